@@ -114,7 +114,7 @@ def load(path: StrPath) -> Report:
 def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
     """How `compare` would read the sources: a subject, the decision and the options that change it."""
     from reportgen.reading.read import read
-    from reportgen.reading.sources import list_sources
+    from reportgen.reading.tables.sources import list_sources
 
     refuse_unknown(options, ReadingOptions)
     reading = build(ReadingOptions, options)
@@ -132,7 +132,7 @@ def run_comparison(
     from reportgen.analysis import mistakes
     from reportgen.analysis.analyse import Question, analyse
     from reportgen.reading.read import read
-    from reportgen.reading.sources import is_path, list_sources
+    from reportgen.reading.tables.sources import is_path, list_sources
     from reportgen.rendering.formats import presenter
 
     reading, presentation = build(ReadingOptions, options), build(Presentation, options)

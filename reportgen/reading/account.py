@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from reportgen.formatting import counted, exact, listing
 from reportgen.options import ReadingOptions
-from reportgen.reading.joining import Join
-from reportgen.reading.labels import Classes
-from reportgen.reading.parts import Answers, Part
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.parts import Answers, Part
 
 Fact = tuple[str, str, str]
 

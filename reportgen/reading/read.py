@@ -12,14 +12,15 @@ from reportgen.arrays import Codes
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading import account, gaps, predictions
-from reportgen.reading.detection import find_roles, other_label_columns
-from reportgen.reading.formats import open_table
-from reportgen.reading.joining import Join, is_sorted, join
-from reportgen.reading.labels import Classes
-from reportgen.reading.parts import Answers, Part, load, model_parts, truth_part
-from reportgen.reading.shared_columns import Extras, merged
-from reportgen.reading.sources import Source, check_model_count, origin_of
+from reportgen.reading import account
+from reportgen.reading.columns.guessing import find_roles, other_label_columns
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.opening import open_table
+from reportgen.reading.rows import gaps, predictions
+from reportgen.reading.rows.joining import Join, is_sorted, join
+from reportgen.reading.rows.parts import Answers, Part, load, model_parts, truth_part
+from reportgen.reading.rows.shared_columns import Extras, merged
+from reportgen.reading.tables.sources import Source, check_model_count, origin_of
 from reportgen.testset import Attribute, Prediction, Sample, TestSet
 
 FEWEST_ROWS_TO_DOUBT = 30

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from reportgen.reading import conventions
-from reportgen.reading.conventions import squash
-from reportgen.reading.roles import Roles
-from reportgen.reading.spelling import is_fraction
-from reportgen.reading.table import Table
+from reportgen.reading.columns.roles import Roles
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.spelling import is_fraction
 
 # Ranks, the surest first. From LIKE_A_KEY on, a column counts only if its values are unique.
 RESAMPLED, NAMED, NAMED_IN_PART, LIKE_A_KEY, KEPT_INDEX, SHARED, UNSHARED, COUNTING_INDEX = range(8)

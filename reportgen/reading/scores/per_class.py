@@ -5,10 +5,10 @@ import numpy as np
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.conventions import Kind
-from reportgen.reading.labels import Classes
-from reportgen.reading.scores import SLACK, Scores, from_percent
-from reportgen.reading.values import Column
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.scores.lone import SLACK, Scores, from_percent
+from reportgen.reading.tables.values import Column
+from reportgen.reading.words.conventions import Kind
 from reportgen.testset import top_choice
 
 FEWEST_TO_DOUBT = 3  # rows

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import printable, quoted
-from reportgen.reading.conventions import squash
+from reportgen.reading.words.conventions import squash
 
 SAMPLE_ROWS = 500
 # A hint for formats that store only text. Whatever type comes back, the readers of values cope.

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes
 from reportgen.errors import InputError
 from reportgen.formatting import counted
-from reportgen.reading import conventions
-from reportgen.reading.conventions import squash
-from reportgen.reading.parts import Part
-from reportgen.reading.values import Column, as_key, encode_together, to_mask, to_numpy
+from reportgen.reading.rows.parts import Part
+from reportgen.reading.tables.values import Column, as_key, encode_together, to_mask, to_numpy
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import squash
 
 ABSENT = -1
 FEWEST_SORTED_ROWS = 4

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
+from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
 
 SPARK_VECTOR = {"type", "size", "indices", "values"}
 

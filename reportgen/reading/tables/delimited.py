@@ -13,7 +13,7 @@ from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.formatting import counted
-from reportgen.reading.header import (
+from reportgen.reading.tables.header import (
     DELIMITERS,
     MOST_LINES_ABOVE,
     fault_in_last_row,
@@ -21,7 +21,7 @@ from reportgen.reading.header import (
     find_header,
     unquoted,
 )
-from reportgen.reading.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
+from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
 
 HEAD_BYTES = 1 << 19
 LABELS = pa.dictionary(pa.int32(), pa.string())

@@ -11,8 +11,8 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
-from reportgen.reading.formats import is_arrow_table
-from reportgen.reading.table import Origin
+from reportgen.reading.opening import is_arrow_table
+from reportgen.reading.tables.table import Origin
 
 MOST_MODELS = 50
 

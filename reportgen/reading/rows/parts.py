@@ -9,16 +9,17 @@ import numpy as np
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import printable, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading import conventions, layouts
-from reportgen.reading.class_scores import check_order, list_order, per_class_scores
-from reportgen.reading.conventions import Kind, squash
-from reportgen.reading.labels import Classes, LabelColumn
-from reportgen.reading.layouts import ModelColumns, ScoreColumns
-from reportgen.reading.roles import Candidate, Roles
-from reportgen.reading.scores import Scores, lone_score
-from reportgen.reading.sources import MOST_MODELS, check_model_count
-from reportgen.reading.table import Table, Use
-from reportgen.reading.values import Column, as_text, encode, number_lists, numbers
+from reportgen.reading.columns import layouts
+from reportgen.reading.columns.layouts import ModelColumns, ScoreColumns
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.labels.classes import Classes, LabelColumn
+from reportgen.reading.scores.lone import Scores, lone_score
+from reportgen.reading.scores.per_class import check_order, list_order, per_class_scores
+from reportgen.reading.tables.sources import MOST_MODELS, check_model_count
+from reportgen.reading.tables.table import Table, Use
+from reportgen.reading.tables.values import Column, as_text, encode, number_lists, numbers
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import Kind, squash
 from reportgen.testset import pick
 
 

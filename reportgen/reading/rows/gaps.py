@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import count, counted
-from reportgen.reading.joining import ABSENT, Join
-from reportgen.reading.labels import MISSING, NO_ANSWER, Classes
+from reportgen.reading.labels.classes import MISSING, NO_ANSWER, Classes
+from reportgen.reading.rows.joining import ABSENT, Join
 from reportgen.testset import Prediction, Sample
 
 BOTH_WAYS = (

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.spelling import as_number, is_fraction, natural_order
-from reportgen.reading.values import Column
+from reportgen.reading.tables.values import Column
+from reportgen.reading.words.spelling import as_number, is_fraction, natural_order
 
 MOST_CLASSES = 5_000
 MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from reportgen.reading.spelling import strict_key, tidy
+from reportgen.reading.words.spelling import strict_key, tidy
 
 Rename = Callable[[str], str]
 

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.columnar import from_arrow, from_mapping
-from reportgen.reading.table import Origin, Table, arrow_buffer
+from reportgen.reading.tables.columnar import from_arrow, from_mapping
+from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 
 
 def from_json(origin: Origin, data: bytes) -> Table:

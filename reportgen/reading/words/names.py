@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from reportgen.reading import conventions
-from reportgen.reading.conventions import Kind, squash
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import Kind, squash
 
 _KINDS = {squash(word): kind for kind, words in conventions.WORDS.items() for word in words.split()}
 _SPELLINGS = sorted((word.strip("_") for words in conventions.WORDS.values() for word in words.split()), key=len)

@@ -9,13 +9,13 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.formatting import quoted
-from reportgen.reading.conventions import Kind
-from reportgen.reading.detection import overlapping
-from reportgen.reading.labels import Classes
-from reportgen.reading.names import Name
-from reportgen.reading.roles import Candidate, Roles
-from reportgen.reading.spelling import as_number
-from reportgen.reading.table import Table
+from reportgen.reading.columns.guessing import overlapping
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.names import Name
+from reportgen.reading.words.spelling import as_number
 
 ClassOf = Callable[[str], int | None]
 

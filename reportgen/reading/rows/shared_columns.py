@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
-from reportgen.reading.joining import ABSENT, Join
-from reportgen.reading.parts import Part
-from reportgen.reading.spelling import natural_order, tidy
-from reportgen.reading.values import Column, as_key, as_text, encode_together, numbers, to_mask
+from reportgen.reading.rows.joining import ABSENT, Join
+from reportgen.reading.rows.parts import Part
+from reportgen.reading.tables.values import Column, as_key, as_text, encode_together, numbers, to_mask
+from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute
 
 LARGEST_COUNT = 2**53

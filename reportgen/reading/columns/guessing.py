@@ -6,14 +6,14 @@ from typing import Literal
 
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading import conventions, names
-from reportgen.reading.conventions import Kind, squash
-from reportgen.reading.ids import find_ids, id_rank, is_unique
-from reportgen.reading.names import Name
-from reportgen.reading.roles import Candidate, Roles
-from reportgen.reading.spelling import as_number, is_fraction, loose_key, tidy
-from reportgen.reading.table import Table
-from reportgen.reading.values import looks_like_lists
+from reportgen.reading.columns.ids import find_ids, id_rank, is_unique
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.values import looks_like_lists
+from reportgen.reading.words import conventions, names
+from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.names import Name
+from reportgen.reading.words.spelling import as_number, is_fraction, loose_key, tidy
 
 
 def find_roles(tables: list[Table], truth: Table | None, options: ReadingOptions) -> tuple[list[Roles], Roles | None]:

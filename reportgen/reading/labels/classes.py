@@ -12,11 +12,12 @@ from reportgen.arrays import Codes
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading import conventions, label_checks
-from reportgen.reading.conventions import squash
-from reportgen.reading.renaming import Rename, renamers
-from reportgen.reading.spelling import as_number, loose_key, natural_order, strict_key, tidy
-from reportgen.reading.values import Column, as_text, encode, is_list
+from reportgen.reading.labels import checks
+from reportgen.reading.labels.renaming import Rename, renamers
+from reportgen.reading.tables.values import Column, as_text, encode, is_list
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.spelling import as_number, loose_key, natural_order, strict_key, tidy
 
 MISSING = -1
 MOST_SPELLINGS = 200_000
@@ -35,12 +36,12 @@ class LabelColumn:
     @classmethod
     def of(cls, column: Column) -> "LabelColumn":
         if is_list(column.values):
-            raise label_checks.multi_label(column, str(column.values[0].as_py()))
+            raise checks.multi_label(column, str(column.values[0].as_py()))
         if column.values.type.num_fields:
             raise column.error(f"holds {column.values.type}, where one label for each row is needed.")
         codes, distinct = encode(column.values)
         if len(distinct) > MOST_SPELLINGS:
-            raise label_checks.too_many_values(column, len(distinct))
+            raise checks.too_many_values(column, len(distinct))
         spellings = [text or "" for text in as_text(Column(column.table, column.name, distinct)).to_pylist()] + [""]
         for marker, prefix in conventions.LABEL_PREFIXES.items():
             if marker in column.table.columns:
@@ -82,13 +83,13 @@ class Classes:
         in_truth, in_answers = self._tally(truths, self._rename_truth), self._tally(answers, self._rename)
         self.are_pooled = len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given)))
         self._settle(self._listed or _distinct(in_truth))
-        if len(self.names) > label_checks.MOST_CLASSES:
-            raise label_checks.too_many_values(truths[0].column, len(self.names))
+        if len(self.names) > checks.MOST_CLASSES:
+            raise checks.too_many_values(truths[0].column, len(self.names))
         if self._listed:
             self._check_listed(truths[0].column, in_truth)
         else:
-            label_checks.check_truth(truths[0].column, self.names, sum(truths[0].frequencies), bool(options.count))
-            label_checks.check_twins(truths[0].column, self._loose.values(), self.names, in_answers)
+            checks.check_truth(truths[0].column, self.names, sum(truths[0].frequencies), bool(options.count))
+            checks.check_twins(truths[0].column, self._loose.values(), self.names, in_answers)
             if len(self.names) < 2:
                 self._settle(_completed(truths[0].column, self.names, in_answers))
         self.sizes = self._sizes(truths[0])
@@ -148,7 +149,7 @@ class Classes:
         for label, times in self._tally([labels], self._rename).items():
             code = self._find(label)
             (outside if code is None else inside)[label if code is None else self.names[code]] += times
-        label_checks.check_answers(labels.column, self.sizes, inside, outside, are_listed=bool(self._listed))
+        checks.check_answers(labels.column, self.sizes, inside, outside, are_listed=bool(self._listed))
         return codes
 
     def other_code(self, text: str) -> int:

@@ -4,8 +4,8 @@ import csv
 import re
 from collections import Counter
 
-from reportgen.reading import conventions, names
-from reportgen.reading.conventions import squash
+from reportgen.reading.words import conventions, names
+from reportgen.reading.words.conventions import squash
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}  # the likeliest first
 MOST_LINES_ABOVE = 60

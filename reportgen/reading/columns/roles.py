@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reportgen.reading.names import Name
-from reportgen.reading.table import Table
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words.names import Name
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 
 from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
-from reportgen.reading.labels import MISSING, Classes
-from reportgen.reading.parts import Answers
-from reportgen.reading.scores import default_answers
+from reportgen.reading.labels.classes import MISSING, Classes
+from reportgen.reading.rows.parts import Answers
+from reportgen.reading.scores.lone import default_answers
 from reportgen.testset import Prediction, cut_point
 
 

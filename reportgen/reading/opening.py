@@ -16,12 +16,13 @@ import pyarrow as pa
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading import columnar, names
-from reportgen.reading.conventions import squash
-from reportgen.reading.delimited import DelimitedTable
-from reportgen.reading.header import MOST_LINES_ABOVE
-from reportgen.reading.json_records import from_json
-from reportgen.reading.table import Origin, Table, arrow_buffer
+from reportgen.reading.tables import columnar
+from reportgen.reading.tables.delimited import DelimitedTable
+from reportgen.reading.tables.header import MOST_LINES_ABOVE
+from reportgen.reading.tables.json_records import from_json
+from reportgen.reading.tables.table import Origin, Table, arrow_buffer
+from reportgen.reading.words import names
+from reportgen.reading.words.conventions import squash
 
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "cp1252"}  # with more, `café` is read as `cafť`
 PARQUET, GZIP = b"PAR1", b"\x1f\x8b"

@@ -8,9 +8,9 @@ from reportgen.arrays import Codes, Floats, blocks
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.conventions import Kind, squash
-from reportgen.reading.labels import MISSING, Classes
-from reportgen.reading.values import Column
+from reportgen.reading.labels.classes import MISSING, Classes
+from reportgen.reading.tables.values import Column
+from reportgen.reading.words.conventions import Kind, squash
 from reportgen.testset import top_choice
 
 SLACK = 1e-6  # a probability may overshoot by rounding

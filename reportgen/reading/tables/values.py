@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading import conventions
-from reportgen.reading.table import Table
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words import conventions
 
 _MISSING_NUMBER = "(?i)^(?:{})$".format("|".join(map(re.escape, sorted(conventions.MISSING_NUMBERS))))
 _NUMBER = r"(?i)^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)$"

@@ -1,0 +1,1 @@
+"""The classes, and label columns as codes into them."""

@@ -1,0 +1,1 @@
+"""Dividing, decoding and lining up the rows."""

@@ -1,0 +1,1 @@
+"""What names, labels and numbers mean, as text."""
