@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reportgen.formatting import counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.parts import Answers, Part
 
@@ -15,38 +16,48 @@ def _marked(texts: list[str], most: int = 6) -> str:
     return listing([f"“{text}”" for text in texts], most)
 
 
-def describe(
-    joins: list[Join], classes: Classes, positive: str, thresholds: dict[str, float], options: ReadingOptions
-) -> Iterator[Fact]:
-    parts = [part for joined in joins for part in joined.parts]
+def describe(whole: Assembled, classes: Classes, options: ReadingOptions) -> Iterator[Fact]:
+    parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
         file = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')})"
-        stacked = f", told apart by “{part.roles.model}”" * bool(part.roles.model)
+        stacked = f", told apart by “{part.roles.model}”" if part.roles.model else ""
         for model in part.answers:
-            text = f"{file}{stacked}. {_answers(model, thresholds.get(model.name))} {_scores(model, classes)}"
+            text = f"{file}{stacked}. {_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
             yield model.name, text, "--predicted, --score, --score-means, --raw-scores, --threshold"
+    yield "Truth", _truth(whole.joins[0].parts), "--actual, --truth"
+    yield "Classes", _classes(whole, parts, classes, options), "--classes, --positive, --label-map"
+    yield from _rows(whole.joins)
+    yield from _design(options)
 
-    holder = next(part for part in parts if part.roles.actual)
-    others = sum(part.actual is not None for part in joins[0].parts) - 1
-    checked = " The other files agree with it on every row." * bool(others and holder.rows is None)
-    yield "Truth", f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}", "--actual, --truth"
 
-    text = f"{len(classes.names):,} classes: {_marked(classes.names, 10)}. {positive}"
+def _truth(parts: list[Part]) -> str:
+    holder, *others = (part for part in parts if part.truth)
+    checked = " The other files agree with it on every row." if others and holder.rows is None else ""
+    return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
+
+
+def _classes(whole: Assembled, parts: list[Part], classes: Classes, options: ReadingOptions) -> str:
+    text = f"{len(classes.names):,} classes: {_marked(classes.names, 10)}. {whole.facing.remark}"
     if options.label_map:
         text += f" Renamed: {listing([f'“{old}” to “{new}”' for old, new in options.label_map])}."
-    if classes.merged:
-        text += (
-            f" Read as the same: {listing([f'“{old}” and “{new}”' for old, new in sorted(classes.merged.items())], 4)}."
-        )
-    if classes.others:
+    coded = [own for part in parts for own in (part.truth, *(model.labels for model in part.answers)) if own]
+    if merged := sorted({old: new for own in coded for old, new in own.merged.items()}.items()):
+        text += f" Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}."
+    if whole.has_other_answers:
         text += " Answers outside the classes are wrong, and share the column “(other)”."
-    yield "Classes", text.strip(), "--classes, --positive, --label-map"
+    return text.strip()
 
+
+def _rows(joins: list[Join]) -> Iterator[Fact]:
     if len(joins) > 1:
         yield "Rows", "Not matched: each count table is a sample of its own.", "--count, --id"
-    elif len(parts) > 1:
-        key = f"“{parts[0].roles.id}”" if parts[0].roles.id else "the unnamed index"
+    elif len(joins[0].parts) > 1:
+        column = joins[0].parts[0].roles.id_column
+        key = f"“{column}”" if column else "the unnamed index"
         yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
+
+
+def _design(options: ReadingOptions) -> Iterator[Fact]:
     for subject, column, text in (
         ("Counts", options.count, "Each row stands for as many cases as “{}” says."),
         ("Weights", options.weight, "Cases are weighted by “{}”, so the matrices hold weighted counts."),
@@ -61,7 +72,7 @@ def _answers(model: Answers, threshold: float | None) -> str:
         return f"Answers: positive at a score of {exact(threshold)} or more."
     if model.columns.labels:
         return f"Answers: “{model.columns.labels.column}”."
-    if model.scores and model.scores.values.ndim > 1:
+    if model.scores and model.scores.is_per_class:
         return "Answers: the class with the highest score."
     return "Answers: by a cut-off of 0.5." if model.scores and model.scores.is_probability else "No answers."
 

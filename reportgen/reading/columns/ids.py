@@ -1,71 +1,105 @@
-"""Which column identifies a row."""
+"""Which column to load as the id. Whether rows are matched on it is decided in rows/matching.py, from all of it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 
-from reportgen.reading.columns.roles import Roles
-from reportgen.reading.tables.table import Table
+from reportgen.reading.columns.contents import is_unique
+from reportgen.reading.columns.roles import ProposedId, Roles
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.spelling import is_fraction
 
-# Ranks, the surest first. From LIKE_A_KEY on, a column counts only if its values are unique.
-RESAMPLED, NAMED, NAMED_IN_PART, LIKE_A_KEY, KEPT_INDEX, SHARED, UNSHARED, COUNTING_INDEX = range(8)
 MOST_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of features
 
 
-def id_rank(column: str) -> int | None:
+class Rank(IntEnum):
+    """The surest first. From LIKE_A_KEY on, a column counts only if its values are unique."""
+
+    RESAMPLED = auto()
+    NAMED = auto()
+    NAMED_IN_PART = auto()
+    LIKE_A_KEY = auto()
+    KEPT_INDEX = auto()
+    SHARED = auto()
+    UNSHARED = auto()
+    COUNTING_INDEX = auto()
+
+
+@dataclass(frozen=True)
+class _Option:
+    column: str
+    rank: Rank
+    is_shared: bool  # every file has it
+    repeats: bool  # among the first rows
+
+    @property
+    def is_named(self) -> bool:
+        return self.rank <= Rank.NAMED_IN_PART
+
+    @property
+    def preference(self) -> tuple[bool, bool, bool, Rank]:
+        is_lone = not self.is_shared and self.rank < Rank.UNSHARED
+        return self.rank == Rank.COUNTING_INDEX, self.repeats and self.rank > Rank.NAMED, is_lone, self.rank
+
+
+def id_rank(column: str) -> Rank | None:
     key = squash(column)
     if column in conventions.RESAMPLED_ID:
-        return RESAMPLED
+        return Rank.RESAMPLED
     if key in conventions.ID:
-        return NAMED
+        return Rank.NAMED
     if conventions.LIKELY_ID.fullmatch(column) and key not in conventions.NEVER_ID:
-        return NAMED_IN_PART if key.endswith("id") or key.startswith("id") else LIKE_A_KEY
-    return KEPT_INDEX if key in conventions.INDEX else None
+        return Rank.NAMED_IN_PART if key.endswith("id") or key.startswith("id") else Rank.LIKE_A_KEY
+    return Rank.KEPT_INDEX if key in conventions.INDEX else None
 
 
-def is_unique(table: Table, column: str) -> bool:
-    sample = table.sample(column)
-    return not any(map(is_fraction, sample[:20])) and len(set(sample)) == len(sample)
+def propose_id(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> ProposedId | None:
+    options = list(_options(roles, everyone, has_truth_file))
+    if not options:
+        return None
+    best = min(options, key=lambda option: option.preference)
+    is_key_of_truth = has_truth_file and best.rank in (Rank.LIKE_A_KEY, Rank.SHARED) and best.is_shared
+    return ProposedId(best.column, best.is_named or (is_key_of_truth and best.column != roles.extras.group))
 
 
-def find_ids(everyone: list[Roles], has_truth_file: bool) -> None:
-    for roles in everyone:
-        choices = {}
-        for column, rank, is_shared in _candidates(roles, everyone, has_truth_file):
-            repeats = not is_unique(roles.table, column)
-            if column == roles.group and not repeats:  # it may yet repeat, further down
-                choices[column] = False, not is_shared, max(rank, SHARED)
-            # A repeated id is refused later, unless --group has explained it. A repeated index may show stacking.
-            elif not repeats or (roles.group is None and rank <= NAMED_IN_PART) or rank in (KEPT_INDEX, COUNTING_INDEX):
-                choices[column] = repeats and rank > NAMED, not is_shared and rank < UNSHARED, rank
-            if not repeats and is_shared and rank <= NAMED_IN_PART:
-                break
-        if choices:
-            roles.id = min(choices, key=lambda column: (choices[column][2] == COUNTING_INDEX, choices[column]))
-            _, is_unshared, rank = choices[roles.id]
-            is_key_of_truth = has_truth_file and rank in (LIKE_A_KEY, SHARED) and not is_unshared
-            roles.id_is_certain = rank <= NAMED_IN_PART or (is_key_of_truth and roles.id != roles.group)
-
-
-def _candidates(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Iterator[tuple[str, int, bool]]:
-    """Each column that may be the id, the surest first, with its rank and whether every file has it."""
-
+def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Iterator[_Option]:
     def is_shared(column: str) -> bool:
         return all(other.table.find(column) is not None for other in everyone)
 
-    ranks = {column: id_rank(column) for column in [*roles.free, *roles.extras.values()]}
-    for rank, column in sorted(((rank, c) for c, rank in ranks.items() if rank is not None), key=lambda pair: pair[0]):
-        counts_up = rank == KEPT_INDEX and roles.table.sample(column)[:3] in (["0", "1", "2"], ["1", "2", "3"])
-        yield column, COUNTING_INDEX if counts_up else rank, is_shared(column)
+    ranked = _by_name(roles)
+    if len(everyone) > 1:
+        for place, column in enumerate(_unknown(roles)[:MOST_UNKNOWN_COLUMNS]):
+            if is_shared(column) or (has_truth_file and place == 0):
+                ranked.append((column, Rank.SHARED if is_shared(column) else Rank.UNSHARED))
+    for column, rank in ranked:
+        option = _Option(column, rank, is_shared(column), repeats=not is_unique(roles.table, column))
+        if column == roles.extras.group and not option.repeats:  # it may yet repeat, further down
+            yield replace(option, rank=max(rank, Rank.SHARED))
+        elif not option.repeats or _repeats_would_tell(option, roles):
+            yield option
+        if option.is_named and option.is_shared and not option.repeats:
+            return
 
+
+def _repeats_would_tell(option: _Option, roles: Roles) -> bool:
+    """A repeated id is refused later, unless --group has explained it. A repeated index may show stacking."""
+    return (roles.extras.group is None and option.is_named) or option.rank in (Rank.KEPT_INDEX, Rank.COUNTING_INDEX)
+
+
+def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
+    def counts_up(column: str) -> bool:
+        return roles.table.sample(column)[:3] in (["0", "1", "2"], ["1", "2", "3"])
+
+    ranks = {column: rank for column in [*roles.free, *roles.extras.columns] if (rank := id_rank(column))}
+    return [
+        (column, Rank.COUNTING_INDEX if rank == Rank.KEPT_INDEX and counts_up(column) else rank)
+        for column, rank in sorted(ranks.items(), key=lambda pair: pair[1])
+    ]
+
+
+def _unknown(roles: Roles) -> list[str]:
     never = conventions.NEVER_ID | {squash(marker) for marker in conventions.LABEL_PREFIXES}
-    columns = roles.free if roles.group is None else [roles.group, *roles.free]
-    unknown = [column for column in columns if ranks[column] is None and squash(column) not in never]
+    columns = roles.free if roles.extras.group is None else [roles.extras.group, *roles.free]
+    unknown = [column for column in columns if id_rank(column) is None and squash(column) not in never]
     is_submission = len(unknown) < 2 and not (roles.candidates or roles.actual)  # whose only column is its answers
-    if len(everyone) > 1 and not is_submission:
-        for place, column in enumerate(unknown[:MOST_UNKNOWN_COLUMNS]):
-            if is_shared(column):
-                yield column, SHARED, True
-            elif has_truth_file and place == 0:
-                yield column, UNSHARED, False
+    return [] if is_submission else unknown

@@ -1,10 +1,15 @@
-"""The roles that a table's columns can play."""
+"""The roles that a table's columns can play, as guessed from their names and first rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.reading.tables.table import Table
+from reportgen.reading.words import conventions, names
+from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.names import Name
+
+Contents = Literal["labels", "numbers", "lists"]
 
 
 @dataclass(frozen=True)
@@ -13,28 +18,70 @@ class Candidate:
 
     column: str
     name: Name
-    holds: Literal["labels", "numbers", "lists"]
+    holds: Contents
     is_given: bool = False  # named by --predicted or --score
     may_be_truth: bool = False  # its name is also one for actual labels
 
 
-@dataclass
+@dataclass(frozen=True)
+class ProposedId:
+    column: str
+    is_certain: bool = True  # an index or an unknown name counts only if it fits every file
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The columns that describe a case and not a model."""
+
+    group: str | None = None
+    weight: str | None = None
+    count: str | None = None
+    by: Mapping[str, str] = field(default_factory=dict)  # for each name that the user gave
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in (self.group, self.weight, self.count, *self.by.values()) if column is not None]
+
+
+@dataclass(frozen=True)
 class Roles:
     table: Table
     actual: str | None = None
     actual_is_given: bool = False
-    id: str | None = None
-    id_is_certain: bool = True  # an index or an unknown name counts only if it fits every file
+    actual_reason: str = ""
+    id: ProposedId | None = None
     model: str | None = None
-    extras: dict[str, str] = field(default_factory=dict)  # columns of --by, --group, --weight and --count
-    candidates: list[Candidate] = field(default_factory=list)
+    extras: Extras = field(default_factory=Extras)
+    candidates: tuple[Candidate, ...] = ()
 
     @property
-    def group(self) -> str | None:
-        return next((column for key, column in self.extras.items() if key.startswith("--group")), None)
+    def id_column(self) -> str | None:
+        return self.id.column if self.id else None
+
+    @property
+    def has_certain_id(self) -> bool:
+        return bool(self.id and self.id.is_certain)
+
+    @property
+    def answers(self) -> list[Candidate]:
+        return [item for item in self.candidates if item.holds == "labels"]
+
+    @property
+    def scores(self) -> list[Candidate]:
+        return [item for item in self.candidates if item.holds != "labels"]
 
     @property
     def free(self) -> list[str]:
-        """Columns with no role yet. One that slices may play another too."""
-        taken = {self.actual, self.id, self.model, *self.extras.values(), *(item.column for item in self.candidates)}
+        """Columns with no role yet."""
+        taken = {self.actual, self.id_column, self.model, *self.extras.columns}
+        taken.update(item.column for item in self.candidates)
         return [column for column in self.table.columns if column not in taken]
+
+    @property
+    def unclaimed(self) -> list[str]:
+        """The free columns, and those that slice but are named for another role too."""
+        return self.free + [column for column in self.extras.by.values() if names.is_conventional(column)]
+
+    @property
+    def model_like(self) -> list[str]:
+        return [] if self.model else [column for column in self.free if squash(column) in conventions.MODEL]

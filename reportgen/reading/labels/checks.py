@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.tables.values import Column
-from reportgen.reading.words.spelling import as_number, is_fraction, natural_order
+from reportgen.reading.words.numbers import as_number, is_fraction
+from reportgen.reading.words.spelling import natural_order
 
 MOST_CLASSES = 5_000
 MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
@@ -36,7 +37,7 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
             f"holds continuous numbers such as {quoted(fractions[:2])}, so this is regression, not classification. "
             "If the classes are in another column, name it with --actual."
         )
-    if example := _combination(names):
+    if example := _list_among(names) or _combination(names):
         raise multi_label(column, example)
     if len(names) > MANY and is_mostly_unique:
         raise column.error(
@@ -45,23 +46,29 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
         )
 
 
+def _list_among(names: list[str]) -> str | None:
+    """The longest label, where all are written as lists and some hold several items."""
+    are_lists = all(re.fullmatch(r"\[[^\[\]]*\]|\{.*\}|\(.*,.*\)", name) for name in names)
+    if are_lists and any(re.search("[, ]", name) for name in names) and not _are_ranges(names):
+        return max(names, key=len)
+    return None
+
+
 def _combination(names: list[str]) -> str | None:
-    """A label that is made of other labels, where most labels of its shape are."""
-    lists = [name for name in names if re.fullmatch(r"\[[^\[\]]*\]|\{.*\}|\(.*,.*\)", name)]
-    if len(lists) == len(names) and any(re.search("[, ]", name) for name in lists) and not _are_ranges(lists):
-        return max(lists, key=len)
-    alone = set(names)
+    """A label that is made of other labels, where most labels with its separator are."""
     for separator in "|;, ":
-        parts = {name: [part.strip() for part in name.split(separator)] for name in names if separator in name}
-        uses = Counter(part for own in parts.values() for part in set(own))
-        # Parts that only recur, as in "very good" and "very bad", count unless a space divides them.
-        recurring = {
-            part for part, times in uses.items() if times > 1 and separator != " " and not re.search(r"[()\[\]]", part)
-        }
-        combined = [name for name, own in parts.items() if set(own) <= alone | recurring]
+        parts = {name: {part.strip() for part in name.split(separator)} for name in names if separator in name}
+        # Parts that only recur count too, unless a space divides them as in "very good" and "very bad".
+        known = set(names) if separator == " " else set(names) | _recurring(parts.values())
+        combined = [name for name, own in parts.items() if own <= known]
         if len(combined) > len(parts) / 2 and (separator != " " or len(combined) > 1):
             return combined[0]
     return None
+
+
+def _recurring(parts: Iterable[set[str]]) -> set[str]:
+    uses = Counter(part for own in parts for part in own)
+    return {part for part, times in uses.items() if times > 1 and not re.search(r"[()\[\]]", part)}
 
 
 def _are_ranges(names: list[str]) -> bool:
@@ -96,17 +103,21 @@ def check_answers(
             "--score. If it estimates a number, this is regression, not classification."
         )
     if not inside or (not are_listed and _is_another_coding(sizes, inside, outside)):
-        answers = sorted([*inside, *outside], key=natural_order)
-        strangers, classes = sorted(outside, key=natural_order), sorted(sizes, key=inside.__contains__)
-        step = _shift(sizes, answers)
-        example = ",".join(f"{name}={int(name) + step}" for name in answers[:12]) if step else "ANSWER=LABEL,..."
-        raise column.error(
-            f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}. "
-            "The two are coded differently: "
-            f"join them with --label-map {example}{',... and so on' * bool(step and len(answers) > 12)}"
-            + " or, if they are right as they are, list the classes with --classes."
-            * bool(inside)
-        )
+        raise _another_coding(column, sizes, inside, outside)
+
+
+def _another_coding(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> InputError:
+    answers = sorted([*inside, *outside], key=natural_order)
+    strangers, classes = sorted(outside, key=natural_order), sorted(sizes, key=inside.__contains__)
+    example = "ANSWER=LABEL,..."
+    if step := _shift(sizes, answers):
+        example = ",".join(f"{name}={int(name) + step}" for name in answers[:12])
+        example += ",... and so on" if len(answers) > 12 else ""
+    otherwise = " or, if they are right as they are, list the classes with --classes." if inside else ""
+    return column.error(
+        f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}. "
+        f"The two are coded differently: join them with --label-map {example}{otherwise}"
+    )
 
 
 def _shift(classes: Iterable[str], answers: Iterable[str]) -> int:

@@ -1,14 +1,17 @@
 """Rows that lack a label, an answer or a score. Nothing is dropped unasked."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import count, counted
-from reportgen.reading.labels.classes import MISSING, NO_ANSWER, Classes
-from reportgen.reading.rows.joining import ABSENT, Join
+from reportgen.reading.labels.coding import MISSING
+from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.keys import ABSENT
 from reportgen.testset import Prediction, Sample
 
 BOTH_WAYS = (
@@ -16,60 +19,96 @@ BOTH_WAYS = (
 )
 
 
-def settle(
-    sample: Sample, joined: Join, owners: list[int], classes: Classes, policy: str | None, notes: list[str]
-) -> tuple[Sample, Mask | None]:
-    """The sample without gaps, and the rows kept if not all are. `owners` holds each model's part."""
+@dataclass(frozen=True)
+class Settled:
+    sample: Sample
+    notes: list[str]
+    has_no_answers: bool  # some count as wrong
 
-    def cases(rows: Mask) -> float:
-        return float(rows.sum() if sample.count is None else np.nansum(sample.count[rows]))
 
-    def refusal(index: int, rows: Mask, lack: str, remedy: str) -> InputError:
-        row, part = int(rows.argmax()), joined.parts[index]
-        if joined.row_in(index, row) == ABSENT:
-            where, lack = part.label, f"row for the id '{joined.identifier()(np.array([row]))[1][0]}'"
+@dataclass(frozen=True)
+class Gaps:
+    sample: Sample
+    joined: Join
+    policy: str | None
+
+    def settle(self, no_answer: int) -> Settled:
+        """`no_answer` is the code of a missing answer that counts as wrong."""
+        self._refuse_unasked()
+        sample, notes = self.sample, list[str]()
+        if self.policy == "wrong":
+            notes += self._notes_on_wrong()
+            sample = replace(sample, models=[_counted_wrong(model, no_answer) for model in sample.models])
+        unusable = self._incomplete
+        if unusable.any():
+            everything = counted(self._cases(np.ones_like(unusable)), "case")
+            notes.append(f"{count(self._cases(unusable))} of {everything} are left out for missing values.")
+        if sample.weight is not None and (weightless := (sample.weight == 0) & ~unusable).any():
+            notes.append(f"Cases of weight 0 count for nothing, and are left out ({count(self._cases(weightless))}).")
+            unusable = unusable | weightless
+        if sample.count is not None:
+            unusable = unusable | (sample.count == 0)
+        has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.models)
+        return Settled(self._without(sample, unusable), notes, has_no_answers)
+
+    @cached_property
+    def _incomplete(self) -> Mask:
+        rows: Mask = self.sample.actual == MISSING
+        for model in self.sample.models if self.policy == "drop" else []:
+            rows |= _lacking(model)
+        return rows
+
+    def _refuse_unasked(self) -> None:
+        sample, parts = self.sample, self.joined.parts
+        if self.policy != "drop" and self._incomplete.any():
+            index = next(index for index, part in enumerate(parts) if part.truth)
+            remedy = "Pass --missing drop to leave such rows out. If NA or the like is a class, list it with --classes."
+            raise self._refusal(index, self._incomplete, "actual label", remedy)
+        owners = [index for index, part in enumerate(parts) for _ in part.answers]
+        for index, model in zip(owners, sample.models, strict=True):
+            if self.policy is None and (lacking := _lacking(model)).any():
+                lack = "prediction" if _unanswered(model)[lacking.argmax()] else "score"
+                raise self._refusal(index, lacking, lack, BOTH_WAYS)
+        for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
+            if values is not None and (unknown := ~(values >= 0) & ~self._incomplete).any():
+                raise InputError(
+                    f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass --missing drop."
+                )
+
+    def _refusal(self, index: int, rows: Mask, lack: str, remedy: str) -> InputError:
+        row, part = int(rows.argmax()), self.joined.parts[index]
+        if self.joined.row_in(index, row) == ABSENT:
+            where, lack = part.label, f"row for the id '{self.joined.identifier()(np.array([row]))[1][0]}'"
         else:
-            where = part.place(joined.row_in(index, row))
-        more = f" ({rows.sum():,} of {len(rows):,} rows lack one)" * int(rows.sum() > 1)
+            where = part.place(self.joined.row_in(index, row))
+        more = f" ({rows.sum():,} of {len(rows):,} rows lack one)" if rows.sum() > 1 else ""
         return InputError(f"{where}: there is no {lack}{more}. {remedy}")
 
-    unusable = sample.actual == MISSING
-    if unusable.any() and policy != "drop":
-        index = next(index for index, part in enumerate(joined.parts) if part.actual is not None)
-        remedy = "Pass --missing drop to leave such rows out. If NA or the like is a class, list it with --classes."
-        raise refusal(index, unusable, "actual label", remedy)
-    models = []
-    for index, model in zip(owners, sample.models, strict=True):
-        unanswered, unscored = _unanswered(model), _unscored(model)
-        lacking = unanswered | unscored
-        if policy == "drop":
-            unusable |= lacking
-        elif lacking.any():
-            if policy is None:
-                raise refusal(index, lacking, "prediction" if unanswered[lacking.argmax()] else "score", BOTH_WAYS)
-            model = _counted_wrong(model, unanswered, classes)
-            notes.append(
-                f"{model.name} gives no answer for {counted(cases(unanswered), 'case')}, counted as wrong."
-                if unanswered.any()
-                else f"{model.name} gives no score for {counted(cases(unscored), 'case')}, so its scores are not used."
-            )
-        models.append(model)
-    for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
-        if values is not None and (unknown := ~(values >= 0) & ~unusable).any():
-            raise InputError(
-                f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass --missing drop."
-            )
-    if unusable.any():
-        everything = cases(np.ones_like(unusable))
-        notes.append(f"{count(cases(unusable))} of {counted(everything, 'case')} are left out for missing values.")
-    if sample.weight is not None and (weightless := (sample.weight == 0) & ~unusable).any():
-        notes.append(f"Cases of weight 0 count for nothing, and are left out ({count(cases(weightless))}).")
-        unusable |= weightless
-    if sample.count is not None:
-        unusable |= sample.count == 0
-    if unusable.all():
-        raise InputError(f"{joined.parts[0].label}: no row is left that counts and that every model has answered.")
-    return replace(sample, models=models), ~unusable if unusable.any() else None
+    def _notes_on_wrong(self) -> Iterator[str]:
+        for model in self.sample.models:
+            if (rows := _unanswered(model)).any():
+                yield f"{model.name} gives no answer for {counted(self._cases(rows), 'case')}, counted as wrong."
+            elif (rows := _unscored(model)).any():
+                cases = counted(self._cases(rows), "case")
+                yield f"{model.name} gives no score for {cases}, so its scores are not used."
+
+    def _cases(self, rows: Mask) -> float:
+        return float(rows.sum() if self.sample.count is None else np.nansum(self.sample.count[rows]))
+
+    def _without(self, sample: Sample, unusable: Mask) -> Sample:
+        identify = self.joined.identifier()
+        if not unusable.any():
+            return replace(sample, identify=identify)
+        if unusable.all():
+            label = self.joined.parts[0].label
+            raise InputError(f"{label}: no row is left that counts and that every model has answered.")
+        rows = np.flatnonzero(~unusable)
+        attributes = {name: replace(own, codes=own.codes[rows]) for name, own in sample.attributes.items()}
+        return replace(sample.take(rows), attributes=attributes, identify=lambda picked: identify(rows[picked]))
+
+
+def _lacking(model: Prediction) -> Mask:
+    return _unanswered(model) | _unscored(model)
 
 
 def _unanswered(model: Prediction) -> Mask:
@@ -78,16 +117,16 @@ def _unanswered(model: Prediction) -> Mask:
 
 def _unscored(model: Prediction) -> Mask:
     values = model.confidence if model.scores is None else model.scores
-    if values is None:
-        return np.zeros(1, np.bool_)
-    return np.isnan(values if values.ndim == 1 else values.sum(axis=0))
+    return np.zeros(1, np.bool_) if values is None else np.logical_or.reduce(np.isnan(np.atleast_2d(values)))
 
 
-def _counted_wrong(model: Prediction, unanswered: Mask, classes: Classes) -> Prediction:
+def _counted_wrong(model: Prediction, no_answer: int) -> Prediction:
+    if not _lacking(model).any():
+        return model
     if model.labels is None:
         raise InputError(
             f"--missing wrong needs predicted labels, and {model.name} has only raw scores. "
             "Give a cut-off with --threshold, or use --missing drop."
         )
-    labels: Codes = np.where(unanswered, np.int32(classes.other_code(NO_ANSWER)), model.labels)
+    labels: Codes = np.where(model.labels == MISSING, np.int32(no_answer), model.labels)
     return Prediction(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")

@@ -1,6 +1,5 @@
-"""Lining up the rows of several parts: on the id where there is one, and otherwise by position."""
+"""The stage that lines up the rows of several parts: on the id where there is one, and otherwise by position."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +12,12 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes
 from reportgen.errors import InputError
 from reportgen.formatting import counted
+from reportgen.options import ReadingOptions
+from reportgen.reading.rows.keys import ABSENT, Keys
+from reportgen.reading.rows.matching import Matching, choose_matching
 from reportgen.reading.rows.parts import Part
-from reportgen.reading.tables.values import Column, as_key, encode_together, to_mask, to_numpy
-from reportgen.reading.words import conventions
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.rows.stacking import refuse_stacking
 
-ABSENT = -1
 FEWEST_SORTED_ROWS = 4
 FEWEST_TO_DOUBT = 20
 
@@ -30,7 +29,11 @@ class Join:
     parts: list[Part]
     size: int
     rows: list[Codes | None]
-    on_id: bool
+    matching: Matching
+
+    @property
+    def on_id(self) -> bool:
+        return self.matching.outcome
 
     def aligned(self, index: int, values: NDArray[Any]) -> NDArray[Any]:
         """A part's values in the joined order. Where it lacks a row, a code is -1 and a number is NaN."""
@@ -49,7 +52,7 @@ class Join:
         """Gives a heading and the ids of joined rows, or their numbers. It keeps alive only the ids that it needs."""
         if not self.on_id:
             return lambda rows: ("row", (rows + 1).astype(str).tolist())
-        heading = self.parts[0].roles.id or "id"
+        heading = self.parts[0].roles.id_column or "id"
         holders = zip(self.parts[:1] if self.rows[0] is None else self.parts, self.rows, strict=False)
         sources = [(part.ids.values, part.rows, own) for part, own in holders if part.ids]
 
@@ -64,18 +67,28 @@ class Join:
         return identify
 
 
-def join(parts: list[Part], has_truth_file: bool) -> Join:
-    keys = _usable_ids(parts, has_truth_file)
-    if keys is None:
-        return _by_position(parts, has_truth_file)
-    if all(key.equals(keys[0]) for key in keys[1:]):
-        _refuse_repeats(parts[0], keys[0])
-        return Join(parts, parts[0].size, [None] * len(parts), on_id=True)
+def join_parts(parts: list[Part], options: ReadingOptions) -> list[Join]:
+    """Count tables do not say which cases are the same, unless an id does; so each is then a join of its own."""
+    is_paired = not options.count or bool(options.id) or options.truth is not None
+    return [_join(own) for own in ([parts] if is_paired else [[part] for part in parts])]
 
-    all_codes, size = _as_codes(keys)
-    rows = [_row_of_each(part, codes, size) for part, codes in zip(parts, all_codes, strict=True)]
+
+def _join(parts: list[Part]) -> Join:
+    keys = Keys([part for part in parts if part.ids])
+    refuse_stacking(parts, keys)
+    matching = choose_matching(parts, keys)
+    if not matching.outcome:
+        _refuse_unlike_sizes(parts)
+        _refuse_sorted_scores(parts)
+    elif not keys.are_in_one_order:
+        return _on_ids(parts, keys, matching)
+    return Join(parts, parts[0].size, [None] * len(parts), matching)
+
+
+def _on_ids(parts: list[Part], keys: Keys, matching: Matching) -> Join:
+    rows = keys.rows
     anywhere = np.logical_or.reduce([own != ABSENT for own in rows])
-    order = np.concatenate([all_codes[0], np.flatnonzero(anywhere & (rows[0] == ABSENT))])
+    order = np.concatenate([keys.codes[0], np.flatnonzero(anywhere & (rows[0] == ABSENT))])
     joined: list[Codes | None] = [None if len(order) == parts[0].size else rows[0].take(order)]
     for part, own in zip(parts[1:], (own.take(order) for own in rows[1:]), strict=True):
         if own[: parts[0].size].max() == ABSENT:
@@ -84,134 +97,28 @@ def join(parts: list[Part], has_truth_file: bool) -> Join:
                 "differ, match the rows by position with --no-id."
             )
         joined.append(own)
-    return Join(parts, len(order), joined, on_id=True)
+    return Join(parts, len(order), joined, matching)
 
 
-def _usable_ids(parts: list[Part], has_truth_file: bool) -> list[pa.ChunkedArray] | None:
-    keys = []
-    for part in parts:
-        if part.ids is not None:
-            key = _key(part.ids, part.roles.id_is_certain)
-            keys.append(key if part.rows is None else key.take(pa.array(part.rows)))
-    if len({key.type for key in keys}) > 1:
-        keys = [key.cast(pa.string()) for key in keys]
-    with_ids = [part for part in parts if part.ids is not None]
-    if len(with_ids) < len(parts):
-        for part, key in zip(with_ids, keys, strict=True):
-            if part.roles.id_is_certain:
-                _refuse_repeats(part, key)
-        return None
-    if all(part.roles.id_is_certain for part in parts):
-        return keys
-    all_codes, size = _as_codes(keys)
-    uses = [np.bincount(codes, minlength=size) for codes in all_codes]
-    for part, codes, own in zip(parts, all_codes, uses, strict=True):
-        if own.max() > 1 and _repeats_its_cases(part, codes, size):
-            _row_of_each(part, codes, size)
-    if any(own.max() > 1 for own in uses) or any(key.null_count for key in keys):
-        return None
-    is_same_set = all((own == uses[0]).all() for own in uses)
-    names = [squash(part.roles.id or "") for part in parts]
-    counts_up = [name in conventions.INDEX and _is_position(key) for name, key in zip(names, keys, strict=True)]
-    if not any(counts_up):  # indexes that were kept are ids, even where a file lacks some
-        return keys if is_same_set or all(name in conventions.INDEX for name in names) else None
-    # An index that counts up is a position. Beside a shuffled one it may be an id, if positions cannot be right.
-    if all(counts_up) or not is_same_set:
-        return None
-    if has_truth_file and counts_up[0]:
-        raise InputError(
-            f"{parts[counts_up.index(False)].label}: its index is in another order than the truth's. To match rows "
-            "on the index, pass --id index; if they are already in the same order, pass --no-id."
-        )
-    truths = [part.actual for part in parts if part.actual is not None]
-    return None if all(np.array_equal(truth, truths[0]) for truth in truths) else keys
-
-
-def _repeats_its_cases(part: Part, codes: Codes, size: int) -> bool:
-    """Whether every repeat of an index has the same truth, as where frames of several models were concatenated."""
-    if part.actual is None or part.roles.group is not None or part.size < 2 * FEWEST_TO_DOUBT:
-        return False
-    truth_of = np.empty(size, part.actual.dtype)
-    truth_of[codes] = part.actual
-    return np.array_equal(truth_of[codes], part.actual) and 2 * len(np.unique(codes)) <= part.size
-
-
-def _key(column: Column, is_certain: bool) -> pa.ChunkedArray:
-    """Ids as integers where the file has them so, and otherwise as text in which 12.0 is 12."""
-    values = column.values
-    if pa.types.is_floating(values.type):
-        with contextlib.suppress(pa.ArrowInvalid):  # as text, large ones would get an exponent
-            values = values.cast(pa.int64())
-    if pa.types.is_integer(values.type) and values.type != pa.uint64():
-        key, blank = values.cast(pa.int64()), values.is_null() if values.null_count else None
-    else:
-        key = as_key(column)
-        blank = pc.invert(pc.and_kleene(key.is_valid(), pc.binary_length(key).cast(pa.bool_())))
-    if is_certain and blank is not None:
-        column.refuse_any(to_mask(blank), ", but every row needs an id. Fill it in, or match by position with --no-id.")
-    return key
-
-
-def _is_ascending(key: pa.ChunkedArray) -> bool:
-    return len(key) < 2 or bool(pc.all(pc.less(key[:-1], key[1:])).as_py())
-
-
-def _is_position(key: pa.ChunkedArray) -> bool:
-    try:
-        numbers = to_numpy(key.cast(pa.int64()), np.int64)
-    except pa.ArrowInvalid:
-        return False
-    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
-def _as_codes(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
-    if keys[0].type == pa.int64():
-        together = pa.chunked_array([chunk for key in keys for chunk in key.chunks], pa.int64())
-        least, most = (end.as_py() for end in pc.min_max(together).values())
-        if least is not None and most - least < 2 * len(together):  # dense integers are their own codes
-            return [to_numpy(key, np.int64) - least for key in keys], most - least + 1
-    codes, distinct = encode_together(keys)
-    return codes, len(distinct) + 1
-
-
-def _refuse_repeats(part: Part, key: pa.ChunkedArray) -> None:
-    if not _is_ascending(key):
-        (codes,), size = _as_codes([key])
-        _row_of_each(part, codes, size)
-
-
-def _row_of_each(part: Part, codes: Codes, size: int) -> Codes:
-    rows = np.full(size, ABSENT, np.int32)
-    rows[codes] = np.arange(len(codes), dtype=np.int32)
-    if np.count_nonzero(rows != ABSENT) < len(codes):
-        first = int(np.argmax(rows[codes] != np.arange(len(codes))))
-        assert part.ids is not None
-        value = part.ids.values[first if part.rows is None else int(part.rows[first])].as_py()
-        raise InputError(
-            f"{part.place(int(rows[codes[first]]))}: the id '{value}' in column '{part.ids.name}' occurs more than "
-            "once. If models are stacked in the file, name the column that tells them apart with --model-column. "
-            f"If one subject has several rows, pass --group {part.ids.name}. If it is no id, see --id and --no-id."
-        )
-    return rows
-
-
-def _by_position(parts: list[Part], has_truth_file: bool) -> Join:
+def _refuse_unlike_sizes(parts: list[Part]) -> None:
     for part in parts:
         if part.size != parts[0].size:
             raise InputError(
                 f"{part.label} has {counted(part.size, 'row')} and {parts[0].label} has {parts[0].size:,}, with no id "
                 "to match them on. Give every file an id column, named with --id; --missing then settles the rest."
             )
+
+
+def _refuse_sorted_scores(parts: list[Part]) -> None:
     scored = [(part, scores) for part in parts if (scores := part.answers and part.answers[0].scores)]
     if len(parts) > 1 and scored and parts[0].size >= (FEWEST_SORTED_ROWS if len(scored) > 1 else FEWEST_TO_DOUBT):
         first = scored[0][1].values
-        differ = has_truth_file or any(not np.array_equal(scores.values, first) for _, scores in scored)
-        if differ and all(scores.values.ndim == 1 and is_sorted(scores.values) for _, scores in scored):
+        differ = not parts[0].answers or any(not np.array_equal(scores.values, first) for _, scores in scored)
+        if differ and all(not scores.is_per_class and is_sorted(scores.values) for _, scores in scored):
             raise InputError(
                 f"{scored[-1][0].label}: the rows are sorted by score and have no id, so the same position is not "
                 "the same case in each file. Export them unsorted, or with an id column named with --id."
             )
-    return Join(parts, parts[0].size, [None] * len(parts), on_id=False)
 
 
 def is_sorted(values: NDArray[Any]) -> bool:

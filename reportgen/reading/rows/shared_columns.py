@@ -1,6 +1,7 @@
 """Columns that describe the case and not the model: the truth, groups, weights, counts and slices."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,33 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
-from reportgen.reading.rows.joining import ABSENT, Join
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.roles import Extras
+from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.keys import ABSENT
 from reportgen.reading.rows.parts import Part
 from reportgen.reading.tables.values import Column, as_key, as_text, encode_together, numbers, to_mask
 from reportgen.reading.words.spelling import natural_order, tidy
-from reportgen.testset import Attribute
+from reportgen.testset import Attribute, Sample
 
 LARGEST_COUNT = 2**53
 ByColumn = dict[int, NDArray[Any]]  # the converted values of each Column, by its identity
+
+
+def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
+    """A sample for each join, as yet without models."""
+    attributes = {name: _attributes(joins, name) for name in options.by}
+    count = _Extra("--count", options.count, lambda extras: extras.count)
+    weight = _Extra("--weight", options.weight, lambda extras: extras.weight)
+    group = _Extra("--group", options.group, lambda extras: extras.group)
+    samples = []
+    for index, joined in enumerate(joins):
+        actual = merged(joined, lambda part: part.actual, "actual label")
+        design = count.amounts(joined), weight.amounts(joined), group.groups(joined)
+        if actual is None:
+            raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
+        samples.append(Sample(actual, [], *design, {name: own[index] for name, own in attributes.items()}))
+    return samples
 
 
 def merged(joined: Join, of_part: Callable[[Part], NDArray[Any] | None], what: str | None) -> NDArray[Any] | None:
@@ -31,7 +51,9 @@ def merged(joined: Join, of_part: Callable[[Part], NDArray[Any] | None], what: s
             result, first = values, index
         elif not np.array_equal(result, values):
             is_known, has_value = result >= 0, values >= 0  # false for -1 and NaN alike
-            clashes = is_known & has_value & ~np.isclose(result, values, rtol=1e-6 * (values.dtype.kind == "f"), atol=0)
+            clashes = (
+                is_known & has_value & ~np.isclose(result, values, rtol=1e-6 if values.dtype.kind == "f" else 0, atol=0)
+            )
             if what and clashes.any():
                 raise _disagreement(joined, first, index, int(clashes.argmax()), int(clashes.sum()), what)
             result = np.where(is_known, result, values)
@@ -48,55 +70,61 @@ def _disagreement(joined: Join, first: int, second: int, row: int, rows: int, wh
     )
 
 
-class Extras:
-    """The columns of --group, --weight, --count and --by, coded alike in every file."""
+@dataclass(frozen=True)
+class _Extra:
+    """The column of one option, in whichever files have it."""
 
-    def __init__(self, parts: list[Part]) -> None:
-        self._parts = parts
+    option: str
+    name: str | None
+    among: Callable[[Extras], str | None]
 
-    def amounts(self, joined: Join, option: str, name: str | None) -> Floats | None:
-        key = f"{option} {name}"
-        converted = {id(column): _amounts(column, option) for column in self._columns(key, joined.parts)}
-        return self._merged(joined, key, converted, option.lstrip("-"))
+    def amounts(self, joined: Join) -> Floats | None:
+        converted = {id(column): _amounts(column, self.option) for column in self._required(joined)}
+        return self.merged(joined, converted, self.option.lstrip("-"))
 
-    def groups(self, joined: Join, name: str | None) -> Codes | None:
-        key = f"--group {name}"
-        columns = self._columns(key, joined.parts)
-        if not columns:
+    def groups(self, joined: Join) -> Codes | None:
+        if not (columns := self._required(joined)):
             return None
         converted, distinct = _coded(columns, as_key)
         is_blank = np.append(to_mask(pc.match_substring_regex(distinct, r"(?i)^(|nan|null|<na>)$")), True)
         for column in columns:
             column.refuse_any(is_blank[converted[id(column)]], ", but --group needs a group for every row.")
-        return self._merged(joined, key, converted, "group")
+        return self.merged(joined, converted, "group")
 
-    def attributes(self, joins: list[Join], name: str) -> list[Attribute]:
-        key = f"--by {name}"
-        columns = self._columns(key, self._parts)
-        converted, distinct = _coded(columns, as_text)
-        values, ordered, recode = _sorted_values(Column(columns[0].table, name, pa.chunked_array([distinct])))
-        converted = {identity: recode.take(codes) for identity, codes in converted.items()}
-        attributes = []
-        for joined in joins:
-            codes = self._merged(joined, key, converted, None)
-            if codes is None:
-                raise joined.parts[0].table.error(
-                    f"there is no column '{name}' for --by, which each count table needs."
-                )
-            attributes.append(Attribute(np.where(codes == ABSENT, recode[-1], codes), values, ordered))
-        return attributes
+    def columns(self, parts: list[Part]) -> list[Column]:
+        return list({id(column): column for part in parts if (column := self._in(part))}.values())
 
-    @staticmethod
-    def _columns(key: str, parts: list[Part]) -> list[Column]:
-        return list({id(part.extras[key]): part.extras[key] for part in parts if key in part.extras}.values())
-
-    @staticmethod
-    def _merged(joined: Join, key: str, converted: ByColumn, what: str | None) -> NDArray[Any] | None:
+    def merged(self, joined: Join, converted: ByColumn, what: str | None) -> NDArray[Any] | None:
         def of_part(part: Part) -> NDArray[Any] | None:
-            values = converted[id(part.extras[key])] if key in part.extras else None
+            values = converted[id(column)] if (column := self._in(part)) else None
             return values if values is None or part.rows is None else values[part.rows]
 
         return merged(joined, of_part, what)
+
+    def _in(self, part: Part) -> Column | None:
+        column = self.among(part.roles.extras)
+        return None if column is None else part.columns[column]
+
+    def _required(self, joined: Join) -> list[Column]:
+        columns = self.columns(joined.parts)
+        if self.name and not columns:
+            joined.parts[0].table.require(self.name, self.option)
+        return columns
+
+
+def _attributes(joins: list[Join], name: str) -> list[Attribute]:
+    extra = _Extra("--by", name, lambda extras: extras.by.get(name))
+    columns = extra.columns([part for joined in joins for part in joined.parts])
+    converted, distinct = _coded(columns, as_text)
+    values, ordered, recode = _sorted_values(Column(columns[0].table, name, pa.chunked_array([distinct])))
+    converted = {identity: recode.take(codes) for identity, codes in converted.items()}
+    attributes = []
+    for joined in joins:
+        codes = extra.merged(joined, converted, None)
+        if codes is None:
+            raise joined.parts[0].table.error(f"there is no column '{name}' for --by, which each count table needs.")
+        attributes.append(Attribute(np.where(codes == ABSENT, recode[-1], codes), values, ordered))
+    return attributes
 
 
 def _amounts(column: Column, option: str) -> Floats:

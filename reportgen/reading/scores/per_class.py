@@ -6,7 +6,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.scores.lone import SLACK, Scores, from_percent
+from reportgen.reading.scores.scale import Scores, Span, from_logits, from_percent, probabilities
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.conventions import Kind
 from reportgen.testset import top_choice
@@ -19,43 +19,40 @@ def per_class_scores(
 ) -> Scores:
     """`values` has a row for each of `codes`, with the classes in order and then any others."""
     size, named = len(classes.names), len(codes) - codes.count(None)
-    least, most = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-
-    def sums_to(total: float, rows: int) -> bool:
-        # Scores that were rounded to two digits miss their total by a little.
-        return not (np.abs(values[:rows].sum(axis=0) / total - 1) > min(0.011 + 0.005 * rows, 0.1)).any()
-
-    if named == size < len(codes) and not (
-        sums_to(1, len(codes)) or sums_to(100, len(codes)) or kind == Kind.LOGIT or column.values.type.num_fields
-    ):
+    is_one_set = kind == Kind.LOGIT or column.values.type.num_fields
+    if named == size < len(codes) and not (is_one_set or _add_up_to(values, 1) or _add_up_to(values, 100)):
         values = values[:size]  # the other columns only look like classes
-    scores = Scores(values, False)
-    if options.raw_scores:
-        pass
-    elif least >= -SLACK and most <= 1 + SLACK and sums_to(1, len(values)):
-        scores = Scores(values if least >= 0 and most <= 1 else values.clip(0, 1), True)
-    elif least >= 0 and most <= 100 and sums_to(100, len(values)):
-        scores = from_percent(values)
-    elif (
-        kind != Kind.LOGIT
-        and len(values) == 2
-        and (least < 0 or most > 1)
-        and not np.allclose(values[0], -values[1], equal_nan=True)
-    ):
+    scores = Scores(values, False) if options.raw_scores else _scaled(values, kind)
+    return scores if named == size else _with_absent_classes(column, scores, codes, classes)
+
+
+def _add_up_to(values: Floats, total: float) -> bool:
+    # Scores that were rounded to two digits miss their total by a little.
+    return not (np.abs(values.sum(axis=0) / total - 1) > min(0.011 + 0.005 * len(values), 0.1)).any()
+
+
+def _scaled(values: Floats, kind: Kind) -> Scores:
+    span = Span.of(values)
+    if span.fits_probabilities and _add_up_to(values, 1):
+        return probabilities(values, span)
+    if span.fits_percentages and _add_up_to(values, 100):
+        return from_percent(values)
+    if kind == Kind.LOGIT:
+        return from_logits(values)
+    if len(values) == 2 and not span.fits_probabilities and not np.allclose(values[0], -values[1], equal_nan=True):
         # Only the gap between two margins means anything, so each class gets its lead over the other.
-        scores = Scores(values - values[::-1], False, how="taken as its lead over the other class")
-    elif kind == Kind.LOGIT:
-        powers = np.exp(values - values.max(axis=0))
-        scores = Scores(powers / powers.sum(axis=0), True, how="turned into probabilities by softmax")
-    if named == size:
-        return scores
+        return Scores(values - values[::-1], False, how="taken as its lead over the other class")
+    return Scores(values, False)
+
+
+def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None], classes: Classes) -> Scores:
     absent = [name for code, name in enumerate(classes.names) if code not in codes]
-    if named < len(codes) or not scores.is_probability:
+    if None in codes or not scores.is_probability:
         raise column.error(
             f"is one of the scores for each class, but none is for {quoted(absent)}. If the classes are named "
             "another way there, tie them together with --label-map or --score-order."
         )
-    filled = np.zeros((size, values.shape[1]))
+    filled = np.zeros((len(classes.names), scores.values.shape[1]))
     filled[[code for code in codes if code is not None]] = scores.values
     return Scores(filled, True, how=f"with probability 0 for {quoted(absent)}")
 

@@ -60,6 +60,11 @@ def _leaves(name: str, kind: pa.DataType) -> list[tuple[str, tuple[str, ...]]]:
     return [(leaf, (field.name, *path)) for field in kind for leaf, path in _leaves(f"{name}.{field.name}", field.type)]
 
 
+def is_arrow_table(source: Any) -> bool:
+    is_arrow = hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__")
+    return is_arrow and not isinstance(source, pa.Array | pa.ChunkedArray) and not hasattr(source, "dtype")
+
+
 def from_arrow(origin: Origin, form: str, table: pa.Table) -> Table:
     return ColumnarTable(origin, form, zip(table.column_names, table.schema.types, strict=True), table.column)
 

@@ -22,12 +22,12 @@ from reportgen.reading.tables.header import (
     unquoted,
 )
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
+from reportgen.reading.tables.text import with_plain_breaks
+from reportgen.reading.words.numbers import INTEGER, has_decimal_comma
 
 HEAD_BYTES = 1 << 19
 LABELS = pa.dictionary(pa.int32(), pa.string())
 _EMPTY_ROW = r'(?:[ \t,;|]|"")*|```'
-_DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)")  # where it cannot mark thousands
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 
 csv.field_size_limit(2**31 - 1)  # a column of documents is no reason to refuse a file
 
@@ -83,7 +83,7 @@ class DelimitedTable(Table):
         as_text = {column: LABELS if use == "labels" else pa.string() for column, use in uses.items()}
         typed = as_text | {column: pa.float64() for column, use in uses.items() if use == "numbers"}
         for column, use in uses.items():
-            if use == "ids" and all(map(_PLAIN_INTEGER.fullmatch, self.sample(column))):
+            if use == "ids" and all(re.fullmatch(INTEGER, text) for text in self.sample(column)):
                 typed[column] = pa.int64()
         try:
             table = self._parse(self._reopen(), self._start, typed, self._decimal_mark(uses))
@@ -98,7 +98,7 @@ class DelimitedTable(Table):
 
     def _decimal_mark(self, uses: Mapping[str, Use]) -> str:
         numbers = (text for column, use in uses.items() if use == "numbers" for text in self.sample(column)[:20])
-        return "," if any(map(_DECIMAL_COMMA.fullmatch, numbers)) else "."
+        return "," if any(map(has_decimal_comma, numbers)) else "."
 
     def _parse(
         self, stream: pa.NativeFile, start: int, types: dict[str, pa.DataType], decimal_mark: str = "."
@@ -121,7 +121,7 @@ class DelimitedTable(Table):
     def _parse_untidy(self, types: dict[str, pa.DataType]) -> pa.Table:
         """The slower way, for empty rows and numbers as people write them: all as text, to be tidied later."""
         with self._reopen() as stream:
-            body = stream.read()[self._start :].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            body = with_plain_breaks(stream.read()[self._start :])
         body = re.sub(rf"\n(?:{_EMPTY_ROW})(?=\n)".encode(), b"", b"\n" + body + b"\n")
         try:
             return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types)

@@ -11,12 +11,13 @@ import pyarrow as pa
 from reportgen.errors import InputError
 from reportgen.reading.tables.columnar import from_arrow, from_mapping
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
+from reportgen.reading.tables.text import with_plain_breaks
 
 
 def from_json(origin: Origin, data: bytes) -> Table:
     from pyarrow import json as arrow_json
 
-    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    data = with_plain_breaks(data)
     first_line = data[: data.find(b"\n")].strip()
     is_lines = b"\n" in data and first_line.startswith(b"{") and first_line.endswith(b"}")
     form = "JSON Lines" if is_lines else "JSON"
@@ -38,20 +39,29 @@ def _as_lines(records: bytes) -> bytes:
     return re.sub(rb"\}\s*,\s*\{", b"}\n{", records[1:-1].translate(None, b"\r\n"))
 
 
+def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any, Any]:
+    if {"format", "verdict", "models"} <= document.keys():
+        raise InputError(f"{origin.path} is a saved report, not predictions. Open it with `reportgen render`.")
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    records = [value for value in lists.values() if isinstance(value[0], dict)]
+    if len(records) == 1:
+        return _json_columns(origin, records[0])
+    if {"columns", "data"} <= lists.keys():
+        return _json_columns(origin, [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"]])
+    if all(isinstance(value, dict) for value in document.values()):
+        return _columns_by_index(document)
+    return lists if len(lists) > 1 else _json_columns(origin, [document])
+
+
+def _columns_by_index(document: dict[str, dict[str, Any]]) -> Mapping[Any, Any]:
+    """pandas' default: column, index, value."""
+    index = list(dict.fromkeys(key for column in document.values() for key in column))
+    return {"": index} | {name: list(map(column.get, index)) for name, column in document.items()}
+
+
 def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
     if isinstance(document, dict):
-        if {"format", "verdict", "models"} <= document.keys():
-            raise InputError(f"{origin.path} is a saved report, not predictions. Open it with `reportgen render`.")
-        lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-        records = [value for value in lists.values() if isinstance(value[0], dict)]
-        if len(records) == 1:
-            return _json_columns(origin, records[0])
-        if {"columns", "data"} <= lists.keys():
-            return _json_columns(origin, [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"]])
-        if all(isinstance(value, dict) for value in document.values()):  # pandas' default: column, index, value
-            index = list(dict.fromkeys(key for column in document.values() for key in column))
-            return {"": index} | {name: list(map(column.get, index)) for name, column in document.items()}
-        return lists if len(lists) > 1 else _json_columns(origin, [document])
+        return _columns_of_object(origin, document)
     if not isinstance(document, list) or not all(isinstance(record, dict) for record in document):
         raise InputError(f'{origin.path}: the JSON should be a list of records, as in [{{"y_true": 1, "y_pred": 0}}].')
     keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, document)) for key in shape)

@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
-from reportgen.reading.opening import is_arrow_table
+from reportgen.reading.tables.columnar import is_arrow_table
 from reportgen.reading.tables.table import Origin
 
 MOST_MODELS = 50
@@ -35,18 +35,7 @@ def origin_of(content: Any, name: str) -> Origin:
 
 
 def list_sources(given: Any, truth: Any) -> list[Source]:
-    pairs: list[tuple[str | None, Any]]
-    # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
-    if isinstance(given, Mapping) and (any(map(_is_table, given.values())) or not (truth is None or _is_table(truth))):
-        pairs = [(str(name), content) for name, content in given.items()]
-    elif (
-        isinstance(given, list) and given and isinstance(given[0], Mapping) and all(map(np.isscalar, given[0].values()))
-    ):
-        pairs = [(None, {key: [record.get(key) for record in given] for key in given[0]})]
-    elif _is_table(given) or hasattr(given, "dtype") or not isinstance(given, Iterable):
-        pairs = [_split_name(given)]
-    else:
-        pairs = [_split_name(item) for item in given]
+    pairs = _named_contents(given, truth)
     if not pairs:
         raise InputError("There is nothing to compare. Give one or more prediction files.")
     check_model_count(len(pairs))
@@ -55,6 +44,22 @@ def list_sources(given: Any, truth: Any) -> list[Source]:
     return [
         Source(content, model, origin_of(content, model)) for (_, content), model in zip(pairs, models, strict=True)
     ]
+
+
+def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
+    # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
+    if isinstance(given, Mapping) and (any(map(_is_table, given.values())) or not (truth is None or _is_table(truth))):
+        return [(str(name), content) for name, content in given.items()]
+    if _is_records(given):
+        return [(None, {key: [record.get(key) for record in given] for key in given[0]})]
+    if _is_table(given) or hasattr(given, "dtype") or not isinstance(given, Iterable):
+        return [_split_name(given)]
+    return [_split_name(item) for item in given]
+
+
+def _is_records(given: Any) -> bool:
+    first = given[0] if isinstance(given, list) and given else None
+    return isinstance(first, Mapping) and all(map(np.isscalar, first.values()))
 
 
 def check_model_count(models: int) -> None:
@@ -79,17 +84,21 @@ def _is_pipe(path: Path) -> bool:
     return str(path).startswith(("/dev/", "/proc/")) and not str(path).startswith("/dev/shm/")
 
 
+def _names_of_file(file: Any) -> list[str]:
+    path = Path(os.path.normpath(Path(file).absolute()))
+    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    folders = [folder.name for folder in path.parents if folder.name][:3]
+    return [stem, *folders, *(f"{folder} {stem}" for folder in folders[:1]), path.name]
+
+
 def _default_names(contents: list[Any]) -> list[str]:
     """A file's stem; where stems clash, the nearest folder that tells them apart."""
-    choices = []
-    for number, content in enumerate(contents, 1):
-        if not is_path(content) or _is_pipe(Path(content)):
-            choices.append([f"model {number}" if len(contents) > 1 else "model"])
-            continue
-        path = Path(os.path.normpath(Path(content).absolute()))
-        stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-        folders = [folder.name for folder in path.parents if folder.name][:3]
-        choices.append([stem, *folders, *(f"{folder} {stem}" for folder in folders[:1]), path.name])
+    choices = [
+        _names_of_file(content)
+        if is_path(content) and not _is_pipe(Path(content))
+        else [f"model {number}" if len(contents) > 1 else "model"]
+        for number, content in enumerate(contents, 1)
+    ]
     names = [options[0] for options in choices]
     for stem, times in Counter(names).items():
         clashing = [index for index, options in enumerate(choices) if options[0] == stem] if times > 1 else []

@@ -1,6 +1,7 @@
 """Arrow columns as NumPy codes and numbers, with no Python loop over rows."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +13,11 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.table import Table, Use
 from reportgen.reading.words import conventions
+from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS
 
 _MISSING_NUMBER = "(?i)^(?:{})$".format("|".join(map(re.escape, sorted(conventions.MISSING_NUMBERS))))
-_NUMBER = r"(?i)^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)$"
-_THOUSANDS = r"^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
 _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:np\.float\d+\()?-?[\d.]|^\[-?\d\.\d+(?:e-\d+)?\]$")
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 
@@ -37,6 +37,10 @@ class Column:
             row = int(rows.argmax())
             value = self.values[row].as_py()
             raise self.error(f"holds {quoted([str(value)]) if value not in (None, '') else 'no value'}{message}", row)
+
+
+def read_columns(table: Table, uses: Mapping[str, Use]) -> dict[str, Column]:
+    return {name: Column(table, name, values) for name, values in table.read(uses).items()}
 
 
 def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any) -> NDArray[Any]:
@@ -111,17 +115,15 @@ def numbers(column: Column, whole: bool = False) -> Floats:
 
 def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArray:
     def matching(pattern: str) -> Mask:
-        return to_mask(pc.match_substring_regex(text, pattern))
+        return to_mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 
     if whole:
-        column.refuse_any(
-            matching(r"^[1-9]\d{0,2}\.\d{3}$"), ", whose point may mark thousands. Write it with digits alone."
-        )
+        column.refuse_any(matching(POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone.")
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         pass
-    commas, thousands = to_mask(pc.match_substring(text, ",")), matching(_THOUSANDS)
+    commas, thousands = to_mask(pc.match_substring(text, ",")), matching(COMMA_THOUSANDS)
     has_points = to_mask(pc.match_substring(text, ".")).any()
     if whole or (has_points and thousands.any()):
         column.refuse_any(
@@ -138,7 +140,8 @@ def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArra
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         column.refuse_any(
-            ~matching(_NUMBER) & to_mask(text.is_valid()), ", which is not a number. Correct it, or leave it empty."
+            ~matching(f"{PLAIN}|(?i:[+-]?(?:inf|infinity|nan))") & to_mask(text.is_valid()),
+            ", which is not a number. Correct it, or leave it empty.",
         )
         raise column.error("holds a value that is not a number.") from None
 

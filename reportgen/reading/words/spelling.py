@@ -5,9 +5,9 @@ import unicodedata
 from decimal import Decimal
 
 from reportgen.formatting import printable
+from reportgen.reading.words.numbers import WHOLE, as_number
 
-_WHOLE = re.compile(r"[+-]?(?:0|[1-9]\d*)(?:\.0*|,00?)?|[+-]?\d\.\d+[eE][+-]?\d{1,2}", re.ASCII)
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?", re.ASCII)
+_WHOLE = re.compile(WHOLE, re.ASCII)
 _BOOLEANS = {"false": "0", "true": "1"}
 
 
@@ -32,15 +32,6 @@ def loose_key(label: str) -> str:
     text = re.sub(r"^label_(?=\d+$)", "", text)  # how Hugging Face names a class that has no name
     value = as_number(text)
     return _BOOLEANS.get(text, text) if value is None else f"{value.normalize():f}"
-
-
-def as_number(label: str) -> Decimal | None:
-    return Decimal(label) if len(label) < 28 and _NUMBER.fullmatch(label.lower()) else None
-
-
-def is_fraction(text: str) -> bool:
-    value = as_number(text.strip().replace(",", ".").removesuffix("%").strip())
-    return value is not None and (value != value.to_integral_value() or text.strip().endswith("%"))
 
 
 def natural_order(label: str) -> tuple[int, Decimal, list[tuple[int, int, str]], str]:

@@ -1,0 +1,77 @@
+"""Which columns may hold answers or scores. `labels` is a sample of the truth throughout."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.contents import contents, refuse_lack_of_header
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.words import conventions, names
+from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.names import Name
+
+
+def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) -> Roles:
+    given = [
+        replace(item, holds=contents(roles.table.sample(item.column), item.holds == "labels", labels) or "numbers")
+        for item in roles.candidates
+    ]
+    roles = replace(roles, candidates=(*given, *_named(replace(roles, candidates=()), labels)))
+    if not roles.answers:
+        roles = replace(roles, candidates=(*roles.candidates, *_named_like_the_truth(roles, labels)))
+    return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
+
+
+def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
+    for column in dict.fromkeys(roles.unclaimed):
+        name = _name_of(column, roles)
+        if name and (holds := contents(roles.table.sample(column), name.kind == Kind.PREDICTION, labels)):
+            yield Candidate(column, name, holds)
+
+
+def _name_of(column: str, roles: Roles) -> Name | None:
+    for (meant, marker), kind in conventions.KINDS_BESIDE.items():
+        if column == meant and marker in roles.table.columns:
+            return Name(kind)
+    if column.startswith(conventions.SAS_INTO) and roles.actual in (column[2:], conventions.SAS_FROM + column[2:]):
+        return Name(Kind.PREDICTION)
+    name = names.parse(column)
+    is_id = name and name.tag.lower() == "id" and conventions.LIKELY_ID.fullmatch(column)
+    return None if is_id else name
+
+
+def _named_like_the_truth(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
+    for column in roles.free:
+        is_named = squash(column) in conventions.ANSWER_BESIDE_TRUTH
+        if is_named and contents(roles.table.sample(column), True, labels) == "labels":
+            yield Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
+
+
+def with_submission(roles: Roles, truth: Roles, labels: list[str]) -> Roles:
+    """A submission names its answers as the solution names the labels."""
+    free = _free_of_indexes(roles)
+    same = [column for column in free if column == roles.table.find(truth.actual or "")]
+    likely = [column for column in free if squash(column) in conventions.LIKELY_ACTUAL]
+    column = next((found[0] for found in (same, likely) if len(found) == 1), None)
+    if column is None:
+        return roles
+    answers = replace(_answers_in(roles, column, labels), may_be_truth=True)
+    is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
+    return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles
+
+
+def with_only_column(roles: Roles, labels: list[str]) -> Roles:
+    """Beside a truth file, a file's one remaining column holds its answers."""
+    free = _free_of_indexes(roles)
+    if roles.candidates or len(free) != 1:
+        return roles
+    refuse_lack_of_header(roles.table, free[0], labels, "--predicted")
+    return replace(roles, candidates=(_answers_in(roles, free[0], labels),))
+
+
+def _free_of_indexes(roles: Roles) -> list[str]:
+    return [column for column in roles.free if squash(column) not in conventions.INDEX]
+
+
+def _answers_in(roles: Roles, column: str, labels: list[str]) -> Candidate:
+    return Candidate(column, Name(Kind.PREDICTION), contents(roles.table.sample(column), True, labels) or "labels")

@@ -1,0 +1,67 @@
+"""The roles that the user named."""
+
+from dataclasses import dataclass
+
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words import names
+from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.names import Name
+
+
+@dataclass(frozen=True)
+class _Lookup:
+    """Finds named columns in one table. A column need only be in one of the tables that may hold it."""
+
+    table: Table
+    among: list[Table]
+
+    def __call__(self, name: str | None, option: str) -> str | None:
+        if not name or self.table not in self.among:
+            return None
+        if all(table.find(name) is None for table in self.among):
+            self.among[0].require(name, option)
+        return self.table.find(name)
+
+    def each(self, given: tuple[str, ...], option: str) -> dict[str, str]:
+        return {name: column for name in given if (column := self(name, option)) is not None}
+
+
+def given_roles(tables: list[Table], truth: Table | None, options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
+    truths = [truth] if truth else []
+
+    def roles_of(table: Table) -> Roles:
+        in_predictions, in_any = _Lookup(table, tables), _Lookup(table, truths + tables)
+        actual = _Lookup(table, truths or tables)(options.actual, "--actual")
+        return Roles(
+            table,
+            actual,
+            actual_is_given=actual is not None,
+            actual_reason="you named it",
+            id=ProposedId(table.require(options.id, "--id")) if options.id else None,
+            model=in_predictions(options.model_column, "--model-column"),
+            extras=Extras(
+                in_any(options.group, "--group"),
+                in_any(options.weight, "--weight"),
+                in_any(options.count, "--count"),
+                in_any.each(options.by, "--by"),
+            ),
+            candidates=_candidates(in_predictions, actual, options),
+        )
+
+    return roles_of(truth) if truth else None, [roles_of(table) for table in tables]
+
+
+def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:
+    found = []
+    for option, given, kind in (
+        ("--predicted", options.predicted, Kind.PREDICTION),
+        ("--score", options.score, Kind.SCORE),
+    ):
+        for column in look_up.each(given, option).values():
+            if column == actual:
+                raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
+            name = names.parse(column) or Name(kind)
+            found.append(Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True))
+    return tuple(found)

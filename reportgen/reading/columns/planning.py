@@ -1,0 +1,155 @@
+"""The stage that decides which columns belong to which model, once the classes are known."""
+
+from dataclasses import dataclass, replace
+
+from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.contents import overlapping
+from reportgen.reading.columns.loading import Loaded, no_predictions
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.columns.score_sets import ScoreColumns, ScoreSets
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.tables.sources import check_model_count
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.values import read_columns
+from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.names import Name
+
+ByModel = dict[str, list[ScoreColumns]]
+
+
+@dataclass(frozen=True)
+class ModelColumns:
+    name: str  # within its file
+    labels: Candidate | None
+    scores: ScoreColumns | None
+
+    @property
+    def columns(self) -> list[str]:
+        return [item.column for item in [*filter(None, [self.labels]), *(self.scores.columns if self.scores else [])]]
+
+
+@dataclass(frozen=True)
+class FilePlan:
+    file: Loaded  # with every column that the models need
+    models: list[ModelColumns]  # none in a truth file
+
+
+def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
+    roles = file.roles
+    has_scores = any(item.is_given or not _is_vague(item) for item in roles.scores)
+    if not (has_scores or options.no_scores or options.no_header) and (bare := _named_after_classes(roles, classes)):
+        roles = replace(roles, candidates=(*roles.candidates, *bare))
+        more = read_columns(roles.table, {item.column: "numbers" for item in bare})
+        file = Loaded(roles, {**file.columns, **more}, file.labels)
+    models = _find_models(roles, classes, ScoreSets(roles.table, classes, options.score_order))
+    if not models:
+        raise no_predictions(roles.table)
+    check_model_count(len(models))
+    return FilePlan(file, models)
+
+
+def _is_vague(score: Candidate) -> bool:
+    """Whether columns named after the classes come before this one, as they do before `credit_score`."""
+    is_feature = score.name.needs_a_class or (score.name.kind == Kind.SCORE and bool(score.name.tag))
+    return is_feature or score.name.kind == Kind.CONFIDENCE
+
+
+def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
+    """Some tools give each class's probability a column with the class's own name."""
+    found = {column: classes.find_in_header(column) for column in roles.free}
+    columns = [column for column, code in found.items() if code is not None]
+    if len(set(found.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
+        return []
+    return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns]
+
+
+def _find_models(roles: Roles, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
+    table, labels = roles.table, _label_columns(roles, classes)
+    if given := [item for item in roles.scores if item.is_given]:
+        pair = _paired_in_order if any(item.is_given for item in labels) else _paired_by_tag
+        return pair(table, labels, sets.of_given(given, may_be_one_set=len(labels) < 2))
+    by_model = sets.by_model(roles.scores, {item.name.tag for item in labels if item.name.tag})
+    if labels:
+        return _answering(roles, labels, by_model) + _only_scoring(table, labels, by_model)
+    return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]
+
+
+def _label_columns(roles: Roles, classes: Classes) -> list[Candidate]:
+    answers = roles.answers
+    if given := [item for item in answers if item.is_given]:
+        return given
+    plain = [item for item in answers if not item.name.tag]
+    if len(plain) > 1:
+        fitting = overlapping(roles.table, [item.column for item in plain], classes.names)
+        plain = [item for item in plain if item.column in fitting]
+        if len({tuple(roles.table.sample(item.column)) for item in plain}) > 1:
+            raise roles.table.error(
+                f"{quoted(fitting)} could each hold the predicted labels. Name one with --predicted, or repeat it "
+                "to compare them."
+            )
+    return plain[:1] or answers
+
+
+def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
+    """A model for each column of answers, with the scores that share its tag."""
+    general = _scores_of_the_only_answer(roles, labels[0], by_model) if len(labels) == 1 else []
+    return [
+        ModelColumns(
+            item.column if item.is_given else item.name.tag,
+            item,
+            _best(roles.table, (by_model.get(item.name.tag) if item.name.tag else None) or general),
+        )
+        for item in labels
+    ]
+
+
+def _scores_of_the_only_answer(roles: Roles, answer: Candidate, by_model: ByModel) -> list[ScoreColumns]:
+    """A plain score belongs to the plain answer, or to the only answer in the file."""
+    has_plain = any(item.name == Name(Kind.PREDICTION) and not item.is_given for item in roles.answers)
+    if "" in by_model and not (has_plain and answer.is_given):
+        return by_model[""]
+    if len(roles.answers) > 1:
+        return []
+    # As `prob_fraud` does, beside answers of 0 and 1.
+    return [own for found in by_model.values() for own in found if own.kind == Kind.PROBABILITY]
+
+
+def _only_scoring(table: Table, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
+    """`pred_nn` of fractions, beside `pred_rf` of labels."""
+    tags = {item.name.tag for item in labels}
+    if "" in tags or any(item.is_given for item in labels):
+        return []
+    return [
+        ModelColumns(tag, None, _best(table, found))
+        for tag, found in by_model.items()
+        if tag and tag not in tags and found[0].kind == Kind.PREDICTION
+    ]
+
+
+def _paired_in_order(table: Table, labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
+    if len(labels) == len(sets):
+        return [ModelColumns(item.column, item, own) for item, own in zip(labels, sets, strict=True)]
+    if any(item.name.kind != Kind.PREDICTION for own in sets for item in own.columns):
+        raise table.error("give --predicted and --score equally often, so that they pair up in order.")
+    return [ModelColumns(item.column, item, None) for item in labels] + [
+        ModelColumns(own.columns[0].column, None, own) for own in sets
+    ]
+
+
+def _paired_by_tag(_: Table, labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
+    by_tag = {item.name.tag: item for item in labels if item.name.tag}
+    only = labels[0] if len(sets) == len(labels) == 1 else None
+    return [ModelColumns(own.columns[0].column, by_tag.get(own.columns[0].name.tag, only), own) for own in sets]
+
+
+def _best(table: Table, sets: list[ScoreColumns]) -> ScoreColumns | None:
+    if not sets:
+        return None
+    best = [own for own in sets if own.preference == min(own.preference for own in sets)]
+    if len(best) > 1:
+        raise table.error(
+            f"{quoted(own.columns[0].column for own in best)} could each hold the score. Name one with --score. If "
+            "they are scores for each class, tie their names to the classes with --label-map or --score-order."
+        )
+    return best[0]

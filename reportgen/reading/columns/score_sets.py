@@ -1,0 +1,122 @@
+"""Which score columns belong together, one for each class, and which stand alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.reading.columns.roles import Candidate
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.tables.table import Table
+from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.numbers import as_written
+
+
+@dataclass(frozen=True)
+class ScoreColumns:
+    """One column, or one for each class. `codes` holds each column's class; None is a class outside the truth."""
+
+    columns: list[Candidate]
+    codes: list[int | None] = field(default_factory=list)
+
+    @property
+    def kind(self) -> Kind:
+        return self.columns[0].name.kind
+
+    @property
+    def are_lists(self) -> bool:
+        return self.columns[0].holds == "lists"
+
+    @property
+    def preference(self) -> tuple[int, Kind]:
+        is_per_class = len(self.columns) > 1 or self.are_lists
+        return 0 if is_per_class else 2 if self.codes else 1, self.kind
+
+
+@dataclass(frozen=True)
+class ScoreSets:
+    table: Table
+    classes: Classes
+    score_order: tuple[str, ...]
+
+    def of_given(self, given: list[Candidate], may_be_one_set: bool) -> list[ScoreColumns]:
+        """The columns of --score: one model's classes, or a model each."""
+        codes = [self._class_of(item.name.tag or item.column) if item.holds == "numbers" else None for item in given]
+        if len(given) == len(self.score_order) > 1:
+            codes = [self._class_of(str(place)) for place in range(len(given))]
+        elif not self.table.has_header:  # a column's name is only its place
+            codes = [None] * len(given)
+        is_named = None not in codes and len(set(codes)) == len(codes)
+        if may_be_one_set and self._belong_together(given, is_named):
+            return [ScoreColumns(given, codes)]
+        return [ScoreColumns([item]) for item in given]
+
+    def by_model(self, scores: list[Candidate], known_models: set[str]) -> dict[str, list[ScoreColumns]]:
+        """The sets of scores for each model's tag; the tag "" is for those that name no model."""
+        found: dict[str, list[ScoreColumns]] = defaultdict(list)
+        families: dict[tuple[str, Kind], list[tuple[Candidate, int | None]]] = defaultdict(list)
+        for item in scores:
+            tag = item.name.tag
+            if tag and tag not in known_models and item.holds != "lists":
+                model, code = next(self._readings(tag), ("", None))
+                if code is not None or _stands_alone(item):
+                    families[model, item.name.kind].append((item, code))
+            elif not item.name.needs_a_class:
+                found[tag].append(ScoreColumns([item]))
+
+        for (model, _), members in families.items():
+            family = ScoreColumns([item for item, _ in members], [code for _, code in members])
+            is_named = self._names_the_classes(family.codes, may_lack_some=not model or model in known_models)
+            if self._belong_together(family.columns, is_named):
+                found[model].append(family)
+            else:
+                for item in filter(_stands_alone, family.columns):
+                    found[item.name.tag].append(ScoreColumns([item]))
+        return dict(found)
+
+    def _names_the_classes(self, codes: list[int | None], may_lack_some: bool) -> bool:
+        named = [code for code in codes if code is not None]
+        is_whole, is_part = len(named) == len(self.classes.names), may_lack_some and None not in codes
+        return len(set(named)) == len(named) and (is_whole or is_part)
+
+    def _belong_together(self, columns: list[Candidate], are_named: bool) -> bool:
+        """Scores that add up to 1 are for classes, even where their names fit none; reading them then says so."""
+        if len(columns) < 2:
+            return are_named
+        numbers = self._first_numbers(columns)
+        add_up_to_one = numbers.shape[1] > 1 and bool((abs(numbers.sum(axis=0) - 1) < 0.02).all())
+        return add_up_to_one or (are_named and not _are_rivals(numbers))
+
+    def _first_numbers(self, columns: list[Candidate]) -> Floats:
+        """Columns by rows, for the first rows that have all their numbers."""
+        rows = zip(*(self.table.sample(item.column)[:30] for item in columns), strict=False)
+        parsed = ([as_written(text) for text in row] for row in rows)
+        return np.array([row for row in parsed if None not in row], float).reshape(-1, len(columns)).T
+
+    def _class_of(self, tag: str) -> int | None:
+        is_position = tag.isdecimal() and int(tag) < len(self.score_order)
+        return self.classes.find(self.score_order[int(tag)]) if is_position else self.classes.find_in_header(tag)
+
+    def _readings(self, tag: str) -> Iterator[tuple[str, int]]:
+        """The ways to read a tag as a model and a class."""
+        splits = [(tag[: cut.start()], tag[cut.end() :]) for cut in re.finditer(r"[_.: ]", tag)]
+        for model, label in [("", tag), *splits, *((model, label) for label, model in reversed(splits))]:
+            if (code := self._class_of(label)) is not None:
+                yield model, code
+
+
+def _stands_alone(item: Candidate) -> bool:
+    """Whether it is a score even if its tag is no class: `p3` is, and `p_value` is not."""
+    return not item.name.needs_a_class or item.name.tag.isdecimal()
+
+
+def _are_rivals(numbers: Floats) -> bool:
+    """`pred_0` and `pred_1` that rise and fall together are two models' probabilities, not two classes'."""
+    if len(numbers) != 2:
+        return False
+    first, second = numbers
+    are_probabilities = len(first) > 2 and numbers.min() >= 0 and numbers.max() <= 1
+    return bool(are_probabilities and ((first - first.mean()) * (second - second.mean())).sum() > 0)

@@ -1,0 +1,77 @@
+"""The stage that settles the classes, from the truth and the options."""
+
+from collections import Counter, defaultdict
+
+from reportgen.errors import InputError
+from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels import checks
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.labels.column import LabelColumn
+from reportgen.reading.labels.renaming import Vocabulary, vocabulary_of
+from reportgen.reading.tables.values import Column
+from reportgen.reading.words import conventions
+from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
+
+
+def settle_classes(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Classes:
+    vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
+    as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
+    in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
+    listed = _listed(vocabulary, in_truth, options)
+    names = listed or _distinct(in_truth)
+    if len(names) > checks.MOST_CLASSES:
+        raise checks.too_many_values(column, len(names))
+    if not listed:
+        checks.check_truth(column, names, sum(truths[0].frequencies), bool(options.count))
+        names = _completed(column, names, in_answers)
+    classes = Classes(
+        names,
+        vocabulary,
+        column.name,
+        vocabulary.tally(truths[:1], vocabulary.rename_truth),
+        are_listed=bool(listed),
+        are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
+    )
+    if listed:
+        _check_listed(column, classes, in_truth)
+    else:
+        checks.check_twins(column, classes.by_loose_key.values(), names, in_answers)
+    return classes
+
+
+def _listed(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
+    listed = [tidy(label) for label in options.classes]
+    has_old_names = options.label_map and not in_truth.keys() <= set(listed)
+    return list(dict.fromkeys(map(vocabulary.rename_truth, listed))) if has_old_names else listed
+
+
+def _check_listed(column: Column, classes: Classes, in_truth: Counter[str]) -> None:
+    if len(set(map(strict_key, classes.names))) < max(len(classes.names), 2) or "" in classes.names:
+        raise InputError("--classes: list two or more classes, each once, as in --classes cat,dog.")
+    if unlisted := [label for label in in_truth if classes.code_of(label) is None]:
+        raise column.error(f"holds {quoted(unlisted)}, which --classes does not list. List every class.")
+
+
+def _distinct(labels: Counter[str]) -> list[str]:
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[strict_key(label)].append(label)
+    return sorted((max(group) for group in spellings.values()), key=natural_order)
+
+
+def _completed(column: Column, names: list[str], in_answers: Counter[str]) -> list[str]:
+    """A conventional pair stays binary when the truth holds only one of its two classes."""
+    if len(names) > 1:
+        return names
+    if not names:
+        raise column.error("holds no labels. Name the column of actual labels with --actual.")
+    (name,), answers = names, {loose_key(label): label for label in sorted(in_answers)}
+    partners = [
+        pair[1 - pair.index(loose_key(name))] for pair in conventions.CONVENTIONAL_PAIRS if loose_key(name) in pair
+    ]
+    if not partners:
+        raise column.error(f"holds only one class, '{name}'. List all of them with --classes.")
+    partner = next((answers[key] for key in partners if key in answers), partners[0])
+    partner = {"true": "false", "false": "true"}.get(name, {"true": "1", "false": "0"}.get(partner, partner))
+    return sorted([name, partner], key=natural_order)

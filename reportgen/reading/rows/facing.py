@@ -1,0 +1,129 @@
+"""The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats
+from reportgen.errors import InputError, suggestion
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.labels.coding import MISSING
+from reportgen.reading.rows.parts import Answers
+from reportgen.reading.scores.scale import Scores
+from reportgen.testset import Prediction, cut_point, top_choice
+
+
+@dataclass(frozen=True)
+class ManyClasses:
+    task: ClassVar[Literal["multiclass"]] = "multiclass"
+    positive: ClassVar[None] = None
+    remark: ClassVar[str] = ""
+    classes: Classes
+
+    def prediction(self, model: Answers, threshold: float | None) -> Prediction:
+        scores, labels = model.scores, model.labels.codes if model.labels else None
+        if threshold is not None:
+            raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
+        if scores is None:
+            return Prediction(model.name, labels, labels_given=True)
+        if scores.is_confidence:
+            reason = "the file has only the confidence in each answer, not a score for each class"
+            return Prediction(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
+        answers = _highest(scores.values) if labels is None else labels
+        return Prediction(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
+
+
+@dataclass(frozen=True)
+class TwoClasses:
+    task: ClassVar[Literal["binary"]] = "binary"
+    classes: Classes
+    positive: int
+    reason: str
+
+    @property
+    def remark(self) -> str:
+        return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
+
+    def prediction(self, model: Answers, threshold: float | None) -> Prediction:
+        scores, labels = model.scores, model.labels.codes if model.labels else None
+        if scores is None:
+            if threshold is not None:
+                raise _no_threshold(f"{model.name} has none")
+            return Prediction(model.name, labels, labels_given=True)
+        if scores.is_confidence and threshold is None and labels is not None and (labels > 1).any():
+            reason = "the confidence in an answer outside the classes says nothing about either class"
+            return Prediction(model.name, labels, labels_given=True, no_scores_reason=reason)
+        (values, offset), is_given = self._facing(scores, labels), labels is not None or threshold is not None
+        if threshold is not None:
+            if scores.is_probability and not 0 <= threshold <= 1:
+                raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
+            labels = _at_least(values, cut_point(threshold, offset), self.positive)
+        elif labels is None:
+            labels = self._default_answers(scores)
+        return Prediction(model.name, labels, values, scores.is_probability, offset, labels_given=is_given)
+
+    def _facing(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
+        """The positive class's scores, and their offset."""
+        values = scores.values
+        if scores.is_confidence:
+            of_the_other = np.where(labels == 1 - self.positive, (1 - values).round(15), np.nan)
+            return np.where(labels == self.positive, values, of_the_other), 0.0
+        if scores.is_per_class:
+            return values[self.positive].copy(), 0.0
+        return (values, 0.0) if scores.stands_for == self.positive else (0.0 - values, float(scores.is_probability))
+
+    def _default_answers(self, scores: Scores) -> Codes | None:
+        """A lone raw score has no natural cut-off."""
+        values, conventional = scores.values, self.classes.conventional_positive
+        if scores.stands_for is not None:
+            return _at_least(values, 0.5, scores.stands_for) if scores.is_probability else None
+        answers = _highest(values)
+        if len(values) == 2 and conventional is not None and scores.is_probability:
+            answers[values[0] == values[1]] = conventional  # as for a lone score of 0.5
+        return answers
+
+
+Facing = TwoClasses | ManyClasses
+
+
+def choose_task(classes: Classes, models: list[Answers], sizes: list[float], options: ReadingOptions) -> Facing:
+    if len(classes.names) > 2:
+        if options.positive is not None:
+            raise InputError(
+                f"--positive needs two classes, and the truth has {len(classes.names):,}. Leave it out, or merge "
+                "the classes into two with --label-map."
+            )
+        return ManyClasses(classes)
+    if options.positive is not None:
+        return TwoClasses(classes, classes.require(options.positive, "--positive"), "as you asked")
+    if classes.conventional_positive is not None:
+        return TwoClasses(classes, classes.conventional_positive, "by convention")
+    scored = {model.scores.stands_for for model in models if model.scores and model.scores.stands_for is not None}
+    if len(scored) == 1:
+        return TwoClasses(classes, scored.pop(), "since the score stands for it")
+    return TwoClasses(classes, int(sizes[1] <= sizes[0]), "as the rarer class")
+
+
+def thresholds_by_model(names: list[str], options: ReadingOptions) -> dict[str, float]:
+    given = dict(options.threshold)
+    for name in given.keys() - {"", *names}:
+        raise InputError(f"--threshold: there is no model '{name}'.{suggestion(name, names)}")
+    return {name: given[name if name in given else ""] for name in names if name in given or "" in given}
+
+
+def _no_threshold(cause: str) -> InputError:
+    return InputError(f"--threshold needs scores for one of two classes, and {cause}.")
+
+
+def _at_least(values: Floats, cut: float, code: int) -> Codes:
+    answers: Codes = ((values >= cut) == code).astype(np.int8)
+    answers[np.isnan(values)] = MISSING
+    return answers
+
+
+def _highest(values: Floats) -> Codes:
+    answers, highest = top_choice(values)
+    answers[np.isnan(highest)] = MISSING
+    return answers

@@ -1,0 +1,34 @@
+"""Answers outside the classes, coded alike for every model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from reportgen.reading.labels.coding import MISSING, code_table
+from reportgen.reading.rows.parts import Answers
+from reportgen.testset import Prediction
+
+NO_ANSWER = "(no answer)"
+
+
+@dataclass(frozen=True)
+class Others:
+    models: list[Answers]
+    classes: int
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The codes that follow the classes. The last is for a missing answer that counts as wrong."""
+        texts = [text for model in self.models for text in self._of(model)]
+        return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
+
+    def recoded(self, model: Answers, prediction: Prediction) -> Prediction:
+        if prediction.labels is None or not (own := self._of(model)):
+            return prediction
+        table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
+        return replace(prediction, labels=table.take(prediction.labels))
+
+    def _of(self, model: Answers) -> list[str]:
+        if model.labels:
+            return model.labels.others
+        scored = len(model.scores.values) if model.scores and model.scores.is_per_class else 0
+        return [f"(class {place + 1} outside the truth)" for place in range(scored - self.classes)]

@@ -1,0 +1,60 @@
+"""Scores, and whether they are probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+
+SLACK = 1e-6  # a probability may overshoot by rounding
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One value for each row, or classes by rows. Rows past the last class are classes outside the truth."""
+
+    values: Floats
+    is_probability: bool
+    stands_for: int | None = None  # the class of a lone score
+    is_confidence: bool = False
+    how: str = ""  # what was done to the values, for the account
+    reason: str = ""  # why a lone score means what it does
+
+    @property
+    def is_per_class(self) -> bool:
+        return self.values.ndim > 1
+
+
+@dataclass(frozen=True)
+class Span:
+    """The lowest and highest of some values; NaN where there are none."""
+
+    least: float
+    most: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Span":
+        return cls(np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
+
+    @property
+    def fits_probabilities(self) -> bool:
+        return bool(self.least >= -SLACK and self.most <= 1 + SLACK)
+
+    @property
+    def fits_percentages(self) -> bool:
+        return bool(self.least >= 0 and self.most <= 100)
+
+
+def probabilities(values: Floats, span: Span) -> Scores:
+    return Scores(values if span.least >= 0 and span.most <= 1 else values.clip(0, 1), True)
+
+
+def from_percent(values: Floats) -> Scores:
+    return Scores((values / 100).round(15), True, how="read as percentages")
+
+
+def from_logits(values: Floats) -> Scores:
+    powers = values - values.max(axis=0)
+    np.exp(powers, out=powers)
+    powers /= powers.sum(axis=0)
+    return Scores(powers, True, how="turned into probabilities by softmax")

@@ -1,0 +1,34 @@
+"""How numbers are written. The patterns suit both Python's `re` and Arrow's RE2."""
+
+import re
+from decimal import Decimal
+
+PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
+INTEGER = r"0|-?[1-9]\d{0,17}"  # one that int64 gives back as it was written
+WHOLE = r"[+-]?(?:0|[1-9]\d*)(?:\.0*|,00?)?|[+-]?\d\.\d+[eE][+-]?\d{1,2}"
+COMMA_THOUSANDS = r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
+POINT_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
+LONGEST = 28  # the digits that Decimal keeps
+
+_PLAIN = re.compile(PLAIN, re.ASCII)
+
+
+def as_number(text: str) -> Decimal | None:
+    return Decimal(text) if len(text) < LONGEST and _PLAIN.fullmatch(text) else None
+
+
+def as_written(text: str) -> Decimal | None:
+    """A number that may have a decimal comma or a percent sign."""
+    text = text.strip()
+    value = as_number(text.replace(",", ".").removesuffix("%").strip())
+    return value / 100 if value is not None and text.endswith("%") else value
+
+
+def is_fraction(text: str) -> bool:
+    value = as_written(text)
+    return value is not None and (value != value.to_integral_value() or text.strip().endswith("%"))
+
+
+def has_decimal_comma(text: str) -> bool:
+    """Only where the comma cannot mark thousands."""
+    return bool(re.fullmatch(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)", text))
