@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas
 
     from reportgen.rendering.formats import Draw
-    from reportgen.results import Results, Verdict
+    from reportgen.results.records import Results, Verdict
 
 SUFFIXES = (".html", ".pdf", ".md", ".json")
 StrPath = str | os.PathLike[str]
@@ -106,7 +106,7 @@ def compare(sources: Any, **options: Any) -> Report:
 
 def load(path: StrPath) -> Report:
     """Reopen a report that was saved as JSON."""
-    from reportgen import storage
+    from reportgen.results import storage
 
     return Report(storage.read(Path(path)))
 
@@ -129,8 +129,8 @@ def run_comparison(
     progress: Callable[[str], None] = lambda _: None,
 ) -> tuple[Report, dict[Path, bytes]]:
     """The report and the exports to write. `targets` are the outputs to check before the long work starts."""
-    from reportgen.analysis import mistakes
     from reportgen.analysis.analyse import Question, analyse
+    from reportgen.analysis.measure import mistakes
     from reportgen.reading.read import read
     from reportgen.reading.sources import is_path, list_sources
     from reportgen.rendering.formats import presenter

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.results import Task
+from reportgen.results.records import TaskName
 
 
 def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
@@ -84,7 +84,7 @@ class Sample:
 class TestSet:
     """There is one sample, unless count tables that cannot be paired give one each."""
 
-    task: Task
+    task: TaskName
     classes: list[str]
     other_answers: list[str]  # the text of the codes past the last class
     positive: int | None

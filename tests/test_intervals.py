@@ -10,7 +10,7 @@ from scipy import special
 from statsmodels.stats import contingency_tables, multitest, proportion
 
 import reportgen
-from reportgen.metrics.differences import holm, paired_shares
+from reportgen.statistics.differences import holm, paired_shares
 
 EXACT = {"accuracy", "error_rate"}
 EXACT_IN_BINARY = EXACT | {"recall", "specificity", "false_positive_rate", "false_negative_rate"}

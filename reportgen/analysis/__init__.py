@@ -1,1 +1,1 @@
-"""From a test set to results: comparisons, verdict, gate, slices and thresholds."""
+"""From a test set to results: measure, decide, then put it into words."""

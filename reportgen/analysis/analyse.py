@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from reportgen.analysis import cautions, gate, matrices, slices, verdict
-from reportgen.analysis.comparing import Comparisons
-from reportgen.analysis.findings import findings
-from reportgen.analysis.measuring import Measured, measure
-from reportgen.analysis.stored import cases
-from reportgen.analysis.worked import worked_formulas
+from reportgen.analysis.decide import gate, verdict
+from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.measure import matrices, slices
+from reportgen.analysis.measure.evaluation import Measured, measure
+from reportgen.analysis.wording import cautions
+from reportgen.analysis.wording.findings import findings
+from reportgen.analysis.wording.worked import worked_formulas
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
 from reportgen.metrics.catalogue import Metric, key_for, metrics_for
 from reportgen.options import VerdictOptions
-from reportgen.results import FORMAT, Fact, Model, Results
+from reportgen.results.plain import cases
+from reportgen.results.records import FORMAT, Fact, Model, Results
 from reportgen.testset import TestSet
 
 MOST_MATRIX_CHANGES = 2

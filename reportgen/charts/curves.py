@@ -11,7 +11,7 @@ from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
-from reportgen.results import Curves, Line, Model, Results
+from reportgen.results.records import Curves, Line, Model, Results
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 ZOOM_ABOVE_AUC = 0.95

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from reportgen.charts import curves, heatmaps, intervals, selection
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import Drawings
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 Chart = Callable[[Results], Canvas | None]  # None where the chart does not apply
 

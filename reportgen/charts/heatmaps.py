@@ -14,7 +14,7 @@ from reportgen.charts.drawing import FULL, HALF
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, looks, tint
 from reportgen.charts.selection import MOST_LABELLED_CLASSES
 from reportgen.formatting import count, counted, percent, whole_percent
-from reportgen.results import OTHER, Matrix, MatrixChange, Model, Results
+from reportgen.results.records import OTHER, Matrix, MatrixChange, Model, Results
 
 # By whether the actual and the predicted class are the positive one.
 CELL_NAMES = {

@@ -10,7 +10,7 @@ from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks
 from reportgen.formatting import count
 from reportgen.metrics.catalogue import Metric
-from reportgen.results import Estimate, Results, Slice
+from reportgen.results.records import Estimate, Results, Slice
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
 

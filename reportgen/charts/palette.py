@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#ffffff"
 # Blue against coral red survives colour blindness. In grey, correct cells are the dark ones and totals are set apart.

@@ -1,7 +1,7 @@
 """Which models, classes and slices are shown where there is no room for all."""
 
 from reportgen.metrics.catalogue import Metric, metrics_for
-from reportgen.results import Model, Results, Slice
+from reportgen.results.records import Model, Results, Slice
 
 MOST_LABELLED_CLASSES = 20
 MOST_MODELS_IN_CHART = 12

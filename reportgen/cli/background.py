@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reportgen.charts.drawing import Drawings
     from reportgen.rendering.formats import Draw
-    from reportgen.results import Results
+    from reportgen.results.records import Results
 
 
 @contextlib.contextmanager

@@ -135,4 +135,4 @@ def metrics() -> None:
         [m.key, " or ".join(m.tasks), "higher" if m.higher_is_better else "lower", m.meaning, ", ".join(m.also)]
         for m in CATALOGUE
     )
-    print_table(console(), ["Key", "Task", "Better", "What it is", "Also called"], rows)
+    print_table(console(), ["Key", "TaskName", "Better", "What it is", "Also called"], rows)

@@ -13,7 +13,7 @@ from reportgen.errors import DeliveryError, InputError
 from reportgen.options import CommentOptions
 from reportgen.rendering.formats import render
 from reportgen.rendering.markdown import to_markdown
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 STEP_SUMMARY_LIMIT = 1024 * 1024
 

@@ -18,7 +18,7 @@ from reportgen.formatting import printable
 from reportgen.options import EmailOptions
 from reportgen.rendering.formats import Draw, render
 from reportgen.rendering.letter import letter
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
 # Seven-bit, so that the message passes any server unchanged.

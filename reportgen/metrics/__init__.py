@@ -1,1 +1,1 @@
-"""Metrics, intervals and tests on NumPy arrays. docs/methods.md gives the reasons for each method."""
+"""What each metric is, and how its value and pulls follow from NumPy arrays."""

@@ -11,10 +11,10 @@ from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas as f
 from reportgen.metrics.tally import Tally
-from reportgen.results import Task
+from reportgen.results.records import TaskName
 
-BINARY: tuple[Task, ...] = ("binary",)
-MULTICLASS: tuple[Task, ...] = ("multiclass",)
+BINARY: tuple[TaskName, ...] = ("binary",)
+MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Metric:
     formula: str
     worked: str  # the formula, with fields that analysis/worked.py fills from the report's counts
     also: tuple[str, ...] = ()
-    tasks: tuple[Task, ...] = BINARY + MULTICLASS
+    tasks: tuple[TaskName, ...] = BINARY + MULTICLASS
     needs: Literal["labels", "scores", "probabilities"] = "labels"
     higher_is_better: bool = True
     range: tuple[float, float] = (0, 1)
@@ -206,7 +206,7 @@ CATALOGUE = (
 # fmt: on
 
 
-def metrics_for(task: Task, classes: int, cost: tuple[float, float] | None = None) -> dict[str, Metric]:
+def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None = None) -> dict[str, Metric]:
     """The metrics that apply, by key."""
     metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and metric.top < classes}
     unpriced = metrics.pop("cost", None)

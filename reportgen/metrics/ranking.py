@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, sums_by
-from reportgen.metrics.design import Design
+from reportgen.statistics.design import Design
 
 HEAVY = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
 SERIES_TERMS = 14  # for lighter rows each term is under 1/8 of the last, so these reach 1e-13

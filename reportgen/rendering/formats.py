@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen import storage
 from reportgen.charts.drawing import Drawings
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
-from reportgen.results import Results
+from reportgen.results import storage
+from reportgen.results.records import Results
 
 # Starts drawing, and returns the function that waits for the charts.
 Draw = Callable[[Results], Callable[[], Drawings]]

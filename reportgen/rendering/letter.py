@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.rendering.templating import fill
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 LARGEST_HTML = 90_000  # Gmail clips near 102 KB, and transfer encoding adds some
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.rendering.templating import fill
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 # When the text is too long, sections go in this order.
 DROP_ORDER = ("confusion matrices", "slices", "all metrics", "differences", "gate checks", "notes")

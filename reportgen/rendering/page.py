@@ -11,7 +11,7 @@ from reportgen.charts import selection
 from reportgen.charts.drawing import HALF, Drawing, Drawings
 from reportgen.formatting import count, exact
 from reportgen.rendering.templating import fill
-from reportgen.results import Model, Results, Task
+from reportgen.results.records import Model, Results, TaskName
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Section:
 
     key: str
     title: str
-    tasks: tuple[Task, ...] = ("binary", "multiclass")
+    tasks: tuple[TaskName, ...] = ("binary", "multiclass")
     always: bool = False
 
 

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from reportgen import formatting
 from reportgen.errors import InputError
 from reportgen.rendering.view import View
-from reportgen.results import Results
+from reportgen.results.records import Results
 from reportgen.version import __version__
 
 LONGEST_UNBROKEN = 16

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from reportgen.formatting import printable
 from reportgen.rendering.view import View
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 
 def console() -> Console:

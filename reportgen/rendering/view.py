@@ -8,7 +8,7 @@ from reportgen.charts import selection
 from reportgen.charts.palette import looks
 from reportgen.formatting import TIE, Style, count, counted
 from reportgen.metrics.catalogue import Metric, metrics_for
-from reportgen.results import OTHER, Check, Comparison, Estimate, Model, Results, Slice
+from reportgen.results.records import OTHER, Check, Comparison, Estimate, Model, Results, Slice
 
 MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20

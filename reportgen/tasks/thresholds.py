@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from reportgen.analysis.stored import cases, defined
 from reportgen.arrays import Floats
 from reportgen.metrics import curves
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.ranking import Ranking, SortedScores
 from reportgen.metrics.tally import TwoByTwo
-from reportgen.results import CutOff, Thresholds
+from reportgen.results.plain import cases, defined
+from reportgen.results.records import CutOff, Thresholds
 from reportgen.testset import Prediction, cut_point
 
 SHOWN = (

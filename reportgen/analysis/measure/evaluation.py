@@ -8,17 +8,17 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.calibration import calibrate
-from reportgen.analysis.labelling import Cells, count_cells
-from reportgen.analysis.scoring import Scored, score_binary, score_multiclass
+from reportgen.analysis.measure.calibration import calibrate
+from reportgen.analysis.measure.scoring import Scored, score_binary, score_multiclass
 from reportgen.arrays import Floats, RowValues, renumber, sums_by
 from reportgen.formatting import TIE
-from reportgen.metrics import differences, intervals
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.design import Design, Spread
-from reportgen.metrics.differences import Difference
+from reportgen.metrics.cells import Cells, count_cells
 from reportgen.parallel import in_parallel
-from reportgen.results import Calibration, Estimate
+from reportgen.results.records import Calibration, Estimate
+from reportgen.statistics import differences, intervals
+from reportgen.statistics.design import Design, Spread
+from reportgen.statistics.differences import Difference
 from reportgen.testset import Prediction, Sample, TestSet
 
 NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"

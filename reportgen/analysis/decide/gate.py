@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.measuring import Measured, Measurements
+from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.errors import InputError
 from reportgen.formatting import DASH, TIE, exact
 from reportgen.metrics.catalogue import Metric, key_for
 from reportgen.options import VerdictOptions, number
-from reportgen.results import Check, Gate, Outcome
+from reportgen.results.records import Check, Gate, Outcome
 
 RELATIONS: dict[str, tuple[str, Callable[[float, float], bool]]] = {
     ">=": ("at least", operator.ge),

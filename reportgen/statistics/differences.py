@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from reportgen.metrics.design import Spread
-from reportgen.metrics.intervals import Interval, Z, margin
+from reportgen.statistics.design import Spread
+from reportgen.statistics.intervals import Interval, Z, margin
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
 from reportgen.metrics.catalogue import Metric
-from reportgen.results import OTHER, Model, Results
+from reportgen.results.records import OTHER, Model, Results
 
 Metrics = dict[str, Metric]
 GAIN_DEPTH = 20  # percent of the cases

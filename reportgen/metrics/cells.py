@@ -7,8 +7,8 @@ import numpy as np
 
 from reportgen.arrays import Codes, Mask, RowValues, dot, renumber, sums_by
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.design import Design
 from reportgen.metrics.tally import Confusion, LeaveOneOut
+from reportgen.statistics.design import Design
 from reportgen.testset import Sample, pick
 
 LARGEST_KEY = 1 << 62

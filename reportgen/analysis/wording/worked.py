@@ -1,6 +1,6 @@
 """Each metric's formula, filled in with one model's own counts."""
 
-from reportgen.analysis.measuring import Measured, Measurements
+from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.analysis.measuring import Measurements
+from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.arrays import sums_by
 from reportgen.formatting import count, counted, listing
 from reportgen.testset import TestSet

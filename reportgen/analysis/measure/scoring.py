@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.analysis.thresholds import tabulate
 from reportgen.arrays import Codes, Floats, RowValues, blocks
 from reportgen.metrics import curves, losses
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.design import Design
 from reportgen.metrics.ranking import Ranking, rank
-from reportgen.results import Curves, Line, Thresholds
+from reportgen.results.records import Curves, Line, Thresholds
+from reportgen.statistics.design import Design
+from reportgen.tasks.thresholds import tabulate
 from reportgen.testset import Prediction
 
 CURVE_POINTS = 160

@@ -5,7 +5,7 @@ import math
 from scipy import special
 
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.design import Spread
+from reportgen.statistics.design import Spread
 
 Z = 1.959963984540054
 Interval = tuple[float, float]

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.analysis.measuring import Measurements, measure
+from reportgen.analysis.measure.evaluation import Measurements, measure
 from reportgen.arrays import Codes, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import exact
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.differences import holm
 from reportgen.parallel import in_parallel
-from reportgen.results import SIGNIFICANCE, Slice, SliceModel
+from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
+from reportgen.statistics.differences import holm
 from reportgen.testset import Sample, TestSet
 
 MOST_UNBINNED = 12

@@ -3,9 +3,9 @@
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, blocks, sums_by
-from reportgen.metrics.design import Design
-from reportgen.metrics.intervals import wilson
-from reportgen.results import Bin, Calibration, Estimate
+from reportgen.results.records import Bin, Calibration, Estimate
+from reportgen.statistics.design import Design
+from reportgen.statistics.intervals import wilson
 from reportgen.testset import Prediction, top_choice
 
 BINS = 10

@@ -8,7 +8,7 @@ FORMAT = 1
 SIGNIFICANCE = 0.05
 OTHER = "(other)"  # the column shared by predictions outside the classes
 
-Task = Literal["binary", "multiclass"]
+TaskName = Literal["binary", "multiclass"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Index = Annotated[int, Meta(ge=0)]
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
@@ -199,7 +199,7 @@ class Results(Record, frozen=True, kw_only=True):
     format: int
     title: str
     date: str
-    task: Task
+    task: TaskName
     rows: Annotated[int, Meta(ge=1)]
     classes: Annotated[list[str], Meta(min_length=2)]
     class_totals: list[Count]

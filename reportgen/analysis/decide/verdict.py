@@ -2,13 +2,13 @@
 
 import math
 
-from reportgen.analysis.comparing import Comparisons
-from reportgen.analysis.measuring import Measurements
+from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.errors import InputError
 from reportgen.formatting import TIE, count, counted, listing, percent, roughly
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.differences import growth_to_settle
-from reportgen.results import Verdict
+from reportgen.results.records import Verdict
+from reportgen.statistics.differences import growth_to_settle
 from reportgen.testset import TestSet
 
 LOPSIDED = 0.8  # with one class this common, accuracy mostly measures that class

@@ -4,10 +4,10 @@ import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.analysis.measuring import Measurements
-from reportgen.analysis.stored import cases
-from reportgen.metrics.differences import holm
-from reportgen.results import Comparison, Disagreement
+from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.results.plain import cases
+from reportgen.results.records import Comparison, Disagreement
+from reportgen.statistics.differences import holm
 
 
 @dataclass(frozen=True)

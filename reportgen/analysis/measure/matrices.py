@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from reportgen.analysis.labelling import Cells
-from reportgen.analysis.measuring import Measured
-from reportgen.analysis.stored import cases, defined
+from reportgen.analysis.measure.evaluation import Measured
 from reportgen.arrays import Floats, renumber, sums_by
 from reportgen.metrics.catalogue import metrics_for
-from reportgen.results import Cell, Matrix, MatrixChange, Model
+from reportgen.metrics.cells import Cells
+from reportgen.results.plain import cases, defined
+from reportgen.results.records import Cell, Matrix, MatrixChange, Model
 
 MOST_DENSE_CLASSES = 100
 MOST_CHANGED_CLASSES = 12

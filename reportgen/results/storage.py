@@ -7,7 +7,7 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.metrics.catalogue import metrics_for
-from reportgen.results import FORMAT, Matrix, Model, Results
+from reportgen.results.records import FORMAT, Matrix, Model, Results
 
 # What format 1 holds. Not shared with analysis: if that adds to it, saved reports must still open.
 LEVELS = 101

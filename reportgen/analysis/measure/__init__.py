@@ -1,0 +1,1 @@
+"""Figures from rows. Nothing here judges them or puts them into words."""

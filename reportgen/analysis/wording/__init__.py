@@ -1,0 +1,1 @@
+"""Every sentence that analysis puts into a report."""
