@@ -129,7 +129,8 @@ def run_comparison(
     progress: Callable[[str], None] = lambda _: None,
 ) -> tuple[Report, dict[Path, bytes]]:
     """The report and the exports to write. `targets` are the outputs to check before the long work starts."""
-    from reportgen.analysis.analyse import Question, analyse
+    from reportgen.analysis.analyse import analyse
+    from reportgen.analysis.decide.question import Question
     from reportgen.analysis.measure import mistakes
     from reportgen.reading.read import read
     from reportgen.reading.sources import is_path, list_sources

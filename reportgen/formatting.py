@@ -27,6 +27,10 @@ class Style:
     percent: bool
     digits: int
 
+    @property
+    def unit(self) -> str:
+        return "%" if self.percent else ""
+
     def _rounded(self, value: float) -> str:
         return f"{value * (100 if self.percent else 1):,.{self.digits}f}".replace("-", MINUS)
 
@@ -48,7 +52,7 @@ class Style:
         return self._rounded(value)
 
     def __call__(self, value: float | None) -> str:
-        return DASH if value is None else self.number(value) + "%" * self.percent
+        return DASH if value is None else self.number(value) + self.unit
 
     def interval(self, low: float | None, high: float | None) -> str:
         if low is None or high is None:
@@ -57,11 +61,11 @@ class Style:
         return f"{style.number(low)}{' to ' if low < 0 else DASH}{style.number(high)}"
 
     def signed(self, value: float) -> str:
-        return "+" * (value > TIE) + self.number(value)
+        return f"+{self.number(value)}" if value > TIE else self.number(value)
 
     def change(self, value: float) -> str:
         """A difference. Between two percentages it is in percentage points."""
-        return self.signed(value) + " points" * self.percent
+        return f"{self.signed(value)} points" if self.percent else self.signed(value)
 
     def change_interval(self, low: float | None, high: float | None) -> str:
         if low is None or high is None:
@@ -110,4 +114,4 @@ def listing(items: Sequence[str], most: int = 6, last: str = "and") -> str:
 
 def quoted(items: Iterable[str], most: int = 6, last: str = "and") -> str:
     """A listing of values from a file, for a message."""
-    return listing([f"'{item[:60]}{'…' * (len(item) > 60)}'" for item in items], most, last)
+    return listing([f"'{item[:60]}…'" if len(item) > 60 else f"'{item}'" for item in items], most, last)

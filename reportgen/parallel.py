@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,3 +23,16 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = FE
         return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+class lazy(Generic[R]):
+    """As `cached_property`, whose one lock for all instances would make threads take turns in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], R]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type) -> R:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value

@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
 
-from reportgen.arrays import Floats, ratio
+from reportgen.arrays import Floats
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas as f
+from reportgen.metrics import losses
+from reportgen.metrics.measures import Formula, Measure, OfLabels, OfRanking, RowMean, Share
 from reportgen.metrics.tally import Tally
 from reportgen.results.records import TaskName
+from reportgen.statistics.evidence import Placements
 
 BINARY: tuple[TaskName, ...] = ("binary",)
 MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
@@ -23,34 +25,44 @@ class Metric:
     label: str
     meaning: str  # completes "<label> is ..."
     formula: str
-    worked: str  # the formula, with fields that analysis/worked.py fills from the report's counts
+    worked: str  # the formula, with fields that analysis/wording/worked.py fills from the report's counts
+    measure: Measure
     also: tuple[str, ...] = ()
     tasks: tuple[TaskName, ...] = BINARY + MULTICLASS
-    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    fewest_classes: int = 2
     higher_is_better: bool = True
     range: tuple[float, float] = (0, 1)
     is_loss: bool = False  # its interval is made on the log scale
     style: Style = percent
-    undefined: str = "the test set holds only one class"
-    compute: Callable[[Tally], Floats] | None = None
-    share: Callable[[Tally], tuple[Any, Any]] | None = None  # for a plain proportion: its part and its whole
-    among: Literal["all", "positives", "negatives"] | None = None  # its rows, where they are the same for every model
-    top: int = 0  # the k of top-k accuracy
+    is_proper_name: bool = False
 
     @property
     def name(self) -> str:
         """The label as it stands inside a sentence."""
-        return self.label[0].lower() + self.label[1:] if self.label[1].islower() and self.key != "brier" else self.label
+        if self.is_proper_name or not self.label[1].islower():
+            return self.label
+        return self.label[0].lower() + self.label[1:]
 
     @property
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
+    def is_gain(self, difference: float) -> bool:
+        return difference * self.sign > 0
+
+    def best_first(self, values: Mapping[str, float | None]) -> dict[str, float]:
+        """The models that have a value, ranked. Those that differ by rounding noise keep their order."""
+        known = [(name, value) for name, value in values.items() if value is not None]
+        return dict(sorted(known, key=lambda pair: -self.sign * round(pair[1], 12)))
+
+    @property
+    def is_of_labels(self) -> bool:
+        return isinstance(self.measure, OfLabels)
+
     def of(self, tally: Tally) -> Floats:
-        if self.share:
-            return ratio(*self.share(tally))
-        assert self.compute, f"{self.key} is not a metric of labels"
-        return self.compute(tally)
+        """The bare value of a metric of labels, for many matrices at once."""
+        assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of labels"
+        return self.measure.of(tally)
 
 
 NO_POSITIVES = "the test set holds no positive case"
@@ -58,149 +70,192 @@ NO_NEGATIVES = "the test set holds no negative case"
 NEVER_POSITIVE = "the model never predicts the positive class"
 NEVER_NEGATIVE = "the model never predicts the negative class"
 
+AUC = OfRanking(lambda r: r.auc, lambda r: r.auc_pulls(), lambda r: r.auc_pulls()(slice(None)), exact=Placements())
+AVERAGE_PRECISION = OfRanking(
+    lambda r: r.average_precision,
+    lambda r: r.average_precision_pulls(),
+    lambda r: r.by_row(r.average_precision_drops()),
+    rests_on_positives=True,
+)
+
+
+def _top(k: int) -> Measure:
+    return RowMean(lambda s: losses.among_first(s.truth_places, k), needs_probabilities=False)
+
+
+def _cost(of_false_positive: float, of_false_negative: float) -> Measure:
+    return Formula(lambda t: f.cost(t, of_false_positive, of_false_negative))
+
+
 # fmt: off
 CATALOGUE = (
     Metric(
         "accuracy", "Accuracy", "the share of all cases that the model gets right",
-        "correct / all cases", "{correct} / {n}", also=("percent correct",),
-        share=lambda t: (f.correct(t), f.cases(t)), among="all",
+        "correct / all cases", "{correct} / {n}",
+        Share(lambda t: (f.correct(t), f.cases(t)), part=lambda a: a.right),
+        also=("percent correct",),
     ),
     Metric(
         "error_rate", "Error rate", "the share of all cases that the model gets wrong",
-        "wrong / all cases", "{wrong} / {n}", also=("misclassification rate",), higher_is_better=False,
-        share=lambda t: (f.wrong(t), f.cases(t)), among="all",
+        "wrong / all cases", "{wrong} / {n}",
+        Share(lambda t: (f.wrong(t), f.cases(t)), part=lambda a: ~a.right),
+        also=("misclassification rate",), higher_is_better=False,
     ),
     Metric(
         "precision", "Precision", "the share of the cases called positive that really are",
-        "TP / predicted positives", "{tp} / {called_positive}", also=("PPV", "positive predictive value"),
-        tasks=BINARY, undefined=NEVER_POSITIVE, share=lambda t: (t.pos.tp, t.pos.predicted),
+        "TP / predicted positives", "{tp} / {called_positive}",
+        Share(lambda t: (t.pos.tp, t.pos.predicted), NEVER_POSITIVE),
+        also=("PPV", "positive predictive value"), tasks=BINARY,
     ),
     Metric(
         "precision", "Macro precision", "how often an answer is right, averaged over the classes",
-        "mean of each class's precision", "{class_sum} / {classes}", also=("PPV",),
-        tasks=MULTICLASS, compute=lambda t: f.macro(t, f.class_precision),
+        "mean of each class's precision", "{class_sum} / {classes}",
+        Formula(lambda t: f.macro(t, f.class_precision)),
+        also=("PPV",), tasks=MULTICLASS,
     ),
     Metric(
         "recall", "Recall", "the share of the positive cases that the model finds",
-        "TP / actual positives", "{tp} / {positives}", also=("sensitivity", "true positive rate", "TPR"),
-        tasks=BINARY, undefined=NO_POSITIVES, share=lambda t: (t.pos.tp, t.pos.actual), among="positives",
+        "TP / actual positives", "{tp} / {positives}",
+        Share(lambda t: (t.pos.tp, t.pos.actual), NO_POSITIVES, part=lambda a: a.on_positives & a.right),
+        also=("sensitivity", "true positive rate", "TPR"), tasks=BINARY,
     ),
     Metric(
         "recall", "Macro recall", "the share of a class that the model finds, averaged over the classes",
-        "mean of each class's recall", "{class_sum} / {classes}", also=("sensitivity",),
-        tasks=MULTICLASS, compute=lambda t: f.macro(t, f.class_recall),
+        "mean of each class's recall", "{class_sum} / {classes}",
+        Formula(lambda t: f.macro(t, f.class_recall)),
+        also=("sensitivity",), tasks=MULTICLASS,
     ),
     Metric(
         "specificity", "Specificity", "the share of the negative cases that the model clears",
-        "TN / actual negatives", "{tn} / {negatives}", also=("true negative rate", "TNR"),
-        tasks=BINARY, undefined=NO_NEGATIVES, share=lambda t: (t.neg.tp, t.neg.actual), among="negatives",
+        "TN / actual negatives", "{tn} / {negatives}",
+        Share(lambda t: (t.neg.tp, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & a.right),
+        also=("true negative rate", "TNR"), tasks=BINARY,
     ),
     Metric(
         "npv", "Negative predictive value", "the share of the cases called negative that really are",
-        "TN / predicted negatives", "{tn} / {called_negative}", also=("NPV",),
-        tasks=BINARY, undefined=NEVER_NEGATIVE, share=lambda t: (t.neg.tp, t.neg.predicted),
+        "TN / predicted negatives", "{tn} / {called_negative}",
+        Share(lambda t: (t.neg.tp, t.neg.predicted), NEVER_NEGATIVE),
+        also=("NPV",), tasks=BINARY,
     ),
     Metric(
         "false_positive_rate", "False positive rate", "the share of the negative cases that raise a false alarm",
-        "FP / actual negatives", "{negatives_missed} / {negatives}", also=("FPR", "type I error rate"),
-        tasks=BINARY, higher_is_better=False, undefined=NO_NEGATIVES,
-        share=lambda t: (t.neg.fn, t.neg.actual), among="negatives",
+        "FP / actual negatives", "{negatives_missed} / {negatives}",
+        Share(lambda t: (t.neg.fn, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & ~a.right),
+        also=("FPR", "type I error rate"), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_negative_rate", "False negative rate", "the share of the positive cases that the model misses",
-        "FN / actual positives", "{fn} / {positives}", also=("FNR", "type II error rate"),
-        tasks=BINARY, higher_is_better=False, undefined=NO_POSITIVES,
-        share=lambda t: (t.pos.fn, t.pos.actual), among="positives",
+        "FN / actual positives", "{fn} / {positives}",
+        Share(lambda t: (t.pos.fn, t.pos.actual), NO_POSITIVES, part=lambda a: a.on_positives & ~a.right),
+        also=("FNR", "type II error rate"), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_discovery_rate", "False discovery rate",
         "the share of the cases called positive that are not, which some textbooks call “false positive”",
-        "FP / predicted positives", "{fp} / {called_positive}", also=("FDR",),
-        tasks=BINARY, higher_is_better=False, undefined=NEVER_POSITIVE, share=lambda t: (t.pos.fp, t.pos.predicted),
+        "FP / predicted positives", "{fp} / {called_positive}",
+        Share(lambda t: (t.pos.fp, t.pos.predicted), NEVER_POSITIVE),
+        also=("FDR",), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_omission_rate", "False omission rate",
         "the share of the cases called negative that are not, which some textbooks call “false negative”",
-        "FN / predicted negatives", "{wrongly_cleared} / {called_negative}", also=("FOR",),
-        tasks=BINARY, higher_is_better=False, undefined=NEVER_NEGATIVE, share=lambda t: (t.neg.fp, t.neg.predicted),
+        "FN / predicted negatives", "{wrongly_cleared} / {called_negative}",
+        Share(lambda t: (t.neg.fp, t.neg.predicted), NEVER_NEGATIVE),
+        also=("FOR",), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "f1", "F1", "a blend of precision and recall that is high only when both are",
-        "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {fn})", also=("F-score",), tasks=BINARY,
-        undefined="no case is positive or is called positive", compute=lambda t: f.class_f1(t.pos, math.nan),
+        "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {fn})",
+        Formula(lambda t: f.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
+        also=("F-score",), tasks=BINARY,
     ),
     Metric(
         "f1", "Macro F1", "a blend of precision and recall, averaged over the classes",
-        "mean of each class's F1", "{class_sum} / {classes}", also=("F-score",),
-        tasks=MULTICLASS, compute=lambda t: f.macro(t, f.class_f1),
+        "mean of each class's F1", "{class_sum} / {classes}",
+        Formula(lambda t: f.macro(t, f.class_f1)),
+        also=("F-score",), tasks=MULTICLASS,
     ),
     Metric(
         "weighted_f1", "Weighted F1", "a blend of precision and recall in which larger classes count for more",
-        "sum of (F1 × class size) / all cases", "{row_sum} / {n}", tasks=MULTICLASS, compute=f.weighted_f1,
+        "sum of (F1 × class size) / all cases", "{row_sum} / {n}",
+        Formula(f.weighted_f1),
+        tasks=MULTICLASS,
     ),
     Metric(
         "balanced_accuracy", "Balanced accuracy", "the accuracy if every class were equally common",
-        "sum of each class's recall / classes", "{class_sum} / {classes}", compute=lambda t: f.macro(t, f.class_recall),
+        "sum of each class's recall / classes", "{class_sum} / {classes}",
+        Formula(lambda t: f.macro(t, f.class_recall)),
     ),
     Metric(
         "mcc", "MCC", "how closely the answers follow the truth, from 0 for guessing to 1 for perfect",
         "(accuracy − chance) / √(spread of truth × spread of answers)",
-        "({accuracy} − {chance}) / √({truth_spread} × {answer_spread})", also=("Matthews correlation", "phi"),
-        range=(-1, 1), style=decimal, compute=f.mcc,
+        "({accuracy} − {chance}) / √({truth_spread} × {answer_spread})",
+        Formula(f.mcc),
+        also=("Matthews correlation", "phi"), range=(-1, 1), style=decimal,
     ),
     Metric(
         "kappa", "Kappa", "how much of the gap between lucky guessing (0) and perfection (1) the model closes",
-        "(accuracy − chance) / (1 − chance)", "({accuracy} − {chance}) / (1 − {chance})", also=("Cohen's kappa",),
-        range=(-1, 1), style=decimal, compute=f.kappa,
+        "(accuracy − chance) / (1 − chance)", "({accuracy} − {chance}) / (1 − {chance})",
+        Formula(f.kappa),
+        also=("Cohen's kappa",), range=(-1, 1), style=decimal,
     ),
     Metric(
         "auc", "AUC", "the chance that a positive case scores above a negative one (0.5 is guessing, 1 is perfect)",
         "pairs in the right order / all pairs", "{pair_sum} / ({positives} × {negatives})",
-        also=("ROC AUC", "concordance index"), tasks=BINARY, needs="scores", style=decimal,
+        AUC,
+        also=("ROC AUC", "concordance index"), tasks=BINARY, style=decimal,
     ),
     Metric(
         "auc", "Macro AUC",
         "the chance that a class's own case scores above another, averaged over the classes (0.5 is guessing)",
         "mean of each class's AUC against the rest", "{class_sum} / {classes}",
-        also=("ROC AUC", "concordance index"), tasks=MULTICLASS, needs="scores", style=decimal,
+        AUC,
+        also=("ROC AUC", "concordance index"), tasks=MULTICLASS, style=decimal,
     ),
     Metric(
         "average_precision", "Average precision",
         "how few false alarms score above the positive cases (1 is perfect)",
         "sum of the precision at each positive case / positives", "{positive_sum} / {positives}",
-        also=("AP", "PR AUC"), tasks=BINARY, needs="scores", style=decimal, undefined=NO_POSITIVES,
+        replace(AVERAGE_PRECISION, undefined=NO_POSITIVES),
+        also=("AP", "PR AUC"), tasks=BINARY, style=decimal,
     ),
     Metric(
         "average_precision", "Macro average precision",
         "how few other cases score above a class's own, averaged over the classes (1 is perfect)",
         "mean of each class's average precision", "{class_sum} / {classes}",
-        also=("mAP", "PR AUC"), tasks=MULTICLASS, needs="scores", style=decimal,
+        AVERAGE_PRECISION,
+        also=("mAP", "PR AUC"), tasks=MULTICLASS, style=decimal,
     ),
     *(
         Metric(
             f"top_{k}_accuracy", f"Top-{k} accuracy",
             f"the share of cases whose class is among the model's first {k} choices",
-            f"cases in the top {k} / all cases", "{hit_sum} / {n}", tasks=MULTICLASS, needs="scores", top=k,
+            f"cases in the top {k} / all cases", "{hit_sum} / {n}",
+            _top(k),
+            tasks=MULTICLASS, fewest_classes=k + 1,
         )
         for k in (2, 3, 5)
     ),
     *(
         Metric(
             "brier", "Brier score", "how far the probabilities are from what happened (0 is perfect)",
-            "sum of squared errors / all cases", "{row_sum} / {n}", tasks=tasks, needs="probabilities",
-            higher_is_better=False, range=(0, most), is_loss=True, style=decimal,
+            "sum of squared errors / all cases", "{row_sum} / {n}",
+            RowMean(lambda s: s.squared_errors()),
+            tasks=tasks, higher_is_better=False, range=(0, most), is_loss=True, style=decimal, is_proper_name=True,
         )
         for tasks, most in ((BINARY, 1), (MULTICLASS, 2))
     ),
     Metric(
         "log_loss", "Log loss", "a penalty that is heaviest for confident mistakes (0 is perfect)",
-        "sum of −ln(probability of the truth) / all cases", "{row_sum} / {n}", also=("cross-entropy",),
-        needs="probabilities", higher_is_better=False, range=(0, math.inf), is_loss=True, style=decimal,
+        "sum of −ln(probability of the truth) / all cases", "{row_sum} / {n}",
+        RowMean(lambda s: losses.log_loss(s.truth_probability())),
+        also=("cross-entropy",), higher_is_better=False, range=(0, math.inf), is_loss=True, style=decimal,
     ),
     Metric(
         "cost", "Cost per case", "what the model's mistakes cost, on average over all cases",
         "(cost of FP × FP + cost of FN × FN) / all cases", "({fp_cost} × {negatives_missed} + {fn_cost} × {fn}) / {n}",
-        tasks=BINARY, higher_is_better=False, range=(0, math.inf), is_loss=True, style=decimal,
+        _cost(1, 1),  # `metrics_for` puts in the user's prices
+        tasks=BINARY, higher_is_better=False, is_loss=True, style=decimal,
     ),
 )
 # fmt: on
@@ -208,14 +263,10 @@ CATALOGUE = (
 
 def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None = None) -> dict[str, Metric]:
     """The metrics that apply, by key."""
-    metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and metric.top < classes}
+    metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and classes >= metric.fewest_classes}
     unpriced = metrics.pop("cost", None)
     if cost and unpriced:
-        metrics["cost"] = replace(
-            unpriced,
-            range=(0, max(cost)),
-            compute=lambda t: ratio(cost[0] * t.neg.fn + cost[1] * t.pos.fn, f.cases(t)),
-        )
+        metrics["cost"] = replace(unpriced, measure=_cost(*cost), range=(0, max(cost)))
     return metrics
 
 

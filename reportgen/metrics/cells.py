@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Mask, RowValues, dot, renumber, sums_by
-from reportgen.metrics.catalogue import Metric
+from reportgen.arrays import Codes, Floats, Mask, renumber, sums_by
 from reportgen.metrics.tally import Confusion, LeaveOneOut
+from reportgen.parallel import lazy
 from reportgen.statistics.design import Design
 from reportgen.testset import Sample, pick
 
@@ -20,59 +20,73 @@ class Cells:
     """Each distinct combination of truth and answers, once, with the number of rows it stands for."""
 
     actual: Codes
-    answers: dict[str, Codes]
     design: Design
     classes: int
     positive: int
 
     @cached_property
-    def confusions(self) -> dict[str, Confusion]:
-        return {
-            name: Confusion.of(
-                self.actual, answers, self.design.mass, max(self.classes, int(answers.max()) + 1), self.positive
-            )
-            for name, answers in self.answers.items()
-        }
+    def class_sizes(self) -> Floats:
+        """The number of independent, equal rows that each class is worth."""
+        return self.design.effective_sizes(self.actual, self.classes)
 
     @cached_property
-    def right(self) -> dict[str, Mask]:
-        return {name: answers == self.actual for name, answers in self.answers.items()}
+    def smallest_class(self) -> float:
+        return float(self.class_sizes[np.nonzero(self.class_sizes)].min())
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's label in each cell."""
+
+    cells: Cells
+    predicted: Codes
+
+    @lazy
+    def confusion(self) -> Confusion:
+        cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
+        return Confusion.of(cells.actual, self.predicted, cells.design.mass, size, cells.positive)
 
     @cached_property
-    def _left_out(self) -> dict[str, LeaveOneOut]:
-        weight = 1.0 if self.design.weight is None else self.design.weight
-        return {
-            name: LeaveOneOut(self.confusions[name], self.actual, answers, weight)
-            for name, answers in self.answers.items()
-        }
+    def left_out(self) -> LeaveOneOut:
+        weight = self.cells.design.weight
+        return LeaveOneOut(self.confusion, self.cells.actual, self.predicted, 1.0 if weight is None else weight)
 
-    def value(self, metric: Metric, name: str) -> float:
-        return float(metric.of(self.confusions[name]))
+    @cached_property
+    def right(self) -> Mask:
+        is_right: Mask = self.predicted == self.cells.actual
+        return is_right
 
-    def pulls(self, metric: Metric, name: str) -> RowValues:
-        return self.design.centred(self.value(metric, name) - metric.of(self._left_out[name]))
+    @property
+    def on_positives(self) -> Mask:
+        is_positive: Mask = self.cells.actual == self.cells.positive
+        return is_positive
 
-    def only_right(self, name: str, other: str, among: str = "all") -> float:
-        """The cases that one model gets right and the other does not."""
-        rows = self.right[name] & ~self.right[other]
-        if among != "all":
-            rows &= (self.actual == self.positive) == (among == "positives")
-        return float(rows.sum()) if self.design.mass is None else dot(rows.astype(np.float64), self.design.mass)
+    def only_right(self, other: "Answers") -> float:
+        """The cases that this model gets right and the other does not."""
+        return self.cells.design.total_of(self.right & ~other.right)
 
 
-def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> Cells:
-    answers = {model.name: model.labels for model in sample.models if model.labels is not None}
-    columns = [sample.actual, *answers.values()] + ([] if design.group is None else [design.group])
+def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> tuple[Cells, dict[str, Answers]]:
+    """The cells, and the answers of each model that has labels."""
+    labels = {model.name: model.labels for model in sample.models if model.labels is not None}
+    examples, reduced = _reduce([sample.actual, *labels.values()], design)
+    cells = Cells(sample.actual[examples], reduced, classes, positive)
+    return cells, {name: Answers(cells, own[examples]) for name, own in labels.items()}
+
+
+def _reduce(columns: list[Codes], design: Design) -> tuple[Codes | slice, Design]:
+    """One row of each cell, and the design in which it stands for them all."""
+    if design.group is not None:
+        columns = [*columns, design.group]
     if design.weight is not None:
         if len(np.unique(design.weight[: 10 * FEW_WEIGHTS])) > FEW_WEIGHTS:  # nearly every row is its own cell
-            return Cells(sample.actual, answers, design, classes, positive)
-        columns.append(np.unique(design.weight, return_inverse=True)[1])
+            return slice(None), design
+        columns = [*columns, np.unique(design.weight, return_inverse=True)[1]]
     cell, size = _combine(columns)
-    example = np.empty(size, np.int32)
-    example[cell] = np.arange(design.size, dtype=np.int32)
-    reduced = Design(size, sums_by(cell, design.count, size), pick(design.weight, example), pick(design.group, example))
-    answers = {name: labels[example] for name, labels in answers.items()}
-    return Cells(sample.actual[example], answers, reduced, classes, positive)
+    examples = np.empty(size, np.int32)
+    examples[cell] = np.arange(design.size, dtype=np.int32)
+    weight, group = pick(design.weight, examples), pick(design.group, examples)
+    return examples, Design(size, sums_by(cell, design.count, size), weight, group)
 
 
 def _combine(columns: list[Codes]) -> tuple[Codes, int]:

@@ -5,9 +5,11 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.metrics.ranking import Ranking, SortedScores
 from reportgen.metrics.tally import TwoByTwo
+from reportgen.results.records import Line
 
 Points = tuple[Floats, Floats]
 
+CURVE_POINTS = 160
 MOST_POINTS_TO_MEASURE = 20_000
 PERCENTS = np.arange(101) / 100
 # Averaged curves share a grid, which is densest where a good model's curve bends.
@@ -46,7 +48,12 @@ def gain(ranking: Ranking) -> Floats:
     return np.maximum(found, 0)
 
 
-def thin(x: Floats, y: Floats, most: int) -> Points:
+def line(points: Points, most: int = CURVE_POINTS) -> Line:
+    x, y = _thin(*points, most)
+    return Line(x.tolist(), y.tolist())
+
+
+def _thin(x: Floats, y: Floats, most: int) -> Points:
     """About `most` points at even distances along a curve, with both ends of every long segment."""
     if len(x) > MOST_POINTS_TO_MEASURE:
         # Most steps are too short to see, so only the stretches that hold a long one keep every point.

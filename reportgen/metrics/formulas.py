@@ -62,5 +62,9 @@ def kappa(tally: Tally) -> Floats:
     return np.minimum(ratio(correct(tally) * n - chance, (n**2 - chance) * is_defined), 1)
 
 
+def cost(tally: Tally, of_false_positive: float, of_false_negative: float) -> Floats:
+    return ratio(of_false_positive * tally.neg.fn + of_false_negative * tally.pos.fn, cases(tally))
+
+
 def _occurring(tally: Tally) -> Any:
     return tally.total(lambda counts: counts.actual > 0)

@@ -34,3 +34,7 @@ def log_loss(truth_probability: RowValues) -> RowValues:
 def truth_places(scores: Floats, own: Floats) -> Codes:
     """Where each row's own class comes among the model's choices. A tie takes the last of the tied places."""
     return np.concatenate([(scores[:, rows] >= own[rows]).sum(axis=0, dtype=np.int32) for rows in blocks(len(own))])
+
+
+def among_first(places: Codes, k: int) -> RowValues:
+    return lambda rows: (places[rows] <= k).astype(np.float64)

@@ -12,6 +12,7 @@ TaskName = Literal["binary", "multiclass"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Index = Annotated[int, Meta(ge=0)]
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
+Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Outcome = Literal["passed", "failed", "inconclusive"]
 
 
@@ -68,7 +69,7 @@ class Bin(Record, frozen=True):
 
 
 class Calibration(Record, frozen=True):
-    of: Literal["positive", "top_label"]
+    of: Forecasted
     error: float
     bias: float  # mean stated probability minus observed rate
     bins: list[Bin]

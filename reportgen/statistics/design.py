@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, RowValues, blocks, dot, ratio, renumber, sums_by
+from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, renumber, sums_by
 
 NOISE = 1e-14  # pulls smaller than this are rounding error
 
@@ -51,6 +51,9 @@ class Design:
     def is_simple(self) -> bool:
         """Whether rows are independent and count alike, as the exact methods require."""
         return self.weight is None and self.group is None
+
+    def total_of(self, rows: Mask) -> float:
+        return float(rows.sum()) if self.mass is None else dot(rows.astype(np.float64), self.mass)
 
     def mean(self, values: RowValues) -> float:
         mass = self.mass

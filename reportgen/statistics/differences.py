@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from scipy import special
 
+from reportgen.formatting import TIE
 from reportgen.statistics.design import Spread
-from reportgen.statistics.intervals import Interval, Z, margin
+from reportgen.statistics.evidence import Placements, Proportion
+from reportgen.statistics.intervals import Interval, Measurement, Z, margin
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,40 @@ class Difference:
     interval: Interval | None
     p: float
     is_measured: bool = True  # False where no row moves it, so that the interval is only a stand-in
+
+
+def between(a: Measurement, b: Measurement, paired: Spread | None) -> Difference:
+    """`a` minus `b`. `paired` is the spread of that difference, where both were measured on the same rows."""
+    value = a.value - b.value if abs(a.value - b.value) > TIE / 1000 else 0.0
+    return _unpaired(value, a, b) if paired is None else _paired(value, a, b, paired)
+
+
+def error_between(a: Measurement, b: Measurement, paired: Spread | None) -> float:
+    """The standard error of the difference; where no row pulls on it, the one that its interval implies."""
+    error = paired.error if paired else math.hypot(a.spread.error, b.spread.error)
+    low, high = between(a, b, paired).interval or (0, 0)
+    return error or (high - low) / (2 * Z)
+
+
+def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
+    if isinstance(a.exact, Proportion) or not (a.spread.error and b.spread.error):
+        return newcombe(a.value, a.interval, b.value, b.interval)
+    return t_test(value, summed(a.spread, b.spread))
+
+
+def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Difference:
+    match a.exact, b.exact:
+        case Proportion(whole, design, of_a), Proportion(part=of_b) if of_a is not None and of_b is not None:
+            only_a, only_b = design.total_of(of_a & ~of_b), design.total_of(of_b & ~of_a)
+            return paired_shares(round(only_a), round(only_b), round(whole))
+        case Placements(), Placements() if spread.error:
+            return z_test(value, spread.error)
+    if spread.error:
+        return t_test(value, spread)
+    if not value:
+        return Difference(0.0, None, 1.0, is_measured=False)
+    combined = newcombe(a.value, a.interval, b.value, b.interval)
+    return Difference(value, combined.interval, combined.p, is_measured=False)
 
 
 def paired_shares(only_a: int, only_b: int, n: int) -> Difference:

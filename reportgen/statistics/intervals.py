@@ -1,14 +1,35 @@
 """95% intervals for one model's metric."""
 
 import math
+from dataclasses import dataclass
 
 from scipy import special
 
-from reportgen.metrics.catalogue import Metric
 from reportgen.statistics.design import Spread
+from reportgen.statistics.evidence import Evidence, Exact, Proportion
 
 Z = 1.959963984540054
 Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What is kept of evidence once its pulls are summed."""
+
+    value: float
+    interval: Interval
+    spread: Spread
+    exact: Exact | None
+
+
+def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: bool) -> Measurement:
+    """`limits` are the least and the most that the metric can be."""
+    value = evidence.value
+    if isinstance(evidence.exact, Proportion):
+        interval = wilson(value, evidence.exact.whole)
+    else:
+        interval = t_interval(value, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
+    return Measurement(value, interval, spread, evidence.exact)
 
 
 def wilson(share: float, n: float) -> Interval:
@@ -22,12 +43,12 @@ def margin(spread: Spread) -> float:
     return float(special.stdtrit(spread.freedom, 0.975)) * spread.error
 
 
-def t_interval(metric: Metric, value: float, spread: Spread) -> Interval | None:
+def t_interval(value: float, spread: Spread, limits: Interval, is_loss: bool) -> Interval | None:
     """On the log scale for losses and the logit scale otherwise; None where the rows show no variation."""
-    least, most = metric.range
+    least, most = limits
     if not spread.error or not least < value < most:
         return None
-    if metric.is_loss:
+    if is_loss:
         factor = math.exp(min(margin(spread) / value, 50))
         return value / factor, min(value * factor, most)
     share = (value - least) / (most - least)
@@ -36,9 +57,9 @@ def t_interval(metric: Metric, value: float, spread: Spread) -> Interval | None:
     return least + (most - least) * low, least + (most - least) * high
 
 
-def guard_interval(metric: Metric, value: float, n: float) -> Interval:
+def guard_interval(value: float, n: float, limits: Interval) -> Interval:
     """For a score that no row moves, such as a perfect one: Wilson's interval, stretched over the metric's range."""
-    least, most = metric.range
+    least, most = limits
     if math.isinf(most):
         low, high = wilson(math.exp(-value), n)  # log loss is -ln of a mean probability
         return max(-math.log(high), 0.0), -math.log(max(low, math.exp(-value) / 1000))

@@ -19,7 +19,9 @@ class Comparisons:
         """By metric and the two names, in the order that the models were given."""
         table = {}
         for key in self.measurements.metrics:
-            found = {pair: self.measurements.difference(key, *pair) for pair in self.measurements.pairs(key)}
+            known = self.measurements.values(key)
+            pairs = itertools.combinations([name for name in self.measurements.models if name in known], 2)
+            found = {pair: self.measurements.difference(key, *pair) for pair in pairs}
             adjusted = holm([difference.p for difference in found.values()])
             for ((a, b), difference), p_adjusted in zip(found.items(), adjusted, strict=True):
                 low, high = difference.interval or (None, None)
@@ -32,15 +34,14 @@ class Comparisons:
 
     def beats(self, key: str, a: str, b: str) -> bool:
         found = self.between(key, a, b)
-        return bool(found and found.real and found.difference * self.measurements.metrics[key].sign > 0)
+        return bool(found and found.real and self.measurements.metrics[key].is_gain(found.difference))
 
     def disagreement(self, a: str, b: str) -> Disagreement | None:
-        answers = self.measurements.models[a].cells
-        if a not in answers.answers or b not in answers.answers:
+        of_a, of_b = self.measurements.models[a].answers, self.measurements.models[b].answers
+        if not (of_a and of_b and of_a.cells is of_b.cells):
             return None
-        return Disagreement(a, b, cases(answers.only_right(a, b)), cases(answers.only_right(b, a)))
+        return Disagreement(a, b, cases(of_a.only_right(of_b)), cases(of_b.only_right(of_a)))
 
     def disagreements(self) -> list[Disagreement]:
-        return list(
-            filter(None, itertools.starmap(self.disagreement, itertools.combinations(self.measurements.models, 2)))
-        )
+        pairs = itertools.combinations(self.measurements.models, 2)
+        return [found for a, b in pairs if (found := self.disagreement(a, b))]

@@ -2,24 +2,23 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.errors import InputError
-from reportgen.formatting import DASH, TIE, exact
+from reportgen.formatting import TIE, exact
 from reportgen.metrics.catalogue import Metric, key_for
 from reportgen.options import VerdictOptions, number
-from reportgen.results.records import Check, Gate, Outcome
+from reportgen.results.records import Outcome
+from reportgen.statistics.differences import Difference
+from reportgen.statistics.evidence import Undefined
+from reportgen.statistics.intervals import Interval
+from reportgen.tasks.task import Task
 
-RELATIONS: dict[str, tuple[str, Callable[[float, float], bool]]] = {
-    ">=": ("at least", operator.ge),
-    "<=": ("at most", operator.le),
-    ">": ("above", operator.gt),
-    "<": ("below", operator.lt),
-}
+RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 FLOAT_NOISE = 1e-6  # relative; covers scores that went through float32
 
 
@@ -32,6 +31,51 @@ class Rule:
     @property
     def option(self) -> str:
         return "--require" if self.relation else "--max-drop"
+
+
+class Ground(Enum):
+    WITHIN_LIMIT = auto()
+    NO_CASE_WORSE = auto()
+    PAST_LIMIT = auto()
+    TOO_FEW_CASES = auto()
+
+
+@dataclass(frozen=True)
+class Level:
+    """The figure that meets a limit on the value."""
+
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Change:
+    """The figure that meets a limit on the drop. `worst` and `best` end its interval, with gains positive."""
+
+    difference: Difference
+    worst: float
+    best: float
+    ground: Ground
+
+
+@dataclass(frozen=True)
+class NoFigure:
+    model: str
+    reason: str
+
+
+Found = Level | Change | NoFigure
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """One rule, applied to one model."""
+
+    model: str
+    rule: Rule
+    metric: Metric
+    outcome: Outcome
+    found: Found
 
 
 def parse_rules(options: VerdictOptions) -> list[Rule]:
@@ -62,67 +106,63 @@ def check_limit(rule: Rule, metric: Metric) -> None:
         )
 
 
-def judge(rules: list[Rule], baseline: str | None, measurements: Measurements) -> Gate | None:
-    checks = list(_checks(rules, baseline, measurements))
-    return Gate(all(check.outcome == "passed" for check in checks), checks) if rules else None
+def judge(rules: list[Rule], baseline: str | None, measurements: Measurements) -> list[Ruling]:
+    return [
+        Ruling(name, rule, measurements.metrics[rule.key], *_apply(rule, name, baseline, measurements))
+        for name in measurements.models
+        if name != baseline
+        for rule in rules
+    ]
 
 
-def _checks(rules: list[Rule], baseline: str | None, measurements: Measurements) -> Iterator[Check]:
-    for name, model in measurements.models.items():
-        for rule in rules if name != baseline else []:
-            metric = measurements.metrics[rule.key]
-            limit = f"{rule.limit * (100 if metric.style.percent else 1):.10g}"
-            if rule.relation:
-                text = f"{metric.label} {RELATIONS[rule.relation][0]} {limit}{'%' * metric.style.percent}"
-                yield Check(name, rule.key, text, *_against_limit(rule, rule.relation, metric, model))
-            elif baseline:
-                unit = (" point" if limit == "1" else " points") * metric.style.percent
-                text = f"{metric.label} at most {limit}{unit} worse than {baseline}"
-                yield Check(name, rule.key, text, *_against_baseline(rule, measurements, name, baseline))
+def _apply(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> tuple[Outcome, Found]:
+    model = measurements.models[name]
+    if missing := _no_figure(rule, model):
+        return "inconclusive", missing
+    if rule.relation:
+        return _against_limit(rule, rule.relation, model)
+    assert baseline
+    if missing := _no_figure(rule, measurements.models[baseline]):
+        return "inconclusive", missing
+    return _against_baseline(rule, measurements, name, baseline)
 
 
-def _against_limit(rule: Rule, relation: str, metric: Metric, model: Measured) -> tuple[str, Outcome, str]:
-    estimate = model.estimates[rule.key]
-    if estimate.value is None:
-        return DASH, "inconclusive", f"undefined: {estimate.reason}"
-    value = rule.limit if abs(estimate.value - rule.limit) < TIE else estimate.value
-    style = metric.style.telling_apart([value, rule.limit])
-    figure = f"{style(value)} ({style.interval(estimate.low, estimate.high)})"
-    return figure, "passed" if RELATIONS[relation][1](value, rule.limit) else "failed", ""
+def _no_figure(rule: Rule, model: Measured) -> NoFigure | None:
+    figure = model.figures[rule.key]
+    return NoFigure(model.name, figure.reason) if isinstance(figure, Undefined) else None
 
 
-def _against_baseline(rule: Rule, measurements: Measurements, name: str, baseline: str) -> tuple[str, Outcome, str]:
+def _against_limit(rule: Rule, relation: str, model: Measured) -> tuple[Outcome, Level]:
+    own = model.measurement(rule.key)
+    value = rule.limit if abs(own.value - rule.limit) < TIE else own.value
+    return "passed" if RELATIONS[relation](value, rule.limit) else "failed", Level(value, own.interval)
+
+
+def _against_baseline(rule: Rule, measurements: Measurements, name: str, baseline: str) -> tuple[Outcome, Change]:
     metric, model, base = measurements.metrics[rule.key], measurements.models[name], measurements.models[baseline]
-    for side in (model, base):
-        if side.estimates[rule.key].value is None:
-            return DASH, "inconclusive", f"undefined for {side.name}: {side.estimates[rule.key].reason}"
     difference = measurements.difference(rule.key, name, baseline)
     worst, best = sorted(metric.sign * limit for limit in difference.interval or (0, 0))
-    style = metric.style.telling_apart([worst, -rule.limit]).telling_apart([best, -rule.limit])
-    figure = style.change(difference.value)
-    if difference.interval:
-        figure += f" ({style.change_interval(*difference.interval)})"
     if difference.is_measured and worst > -rule.limit:
-        return figure, "passed", "any drop is within the limit"
-    if metric.sign * difference.value >= -rule.limit - FLOAT_NOISE and _no_case_got_worse(metric, model, base):
-        return figure, "passed", "no case got worse"
+        return "passed", Change(difference, worst, best, Ground.WITHIN_LIMIT)
+    looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
+    if looks_within_limit and _no_case_got_worse(measurements.task, metric, model, base):
+        return "passed", Change(difference, worst, best, Ground.NO_CASE_WORSE)
     if best < -rule.limit:
-        return figure, "failed", "the drop is clearly past the limit"
-    return figure, "inconclusive", "too few cases to rule out a larger drop"
+        return "failed", Change(difference, worst, best, Ground.PAST_LIMIT)
+    return "inconclusive", Change(difference, worst, best, Ground.TOO_FEW_CASES)
 
 
-def _no_case_got_worse(metric: Metric, model: Measured, base: Measured) -> bool:
-    if model.sample is not base.sample:
+def _no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measured) -> bool:
+    if model.truth is not base.truth:
         return False
-    if metric.needs == "labels":
-        return not model.cells.only_right(base.name, model.name)
-    new, old, actual = model.model.scores, base.model.scores, model.sample.actual
-    if new is None or old is None or new.shape != old.shape:
-        return False
-    if model.model.offset != base.model.offset:
-        new, old = new + model.model.offset, old + base.model.offset
-    codes = [model.cells.positive] if new.ndim == 1 else range(len(new))
+    if metric.is_of_labels:
+        assert model.answers and base.answers
+        return not base.answers.only_right(model.answers)
+    new, old = model.prediction.scores, base.prediction.scores
+    assert new is not None and old is not None
+    if model.prediction.offset != base.prediction.offset:
+        new, old = new + model.prediction.offset, old + base.prediction.offset
     return all(
-        (np.where(actual == code, after - before, before - after) >= -FLOAT_NOISE * np.abs(before)).all()
-        for code, after, before in zip(codes, np.atleast_2d(new), np.atleast_2d(old), strict=True)
+        (np.where(model.truth.actual == code, after - before, before - after) >= -FLOAT_NOISE * np.abs(before)).all()
+        for (code, after), (_, before) in zip(task.scores_by_class(new), task.scores_by_class(old), strict=True)
     )

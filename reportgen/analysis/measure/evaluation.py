@@ -1,182 +1,136 @@
-"""Every metric of every model with its interval, and the difference between every pair."""
+"""Every metric of every model with its interval, and the difference between any two: for the whole or a slice."""
 
-import itertools
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from reportgen.analysis.measure.calibration import calibrate
-from reportgen.analysis.measure.scoring import Scored, score_binary, score_multiclass
-from reportgen.arrays import Floats, RowValues, renumber, sums_by
-from reportgen.formatting import TIE
+from reportgen.arrays import Floats, renumber, sums_by
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.cells import Cells, count_cells
+from reportgen.metrics.cells import Answers, Cells, count_cells
+from reportgen.metrics.summary import Details, Truth
 from reportgen.parallel import in_parallel
-from reportgen.results.records import Calibration, Estimate
+from reportgen.results.records import Estimate
 from reportgen.statistics import differences, intervals
 from reportgen.statistics.design import Design, Spread
 from reportgen.statistics.differences import Difference
-from reportgen.testset import Prediction, Sample, TestSet
+from reportgen.statistics.evidence import Evidence, Undefined
+from reportgen.statistics.intervals import Measurement
+from reportgen.tasks.task import Task
+from reportgen.testset import Prediction, Sample
 
-NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
-NO_PROBABILITIES = "the scores are not probabilities"
+PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows
 
 
-@dataclass
+@dataclass(frozen=True)
 class Measured:
     """One model on one sample."""
 
-    model: Prediction
-    sample: Sample
-    cells: Cells
-    scored: Scored
-    calibration: Calibration | None
-    estimates: dict[str, Estimate] = field(default_factory=dict)
-    spreads: dict[str, Spread] = field(default_factory=dict)
-    spreads_against: dict[tuple[str, str], Spread] = field(default_factory=dict)  # by metric and other model
+    prediction: Prediction
+    truth: Truth
+    answers: Answers | None
+    figures: Mapping[str, Measurement | Undefined]
+    details: Details
 
     @property
     def name(self) -> str:
-        return self.model.name
+        return self.prediction.name
 
-    def value(self, metric: Metric) -> float:
-        if metric.needs != "labels":
-            return self.scored.values.get(metric.key, math.nan)
-        return math.nan if self.model.labels is None else self.cells.value(metric, self.name)
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {key: _estimate(figure) for key, figure in self.figures.items()}
 
-    def pulls(self, metric: Metric) -> RowValues:
-        return self.cells.pulls(metric, self.name) if metric.needs == "labels" else self.scored.pulls[metric.key]
-
-    def why_undefined(self, metric: Metric) -> str:
-        if metric.needs == "labels":
-            return NO_LABELS if self.model.labels is None else metric.undefined
-        if self.model.scores is None:
-            return self.model.no_scores_reason
-        return NO_PROBABILITIES if metric.needs == "probabilities" else metric.undefined
+    def measurement(self, key: str) -> Measurement:
+        """Of a metric that is known to be defined."""
+        figure = self.figures[key]
+        assert isinstance(figure, Measurement)
+        return figure
 
 
 @dataclass(frozen=True)
 class Measurements:
+    task: Task
     metrics: dict[str, Metric]
     models: dict[str, Measured]
+    pair_spreads: dict[str, PairSpreads]  # by metric
 
-    @cached_property
+    @property
     def cells(self) -> Cells:
         """The first sample's cells. Every sample has the same class totals."""
-        return next(iter(self.models.values())).cells
+        return next(iter(self.models.values())).truth.cells
 
     @cached_property
     def class_totals(self) -> Floats:
         return sums_by(self.cells.actual, self.cells.design.mass, self.cells.classes)
 
+    @property
+    def is_paired(self) -> bool:
+        return all(model.truth.cells is self.cells for model in self.models.values())
+
     def values(self, key: str) -> dict[str, float]:
         """The metric for each model that has it, best first."""
-        pairs = ((name, model.estimates[key].value) for name, model in self.models.items())
-        known = [(name, value) for name, value in pairs if value is not None]
-        return dict(sorted(known, key=lambda pair: -self.metrics[key].sign * round(pair[1], 12)))
-
-    def pairs(self, key: str) -> Iterator[tuple[str, str]]:
-        known = self.values(key)
-        return itertools.combinations([name for name in self.models if name in known], 2)
-
-    def error_of_difference(self, key: str, first: str, second: str) -> float:
-        a, b = self.models[first], self.models[second]
-        paired = a.spreads_against.get((key, second))
-        error = paired.error if paired else math.hypot(a.spreads[key].error, b.spreads[key].error)
-        low, high = self.difference(key, first, second).interval or (0, 0)
-        return error or (high - low) / (2 * intervals.Z)
+        return self.metrics[key].best_first({name: model.estimates[key].value for name, model in self.models.items()})
 
     def difference(self, key: str, first: str, second: str) -> Difference:
-        metric, a, b = self.metrics[key], self.models[first], self.models[second]
-        (value_a, limits_a), (value_b, limits_b) = _with_limits(a.estimates[key]), _with_limits(b.estimates[key])
-        value = value_a - value_b if abs(value_a - value_b) > TIE / 1000 else 0.0
-        is_simple = a.cells.design.is_simple
-        if a.sample is not b.sample:
-            if not (metric.share and is_simple) and a.spreads[key].error and b.spreads[key].error:
-                return differences.t_test(value, differences.summed(a.spreads[key], b.spreads[key]))
-            return differences.newcombe(value_a, limits_a, value_b, limits_b)
-        if metric.share and metric.among and is_simple:
-            only = [a.cells.only_right(*pair, metric.among) for pair in ((first, second), (second, first))]
-            whole = metric.share(a.cells.confusions[first])[1]
-            return differences.paired_shares(*(round(number) for number in (*only[:: metric.sign], whole)))
-        spread = a.spreads_against[key, second]
-        if not spread.error:
-            if not value:
-                return Difference(0.0, None, 1.0, is_measured=False)
-            combined = differences.newcombe(value_a, limits_a, value_b, limits_b)
-            return Difference(value, combined.interval, combined.p, is_measured=False)
-        if key == "auc" and is_simple and a.cells.classes == 2:  # DeLong's test, as pROC makes it
-            return differences.z_test(value, spread.error)
-        return differences.t_test(value, spread)
+        return differences.between(*self._pair(key, first, second))
+
+    def error_of_difference(self, key: str, first: str, second: str) -> float:
+        return differences.error_between(*self._pair(key, first, second))
+
+    def _pair(self, key: str, first: str, second: str) -> tuple[Measurement, Measurement, Spread | None]:
+        a, b = self.models[first].measurement(key), self.models[second].measurement(key)
+        return a, b, self.pair_spreads[key].get(frozenset((first, second)))
 
 
-def measure(test_set: TestSet, samples: list[Sample], metrics: dict[str, Metric], in_depth: bool) -> Measurements:
-    """`in_depth` adds curves, thresholds and calibration."""
-    models = [model for sample in samples for model in _measure_sample(test_set, sample, metrics, in_depth)]
-    return Measurements(metrics, {model.name: model for model in models})
+def evaluate(task: Task, samples: list[Sample], metrics: dict[str, Metric], in_depth: bool) -> Measurements:
+    """`in_depth` adds each model's details: curves, cut-offs and per-class scores."""
+    parts = [_evaluate_sample(task, sample, metrics, in_depth) for sample in samples]
+    models = {name: model for part in parts for name, model in part.models.items()}
+    spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
+    return Measurements(task, metrics, models, spreads)
 
 
-def _measure_sample(test_set: TestSet, sample: Sample, metrics: dict[str, Metric], in_depth: bool) -> list[Measured]:
+def _evaluate_sample(task: Task, sample: Sample, metrics: dict[str, Metric], in_depth: bool) -> Measurements:
     group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
     design = Design(len(sample.actual), sample.count, sample.weight, group)
-    classes, positive = len(test_set.classes), test_set.positive
-    cells = count_cells(sample, design, classes, 1 if positive is None else positive)
+    cells, answers = count_cells(sample, design, len(task.classes), task.positive)
+    truth, names = Truth(sample.actual, design, cells), [model.name for model in sample.models]
 
-    def measure_scores(model: Prediction) -> Measured:
-        if model.scores is None:
-            scored = Scored()
-        elif positive is None:
-            scored = score_multiclass(model, sample.actual, classes, design, metrics, in_depth)
-        else:
-            scored = score_binary(model, sample.actual, positive, design, metrics, in_depth)
-        calibration = calibrate(model, sample.actual, positive, design) if in_depth else None
-        return Measured(model, sample, cells, scored, calibration)
+    def examine(model: Prediction) -> tuple[dict[str, Evidence | Undefined], Details]:
+        # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
+        summary = task.summary(model, truth, answers.get(model.name), metrics, in_depth)
+        evidence = {key: metric.measure(summary) for key, metric in metrics.items()}
+        return evidence, summary.details() if in_depth and model.scores is not None else Details()
 
-    models = in_parallel(measure_scores, sample.models, design.size)
-    class_sizes = cells.design.effective_sizes(cells.actual, classes)
+    examined = dict(zip(names, in_parallel(examine, sample.models, design.size), strict=True))
 
-    def estimate(metric: Metric) -> None:
-        _estimate(metric, models, cells.design if metric.needs == "labels" else design, class_sizes)
+    def weigh(metric: Metric) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
+        return _weigh(metric, {name: evidence[metric.key] for name, (evidence, _) in examined.items()})
 
-    in_parallel(estimate, list(metrics.values()), design.size)
-    for model in models:
-        model.estimates = {key: model.estimates[key] for key in metrics}
-        model.scored.pulls.clear()
-    return models
+    weighed = dict(zip(metrics, in_parallel(weigh, list(metrics.values()), design.size), strict=True))
+
+    models = {}
+    for model, (_, details) in zip(sample.models, examined.values(), strict=True):
+        own = {key: figures[model.name] for key, (figures, _) in weighed.items()}
+        models[model.name] = Measured(model, truth, answers.get(model.name), own, details)
+    return Measurements(task, metrics, models, {key: spreads for key, (_, spreads) in weighed.items()})
 
 
-def _estimate(metric: Metric, models: list[Measured], design: Design, class_sizes: Floats) -> None:
-    known = []
-    for model in models:
-        value = model.value(metric)
-        if math.isnan(value):
-            model.estimates[metric.key] = Estimate(None, None, None, model.why_undefined(metric))
-        else:
-            known.append((model, value))
-    spreads = design.spreads([model.pulls(metric) for model, _ in known])
-    for index, (model, value) in enumerate(known):
-        model.spreads[metric.key] = spreads[index, index]
-        model.estimates[metric.key] = Estimate(value, *_interval(metric, model, value, class_sizes))
-        for place, (other, _) in enumerate(known):
-            model.spreads_against[metric.key, other.name] = spreads[min(index, place), max(index, place)]
+def _weigh(
+    metric: Metric, evidence: dict[str, Evidence | Undefined]
+) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
+    """One pass over all the models' pulls gives each one's interval, and the spread of each difference."""
+    figures: dict[str, Measurement | Undefined]
+    figures = {name: own for name, own in evidence.items() if isinstance(own, Undefined)}
+    known = [(name, own) for name, own in evidence.items() if isinstance(own, Evidence)]
+    if not known:
+        return figures, {}
+    spreads = known[0][1].design.spreads([own.pulls() for _, own in known])
+    for place, (name, own) in enumerate(known):
+        figures[name] = intervals.measurement(own, spreads[place, place], metric.range, metric.is_loss)
+    return figures, {frozenset((known[a][0], known[b][0])): spread for (a, b), spread in spreads.items() if a != b}
 
 
-def _interval(metric: Metric, model: Measured, value: float, class_sizes: Floats) -> intervals.Interval:
-    cells, smallest = model.cells, float(class_sizes[np.nonzero(class_sizes)].min())
-    if metric.share:
-        whole = float(metric.share(cells.confusions[model.name])[1])
-        if cells.design.is_simple:
-            return intervals.wilson(value, whole)
-        smallest = min(smallest, whole / cells.design.total * cells.design.rows)
-    elif metric.key == "average_precision" and cells.classes == 2:
-        smallest = float(class_sizes[cells.positive])
-    measured = intervals.t_interval(metric, value, model.spreads[metric.key])
-    return measured or intervals.guard_interval(metric, value, smallest)
-
-
-def _with_limits(estimate: Estimate) -> tuple[float, intervals.Interval]:
-    assert estimate.value is not None and estimate.low is not None and estimate.high is not None
-    return estimate.value, (estimate.low, estimate.high)
+def _estimate(figure: Measurement | Undefined) -> Estimate:
+    if isinstance(figure, Undefined):
+        return Estimate(None, None, None, figure.reason)
+    return Estimate(figure.value, *figure.interval)

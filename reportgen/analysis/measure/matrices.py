@@ -1,27 +1,25 @@
-"""Confusion matrices with their totals, per-class metrics, and how two matrices differ."""
+"""Confusion matrices with their totals, the hardest classes, and how two matrices differ."""
 
 from collections import Counter
 
 import numpy as np
 
-from reportgen.analysis.measure.evaluation import Measured
 from reportgen.arrays import Floats, renumber, sums_by
-from reportgen.metrics.catalogue import metrics_for
-from reportgen.metrics.cells import Cells
-from reportgen.results.plain import cases, defined
+from reportgen.metrics.cells import Answers
+from reportgen.results.plain import cases
 from reportgen.results.records import Cell, Matrix, MatrixChange, Model
 
 MOST_DENSE_CLASSES = 100
+MOST_MATRIX_CHANGES = 2
 MOST_CHANGED_CLASSES = 12
 SHORT_LIST = 10
 
 
-def matrix_of(cells: Cells, name: str) -> Matrix | None:
-    if name not in cells.answers:
-        return None
-    height, answers = cells.classes, np.minimum(cells.answers[name].astype(np.int64), cells.classes)
-    width = max(height, int(answers.max()) + 1)
-    keys = cells.actual.astype(np.int64) * width + answers
+def matrix_of(answers: Answers) -> Matrix:
+    cells, height = answers.cells, answers.cells.classes
+    columns = np.minimum(answers.predicted.astype(np.int64), height)
+    width = max(height, int(columns.max()) + 1)
+    keys = cells.actual.astype(np.int64) * width + columns
     codes, number = renumber(keys, height * width)
     occupied = np.empty(number, np.int64)
     occupied[codes] = keys
@@ -36,36 +34,19 @@ def matrix_of(cells: Cells, name: str) -> Matrix | None:
     return Matrix(*totals, confusions, counts=[_cases(row) for row in dense])
 
 
-def per_class(model: Measured) -> dict[str, list[float | None]]:
-    """Each class against the rest."""
-    columns = {}
-    if model.name in model.cells.answers:
-        counts = model.cells.confusions[model.name].one_vs_rest(model.cells.classes)
-        columns = {
-            key: metric.of(counts) for key, metric in metrics_for("binary", 2).items() if metric.needs == "labels"
-        }
-    return {key: [defined(value) for value in column] for key, column in (columns | model.scored.per_class).items()}
-
-
-def operating_point(model: Measured, by_class: dict[str, list[float | None]]) -> tuple[float, float] | None:
-    """Where the model's labels put it among the ROC curves; among many classes, the mean of theirs."""
-    keys = "false_positive_rate", "recall"
-    if model.cells.classes == 2:
-        by_class = {key: [model.estimates[key].value] for key in keys}
-    points = [point for point in zip(*(by_class.get(key, []) for key in keys), strict=True) if None not in point]
-    if not points:
-        return None
-    x, y = np.mean(np.array(points), axis=0).tolist()
-    return x, y
-
-
 def worst_classes(model: Model, sizes: Floats) -> list[int]:
     values = model.per_class.get("recall") or model.per_class.get("average_precision", [])
     known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None]
     return [code for _, _, code in sorted(known)[:SHORT_LIST]]
 
 
-def change_from(reference: Model, model: Model) -> MatrixChange | None:
+def changes_from(reference: Model, ranked: list[Model]) -> list[MatrixChange]:
+    """How the matrices of the best other models differ from the reference's."""
+    rivals = [model for model in ranked if model is not reference][:MOST_MATRIX_CHANGES]
+    return [change for model in rivals if (change := _change(reference, model))]
+
+
+def _change(reference: Model, model: Model) -> MatrixChange | None:
     if not (reference.matrix and model.matrix):
         return None
     change: Counter[tuple[int, int]] = Counter()
@@ -79,7 +60,7 @@ def change_from(reference: Model, model: Model) -> MatrixChange | None:
         movement[actual] += abs(number)
         movement[predicted] += abs(number)
     shown = sorted(sorted(range(size), key=lambda code: -movement[code])[:MOST_CHANGED_CLASSES])
-    columns = shown + [size] * (movement[size] > 0)
+    columns = [*shown, size] if movement[size] else shown
     recalls = enumerate(zip(model.per_class["recall"], reference.per_class["recall"], strict=True))
     moves = [(code, new - old) for code, (new, old) in recalls if new is not None and old is not None and new != old]
     return MatrixChange(

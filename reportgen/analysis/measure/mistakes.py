@@ -4,7 +4,9 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
-from reportgen.testset import Prediction, TestSet, top_choice
+from reportgen.tasks import task_to_measure
+from reportgen.tasks.task import Task
+from reportgen.testset import Sample, TestSet
 
 Column = tuple[Codes, list[str]] | Floats | Codes | list[str]  # the pair is codes and their texts
 
@@ -18,16 +20,12 @@ def _check_possible(test_set: TestSet) -> None:
 
 def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
     _check_possible(test_set)
-    (sample,) = test_set.samples
-    wrong = sum((model.labels != sample.actual).astype(np.int8) for model in sample.models if model.labels is not None)
+    task, (sample,) = task_to_measure(test_set), test_set.samples
+    answers = [model.labels for model in sample.models if model.labels is not None]
+    wrong = sum(task.wrong(sample.actual, labels).astype(np.int8) for labels in answers)
     rows = np.flatnonzero(wrong)
     picked = sample.take(rows)
-    sureness = {model.name: _sureness(model, test_set.positive) for model in picked.models}
-    surest = np.full(len(rows), -np.inf)
-    for model in picked.models:
-        if (own := sureness[model.name]) is not None:
-            surest = np.maximum(surest, np.where(model.labels != picked.actual, own, -np.inf))
-    order = np.lexsort((-np.take(wrong, rows), -surest))
+    order = np.lexsort((-np.take(wrong, rows), -_surest_mistake(task, picked)))
 
     texts = test_set.classes + test_set.other_answers
     columns: list[tuple[str, Column]] = [sample.identify(rows[order])] if sample.identify else []
@@ -40,25 +38,20 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
     for model in picked.models:
         if model.labels is not None:
             columns.append((f"{model.name}_predicted", (model.labels[order], texts)))
-        if (scores := _shown_scores(model)) is not None:
+        if (scores := task.shown_score(model)) is not None:
             columns.append((f"{model.name}_score", scores[order]))
     return columns
 
 
-def _shown_scores(model: Prediction) -> Floats | None:
-    """The score of the positive class, or among many classes the highest."""
-    if model.scores is None:
-        return model.confidence
-    if model.scores.ndim > 1:
-        return top_choice(model.scores)[1]
-    return (model.scores + model.offset).round(15) if model.offset else model.scores
-
-
-def _sureness(model: Prediction, positive: int | None) -> Floats | None:
-    """How sure the model was of its own answer, from 0 to 1. Raw scores give their rank among the mistakes."""
-    scores = _shown_scores(model)
-    if scores is None or model.labels is None:
-        return None
-    if model.scores is not None and not model.is_probability:
-        scores = np.searchsorted(np.sort(scores), scores) / max(len(scores), 1)
-    return scores if positive is None else np.where(model.labels == positive, scores, 1 - scores)
+def _surest_mistake(task: Task, sample: Sample) -> Floats:
+    """For each row, how sure the surest wrong model was, from 0 to 1. Raw scores give their rank among these rows."""
+    surest = np.full(len(sample.actual), -np.inf)
+    for model in sample.models:
+        scores = task.shown_score(model)
+        if scores is None or model.labels is None:
+            continue
+        if model.scores is not None and not model.is_probability:
+            scores = np.searchsorted(np.sort(scores), scores) / max(len(scores), 1)
+        sureness = task.sureness(scores, model.labels)
+        surest = np.maximum(surest, np.where(task.wrong(sample.actual, model.labels), sureness, -np.inf))
+    return surest

@@ -1,18 +1,13 @@
-"""Results for each value of a column, and where the leader loses."""
+"""The rows for each value of a column, or for each range of its numbers."""
 
 import itertools
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.measure.evaluation import Measurements, measure
 from reportgen.arrays import Codes, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import exact
-from reportgen.metrics.catalogue import Metric
-from reportgen.parallel import in_parallel
-from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
-from reportgen.statistics.differences import holm
 from reportgen.testset import Sample, TestSet
 
 MOST_UNBINNED = 12
@@ -21,8 +16,17 @@ BINS = 5
 EMPTY = "(empty)"
 
 
-def cut(test_set: TestSet) -> list[tuple[str, str, list[Codes]]]:
-    """Each slice's column, its value and its rows in every sample."""
+@dataclass(frozen=True)
+class SliceRows:
+    column: str
+    value: str
+    rows: list[Codes]  # in each sample
+
+    def taken_from(self, samples: list[Sample]) -> list[Sample]:
+        return [sample.take(own) for sample, own in zip(samples, self.rows, strict=True)]
+
+
+def cut(test_set: TestSet) -> list[SliceRows]:
     slices = []
     for column in test_set.samples[0].attributes:
         names, codes = _slice_codes(column, test_set.samples)
@@ -34,40 +38,8 @@ def cut(test_set: TestSet) -> list[tuple[str, str, list[Codes]]]:
         by_sample = [_rows_by_code(own, len(names)) for own in codes]
         for name, *rows in zip(names, *by_sample, strict=True):
             if all(len(own) for own in rows):
-                slices.append((column, name, rows))
+                slices.append(SliceRows(column, name, rows))
     return slices
-
-
-def measure_slices(
-    slices: list[tuple[str, str, list[Codes]]], test_set: TestSet, metrics: dict[str, Metric], key: str, leader: str
-) -> list[Slice]:
-    def of_rows(rows: list[Codes]) -> tuple[int, list[SliceModel], dict[str, tuple[float, bool]]]:
-        samples = [sample.take(own) for sample, own in zip(test_set.samples, rows, strict=True)]
-        measurements = measure(test_set, samples, metrics, in_depth=False)
-        models = [SliceModel(name, model.estimates) for name, model in measurements.models.items()]
-        return measurements.cells.design.rows, models, dict(_challenges(measurements, key, leader))
-
-    measured = in_parallel(of_rows, [rows for _, _, rows in slices], len(test_set.samples[0].actual))
-    adjusted = iter(holm([p for _, _, tests in measured for p, _ in tests.values()]))
-    return [
-        Slice(
-            column,
-            value,
-            size,
-            models,
-            [n for n, (_, ahead) in tests.items() if next(adjusted) < SIGNIFICANCE and ahead],
-        )
-        for (column, value, _), (size, models, tests) in zip(slices, measured, strict=True)
-    ]
-
-
-def _challenges(measurements: Measurements, key: str, leader: str) -> Iterator[tuple[str, tuple[float, bool]]]:
-    """For each rival, the p-value of its difference from the leader and whether it is ahead."""
-    judged = measurements.values(key)
-    for rival in judged if leader in judged else []:
-        if rival != leader:
-            difference = measurements.difference(key, rival, leader)
-            yield rival, (difference.p, difference.value * measurements.metrics[key].sign > 0)
 
 
 def _rows_by_code(codes: Codes, size: int) -> list[Codes]:

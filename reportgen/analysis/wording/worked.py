@@ -3,12 +3,13 @@
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
+from reportgen.metrics.tally import Tally
 
 FIGURE = Style(percent=False, digits=3)
 
 
 def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[float, float] | None) -> dict[str, str]:
-    totals, positive = measurements.class_totals, model.cells.positive
+    totals, positive = measurements.class_totals, measurements.task.positive
     n, classes, positives = float(totals.sum()), int((totals > 0).sum()), float(totals[positive])
     fields = {
         "n": count(n),
@@ -18,8 +19,8 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
     }
     if cost:
         fields |= {"fp_cost": exact(cost[0]), "fn_cost": exact(cost[1])}
-    if model.name in model.cells.answers:
-        fields |= _label_fields(model, n)
+    if model.answers:
+        fields |= _label_fields(model.answers.confusion, n)
     worked = {}
     for key, metric in measurements.metrics.items():
         value = model.estimates[key].value
@@ -35,8 +36,7 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
     return worked
 
 
-def _label_fields(model: Measured, n: float) -> dict[str, str]:
-    tally = model.cells.confusions[model.name]
+def _label_fields(tally: Tally, n: float) -> dict[str, str]:
     counts = {
         "correct": formulas.correct(tally),
         "wrong": formulas.wrong(tally),

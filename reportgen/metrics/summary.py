@@ -1,0 +1,93 @@
+"""What metrics may ask about one model on one set of rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, RowValues, blocks
+from reportgen.metrics import losses
+from reportgen.metrics.cells import Answers, Cells
+from reportgen.parallel import lazy
+from reportgen.results.records import Curves, Thresholds
+from reportgen.statistics.design import Design
+from reportgen.statistics.evidence import Evidence
+from reportgen.testset import Prediction
+
+if TYPE_CHECKING:
+    from reportgen.metrics.catalogue import Metric
+    from reportgen.metrics.measures import OfRanking
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The rows that a sample's models share, one by one and reduced to cells."""
+
+    actual: Codes
+    design: Design
+    cells: Cells
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a report shows of a model's scores, besides metrics."""
+
+    per_class: dict[str, Floats] = field(default_factory=dict)
+    curves: Curves | None = None
+    thresholds: Thresholds | None = None
+    impossible_rows: int = 0  # where the truth was given probability 0
+
+
+@dataclass(frozen=True)
+class Summary(ABC):
+    """Each part is worked out when it is first asked for. A task's subclass says what its scores mean."""
+
+    model: Prediction
+    truth: Truth
+    answers: Answers | None
+    metrics: "dict[str, Metric]"  # those that will ask
+    in_depth: bool  # whether `details` will be asked for
+
+    @abstractmethod
+    def ranked(self, measure: "OfRanking") -> Evidence | None:
+        """A measure of how the scores order the rows; None where it is undefined."""
+
+    @abstractmethod
+    def truth_probability(self) -> RowValues: ...
+
+    @abstractmethod
+    def squared_errors(self) -> RowValues: ...
+
+    @abstractmethod
+    def details(self) -> Details: ...
+
+    @property
+    def scores(self) -> Floats:
+        assert self.model.scores is not None
+        return self.model.scores
+
+    @lazy
+    def truth_scores(self) -> Floats:
+        """Of a score for each class: the one for the row's own class."""
+        return losses.truth_scores(self.scores, self.truth.actual)
+
+    @lazy
+    def truth_places(self) -> Codes:
+        """Of a score for each class: where the row's own class comes."""
+        return losses.truth_places(self.scores, self.truth_scores)
+
+    def mean(self, values: RowValues) -> Evidence:
+        design = self.truth.design
+        mean = design.mean(values)
+        pulls = design.pulls_on_mean(values, mean)
+        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+
+    def impossible_rows(self) -> int:
+        if not self.model.is_probability:
+            return 0
+        count, probability, found = self.truth.design.count, self.truth_probability(), 0
+        for rows in blocks(self.truth.design.size):
+            is_impossible = probability(rows) == 0
+            found += int(np.sum(is_impossible if count is None else count[rows][is_impossible]))
+        return found

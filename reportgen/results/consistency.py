@@ -1,0 +1,101 @@
+"""What the types of a saved report cannot say: that its names and indexes point at things that exist."""
+
+from collections.abc import Iterator
+
+from reportgen.metrics.catalogue import metrics_for
+from reportgen.results.records import Matrix, MatrixChange, Model, Results, Slice
+from reportgen.tasks import TASKS, task_of
+
+# What format 1 holds. Not shared with analysis: if that adds to it, saved reports must still open.
+LEVELS = 101
+CUT_OFF_METRICS = {
+    *("accuracy", "precision", "recall", "specificity", "f1"),
+    *("false_positive_rate", "false_discovery_rate", "false_omission_rate"),
+}
+
+
+def first_misfit(results: Results) -> str | None:
+    """The name of the first part that does not fit the rest."""
+    return next((part for part, fits in _checks(results) if not fits), None)
+
+
+def _checks(r: Results) -> Iterator[tuple[str, bool]]:
+    """Each check may rely on those before it."""
+    yield from _report_checks(r)
+    for model in r.models:
+        yield from _model_checks(model, r)
+    for change in r.matrix_changes:
+        yield "matrix changes", _change_fits(change, r)
+    for item in r.slices:
+        yield "slices", _slice_fits(item, r)
+
+
+def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
+    names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
+    yield "metrics", {"accuracy", "auc", "average_precision"} <= keys <= metrics_for(r.task, size, r.cost).keys()
+    yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
+    yield "classes", TASKS[r.task].allows(r.classes, r.positive)
+    yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
+    yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys
+    yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in r.comparisons)
+    yield "gate's checks", all(check.metric in keys for check in (r.gate.checks if r.gate else []))
+
+
+def _model_checks(model: Model, r: Results) -> Iterator[tuple[str, bool]]:
+    size = len(r.classes)
+    yield "metrics", model.metrics.keys() == r.models[0].metrics.keys()
+    yield "per-class metrics", all(len(column) == size for column in model.per_class.values())
+    yield "matrices", model.matrix is None or _matrix_fits(model.matrix, size)
+    yield "curves", _curves_fit(model, size)
+    yield "thresholds", _thresholds_fit(model, r)
+
+
+def _names(r: Results) -> set[str]:
+    return {model.name for model in r.models}
+
+
+def _change_fits(change: MatrixChange, r: Results) -> bool:
+    shown, codes = len(change.classes), [*change.classes, *(code for code, _ in change.recall_changes)]
+    return (
+        change.model in _names(r)
+        and all(code < len(r.classes) for code in codes)
+        and len(change.counts) == shown > 0
+        and {*map(len, change.counts)} in ({shown}, {shown + 1})
+        and all("recall" in r.model(name).per_class for name in (change.model, r.reference))
+    )
+
+
+def _slice_fits(item: Slice, r: Results) -> bool:
+    has_every_model = {model.name for model in item.models} == _names(r) >= set(item.leader_beaten_by)
+    return has_every_model and all(model.metrics.keys() == r.models[0].metrics.keys() for model in item.models)
+
+
+def _matrix_fits(matrix: Matrix, size: int) -> bool:
+    width = len(matrix.predicted_totals)
+    is_full = matrix.cells is not None if matrix.counts is None else [*map(len, matrix.counts)] == [width] * size
+    in_range = all(a < size and p < width for a, p, _ in [*matrix.occupied(), *matrix.top_confusions])
+    return len(matrix.actual_totals) == size and width - size in (0, 1) and is_full and in_range
+
+
+def _curves_fit(model: Model, size: int) -> bool:
+    if not (curves := model.curves):
+        return True
+    lines = filter(None, [curves.roc, curves.precision_recall, curves.gain, curves.lift, *curves.roc_by_class])
+    by_class = not curves.roc_by_class or (len(curves.roc_by_class) == size and "auc" in model.per_class)
+    return by_class and all(len(line.x) == len(line.y) > 0 for line in lines)
+
+
+def _thresholds_fit(model: Model, r: Results) -> bool:
+    if not (table := model.thresholds):
+        return True
+    needed = CUT_OFF_METRICS | ({"cost"} if r.cost else set())
+    goals = {"youden", "f1"} | ({"cost"} if r.cost else set())
+    is_complete = all(cut_off.metrics.keys() >= needed for cut_off in [*table.levels, *table.best.values()])
+    has_levels = len(table.levels) == LEVELS and all(level.threshold is not None for level in table.levels)
+    return (
+        task_of(r).has_cut_offs
+        and has_levels
+        and table.best.keys() == goals
+        and is_complete
+        and needed <= model.metrics.keys()
+    )

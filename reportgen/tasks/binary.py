@@ -1,0 +1,78 @@
+"""Two classes, of which one is positive, and one score for each row."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats
+from reportgen.results.records import Estimate
+from reportgen.tasks.task import Forecast, PerClass, Task
+
+if TYPE_CHECKING:
+    from reportgen.metrics.summary import Summary
+    from reportgen.testset import Prediction
+
+# By whether the actual and the predicted class are the positive one.
+CELL_NAMES = {
+    (True, True): ("true positive",),
+    (False, False): ("true negative",),
+    (False, True): ("false positive", "(type I error)"),
+    (True, False): ("false negative", "(type II error)"),
+}
+
+
+class Binary(Task):
+    name = "binary"
+
+    has_positive_class = True
+    has_roc_point = True
+    has_cut_offs = True
+
+    curves_suffix = ""
+    stated_axis = "Stated probability"
+    observed_axis = "Share really positive"
+    bands_of = "stated probability"
+    exactly_compared = "accuracy, recall and specificity"
+
+    @property
+    def positive_name(self) -> str:
+        return self.classes[self.positive]
+
+    @property
+    def scope(self) -> str:
+        return f"positive class: {self.positive_name}"
+
+    def cell_name(self, actual: int, predicted: int) -> tuple[str, ...]:
+        if predicted >= len(self.classes):
+            return ()
+        return CELL_NAMES[actual == self.positive, predicted == self.positive]
+
+    @staticmethod
+    def allows(classes: list[str], positive: str | None) -> bool:
+        return len(classes) == 2 and positive in classes
+
+    @property
+    def summary(self) -> "type[Summary]":
+        from reportgen.tasks.binary_summary import BinarySummary
+
+        return BinarySummary
+
+    def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
+        return [estimates[key].value]
+
+    def forecast(self, model: "Prediction", actual: Codes) -> Forecast | None:
+        if model.scores is None or not model.is_probability:
+            return None
+        return Forecast("positive", model.scores, model.offset, actual == self.positive)
+
+    def scores_by_class(self, scores: Floats) -> Iterable[tuple[int, Floats]]:
+        return [(self.positive, scores)]
+
+    def shown_score(self, model: "Prediction") -> Floats | None:
+        if model.scores is not None and model.offset:
+            return (model.scores + model.offset).round(15)
+        return model.scores
+
+    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+        return np.where(labels == self.positive, shown, 1 - shown)

@@ -1,0 +1,113 @@
+"""A column of scores for each class. Rankings are of each class against the rest, and are averaged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, RowValues, sums_by
+from reportgen.metrics import curves, losses
+from reportgen.metrics.measures import OfRanking
+from reportgen.metrics.ranking import Ranking, rank
+from reportgen.metrics.summary import Details, Summary
+from reportgen.parallel import lazy
+from reportgen.results.records import Curves, Line
+from reportgen.statistics.evidence import Evidence
+
+CLASS_CURVE_POINTS = 50
+MOST_CLASS_CURVES = 20
+
+
+class MeanCurves:
+    """Gathers the curves of one class after another."""
+
+    def __init__(self, classes: int) -> None:
+        self._roc, self._precision = np.zeros(len(curves.ROC_GRID)), np.zeros(len(curves.RECALL_GRID))
+        self._roc_by_class: list[Line | None] = [None] * classes if classes <= MOST_CLASS_CURVES else []
+        self._added = 0
+
+    def add(self, code: int, ranking: Ranking) -> None:
+        self._added += 1
+        self._roc += curves.roc_on_grid(ranking)
+        self._precision += curves.precision_on_grid(ranking)
+        if self._roc_by_class:
+            self._roc_by_class[code] = curves.line(curves.roc(ranking), CLASS_CURVE_POINTS)
+
+    def finish(self) -> Curves | None:
+        if not self._added:
+            return None
+        from_origin = np.append(0, curves.ROC_GRID), np.append(0, self._roc / self._added)
+        return Curves(
+            curves.line(from_origin, curves.CURVE_POINTS // 2),
+            curves.line((curves.RECALL_GRID, self._precision / self._added), curves.CURVE_POINTS // 2),
+            roc_by_class=self._roc_by_class,
+        )
+
+
+@dataclass(frozen=True)
+class OneVsRest:
+    values: dict[OfRanking, Floats]  # for each class
+    means: dict[OfRanking, Evidence]
+    curves: Curves | None
+
+
+class MulticlassSummary(Summary):
+    def ranked(self, measure: OfRanking) -> Evidence | None:
+        return self._one_vs_rest.means.get(measure)
+
+    def truth_probability(self) -> RowValues:
+        return self.truth_scores.__getitem__
+
+    def squared_errors(self) -> RowValues:
+        return losses.multiclass_brier(self.scores, self.truth_scores).__getitem__
+
+    def details(self) -> Details:
+        per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._of_rankings.items()}
+        if self.model.is_probability:
+            per_class |= self._class_losses()
+        return Details(per_class, self._one_vs_rest.curves, impossible_rows=self.impossible_rows())
+
+    @property
+    def _of_rankings(self) -> dict[str, OfRanking]:
+        return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
+
+    @lazy
+    def _one_vs_rest(self) -> OneVsRest:
+        """Every measure of rankings at once, so that each class is sorted once and only one stands in memory."""
+        actual, design, classes = self.truth.actual, self.truth.design, self.truth.cells.classes
+        values = {measure: np.full(classes, np.nan) for measure in self._of_rankings.values()}
+        sizes = sums_by(actual, design.count, classes)
+        occurring = np.flatnonzero(sizes).tolist()
+        if len(occurring) < 2:
+            return OneVsRest(values, {}, None)
+
+        drops, mean_curves = {measure: np.zeros(design.size) for measure in values}, MeanCurves(classes)
+        for code in occurring:
+            ranking, _ = rank(self.scores[code], actual == code, design)
+            for measure in values:
+                values[measure][code] = measure.value(ranking)
+                of_class = measure.drops(ranking)
+                drops[measure] += np.nan_to_num(of_class) if sizes.min() < 2 else of_class
+            if self.in_depth:
+                mean_curves.add(code, ranking)
+        means = {measure: self._mean_of_classes(values[measure], drops[measure], sizes) for measure in values}
+        return OneVsRest(values, means, mean_curves.finish())
+
+    def _mean_of_classes(self, values: Floats, drops: Floats, sizes: Floats) -> Evidence:
+        """`drops` are summed over the classes, and are used up."""
+        actual, design = self.truth.actual, self.truth.design
+        mean, number = float(np.nanmean(values)), np.count_nonzero(sizes)
+        # Without a row that is alone in its class, that class leaves the average.
+        alone = np.flatnonzero((sizes == 1)[actual])
+        drops[alone] = (drops[alone] + values[actual[alone]] - mean) * number / (number - 1)
+        drops /= number
+        pulls = design.centred(drops)
+        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+
+    def _class_losses(self) -> dict[str, Floats]:
+        design, classes = self.truth.design, self.truth.cells.classes
+        found = {"brier": np.empty(classes), "log_loss": np.empty(classes)}
+        for code in range(classes):
+            truth_probability = losses.binary_truth_probability(self.scores[code], 0, self.truth.actual == code)
+            found["brier"][code] = design.mean(losses.binary_brier(truth_probability))
+            found["log_loss"][code] = design.mean(losses.log_loss(truth_probability))
+        return found
