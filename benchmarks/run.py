@@ -52,10 +52,14 @@ def as_process(launcher, arguments):
 
 
 def command_line(job):
-    arguments = [*COMMAND, job.command, *job.files, *["-o", job.output] * (job.command in ("compare", "render"))]
+    arguments = [*COMMAND, job.command, *job.files]
+    if job.command in ("compare", "render"):
+        arguments += ["-o", job.output]
     for name, value in job.options.items():
         for item in value if isinstance(value, list) else [value]:
-            arguments += ["--" + name.replace("_", "-"), *[item] * (item is not True)]
+            arguments.append("--" + name.replace("_", "-"))
+            if item is not True:
+                arguments.append(item)
     return arguments
 
 
@@ -74,7 +78,7 @@ def against_baseline(launcher, folder, seed, repeats, only):
     print("| Three models | Output | Baseline | reportgen | Ratio | Baseline memory | reportgen memory |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for rows, classes, suffix in TARGETS:
-        name = f"{rows:,} rows" + f", {classes} classes" * (classes > 2)
+        name = f"{rows:,} rows, {classes} classes" if classes > 2 else f"{rows:,} rows"
         if only in f"baseline {name} {suffix}":
             job = Job(Inputs(folder, rows, seed).made(f"{rows}-{classes}", classes=classes), output=f"out.{suffix}")
             commands = [*BASELINE, job.output, *job.files], command_line(job)

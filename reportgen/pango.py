@@ -30,7 +30,7 @@ def install_steps() -> list[str]:
     if manager is None:
         return []
     needs_sudo = manager != "brew" and hasattr(os, "geteuid") and os.geteuid() != 0
-    return ["sudo " * needs_sudo + step for step in INSTALL_STEPS[manager]]
+    return [f"sudo {step}" if needs_sudo else step for step in INSTALL_STEPS[manager]]
 
 
 def import_weasyprint() -> ModuleType:

@@ -41,7 +41,8 @@ class Axis:
     def _text(self, value: float) -> str:
         number = round(value * (100 if self.percent else 1), 10) + 0.0
         sign = "+" if self.signed and number > 0 else ""
-        return f"{sign}{number:,.10g}".replace("-", "−") + "%" * (self.percent and not self.signed)
+        unit = "%" if self.percent and not self.signed else ""
+        return f"{sign}{number:,.10g}{unit}".replace("-", "−")
 
     def scale(self, start: float, end: float) -> Callable[[float], float]:
         return lambda value: (
@@ -69,7 +70,7 @@ def x_axis(
     scale, ticks = axis.scale(left, right), axis.ticks()
     canvas.strokes([[(scale(value), top), (scale(value), bottom)] for value, _ in ticks], GRID)
     is_crowded = sum(fonts.width(text, SMALL) + 5 for _, text in ticks[1:]) > right - left
-    for value, text in ticks[:: 1 + is_crowded]:
+    for value, text in ticks[::2] if is_crowded else ticks:
         canvas.text(
             min(scale(value), canvas.width - fonts.width(text, SMALL) / 2 - 0.5),
             bottom + 7,

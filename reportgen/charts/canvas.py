@@ -73,7 +73,7 @@ class Canvas:
             verticalalignment="baseline",
             horizontalalignment=align,
             fontproperties=fonts.properties(size, bold),
-            rotation=90 * upright,
+            rotation=90 if upright else 0,
             rotation_mode="anchor",
             usetex=False,
             parse_math=False,

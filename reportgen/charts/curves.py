@@ -12,6 +12,7 @@ from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
 from reportgen.results.records import Curves, Line, Model, Results
+from reportgen.tasks import task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 ZOOM_ABOVE_AUC = 0.95
@@ -50,14 +51,14 @@ def _mark_operating_points(plot: Plot, results: Results, models: list[Model], co
 
 
 def roc(results: Results) -> Canvas | None:
-    models = _models(results, lambda model: model.curves or model.operating_point)
-    if not any(model.curves or results.task == "binary" for model in models):
+    task, models = task_of(results), _models(results, lambda model: model.curves or model.operating_point)
+    if not any(model.curves or task.has_roc_point for model in models):
         return None
     title, note = "Cases found against false alarms", "Top left is best. The dashed diagonal is guessing."
     if any(model.curves for model in models):
         title = "ROC curves" if len(models) > 1 else "ROC curve"
         note = "Each cut-off is a point on the line. Top left is best; the diagonal is guessing."
-    title += ", averaged over classes" * (results.task == "multiclass")
+    title += task.curves_suffix
     plot = _plot(
         title, note, Axis(FALSE_ALARMS), Axis(FOUND), _entries(results, models, "auc", "AUC "), PAGE_ONE_HEIGHT
     )
@@ -111,11 +112,11 @@ def roc_by_class(results: Results, model: Model) -> Canvas | None:
     )
     style, corner = decimal.telling_apart(aucs[code] for code in weakest), _corner_size(list(aucs.values()))
     entries = [(styles[code], results.classes[code], f"AUC {style(aucs[code])}") for code in weakest]
-    note = (
-        "Each class against the rest."
-        + " The three weakest are named." * (len(lines) > 3)
-        + " Top-left corner." * (corner < 1)
-    )
+    note = "Each class against the rest."
+    if len(lines) > 3:
+        note += " The three weakest are named."
+    if corner < 1:
+        note += " Top-left corner."
     plot = _plot(f"ROC by class: {model.name}", note, *_corner_axes(corner), entries)
     if corner == 1:
         plot.line([0, 1], [0, 1], GUIDE)
@@ -129,7 +130,7 @@ def precision_recall(results: Results) -> Canvas | None:
     models = _models(results, lambda model: model.curves)
     if not models:
         return None
-    title = "Precision against recall" + ", averaged over classes" * (results.task == "multiclass")
+    title = "Precision against recall" + task_of(results).curves_suffix
     entries = _entries(results, models, "average_precision")
     plot = _plot(title, "Top right is best. In brackets: average precision.", Axis(FOUND), Axis("Precision"), entries)
     return _overlay(plot, results, models, lambda curves: curves.precision_recall)
@@ -158,10 +159,6 @@ def lift(results: Results) -> Canvas | None:
     return _overlay(plot, results, models, lambda curves: curves.lift)
 
 
-def _stated(results: Results) -> str:
-    return "Stated probability" if results.task == "binary" else "Confidence in the answer"
-
-
 def reliability(results: Results) -> Canvas | None:
     known = {model.name: model.calibration for model in selection.best(results) if model.calibration}
     if not known:
@@ -169,8 +166,8 @@ def reliability(results: Results) -> Canvas | None:
     look, style = looks(results), percent.telling_apart(item.error for item in known.values())
     entries = [(look[name], name, style.number(item.error)) for name, item in known.items()]
     note = "The diagonal is perfect. In brackets: calibration error, in points."
-    observed = "Share really positive" if results.task == "binary" else "Share really right"
-    plot = _plot("Reliability", note, Axis(_stated(results)), Axis(observed), entries)
+    task = task_of(results)
+    plot = _plot("Reliability", note, Axis(task.stated_axis), Axis(task.observed_axis), entries)
     plot.line([0, 1], [0, 1], GUIDE)
     for name, item in known.items():
         ranges = [plot.place([own.stated] * 2, [own.observed.low or 0, own.observed.high or 0]) for own in item.bins]
@@ -187,7 +184,7 @@ def score_distribution(results: Results) -> Canvas | None:
     if not known:
         return None
     look, shares = looks(results), [own.share for item in known.values() for own in item.bins]
-    axes = Axis(_stated(results)), Axis.around([0, *shares], "Share of cases", True)
+    axes = Axis(task_of(results).stated_axis), Axis.around([0, *shares], "Share of cases", True)
     entries = [(replace(look[name], dashes=(), marker=None, width=5), name, "") for name in known]
     plot = _plot("Score distribution", "How many cases lie behind each point of the reliability chart.", *axes, entries)
     width = (plot.x(0.1) - plot.x(0)) * 0.8 / len(known)
@@ -242,8 +239,12 @@ def goal_by_threshold(results: Results) -> Canvas | None:
     plot = _plot(f"{metric.label} by cut-off", note, Axis("Cut-off", percent=False), y, _entries(results, models))
     for name, line in lines.items():
         plot.line(line.x, line.y, looks(results)[name])
+    return _mark_best_cut_offs(plot, results, models, metric.key)
+
+
+def _mark_best_cut_offs(plot: Plot, results: Results, models: list[Model], key: str) -> Canvas:
     for model in models:
-        if best := model.thresholds and model.thresholds.best[metric.key]:
+        if best := model.thresholds and model.thresholds.best[key]:
             x = math.inf if best.threshold is None else best.threshold
-            plot.canvas.markers(plot.place([x], [best.metrics[metric.key] or 0]), looks(results)[model.name], 6.2)
+            plot.canvas.markers(plot.place([x], [best.metrics[key] or 0]), looks(results)[model.name], 6.2)
     return plot.canvas

@@ -9,17 +9,29 @@ from reportgen.results.records import Results
 
 Chart = Callable[[Results], Canvas | None]  # None where the chart does not apply
 
-PAGE_ONE: tuple[Chart, ...] = (intervals.estimates, curves.roc, intervals.second_estimates)
-LATER: tuple[Chart, ...] = (
-    *(intervals.differences, intervals.fixes_and_breaks),
-    *(curves.precision_recall, curves.roc_corner, curves.gain, curves.lift),
-    *(curves.reliability, curves.score_distribution, curves.metrics_by_threshold, curves.goal_by_threshold),
-)
+# Users' templates rely on these names.
+PAGE_ONE: dict[str, Chart] = {
+    "estimates": intervals.estimates,
+    "roc": curves.roc,
+    "second_estimates": intervals.second_estimates,
+}
+LATER: dict[str, Chart] = {
+    "differences": intervals.differences,
+    "fixes_and_breaks": intervals.fixes_and_breaks,
+    "precision_recall": curves.precision_recall,
+    "roc_corner": curves.roc_corner,
+    "gain": curves.gain,
+    "lift": curves.lift,
+    "reliability": curves.reliability,
+    "score_distribution": curves.score_distribution,
+    "metrics_by_threshold": curves.metrics_by_threshold,
+    "goal_by_threshold": curves.goal_by_threshold,
+}
 
 
 def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
-    for draw in (*PAGE_ONE, *LATER):
-        yield draw.__name__, draw(results)
+    for name, draw in (PAGE_ONE | LATER).items():
+        yield name, draw(results)
     for model in selection.with_matrix(results):
         yield f"matrix/{model.name}", heatmaps.matrix(results, model)
     for moved in results.matrix_changes:
@@ -36,4 +48,4 @@ def draw_all(results: Results) -> Drawings:
 
 def page_one_pictures(results: Results) -> list[tuple[str, bytes]]:
     """Each chart's description and PNG, for mail."""
-    return [(canvas.description, canvas.to_png()) for draw in PAGE_ONE if (canvas := draw(results))]
+    return [(canvas.description, canvas.to_png()) for draw in PAGE_ONE.values() if (canvas := draw(results))]

@@ -1,6 +1,6 @@
 """Dot-and-interval charts, and the bars of cases fixed and broken."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reportgen.charts import fonts, selection
@@ -11,6 +11,7 @@ from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks
 from reportgen.formatting import count
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Estimate, Results, Slice
+from reportgen.tasks import task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
 
@@ -32,24 +33,29 @@ def _dot_chart(
     signed: bool = False,
 ) -> Canvas:
     ends = [end for row in rows for dot, _, _ in row.dots for end in (dot.value, dot.low, dot.high) if end is not None]
-    axis = Axis.around([*ends, *[0.0] * signed] or [0, 1], axis_label, metric.style.percent, signed)
+    if signed:
+        ends.append(0.0)
+    axis = Axis.around(ends or [0, 1], axis_label, metric.style.percent, signed)
     left, middles, bottom = row_labels(canvas, top, [row.name for row in rows], row_height, canvas.width * 0.38)
     right = canvas.width - max(fonts.width(row.figure, SIZE, True) for row in rows) - 11
     scale = x_axis(canvas, axis, left + 12, right, top, bottom)
     if signed:
         canvas.strokes([[(scale(0), top), (scale(0), bottom)]], Look(INK, width=0.7))
     for row, middle in zip(rows, middles, strict=True):
-        for place, (dot, look, hollow) in enumerate(row.dots):
-            y = middle + (place - (len(row.dots) - 1) / 2) * 5
-            if dot.low is not None and dot.high is not None:
-                canvas.strokes(
-                    [[(scale(dot.low), y), (scale(dot.high), y)]], Look(look.colour, width=1.5 if row.figure else 1)
-                )
-            if dot.value is not None:
-                canvas.markers([(scale(dot.value), y)], look, 6.5 if row.figure else 5.4, hollow)
-        if row.figure:
-            canvas.text(canvas.width - 1, middle, row.figure, "right", bold=True)
+        _draw_row(canvas, row, middle, scale)
     return canvas
+
+
+def _draw_row(canvas: Canvas, row: Row, middle: float, scale: Callable[[float], float]) -> None:
+    line_width, dot_size = (1.5, 6.5) if row.figure else (1, 5.4)
+    for place, (dot, look, hollow) in enumerate(row.dots):
+        y = middle + (place - (len(row.dots) - 1) / 2) * 5
+        if dot.low is not None and dot.high is not None:
+            canvas.strokes([[(scale(dot.low), y), (scale(dot.high), y)]], Look(look.colour, width=line_width))
+        if dot.value is not None:
+            canvas.markers([(scale(dot.value), y)], look, dot_size, hollow)
+    if row.figure:
+        canvas.text(canvas.width - 1, middle, row.figure, "right", bold=True)
 
 
 def _describe(title: str, rows: Sequence[Row]) -> str:
@@ -75,7 +81,7 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
     else:
         models = selection.ranked(results)[: selection.MOST_MODELS_IN_CHART]
         style = metric.style.telling_apart(model.metrics[metric.key].value for model in models)
-        title = metric.label + f", best {len(models)} models" * (len(models) < len(results.models))
+        title = f"{metric.label}, best {len(models)} models" if len(models) < len(results.models) else metric.label
         label = "Higher is better" if metric.higher_is_better else "Lower is better"
         rows = [
             Row(m.name, [(m.metrics[metric.key], look[m.name], False)], style(m.metrics[metric.key].value))
@@ -89,7 +95,7 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
 
 def second_estimates(results: Results) -> Canvas | None:
     """Takes the place of the ROC curves, where many classes come without scores."""
-    if results.task == "binary" or len(results.models) == 1 or any(model.curves for model in results.models):
+    if task_of(results).has_roc_point or len(results.models) == 1 or any(model.curves for model in results.models):
         return None
     return estimates(results, "accuracy" if results.verdict.metric == "f1" else "f1")
 
@@ -111,7 +117,7 @@ def differences(results: Results) -> Canvas | None:
     title = f"{metric.label} against {results.reference}"
     canvas = Canvas(HALF, _describe(title, rows))
     top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
-    label = "Difference" + " in percentage points" * metric.style.percent
+    label = "Difference in percentage points" if metric.style.percent else "Difference"
     return _dot_chart(canvas, top, rows, label, metric, max(48 / len(rows), 14), signed=True)
 
 

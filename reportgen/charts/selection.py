@@ -1,7 +1,8 @@
 """Which models, classes and slices are shown where there is no room for all."""
 
-from reportgen.metrics.catalogue import Metric, metrics_for
+from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Model, Results, Slice
+from reportgen.tasks import task_of
 
 MOST_LABELLED_CLASSES = 20
 MOST_MODELS_IN_CHART = 12
@@ -11,19 +12,15 @@ MOST_SLICES = 16
 
 def metrics_of(results: Results) -> dict[str, Metric]:
     """Those in the report; one saved by an earlier release may lack some of today's."""
-    metrics = metrics_for(results.task, len(results.classes), results.cost)
+    metrics = task_of(results).metrics(results.cost)
     return {key: metric for key, metric in metrics.items() if key in results.models[0].metrics}
 
 
 def ranked(results: Results) -> list[Model]:
-    """Best first, by the deciding metric."""
-    metric = metrics_of(results)[results.verdict.metric]
-
-    def place(model: Model) -> tuple[bool, bool, float]:
-        value = model.metrics[metric.key].value
-        return model.name != results.verdict.leader, value is None, -metric.sign * (value or 0)
-
-    return sorted(results.models, key=place)
+    """Best first, by the deciding metric; then those that it cannot judge."""
+    metric, by_name = metrics_of(results)[results.verdict.metric], {model.name: model for model in results.models}
+    judged = metric.best_first({model.name: model.metrics[metric.key].value for model in results.models})
+    return [by_name[name] for name in dict.fromkeys([*judged, *by_name])]
 
 
 def best(results: Results, most: int = MOST_FEATURED) -> list[Model]:

@@ -37,8 +37,7 @@ def deliver(
         _addresses(texts, option)
         for option, texts in (("--to", options.to), ("--cc", options.cc), ("--bcc", options.bcc))
     )
-    login = environment.get(PREFIX + "USER", "")
-    senders = _addresses([options.from_ or environment.get(PREFIX + "FROM") or login * ("@" in login)], "--from")
+    senders = _addresses([options.from_ or _default_sender(environment)], "--from")
     server = None
     if options.save:
         outputs.check_writable(options.save, [".eml"])
@@ -52,13 +51,8 @@ def deliver(
         pango.check_installed()
 
     message = EmailMessage(POLICY)
-    subject = (
-        options.subject
-        or f"{results.title}: {results.verdict.headline.removesuffix('.')}"
-        + " (gate not passed)" * bool(results.gate and not results.gate.passed)
-    )
     # The mail library decodes "=?utf-8?q?=0A?=" in a header, which would let a line break back in.
-    message["Subject"] = printable(subject).replace("=?", "= ?")
+    message["Subject"] = printable(options.subject or _default_subject(results)).replace("=?", "= ?")
     for name, addresses in (("From", senders), ("To", to), ("Cc", cc)):
         if addresses:
             message[name] = addresses
@@ -78,6 +72,16 @@ def deliver(
     recipients = list(dict.fromkeys(address.addr_spec for address in to + cc + bcc))
     server.send(message, senders[0].addr_spec, recipients)
     return recipients
+
+
+def _default_sender(environment: Mapping[str, str]) -> str:
+    login = environment.get(PREFIX + "USER", "")
+    return environment.get(PREFIX + "FROM") or (login if "@" in login else "")
+
+
+def _default_subject(results: Results) -> str:
+    subject = f"{results.title}: {results.verdict.headline.removesuffix('.')}"
+    return f"{subject} (gate not passed)" if results.gate and not results.gate.passed else subject
 
 
 def _addresses(texts: Iterable[str], option: str) -> list[Address]:
@@ -102,7 +106,9 @@ def _add_content(
     message: EmailMessage, results: Results, options: EmailOptions, templates: Path | None, draw: Draw
 ) -> None:
     """Nested as mixed, alternative, related: the order in which clients show `cid:` pictures."""
-    suffixes = [".pdf"] * (not options.no_pdf) + [".html"] * options.attach_html
+    suffixes = [] if options.no_pdf else [".pdf"]
+    if options.attach_html:
+        suffixes.append(".html")
     attachments = render(results, suffixes, templates, draw)
     body = letter(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")

@@ -67,9 +67,9 @@ def _logo_url(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"--logo: {path} cannot be read: {error.strerror}.") from None
-    kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)] + ["svg+xml"] * (
-        b"<svg" in content[:4096]
-    )
+    kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)]
+    if b"<svg" in content[:4096]:
+        kinds.append("svg+xml")
     if not kinds or len(content) > LARGEST_LOGO:
         raise InputError(f"--logo: {path} should be a PNG, JPEG or SVG image of at most 1 MB.")
     return data_url(f"image/{kinds[0]}", content)

@@ -43,7 +43,7 @@ def _inert(word: str, is_first: bool) -> str:
     if not _ACTIVE.search(core) or re.fullmatch(r"[Tt]op-\d", core):
         return word
     fence = "`" * (max(map(len, re.findall("`+", core)), default=0) + 1)
-    padding = " " * ("`" in core)
+    padding = " " if "`" in core else ""
     return f"{before}{fence}{padding}{core}{padding}{fence}{after}"
 
 

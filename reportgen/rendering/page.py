@@ -10,32 +10,10 @@ from markupsafe import Markup, escape
 from reportgen.charts import selection
 from reportgen.charts.drawing import HALF, Drawing, Drawings
 from reportgen.formatting import count, exact
+from reportgen.rendering.sections import SECTIONS
 from reportgen.rendering.templating import fill
-from reportgen.results.records import Model, Results, TaskName
+from reportgen.results.records import Model, Results
 
-
-@dataclass(frozen=True)
-class Section:
-    """Its template is `sections/<key>.html`. Unless it always appears, it needs a finding under its key."""
-
-    key: str
-    title: str
-    tasks: tuple[TaskName, ...] = ("binary", "multiclass")
-    always: bool = False
-
-
-SECTIONS = (
-    Section("matrices", "Confusion matrices"),
-    Section("metrics", "All metrics"),
-    Section("head_to_head", "Head to head"),
-    Section("curves", "Curves"),
-    Section("calibration", "Calibration"),
-    Section("thresholds", "Thresholds", tasks=("binary",)),
-    Section("classes", "Per class"),
-    Section("slices", "Slices"),
-    Section("reading", "How the files were read", always=True),
-    Section("glossary", "Methods and glossary", always=True),
-)
 SLIDER_METRICS = ("accuracy", "precision", "recall", "f1", "cost")
 
 
@@ -46,10 +24,20 @@ def page(results: Results, drawings: Drawings, templates: Path | None, for_pdf: 
     def charts(family: str) -> Markup:
         return Markup().join(chart(name) for name in drawings if name.startswith(family + "/"))
 
-    sections = [s for s in SECTIONS if results.task in s.tasks and (s.always or s.key in results.findings)]
-    slider = None if for_pdf else _slider(results, drawings)
+    def section_charts(key: str) -> Markup:
+        names = next(section.charts for section in SECTIONS if section.key == key)
+        return Markup().join(chart(name) + charts(name) for name in names)
+
     return fill(
-        "report.html", results, templates, sections=sections, chart=chart, charts=charts, pdf=for_pdf, slider=slider
+        "report.html",
+        results,
+        templates,
+        sections=[section for section in SECTIONS if section.applies(results)],
+        chart=chart,
+        charts=charts,
+        section_charts=section_charts,
+        pdf=for_pdf,
+        slider=None if for_pdf else _slider(results, drawings),
     )
 
 
@@ -59,7 +47,8 @@ def _figure(drawing: Drawing, for_pdf: bool, extra: str) -> Markup:
         source = quote(drawing.svg(), safe=" /:=,.'()<>-")
         return Markup(f'<figure class="{size}"><img alt="{description}" src="data:image/svg+xml,{source}"></figure>')
     svg = drawing.svg(extra, f' role="img" aria-label="{description}"')
-    return Markup(f'<figure class="{size}"{" tabindex=0" * (size == "full")}>{svg}</figure>')
+    focusable = " tabindex=0" if size == "full" else ""
+    return Markup(f'<figure class="{size}"{focusable}>{svg}</figure>')
 
 
 @dataclass(frozen=True)

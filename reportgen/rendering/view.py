@@ -7,8 +7,9 @@ from reportgen import formatting
 from reportgen.charts import selection
 from reportgen.charts.palette import looks
 from reportgen.formatting import TIE, Style, count, counted
-from reportgen.metrics.catalogue import Metric, metrics_for
+from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import OTHER, Check, Comparison, Estimate, Model, Results, Slice
+from reportgen.tasks import task_of
 
 MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20
@@ -25,10 +26,11 @@ class Figure:
 class View:
     def __init__(self, results: Results) -> None:
         self.results = results
+        self.task = task_of(results)
         self.metrics = selection.metrics_of(results)
         self.deciding = self.metrics[results.verdict.metric]
         self.key_metrics = [self.metrics[key] for key in results.verdict.key_metrics]
-        self.class_metrics = metrics_for("binary", 2)
+        self.class_metrics = self.task.class_metrics()
         self.colours = {name: look.colour for name, look in looks(results).items()}
         self.answers = [*results.classes, OTHER]
         self.ranked = selection.ranked(results)
@@ -47,23 +49,25 @@ class View:
         cases = counted(r.rows, "weighted case" if r.weighted else "case") + (
             f" in {counted(r.groups, 'group')}" if r.groups else ""
         )
-        classes = f"positive class: {r.positive}" if r.positive is not None else counted(len(r.classes), "class")
-        return [cases, counted(len(r.models), "model"), classes]
+        return [cases, counted(len(r.models), "model"), self.task.scope]
 
     @property
     def featured_note(self) -> str:
-        return f"The best {len(self.featured)} models are shown." * (len(self.featured) < len(self.results.models))
+        return self._only_the_best(self.featured)
+
+    def _only_the_best(self, shown: list[Model]) -> str:
+        return f"The best {len(shown)} models are shown." if len(shown) < len(self.results.models) else ""
 
     @property
     def range_note(self) -> str:
         """How to read the table on page one."""
         r = self.results
         sentences = [
-            "Bold marks the best figure, which need not be a real lead." * (len(r.models) > 1),
+            "Bold marks the best figure, which need not be a real lead." if len(r.models) > 1 else "",
             "Small figures give the likely range: these cases are only a sample, and such a range holds the true "
             "figure 95 times in 100.",
-            "Two ranges can overlap although the gap between them is real." * bool(r.verdict.winner),
-            f"The best {len(self.page_one_models)} models are shown." * (len(self.page_one_models) < len(r.models)),
+            "Two ranges can overlap although the gap between them is real." if r.verdict.winner else "",
+            self._only_the_best(self.page_one_models),
             *self.dashes(self.key_metrics, self.page_one_models),
         ]
         return " ".join(filter(None, sentences))
@@ -101,7 +105,7 @@ class View:
         sentences = []
         for reason, by_model in gaps.items():
             names = list(dict.fromkeys(name for own in by_model.values() for name in own))
-            whose = f" for {formatting.listing(list(by_model), 3)}" * (len(by_model) < len(models))
+            whose = f" for {formatting.listing(list(by_model), 3)}" if len(by_model) < len(models) else ""
             sentences.append(f"No {formatting.listing(names, 4, 'or')}{whose}: {reason}.")
         return sentences
 
@@ -120,7 +124,7 @@ class View:
             return "no observed difference"
         if not comparison.real:
             return "could be chance"
-        return "clearly better" if comparison.difference * self.metrics[comparison.metric].sign > 0 else "clearly worse"
+        return "clearly better" if self.metrics[comparison.metric].is_gain(comparison.difference) else "clearly worse"
 
     @property
     def shown_classes(self) -> list[int]:
@@ -147,15 +151,13 @@ class View:
 
 
 def _figures(metric: Metric, estimates: dict[str, Estimate], changes: dict[str, Comparison]) -> dict[str, Figure]:
-    values = sorted(
-        (e.value for e in estimates.values() if e.value is not None), key=lambda value: -metric.sign * value
-    )
+    values = list(metric.best_first({name: estimate.value for name, estimate in estimates.items()}).values())
     style = metric.style.telling_apart(values)
     figures = {}
     for name, estimate in estimates.items():
         is_best = estimate.value is not None and abs(estimate.value - values[0]) <= TIE < abs(values[0] - values[-1])
         change = changes.get(name)
-        real_change = (1 if change.difference * metric.sign > 0 else -1) if change and change.real else 0
+        real_change = (1 if metric.is_gain(change.difference) else -1) if change and change.real else 0
         figures[name] = Figure(
             style(estimate.value), metric.style.interval(estimate.low, estimate.high), is_best, real_change
         )

@@ -1,0 +1,191 @@
+"""A matrix drawn as a table of coloured cells, sized to its figures and names."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.charts import fonts
+from reportgen.charts.axes import SMALL, heading
+from reportgen.charts.canvas import LEADING, SIZE, Canvas
+from reportgen.charts.drawing import FULL, HALF
+from reportgen.charts.palette import INK, MUTED, TOTAL, Look
+from reportgen.results.records import OTHER
+
+GAP, TOTALS_GAP = 1.0, 2.5
+FEW_CLASSES = 4  # up to this many, names wrap and figures are large
+
+
+@dataclass(frozen=True)
+class Cell:
+    fill: str
+    figure: str = ""
+    share: str = ""
+    name: tuple[str, ...] = ()
+    ink: str = INK
+
+
+@dataclass(frozen=True)
+class Grid:
+    """With totals, `cells` has one more row and column than there are names."""
+
+    rows: list[str]
+    columns: list[str]
+    cells: list[list[Cell]]
+    has_totals: bool
+    down: str = "Actual"
+    across: str = "Predicted"
+
+    def turned(self) -> "Grid":
+        cells = [list(row) for row in zip(*self.cells, strict=True)]
+        return Grid(self.columns, self.rows, cells, self.has_totals, self.across, self.down)
+
+    @cached_property
+    def classes(self) -> int:
+        """The side of the answers may have one name more."""
+        return min(len(self.rows), len(self.columns))
+
+    @property
+    def is_small(self) -> bool:
+        return self.classes <= FEW_CLASSES
+
+    @property
+    def label_size(self) -> float:
+        return SIZE if self.is_small else SMALL
+
+    @cached_property
+    def all_cells(self) -> list[Cell]:
+        return [cell for row in self.cells for cell in row]
+
+
+@dataclass(frozen=True)
+class Layout:
+    width: float
+    left: float  # where the cells begin
+    step: float  # from one column to the next
+    spans: list[tuple[float, float]]  # each column's left and its room, that of the totals included
+    size: float  # of the figures
+    total_size: float
+    is_inline: bool  # a share stands beside its figure, not under it
+
+
+def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Canvas:
+    layout = _lay_out(grid)
+    canvas = Canvas(layout.width, description)
+    rows, columns = _names_that_fit(grid, layout.step)
+    top = _draw_headers(canvas, grid, layout, columns, heading(canvas, title, note, look))
+    bands = _draw_row_names(canvas, grid, layout, rows, top)
+    _draw_cells(canvas, grid, layout, bands)
+    bottom = sum(bands[-1])
+    without_totals = top + bottom - (16 if grid.has_totals else 0)
+    canvas.text(4, without_totals / 2, grid.down, "center", colour=MUTED, upright=True)
+    canvas.height = bottom + 2
+    return canvas
+
+
+def _lay_out(grid: Grid) -> Layout:
+    size, across = _full_size(grid.classes), len(grid.cells[0])
+    widest = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells)
+    width, left = _width_and_left(grid, widest)
+    total_width = min(widest + 10, (width - left) / across) if grid.has_totals else 0
+    step = (width - left - (total_width + TOTALS_GAP if grid.has_totals else 0)) / len(grid.columns)
+    spans = [(left + place * step, step) for place in range(len(grid.columns))]
+    if grid.has_totals:
+        spans.append((width - total_width, total_width + GAP))
+
+    # Totals are the longest figures, and do not make the cells' own smaller.
+    widest_cell = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells if cell.fill != TOTAL)
+    total_size = min(size, size * (min(step, total_width or step) - 2) / (widest or 1))
+    size = min(size, size * (step - 2.5) / (widest_cell or 1))
+    is_inline = not grid.is_small and step > widest + fonts.width("100%", size - 1) + 4
+    return Layout(width, left, step, spans, size, total_size, is_inline)
+
+
+def _full_size(classes: int) -> float:
+    """Of the figures, before they shrink to fit."""
+    if classes <= FEW_CLASSES:
+        return 10 if classes == 2 else 8.4
+    return 6.8 if classes <= 14 else 6.2
+
+
+def _width_and_left(grid: Grid, widest_figure: float) -> tuple[float, float]:
+    """Half the page if that will do, and the room that the rows' names take of it."""
+    longest = max(fonts.width(name, SIZE) for name in [*grid.rows, "Total"])
+    needed = len(grid.cells[0]) * (max(widest_figure, 10) + 4) + min(longest, 62) + 18
+    if needed <= HALF and (grid.is_small or not grid.has_totals):
+        width, most = HALF, 62
+    else:
+        width, most = FULL, 190 if grid.classes <= 10 else 105
+    if not grid.is_small and longest > 20:
+        longest += 14  # the names may get numbers
+    return width, 17 + min(longest, most)
+
+
+def _names_that_fit(grid: Grid, step: float) -> tuple[list[str], list[str]]:
+    """Where the columns have no room for names they are numbered, and the rows carry the key."""
+    if grid.is_small or all(len(fonts.wrap(name, step - 2, SMALL)) <= 1 for name in grid.columns):
+        return grid.rows, grid.columns
+    rows = [name if name == OTHER else f"{place}. {name}" for place, name in enumerate(grid.rows, 1)]
+    return rows, ["other" if name == OTHER else f"{place}." for place, name in enumerate(grid.columns, 1)]
+
+
+def _draw_headers(canvas: Canvas, grid: Grid, layout: Layout, names: list[str], top: float) -> float:
+    """Returns where the cells begin."""
+    canvas.text(layout.left + layout.step * len(names) / 2, top - 1, grid.across, "center", colour=MUTED)
+    size = grid.label_size
+    headers = [fonts.wrap(name, layout.step - 2, size, most=10) if grid.is_small else [name] for name in names]
+    if grid.has_totals:
+        headers.append(["Total"])
+    bottom = top + 7 + max(map(len, headers)) * size * LEADING
+    for (x, room), lines in zip(layout.spans, headers, strict=True):
+        canvas.lines(x + (room - GAP) / 2, bottom - 2 - len(lines) * size * LEADING / 2, lines, "center", size)
+    return bottom
+
+
+def _least_height(grid: Grid, layout: Layout) -> float:
+    if any(cell.name for cell in grid.all_cells):
+        return 44
+    if not layout.is_inline and any(cell.share for cell in grid.all_cells):
+        return layout.size * 2.2 + 4
+    return layout.size + (12 if grid.is_small else 6.5)
+
+
+def _draw_row_names(
+    canvas: Canvas, grid: Grid, layout: Layout, names: list[str], y: float
+) -> list[tuple[float, float]]:
+    """Returns each row's top and height, which a long name adds to."""
+    least, bands = _least_height(grid, layout), []
+    for place, name in enumerate([*names, "Total"][: len(grid.cells)]):
+        lines = fonts.wrap(name, layout.left - 17, grid.label_size, most=10)
+        if place < len(names):
+            height = max(least, len(lines) * grid.label_size * LEADING + 3)
+        else:
+            y, height = y + TOTALS_GAP, layout.size + 7.5
+        canvas.lines(layout.left - 4, y + (height - GAP) / 2, lines, "right", grid.label_size)
+        bands.append((y, height))
+        y += height
+    return bands
+
+
+def _draw_cells(canvas: Canvas, grid: Grid, layout: Layout, bands: list[tuple[float, float]]) -> None:
+    boxes = [(x, y, room - GAP, height - GAP) for y, height in bands for x, room in layout.spans]
+    by_fill = defaultdict(list)
+    for cell, box in zip(grid.all_cells, boxes, strict=True):
+        by_fill[cell.fill].append(box)
+    for fill, own in by_fill.items():
+        canvas.boxes(own, fill)
+    for cell, (x, y, width, height) in zip(grid.all_cells, boxes, strict=True):
+        size = layout.total_size if cell.fill == TOTAL else layout.size
+        _write(canvas, cell, x + width / 2, y + height / 2, size, layout.is_inline)
+
+
+def _write(canvas: Canvas, cell: Cell, x: float, y: float, size: float, is_inline: bool) -> None:
+    small = min(size - 1, SMALL)
+    if is_inline and cell.share:
+        start = x - (fonts.width(cell.figure, size, True) + 2.5 + fonts.width(cell.share, small)) / 2
+        canvas.text(start, y, cell.figure, "left", size, cell.ink, bold=True)
+        canvas.text(start + fonts.width(cell.figure, size, True) + 2.5, y + 0.3, cell.share, "left", small, cell.ink)
+    elif cell.figure:
+        below = [*filter(None, [cell.share]), *cell.name]
+        y -= len(below) * small * LEADING / 2
+        canvas.text(x, y, cell.figure, "center", size, cell.ink, bold=cell.ink != MUTED)
+        canvas.lines(x, y + size * 0.58 + len(below) * small * LEADING / 2, below, "center", small, colour=cell.ink)

@@ -1,0 +1,50 @@
+"""The sections that follow page one, in order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.results.records import Results
+
+
+@dataclass(frozen=True)
+class Section:
+    """Its template is `sections/<key>.html`. A finding under its key opens it."""
+
+    key: str
+    title: str
+    charts: tuple[str, ...] = ()  # those at its top: names and families of charts/gallery.py
+    applies: Callable[[Results], bool] = lambda _: True
+
+
+SECTIONS = (
+    Section("matrices", "Confusion matrices", ("matrix",), lambda r: any(model.matrix for model in r.models)),
+    Section("metrics", "All metrics"),
+    Section(
+        "head_to_head",
+        "Head to head",
+        ("differences", "fixes_and_breaks"),
+        lambda r: bool(r.against_reference(r.verdict.metric)),
+    ),
+    Section(
+        "curves",
+        "Curves",
+        ("precision_recall", "roc_corner", "gain", "lift", "roc_by_class"),
+        lambda r: any(model.curves for model in r.models),
+    ),
+    Section(
+        "calibration",
+        "Calibration",
+        ("reliability", "score_distribution"),
+        lambda r: any(model.calibration for model in r.models),
+    ),
+    Section(
+        "thresholds",
+        "Thresholds",
+        ("metrics_by_threshold", "goal_by_threshold"),
+        lambda r: any(model.thresholds for model in r.models),
+    ),
+    Section("classes", "Per class", applies=lambda r: bool(r.worst_classes)),
+    Section("slices", "Slices", ("slices",), lambda r: bool(r.slices)),
+    Section("reading", "How the files were read"),
+    Section("glossary", "Methods and glossary"),
+)
