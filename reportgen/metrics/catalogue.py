@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, suggestion
@@ -11,9 +12,11 @@ from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas as f
 from reportgen.metrics import losses
 from reportgen.metrics.measures import Formula, Measure, OfLabels, OfRanking, RowMean, Share
-from reportgen.metrics.tally import Tally
 from reportgen.results.records import TaskName
 from reportgen.statistics.evidence import Placements
+
+if TYPE_CHECKING:
+    from reportgen.metrics.tally import Tally
 
 BINARY: tuple[TaskName, ...] = ("binary",)
 MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
@@ -59,7 +62,7 @@ class Metric:
     def is_of_labels(self) -> bool:
         return isinstance(self.measure, OfLabels)
 
-    def of(self, tally: Tally) -> Floats:
+    def of(self, tally: "Tally") -> Floats:
         """The bare value of a metric of labels, for many matrices at once."""
         assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of labels"
         return self.measure.of(tally)

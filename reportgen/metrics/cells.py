@@ -46,7 +46,6 @@ class Answers:
         cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
         return Confusion.of(cells.actual, self.predicted, cells.design.mass, size, cells.positive)
 
-    @cached_property
     def left_out(self) -> LeaveOneOut:
         weight = self.cells.design.weight
         return LeaveOneOut(self.confusion, self.cells.actual, self.predicted, 1.0 if weight is None else weight)

@@ -1,11 +1,15 @@
 """Formulas of the label metrics that are more than one ratio. An undefined value is NaN."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from reportgen.arrays import Floats, ratio
-from reportgen.metrics.tally import Counts, Tally, Term
+
+if TYPE_CHECKING:
+    from reportgen.metrics.tally import Counts, Tally, Term
 
 
 def cases(tally: Tally) -> Any:

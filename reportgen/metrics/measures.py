@@ -38,7 +38,8 @@ class OfLabels(ABC):
         value, design = float(self.of(answers.confusion)), answers.cells.design
         if math.isnan(value):
             return Undefined(self.undefined)
-        return Evidence(value, design, lambda: design.centred(value - self.of(answers.left_out)), *self._basis(answers))
+        left_out = summary.left_out
+        return Evidence(value, design, lambda: design.centred(value - self.of(left_out)), *self._basis(answers))
 
     def _basis(self, answers: "Answers") -> tuple[float, Exact | None]:
         """The cases that the value rests on, and the exact method that applies to it."""

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, RowValues, blocks
 from reportgen.metrics import losses
 from reportgen.metrics.cells import Answers, Cells
+from reportgen.metrics.tally import LeaveOneOut
 from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Thresholds
 from reportgen.statistics.design import Design
@@ -61,6 +62,12 @@ class Summary(ABC):
 
     @abstractmethod
     def details(self) -> Details: ...
+
+    @lazy
+    def left_out(self) -> LeaveOneOut:
+        """Kept here and not with the answers, so that its tables are freed with the evidence."""
+        assert self.answers is not None
+        return self.answers.left_out()
 
     @property
     def scores(self) -> Floats:

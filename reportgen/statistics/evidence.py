@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from reportgen.arrays import Mask, RowValues
-from reportgen.statistics.design import Design
+
+if TYPE_CHECKING:
+    from reportgen.statistics.design import Design
 
 
 @dataclass(frozen=True)
@@ -12,7 +15,7 @@ class Proportion:
     """The value is a share of independent, equal rows: Wilson's interval applies, and given `part`, McNemar's test."""
 
     whole: float
-    design: Design
+    design: "Design"
     part: Mask | None  # the rows that it counts, where the whole is the same rows for every model
 
 
@@ -28,7 +31,7 @@ class Evidence:
     """One model's value on one metric, and each row's pull on it."""
 
     value: float
-    design: Design  # of the rows that pull
+    design: "Design"  # of the rows that pull
     pulls: Callable[[], RowValues]  # called one metric at a time, so that they never all stand in memory
     cases: float  # how many independent cases it rests on, which sets the interval if no row pulls
     exact: Exact | None = None
