@@ -74,3 +74,26 @@ def open_pdf(source):
 
 def pdf_text(source):
     return "\n".join(page.extract_text() for page in open_pdf(source).pages)
+
+
+def side_by_side(*patterns, models=("a", "b"), **options):
+    """Each pattern is a count, the truth, and each model's answer."""
+    text = f"n,actual,{','.join(models)}\n" + "\n".join(",".join(map(str, row)) for row in patterns)
+    return compare_text(text, count="n", predicted=list(models), **options)
+
+
+LONG = "a long name that goes on and on without any sign of stopping until it has eighty"
+
+
+ODD = ["<script>", "$5-$10", "_base", "a|b", "猫", LONG]
+
+
+def odd_report(classes):
+    def named(frame):
+        frame = frame.replace({column: dict(enumerate(classes)) for column in ("y_true", "y_pred")})
+        return frame.rename(columns={f"proba_{code}": f"proba_{name}" for code, name in enumerate(classes)})
+
+    frames = random_models(0, len(classes), rows=200, models=4, digits=3)
+    return reportgen.compare(
+        dict(zip(ODD[-4:] if len(classes) == 2 else ODD[:4], map(named, frames.values()), strict=True))
+    )

@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 from sklearn import metrics
 
 
@@ -64,12 +64,10 @@ def all_metrics(frame, weight=None, classes=2):
     return label_metrics(frame, weight, classes) | score_metrics(frame, weight, classes)
 
 
-def pulls(frame, weight=None, classes=2):
+def pulls(frame, weight=None, classes=2, of=all_metrics):
     """For each metric: the mean of the leave-one-out values, minus each of them."""
     rows = np.arange(len(frame))
-    without = [
-        all_metrics(frame[rows != row], None if weight is None else weight[rows != row], classes) for row in rows
-    ]
+    without = [of(frame[rows != row], None if weight is None else weight[rows != row], classes) for row in rows]
     columns = {key: np.array([own[key] for own in without]) for key in without[0]}
     return {key: column.mean() - column for key, column in columns.items()}
 
@@ -82,8 +80,24 @@ def delong_pulls(truth, scores):
     return found
 
 
+def variance_and_freedom(values):
+    variance, n = np.sum(values**2), len(values)
+    return variance, np.clip(2 * variance**2 / max(np.sum(values**4) - variance**2 / n, 1e-300), 1, n - 1)
+
+
 def margin(values):
     """Half the width of the t interval that row values give."""
-    variance, n = np.sum(values**2), len(values)
-    freedom = np.clip(2 * variance**2 / max(np.sum(values**4) - variance**2 / n, 1e-300), 1, n - 1)
+    variance, freedom = variance_and_freedom(values)
     return stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+
+
+def tango_statistic(only_a, only_b, n, difference):
+    """The continuity-corrected score statistic, with the likelihood maximised by search and not by Tango's formula."""
+
+    def surprise(share_b):
+        shares = [share_b + difference, share_b, 1 - 2 * share_b - difference]
+        return -stats.multinomial.logpmf([only_a, only_b, n - only_a - only_b], n, shares)
+
+    bounds = max(0, -difference), (1 - difference) / 2
+    share_b = optimize.minimize_scalar(surprise, bounds=bounds, options={"xatol": 1e-12}).x
+    return (abs(only_a - only_b - n * difference) - 1) / np.sqrt(n * (2 * share_b + difference - difference**2))

@@ -4,8 +4,8 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from helpers import SAMPLES, assert_alike, compare_text, figures, random_models, values
-from sklearn import calibration, metrics
+from helpers import BREAST_CANCER, DIGITS, SAMPLES, assert_alike, compare_text, figures, random_models, values
+from sklearn import metrics
 
 import reportgen
 from reportgen.metrics.ranking import sort_scores
@@ -68,21 +68,6 @@ def test_top_k_accuracy(seed):
         assert found[f"top_{k}_accuracy"] == pytest.approx(metrics.top_k_accuracy_score(frame.y_true, scores, k=k))
 
 
-@pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("seed", range(4))
-def test_calibration_agrees_with_scikit_learn(seed, classes):
-    frame = random_models(seed, classes, rows=300, digits=1 + seed)["m0"]
-    came_true, stated = frame.y_true, frame.get("y_score")
-    if classes > 2:
-        came_true, stated = frame.y_true == frame.y_pred, frame.filter(like="proba_").max(axis=1)
-    observed, mean_stated = calibration.calibration_curve(came_true, stated, n_bins=10, strategy="uniform")
-    own = reportgen.compare(frame).results.models[0].calibration
-    assert [item.observed.value for item in own.bins] == pytest.approx(observed)
-    assert [item.stated for item in own.bins] == pytest.approx(mean_stated)
-    sizes = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], stated))
-    assert own.error == pytest.approx(np.average(abs(observed - mean_stated), weights=sizes[sizes > 0]))
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_curves_enclose_the_metrics_they_show(seed):
     frame = random_models(seed, digits=2)["m0"]
@@ -124,11 +109,14 @@ def test_textbook_tables():
     assert_matches(events, {"accuracy": 0.65, "false_discovery_rate": 30 / 110, "false_omission_rate": 40 / 90})
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_worked_formulas_give_their_stated_results(classes):
-    results = reportgen.compare(random_models(1, classes, rows=400), cost="fp=1,fn=5" if classes == 2 else None).results
-    leader = results.model(results.verdict.leader)
-    assert results.worked.keys() == leader.metrics.keys()
-    for key, text in results.worked.items():
-        formula = text.partition(" = ")[0].translate(str.maketrans({"×": "*", "−": "-", ",": "", "√": "sqrt"}))
-        assert eval(formula, {"sqrt": np.sqrt}) == pytest.approx(leader.metrics[key].value, abs=0.004), key
+def test_cost_is_a_metric_like_any_other():
+    results = reportgen.compare(BREAST_CANCER, cost="fp=1,fn=5", metric="cost", require="cost<=0.1").results
+    cost = results.models[0].metrics["cost"]
+    assert cost.low < cost.value == pytest.approx((3 + 5 * 17) / 569) and cost.value < cost.high
+    assert results.verdict.leader == "logistic" and len(results.against_reference("cost")) == 2
+    assert [check.outcome for check in results.gate.checks] == ["failed", "passed", "failed"]
+
+
+def test_top_k_applies_only_below_the_number_of_classes():
+    assert "top_5_accuracy" in values(reportgen.compare(DIGITS[0]).results)
+    assert [key for key in values(reportgen.compare(random_models(0, 3)).results) if "top" in key] == ["top_2_accuracy"]

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import BREAST_CANCER, DIGITS
-from test_reports import ODD, odd_report
+from helpers import BREAST_CANCER, DIGITS, ODD, odd_report
 
 import reportgen
 

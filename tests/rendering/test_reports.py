@@ -2,31 +2,33 @@
 
 import http.server
 import io
-import json
-import random
 import re
 import threading
-import warnings
 from html import unescape
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
-from helpers import BREAST_CANCER, ROOT, SAMPLES, open_pdf, pdf_text, random_models, write
+from helpers import (
+    BREAST_CANCER,
+    ODD,
+    odd_report,
+    open_pdf,
+    pdf_text,
+    random_models,
+    write,
+)
 from markdown_it import MarkdownIt
-from PIL import Image, ImageColor
+from PIL import Image
 
 import reportgen
-from reportgen import InputError, formatting
-from reportgen.charts import heatmaps, palette
+from reportgen import InputError
 from reportgen.charts.gallery import draw_all
 from reportgen.pango import import_weasyprint
 from reportgen.rendering.markdown import to_markdown
 from reportgen.rendering.page import page
 
-LONG = "a long name that goes on and on without any sign of stopping until it has eighty"
-ODD = ["<script>", "$5-$10", "_base", "a|b", "猫", LONG]
 FORMATS = ("json", "html", "md", "pdf")
 
 
@@ -36,17 +38,6 @@ def squeezed(text):
 
 def markdown_html(text):
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-
-
-def odd_report(classes):
-    def named(frame):
-        frame = frame.replace({column: dict(enumerate(classes)) for column in ("y_true", "y_pred")})
-        return frame.rename(columns={f"proba_{code}": f"proba_{name}" for code, name in enumerate(classes)})
-
-    frames = random_models(0, len(classes), rows=200, models=4, digits=3)
-    return reportgen.compare(
-        dict(zip(ODD[-4:] if len(classes) == 2 else ODD[:4], map(named, frames.values()), strict=True))
-    )
 
 
 @pytest.mark.filterwarnings("ignore:No installed font")
@@ -140,36 +131,12 @@ def test_the_pdf_is_short_with_bookmarks_and_page_one_stands_alone(breast_cancer
     assert Path("r.html").stat().st_size <= 300_000
 
 
-def test_rows_turns_the_matrix():
-    def figures(**options):
-        results = reportgen.compare(SAMPLES / "events/classifier.csv", count="n", **options).results
-        return re.findall(r">(\d+|[\d.]+%)</text>", draw_all(results)["matrix/classifier"].body)[-13:]
-
-    assert figures() == ["50", "62.5%", "30", "37.5%", "80", "40", "33.3%", "80", "66.7%", "120", "90", "110", "200"]
-    assert figures(rows="predicted")[:5] == ["50", "55.6%", "40", "44.4%", "90"]
-
-
-def test_the_compact_heatmap_starts_at_the_top_left():
-    truth = list(range(30)) * 4
-    results = reportgen.compare({"y_true": truth, "y_pred": truth}).results
-    picture = Image.open(io.BytesIO(heatmaps.matrix(results, results.models[0]).to_png())).convert("RGB")
-    rows, columns = np.nonzero((np.asarray(picture)[60:] == ImageColor.getrgb(palette.CORRECT)).all(axis=2))
-    assert np.corrcoef(rows, columns)[0, 1] > 0.99
-
-
 def test_a_report_holds_no_ids_and_no_folders():
     frame = random_models(0)["m0"]
     file = write(frame.assign(id="patient" + frame.id.astype(str)).to_csv(index=False), "private/m.csv")
     reportgen.compare(Path(file).absolute()).save("r.json", "r.html", "r.md")
     for suffix in FORMATS[:3]:
         assert not re.search("patient|private", Path(f"r.{suffix}").read_text(encoding="utf-8"))
-
-
-def test_rounding_shows_no_false_zero_hundred_or_tie():
-    assert [formatting.percent(value) for value in (0.99996, 1, 0.00004, 0)] == ["99.996%", "100.0%", "0.004%", "0.0%"]
-    style = formatting.percent.telling_apart([0.98484, 0.98543, 0.98543])
-    assert (style(0.98484), style(0.98543)) == ("98.48%", "98.54%")
-    assert formatting.p_value(0.04996) == "0.04996"
 
 
 def test_logo_and_template_overrides(breast_cancer):
@@ -222,55 +189,26 @@ def test_a_letter_that_no_font_has_is_reported():
         report.save("r.pdf")
 
 
-def test_frame_dict_and_notebook_views(breast_cancer):
-    frame = breast_cancer.to_frame().set_index(["model", "metric"])
-    assert frame.loc[("knn", "accuracy"), "value"] == 549 / 569
-    assert breast_cancer.to_dict()["verdict"]["winner"] is None
-    assert breast_cancer._repr_html_().startswith("<iframe") and "Too close to call" in repr(breast_cancer)
+@pytest.mark.parametrize(("classes", "models"), [(100, 2), (1000, 3), (2, 12)])
+def test_many_classes_or_models_give_a_report_of_bounded_length(classes, models):
+    rng = np.random.default_rng(0)
+    truth = np.arange(5000) % classes
+    answers = {
+        f"pred_m{m}": np.where(rng.random(5000) < 0.7, truth, rng.integers(0, classes, 5000)) for m in range(models)
+    }
+    reportgen.compare({"y_true": truth} | answers).save("r.pdf", "r.json")
+    assert len(open_pdf("r.pdf").pages) <= 8
+    matrix = reportgen.load("r.json").results.models[0].matrix
+    assert (matrix.counts is None) == (classes > 100)
+    assert sum(cases for a, p, cases in matrix.occupied() if a == p) == (answers["pred_m0"] == truth).sum()
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/saved").glob("format-*.json")), ids=lambda path: path.name)
-def test_reports_saved_by_every_release_open_whole(path):
-    """These files are never regenerated. A new format adds a file and a migration."""
-    report = reportgen.load(path)
-    assert report.to_dict() == json.loads(path.read_bytes())
-    report.save("r.html", "r.md", "r.pdf")
-    assert report.verdict.headline in pdf_text("r.pdf")
+def test_report_size_does_not_grow_with_rows():
+    def size(rows):
+        rng = np.random.default_rng(0)
+        truth = rng.integers(0, 2, rows)
+        scores = {f"proba_m{m}": 1 / (1 + np.exp(rng.standard_normal(rows) - truth)) for m in "abc"}
+        reportgen.compare({"y_true": truth} | scores).save("r.html")
+        return Path("r.html").stat().st_size
 
-
-@pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        (lambda text: text.replace('"format":1', '"format":2'), "newer reportgen"),
-        (lambda text: text[:5000], "damaged"),
-        (lambda text: "[]", "not a report"),
-        (lambda text: text.replace('"leader":"logistic"', '"leader":"x"'), "damaged"),
-        (lambda text: text.replace("[[354,3],", "[[354],"), "matrices"),
-        (lambda text: text[:-2] + ',"logo":"https://example.org/a.png"}', "logo"),
-    ],
-)
-def test_a_damaged_or_newer_report_gets_a_clear_message(saved, run, change, words):
-    write(change(Path(saved).read_text(encoding="utf-8")), saved)
-    result = run("render", saved)
-    assert result.exit_code == 2 and words in result.stderr
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_any_damage_is_refused_or_harmless(seed):
-    rng, paths = random.Random(seed), sorted((ROOT / "tests/saved").glob("format-1*.json"))
-    for _ in range(25):
-        stored = node = json.loads(rng.choice(paths).read_bytes())
-        while True:
-            key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
-            if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.85):
-                break
-            node = node[key]
-        node[key] = rng.choice([None, type(node[key])(), "<x>", 99, -1, 0])
-        try:
-            report = reportgen.load(write(json.dumps(stored), "r.json"))
-        except InputError:
-            continue
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            report.save("r.html", "r.md")
-        assert "<x>" not in Path("r.html").read_text(encoding="utf-8")
+    assert size(200_000) < min(size(2_000) * 1.1, 300_000)

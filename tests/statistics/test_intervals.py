@@ -6,7 +6,7 @@ import oracle
 import pandas as pd
 import pytest
 from helpers import BREAST_CANCER, assert_alike, compare_text, figures, random_models
-from scipy import special
+from scipy import special, stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
 import reportgen
@@ -46,6 +46,8 @@ def test_fast_jackknife_agrees_with_leaving_each_row_out(seed, classes, design):
     for key in a.keys() - not_by_t:
         found = differences(results)[key]
         assert found.high - found.difference == pytest.approx(oracle.margin(a[key] - b[key]), rel=1e-7), key
+        variance, freedom = oracle.variance_and_freedom(a[key] - b[key])
+        assert found.p == pytest.approx(2 * stats.t.sf(abs(found.difference) / np.sqrt(variance), freedom)), key
     own = results.models[0].metrics
     for key in ("f1", "auc", "average_precision"):
         half = oracle.margin(a[key]) / (own[key].value * (1 - own[key].value))
@@ -85,6 +87,33 @@ def test_exact_methods_agree_with_statsmodels(seed):
         assert found.p < 0.05 or found.interval[0] <= 0 <= found.interval[1]
     p_values = rng.random(8) ** 3
     assert holm(p_values.tolist()) == pytest.approx(multitest.multipletests(p_values, method="holm")[1])
+
+
+def test_tangos_interval_agrees_with_ratesci():
+    # The example of rdpairci(c(1, 1, 7, 12), cc = TRUE) in the manual of R's ratesci: the line "AS(Tango)_cc".
+    assert paired_shares(1, 7, 21).interval == pytest.approx((-0.561, 0.031), abs=5e-4)
+
+
+@pytest.mark.parametrize(("only_a", "only_b", "n"), [(1, 7, 21), (13, 5, 569), (40, 38, 100), (9, 0, 50), (0, 0, 30)])
+def test_tangos_limits_are_where_the_score_test_rejects(only_a, only_b, n):
+    for limit in paired_shares(only_a, only_b, n).interval:
+        assert oracle.tango_statistic(only_a, only_b, n, limit) == pytest.approx(stats.norm.ppf(0.975), abs=1e-4)
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_separate_count_tables_sum_their_variances(weight):
+    cells = pd.DataFrame({"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 1, 0], "w": [2.0, 2.0, 1.0, 1.0]})
+    tables = {"a": cells.assign(n=[13, 2, 1, 14]), "b": cells.assign(n=[8, 7, 5, 10])}
+    found = differences(reportgen.compare(tables, count="n", weight=weight).results)
+
+    expanded = [table.loc[table.index.repeat(table.n)] for table in tables.values()]
+    a, b = (oracle.pulls(rows, rows.w.to_numpy() if weight else None, of=oracle.label_metrics) for rows in expanded)
+    for key in ["f1", "mcc", "kappa", *(["accuracy", "recall"] if weight else [])]:
+        (of_a, freedom_a), (of_b, freedom_b) = oracle.variance_and_freedom(a[key]), oracle.variance_and_freedom(b[key])
+        # Welch's test, of samples that have these standard errors and degrees of freedom.
+        first = found[key].difference, np.sqrt(of_a * (freedom_a + 1)), freedom_a + 1
+        welch = stats.ttest_ind_from_stats(*first, 0, np.sqrt(of_b * (freedom_b + 1)), freedom_b + 1, equal_var=False)
+        assert found[key].p == pytest.approx(welch.pvalue), key
 
 
 def test_separate_count_tables_get_newcombes_interval():

@@ -1,0 +1,36 @@
+"""The export of mistakes."""
+
+import csv
+from pathlib import Path
+
+from helpers import write
+
+import reportgen
+
+
+def exported(*files, **options):
+    reportgen.compare(list(files), errors="errors.csv", **options)
+    return list(csv.DictReader(Path("errors.csv").read_text(encoding="utf-8-sig").splitlines()))
+
+
+def test_errors_lists_the_most_confident_mistakes_first():
+    a = write("id,y_true,y_score\np,1,.4\nq,0,.99\nr,1,.9\ns,0,.1\nt,1,.2\n", "a.csv")
+    b = write("id,y_true,y_score\nt,1,.3\ns,0,.7\nr,1,.8\nq,0,.3\np,1,.9\n", "b.csv")
+    rows = exported(a, b)
+    assert [row["id"] for row in rows] == ["q", "t", "s", "p"]
+    assert rows[1] == {
+        "id": "t",
+        "actual": "1",
+        "models_wrong": "2",
+        "a_predicted": "0",
+        "a_score": "0.2",
+        "b_predicted": "0",
+        "b_score": "0.3",
+    }
+
+
+def test_errors_keeps_formulas_as_text_and_numbers_rows_as_the_file_does():
+    text = "y_true,y_pred\nNA,a\na,a\n-1,-1\n-1,=1+1\n@b,+c\n@b,@b\n"
+    rows = exported("=model=" + write(text), missing="drop")
+    assert [list(row.values()) for row in rows] == [["4", "-1", "1", "'=1+1"], ["5", "'@b", "1", "'+c"]]
+    assert list(rows[0])[-1] == "'=model_predicted"
