@@ -104,6 +104,7 @@ class Ranking:
         else:
             level, w = self.cell >> 1, weight
             gains, losses = _weighted_sums_from(np.stack([gain_terms, loss_terms]), seen, self.cell >> 1, weight)
+        del gain_terms, loss_terms  # what follows is the peak of memory for two classes
         own_precision = 1 - ratio(self.fp[level], seen[level] - w, 0)
         of_positives = w * ratio(own_precision + losses - self.average_precision, self.positives - w)
         of_negatives = -w * gains / self.positives

@@ -98,20 +98,22 @@ def _evaluate_sample(task: Task, sample: Sample, metrics: dict[str, Metric], in_
     def examine(model: Prediction) -> tuple[dict[str, Evidence | Undefined], Details]:
         # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
         summary = task.summary(model, truth, answers.get(model.name), metrics, in_depth)
-        evidence = {key: metric.measure(summary) for key, metric in metrics.items()}
-        return evidence, summary.details() if in_depth and model.scores is not None else Details()
+        details = summary.details() if in_depth and model.scores is not None else Details()
+        return {key: metric.measure(summary) for key, metric in metrics.items()}, details
 
     examined = dict(zip(names, in_parallel(examine, sample.models, design.size), strict=True))
 
-    def weigh(metric: Metric) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
-        return _weigh(metric, {name: evidence[metric.key] for name, (evidence, _) in examined.items()})
+    def weigh(key: str) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
+        return _weigh(metrics[key], {name: evidence.pop(key) for name, (evidence, _) in examined.items()})
 
-    weighed = dict(zip(metrics, in_parallel(weigh, list(metrics.values()), design.size), strict=True))
+    # Metrics of scores go first: their pulls are made already, and are freed before those of labels are made.
+    keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)
+    weighed = dict(zip(keys, in_parallel(weigh, keys, design.size), strict=True))
 
     models = {}
     for model, (_, details) in zip(sample.models, examined.values(), strict=True):
-        own = {key: figures[model.name] for key, (figures, _) in weighed.items()}
-        models[model.name] = Measured(model, truth, answers.get(model.name), own, details)
+        figures = {key: weighed[key][0][model.name] for key in metrics}
+        models[model.name] = Measured(model, truth, answers.get(model.name), figures, details)
     return Measurements(task, metrics, models, {key: spreads for key, (_, spreads) in weighed.items()})
 
 
