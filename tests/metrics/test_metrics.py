@@ -1,5 +1,7 @@
 """Point values against scikit-learn."""
 
+from pathlib import Path
+
 import numpy as np
 import oracle
 import pandas as pd
@@ -8,6 +10,8 @@ from helpers import BREAST_CANCER, DIGITS, SAMPLES, assert_alike, compare_text, 
 from sklearn import metrics
 
 import reportgen
+from reportgen.metrics import catalogue
+from reportgen.metrics.measures import RowMean
 from reportgen.metrics.ranking import sort_scores
 
 
@@ -68,18 +72,47 @@ def test_top_k_accuracy(seed):
         assert found[f"top_{k}_accuracy"] == pytest.approx(metrics.top_k_accuracy_score(frame.y_true, scores, k=k))
 
 
+def test_in_top_k_accuracy_a_tie_counts_against_the_model():
+    text = "y_true,proba_0,proba_1,proba_2\n0,.6,.2,.2\n1,.6,.2,.2\n2,.1,.5,.4\n1,.1,.8,.1\n"
+    assert values(compare_text(text))["top_2_accuracy"] == 0.75
+
+
+@pytest.mark.parametrize(("classes", "tolerance"), [(2, 1e-3), (4, 1e-2)])  # averaged curves lie on a grid
 @pytest.mark.parametrize("seed", range(4))
-def test_curves_enclose_the_metrics_they_show(seed):
-    frame = random_models(seed, digits=2)["m0"]
+def test_curves_enclose_the_metrics_they_show(seed, classes, tolerance):
+    frame = random_models(seed, classes, digits=2)["m0"]
     model = reportgen.compare(frame).results.models[0]
     for line, key in ((model.curves.roc, "auc"), (model.curves.precision_recall, "average_precision")):
-        assert np.trapezoid(line.y, line.x) == pytest.approx(model.metrics[key].value, abs=1e-3)
+        assert np.trapezoid(line.y, line.x) == pytest.approx(model.metrics[key].value, abs=tolerance)
 
 
 def test_gain_and_lift():
     curves = compare_text("y_true,y_score\n" + "1,.9\n0,.8\n1,.7\n" + "0,.1\n" * 7).models[0].curves
     assert [curves.gain.y[percent] for percent in (10, 20, 30, 100)] == [0.5, 0.5, 1, 1]
     assert [curves.lift.y[percent - 1] for percent in (10, 20, 100)] == [5, 2.5, 1]
+
+
+def test_a_cut_among_tied_scores_finds_their_positives_in_proportion():
+    curves = compare_text("y_true,y_score\n" + "1,.9\n0,.9\n" * 2 + "0,.1\n" * 6).models[0].curves
+    assert [curves.gain.y[percent] for percent in (10, 20, 40)] == [0.25, 0.5, 1]
+
+
+def test_truths_that_were_given_no_chance_are_counted():
+    results = compare_text("y_true,y_score,n\n1,0,3\n0,1,2\n1,1,7\n0,.2,9\n1,.7,9\n", count="n", metric="log_loss")
+    assert "probability 0: m in 5 cases" in results.notes[-1]
+
+
+def test_a_metric_of_scores_is_one_catalogue_entry(monkeypatch):
+    measure = RowMean(lambda summary: summary.truth_probability())
+    entry = catalogue.Metric("belief", "Belief", "the truth's mean probability", "sum / n", "{row_sum} / {n}", measure)
+    monkeypatch.setattr(catalogue, "CATALOGUE", (*catalogue.CATALOGUE, entry))
+    frames = random_models(0, digits=3)
+    report = reportgen.compare(frames, metric="belief", require="belief>=0.5")
+    a, b = (np.where(frame.y_true, frame.y_score, 1 - frame.y_score) for frame in frames.values())
+    (found,) = (item for item in report.results.comparisons if item.metric == "belief")
+    assert found.difference == pytest.approx(np.mean(a - b)) and found.low < found.difference < found.high
+    report.save("r.md")
+    assert report.passed and "Belief at least 50%" in Path("r.md").read_text(encoding="utf-8")
 
 
 def test_sorting_keeps_scores_apart_that_differ_in_their_last_bits():

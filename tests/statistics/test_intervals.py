@@ -5,7 +5,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from helpers import BREAST_CANCER, assert_alike, compare_text, figures, random_models
+from helpers import BREAST_CANCER, assert_alike, compare_text, figures, random_models, side_by_side
 from scipy import special, stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
@@ -18,6 +18,14 @@ EXACT_IN_BINARY = EXACT | {"recall", "specificity", "false_positive_rate", "fals
 
 def differences(results):
     return {item.metric: item for item in results.comparisons}
+
+
+def limits(estimate):
+    return estimate.low, estimate.high
+
+
+def wilson(share, n):
+    return proportion.proportion_confint(share * n, n, method="wilson")
 
 
 @pytest.mark.parametrize("design", ["plain", "weights", "groups"])
@@ -45,16 +53,20 @@ def test_fast_jackknife_agrees_with_leaving_each_row_out(seed, classes, design):
     not_by_t = (EXACT_IN_BINARY | {"auc"} if classes == 2 else EXACT) if design == "plain" else set()
     for key in a.keys() - not_by_t:
         found = differences(results)[key]
-        assert found.high - found.difference == pytest.approx(oracle.margin(a[key] - b[key]), rel=1e-7), key
+        sides = found.high - found.difference, found.difference - found.low
+        assert sides == pytest.approx([oracle.margin(a[key] - b[key])] * 2, rel=1e-7), key
         variance, freedom = oracle.variance_and_freedom(a[key] - b[key])
         assert found.p == pytest.approx(2 * stats.t.sf(abs(found.difference) / np.sqrt(variance), freedom)), key
     own = results.models[0].metrics
-    for key in ("f1", "auc", "average_precision"):
-        half = oracle.margin(a[key]) / (own[key].value * (1 - own[key].value))
-        assert own[key].low == pytest.approx(special.expit(special.logit(own[key].value) - half), rel=1e-7), key
-    assert own["brier"].low == pytest.approx(
-        own["brier"].value * np.exp(-oracle.margin(a["brier"]) / own["brier"].value)
-    )
+    both_sides = np.array([-1, 1])
+    for key, least in {"f1": 0, "auc": 0, "average_precision": 0, "kappa": -1}.items():
+        share = (own[key].value - least) / (1 - least)
+        half = oracle.margin(a[key]) / (1 - least) / (share * (1 - share))
+        wanted = least + (1 - least) * special.expit(special.logit(share) + both_sides * half)
+        assert limits(own[key]) == pytest.approx(wanted, rel=1e-7), key
+    for key, most in {"brier": 1 if classes == 2 else 2, "log_loss": np.inf}.items():
+        wanted = own[key].value * np.exp(both_sides * oracle.margin(a[key]) / own[key].value)
+        assert limits(own[key]) == pytest.approx(np.minimum(wanted, most)), key
 
 
 def test_a_class_of_one_row_leaves_the_average_with_that_row():
@@ -74,6 +86,7 @@ def test_values_from_r():
     found = {item.metric: item for item in results.comparisons if (item.a, item.b) == ("knn", "logistic")}
     assert (found["accuracy"].p, found["accuracy"].p_adjusted) == pytest.approx((0.0962524414, 0.288757324))
     assert (found["auc"].p, found["auc"].low) == pytest.approx((0.00561134303, -0.0248305075))
+    assert found["auc"].high - found["auc"].difference == pytest.approx(found["auc"].difference - found["auc"].low)
     assert found["error_rate"].high == pytest.approx(-found["accuracy"].low)
 
 
@@ -98,6 +111,11 @@ def test_tangos_interval_agrees_with_ratesci():
 def test_tangos_limits_are_where_the_score_test_rejects(only_a, only_b, n):
     for limit in paired_shares(only_a, only_b, n).interval:
         assert oracle.tango_statistic(only_a, only_b, n, limit) == pytest.approx(stats.norm.ppf(0.975), abs=1e-4)
+
+
+def test_a_difference_in_recall_rests_on_the_positive_cases_alone():
+    patterns = (1, 1, 1, 1), (1, 1, 1, 0), (7, 1, 0, 1), (12, 1, 0, 0), (50, 0, 0, 0), (9, 0, 0, 1)
+    assert limits(differences(side_by_side(*patterns))["recall"]) == pytest.approx((-0.561, 0.031), abs=5e-4)
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
@@ -141,6 +159,36 @@ def test_no_interval_has_zero_width_and_a_large_gap_does_not_vanish():
         proportion.proportion_confint(40, 40, method="wilson")[0]
     )
     assert results.verdict.winner == "perfect"
+
+
+def own_metrics(table, **options):
+    return reportgen.compare(table, **options).results.models[0].metrics
+
+
+def test_a_value_that_no_row_moves_rests_on_the_smallest_class_or_the_positives():
+    truth = np.repeat([0, 1], [10, 30])
+    perfect = own_metrics({"y_true": truth, "y_score": truth * 1.0})
+    assert limits(perfect["auc"]) == pytest.approx(wilson(1, 10))
+    assert limits(perfect["average_precision"]) == pytest.approx(wilson(1, 30))
+    constant = own_metrics({"y_true": truth, "y_score": np.full(40, 0.5)})
+    assert limits(constant["log_loss"]) == pytest.approx(-np.log(wilson(0.5, 10))[::-1])
+
+
+def test_a_perfect_score_under_weights_rests_on_kishs_effective_size():
+    truth, weight = np.repeat([0, 1], [10, 30]), np.arange(1.0, 41)
+    found = own_metrics({"y_true": truth, "y_pred": truth, "w": weight}, weight="w")
+    assert limits(found["f1"]) == pytest.approx(wilson(1, weight[:10].sum() ** 2 / np.sum(weight[:10] ** 2)))
+
+
+def test_a_perfect_precision_among_groups_rests_on_the_cases_called_positive():
+    table = {"y_true": np.repeat([0, 1], 20), "y_pred": np.repeat([0, 1], [36, 4]), "g": np.arange(40)}
+    assert limits(own_metrics(table, group="g")["precision"]) == pytest.approx(wilson(1, 4))
+
+
+def test_a_brier_score_of_many_classes_may_reach_past_one():
+    frame = random_models(0, classes=3, rows=200, digits=3)["m0"]
+    brier = own_metrics(frame.assign(y_true=(frame.y_true + 1) % 3))["brier"]
+    assert brier.low < brier.value < brier.high and brier.high > 1
 
 
 def test_identical_models_show_no_observed_difference():

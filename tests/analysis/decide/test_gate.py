@@ -31,6 +31,22 @@ def test_scores_that_moved_only_by_float_noise_pass():
     assert passes(old["y_score"].astype(np.float32)) and not passes(rng.permutation(old["y_score"]))
 
 
+@pytest.mark.parametrize(("shift", "outcome"), [(0.001, "passed"), (-0.001, "inconclusive")])
+def test_a_model_passes_if_no_score_moved_the_wrong_way(shift, outcome):
+    truth, scores = np.arange(40) % 2, np.random.default_rng(0).permutation(np.linspace(0.1, 0.9, 40))
+    new = {"y_true": truth, "y_score": scores + np.where(truth, shift, -shift)}
+    models = {"old": new | {"y_score": scores}, "new": new}
+    results = reportgen.compare(models, baseline="old", max_drop="auc=0").results
+    assert [check.outcome for check in results.gate.checks] == [outcome]
+
+
+def test_an_interval_that_only_stands_in_passes_no_model():
+    old = {"y_true": np.arange(80) % 2, "y_score": np.arange(80) % 2 * 1.0}
+    models = {"old": old, "new": old | {"y_score": np.full(80, 0.5)}}
+    (check,) = reportgen.compare(models, baseline="old", max_drop="auc=0.9").results.gate.checks
+    assert check.outcome == "inconclusive"
+
+
 def test_a_failed_gate_exits_1_and_still_writes(run):
     result = run("compare -o r.json --require recall>=95%", *BREAST_CANCER)
     assert result.exit_code == 1 and "Gate not passed: 1 of 3" in result.stdout

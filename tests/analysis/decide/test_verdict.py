@@ -28,13 +28,42 @@ def test_the_rows_that_would_settle_it_do():
     assert side_by_side(*((n * growth, *rest) for n, *rest in patterns)).verdict.winner == "a"
 
 
+def rows_for_80_percent_power(gap, deviation, pairs=1):
+    """By statsmodels, and rounded up to two digits as the report does."""
+    rows = normal_sample_size_one_tail(gap, 0.8, 0.025 / pairs, deviation)
+    step = 10 ** (len(str(int(rows))) - 2)
+    return np.ceil(rows / step) * step
+
+
 @pytest.mark.parametrize(("models", "pairs"), [("ab", 1), ("abc", 3)])
-def test_the_rows_to_settle_give_an_80_percent_chance(models, pairs):
-    patterns = [(200, 1, 1, 1, 0), (200, 0, 0, 0, 0), (13, 1, 1, 0, 0), (7, 1, 0, 1, 0)]
+def test_the_rows_to_settle_give_an_80_percent_chance_against_the_nearest_rival(models, pairs):
+    patterns = [(200, 1, 1, 1, 1), (197, 0, 0, 0, 0), (3, 0, 0, 0, 1), (13, 1, 1, 0, 0), (7, 1, 0, 1, 1)]
     results = side_by_side(*(pattern[: 2 + len(models)] for pattern in patterns), models=models)
     gaps = np.repeat([0, 1, -1], [400, 13, 7])
-    wanted = normal_sample_size_one_tail(gaps.mean(), 0.8, 0.025 / pairs, gaps.std(ddof=1))
-    assert wanted <= results.verdict.rows_to_settle < wanted + 100  # rounded up to two digits
+    assert results.verdict.contenders == list(models)
+    assert results.verdict.rows_to_settle == rows_for_80_percent_power(gaps.mean(), gaps.std(ddof=1), pairs)
+
+
+def test_the_rows_to_settle_separate_count_tables():
+    cells = {"actual": [1, 1, 0, 0], "predicted": [1, 0, 1, 0]}
+    tables = {"a": cells | {"n": [85, 15, 15, 85]}, "b": cells | {"n": [80, 20, 20, 80]}}
+    deviation = np.hypot(*(np.repeat([1, 0], [right, 200 - right]).std(ddof=1) for right in (170, 160)))
+    found = reportgen.compare(tables, count="n").verdict.rows_to_settle
+    assert found == pytest.approx(rows_for_80_percent_power(0.05, deviation), rel=0.02)
+
+
+def test_the_rows_to_settle_follow_from_the_interval_where_no_row_moves_the_gap():
+    truth = np.arange(8) % 2
+    models = {"a": {"y_true": truth, "y_score": truth * 1.0}, "b": {"y_true": truth, "y_score": np.full(8, 0.5)}}
+    results = reportgen.compare(models, metric="auc").results
+    gap = results.against_reference("auc")["b"]
+    deviation = (gap.high - gap.low) / (2 * 1.96) * np.sqrt(8)
+    assert results.verdict.rows_to_settle == rows_for_80_percent_power(0.5, deviation)
+
+
+def test_the_rows_to_settle_are_more_than_there_are():
+    # Five cases out of five is not enough for the exact test, though the normal approximation needs no more.
+    assert side_by_side((3, 1, 1, 0), (2, 0, 0, 1), (1, 1, 1, 1)).verdict.rows_to_settle > 6
 
 
 def test_a_winner_must_beat_every_other_model():

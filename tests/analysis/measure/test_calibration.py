@@ -1,9 +1,11 @@
 """Whether stated probabilities come true."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import random_models
+from helpers import assert_alike, random_models
 from sklearn import calibration
+from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
 
@@ -21,3 +23,21 @@ def test_calibration_agrees_with_scikit_learn(seed, classes):
     assert [item.stated for item in own.bins] == pytest.approx(mean_stated)
     sizes = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], stated))
     assert own.error == pytest.approx(np.average(abs(observed - mean_stated), weights=sizes[sizes > 0]))
+    assert own.bias == pytest.approx(stated.mean() - came_true.mean())
+    lows, _ = proportion_confint(observed * sizes[sizes > 0], sizes[sizes > 0], method="wilson")
+    assert [item.observed.low for item in own.bins] == pytest.approx(lows)
+
+
+def calibration_of(frame, **options):
+    return reportgen.compare(frame, **options).to_dict()["models"][0]["calibration"]
+
+
+def test_a_confidence_is_judged_as_the_highest_probability_is():
+    frame = random_models(0, classes=4, rows=300, digits=3)["m0"]
+    alone = frame[["y_true", "y_pred"]].assign(confidence=frame.filter(like="proba_").max(axis=1))
+    assert_alike(calibration_of(alone), calibration_of(frame))
+
+
+def test_copies_within_a_group_do_not_narrow_a_bin():
+    frame = random_models(0, rows=300)["m0"]
+    assert_alike(calibration_of(pd.concat([frame] * 4, ignore_index=True), group="id"), calibration_of(frame))
