@@ -1,11 +1,15 @@
 """Formulas of the label metrics that are more than one ratio. An undefined value is NaN."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from reportgen.arrays import Floats, ratio
-from reportgen.metrics.tally import Counts, Tally, Term
+
+if TYPE_CHECKING:
+    from reportgen.metrics.tally import Counts, Tally, Term
 
 
 def cases(tally: Tally) -> Any:
@@ -60,6 +64,10 @@ def kappa(tally: Tally) -> Floats:
     n, chance = cases(tally), chance_hits(tally)
     is_defined = tally.total(lambda counts: counts.actual + counts.fp > 0) > 1
     return np.minimum(ratio(correct(tally) * n - chance, (n**2 - chance) * is_defined), 1)
+
+
+def cost(tally: Tally, of_false_positive: float, of_false_negative: float) -> Floats:
+    return ratio(of_false_positive * tally.neg.fn + of_false_negative * tally.pos.fn, cases(tally))
 
 
 def _occurring(tally: Tally) -> Any:

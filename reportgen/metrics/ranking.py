@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, sums_by
-from reportgen.metrics.design import Design
+from reportgen.statistics.design import Design
 
 HEAVY = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
 SERIES_TERMS = 14  # for lighter rows each term is under 1/8 of the last, so these reach 1e-13
@@ -104,6 +104,7 @@ class Ranking:
         else:
             level, w = self.cell >> 1, weight
             gains, losses = _weighted_sums_from(np.stack([gain_terms, loss_terms]), seen, self.cell >> 1, weight)
+        del gain_terms, loss_terms  # what follows is the peak of memory for two classes
         own_precision = 1 - ratio(self.fp[level], seen[level] - w, 0)
         of_positives = w * ratio(own_precision + losses - self.average_precision, self.positives - w)
         of_negatives = -w * gains / self.positives

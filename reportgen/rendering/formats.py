@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen import storage
 from reportgen.charts.drawing import Drawings
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
-from reportgen.results import Results
+from reportgen.results import storage
+from reportgen.results.records import Results
 
 # Starts drawing, and returns the function that waits for the charts.
 Draw = Callable[[Results], Callable[[], Drawings]]
@@ -67,9 +67,9 @@ def _logo_url(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"--logo: {path} cannot be read: {error.strerror}.") from None
-    kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)] + ["svg+xml"] * (
-        b"<svg" in content[:4096]
-    )
+    kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)]
+    if b"<svg" in content[:4096]:
+        kinds.append("svg+xml")
     if not kinds or len(content) > LARGEST_LOGO:
         raise InputError(f"--logo: {path} should be a PNG, JPEG or SVG image of at most 1 MB.")
     return data_url(f"image/{kinds[0]}", content)

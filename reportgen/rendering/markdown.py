@@ -10,7 +10,7 @@ from markupsafe import Markup
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.rendering.templating import fill
-from reportgen.results import Results
+from reportgen.results.records import Results
 
 # When the text is too long, sections go in this order.
 DROP_ORDER = ("confusion matrices", "slices", "all metrics", "differences", "gate checks", "notes")
@@ -43,7 +43,7 @@ def _inert(word: str, is_first: bool) -> str:
     if not _ACTIVE.search(core) or re.fullmatch(r"[Tt]op-\d", core):
         return word
     fence = "`" * (max(map(len, re.findall("`+", core)), default=0) + 1)
-    padding = " " * ("`" in core)
+    padding = " " if "`" in core else ""
     return f"{before}{fence}{padding}{core}{padding}{fence}{after}"
 
 
