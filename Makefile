@@ -14,6 +14,7 @@ lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	! $(BIN)/radon cc --min C --show-complexity reportgen | grep -E '\(([2-9][0-9]|[0-9]{3,})\)'
 
 benchmark: .venv/.installed-test pango
 	$(BIN)/python benchmarks/run.py

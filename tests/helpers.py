@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pypdf
+import pypdfium2
 import pytest
 
 import reportgen
@@ -73,7 +74,9 @@ def open_pdf(source):
 
 
 def pdf_text(source):
-    return "\n".join(page.extract_text() for page in open_pdf(source).pages)
+    """By Chrome's engine: pypdf garbles every letter once the fonts lack one."""
+    pages = pypdfium2.PdfDocument(source)
+    return "\n".join(page.get_textpage().get_text_range().replace("\r\n", "\n") for page in pages)
 
 
 def side_by_side(*patterns, models=("a", "b"), **options):
