@@ -1,7 +1,5 @@
 """Bytes as UTF-8 text."""
 
-import chardet
-
 from reportgen.errors import InputError
 from reportgen.reading.tables.table import Origin
 
@@ -11,17 +9,16 @@ ENCODINGS = {
     **dict.fromkeys(["utf-16", "utf-16-le", "utf-16-be"], "UTF-16"),
     "cp1252": "cp1252",
 }
-TELLING_BYTES = 1 << 16  # of a file that is ASCII throughout; in any other, one byte at the end may decide
 
 
 def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]:
     """The encoding's name, and the text."""
+    if not given and data.isascii() and 0 not in data[:2]:  # nothing to convert, and the library takes 60 ms to load
+        return "UTF-8", data
+    import chardet
+
     codec = given or chardet.detect(
-        data,
-        max_bytes=TELLING_BYTES if data.isascii() else len(data),
-        include_encodings=ENCODINGS,
-        no_match_encoding=None,
-        compat_names=False,
+        data, max_bytes=len(data), include_encodings=ENCODINGS, no_match_encoding=None, compat_names=False
     ).get("encoding")
     if codec is None:
         raise InputError(
