@@ -1,15 +1,16 @@
 """The Python interface. Heavy libraries are imported where they are first needed, so that `--help` stays quick."""
 
+import contextlib
 import datetime
 import html
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen import outputs, pango
-from reportgen.errors import InputError
+from reportgen.errors import InputError, ReportgenError
 from reportgen.options import (
     CommentOptions,
     EmailOptions,
@@ -19,6 +20,7 @@ from reportgen.options import (
     VerdictOptions,
     build,
     refuse_unknown,
+    switches,
 )
 
 if TYPE_CHECKING:
@@ -29,6 +31,15 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".html", ".pdf", ".md", ".json")
 StrPath = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def _naming_keywords() -> Iterator[None]:
+    try:
+        yield
+    except ReportgenError as error:
+        error.name_keywords(switches())
+        raise
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +59,7 @@ class Report:
         """Whether the gate passed; true where there is none."""
         return self.results.gate is None or self.results.gate.passed
 
+    @_naming_keywords()
     def save(self, *paths: StrPath, **presentation: Any) -> None:
         """Write the report to each path, in the format of its suffix: .html, .pdf, .md or .json."""
         refuse_unknown(presentation, Presentation)
@@ -69,6 +81,7 @@ class Report:
         frame = pandas.DataFrame(rows, columns=["model", "metric", "value", "low", "high"])
         return frame.astype(dict.fromkeys(["value", "low", "high"], float))
 
+    @_naming_keywords()
     def comment(self, **options: Any) -> str:
         """Post or update the pull-request comment. Returns its address, or with `dry_run` its text."""
         from reportgen.delivery.comment import comment
@@ -76,6 +89,7 @@ class Report:
         refuse_unknown(options, CommentOptions)
         return comment(self.results, build(CommentOptions, options), os.environ, self._templates)
 
+    @_naming_keywords()
     def email(self, **options: Any) -> list[str]:
         """Send the report, or with `save` write a draft. Returns the addresses that the server accepted."""
         refuse_unknown(options, EmailOptions, Presentation)
@@ -92,6 +106,7 @@ class Report:
         return f"<Report: {self.verdict.headline} {' '.join(self.verdict.sentences)}>"
 
 
+@_naming_keywords()
 def compare(sources: Any, **options: Any) -> Report:
     """Compare models on one test set.
 
@@ -111,6 +126,7 @@ def load(path: StrPath) -> Report:
     return Report(storage.read(Path(path)))
 
 
+@_naming_keywords()
 def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
     """How `compare` would read the sources: a subject, the decision and the options that change it."""
     from reportgen.reading.read import read

@@ -1,11 +1,29 @@
 """Failures that the user can mend. Each message gives the cause and the remedy."""
 
 import difflib
-from collections.abc import Iterable
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+
+# Marks an option's value in a message, so that each interface can spell the pair in its own way.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+_OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_OPENS}(.*?){_CLOSES})?", re.DOTALL)
 
 
 class ReportgenError(Exception):
     exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        self._marked = message
+        super().__init__(self.for_shell)
+
+    @property
+    def for_shell(self) -> str:
+        return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
+
+    def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
+        """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""
+        self.args = (_OPTION.sub(lambda match: _as_keyword(match[1], match[2], is_switch), self._marked),)
 
 
 class InputError(ReportgenError, ValueError):
@@ -20,6 +38,26 @@ class OutputError(ReportgenError):
 
 class DeliveryError(OutputError):
     """A comment or an email did not reach everyone it was meant for."""
+
+
+def setting(flag: str, value: str) -> str:
+    """An option with its value, for a message. An option alone is written plainly, as --actual."""
+    return f"{flag}{_OPENS}{value}{_CLOSES}"
+
+
+def _as_flag(name: str, value: str | None) -> str:
+    if value is None:
+        return f"--{name}"
+    return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+
+
+def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> str:
+    keyword = next((own for own in is_switch if own.rstrip("_") == name.replace("-", "_")), None)
+    if keyword is None:
+        return _as_flag(name, value)
+    if value is None:
+        return f"{keyword}=True" if is_switch[keyword] else f"`{keyword}`"
+    return f"{keyword}={value!r}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

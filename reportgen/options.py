@@ -23,8 +23,8 @@ class Declaration:
     repeats: bool
 
 
-def option(help: str, metavar: str, parse: Callable[[Any], Any] = str, default: Any = None) -> Any:
-    return field(default=default, metadata={"declared": Declaration(help, metavar, parse, False)})
+def option(help: str, metavar: str, parse: Callable[[Any], Any] | None = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"declared": Declaration(help, metavar, parse or _text, False)})
 
 
 def repeated(help: str, metavar: str, parse: Callable[[Any], Any] | None = None) -> Any:
@@ -32,7 +32,7 @@ def repeated(help: str, metavar: str, parse: Callable[[Any], Any] | None = None)
 
 
 def flag(help: str) -> Any:
-    return field(default=False, metadata={"declared": Declaration(help, None, bool, False)})
+    return field(default=False, metadata={"declared": Declaration(help, None, _switch, False)})
 
 
 def flag_name(keyword: str) -> str:
@@ -56,6 +56,18 @@ def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
     for keyword in given:
         if keyword not in known:
             raise InputError(f"There is no option '{keyword}'.{suggestion(keyword, known)}")
+
+
+def _switch(value: Any) -> bool:
+    if isinstance(value, str) or value not in (True, False):
+        raise ValueError(f"it takes True or False, not {value!r}")
+    return bool(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple | set | Mapping):
+        raise ValueError("it takes one value")
+    return str(value)
 
 
 def _each(value: Any) -> list[Any]:
@@ -222,3 +234,9 @@ class EmailOptions:
     attach_html: bool = flag("Attach the HTML report too.")
     no_pdf: bool = flag("Leave out the PDF.")
     save: Path | None = option("Write a draft in place of sending.", "FILE.eml", Path)
+
+
+def switches() -> dict[str, bool]:
+    """For every keyword, whether it takes no value on the command line."""
+    groups = ReadingOptions, VerdictOptions, ExportOptions, Presentation, CommentOptions, EmailOptions
+    return {item.name: item.metadata["declared"].metavar is None for group in groups for item in fields(group)}

@@ -1,4 +1,6 @@
+import contextlib
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,14 @@ def write(text, name="m.csv", encoding="utf-8"):
     Path(name).parent.mkdir(exist_ok=True, parents=True)
     Path(name).write_bytes(text.encode(encoding) if isinstance(text, str) else text)
     return name
+
+
+@contextlib.contextmanager
+def refusal(words):
+    """Bad input, whose message holds these words as the command would print it."""
+    with pytest.raises(reportgen.InputError) as caught:
+        yield caught
+    assert re.search(words, caught.value.for_shell), caught.value.for_shell
 
 
 def compare_text(text, **options):

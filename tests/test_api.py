@@ -11,11 +11,12 @@ from helpers import (
     compare_text,
     figures,
     random_models,
+    refusal,
     values,
+    write,
 )
 
 import reportgen
-from reportgen import InputError
 
 
 def test_the_documented_query_gives_the_results_of_the_ungrouped_rows():
@@ -57,13 +58,13 @@ def test_the_documented_query_gives_the_results_of_the_ungrouped_rows():
     ],
 )
 def test_bad_input(rows, options, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         compare_text("y_true,y_pred,w\n" + rows, **options)
 
 
 def test_count_tables_of_different_test_sets_are_refused():
     table = {"actual": [1, 0], "predicted": [1, 0]}
-    with pytest.raises(InputError, match="different test sets"):
+    with refusal("different test sets"):
         reportgen.compare({"a": table | {"n": [5, 6]}, "b": table | {"n": [5, 7]}}, count="n")
 
 
@@ -72,3 +73,24 @@ def test_frame_dict_and_notebook_views(breast_cancer):
     assert frame.loc[("knn", "accuracy"), "value"] == 549 / 569
     assert breast_cancer.to_dict()["verdict"]["winner"] is None
     assert breast_cancer._repr_html_().startswith("<iframe") and "Too close to call" in repr(breast_cancer)
+
+
+def test_messages_name_keywords_and_the_command_names_flags(run):
+    file = write("y_true,y_pred\n1,1\n0,0\n")
+    with pytest.raises(reportgen.InputError, match=r"^`metric`: .* as in cost='fp=1,fn=5'\.$"):
+        reportgen.compare(file, metric="cost")
+    assert "--metric: " in (message := run("compare --metric cost", file).stderr) and "--cost fp=1,fn=5." in message
+    with pytest.raises(reportgen.InputError, match="no_header=True"):
+        reportgen.inspect(write("1,1\n0,0\n"))
+    assert "--no-header" in run("inspect m.csv").stderr
+
+
+@pytest.mark.parametrize("options", [{"raw_scores": "false"}, {"no_id": [1]}, {"actual": ["y_true", "y_pred"]}])
+def test_a_keyword_of_the_wrong_kind_is_refused(options):
+    with refusal("it takes"):
+        reportgen.compare(write("y_true,y_pred\n1,1\n0,0\n"), **options)
+
+
+def test_an_option_that_takes_one_value_is_refused_twice(run):
+    result = run("compare --metric f1 --metric recall -o r.json", write("y_true,y_pred\n1,1\n0,0\n"))
+    assert result.exit_code == 2 and "--metric takes one value, and was given 'f1' and 'recall'" in result.stderr

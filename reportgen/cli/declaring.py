@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen.errors import ReportgenError
-from reportgen.formatting import printable
+from reportgen.errors import InputError, ReportgenError
+from reportgen.formatting import printable, quoted
 from reportgen.options import Declaration, flag_name
 
 Command = Callable[..., None]
@@ -25,23 +25,24 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
     """Adds each group's options to a command, which receives them as `**options`."""
 
     def decorate(command: Command) -> Command:
+        declared = {item.name: item.metadata["declared"] for group in groups for item in fields(group)}
+        single = [name for name, own in declared.items() if own.metavar and not own.repeats]
+
         @functools.wraps(command)
         def run(**given: Any) -> None:
             try:
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                     warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
-                    command(**given)
+                    command(**given | {name: _only(name, given[name]) for name in single})
             except ReportgenError as error:
-                say(f"Error: {error}")
+                say(f"Error: {error.for_shell}")
                 raise typer.Exit(error.exit_code) from None
             except MemoryError:
                 say("Error: there is not enough memory for these files. Group the rows first, and pass --count.")
                 raise typer.Exit(2) from None
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        parameters = own + [
-            _parameter(item.name, item.metadata["declared"]) for group in groups for item in fields(group)
-        ]
+        parameters = own + [_parameter(*pair) for pair in declared.items()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
@@ -49,8 +50,15 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
     return decorate
 
 
+def _only(name: str, values: list[str] | None) -> str | None:
+    """The parser would keep the last of several, and say nothing."""
+    if values and len(set(values)) > 1:
+        raise InputError(f"{flag_name(name)} takes one value, and was given {quoted(values)}. Keep one.")
+    return values[0] if values else None
+
+
 def _parameter(name: str, declared: Declaration) -> inspect.Parameter:
-    kind: Any = bool if declared.metavar is None else list[str] | None if declared.repeats else str | None
+    kind: Any = bool if declared.metavar is None else list[str] | None
     option = typer.Option(flag_name(name), help=declared.help, metavar=declared.metavar, show_default=False)
     default = False if declared.metavar is None else None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])

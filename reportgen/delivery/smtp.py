@@ -31,9 +31,7 @@ class Server:
         )
         security, password = security.lower() or "starttls", environment.get(PREFIX + "PASSWORD", "")
         if not host:
-            raise InputError(
-                f"{PREFIX}HOST is not set. Set it to your mail server, or write a draft with --save draft.eml."
-            )
+            raise InputError(f"{PREFIX}HOST is not set. Set it to your mail server, or write a draft with --save.")
         if security not in PORTS:
             raise InputError(f"{PREFIX}SECURITY should be starttls, tls or none.")
         if port and not (port.isdecimal() and 0 < int(port) < 65536):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, setting
 from reportgen.options import CommentOptions
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -27,7 +27,7 @@ class Target:
 def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
     repo = options.repo or environment.get("GITHUB_REPOSITORY", "")
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*", repo):
-        raise InputError("The repository is not known. Name it as --repo owner/name.")
+        raise InputError(f"The repository is not known. Name it, as in {setting('--repo', 'owner/name')}.")
     token = _token(
         environment, "GITHUB_TOKEN", "In a workflow, give the step `env: GITHUB_TOKEN: ${{ github.token }}`."
     )

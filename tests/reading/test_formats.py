@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import assert_alike, compare_text, figures, random_models, values, write
+from helpers import assert_alike, compare_text, figures, random_models, refusal, values, write
 from pyarrow import parquet
 
 import reportgen
-from reportgen import InputError
 
 NAMES = np.array(["café", "grün", "thé", "weiß"])
 
@@ -207,7 +206,7 @@ def test_an_odd_last_line_is_read_right(last):
     "last", ["60000,1,0,high", "60000,1,0", "60000,1,0,0,3", "60000,,0,0.3", "60000,1,0,inf", "5,1,0,0.3"]
 )
 def test_or_is_refused_with_its_line(last):
-    with pytest.raises(InputError, match=r"m\.csv, line 60,002"):
+    with refusal(r"m\.csv, line 60,002"):
         compare_text(LONG + last)
 
 
@@ -241,5 +240,5 @@ def test_binary_files_are_refused(seed, run):
     ],
 )
 def test_files_that_would_be_misread_are_refused(text, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         compare_text(text)

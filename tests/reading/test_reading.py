@@ -4,10 +4,9 @@ import math
 
 import pandas as pd
 import pytest
-from helpers import compare_text, values, write
+from helpers import compare_text, refusal, values, write
 
 import reportgen
-from reportgen import InputError
 
 # Each row of these is the truth, the answer and P(yes): yes yes .9, no yes .7, yes yes .6, no no .2, yes no .4.
 CASES = [(1, 1, 0.9), (0, 1, 0.7), (1, 1, 0.6), (0, 0, 0.2), (1, 0, 0.4)]
@@ -193,7 +192,7 @@ MANY = range(40)
     ids=lambda value: value[:30],
 )
 def test_what_cannot_be_told_is_refused(text, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         compare_text(text)
 
 
@@ -207,7 +206,7 @@ FULL = "id,y_true,y_pred,y_score\np,1,1,.9\nq,0,0,.2\nr,1,1,.8\ns,0,1,.6\n"
 @pytest.mark.parametrize("gap", ["", "s,0,,\n", "s,0,NA,?\n"])
 def test_missing_rows(gap):
     partial = "id,y_true,y_pred,y_score\nr,1,1,.7\n" + gap + "q,0,0,.1\np,1,1,.8\n"
-    with pytest.raises(InputError, match=r"b\.csv.*--missing"):
+    with refusal(r"b\.csv.*--missing"):
         two_files(FULL, partial)
     dropped, wrong = two_files(FULL, partial, missing="drop"), two_files(partial, FULL, missing="wrong")
     assert dropped.rows == 3 and values(dropped)["accuracy"] == 1 and "1 of 4 cases" in dropped.notes[0]
@@ -216,7 +215,7 @@ def test_missing_rows(gap):
 
 
 def test_missing_truth_is_never_counted_as_wrong():
-    with pytest.raises(InputError, match=r"line 3.*no actual label"):
+    with refusal(r"line 3.*no actual label"):
         compare_text("y_true,y_pred\n1,1\nNA,0\n0,0", missing="wrong")
 
 
@@ -229,12 +228,12 @@ def test_missing_truth_is_never_counted_as_wrong():
     ],
 )
 def test_different_test_sets_are_refused(other, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         two_files(FULL, other)
 
 
 def test_files_sorted_by_their_own_score_are_refused_and_sorted_truth_gets_a_note():
-    with pytest.raises(InputError, match="sorted by score"):
+    with refusal("sorted by score"):
         two_files("y_true,y_score\n1,.9\n1,.8\n0,.6\n0,.1", "y_true,y_score\n1,.7\n1,.4\n0,.3\n0,.2")
     assert "sorted by class" in two_files(*["y_true,y_pred\n1,1\n1,0\n0,0"] * 2).notes[0]
 
@@ -279,7 +278,7 @@ def test_every_row_meets_its_own_truth(solution, submission, options):
 
 
 def test_each_stacked_model_must_use_the_coding_of_the_truth():
-    with pytest.raises(InputError, match="--label-map"):
+    with refusal("--label-map"):
         compare_text("model,gold,pred\na,cat,cat\na,dog,dog\nb,cat,0\nb,dog,1", model_column="model")
 
 
@@ -293,7 +292,7 @@ def test_series_are_matched_on_their_index():
     [("1\n0\n1\n", "1\n0\n0\n", "--no-header"), (",y_true\n0,1\n1,0\n2,1", ",y_pred\n1,0\n0,1\n2,1", "--id index")],
 )
 def test_a_submission_that_could_be_read_two_ways_is_refused(solution, submission, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         compare_text(submission, truth=write(solution, "solution.csv"))
 
 
@@ -318,7 +317,7 @@ def test_model_names():
     files = [write(text, name) for name in ("rf/out.csv", "knn/out.csv", "day=1/svm.csv", "x.csv")]
     results = reportgen.compare([*files[:3], "C=0.1=x.csv"]).results
     assert [model.name for model in results.models] == ["rf", "knn", "svm", "C=0.1"]
-    with pytest.raises(InputError, match="name of its own"):
+    with refusal("name of its own"):
         reportgen.compare(["x.csv", "x.csv"])
 
 

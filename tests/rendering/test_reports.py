@@ -17,13 +17,13 @@ from helpers import (
     open_pdf,
     pdf_text,
     random_models,
+    refusal,
     write,
 )
 from markdown_it import MarkdownIt
 from PIL import Image
 
 import reportgen
-from reportgen import InputError
 from reportgen.charts.gallery import draw_all
 from reportgen.pango import import_weasyprint
 from reportgen.rendering.markdown import to_markdown
@@ -158,7 +158,7 @@ def test_logo_and_template_overrides(breast_cancer):
 @pytest.mark.parametrize("template", ["{% if %}", "{{ nothing.here }}"])
 def test_a_broken_template_is_bad_input(breast_cancer, template):
     write(template, "own/report.html")
-    with pytest.raises(InputError, match="--templates"):
+    with refusal("--templates"):
         breast_cancer.save("r.html", templates="own")
 
 
@@ -177,7 +177,7 @@ def test_the_pdf_fetches_no_file_and_no_url(breast_cancer):
             [f"http://127.0.0.1:{server.server_port}/a.png", Path("local.png").absolute().as_uri()]
         ):
             write(f'<img src="{url}">', f"own{place}/report.html")
-            with pytest.raises(InputError, match="only what is embedded"):
+            with refusal("only what is embedded"):
                 breast_cancer.save("r.pdf", templates=f"own{place}")
         server.shutdown()
     assert not requests and not Path("r.pdf").exists()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.analysis.decide import gate
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, setting, suggestion
 from reportgen.formatting import quoted
 from reportgen.metrics.catalogue import Metric, key_for
 from reportgen.options import VerdictOptions
@@ -30,7 +30,8 @@ class Question:
             raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
         for option, key in [("--metric", self.metric), *((rule.option, rule.key) for rule in self.rules)]:
             if key == "cost" and not cost:
-                raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in --cost fp=1,fn=5.")
+                example = setting("--cost", "fp=1,fn=5")
+                raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
             if key and key not in metrics:
                 raise InputError(
                     f"{option}: {key} does not apply to {classes} classes. `reportgen metrics` shows what does."

@@ -30,9 +30,9 @@ def cut(test_set: TestSet) -> list[SliceRows]:
     slices = []
     for column in test_set.samples[0].attributes:
         names, codes = _slice_codes(column, test_set.samples)
-        if len(names) > MOST_SLICES:
+        if (values := len(names) - 1) > MOST_SLICES:  # the last name is for rows with no value
             raise InputError(
-                f"--by {column}: the column has {len(names):,} different values, and the limit is {MOST_SLICES}. "
+                f"--by: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
                 "Slice by a coarser column."
             )
         by_sample = [_rows_by_code(own, len(names)) for own in codes]

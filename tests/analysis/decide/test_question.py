@@ -1,10 +1,9 @@
 """Options that cannot be met."""
 
 import pytest
-from helpers import BREAST_CANCER
+from helpers import BREAST_CANCER, refusal
 
 import reportgen
-from reportgen import InputError
 
 
 @pytest.mark.parametrize(
@@ -24,5 +23,5 @@ from reportgen import InputError
     ],
 )
 def test_bad_questions_are_refused(options, words):
-    with pytest.raises(InputError, match=words):
+    with refusal(words):
         reportgen.compare(BREAST_CANCER[0], **options)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_alike, random_models
+from helpers import assert_alike, random_models, refusal
 
 import reportgen
 
@@ -32,3 +32,13 @@ def test_numbers_with_many_values_are_binned():
         *((f"{start} to {start + 19}", 20) for start in range(0, 100, 20)),
         *[("(empty)", 1), ("2", 51), ("10", 50)],
     ]
+
+
+def test_a_column_may_have_as_many_values_as_the_limit_states():
+    def sliced(values):
+        frame = random_models(0, rows=400)["m0"].assign(site=[f"s{row % values}" for row in range(400)])
+        return reportgen.compare(frame[["y_true", "y_pred", "site"]], by="site").results.slices
+
+    assert len(sliced(200)) == 200
+    with refusal("201 different values, and the limit is 200"):
+        sliced(201)
