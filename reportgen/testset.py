@@ -25,15 +25,15 @@ def top_choice(scores: Floats) -> tuple[Codes, Floats]:
 
 
 def cut_point(threshold: float, offset: float) -> float:
-    """A threshold on the scale of `Prediction.scores`."""
+    """A threshold on the scale of `Run.scores`."""
     return round(threshold - offset, 15) if offset else threshold
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """One model's answers. Codes past the last class stand for answers outside the classes."""
+class Run:
+    """One trained model's answers. Codes past the last class stand for answers outside the classes."""
 
-    name: str
+    name: str  # of its model; runs of one name are several trainings of it
     labels: Codes | None = None
     # Binary: one per row, higher for the positive class. Multiclass: classes by rows.
     scores: Floats | None = None
@@ -45,7 +45,7 @@ class Prediction:
     labels_given: bool = False  # by the file or a threshold, not by the default cut-off
     no_scores_reason: str = "the file has no scores"
 
-    def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Prediction":
+    def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Run":
         """The same model, with `arrange` applied to each array that has a value for every row."""
         own = self.labels, self.scores, self.confidence
         labels, scores, confidence = (None if values is None else arrange(values) for values in own)
@@ -66,18 +66,21 @@ class Sample:
     """Rows on which its models are paired."""
 
     actual: Codes
-    models: list[Prediction]
+    runs: list[Run]  # a model's runs follow one another
     count: Floats | None = None
     weight: Floats | None = None
     group: Codes | None = None
     attributes: dict[str, Attribute] = field(default_factory=dict)
     # The heading and the values that let a user find given rows in the files.
     identify: Callable[[Codes], tuple[str, list[str]]] | None = None
+    # Under cross-validation, repeats by rows: the fold in which each case was tested, from 0 up. Every model then has
+    # one run for each repeat, in this order.
+    folds: Codes | None = None
 
     def take(self, rows: Codes | Mask) -> "Sample":
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
-        models = [model.rearranged(lambda values: values[..., rows]) for model in self.models]
-        return Sample(self.actual[rows], models, count, weight, group)
+        runs = [run.rearranged(lambda values: values[..., rows]) for run in self.runs]
+        return Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
 
 
 @dataclass(frozen=True)
@@ -93,5 +96,5 @@ class TestSet:
     notes: list[str]
 
     @property
-    def models(self) -> list[Prediction]:
-        return [model for sample in self.samples for model in sample.models]
+    def runs(self) -> list[Run]:
+        return [run for sample in self.samples for run in sample.runs]

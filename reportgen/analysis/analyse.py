@@ -21,7 +21,7 @@ from reportgen.testset import TestSet
 def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     task, baseline, cost = task_to_measure(test_set), question.options.baseline, question.options.cost
     metrics = question.metrics(task)
-    question.check_baseline([model.name for model in test_set.models])
+    question.check_baseline([model.name for model in test_set.runs])
     parts = slices.cut(test_set)
 
     measurements = evaluate(task, test_set.samples, metrics, in_depth=True)

@@ -67,7 +67,7 @@ class Answers:
 
 def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> tuple[Cells, dict[str, Answers]]:
     """The cells, and the answers of each model that has labels."""
-    labels = {model.name: model.labels for model in sample.models if model.labels is not None}
+    labels = {model.name: model.labels for model in sample.runs if model.labels is not None}
     examples, reduced = _reduce([sample.actual, *labels.values()], design)
     cells = Cells(sample.actual[examples], reduced, classes, positive)
     return cells, {name: Answers(cells, own[examples]) for name, own in labels.items()}

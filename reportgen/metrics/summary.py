@@ -14,7 +14,7 @@ from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Thresholds
 from reportgen.statistics.design import Design
 from reportgen.statistics.evidence import Evidence
-from reportgen.testset import Prediction
+from reportgen.testset import Run
 
 if TYPE_CHECKING:
     from reportgen.metrics.catalogue import Metric
@@ -44,7 +44,7 @@ class Details:
 class Summary(ABC):
     """Each part is worked out when it is first asked for. A task's subclass says what its scores mean."""
 
-    model: Prediction
+    model: Run
     truth: Truth
     answers: Answers | None
     metrics: "dict[str, Metric]"  # those that will ask

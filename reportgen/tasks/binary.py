@@ -11,7 +11,7 @@ from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
     from reportgen.metrics.summary import Summary
-    from reportgen.testset import Prediction
+    from reportgen.testset import Run
 
 # By whether the actual and the predicted class are the positive one.
 CELL_NAMES = {
@@ -61,7 +61,7 @@ class Binary(Task):
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
         return [estimates[key].value]
 
-    def forecast(self, model: "Prediction", actual: Codes) -> Forecast | None:
+    def forecast(self, model: "Run", actual: Codes) -> Forecast | None:
         if model.scores is None or not model.is_probability:
             return None
         return Forecast("positive", model.scores, model.offset, actual == self.positive)
@@ -69,7 +69,7 @@ class Binary(Task):
     def scores_by_class(self, scores: Floats) -> Iterable[tuple[int, Floats]]:
         return [(self.positive, scores)]
 
-    def shown_score(self, model: "Prediction") -> Floats | None:
+    def shown_score(self, model: "Run") -> Floats | None:
         if model.scores is not None and model.offset:
             return (model.scores + model.offset).round(15)
         return model.scores

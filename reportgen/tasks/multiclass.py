@@ -10,7 +10,7 @@ from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
     from reportgen.metrics.summary import Summary
-    from reportgen.testset import Prediction
+    from reportgen.testset import Run
 
 
 class Multiclass(Task):
@@ -50,7 +50,7 @@ class Multiclass(Task):
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
         return per_class.get(key, [])
 
-    def forecast(self, model: "Prediction", actual: Codes) -> Forecast | None:
+    def forecast(self, model: "Run", actual: Codes) -> Forecast | None:
         from reportgen.testset import top_choice
 
         if model.confidence is not None and model.labels is not None:
@@ -63,7 +63,7 @@ class Multiclass(Task):
     def scores_by_class(self, scores: Floats) -> Iterable[tuple[int, Floats]]:
         return enumerate(scores)
 
-    def shown_score(self, model: "Prediction") -> Floats | None:
+    def shown_score(self, model: "Run") -> Floats | None:
         return model.confidence if model.scores is None else model.scores.max(axis=0)
 
     def sureness(self, shown: Floats, labels: Codes) -> Floats:

@@ -14,7 +14,7 @@ from reportgen.results.records import Estimate, Forecasted, TaskName
 
 if TYPE_CHECKING:
     from reportgen.metrics.summary import Summary
-    from reportgen.testset import Prediction
+    from reportgen.testset import Run
 
 PerClass = Mapping[str, list[float | None]]
 
@@ -85,7 +85,7 @@ class Task(ABC):
         """A rate of the model's labels, for each class that has a ROC curve."""
 
     @abstractmethod
-    def forecast(self, model: "Prediction", actual: Codes) -> Forecast | None:
+    def forecast(self, model: "Run", actual: Codes) -> Forecast | None:
         """What calibration judges; None where the model states no probability."""
 
     @abstractmethod
@@ -93,7 +93,7 @@ class Task(ABC):
         """Each column of scores, with the class that it speaks for."""
 
     @abstractmethod
-    def shown_score(self, model: "Prediction") -> Floats | None:
+    def shown_score(self, model: "Run") -> Floats | None:
         """The one score of each row that the list of mistakes shows."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from reportgen.metrics.ranking import Ranking, SortedScores
 from reportgen.metrics.tally import TwoByTwo
 from reportgen.results.plain import cases, defined
 from reportgen.results.records import CutOff, Thresholds
-from reportgen.testset import Prediction, cut_point
+from reportgen.testset import Run, cut_point
 
 SHOWN = (
     *("accuracy", "precision", "recall", "specificity", "f1"),
@@ -19,7 +19,7 @@ SHOWN = (
 )
 
 
-def tabulate(model: Prediction, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric]) -> Thresholds:
+def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric]) -> Thresholds:
     def cut_offs(thresholds: list[float]) -> list[CutOff]:
         counts = curves.counts_at(ranking, rows, np.array([cut_point(level, model.offset) for level in thresholds]))
         values = {key: metrics[key].of(counts) for key in SHOWN if key in metrics}

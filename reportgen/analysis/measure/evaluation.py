@@ -16,7 +16,7 @@ from reportgen.statistics.differences import Difference
 from reportgen.statistics.evidence import Evidence, Undefined
 from reportgen.statistics.intervals import Measurement
 from reportgen.tasks.task import Task
-from reportgen.testset import Prediction, Sample
+from reportgen.testset import Run, Sample
 
 PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows
 
@@ -25,7 +25,7 @@ PairSpreads = dict[frozenset[str], Spread]  # of the difference between two mode
 class Measured:
     """One model on one sample."""
 
-    prediction: Prediction
+    prediction: Run
     truth: Truth
     answers: Answers | None
     figures: Mapping[str, Measurement | Undefined]
@@ -93,15 +93,15 @@ def _evaluate_sample(task: Task, sample: Sample, metrics: dict[str, Metric], in_
     group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
     design = Design(len(sample.actual), sample.count, sample.weight, group)
     cells, answers = count_cells(sample, design, len(task.classes), task.positive)
-    truth, names = Truth(sample.actual, design, cells), [model.name for model in sample.models]
+    truth, names = Truth(sample.actual, design, cells), [model.name for model in sample.runs]
 
-    def examine(model: Prediction) -> tuple[dict[str, Evidence | Undefined], Details]:
+    def examine(model: Run) -> tuple[dict[str, Evidence | Undefined], Details]:
         # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
         summary = task.summary(model, truth, answers.get(model.name), metrics, in_depth)
         details = summary.details() if in_depth and model.scores is not None else Details()
         return {key: metric.measure(summary) for key, metric in metrics.items()}, details
 
-    examined = dict(zip(names, in_parallel(examine, sample.models, design.size), strict=True))
+    examined = dict(zip(names, in_parallel(examine, sample.runs, design.size), strict=True))
 
     def weigh(key: str) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
         return _weigh(metrics[key], {name: evidence.pop(key) for name, (evidence, _) in examined.items()})
@@ -111,7 +111,7 @@ def _evaluate_sample(task: Task, sample: Sample, metrics: dict[str, Metric], in_
     weighed = dict(zip(keys, in_parallel(weigh, keys, design.size), strict=True))
 
     models = {}
-    for model, (_, details) in zip(sample.models, examined.values(), strict=True):
+    for model, (_, details) in zip(sample.runs, examined.values(), strict=True):
         figures = {key: weighed[key][0][model.name] for key in metrics}
         models[model.name] = Measured(model, truth, answers.get(model.name), figures, details)
     return Measurements(task, metrics, models, {key: spreads for key, (_, spreads) in weighed.items()})

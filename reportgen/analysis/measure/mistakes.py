@@ -14,14 +14,14 @@ Column = tuple[Codes, list[str]] | Floats | Codes | list[str]  # the pair is cod
 def _check_possible(test_set: TestSet) -> None:
     if len(test_set.samples) > 1:
         raise InputError("--errors lists rows, and separate count tables do not say which rows are the same.")
-    if all(model.labels is None for model in test_set.models):
+    if all(model.labels is None for model in test_set.runs):
         raise InputError("--errors needs predicted labels, and raw scores give none. Give a cut-off with --threshold.")
 
 
 def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
     _check_possible(test_set)
     task, (sample,) = task_to_measure(test_set), test_set.samples
-    answers = [model.labels for model in sample.models if model.labels is not None]
+    answers = [model.labels for model in sample.runs if model.labels is not None]
     wrong = sum(task.wrong(sample.actual, labels).astype(np.int8) for labels in answers)
     rows = np.flatnonzero(wrong)
     picked = sample.take(rows)
@@ -35,7 +35,7 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
         for name, column in (("count", picked.count), ("weight", picked.weight))
         if column is not None
     ]
-    for model in picked.models:
+    for model in picked.runs:
         if model.labels is not None:
             columns.append((f"{model.name}_predicted", (model.labels[order], texts)))
         if (scores := task.shown_score(model)) is not None:
@@ -46,7 +46,7 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
 def _surest_mistake(task: Task, sample: Sample) -> Floats:
     """For each row, how sure the surest wrong model was, from 0 to 1. Raw scores give their rank among these rows."""
     surest = np.full(len(sample.actual), -np.inf)
-    for model in sample.models:
+    for model in sample.runs:
         scores = task.shown_score(model)
         if scores is None or model.labels is None:
             continue

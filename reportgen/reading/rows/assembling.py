@@ -17,7 +17,7 @@ from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.joining import Join, is_sorted
 from reportgen.reading.rows.others import NO_ANSWER, Others
 from reportgen.reading.rows.parts import Answers, Part
-from reportgen.testset import Prediction, Sample
+from reportgen.testset import Run, Sample
 
 FEWEST_ROWS_TO_DOUBT = 30
 UNCHECKED_ORDER = (
@@ -51,7 +51,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
                 prediction = others.recoded(model, facing.prediction(model, thresholds.get(model.name)))
                 models.append(prediction.rearranged(partial(joined.aligned, index)))
                 _refuse_answers_as_truth(part, model, models[-1], sample.actual)
-        settled = Gaps(replace(sample, models=models), joined, options.missing).settle(others.codes[NO_ANSWER])
+        settled = Gaps(replace(sample, runs=models), joined, options.missing).settle(others.codes[NO_ANSWER])
         has_other_answers |= settled.has_no_answers
         samples.append(settled.sample)
         notes += settled.notes
@@ -78,7 +78,7 @@ def _class_sizes(sample: Sample, classes: int) -> list[float]:
     return list(np.bincount(sample.actual.astype(np.intp) + 1, counts, classes + 1)[1:])
 
 
-def _refuse_answers_as_truth(part: Part, model: Answers, prediction: Prediction, actual: Codes) -> None:
+def _refuse_answers_as_truth(part: Part, model: Answers, prediction: Run, actual: Codes) -> None:
     """A column named `label` may be the truth or the answer. Taking it for the wrong one gives a perfect score."""
     column, roles = model.columns.labels, part.roles
     if not (model.scores and (column is None or column.may_be_truth) and np.all(prediction.labels == actual)):

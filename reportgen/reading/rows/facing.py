@@ -12,7 +12,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.rows.parts import Answers
 from reportgen.reading.scores.scale import Scores
-from reportgen.testset import Prediction, cut_point, top_choice
+from reportgen.testset import Run, cut_point, top_choice
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,17 @@ class ManyClasses:
     remark: ClassVar[str] = ""
     classes: Classes
 
-    def prediction(self, model: Answers, threshold: float | None) -> Prediction:
+    def prediction(self, model: Answers, threshold: float | None) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
         if threshold is not None:
             raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
         if scores is None:
-            return Prediction(model.name, labels, labels_given=True)
+            return Run(model.name, labels, labels_given=True)
         if scores.is_confidence:
             reason = "the file has only the confidence in each answer, not a score for each class"
-            return Prediction(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
+            return Run(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
         answers = _highest(scores.values) if labels is None else labels
-        return Prediction(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
+        return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,15 @@ class TwoClasses:
     def remark(self) -> str:
         return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
 
-    def prediction(self, model: Answers, threshold: float | None) -> Prediction:
+    def prediction(self, model: Answers, threshold: float | None) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
         if scores is None:
             if threshold is not None:
                 raise _no_threshold(f"{model.name} has none")
-            return Prediction(model.name, labels, labels_given=True)
+            return Run(model.name, labels, labels_given=True)
         if scores.is_confidence and threshold is None and labels is not None and (labels > 1).any():
             reason = "the confidence in an answer outside the classes says nothing about either class"
-            return Prediction(model.name, labels, labels_given=True, no_scores_reason=reason)
+            return Run(model.name, labels, labels_given=True, no_scores_reason=reason)
         (values, offset), is_given = self._facing(scores, labels), labels is not None or threshold is not None
         if threshold is not None:
             if scores.is_probability and not 0 <= threshold <= 1:
@@ -62,7 +62,7 @@ class TwoClasses:
             labels = _at_least(values, cut_point(threshold, offset), self.positive)
         elif labels is None:
             labels = self._default_answers(scores)
-        return Prediction(model.name, labels, values, scores.is_probability, offset, labels_given=is_given)
+        return Run(model.name, labels, values, scores.is_probability, offset, labels_given=is_given)
 
     def _facing(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
         """The positive class's scores, and their offset."""

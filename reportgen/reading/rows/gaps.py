@@ -12,7 +12,7 @@ from reportgen.formatting import count, counted
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.keys import ABSENT
-from reportgen.testset import Prediction, Sample
+from reportgen.testset import Run, Sample
 
 BOTH_WAYS = (
     "Pass --missing drop to use only the rows that all models have, or --missing wrong to count these as errors."
@@ -38,7 +38,7 @@ class Gaps:
         sample, notes = self.sample, list[str]()
         if self.policy == "wrong":
             notes += self._notes_on_wrong()
-            sample = replace(sample, models=[_counted_wrong(model, no_answer) for model in sample.models])
+            sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
         unusable = self._incomplete
         if unusable.any():
             everything = counted(self._cases(np.ones_like(unusable)), "case")
@@ -48,13 +48,13 @@ class Gaps:
             unusable = unusable | weightless
         if sample.count is not None:
             unusable = unusable | (sample.count == 0)
-        has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.models)
+        has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.runs)
         return Settled(self._without(sample, unusable), notes, has_no_answers)
 
     @cached_property
     def _incomplete(self) -> Mask:
         rows: Mask = self.sample.actual == MISSING
-        for model in self.sample.models if self.policy == "drop" else []:
+        for model in self.sample.runs if self.policy == "drop" else []:
             rows |= _lacking(model)
         return rows
 
@@ -65,7 +65,7 @@ class Gaps:
             remedy = "Pass --missing drop to leave such rows out. If NA or the like is a class, list it with --classes."
             raise self._refusal(index, self._incomplete, "actual label", remedy)
         owners = [index for index, part in enumerate(parts) for _ in part.answers]
-        for index, model in zip(owners, sample.models, strict=True):
+        for index, model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
                 lack = "prediction" if _unanswered(model)[lacking.argmax()] else "score"
                 raise self._refusal(index, lacking, lack, BOTH_WAYS)
@@ -85,7 +85,7 @@ class Gaps:
         return InputError(f"{where}: there is no {lack}{more}. {remedy}")
 
     def _notes_on_wrong(self) -> Iterator[str]:
-        for model in self.sample.models:
+        for model in self.sample.runs:
             if (rows := _unanswered(model)).any():
                 yield f"{model.name} gives no answer for {counted(self._cases(rows), 'case')}, counted as wrong."
             elif (rows := _unscored(model)).any():
@@ -107,20 +107,20 @@ class Gaps:
         return replace(sample.take(rows), attributes=attributes, identify=lambda picked: identify(rows[picked]))
 
 
-def _lacking(model: Prediction) -> Mask:
+def _lacking(model: Run) -> Mask:
     return _unanswered(model) | _unscored(model)
 
 
-def _unanswered(model: Prediction) -> Mask:
+def _unanswered(model: Run) -> Mask:
     return _unscored(model) if model.labels is None else model.labels == MISSING
 
 
-def _unscored(model: Prediction) -> Mask:
+def _unscored(model: Run) -> Mask:
     values = model.confidence if model.scores is None else model.scores
     return np.zeros(1, np.bool_) if values is None else np.logical_or.reduce(np.isnan(np.atleast_2d(values)))
 
 
-def _counted_wrong(model: Prediction, no_answer: int) -> Prediction:
+def _counted_wrong(model: Run, no_answer: int) -> Run:
     if not _lacking(model).any():
         return model
     if model.labels is None:
@@ -129,4 +129,4 @@ def _counted_wrong(model: Prediction, no_answer: int) -> Prediction:
             "Give a cut-off with --threshold, or use --missing drop."
         )
     labels: Codes = np.where(model.labels == MISSING, np.int32(no_answer), model.labels)
-    return Prediction(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")
+    return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")

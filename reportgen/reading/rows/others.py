@@ -5,7 +5,7 @@ from functools import cached_property
 
 from reportgen.reading.labels.coding import MISSING, code_table
 from reportgen.reading.rows.parts import Answers
-from reportgen.testset import Prediction
+from reportgen.testset import Run
 
 NO_ANSWER = "(no answer)"
 
@@ -21,7 +21,7 @@ class Others:
         texts = [text for model in self.models for text in self._of(model)]
         return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
 
-    def recoded(self, model: Answers, prediction: Prediction) -> Prediction:
+    def recoded(self, model: Answers, prediction: Run) -> Run:
         if prediction.labels is None or not (own := self._of(model)):
             return prediction
         table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
