@@ -45,6 +45,12 @@ def setting(flag: str, value: str) -> str:
     return f"{flag}{_OPENS}{value}{_CLOSES}"
 
 
+def pairs_text(pairs: Iterable[tuple[str, str]]) -> str:
+    """As --label-map takes them."""
+    texts = (f"{old}={new}" for old, new in pairs)
+    return ",".join('"' + text.replace('"', '""') + '"' if re.search('[,"]', text) else text for text in texts)
+
+
 def _as_flag(name: str, value: str | None) -> str:
     if value is None:
         return f"--{name}"

@@ -1,9 +1,11 @@
 """Every option, declared once. The command line and the Python keywords are both built from these fields."""
 
 import csv
+import json
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -46,7 +48,7 @@ def build(kind: type[T], given: Mapping[str, Any]) -> T:
         if given.get(item.name) is not None:
             try:
                 values[item.name] = item.metadata["declared"].parse(given[item.name])
-            except (ValueError, TypeError, csv.Error) as error:
+            except (ValueError, TypeError, AttributeError, csv.Error) as error:
                 raise InputError(f"{flag_name(item.name)}: {error}.") from None
     return kind(**values)
 
@@ -107,6 +109,46 @@ def _pairs(value: Any, example: str) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
+def _conditions(value: Any) -> tuple[tuple[str, str], ...]:
+    if isinstance(value, Mapping):
+        return tuple((str(column), str(item)) for column, items in value.items() for item in _each(items))
+    parts = [str(item).partition("=") for item in _each(value)]
+    if bad := next((column for column, sign, _ in parts if not sign), None):
+        raise ValueError(f"'{bad}' should look like split=test")
+    return tuple((column.strip(), wanted.removeprefix("=").strip()) for column, _, wanted in parts)
+
+
+def _class_names(value: Any) -> tuple[str, ...]:
+    """Two codes with one name, as ImageNet's two kinds of crane, stay two classes."""
+    names = _names_in_file(Path(value)) if isinstance(value, str | os.PathLike) else value
+    if isinstance(names, Mapping):
+        by_code = {str(code): name for code, name in names.get("id2label", names).items()}
+        names = [by_code.get(str(code), "") for code in range(len(by_code))]
+    names = [str(name).strip() for name in names]
+    if len(names) < 2 or "" in names:
+        raise ValueError("give a name for each of the codes 0, 1, 2 and so on: one a line, or as a JSON id2label")
+    uses = Counter(names)
+    return tuple(name if uses[name] == 1 else f"{name} ({code})" for code, name in enumerate(names))
+
+
+def _names_in_file(path: Path) -> Any:
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}") from None
+    return json.loads(text) if re.match(r'\{|\[\s*"', text) else text.splitlines()
+
+
+def _extraction(value: Any) -> str:
+    text = _text(getattr(value, "pattern", value))
+    try:
+        if text in ("none", "mention") or re.compile(text).groups:
+            return text
+    except re.error as error:
+        raise ValueError(f"'{text}' is not a valid pattern: {error}") from None
+    raise ValueError(f"'{text}' should be none, mention, or a pattern with the answer in a (group)")
+
+
 def _thresholds(value: Any) -> tuple[tuple[str, float], ...]:
     if isinstance(value, Mapping):
         return tuple((str(name), number(level)) for name, level in value.items())
@@ -148,6 +190,14 @@ class ReadingOptions:
     no_id: bool = flag("Match rows by position, whatever columns there are.")
     truth: Any = option("File that holds the actual labels.", "FILE", lambda source: source)
     model_column: str | None = option("Column that names the model, where models are stacked in one file.", "COL")
+    run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
+    fold: str | None = option("Column of cross-validation folds.", "COL")
+    pool: bool = flag("Take the rows as one sample, whatever columns there are.")
+    where: tuple[tuple[str, str], ...] = repeated("Keep only these rows. Repeatable.", "COL=VALUE", _conditions)
+    drop_copies: bool = flag("Count rows that repeat an id and all its values once.")
+    grid_rows: str | None = option(
+        "What the rows of a confusion grid are: 'actual' or 'predicted'.", "SIDE", one_of("actual", "predicted")
+    )
     no_header: bool = flag("The files have no header; columns are named 1, 2, ...")
     encoding: str | None = option("Text encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
     sheet: str | None = option("Sheet to read from a workbook.", "NAME")
@@ -155,6 +205,15 @@ class ReadingOptions:
     classes: tuple[str, ...] = option("The classes, in display order.", "A,B,C", _comma_list, ())
     label_map: tuple[tuple[str, str], ...] = repeated(
         "Rename labels on both sides.", "0=cat,1=dog", lambda value: _pairs(value, "0=cat")
+    )
+    answer_map: tuple[tuple[str, str], ...] = repeated(
+        "Rename the models' answers and score columns, not the truth.", "1=0,0=1", lambda value: _pairs(value, "1=0")
+    )
+    class_names: tuple[str, ...] = option(
+        "Names for the codes 0, 1, 2: one a line, or a config.json.", "FILE", _class_names, ()
+    )
+    extract: str | None = option(
+        "Answers inside sentences: 'mention', 'none', or a pattern with a group.", "HOW", _extraction
     )
     score_means: str | None = option("The class that a lone score stands for, or 'confidence'.", "LABEL")
     raw_scores: bool = flag("Scores are not probabilities: only rank by them.")
@@ -170,6 +229,12 @@ class ReadingOptions:
     group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
+
+    @property
+    def named_columns(self) -> list[str]:
+        single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
+        several = *self.predicted, *self.score, *self.by, *(column for column, _ in self.where)
+        return [name for name in (*single, *several) if name]
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,16 @@ def describe(whole: Assembled, classes: Classes, options: ReadingOptions) -> Ite
             yield model.name, text, "--predicted, --score, --score-means, --raw-scores, --threshold"
     yield "Truth", _truth(whole.joins[0].parts), "--actual, --truth"
     yield "Classes", _classes(whole, parts, classes, options), "--classes, --positive, --label-map"
+    yield from _kept(parts, options)
     yield from _rows(whole.joins)
     yield from _design(options)
 
 
 def _truth(parts: list[Part]) -> str:
     holder, *others = (part for part in parts if part.truth)
-    checked = " The other files agree with it on every row." if others and holder.rows is None else ""
+    checked = (
+        " The other files agree with it on every row." if any(own.table is not holder.table for own in others) else ""
+    )
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
@@ -40,12 +43,30 @@ def _classes(whole: Assembled, parts: list[Part], classes: Classes, options: Rea
     text = f"{len(classes.names):,} classes: {_marked(classes.names, 10)}. {whole.facing.remark}"
     if options.label_map:
         text += f" Renamed: {listing([f'“{old}” to “{new}”' for old, new in options.label_map])}."
+    if options.answer_map:
+        text += f" In the answers only: {listing([f'“{old}” to “{new}”' for old, new in options.answer_map])}."
+    if classes.marks:
+        text += f" Cases marked {_marked(classes.marks)} have no label."
+    if options.extract == "mention":
+        text += " A sentence is read as the one class that it names."
+    elif options.extract not in (None, "none"):
+        text += f" Answers are taken from sentences by the pattern “{options.extract}”."
     coded = [own for part in parts for own in (part.truth, *(model.labels for model in part.answers)) if own]
     if merged := sorted({old: new for own in coded for old, new in own.merged.items()}.items()):
         text += f" Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}."
     if whole.has_other_answers:
         text += " Answers outside the classes are wrong, and share the column “(other)”."
     return text.strip()
+
+
+def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+    if options.where:
+        conditions = listing([f"“{column}” is “{value}”" for column, value in options.where])
+        yield "Selection", f"Only the rows where {conditions}.", "--where"
+    copies = {part.table.origin.name: part.copies for part in parts if part.copies}
+    if copies:
+        counts = listing([f"{counted(rows, 'row')} of {name}" for name, rows in copies.items()])
+        yield "Copies", f"Left out for repeating an earlier row: {counts}.", "--drop-copies"
 
 
 def _rows(joins: list[Join]) -> Iterator[Fact]:

@@ -1,10 +1,11 @@
-"""Opening a source. The content picks the format, so pipes and misnamed files work too."""
+"""The stage that opens a source. The content picks the format, so pipes and misnamed files work too."""
 
 import gzip
 import os
 import re
+import zipfile
 import zlib
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,82 +13,99 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables import columnar
+from reportgen.reading.tables import archives, parquet
+from reportgen.reading.tables.columnar import from_arrow
 from reportgen.reading.tables.delimited import DelimitedTable
 from reportgen.reading.tables.json_records import from_json
+from reportgen.reading.tables.memory import from_object
+from reportgen.reading.tables.sources import is_path
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.tables.text import as_utf8
 from reportgen.reading.tables.workbook import sheet_as_csv
+from reportgen.reading.tools import adapters
 from reportgen.reading.words.conventions import squash
 
-PARQUET, GZIP = b"PAR1", b"\x1f\x8b"
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
+DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
 
 
-def open_table(source: Any, origin: Origin, options: ReadingOptions, bare_column: str) -> Table:
-    """`bare_column` names the one column of a source that is only an array."""
-    if isinstance(source, str | os.PathLike):
-        try:
-            return _open_path(Path(source), origin, options)
-        except FileNotFoundError:
-            siblings = [path.name for path in Path(source).parent.glob("*")]
-            hint = suggestion(Path(source).name, siblings) or " Check the path."
-            raise InputError(f"{origin.path}: there is no such file.{hint}") from None
-        except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
-            cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
-            raise InputError(f"{origin.path} cannot be read: {cause}.") from None
-    if hasattr(source, "iloc") and hasattr(source, "columns"):
-        return columnar.from_frame(origin, source)
-    if hasattr(source, "iloc"):
-        return columnar.from_frame(origin, source.to_frame(bare_column))
-    if fields := getattr(getattr(source, "dtype", None), "names", None):
-        return columnar.from_mapping(origin, "record array", {name: source[name] for name in fields})
-    if isinstance(source, Mapping):
-        return columnar.from_mapping(origin, "arrays", source)
-    if columnar.is_arrow_table(source):
-        return columnar.from_arrow(origin, "Arrow table", pa.table(source))
-    if hasattr(source, "__len__"):
-        return columnar.from_mapping(origin, "array", {bare_column: source})
-    raise InputError(f"{origin.path}: expected a path, a data frame or a dict of arrays, not {type(source).__name__}.")
+def open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: bool = False) -> Table:
+    """The source in the plain layout, whichever tool wrote it."""
+    bare_column = "actual" if is_truth else "prediction"
+    if not is_path(source):
+        return adapters.adapted(from_object(origin, source, bare_column), options, is_truth)
+    try:
+        table = _File(Path(source), origin, options, bare_column).open()
+    except FileNotFoundError:
+        siblings = [path.name for path in Path(source).parent.glob("*")]
+        hint = suggestion(Path(source).name, siblings) or " Check the path."
+        raise InputError(f"{origin.path}: there is no such file.{hint}") from None
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
+        raise InputError(f"{origin.path} cannot be read: {cause}.") from None
+    return adapters.adapted(table, options, is_truth)
 
 
-def _open_path(path: Path, origin: Origin, options: ReadingOptions) -> Table:
-    if path.is_dir():
-        if not any(path.rglob("*.parquet")):
-            raise InputError(f"{origin.path} is a folder with no Parquet parts. Name the prediction files in it.")
-        return columnar.from_parquet(origin, path)
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(PARQUET)) == PARQUET:
-                return columnar.from_parquet(origin, path)
-    data = stored = path.read_bytes()
-    if data.startswith(GZIP):
-        data = gzip.decompress(data)
-    if data.startswith(PARQUET):
-        return columnar.from_parquet(origin, data)
-    if data.startswith(WORKBOOKS):
-        sheet, data = sheet_as_csv(data, origin, options.sheet, _named(options))
-        form = "workbook, sheet “" + sheet.replace("{", "{{").replace("}", "}}") + "”"
-    else:
-        encoding, data = as_utf8(data, origin, options.encoding)
-        form = f"{encoding} text with {{delimiter}}"
-        if start := _JSON_START.match(data):
-            return from_json(origin, data[start.end() :].rstrip(b"` \t\r\n"))
-    if not data or data.isspace():
-        raise InputError(f"{origin.path}: the file is empty. Check the export that made it.")
-    kept = None if data is stored and path.is_file() else arrow_buffer(data)
-    return DelimitedTable(
-        origin,
-        form,
-        data,
-        lambda: pa.BufferReader(kept) if kept is not None else pa.OSFile(os.fsencode(path)),
-        _named(options),
-        not options.no_header,
-    )
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    origin: Origin
+    options: ReadingOptions
+    bare_column: str
 
+    def open(self) -> Table:
+        if self.path.is_dir():
+            return parquet.from_folder(self.origin, self.path)
+        if self.path.is_file() and parquet.is_parquet(self.path):
+            return parquet.from_parquet(self.origin, self.path)
+        data = stored = self.path.read_bytes()
+        if data.startswith(GZIP):
+            data = gzip.decompress(data)
+        if data.startswith(archives.ZIP):
+            content = archives.unzipped(self.origin, data)
+            if isinstance(content, Table):
+                return content
+            data = data if content is None else content
+        return self._binary(data) or self._text(data, stored)
 
-def _named(options: ReadingOptions) -> set[str]:
-    single = (options.actual, options.id, options.model_column, options.group, options.weight, options.count)
-    return {squash(name) for name in (*single, *options.predicted, *options.score, *options.by) if name}
+    def _binary(self, data: bytes) -> Table | None:
+        if data.startswith(parquet.MAGIC):
+            return parquet.from_parquet(self.origin, data)
+        if data.startswith((FEATHER, ARROW_STREAM)):
+            opener = pa.ipc.open_file if data.startswith(FEATHER) else pa.ipc.open_stream
+            return from_arrow(self.origin, "Feather", opener(arrow_buffer(data)).read_all())
+        if data.startswith(archives.NPY):
+            return archives.from_npy(self.origin, data, self.bare_column)
+        if archives.PICKLE.match(data):
+            raise archives.refusal_to_unpickle(self.origin)
+        if data.startswith((archives.ZIP, OLD_WORKBOOK)):
+            sheet, text = sheet_as_csv(data, self.origin, self.options.sheet, self._named)
+            return self._delimited("workbook, sheet “" + sheet.replace("{", "{{").replace("}", "}}") + "”", text)
+        return None
+
+    def _text(self, data: bytes, stored: bytes) -> Table:
+        encoding, text = as_utf8(data, self.origin, self.options.encoding)
+        if start := _JSON_START.match(text):
+            return from_json(self.origin, text[start.end() :].rstrip(b"` \t\r\n"))
+        if delimited := adapters.as_delimited(text):
+            return self._delimited(f"{encoding} text", delimited)
+        return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored and self.path.is_file())
+
+    def _delimited(self, form: str, text: bytes, is_on_disk: bool = False) -> Table:
+        if not text or text.isspace():
+            raise InputError(f"{self.origin.path}: the file is empty. Check the export that made it.")
+        kept, path = None if is_on_disk else arrow_buffer(text), os.fsencode(self.path)
+        return DelimitedTable(
+            self.origin,
+            form,
+            text,
+            lambda: pa.OSFile(path) if kept is None else pa.BufferReader(kept),
+            self._named,
+            not self.options.no_header,
+        )
+
+    @property
+    def _named(self) -> set[str]:
+        return set(map(squash, self.options.named_columns))

@@ -5,8 +5,9 @@ import pyarrow as pa
 from reportgen.options import ReadingOptions
 from reportgen.reading import account
 from reportgen.reading.columns.guessing import guess_roles
-from reportgen.reading.columns.loading import load
-from reportgen.reading.columns.planning import FilePlan, plan
+from reportgen.reading.columns.loading import load, scored_by
+from reportgen.reading.columns.planning import FilePlan, plan, with_scored_classes
+from reportgen.reading.columns.selecting import select
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
 from reportgen.reading.opening import open_table
@@ -47,13 +48,16 @@ def _decoded(sources: list[Source], options: ReadingOptions) -> tuple[list[Part]
 
 def _planned(sources: list[Source], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """A truth file's plan comes first."""
-    tables = [open_table(source.content, source.origin, options, "prediction") for source in sources]
-    truth = None
+    tables = [open_table(source.content, source.origin, options) for source in sources]
     if options.truth is not None:
-        truth = open_table(options.truth, origin_of(options.truth, "truth"), options, "actual")
-    files = [load(roles) for roles in guess_roles(tables, truth, options)]
+        tables.insert(0, open_table(options.truth, origin_of(options.truth, "truth"), options, is_truth=True))
+    files = [load(roles) for roles in guess_roles(select(tables, options), options)]
     truths, answers = [file.truth for file in files if file.truth], [own for file in files for own in file.answers]
-    classes = settle_classes(truths, answers, options)
-    return [
-        FilePlan(file, []) if file.roles.table is truth else plan(file, classes, options) for file in files
-    ], classes
+    is_counted = any(file.roles.extras.count for file in files)
+    classes = settle_classes(truths, answers, scored_by(files, options), is_counted, options)
+
+    truth_files, own = files[: -len(sources)], files[-len(sources) :]
+    plans = [plan(file, classes, options) for file in own]
+    if (more := with_scored_classes(classes, plans, options)) is not classes:
+        plans, classes = [plan(file, more, options) for file in own], more
+    return [FilePlan(file, []) for file in truth_files] + plans, classes

@@ -232,7 +232,7 @@ def test_binary_files_are_refused(seed, run):
     [
         ("", "empty"),
         ("y_true,y_pred\n,\n", "no rows"),
-        ('y_true,y_pred,text\n1,1,"open\n0,0,b\n1,0,c\n', "line 2.*quote"),
+        ('y_true,y_pred,text\n1,1,"open\n0,0,b\n1,0,"c, d"\n', "line 2.*quote"),
         ("y_true,y_pred,y_pred\n1,1,0\n0,0,0\n", "more than one column"),
         ("name,y_true,y_pred\na,1,1\nb,1,0\nc,0,0\nTotal,2,1\n", "totals"),
         ("y_true,y_pred\n1,1\ny_true,y_pred\n0,0\n", "repeats its header"),

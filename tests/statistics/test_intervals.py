@@ -187,7 +187,7 @@ def test_a_perfect_precision_among_groups_rests_on_the_cases_called_positive():
 
 def test_a_brier_score_of_many_classes_may_reach_past_one():
     frame = random_models(0, classes=3, rows=200, digits=3)["m0"]
-    brier = own_metrics(frame.assign(y_true=(frame.y_true + 1) % 3))["brier"]
+    brier = own_metrics(frame.assign(y_true=(frame.y_true + 1) % 3), answer_map="0=0")["brier"]
     assert brier.low < brier.value < brier.high and brier.high > 1
 
 
@@ -229,7 +229,7 @@ def test_copying_rows_within_their_group_does_not_narrow_an_interval(seed, class
     # What little changes is the jackknife's allowance for small samples, about one part in the size of a class.
     once = widths(1, group="id")
     assert widths(6, group="id") == pytest.approx(once, rel=0.03)
-    assert (widths(6, no_id=True) < 0.5 * once).all()
+    assert (widths(6, no_id=True, pool=True) < 0.5 * once).all()
 
 
 def test_a_perfect_score_counts_groups_and_not_rows():

@@ -1,6 +1,5 @@
 """Which column holds the actual labels."""
 
-import re
 from dataclasses import replace
 
 from reportgen.formatting import quoted
@@ -12,6 +11,7 @@ from reportgen.reading.rules import Decision, first_decision
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.numbers import as_written, is_fraction
 from reportgen.reading.words.spelling import tidy
 
 Found = Decision[list[str]] | None
@@ -21,20 +21,12 @@ def _found(columns: list[str], reason: str) -> Found:
     return Decision(columns, reason) if columns else None
 
 
-def _in_the_answers_coding(roles: Roles) -> Found:
-    columns = [c for c in roles.unclaimed if conventions.ACTUAL_BESIDE.get(c) in roles.table.columns]
-    return _found(columns, "it is coded as the answers are")
+def _known_from_the_layout(roles: Roles) -> Found:
+    return _found([c for c in roles.unclaimed if c == roles.table.known.actual], "the file's layout says so")
 
 
 def _surely_named(roles: Roles) -> Found:
     return _found([c for c in roles.unclaimed if squash(c) in conventions.ACTUAL], "its name says so")
-
-
-def _response_of_the_answers(roles: Roles) -> Found:
-    free, into = roles.unclaimed, conventions.SAS_INTO
-    responses = [column.removeprefix(into) for column in free if column.startswith(into)]
-    columns = [column for name in responses for column in (conventions.SAS_FROM + name, name) if column in free]
-    return _found(columns[:1], "the answers are named after it")
 
 
 def _likely_named(roles: Roles) -> Found:
@@ -47,6 +39,11 @@ def _named_in_part(roles: Roles) -> Found:
     return _found(columns, "part of its name says so")
 
 
+def _possibly_named(roles: Roles) -> Found:
+    columns = [column for column in roles.unclaimed if squash(column) in conventions.POSSIBLY_ACTUAL]
+    return _found(columns, "its name may mean that, and no column has a surer one")
+
+
 def _namesake_of_the_answers(roles: Roles) -> Found:
     """`species` beside `predicted_species`."""
     free = roles.unclaimed
@@ -55,12 +52,12 @@ def _namesake_of_the_answers(roles: Roles) -> Found:
 
 
 BY_NAME = (
-    _in_the_answers_coding,
+    _known_from_the_layout,
     _surely_named,
-    _response_of_the_answers,
     _likely_named,
     _named_in_part,
     _namesake_of_the_answers,
+    _possibly_named,
 )
 
 
@@ -69,6 +66,8 @@ def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
     if named is None:
         return roles
     found, answers = named.outcome, _answer_columns(roles)
+    if answers and not roles.table.known.actual:
+        found = _coded_as_the_answers(roles, found, answers[0])
     if not answers:
         found = _copies_of_the_truth(roles, found) if has_truth_file else _least_like_answers(found)
     elif len(found) > 1:
@@ -76,11 +75,26 @@ def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
     return _with_actual(roles, Decision(found, named.reason)) if found else roles
 
 
+def _coded_as_the_answers(roles: Roles, found: list[str], answers: str) -> list[str]:
+    """A file may hold the truth twice, as `label` and `label_num`. The answers are coded like one of them."""
+    table, labels = roles.table, roles.table.sample(answers)
+    twins = [name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL and name not in found]
+
+    def is_recoding(name: str) -> bool:
+        first, own = table.sample(found[0]), table.sample(name)
+        return len(set(zip(first, own, strict=False))) == len(set(first)) == len(set(own)) > 1
+
+    fitting = overlapping(table, [*found, *filter(is_recoding, twins)], labels)
+    return found if set(found) & set(fitting) else fitting
+
+
 def _answer_columns(roles: Roles) -> list[str]:
     return [item.column for item in roles.answers] or [
         column
         for column in roles.free
-        if (name := names.parse(column)) and name.kind == Kind.PREDICTION and not are_scores(roles.table.sample(column))
+        if (name := roles.name_of(column))
+        and name.kind == Kind.PREDICTION
+        and not are_scores(roles.table.sample(column))
     ]
 
 
@@ -100,7 +114,7 @@ def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> 
     table = truth.table
     found = first_decision(BY_NAME, truth) or _by_elimination(truth, files, options)
     if found is None:
-        raise table.error(f"no column is named like the actual labels. Name it with --actual. {table.listing}")
+        raise table.error(f"no column is named like the actual labels. {_how_to_name(table)} {table.listing}")
     truth, column = _with_actual(truth, found), found.outcome[0]
     if not names.is_conventional(column):
         refuse_lack_of_header(table, column, table.sample(column), "--actual")
@@ -111,6 +125,10 @@ def _by_elimination(truth: Roles, files: list[Roles], options: ReadingOptions) -
     others = [column for column in truth.free if id_rank(column) is None]
     if len(others) > 1 and not options.id and len(others) == len(truth.free) and is_unique(truth.table, others[0]):
         others = others[1:]  # an id of unknown name comes first
+    if len(others) > 1 and not truth.table.has_header:  # a column's name is only its place
+        answers = [text for column in files[0].table.columns for text in files[0].table.sample(column)]
+        others = overlapping(truth.table, [name for name in others if not is_unique(truth.table, name)], answers)
+        return Decision(others, "its values are the models' answers") if len(others) == 1 else None
     shared = [column for column in others if all(roles.table.find(column) for roles in files)]
     if len(shared) == 1:
         return Decision(shared, "every file has a column of this name")
@@ -123,7 +141,7 @@ def _with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:
         is_one_for_each_label = all(map(conventions.ACTUAL_AFFIX.fullmatch, columns))
         hint = " Multi-label data is not supported: compare one label at a time." if is_one_for_each_label else ""
         raise table.error(f"{quoted(columns)} could each hold the actual labels. Name one with --actual.{hint}")
-    return replace(roles, actual=columns[0], actual_reason=found.reason)
+    return replace(roles, actual=columns[0], rivals=tuple(columns[1:]), actual_reason=found.reason)
 
 
 def first_labels(files: list[Roles]) -> list[str]:
@@ -132,15 +150,16 @@ def first_labels(files: list[Roles]) -> list[str]:
         if roles.actual:
             return roles.table.sample(roles.actual)
     table = files[0].table
-    hint = " For a file with no header, add --no-header." if _may_lack_header(table) else ""
-    raise table.error(
-        "no column is named like the actual labels. Name it with --actual, or give a file of them with --truth."
-        f"{hint} {table.listing}"
-    )
+    remedy = _how_to_name(table, ", or give a file of them with --truth")
+    raise table.error(f"no column is named like the actual labels. {remedy} {table.listing}")
 
 
-def _may_lack_header(table: Table) -> bool:
-    return table.has_header and any(re.fullmatch(r"[\d.]+( \(\d+\))?", column) for column in table.columns[:3])
+def _how_to_name(table: Table, otherwise: str = "") -> str:
+    cells = [(heading, name) for heading, name in zip(table.headings, table.columns, strict=True) if heading][:20]
+    is_data = table.has_header and any(is_fraction(text) or text in table.sample(name) for text, name in cells)
+    if is_data or (table.has_header and all(as_written(text) is not None for text, _ in cells)):
+        return "Its first line looks like data: if so, pass --no-header, and name columns by number with --actual."
+    return f"Name it with --actual{otherwise}."
 
 
 def other_label_columns(roles: Roles) -> list[str]:

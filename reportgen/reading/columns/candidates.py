@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import contents, refuse_lack_of_header
+from reportgen.reading.columns.contents import add_up_to_one, contents, first_numbers, refuse_lack_of_header
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
+from reportgen.reading.words.spelling import tidy
+
+FEWEST_ROWS = 20
 
 
 def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) -> Roles:
@@ -17,6 +20,7 @@ def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) ->
         for item in roles.candidates
     ]
     roles = replace(roles, candidates=(*given, *_named(replace(roles, candidates=()), labels)))
+    roles = _with_whole_numbers_as_scores(roles, labels)
     if not roles.answers:
         roles = replace(roles, candidates=(*roles.candidates, *_named_like_the_truth(roles, labels)))
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
@@ -29,13 +33,21 @@ def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
             yield Candidate(column, name, holds)
 
 
+def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
+    """A tree may give a class no probability but 0 and 1. The column is still a score if it adds up with its like."""
+    tagged = [c for c in roles.candidates if c.name.kind == Kind.PREDICTION and c.name.tag and not c.is_given]
+    if len(tagged) < 2 or all(item.holds != "labels" for item in tagged):
+        return roles
+    numbers = first_numbers(roles.table, [item.column for item in tagged])
+    are_classes = {tidy(item.name.tag) for item in tagged} >= set(map(tidy, labels)) - {""}
+    is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= FEWEST_ROWS)
+    if not (is_telling and add_up_to_one(numbers)):
+        return roles
+    return replace(roles, candidates=tuple(replace(c, holds="numbers") if c in tagged else c for c in roles.candidates))
+
+
 def _name_of(column: str, roles: Roles) -> Name | None:
-    for (meant, marker), kind in conventions.KINDS_BESIDE.items():
-        if column == meant and marker in roles.table.columns:
-            return Name(kind)
-    if column.startswith(conventions.SAS_INTO) and roles.actual in (column[2:], conventions.SAS_FROM + column[2:]):
-        return Name(Kind.PREDICTION)
-    name = names.parse(column)
+    name = roles.name_of(column)
     is_id = name and name.tag.lower() == "id" and conventions.LIKELY_ID.fullmatch(column)
     return None if is_id else name
 
@@ -50,11 +62,13 @@ def _named_like_the_truth(roles: Roles, labels: list[str]) -> Iterator[Candidate
 def with_submission(roles: Roles, truth: Roles, labels: list[str]) -> Roles:
     """A submission names its answers as the solution names the labels."""
     free = _free_of_indexes(roles)
-    same = [column for column in free if column == roles.table.find(truth.actual or "")]
+    same = [column for column in free if column == roles.table.find(truth.actual or "") and roles.table.has_header]
     likely = [column for column in free if squash(column) in conventions.LIKELY_ACTUAL]
     column = next((found[0] for found in (same, likely) if len(found) == 1), None)
     if column is None:
         return roles
+    if not (names.is_conventional(column) or truth.actual_is_given):
+        refuse_lack_of_header(roles.table, column, roles.table.sample(column), "--actual")
     answers = replace(_answers_in(roles, column, labels), may_be_truth=True)
     is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
     return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles

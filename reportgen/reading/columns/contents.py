@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.errors import setting
 from reportgen.reading.columns.roles import Contents
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import looks_like_lists
-from reportgen.reading.words import conventions
+from reportgen.reading.tables.values import Column, looks_like_lists, number_lists, text_array
+from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_written, is_fraction
 from reportgen.reading.words.spelling import loose_key, tidy
 
@@ -36,9 +40,26 @@ def _is_number(text: str) -> bool:
     return as_written(text) is not None
 
 
-def is_unique(table: Table, column: str) -> bool:
+def first_numbers(table: Table, columns: list[str]) -> Floats:
+    """Columns by rows, for the first rows that have all their numbers."""
+    rows = zip(*(table.sample(column)[:30] for column in columns), strict=False)
+    parsed = ([as_written(text) for text in row] for row in rows)
+    return np.array([row for row in parsed if None not in row], float).reshape(-1, len(columns)).T
+
+
+def add_up_to_one(numbers: Floats) -> bool:
+    return numbers.shape[1] > 1 and bool((abs(numbers.sum(axis=0) - 1) < 0.02).all() and numbers.min() >= 0)
+
+
+def list_width(table: Table, column: str) -> int:
+    first = next(filter(None, table.sample(column)), "")
+    return len(number_lists(Column(table, column, text_array([first]))))
+
+
+def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
+    """`all_but` is the share of the rows that may repeat a value."""
     sample = table.sample(column)
-    return not any(map(is_fraction, sample[:20])) and len(set(sample)) == len(sample)
+    return not any(map(is_fraction, sample[:20])) and len(set(sample)) >= (1 - all_but) * len(sample)
 
 
 def overlapping(table: Table, columns: list[str], labels: Iterable[str]) -> list[str]:
@@ -53,7 +74,18 @@ def overlapping(table: Table, columns: list[str], labels: Iterable[str]) -> list
 
 def refuse_lack_of_header(table: Table, column: str, labels: list[str], option: str) -> None:
     if table.has_header and (tidy(column) in map(tidy, set(labels)) or is_fraction(column)):
+        refuse_number_as_header(table, column, labels)
         raise table.error(
             f"its header, '{column}', looks like a row of data. If the file has no header, pass --no-header; "
-            f"if that is the column's name, pass {option} {column}."
+            f"if that is the column's name, pass {setting(option, column)}."
         )
+
+
+def refuse_number_as_header(table: Table, column: str, labels: list[str] | None = None) -> None:
+    """Only pandas gives a column of labels a number for a name, and then numbers every column from 0."""
+    headings = [name for name in table.columns if name]
+    is_header = headings == [str(place) for place in range(len(headings))] or any(map(names.is_conventional, headings))
+    if is_header or not (table.has_header and _is_number(column)):
+        return
+    if is_fraction(column) or tidy(column) in map(tidy, set(labels or table.sample(column))):
+        raise table.error(f"its header, '{column}', is a row of data. Pass --no-header, or give the column a name.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.options import ReadingOptions
+from reportgen.reading.columns.contents import refuse_number_as_header
 from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import names
@@ -21,19 +22,22 @@ class _Lookup:
         if not name or self.table not in self.among:
             return None
         if all(table.find(name) is None for table in self.among):
-            self.among[0].require(name, option)
+            raise self.among[0].no_column(name, option)
         return self.table.find(name)
 
     def each(self, given: tuple[str, ...], option: str) -> dict[str, str]:
         return {name: column for name in given if (column := self(name, option)) is not None}
 
 
-def given_roles(tables: list[Table], truth: Table | None, options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
-    truths = [truth] if truth else []
+def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
+    """For the truth file, if there is one, and for the prediction files."""
+    truths, tables = ([], every) if options.truth is None else (every[:1], every[1:])
 
     def roles_of(table: Table) -> Roles:
         in_predictions, in_any = _Lookup(table, tables), _Lookup(table, truths + tables)
         actual = _Lookup(table, truths or tables)(options.actual, "--actual")
+        if actual is not None:
+            refuse_number_as_header(table, actual)
         return Roles(
             table,
             actual,
@@ -44,13 +48,13 @@ def given_roles(tables: list[Table], truth: Table | None, options: ReadingOption
             extras=Extras(
                 in_any(options.group, "--group"),
                 in_any(options.weight, "--weight"),
-                in_any(options.count, "--count"),
+                in_any(options.count, "--count") or table.known.count,
                 in_any.each(options.by, "--by"),
             ),
             candidates=_candidates(in_predictions, actual, options),
         )
 
-    return roles_of(truth) if truth else None, [roles_of(table) for table in tables]
+    return roles_of(truths[0]) if truths else None, [roles_of(table) for table in tables]
 
 
 def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:
@@ -62,6 +66,6 @@ def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -
         for column in look_up.each(given, option).values():
             if column == actual:
                 raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
-            name = names.parse(column) or Name(kind)
+            name = look_up.table.known.names.get(column) or names.parse(column) or Name(kind)
             found.append(Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True))
     return tuple(found)

@@ -3,23 +3,30 @@
 from dataclasses import replace
 
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns import actual, candidates
+from reportgen.reading.columns import actual, candidates, telltales
 from reportgen.reading.columns.given import given_roles
 from reportgen.reading.columns.ids import propose_id
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.tables.table import Table
 
 
-def guess_roles(tables: list[Table], truth_table: Table | None, options: ReadingOptions) -> list[Roles]:
-    """The truth file's roles, if there is one, and then each prediction file's."""
-    truth, files = given_roles(tables, truth_table, options)
+def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
+    """A truth file comes first, among the tables and among their roles."""
+    return [
+        replace(roles, model_like=telltales.model_like(roles), split_like=telltales.split_like(roles))
+        for roles in _main_roles(tables, options)
+    ]
+
+
+def _main_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
+    truth, files = given_roles(tables, options)
     if truth:
         truth = actual.in_truth_file(truth, files, options)
     files = [actual.in_prediction_file(roles, has_truth_file=truth is not None) for roles in files]
     labels = actual.first_labels([truth] if truth else files)
     files = [candidates.with_candidates(roles, labels, options) for roles in files]
     if truth is None:
-        return files if options.count else _with_ids(files, options)
+        return files if any(roles.extras.count for roles in files) else _with_ids(files, options)
     truth, *files = _with_ids([truth, *(candidates.with_submission(own, truth, labels) for own in files)], options)
     return [truth, *(candidates.with_only_column(roles, labels) for roles in files)]
 

@@ -15,7 +15,7 @@ MOST_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of featur
 class Rank(IntEnum):
     """The surest first. From LIKE_A_KEY on, a column counts only if its values are unique."""
 
-    RESAMPLED = auto()
+    KNOWN = auto()  # from the file's layout
     NAMED = auto()
     NAMED_IN_PART = auto()
     LIKE_A_KEY = auto()
@@ -44,8 +44,6 @@ class _Option:
 
 def id_rank(column: str) -> Rank | None:
     key = squash(column)
-    if column in conventions.RESAMPLED_ID:
-        return Rank.RESAMPLED
     if key in conventions.ID:
         return Rank.NAMED
     if conventions.LIKELY_ID.fullmatch(column) and key not in conventions.NEVER_ID:
@@ -58,7 +56,9 @@ def propose_id(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Pro
     if not options:
         return None
     best = min(options, key=lambda option: option.preference)
-    is_key_of_truth = has_truth_file and best.rank in (Rank.LIKE_A_KEY, Rank.SHARED) and best.is_shared
+    is_key_of_truth = (
+        has_truth_file and best.rank in (Rank.LIKE_A_KEY, Rank.SHARED) and best.is_shared and not best.repeats
+    )
     return ProposedId(best.column, best.is_named or (is_key_of_truth and best.column != roles.extras.group))
 
 
@@ -82,7 +82,9 @@ def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Itera
 
 
 def _repeats_would_tell(option: _Option, roles: Roles) -> bool:
-    """A repeated id is refused later, unless --group has explained it. A repeated index may show stacking."""
+    """A repeated id is refused later, unless --group has explained it. Others may show stacking or padding."""
+    if option.rank == Rank.LIKE_A_KEY:
+        return roles.extras.group is None and is_unique(roles.table, option.column, all_but=0.25)
     return (roles.extras.group is None and option.is_named) or option.rank in (Rank.KEPT_INDEX, Rank.COUNTING_INDEX)
 
 
@@ -91,6 +93,8 @@ def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
         return roles.table.sample(column)[:3] in (["0", "1", "2"], ["1", "2", "3"])
 
     ranks = {column: rank for column in [*roles.free, *roles.extras.columns] if (rank := id_rank(column))}
+    if (known := roles.table.known.id) in roles.table.columns:
+        return [(known, Rank.KNOWN)]
     return [
         (column, Rank.COUNTING_INDEX if rank == Rank.KEPT_INDEX and counts_up(column) else rank)
         for column, rank in sorted(ranks.items(), key=lambda pair: pair[1])
@@ -98,8 +102,7 @@ def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
 
 
 def _unknown(roles: Roles) -> list[str]:
-    never = conventions.NEVER_ID | {squash(marker) for marker in conventions.LABEL_PREFIXES}
     columns = roles.free if roles.extras.group is None else [roles.extras.group, *roles.free]
-    unknown = [column for column in columns if id_rank(column) is None and squash(column) not in never]
+    unknown = [column for column in columns if id_rank(column) is None and squash(column) not in conventions.NEVER_ID]
     is_submission = len(unknown) < 2 and not (roles.candidates or roles.actual)  # whose only column is its answers
     return [] if is_submission else unknown

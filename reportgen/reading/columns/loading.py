@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reportgen.errors import InputError
+from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.contents import list_width
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.column import LabelColumn
+from reportgen.reading.labels.unlabelled import Scored
 from reportgen.reading.tables.table import Table, Use
 from reportgen.reading.tables.values import Column, read_columns
 
@@ -30,17 +34,29 @@ class Loaded:
 
 
 def load(roles: Roles) -> Loaded:
-    uses: dict[str, Use] = dict.fromkeys([*roles.extras.columns, *roles.model_like], "text")
+    uses: dict[str, Use] = dict.fromkeys([*roles.model_like, *roles.split_like], "labels")
+    uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
     for item in roles.candidates:
         uses[item.column] = "text" if item.holds == "lists" else item.holds
-    uses |= {column: "labels" for column in (roles.actual, roles.model) if column}
+    uses |= {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
     if not uses:
         raise no_predictions(roles.table)
     columns = read_columns(roles.table, uses)
-    labels = [name for name, use in uses.items() if use == "labels" and name != roles.model]
-    return Loaded(roles, columns, {name: LabelColumn.of(columns[name]) for name in labels})
+    names = [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
+    file = Loaded(roles, columns, {name: LabelColumn.of(columns[name]) for name in names})
+    if file.truth and not all(file.truth.agrees_with(LabelColumn.of(columns[name])) for name in roles.rivals):
+        rivals = quoted([file.truth.column.name, *roles.rivals])
+        raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")
+    return file
+
+
+def scored_by(files: list[Loaded], options: ReadingOptions) -> Scored:
+    lists = [(file.roles.table, item.column) for file in files for item in file.roles.scores if item.holds == "lists"]
+    names = [name for file in files for name in [*file.roles.free, *(item.column for item in file.roles.scores)]]
+    names += [name for table, column in lists for name in table.known.score_orders.get(column, ())]
+    return Scored([*names, *options.score_order], {list_width(table, column) for table, column in lists})
 
 
 def no_predictions(table: Table) -> InputError:

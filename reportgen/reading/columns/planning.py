@@ -14,6 +14,7 @@ from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import read_columns
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
+from reportgen.reading.words.spelling import natural_order
 
 ByModel = dict[str, list[ScoreColumns]]
 
@@ -42,11 +43,25 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
         file = Loaded(roles, {**file.columns, **more}, file.labels)
-    models = _find_models(roles, classes, ScoreSets(roles.table, classes, options.score_order))
+    models = _find_models(file, classes, ScoreSets(roles.table, classes, options.score_order))
     if not models:
         raise no_predictions(roles.table)
     check_model_count(len(models))
     return FilePlan(file, models)
+
+
+def with_scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> Classes:
+    """Models that choose among three classes are not binary, even if the test set holds only two of them."""
+    if len(classes.names) > 2 or options.classes or options.positive is not None:
+        return classes
+    more = {
+        name
+        for own in plans
+        for model in own.models
+        if model.scores
+        for name in ScoreSets(own.file.roles.table, classes, options.score_order).beyond_the_truth(model.scores)
+    }
+    return replace(classes, names=sorted([*classes.names, *more], key=natural_order)) if more else classes
 
 
 def _is_vague(score: Candidate) -> bool:
@@ -64,8 +79,8 @@ def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
     return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns]
 
 
-def _find_models(roles: Roles, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
-    table, labels = roles.table, _label_columns(roles, classes)
+def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
+    roles, table, labels = file.roles, file.roles.table, _label_columns(file, classes)
     if given := [item for item in roles.scores if item.is_given]:
         pair = _paired_in_order if any(item.is_given for item in labels) else _paired_by_tag
         return pair(table, labels, sets.of_given(given, may_be_one_set=len(labels) < 2))
@@ -75,15 +90,15 @@ def _find_models(roles: Roles, classes: Classes, sets: ScoreSets) -> list[ModelC
     return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]
 
 
-def _label_columns(roles: Roles, classes: Classes) -> list[Candidate]:
-    answers = roles.answers
+def _label_columns(file: Loaded, classes: Classes) -> list[Candidate]:
+    roles, answers = file.roles, file.roles.answers
     if given := [item for item in answers if item.is_given]:
         return given
     plain = [item for item in answers if not item.name.tag]
     if len(plain) > 1:
         fitting = overlapping(roles.table, [item.column for item in plain], classes.names)
         plain = [item for item in plain if item.column in fitting]
-        if len({tuple(roles.table.sample(item.column)) for item in plain}) > 1:
+        if not all(file.labels[plain[0].column].agrees_with(file.labels[item.column]) for item in plain[1:]):
             raise roles.table.error(
                 f"{quoted(fitting)} could each hold the predicted labels. Name one with --predicted, or repeat it "
                 "to compare them."
@@ -150,6 +165,6 @@ def _best(table: Table, sets: list[ScoreColumns]) -> ScoreColumns | None:
     if len(best) > 1:
         raise table.error(
             f"{quoted(own.columns[0].column for own in best)} could each hold the score. Name one with --score. If "
-            "they are scores for each class, tie their names to the classes with --label-map or --score-order."
+            "they are scores for each class, repeat that option for each, and list their classes with --score-order."
         )
     return best[0]

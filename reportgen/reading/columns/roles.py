@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.reading.tables.table import Table
-from reportgen.reading.words import conventions, names
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.words import names
 from reportgen.reading.words.names import Name
 
 Contents = Literal["labels", "numbers", "lists"]
@@ -49,10 +48,14 @@ class Roles:
     actual: str | None = None
     actual_is_given: bool = False
     actual_reason: str = ""
+    rivals: tuple[str, ...] = ()  # named like the truth too, and the same in their first rows
     id: ProposedId | None = None
     model: str | None = None
     extras: Extras = field(default_factory=Extras)
     candidates: tuple[Candidate, ...] = ()
+    # These are loaded to be checked, and stay free.
+    model_like: tuple[str, ...] = ()
+    split_like: tuple[str, ...] = ()
 
     @property
     def id_column(self) -> str | None:
@@ -83,5 +86,9 @@ class Roles:
         return self.free + [column for column in self.extras.by.values() if names.is_conventional(column)]
 
     @property
-    def model_like(self) -> list[str]:
-        return [] if self.model else [column for column in self.free if squash(column) in conventions.MODEL]
+    def described(self) -> list[str]:
+        """The loaded columns that say something of a row besides its id, truth and answers."""
+        return [*self.extras.columns, *self.model_like, *self.split_like]
+
+    def name_of(self, column: str) -> Name | None:
+        return self.table.known.names.get(column) or names.parse(column)

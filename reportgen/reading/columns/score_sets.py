@@ -2,17 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from reportgen.arrays import Floats
+from reportgen.reading.columns.contents import add_up_to_one, first_numbers, list_width
 from reportgen.reading.columns.roles import Candidate
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words.conventions import Kind
-from reportgen.reading.words.numbers import as_written
 
 
 @dataclass(frozen=True)
@@ -86,15 +84,27 @@ class ScoreSets:
         """Scores that add up to 1 are for classes, even where their names fit none; reading them then says so."""
         if len(columns) < 2:
             return are_named
-        numbers = self._first_numbers(columns)
-        add_up_to_one = numbers.shape[1] > 1 and bool((abs(numbers.sum(axis=0) - 1) < 0.02).all())
-        return add_up_to_one or (are_named and not _are_rivals(numbers))
+        numbers = first_numbers(self.table, [item.column for item in columns])
+        return add_up_to_one(numbers) or (are_named and not _are_rivals(numbers))
 
-    def _first_numbers(self, columns: list[Candidate]) -> Floats:
-        """Columns by rows, for the first rows that have all their numbers."""
-        rows = zip(*(self.table.sample(item.column)[:30] for item in columns), strict=False)
-        parsed = ([as_written(text) for text in row] for row in rows)
-        return np.array([row for row in parsed if None not in row], float).reshape(-1, len(columns)).T
+    def order_of(self, lists: Candidate) -> Sequence[str]:
+        """The class at each place, as the models write it."""
+        stated = self.score_order or self.table.known.score_orders.get(lists.column)
+        return stated or [str(place) for place in range(list_width(self.table, lists.column))]
+
+    def beyond_the_truth(self, scores: ScoreColumns) -> list[str]:
+        """The classes that have a score and no case, where every class of the truth has a score too."""
+        classes, tags = self.classes, [item.name.tag or item.column for item in scores.columns]
+        if scores.are_lists:
+            tags = list(self.order_of(scores.columns[0]))
+        codes = [*map(classes.find, tags)] if scores.are_lists else scores.codes
+        if None not in codes or len(set(codes)) <= len(classes.names):
+            return []
+        if not (scores.are_lists or scores.kind >= Kind.LOGIT):
+            numbers = first_numbers(self.table, [item.column for item in scores.columns])
+            if not (add_up_to_one(numbers) or add_up_to_one(numbers / 100)):
+                return []
+        return [classes.name_in_header(tag) for tag, code in zip(tags, codes, strict=True) if code is None]
 
     def _class_of(self, tag: str) -> int | None:
         is_position = tag.isdecimal() and int(tag) < len(self.score_order)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, pairs_text, setting
 from reportgen.formatting import quoted
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.numbers import as_number, is_fraction
@@ -88,11 +88,7 @@ def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_
             )
 
 
-def check_answers(
-    column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str], are_listed: bool
-) -> None:
-    if not outside:
-        return
+def check_kind_of_answers(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> None:
     if column.name in outside and any(column.table.find(name) == name for name in sizes):
         raise column.error("repeats its header among the rows, as joined files do. Delete the repeated header lines.")
     fractions = list(filter(is_fraction, outside))
@@ -102,21 +98,25 @@ def check_answers(
             f"holds fractions such as {quoted(fractions[:1])}, which are no class. If it is a score, name it with "
             "--score. If it estimates a number, this is regression, not classification."
         )
-    if not inside or (not are_listed and _is_another_coding(sizes, inside, outside)):
+
+
+def check_coding(
+    column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str], is_settled: bool
+) -> None:
+    if not inside or (not is_settled and _is_another_coding(sizes, inside, outside)):
         raise _another_coding(column, sizes, inside, outside)
 
 
 def _another_coding(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> InputError:
     answers = sorted([*inside, *outside], key=natural_order)
     strangers, classes = sorted(outside, key=natural_order), sorted(sizes, key=inside.__contains__)
-    example = "ANSWER=LABEL,..."
-    if step := _shift(sizes, answers):
-        example = ",".join(f"{name}={int(name) + step}" for name in answers[:12])
-        example += ",... and so on" if len(answers) > 12 else ""
-    otherwise = " or, if they are right as they are, list the classes with --classes." if inside else ""
+    step = _shift(sizes, answers)
+    pairs = [(name, str(int(name) + step)) for name in answers[:12]] if step else [(strangers[0], "LABEL")]
+    example = setting("--label-map", pairs_text(pairs)) + (" and so on" if len(answers) > len(pairs) else "")
+    otherwise = " or, if they are right as they are, list the classes with --classes." if inside else "."
     return column.error(
         f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}. "
-        f"The two are coded differently: join them with --label-map {example}{otherwise}"
+        f"The two are coded differently: join them with {example}{otherwise}"
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ class Classes:
     vocabulary: Vocabulary
     truth_column: str
     in_truth: Counter[str]  # the renamed labels of the first column of actual labels
-    are_listed: bool
+    marks: list[str]  # what the truth has in place of a label for some cases, as -100
     are_pooled: bool  # --label-map gave several of the truth's labels one name
 
     def code_of(self, label: str) -> int | None:
@@ -35,6 +36,7 @@ class Classes:
 
     def require(self, label: str, option: str) -> int:
         code = self.code_of(tidy(label))
+        code = self.code_of(self.vocabulary.rename_truth(tidy(label))) if code is None else code
         code = self.find(label) if code is None else code
         if code is None:
             hint = suggestion(label, self.names)
@@ -47,19 +49,35 @@ class Classes:
             for code in (self.find(text), self._squashed.get(squash(self.vocabulary.rename_answer(text)))):
                 if code is not None:
                     return code
-        positive, word = self.conventional_positive, tag.lower()
+        # The `1` of `pred_Class1` is the end of the class's name.
+        for filler in conventions.CLASS_FILLERS:
+            if (code := self._squashed.get(squash(filler + tag))) is not None:
+                return code
+        positive, word = self.presumed_by_scores, tag.lower()
         if positive is None or len(word) < 2 or not word.isalpha():
             return None
         pair = next((pair for pair in conventions.CONVENTIONAL_PAIRS if word in pair), None)
         return None if pair is None else positive if word == pair[1] else 1 - positive
 
+    def name_in_header(self, tag: str) -> str:
+        """The name of a class that only a column's name speaks of."""
+        return self.vocabulary.rename_answer(tidy(self._filler.sub("", tag) if tag[-1].isdigit() else tag))
+
     @cached_property
     def conventional_positive(self) -> int | None:
-        """The 1 of 0 and 1, the yes of no and yes; also after --label-map has given them names."""
-        for pair in conventions.CONVENTIONAL_PAIRS if len(self.names) == 2 else ():
-            if {*map(self.find, pair)} == {0, 1}:
-                return self.find(pair[1])
-        return None
+        """The 1 of 0 and 1, the yes of no and yes; failing that, the class that had such a name before a map."""
+        finders = self.code_of, lambda label: self.code_of(self.vocabulary.rename_truth(label)), self.find
+        return next((code for find in finders if (code := self._positive_by(find)) is not None), None)
+
+    @cached_property
+    def presumed_by_scores(self) -> int | None:
+        """The conventional positive class in the models' own coding, which a lone score usually stands for."""
+        own = self._positive_by(self.find)
+        return self.conventional_positive if own is None else own
+
+    def _positive_by(self, find: Callable[[str], int | None]) -> int | None:
+        pairs = conventions.CONVENTIONAL_PAIRS if len(self.names) == 2 else ()
+        return next((find(pair[1]) for pair in pairs if {*map(find, pair)} == {0, 1}), None)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -87,5 +105,5 @@ class Classes:
 
     @cached_property
     def _filler(self) -> re.Pattern[str]:
-        words = self.truth_column.removeprefix(conventions.SAS_FROM), *conventions.CLASS_FILLERS
+        words = self.truth_column, *conventions.CLASS_FILLERS
         return re.compile(rf"(?i)^(?:{'|'.join(map(re.escape, words))})[_ =.]*")

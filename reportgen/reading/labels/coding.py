@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reportgen.arrays import Codes
+from reportgen.errors import setting
+from reportgen.formatting import counted, quoted
+from reportgen.options import ReadingOptions
 from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
-from reportgen.reading.labels.renaming import Rename
+from reportgen.reading.labels.extracting import Mentions, extracted
 
 MISSING = -1
 
@@ -24,34 +27,62 @@ class Coded:
         return self if rows is None else replace(self, codes=self.codes[rows])
 
 
-def truth_codes(labels: LabelColumn, classes: Classes) -> Coded:
-    return _coded(labels, classes, classes.vocabulary.rename_truth)
+def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
+    rename = classes.vocabulary.rename_truth
+    return _coded(column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes)
 
 
-def answer_codes(labels: LabelColumn, classes: Classes) -> Coded:
+def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
+    rename, mentions = classes.vocabulary.rename_answer, Mentions(classes)
+    labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
     inside, outside = Counter[str](), Counter[str]()
-    for label, times in classes.vocabulary.tally([labels], classes.vocabulary.rename_answer).items():
-        if (code := classes.code_of(label)) is None:
-            outside[label] += times
+    for place, times in enumerate(column.frequencies):
+        if not times or classes.vocabulary.is_missing(labels[place]):
+            continue
+        code = classes.code_of(labels[place])
+        if code is None and options.extract and (name := extracted(column.spellings[place], options.extract, mentions)):
+            labels[place] = written[place] = name  # the sentence itself never reaches a report
+            code = classes.code_of(name)
+        if code is None:
+            outside[labels[place]] += times
         else:
             inside[classes.names[code]] += times
-    checks.check_answers(labels.column, classes.sizes, inside, outside, classes.are_listed)
-    return _coded(labels, classes, classes.vocabulary.rename_answer)
+    if outside:
+        _check_outside(column, inside, outside, mentions, options)
+    return _coded(column, labels, written, classes)
 
 
-def _coded(labels: LabelColumn, classes: Classes, rename: Rename) -> Coded:
+def _check_outside(
+    column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
+) -> None:
+    """An answer that names a class is not plainly wrong. One that only denies a class may be another's name."""
+    checks.check_kind_of_answers(column.column, mentions.classes.sizes, inside, outside)
+    sentences = [] if options.extract else [text for text in outside if mentions.names_any(text)]
+    if not any(map(mentions.named, sentences)):
+        is_settled = bool(options.classes or options.answer_map or options.extract)
+        checks.check_coding(column.column, mentions.classes.sizes, inside, outside, is_settled)
+    if sentences:
+        raise column.column.error(
+            f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
+            f"as {quoted(sentences[:1])}. Take the one class that is named with {setting('--extract', 'mention')}, "
+            f"or count such answers as wrong with {setting('--extract', 'none')}; the option also takes a pattern."
+        )
+
+
+def _coded(column: LabelColumn, labels: list[str], written: list[str], classes: Classes) -> Coded:
+    """`labels` are the spellings, tidy and renamed; `written` are only renamed."""
     lookup, merged, size = [], {}, len(classes.names)
     others: dict[str, int] = {}
-    for spelling, label, times in zip(labels.spellings, map(rename, labels.tidied), labels.frequencies, strict=True):
+    for place, (label, times) in enumerate(zip(labels, column.frequencies, strict=True)):
         if not times or classes.vocabulary.is_missing(label):
             lookup.append(MISSING)
         elif (code := classes.code_of(label)) is None:
             lookup.append(others.setdefault(label, size + len(others)))
         else:
             lookup.append(code)
-            if classes.names[code] != rename(spelling):
-                merged[spelling] = classes.names[code]
-    return Coded(code_table(lookup)[labels.codes], list(others), merged)
+            if classes.names[code] != written[place]:
+                merged[column.spellings[place]] = classes.names[code]
+    return Coded(code_table(lookup)[column.codes], list(others), merged)
 
 
 def code_table(codes: list[int]) -> Codes:

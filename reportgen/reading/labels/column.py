@@ -7,10 +7,10 @@ import numpy as np
 
 from reportgen.arrays import Codes
 from reportgen.reading.labels import checks
-from reportgen.reading.tables.values import Column, as_text, encode, is_list
+from reportgen.reading.tables.values import SPACES, Column, as_text, encode, is_list
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_number
-from reportgen.reading.words.spelling import tidy
+from reportgen.reading.words.spelling import strict_key, tidy
 
 MOST_SPELLINGS = 200_000
 
@@ -33,14 +33,10 @@ class LabelColumn:
         codes, distinct = encode(column.values)
         if len(distinct) > MOST_SPELLINGS:
             raise checks.too_many_values(column, len(distinct))
-        spellings = [text or "" for text in as_text(Column(column.table, column.name, distinct)).to_pylist()] + [""]
-        for marker, prefix in conventions.LABEL_PREFIXES.items():
-            if marker in column.table.columns:
-                spellings = [prefix.sub("", text).strip("'") for text in spellings]
-        if conventions.SAS_MISSING in spellings and all(
-            as_number(text) is not None for text in spellings if text.strip(".")
-        ):
-            spellings = [text if text != conventions.SAS_MISSING else "" for text in spellings]
+        texts = as_text(Column(column.table, column.name, distinct), SPACES).to_pylist()
+        spellings, point = [text or "" for text in texts] + [""], conventions.MISSING_AMONG_NUMBERS
+        if point in spellings and all(as_number(text) is not None for text in spellings if text.strip(point)):
+            spellings = ["" if text == point else text for text in spellings]
         frequencies = np.bincount(codes, minlength=len(spellings)).tolist()
         return cls(column, codes.astype(np.min_scalar_type(len(spellings))), spellings, frequencies)
 
@@ -55,3 +51,9 @@ class LabelColumn:
     @cached_property
     def tidied(self) -> list[str]:
         return [tidy(text) for text in self.spellings]
+
+    def agrees_with(self, other: "LabelColumn") -> bool:
+        keys = [[strict_key(label) for label in column.tidied] for column in (self, other)]
+        places = {key: place for place, key in enumerate(keys[0] + keys[1])}
+        mine, theirs = (np.array([places[key] for key in own]) for own in keys)
+        return np.array_equal(mine[self.codes], theirs[other.codes])

@@ -1,15 +1,16 @@
 """What the options make of a label: another name, or no label at all."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.words import conventions
-from reportgen.reading.words.spelling import strict_key, tidy
+from reportgen.reading.words.spelling import bare, strict_key, tidy
 
 Rename = Callable[[str], str]
+Pairs = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,33 @@ class Vocabulary:
 
 
 def vocabulary_of(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Vocabulary:
-    plain = Vocabulary(conventions.MISSING - {tidy(label).casefold() for label in options.classes})
-    if not options.label_map:
-        return plain
-    return Vocabulary(
-        plain.missing, *(_renamer(options.label_map, plain.tally(side, str)) for side in (truths, answers))
-    )
+    """--class-names comes first, then --label-map. --answer-map takes a label under its first name or its last."""
+    wanted = {tidy(label).casefold() for label in (*options.classes, *options.class_names)}
+    plain = Vocabulary(conventions.MISSING - wanted)
+    of_truth: Rename = str
+    of_answers: Rename = str
+    numbered = [(str(code), name) for code, name in enumerate(options.class_names)]
+    for pairs in filter(None, (numbered, options.label_map)):
+        of_truth = _then(of_truth, pairs, plain.tally(truths, of_truth))
+        of_answers = _then(of_answers, pairs, plain.tally(answers, of_answers))
+    if not options.answer_map:
+        return Vocabulary(plain.missing, of_truth, of_answers)
+    recode = _renamer([(of_answers(tidy(old)), of_answers(tidy(new))) for old, new in options.answer_map])
+    return Vocabulary(plain.missing, of_truth, lambda label: recode(of_answers(label)))
 
 
-def _renamer(pairs: Iterable[tuple[str, str]], labels: Iterable[str]) -> Rename:
+def _then(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
     """A side that already speaks the new names and not the old is left alone.
 
     Without that exception no map could undo a shift: 0=1,1=2,2=3 would move the truth's 1 and 2 along as well.
     """
+    old, new = ({strict_key(tidy(name)) for name in side} for side in zip(*pairs, strict=True))
+    keys, second = set(map(strict_key, labels)), _renamer(pairs)
+    if keys <= new and not keys <= old and old & new:
+        return first
+    return lambda label: second(first(label))
+
+
+def _renamer(pairs: Pairs) -> Rename:
     new_names = {strict_key(tidy(old)): tidy(new) for old, new in pairs}
-    keys = set(map(strict_key, labels))
-    if keys <= set(map(strict_key, new_names.values())) and not keys <= new_names.keys():
-        return str
-    return lambda label: new_names.get(strict_key(label), label)
+    return lambda label: new_names.get(strict_key(label)) or new_names.get(strict_key(tidy(bare(label))), label)

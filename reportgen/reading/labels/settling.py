@@ -1,6 +1,7 @@
 """The stage that settles the classes, from the truth and the options."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
@@ -9,48 +10,57 @@ from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.renaming import Vocabulary, vocabulary_of
+from reportgen.reading.labels.unlabelled import Scored, unlabelled_marks
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words import conventions
 from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
 
 
-def settle_classes(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Classes:
+def settle_classes(
+    truths: list[LabelColumn], answers: list[LabelColumn], scored: Scored, is_counted: bool, options: ReadingOptions
+) -> Classes:
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
+    in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
+    listed = _listed(vocabulary, in_truth, options)
+    marks = unlabelled_marks(in_truth, vocabulary.tally(answers, vocabulary.rename_answer), scored) - set(listed)
+    vocabulary = replace(vocabulary, missing=vocabulary.missing | {mark.casefold() for mark in marks})
     as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
     in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
-    listed = _listed(vocabulary, in_truth, options)
     names = listed or _distinct(in_truth)
     if len(names) > checks.MOST_CLASSES:
         raise checks.too_many_values(column, len(names))
     if not listed:
-        checks.check_truth(column, names, sum(truths[0].frequencies), bool(options.count))
+        checks.check_truth(column, names, sum(truths[0].frequencies), is_counted)
         names = _completed(column, names, in_answers)
     classes = Classes(
         names,
         vocabulary,
         column.name,
         vocabulary.tally(truths[:1], vocabulary.rename_truth),
-        are_listed=bool(listed),
+        sorted(marks),
         are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
     )
     if listed:
-        _check_listed(column, classes, in_truth)
+        _check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
     else:
         checks.check_twins(column, classes.by_loose_key.values(), names, in_answers)
     return classes
 
 
 def _listed(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
+    if options.class_names and not options.classes:
+        named = [vocabulary.rename_truth(str(code)) for code in range(len(options.class_names))]
+        return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy, options.class_names)))
     listed = [tidy(label) for label in options.classes]
-    has_old_names = options.label_map and not in_truth.keys() <= set(listed)
+    has_old_names = (options.label_map or options.class_names) and not in_truth.keys() <= set(listed)
     return list(dict.fromkeys(map(vocabulary.rename_truth, listed))) if has_old_names else listed
 
 
-def _check_listed(column: Column, classes: Classes, in_truth: Counter[str]) -> None:
+def _check_listed(column: Column, classes: Classes, in_truth: Counter[str], option: str) -> None:
     if len(set(map(strict_key, classes.names))) < max(len(classes.names), 2) or "" in classes.names:
-        raise InputError("--classes: list two or more classes, each once, as in --classes cat,dog.")
+        raise InputError(f"{option}: list two or more classes, each once.")
     if unlisted := [label for label in in_truth if classes.code_of(label) is None]:
-        raise column.error(f"holds {quoted(unlisted)}, which --classes does not list. List every class.")
+        raise column.error(f"holds {quoted(unlisted)}, which {option} does not list. List every class.")
 
 
 def _distinct(labels: Counter[str]) -> list[str]:

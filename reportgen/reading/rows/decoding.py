@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import answer_codes, truth_codes
 from reportgen.reading.rows.parts import Answers, Part
 from reportgen.reading.scores.lone import LoneScore
-from reportgen.reading.scores.per_class import check_order, list_order, per_class_scores
+from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.sources import check_model_count
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, numbers
+
+MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class _Numbers:
     first: Column
     values: Floats
     codes: list[int | None]
+    as_listed: list[int] = field(default_factory=list)  # the row of values for each place in the file
+    with_blanks: list[str] = field(default_factory=list)  # columns
 
 
 def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions) -> list[Part]:
@@ -44,7 +48,7 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
         for stack, rows in stacks.items():
             own_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
             answers[stack].append(_answers(own_name, file, model, values, rows, classes, options))
-    kept = [roles.id_column, *roles.extras.columns, *roles.model_like]
+    kept = [roles.id_column, *roles.described]
     columns = {column: file.columns[column] for column in kept if column is not None}
     return [
         Part(roles, file.size if rows is None else len(rows), rows, columns, truth and truth.take(rows), answers[stack])
@@ -61,7 +65,7 @@ def _answers(
     classes: Classes,
     options: ReadingOptions,
 ) -> Answers:
-    labels = answer_codes(file.labels[model.labels.column].take(rows), classes) if model.labels else None
+    labels = answer_codes(file.labels[model.labels.column].take(rows), classes, options) if model.labels else None
     if given is None or model.scores is None:
         return Answers(name, model, labels, None)
     if rows is not None:
@@ -69,7 +73,7 @@ def _answers(
         if labels and np.isnan(given.values).all():  # this one of the stacked models gives no scores
             return Answers(name, model, labels, None)
     scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
-    return Answers(name, model, labels, scores, has_unusable_score=scores is None)
+    return Answers(name, model, labels, scores, has_unusable_score=scores is None, with_blanks=given.with_blanks)
 
 
 def _interpret(
@@ -78,8 +82,13 @@ def _interpret(
     if given.values.ndim == 1:
         named_class = next(iter(given.codes), None)
         return LoneScore(given.first, given.values, columns.kind, named_class, labels, classes, options).interpret()
-    if labels is not None and columns.are_lists:
-        check_order(given.first, given.values, labels)
+    some = slice(None, None, given.values.size // MOST_CHECKED + 1)
+    values, answers = given.values[:, some], None if labels is None else labels[some]
+    is_stated = options.score_order or given.first.name in given.first.table.known.score_orders
+    if not is_stated and len(given.as_listed) == len(values):
+        check_not_ranks(given.first, values[given.as_listed], answers, classes)
+    if answers is not None and set(given.codes) >= set(range(len(classes.names))):
+        check_order(given.first, values, answers, len(classes.names))
     return per_class_scores(given.first, given.values, given.codes, columns.kind, classes, options)
 
 
@@ -89,20 +98,23 @@ def _numbers(file: Loaded, scores: ScoreColumns, classes: Classes, options: Read
         lists = number_lists(first)
         if len(lists) == 1:  # a network's one output, wrapped
             return _Numbers(first, lists[0], [])
-        return _in_class_order(first, iter(lists), list_order(first, len(lists), classes, options.score_order))
+        order = options.score_order or first.table.known.score_orders.get(first.name, ())
+        return _in_class_order([first] * len(lists), iter(lists), list_order(first, len(lists), classes, order))
     if not rest:
         return _Numbers(first, numbers(first), scores.codes)
-    return _in_class_order(first, map(numbers, columns), scores.codes)
+    return _in_class_order(columns, map(numbers, columns), scores.codes)
 
 
-def _in_class_order(first: Column, columns: Iterator[Floats], codes: list[int | None]) -> _Numbers:
+def _in_class_order(columns: list[Column], scores: Iterator[Floats], codes: list[int | None]) -> _Numbers:
     named = sorted({code for code in codes if code is not None})
-    row_of = {code: row for row, code in enumerate(named)}
-    others = itertools.count(len(named))
-    values = np.zeros((len(named) + codes.count(None), len(first.values)))
-    for code, own in zip(codes, columns, strict=True):  # classes that --label-map has pooled add up
-        values[next(others) if code is None else row_of[code]] += own
-    return _Numbers(first, values, [*named, *[None] * codes.count(None)])
+    row_of, others = {code: row for row, code in enumerate(named)}, itertools.count(len(named))
+    rows = [next(others) if code is None else row_of[code] for code in codes]
+    values, with_blanks = np.zeros((max(rows) + 1, len(columns[0].values))), {}
+    for row, column, own in zip(rows, columns, scores, strict=True):
+        values[row] += own  # classes that --label-map has pooled add up
+        if np.isnan(own.sum()):
+            with_blanks[column.name] = True
+    return _Numbers(columns[0], values, [*named, *[None] * codes.count(None)], rows, list(with_blanks))
 
 
 def _stacks(column: Column) -> Iterator[tuple[str, Codes]]:

@@ -22,7 +22,7 @@ class ManyClasses:
     remark: ClassVar[str] = ""
     classes: Classes
 
-    def prediction(self, model: Answers, threshold: float | None) -> Run:
+    def run(self, model: Answers, threshold: float | None) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
         if threshold is not None:
             raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
@@ -46,7 +46,7 @@ class TwoClasses:
     def remark(self) -> str:
         return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
 
-    def prediction(self, model: Answers, threshold: float | None) -> Run:
+    def run(self, model: Answers, threshold: float | None) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
         if scores is None:
             if threshold is not None:
@@ -76,7 +76,7 @@ class TwoClasses:
 
     def _default_answers(self, scores: Scores) -> Codes | None:
         """A lone raw score has no natural cut-off."""
-        values, conventional = scores.values, self.classes.conventional_positive
+        values, conventional = scores.values, self.classes.presumed_by_scores
         if scores.stands_for is not None:
             return _at_least(values, 0.5, scores.stands_for) if scores.is_probability else None
         answers = _highest(values)

@@ -7,16 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Codes, Mask
-from reportgen.errors import InputError
-from reportgen.formatting import count, counted
+from reportgen.errors import InputError, setting
+from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.keys import ABSENT
 from reportgen.testset import Run, Sample
 
-BOTH_WAYS = (
-    "Pass --missing drop to use only the rows that all models have, or --missing wrong to count these as errors."
-)
+DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
+BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Gaps:
     sample: Sample
     joined: Join
     policy: str | None
+    marks: list[str]  # that stand in the truth for a missing label
 
     def settle(self, no_answer: int) -> Settled:
         """`no_answer` is the code of a missing answer that counts as wrong."""
@@ -39,7 +39,7 @@ class Gaps:
         if self.policy == "wrong":
             notes += self._notes_on_wrong()
             sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
-        unusable = self._incomplete
+        unusable = self.incomplete
         if unusable.any():
             everything = counted(self._cases(np.ones_like(unusable)), "case")
             notes.append(f"{count(self._cases(unusable))} of {everything} are left out for missing values.")
@@ -52,7 +52,7 @@ class Gaps:
         return Settled(self._without(sample, unusable), notes, has_no_answers)
 
     @cached_property
-    def _incomplete(self) -> Mask:
+    def incomplete(self) -> Mask:
         rows: Mask = self.sample.actual == MISSING
         for model in self.sample.runs if self.policy == "drop" else []:
             rows |= _lacking(model)
@@ -60,20 +60,24 @@ class Gaps:
 
     def _refuse_unasked(self) -> None:
         sample, parts = self.sample, self.joined.parts
-        if self.policy != "drop" and self._incomplete.any():
+        if self.policy != "drop" and self.incomplete.any():
             index = next(index for index, part in enumerate(parts) if part.truth)
-            remedy = "Pass --missing drop to leave such rows out. If NA or the like is a class, list it with --classes."
-            raise self._refusal(index, self._incomplete, "actual label", remedy)
-        owners = [index for index, part in enumerate(parts) for _ in part.answers]
-        for index, model in zip(owners, sample.runs, strict=True):
+            remedy = f"Pass {DROP} to leave such rows out. If NA or the like is a class, list all with --classes."
+            if self.marks:
+                remedy = (
+                    f"No model answers {quoted(self.marks, last='or')}, which marks a case with no label. Pass {DROP} "
+                    "to leave such rows out. If it is a class, list all with --classes."
+                )
+            raise self._refusal(index, self.incomplete, "actual label", remedy)
+        owners = [(index, answers) for index, part in enumerate(parts) for answers in part.answers]
+        for (index, answers), model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
-                lack = "prediction" if _unanswered(model)[lacking.argmax()] else "score"
+                lack = f"score in {quoted(answers.with_blanks, last='or')}" if answers.with_blanks else "score"
+                lack = "prediction" if answers.labels and _unanswered(model)[lacking.argmax()] else lack
                 raise self._refusal(index, lacking, lack, BOTH_WAYS)
         for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
-            if values is not None and (unknown := ~(values >= 0) & ~self._incomplete).any():
-                raise InputError(
-                    f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass --missing drop."
-                )
+            if values is not None and (unknown := ~(values >= 0) & ~self.incomplete).any():
+                raise InputError(f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass {DROP}.")
 
     def _refusal(self, index: int, rows: Mask, lack: str, remedy: str) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]
@@ -125,8 +129,8 @@ def _counted_wrong(model: Run, no_answer: int) -> Run:
         return model
     if model.labels is None:
         raise InputError(
-            f"--missing wrong needs predicted labels, and {model.name} has only raw scores. "
-            "Give a cut-off with --threshold, or use --missing drop."
+            f"{WRONG} needs predicted labels, and {model.name} has only raw scores. "
+            f"Give a cut-off with --threshold, or use {DROP}."
         )
     labels: Codes = np.where(model.labels == MISSING, np.int32(no_answer), model.labels)
     return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")

@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
+from reportgen.reading.rows.copies import without_copies
 from reportgen.reading.rows.keys import ABSENT, Keys
 from reportgen.reading.rows.matching import Matching, choose_matching
 from reportgen.reading.rows.parts import Part
+from reportgen.reading.rows.splits import refuse_other_splits
 from reportgen.reading.rows.stacking import refuse_stacking
 
 FEWEST_SORTED_ROWS = 4
@@ -48,10 +50,17 @@ class Join:
         rows = self.rows[index]
         return row if rows is None else int(rows[row])
 
+    def rows_in(self, index: int, joined: Mask) -> Codes:
+        """A part's own rows among some joined ones."""
+        rows = self.rows[index]
+        return np.flatnonzero(joined) if rows is None else rows[joined & (rows != ABSENT)]
+
     def identifier(self) -> Callable[[Codes], tuple[str, list[str]]]:
         """Gives a heading and the ids of joined rows, or their numbers. It keeps alive only the ids that it needs."""
         if not self.on_id:
-            return lambda rows: ("row", (rows + 1).astype(str).tolist())
+            places = self.parts[0].rows if self.parts[0].copies else None
+            kept = self.parts[0].table.kept_rows
+            return lambda rows: ("row", (_among(kept, _among(places, rows)) + 1).astype(str).tolist())
         heading = self.parts[0].roles.id_column or "id"
         holders = zip(self.parts[:1] if self.rows[0] is None else self.parts, self.rows, strict=False)
         sources = [(part.ids.values, part.rows, own) for part, own in holders if part.ids]
@@ -67,19 +76,33 @@ class Join:
         return identify
 
 
+def _among(rows: Codes | None, picked: Codes) -> Codes:
+    return picked if rows is None else rows[picked]
+
+
 def join_parts(parts: list[Part], options: ReadingOptions) -> list[Join]:
     """Count tables do not say which cases are the same, unless an id does; so each is then a join of its own."""
-    is_paired = not options.count or bool(options.id) or options.truth is not None
-    return [_join(own) for own in ([parts] if is_paired else [[part] for part in parts])]
+    is_paired = not any(part.is_counted for part in parts) or bool(options.id) or options.truth is not None
+    try:
+        return [_join(own, options) for own in ([parts] if is_paired else [[part] for part in parts])]
+    except InputError:
+        # Training rows also make ids repeat and sizes differ, and are then the cause to name.
+        for part in [] if options.pool else parts:
+            refuse_other_splits(part)
+        raise
 
 
-def _join(parts: list[Part]) -> Join:
-    keys = Keys([part for part in parts if part.ids])
-    refuse_stacking(parts, keys)
+def _join(given: list[Part], options: ReadingOptions) -> Join:
+    keys = Keys.of(given)
+    parts = without_copies(given, keys, options)
+    if any(part.copies for part in parts):
+        keys = Keys.of(parts)
+    refuse_stacking(parts, keys, options.pool)
     matching = choose_matching(parts, keys)
     if not matching.outcome:
         _refuse_unlike_sizes(parts)
         _refuse_sorted_scores(parts)
+        _refuse_unpairable(parts, options)
     elif not keys.are_in_one_order:
         return _on_ids(parts, keys, matching)
     return Join(parts, parts[0].size, [None] * len(parts), matching)
@@ -107,6 +130,12 @@ def _refuse_unlike_sizes(parts: list[Part]) -> None:
                 f"{part.label} has {counted(part.size, 'row')} and {parts[0].label} has {parts[0].size:,}, with no id "
                 "to match them on. Give every file an id column, named with --id; --missing then settles the rest."
             )
+
+
+def _refuse_unpairable(parts: list[Part], options: ReadingOptions) -> None:
+    for part in parts:
+        if part.table.known.unpairable and not options.no_id and any(own.table is not part.table for own in parts):
+            raise part.table.error(part.table.known.unpairable)
 
 
 def _refuse_sorted_scores(parts: list[Part]) -> None:

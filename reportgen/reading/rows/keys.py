@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Codes
 from reportgen.reading.rows.parts import Part
-from reportgen.reading.tables.values import Column, as_key, encode_together, to_mask, to_numpy
+from reportgen.reading.tables.values import Column, as_key, encode_together, from_numpy, to_mask, to_numpy
 
 ABSENT = -1
 
@@ -19,13 +19,20 @@ ABSENT = -1
 class Keys:
     parts: list[Part]  # each has ids
 
+    @classmethod
+    def of(cls, parts: list[Part]) -> "Keys":
+        return cls([part for part in parts if part.ids])
+
+    def index_of(self, part: Part) -> int | None:
+        return next((index for index, own in enumerate(self.parts) if own is part), None)
+
     @cached_property
     def values(self) -> list[pa.ChunkedArray]:
         keys = []
         for part in self.parts:
             assert part.ids is not None
             key = key_of(part.ids, part.roles.has_certain_id)
-            keys.append(key if part.rows is None else key.take(pa.array(part.rows)))
+            keys.append(key if part.rows is None else key.take(from_numpy(part.rows)))
         return keys if len({key.type for key in keys}) < 2 else [key.cast(pa.string()) for key in keys]
 
     @cached_property

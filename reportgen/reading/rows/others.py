@@ -21,11 +21,11 @@ class Others:
         texts = [text for model in self.models for text in self._of(model)]
         return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
 
-    def recoded(self, model: Answers, prediction: Run) -> Run:
-        if prediction.labels is None or not (own := self._of(model)):
-            return prediction
+    def recoded(self, model: Answers, run: Run) -> Run:
+        if run.labels is None or not (own := self._of(model)):
+            return run
         table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
-        return replace(prediction, labels=table.take(prediction.labels))
+        return replace(run, labels=table.take(run.labels))
 
     def _of(self, model: Answers) -> list[str]:
         if model.labels:

@@ -1,7 +1,10 @@
 """What decoding gives: parts, which are rows that share their order."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from numpy.typing import NDArray
 
 from reportgen.arrays import Codes
 from reportgen.reading.columns.planning import ModelColumns
@@ -21,16 +24,22 @@ class Answers:
     labels: Coded | None
     scores: Scores | None
     has_unusable_score: bool = False
+    with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
+
+    def take(self, rows: Codes) -> "Answers":
+        scores = self.scores and replace(self.scores, values=self.scores.values[..., rows])
+        return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
 
 @dataclass(frozen=True)
 class Part:
     roles: Roles
     size: int
-    rows: Codes | None  # of the table, where the part is one of several stacked models
+    rows: Codes | None  # of the table, where the part is not all of it
     columns: Mapping[str, Column]  # those that describe the cases, with all the table's rows
     truth: Coded | None
     answers: list[Answers]
+    copies: int = 0  # rows that were left out as such
 
     @property
     def table(self) -> Table:
@@ -44,12 +53,27 @@ class Part:
     def ids(self) -> Column | None:
         return self.columns[self.roles.id.column] if self.roles.id else None
 
+    @property
+    def is_counted(self) -> bool:
+        return self.roles.extras.count is not None
+
+    def own(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Of a value for each of the table's rows, this part's."""
+        return values if self.rows is None else values[self.rows]
+
+    def table_rows(self, rows: Codes) -> Codes:
+        return rows if self.rows is None else self.rows[rows]
+
     def table_row(self, row: int) -> int:
         return row if self.rows is None else int(self.rows[row])
 
+    def take(self, rows: Codes) -> "Part":
+        answers, truth = [model.take(rows) for model in self.answers], self.truth and self.truth.take(rows)
+        return replace(self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers)
+
     def place(self, row: int) -> str:
-        return f"{self.table.origin.path}, {self.table.place(self.table_row(row))}"
+        return self.table.where(self.table_row(row))
 
     @property
     def label(self) -> str:
-        return self.table.origin.path + ("" if self.rows is None else f" (model {self.answers[0].name})")
+        return self.table.where() + (f" (model {self.answers[0].name})" if self.roles.model else "")

@@ -21,6 +21,7 @@ from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute, Sample
 
 LARGEST_COUNT = 2**53
+WEIGHTS = 1e-15, 1e15  # sums of their powers must stay within a float
 ByColumn = dict[int, NDArray[Any]]  # the converted values of each Column, by its identity
 
 
@@ -97,7 +98,7 @@ class _Extra:
     def merged(self, joined: Join, converted: ByColumn, what: str | None) -> NDArray[Any] | None:
         def of_part(part: Part) -> NDArray[Any] | None:
             values = converted[id(column)] if (column := self._in(part)) else None
-            return values if values is None or part.rows is None else values[part.rows]
+            return None if values is None else part.own(values)
 
         return merged(joined, of_part, what)
 
@@ -108,7 +109,7 @@ class _Extra:
     def _required(self, joined: Join) -> list[Column]:
         columns = self.columns(joined.parts)
         if self.name and not columns:
-            joined.parts[0].table.require(self.name, self.option)
+            raise joined.parts[0].table.no_column(self.name, self.option)
         return columns
 
 
@@ -133,6 +134,10 @@ def _amounts(column: Column, option: str) -> Floats:
     if option == "--count":
         column.refuse_any(values % 1 != 0, ", but --count needs whole numbers. For fractions, use --weight.")
         column.refuse_any(np.cumsum(values) >= LARGEST_COUNT, ", which takes the total past the limit of 9e15 rows.")
+    else:
+        is_out = (values > WEIGHTS[1]) | ((values == values.max()) & (values > 0) & (values < WEIGHTS[0]))
+        column.refuse_any(is_out, ", but the largest weight must lie between 1e-15 and 1e15. Rescale the weights.")
+        values[values < values.max() * WEIGHTS[0]] = 0  # too small to change any sum
     return values
 
 
@@ -143,7 +148,9 @@ def _coded(columns: list[Column], text_of: Callable[[Column], pa.ChunkedArray]) 
 
 def _sorted_values(distinct: Column) -> tuple[list[str], Floats | None, Codes]:
     """The values as sorted text or sorted numbers, the empty one last, and the new code for each old one."""
-    if not pc.any(pc.match_substring_regex(distinct.values, r"^0\d")).as_py():  # a postcode is no number
+    if not pc.any(
+        pc.match_substring_regex(distinct.values, r"^0\d|^\d{16}")
+    ).as_py():  # a postcode is no number, nor is a huge id
         try:
             ordered, recode = np.unique(np.append(numbers(distinct), np.nan), return_inverse=True)
             return [], ordered, recode.astype(np.min_scalar_type(-len(ordered) - 1))

@@ -1,51 +1,110 @@
-"""Whether a part holds several models' rows, one after another."""
+"""Whether a part holds several models' or runs' rows, and which column would tell them apart."""
 
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.errors import InputError
+from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
+from reportgen.reading.rows.dividers import Divider, into_equal_shares, separating
 from reportgen.reading.rows.keys import Keys
 from reportgen.reading.rows.parts import Part
+from reportgen.reading.rows.repeats import find_repeats
 from reportgen.reading.tables.sources import MOST_MODELS
-from reportgen.reading.tables.values import as_text
+from reportgen.reading.tables.table import as_sample
+from reportgen.reading.tables.values import encode
 
-FEWEST_TO_DOUBT = 20
+FEWEST_TO_DOUBT = 40  # rows
 
 
-def refuse_stacking(parts: list[Part], keys: Keys) -> None:
+def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
+    """With --pool the rows are one sample, but an id must still not repeat."""
+    cleared: list[Codes] = []  # truths that do not repeat; most files share theirs
     for part in parts:
-        _refuse_a_column_of_models(part)
-    for index, part in enumerate(keys.parts):
-        if keys.repeat[index] and (part.roles.has_certain_id or _repeats_its_cases(part, keys, index)):
-            raise _repeated_id(part, keys.codes[index], keys.rows[index])
+        index = keys.index_of(part)
+        if not is_pooled and (divider := _named_like_models(part)):
+            raise _name_the_column(part, [divider], index is not None and keys.repeat[index])
+        if index is not None and keys.repeat[index] and _ids_show_stacking(part, keys, index, is_pooled):
+            raise _repeated_ids(part, keys.codes[index], keys.rows[index], is_pooled)
+        if is_pooled or part.is_counted or part.actual is None:
+            continue
+        if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(part, part.actual):
+            cleared.append(part.actual)
+        is_grouped = part.roles.extras.group is not None
+        if not (part.roles.has_certain_id or is_grouped) and (divider := into_equal_shares(part)):
+            _refuse_unless_described(part, [divider])
 
 
-def _refuse_a_column_of_models(part: Part) -> None:
+def _named_like_models(part: Part) -> Divider | None:
     for name in part.roles.model_like if part.answers else []:
-        models, sizes = as_text(part.columns[name]).value_counts().flatten()
+        codes, distinct = encode(part.columns[name].values)
+        used, sizes = np.unique(part.own(codes), return_counts=True)
         # With ids, their repeats give stacking away; unless each row has its own, and then the equal sizes do.
-        if 1 < len(models) <= MOST_MODELS and (not part.roles.has_certain_id or len(sizes.unique()) == 1):
-            raise part.columns[name].error(
-                f"holds {quoted(map(str, models.to_pylist()), 4)}, so models may be stacked here. Compare them with "
-                f"--model-column {name}. If it only describes the cases, say so with --by {name}."
-            )
+        if 1 < len(used) <= MOST_MODELS and (not part.roles.has_certain_id or sizes.min() == sizes.max()):
+            return Divider(name, [[*as_sample(distinct), ""][code] for code in used], codes)
+    return None
 
 
-def _repeats_its_cases(part: Part, keys: Keys, index: int) -> bool:
-    """Whether every repeat of an index has the same truth, as where frames of several models were concatenated."""
-    if part.actual is None or part.roles.extras.group is not None or part.size < 2 * FEWEST_TO_DOUBT:
+def _ids_show_stacking(part: Part, keys: Keys, index: int, is_pooled: bool) -> bool:
+    """A column that only might be an id does so where its repeats are many, and have the same truth."""
+    if part.roles.has_certain_id:
+        return True
+    if is_pooled or part.actual is None or part.roles.extras.group is not None or part.size < FEWEST_TO_DOUBT:
         return False
     last = keys.rows[index][keys.codes[index]]
-    return np.array_equal(part.actual[last], part.actual) and 2 * len(np.unique(last)) <= part.size
+    return np.array_equal(part.actual[last], part.actual) and 3 * len(np.unique(last)) <= 2 * part.size
 
 
-def _repeated_id(part: Part, codes: Codes, rows: Codes) -> InputError:
-    first = int(np.argmax(rows[codes] != np.arange(len(codes))))
-    assert part.ids is not None
-    value = part.ids.values[part.table_row(first)].as_py()
+def _check_truth(part: Part, truth: Codes) -> bool:
+    """Whether it repeats in a way that the options have explained, or that may be chance."""
+    repeats = find_repeats(truth)
+    if repeats is None:
+        return False
+    is_grouped = part.roles.extras.group is not None
+    if is_grouped and repeats.are_adjacent:
+        return True
+    if dividers := separating(part, repeats.cases):
+        _refuse_unless_described(part, dividers)
+    elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
+        raise InputError(
+            f"{part.label}: its actual labels come {repeats.times} times over, so it seems to hold several runs or "
+            "models, and no column tells them apart. Add one, and name it with --run or --model-column. If every "
+            "row is a case of its own, pass --pool."
+        )
+    return True
+
+
+def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
+    if not {divider.name for divider in dividers} <= set(part.roles.extras.by.values()):
+        raise _name_the_column(part, dividers, ids_repeat=False)
+
+
+def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> InputError:
+    *fixed, last = dividers
+    compare = " ".join(
+        [*(setting("--where", f"{own.name}={own.values[0]}") for own in fixed), setting("--model-column", last.name)]
+    )
+    described = " ".join(setting("--by", own.name) for own in dividers)
+    if ids_repeat and part.roles.has_certain_id and part.ids:
+        described += " " + setting("--group", part.ids.name)
+    together = f" with {quoted(own.name for own in fixed)}" if fixed else ""
     return InputError(
-        f"{part.place(int(rows[codes[first]]))}: the id '{value}' in column '{part.ids.name}' occurs more than "
-        "once. If models are stacked in the file, name the column that tells them apart with --model-column. "
-        f"If one subject has several rows, pass --group {part.ids.name}. If it is no id, see --id and --no-id."
+        f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and{together} divides the rows as if "
+        f"models were stacked. Compare them with {compare}. For training runs of one model, pass "
+        f"{setting('--run', last.name)}. If it only describes the cases, pass {described}."
+    )
+
+
+def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> InputError:
+    assert part.ids is not None
+    is_earlier = rows[codes] != np.arange(len(codes))
+    are_many = 4 * is_earlier.sum() >= part.size
+    dividers = separating(part, codes) if are_many and not is_pooled else []
+    if dividers and not {own.name for own in dividers} <= set(part.roles.extras.by.values()):
+        return _name_the_column(part, dividers, ids_repeat=True)
+    first = int(is_earlier.argmax())
+    stacked = "If models or runs are stacked, add a column that tells them apart, for --model-column or --run."
+    return InputError(
+        f"{part.place(int(rows[codes[first]]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
+        f"'{part.ids.name}' occurs more than once, with other values. {stacked} If one subject has several rows, "
+        f"pass {setting('--group', part.ids.name)}. If it is no id, pass --no-id."
     )

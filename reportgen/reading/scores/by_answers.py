@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, blocks
+from reportgen.errors import setting
 from reportgen.reading.rules import Decision, first_decision
 from reportgen.reading.scores.scale import SLACK, Scores, Span, from_percent
 from reportgen.reading.tables.values import Column
-from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 
 CLEAR_LEAN = 0.9  # of the pairs of answers, the share that a score must put in order to stand for a class
 FEW_ROWS = 12  # among so few, confidences may divide the answers by chance
@@ -65,7 +66,7 @@ class Clues:
 
 
 def _never_below_half(clues: Clues) -> Meaning:
-    if clues.is_never_unsure and (clues.kind == Kind.CONFIDENCE or clues.overlap):
+    if clues.is_never_unsure and (clues.kind in OF_THE_ANSWER or clues.overlap):
         return Decision("confidence", "it is never below 0.5, whatever the answer")
     return None
 
@@ -120,7 +121,8 @@ def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
     if meaning is None:
         raise clues.column.error(
             "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
-            "--score-means (or --positive), say --score-means confidence, or leave it out with --no-scores."
+            f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
+            "--no-scores."
         )
     if meaning.outcome == "confidence":
         return replace(clues.scores, is_confidence=True, reason=meaning.reason)

@@ -12,7 +12,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.scores.by_answers import Clues, lean, told_by_answers
 from reportgen.reading.scores.scale import SLACK, Scores, Span, from_percent, probabilities
 from reportgen.reading.tables.values import Column
-from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 
 FEWEST_TO_DOUBT = 20  # rows
 
@@ -48,6 +48,10 @@ class LoneScore:
         column, values, span = self.column, self.values, Span.of(self.values)
         if np.isnan(span.least):
             raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.")
+        if self.kind == Kind.LOG_PROBABILITY and not self.options.raw_scores:
+            if span.most > SLACK:
+                return Scores(values, False)
+            return Scores(np.exp(np.minimum(values, 0)), True, how="taken from its logarithm")
         if not self._is_raw and span.fits_probabilities:
             return probabilities(values, span)
         is_promised = self.kind in (Kind.PROBABILITY, Kind.CONFIDENCE) or "%" in column.name
@@ -82,12 +86,12 @@ class LoneScore:
             )
         if not scores.is_probability or self.named_class is not None or self.classes.are_pooled:
             return None
-        fits = self.kind == Kind.CONFIDENCE or np.nanmin(scores.values) >= 1 / len(names) - 0.01
+        fits = self.kind in OF_THE_ANSWER or np.nanmin(scores.values) >= 1 / len(names) - 0.01
         return replace(scores, is_confidence=True, reason="there are more than two classes") if fits else None
 
     @property
     def _presumed(self) -> int | None:
-        conventional, positive = self.classes.conventional_positive, self.options.positive
+        conventional, positive = self.classes.presumed_by_scores, self.options.positive
         return (
             conventional
             if conventional is not None or positive is None
@@ -102,7 +106,7 @@ class LoneScore:
 
     def _without_answers(self, scores: Scores) -> Scores:
         presumed, has_label = self._presumed, "label" in map(squash, self.column.table.columns)
-        may_be_confidence = self.kind == Kind.CONFIDENCE or (has_label and len(self.values) >= FEWEST_TO_DOUBT)
+        may_be_confidence = self.kind in OF_THE_ANSWER or (has_label and len(self.values) >= FEWEST_TO_DOUBT)
         if may_be_confidence and scores.is_probability and np.nanmin(scores.values) >= 0.5:
             raise self.column.error(
                 "is never below 0.5, like the confidence in a predicted label, but no predicted labels were found. "

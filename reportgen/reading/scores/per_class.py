@@ -1,17 +1,20 @@
 """Scores with one value for each class."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.scores.by_answers import lean
 from reportgen.reading.scores.scale import Scores, Span, from_logits, from_percent, probabilities
 from reportgen.reading.tables.values import Column
-from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.conventions import MARGIN, Kind
 from reportgen.testset import top_choice
 
-FEWEST_TO_DOUBT = 3  # rows
+FEWEST_TO_DOUBT, FEWEST_IN_ORDER = 3, 10  # rows
 
 
 def per_class_scores(
@@ -19,10 +22,12 @@ def per_class_scores(
 ) -> Scores:
     """`values` has a row for each of `codes`, with the classes in order and then any others."""
     size, named = len(classes.names), len(codes) - codes.count(None)
-    is_one_set = kind == Kind.LOGIT or column.values.type.num_fields
+    is_one_set = kind >= Kind.LOGIT or column.values.type.num_fields
     if named == size < len(codes) and not (is_one_set or _add_up_to(values, 1) or _add_up_to(values, 100)):
         values = values[:size]  # the other columns only look like classes
-    scores = Scores(values, False) if options.raw_scores else _scaled(values, kind)
+    scores = Scores(values, False) if options.raw_scores else _scaled(values, kind, column.name)
+    if named == size == 2 < len(values):  # its probability of the other class is not what the positive one leaves
+        return Scores(scores.values, False, how="only ranked, as it has more classes than the two compared")
     return scores if named == size else _with_absent_classes(column, scores, codes, classes)
 
 
@@ -31,18 +36,25 @@ def _add_up_to(values: Floats, total: float) -> bool:
     return not (np.abs(values.sum(axis=0) / total - 1) > min(0.011 + 0.005 * len(values), 0.1)).any()
 
 
-def _scaled(values: Floats, kind: Kind) -> Scores:
+def _scaled(values: Floats, kind: Kind, name: str) -> Scores:
     span = Span.of(values)
     if span.fits_probabilities and _add_up_to(values, 1):
         return probabilities(values, span)
     if span.fits_percentages and _add_up_to(values, 100):
         return from_percent(values)
-    if kind == Kind.LOGIT:
+    if span.least >= 0 and _are_votes(values):
+        return Scores(values / values.sum(axis=0), True, how="as shares of their sum")
+    if kind >= Kind.LOGIT or not (span.fits_probabilities or MARGIN.search(name)):
         return from_logits(values)
     if len(values) == 2 and not span.fits_probabilities and not np.allclose(values[0], -values[1], equal_nan=True):
         # Only the gap between two margins means anything, so each class gets its lead over the other.
         return Scores(values - values[::-1], False, how="taken as its lead over the other class")
     return Scores(values, False)
+
+
+def _are_votes(values: Floats) -> bool:
+    totals = Span.of(values.sum(axis=0))
+    return bool(1 < totals.least == totals.most and values.shape[1] > 2 and not np.nan_to_num(values % 1).any())
 
 
 def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None], classes: Classes) -> Scores:
@@ -57,10 +69,11 @@ def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None]
     return Scores(filled, True, how=f"with probability 0 for {quoted(absent)}")
 
 
-def list_order(column: Column, width: int, classes: Classes, order: tuple[str, ...]) -> list[int | None]:
-    """The class at each position of a list-valued score."""
+def list_order(column: Column, width: int, classes: Classes, order: Sequence[str]) -> list[int | None]:
+    """The class at each position of a list-valued score. Where the file itself names them, some may have none."""
     codes = [classes.find(label) for label in order or map(str, range(width))]
-    if len(codes) != width or sorted(code for code in codes if code is not None) != list(range(len(classes.names))):
+    is_known = order is column.table.known.score_orders.get(column.name)
+    if len(codes) != width or not (is_known or set(codes) >= set(range(len(classes.names)))):
         raise column.error(
             f"holds {width} scores in each row, and the classes are {quoted(classes.names)}. "
             "List the class of each position with --score-order."
@@ -68,15 +81,37 @@ def list_order(column: Column, width: int, classes: Classes, order: tuple[str, .
     return codes
 
 
-def check_order(column: Column, values: Floats, answers: Codes) -> None:
+def check_not_ranks(column: Column, values: Floats, answers: Codes | None, classes: Classes) -> None:
+    """`values` are some rows' scores in the file's own order. If they always fall, their places are ranks."""
+    known = ~np.isnan(values).any(axis=0)
+    values, first = values[:, known], values[0, known]
+    if len(first) < FEWEST_IN_ORDER or (values[1:] > values[:-1]).any() or first.min() == first.max():
+        return
+    if answers is None:
+        # A weak model also ranks the classes alike in every row, but is no surer of the first than it is common.
+        commonest = max(classes.sizes.values()) / sum(classes.sizes.values())
+        are_ranks = len(values) > 2 and not commonest - 0.15 < first.mean() < commonest + 0.15
+    else:
+        own = answers[known]
+        has_several = (np.unique(own[own >= 0], return_counts=True)[1] >= FEWEST_TO_DOUBT).sum() > 1
+        are_ranks = has_several and (len(values) > 2 or 0 < lean(first, own) < 1)
+    if are_ranks:
+        way_out = "" if answers is None else " Or use the answers alone, with --no-scores."
+        raise column.error(
+            "and the scores after it fall in every row, so they are listed by rank and not by class. Save them in "
+            f"one order of classes, or with a list of their labels beside them.{way_out}"
+        )
+
+
+def check_order(column: Column, values: Floats, answers: Codes, size: int) -> None:
     """A position that often comes top, but never when the model answers its class, belongs to another class."""
-    choices, size = top_choice(values)[0], len(values)
+    choices = top_choice(values)[0]
     answered = (answers >= 0) & (answers < size)
     tops, given, both = (
-        np.bincount(own, minlength=size) for own in (choices, answers[answered], choices[choices == answers])
+        np.bincount(own, minlength=size)[:size] for own in (choices, answers[answered], choices[choices == answers])
     )
     if ((np.minimum(tops, given) >= FEWEST_TO_DOUBT) & (both == 0)).any():
         raise column.error(
-            "has its highest scores at other positions than the predicted labels imply. "
-            "List the class of each position with --score-order."
+            "has its highest scores for other classes than the predicted labels imply. "
+            "List the class of each position with --score-order, or use the answers alone with --no-scores."
         )

@@ -1,63 +1,69 @@
-"""Sources that keep their columns typed: Parquet, and frames or arrays in memory."""
+"""Sources that keep their columns typed."""
 
-import functools
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError
-from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, arrow_buffer
+from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
 
-SPARK_VECTOR = {"type", "size", "indices", "values"}
+# Gives the field at an index: all of it, or at least so many of its first rows.
+Fetch = Callable[[int, int | None], Any]
 
 
 class ColumnarTable(Table):
-    """Columns are fetched when first asked for. The fields of a struct become columns named `struct.field`."""
+    """Columns are fetched when asked for. The fields of a struct become columns named `struct.field`."""
 
     def __init__(
-        self, origin: Origin, form: str, fields: Iterable[tuple[str, pa.DataType]], fetch: Callable[[int], Any]
+        self,
+        origin: Origin,
+        form: str,
+        fields: Iterable[tuple[str, pa.DataType]],
+        fetch: Fetch,
+        metadata: Mapping[bytes, bytes] | None = None,
     ) -> None:
-        leaves = [
-            (leaf, index, path) for index, (name, kind) in enumerate(fields) for leaf, path in _leaves(name, kind)
-        ]
-        super().__init__(origin, form, [leaf for leaf, _, _ in leaves])
-        self._paths = {column: (index, path) for column, (_, index, path) in zip(self.columns, leaves, strict=True)}
-        self._fetch = functools.cache(fetch)
+        leaves = [(index, *leaf) for index, (name, kind) in enumerate(fields) for leaf in _leaves(name, kind)]
+        super().__init__(origin, form, [name for _, name, _, _ in leaves])
+        self._paths = {column: (index, path) for column, (index, _, path, _) in zip(self.columns, leaves, strict=True)}
+        self._kinds = {column: kind for column, (_, _, _, kind) in zip(self.columns, leaves, strict=True)}
+        self._fetch, self.metadata = fetch, metadata or {}
         if not leaves:
             raise self.no_rows()
 
-    def sample(self, column: str) -> list[str]:
-        return ["" if value is None else str(value) for value in self._column(column)[:SAMPLE_ROWS].to_pylist()]
+    def _sample(self, column: str) -> list[str]:
+        return first_rows(self._columns([column], SAMPLE_ROWS)[column])
+
+    def may_hold_words(self, column: str) -> bool:
+        kind = self._kinds[column]
+        return not (pa.types.is_floating(kind) or pa.types.is_integer(kind))
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        columns = {column: self._column(column) for column in uses}
-        self._fetch.cache_clear()
-        if len({len(values) for values in columns.values()}) > 1:
-            lengths = ", ".join(f"'{column}' has {len(values):,}" for column, values in columns.items())
-            raise self.error(f"the columns differ in length: {lengths}.")
+        return self._columns(uses, None)
+
+    def _columns(self, names: Iterable[str], rows: int | None) -> dict[str, pa.ChunkedArray]:
+        columns: dict[str, pa.ChunkedArray] = {}
+        fetched: dict[int, pa.ChunkedArray] = {}
+        for column in names:
+            index, path = self._paths[column]
+            try:
+                fetched[index] = fetched[index] if index in fetched else pa.chunked_array(self._fetch(index, rows))
+            except (pa.ArrowException, OSError) as error:
+                raise self.error(f"column '{column}' cannot be read; the file may be damaged ({error}).") from None
+            values = fetched[index]
+            for field in path:
+                values = values.flatten()[values.type.get_field_index(field)]
+            columns[column] = values
         return columns
 
-    def _column(self, column: str) -> pa.ChunkedArray:
-        index, path = self._paths[column]
-        try:
-            values = self._fetch(index)
-        except (pa.ArrowException, OSError) as error:
-            raise self.error(f"column '{column}' cannot be read; the file may be damaged ({error}).") from None
-        values = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-        for field in path:
-            values = values.flatten()[values.type.get_field_index(field)]
-        return values
 
-
-def _leaves(name: str, kind: pa.DataType) -> list[tuple[str, tuple[str, ...]]]:
+def _leaves(name: str, kind: pa.DataType) -> list[tuple[str, tuple[str, ...], pa.DataType]]:
     if not pa.types.is_struct(kind):
-        return [(name, ())]
-    if {field.name for field in kind} == SPARK_VECTOR:
-        return [(name, ("values",))]
-    return [(leaf, (field.name, *path)) for field in kind for leaf, path in _leaves(f"{name}.{field.name}", field.type)]
+        return [(name, (), kind)]
+    return [
+        (leaf, (field.name, *path), own)
+        for field in kind
+        for leaf, path, own in _leaves(f"{name}.{field.name}", field.type)
+    ]
 
 
 def is_arrow_table(source: Any) -> bool:
@@ -66,58 +72,5 @@ def is_arrow_table(source: Any) -> bool:
 
 
 def from_arrow(origin: Origin, form: str, table: pa.Table) -> Table:
-    return ColumnarTable(origin, form, zip(table.column_names, table.schema.types, strict=True), table.column)
-
-
-def from_parquet(origin: Origin, source: Path | bytes) -> Table:
-    from pyarrow import parquet
-
-    if isinstance(source, Path) and source.is_dir():
-        parts = parquet.ParquetDataset(source)
-        schema, read = parts.schema, parts.read
-    else:
-        file = parquet.ParquetFile(source if isinstance(source, Path) else pa.BufferReader(arrow_buffer(source)))
-        schema, read = file.schema_arrow, file.read
-    fields = zip(schema.names, schema.types, strict=True)
-    return ColumnarTable(origin, "Parquet", fields, lambda index: read(columns=[schema.names[index]]).column(0))
-
-
-def from_mapping(origin: Origin, form: str, columns: Mapping[Any, Any]) -> Table:
-    return _from_pairs(origin, form, list(columns.items()))
-
-
-def from_frame(origin: Origin, frame: Any) -> Table:
-    index = [(frame.index.name or "", frame.index)] if frame.index.nlevels == 1 else frame.index.to_frame().items()
-    return _from_pairs(
-        origin, "data frame", [*(pair for pair in index if pair[0] not in frame.columns), *frame.items()]
-    )
-
-
-def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Table:
-    for name, values in pairs:
-        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-            raise InputError(f"{origin.path}: '{name}' should be an array with one value for each row.")
-    fetch = functools.cache(lambda index: _array(pairs[index][1]))
-    # Only a column of dicts must be converted to learn its names.
-    kinds = [fetch(i).type if isinstance(next(iter(v), None), dict) else pa.null() for i, (_, v) in enumerate(pairs)]
-    return ColumnarTable(origin, form, zip((str(name) for name, _ in pairs), kinds, strict=True), fetch)
-
-
-def _array(values: Any) -> pa.Array:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    if getattr(values, "ndim", 1) == 2:
-        matrix = np.asarray(values)
-        return (
-            _array(matrix[:, 0])
-            if matrix.shape[1] == 1
-            else pa.FixedSizeListArray.from_arrays(_array(matrix.ravel()), matrix.shape[1])
-        )
-    if "interval" in repr(getattr(values, "dtype", "")):  # the bins of pandas.cut
-        values = values.map(str, na_action="ignore")
-    if not hasattr(values, "dtype"):
-        values = list(values)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, such as 1 and "other"
-        return pa.array([None if value is None else str(value) for value in values])
+    fields = zip(table.column_names, table.schema.types, strict=True)
+    return ColumnarTable(origin, form, fields, lambda index, _: table.column(index), table.schema.metadata)

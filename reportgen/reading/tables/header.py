@@ -3,20 +3,74 @@
 import csv
 import re
 from collections import Counter
+from dataclasses import dataclass
 
+from reportgen.reading.tables.records import DELIMITERS, Audit, Dialect, Record, records
+from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import squash
 
-DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}  # the likeliest first
+HEAD_BYTES = 1 << 19
 MOST_LINES_ABOVE = 60
 FEWEST_LINES_TO_DOUBT = 20
 
 
+@dataclass(frozen=True)
+class Head:
+    columns: list[str]
+    rows: list[list[str]]  # the first ones
+    lines_above: int  # the first row
+    start: int  # its first byte
+    dialect: Dialect  # as far as the first rows tell
+    audit: Audit
+
+
+def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
+    raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MOST_LINES_ABOVE + SAMPLE_ROWS]
+    is_whole = sum(map(len, raw_lines)) == len(data)
+    lines = [re.sub(r"\A\ufeff|\r(?=\n)", "", line.decode(errors="replace")).replace("\r", "\n") for line in raw_lines]
+    lines = lines if is_whole else lines[:-1] or lines  # the last may be cut off
+    top, keeps_spaces = _find_header(lines, named) if has_header else (0, False)
+    if has_header and lines:
+        lines[top] = lines[top].removeprefix("# ")  # as numpy.savetxt writes a header
+    usual = Dialect(_find_delimiter(lines[top : top + (1 if has_header else 20)], allow_space=not keeps_spaces))
+
+    first, *rest = [*records(lines[top:], usual)] or [Record(0, [], True, [])]
+    above = top + first.start + len(first.lines) if has_header else 0
+    columns = (
+        _column_names(first, rest, usual) if has_header else [str(place + 1) for place in range(len(first.fields))]
+    )
+    audit = _audit(lines[above:], usual, len(columns), "header" if has_header else "first row")
+    found = audit.choose(lambda: lines[above:], usual, is_whole)
+    dialect = found if isinstance(found, Dialect) else usual
+    rows = _whole_rows(lines[above:], dialect, len(columns))
+    return Head(columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
+
+
+def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[str]:
+    """R's write.table gives its row names no heading. A stray decimal comma also adds a field, but quotes nothing."""
+    columns = [unquoted(cell) for cell in header.cells]
+    is_one_short = bool(rows) and all(len(row.fields) == len(columns) + 1 for row in rows if row.is_closed)
+    if not is_one_short or len({row.cells[0] for row in rows}) < len(rows) or not any(row.cells[-1] for row in rows):
+        return columns
+    are_row_names = dialect.delimiter in " \t" or all(row.fields[0][0] for row in [header, *rows])
+    return ["", *columns] if are_row_names else columns
+
+
+def _audit(lines: list[str], dialect: Dialect, width: int, model_row: str) -> Audit:
+    rows = _whole_rows(lines, dialect, width)
+    return Audit(width, model_row, [{row[place] for row in rows} - {""} for place in range(width)])
+
+
+def _whole_rows(lines: list[str], dialect: Dialect, width: int) -> list[list[str]]:
+    return [record.cells for record in records(lines, dialect) if len(record.fields) == width and record.is_closed]
+
+
 def unquoted(text: str) -> str:
-    return text.strip().strip('"').strip()
+    return text.strip().strip('"').strip() or text.strip().replace('""', "")
 
 
-def find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
+def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
     """The header's line, and whether spaces inside it can be told from delimiters."""
     rows = [[unquoted(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MOST_LINES_ABOVE]]
     uses = Counter(cell for row in rows for cell in set(row))
@@ -42,7 +96,7 @@ def _masked(line: str) -> str:
     return re.sub(r'"[^"]*"', lambda quoted: re.sub(r"[\t;,|]", "_", quoted[0]), line)
 
 
-def find_delimiter(lines: list[str], allow_space: bool) -> str:
+def _find_delimiter(lines: list[str], allow_space: bool) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS)
     sample = "\n".join(re.sub(r"\"[^\"]*\"|'", "x", line).strip("\r\n") for line in lines if line.strip())

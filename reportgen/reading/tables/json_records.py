@@ -1,42 +1,90 @@
 """JSON Lines, JSON records, and the other shapes in which pandas writes JSON."""
 
 import contextlib
+import itertools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.tables.columnar import from_arrow, from_mapping
-from reportgen.reading.tables.table import Origin, Table, arrow_buffer
+from reportgen.reading.tables.columnar import from_arrow
+from reportgen.reading.tables.memory import from_mapping
+from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, arrow_buffer
 from reportgen.reading.tables.text import with_plain_breaks
+
+DEEPEST = 6  # levels of nesting that become columns
+FEW_KEYS = 100  # a field with more keys than this, most of which most records lack, holds data and not columns
+NESTED = "(nested)"
+_KINDS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def from_json(origin: Origin, data: bytes) -> Table:
-    from pyarrow import json as arrow_json
-
     data = with_plain_breaks(data)
     first_line = data[: data.find(b"\n")].strip()
     is_lines = b"\n" in data and first_line.startswith(b"{") and first_line.endswith(b"}")
     form = "JSON Lines" if is_lines else "JSON"
-    # Arrow is several times faster than `json`, but gives up where a field changes type, as from 1 to "1".
-    with contextlib.suppress(pa.ArrowException):
+    # Arrow is several times faster than `json`, but only takes records of one regular shape.
+    with contextlib.suppress(pa.ArrowException, ValueError, RecursionError):
         if is_lines or (data.startswith(b"[") and data.endswith(b"]")):
-            lines = pa.BufferReader(arrow_buffer(data if is_lines else _as_lines(data)))
-            return from_arrow(origin, form, arrow_json.read_json(lines))
+            return from_arrow(origin, form, _read_regular(data if is_lines else _as_lines(data)))
     try:
         # As one list that keeps its line breaks, so that an error names the right line.
-        document = json.loads(b"[" + re.sub(rb"\}(?=[ \t\r]*\n)", b"},", data) + b"]" if is_lines else data)
-    except (ValueError, RecursionError) as error:
+        document = json.loads(b"[" + re.sub(rb"\}(?=[ \t]*\n)", b"},", data) + b"]" if is_lines else data)
+    except RecursionError:
+        raise InputError(f"{origin.path}: the JSON is nested too deeply. Leave out the nested fields.") from None
+    except ValueError as error:
         raise InputError(f"{origin.path}: it is not valid JSON, and may be cut short ({error}).") from None
     return from_mapping(origin, form, _json_columns(origin, document))
 
 
 def _as_lines(records: bytes) -> bytes:
     """A list of records as JSON Lines. A break made inside a string or an inner list makes Arrow give up."""
-    return re.sub(rb"\}\s*,\s*\{", b"}\n{", records[1:-1].translate(None, b"\r\n"))
+    return re.sub(rb"\}\s*,\s*\{", b"}\n{", records[1:-1].translate(None, b"\n"))
+
+
+def _read_regular(lines: bytes) -> pa.Table:
+    """With the types of the first records. Arrow's own guesses turn dates into times and huge ids into floats."""
+    from pyarrow import json as arrow_json
+
+    first = [json.loads(line[0]) for line in itertools.islice(re.finditer(rb"\S.*", lines), SAMPLE_ROWS)]
+    if not pa.types.is_struct(kind := _kind_of(first, 0)):
+        raise ValueError("not records")
+    options = arrow_json.ParseOptions(explicit_schema=pa.schema(list(kind)), unexpected_field_behavior="error")
+    return arrow_json.read_json(pa.BufferReader(arrow_buffer(lines)), parse_options=options)
+
+
+def _kind_of(values: list[Any], depth: int) -> pa.DataType:
+    values = [value for value in values if value is not None]
+    kinds = set(map(type, values))
+    kinds -= {int} if float in kinds else set()
+    if len(kinds) > 1 or depth > DEEPEST or (kinds == {dict} and _keys_vary(values)):
+        raise ValueError("not regular")
+    if kinds == {list}:
+        return pa.list_(_kind_of([item for value in values for item in value], depth + 1))
+    if kinds == {dict}:
+        return pa.struct([(key, _kind_of([own.get(key) for own in values], depth + 1)) for key in _keys(values)])
+    return _KINDS[kinds.pop()] if kinds else pa.null()
+
+
+def _keys(records: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
+
+
+def _keys_vary(records: list[dict[str, Any]]) -> bool:
+    keys = len(_keys(records))
+    return keys > FEW_KEYS and keys * len(records) > 4 * sum(map(len, records))
+
+
+def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
+    if isinstance(document, dict):
+        return _columns_of_object(origin, document)
+    if not isinstance(document, list) or not all(isinstance(record, dict) for record in document):
+        raise InputError(f'{origin.path}: the JSON should be a list of records, as in [{{"y_true": 1, "y_pred": 0}}].')
+    return dict(_fields(document, "", 0))
 
 
 def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any, Any]:
@@ -50,29 +98,55 @@ def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any,
         return _json_columns(origin, [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"]])
     if all(isinstance(value, dict) for value in document.values()):
         return _columns_by_index(document)
-    return lists if len(lists) > 1 else _json_columns(origin, [document])
+    if len(lists) < 2:
+        return _json_columns(origin, [document])
+    return {key: [_shallow(value) for value in values] for key, values in lists.items()}
 
 
 def _columns_by_index(document: dict[str, dict[str, Any]]) -> Mapping[Any, Any]:
     """pandas' default: column, index, value."""
-    index = list(dict.fromkeys(key for column in document.values() for key in column))
-    return {"": index} | {name: list(map(column.get, index)) for name, column in document.items()}
+    index = _keys(list(document.values()))
+    return {"": index} | {name: _Cells(column, index) for name, column in document.items()}
 
 
-def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
-    if isinstance(document, dict):
-        return _columns_of_object(origin, document)
-    if not isinstance(document, list) or not all(isinstance(record, dict) for record in document):
-        raise InputError(f'{origin.path}: the JSON should be a list of records, as in [{{"y_true": 1, "y_pred": 0}}].')
-    keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, document)) for key in shape)
-    return {key: _RecordField(document, key) for key in keys}
+def _fields(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[tuple[str, "_Field"]]:
+    nested = {key for record in records for key, value in record.items() if type(value) is dict}
+    for key in _keys(records):
+        if key in nested and len(nested) <= FEW_KEYS and depth < DEEPEST:
+            inner = [value if type(value := record.get(key)) is dict else {} for record in records]
+            if not _keys_vary(inner):
+                yield from _fields(inner, f"{prefix}{key}.", depth + 1)
+                continue
+        yield f"{prefix}{key}", _Field(records, key)
 
 
-class _RecordField:
+@dataclass(frozen=True)
+class _Field:
     """One field of a list of records, gathered only if it is used."""
 
-    def __init__(self, records: list[dict[str, Any]], key: str) -> None:
-        self.records, self.key = records, key
+    records: list[dict[str, Any]]
+    key: str
 
-    def __iter__(self) -> Any:
-        return (record.get(self.key) for record in self.records)
+    def __iter__(self) -> Iterator[Any]:
+        return (_shallow(record.get(self.key)) for record in self.records)
+
+
+@dataclass(frozen=True)
+class _Cells:
+    column: dict[str, Any]
+    index: list[str]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (_shallow(self.column.get(key)) for key in self.index)
+
+
+def _shallow(value: Any) -> Any:
+    """Plain values and lists of them as they are. Arrow would give every dict a place for all the others' keys."""
+    if type(value) is dict:
+        return NESTED
+    if type(value) is list and value and type(value[0]) in (list, dict):
+        try:
+            return json.dumps(value)
+        except RecursionError:
+            return NESTED
+    return value

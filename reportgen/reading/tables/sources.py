@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.reading.tables.columnar import is_arrow_table
+from reportgen.reading.tables.memory import is_prediction_output, is_records, is_single
 from reportgen.reading.tables.table import Origin
 
 MOST_MODELS = 50
@@ -31,7 +30,9 @@ def is_path(source: Any) -> bool:
 def origin_of(content: Any, name: str) -> Origin:
     if not is_path(content):
         return Origin(name, "the data" if name in ("model", "truth") else name)
-    return Origin(os.fspath(content), "a pipe" if _is_pipe(Path(content)) else printable(Path(content).name))
+    if _is_pipe(Path(content)):
+        return Origin(name, "a pipe")
+    return Origin(os.fspath(content), printable(Path(content).name))
 
 
 def list_sources(given: Any, truth: Any) -> list[Source]:
@@ -50,16 +51,26 @@ def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
     # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
     if isinstance(given, Mapping) and (any(map(_is_table, given.values())) or not (truth is None or _is_table(truth))):
         return [(str(name), content) for name, content in given.items()]
-    if _is_records(given):
-        return [(None, {key: [record.get(key) for record in given] for key in given[0]})]
     if _is_table(given) or hasattr(given, "dtype") or not isinstance(given, Iterable):
         return [_split_name(given)]
-    return [_split_name(item) for item in given]
+    items = list(given)
+    return [(None, items)] if _is_one_array(items, truth) else [_split_name(item) for item in items]
 
 
-def _is_records(given: Any) -> bool:
-    first = given[0] if isinstance(given, list) and given else None
-    return isinstance(first, Mapping) and all(map(np.isscalar, first.values()))
+def _is_one_array(items: list[Any], truth: Any) -> bool:
+    """Whether a list holds one model's answer for each case, and not a source for each model."""
+    if not items or truth is None or isinstance(items[0], os.PathLike):
+        return False
+    first, cases = items[0], None if _is_table(truth) else _length(truth)
+    if isinstance(first, str):
+        return len(items) == cases and not os.path.lexists(_split_name(first)[1])
+    if _is_table(first) or _length(first) == cases is not None:
+        return False
+    return is_single(first) or cases in (len(items), sum(_length(batch) or 0 for batch in items))
+
+
+def _length(array: Any) -> int | None:
+    return len(array) if hasattr(array, "__len__") and not is_single(array) else None
 
 
 def check_model_count(models: int) -> None:
@@ -68,7 +79,9 @@ def check_model_count(models: int) -> None:
 
 
 def _is_table(source: Any) -> bool:
-    return is_path(source) or isinstance(source, Mapping) or hasattr(source, "columns") or is_arrow_table(source)
+    if is_path(source) or isinstance(source, Mapping) or hasattr(source, "columns"):
+        return True
+    return is_arrow_table(source) or is_prediction_output(source) or is_records(source)
 
 
 def _split_name(item: Any) -> tuple[str | None, Any]:
@@ -86,7 +99,7 @@ def _is_pipe(path: Path) -> bool:
 
 def _names_of_file(file: Any) -> list[str]:
     path = Path(os.path.normpath(Path(file).absolute()))
-    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".zip") else path.stem
     folders = [folder.name for folder in path.parents if folder.name][:3]
     return [stem, *folders, *(f"{folder} {stem}" for folder in folders[:1]), path.name]
 

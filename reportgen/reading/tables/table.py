@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pyarrow as pa
 
+from reportgen.arrays import Codes
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import printable, quoted
 from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.names import Name
 
 SAMPLE_ROWS = 500
+MOST_COLUMNS = 100_000
 # A hint for formats that store only text. Whatever type comes back, the readers of values cope.
 Use = Literal["labels", "numbers", "ids", "text"]
 
@@ -21,6 +24,19 @@ Use = Literal["labels", "numbers", "ids", "text"]
 class Origin:
     path: str  # as the user gave it, for messages
     name: str  # without folders, for the report
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the layout itself says about its columns, so that nothing need be guessed."""
+
+    actual: str | None = None
+    id: str | None = None
+    count: str | None = None
+    divisions: tuple[str, ...] = ()  # the columns that tell folds and repeats apart
+    names: Mapping[str, Name] = field(default_factory=dict)  # in place of what a column's own name suggests
+    score_orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the classes of a column's lists
+    unpairable: str = ""  # why the same position need not be the same case in another file
 
 
 def arrow_buffer(data: bytes) -> pa.Buffer:
@@ -32,34 +48,58 @@ def arrow_buffer(data: bytes) -> pa.Buffer:
 
 class Table(ABC):
     has_header = True
+    known = Known()
+    kept_rows: Codes | None = None  # of its file, where it is not all of it
+    metadata: Mapping[bytes, bytes] = {}
 
     def __init__(self, origin: Origin, form: str, columns: Sequence[str]) -> None:
         self.origin, self.form = origin, form
+        if len(columns) > MOST_COLUMNS:
+            raise self.error(f"it has {len(columns):,} columns, and the limit is {MOST_COLUMNS:,}. Export fewer.")
+        self.headings = [printable(column).strip() for column in columns]  # these may repeat
         self.columns: list[str] = []
         seen: Counter[str] = Counter()
-        for column in (printable(column).strip() for column in columns):
+        for column in self.headings:
             seen[column] += 1
             self.columns.append(column if seen[column] == 1 else f"{column} ({seen[column]})")
-        self._repeated = {column for column, times in seen.items() if times > 1 and column}
+        self.repeated = {column for column, times in seen.items() if times > 1 and column}
+        self._samples: dict[str, list[str]] = {}
 
     @abstractmethod
-    def sample(self, column: str) -> list[str]:
-        """The first values of a column, as text."""
+    def _sample(self, column: str) -> list[str]: ...
 
     @abstractmethod
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]: ...
+
+    def sample(self, column: str) -> list[str]:
+        """The first values of a column, as text."""
+        if column not in self._samples:
+            self._samples[column] = self._sample(column)
+        return self._samples[column]
+
+    def may_hold_words(self, column: str) -> bool:
+        """False where the column's type rules it out, which spares a look at thousands of features."""
+        return True
 
     def place(self, row: int) -> str:
         """Where a user finds a row."""
         return f"row {row + 1:,}"
 
     def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        for column in self._repeated & uses.keys():
+        for column in self.repeated & uses.keys():
             raise self.error(f"more than one column is named '{column}'. Rename all but one.")
         columns = self._read(uses)
         if not all(len(column) for column in columns.values()):
             raise self.no_rows()
+        if len({len(values) for values in columns.values()}) > 1:
+            lengths = ", ".join(f"'{column}' has {len(values):,}" for column, values in columns.items())
+            raise self.error(f"the columns differ in length: {lengths}.")
         return columns
+
+    def cells(self) -> list[list[str]]:
+        """Every row as text, totals and all. For small tables."""
+        columns = self._read(dict.fromkeys(self.columns, "text")).values()
+        return [list(row) for row in zip(*(as_sample(values) for values in columns), strict=True)]
 
     def find(self, name: str) -> str | None:
         """The column that a user means, whatever its letter case and spacing."""
@@ -72,17 +112,31 @@ class Table(ABC):
     def require(self, name: str, option: str) -> str:
         column = self.find(name)
         if column is None:
-            raise self.error(
-                f"there is no column '{name}' for {option}.{suggestion(name, self.columns)} {self.listing}"
-            )
+            raise self.no_column(name, option)
         return column
+
+    def no_column(self, name: str, option: str) -> InputError:
+        return self.error(f"there is no column '{name}' for {option}.{suggestion(name, self.columns)} {self.listing}")
 
     @property
     def listing(self) -> str:
         return f"Its columns are {quoted(self.columns, 15)}."
 
+    def where(self, row: int | None = None) -> str:
+        return self.origin.path if row is None else f"{self.origin.path}, {self.place(row)}"
+
     def error(self, message: str, row: int | None = None) -> InputError:
-        return InputError(f"{self.origin.path}{'' if row is None else ', ' + self.place(row)}: {message}")
+        return InputError(f"{self.where(row)}: {message}")
 
     def no_rows(self) -> InputError:
         return self.error("there are no rows of data. Check the export that made it.")
+
+
+def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
+    return ["" if value is None else str(value) for value in values.to_pylist()]
+
+
+def first_rows(values: pa.ChunkedArray | pa.Array) -> list[str]:
+    """Of long lists, a few rows tell as much as many."""
+    is_long = len(values) and values.type.num_fields and len(str(values[0])) > SAMPLE_ROWS
+    return as_sample(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])

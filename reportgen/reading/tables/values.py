@@ -1,7 +1,10 @@
 """Arrow columns as NumPy codes and numbers, with no Python loop over rows."""
 
+import ast
+import contextlib
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +16,17 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.tables.table import Table, Use
+from reportgen.reading.tables.table import Table, Use, arrow_buffer
 from reportgen.reading.words import conventions
-from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS
+from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED
 
+RULED_OUT = -1e30  # stands for a logit of minus infinity
+SPACES = " \t\r\n\xa0"
 _MISSING_NUMBER = "(?i)^(?:{})$".format("|".join(map(re.escape, sorted(conventions.MISSING_NUMBERS))))
-_LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:np\.float\d+\()?-?[\d.]|^\[-?\d\.\d+(?:e-\d+)?\]$")
+_LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e-\d+)?\]")
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
+# What printing an array or a tensor puts around its numbers.
+_WRAPPING = r",\s*(?:device|grad_fn|dtype|requires_grad)=.*|(?:tensor|array|np\.\w+)\(|[\[\]()]"
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,10 @@ class Column:
             raise self.error(f"holds {quoted([str(value)]) if value not in (None, '') else 'no value'}{message}", row)
 
 
+def read_column(table: Table, name: str, use: Use = "text") -> Column:
+    return read_columns(table, {name: use})[name]
+
+
 def read_columns(table: Table, uses: Mapping[str, Use]) -> dict[str, Column]:
     return {name: Column(table, name, values) for name, values in table.read(uses).items()}
 
@@ -51,6 +62,22 @@ def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any) -> NDArray[Any]:
         np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * size) for chunk in chunks if len(chunk)
     ]
     return np.concatenate(views or [np.empty(0, dtype)])
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    """For numbers with no nulls; again without importing pandas."""
+    native = values.astype(values.dtype.newbyteorder("="), copy=False)
+    buffer = pa.allocate_buffer(native.nbytes)
+    np.frombuffer(buffer, native.dtype)[:] = native
+    return pa.Array.from_buffers(pa.from_numpy_dtype(native.dtype), len(native), [None, buffer])
+
+
+def text_array(texts: Iterable[str]) -> pa.ChunkedArray:
+    """Again without importing pandas."""
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, from_numpy(ends).buffers()[1], arrow_buffer(b"".join(encoded))]
+    return pa.chunked_array([pa.Array.from_buffers(pa.string(), len(encoded), buffers)])
 
 
 def to_mask(values: pa.ChunkedArray | pa.Array) -> Mask:
@@ -67,9 +94,9 @@ def looks_like_lists(sample: list[str]) -> bool:
     return bool(filled) and all(_LIST_START.match(text) and _LIST_BODY.search(text) for text in filled)
 
 
-def as_text(column: Column) -> pa.ChunkedArray:
+def as_text(column: Column, trimmed: str = SPACES + '"') -> pa.ChunkedArray:
     try:
-        return pc.utf8_trim(column.values.cast(pa.string()), ' \t\r\n\xa0"')
+        return pc.utf8_trim(column.values.cast(pa.string()), trimmed)
     except pa.ArrowException:
         raise column.error(f"holds {column.values.type}, where one plain value for each row is needed.") from None
 
@@ -102,6 +129,12 @@ def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Arr
 
 def numbers(column: Column, whole: bool = False) -> Floats:
     """NaN stands for a missing value. `whole` says that a comma can only separate thousands."""
+    result = _floats(column, whole)
+    column.refuse_any(np.isinf(result), ", which is not a finite number. Correct it, or leave it empty.")
+    return result
+
+
+def _floats(column: Column, whole: bool) -> Floats:
     values = column.values
     if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type) or pa.types.is_boolean(values.type)):
         values = _parse(column, as_text(column), whole)
@@ -109,7 +142,6 @@ def numbers(column: Column, whole: bool = False) -> Floats:
     result = to_numpy(values, np.float64)
     if values.null_count:
         result[to_mask(values.is_null())] = np.nan
-    column.refuse_any(np.isinf(result), ", which is not a finite number. Correct it, or leave it empty.")
     return result
 
 
@@ -122,7 +154,7 @@ def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArra
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
-        pass
+        text = pc.replace_substring_regex(text, f"^{WRAPPED}$", r"\1")
     commas, thousands = to_mask(pc.match_substring(text, ",")), matching(COMMA_THOUSANDS)
     has_points = to_mask(pc.match_substring(text, ".")).any()
     if whole or (has_points and thousands.any()):
@@ -146,13 +178,31 @@ def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArra
         raise column.error("holds a value that is not a number.") from None
 
 
+def as_objects(column: Column) -> list[Any]:
+    """Nested values, also where a file holds them as JSON or as Python prints them."""
+    objects: list[Any] = column.values.to_pylist()
+    for row, value in enumerate(objects):
+        if isinstance(value, str):
+            objects[row] = parse_nested(value)
+            if objects[row] is None and value.strip():
+                raise column.error(f"holds {quoted([value])}, where other rows hold a list.", row)
+    return objects
+
+
+def parse_nested(text: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
+    return None
+
+
 def number_lists(column: Column) -> Floats:
     """A list-valued column as positions by rows. A missing list is all NaN."""
     lists = column.values
     if is_list(lists):
         present = to_mask(lists.is_valid())
     else:
-        text = pc.replace_substring_regex(as_text(column), r"^(?:\w+\()?[\[(]\s*|\s*[\])]+$|np\.float\d+\(|\)", "")
+        text = pc.utf8_trim(pc.replace_substring_regex(as_text(column), _WRAPPING, ""), SPACES)
         present = to_mask(text.is_valid()) & ~to_mask(pc.match_substring_regex(text, _MISSING_NUMBER))
         lists = pc.split_pattern_regex(text, r"\s*[,;]\s*|\s+")
     lengths = to_numpy(pc.list_value_length(lists).cast(pa.int64()), np.int64)
@@ -160,13 +210,16 @@ def number_lists(column: Column) -> Floats:
     column.refuse_any(
         present & (lengths != width), f", where other rows hold {width} scores. Give every class a score."
     )
-    flat = pc.list_flatten(lists if present.all() else lists.filter(pa.array(present)))
+    flat = pc.list_flatten(lists if present.all() else lists.take(from_numpy(np.flatnonzero(present))))
+    refusal = column.error("holds lists with something other than finite numbers. Give one score for each class.")
     try:
-        scores = numbers(Column(column.table, column.name, flat)).reshape(-1, width)
-    except InputError:
-        raise column.error(
-            "holds lists with something other than finite numbers. Give one score for each class."
-        ) from None
+        scores = _floats(Column(column.table, column.name, flat), whole=False).reshape(-1, width)
+    except (InputError, ValueError):
+        raise refusal from None
+    if np.isinf(scores).any():
+        if np.isposinf(scores).any():
+            raise refusal
+        scores = np.maximum(scores, RULED_OUT)
     result = np.full((width, len(present)), np.nan)
     result[:, slice(None) if present.all() else present] = scores.T
     return result

@@ -1,4 +1,4 @@
-"""What tools and people call their columns and values. To support another tool, add its names here.
+"""What people call their columns and values. A layout that needs more than a name is in tools/.
 
 Names are compared squashed: in lower case, without spaces or punctuation.
 """
@@ -19,15 +19,18 @@ ACTUAL = _names("""
     y_true true_y y_test y_val y_valid y_actual y_obs actual actuals actual_label actual_class actual_value true
     true_label true_labels true_class true_value label_true class_true truth ground_truth ground_truth_label gt
     gt_label gold gold_label gold_standard observed obs reference references label_ids expected expected_label
-    correct_label _FROM_
+    correct_label correct_answer gold_answer true_answer expected_answer groundtruth_answer reference_answer
+    groundtruth_class gt_answer gt_class true_labels gold_labels actual_labels _FROM_
 """)
 # These may also be a feature, or a model's answer, so they count only where no name above is present.
 LIKELY_ACTUAL = _names("target targets target_label y outcome class label labels")
-# Next to another truth column, these hold the answer (Hugging Face pipelines, PyCaret 2, mljar).
-ANSWER_BESIDE_TRUTH = _names("label labels")
+# Less likely still: a code beside the label's text, or a word that is as often the model's.
+POSSIBLY_ACTUAL = _names(
+    "label_num label_id label_idx label_text label_name class_id answer answers answer_key diagnosis"
+)
+# Next to another truth column, these hold the model's answer.
+ANSWER_BESIDE_TRUTH = _names("label labels answer response")
 ACTUAL_AFFIX = re.compile(r"(?:true|actual|gold)[\W_]+.+|.+[\W_]+(?:true|actual|gold)", re.IGNORECASE)
-# SAS names the observed and the predicted level after the response: F_BAD and I_BAD.
-SAS_FROM, SAS_INTO = "F_", "I_"
 
 
 class Kind(IntEnum):
@@ -38,8 +41,10 @@ class Kind(IntEnum):
     CONFIDENCE = 2
     SCORE = 3
     LOGIT = 4
+    LOG_PROBABILITY = 5
 
 
+OF_THE_ANSWER = (Kind.CONFIDENCE, Kind.LOG_PROBABILITY)  # a lone one is usually for the answer that was given
 # Each word is a whole column name, or joins with a model or a class: `proba`, `proba_cat`, `rf_proba`.
 WORDS = {
     Kind.PROBABILITY: """
@@ -51,23 +56,25 @@ WORDS = {
     Kind.PREDICTION: """
         y_pred y_preds y_predicted y_predict y_hat pred preds predict predicted prediction predictions pred_label
         pred_labels predicted_label predicted_labels prediction_label pred_class predicted_class prediction_class
-        predicted_value label_pred class_pred scored_labels assigned _INTO_ em_classification
+        predicted_value label_pred class_pred scored_labels assigned model_answer predicted_answer pred_answer
+        extracted_answer parsed_answer model_prediction _INTO_ em_classification
     """,
     Kind.CONFIDENCE: "confidence conf confidence_score prediction_score max_prob max_probability em_probability",
     Kind.SCORE: """
         score scores y_score y_scores pred_score predicted_score decision_function decision_score raw_score
-        raw_prediction
+        raw_prediction decision_value decision_values margins
     """,
-    Kind.LOGIT: "logit logits log_prob log_probs log_proba",
+    Kind.LOGIT: "logit logits",
+    Kind.LOG_PROBABILITY: "log_prob log_probs log_proba log_probability log_likelihood",
 }
+# Scores for each class that lie outside 0 to 1 are logits, unless their name says otherwise.
+MARGIN = re.compile("(?i)margin|decision|raw")
 # Too short to mean anything unless a class follows: `p0` and `P_yes`, but not `p_value`.
 NEEDS_A_CLASS = _names("p ip")
 # What may stand between the word and the class, besides the name of the truth column: `prob_class_0`, `P(y=1)`.
 CLASS_FILLERS = ("class", "label", "cls", "y", "x")
 
 ID = _names("id row_id sample_id case_id record_id example_id instance_id instance uid uuid guid")
-# In resampled predictions from tidymodels and caret these identify the case, and `id` is the fold.
-RESAMPLED_ID = (".row", "rowIndex")
 LIKELY_ID = re.compile(
     r"(?i:.+[\W_]id|id[\W_].+|idx|key|file|file_?name|file_?path|path|image|image_?name)|.*[a-z]I[dD]"
 )
@@ -77,15 +84,19 @@ NEVER_ID = _names(
 # A frame's index: a position where it counts up from 0 or 1, and otherwise an id.
 INDEX = _names("index unnamed_0 __index_level_0__ level_0 rowname row_index") | {""}
 MODEL = _names("model model_name model_id classifier clf algorithm algo estimator learner arm system method wflow_id")
-# Weka's column `inst#` gives it away: it writes `2:yes` for its second class, and `prediction` is a confidence.
-LABEL_PREFIXES = {"inst#": re.compile(r"^\d+:")}
-KINDS_BESIDE = {("prediction", "inst#"): Kind.CONFIDENCE}
-# Spark's `prediction` is in the coding of `indexedLabel`, where there is one.
-ACTUAL_BESIDE = {"indexedLabel": "prediction"}
+MODEL_OR_SETTING = MODEL | _names(".config config variant")
+RUN = _names("seed random_seed random_state run run_id run_number run_idx repeat repetition rep replicate sample_idx")
+FOLD = _names("fold kfold cv_fold fold_id fold_idx fold_index fold_number fold_num outer_fold test_fold resample")
 
 MISSING = frozenset({"", "na", "nan", "null", "?", "n/a", "<na>", "#n/a"})
-SAS_MISSING = "."  # among numbers only: among words it may be a class
-MISSING_NUMBERS = MISSING | {"none", SAS_MISSING, "-", "-nan"}
+MISSING_AMONG_NUMBERS = "."  # among numbers only: among words it may be a class
+MISSING_NUMBERS = MISSING | {"none", MISSING_AMONG_NUMBERS, "-", "-nan"}
+# Marks for a case with no label. Each may be a class too, which the models then answer.
+UNLABELLED = frozenset({
+    *("-1", "-2", "-9", "-99", "-100", "-999", "-9999", "255", "999", "9999", "-", "--", "---", "_", "–", "—"),
+    *("unlabeled", "unlabelled", "ignore", "missing", "<pad>", "[pad]", "<ignore>", "[ignore]"),
+})  # fmt: skip
+PADDING = "-100"  # PyTorch's mark, which batching also puts among the answers
 TOTALS = _names("total totals grand_total sum gesamt summe totaal totale mean average accuracy")
 # Negative class, then positive class.
 CONVENTIONAL_PAIRS = (

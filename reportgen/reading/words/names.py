@@ -1,5 +1,6 @@
 """What a column's name says about it."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -26,8 +27,10 @@ class Name:
     needs_a_class: bool = False
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def parse(column: str) -> Name | None:
-    if squash(column) in _KINDS:
+    # The `a` of `prob_a` is a class, though the letters spell `proba`.
+    if squash(column) in _KINDS and not re.search(r"[^\W_][\W_]+[^\W_]$", column):
         return Name(_KINDS[squash(column)], needs_a_class=squash(column) in conventions.NEEDS_A_CLASS)
     matches = [match for pattern in _PATTERNS if (match := pattern.fullmatch(column))]
     if not matches:
@@ -40,9 +43,14 @@ def parse(column: str) -> Name | None:
     return Name(_KINDS[word], tag, word in conventions.NEEDS_A_CLASS)
 
 
+def is_actual(column: str) -> bool:
+    key = squash(column)
+    return key in conventions.ACTUAL or key in conventions.LIKELY_ACTUAL
+
+
 def is_conventional(column: str) -> bool:
     """Whether this is surely a column's name. Some names, such as `true`, `Y`, `P1` and `id_7`, are values too."""
     key, name = squash(column), parse(column)
-    is_plain = key in conventions.ACTUAL or key in conventions.LIKELY_ACTUAL or key in conventions.ID
+    is_plain = is_actual(column) or key in conventions.POSSIBLY_ACTUAL or key in conventions.ID
     is_id = key.endswith("id") and bool(conventions.LIKELY_ID.fullmatch(column))
     return (is_plain and key not in ("true", "y")) or is_id or bool(name and not name.needs_a_class)

@@ -8,9 +8,15 @@ INTEGER = r"0|-?[1-9]\d{0,17}"  # one that int64 gives back as it was written
 WHOLE = r"[+-]?(?:0|[1-9]\d*)(?:\.0*|,00?)?|[+-]?\d\.\d+[eE][+-]?\d{1,2}"
 COMMA_THOUSANDS = r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 POINT_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
+# One value as PyTorch or NumPy prints it: tensor(1, device='cuda:0'), np.float32(0.5).
+WRAPPED = r"(?:tensor|array|np\.\w+)\(\[?'?([^,()\[\]']+)'?\]?(?:, *\w+=.*)?\)"
 LONGEST = 28  # the digits that Decimal keeps
 
-_PLAIN = re.compile(PLAIN, re.ASCII)
+_PLAIN, _WRAPPED = re.compile(PLAIN, re.ASCII), re.compile(WRAPPED)
+
+
+def unwrapped(text: str) -> str:
+    return match[1] if text.endswith(")") and (match := _WRAPPED.fullmatch(text)) else text
 
 
 def as_number(text: str) -> Decimal | None:
@@ -19,7 +25,7 @@ def as_number(text: str) -> Decimal | None:
 
 def as_written(text: str) -> Decimal | None:
     """A number that may have a decimal comma or a percent sign."""
-    text = text.strip()
+    text = unwrapped(text.strip())
     value = as_number(text.replace(",", ".").removesuffix("%").strip())
     return value / 100 if value is not None and text.endswith("%") else value
 

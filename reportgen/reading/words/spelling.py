@@ -5,9 +5,20 @@ import unicodedata
 from decimal import Decimal
 
 from reportgen.formatting import printable
-from reportgen.reading.words.numbers import WHOLE, as_number
+from reportgen.reading.words.numbers import WHOLE, as_number, unwrapped
 
 _WHOLE = re.compile(WHOLE, re.ASCII)
+LONGEST_DRESSED = 300
+_DRESSED = re.compile(
+    r"""
+      \*+ ([^*]+) \*+
+    | \** (?i:(?:final\ )?(?:answer|label|prediction|class|category|choice|option|output)) (?:\*+:|:\*\*\ |\ ?:) (.+)
+    | b'(.+)' | \*\* (.+) \*\* | _+ (.+?) _+ | ["'`“”‘’«»]+ (.+) | (.+?) (?:["'`“”‘’«».!]+ | </s> | <\|\w+\|>)
+    | \(([^()]+)\) | \[([^\[\]]+)\] | \{([^{}]+)\} | <([^<>]+)> | ([^()]+)\)
+    | \$?\\(?:boxed|text)\{(.+)\}\$? | <\w+>(.+)</\w+>
+    """,
+    re.VERBOSE,
+)
 _BOOLEANS = {"false": "0", "true": "1"}
 
 
@@ -16,6 +27,7 @@ def tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", printable(text)).split())
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
+    text = unwrapped(text)
     if len(text) < 40 and _WHOLE.fullmatch(text) and (value := Decimal(text.replace(",", "."))) == int(value):
         return str(int(value))
     return text.lower() if text.lower() in _BOOLEANS else text
@@ -28,10 +40,18 @@ def strict_key(label: str) -> str:
 
 def loose_key(label: str) -> str:
     """Labels with the same loose key are one class, unless the truth uses both."""
-    text = unicodedata.normalize("NFKC", label).casefold().strip("'\"").removesuffix(".")
-    text = re.sub(r"^label_(?=\d+$)", "", text)  # how Hugging Face names a class that has no name
+    text = bare(unicodedata.normalize("NFKC", label)).casefold()
     value = as_number(text)
     return _BOOLEANS.get(text, text) if value is None else f"{value.normalize():f}"
+
+
+def bare(label: str) -> str:
+    """Without the quotes, brackets, emphasis, full stop and "Answer:" that a language model puts around it."""
+    text = label
+    while len(text) < LONGEST_DRESSED and (match := _DRESSED.fullmatch(text)):
+        text = next(filter(None, match.groups())).strip()
+    text = re.sub(r"(?i)^label_(?=\d+$)", "", text)  # the usual name of a class that has none
+    return text if re.search(r"\w", text) else label
 
 
 def natural_order(label: str) -> tuple[int, Decimal, list[tuple[int, int, str]], str]:

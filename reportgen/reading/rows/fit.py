@@ -1,0 +1,157 @@
+"""Results that no model would give, and that show the files to be misread."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, renumber, sums_by
+from reportgen.errors import InputError, pairs_text, setting
+from reportgen.formatting import percent, quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.actual import other_label_columns
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.rows.facing import Facing
+from reportgen.reading.rows.parts import Answers, Part
+from reportgen.testset import Run, Sample
+
+FEWEST_ROWS_TO_DOUBT = 30
+FEWEST_DISAGREEMENTS = 8
+MOST_ROWS = 100_000  # evenly spread; a wrong coding shows in far fewer
+UNLIKELY = 1e-4  # for a model that only guesses
+CLEAR_GAIN = 0.1
+MOST_PAIRS_SHOWN = 40
+
+Counts = dict[tuple[int, int], float]  # by answer and actual class
+Cycle = dict[int, int]  # each answer, and the class that it would better stand for
+
+
+def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
+    owners = [(part, model) for part in parts for model in part.answers]
+    for part in parts:
+        _check_models_ever_agree(part)
+    for (part, model), run in zip(owners, sample.runs, strict=True):
+        _check_answers_are_not_the_truth(part, model, run, sample.actual)
+        is_settled = options.answer_map or (options.threshold if model.labels else options.score_means)
+        if not is_settled:
+            _check_coding(part, model, _counts(run, sample, facing), facing.classes)
+
+
+def _check_answers_are_not_the_truth(part: Part, model: Answers, run: Run, actual: Codes) -> None:
+    """A column named `label` may be the truth or the answer. Taking it for the wrong one gives a perfect score."""
+    column, roles = model.columns.labels, part.roles
+    may_be_truth = column.may_be_truth and (model.scores or roles.actual) if column else model.scores
+    if not (may_be_truth and np.all(run.labels == actual)):
+        return
+    if column and len(actual) >= FEWEST_ROWS_TO_DOUBT:
+        raise part.table.error(
+            f"'{column.column}' is right on every row, so it may be a copy of the truth. "
+            f"If it holds the answers, pass {setting('--predicted', column.column)}."
+        )
+    if not column and (rivals := other_label_columns(roles)):
+        raise part.table.error(
+            f"the scores match '{roles.actual}' on every row, so it may hold the answers and {quoted(rivals)} the "
+            "truth. Name the truth with --actual."
+        )
+
+
+def _check_models_ever_agree(part: Part) -> None:
+    """Columns that never do are one model's first and later choices."""
+    answering = [(own.columns.labels, own.labels) for own in part.answers if own.columns.labels and own.labels]
+    for (first, a), (second, b) in itertools.pairwise(answering):
+        is_guessed = not (first.is_given or second.is_given)
+        if is_guessed and part.size >= FEWEST_DISAGREEMENTS and not ((a.codes == b.codes) & (a.codes >= 0)).any():
+            best = max(answering, key=lambda pair: np.count_nonzero(pair[1].codes == part.actual))[0]
+            raise part.table.error(
+                f"'{first.column}' and '{second.column}' never agree, like one model's first and second choice. Pass "
+                f"{setting('--predicted', best.column)}; if they are models, repeat that option for each."
+            )
+
+
+def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
+    rows = slice(None, None, len(sample.actual) // MOST_ROWS + 1 | 1)
+    if run.labels is not None:
+        answers = run.labels[rows]
+    else:  # a raw score gives no answers, so its upper half stands in for the positive ones
+        assert run.scores is not None
+        answers = ((run.scores[rows] > np.median(run.scores[rows])) == facing.positive).astype(np.int8)
+    size = len(facing.classes.names)
+    known = answers < size
+    keys = answers[known].astype(np.int64) * size + sample.actual[rows][known]
+    codes, cells = renumber(keys, size * size)
+    occupied = np.empty(cells, np.int64)
+    occupied[codes] = keys
+    counts = sums_by(codes, None if sample.count is None else sample.count[rows][known], cells)
+    return {divmod(key, size): count for key, count in zip(occupied.tolist(), counts.tolist(), strict=True)}
+
+
+def _check_coding(part: Part, model: Answers, table: Counts, classes: Classes) -> None:
+    """Answers that are clearly worse than chance, and good under other names, are coded in another way."""
+    cycles = [*_cycles(_best_matching(table, len(classes.names)))]
+    if any(_is_worse_than_chance(cycle, table, len(classes.names)) for cycle in cycles):
+        raise _miscoded(part, model, classes, table, [own for own in cycles if _gain(own, table) > 0])
+
+
+def _best_matching(table: Counts, size: int) -> dict[int, int]:
+    """Greedily, the fullest cell first. Classes that are left over keep their names where they can."""
+    matching: dict[int, int] = {}
+    taken: set[int] = set()
+    ordered = sorted(table, key=lambda cell: (-table[cell], cell[0] != cell[1]))
+    for answer, actual in [*ordered, *((code, code) for code in range(size))]:
+        if answer not in matching and actual not in taken:
+            matching[answer] = actual
+            taken.add(actual)
+    left = ([code for code in range(size) if code not in used] for used in (matching, taken))
+    return matching | dict(zip(*left, strict=True))
+
+
+def _cycles(matching: dict[int, int]) -> Iterator[Cycle]:
+    moved = {answer: actual for answer, actual in matching.items() if answer != actual}
+    while moved:
+        cycle, code = {}, next(iter(moved))
+        while code in moved:
+            cycle[code] = moved.pop(code)
+            code = cycle[code]
+        yield cycle
+
+
+def _gain(cycle: Cycle, table: Counts) -> float:
+    return sum(table.get((answer, actual), 0) - table.get((answer, answer), 0) for answer, actual in cycle.items())
+
+
+def _is_worse_than_chance(cycle: Cycle, table: Counts, size: int) -> bool:
+    """Among the cycle's own classes, by the variance of agreement between independent raters (Fleiss)."""
+    if _gain(cycle, table) < FEWEST_DISAGREEMENTS:
+        return False
+    place = {code: index for index, code in enumerate(cycle)}
+    own = np.array([(place[a], place[b], n) for (a, b), n in table.items() if a in place and b in place])
+    answers, actual, counts = own[:, 0].astype(np.intp), own[:, 1].astype(np.intp), own[:, 2]
+    total, right = counts.sum(), counts[answers == actual].sum()
+    said: Floats = sums_by(answers, counts, len(cycle)) / total
+    true: Floats = sums_by(actual, counts, len(cycle)) / total
+    chance = float((said * true).sum())
+    variance = (chance + chance**2 - float((said * true * (said + true)).sum())) / total
+    if variance < 1e-18 or _gain(cycle, table) < CLEAR_GAIN * total:
+        return False
+    p = math.erfc((chance - right / total) / math.sqrt(2 * variance)) / 2
+    return p * math.comb(size, 2) < UNLIKELY
+
+
+def _miscoded(part: Part, model: Answers, classes: Classes, table: Counts, cycles: list[Cycle]) -> InputError:
+    total, right = sum(table.values()), sum(n for (answer, actual), n in table.items() if answer == actual)
+    better, names = right + sum(_gain(cycle, table) for cycle in cycles), classes.names
+    if not model.labels and model.scores and (code := model.scores.stands_for) is not None:
+        return part.table.error(
+            f"read as a score for '{names[code]}', the score of {model.name} is clearly worse than guessing. If it is "
+            f"for the other class, pass {setting('--score-means', names[1 - code])}; if the model is that bad, "
+            f"{setting('--score-means', names[code])}."
+        )
+    pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
+    more = " and so on" if len(pairs) > MOST_PAIRS_SHOWN else ""
+    return part.table.error(
+        f"{model.name} is clearly worse than guessing on some classes, but gets {percent(better / total)} right in "
+        f"place of {percent(right / total)} if it codes them in another order. If it does, pass "
+        f"{setting('--answer-map', pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN]))}{more}; if the model is that bad, "
+        f"{setting('--answer-map', pairs_text([(pairs[0][0], pairs[0][0])]))}."
+    )

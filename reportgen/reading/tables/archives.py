@@ -1,0 +1,68 @@
+"""NumPy's files, and what a zip archive holds. Nothing is ever unpickled."""
+
+import io
+import re
+import zipfile
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.formatting import quoted
+from reportgen.reading.tables.memory import from_mapping, from_object
+from reportgen.reading.tables.table import Origin, Table
+from reportgen.reading.words import names
+
+NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
+PICKLE = re.compile(rb"\x80[\x02-\x05]")
+WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+
+
+def refusal_to_unpickle(origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.path} is a pickle, as torch.save writes, and opening one can run code. Save the arrays with "
+        'numpy.savez("m.npz", logits=logits.detach().float().cpu().numpy(), labels=labels.cpu().numpy()).'
+    )
+
+
+def from_npy(origin: Origin, data: bytes, bare_column: str) -> Table:
+    return from_object(origin, _load(origin, data), bare_column)
+
+
+def _load(origin: Origin, data: bytes) -> np.ndarray:
+    if _holds_objects(data):
+        raise InputError(
+            f"{origin.path} holds pickled objects, and opening those can run code. Save labels with .astype(str), "
+            "and scores with .astype(float)."
+        )
+    try:
+        array: np.ndarray = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # a damaged header raises whatever parsing it does
+        raise InputError(f"{origin.path} cannot be read: it may be damaged or cut short ({error}).") from None
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def _holds_objects(data: bytes) -> bool:
+    return b"'|O'" in data[: data.find(b"\n", 10)]
+
+
+def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
+    """The arrays of an .npz, or the content of the only file. None for a workbook."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        files = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
+        if WORKBOOK_PARTS & set(files):
+            return None
+        if any(name.endswith("/data.pkl") for name in files):
+            raise refusal_to_unpickle(origin)
+        if any(item.flag_bits & 1 for item in archive.infolist()):
+            raise InputError(f"{origin.path} needs a password. Unpack it first.")
+        if len(files) == 1 and not names.is_conventional(files[0].removesuffix(".npy") if ".npy" in files[0] else ""):
+            return archive.read(files[0])
+        if files and all(name.endswith(".npy") for name in files):
+            return _from_npz(origin, {name.removesuffix(".npy"): archive.read(name) for name in files})
+    raise InputError(f"{origin.path} is an archive of {quoted(files, 4) or 'nothing'}. Unpack it, and name the files.")
+
+
+def _from_npz(origin: Origin, stored: dict[str, bytes]) -> Table:
+    wanted = (name for name, data in stored.items() if names.is_conventional(name) or not _holds_objects(data))
+    arrays = {name: _load(origin, stored[name]) for name in wanted}
+    return from_mapping(origin, "NumPy archive", {name: array for name, array in arrays.items() if array.ndim})

@@ -1,0 +1,34 @@
+"""Every adapter, in the order tried. To support another tool, add a module and a line here."""
+
+from collections.abc import Callable
+
+from reportgen.options import ReadingOptions
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tools import grid, harness, markdown, one_hot, ranked, resamples, sas, spark, weka
+
+Adapter = Callable[[Table, ReadingOptions], Table | None]
+
+FOR_PREDICTIONS: tuple[Adapter, ...] = (
+    weka.adapt,
+    spark.adapt,
+    sas.adapt,
+    resamples.adapt,
+    harness.adapt,
+    ranked.adapt_ml_net,
+    ranked.adapt_pipeline,
+    ranked.adapt_lists,
+    one_hot.adapt,
+    grid.adapt,
+)
+FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, resamples.adapt, one_hot.adapt_truth_file)
+
+
+def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
+    for adapt in FOR_TRUTH if is_truth else FOR_PREDICTIONS:
+        table = adapt(table, options) or table
+    return table
+
+
+def as_delimited(text: bytes) -> bytes | None:
+    """A table that was laid out for the eye, with tabs between its cells."""
+    return weka.as_delimited(text) or markdown.as_delimited(text)

@@ -1,0 +1,191 @@
+"""A confusion grid, with or without totals and either way round, as a table of counts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Floats
+from reportgen.errors import InputError, setting
+from reportgen.options import ReadingOptions
+from reportgen.reading.tables.columnar import from_arrow
+from reportgen.reading.tables.table import SAMPLE_ROWS, Table
+from reportgen.reading.tables.values import Column, from_numpy, numbers, parse_nested, text_array
+from reportgen.reading.tables.views import Recast
+from reportgen.reading.words import names
+from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.names import Name
+from reportgen.reading.words.numbers import COMMA_THOUSANDS, as_written
+from reportgen.reading.words.spelling import loose_key, tidy
+
+ACTUAL, PREDICTED = "actual", "predicted"
+OPPOSITE = {ACTUAL: PREDICTED, PREDICTED: ACTUAL}
+TOTALS = {"total", "totals", "grandtotal", "sum", "all", "rowtotal", "columntotal", "gesamt", "summe", "totaal"}
+FIGURES = {"error", "rate", "classerror", "recall", "precision", "accuracy", "support", "f1"}  # in the margins
+MOST_MARGINS = 6
+_PREFIXED = re.compile(r"(?i)(actual|true|truth|observed|predicted|prediction|pred)[\s_:=.]+(.+)")
+
+
+@dataclass(frozen=True)
+class _Edge:
+    """The labels down the left side, or along the top."""
+
+    labels: list[str]
+    side: str | None = None
+    is_prefixed: bool = False
+
+    @classmethod
+    def of(cls, labels: list[str], side: str | None) -> "_Edge":
+        matches = [_PREFIXED.fullmatch(label) for label in labels]
+        pairs = list(zip(labels, matches, strict=True))
+        if not any(matches) or not all(match or squash(label) in TOTALS | FIGURES for label, match in pairs):
+            return cls(labels, side)
+        named = _side_of(next(filter(None, matches))[1])
+        return cls([match[2] if match else label for label, match in pairs], named, is_prefixed=True)
+
+    @property
+    def keys(self) -> list[str]:
+        return [loose_key(tidy(label)) for label in self.labels]
+
+    def places(self, words: set[str], are_among: bool) -> list[int]:
+        return [place for place, label in enumerate(self.labels) if (squash(label) in words) == are_among]
+
+
+@dataclass(frozen=True)
+class _Grid:
+    down: _Edge
+    across: _Edge
+    cells: list[list[str]]
+
+
+def adapt(table: Table, options: ReadingOptions) -> Table | None:
+    is_spoken_for = options.predicted or options.score or options.count or options.truth is not None
+    may_be_grid = not is_spoken_for and len(table.sample(table.columns[0])) <= len(table.columns) + MOST_MARGINS
+    if options.grid_rows and len(table.columns) == 1 and (grid := _bare(table)):
+        return _as_counts(table, grid, options.grid_rows)
+    if may_be_grid and table.has_header and _could_be_one(table) and (grid := _labelled(table)):
+        return _as_counts(table, grid, options.grid_rows)
+    if options.grid_rows and may_be_grid and (grid := _bare(table)):
+        return _as_counts(table, grid, options.grid_rows)
+    return None
+
+
+def _could_be_one(table: Table) -> bool:
+    """Spares a full read of a wide table of cases, whose first column repeats or names no column."""
+    first = table.sample(table.columns[0])
+    if len(first) < SAMPLE_ROWS // 25:
+        return True
+    down, across = _Edge.of(first, None).keys, _Edge.of(table.headings[1:], None).keys
+    return len(set(down)) == len(down) and 2 * len(set(down) & set(across)) > len(down)
+
+
+def _side_of(text: str) -> str | None:
+    """The side that a corner names first, as in "Actual ↓ Predicted →" or "true\\pred"."""
+    first = re.split(r"[\\/|↓→]|\s(?:vs|x|by)\b", text.strip(), maxsplit=1)[0]
+    for name in (first, *first.split()[:1]):
+        if names.is_actual(name) or squash(name) in ("act", "real", "from"):
+            return OPPOSITE[ACTUAL] if text.partition(first)[2].startswith("→") else ACTUAL
+        if names.parse(name) == Name(Kind.PREDICTION):
+            return OPPOSITE[PREDICTED] if text.partition(first)[2].startswith("→") else PREDICTED
+    return None
+
+
+def _caption(cells: list[str]) -> str | None:
+    """The side that a row or column names, if it holds nothing else."""
+    texts = set(cells) - {""}
+    return _side_of(texts.pop()) if len(texts) == 1 and len(cells) > 1 else None
+
+
+def _labelled(table: Table) -> _Grid | None:
+    rows = [[cell.strip() for cell in row] for row in [table.headings, *table.cells()]]
+    across = down = None
+    if len(rows) > 2 and (across := _caption(rows[0][1:])):
+        rows = [[rows[1][0] or rows[0][0], *rows[1][1:]], *rows[2:]]
+    if len(rows[0]) > 2 and (down := _caption([row[0] for row in rows[1:]])):
+        rows = [row[1:] for row in rows]
+    if len(rows) > 2 and not any(rows[1][1:]):  # pandas gives the rows' name a line of its own
+        across, rows = _side_of(rows[0][0]), [[rows[1][0], *rows[0][1:]], *rows[2:]]
+    (corner, *top), *body = rows
+    grid = _Grid(
+        _Edge.of([row[0] for row in body], down or _side_of(corner)), _Edge.of(top, across), [row[1:] for row in body]
+    )
+    return grid if _is_grid(grid) else None
+
+
+def _is_grid(grid: _Grid) -> bool:
+    rows, columns = (edge.places(TOTALS | FIGURES, are_among=False) for edge in (grid.down, grid.across))
+    down, across = [grid.down.keys[row] for row in rows], [grid.across.keys[column] for column in columns]
+    shared, cells = set(down) & set(across), [grid.cells[row][column] for row in rows for column in columns]
+    if (
+        len(set(down)) < len(down)
+        or len(down) < (2 if grid.across.side else 1)
+        or max(len(down), len(across)) < 2
+        or 2 * len(shared) <= min(len(down), len(across))
+    ):
+        return False
+    values = [as_written(re.sub(COMMA_THOUSANDS, "999", cell)) for cell in cells if cell]
+    if None in values:
+        return False
+    # `pred_a, pred_b` of no more than 1 are the scores of a few cases.
+    return grid.down.is_prefixed or not grid.across.is_prefixed or max(filter(None, values), default=0) > 1
+
+
+def _bare(table: Table) -> _Grid | None:
+    """A square of numbers with no labels, as scikit-learn gives it."""
+    cells = table.cells()
+    if len(table.columns) == 1:
+        cells = [list(map(str, row)) if isinstance(row := parse_nested(own), list) else [] for (own,) in cells]
+    elif table.has_header and len(cells) == len(table.columns) - 1:
+        cells = [table.headings, *cells]
+    if any(len(row) != len(cells) or None in map(as_written, row) for row in cells):
+        return None
+    edge = _Edge([str(place) for place in range(len(cells))])
+    return _Grid(edge, edge, cells)
+
+
+def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
+    rows, columns = (edge.places(TOTALS | FIGURES, are_among=False) for edge in (grid.down, grid.across))
+    counts = _counts(table, grid, rows, columns)
+    for margin in grid.down.places(TOTALS, are_among=True):
+        _check_totals(table, _counts(table, grid, [margin], columns)[0], counts.sum(axis=0))
+    for margin in grid.across.places(TOTALS, are_among=True):
+        _check_totals(table, _counts(table, grid, rows, [margin])[:, 0], counts.sum(axis=1))
+    side = given or grid.down.side or OPPOSITE.get(grid.across.side or "")
+    if side is None:
+        raise table.error(
+            "it is a confusion grid, and its corner does not say what the rows are. Pass "
+            f"{setting('--grid-rows', ACTUAL)} or {setting('--grid-rows', PREDICTED)}."
+        )
+    down, across = np.nonzero(counts)
+    filled = {
+        side: text_array(grid.down.labels[rows[place]] for place in down),
+        OPPOSITE[side]: text_array(grid.across.labels[columns[place]] for place in across),
+        "count": from_numpy(counts[down, across]),
+    }
+    form = f"{table.form}, a confusion grid with {side} classes as rows"
+    return Recast(from_arrow(table.origin, form, pa.table(filled)), count="count")
+
+
+def _counts(table: Table, grid: _Grid, rows: list[int], columns: list[int]) -> Floats:
+    cells = [grid.cells[row][column] or "0" for row in rows for column in columns]
+    refusal = table.error(
+        "it is laid out as a confusion grid, but holds more than whole numbers of cases. Give the counts, not "
+        "shares. If each row is one case, name its scores with --score."
+    )
+    try:
+        counts = numbers(Column(table, "", text_array(cells)), whole=True)
+    except InputError:
+        raise refusal from None
+    if not (counts >= 0).all() or (counts % 1).any() or "%" in "".join(cells):
+        raise refusal
+    return counts.reshape(len(rows), len(columns))
+
+
+def _check_totals(table: Table, stated: Floats, summed: Floats) -> None:
+    if not np.array_equal(stated, summed):
+        place = int((stated != summed).argmax())
+        raise table.error(
+            f"a total in its confusion grid is {stated[place]:,.0f}, but the cells add up to {summed[place]:,.0f}. "
+            "Correct the grid."
+        )

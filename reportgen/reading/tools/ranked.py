@@ -1,0 +1,137 @@
+"""Scores that come with their labels, usually the highest first: a place is a rank there, and not a class."""
+
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Codes, Floats
+from reportgen.options import ReadingOptions
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.values import (
+    Column,
+    as_objects,
+    as_text,
+    encode,
+    from_numpy,
+    is_list,
+    numbers,
+    parse_nested,
+    read_column,
+    read_columns,
+    to_numpy,
+)
+from reportgen.reading.tables.views import Recast
+from reportgen.reading.words import names
+from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words.names import Name
+
+ANSWER = "top label"
+FIRST_ROWS = 20
+_LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
+_SCORES = re.compile("(?i)score|prob|conf|logit|values")
+
+
+def adapt_ml_net(table: Table, _: ReadingOptions) -> Table | None:
+    """`#1 Score` is the score of `#1 Class`."""
+    pairs = ((f"#{rank} Class", f"#{rank} Score") for rank in itertools.count(1))
+    ranks = list(itertools.takewhile(lambda pair: set(pair) <= set(table.columns), pairs))
+    if not ranks:
+        return None
+    columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
+    labels = pa.chunked_array([chunk for name, _ in ranks for chunk in as_text(columns[name]).chunks])
+    scores = np.concatenate([numbers(columns[name]) for _, name in ranks])
+    size = len(scores) // len(ranks)
+    return _by_class(table, "Score", list(columns), labels, scores, np.tile(np.arange(size), len(ranks)), size)
+
+
+def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
+    """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]."""
+    for name, rows in _nested_columns(table).items():
+        if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
+            items, places, size = _flattened(read_column(table, name))
+            labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
+            return _by_class(table, name, [name], as_text(labels), numbers(scores), places, size)
+    return None
+
+
+def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
+    """Each row holds a list of labels, and a list of their scores."""
+    nested = _nested_columns(table)
+    for of_labels, of_scores in itertools.permutations(nested, 2):
+        has_truth = (
+            options.truth is not None or options.actual or any(map(names.is_actual, {*table.columns} - {of_labels}))
+        )
+        is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
+        if is_named and has_truth and _go_together(nested[of_labels], nested[of_scores]):
+            (labels, places, size), (scores, own, _) = (
+                _flattened(read_column(table, n)) for n in (of_labels, of_scores)
+            )
+            if not np.array_equal(places, own):
+                raise table.error(f"'{of_labels}' and '{of_scores}' differ in length. Give each label one score.")
+            texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
+            return _by_class(table, of_scores, [of_labels, of_scores], texts, values, places, size)
+    return None
+
+
+def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:
+    """The first rows of the columns that hold lists."""
+    samples = {name: table.sample(name)[:FIRST_ROWS] for name in table.columns if table.may_hold_words(name)}
+    lists = {name: [*filter(None, own)] for name, own in samples.items() if own and own[0].startswith("[")}
+    # One column of plain numbers is the usual case, and may be long.
+    if len(lists) < 2 and not any("label" in own[0] for own in lists.values()):
+        return {}
+    parsed = {name: list(map(parse_nested, own)) for name, own in lists.items()}
+    return {name: rows for name, rows in parsed.items() if all(isinstance(row, list) and row for row in rows)}
+
+
+def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
+    if [*map(len, labels)] != [*map(len, scores)] or not all(
+        type(item) in (int, str) for row in labels for item in row
+    ):
+        return False
+    are_numbers = all(type(item) in (int, float) for row in scores for item in row)
+    if not are_numbers or any(len(set(row)) < len(row) for row in labels):
+        return False
+    # Lists of 0 and 1 in no order of score are one-hot.
+    are_flags = all(set(row) <= {0, 1} for row in labels)
+    return not are_flags or all(row == sorted(row, reverse=True) for row in scores) or len({*map(tuple, labels)}) == 1
+
+
+def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
+    """The items of all the lists, each one's row, and the number of rows."""
+    try:
+        lists = column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))])
+        lengths = to_numpy(pc.list_value_length(lists).fill_null(0).cast(pa.int64()), np.int64)
+    except (pa.ArrowException, OverflowError):
+        raise column.error("holds lists of several kinds. Write every row as the first ones are.") from None
+    return pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths), len(lengths)
+
+
+def _by_class(
+    table: Table, name: str, used: list[str], labels: pa.ChunkedArray, scores: Floats, rows: Codes, size: int
+) -> Table:
+    """A score for each class where every row has them all, and otherwise the confidence in the top label."""
+    codes, distinct = encode(labels)
+    order = np.lexsort((-scores, rows))
+    top = order[np.append(True, np.diff(rows[order]) > 0)]
+    answers, confidence = np.full(size, len(distinct)), np.full(size, np.nan)
+    answers[rows[top]], confidence[rows[top]] = codes[top], scores[top]
+
+    stated = table.known.names.get(name) or names.parse(name)
+    kind = stated.kind if stated and stated.kind != Kind.PREDICTION else Kind.SCORE
+    made, orders = {name: from_numpy(confidence)}, {}
+    if len(distinct) > 1 and len(scores) == len(top) * len(distinct) and not labels.null_count:
+        matrix = np.full((size, len(distinct)), np.nan)
+        matrix[rows, codes] = scores
+        made[name] = pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))
+        orders[name] = distinct.to_pylist()
+    elif kind not in (Kind.LOGIT, Kind.LOG_PROBABILITY):
+        kind = Kind.CONFIDENCE
+    others = (names.parse(column) for column in table.columns if column not in used)
+    if Name(Kind.PREDICTION) not in others:
+        made[ANSWER] = pa.array([*distinct.to_pylist(), None]).take(from_numpy(answers))
+    return Recast(table, "", made, used, names={name: Name(kind), ANSWER: Name(Kind.PREDICTION)}, score_orders=orders)

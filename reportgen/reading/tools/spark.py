@@ -1,0 +1,104 @@
+"""Spark ML: its vectors, and the coding by frequency that StringIndexer gives the labels and the answers."""
+
+import json
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.options import ReadingOptions
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.values import as_text, encode, from_numpy, numbers, read_column, read_columns, to_numpy
+from reportgen.reading.tables.views import Recast
+from reportgen.reading.words import names
+from reportgen.reading.words.conventions import squash
+
+SCHEMA_KEY = b"org.apache.spark.sql.parquet.row.metadata"
+VECTOR_FIELDS = ("type", "size", "indices", "values")
+ANSWERS = "prediction"
+
+
+def adapt(table: Table, options: ReadingOptions) -> Table | None:
+    vectors = [name for name in _vectors(table) if names.parse(name) or name in options.score]
+    is_spark = SCHEMA_KEY in table.metadata or {"rawPrediction", "indexedLabel"} & set(table.columns)
+    if not (vectors or is_spark):
+        return None
+    fields = [f"{name}.{field}" for name in _vectors(table) for field in VECTOR_FIELDS]
+    table = Recast(table, "", {name: _dense(table, name) for name in vectors}, without=fields)
+    found = _label_index(table, options) if ANSWERS in table.columns else None
+    if found is None:
+        return table
+    index, labels = found
+    made = {name: _decoded(table, name, labels) for name in (index, ANSWERS)}
+    orders = dict.fromkeys(filter(names.parse, table.columns), labels)
+    return Recast(table, "Spark", made, actual=index, score_orders=orders)
+
+
+def _vectors(table: Table) -> list[str]:
+    stems, columns = (name.removesuffix(".values") for name in table.columns if name.endswith(".values")), table.columns
+    return [stem for stem in stems if all(f"{stem}.{field}" in columns for field in VECTOR_FIELDS)]
+
+
+def _dense(table: Table, name: str) -> pa.ChunkedArray | pa.Array:
+    """A sparse vector lists only the places that are not 0."""
+    parts = read_columns(table, {f"{name}.{field}": "text" for field in VECTOR_FIELDS[1:]})
+    size, indices, values = (part.values for part in parts.values())
+    if size.null_count == len(size):
+        return values
+    width, flat = pc.max(size).as_py(), to_numpy(pc.list_flatten(values).cast(pa.float64()), np.float64)
+    lengths = to_numpy(pc.list_value_length(values).fill_null(0).cast(pa.int64()), np.int64)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    places = np.arange(len(flat)) - (np.cumsum(lengths) - lengths)[rows]
+    places[size.is_valid().to_numpy()[rows]] = to_numpy(pc.list_flatten(indices).cast(pa.int64()), np.int64)
+    dense = np.zeros((len(lengths), width))
+    dense[rows, places] = flat
+    dense[values.is_null().to_numpy()] = np.nan
+    return pa.FixedSizeListArray.from_arrays(from_numpy(dense.ravel()), width)
+
+
+def _label_index(table: Table, options: ReadingOptions) -> tuple[str, list[str]] | None:
+    """The column of indexed labels, and the label of each index. Features are indexed too, so the name must fit."""
+    stated, given = _stated_labels(table), table.find(options.actual) if options.actual else None
+    sources = {column: _source_of(column, table) for column in table.columns}
+    for column, source in sources.items():
+        if source and (given in (column, source) or names.is_actual(source)):
+            labels = stated.get(column) or _paired_labels(table, column, source)
+            if labels:
+                return column, labels
+    return next(((name, own) for name, own in stated.items() if name == given or names.is_actual(name)), None)
+
+
+def _source_of(column: str, table: Table) -> str | None:
+    """`label` for `indexedLabel` or `label_index`."""
+    match = re.fullmatch(r"indexed(.+)|(.+?)(?:indexed|index|idx)", squash(column))
+    return table.find(match[1] or match[2]) if match else None
+
+
+def _stated_labels(table: Table) -> dict[str, list[str]]:
+    try:
+        fields = json.loads(table.metadata.get(SCHEMA_KEY, b'{"fields": []}'))["fields"]
+        found = {field["name"]: field["metadata"].get("ml_attr", {}).get("vals") for field in fields}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+    return {name: list(map(str, labels)) for name, labels in found.items() if labels and name != ANSWERS}
+
+
+def _paired_labels(table: Table, index: str, source: str) -> list[str] | None:
+    """Without the schema, as in a CSV: the label that stands beside each index."""
+    columns = read_columns(table, {index: "text", source: "text"})
+    (indexes, distinct), (codes, labels) = (encode(as_text(column)) for column in columns.values())
+    pairs = np.unique(np.stack([indexes, codes]), axis=1).T.tolist()
+    if not len(pairs) == len(distinct) == len(labels):
+        return None
+    by_index = {distinct[own].as_py().removesuffix(".0"): labels[code].as_py() for own, code in pairs}
+    if not all(text.isdecimal() and len(text) < 5 for text in by_index):
+        return None
+    return [by_index.get(str(place), f"class {place}") for place in range(max(map(int, by_index)) + 1)]
+
+
+def _decoded(table: Table, name: str, labels: list[str]) -> pa.Array:
+    """An index past the labels is for a class that the test set lacks."""
+    indexes, places = np.unique(numbers(read_column(table, name, "numbers")), return_inverse=True)
+    texts = ["" if np.isnan(i) else labels[int(i)] if 0 <= i < len(labels) else f"class {i:g}" for i in indexes]
+    return pa.array(texts).take(from_numpy(places))
