@@ -129,13 +129,12 @@ def load(path: StrPath) -> Report:
 @_naming_keywords()
 def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
     """How `compare` would read the sources: a subject, the decision and the options that change it."""
-    from reportgen.reading.read import read
-    from reportgen.reading.tables.sources import list_sources
+    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.read import explain
 
     refuse_unknown(options, ReadingOptions)
     reading = build(ReadingOptions, options)
-    test_set = read(list_sources(sources, reading.truth), reading)
-    return test_set.account + [("Note", note, "") for note in test_set.notes]
+    return explain(list_sources(sources, reading.truth), reading)
 
 
 def run_comparison(
@@ -148,8 +147,8 @@ def run_comparison(
     from reportgen.analysis.analyse import analyse
     from reportgen.analysis.decide.question import Question
     from reportgen.analysis.measure import mistakes
+    from reportgen.reading.formats.sources import is_path, list_sources
     from reportgen.reading.read import read
-    from reportgen.reading.tables.sources import is_path, list_sources
     from reportgen.rendering.formats import presenter
 
     reading, presentation = build(ReadingOptions, options), build(Presentation, options)
@@ -160,7 +159,9 @@ def run_comparison(
     )
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
     inputs = tuple(
-        Path(item).absolute() for item in (*(source.content for source in listed), reading.truth) if is_path(item)
+        Path(item).absolute()
+        for item in (*(own for source in listed for own in source.contents), reading.truth)
+        if is_path(item)
     )
     check_outputs(targets, inputs)
     if errors:

@@ -36,6 +36,12 @@ def sums_by(codes: Codes, values: Floats | None, size: int) -> Floats:
     return np.bincount(codes, values, minlength=size).astype(np.float64, copy=False)
 
 
+def rows_by_code(codes: Codes, size: int) -> list[Codes]:
+    """For each code below `size`, its rows in order."""
+    small = codes.astype(np.min_scalar_type(size), copy=False)  # NumPy sorts these by radix
+    return np.split(np.argsort(small, kind="stable"), np.cumsum(np.bincount(codes, minlength=size))[:-1])
+
+
 def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
     """Keys below `size` as consecutive codes in the same order, and how many codes there are."""
     if size > 4 * len(keys) + BLOCK:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from reportgen.formatting import counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.rows.parts import Answers, Part
+from reportgen.reading.tables.views import FILE
 
 Fact = tuple[str, str, str]
 
@@ -19,16 +20,44 @@ def _marked(texts: list[str], most: int = 6) -> str:
 def describe(whole: Assembled, classes: Classes, options: ReadingOptions) -> Iterator[Fact]:
     parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
-        file = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')})"
-        stacked = f", told apart by “{part.roles.model}”" if part.roles.model else ""
-        for model in part.answers:
-            text = f"{file}{stacked}. {_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
+        for model in part.answers if part.run == 0 else []:
+            text = f"{_source(part)}. {_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
             yield model.name, text, "--predicted, --score, --score-means, --raw-scores, --threshold"
     yield "Truth", _truth(whole.joins[0].parts), "--actual, --truth"
     yield "Classes", _classes(whole, parts, classes, options), "--classes, --positive, --label-map"
     yield from _kept(parts, options)
+    yield from _divided(parts)
     yield from _rows(whole.joins)
     yield from _design(options)
+
+
+def _source(part: Part) -> str:
+    text = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')}"
+    if part.divided and part.divided.runs > 1:
+        text += f" in each of {counted(part.divided.runs, 'run' if part.folds is None else 'repeat')}"
+    return f"{text}), told apart by “{part.roles.model}”" if part.roles.model else f"{text})"
+
+
+def _divided(parts: list[Part]) -> Iterator[Fact]:
+    for subject, has_folds in (("Runs", False), ("Folds", True)):
+        own = [part.divided for part in parts if part.divided and (part.folds is not None) == has_folds]
+        if own:
+            columns = [*dict.fromkeys(name for divided in own for name in divided.columns)]
+            by = listing(["file" if name == FILE else f"“{name}”" for name in columns])
+            what = "the folds of a cross-validation" if has_folds else "training runs"
+            yield subject, f"The parts by {by} are taken as {what}, since {own[0].reason}.", "--run, --fold, --pool"
+
+
+def reasons(whole: Assembled) -> Iterator[Fact]:
+    """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
+    parts = [part for joined in whole.joins for part in joined.parts if part.run == 0]
+    holder = next(part for part in parts if part.truth)
+    yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
+    for model in (model for part in parts for model in part.answers):
+        if model.scores and model.scores.reason:
+            yield f"Why this meaning for the score of {model.name}", f"Because {model.scores.reason}.", ""
+    if len(whole.joins[0].parts) > 1:
+        yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
 def _truth(parts: list[Part]) -> str:
@@ -113,7 +142,11 @@ def _scores(model: Answers, classes: Classes) -> str:
     return f"Score: {', '.join(filter(None, [columns, meaning, scores.how]))}."
 
 
-def unused_columns(parts: list[Part]) -> Iterator[str]:
+def notes(whole: Assembled) -> list[str]:
+    return [*_unused_columns([part for joined in whole.joins for part in joined.parts]), *whole.notes]
+
+
+def _unused_columns(parts: list[Part]) -> Iterator[str]:
     """Columns that a user may have expected to see compared."""
     for part in {id(part.table): part for part in parts}.values():
         used = {column for model in part.answers for column in model.columns.columns}

@@ -13,15 +13,16 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables import archives, parquet
-from reportgen.reading.tables.columnar import from_arrow
-from reportgen.reading.tables.delimited import DelimitedTable
-from reportgen.reading.tables.json_records import from_json
-from reportgen.reading.tables.memory import from_object
-from reportgen.reading.tables.sources import is_path
+from reportgen.reading.formats import archives, parquet
+from reportgen.reading.formats.columnar import from_arrow
+from reportgen.reading.formats.delimited import DelimitedTable
+from reportgen.reading.formats.json_records import from_json
+from reportgen.reading.formats.memory import from_object
+from reportgen.reading.formats.sources import Source, is_path
+from reportgen.reading.formats.text import as_utf8
+from reportgen.reading.formats.workbook import sheet_as_csv
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
-from reportgen.reading.tables.text import as_utf8
-from reportgen.reading.tables.workbook import sheet_as_csv
+from reportgen.reading.tables.views import Concatenated
 from reportgen.reading.tools import adapters
 from reportgen.reading.words.conventions import squash
 
@@ -29,6 +30,13 @@ GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"
 DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
+
+
+def open_source(source: Source, options: ReadingOptions) -> Table:
+    tables = [
+        open_table(content, origin, options) for content, origin in zip(source.contents, source.origins, strict=True)
+    ]
+    return tables[0] if len(tables) == 1 else Concatenated(tables, source.model, options.named_columns)
 
 
 def open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: bool = False) -> Table:

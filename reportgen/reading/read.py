@@ -8,14 +8,14 @@ from reportgen.reading.columns.guessing import guess_roles
 from reportgen.reading.columns.loading import load, scored_by
 from reportgen.reading.columns.planning import FilePlan, plan, with_scored_classes
 from reportgen.reading.columns.selecting import select
+from reportgen.reading.formats.sources import Source, origin_of
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
-from reportgen.reading.opening import open_table
-from reportgen.reading.rows.assembling import assemble
-from reportgen.reading.rows.decoding import decode, named_apart
+from reportgen.reading.opening import open_source, open_table
+from reportgen.reading.parts.decoding import decode, named_apart
+from reportgen.reading.parts.part import Part
+from reportgen.reading.rows.assembling import Assembled, assemble
 from reportgen.reading.rows.joining import join_parts
-from reportgen.reading.rows.parts import Part
-from reportgen.reading.tables.sources import Source, origin_of
 from reportgen.testset import TestSet
 
 
@@ -25,9 +25,20 @@ def read(sources: list[Source], options: ReadingOptions) -> TestSet:
     return test_set
 
 
-def _test_set(sources: list[Source], options: ReadingOptions) -> TestSet:
+def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact]:
+    """The report's account of the reading, with the reason for each guess and the notes."""
+    whole, classes = _assembled(sources, options)
+    notes = [("Note", note, "") for note in account.notes(whole)]
+    return [*account.describe(whole, classes, options), *account.reasons(whole), *notes]
+
+
+def _assembled(sources: list[Source], options: ReadingOptions) -> tuple[Assembled, Classes]:
     parts, classes = _decoded(sources, options)
-    whole = assemble(join_parts(parts, options), classes, options)
+    return assemble(join_parts(parts, options), classes, options), classes
+
+
+def _test_set(sources: list[Source], options: ReadingOptions) -> TestSet:
+    whole, classes = _assembled(sources, options)
     return TestSet(
         whole.facing.task,
         classes.names,
@@ -35,7 +46,7 @@ def _test_set(sources: list[Source], options: ReadingOptions) -> TestSet:
         whole.facing.positive,
         whole.samples,
         list(account.describe(whole, classes, options)),
-        [*account.unused_columns(parts), *whole.notes],
+        account.notes(whole),
     )
 
 
@@ -48,7 +59,7 @@ def _decoded(sources: list[Source], options: ReadingOptions) -> tuple[list[Part]
 
 def _planned(sources: list[Source], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """A truth file's plan comes first."""
-    tables = [open_table(source.content, source.origin, options) for source in sources]
+    tables = [open_source(source, options) for source in sources]
     if options.truth is not None:
         tables.insert(0, open_table(options.truth, origin_of(options.truth, "truth"), options, is_truth=True))
     files = [load(roles) for roles in guess_roles(select(tables, options), options)]

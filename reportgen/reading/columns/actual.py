@@ -125,14 +125,19 @@ def _by_elimination(truth: Roles, files: list[Roles], options: ReadingOptions) -
     others = [column for column in truth.free if id_rank(column) is None]
     if len(others) > 1 and not options.id and len(others) == len(truth.free) and is_unique(truth.table, others[0]):
         others = others[1:]  # an id of unknown name comes first
-    if len(others) > 1 and not truth.table.has_header:  # a column's name is only its place
-        answers = [text for column in files[0].table.columns for text in files[0].table.sample(column)]
-        others = overlapping(truth.table, [name for name in others if not is_unique(truth.table, name)], answers)
-        return Decision(others, "its values are the models' answers") if len(others) == 1 else None
+    if len(others) > 1 and not truth.table.has_header:
+        return _holding_the_answers(truth.table, others, files[0].table)
     shared = [column for column in others if all(roles.table.find(column) for roles in files)]
     if len(shared) == 1:
         return Decision(shared, "every file has a column of this name")
     return Decision(others, "the file has no other column that could") if len(others) == 1 else None
+
+
+def _holding_the_answers(truth: Table, columns: list[str], predictions: Table) -> Found:
+    """With no header, a column's name is only its place."""
+    answers = [text for column in predictions.columns for text in predictions.sample(column)]
+    found = overlapping(truth, [name for name in columns if not is_unique(truth, name)], answers)
+    return Decision(found, "its values are the models' answers") if len(found) == 1 else None
 
 
 def _with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:

@@ -1,13 +1,14 @@
 """The roles that the user named."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import refuse_number_as_header
 from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles
 from reportgen.reading.tables.table import Table
-from reportgen.reading.words import names
-from reportgen.reading.words.conventions import Kind
+from reportgen.reading.words import conventions, names
+from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
 
 
@@ -38,7 +39,7 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
         actual = _Lookup(table, truths or tables)(options.actual, "--actual")
         if actual is not None:
             refuse_number_as_header(table, actual)
-        return Roles(
+        roles = Roles(
             table,
             actual,
             actual_is_given=actual is not None,
@@ -53,8 +54,22 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
             ),
             candidates=_candidates(in_predictions, actual, options),
         )
+        given = in_predictions(options.run, "--run"), in_any(options.fold, "--fold")
+        return replace(roles, divisions=_divisions(roles, given, options))
 
     return roles_of(truths[0]) if truths else None, [roles_of(table) for table in tables]
+
+
+def _divisions(roles: Roles, given: tuple[str | None, ...], options: ReadingOptions) -> tuple[str, ...]:
+    """The usual names need no option. One that --by names is taken to describe the cases, unless it says "fold"."""
+    if options.pool:
+        if options.run or options.fold:
+            raise InputError("--pool takes the rows as one sample, so it cannot go with --run or --fold.")
+        return ()
+    sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
+    named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
+    known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
+    return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
 
 
 def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:

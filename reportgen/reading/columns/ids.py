@@ -83,6 +83,8 @@ def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Itera
 
 def _repeats_would_tell(option: _Option, roles: Roles) -> bool:
     """A repeated id is refused later, unless --group has explained it. Others may show stacking or padding."""
+    if roles.divisions and option.column != roles.extras.group:  # a case comes once in each run
+        return option.rank not in (Rank.SHARED, Rank.UNSHARED)
     if option.rank == Rank.LIKE_A_KEY:
         return roles.extras.group is None and is_unique(roles.table, option.column, all_but=0.25)
     return (roles.extras.group is None and option.is_named) or option.rank in (Rank.KEPT_INDEX, Rank.COUNTING_INDEX)

@@ -34,7 +34,7 @@ class Loaded:
 
 
 def load(roles: Roles) -> Loaded:
-    uses: dict[str, Use] = dict.fromkeys([*roles.model_like, *roles.split_like], "labels")
+    uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"

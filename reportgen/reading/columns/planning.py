@@ -8,8 +8,8 @@ from reportgen.reading.columns.contents import overlapping
 from reportgen.reading.columns.loading import Loaded, no_predictions
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.columns.score_sets import ScoreColumns, ScoreSets
+from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.tables.sources import check_model_count
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import read_columns
 from reportgen.reading.words.conventions import Kind

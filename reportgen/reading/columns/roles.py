@@ -51,6 +51,7 @@ class Roles:
     rivals: tuple[str, ...] = ()  # named like the truth too, and the same in their first rows
     id: ProposedId | None = None
     model: str | None = None
+    divisions: tuple[str, ...] = ()  # the columns of runs and folds
     extras: Extras = field(default_factory=Extras)
     candidates: tuple[Candidate, ...] = ()
     # These are loaded to be checked, and stay free.
@@ -76,7 +77,7 @@ class Roles:
     @property
     def free(self) -> list[str]:
         """Columns with no role yet."""
-        taken = {self.actual, self.id_column, self.model, *self.extras.columns}
+        taken = {self.actual, self.id_column, self.model, *self.divisions, *self.extras.columns}
         taken.update(item.column for item in self.candidates)
         return [column for column in self.table.columns if column not in taken]
 
@@ -88,7 +89,7 @@ class Roles:
     @property
     def described(self) -> list[str]:
         """The loaded columns that say something of a row besides its id, truth and answers."""
-        return [*self.extras.columns, *self.model_like, *self.split_like]
+        return [*self.extras.columns, *self.divisions, *self.model_like, *self.split_like]
 
     def name_of(self, column: str) -> Name | None:
         return self.table.known.names.get(column) or names.parse(column)

@@ -14,7 +14,7 @@ def model_like(roles: Roles) -> tuple[str, ...]:
 
 def split_like(roles: Roles) -> tuple[str, ...]:
     """By their names, or by first values such as `train`."""
-    columns, table = [*roles.free, *roles.extras.by.values()], roles.table
+    columns, table = [*roles.free, *roles.divisions, *roles.extras.by.values()], roles.table
     named = [column for column in columns if squash(column) in splits.NAMES or squash(column) in splits.FLAGS]
     worded = [column for column in columns if table.may_hold_words(column)]
     ends = worded if len(worded) <= MOST_COLUMNS else worded[: MOST_COLUMNS // 2] + worded[-MOST_COLUMNS // 2 :]

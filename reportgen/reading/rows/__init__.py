@@ -1,1 +1,1 @@
-"""Dividing, decoding and lining up the rows."""
+"""Dividing rows into runs and folds, and lining them up across files."""

@@ -8,13 +8,14 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
+from reportgen.reading.checks import fit
+from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.rows import fit, shared_columns
-from reportgen.reading.rows.facing import Facing, choose_task, thresholds_by_model
+from reportgen.reading.parts.facing import Facing, choose_task, thresholds_by_model
+from reportgen.reading.parts.others import NO_ANSWER, Others
+from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.joining import Join, is_sorted
-from reportgen.reading.rows.others import NO_ANSWER, Others
-from reportgen.reading.rows.splits import refuse_other_splits
 from reportgen.testset import Run, Sample
 
 UNCHECKED_ORDER = (
@@ -50,9 +51,10 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
         settled = gaps.settle(others.codes[NO_ANSWER])
         fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
-        samples.append(settled.sample)
+        samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs)))
         notes += settled.notes
-        if len(joined.parts) > 1 and not joined.on_id and is_sorted(sample.actual):
+        is_unchecked = len(joined.parts) > 1 and not (joined.on_id or joined.parts[0].is_unmatched)
+        if is_unchecked and is_sorted(sample.actual):
             notes.append(UNCHECKED_ORDER)
     _refuse_unlike_counts(joins, samples, len(classes.names))
     return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes)
@@ -63,6 +65,11 @@ def _runs(joined: Join, facing: Facing, others: Others, thresholds: dict[str, fl
         for model in part.answers:
             run = others.recoded(model, facing.run(model, thresholds.get(model.name)))
             yield run.rearranged(partial(joined.aligned, index))
+
+
+def _by_model(runs: list[Run]) -> list[Run]:
+    places = {name: place for place, name in enumerate(dict.fromkeys(run.name for run in runs))}
+    return sorted(runs, key=lambda run: places[run.name])
 
 
 def _refuse_unlike_counts(joins: list[Join], samples: list[Sample], classes: int) -> None:

@@ -10,8 +10,9 @@ from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError, setting
 from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.coding import MISSING
+from reportgen.reading.parts.keys import ABSENT
+from reportgen.reading.rows.folds import shared_folds
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.rows.keys import ABSENT
 from reportgen.testset import Run, Sample
 
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
@@ -89,23 +90,27 @@ class Gaps:
         return InputError(f"{where}: there is no {lack}{more}. {remedy}")
 
     def _notes_on_wrong(self) -> Iterator[str]:
-        for model in self.sample.runs:
-            if (rows := _unanswered(model)).any():
-                yield f"{model.name} gives no answer for {counted(self._cases(rows), 'case')}, counted as wrong."
-            elif (rows := _unscored(model)).any():
-                cases = counted(self._cases(rows), "case")
-                yield f"{model.name} gives no score for {cases}, so its scores are not used."
+        for name in dict.fromkeys(run.name for run in self.sample.runs):
+            runs = [run for run in self.sample.runs if run.name == name]
+            unanswered, unscored = (
+                sum(self._cases(rows) for rows in map(lack, runs) if rows.any()) for lack in (_unanswered, _unscored)
+            )
+            over = f" over its {len(runs)} runs" if len(runs) > 1 else ""
+            if unanswered:
+                yield f"{name} gives no answer for {counted(unanswered, 'case')}{over}, counted as wrong."
+            elif unscored:
+                yield f"{name} gives no score for {counted(unscored, 'case')}{over}, so its scores are not used."
 
     def _cases(self, rows: Mask) -> float:
         return float(rows.sum() if self.sample.count is None else np.nansum(self.sample.count[rows]))
 
     def _without(self, sample: Sample, unusable: Mask) -> Sample:
-        identify = self.joined.identifier()
-        if not unusable.any():
-            return replace(sample, identify=identify)
         if unusable.all():
             label = self.joined.parts[0].label
             raise InputError(f"{label}: no row is left that counts and that every model has answered.")
+        sample, identify = replace(sample, folds=shared_folds(self.joined, ~unusable)), self.joined.identifier()
+        if not unusable.any():
+            return replace(sample, identify=identify)
         rows = np.flatnonzero(~unusable)
         attributes = {name: replace(own, codes=own.codes[rows]) for name, own in sample.attributes.items()}
         return replace(sample.take(rows), attributes=attributes, identify=lambda picked: identify(rows[picked]))

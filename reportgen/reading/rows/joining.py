@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
-from reportgen.reading.rows.copies import without_copies
-from reportgen.reading.rows.keys import ABSENT, Keys
+from reportgen.reading.checks.copies import without_copies
+from reportgen.reading.checks.splits import refuse_other_splits
+from reportgen.reading.checks.stacking import refuse_stacking
+from reportgen.reading.parts.keys import ABSENT, Keys
+from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.matching import Matching, choose_matching
-from reportgen.reading.rows.parts import Part
-from reportgen.reading.rows.splits import refuse_other_splits
-from reportgen.reading.rows.stacking import refuse_stacking
+from reportgen.reading.rows.runs import divide, unmatched_repeats
 
 FEWEST_SORTED_ROWS = 4
 FEWEST_TO_DOUBT = 20
@@ -57,8 +59,10 @@ class Join:
 
     def identifier(self) -> Callable[[Codes], tuple[str, list[str]]]:
         """Gives a heading and the ids of joined rows, or their numbers. It keeps alive only the ids that it needs."""
+        if unmatched := next((part for part in self.parts if part.is_unmatched), None):
+            return partial(_refuse_to_identify, unmatched_repeats(unmatched, "--errors"))
         if not self.on_id:
-            places = self.parts[0].rows if self.parts[0].copies else None
+            places = self.parts[0].rows if self.parts[0].copies or self.parts[0].divided else None
             kept = self.parts[0].table.kept_rows
             return lambda rows: ("row", (_among(kept, _among(places, rows)) + 1).astype(str).tolist())
         heading = self.parts[0].roles.id_column or "id"
@@ -76,18 +80,23 @@ class Join:
         return identify
 
 
+def _refuse_to_identify(refusal: InputError, _: Codes) -> tuple[str, list[str]]:
+    raise refusal
+
+
 def _among(rows: Codes | None, picked: Codes) -> Codes:
     return picked if rows is None else rows[picked]
 
 
-def join_parts(parts: list[Part], options: ReadingOptions) -> list[Join]:
+def join_parts(whole: list[Part], options: ReadingOptions) -> list[Join]:
     """Count tables do not say which cases are the same, unless an id does; so each is then a join of its own."""
-    is_paired = not any(part.is_counted for part in parts) or bool(options.id) or options.truth is not None
+    is_paired = not any(part.is_counted for part in whole) or bool(options.id) or options.truth is not None
     try:
+        parts = [run for part in whole for run in divide(part, options)]
         return [_join(own, options) for own in ([parts] if is_paired else [[part] for part in parts])]
     except InputError:
         # Training rows also make ids repeat and sizes differ, and are then the cause to name.
-        for part in [] if options.pool else parts:
+        for part in [] if options.pool else whole:
             refuse_other_splits(part)
         raise
 

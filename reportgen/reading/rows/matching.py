@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.rows.keys import Keys
-from reportgen.reading.rows.parts import Part
+from reportgen.reading.parts.keys import Keys
+from reportgen.reading.parts.part import Part
 from reportgen.reading.rules import Decision, first_decision
 from reportgen.reading.tables.values import to_numpy
 from reportgen.reading.words import conventions

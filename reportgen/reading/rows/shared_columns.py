@@ -13,9 +13,9 @@ from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
+from reportgen.reading.parts.keys import ABSENT
+from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.rows.keys import ABSENT
-from reportgen.reading.rows.parts import Part
 from reportgen.reading.tables.values import Column, as_key, as_text, encode_together, numbers, to_mask
 from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute, Sample

@@ -1,1 +1,1 @@
-"""Sources and formats, each opened as a table of named columns."""
+"""A table of named columns, and its values as NumPy arrays."""

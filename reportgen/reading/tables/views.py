@@ -1,16 +1,23 @@
 """Tables made of other tables."""
 
+import bisect
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Codes
-from reportgen.reading.tables.table import SAMPLE_ROWS, Table, Use, first_rows
-from reportgen.reading.tables.values import from_numpy
+from reportgen.formatting import counted
+from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
+from reportgen.reading.tables.values import from_numpy, text_array
+from reportgen.reading.words import names
 
 FEWEST_IN_SAMPLE = 20
+FILE = "(file)"  # the column that tells the files of one model apart
 
 
 class _View(Table):
@@ -73,3 +80,66 @@ class Selected(_View):
 
     def where(self, row: int | None = None) -> str:
         return self.base.where(None if row is None else int(self._rows[row]))
+
+
+class Concatenated(_View):
+    """The files of one model, one after another."""
+
+    def __init__(self, tables: list[Table], model: str, named: Collection[str]) -> None:
+        first, self._tables, self._starts = tables[0], tables, [0]
+        for table in tables:
+            _refuse_unlike(first, table, named)
+            _refuse_unlike(table, first, named)
+        shared = [column for column in first.columns if all(column in table.columns for table in tables)]
+        super().__init__(first, [*shared, FILE], first.form)
+        self.origin = Origin(f"{model} ({counted(len(tables), 'file')})", counted(len(tables), "file"))
+        self.known = replace(first.known, divisions=(FILE, *first.known.divisions))
+        paths = [PurePath(table.origin.path).parts for table in tables]
+        above = sum(1 for _ in itertools.takewhile(lambda step: len(set(step)) == 1, zip(*paths, strict=False)))
+        self._names = ["/".join(path[above:]) for path in paths]
+
+    def _sample(self, column: str) -> list[str]:
+        if column == FILE:
+            return self._names[:1] * len(self.base.sample(self.base.columns[0]))
+        return self.base.sample(column)
+
+    def may_hold_words(self, column: str) -> bool:
+        return column == FILE or self.base.may_hold_words(column)
+
+    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+        own = {column: use for column, use in uses.items() if column != FILE} or {self.columns[0]: "text"}
+        parts = [table.read(own) for table in self._tables]
+        sizes = [len(next(iter(part.values()))) for part in parts]
+        self._starts = [0, *itertools.accumulate(sizes)]
+        files = from_numpy(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+        columns = {FILE: pa.chunked_array([pa.DictionaryArray.from_arrays(files, text_array(self._names).chunk(0))])}
+        for column in own:
+            try:
+                columns[column] = _chained([part[column] for part in parts])
+            except pa.ArrowException:
+                raise self.error(f"column '{column}' holds another kind of value in each. Save them alike.") from None
+        return {column: columns[column] for column in uses}
+
+    def where(self, row: int | None = None) -> str:
+        if row is None:
+            return self.origin.path
+        index = bisect.bisect_right(self._starts, row) - 1
+        return self._tables[index].where(row - self._starts[index])
+
+
+def _refuse_unlike(table: Table, other: Table, named: Collection[str]) -> None:
+    wanted = {table.find(name) for name in named}
+    for column in table.columns:
+        if column not in other.columns and (column in wanted or names.is_conventional(column)):
+            raise other.error(f"it lacks the column '{column}' of {table.origin.path}. Save one model's files alike.")
+    if table.known.score_orders != other.known.score_orders:
+        raise other.error(f"it scores other classes than {table.origin.path} does. Save one model's files alike.")
+
+
+def _chained(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    kinds = {part.type for part in parts}
+    if len(kinds) > 1:
+        are_numbers = all(pa.types.is_floating(kind) for kind in kinds)
+        kind = pa.float64() if are_numbers else pa.list_(pa.float64()) if parts[0].type.num_fields else pa.string()
+        parts = [part.cast(kind) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

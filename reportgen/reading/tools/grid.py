@@ -9,7 +9,7 @@ import pyarrow as pa
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.columnar import from_arrow
+from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.tables.table import SAMPLE_ROWS, Table
 from reportgen.reading.tables.values import Column, from_numpy, numbers, parse_nested, text_array
 from reportgen.reading.tables.views import Recast

@@ -2,7 +2,7 @@
 
 import re
 
-from reportgen.reading.tables.text import with_plain_breaks
+from reportgen.reading.formats.text import with_plain_breaks
 
 _RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
 FIRST_BYTES = 1 << 14

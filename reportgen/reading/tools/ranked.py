@@ -116,6 +116,8 @@ def _by_class(
 ) -> Table:
     """A score for each class where every row has them all, and otherwise the confidence in the top label."""
     codes, distinct = encode(labels)
+    in_order = to_numpy(pc.sort_indices(distinct), np.uint64)  # so that every file lists the classes alike
+    codes, distinct = np.append(np.argsort(in_order), len(distinct))[codes], distinct.take(from_numpy(in_order))
     order = np.lexsort((-scores, rows))
     top = order[np.append(True, np.diff(rows[order]) > 0)]
     answers, confidence = np.full(size, len(distinct)), np.full(size, np.nan)

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.options import ReadingOptions
+from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.text import with_plain_breaks
 from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, read_columns
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words.conventions import Kind

@@ -10,7 +10,8 @@ _SPLITS = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "devel", "calib", "calibration"], VALIDATION),
     **dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", "oot", "outofsample"], TEST),
 }
-NAMES = {"split", "set", "subset", "partition", "phase", "stage", "datasplit", "dataset", "role"}
+NAMES = {"split", "set", "subset", "partition", "phase", "stage", "datasplit", "cvsplit", "dataset", "role"}
+NUMBERED = {"split", "cvsplit", "datasplit"}  # with numbers, they may be folds or training and test rows
 # Columns of true and false, with the value of the test rows.
 FLAGS = {
     **dict.fromkeys(["istrain", "istraining", "intrain", "train", "training", "trainmask"], "0"),

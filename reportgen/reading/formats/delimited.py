@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
-from reportgen.reading.tables.header import fault_in_last_row, find_head, unquoted
-from reportgen.reading.tables.records import DELIMITERS, Dialect, Fault, records
+from reportgen.reading.formats.header import fault_in_last_row, find_head, unquoted
+from reportgen.reading.formats.records import DELIMITERS, Dialect, Fault, records
+from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import Origin, Table, Use, arrow_buffer
-from reportgen.reading.tables.text import with_plain_breaks
 from reportgen.reading.words.numbers import INTEGER, has_decimal_comma
 
 TAIL_BYTES = 1 << 19

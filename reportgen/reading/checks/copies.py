@@ -15,8 +15,8 @@ from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import is_unique
 from reportgen.reading.columns.ids import id_rank
-from reportgen.reading.rows.keys import Keys
-from reportgen.reading.rows.parts import Part
+from reportgen.reading.parts.keys import Keys
+from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import as_text, encode, from_numpy, read_column
 

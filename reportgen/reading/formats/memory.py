@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.tables.columnar import ColumnarTable, from_arrow, is_arrow_table
+from reportgen.reading.formats.columnar import ColumnarTable, from_arrow, is_arrow_table
 from reportgen.reading.tables.table import Origin, Table
 from reportgen.reading.tables.values import from_numpy
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.reading.labels.coding import MISSING, code_table
-from reportgen.reading.rows.parts import Answers
+from reportgen.reading.parts.part import Answers
 from reportgen.testset import Run
 
 NO_ANSWER = "(no answer)"

@@ -10,7 +10,7 @@ from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import MISSING
-from reportgen.reading.rows.parts import Answers
+from reportgen.reading.parts.part import Answers
 from reportgen.reading.scores.scale import Scores
 from reportgen.testset import Run, cut_point, top_choice
 

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.arrays import Codes, Mask
 from reportgen.errors import setting
 from reportgen.formatting import quoted
-from reportgen.reading.rows.parts import Part
+from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import Column, encode
 from reportgen.reading.words import splits
@@ -19,8 +19,17 @@ def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) ->
         codes, distinct = encode(part.columns[name].values)
         rows = np.bincount(part.own(codes)[used], minlength=len(distinct))
         values = [tidy(text) for text, number in zip(as_sample(distinct), rows, strict=False) if number]
+        if squash(name) in splits.NUMBERED and name not in part.roles.divisions and _are_numbers(values, part, name):
+            raise part.columns[name].error(
+                f"holds {quoted(values)}. If these are folds, pass {setting('--fold', name)}. If they stand for "
+                "training and test rows, keep the test rows with --where; if they only describe the cases, pass --pool."
+            )
         if len(values) > 1 and (test := _test_value(part, name, values)) is not None:
             raise _refusal(part.columns[name], values, test)
+
+
+def _are_numbers(values: list[str], part: Part, name: str) -> bool:
+    return len(values) > 1 and all(map(str.isdecimal, values)) and name not in part.roles.extras.by.values()
 
 
 def _test_value(part: Part, name: str, values: list[str]) -> str | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.tables.columnar import ColumnarTable
+from reportgen.reading.formats.columnar import ColumnarTable
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.words.splits import splits_in_name
 

@@ -12,8 +12,8 @@ from reportgen.formatting import percent, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.actual import other_label_columns
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.rows.facing import Facing
-from reportgen.reading.rows.parts import Answers, Part
+from reportgen.reading.parts.facing import Facing
+from reportgen.reading.parts.part import Answers, Part
 from reportgen.testset import Run, Sample
 
 FEWEST_ROWS_TO_DOUBT = 30

@@ -13,6 +13,7 @@ from reportgen.reading.labels.coding import Coded
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column
+from reportgen.testset import pick
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,16 @@ class Answers:
 
 
 @dataclass(frozen=True)
+class Divided:
+    """How a part came to be one run of several, or to have folds."""
+
+    columns: list[str]
+    run: int
+    runs: int
+    reason: str
+
+
+@dataclass(frozen=True)
 class Part:
     roles: Roles
     size: int
@@ -40,6 +51,13 @@ class Part:
     truth: Coded | None
     answers: list[Answers]
     copies: int = 0  # rows that were left out as such
+    divided: Divided | None = None
+    folds: Codes | None = None
+    is_unmatched: bool = False  # a repeat whose rows are lined up with the others' by class alone
+
+    @property
+    def run(self) -> int:
+        return self.divided.run if self.divided else 0
 
     @property
     def table(self) -> Table:
@@ -69,11 +87,15 @@ class Part:
 
     def take(self, rows: Codes) -> "Part":
         answers, truth = [model.take(rows) for model in self.answers], self.truth and self.truth.take(rows)
-        return replace(self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers)
+        return replace(
+            self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers, folds=pick(self.folds, rows)
+        )
 
     def place(self, row: int) -> str:
         return self.table.where(self.table_row(row))
 
     @property
     def label(self) -> str:
-        return self.table.where() + (f" (model {self.answers[0].name})" if self.roles.model else "")
+        model = [f"model {self.answers[0].name}"] if self.roles.model else []
+        run = [f"run {self.run + 1} of {self.divided.runs}"] if self.divided and self.divided.runs > 1 else []
+        return self.table.where() + (f" ({', '.join(model + run)})" if model or run else "")

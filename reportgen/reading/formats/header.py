@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from reportgen.reading.tables.records import DELIMITERS, Audit, Dialect, Record, records
+from reportgen.reading.formats.records import DELIMITERS, Audit, Dialect, Record, records
 from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import squash

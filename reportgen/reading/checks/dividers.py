@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.reading.rows.parts import Part
-from reportgen.reading.rows.repeats import MOST_PARTS
+from reportgen.reading.checks.repeats import MOST_PARTS
+from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import encode, read_columns
 from reportgen.reading.words import conventions
@@ -18,7 +18,7 @@ MOST_COLUMNS = 30  # to try; a file may hold thousands of features
 FEWEST_ROWS = 20  # in each share, for equal class counts to mean anything
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Divider:
     name: str
     values: list[str]

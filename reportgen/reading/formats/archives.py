@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.tables.memory import from_mapping, from_object
+from reportgen.reading.formats.memory import from_mapping, from_object
 from reportgen.reading.tables.table import Origin, Table
 from reportgen.reading.words import names
 

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.reading.tables.columnar import from_arrow
-from reportgen.reading.tables.memory import from_mapping
+from reportgen.reading.formats.columnar import from_arrow
+from reportgen.reading.formats.memory import from_mapping
+from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, arrow_buffer
-from reportgen.reading.tables.text import with_plain_breaks
 
 DEEPEST = 6  # levels of nesting that become columns
 FEW_KEYS = 100  # a field with more keys than this, most of which most records lack, holds data and not columns

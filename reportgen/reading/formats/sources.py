@@ -1,6 +1,8 @@
 """The sources that a user gave, and the names of their models."""
 
+import glob
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,18 +11,24 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
-from reportgen.reading.tables.columnar import is_arrow_table
-from reportgen.reading.tables.memory import is_prediction_output, is_records, is_single
+from reportgen.reading.formats.columnar import is_arrow_table
+from reportgen.reading.formats.memory import is_prediction_output, is_records, is_single
 from reportgen.reading.tables.table import Origin
+from reportgen.reading.words.spelling import natural_order
 
 MOST_MODELS = 50
 
 
 @dataclass(frozen=True)
 class Source:
-    content: Any
     model: str
-    origin: Origin
+    contents: list[Any]  # several for the runs or folds of one model
+
+    @property
+    def origins(self) -> list[Origin]:
+        if len(self.contents) == 1:
+            return [origin_of(self.contents[0], self.model)]
+        return [origin_of(content, f"{self.model} {number}") for number, content in enumerate(self.contents, 1)]
 
 
 def is_path(source: Any) -> bool:
@@ -39,17 +47,43 @@ def list_sources(given: Any, truth: Any) -> list[Source]:
     pairs = _named_contents(given, truth)
     if not pairs:
         raise InputError("There is nothing to compare. Give one or more prediction files.")
-    check_model_count(len(pairs))
     defaults = _default_names([None if name else content for name, content in pairs])
-    models = [printable(name or default).strip() for (name, _), default in zip(pairs, defaults, strict=True)]
-    return [
-        Source(content, model, origin_of(content, model)) for (_, content), model in zip(pairs, models, strict=True)
-    ]
+    sources: dict[str | int, Source] = {}
+    for place, ((name, content), default) in enumerate(zip(pairs, defaults, strict=True)):
+        model = printable(name or default).strip()
+        earlier = sources.get(model) if name else None
+        contents = [*(earlier.contents if earlier else []), *(_several(content) if name else [content])]
+        sources[model if name else place] = Source(model, contents)
+    check_model_count(len(sources))
+    for source in sources.values():
+        paths = Counter(os.path.realpath(content) for content in source.contents if is_path(content))
+        if paths and max(paths.values()) > 1:
+            raise InputError(
+                f"{source.model} is given the same file twice, which would count as two runs. Give it once."
+            )
+    return list(sources.values())
+
+
+def _several(content: Any) -> list[Any]:
+    """A model's runs or folds: a pattern such as runs/*.csv, or a list of sources."""
+    if is_path(content) and not os.path.lexists(content) and re.search(r"[*?\[]", os.fspath(content)):
+        return sorted(glob.glob(os.fspath(content), recursive=True), key=natural_order) or [content]  # noqa: PTH207
+    return list(content) if _are_sources(content) else [content]
+
+
+def _are_sources(content: Any) -> bool:
+    """A list of texts is one model's labels, unless they name files."""
+    if not isinstance(content, list | tuple) or not content or _is_table(content):
+        return False
+    first = content[0]
+    return os.path.isfile(first) and bool(Path(first).suffix) if isinstance(first, str) else _is_table(first)  # noqa: PTH113
 
 
 def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
     # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
-    if isinstance(given, Mapping) and (any(map(_is_table, given.values())) or not (truth is None or _is_table(truth))):
+    if isinstance(given, Mapping) and (
+        any(_is_table(own) or _are_sources(own) for own in given.values()) or not (truth is None or _is_table(truth))
+    ):
         return [(str(name), content) for name, content in given.items()]
     if _is_table(given) or hasattr(given, "dtype") or not isinstance(given, Iterable):
         return [_split_name(given)]

@@ -5,13 +5,15 @@ import numpy as np
 from reportgen.arrays import Codes
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
-from reportgen.reading.rows.dividers import Divider, into_equal_shares, separating
-from reportgen.reading.rows.keys import Keys
-from reportgen.reading.rows.parts import Part
-from reportgen.reading.rows.repeats import find_repeats
-from reportgen.reading.tables.sources import MOST_MODELS
+from reportgen.reading.checks.dividers import Divider, into_equal_shares, separating
+from reportgen.reading.checks.repeats import find_repeats
+from reportgen.reading.formats.sources import MOST_MODELS
+from reportgen.reading.parts.keys import Keys
+from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import encode
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import squash
 
 FEWEST_TO_DOUBT = 40  # rows
 
@@ -30,7 +32,9 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
         if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(part, part.actual):
             cleared.append(part.actual)
         is_grouped = part.roles.extras.group is not None
-        if not (part.roles.has_certain_id or is_grouped) and (divider := into_equal_shares(part)):
+        if not (part.roles.has_certain_id or is_grouped or part.folds is not None) and (
+            divider := into_equal_shares(part)
+        ):
             _refuse_unless_described(part, [divider])
 
 
@@ -62,7 +66,10 @@ def _check_truth(part: Part, truth: Codes) -> bool:
     is_grouped = part.roles.extras.group is not None
     if is_grouped and repeats.are_adjacent:
         return True
-    if dividers := separating(part, repeats.cases):
+    cases = repeats.cases if part.folds is None else repeats.cases * (int(part.folds.max()) + 1) + part.folds
+    if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
+        return True
+    if dividers := separating(part, cases):
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
         raise InputError(
@@ -74,8 +81,17 @@ def _check_truth(part: Part, truth: Codes) -> bool:
 
 
 def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
-    if not {divider.name for divider in dividers} <= set(part.roles.extras.by.values()):
+    if not _are_described(part, dividers):
         raise _name_the_column(part, dividers, ids_repeat=False)
+
+
+def _are_described(part: Part, dividers: list[Divider]) -> bool:
+    return all(own.name in part.roles.extras.by.values() and not _is_a_seed(own) for own in dividers)
+
+
+def _is_a_seed(divider: Divider) -> bool:
+    """Slicing by it is no reason to pool its runs."""
+    return squash(divider.name) in conventions.RUN
 
 
 def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> InputError:
@@ -83,7 +99,7 @@ def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> I
     compare = " ".join(
         [*(setting("--where", f"{own.name}={own.values[0]}") for own in fixed), setting("--model-column", last.name)]
     )
-    described = " ".join(setting("--by", own.name) for own in dividers)
+    described = "--pool" if any(map(_is_a_seed, dividers)) else " ".join(setting("--by", own.name) for own in dividers)
     if ids_repeat and part.roles.has_certain_id and part.ids:
         described += " " + setting("--group", part.ids.name)
     together = f" with {quoted(own.name for own in fixed)}" if fixed else ""
@@ -99,7 +115,7 @@ def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> Inp
     is_earlier = rows[codes] != np.arange(len(codes))
     are_many = 4 * is_earlier.sum() >= part.size
     dividers = separating(part, codes) if are_many and not is_pooled else []
-    if dividers and not {own.name for own in dividers} <= set(part.roles.extras.by.values()):
+    if dividers and not _are_described(part, dividers):
         return _name_the_column(part, dividers, ids_repeat=True)
     first = int(is_earlier.argmax())
     stacked = "If models or runs are stacked, add a column that tells them apart, for --model-column or --run."

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Codes
-from reportgen.reading.rows.parts import Part
+from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.values import Column, as_key, encode_together, from_numpy, to_mask, to_numpy
 
 ABSENT = -1

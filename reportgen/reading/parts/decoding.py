@@ -14,13 +14,13 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.loading import Loaded
 from reportgen.reading.columns.planning import FilePlan, ModelColumns
 from reportgen.reading.columns.score_sets import ScoreColumns
+from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import answer_codes, truth_codes
-from reportgen.reading.rows.parts import Answers, Part
+from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.scores.lone import LoneScore
 from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
 from reportgen.reading.scores.scale import Scores
-from reportgen.reading.tables.sources import check_model_count
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, numbers
 
 MOST_CHECKED = 1_000_000  # scores, from evenly spread rows

@@ -8,7 +8,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.tables.header import MOST_LINES_ABOVE
+from reportgen.reading.formats.header import MOST_LINES_ABOVE
 from reportgen.reading.tables.table import Origin
 from reportgen.reading.words import names
 from reportgen.reading.words.conventions import squash

@@ -1,0 +1,1 @@
+"""The checks on rows, structure and fit, which hold whatever the layout."""

@@ -1,0 +1,1 @@
+"""Sources and formats, each opened as a table."""

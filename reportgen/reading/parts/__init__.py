@@ -1,0 +1,1 @@
+"""Each file's rows as codes and scores."""

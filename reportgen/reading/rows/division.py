@@ -1,0 +1,187 @@
+"""Whether the columns that divide a part mark training runs or folds. The cases decide that, not the names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Codes, renumber
+from reportgen.errors import InputError, setting
+from reportgen.formatting import quoted
+from reportgen.reading.checks.dividers import Divider
+from reportgen.reading.parts.keys import Keys
+from reportgen.reading.parts.part import Part
+from reportgen.reading.rules import Decision, first_decision
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import squash
+
+NEARLY_ALL = 0.75  # of the cases: a run may lack some, which --missing then settles
+TELLING_CHANGES = 12
+
+
+@dataclass(frozen=True)
+class Division:
+    runs: Codes  # each row's run; under cross-validation, its repeat
+    folds: Codes | None = None
+    keeps_ids: bool = True
+
+
+Found = Decision[Division] | None
+
+
+@dataclass(frozen=True)
+class _Clues:
+    part: Part
+    columns: list[Divider]
+    of_folds: list[Divider]  # those whose name says so
+
+    @cached_property
+    def cells(self) -> Codes:
+        return combined(self.columns, self.part.size)
+
+    @cached_property
+    def sizes(self) -> Codes:
+        return np.bincount(self.cells)
+
+    @cached_property
+    def cases(self) -> Codes | None:
+        """The ids from 0 up, unless they only number the rows, or give one case several truths."""
+        part = self.part
+        if part.ids is None or part.roles.id_column == part.roles.extras.group:
+            return None
+        keys = Keys([part])
+        codes, last = keys.codes[0], keys.rows[0][keys.codes[0]]
+        if part.actual is not None and not np.array_equal(part.actual[last], part.actual):
+            return None
+        in_cells = codes[np.argsort(self.cells, kind="stable")]
+        restarts = np.count_nonzero(np.diff(in_cells) != 1) <= len(self.sizes) - 1
+        is_index = squash(part.roles.id_column or "") in conventions.INDEX
+        if (is_index and restarts) or (not self.of_folds and self.truths_are_alike and not keys.repeat[0]):
+            return None
+        return renumber(codes, len(keys.rows[0]))[0]
+
+    @cached_property
+    def first_truth(self) -> Codes | None:
+        return None if self.part.actual is None else self.part.actual[self.cells == 0]
+
+    @cached_property
+    def truths_are_alike(self) -> bool:
+        """Whether every cell lists the same actual labels in the same order."""
+        if self.part.actual is None or self.sizes.min() < self.sizes.max():
+            return False
+        in_cells = self.part.actual[np.argsort(self.cells, kind="stable")].reshape(len(self.sizes), -1)
+        return bool((in_cells == in_cells[0]).all())
+
+    def covers_the_cases(self, parts: Codes, share: float) -> bool:
+        assert self.cases is not None
+        cases = int(self.cases.max()) + 1
+        codes, pairs = renumber(parts.astype(np.int64) * cases + self.cases, (int(parts.max()) + 1) * cases)
+        owner = np.empty(pairs, np.intp)
+        owner[codes] = parts
+        return bool(np.bincount(owner).min() >= share * cases)
+
+
+def combined(columns: list[Divider], size: int) -> Codes:
+    codes: Codes = np.zeros(size, np.int64)
+    for column in columns:
+        width = len(column.values)
+        codes = renumber(codes.astype(np.int64) * width + column.codes, (int(codes.max()) + 1) * width)[0]
+    return codes
+
+
+def _is_a_function(codes: Codes, of: Codes) -> bool:
+    values = np.empty(int(of.max()) + 1, codes.dtype)
+    values[of] = codes
+    return np.array_equal(values[of], codes)
+
+
+def _same_ids(clues: _Clues) -> Found:
+    if clues.cases is not None and clues.covers_the_cases(clues.cells, NEARLY_ALL):
+        return Decision(Division(clues.cells), "each holds the same ids")
+    return None
+
+
+def _same_irregular_truth(clues: _Clues) -> Found:
+    """Stratified folds that are sorted by class have alike truths too, but not with many changes in no pattern."""
+    if not clues.truths_are_alike or clues.first_truth is None:
+        return None
+    lengths = np.diff(np.flatnonzero(np.diff(clues.first_truth)))
+    if len(lengths) >= max(TELLING_CHANGES, 2 * len(np.unique(clues.first_truth))) and lengths.min() < lengths.max():
+        return Decision(Division(clues.cells, keeps_ids=False), "each has the same actual labels in the same order")
+    return None
+
+
+def _disjoint_ids(clues: _Clues) -> Found:
+    if clues.cases is not None and _is_a_function(clues.cells, of=clues.cases):
+        return Decision(Division(np.zeros_like(clues.cells), clues.cells), "no id is in two of them")
+    return None
+
+
+def _ids_once_in_each_repeat(clues: _Clues) -> Found:
+    if clues.cases is None:
+        return None
+    for repeats in _possible_repeats(clues, clues.cases):
+        pairs = renumber(repeats.astype(np.int64) * clues.part.size + clues.cases, clues.part.size**2)[0]
+        is_partition = _is_a_function(repeats, of=clues.cells) and _is_a_function(clues.cells, of=pairs)
+        if is_partition and clues.covers_the_cases(repeats, 0.95):
+            return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
+    raise _overlapping(clues)
+
+
+def _overlapping(clues: _Clues) -> InputError:
+    return InputError(
+        f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} share some cases and not "
+        "others, as bootstrap resamples or random splits do, and no sound test is offered for those. Use "
+        f"cross-validation, or keep one part, as with {_first_part(clues)}."
+    )
+
+
+def _possible_repeats(clues: _Clues, cases: Codes) -> Iterator[Codes]:
+    """By the columns; by a value such as `Fold1.Rep2`; by how often a case has come before."""
+    yield combined([own for own in clues.columns if own not in clues.of_folds], clues.part.size)
+    for column in clues.columns:
+        yield column.codes
+        numbers = [re.search(r"(?i)rep\D*(\d+)", value) for value in column.values]
+        if all(numbers):
+            yield np.unique([int(match[1]) for match in numbers if match], return_inverse=True)[1][column.codes]
+    order = np.lexsort((clues.cells, cases))
+    before = np.empty_like(order)
+    before[order] = np.arange(len(order)) - np.searchsorted(cases[order], cases[order])
+    yield before
+
+
+def _named_as_runs(clues: _Clues) -> Found:
+    if clues.of_folds:
+        return None
+    if clues.truths_are_alike or (clues.part.actual is None and clues.sizes.min() == clues.sizes.max()):
+        return Decision(Division(clues.cells, keeps_ids=False), "each has as many rows, and their name says so")
+    last = clues.columns[-1]
+    raise InputError(
+        f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} do not list the same cases in "
+        "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
+        f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, --pool."
+    )
+
+
+def _named_as_folds(clues: _Clues) -> Decision[Division]:
+    if any(re.fullmatch(r"(?i)(?:resample|boot(?:strap)?)\d+", own.values[0]) for own in clues.of_folds):
+        raise _overlapping(clues)
+    folds = combined(clues.of_folds, clues.part.size)
+    # A seed for each fold makes no repeats.
+    of_repeats = [own for own in clues.columns if not _is_a_function(own.codes, of=folds)]
+    repeats = combined(of_repeats, clues.part.size)
+    return Decision(Division(repeats, clues.cells, keeps_ids=not of_repeats), "their name says so")
+
+
+RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)
+
+
+def find_division(part: Part, columns: list[Divider], of_folds: list[Divider]) -> Decision[Division]:
+    clues = _Clues(part, columns, of_folds)
+    return first_decision(RULES, clues) or _named_as_folds(clues)
+
+
+def _first_part(clues: _Clues) -> str:
+    return " ".join(setting("--where", f"{own.name}={own.values[own.codes[0]]}") for own in clues.columns)
