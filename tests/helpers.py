@@ -8,6 +8,8 @@ import pandas as pd
 import pypdf
 import pypdfium2
 import pytest
+from scipy import special
+from sklearn import metrics
 
 import reportgen
 
@@ -110,3 +112,30 @@ def odd_report(classes):
     return reportgen.compare(
         dict(zip(ODD[-4:] if len(classes) == 2 else ODD[:4], map(named, frames.values()), strict=True))
     )
+
+
+ANIMALS = np.array(["ant", "cat", "dog", "eel"])
+
+
+def one_model(seed=0, classes=3, rows=150):
+    """A frame of the truth and a fair model's answers, and the model's probabilities."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 20)))
+    scores = special.softmax(rng.standard_normal((rows, classes)) + 1.8 * np.eye(classes)[truth], axis=1)
+    return pd.DataFrame({"y_true": truth, "y_pred": scores.argmax(axis=1)}), scores
+
+
+def assert_reads_as(results, frame, scores=None, model=0):
+    """The figures are scikit-learn's for these answers and probabilities, whatever the classes are called."""
+    found = values(results, model)
+    assert results.rows == len(frame)
+    assert found["accuracy"] == pytest.approx(metrics.accuracy_score(frame.y_true, frame.y_pred))
+    assert found["mcc"] == pytest.approx(metrics.matthews_corrcoef(frame.y_true, frame.y_pred))
+    if scores is not None:
+        aucs = [metrics.roc_auc_score(frame.y_true == code, scores[:, code]) for code in frame.y_true.unique()]
+        assert found["auc"] == pytest.approx(np.mean(aucs), abs=1e-4)
+        assert found["log_loss"] == pytest.approx(-np.log(scores[range(len(frame)), frame.y_true]).mean(), abs=1e-4)
+
+
+def as_csv(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)

@@ -13,6 +13,7 @@ from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
+from reportgen.reading.checks.dividers import separating
 from reportgen.reading.columns.contents import is_unique
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.parts.keys import Keys
@@ -60,7 +61,7 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
     first[codes[::-1]] = np.arange(part.size)[::-1]
     is_repeat: Mask = first[codes] != np.arange(part.size)
     rows = np.flatnonzero(is_repeat)
-    if not part.roles.has_certain_id and 2 * len(rows) >= part.size:
+    if 4 * len(rows) >= part.size and (not part.roles.has_certain_id or separating(part, codes)):
         return None
     described = [encode(as_text(part.columns[name]))[0] for name in part.roles.described]
     values = _values(part) + [part.own(own) for own in described]

@@ -62,10 +62,9 @@ def _check_models_ever_agree(part: Part) -> None:
     for (first, a), (second, b) in itertools.pairwise(answering):
         is_guessed = not (first.is_given or second.is_given)
         if is_guessed and part.size >= FEWEST_DISAGREEMENTS and not ((a.codes == b.codes) & (a.codes >= 0)).any():
-            best = max(answering, key=lambda pair: np.count_nonzero(pair[1].codes == part.actual))[0]
             raise part.table.error(
                 f"'{first.column}' and '{second.column}' never agree, like one model's first and second choice. Pass "
-                f"{setting('--predicted', best.column)}; if they are models, repeat that option for each."
+                f"{setting('--predicted', first.column)}; if they are models, repeat that option for each."
             )
 
 
@@ -89,7 +88,7 @@ def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
 def _check_coding(part: Part, model: Answers, table: Counts, classes: Classes) -> None:
     """Answers that are clearly worse than chance, and good under other names, are coded in another way."""
     cycles = [*_cycles(_best_matching(table, len(classes.names)))]
-    if any(_is_worse_than_chance(cycle, table, len(classes.names)) for cycle in cycles):
+    if any(_is_another_coding(cycle, table, len(classes.names)) for cycle in cycles):
         raise _miscoded(part, model, classes, table, [own for own in cycles if _gain(own, table) > 0])
 
 
@@ -120,22 +119,38 @@ def _gain(cycle: Cycle, table: Counts) -> float:
     return sum(table.get((answer, actual), 0) - table.get((answer, answer), 0) for answer, actual in cycle.items())
 
 
-def _is_worse_than_chance(cycle: Cycle, table: Counts, size: int) -> bool:
-    """Among the cycle's own classes, by the variance of agreement between independent raters (Fleiss)."""
-    if _gain(cycle, table) < FEWEST_DISAGREEMENTS:
+def _is_another_coding(cycle: Cycle, table: Counts, size: int) -> bool:
+    """Among the cycle's own classes: no better than chance as it stands, and beyond doubt not by luck."""
+    gain = _gain(cycle, table)
+    if gain < FEWEST_DISAGREEMENTS:
         return False
     place = {code: index for index, code in enumerate(cycle)}
     own = np.array([(place[a], place[b], n) for (a, b), n in table.items() if a in place and b in place])
     answers, actual, counts = own[:, 0].astype(np.intp), own[:, 1].astype(np.intp), own[:, 2]
-    total, right = counts.sum(), counts[answers == actual].sum()
-    said: Floats = sums_by(answers, counts, len(cycle)) / total
-    true: Floats = sums_by(actual, counts, len(cycle)) / total
+    total = float(counts.sum())
+    right = float(counts[answers == actual].sum()) / total
+    said, true = (sums_by(codes, counts, len(cycle)) / total for codes in (answers, actual))
+    if gain < CLEAR_GAIN * total or right > (said * true).sum():
+        return False
+    # The cycle was picked from many, and each test allows for that.
+    is_worse = _chance_of_so_few(right, said, true, total) * math.comb(size, 2) < UNLIKELY
+    renamed = float((said * true[[place[code] for code in cycle.values()]]).sum())
+    surprise = total * _divergence(right + gain / total, renamed)
+    return is_worse or surprise > len(cycle) * math.log(size) - math.log(UNLIKELY)
+
+
+def _chance_of_so_few(right: float, said: Floats, true: Floats, total: float) -> float:
+    """By the variance of the agreement between two independent raters."""
     chance = float((said * true).sum())
     variance = (chance + chance**2 - float((said * true * (said + true)).sum())) / total
-    if variance < 1e-18 or _gain(cycle, table) < CLEAR_GAIN * total:
-        return False
-    p = math.erfc((chance - right / total) / math.sqrt(2 * variance)) / 2
-    return p * math.comb(size, 2) < UNLIKELY
+    return math.erfc((chance - right) / math.sqrt(2 * variance)) / 2 if variance > 1e-18 else 1.0
+
+
+def _divergence(share: float, chance: float) -> float:
+    """Guessing gets this share of n rows right with a chance of at most exp(−n × this), by Chernoff's bound."""
+    if not 0 < chance < min(share, 1 - 1e-12):
+        return 0.0
+    return sum(p * math.log(p / q) for p, q in ((share, chance), (1 - share, 1 - chance)) if p > 0)
 
 
 def _miscoded(part: Part, model: Answers, classes: Classes, table: Counts, cycles: list[Cycle]) -> InputError:
@@ -150,7 +165,7 @@ def _miscoded(part: Part, model: Answers, classes: Classes, table: Counts, cycle
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
     more = " and so on" if len(pairs) > MOST_PAIRS_SHOWN else ""
     return part.table.error(
-        f"{model.name} is clearly worse than guessing on some classes, but gets {percent(better / total)} right in "
+        f"{model.name} is no better than guessing on some classes, but gets {percent(better / total)} right in "
         f"place of {percent(right / total)} if it codes them in another order. If it does, pass "
         f"{setting('--answer-map', pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN]))}{more}; if the model is that bad, "
         f"{setting('--answer-map', pairs_text([(pairs[0][0], pairs[0][0])]))}."

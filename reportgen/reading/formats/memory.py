@@ -97,7 +97,7 @@ def _kind(values: Any) -> pa.DataType:
 def _untensored(values: Any) -> Any:
     """A tensor of any library as a NumPy array. Anything else is left as it is."""
     if hasattr(values, "detach"):
-        values = values.detach().cpu()
+        values = values.detach().cpu().to_dense()
         # NumPy has no bfloat16 or float8.
         return (values.float() if values.is_floating_point() and values.element_size() < 4 else values).numpy()
     is_known = isinstance(values, np.generic | pa.Array | pa.ChunkedArray) or hasattr(values, "__arrow_c_stream__")

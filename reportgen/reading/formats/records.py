@@ -34,7 +34,8 @@ class Dialect:
         """For each field, what stands in quotes and what follows them."""
         if self.quoting == "none" or '"' not in text:
             return [("", cell) for cell in text.split(self.delimiter)]
-        return self._field.findall(text + self.delimiter)
+        found = self._field.findall(text + self.delimiter)
+        return [(inside.replace('\\"', '""'), after) for inside, after in found] if self.quoting == "escaped" else found
 
     @cached_property
     def _field(self) -> re.Pattern[str]:

@@ -76,19 +76,23 @@ def _are_sources(content: Any) -> bool:
     if not isinstance(content, list | tuple) or not content or _is_table(content):
         return False
     first = content[0]
-    return os.path.isfile(first) and bool(Path(first).suffix) if isinstance(first, str) else _is_table(first)  # noqa: PTH113
+    return os.path.isfile(first) and bool(Path(first).suffix) if isinstance(first, str) else _is_whole_table(first)  # noqa: PTH113
 
 
 def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
     # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
-    if isinstance(given, Mapping) and (
-        any(_is_table(own) or _are_sources(own) for own in given.values()) or not (truth is None or _is_table(truth))
-    ):
+    if isinstance(given, Mapping) and (_holds_sources(given) or not (truth is None or _is_table(truth))):
         return [(str(name), content) for name, content in given.items()]
     if _is_table(given) or hasattr(given, "dtype") or not isinstance(given, Iterable):
         return [_split_name(given)]
     items = list(given)
     return [(None, items)] if _is_one_array(items, truth) else [_split_name(item) for item in items]
+
+
+def _holds_sources(given: Mapping[Any, Any]) -> bool:
+    """A list of dicts may be a column, too."""
+    has_table = any(_is_table(own) and not isinstance(own, list) for own in given.values())
+    return has_table or all(_is_table(own) or _are_sources(own) for own in given.values())
 
 
 def _is_one_array(items: list[Any], truth: Any) -> bool:
@@ -98,7 +102,7 @@ def _is_one_array(items: list[Any], truth: Any) -> bool:
     first, cases = items[0], None if _is_table(truth) else _length(truth)
     if isinstance(first, str):
         return len(items) == cases and not os.path.lexists(_split_name(first)[1])
-    if _is_table(first) or _length(first) == cases is not None:
+    if _is_whole_table(first) or _length(first) == cases is not None:
         return False
     return is_single(first) or cases in (len(items), sum(_length(batch) or 0 for batch in items))
 
@@ -110,6 +114,11 @@ def _length(array: Any) -> int | None:
 def check_model_count(models: int) -> None:
     if models > MOST_MODELS:
         raise InputError(f"There are {models:,} models, and the limit is {MOST_MODELS}. Compare fewer at a time.")
+
+
+def _is_whole_table(item: Any) -> bool:
+    """Inside a list, a list of dicts is one case's labels with their scores."""
+    return _is_table(item) and not (isinstance(item, list) and item[0].keys() == {"label", "score"})
 
 
 def _is_table(source: Any) -> bool:

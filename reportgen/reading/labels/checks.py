@@ -25,7 +25,7 @@ def too_many_values(column: Column, number: int) -> InputError:
 def multi_label(column: Column, example: str) -> InputError:
     return column.error(
         f"holds several labels in one row, such as {quoted([example])}. Multi-label data is not supported: compare "
-        "one label at a time. If these really are single classes, list them with --classes."
+        "one label at a time. If each is a batch, concatenate them; if a single class, list them with --classes."
     )
 
 

@@ -8,6 +8,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.words.numbers import as_written
 from reportgen.reading.words.spelling import tidy
 
+_JOINS = r"(?:[^\W\u2e80-\uffff]|-)"  # what makes one word with its neighbour; Chinese and Japanese use no spaces
 _DENIAL = re.compile(r"(?i)(?:\bnot|n['’]t|\bnon|\bneither|\bnor|\bthan)(?:\s+(?:an?|the|be|really|very))*[\s\"'*(]+$")
 
 
@@ -36,7 +37,7 @@ class Mentions:
         """The longest name first, so that "very good" is not taken for "good". A single letter keeps its case."""
         names = sorted((name for name in self.classes.names if re.search(r"\w", name)), key=len, reverse=True)
         choices = "|".join(re.escape(name) if len(name) == 1 else f"(?i:{re.escape(name)})" for name in names)
-        return re.compile(rf"(?<![\w-])(?<!\d[.,])(?:{choices or '(?!)'})(?![\w-]|[.,]\d|['’]\w)", re.ASCII)
+        return re.compile(rf"(?<!{_JOINS})(?<!\d[.,])(?:{choices or '(?!)'})(?!{_JOINS}|[.,]\d|['’]\w)")
 
 
 def _is_word(match: re.Match[str]) -> bool:

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,13 +28,10 @@ MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
 
 @dataclass(frozen=True)
 class _Numbers:
-    """One value for each row; or a row of values for each class in order, and then for any others."""
+    """A model's scores as its file lists them: a row of values for each column, or for each place in a list."""
 
-    first: Column
+    columns: list[Column]
     values: Floats
-    codes: list[int | None]
-    as_listed: list[int] = field(default_factory=list)  # the row of values for each place in the file
-    with_blanks: list[str] = field(default_factory=list)  # columns
 
 
 def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions) -> list[Part]:
@@ -44,7 +41,7 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
     stacks = dict(_stacks(file.columns[roles.model])) if roles.model else {"": None}
     answers: dict[str, list[Answers]] = {stack: [] for stack in stacks}
     for model in plan.models:
-        values = _numbers(file, model.scores, classes, options) if model.scores else None
+        values = _numbers(file, model.scores) if model.scores else None
         for stack, rows in stacks.items():
             own_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
             answers[stack].append(_answers(own_name, file, model, values, rows, classes, options))
@@ -69,52 +66,58 @@ def _answers(
     if given is None or model.scores is None:
         return Answers(name, model, labels, None)
     if rows is not None:
-        given = replace(given, values=given.values[..., rows])
+        given = replace(given, values=given.values.take(rows, axis=1))
         if labels and np.isnan(given.values).all():  # this one of the stacked models gives no scores
             return Answers(name, model, labels, None)
     scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
-    return Answers(name, model, labels, scores, has_unusable_score=scores is None, with_blanks=given.with_blanks)
+    has_blanks = np.isnan(given.values.sum(axis=1)).tolist() if len(given.columns) > 1 else []
+    with_blanks = [column.name for column, has in zip(given.columns, has_blanks, strict=False) if has]
+    return Answers(name, model, labels, scores, scores is None, with_blanks)
+
+
+def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
+    columns = [file.columns[item.column] for item in scores.columns]
+    if scores.are_lists:
+        return _Numbers(columns, number_lists(columns[0]))
+    if len(columns) == 1:
+        return _Numbers(columns, numbers(columns[0])[None])
+    values = np.empty((len(columns), file.size))
+    for row, column in zip(values, columns, strict=True):
+        row[:] = numbers(column)
+    return _Numbers(columns, values)
 
 
 def _interpret(
     given: _Numbers, columns: ScoreColumns, labels: Codes | None, classes: Classes, options: ReadingOptions
 ) -> Scores | None:
-    if given.values.ndim == 1:
-        named_class = next(iter(given.codes), None)
-        return LoneScore(given.first, given.values, columns.kind, named_class, labels, classes, options).interpret()
+    first = given.columns[0]
+    if len(given.values) == 1:  # also a network's one output, wrapped in a list
+        named_class = None if columns.are_lists else next(iter(columns.codes), None)
+        return LoneScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()
     some = slice(None, None, given.values.size // MOST_CHECKED + 1)
-    values, answers = given.values[:, some], None if labels is None else labels[some]
-    is_stated = options.score_order or given.first.name in given.first.table.known.score_orders
-    if not is_stated and len(given.as_listed) == len(values):
-        check_not_ranks(given.first, values[given.as_listed], answers, classes)
-    if answers is not None and set(given.codes) >= set(range(len(classes.names))):
-        check_order(given.first, values, answers, len(classes.names))
-    return per_class_scores(given.first, given.values, given.codes, columns.kind, classes, options)
+    answers, known_order = None if labels is None else labels[some], first.table.known.score_orders.get(first.name)
+    if not known_order and not (options.score_order and answers is None):
+        check_not_ranks(first, given.values[:, some], answers, classes)
+    codes = columns.codes
+    if columns.are_lists:
+        codes = list_order(first, len(given.values), classes, options.score_order or known_order or ())
+    values, codes = _in_class_order(given.values, codes)
+    if answers is not None and set(codes) >= set(range(len(classes.names))):
+        check_order(first, values[:, some], answers, len(classes.names))
+    return per_class_scores(first, values, codes, columns.kind, classes, options)
 
 
-def _numbers(file: Loaded, scores: ScoreColumns, classes: Classes, options: ReadingOptions) -> _Numbers:
-    first, *rest = columns = [file.columns[item.column] for item in scores.columns]
-    if scores.are_lists:
-        lists = number_lists(first)
-        if len(lists) == 1:  # a network's one output, wrapped
-            return _Numbers(first, lists[0], [])
-        order = options.score_order or first.table.known.score_orders.get(first.name, ())
-        return _in_class_order([first] * len(lists), iter(lists), list_order(first, len(lists), classes, order))
-    if not rest:
-        return _Numbers(first, numbers(first), scores.codes)
-    return _in_class_order(columns, map(numbers, columns), scores.codes)
-
-
-def _in_class_order(columns: list[Column], scores: Iterator[Floats], codes: list[int | None]) -> _Numbers:
+def _in_class_order(values: Floats, codes: list[int | None]) -> tuple[Floats, list[int | None]]:
+    """A row for each class in order, and then for any others."""
     named = sorted({code for code in codes if code is not None})
+    in_order = [*named, *[None] * codes.count(None)]
+    if codes == in_order:
+        return values, codes
     row_of, others = {code: row for row, code in enumerate(named)}, itertools.count(len(named))
-    rows = [next(others) if code is None else row_of[code] for code in codes]
-    values, with_blanks = np.zeros((max(rows) + 1, len(columns[0].values))), {}
-    for row, column, own in zip(rows, columns, scores, strict=True):
-        values[row] += own  # classes that --label-map has pooled add up
-        if np.isnan(own.sum()):
-            with_blanks[column.name] = True
-    return _Numbers(columns[0], values, [*named, *[None] * codes.count(None)], rows, list(with_blanks))
+    ordered = np.zeros((len(in_order), values.shape[1]))
+    for code, own in zip(codes, values, strict=True):  # classes that --label-map has pooled add up
+        ordered[next(others) if code is None else row_of[code]] += own
+    return ordered, in_order
 
 
 def _stacks(column: Column) -> Iterator[tuple[str, Codes]]:

@@ -28,7 +28,7 @@ class Answers:
     with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
 
     def take(self, rows: Codes) -> "Answers":
-        scores = self.scores and replace(self.scores, values=self.scores.values[..., rows])
+        scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))
         return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
 

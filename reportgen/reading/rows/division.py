@@ -172,7 +172,9 @@ def _named_as_folds(clues: _Clues) -> Decision[Division]:
     # A seed for each fold makes no repeats.
     of_repeats = [own for own in clues.columns if not _is_a_function(own.codes, of=folds)]
     repeats = combined(of_repeats, clues.part.size)
-    return Decision(Division(repeats, clues.cells, keeps_ids=not of_repeats), "their name says so")
+    roles = clues.part.roles
+    keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
+    return Decision(Division(repeats, clues.cells, keeps_ids), "their name says so")
 
 
 RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)

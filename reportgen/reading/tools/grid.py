@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError, setting
+from reportgen.errors import setting
+from reportgen.formatting import printable, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.tables.table import SAMPLE_ROWS, Table
-from reportgen.reading.tables.values import Column, from_numpy, numbers, parse_nested, text_array
+from reportgen.reading.tables.values import from_numpy, parse_nested, text_array
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
-from reportgen.reading.words.numbers import COMMA_THOUSANDS, as_written
+from reportgen.reading.words.numbers import POINT_THOUSANDS, as_written
 from reportgen.reading.words.spelling import loose_key, tidy
 
 ACTUAL, PREDICTED = "actual", "predicted"
@@ -98,7 +99,7 @@ def _caption(cells: list[str]) -> str | None:
 
 
 def _labelled(table: Table) -> _Grid | None:
-    rows = [[cell.strip() for cell in row] for row in [table.headings, *table.cells()]]
+    rows = [[printable(cell).strip() for cell in row] for row in [table.headings, *table.cells()]]
     across = down = None
     if len(rows) > 2 and (across := _caption(rows[0][1:])):
         rows = [[rows[1][0] or rows[0][0], *rows[1][1:]], *rows[2:]]
@@ -106,11 +107,42 @@ def _labelled(table: Table) -> _Grid | None:
         rows = [row[1:] for row in rows]
     if len(rows) > 2 and not any(rows[1][1:]):  # pandas gives the rows' name a line of its own
         across, rows = _side_of(rows[0][0]), [[rows[1][0], *rows[0][1:]], *rows[2:]]
-    (corner, *top), *body = rows
+    (corner, *top), *body = _with_totals_named(_labels_first(rows))
     grid = _Grid(
         _Edge.of([row[0] for row in body], down or _side_of(corner)), _Edge.of(top, across), [row[1:] for row in body]
     )
     return grid if _is_grid(grid) else None
+
+
+def _labels_first(rows: list[list[str]]) -> list[list[str]]:
+    """Wherever their column stands, and without any column of remarks."""
+    columns = list(zip(*rows, strict=True))
+    named = [
+        own for own in columns if len(own[0]) > len("true") and _side_of(own[0]) and not _PREFIXED.fullmatch(own[0])
+    ]
+    first = named[0] if named and not _PREFIXED.fullmatch(columns[0][0]) else columns[0]
+    others = [own for own in columns if own is not first and any(_count(cell) is not None for cell in own[1:])]
+    return [list(row) for row in zip(first, *others, strict=True)]
+
+
+def _with_totals_named(rows: list[list[str]]) -> list[list[str]]:
+    """In any language, a last row or column that adds up the others holds totals."""
+    top, *body = rows
+    counts = np.array([[_count(cell) or 0 for cell in row[1:]] for row in body], float).reshape(len(body), -1)
+    ends_down, ends_across = (
+        min(own.shape) > 1 and len(own) > 2 and own[-1].any() and np.array_equal(own[:-1].sum(axis=0), own[-1])
+        for own in (counts, counts.T)
+    )
+    if body[-1][0] == top[-1] and ends_down != ends_across:  # a class, whose counts add up by chance
+        return rows
+    last = ["total", *body[-1][1:]] if ends_down else body[-1]
+    return [[*top[:-1], "total"] if ends_across else top, *body[:-1], last]
+
+
+def _count(cell: str) -> float | None:
+    """Also a share, which is refused later."""
+    digits = re.sub(r"[,'’\s]", "", cell) if re.fullmatch(r"[1-9]\d{0,2}(?:[,'’\s]\d{3})+", cell) else cell
+    return None if (value := as_written(digits)) is None else float(value)
 
 
 def _is_grid(grid: _Grid) -> bool:
@@ -124,8 +156,8 @@ def _is_grid(grid: _Grid) -> bool:
         or 2 * len(shared) <= min(len(down), len(across))
     ):
         return False
-    values = [as_written(re.sub(COMMA_THOUSANDS, "999", cell)) for cell in cells if cell]
-    if None in values:
+    values = [_count(cell) for cell in cells if cell]
+    if 2 * values.count(None) >= len(values):
         return False
     # `pred_a, pred_b` of no more than 1 are the scores of a few cases.
     return grid.down.is_prefixed or not grid.across.is_prefixed or max(filter(None, values), default=0) > 1
@@ -138,7 +170,7 @@ def _bare(table: Table) -> _Grid | None:
         cells = [list(map(str, row)) if isinstance(row := parse_nested(own), list) else [] for (own,) in cells]
     elif table.has_header and len(cells) == len(table.columns) - 1:
         cells = [table.headings, *cells]
-    if any(len(row) != len(cells) or None in map(as_written, row) for row in cells):
+    if any(len(row) != len(cells) or None in map(_count, row) for row in cells):
         return None
     edge = _Edge([str(place) for place in range(len(cells))])
     return _Grid(edge, edge, cells)
@@ -169,16 +201,13 @@ def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
 
 def _counts(table: Table, grid: _Grid, rows: list[int], columns: list[int]) -> Floats:
     cells = [grid.cells[row][column] or "0" for row in rows for column in columns]
-    refusal = table.error(
-        "it is laid out as a confusion grid, but holds more than whole numbers of cases. Give the counts, not "
-        "shares. If each row is one case, name its scores with --score."
-    )
-    try:
-        counts = numbers(Column(table, "", text_array(cells)), whole=True)
-    except InputError:
-        raise refusal from None
-    if not (counts >= 0).all() or (counts % 1).any() or "%" in "".join(cells):
-        raise refusal
+    counts = np.array([_count(cell) for cell in cells], float)
+    for cell, count in zip(cells, counts.tolist(), strict=True):
+        if not count >= 0 or count % 1 or "%" in cell or re.fullmatch(POINT_THOUSANDS, cell):
+            raise table.error(
+                f"it is laid out as a confusion grid, but holds {quoted([cell])}. Give counts, not shares, in digits "
+                "alone. If each row is one case, name its scores with --score."
+            )
     return counts.reshape(len(rows), len(columns))
 
 

@@ -29,8 +29,8 @@ class Name:
 
 @functools.lru_cache(maxsize=1 << 14)
 def parse(column: str) -> Name | None:
-    # The `a` of `prob_a` is a class, though the letters spell `proba`.
-    if squash(column) in _KINDS and not re.search(r"[^\W_][\W_]+[^\W_]$", column):
+    # The `a` of `prob_a` is a class, though the letters spell `proba`. So is the sign of `proba_+`.
+    if squash(column) in _KINDS and not re.search(r"[^\W_](?:[\W_]+[^\W_]|_[^\w\s%]+)$", column):
         return Name(_KINDS[squash(column)], needs_a_class=squash(column) in conventions.NEEDS_A_CLASS)
     matches = [match for pattern in _PATTERNS if (match := pattern.fullmatch(column))]
     if not matches:
