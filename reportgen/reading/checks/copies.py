@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.dividers import separating
+from reportgen.reading.checks.repeats import find_repeats
 from reportgen.reading.columns.contents import is_unique
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.parts.keys import Keys
@@ -34,6 +35,8 @@ def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> li
         copies, way_out = _repeats_of_ids(part, keys), "If the ids may repeat, and every row counts, pass --no-id."
         if copies is None and not (options.pool or part.is_counted):
             copies, way_out = _padding(part), "If they are cases of their own, pass --pool."
+        if copies is None and options.drop_copies:
+            copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
             raise InputError(
                 f"{part.place(int(copies.argmax()))}: it repeats an earlier row ({counted(copies.sum(), 'row')} in "
@@ -66,6 +69,19 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
     described = [encode(as_text(part.columns[name]))[0] for name in part.roles.described]
     values = _values(part) + [part.own(own) for own in described]
     return is_repeat if all(_alike(own[..., rows], own[..., first[codes[rows]]]).all() for own in values) else None
+
+
+def whole_copies(part: Part) -> Mask | None:
+    """The later blocks of a file that was appended to itself."""
+    repeats = None if part.actual is None else find_repeats(part.actual)
+    if (
+        repeats is None
+        or repeats.are_adjacent
+        or not all(_alike(own, own[..., repeats.cases]).all() for own in _values(part))
+    ):
+        return None
+    is_copy: Mask = repeats.cases != np.arange(part.size)
+    return None if separating(part, repeats.cases) else is_copy
 
 
 def _alike(a: NDArray[Any], b: NDArray[Any]) -> Mask:

@@ -5,7 +5,8 @@ import numpy as np
 from reportgen.arrays import Codes
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
-from reportgen.reading.checks.dividers import Divider, into_equal_shares, separating
+from reportgen.reading.checks.copies import whole_copies
+from reportgen.reading.checks.dividers import Divider, by_repeated_text, into_equal_shares, separating
 from reportgen.reading.checks.repeats import find_repeats
 from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.parts.keys import Keys
@@ -31,11 +32,7 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
             continue
         if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(part, part.actual):
             cleared.append(part.actual)
-        is_grouped = part.roles.extras.group is not None
-        if not (part.roles.has_certain_id or is_grouped or part.folds is not None) and (
-            divider := into_equal_shares(part)
-        ):
-            _refuse_unless_described(part, [divider])
+        _check_shares(part)
 
 
 def _named_like_models(part: Part) -> Divider | None:
@@ -72,12 +69,25 @@ def _check_truth(part: Part, truth: Codes) -> bool:
     if dividers := separating(part, cases):
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
+        if whole_copies(part) is not None:
+            raise InputError(
+                f"{part.label}: its rows come {repeats.times} times over. Count each case once with --drop-copies. "
+                "If every row is a case of its own, pass --pool."
+            )
         raise InputError(
             f"{part.label}: its actual labels come {repeats.times} times over, so it seems to hold several runs or "
             "models, and no column tells them apart. Add one, and name it with --run or --model-column. If every "
             "row is a case of its own, pass --pool."
         )
     return True
+
+
+def _check_shares(part: Part) -> None:
+    """Stacked rows in no order. Unique ids, groups and folds each account for what this would find."""
+    if part.roles.has_certain_id or part.roles.extras.group is not None or part.folds is not None:
+        return
+    if divider := into_equal_shares(part) or by_repeated_text(part):
+        _refuse_unless_described(part, [divider])
 
 
 def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
@@ -110,6 +120,14 @@ def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> I
     )
 
 
+def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
+    labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
+    if labels is None or part.size < FEWEST_TO_DOUBT:
+        return False
+    pairs = int(np.unique(np.stack([ids, labels]), axis=1).shape[1])
+    return pairs == part.size == len(np.unique(ids)) * len(np.unique(labels))
+
+
 def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> InputError:
     assert part.ids is not None
     is_earlier = rows[codes] != np.arange(len(codes))
@@ -117,6 +135,11 @@ def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> Inp
     dividers = separating(part, codes) if are_many and not is_pooled else []
     if dividers and not _are_described(part, dividers):
         return _name_the_column(part, dividers, ids_repeat=True)
+    if are_many and not dividers and _has_a_row_for_each_class(part, codes):
+        return InputError(
+            f"{part.label}: each id has a row for every class, where one row for each case is needed. Pivot it, so "
+            "that each class's score has a column of its own."
+        )
     first = int(is_earlier.argmax())
     stacked = "If models or runs are stacked, add a column that tells them apart, for --model-column or --run."
     return InputError(

@@ -127,7 +127,7 @@ def _scores_of_the_only_answer(roles: Roles, answer: Candidate, by_model: ByMode
     if len(roles.answers) > 1:
         return []
     # As `prob_fraud` does, beside answers of 0 and 1.
-    return [own for found in by_model.values() for own in found if own.kind == Kind.PROBABILITY]
+    return [own for found in by_model.values() for own in found if own.kind in (Kind.PROBABILITY, Kind.LOG_PROBABILITY)]
 
 
 def _only_scoring(table: Table, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:

@@ -77,6 +77,11 @@ def _completed(column: Column, names: list[str], in_answers: Counter[str]) -> li
     if not names:
         raise column.error("holds no labels. Name the column of actual labels with --actual.")
     (name,), answers = names, {loose_key(label): label for label in sorted(in_answers)}
+    if name in conventions.UNLABELLED and loose_key(name) not in answers:
+        raise column.error(
+            f"holds only '{name}', which marks a case with no label, as in a hidden test set. Give the labels with "
+            "--truth; if it is a class, list all with --classes."
+        )
     partners = [
         pair[1 - pair.index(loose_key(name))] for pair in conventions.CONVENTIONAL_PAIRS if loose_key(name) in pair
     ]

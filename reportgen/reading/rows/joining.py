@@ -15,6 +15,7 @@ from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.copies import without_copies
+from reportgen.reading.checks.counts import refuse_unnamed_counts
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.checks.stacking import refuse_stacking
 from reportgen.reading.parts.keys import ABSENT, Keys
@@ -102,6 +103,8 @@ def join_parts(whole: list[Part], options: ReadingOptions) -> list[Join]:
 
 
 def _join(given: list[Part], options: ReadingOptions) -> Join:
+    for part in [] if options.pool else given:
+        refuse_unnamed_counts(part)
     keys = Keys.of(given)
     parts = without_copies(given, keys, options)
     if any(part.copies for part in parts):

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import InputError
+from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.scores.by_answers import Clues, lean, told_by_answers
+from reportgen.reading.scores.by_answers import CLEAR_LEAN, Clues, lean, told_by_answers
 from reportgen.reading.scores.scale import SLACK, Scores, Span, from_percent, probabilities
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 
-FEWEST_TO_DOUBT = 20  # rows
+FEWEST_TO_DOUBT, MOST_CHECKED = 20, 20_000  # rows
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class LoneScore:
         if means:
             return replace(scores, stands_for=self.classes.require(means, "--score-means"), reason="you said so")
         if self.named_class is not None:
+            self._check_against_answers(self.named_class)
             return replace(scores, stands_for=self.named_class, reason="its name says so")
         return self._without_answers(scores) if self.answers is None else self._beside_answers(scores, self.answers)
 
@@ -63,6 +64,16 @@ class LoneScore:
         if len(values) == len(column.values):
             column.refuse_any(outside, ", which is no probability. Correct it, or pass --raw-scores if it is right.")
         raise column.error("holds values that are no probabilities. Correct them, or pass --raw-scores.")
+
+    def _check_against_answers(self, code: int) -> None:
+        if self.answers is None or len(self.values) < FEWEST_TO_DOUBT:
+            return
+        some, names = slice(None, None, len(self.values) // MOST_CHECKED + 1), self.classes.names
+        if abs(lean(self.values[some], self.answers[some]) - code) >= CLEAR_LEAN:
+            raise self.column.error(
+                f"is named for '{names[code]}', but is highest where the answer is '{names[1 - code]}'. If it stands "
+                f"for that class, pass {setting('--score-means', names[1 - code])}; or leave it out with --no-scores."
+            )
 
     def _as_stated_confidence(self, scores: Scores) -> Scores:
         if self.answers is None:

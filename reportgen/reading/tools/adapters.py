@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tools import grid, harness, markdown, one_hot, ranked, resamples, sas, spark, weka
+from reportgen.reading.tools import grid, harness, one_hot, printed, ranked, resamples, sas, spark, weka
 
 Adapter = Callable[[Table, ReadingOptions], Table | None]
 
@@ -14,11 +14,12 @@ FOR_PREDICTIONS: tuple[Adapter, ...] = (
     sas.adapt,
     resamples.adapt,
     harness.adapt,
-    ranked.adapt_ml_net,
+    ranked.adapt_numbered,
     ranked.adapt_pipeline,
     ranked.adapt_lists,
     one_hot.adapt,
     grid.adapt,
+    ranked.adapt_choices,
 )
 FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, resamples.adapt, one_hot.adapt_truth_file)
 
@@ -31,4 +32,4 @@ def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
 
 def as_delimited(text: bytes) -> bytes | None:
     """A table that was laid out for the eye, with tabs between its cells."""
-    return weka.as_delimited(text) or markdown.as_delimited(text)
+    return weka.as_delimited(text) or printed.from_markdown(text) or printed.from_aligned(text)

@@ -22,40 +22,97 @@ from reportgen.reading.tables.values import (
     parse_nested,
     read_column,
     read_columns,
+    text_array,
     to_numpy,
 )
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
+from reportgen.reading.words.numbers import as_written, is_fraction
 
 ANSWER = "top label"
-FIRST_ROWS = 20
+FIRST_ROWS, FEWEST_ROWS = 20, 5
+_CHOICES = re.compile("(?i)pred|^top")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
 
 
-def adapt_ml_net(table: Table, _: ReadingOptions) -> Table | None:
-    """`#1 Score` is the score of `#1 Class`."""
-    pairs = ((f"#{rank} Class", f"#{rank} Score") for rank in itertools.count(1))
-    ranks = list(itertools.takewhile(lambda pair: set(pair) <= set(table.columns), pairs))
-    if not ranks:
+def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
+    """A pair of columns for each rank, as ML.NET's `#1 Class` and `#1 Score`, or `pred_1` and `prob_1`."""
+    families = _numbered_families(table)
+    pairs = itertools.product(
+        *([own for stem, own in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
+    )
+    ranks = next((list(zip(*pair, strict=True)) for pair in pairs if _are_ranks(table, *pair)), None)
+    if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
     labels = pa.chunked_array([chunk for name, _ in ranks for chunk in as_text(columns[name]).chunks])
     scores = np.concatenate([numbers(columns[name]) for _, name in ranks])
     size = len(scores) // len(ranks)
-    return _by_class(table, "Score", list(columns), labels, scores, np.tile(np.arange(size), len(ranks)), size)
+    return _by_class(table, ranks[0][1], list(columns), labels, scores, np.tile(np.arange(size), len(ranks)), size)
+
+
+def _numbered_families(table: Table) -> dict[str, list[str]]:
+    families = {}
+    for first in (name for name in table.columns if re.fullmatch(r"\D*1\D*", name)):
+        columns = (first.replace("1", str(rank)) for rank in itertools.count(1))
+        families[first] = list(itertools.takewhile(table.columns.__contains__, columns))
+    return {first: own for first, own in families.items() if len(own) > 1}
+
+
+def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool:
+    """Each row's labels all differ, and its scores fall."""
+    if len(of_labels) != len(of_scores) or of_labels == of_scores:
+        return False
+    labels, scores = ([*zip(*map(table.sample, own), strict=False)] for own in (of_labels, of_scores))
+    if len(labels) < FEWEST_ROWS or any(len(set(row)) < len(row) or is_fraction(row[0]) for row in labels):
+        return False
+    values = [[as_written(text) or 0 for text in row] for row in scores]
+    return all(row == sorted(row, reverse=True) and row[0] for row in values)
 
 
 def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
-    """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]."""
+    """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
+    for name in filter(names.parse, table.columns):
+        first = next(iter(table.sample(name)), "") if table.may_hold_words(name) else ""
+        if first.startswith("{") and isinstance(parse_nested(first), dict):
+            return _from_dicts(read_column(table, name))
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
             return _by_class(table, name, [name], as_text(labels), numbers(scores), places, size)
     return None
+
+
+def _from_dicts(column: Column) -> Table:
+    dicts = [own if isinstance(own, dict) else {} for own in as_objects(column)]
+    labels = text_array(str(label) for own in dicts for label in own)
+    scores = numbers(Column(column.table, column.name, text_array(str(p) for own in dicts for p in own.values())))
+    rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
+    return _by_class(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
+
+
+def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
+    """Each row holds the model's choices, best first, and no scores. The first is its answer."""
+    named = (name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name))
+    for name in filter(table.may_hold_words, named):
+        sample = table.sample(name)
+        rows = [*map(parse_nested, sample)] if sample and re.match(r"\[[^.]*\]$|\[['\"]", sample[0]) else []
+        is_one_hot = all(row in ([0, 1], [1, 0]) for row in rows)
+        if not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows):
+            choices, places, size = _flattened(read_column(table, name))
+            if len(places) == size * len(rows[0]):
+                made = {name: choices.take(from_numpy(np.arange(size) * len(rows[0])))}
+                return Recast(table, "", made, names={name: Name(Kind.PREDICTION)})
+    return None
+
+
+def _is_a_ranking(row: Any, length: int) -> bool:
+    is_labels = isinstance(row, list) and all(type(item) in (int, str) for item in row)
+    return is_labels and len(set(row)) == len(row) == length > 1
 
 
 def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:

@@ -85,6 +85,7 @@ NEVER_ID = _names(
 INDEX = _names("index unnamed_0 __index_level_0__ level_0 rowname row_index") | {""}
 MODEL = _names("model model_name model_id classifier clf algorithm algo estimator learner arm system method wflow_id")
 MODEL_OR_SETTING = MODEL | _names(".config config variant")
+COUNT = _names("n count counts freq frequency cases n_cases num_cases n_rows rows total size cnt nb anzahl")
 RUN = _names("seed random_seed random_state run run_id run_number run_idx repeat repetition rep replicate sample_idx")
 FOLD = _names("fold kfold cv_fold fold_id fold_idx fold_index fold_number fold_num outer_fold test_fold resample")
 
@@ -93,8 +94,8 @@ MISSING_AMONG_NUMBERS = "."  # among numbers only: among words it may be a class
 MISSING_NUMBERS = MISSING | {"none", MISSING_AMONG_NUMBERS, "-", "-nan"}
 # Marks for a case with no label. Each may be a class too, which the models then answer.
 UNLABELLED = frozenset({
-    *("-1", "-2", "-9", "-99", "-100", "-999", "-9999", "255", "999", "9999", "-", "--", "---", "_", "–", "—"),
-    *("unlabeled", "unlabelled", "ignore", "missing", "<pad>", "[pad]", "<ignore>", "[ignore]"),
+    *("-1", "-2", "-9", "-99", "-100", "-999", "-9999", "99", "255", "999", "9999", "-", "--", "---", "_", "–", "—"),
+    *("unlabeled", "unlabelled", "ignore", "missing", "unknown", "pad", "<pad>", "[pad]", "<ignore>", "[ignore]"),
 })  # fmt: skip
 PADDING = "-100"  # PyTorch's mark, which batching also puts among the answers
 TOTALS = _names("total totals grand_total sum gesamt summe totaal totale mean average accuracy")

@@ -41,6 +41,7 @@ def strict_key(label: str) -> str:
 def loose_key(label: str) -> str:
     """Labels with the same loose key are one class, unless the truth uses both."""
     text = bare(unicodedata.normalize("NFKC", label)).casefold()
+    text = re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", text)
     value = as_number(text)
     return _BOOLEANS.get(text, text) if value is None else f"{value.normalize():f}"
 
@@ -50,7 +51,7 @@ def bare(label: str) -> str:
     text = label
     while len(text) < LONGEST_DRESSED and (match := _DRESSED.fullmatch(text)):
         text = next(filter(None, match.groups())).strip()
-    text = re.sub(r"(?i)^label_(?=\d+$)", "", text)  # the usual name of a class that has none
+    text = re.sub(r"(?i)^_*label_+(?=\w)", "", text)  # as in LABEL_1 and __label__spam
     return text if re.search(r"\w", text) else label
 
 

@@ -10,6 +10,7 @@ _SPLITS = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "devel", "calib", "calibration"], VALIDATION),
     **dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", "oot", "outofsample"], TEST),
 }
+LONGEST = 30  # a longer value is text
 NAMES = {"split", "set", "subset", "partition", "phase", "stage", "datasplit", "cvsplit", "dataset", "role"}
 NUMBERED = {"split", "cvsplit", "datasplit"}  # with numbers, they may be folds or training and test rows
 # Columns of true and false, with the value of the test rows.
@@ -20,10 +21,11 @@ FLAGS = {
 
 
 def split_of(value: str) -> str | None:
-    """Also for `test_matched` and `Training set`."""
-    first = next(filter(None, re.split(r"[\W_]+", value)), "") if len(value) < 30 else ""
-    return _SPLITS.get(squash(value)) or _SPLITS.get(re.sub(r"(?:set|data)?\d*$", "", first.casefold(), count=1))
+    """Also for `cifar_train` and `Test set`."""
+    found = splits_in_name(value) if len(value) < LONGEST else set()
+    return _SPLITS.get(squash(value)) or (found.pop() if len(found) == 1 else None)
 
 
 def splits_in_name(name: str) -> set[str]:
-    return {split for word in re.split(r"[\W_]+", name) if (split := split_of(word))}
+    words = (re.sub(r"(?:set|data)?\d*$", "", word, count=1) for word in re.split(r"[\W_]+", name.casefold()))
+    return {_SPLITS[word] for word in words if word in _SPLITS}

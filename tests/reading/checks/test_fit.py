@@ -81,3 +81,10 @@ def test_a_weak_model_may_rank_the_classes_alike_in_every_row():
     rare = rng.random(200) * 0.4
     table = {"y_true": rng.random(200) < rare, "y_pred": rare > 0.2, "p0": 1 - rare, "p1": rare}
     assert reportgen.compare(table).results.rows == 200
+
+
+def test_a_score_that_runs_against_its_own_name():
+    frame, scores = one_model(classes=2)
+    with refusal("named for '1', but is highest where the answer is '0'.*--score-means 0"):
+        reportgen.compare(frame.assign(prob_1=scores[:, 0]))
+    assert_reads_as(reportgen.compare(frame.assign(prob_1=scores[:, 0]), score_means=0).results, frame, scores)

@@ -93,3 +93,24 @@ def test_count_tables_must_count_the_same_cases_once_rows_are_dropped():
     a = {"actual": [1, 1, 0], "predicted": ["1", "0", "0"], "n": [80, 20, 90]}
     with refusal("different test sets"):
         reportgen.compare({"a": a, "b": a | {"predicted": ["1", "", "0"]}}, count="n", missing="drop")
+
+
+def test_a_file_that_was_appended_to_itself():
+    text = as_csv(pd.concat([FRAME, FRAME]))
+    with refusal("2 times over.*--drop-copies"):
+        compare_text(text)
+    assert_reads_as(compare_text(text, drop_copies=True), FRAME)
+
+
+@pytest.mark.parametrize("name", ["Freq", "Stück"])
+def test_a_table_of_counts_is_not_taken_for_four_cases(name):
+    text = as_csv(FRAME.value_counts().rename(name).reset_index())
+    with refusal(f"--count '?{name}"):
+        compare_text(text)
+    assert_reads_as(compare_text(text, count=name), FRAME)
+
+
+def test_a_row_for_each_class_is_not_taken_for_a_subjects_rows():
+    long = {"id": np.repeat(range(700), 2), "y_true": np.repeat(FRAME.y_true, 2), "pred": [0, 1] * 700}
+    with refusal("a row for every class.*Pivot"):
+        reportgen.compare(long | {"prob": SCORES.ravel()}, score_means="confidence")

@@ -17,6 +17,7 @@ TRAINING = one_model(seed=1, rows=600)[0]
     [
         ("split", "train", "test"),
         ("Teil", "Training set", "Test set"),
+        ("source", "cifar_train", "cifar_test"),
         ("subset", "train", "ood"),
         ("phase", "val", "test"),
         ("is_train", "True", "False"),
@@ -81,6 +82,9 @@ def stacked(how):
         "each shuffled": pd.concat([a.sample(frac=1, random_state=1), b.sample(frac=1, random_state=2)]),
         "all shuffled": both.sample(frac=1, random_state=0),
         "one lacks a row": pd.concat([a, b.drop(150)]),
+        "by their text": pd.concat([a, b.sample(frac=0.9, random_state=0)]).assign(
+            text=lambda f: "q" + f.index.astype(str)
+        ),
         "an id for each row": both.assign(uuid=[f"u{row}" for row in range(400)]),
         "with ids": both.assign(id=both.index),
     }[how].reset_index(drop=True)
@@ -89,7 +93,7 @@ def stacked(how):
 WAYS = ["in blocks", "case by case", "each sorted by class", "each shuffled", "all shuffled", "one lacks a row"]
 
 
-@pytest.mark.parametrize("how", [*WAYS, "an id for each row", "with ids"])
+@pytest.mark.parametrize("how", [*WAYS, "by their text", "an id for each row", "with ids"])
 def test_stacked_models_are_noticed_under_any_name(how):
     frame = stacked(how).assign(sex=np.random.default_rng(0).integers(0, 2, len(stacked(how))))
     with refusal("column 'lr'.*--model-column lr"):

@@ -47,7 +47,7 @@ def test_such_a_value_may_be_a_class(text, options):
 DRESSES = [
     *("**{}**", "*{}*", "__{}__", "({})", "[{}]", "{})", "{}.", "'{}'", "“{}”", "`{}`", "<{}>", "{}!", "b'{}'"),
     *("Answer: {}", "**Answer:** {}", "**Answer: {}**", "Final answer: ({}).", "answer:{}", "Label: **{}**"),
-    *("\\boxed{{{}}}", "<answer>{}</answer>", "{}</s>", " {}\n", "['{}']"),
+    *("\\boxed{{{}}}", "<answer>{}</answer>", "{}</s>", " {}\n", "['{}']", "__label__{}"),
 ]
 
 
@@ -59,6 +59,12 @@ def test_dressed_answers_need_no_option(names):
 
 def test_what_looks_like_dress_may_be_part_of_a_class():
     assert values(compare_text("y_true,y_pred\nA*,A*\nA,A*\nA,A\nf(x),f(x)\n(0),(0)"))["accuracy"] == 0.8
+
+
+def test_words_may_be_joined_in_any_way_and_a_hidden_test_set_has_no_labels():
+    assert values(compare_text("y_true,y_pred\nvery bad,very_bad\nvery bad,Very-Bad\ngood,good"))["accuracy"] == 1
+    with refusal("holds only '-1'.*--truth"):
+        compare_text("label,prediction\n-1,0\n-1,1")
 
 
 def answered(classes, answer, **options):

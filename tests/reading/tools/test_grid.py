@@ -60,7 +60,7 @@ def test_a_crosstab_with_a_class_that_is_never_answered(classes):
     frame = one_model(classes=classes, rows=2000)[0].replace({"y_pred": {2: 1}})
     table, book = pd.crosstab(frame.y_true, frame.y_pred, margins=True), io.BytesIO()
     table.to_excel(book)
-    for source in (table, write(table.to_csv()), write(book.getvalue(), "m.xlsx")):
+    for source in (table, write(table.to_csv()), write(table.to_string(), "m.txt"), write(book.getvalue(), "m.xlsx")):
         assert_reads_as(reportgen.compare(source).results, frame)
 
 

@@ -1,6 +1,7 @@
 """Each tool's layout, written as the tool writes it."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,8 @@ def test_ml_nets_ranks():
     ranks = {f"#{r + 1} Score": RANKED[:, r] for r in range(3)} | {f"#{r + 1} Class": RANKS[:, r] for r in range(3)}
     table = pd.DataFrame({"Instance": range(150), "Label": FRAME.y_true, "Assigned": FRAME.y_pred} | ranks)
     assert_reads_as(compare_text(as_csv(table, sep="\t")), FRAME, SCORES)
+    numbered = table.rename(columns=lambda name: re.sub("#(.) (.*)", r"\2_\1", name).replace("Class", "pred"))
+    assert_reads_as(compare_text(as_csv(numbered.drop(columns="Assigned"))), FRAME, SCORES)
     top_two = compare_text(as_csv(table.drop(columns=["#3 Score", "#3 Class"]), sep="\t"))
     assert values(top_two)["auc"] is None and top_two.models[0].calibration
 
@@ -97,6 +100,13 @@ def test_a_pipelines_labels_with_their_scores(store):
     assert_reads_as(reportgen.compare(store({"gold": TRUTH, "out": [row[:1] for row in pairs]})).results, FRAME)
     assert_reads_as(reportgen.compare({"m": pairs}, truth=TRUTH).results, FRAME, SCORES)
     assert_reads_as(reportgen.compare([row[0] for row in pairs], truth=TRUTH).results, FRAME)
+
+
+def test_scores_as_printed_dicts_and_choices_with_no_scores():
+    dicts = [str(dict(zip(*row, strict=True))) for row in zip(ANIMALS[RANKS].tolist(), RANKED.tolist(), strict=True)]
+    assert_reads_as(compare_text(as_csv(pd.DataFrame({"label": TRUTH, "probs": dicts}))), FRAME, SCORES)
+    for table in ({"y_true": FRAME.y_true, "y_pred": RANKS}, {"y_true": TRUTH, "top_k": ANIMALS[RANKS[:, :2]]}):
+        assert_reads_as(compare_text(json_lines(**table)), FRAME)
 
 
 @pytest.mark.parametrize("kind", [str, lambda value: value], ids=["as text", "as numbers"])
