@@ -69,23 +69,28 @@ def _truth(parts: list[Part]) -> str:
 
 
 def _classes(whole: Assembled, parts: list[Part], classes: Classes, options: ReadingOptions) -> str:
-    text = f"{len(classes.names):,} classes: {_marked(classes.names, 10)}. {whole.facing.remark}"
-    if options.label_map:
-        text += f" Renamed: {listing([f'“{old}” to “{new}”' for old, new in options.label_map])}."
-    if options.answer_map:
-        text += f" In the answers only: {listing([f'“{old}” to “{new}”' for old, new in options.answer_map])}."
+    sentences = [f"{len(classes.names):,} classes: {_marked(classes.names, 10)}.", whole.facing.remark]
+    if whole.facing.remark and options.positive is None:
+        sentences += dict.fromkeys(part.table.known.about_positive for part in parts)
+    sentences += _as_asked(options)
     if classes.marks:
-        text += f" Cases marked {_marked(classes.marks)} have no label."
-    if options.extract == "mention":
-        text += " A sentence is read as the one class that it names."
-    elif options.extract not in (None, "none"):
-        text += f" Answers are taken from sentences by the pattern “{options.extract}”."
+        sentences.append(f"Cases marked {_marked(classes.marks)} have no label.")
     coded = [own for part in parts for own in (part.truth, *(model.labels for model in part.answers)) if own]
     if merged := sorted({old: new for own in coded for old, new in own.merged.items()}.items()):
-        text += f" Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}."
+        sentences.append(f"Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}.")
     if whole.has_other_answers:
-        text += " Answers outside the classes are wrong, and share the column “(other)”."
-    return text.strip()
+        sentences.append("Answers outside the classes are wrong, and share the column “(other)”.")
+    return " ".join(filter(None, sentences))
+
+
+def _as_asked(options: ReadingOptions) -> Iterator[str]:
+    for opening, pairs in (("Renamed", options.label_map), ("Renamed in the answers only", options.answer_map)):
+        if pairs:
+            yield f"{opening}: {listing([f'“{old}” to “{new}”' for old, new in pairs])}."
+    if options.extract == "mention":
+        yield "A sentence is read as the one class that it names."
+    elif options.extract not in (None, "none"):
+        yield f"Answers are taken from sentences by the pattern “{options.extract}”."
 
 
 def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:

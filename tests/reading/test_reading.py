@@ -70,4 +70,4 @@ def test_inspect_gives_the_account_that_the_report_carries(run):
     assert result.exit_code == 0
     assert all(fact.text in result.stdout and fact.options in result.stdout for fact in facts)
     assert "the confidence in the answer" in result.stdout and "“yes” and “Yes”" in result.stdout
-    assert "secret" not in result.stdout
+    assert "secret" not in result.stdout and "Because it is never below 0.5" in result.stdout

@@ -36,6 +36,7 @@ class Known:
     divisions: tuple[str, ...] = ()  # the columns that tell folds and repeats apart
     names: Mapping[str, Name] = field(default_factory=dict)  # in place of what a column's own name suggests
     score_orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the classes of a column's lists
+    about_positive: str = ""  # how the tool's own choice of the positive class may differ
     unpairable: str = ""  # why the same position need not be the same case in another file
 
 

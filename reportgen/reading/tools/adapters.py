@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tools import grid, harness, one_hot, printed, ranked, resamples, sas, spark, weka
+from reportgen.reading.tools import grid, harness, one_hot, printed, r, ranked, sas, spark, weka
 
 Adapter = Callable[[Table, ReadingOptions], Table | None]
 
@@ -12,7 +12,7 @@ FOR_PREDICTIONS: tuple[Adapter, ...] = (
     weka.adapt,
     spark.adapt,
     sas.adapt,
-    resamples.adapt,
+    r.adapt,
     harness.adapt,
     ranked.adapt_numbered,
     ranked.adapt_pipeline,
@@ -21,7 +21,7 @@ FOR_PREDICTIONS: tuple[Adapter, ...] = (
     grid.adapt,
     ranked.adapt_choices,
 )
-FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, resamples.adapt, one_hot.adapt_truth_file)
+FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, r.adapt, one_hot.adapt_truth_file)
 
 
 def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:

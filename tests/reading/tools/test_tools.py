@@ -160,5 +160,6 @@ def test_a_row_with_two_ones_is_multi_label():
 def test_yardsticks_example_and_a_tree_that_is_always_sure_of_one_class():
     results = compare_text("truth,.pred_Class1,.pred_Class2\nClass1,.9,.1\nClass1,.4,.6\nClass2,.2,.8\nClass2,.3,.7\n")
     assert (values(results)["accuracy"], values(results)["auc"]) == (0.75, 1)
+    assert any("first level as positive" in fact.text for fact in results.reading)
     results = compare_text("target,prediction_a,prediction_b,prediction_c\na,1,0,0\nb,0,.8,.2\nc,0,.1,.9\n")
     assert values(results)["log_loss"] == pytest.approx(-np.log(0.8 * 0.9) / 3)
