@@ -8,6 +8,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
 
 Fact = tuple[str, str, str]
@@ -23,7 +24,7 @@ def describe(whole: Assembled, classes: Classes, options: ReadingOptions) -> Ite
         for model in part.answers if part.run == 0 else []:
             text = f"{_source(part)}. {_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
             yield model.name, text, "--predicted, --score, --score-means, --raw-scores, --threshold"
-    yield "Truth", _truth(whole.joins[0].parts), "--actual, --truth"
+    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
     yield "Classes", _classes(whole, parts, classes, options), "--classes, --positive, --label-map"
     yield from _kept(parts, options)
     yield from _divided(parts)
@@ -60,11 +61,10 @@ def reasons(whole: Assembled) -> Iterator[Fact]:
         yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
-def _truth(parts: list[Part]) -> str:
-    holder, *others = (part for part in parts if part.truth)
-    checked = (
-        " The other files agree with it on every row." if any(own.table is not holder.table for own in others) else ""
-    )
+def _truth(joined: Join) -> str:
+    holder, *others = (part for part in joined.parts if part.truth)
+    is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
+    checked = " The other files agree with it on every row." if is_checked else ""
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 

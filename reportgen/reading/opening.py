@@ -18,10 +18,10 @@ from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.formats.delimited import DelimitedTable
 from reportgen.reading.formats.json_records import from_json
 from reportgen.reading.formats.memory import from_object
-from reportgen.reading.formats.sources import Source, is_path
+from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.formats.workbook import sheet_as_csv
-from reportgen.reading.tables.table import Origin, Table, arrow_buffer
+from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
 from reportgen.reading.tables.views import Concatenated
 from reportgen.reading.tools import adapters
 from reportgen.reading.words.conventions import squash
@@ -32,14 +32,28 @@ DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
 
 
-def open_source(source: Source, options: ReadingOptions) -> Table:
+def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[tuple[str, Table]]:
+    """Each table with its model's name. A truth file comes first, and has none."""
+    tables = []
+    for source in sources:
+        try:
+            tables.append((source.model, _open_source(source, options)))
+        except NothingToRead:
+            if source.model != optional or len(sources) == 1 or len(source.contents) > 1:
+                raise
+    if options.truth is None:
+        return tables
+    return [("", _open_table(options.truth, origin_of(options.truth, "truth"), options, is_truth=True)), *tables]
+
+
+def _open_source(source: Source, options: ReadingOptions) -> Table:
     tables = [
-        open_table(content, origin, options) for content, origin in zip(source.contents, source.origins, strict=True)
+        _open_table(content, origin, options) for content, origin in zip(source.contents, source.origins, strict=True)
     ]
     return tables[0] if len(tables) == 1 else Concatenated(tables, source.model, options.named_columns)
 
 
-def open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: bool = False) -> Table:
+def _open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: bool = False) -> Table:
     """The source in the plain layout, whichever tool wrote it."""
     bare_column = "actual" if is_truth else "prediction"
     if not is_path(source):
@@ -49,7 +63,7 @@ def open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: b
     except FileNotFoundError:
         siblings = [path.name for path in Path(source).parent.glob("*")]
         hint = suggestion(Path(source).name, siblings) or " Check the path."
-        raise InputError(f"{origin.path}: there is no such file.{hint}") from None
+        raise NothingToRead(f"{origin.path}: there is no such file.{hint}") from None
     except DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
         raise InputError(f"{origin.path} cannot be read: {cause}.") from None
@@ -103,7 +117,7 @@ class _File:
 
     def _delimited(self, form: str, text: bytes, is_on_disk: bool = False) -> Table:
         if not text or text.isspace():
-            raise InputError(f"{self.origin.path}: the file is empty. Check the export that made it.")
+            raise NothingToRead(f"{self.origin.path}: the file is empty. Check the export that made it.")
         kept, path = None if is_on_disk else arrow_buffer(text), os.fsencode(self.path)
         return DelimitedTable(
             self.origin,

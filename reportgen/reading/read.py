@@ -8,37 +8,39 @@ from reportgen.reading.columns.guessing import guess_roles
 from reportgen.reading.columns.loading import load, scored_by
 from reportgen.reading.columns.planning import FilePlan, plan, with_scored_classes
 from reportgen.reading.columns.selecting import select
-from reportgen.reading.formats.sources import Source, origin_of
+from reportgen.reading.formats.sources import Source
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
-from reportgen.reading.opening import open_source, open_table
+from reportgen.reading.opening import open_sources
 from reportgen.reading.parts.decoding import decode, named_apart
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.assembling import Assembled, assemble
 from reportgen.reading.rows.joining import join_parts
+from reportgen.reading.tables.table import Table
 from reportgen.testset import TestSet
 
 
-def read(sources: list[Source], options: ReadingOptions) -> TestSet:
-    test_set = _test_set(sources, options)
+def read(sources: list[Source], options: ReadingOptions, optional: str | None = None) -> TestSet:
+    """`optional` names a model that is left out if its file is absent or empty."""
+    test_set = _test_set(sources, options, optional)
     pa.default_memory_pool().release_unused()  # or Arrow keeps it all through the analysis
     return test_set
 
 
 def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact]:
     """The report's account of the reading, with the reason for each guess and the notes."""
-    whole, classes = _assembled(sources, options)
+    whole, classes = _assembled(sources, options, None)
     notes = [("Note", note, "") for note in account.notes(whole)]
     return [*account.describe(whole, classes, options), *account.reasons(whole), *notes]
 
 
-def _assembled(sources: list[Source], options: ReadingOptions) -> tuple[Assembled, Classes]:
-    parts, classes = _decoded(sources, options)
+def _assembled(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[Assembled, Classes]:
+    parts, classes = _decoded(sources, options, optional)
     return assemble(join_parts(parts, options), classes, options), classes
 
 
-def _test_set(sources: list[Source], options: ReadingOptions) -> TestSet:
-    whole, classes = _assembled(sources, options)
+def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
+    whole, classes = _assembled(sources, options, optional)
     return TestSet(
         whole.facing.task,
         classes.names,
@@ -50,24 +52,23 @@ def _test_set(sources: list[Source], options: ReadingOptions) -> TestSet:
     )
 
 
-def _decoded(sources: list[Source], options: ReadingOptions) -> tuple[list[Part], Classes]:
-    plans, classes = _planned(sources, options)
-    names = [""] * (len(plans) - len(sources)) + [source.model for source in sources]
+def _decoded(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[list[Part], Classes]:
+    tables = open_sources(sources, options, optional)
+    names = [name for name, _ in tables]
+    plans, classes = _planned([table for _, table in tables], options)
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
     return named_apart([(name, decode(plans.pop(0), name, classes, options)) for name in names]), classes
 
 
-def _planned(sources: list[Source], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
-    """A truth file's plan comes first."""
-    tables = [open_source(source, options) for source in sources]
-    if options.truth is not None:
-        tables.insert(0, open_table(options.truth, origin_of(options.truth, "truth"), options, is_truth=True))
+def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
+    """A truth file comes first."""
     files = [load(roles) for roles in guess_roles(select(tables, options), options)]
     truths, answers = [file.truth for file in files if file.truth], [own for file in files for own in file.answers]
+    truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.extras.count for file in files)
     classes = settle_classes(truths, answers, scored_by(files, options), is_counted, options)
 
-    truth_files, own = files[: -len(sources)], files[-len(sources) :]
+    truth_files, own = ([], files) if options.truth is None else (files[:1], files[1:])
     plans = [plan(file, classes, options) for file in own]
     if (more := with_scored_classes(classes, plans, options)) is not classes:
         plans, classes = [plan(file, more, options) for file in own], more

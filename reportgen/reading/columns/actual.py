@@ -80,6 +80,9 @@ def _coded_as_the_answers(roles: Roles, found: list[str], answers: str) -> list[
     table, labels = roles.table, roles.table.sample(answers)
     twins = [name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL and name not in found]
 
+    if not twins:
+        return found
+
     def is_recoding(name: str) -> bool:
         first, own = table.sample(found[0]), table.sample(name)
         return len(set(zip(first, own, strict=False))) == len(set(first)) == len(set(own)) > 1
@@ -142,7 +145,7 @@ def _holding_the_answers(truth: Table, columns: list[str], predictions: Table) -
 
 def _with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:
     table, columns = roles.table, found.outcome
-    if len({tuple(map(tidy, table.sample(column))) for column in columns}) > 1:
+    if len(columns) > 1 and len({tuple(map(tidy, table.sample(column))) for column in columns}) > 1:
         is_one_for_each_label = all(map(conventions.ACTUAL_AFFIX.fullmatch, columns))
         hint = " Multi-label data is not supported: compare one label at a time." if is_one_for_each_label else ""
         raise table.error(f"{quoted(columns)} could each hold the actual labels. Name one with --actual.{hint}")

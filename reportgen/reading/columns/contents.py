@@ -64,7 +64,7 @@ def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
 
 def overlapping(table: Table, columns: list[str], labels: Iterable[str]) -> list[str]:
     """The columns whose first values are mostly among these labels, or all of them if none is."""
-    keys = {loose_key(tidy(label)) for label in labels}
+    keys = {loose_key(tidy(label)) for label in set(labels)}
     shares = {}
     for column in columns:
         own = {loose_key(tidy(text)) for text in set(table.sample(column))}

@@ -3,9 +3,11 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen.reading.formats.records import DELIMITERS, Audit, Dialect, Record, records
+from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import squash
@@ -28,7 +30,7 @@ class Head:
 def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MOST_LINES_ABOVE + SAMPLE_ROWS]
     is_whole = sum(map(len, raw_lines)) == len(data)
-    lines = [re.sub(r"\A\ufeff|\r(?=\n)", "", line.decode(errors="replace")).replace("\r", "\n") for line in raw_lines]
+    lines = [with_plain_breaks(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
     lines = lines if is_whole else lines[:-1] or lines  # the last may be cut off
     top, keeps_spaces = _find_header(lines, named) if has_header else (0, False)
     if has_header and lines:
@@ -40,10 +42,13 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     columns = (
         _column_names(first, rest, usual) if has_header else [str(place + 1) for place in range(len(first.fields))]
     )
-    audit = _audit(lines[above:], usual, len(columns), "header" if has_header else "first row")
-    found = audit.choose(lambda: lines[above:], usual, is_whole)
-    dialect = found if isinstance(found, Dialect) else usual
-    rows = _whole_rows(lines[above:], dialect, len(columns))
+    body = rest if has_header else [first, *rest]
+    rows, dialect = _whole_rows(body, len(columns)), usual
+    audit = Audit(len(columns), "header" if has_header else "first row", rows)
+    if len(rows) < len(lines) - above and isinstance(
+        found := audit.choose(lambda: lines[above:], usual, is_whole), Dialect
+    ):
+        rows, dialect = _whole_rows(records(lines[above:], found), len(columns)), found
     return Head(columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
 
 
@@ -57,13 +62,8 @@ def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[
     return ["", *columns] if are_row_names else columns
 
 
-def _audit(lines: list[str], dialect: Dialect, width: int, model_row: str) -> Audit:
-    rows = _whole_rows(lines, dialect, width)
-    return Audit(width, model_row, [{row[place] for row in rows} - {""} for place in range(width)])
-
-
-def _whole_rows(lines: list[str], dialect: Dialect, width: int) -> list[list[str]]:
-    return [record.cells for record in records(lines, dialect) if len(record.fields) == width and record.is_closed]
+def _whole_rows(found: Iterable[Record], width: int) -> list[list[str]]:
+    return [record.cells for record in found if len(record.fields) == width and record.is_closed]
 
 
 def unquoted(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reportgen.formatting import counted
 
@@ -49,8 +49,7 @@ class Dialect:
         return re.compile(f"{field}(?:{delimiter}{field})*+")
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     start: int  # the number of lines before it
     lines: list[str]
     is_closed: bool
@@ -87,7 +86,11 @@ class Audit:
 
     width: int
     model_row: str  # what the width was taken from
-    seen: list[set[str]]  # each column's first values
+    first_rows: list[list[str]]
+
+    @cached_property
+    def _seen(self) -> list[set[str]]:
+        return [{row[place] for row in self.first_rows} - {""} for place in range(self.width)]
 
     def choose(self, lines: Callable[[], Iterable[str]], usual: Dialect, is_whole: bool) -> Dialect | Fault:
         """The usual dialect if it fits; else another way of quoting that does; else what is wrong."""
@@ -116,7 +119,7 @@ class Audit:
         rows = [cells for cells in lines if len(cells) == self.width]
         if len(rows) < 2 or 2 * len(rows) <= len(lines):
             return False
-        columns = zip(self.seen, zip(*rows, strict=True), strict=True)
+        columns = zip(self._seen, zip(*rows, strict=True), strict=True)
         return delimiter == "\t" or any(sum(cell in seen for cell in cells) > 1 for seen, cells in columns)
 
     def _ragged(self, fields: int, dialect: Dialect) -> str:

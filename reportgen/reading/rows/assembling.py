@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.errors import InputError
+from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks import fit
 from reportgen.reading.checks.splits import refuse_other_splits
@@ -52,7 +53,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
         fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs)))
-        notes += settled.notes
+        notes += [*_stale_notes(joined), *settled.notes]
         is_unchecked = len(joined.parts) > 1 and not (joined.on_id or joined.parts[0].is_unmatched)
         if is_unchecked and is_sorted(sample.actual):
             notes.append(UNCHECKED_ORDER)
@@ -65,6 +66,12 @@ def _runs(joined: Join, facing: Facing, others: Others, thresholds: dict[str, fl
         for model in part.answers:
             run = others.recoded(model, facing.run(model, thresholds.get(model.name)))
             yield run.rearranged(partial(joined.aligned, index))
+
+
+def _stale_notes(joined: Join) -> list[str]:
+    stale = {joined.parts[i].answers[0].name: rows.sum() for i, rows in shared_columns.stale_labels(joined).items()}
+    counts = listing([f"{counted(rows, 'label')} in the file of {name}" for name, rows in stale.items()])
+    return [f"The truth file corrects {counts}. Every model is judged by the corrected labels."] if stale else []
 
 
 def _by_model(runs: list[Run]) -> list[Run]:

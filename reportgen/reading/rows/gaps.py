@@ -16,6 +16,7 @@ from reportgen.reading.rows.joining import Join
 from reportgen.testset import Run, Sample
 
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
+ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
 BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
 
 
@@ -75,10 +76,15 @@ class Gaps:
             if self.policy is None and (lacking := _lacking(model)).any():
                 lack = f"score in {quoted(answers.with_blanks, last='or')}" if answers.with_blanks else "score"
                 lack = "prediction" if answers.labels and _unanswered(model)[lacking.argmax()] else lack
-                raise self._refusal(index, lacking, lack, BOTH_WAYS)
+                raise self._refusal(index, lacking, lack, self._remedy(index, lacking))
         for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
             if values is not None and (unknown := ~(values >= 0) & ~self.incomplete).any():
                 raise InputError(f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass {DROP}.")
+
+    def _remedy(self, index: int, lacking: Mask) -> str:
+        """Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win."""
+        has_rivals = len({run.name for run in self.sample.runs}) > 1
+        return ONE_WAY if has_rivals and len(self.joined.rows_in(index, lacking)) < lacking.sum() else BOTH_WAYS
 
     def _refusal(self, index: int, rows: Mask, lack: str, remedy: str) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
@@ -20,6 +20,7 @@ from reportgen.reading.tables.values import Column, as_key, as_text, encode_toge
 from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute, Sample
 
+MOST_STALE = 0.1
 LARGEST_COUNT = 2**53
 WEIGHTS = 1e-15, 1e15  # sums of their powers must stay within a float
 ByColumn = dict[int, NDArray[Any]]  # the converted values of each Column, by its identity
@@ -33,12 +34,38 @@ def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
     group = _Extra("--group", options.group, lambda extras: extras.group)
     samples = []
     for index, joined in enumerate(joins):
-        actual = merged(joined, lambda part: part.actual, "actual label")
+        actual = _truth(joined)
         design = count.amounts(joined), weight.amounts(joined), group.groups(joined)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
         samples.append(Sample(actual, [], *design, {name: own[index] for name, own in attributes.items()}))
     return samples
+
+
+def _truth(joined: Join) -> Codes | None:
+    """Where ids say which case is which, a truth file overrides a few stale labels in the other files."""
+    truth = joined.parts[0]
+    if truth.answers or truth.actual is None or not joined.on_id:
+        return merged(joined, lambda part: part.actual, "actual label")
+    actual = joined.aligned(0, truth.actual)
+    shares = np.bincount(truth.actual[truth.actual >= 0]) / truth.size
+    most = min(MOST_STALE, (1 - (shares**2).sum()) / 4) * joined.size  # far fewer than unrelated ids would give
+    for index, rows in stale_labels(joined).items():
+        if rows.sum() > most:
+            remedy = "If so many were corrected, remove the labels from the file of predictions."
+            raise _disagreement(joined, 0, index, rows, "actual label", remedy)
+    return actual
+
+
+def stale_labels(joined: Join) -> dict[int, Mask]:
+    """For each part whose own labels differ from the truth file's, the rows where they do."""
+    truth, *others = joined.parts
+    if truth.answers or truth.actual is None:
+        return {}
+    actual = joined.aligned(0, truth.actual)
+    own = {index: joined.aligned(index, part.actual) for index, part in enumerate(others, 1) if part.actual is not None}
+    stale = {index: (labels != actual) & (labels >= 0) & (actual >= 0) for index, labels in own.items()}
+    return {index: rows for index, rows in stale.items() if rows.any()}
 
 
 def merged(joined: Join, of_part: Callable[[Part], NDArray[Any] | None], what: str | None) -> NDArray[Any] | None:
@@ -56,18 +83,20 @@ def merged(joined: Join, of_part: Callable[[Part], NDArray[Any] | None], what: s
                 is_known & has_value & ~np.isclose(result, values, rtol=1e-6 if values.dtype.kind == "f" else 0, atol=0)
             )
             if what and clashes.any():
-                raise _disagreement(joined, first, index, int(clashes.argmax()), int(clashes.sum()), what)
+                raise _disagreement(joined, first, index, clashes, what)
             result = np.where(is_known, result, values)
     return result
 
 
-def _disagreement(joined: Join, first: int, second: int, row: int, rows: int, what: str) -> InputError:
-    remedy = "Compare predictions on the same test set."
+def _disagreement(joined: Join, first: int, second: int, rows: Mask, what: str, otherwise: str = "") -> InputError:
+    row, remedy = int(rows.argmax()), f"Compare predictions on the same test set. {otherwise}".strip()
+    if what == "actual label" and joined.parts[first].answers:
+        remedy += " If labels were corrected, name a file of the right ones with --truth."
     if not joined.on_id:
         remedy = "If the rows are only in another order, give the files an id column, named with --id."
     return InputError(
         f"{joined.parts[second].place(joined.row_in(second, row))}: the {what} is not the same as in "
-        f"{joined.parts[first].label}. They disagree on {rows:,} of {joined.size:,} rows. {remedy}"
+        f"{joined.parts[first].label}. They disagree on {rows.sum():,} of {joined.size:,} rows. {remedy}"
     )
 
 

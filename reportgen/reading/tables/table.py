@@ -20,6 +20,10 @@ MOST_COLUMNS = 100_000
 Use = Literal["labels", "numbers", "ids", "text"]
 
 
+class NothingToRead(InputError):
+    """The source is absent or empty."""
+
+
 @dataclass(frozen=True)
 class Origin:
     path: str  # as the user gave it, for messages
@@ -130,7 +134,7 @@ class Table(ABC):
         return InputError(f"{self.where(row)}: {message}")
 
     def no_rows(self) -> InputError:
-        return self.error("there are no rows of data. Check the export that made it.")
+        return NothingToRead(f"{self.where()}: there are no rows of data. Check the export that made it.")
 
 
 def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:

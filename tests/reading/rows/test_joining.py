@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from helpers import compare_text, refusal, values, write
+from helpers import assert_reads_as, compare_text, one_model, refusal, values, write
 
 import reportgen
 
@@ -100,3 +100,37 @@ def test_series_are_matched_on_their_index():
 def test_a_submission_that_could_be_read_two_ways_is_refused(solution, submission, words):
     with refusal(words):
         compare_text(submission, truth=write(solution, "solution.csv"))
+
+
+CURRENT = one_model(classes=2, rows=400)[0].assign(id=range(400))
+
+
+def test_a_truth_file_corrects_a_few_stale_labels_and_says_how_many():
+    stale = CURRENT.assign(y_true=[*(1 - CURRENT.y_true[:2]), "old name", *CURRENT.y_true[3:]])
+    with refusal("disagree on 3 of 400 rows.*--truth"):
+        reportgen.compare({"base": stale, "new": CURRENT})
+    results = reportgen.compare({"base": stale[::-1], "new": CURRENT}, truth=CURRENT[["id", "y_true"]]).results
+    assert results.classes == ["0", "1"] and "corrects 3 labels in the file of base" in results.notes[0]
+    assert_reads_as(results, CURRENT)
+
+
+@pytest.mark.parametrize("positives", [200, 8])
+def test_ids_that_mean_other_cases_are_no_stale_labels(positives):
+    truth = CURRENT[["id"]].assign(y_true=(CURRENT.id < positives) * 1)
+    with refusal("same test set.*remove the labels"):
+        reportgen.compare(truth.assign(id=truth.id.to_numpy()[::-1], y_pred=0), truth=truth)
+    with refusal("only in another order"):
+        reportgen.compare(CURRENT[["y_true", "y_pred"]], truth=[1 - CURRENT.y_true[0], *CURRENT.y_true[1:]])
+
+
+def test_a_case_that_the_truth_file_lacks_is_no_longer_in_the_test_set():
+    results = reportgen.compare(CURRENT, truth=CURRENT[["id", "y_true"]][50:], missing="drop").results
+    assert_reads_as(results, CURRENT[50:])
+
+
+def test_counting_newer_cases_as_wrong_is_not_offered():
+    with refusal("no row for the id '340'.*--missing drop") as caught:
+        reportgen.compare({"base": CURRENT[:340], "new": CURRENT})
+    assert "wrong" not in str(caught.value)
+    with refusal("--missing wrong"):
+        reportgen.compare({"base": CURRENT.replace({"y_pred": {0: None}}), "new": CURRENT})
