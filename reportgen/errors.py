@@ -9,6 +9,10 @@ from collections.abc import Iterable, Mapping
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_OPENS}(.*?){_CLOSES})?", re.DOTALL)
 
+# The exit codes that no error below carries.
+GATE_NOT_PASSED = 1
+FAULT = 4
+
 
 class ReportgenError(Exception):
     exit_code = 2

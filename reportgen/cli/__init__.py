@@ -1,22 +1,29 @@
 """The `reportgen` command."""
 
 import gc
-import io
 import os
 import sys
+
+from reportgen.cli.exits import exit_code_of, say
+from reportgen.cli.streams import Stream
+from reportgen.errors import OutputError
 
 
 def main() -> None:
     # A run is short and makes little garbage, while looking for it slows imports and page layout by a quarter.
     gc.disable()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    output = Stream(sys.stdout)
+    sys.stdout, sys.stderr = output, Stream(sys.stderr)
+    code = exit_code_of(_run)
+    if output.loss:
+        say(f"Error: Cannot write to standard output: {output.loss.strerror}.")
+        code = code or OutputError.exit_code
+    gc.freeze()  # spares the interpreter a last search as it exits
+    sys.exit(code)
 
+
+def _run() -> None:
     from reportgen.cli.commands import app
 
-    try:
-        app()
-    finally:
-        gc.freeze()  # spares the interpreter a last search as it exits
+    app()

@@ -50,6 +50,9 @@ def _draw_on_request(connection: Any, other_end: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()  # so that the parent's death ends the wait
     with contextlib.suppress(Exception):
+        from reportgen.charts.backend import import_matplotlib
+
+        import_matplotlib()
         from reportgen.charts.gallery import draw_all
 
         connection.send(draw_all(connection.recv()))

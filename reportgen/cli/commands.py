@@ -7,12 +7,11 @@ import typer
 
 from reportgen import api, outputs
 from reportgen.cli.background import chart_process, progress_display
-from reportgen.cli.declaring import say, with_options
+from reportgen.cli.declaring import with_options
+from reportgen.cli.exits import GateNotPassed, say
 from reportgen.formatting import listing
 from reportgen.options import CommentOptions, EmailOptions, ExportOptions, Presentation, ReadingOptions, VerdictOptions
 from reportgen.version import __version__
-
-GATE_NOT_PASSED = 1
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -40,7 +39,8 @@ def reportgen_command(
 ) -> None:
     """Compare classifiers from their prediction files.
 
-    Exit codes: 0 done, 1 gate not passed, 2 bad input or usage, 3 could not write or deliver.
+    Exit codes: 0 done, 1 gate not passed, 2 bad input or usage, 3 could not write or deliver, 4 a fault in
+    reportgen.
     """
 
 
@@ -69,7 +69,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
         say(f"Note: {note}")
     say(f"Wrote {listing([str(path) for path in written])}.")
     if not report.passed:
-        raise typer.Exit(GATE_NOT_PASSED)
+        raise GateNotPassed
 
 
 @app.command()

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
@@ -10,15 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
+from reportgen.cli.exits import say
 from reportgen.errors import InputError, ReportgenError
-from reportgen.formatting import printable, quoted
+from reportgen.formatting import quoted
 from reportgen.options import Declaration, flag_name
 
 Command = Callable[..., None]
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
 
 
 def with_options(*groups: type) -> Callable[[Command], Command]:

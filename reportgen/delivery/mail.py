@@ -12,6 +12,7 @@ from email.message import EmailMessage
 from pathlib import Path
 
 from reportgen import outputs, pango
+from reportgen.charts.backend import import_matplotlib
 from reportgen.delivery.smtp import PREFIX, Server
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -110,6 +111,7 @@ def _add_content(
     if options.attach_html:
         suffixes.append(".html")
     attachments = render(results, suffixes, templates, draw)
+    import_matplotlib()
     body = letter(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")
     message.add_alternative(body.html, subtype="html", cte="quoted-printable")

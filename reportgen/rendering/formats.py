@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from reportgen.charts.backend import import_matplotlib
 from reportgen.charts.drawing import Drawings
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -21,6 +22,7 @@ LARGEST_LOGO = 1_000_000
 
 
 def draw_here(results: Results) -> Callable[[], Drawings]:
+    import_matplotlib()
     from reportgen.charts.gallery import draw_all
 
     return lambda: draw_all(results)

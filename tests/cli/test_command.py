@@ -8,17 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import COMMAND, process
 from helpers import BREAST_CANCER, open_pdf, write
 
 import reportgen
 from reportgen import pango
 
-COMMAND = [sys.executable, "-m", "reportgen"]
 GOOD = "y_true,y_pred\n1,1\n0,0\n1,0\n"
-
-
-def process(*arguments, **environment):
-    return subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, env=os.environ | environment)
 
 
 def test_defaults_and_the_chart_process_give_what_the_library_gives():
