@@ -17,7 +17,6 @@ from reportgen.results.records import Results
 # Starts drawing, and returns the function that waits for the charts.
 Draw = Callable[[Results], Callable[[], Drawings]]
 
-LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 LARGEST_LOGO = 1_000_000
 
 
@@ -41,10 +40,12 @@ def render(
         contents[".md"] = to_markdown(results, templates).encode()
     if wait:
         from reportgen.rendering.page import page
-        from reportgen.rendering.pdf import to_pdf
+        from reportgen.rendering.pdf import check_logo, to_pdf
 
         if ".pdf" in suffixes:
             import_weasyprint()  # while the charts are being drawn
+            if results.logo:
+                check_logo(results.logo)
         drawings = wait()
         if ".html" in suffixes:
             contents[".html"] = page(results, drawings, templates, for_pdf=False).encode()
@@ -63,6 +64,7 @@ def presenter(options: Presentation) -> Callable[[Results], Results]:
 
 
 def _logo_url(path: Path) -> str:
+    from reportgen.rendering.pdf import LOGO_KINDS
     from reportgen.rendering.templating import data_url
 
     try:

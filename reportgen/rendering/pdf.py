@@ -1,11 +1,17 @@
 """HTML to PDF."""
 
+import base64
 import logging
 import re
+import subprocess
+import sys
 import warnings
 
 from reportgen.errors import InputError
 from reportgen.pango import import_weasyprint
+
+LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
+LOGO_DEADLINE = 20  # seconds
 
 
 class _Listener(logging.Handler):
@@ -15,6 +21,19 @@ class _Listener(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage())
+
+
+def check_logo(url: str) -> None:
+    """A few kilobytes of SVG can take hours to draw, in too many ways to look for. So a process of its own tries it."""
+    if base64.b64decode(url.partition(",")[2]).startswith(tuple(LOGO_KINDS)):  # WeasyPrint too goes by the content
+        return
+    command = [sys.executable, "-P", "-m", "weasyprint", "--allowed-protocols", "data", "-", "-"]
+    try:
+        subprocess.run(command, input=f'<img src="{url}">'.encode(), capture_output=True, timeout=LOGO_DEADLINE)
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"The logo takes over {LOGO_DEADLINE} seconds to draw in a PDF. Give a PNG or a simpler SVG with --logo."
+        ) from None
 
 
 def to_pdf(html: str) -> bytes:

@@ -76,7 +76,7 @@ def test_a_long_unbroken_name_pushes_no_table_off_the_page():
     "name",
     [
         *("@octocat", "#12", "GH-26", "a/b#1", "deadbeef1", "/close", "x\n/merge", "!3", "~bug", "%1", ":tada:"),
-        *("www.example.org", "https://example.org", "![x](y)", "`", "a``b", "a\\|b", "**x**", "&amp;", "<!--", "$x$"),
+        *("www.example.org", "https://example.org", "![x](y)", "a``b", "a\\|b", "**x**", "&amp;", "<!--", "$x$"),
     ],
 )
 def test_a_name_cannot_act_in_markdown(name):

@@ -1,0 +1,93 @@
+"""How large a report's texts, lists and numbers may be. A stranger's file can then ask for only so much work.
+
+The walk covers any record, so a new field is bounded from the start. A report is held to the same bounds before it is
+written, so every file that is written opens.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from reportgen.results.records import Results
+
+LONGEST_TEXT = 100_000
+LONGEST_NAME = 10_000  # a name is printed many times over
+MOST_ITEMS = 100_000
+MOST_KEYS = 1_000
+MOST_SLICED_COLUMNS = 200  # each gets a chart
+LARGEST_NUMBER = 1e300  # past this a chart's axis overflows
+RAW_SCORES = {"CutOff.threshold"}  # these may be any number
+
+TEXTS = {
+    **dict.fromkeys(
+        ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"], LONGEST_NAME
+    ),
+    "Results.logo": 1_400_000,  # 1 MB in base64
+}
+LISTS = {
+    "Results.models": 50,
+    "Results.classes": 5_000,
+    "Results.notes": 1_000,
+    "Results.reading": 10_000,
+    "Results.disagreements": 10_000,
+    "Results.matrix_changes": 50,
+    "Results.worst_classes": 200,
+    "Verdict.sentences": 200,
+    "Verdict.key_metrics": 200,
+    "Slice.models": 50,
+    "Matrix.top_confusions": 200,
+    "Matrix.counts": 200,
+    "Matrix.cells": 5_000 * 5_001,
+    "MatrixChange.classes": 50,
+    "MatrixChange.recall_changes": 200,
+    "Curves.roc_by_class": 100,
+    "Calibration.bins": 100,
+    "Line.x": 2_000,
+    "Line.y": 2_000,
+}
+
+
+def first_excess(results: Results) -> str | None:
+    """What is too large, as a clause for a message."""
+    columns = len({item.column for item in results.slices})
+    if columns > MOST_SLICED_COLUMNS:
+        return _too_many("slices", columns, "columns", MOST_SLICED_COLUMNS)
+    return next(_excesses(results, ""), None)
+
+
+def _excesses(value: Any, field: str) -> Iterator[str]:
+    if isinstance(value, int | float):
+        if abs(value) > LARGEST_NUMBER and field not in RAW_SCORES:
+            yield f"{_named(field)} has a number beyond {LARGEST_NUMBER:g}"
+    elif isinstance(value, str):
+        if len(value) > (most := TEXTS.get(field, LONGEST_TEXT)):
+            yield _too_many(field, len(value), "characters in one text", most)
+    elif isinstance(value, Struct):
+        for name in value.__struct_fields__:
+            yield from _excesses(getattr(value, name), f"{type(value).__name__}.{name}")
+    elif isinstance(value, list | tuple | dict):
+        if len(value) > (most := LISTS.get(field, MOST_KEYS if isinstance(value, dict) else MOST_ITEMS)):
+            yield _too_many(field, len(value), "items", most)
+        for item in _to_look_at(value):
+            yield from _excesses(item, field)
+
+
+def _to_look_at(items: Any) -> Iterable[Any]:
+    """Of plain numbers only the largest, which spares the walk through millions of cells."""
+    if isinstance(items, dict):
+        return [*items, *items.values()]
+    are_cells = items and isinstance(items[0], tuple)
+    try:
+        return [max(map(abs, itertools.chain.from_iterable(items) if are_cells else items))]
+    except (TypeError, ValueError):
+        return list(items)
+
+
+def _named(field: str) -> str:
+    return f"'{field.rpartition('.')[2]}'"
+
+
+def _too_many(field: str, size: int, things: str, most: int) -> str:
+    return f"{_named(field)} has {size:,} {things}, and the limit is {most:,}"
