@@ -4,12 +4,13 @@ import contextlib
 import datetime
 import html
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen import outputs, pango
+from reportgen import outputs
 from reportgen.errors import InputError, ReportgenError
 from reportgen.options import (
     CommentOptions,
@@ -49,6 +50,7 @@ class Report:
     results: "Results"
     _templates: Path | None = None
     _inputs: tuple[Path, ...] = ()
+    _saved_as: Path | None = None
 
     @property
     def verdict(self) -> "Verdict":
@@ -63,8 +65,8 @@ class Report:
     def save(self, *paths: StrPath, **presentation: Any) -> None:
         """Write the report to each path, in the format of its suffix: .html, .pdf, .md or .json."""
         refuse_unknown(presentation, Presentation)
-        targets = check_outputs(paths, self._inputs)
-        outputs.write_all(contents(presented(self, presentation), targets))
+        report = presented(self, presentation)
+        outputs.write_all(contents(report, check_outputs(paths, report._inputs, self._saved_as)))
 
     def to_dict(self) -> dict[str, Any]:
         """What the JSON holds."""
@@ -121,9 +123,16 @@ def compare(sources: Any, **options: Any) -> Report:
 
 def load(path: StrPath) -> Report:
     """Reopen a report that was saved as JSON."""
+    import msgspec
+
     from reportgen.results import storage
 
-    return Report(storage.read(Path(path)))
+    results = storage.read(Path(path))
+    # Such a workflow renders what a fork sent, and publishes it under the repository's name.
+    if results.logo and os.environ.get("GITHUB_EVENT_NAME") == "workflow_run":
+        warnings.warn("The saved logo may be a fork's, so it is left out. Give your own with --logo.", stacklevel=2)
+        results = msgspec.structs.replace(results, logo=None)
+    return Report(results, _saved_as=Path(path).absolute())
 
 
 @_naming_keywords()
@@ -159,12 +168,12 @@ def run_comparison(
         _now().date().isoformat(),
     )
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
-    inputs = tuple(
-        Path(item).absolute() for item in (*(source.content for source in listed), reading.truth) if is_path(item)
-    )
-    check_outputs(targets, inputs)
+    read_from = [Path(item) for item in (*(source.content for source in listed), reading.truth) if is_path(item)]
+    inputs = (*_files_in(read_from), *files_behind(presentation))
+    targets = check_outputs(targets, inputs)
     if errors:
         outputs.check_writable(errors, [".csv"], inputs)
+        outputs.check_apart([*targets, errors])
 
     progress("Reading the files")
     test_set = read(listed, reading)
@@ -177,20 +186,45 @@ def run_comparison(
     return Report(present(analyse(test_set, question, date)), presentation.templates, inputs), exports
 
 
-def check_outputs(paths: Iterable[StrPath], inputs: Iterable[Path]) -> list[Path]:
+def check_outputs(paths: Iterable[StrPath], inputs: Collection[Path], saved_as: Path | None = None) -> list[Path]:
+    """The file that a report was opened from may be replaced, but only by JSON."""
+    from reportgen import pango  # not sooner: `python -m reportgen.pango` would then find itself imported
+
     targets = [Path(path) for path in paths]
     for target in targets:
         outputs.check_writable(target, SUFFIXES, inputs)
+    outputs.check_apart([*targets, saved_as] if saved_as else targets)
     if any(target.suffix.lower() == ".pdf" for target in targets):
         pango.check_installed()
     return targets
+
+
+def _files_in(paths: list[Path]) -> list[Path]:
+    """A folder stands for the parts of a table."""
+    parts = [Path(folder, name) for path in paths for folder, _, names in os.walk(path) for name in names]
+    return [file.absolute() for file in [*paths, *(part for part in parts if part.suffix == ".parquet")]]
+
+
+def files_behind(presentation: Presentation) -> list[Path]:
+    """The logo and the templates."""
+    files = [presentation.logo.absolute()] if presentation.logo else []
+    if presentation.templates:
+        from reportgen.rendering.overrides import template_paths
+
+        files += template_paths(presentation.templates)
+    return files
 
 
 def presented(report: Report, options: dict[str, Any]) -> Report:
     from reportgen.rendering.formats import presenter
 
     presentation = build(Presentation, options)
-    return Report(presenter(presentation)(report.results), presentation.templates or report._templates, report._inputs)
+    return replace(
+        report,
+        results=presenter(presentation)(report.results),
+        _templates=presentation.templates or report._templates,
+        _inputs=(*report._inputs, *files_behind(presentation)),
+    )
 
 
 def contents(report: Report, targets: list[Path], draw: "Draw | None" = None) -> dict[Path, bytes]:
@@ -207,9 +241,10 @@ def email(report: Report, options: dict[str, Any], draw: "Draw | None" = None) -
     from reportgen.rendering.formats import draw_here
 
     report = presented(report, options)
-    return deliver(
-        report.results, build(EmailOptions, options), os.environ, report._templates, _now(), draw or draw_here
-    )
+    mail = build(EmailOptions, options)
+    if mail.save:
+        outputs.check_writable(mail.save, [".eml"], filter(None, [*report._inputs, report._saved_as]))
+    return deliver(report.results, mail, os.environ, report._templates, _now(), draw or draw_here)
 
 
 def _now() -> datetime.datetime:

@@ -1,8 +1,10 @@
 """Writing files: checked before the long work, whole or not at all, and never over an input."""
 
+import itertools
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -15,19 +17,43 @@ def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] =
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the suffix picks the format, so end the name in {listing(suffixes, last='or')}.")
     try:
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-            raise InputError(f"{path} is one of the inputs, and would be overwritten. Choose another name.")
-        if path.is_dir():
-            raise OutputError(f"Cannot write {path}: it is a folder. Choose another name.")
+        if any(_is_same(path, source) for source in inputs):
+            raise InputError(
+                f"{path} is one of the inputs or templates, and would be overwritten. Choose another name."
+            )
+        if obstacle := _obstacle(path):
+            raise OutputError(f"Cannot write {path}: it is {obstacle}. Choose another name.")
         if not path.resolve().parent.is_dir():
             raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another.")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise OutputError(f"Cannot write {path}: it is read-only. Choose another name.")
         trial = _scratch_beside(path)
         trial.touch(exist_ok=False)
         trial.unlink()
     except OSError as error:
         raise _cannot_write(path, error) from None
+
+
+def check_apart(paths: Iterable[Path]) -> None:
+    """One format must not replace another through a link."""
+    for first, second in itertools.combinations(paths, 2):
+        if first.suffix.lower() != second.suffix.lower() and _is_same(first, second):
+            raise InputError(f"{first} and {second} are the same file. Choose another name for one.")
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:  # one of them is not there yet
+        return os.path.realpath(path) == os.path.realpath(other)
+
+
+def _obstacle(path: Path) -> str | None:
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISREG(mode):
+        return "a folder" if stat.S_ISDIR(mode) else "a pipe or a device, which a file would replace"
+    return None if os.access(path, os.W_OK) else "read-only"
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:

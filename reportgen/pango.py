@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import io
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,11 @@ from types import ModuleType
 from reportgen.errors import OutputError
 
 INSTALL_STEPS = {
-    "apt-get": ["apt-get update", "apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0"],
+    "apt-get": [
+        "apt-get update",
+        # The last is optional, and older systems lack it. A pattern that matches nothing is no error, unlike a name.
+        "apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 '?exact-name(libharfbuzz-subset0)'",
+    ],
     "dnf": ["dnf install -y pango"],
     "pacman": ["pacman -S --noconfirm pango"],
     "zypper": ["zypper install -y libpango-1_0-0 libharfbuzz-subset0"],
@@ -61,7 +66,7 @@ def install() -> int:
     except OutputError as missing:
         steps = install_steps()
         # `sudo -n` fails rather than ask for a password.
-        commands = [step.replace("sudo ", "sudo -n ").split() for step in steps]
+        commands = [shlex.split(step.replace("sudo ", "sudo -n ")) for step in steps]
         if commands and shutil.which(commands[0][0]):
             print(f"Installing the system libraries that PDF output needs: {' && '.join(steps)}", flush=True)
             if all(subprocess.run(command).returncode == 0 for command in commands):

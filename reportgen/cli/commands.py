@@ -10,7 +10,15 @@ from reportgen.cli.background import chart_process, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
 from reportgen.formatting import listing
-from reportgen.options import CommentOptions, EmailOptions, ExportOptions, Presentation, ReadingOptions, VerdictOptions
+from reportgen.options import (
+    CommentOptions,
+    EmailOptions,
+    ExportOptions,
+    Presentation,
+    ReadingOptions,
+    VerdictOptions,
+    build,
+)
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -88,7 +96,8 @@ def inspect(files: Files, **options: Any) -> None:
 @with_options(Presentation)
 def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     """Write a saved report in another format (by default report.html)."""
-    targets = api.check_outputs(output or [Path("report.html")], [saved])
+    inputs = [saved, *api.files_behind(build(Presentation, options))]
+    targets = api.check_outputs(output or [Path("report.html")], inputs)
     with (
         chart_process(any(target.suffix.lower() == ".pdf" for target in targets)) as draw,
         progress_display() as progress,

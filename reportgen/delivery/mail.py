@@ -40,9 +40,7 @@ def deliver(
     )
     senders = _addresses([options.from_ or _default_sender(environment)], "--from")
     server = None
-    if options.save:
-        outputs.check_writable(options.save, [".eml"])
-    else:
+    if not options.save:
         server = Server.from_environment(environment)
         if not to + cc + bcc:
             raise InputError("There is nobody to send to. Give an address with --to.")

@@ -140,3 +140,9 @@ def test_set_up_installs_pango_where_it_may_and_else_prints_the_command(monkeypa
         assert "sudo apt-get install -y libpango-1.0-0" in said.err and not Path("ran").exists()
     else:
         assert "Installing the system libraries" in said.out and "install -y libpango-1.0-0" in Path("ran").read_text()
+        assert Path("ran").read_text().endswith(" ?exact-name(libharfbuzz-subset0)\n")
+
+
+def test_the_check_for_pango_says_nothing_where_it_is_installed():
+    done = subprocess.run([sys.executable, "-m", "reportgen.pango"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
