@@ -10,6 +10,7 @@ TOKEN = "tok-3f9a"
 OURS = {"github": "github-actions[bot]", "gitlab": "project_7_bot"}
 COLLECTION = {"github": "/repos/o/r/issues/5/comments", "gitlab": "/projects/7/merge_requests/5/notes"}
 MEMBER = {"github": ("PATCH", r"/repos/o/r/issues/comments/(\d+)"), "gitlab": ("PUT", COLLECTION["gitlab"] + r"/(\d+)")}
+OWN, FORK = {"id": 1, "owner": {"login": "o"}}, {"id": 2, "owner": {"login": "visitor"}}
 
 
 class Forge(http.server.ThreadingHTTPServer):
@@ -17,6 +18,7 @@ class Forge(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.service, self.address = service, f"http://127.0.0.1:{self.server_port}"
         self.comments, self.requests, self.uploads = [], [], []
+        self.pulls, self.is_read_only = [], False
         self.link_address = self.address
         self.faults = {}  # by method and path: functions that answer in the server's place, once each
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -36,6 +38,19 @@ class Forge(http.server.ThreadingHTTPServer):
     @property
     def creates(self):
         return self.requests.count(("POST", COLLECTION[self.service]))
+
+
+def pull(number, sha, repository=FORK):
+    return {
+        "number": number,
+        "head": {"label": f"{repository['owner']['login']}:topic", "sha": sha, "repo": repository},
+    }
+
+
+def finished_run(sha, repository=FORK, **more):
+    """The event of a workflow_run workflow."""
+    run = {"head_sha": sha, "head_branch": "topic", "head_repository": repository, "pull_requests": []}
+    return {"workflow_run": run | more}
 
 
 def reply(status, message, **headers):
@@ -79,6 +94,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if url.path == "/user":
             refusal = 403, {"message": "Resource not accessible by integration"}
             return self.answer(*(refusal if is_github else (200, {"username": OURS["gitlab"]})))
+        if forge.is_read_only and self.command != "GET":
+            return self.answer(403, {"message": "Resource not accessible by integration"})
+        if url.path == "/repos/o/r/pulls":
+            (label,) = parse_qs(url.query)["head"]
+            return self.answer(200, [pull for pull in forge.pulls if pull["head"]["label"] == label])
         if url.path == "/projects/7/uploads":
             forge.uploads.append(self.content)
             return self.answer(

@@ -3,7 +3,9 @@
 import contextlib
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,43 +20,60 @@ from reportgen.results.records import Results
 STEP_SUMMARY_LIMIT = 1024 * 1024
 
 
+@dataclass(frozen=True)
+class Content:
+    markdown: Callable[[str | None, int], str]  # from the link to the page, and the most bytes that there is room for
+    page: Callable[[], bytes] | None = None
+    claimed_request: str | None = None  # the number that a fork's run gave, which is not taken on trust
+
+
 def comment(results: Results, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
-    if not re.fullmatch(r"\w+(?:[.-]\w+)*", options.key, re.ASCII) or len(options.key) > 80:
+    content = Content(partial(to_markdown, results, templates), lambda: render(results, [".html"], templates)[".html"])
+    return post(content, options, environment)
+
+
+def check_key(key: str) -> None:
+    if not re.fullmatch(r"\w+(?:[.-]\w+)*", key, re.ASCII) or len(key) > 80:
         raise InputError("--key: use up to 80 letters and digits, with single dots, hyphens or underscores between.")
+
+
+def post(content: Content, options: CommentOptions, environment: Mapping[str, str]) -> str:
+    """Returns the comment's address, or in a dry run its text."""
+    check_key(options.key)
     if options.link and not re.match(r"https?://[^/\s]", options.link):
         raise InputError("--link should be a full address that starts with https://.")
     kind, marker = service_for(options, environment), f"<!-- reportgen:{options.key} -->"
 
     def body(link: str | None) -> str:
-        return f"{marker}\n{to_markdown(results, templates, link, kind.size_limit - len(marker) - 1)}"
+        return f"{marker}\n{content.markdown(link, kind.size_limit - len(marker) - 1)}"
 
     if options.dry_run:
         return body(options.link)
-    # First, since it needs no token: a pull request from a fork still gets its summary.
-    if kind is GitHub and (summary := environment.get("GITHUB_STEP_SUMMARY")):
-        _add_to_summary(Path(summary), to_markdown(results, templates, options.link, STEP_SUMMARY_LIMIT - 1))
+    if kind is GitHub:  # first, since it needs no token: a pull request from a fork still gets its summary
+        add_to_summary(content, options.link, environment)
     service = kind(options, environment)
     with contextlib.closing(service.api):
         try:
+            service.find_request(content.claimed_request)
             author = service.target.author or service.own_login()
             existing = _own_comments(service, author, marker)
-            link = options.link or service.attach(
-                f"{options.key}.html", lambda: render(results, [".html"], templates)[".html"]
-            )
+            link = options.link or (service.attach(f"{options.key}.html", content.page) if content.page else None)
             return service.address_of(_publish(service, author, marker, body(link), existing))
         except Refused as refusal:
-            raise DeliveryError(
-                f"The comment was not posted. {refusal} {service.remedies.get(refusal.status, '')}"
-            ) from None
+            remedy = service.remedies.get(refusal.status, "")
+            raise Refused(f"The comment was not posted. {refusal} {remedy}", refusal.status) from None
         except (KeyError, TypeError, AttributeError):
             raise DeliveryError(
                 f"{service.target.address.host} does not answer as the API should. Check --api-url."
             ) from None
 
 
-def _add_to_summary(path: Path, text: str) -> None:
+def add_to_summary(content: Content, link: str | None, environment: Mapping[str, str]) -> None:
+    if not (path := environment.get("GITHUB_STEP_SUMMARY")):
+        return
+    text = content.markdown(link, STEP_SUMMARY_LIMIT - 1)
     try:
-        with path.open("a", encoding="utf-8") as file:
+        with Path(path).open("a", encoding="utf-8") as file:
             file.write(text + "\n")
     except OSError as error:
         warnings.warn(f"The step summary was not written: {error.strerror}.", stacklevel=2)

@@ -8,15 +8,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import httpx
+import socksio
 
+from reportgen.delivery.network import distrust, within
+from reportgen.delivery.proxy import proxy_for
 from reportgen.errors import DeliveryError
 from reportgen.version import __version__
 
 ATTEMPTS = 4
 TIMEOUT = httpx.Timeout(30, connect=10)
+DEADLINE = 90  # seconds for a whole request, with its redirects
 LONGEST_WAIT = 120  # seconds; past this a CI job is better failed than held
 MOST_PAGES = 300
 MOST_REDIRECTS = 3
+NEVER_ARRIVED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError)
 
 
 class Refused(DeliveryError):
@@ -44,7 +49,13 @@ class Api:
         self._service, self._address, self._token = service, address, token
         headers = {"User-Agent": f"reportgen/{__version__}", **headers}
         # The system's certificates, so that a company's own authority is trusted where it is installed.
-        self._client = httpx.Client(headers=headers, timeout=TIMEOUT, verify=ssl.create_default_context())
+        self._client = httpx.Client(
+            headers=headers,
+            timeout=TIMEOUT,
+            verify=ssl.create_default_context(),
+            proxy=proxy_for(address),
+            trust_env=False,
+        )
 
     def close(self) -> None:
         self._client.close()
@@ -63,7 +74,7 @@ class Api:
             url = url.join(response.links["next"]["url"])
             if not self._is_ours(url):  # as behind a proxy; only the page number is taken from it
                 url = first.copy_merge_params(url.params)
-        raise DeliveryError(f"{self._service} lists more than {MOST_PAGES} pages of comments, so nothing was posted.")
+        raise DeliveryError(f"{self._service} lists more than {MOST_PAGES} pages, so nothing was posted.")
 
     def _url(self, path: str) -> httpx.URL:
         return httpx.URL(str(self._address).rstrip("/") + path)
@@ -74,11 +85,13 @@ class Api:
     def _request(self, method: str, url: httpx.URL, may_repeat: bool, content: dict[str, Any]) -> httpx.Response:
         for attempt in range(ATTEMPTS):
             try:
-                response = self._follow(method, url, content)
-            except httpx.HTTPError as error:
+                response = within(DEADLINE, lambda: self._follow(method, url, content))
+            except (httpx.HTTPError, socksio.SOCKSError, TimeoutError) as error:
+                if reason := distrust(error):
+                    raise DeliveryError(f"Nothing was sent to {self._address.host}: {reason}") from None
                 cause = self._redacted(f"{self._address.host} did not answer ({type(error).__name__}: {error})")
-                failure = Unsure(cause, may_be_running=isinstance(error, httpx.TimeoutException))
-                had_no_effect = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                failure = Unsure(cause, may_be_running=isinstance(error, httpx.TimeoutException | TimeoutError))
+                had_no_effect = isinstance(error, NEVER_ARRIVED)
             else:
                 if response.is_success:
                     return response

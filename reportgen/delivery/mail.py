@@ -4,15 +4,14 @@ import datetime
 import hashlib
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from email import policy, utils
-from email.errors import MessageError
-from email.headerregistry import Address
 from email.message import EmailMessage
 from pathlib import Path
 
 from reportgen import outputs, pango
 from reportgen.charts.backend import import_matplotlib
+from reportgen.delivery.addresses import parse_addresses
 from reportgen.delivery.smtp import PREFIX, Server
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -35,10 +34,10 @@ def deliver(
     draw: Draw,
 ) -> list[str]:
     to, cc, bcc = (
-        _addresses(texts, option)
+        parse_addresses(texts, option)
         for option, texts in (("--to", options.to), ("--cc", options.cc), ("--bcc", options.bcc))
     )
-    senders = _addresses([options.from_ or _default_sender(environment)], "--from")
+    senders = parse_addresses([options.from_ or _default_sender(environment)], "--from")
     server = None
     if not options.save:
         server = Server.from_environment(environment)
@@ -49,7 +48,8 @@ def deliver(
     if not options.no_pdf:
         pango.check_installed()
 
-    message = EmailMessage(POLICY)
+    # A mailbox has no encoded form, so one outside ASCII makes the headers UTF-8.
+    message = EmailMessage(POLICY.clone(utf8=not all(item.addr_spec.isascii() for item in senders + to + cc)))
     # The mail library decodes "=?utf-8?q?=0A?=" in a header, which would let a line break back in.
     message["Subject"] = printable(options.subject or _default_subject(results)).replace("=?", "= ?")
     for name, addresses in (("From", senders), ("To", to), ("Cc", cc)):
@@ -81,24 +81,6 @@ def _default_sender(environment: Mapping[str, str]) -> str:
 def _default_subject(results: Results) -> str:
     subject = f"{results.title}: {results.verdict.headline.removesuffix('.')}"
     return f"{subject} (gate not passed)" if results.gate and not results.gate.passed else subject
-
-
-def _addresses(texts: Iterable[str], option: str) -> list[Address]:
-    found = []
-    for text in filter(None, texts):
-        try:
-            header = POLICY.header_factory("To", text.strip(" ,;").replace(";", ","))
-            parsed = [
-                Address(item.display_name, item.username, item.domain.encode("idna").decode())
-                for item in header.addresses
-            ]
-            is_valid = parsed and not header.defects and all(item.username and item.domain for item in parsed)
-        except (ValueError, MessageError, IndexError, AttributeError):
-            is_valid = False
-        if not is_valid or printable(text) != text or "=?" in text:
-            raise InputError(f"{option}: '{printable(text)}' is not an email address. Write it as name@example.org.")
-        found += parsed
-    return found
 
 
 def _add_content(

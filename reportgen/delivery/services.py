@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote
 
+from reportgen.delivery.events import request_of_run
 from reportgen.delivery.http import Api, Refused
 from reportgen.delivery.target import Target, github_target, gitlab_target
 from reportgen.errors import InputError
@@ -17,11 +19,15 @@ class Service(ABC):
     remedies: ClassVar[dict[int, str]]  # by HTTP status
     api: Api
     target: Target
-    comments: str  # the path that lists and creates them
     listing_query: ClassVar[str] = "?per_page=100"
 
     @abstractmethod
     def __init__(self, options: CommentOptions, environment: Mapping[str, str]) -> None: ...
+
+    @property
+    @abstractmethod
+    def comments(self) -> str:
+        """The path that lists and creates them."""
 
     @abstractmethod
     def own_login(self) -> str: ...
@@ -34,6 +40,9 @@ class Service(ABC):
 
     @abstractmethod
     def address_of(self, comment: dict[str, Any]) -> str: ...
+
+    def find_request(self, claimed: str | None) -> None:  # noqa: B027
+        """Asks the service for the request's number, where the CI does not give it."""
 
     def attach(self, name: str, page: Callable[[], bytes]) -> str | None:
         """The link to the uploaded HTML report, where the service takes uploads."""
@@ -57,7 +66,14 @@ class GitHub(Service):
         self.target = target = github_target(options, environment)
         headers = {"Authorization": f"Bearer {target.token}", "Accept": "application/vnd.github+json"}
         self.api = Api("GitHub", target.address, target.token, headers)
-        self.comments = f"/repos/{target.repo}/issues/{target.number}/comments"
+
+    @property
+    def comments(self) -> str:
+        return f"/repos/{self.target.repo}/issues/{self.target.number}/comments"
+
+    def find_request(self, claimed: str | None) -> None:
+        if run := self.target.run:
+            self.target = replace(self.target, number=request_of_run(self.api, self.target.repo, run, claimed))
 
     def own_login(self) -> str:
         try:
@@ -91,7 +107,10 @@ class GitLab(Service):
         self.target = target = gitlab_target(options, environment)
         self.api = Api("GitLab", target.address, target.token, {"PRIVATE-TOKEN": target.token})
         self._project = f"/projects/{quote(unquote(target.repo), safe='')}"
-        self.comments = f"{self._project}/merge_requests/{target.number}/notes"
+
+    @property
+    def comments(self) -> str:
+        return f"{self._project}/merge_requests/{self.target.number}/notes"
 
     def own_login(self) -> str:
         return str(self.api.call("GET", "/user")["username"])

@@ -1,18 +1,45 @@
 """Sending through an SMTP server. Certificates are verified, and nothing falls back to plain text."""
 
 import base64
+import contextlib
 import smtplib
+import socket
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.message import EmailMessage
+from functools import partial
+from typing import Any
 
+from reportgen.delivery.network import ascii_domain, distrust, within
 from reportgen.errors import DeliveryError, InputError
 from reportgen.formatting import listing
 
 PREFIX = "REPORTGEN_SMTP_"
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
-TIMEOUT = 60  # seconds
+TIMEOUT = 60  # seconds of silence
+DEADLINE = 600  # seconds to connect, and again to hand over the mail
+LONGEST_COMMAND = 512  # bytes, with the line's end (RFC 5321)
+
+
+class _Connection(smtplib.SMTP):
+    has_sent_message = False
+
+    def send(self, s: Any) -> None:
+        super().send(s)
+        if isinstance(s, bytes) and s.endswith(b"\r\n.\r\n"):
+            self.has_sent_message = True
+
+    def hang_up(self) -> None:
+        """`close` alone would wait for a thread that is still reading."""
+        if sock := self.sock:
+            with contextlib.suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)
+        self.close()
+
+
+class _TlsConnection(_Connection, smtplib.SMTP_SSL):
+    pass
 
 
 @dataclass(frozen=True)
@@ -47,30 +74,39 @@ class Server:
 
     def send(self, message: EmailMessage, sender: str, recipients: list[str]) -> None:
         """`recipients` is the envelope, which alone holds the hidden ones."""
+        connection = None
         try:
-            connection = self._connect()
-            try:
-                self._secure_and_log_in(connection)
-                refused = connection.send_message(message, sender, recipients)
-                try:
-                    connection.quit()
-                except OSError:  # the mail is accepted, however the server hangs up
-                    connection.close()
-            finally:
-                connection.close()
+            connection = within(DEADLINE, self._connect)
+            refused = within(DEADLINE, partial(self._hand_over, connection, message, sender, recipients))
+            with contextlib.suppress(OSError):  # the mail is accepted, however the server hangs up
+                within(TIMEOUT, connection.quit)
         except smtplib.SMTPRecipientsRefused as error:
             raise self._refusal(error.recipients, []) from None
         except (OSError, UnicodeError) as error:  # smtplib's and ssl's errors are OSErrors too
-            raise DeliveryError(
-                self._redacted(f"The mail was not sent through {self.host}:{self.port}: {_explain(error)}")
-            ) from None
+            raise self._failure(error, bool(connection and connection.has_sent_message)) from None
+        finally:
+            if connection:
+                connection.hang_up()
         if refused:
             raise self._refusal(refused, [address for address in recipients if address not in refused])
 
-    def _connect(self) -> smtplib.SMTP:
+    def _connect(self) -> _Connection:
+        host = ascii_domain(self.host)
         if self.security == "tls":
-            return smtplib.SMTP_SSL(self.host, self.port, timeout=TIMEOUT, context=ssl.create_default_context())
-        return smtplib.SMTP(self.host, self.port, timeout=TIMEOUT)
+            return _TlsConnection(host, self.port, timeout=TIMEOUT, context=ssl.create_default_context())
+        return _Connection(host, self.port, timeout=TIMEOUT)
+
+    def _hand_over(
+        self, connection: smtplib.SMTP, message: EmailMessage, sender: str, recipients: list[str]
+    ) -> dict[str, tuple[int, bytes]]:
+        self._secure_and_log_in(connection)
+        foreign = [address for address in (sender, *recipients) if not address.isascii()]
+        if foreign and not connection.has_extn("smtputf8"):
+            raise DeliveryError(
+                f"{self.host}:{self.port} takes only ASCII mailboxes (it lacks SMTPUTF8), so nothing was sent. "
+                f"Use another address for {listing(foreign)}, or another server."
+            )
+        return connection.send_message(message, sender, recipients)
 
     def _secure_and_log_in(self, connection: smtplib.SMTP) -> None:
         connection.ehlo_or_helo_if_needed()
@@ -82,19 +118,28 @@ class Server:
                 )
             connection.starttls(context=ssl.create_default_context())
             connection.ehlo()
+        plain = f"\0{self.user}\0{self.password}"
         if self.token:
-            # A refusal comes as a challenge, which wants an empty reply.
-            connection.auth("XOAUTH2", lambda challenge=None: self._bearer if challenge is None else "")
-        elif self.password and (self.user + self.password).isascii():
-            connection.login(self.user, self.password)
+            _authenticate(connection, "XOAUTH2", self._bearer)
+        elif self.password and plain.isascii():
+            connection.login(self.user, self.password, initial_response_ok=_fits_command("PLAIN", plain))
         elif self.password:  # smtplib's login sends ASCII only
-            code, reply = connection.docmd("AUTH", "PLAIN " + _base64(f"\0{self.user}\0{self.password}"))
-            if code != 235:
-                raise smtplib.SMTPAuthenticationError(code, reply)
+            _authenticate(connection, "PLAIN", plain)
 
     @property
     def _bearer(self) -> str:
         return f"user={self.user}\1auth=Bearer {self.token}\1\1"
+
+    def _failure(self, error: Exception, has_sent_message: bool) -> DeliveryError:
+        is_refusal = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 400
+        if has_sent_message and not is_refusal:
+            text = (
+                f"The mail may have been sent: {self.host}:{self.port} was given all of it, and did not confirm it "
+                f"({error}). Ask a recipient before you send it again."
+            )
+        else:
+            text = f"The mail was not sent through {self.host}:{self.port}: {_explain(error)}"
+        return DeliveryError(self._redacted(text))
 
     def _refusal(self, refused: dict[str, tuple[int, bytes]], accepted: list[str]) -> DeliveryError:
         reasons = "; ".join(f"{address} ({code} {_text(reply)})" for address, (code, reply) in refused.items())
@@ -108,9 +153,27 @@ class Server:
         return text
 
 
+def _fits_command(mechanism: str, response: str) -> bool:
+    return len(f"AUTH {mechanism} {_base64(response)}\r\n") <= LONGEST_COMMAND
+
+
+def _authenticate(connection: smtplib.SMTP, mechanism: str, response: str) -> None:
+    """A response that is too long for the command waits until the server asks for it (RFC 4954)."""
+    if _fits_command(mechanism, response):
+        code, reply = connection.docmd("AUTH", f"{mechanism} {_base64(response)}")
+    else:
+        code, reply = connection.docmd("AUTH", mechanism)
+        if code == 334:
+            code, reply = connection.docmd(_base64(response))
+    if code == 334:  # XOAUTH2's refusal comes as a challenge, which wants an empty reply
+        code, reply = connection.docmd("")
+    if code != 235:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
 def _explain(error: Exception) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message}). For a private authority, set SSL_CERT_FILE."
+    if reason := distrust(error):
+        return reason
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return (
             f"the login was refused ({error.smtp_code} {_text(error.smtp_error)}). "

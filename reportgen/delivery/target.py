@@ -1,14 +1,13 @@
 """Which request to comment on: read once from the CI's environment and the options."""
 
-import contextlib
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
 import httpx
 
+from reportgen.delivery.events import own_request, read_event
 from reportgen.errors import InputError, setting
 from reportgen.options import CommentOptions
 
@@ -19,9 +18,10 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class Target:
     address: httpx.URL
     repo: str
-    number: str
+    number: str  # empty where it must be found from `run`
     author: str | None
     token: str = field(repr=False)
+    run: dict[str, Any] | None = None  # the earlier run, in a workflow_run workflow
 
 
 def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
@@ -32,7 +32,9 @@ def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Ta
         environment, "GITHUB_TOKEN", "In a workflow, give the step `env: GITHUB_TOKEN: ${{ github.token }}`."
     )
     address = _address(options, environment.get("GITHUB_API_URL") or "https://api.github.com")
-    number = _number(options.pr or _pull_request(environment), "a pull_request workflow")
+    if not options.pr and (run := read_event(environment).get("workflow_run")):
+        return Target(address, repo, "", options.author, token, run)
+    number = _number(options.pr or own_request(environment), "a pull_request workflow")
     return Target(address, repo, number, options.author, token)
 
 
@@ -76,13 +78,3 @@ def _number(number: str | None, where: str) -> str:
     if not (number and re.fullmatch(r"[0-9]+", number)):
         raise InputError(f"The request's number is not known. Run this in {where}, or give the number with --pr.")
     return number
-
-
-def _pull_request(environment: Mapping[str, str]) -> str | None:
-    with contextlib.suppress(KeyError, IndexError, TypeError, OSError, ValueError):
-        event = json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes())
-        if "workflow_run" in event:  # this list is empty for a fork
-            return str(event["workflow_run"]["pull_requests"][0]["number"])
-        return str((event["issue"] if "pull_request" in event.get("issue", {}) else event["pull_request"])["number"])
-    match = re.fullmatch(r"refs/pull/(\d+)/\w+", environment.get("GITHUB_REF", ""))
-    return match[1] if match else None

@@ -1,6 +1,9 @@
 """Comments, against a loopback server."""
 
+import contextlib
 import json
+import socketserver
+import ssl
 import threading
 import time
 from pathlib import Path
@@ -8,7 +11,8 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
-from forge import OURS, TOKEN, Forge, created_then, hang_up, reply
+import trustme
+from forge import FORK, OURS, OWN, TOKEN, Forge, Handler, created_then, finished_run, hang_up, pull, reply
 from helpers import write
 
 import reportgen
@@ -214,3 +218,97 @@ def test_missing_settings_are_named(forge, post, monkeypatch, variable, options,
 def test_a_dry_run_prints_the_markdown_and_needs_nothing(post, breast_cancer):
     breast_cancer.save("r.md")
     assert post("--dry-run").stdout == f"{MARKER}\n" + Path("r.md").read_text(encoding="utf-8")
+
+
+@only_github
+def test_a_server_that_drips_meets_the_deadline(forge, post, monkeypatch):
+    released = threading.Event()
+
+    def drip(handler):
+        with contextlib.suppress(OSError):
+            handler.wfile.write(b"HTTP/1.1 201 Created\r\nX-Padding: ")
+            while not released.wait(0.05):
+                handler.wfile.write(b".")
+
+    monkeypatch.setattr(http, "DEADLINE", 1)
+    forge.fail("POST", drip)
+    result = post()
+    released.set()
+    assert (result.exit_code, forge.creates) == (3, 1) and "no full answer in 1 seconds" in result.stderr
+
+
+@only_github
+def test_a_certificate_that_is_not_trusted_is_named_at_once(forge, post, waits, monkeypatch):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    accept = forge.get_request
+    forge.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("127.0.0.1", 0))
+    monkeypatch.setenv("GITHUB_API_URL", forge.address.replace("http", "https"))
+    result = post()
+    assert (result.exit_code, waits) == (3, []) and "set SSL_CERT_FILE" in result.stderr
+    authority.cert_pem.write_to_path("authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", "authority.pem")
+    assert post().exit_code == 0
+
+
+@only_github
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"NO_PROXY": "fd00::/8,[::1]"},
+        {"HTTPS_PROXY": "socks4://127.0.0.1"},
+        *({"ALL_PROXY": "socks4://127.0.0.1", "NO_PROXY": f"fd00::/8, {own}"} for own in ("127.0.0.0/8", "*")),
+    ],
+)
+def test_proxy_settings_for_other_addresses_do_no_harm(forge, post, monkeypatch, settings):
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    assert post().exit_code == 0 and len(forge.comments) == 1
+
+
+@only_github
+@pytest.mark.parametrize("proxy", ["socks4://me:hush@127.0.0.1", "http://me:hush@[::1"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(forge, post, monkeypatch, proxy):
+    monkeypatch.setenv("ALL_PROXY", proxy)
+    result = post()
+    assert result.exit_code == 2 and "ALL_PROXY should be" in result.stderr and "hush" not in result.stderr
+
+
+@only_github
+@pytest.mark.parametrize(("greeting", "code"), [(b"\5\0", 0), (b"What?", 3)])
+def test_a_socks_proxy_is_used(forge, post, monkeypatch, greeting, code):
+    asked = []
+
+    class Socks(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(16), self.request.sendall(greeting)
+            if code == 0:
+                wanted = self.request.recv(16)
+                asked.append(int.from_bytes(wanted[-2:]))
+                self.request.sendall(b"\5\0\0\1" + bytes(6))
+                Handler(self.request, self.client_address, forge)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        assert post().exit_code == code
+        proxy.shutdown()
+    assert asked == [forge.server_port] * len(forge.requests) and len(forge.comments) == (code == 0)
+
+
+@only_github
+@pytest.mark.parametrize(
+    ("pulls", "code", "words"),
+    [
+        ([pull(4, "older"), pull(5, "abc")], 0, "The comment is at"),
+        ([pull(5, "newer")], 3, "closed or has a newer commit"),
+        ([pull(5, "abc", FORK | {"id": 3}), pull(6, "abc", OWN)], 3, "closed or has a newer commit"),
+        ([pull(5, "abc"), pull(6, "abc")], 2, "Several pull requests"),
+    ],
+)
+def test_a_later_workflow_finds_the_request_by_its_commit(forge, post, pulls, code, words):
+    write(json.dumps(finished_run("abc", pull_requests=[{"number": 99}])), "event.json")
+    forge.pulls = pulls
+    result = post()
+    assert result.exit_code == code and words in result.stderr and len(forge.comments) == (code == 0)
+    assert not any("99" in path for _, path in forge.requests)

@@ -11,27 +11,32 @@ from pathlib import Path
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
+from aiosmtpd.smtp import SMTP, AuthResult
 from helpers import pdf_text, random_models
 
 import reportgen
+from reportgen.delivery import smtp
 
 USER, PASSWORD, TOKEN = "reports@example.org", "s3cret-pw", "oauth-t0ken"
+LONG_SECRET = TOKEN * 200
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
 
 
 class Mailbox:
     def __init__(self):
         self.envelopes, self.logins = [], []
+        self.confirm = lambda _server: "250 OK"
 
     def authenticate(self, _server, _session, _envelope, _mechanism, login):
         self.logins.append(login)
         return AuthResult(
-            success=login.login.decode() == USER and login.password.decode() in (PASSWORD, "pässword"), handled=False
+            success=login.login.decode() == USER and login.password.decode() in (PASSWORD, "pässword", LONG_SECRET),
+            handled=False,
         )
 
     async def auth_XOAUTH2(self, server, arguments):
-        if base64.b64decode(arguments[1]).decode() == f"user={USER}\1auth=Bearer {TOKEN}\1\1":
+        response = base64.b64decode(arguments[1]) if arguments[1:] else await server.challenge_auth("")
+        if response.decode() in (f"user={USER}\1auth=Bearer {token}\1\1" for token in (TOKEN, LONG_SECRET)):
             return AuthResult(success=True)
         await server.challenge_auth('{"status":"401"}')
         return AuthResult(success=False, handled=False)
@@ -42,16 +47,18 @@ class Mailbox:
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
-    async def handle_DATA(self, _server, _session, envelope):
+    async def handle_DATA(self, server, _session, envelope):
         self.envelopes.append(envelope)
-        return "250 OK"
+        return self.confirm(server)
 
 
 @pytest.fixture
 def serve(monkeypatch):
     running = []
 
-    def serve(offers="starttls", is_trusted=True, name="127.0.0.1", **settings):
+    def serve(offers="starttls", is_trusted=True, name="127.0.0.1", takes_utf8=True, **settings):
+        # As RFC 4954 asks: room for a long response, though a command stays within 512 bytes.
+        monkeypatch.setattr(SMTP, "line_length_limit", 12_288)
         authority, context, mailbox = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), Mailbox()
         authority.issue_cert(name).configure_cert(context)
         (authority if is_trusted else trustme.CA()).cert_pem.write_to_path("authority.pem")
@@ -64,7 +71,13 @@ def serve(monkeypatch):
         }[offers]
         running.append(
             Controller(
-                mailbox, "127.0.0.1", port, authenticator=mailbox.authenticate, server_hostname="test", **security
+                mailbox,
+                "127.0.0.1",
+                port,
+                authenticator=mailbox.authenticate,
+                server_hostname="test",
+                enable_SMTPUTF8=takes_utf8,
+                **security,
             )
         )
         running[-1].start()
@@ -127,6 +140,8 @@ def test_the_mail_arrives_with_page_one_and_the_pdf(serve, send):
         ("tls", {"SECURITY": "tls"}),
         ("starttls", {"PASSWORD": "", "TOKEN": TOKEN}),
         ("starttls", {"PASSWORD": "pässword"}),
+        ("starttls", {"PASSWORD": "", "TOKEN": LONG_SECRET}),
+        ("starttls", {"PASSWORD": LONG_SECRET}),
         ("none", {"SECURITY": "none", "USER": "", "PASSWORD": "", "FROM": USER}),
     ],
 )
@@ -185,7 +200,19 @@ def test_a_line_break_in_a_title_adds_no_header(send, option, text):
     assert "Bcc" not in message and "Bcc" in message["Subject"] and "\n" not in message["Subject"]
 
 
-@pytest.mark.parametrize("address", ["a@example.org\nBcc: x@example.org", "nobody", "a@", "a b@example.org", "<"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "a@example.org\nBcc: x@example.org",
+        "nobody",
+        "a@",
+        "a b@example.org",
+        "<",
+        "a@b..org",
+        "a@☃.org",
+        "a@b.org c@d.org",
+    ],
+)
 def test_a_bad_address_is_refused(send, address):
     result = send("--save d.eml --to", address)
     assert result.exit_code == 2 and "not an email address" in result.stderr
@@ -200,3 +227,53 @@ def test_the_body_stays_under_100_kb_with_the_most_models():
     report = reportgen.compare(random_models(0, models=50), baseline="m0", max_drop="f1=0.01", require="auc>0.9")
     report.email(save="d.eml", no_pdf=True)
     assert len(parsed(Path("d.eml").read_bytes()).get_body(["html"]).as_bytes()) < 100_000
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "address"),
+    [
+        ("a@straße.example", "", "a@xn--strae-oqa.example"),
+        ("a@Bücher.example", "", "a@xn--bcher-kva.example"),
+        ("John Q. Public <j@example.org>", "John Q. Public", "j@example.org"),
+        ("Zoë <zoë@example.org>", "Zoë", "zoë@example.org"),
+        ("用户@example.org", "", "用户@example.org"),
+    ],
+)
+def test_mail_goes_to_the_address_that_was_meant(serve, send, given, name, address):
+    mailbox = serve()
+    assert send("--no-pdf --to", given).exit_code == send("--no-pdf --save d.eml --to", given).exit_code == 0
+    assert mailbox.envelopes[0].rcpt_tos == [address]
+    for content in (mailbox.envelopes[0].content, Path("d.eml").read_bytes()):
+        (found,) = email.message_from_string(content.decode(), policy=email.policy.default)["To"].addresses
+        assert (found.display_name, found.addr_spec) == (name, address)
+
+
+def test_a_server_for_ascii_mailboxes_sends_nothing_and_names_the_address(serve, send):
+    mailbox = serve(takes_utf8=False)
+    result = send("--no-pdf --to a@example.org --bcc zoë@example.org")
+    assert result.exit_code == 3 and "another address for zoë@example.org" in result.stderr and not mailbox.envelopes
+
+
+def test_the_servers_own_name_is_not_taken_for_another(send, monkeypatch):
+    def refuse(address, *_):
+        raise OSError(f"asked for {address[0]}")
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    monkeypatch.setenv("REPORTGEN_SMTP_HOST", "straße.example")
+    assert "asked for xn--strae-oqa.example" in send(f"--no-pdf --to {USER} --from {USER}").stderr
+
+
+@pytest.mark.parametrize(
+    ("confirm", "words"),
+    [
+        (lambda server: server.transport.abort(), "may have been sent"),
+        (lambda _: "250-Wait", "may have been sent"),
+        (lambda _: "554 Spam", "was not sent"),
+    ],
+    ids=["a hang-up", "an answer that never ends", "a refusal"],
+)
+def test_what_follows_the_message_decides_what_is_said(serve, send, monkeypatch, confirm, words):
+    monkeypatch.setattr(smtp, "DEADLINE", 3)
+    serve().confirm = confirm
+    result = send()
+    assert result.exit_code == 3 and words in result.stderr

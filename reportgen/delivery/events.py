@@ -1,0 +1,56 @@
+"""The event that started a GitHub workflow, and the pull request that it is about."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from reportgen.delivery.http import Api
+from reportgen.errors import DeliveryError, InputError, setting
+
+
+class Outdated(DeliveryError):
+    """The request that a run was for has moved on."""
+
+
+def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
+    """Empty outside a workflow."""
+    try:
+        event = json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes())
+    except (KeyError, OSError, ValueError):
+        return {}
+    return event if isinstance(event, dict) else {}
+
+
+def own_request(environment: Mapping[str, str]) -> str | None:
+    """The number, where the event itself gives it."""
+    event = read_event(environment)
+    request = event["issue"] if "pull_request" in event.get("issue", {}) else event.get("pull_request", {})
+    if "number" in request:
+        return str(request["number"])
+    match = re.fullmatch(r"refs/pull/(\d+)/\w+", environment.get("GITHUB_REF", ""))
+    return match[1] if match else None
+
+
+def request_of_run(api: Api, repo: str, run: dict[str, Any], claimed: str | None) -> str:
+    """The open request whose head an earlier run tested. `claimed` only chooses among those that fit.
+
+    The run's own `pull_requests` will not do: it is empty for a fork, and may list requests to other repositories.
+    """
+    source = run.get("head_repository")  # null once a fork is deleted
+    numbers = []
+    if source:
+        query = urlencode({"state": "open", "head": f"{source['owner']['login']}:{run['head_branch']}"})
+        for request in api.pages(f"/repos/{repo}/pulls?{query}&per_page=100"):
+            head = request["head"]
+            if head["sha"] == run["head_sha"] and (head["repo"] or {}).get("id") == source["id"]:
+                numbers.append(str(int(request["number"])))
+    if not numbers:
+        raise Outdated("The run's pull request is closed or has a newer commit, so nothing was posted.")
+    if claimed in numbers:
+        return claimed
+    if len(numbers) > 1:
+        raise InputError(f"Several pull requests have the run's commit. Name one, as in {setting('--pr', numbers[0])}.")
+    return numbers[0]
