@@ -19,6 +19,7 @@ class Forge(http.server.ThreadingHTTPServer):
         self.service, self.address = service, f"http://127.0.0.1:{self.server_port}"
         self.comments, self.requests, self.uploads = [], [], []
         self.pulls, self.is_read_only = [], False
+        self.on_request = lambda _: None
         self.link_address = self.address
         self.faults = {}  # by method and path: functions that answer in the server's place, once each
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -86,6 +87,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         forge, url = self.server, urlsplit(self.path)
         self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         forge.requests.append((self.command, url.path))
+        forge.on_request(self)
         is_github = forge.service == "github"
         if self.headers.get("Authorization" if is_github else "PRIVATE-TOKEN") != "Bearer " * is_github + TOKEN:
             return self.answer(401, {"message": f"Bad credentials {self.headers.get('Authorization')}"})

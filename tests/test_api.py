@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import re
+import tomllib
 
 import duckdb
 import pandas as pd
@@ -15,6 +16,7 @@ from helpers import (
     values,
     write,
 )
+from packaging.requirements import Requirement
 
 import reportgen
 
@@ -94,3 +96,11 @@ def test_a_keyword_of_the_wrong_kind_is_refused(options):
 def test_an_option_that_takes_one_value_is_refused_twice(run):
     result = run("compare --metric f1 --metric recall -o r.json", write("y_true,y_pred\n1,1\n0,0\n"))
     assert result.exit_code == 2 and "--metric takes one value, and was given 'f1' and 'recall'" in result.stderr
+
+
+@pytest.mark.parametrize(("name", "broken"), [("pyarrow", "19.0.0"), ("typer", "0.17.0"), ("httpx", "0.27.2")])
+def test_versions_that_do_not_work_are_ruled_out(name, broken):
+    """They cannot read newer Parquet files, show our help, or take a socks5h proxy."""
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    (needed,) = (own for own in map(Requirement, declared) if own.name == name)
+    assert broken not in needed.specifier

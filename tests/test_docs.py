@@ -21,11 +21,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
 
 
-def shell(script, **environment):
-    path = os.pathsep.join([str(Path("bin").absolute()), str(Path(sys.executable).parent), os.environ["PATH"]])
-    return subprocess.run(
-        ["bash", "-ec", script], env=os.environ | {"PATH": path} | environment, capture_output=True, text=True
-    )
+def shell(script):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(
@@ -61,14 +59,3 @@ def test_every_option_is_documented(run):
     helps = "".join(run(f"{command} --help").stdout for command in ("compare", "comment", "email"))
     documented = set(re.findall(r"--[a-z-]+", "".join(map(text_of, PAGES))))
     assert set(re.findall(r"--[a-z][a-z-]+[a-z](?= )", helps)) - documented <= {"--help", "--output"}
-
-
-def test_the_gitlab_job_comments_and_then_fails_with_the_gate():
-    script = (
-        text_of(SAMPLES / "ci/gitlab.yml")
-        .partition("    - |\n")[2]
-        .replace("comment report.json", "comment report.json --dry-run")
-    )
-    Path(write(f"#!/bin/sh\ncat '{SAMPLES}/digits/logistic.csv'\n", "bin/git")).chmod(0o755)
-    done = shell(script, PREDICTIONS=str(SAMPLES / "digits/naive_bayes.csv"))
-    assert done.returncode == 1 and "<!-- reportgen:report -->" in done.stdout

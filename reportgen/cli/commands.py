@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from reportgen import api, outputs
+from reportgen.cli import ci
 from reportgen.cli.background import chart_process, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
@@ -22,6 +23,7 @@ from reportgen.options import (
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.add_typer(ci.app, name="ci")
 
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE", help="Prediction files. NAME=FILE names a model.", show_default=False)

@@ -1,7 +1,14 @@
-# Add to .gitlab-ci.yml. It needs two CI/CD variables:
-#   GITLAB_TOKEN      a project access token with the api scope and the Reporter role; masked, not protected
-#   REPORTGEN_SOURCE  where you get reportgen, such as git+https://HOST/OWNER/reportgen@TAG
-#                     (never the bare name: that is another project)
+# Add to .gitlab-ci.yml, and set the CI/CD variable GITLAB_TOKEN as docs/pull-requests.md describes.
+
+# Without these rules, a merge request's pipeline would hold this job alone, and could pass without your tests.
+# If you have `workflow: rules` already, make sure that they admit merge requests.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
+      when: never
+    - when: always
+
 model-report:
   image: python:3.13
   rules:
@@ -10,12 +17,12 @@ model-report:
   variables:
     GIT_DEPTH: "0"
     PREDICTIONS: predictions.csv
+    OPTIONS: --fail-if-worse
   script:
-    - pip install "${REPORTGEN_SOURCE:?Set the variable REPORTGEN_SOURCE}"
-    # A gate that does not pass (exit 1) fails the job, but only after the report is posted.
-    - |
-      status=0
-      reportgen compare base=<(git show "$CI_MERGE_REQUEST_DIFF_BASE_SHA:$PREDICTIONS") "proposed=$PREDICTIONS" \
-        --baseline base --max-drop accuracy=0.01 -o report.json || status=$?
-      if [ "$status" -le 1 ]; then reportgen comment report.json; fi
-      exit "$status"
+    # The repository that you get reportgen from. Never the bare name: that is another project.
+    - pip install "git+https://HOST/OWNER/reportgen@TAG"
+    - reportgen ci prepare "$PREDICTIONS" --options "$OPTIONS"
+    - reportgen ci publish
+  artifacts:
+    when: always
+    paths: [model-report/]

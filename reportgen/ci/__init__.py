@@ -1,0 +1,1 @@
+"""A request's whole check, for the GitHub action and the GitLab job: `prepare`, then `publish`."""

@@ -1,0 +1,73 @@
+"""The second step: one comment that gives the report, or says why there is none."""
+
+from collections.abc import Mapping
+
+from reportgen.ci.folder import Folder, Outcome
+from reportgen.ci.step import set_outputs
+from reportgen.delivery.comment import Content, add_to_summary, post
+from reportgen.delivery.events import Outdated, own_request, read_event
+from reportgen.delivery.http import Refused
+from reportgen.errors import InputError
+from reportgen.options import CommentOptions
+from reportgen.rendering.markdown import as_text, to_markdown
+from reportgen.results import storage
+from reportgen.results.records import Results
+
+MODELS = ("base", "proposed")
+RECEIVED = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
+
+
+def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
+    """Returns a sentence on what was done, or in a dry run the comment."""
+    results = storage.read(folder.report) if outcome.has_report else None
+    winner = results.verdict.winner if results else None
+    result = "not-compared" if results is None else "failed" if results.gate and not results.gate.passed else "passed"
+    # Later steps may put these in a script, so they hold no word of a fork's.
+    set_outputs({"result": result, "winner": next((name for name in MODELS if name == winner), "")}, environment)
+
+    content = _content(results, outcome, folder)
+    if options.dry_run:
+        return post(content, options, environment)
+    if environment.get("GITHUB_ACTIONS") and not (options.pr or outcome.is_received or own_request(environment)):
+        add_to_summary(content, options.link, environment)
+        return "This run is for no one pull request, so the report is only in its summary."
+    if _is_gitlab_fork(environment) and not environment.get("GITLAB_TOKEN"):
+        return "A fork's pipeline has no token to comment with, so the report is only in this job's artifacts."
+    try:
+        address = post(content, options, environment)
+    except Outdated as outdated:
+        return str(outdated)
+    except Refused as refusal:
+        if refusal.status != 403 or not _gets_read_only_token(environment):
+            raise
+        set_outputs({"handover": str(folder.data)}, environment)
+        return "This run may not comment. The report is in its summary, and is handed to any workflow_run workflow."
+    set_outputs({"comment-url": address}, environment)
+    return f"The comment is at {address}"
+
+
+def _content(results: Results | None, outcome: Outcome, folder: Folder) -> Content:
+    preface = RECEIVED if outcome.is_received else ""
+
+    def markdown(link: str | None, limit: int) -> str:
+        reason = outcome.reason
+        if results:
+            try:
+                return preface + to_markdown(results, None, link, limit - len(preface))
+            except InputError as error:
+                reason = error.for_shell
+        return f"{preface}### Model comparison\n\n❌ **There is no report.** {as_text(reason)}\n"
+
+    return Content(markdown, folder.page.read_bytes if results else None, outcome.request)
+
+
+def _gets_read_only_token(environment: Mapping[str, str]) -> bool:
+    request = read_event(environment).get("pull_request")
+    if not request:
+        return False
+    is_fork = (request["head"]["repo"] or {}).get("id") != request["base"]["repo"]["id"]
+    return bool(is_fork) or environment.get("GITHUB_ACTOR") == "dependabot[bot]"
+
+
+def _is_gitlab_fork(environment: Mapping[str, str]) -> bool:
+    return environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") != environment.get("CI_MERGE_REQUEST_PROJECT_ID")

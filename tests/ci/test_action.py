@@ -1,0 +1,313 @@
+"""The action's own steps, and the GitLab job's, in a scratch repository and against the loopback server."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from commands import orders_in
+from forge import FORK, OWN, TOKEN, Forge, finished_run, pull, reply
+from helpers import ROOT, SAMPLES, write
+from runner import ACTION, Job
+
+FILE = "eval/my predictions.csv"
+STRICT = {"gate": "--max-drop recall=0.05"}
+awaits_the_gate = pytest.mark.xfail(
+    strict=True, reason="compare lacks --fail-if-worse, --allow-no-baseline and a truth that corrects labels"
+)
+
+
+def predictions(rows=400, misses=5, relabelled=()):
+    """One case in four is positive. The model misses every `misses`th of those, and raises no false alarm."""
+    cases = [(f"c{row}", int(row % 4 == 0), int(row % 4 == 0 and row // 4 % misses > 0)) for row in range(rows)]
+    lines = (f"{case},{1 - truth if case in relabelled else truth},{answer}\n" for case, truth, answer in cases)
+    return "id,y_true,y_pred\n" + "".join(lines)
+
+
+USUAL, BETTER, DEAD, GROWN = predictions(), predictions(misses=100), predictions(misses=1), predictions(rows=480)
+CORRECTED = predictions(relabelled=("c0", "c20", "c40"))
+WITHOUT_MISTAKES = "".join(line for line in USUAL.splitlines(keepends=True) if not line.endswith(",1,0\n"))
+
+
+def git(*arguments, folder="origin"):
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    return subprocess.check_output(["git", "-C", folder, *who, *arguments], text=True, stderr=subprocess.PIPE).strip()
+
+
+def commit(content=None):
+    if content is not None:
+        content(Path("origin", FILE)) if callable(content) else write(content, f"origin/{FILE}")
+    git("add", "--all"), git("commit", "--allow-empty", "--message", "Change")
+    return git("rev-parse", "HEAD")
+
+
+class Request:
+    """A request, merged into its base, and checked out one commit deep as actions/checkout does."""
+
+    def __init__(self, forge, base, head, source=OWN, base_since=None):
+        git("init", "--initial-branch=main", "origin", folder=".")
+        write("raise SystemExit('the checkout was imported')", "origin/reportgen/__init__.py")
+        self.forge, self.source, self.base = forge, source, commit(base)
+        git("switch", "--create", "topic")
+        self.head = commit(head)
+        git("switch", "main"), commit(base_since)
+        self.target = git("rev-parse", "HEAD")
+        git("switch", "--create", "merged"), git("merge", "--no-ff", "--no-edit", "topic")
+        git("clone", "--depth=1", Path("origin").absolute().as_uri(), "checkout", folder=".")
+        forge.pulls = [pull(5, self.head, source)]
+
+    def check(self, inputs, name="pull_request", event=None, **runner):
+        request = pull(5, self.head, self.source) | {"base": {"sha": self.base, "repo": OWN}}
+        self.forge.is_read_only = self.source is FORK
+        event = {"pull_request": request} if event is None else event
+        job = Job(self.forge, "checkout", name, event, {"predictions": FILE} | inputs, **runner)
+        assert TOKEN not in job.log and orders_in(job.log) == []
+        return job
+
+    def follow_up(self, earlier):
+        self.forge.is_read_only = False
+        Path("empty").mkdir(exist_ok=True)
+        job = Job(self.forge, "empty", "workflow_run", finished_run(self.head, self.source, id=7), {}, earlier)
+        assert job.exit_code == 0 and orders_in(job.log) == [], job.log
+        return job
+
+
+@pytest.fixture(autouse=True)
+def plain_git(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+
+@pytest.fixture
+def forge(request):
+    with Forge(getattr(request, "param", "github")) as server:
+        yield server
+        server.shutdown()
+
+
+def the_comment(forge):
+    (comment,) = forge.comments
+    return comment["body"]
+
+
+# The base's file, the request's, whose it is, the exit code, the winner, and words of the comment.
+SITUATIONS = {
+    "the first request": (None, USUAL, OWN, 0, "", ["400 cases · 1 model", "baseline"]),
+    "no change": (USUAL, USUAL, OWN, 0, "", ["Gate passed", "400 cases · 2 models"]),
+    "a better model": (USUAL, BETTER, OWN, 0, "proposed", ["Gate passed", "▲)"]),
+    "a dead model": (USUAL, DEAD, OWN, 1, "base", ["Gate not passed", "▼)"]),
+    "a grown test set": (USUAL, GROWN, OWN, 0, "", ["Gate passed", "80 of 480 cases"]),
+    "corrected labels": (USUAL, CORRECTED, OWN, 0, "", ["Gate passed", "95.8%", " 3 "]),
+    "a fork": (USUAL, DEAD, FORK, 1, "base", ["Gate not passed", "its author can change that run"]),
+}
+NEW_TO_COMPARE = ("the first request", "corrected labels")
+
+
+@pytest.mark.parametrize(
+    ("situation", "inputs"),
+    [
+        pytest.param(
+            name, inputs, id=f"{name}, {rule}", marks=[awaits_the_gate] * (not inputs or name in NEW_TO_COMPARE)
+        )
+        for name in SITUATIONS
+        for rule, inputs in (("as shipped", {}), ("strict", STRICT))
+    ],
+)
+def test_each_situation_ends_in_one_right_comment(forge, situation, inputs):
+    base, head, source, code, winner, words = SITUATIONS[situation]
+    request = Request(forge, base, head, source)
+    job = request.check(inputs)
+    assert job.exit_code == code, job.log
+    assert (job.outputs["result"], job.outputs["winner"]) == ("failed" if code else "passed", winner)
+    assert words[0] in job.summary and len(forge.comments) == (source is OWN)
+
+    later = request.follow_up(job)
+    poster, body = job if source is OWN else later, the_comment(forge)
+    assert [word for word in words if word not in body] == [] and forge.creates == 1 + (source is FORK)
+    assert f"[Full report]({poster.outputs['report-url']})" in body and poster.outputs["comment-url"]
+    assert poster.artifacts["reportgen-report.html"].read_bytes().startswith(b"<!DOCTYPE html>")
+    assert json.loads(Path(poster.outputs["json"]).read_bytes())["rows"] == 400
+
+
+def test_it_installs_itself_and_a_later_run_updates_the_comment(forge):
+    request = Request(forge, USUAL, DEAD)
+    job = request.check(STRICT)
+    assert job.exit_code == 1 and (job.temp / "installed").read_text().endswith(f" {ROOT}\n")
+    job = request.check({"gate": "", "options": "--title 'Fraud model'"}, can_upload=False)
+    assert job.exit_code == 0 and "### Fraud model" in the_comment(forge) and "Full report" not in the_comment(forge)
+    request.check(STRICT | {"key": "other"})
+    assert len(forge.comments) == 2
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "inputs", "words"),
+    [
+        (USUAL, "id,y_true\nc0,1\n", {}, "predictions.csv"),
+        ("id,y_true,y_pred\n", USUAL, {}, "the base's my predictions.csv: there are no rows"),
+        (USUAL, WITHOUT_MISTAKES, {}, "no answer or label for 20 cases of the base"),
+        (USUAL, USUAL.replace(",1,0\n", ",1,\n"), {}, "no answer or label for 20 cases of the base"),
+        (USUAL, USUAL, {"predictions": "::error::@octocat"}, "`::error::@octocat`: there is no such file"),
+        (USUAL, USUAL, {"predictions": ""}, "No predictions are named"),
+        (USUAL, USUAL, {"baseline": "absent.csv"}, "absent.csv: there is no such file"),
+        (USUAL, USUAL, {"options": "--title 'open"}, "no closing quotation"),
+        (USUAL, USUAL, {"options": "--nothing"}, "No such option"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_refusal_gets_one_comment_that_says_why(forge, base, head, inputs, words):
+    job = Request(forge, base, head).check(STRICT | inputs)
+    assert (job.exit_code, job.outputs["result"], job.outputs["html"], job.artifacts) == (2, "not-compared", "", {})
+    assert "There is no report" in the_comment(forge) and words in the_comment(forge)
+
+
+def test_blank_labels_hide_no_mistakes(forge):
+    job = Request(forge, USUAL, USUAL.replace(",1,0\n", ",,0\n")).check(STRICT)
+    assert job.outputs["winner"] == "" and (job.exit_code == 2 or "400 cases" in the_comment(forge))
+
+
+def test_a_named_truth_is_used(forge):
+    request = Request(forge, USUAL, GROWN)
+    pd.read_csv(f"checkout/{FILE}")[["id", "y_true"]].to_csv("checkout/labels.csv", index=False)
+    assert request.check(STRICT | {"options": "--truth=labels.csv"}).exit_code == 0
+    assert "80 of 480 cases" in the_comment(forge)
+
+
+def test_predictions_that_are_not_committed_need_a_baseline_file(forge):
+    request = Request(forge, None, None)
+    write(DEAD, f"checkout/{FILE}"), write(USUAL, "checkout/old one.csv")
+    assert request.check(STRICT).exit_code == 2 and "is not committed" in the_comment(forge)
+    assert request.check(STRICT | {"baseline": "old one.csv"}).exit_code == 1
+
+
+def test_a_base_that_cannot_be_fetched_is_no_first_request(forge):
+    request, logins = Request(forge, USUAL, DEAD), []
+    git("remote", "set-url", "origin", f"{forge.address}/o/r", folder="checkout")
+    forge.on_request = lambda handler: logins.extend(handler.headers.get_all("Authorization", []))
+    assert request.check(STRICT).exit_code == 2 and "failed" in the_comment(forge)
+    assert logins[0] == "Basic " + base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+
+
+def test_the_base_is_what_the_request_was_merged_into(forge):
+    job = Request(forge, BETTER, None, base_since=USUAL).check(STRICT)
+    assert (job.exit_code, job.outputs["winner"]) == (0, "")
+
+
+def linked(content, name):
+    def make(path):
+        write(content, path.with_name(name)), path.unlink(missing_ok=True), path.symlink_to(name)
+
+    return make
+
+
+def in_parts(content):
+    def make(path):
+        path.mkdir(parents=True, exist_ok=True)
+        frame = pd.read_csv(write(content, "parts.csv"))
+        frame[:200].to_parquet(path / "0.parquet"), frame[200:].to_parquet(path / "1.parquet")
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("base", "head"), [(linked(USUAL, "v1.csv"), linked(DEAD, "v2.csv")), (in_parts(USUAL), in_parts(DEAD))]
+)
+def test_the_base_may_be_a_link_or_a_folder(forge, base, head):
+    job = Request(forge, base, head).check(STRICT)
+    assert (job.exit_code, job.outputs["winner"]) == (1, "base"), job.log
+
+
+def test_a_merge_queue_gets_the_gate_and_no_comment(forge):
+    request = Request(forge, USUAL, DEAD)
+    job = request.check(STRICT, "merge_group", {"merge_group": {"base_sha": request.target}})
+    assert job.exit_code == 1 and "Gate not passed" in job.summary and not forge.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "words"), [("push", {}, "has no base"), ("pull_request_target", None, "always passes")]
+)
+def test_an_event_with_nothing_to_compare_does_not_pass(forge, name, event, words):
+    job = Request(forge, USUAL, DEAD).check(STRICT, name, event)
+    assert job.exit_code == 2 and words in job.summary
+
+
+def test_a_missing_permission_is_an_error_except_for_a_fork(forge):
+    forge.fail("POST", reply(403, "Resource not accessible by integration"))
+    job = Request(forge, USUAL, USUAL).check(STRICT)
+    assert job.exit_code == 3 and "pull-requests: write" in job.log and list(job.artifacts) == ["reportgen-report.html"]
+
+
+def test_dependabot_hands_over_as_a_fork_does(forge, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTOR", "dependabot[bot]")
+    forge.fail("POST", reply(403, "Resource not accessible by integration"))
+    job = Request(forge, USUAL, USUAL).check(STRICT)
+    assert job.exit_code == 0 and "reportgen-report-handover" in job.artifacts
+
+
+def test_a_fork_chooses_no_logo_markup_or_request(forge):
+    request = Request(forge, USUAL, BETTER, FORK)
+    write('<svg xmlns="http://www.w3.org/2000/svg"/>', "checkout/logo.svg")
+    job = request.check(STRICT | {"options": "--logo logo.svg"})
+    handover = job.artifacts["reportgen-report-handover"]
+    assert job.exit_code == 0 and 'class="logo"' in Path(job.outputs["html"]).read_text(encoding="utf-8")
+    assert 'class="logo"' not in Path(request.follow_up(job).outputs["html"]).read_text(encoding="utf-8")
+
+    write("[]", handover / "report.json")
+    assert request.follow_up(job).outputs["result"] == "not-compared" and "is damaged" in the_comment(forge)
+
+    write(json.dumps({"exit_code": 2, "reason": "x\n::error::x @octocat", "request": "6"}), handover / "outcome.json")
+    request.follow_up(job)
+    assert "`@octocat`" in the_comment(forge) and not any("/6/" in path for _, path in forge.requests)
+
+    forge.comments, forge.pulls = [], [pull(5, "newer")]
+    assert "newer commit" in request.follow_up(job).log and not forge.comments
+
+
+def gitlab_job(forge, **variables):
+    job = yaml.safe_load((SAMPLES / "ci/gitlab.yml").read_text(encoding="utf-8"))["model-report"]
+    install, *script = job["script"]
+    assert install.startswith("pip install")
+    environment = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GITLAB_CI": "true",
+        "GITLAB_TOKEN": TOKEN,
+        "CI_API_V4_URL": forge.address,
+        "CI_MERGE_REQUEST_PROJECT_ID": "7",
+        "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "7",
+        "CI_MERGE_REQUEST_IID": "5",
+        "PREDICTIONS": FILE,
+        "OPTIONS": STRICT["gate"],
+    }
+    environment = os.environ | job["variables"] | environment | variables
+    code = subprocess.run(["bash", "-ec", "\n".join(script)], cwd="checkout", env=environment).returncode
+    assert list(Path("checkout", *job["artifacts"]["paths"]).glob("*.html"))
+    return code
+
+
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+def test_the_gitlab_job_comments_and_then_fails_with_the_gate(forge):
+    request = Request(forge, BETTER, None, base_since=USUAL)
+    base = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": request.base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": ""}
+    assert gitlab_job(forge, **base, GITLAB_TOKEN="", CI_MERGE_REQUEST_SOURCE_PROJECT_ID="8") == 1
+    assert not forge.requests
+    assert gitlab_job(forge, **base) == 1 and "Gate not passed" in the_comment(forge)
+    assert gitlab_job(forge, **base | {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": request.target}) == 0
+    assert "Gate passed" in the_comment(forge) and b"<!DOCTYPE html>" in forge.uploads[-1]
+
+
+def test_the_samples_and_the_manual_agree_with_the_action():
+    first, second, gitlab = (
+        yaml.safe_load((SAMPLES / f"ci/{name}.yml").read_text(encoding="utf-8"))
+        for name in ("github", "github-fork-comment", "gitlab")
+    )
+    on = True  # as YAML reads that key
+    assert second[on]["workflow_run"]["workflows"] == [first["name"]] and "merge_group" in first[on]
+    assert gitlab["model-report"]["variables"]["OPTIONS"] == ACTION["inputs"]["gate"]["default"]
+    assert gitlab["workflow"]["rules"][0] == gitlab["model-report"]["rules"][0]
+    manual = (ROOT / "docs/pull-requests.md").read_text(encoding="utf-8")
+    assert [name for name in [*ACTION["inputs"], *ACTION["outputs"]] if f"`{name}`" not in manual] == []
