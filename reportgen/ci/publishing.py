@@ -20,11 +20,7 @@ RECEIVED = "The request's own workflow run sent what follows, and its author can
 def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
     """Returns a sentence on what was done, or in a dry run the comment."""
     results = storage.read(folder.report) if outcome.has_report else None
-    winner = results.verdict.winner if results else None
-    result = "not-compared" if results is None else "failed" if results.gate and not results.gate.passed else "passed"
-    # Later steps may put these in a script, so they hold no word of a fork's.
-    set_outputs({"result": result, "winner": next((name for name in MODELS if name == winner), "")}, environment)
-
+    set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
     if options.dry_run:
         return post(content, options, environment)
@@ -44,6 +40,14 @@ def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environme
         return "This run may not comment. The report is in its summary, and is handed to any workflow_run workflow."
     set_outputs({"comment-url": address}, environment)
     return f"The comment is at {address}"
+
+
+def _verdict_outputs(results: Results | None) -> dict[str, str]:
+    """Later steps may put these in a script, so they hold no word of a fork's."""
+    if results is None:
+        return {"result": "not-compared"}
+    result = "failed" if results.gate and not results.gate.passed else "passed"
+    return {"result": result, "winner": next((name for name in MODELS if name == results.verdict.winner), "")}
 
 
 def _content(results: Results | None, outcome: Outcome, folder: Folder) -> Content:

@@ -14,7 +14,10 @@ from reportgen.options import CommentOptions, build
 app = typer.Typer(help="Check a pull or merge request: `prepare`, then `publish`.", no_args_is_help=True)
 
 FOLDER = Path("model-report")
-Parent = Annotated[Path, typer.Option("--folder", metavar="DIR", help="Where the report is kept between the two.")]
+Parent = Annotated[
+    Path,
+    typer.Option("--folder", metavar="DIR", help=f"Where the report is kept. Default: {FOLDER}.", show_default=False),
+]
 
 
 @app.command()
@@ -28,7 +31,9 @@ def prepare(
     received: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Render what a fork's run handed over, and compare nothing.")
     ] = None,
-    key: Annotated[str, typer.Option(metavar="NAME", help="As for `comment`.")] = CommentOptions.key,
+    key: Annotated[
+        str, typer.Option(metavar="NAME", help="As for `comment`.", show_default=False)
+    ] = CommentOptions.key,
     parent: Parent = FOLDER,
 ) -> None:
     """Compare the predictions with those on the request's base.
@@ -47,7 +52,10 @@ def prepare(
 @app.command()
 @with_options(CommentOptions)
 def publish(parent: Parent = FOLDER, **given: Any) -> None:
-    """Comment with the report, or with why there is none; then exit as `compare` did."""
+    """Comment with the report, or with why there is none.
+
+    It then exits as `compare` did.
+    """
     from reportgen.ci import publishing
     from reportgen.ci.folder import Folder
 
