@@ -60,6 +60,19 @@ class Inputs:
         reportgen.compare(self.made("plain")).save(self.folder / "saved.json")
         return [self.folder / "saved.json"]
 
+    def repeated(self, name, times, folds=0, most=None):
+        """Each model's rows divided into runs or repeats, so that the files keep their size."""
+        rng, size = np.random.default_rng(self.seed), min(self.rows, most or self.rows) // times
+        splits = np.concatenate([rng.permutation(size) % min(folds or 1, size) for _ in range(times)])
+
+        def write(frame, path):
+            cases = pd.concat([frame] * times)
+            scores = (cases.y_score + rng.normal(0, 0.05, len(cases))).clip(0, 1).round(6)
+            parts = {"repeat" if folds else "run": np.repeat(range(times), size)} | ({"fold": splits} if folds else {})
+            cases.assign(y_score=scores, y_pred=np.where(scores >= 0.5, "yes", "no"), **parts).to_csv(path, index=False)
+
+        return Job(self.rewritten(f".{name}.csv", write, size))
+
     def stacked(self):
         frames = [frame.assign(model=f"model{place}") for place, frame in enumerate(self.frames)]
         pd.concat(frames).to_csv(self.folder / "stacked.csv", index=False)
@@ -96,6 +109,11 @@ FEATURES = {
     "Slices (9)": lambda i: Job(i.described, {"by": ["region", "age"]}),
     "Groups": lambda i: Job(i.described, {"group": "patient"}),
     "Weights": lambda i: Job(i.described, {"weight": "weight"}),
+    "5 runs": lambda i: i.repeated("runs5", 5),
+    "20 runs": lambda i: i.repeated("runs20", 20),
+    "10 folds": lambda i: i.repeated("folds", 1, folds=10),
+    "10 folds, 10 repeats": lambda i: i.repeated("repeats", 10, folds=10),
+    "Leave-one-out (at most 20,000 rows)": lambda i: i.repeated("loo", 1, folds=20_000, most=20_000),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),

@@ -67,6 +67,10 @@ class Style:
         """A difference. Between two percentages it is in percentage points."""
         return f"{self.signed(value)} points" if self.percent else self.signed(value)
 
+    def amount(self, value: float) -> str:
+        """The size of a difference."""
+        return f"{self.number(value)} points" if self.percent else self.number(value)
+
     def change_interval(self, low: float | None, high: float | None) -> str:
         if low is None or high is None:
             return ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,30 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Entrant:
+    """A model, with each time that it was trained: its runs, or the repeats of its cross-validation."""
+
+    name: str
+    runs: list[Run]
+
+    @property
+    def labels(self) -> list[Codes]:
+        """Each run's; none, if some run has none."""
+        labels = [run.labels for run in self.runs if run.labels is not None]
+        return labels if len(labels) == len(self.runs) else []
+
+    @property
+    def scores(self) -> list[Floats]:
+        """Each run's, with its offset added; none, if some run has none."""
+        scores = [run.scores + run.offset if run.offset else run.scores for run in self.runs if run.scores is not None]
+        return scores if len(scores) == len(self.runs) else []
+
+    @property
+    def has_scores(self) -> bool:
+        return all(run.scores is not None for run in self.runs)
+
+
+@dataclass(frozen=True)
 class Attribute:
     """A column to slice by: each row's index into its sorted values. Samples share the values."""
 
@@ -76,6 +101,16 @@ class Sample:
     # Under cross-validation, repeats by rows: the fold in which each case was tested, from 0 up. Every model then has
     # one run for each repeat, in this order.
     folds: Codes | None = None
+
+    @property
+    def entrants(self) -> list[Entrant]:
+        names = dict.fromkeys(run.name for run in self.runs)
+        return [Entrant(name, [run for run in self.runs if run.name == name]) for name in names]
+
+    @cached_property
+    def fold_counts(self) -> list[int]:
+        """The number of folds in each repeat."""
+        return [] if self.folds is None else [int(repeat.max()) + 1 for repeat in self.folds]
 
     def take(self, rows: Codes | Mask) -> "Sample":
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))

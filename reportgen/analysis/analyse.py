@@ -4,7 +4,8 @@ from reportgen.analysis.decide import gate, verdict
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.question import Question
 from reportgen.analysis.decide.upsets import judge_slices
-from reportgen.analysis.measure import matrices, slices
+from reportgen.analysis.decide.weak_spots import weak_slice
+from reportgen.analysis.measure import folds, matrices, slices
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.measure.models import model_records
 from reportgen.analysis.wording.cautions import cautions
@@ -21,19 +22,22 @@ from reportgen.testset import TestSet
 def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     task, baseline, cost = task_to_measure(test_set), question.options.baseline, question.options.cost
     metrics = question.metrics(task)
-    question.check_baseline([model.name for model in test_set.runs])
+    question.check_baseline(list(dict.fromkeys(run.name for run in test_set.runs)))
+    folds.check_groups(test_set.samples[0])
     parts = slices.cut(test_set)
 
-    measurements = evaluate(task, test_set.samples, metrics, in_depth=True)
+    measurements = evaluate(task, test_set.samples, metrics)
     models, design = model_records(measurements), measurements.cells.design
 
-    comparisons = Comparisons(measurements)
-    decision = verdict.decide(verdict.deciding_metric(question.metric, measurements), comparisons)
-    key, leader = decision.metric.key, decision.leader
+    comparisons = Comparisons(measurements, verdict.deciding_metric(question.metric, measurements))
     rulings = gate.judge(question.rules, baseline, measurements)
+    decision = verdict.decide(comparisons, gate.is_passed(rulings))
+    key, leader = decision.metric.key, decision.leader
     judged_slices = judge_slices(parts, task, test_set.samples, metrics, key, leader)
     reference = baseline or leader
     worst_classes = matrices.worst_classes(models[leader], measurements.class_totals)
+    weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None
+    findings = Findings(decision, comparisons, models, reference, worst_classes, judged_slices, weak)
 
     return Results(
         format=FORMAT,
@@ -58,7 +62,8 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         matrix_changes=matrices.changes_from(models[reference], [models[name] for name in measurements.values(key)]),
         worst_classes=worst_classes,
         slices=judged_slices,
-        findings=Findings(decision, comparisons, models, reference, worst_classes, judged_slices).by_section(),
+        findings=findings.by_section(),
         worked=worked_formulas(measurements.models[leader], measurements, cost),
         reading=[Fact(*fact) for fact in test_set.account],
+        cross_validation=measurements.cross_validation,
     )

@@ -7,13 +7,15 @@ from reportgen.charts import fonts, selection
 from reportgen.charts.axes import SMALL, Axis, heading, legend, row_labels, x_axis
 from reportgen.charts.canvas import SIZE, Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
-from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks
-from reportgen.formatting import count
+from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks, tint
+from reportgen.formatting import Style, count
 from reportgen.metrics.catalogue import Metric
-from reportgen.results.records import Estimate, Results, Slice
+from reportgen.results.records import Estimate, Model, Results, Slice
 from reportgen.tasks import task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
+MOST_PARTS = 100  # more folds or runs than this would be a smear
+PART_SIZE = 4.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Row:
     name: str
     dots: list[tuple[Estimate, Look, bool]]  # the last says whether the dot is hollow
     figure: str = ""
+    parts: Sequence[float] = ()  # the value in each run or fold
 
 
 def _dot_chart(
@@ -33,6 +36,7 @@ def _dot_chart(
     signed: bool = False,
 ) -> Canvas:
     ends = [end for row in rows for dot, _, _ in row.dots for end in (dot.value, dot.low, dot.high) if end is not None]
+    ends += [value for row in rows for value in row.parts]
     if signed:
         ends.append(0.0)
     axis = Axis.around(ends or [0, 1], axis_label, metric.style.percent, signed)
@@ -42,8 +46,33 @@ def _dot_chart(
     if signed:
         canvas.strokes([[(scale(0), top), (scale(0), bottom)]], Look(INK, width=0.7))
     for row, middle in zip(rows, middles, strict=True):
+        _draw_parts(canvas, row, middle, row_height, scale)
         _draw_row(canvas, row, middle, scale)
     return canvas
+
+
+def _draw_parts(canvas: Canvas, row: Row, middle: float, room: float, scale: Callable[[float], float]) -> None:
+    """Under the line. Dots that would hide each other hang in a column, which is squeezed to fit the row."""
+    last_at_depth: list[float] = []
+    places = []
+    for x in sorted(map(scale, row.parts)):
+        depth = next((own for own, last in enumerate(last_at_depth) if x - last >= PART_SIZE * 0.8), len(last_at_depth))
+        last_at_depth[depth : depth + 1] = [x]
+        places.append((x, depth))
+    first = min(room * 0.36, 7)
+    step = min(PART_SIZE * 0.9, (room * 0.7 - first) / max(len(last_at_depth), 1))
+    look = Look(tint(row.dots[0][1].colour, 0.7))
+    canvas.markers([(x, middle + first + depth * step) for x, depth in places], look, PART_SIZE)
+
+
+def _parts(model: Model, key: str) -> list[float]:
+    if model.metrics[key].value is None:
+        return []
+    values = sorted(part[key] for part in model.runs or model.folds if key in part)
+    if len(values) <= MOST_PARTS:
+        return values
+    # Evenly spaced in rank, from the worst to the best.
+    return [values[round(place * (len(values) - 1) / (MOST_PARTS - 1))] for place in range(MOST_PARTS)]
 
 
 def _draw_row(canvas: Canvas, row: Row, middle: float, scale: Callable[[float], float]) -> None:
@@ -74,23 +103,21 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
             for item in alike
             if item is metric or (item.style == metric.style and not (item.is_loss or metric.is_loss))
         ]
-        rows = [
-            Row(m.label, [(model.metrics[m.key], look[model.name], False)], m.style(model.metrics[m.key].value))
-            for m in alike
-        ]
+        rows = [_estimate_row(item.label, model, item.key, look[model.name], item.style) for item in alike]
     else:
         models = selection.ranked(results)[: selection.MOST_MODELS_IN_CHART]
         style = metric.style.telling_apart(model.metrics[metric.key].value for model in models)
         title = f"{metric.label}, best {len(models)} models" if len(models) < len(results.models) else metric.label
         label = "Higher is better" if metric.higher_is_better else "Lower is better"
-        rows = [
-            Row(m.name, [(m.metrics[metric.key], look[m.name], False)], style(m.metrics[metric.key].value))
-            for m in models
-        ]
-    canvas = Canvas(HALF, _describe(title, rows))
-    return _dot_chart(
-        canvas, heading(canvas, title, RANGE_NOTE), rows, label, metric, max(PAGE_ONE_HEIGHT / len(rows), 14)
-    )
+        rows = [_estimate_row(model.name, model, metric.key, look[model.name], style) for model in models]
+    canvas, note = Canvas(HALF, _describe(title, rows)), RANGE_NOTE
+    if any(row.parts for row in rows):
+        note = f"The mean and its likely range. Each small dot is one {'fold' if results.cross_validation else 'run'}."
+    return _dot_chart(canvas, heading(canvas, title, note), rows, label, metric, max(PAGE_ONE_HEIGHT / len(rows), 14))
+
+
+def _estimate_row(name: str, model: Model, key: str, look: Look, style: Style) -> Row:
+    return Row(name, [(model.metrics[key], look, False)], style(model.metrics[key].value), _parts(model, key))
 
 
 def second_estimates(results: Results) -> Canvas | None:
@@ -129,11 +156,10 @@ def fixes_and_breaks(results: Results) -> Canvas | None:
         f"{name} fixes {count(fixed)} and breaks {count(broken)}" for name, (fixed, broken) in swaps.items()
     )
     canvas = Canvas(HALF, f"Against {results.reference}: {said}.")
-    top = heading(
-        canvas,
-        f"Cases changed from {results.reference}",
-        "Fixed: only this model is right. Broken: only this model is wrong.",
-    )
+    note = "Fixed: only this model is right. Broken: only this model is wrong."
+    if selection.has_several_answers(results):
+        note = "A case counts by the change in the share of runs that get it right."
+    top = heading(canvas, f"Cases changed from {results.reference}", note)
     left, middles, bottom = row_labels(canvas, top, list(swaps), max(48 / len(swaps), 14), HALF * 0.38)
     most = max(max(swap) for swap in swaps.values()) or 1
     centre = (left + 6 + HALF) / 2

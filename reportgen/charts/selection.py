@@ -16,6 +16,12 @@ def metrics_of(results: Results) -> dict[str, Metric]:
     return {key: metric for key, metric in metrics.items() if key in results.models[0].metrics}
 
 
+def has_several_answers(results: Results) -> bool:
+    """Whether some model answered each case more than once."""
+    folds = results.cross_validation
+    return any(model.runs for model in results.models) or (folds is not None and folds.repeats > 1)
+
+
 def ranked(results: Results) -> list[Model]:
     """Best first, by the deciding metric; then those that it cannot judge."""
     metric, by_name = metrics_of(results)[results.verdict.metric], {model.name: model for model in results.models}

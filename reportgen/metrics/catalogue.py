@@ -11,7 +11,7 @@ from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas as f
 from reportgen.metrics import losses
-from reportgen.metrics.measures import Formula, Measure, OfLabels, OfRanking, RowMean, Share
+from reportgen.metrics.measures import Formula, Measure, OfLabels, OfRanking, RowMean, RowShare, Share
 from reportgen.results.records import TaskName
 from reportgen.statistics.evidence import Placements
 
@@ -38,6 +38,9 @@ class Metric:
     is_loss: bool = False  # its interval is made on the log scale
     style: Style = percent
     is_proper_name: bool = False
+    needs_each_class: bool = True  # False for a plain mean over the rows, which a few rows of any class can give
+    includes: str = ""  # the key of a metric that it can never fall below
+    formula_with_others: str = ""  # where answers outside the classes enter it
 
     @property
     def name(self) -> str:
@@ -73,7 +76,13 @@ NO_NEGATIVES = "the test set holds no negative case"
 NEVER_POSITIVE = "the model never predicts the positive class"
 NEVER_NEGATIVE = "the model never predicts the negative class"
 
-AUC = OfRanking(lambda r: r.auc, lambda r: r.auc_pulls(), lambda r: r.auc_pulls()(slice(None)), exact=Placements())
+AUC = OfRanking(
+    lambda r: r.auc,
+    lambda r: r.auc_pulls(),
+    lambda r: r.auc_pulls()(slice(None)),
+    exact=Placements(),
+    at_random=0.5,
+)
 AVERAGE_PRECISION = OfRanking(
     lambda r: r.average_precision,
     lambda r: r.average_precision_pulls(),
@@ -83,7 +92,7 @@ AVERAGE_PRECISION = OfRanking(
 
 
 def _top(k: int) -> Measure:
-    return RowMean(lambda s: losses.among_first(s.truth_places, k), needs_probabilities=False)
+    return RowShare(lambda s: s.truth_places <= k)
 
 
 def _cost(of_false_positive: float, of_false_negative: float) -> Measure:
@@ -96,13 +105,13 @@ CATALOGUE = (
         "accuracy", "Accuracy", "the share of all cases that the model gets right",
         "correct / all cases", "{correct} / {n}",
         Share(lambda t: (f.correct(t), f.cases(t)), part=lambda a: a.right),
-        also=("percent correct",),
+        also=("percent correct",), needs_each_class=False,
     ),
     Metric(
         "error_rate", "Error rate", "the share of all cases that the model gets wrong",
         "wrong / all cases", "{wrong} / {n}",
         Share(lambda t: (f.wrong(t), f.cases(t)), part=lambda a: ~a.right),
-        also=("misclassification rate",), higher_is_better=False,
+        also=("misclassification rate",), higher_is_better=False, needs_each_class=False,
     ),
     Metric(
         "precision", "Precision", "the share of the cases called positive that really are",
@@ -142,15 +151,16 @@ CATALOGUE = (
     ),
     Metric(
         "false_positive_rate", "False positive rate", "the share of the negative cases that raise a false alarm",
-        "FP / actual negatives", "{negatives_missed} / {negatives}",
-        Share(lambda t: (t.neg.fn, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & ~a.right),
+        "FP / actual negatives", "{fp} / {negatives}",
+        Share(lambda t: (t.pos.fp, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & a.called_positive),
         also=("FPR", "type I error rate"), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_negative_rate", "False negative rate", "the share of the positive cases that the model misses",
-        "FN / actual positives", "{fn} / {positives}",
+        "FN / actual positives", "{positives_missed} / {positives}",
         Share(lambda t: (t.pos.fn, t.pos.actual), NO_POSITIVES, part=lambda a: a.on_positives & ~a.right),
         also=("FNR", "type II error rate"), tasks=BINARY, higher_is_better=False,
+        formula_with_others="(FN + other positives) / actual positives",
     ),
     Metric(
         "false_discovery_rate", "False discovery rate",
@@ -162,15 +172,15 @@ CATALOGUE = (
     Metric(
         "false_omission_rate", "False omission rate",
         "the share of the cases called negative that are not, which some textbooks call “false negative”",
-        "FN / predicted negatives", "{wrongly_cleared} / {called_negative}",
+        "FN / predicted negatives", "{fn} / {called_negative}",
         Share(lambda t: (t.neg.fp, t.neg.predicted), NEVER_NEGATIVE),
         also=("FOR",), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "f1", "F1", "a blend of precision and recall that is high only when both are",
-        "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {fn})",
+        "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {positives_missed})",
         Formula(lambda t: f.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
-        also=("F-score",), tasks=BINARY,
+        also=("F-score",), tasks=BINARY, formula_with_others="2 TP / (2 TP + FP + (FN + other positives))",
     ),
     Metric(
         "f1", "Macro F1", "a blend of precision and recall, averaged over the classes",
@@ -235,9 +245,9 @@ CATALOGUE = (
             f"the share of cases whose class is among the model's first {k} choices",
             f"cases in the top {k} / all cases", "{hit_sum} / {n}",
             _top(k),
-            tasks=MULTICLASS, fewest_classes=k + 1,
+            tasks=MULTICLASS, fewest_classes=k + 1, needs_each_class=False, includes=includes,
         )
-        for k in (2, 3, 5)
+        for k, includes in ((2, ""), (3, "top_2_accuracy"), (5, "top_3_accuracy"))
     ),
     *(
         Metric(
@@ -245,20 +255,24 @@ CATALOGUE = (
             "sum of squared errors / all cases", "{row_sum} / {n}",
             RowMean(lambda s: s.squared_errors()),
             tasks=tasks, higher_is_better=False, range=(0, most), is_loss=True, style=decimal, is_proper_name=True,
+            needs_each_class=False,
         )
         for tasks, most in ((BINARY, 1), (MULTICLASS, 2))
     ),
     Metric(
         "log_loss", "Log loss", "a penalty that is heaviest for confident mistakes (0 is perfect)",
         "sum of −ln(probability of the truth) / all cases", "{row_sum} / {n}",
-        RowMean(lambda s: losses.log_loss(s.truth_probability())),
+        RowMean(lambda s: losses.log_loss(s.truth_probability()), lambda s: s.mistake_losses()),
         also=("cross-entropy",), higher_is_better=False, range=(0, math.inf), is_loss=True, style=decimal,
+        needs_each_class=False,
     ),
     Metric(
         "cost", "Cost per case", "what the model's mistakes cost, on average over all cases",
-        "(cost of FP × FP + cost of FN × FN) / all cases", "({fp_cost} × {negatives_missed} + {fn_cost} × {fn}) / {n}",
+        "(cost of FP × FP + cost of FN × FN) / all cases",
+        "({fp_cost} × {negatives_missed} + {fn_cost} × {positives_missed}) / {n}",
         _cost(1, 1),  # `metrics_for` puts in the user's prices
-        tasks=BINARY, higher_is_better=False, is_loss=True, style=decimal,
+        tasks=BINARY, higher_is_better=False, is_loss=True, style=decimal, needs_each_class=False,
+        formula_with_others="(cost of FP × (FP + other negatives) + cost of FN × (FN + other positives)) / all cases",
     ),
 )
 # fmt: on

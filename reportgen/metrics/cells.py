@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask, renumber, sums_by
+from reportgen.arrays import Codes, Floats, Mask, ratio, renumber, sums_by
 from reportgen.metrics.tally import Confusion, LeaveOneOut
 from reportgen.parallel import lazy
 from reportgen.statistics.design import Design
@@ -33,22 +33,47 @@ class Cells:
     def smallest_class(self) -> float:
         return float(self.class_sizes[np.nonzero(self.class_sizes)].min())
 
+    @cached_property
+    def ungrouped_class_sizes(self) -> Floats:
+        """As if the rows of a group were independent."""
+        return self.design.ungrouped.effective_sizes(self.actual, self.classes)
+
+    @cached_property
+    def class_weights(self) -> Floats:
+        """The mean weight of each class's rows; for a class with none, that of all the rows."""
+        totals, rows = (sums_by(self.actual, own, self.classes) for own in (self.design.mass, self.design.count))
+        return ratio(totals, rows, self.design.total / self.design.rows)
+
 
 @dataclass(frozen=True)
 class Answers:
-    """One model's label in each cell."""
+    """One run's label in each cell."""
 
     cells: Cells
     predicted: Codes
 
     @lazy
     def confusion(self) -> Confusion:
-        cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
-        return Confusion.of(cells.actual, self.predicted, cells.design.mass, size, cells.positive)
+        return self._confusion_of(self.cells.design.mass)
 
-    def left_out(self) -> LeaveOneOut:
-        weight = self.cells.design.weight
-        return LeaveOneOut(self.confusion, self.cells.actual, self.predicted, 1.0 if weight is None else weight)
+    @lazy
+    def squared_weights(self) -> Confusion:
+        """The counts with each row's weight squared, from which a share's effective size follows."""
+        design = self.cells.design
+        assert design.mass is not None and design.weight is not None
+        return self._confusion_of(design.mass * design.weight)
+
+    def _confusion_of(self, mass: Floats | None) -> Confusion:
+        cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
+        return Confusion.of(cells.actual, self.predicted, mass, size, cells.positive)
+
+    def left_out(self) -> tuple[LeaveOneOut, Codes | slice]:
+        """The counts without each kind of row, and each cell's kind. Other runs and groups split a kind many ways."""
+        actual, weight = self.cells.actual, self.cells.design.weight
+        if weight is not None:
+            return LeaveOneOut(self.confusion, actual, self.predicted, weight), slice(None)
+        kind, examples = _distinct([actual, self.predicted])
+        return LeaveOneOut(self.confusion, actual[examples], self.predicted[examples], 1.0), kind
 
     @cached_property
     def right(self) -> Mask:
@@ -60,17 +85,18 @@ class Answers:
         is_positive: Mask = self.cells.actual == self.cells.positive
         return is_positive
 
-    def only_right(self, other: "Answers") -> float:
-        """The cases that this model gets right and the other does not."""
-        return self.cells.design.total_of(self.right & ~other.right)
+    @property
+    def called_positive(self) -> Mask:
+        is_called: Mask = self.predicted == self.cells.positive
+        return is_called
 
 
-def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> tuple[Cells, dict[str, Answers]]:
-    """The cells, and the answers of each model that has labels."""
-    labels = {model.name: model.labels for model in sample.runs if model.labels is not None}
-    examples, reduced = _reduce([sample.actual, *labels.values()], design)
+def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> tuple[Cells, list[Answers | None]]:
+    """The cells, and the answers of each run that has labels."""
+    labels = [run.labels for run in sample.runs]
+    examples, reduced = _reduce([sample.actual, *(own for own in labels if own is not None)], design)
     cells = Cells(sample.actual[examples], reduced, classes, positive)
-    return cells, {name: Answers(cells, own[examples]) for name, own in labels.items()}
+    return cells, [None if own is None else Answers(cells, own[examples]) for own in labels]
 
 
 def _reduce(columns: list[Codes], design: Design) -> tuple[Codes | slice, Design]:
@@ -81,11 +107,18 @@ def _reduce(columns: list[Codes], design: Design) -> tuple[Codes | slice, Design
         if len(np.unique(design.weight[: 10 * FEW_WEIGHTS])) > FEW_WEIGHTS:  # nearly every row is its own cell
             return slice(None), design
         columns = [*columns, np.unique(design.weight, return_inverse=True)[1]]
-    cell, size = _combine(columns)
-    examples = np.empty(size, np.int32)
-    examples[cell] = np.arange(design.size, dtype=np.int32)
+    cell, examples = _distinct(columns)
+    size = len(examples)
     weight, group = pick(design.weight, examples), pick(design.group, examples)
     return examples, Design(size, sums_by(cell, design.count, size), weight, group)
+
+
+def _distinct(columns: list[Codes]) -> tuple[Codes, Codes]:
+    """A code for each row's combination of values, and one row of each code."""
+    codes, size = _combine(columns)
+    examples = np.empty(size, np.int32)
+    examples[codes] = np.arange(len(codes), dtype=np.int32)
+    return codes, examples
 
 
 def _combine(columns: list[Codes]) -> tuple[Codes, int]:

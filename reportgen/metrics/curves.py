@@ -1,15 +1,18 @@
 """Curves and threshold counts from a ranking."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.metrics.ranking import Ranking, SortedScores
 from reportgen.metrics.tally import TwoByTwo
-from reportgen.results.records import Line
+from reportgen.results.records import Curves, Line
 
 Points = tuple[Floats, Floats]
 
 CURVE_POINTS = 160
+CLASS_CURVE_POINTS = 50
 MOST_POINTS_TO_MEASURE = 20_000
 PERCENTS = np.arange(101) / 100
 # Averaged curves share a grid, which is densest where a good model's curve bends.
@@ -51,6 +54,28 @@ def gain(ranking: Ranking) -> Floats:
 def line(points: Points, most: int = CURVE_POINTS) -> Line:
     x, y = _thin(*points, most)
     return Line(x.tolist(), y.tolist())
+
+
+def mean_curves(parts: Sequence[Curves]) -> Curves:
+    """Of several runs or folds. Heights are averaged, so that the area under the mean is the mean of the areas."""
+    gains, lifts = [own.gain for own in parts if own.gain], [own.lift for own in parts if own.lift]
+    by_class = ([own for own in lines if own] for lines in zip(*(own.roc_by_class for own in parts), strict=True))
+    return Curves(
+        _mean_roc([own.roc for own in parts], CURVE_POINTS),
+        line(_mean_heights([own.precision_recall for own in parts], RECALL_GRID)),
+        gain=line(_mean_heights(gains, PERCENTS)) if gains else None,
+        lift=line(_mean_heights(lifts, PERCENTS[1:])) if lifts else None,
+        roc_by_class=[_mean_roc(lines, CLASS_CURVE_POINTS) if lines else None for lines in by_class],
+    )
+
+
+def _mean_roc(lines: Sequence[Line], most: int) -> Line:
+    x, y = _mean_heights(lines, ROC_GRID)
+    return line((np.append(0, x), np.append(0, y)), most)
+
+
+def _mean_heights(lines: Sequence[Line], grid: Floats) -> Points:
+    return grid, np.mean([np.interp(grid, own.x, own.y) for own in lines], axis=0)
 
 
 def _thin(x: Floats, y: Floats, most: int) -> Points:

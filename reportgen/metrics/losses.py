@@ -31,10 +31,19 @@ def log_loss(truth_probability: RowValues) -> RowValues:
     return lambda rows: -np.log(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
 
 
+def binary_mistake_loss(scores: Floats, offset: float) -> RowValues:
+    """The log loss of each row, had its less likely class been the true one."""
+
+    def loss(rows: slice) -> Floats:
+        # With an offset the scores are negatives of the other class's probability, which serves as well.
+        stated = -scores[rows] if offset else scores[rows]
+        least: Floats = np.minimum(stated, 1 - stated)
+        np.log(np.maximum(least, SMALLEST_PROBABILITY, out=least), out=least)
+        return np.negative(least, out=least)
+
+    return loss
+
+
 def truth_places(scores: Floats, own: Floats) -> Codes:
     """Where each row's own class comes among the model's choices. A tie takes the last of the tied places."""
     return np.concatenate([(scores[:, rows] >= own[rows]).sum(axis=0, dtype=np.int32) for rows in blocks(len(own))])
-
-
-def among_first(places: Codes, k: int) -> RowValues:
-    return lambda rows: (places[rows] <= k).astype(np.float64)

@@ -3,11 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from reportgen.arrays import Floats, Mask, RowValues, ratio
-from reportgen.statistics.evidence import Evidence, Exact, Proportion, Undefined
+from reportgen.statistics.evidence import Evidence, Exact, Proportion, Undefined, Unseen
 
 if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of these
     from reportgen.metrics.cells import Answers
@@ -38,12 +40,22 @@ class OfLabels(ABC):
         value, design = float(self.of(answers.confusion)), answers.cells.design
         if math.isnan(value):
             return Undefined(self.undefined)
-        left_out = summary.left_out
-        return Evidence(value, design, lambda: design.centred(value - self.of(left_out)), *self._basis(answers))
+        (left_out, kind), added = summary.left_out, summary.added_rows
 
-    def _basis(self, answers: "Answers") -> tuple[float, Exact | None]:
-        """The cases that the value rests on, and the exact method that applies to it."""
-        return answers.cells.smallest_class, None
+        def unseen() -> Unseen:
+            assert added
+            right, wrong = (self.of(added) - value).reshape(2, -1).tolist()
+            return Unseen(tuple(right), tuple(wrong))
+
+        def pulls() -> RowValues:
+            return design.centred((value - self.of(left_out))[kind])
+
+        evidence = Evidence(value, design, pulls, answers.cells.smallest_class, unseen=unseen if added else None)
+        return self._refined(evidence, answers)
+
+    def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
+        """With what more is known of the cases that it rests on."""
+        return evidence
 
 
 @dataclass(frozen=True)
@@ -66,11 +78,17 @@ class Share(OfLabels):
     def of(self, tally: "Tally") -> Floats:
         return ratio(*self.part_and_whole(tally))
 
-    def _basis(self, answers: "Answers") -> tuple[float, Exact | None]:
+    def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
         whole, design = float(self.part_and_whole(answers.confusion)[1]), answers.cells.design
         if design.is_simple:
-            return whole, Proportion(whole, design, self.part(answers) if self.part else None)
-        return min(answers.cells.smallest_class, whole / design.total * design.rows), None
+            exact = Proportion(whole, design, self.part(answers) if self.part else None)
+            return replace(evidence, cases=whole, exact=exact)
+        is_of_all = math.isclose(whole, design.total)
+        cases = design.effective_size if is_of_all else min(evidence.cases, whole / design.total * design.rows)
+        if design.weight is None:
+            return replace(evidence, cases=cases)
+        squares = float(self.part_and_whole(answers.squared_weights)[1])
+        return replace(evidence, cases=cases, most_cases=whole**2 / squares)
 
 
 @dataclass(frozen=True)
@@ -83,6 +101,7 @@ class OfRanking:
     undefined: str = ONE_CLASS
     exact: Exact | None = None  # for one column of independent, equal rows
     rests_on_positives: bool = False  # and not on the smallest class
+    at_random: float | None = None  # its value for scores that say nothing, where that is the same on any rows
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         if summary.model.scores is None:
@@ -92,14 +111,39 @@ class OfRanking:
 
 @dataclass(frozen=True)
 class RowMean:
-    """The mean of a value that each row's scores give."""
+    """The mean of a value that each row's probabilities give."""
 
     values: Callable[["Summary"], RowValues]
-    needs_probabilities: bool = True
+    of_a_mistake: Callable[["Summary"], RowValues | None] = lambda _: None  # where one mistake can outweigh many rows
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         if summary.model.scores is None:
             return Undefined(summary.model.no_scores_reason)
-        if self.needs_probabilities and not summary.model.is_probability:
+        if not summary.model.is_probability:
             return Undefined(NO_PROBABILITIES)
-        return summary.mean(self.values(summary))
+        evidence, design = summary.mean(self.values(summary)), summary.truth.design
+        if (of_a_mistake := self.of_a_mistake(summary)) is None:
+            return evidence
+
+        def unseen() -> Unseen:
+            # A row of each class that both models get wrong.
+            move = design.mean(of_a_mistake) / (design.rows + 1)
+            return Unseen((move, move), (move, move))
+
+        return replace(evidence, unseen=unseen)
+
+
+@dataclass(frozen=True)
+class RowShare:
+    """The share of the rows whose scores meet a condition."""
+
+    rows: Callable[["Summary"], Mask]
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        if summary.model.scores is None:
+            return Undefined(summary.model.no_scores_reason)
+        part, design = self.rows(summary), summary.truth.design
+        evidence = summary.mean(lambda rows: part[rows].astype(np.float64))
+        if design.is_simple:
+            return replace(evidence, exact=Proportion(design.total, design, part))
+        return evidence if design.weight is None else replace(evidence, most_cases=design.ungrouped.effective_size)

@@ -36,8 +36,6 @@ class Details:
 
     per_class: dict[str, Floats] = field(default_factory=dict)
     curves: Curves | None = None
-    thresholds: Thresholds | None = None
-    impossible_rows: int = 0  # where the truth was given probability 0
 
 
 @dataclass(frozen=True)
@@ -61,10 +59,31 @@ class Summary(ABC):
     def squared_errors(self) -> RowValues: ...
 
     @abstractmethod
+    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+        """The classes in which one more row could change a comparison, and a wrong answer for each."""
+
+    @abstractmethod
     def details(self) -> Details: ...
 
+    def thresholds(self, runs: int) -> Thresholds | None:
+        """What each cut-off gives in a mean run, where the rows are those of several runs, one after another."""
+        return None
+
+    def mistake_losses(self) -> RowValues | None:
+        """Each row's log loss had the model been wrong, where there is only one way to be wrong."""
+        return None
+
     @lazy
-    def left_out(self) -> LeaveOneOut:
+    def added_rows(self) -> LeaveOneOut | None:
+        """The counts with each unseen row in turn: all of them answered rightly, and then all wrongly."""
+        truths, mistakes = self.unseen_mistakes()
+        if self.answers is None or not truths:
+            return None
+        actual, predicted = np.array([truths * 2, truths + mistakes])
+        return LeaveOneOut(self.answers.confusion, actual, predicted, -self.truth.cells.class_weights[actual])
+
+    @lazy
+    def left_out(self) -> tuple[LeaveOneOut, Codes | slice]:
         """Kept here and not with the answers, so that its tables are freed with the evidence."""
         assert self.answers is not None
         return self.answers.left_out()
@@ -88,9 +107,10 @@ class Summary(ABC):
         design = self.truth.design
         mean = design.mean(values)
         pulls = design.pulls_on_mean(values, mean)
-        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+        return Evidence(mean, design, lambda: pulls, design.effective_size)
 
     def impossible_rows(self) -> int:
+        """Those where the truth was given probability 0."""
         if not self.model.is_probability:
             return 0
         count, probability, found = self.truth.design.count, self.truth_probability(), 0

@@ -40,6 +40,7 @@ class View:
         self.slices = selection.slices_by_column(results)
         self.slice_models = selection.in_slices(results)
         self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
+        self.has_runs = any(model.runs for model in results.models)
         self._figures: dict[str, dict[str, Figure]] = {}
 
     @property
@@ -49,7 +50,44 @@ class View:
         cases = counted(r.rows, "weighted case" if r.weighted else "case") + (
             f" in {counted(r.groups, 'group')}" if r.groups else ""
         )
-        return [cases, counted(len(r.models), "model"), self.task.scope]
+        return [cases, counted(len(r.models), "model"), *self._training, self.task.scope]
+
+    @property
+    def _training(self) -> list[str]:
+        r = self.results
+        if folds := r.cross_validation:
+            kind = "leave-one-out" if folds.folds == r.rows else f"{count(folds.folds)}-fold cross-validation"
+            return [f"{kind} repeated {count(folds.repeats)} times" if folds.repeats > 1 else kind]
+        fewest, most = (pick(len(model.runs) or 1 for model in r.models) for pick in (min, max))
+        if most == 1:
+            return []
+        runs = counted(most, "run") if fewest == most else f"{count(fewest)} to {count(most)} runs"
+        return [f"{runs} each" if len(r.models) > 1 else runs]
+
+    @property
+    def tone(self) -> str:
+        """Of the verdict: `won`, `hindered` for a winner with something in its way, or `open` without one."""
+        r = self.results
+        if not r.verdict.winner:
+            return "open"
+        return "hindered" if r.verdict.obstacles or (r.gate and not r.gate.passed) else "won"
+
+    @property
+    def has_other_answers(self) -> bool:
+        """Whether the leader, whose counts the glossary works with, answered outside the classes."""
+        matrix = self.results.model(self.results.verdict.leader).matrix
+        return matrix is not None and len(matrix.predicted_totals) > len(self.results.classes)
+
+    def cases(self, number: float) -> str:
+        """For a column of counts, whose decimal points should line up where they are means."""
+        return Style(False, 1).number(number) if selection.has_several_answers(self.results) else count(number)
+
+    def formula(self, metric: Metric) -> str:
+        return (self.has_other_answers and metric.formula_with_others) or metric.formula
+
+    @property
+    def allows_for_metrics(self) -> bool:
+        return any(item.p_across_metrics is not None for item in self.results.comparisons)
 
     @property
     def featured_note(self) -> str:

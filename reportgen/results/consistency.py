@@ -37,6 +37,7 @@ def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
     yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
     yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys
+    yield "pooled metrics", r.cross_validation is None or set(r.cross_validation.pooled) <= keys
     yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in r.comparisons)
     yield "gate's checks", all(check.metric in keys for check in (r.gate.checks if r.gate else []))
 
@@ -48,6 +49,7 @@ def _model_checks(model: Model, r: Results) -> Iterator[tuple[str, bool]]:
     yield "matrices", model.matrix is None or _matrix_fits(model.matrix, size)
     yield "curves", _curves_fit(model, size)
     yield "thresholds", _thresholds_fit(model, r)
+    yield "runs and folds", all(part.keys() <= model.metrics.keys() for part in (*model.runs, *model.folds))
 
 
 def _names(r: Results) -> set[str]:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 FORMAT = 1
 SIGNIFICANCE = 0.05
@@ -73,6 +74,8 @@ class Calibration(Record, frozen=True):
     error: float
     bias: float  # mean stated probability minus observed rate
     bins: list[Bin]
+    chance_error: float | None = None  # about the error that perfect probabilities would show on these cases
+    p: float | None = None  # of the test that they are perfect
 
 
 class CutOff(Record, frozen=True):
@@ -101,6 +104,8 @@ class Model(Record, frozen=True):
     curves: Curves | None = None
     calibration: Calibration | None = None
     thresholds: Thresholds | None = None
+    runs: list[dict[str, float]] = []  # the metrics of each, where it has several
+    folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
 
 
 class Comparison(Record, frozen=True):
@@ -113,18 +118,19 @@ class Comparison(Record, frozen=True):
     low: float | None
     high: float | None
     p: float
-    p_adjusted: float
+    p_adjusted: float  # for the number of pairs
+    p_across_metrics: float | None = None  # for the number of metrics too; the deciding one needs none
 
     @property
     def real(self) -> bool:
-        return self.p_adjusted < SIGNIFICANCE
+        return max(self.p_adjusted, self.p_across_metrics or 0) < SIGNIFICANCE
 
     def seen_from(self, name: str) -> "Comparison":
         """The same comparison with the named model as `a`."""
         if name == self.a:
             return self
         low, high = (None if limit is None else -limit for limit in (self.high, self.low))
-        return Comparison(self.b, self.a, self.metric, -self.difference, low, high, self.p, self.p_adjusted)
+        return replace(self, a=self.b, b=self.a, difference=-self.difference, low=low, high=high)
 
 
 class Disagreement(Record, frozen=True):
@@ -154,6 +160,15 @@ class Verdict(Record, frozen=True):
     headline: str
     sentences: list[str]
     key_metrics: list[str]  # what page one shows
+    choice: str | None = None  # without a winner, the model to take if one must be
+    largest_gap: float | None = None  # that is still possible between two contenders
+    obstacles: list[str] = []  # what stands in the way of acting on it: "gate", "cut_offs" or "unreadable"
+
+
+class CrossValidation(Record, frozen=True):
+    folds: Annotated[int, Meta(ge=2)]  # in each repeat
+    repeats: Annotated[int, Meta(ge=1)]
+    pooled: list[str]  # the metrics that are measured on a repeat's folds together, and not fold by fold
 
 
 class SliceModel(Record, frozen=True):
@@ -222,6 +237,7 @@ class Results(Record, frozen=True, kw_only=True):
     findings: dict[str, str]  # the opening sentence of each section
     worked: dict[str, str]  # each metric's formula, on the leader's counts
     reading: list[Fact]
+    cross_validation: CrossValidation | None = None
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")] | None = None

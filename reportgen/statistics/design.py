@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ class Spread:
 
     error: float
     freedom: float
+    of_training: float = 0.0  # the part of its square that allows for training again
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,24 @@ class Design:
     @cached_property
     def groups(self) -> int | None:
         return None if self.group is None else int(self.group.max()) + 1
+
+    @cached_property
+    def ungrouped(self) -> "Design":
+        return self if self.group is None else replace(self, group=None)
+
+    @cached_property
+    def _group_shares(self) -> Floats:
+        assert self.group is not None
+        return sums_by(self.group, self.mass, 0) / self.total
+
+    @cached_property
+    def effective_size(self) -> float:
+        """The number of independent, equal rows that all the rows are worth (Kish)."""
+        if self.group is not None:
+            return 1 / dot(self._group_shares, self._group_shares)
+        if self.weight is not None and self.mass is not None:
+            return self.total**2 / dot(self.mass, self.weight)
+        return self.rows
 
     @property
     def is_simple(self) -> bool:
@@ -83,12 +102,24 @@ class Design:
             return ratio(totals**2, sums_by(codes, self.mass * self.weight, size), 0)
         return totals
 
+    def effective_sizes_without(self, codes: Codes, size: int) -> Floats:
+        """For each code, what the rows of all the other codes are worth."""
+        totals = sums_by(codes, self.mass, size)
+        if self.is_simple:
+            return self.total - totals
+        unit = self.weight if self.group is None else (self._group_shares * self.total)[self.group]
+        assert unit is not None
+        # With M the mass of a row or group and m its part under the code, this is the sum of (M - m)².
+        crossed = sums_by(codes, unit if self.mass is None else unit * self.mass, size)
+        squares = crossed.sum() - 2 * crossed + ratio(totals**2, self.effective_sizes(codes, size), 0)
+        return ratio((self.total - totals) ** 2, squares, 0)
+
     def spreads(self, pulls: Sequence[RowValues]) -> dict[tuple[int, int], Spread]:
         """The spread of each model's metric, under (i, i), and of each difference, under (i, j)."""
-        size, count, units = self.size, self.count, self.rows
+        size, count, units, most_freedom = self.size, self.count, self.rows, self.rows - 1.0
         if self.group is not None and self.groups:
-            size, count, units = self.groups, None, self.groups
-            pulls = [self._by_group(pull, self.group, self.groups).__getitem__ for pull in pulls]
+            size, count, units, most_freedom = self.groups, None, self.groups, self.effective_size - 1
+            pulls = [self._by_group(pull, self.group).__getitem__ for pull in pulls]
         pairs = list(itertools.combinations_with_replacement(range(len(pulls)), 2))
         moments = np.zeros((len(pairs), 2))
         for rows in blocks(size):
@@ -97,17 +128,22 @@ class Design:
                 squares = np.square(block[a] if a == b else block[a] - block[b])
                 repeated = squares if count is None else squares * count[rows]
                 moment += repeated.sum(), dot(repeated, squares)
-        return {pair: _spread(sums[0], sums[1], units) for pair, sums in zip(pairs, moments.tolist(), strict=True)}
+        found = (_spread(squares, fourths, units, most_freedom) for squares, fourths in moments.tolist())
+        return dict(zip(pairs, found, strict=True))
 
-    def _by_group(self, pull: RowValues, group: Codes, groups: int) -> Floats:
+    @cached_property
+    def _group_scales(self) -> Floats:
+        """A large group draws the mean towards itself, which hides that much of its own pull."""
+        return ratio(1, np.sqrt(np.maximum(1 - self._group_shares, 0)), 0)
+
+    def _by_group(self, pull: RowValues, group: Codes) -> Floats:
         values = pull(slice(None))
-        sums = sums_by(group, values if self.count is None else values * self.count, groups)
-        return sums * (math.sqrt(groups / (groups - 1)) if groups > 1 else 0)
+        return sums_by(group, values if self.count is None else values * self.count, 0) * self._group_scales
 
 
-def _spread(squares: float, fourths: float, units: int) -> Spread:
-    if not fourths > NOISE**2 * squares:  # also where some pull is undefined
+def _spread(squares: float, fourths: float, units: int, most_freedom: float) -> Spread:
+    if units < 2 or not fourths > NOISE**2 * squares:  # also where some pull is undefined
         return Spread(0, 1)
     excess = fourths - squares**2 / units
     freedom = 2 * squares**2 / excess if excess > 0 else math.inf
-    return Spread(math.sqrt(squares), max(min(freedom, units - 1), 1))
+    return Spread(math.sqrt(squares), max(min(freedom, most_freedom), 1))

@@ -9,7 +9,9 @@ from scipy import special
 from reportgen.formatting import TIE
 from reportgen.statistics.design import Spread
 from reportgen.statistics.evidence import Placements, Proportion
-from reportgen.statistics.intervals import Interval, Measurement, Z, margin
+from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
+
+MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,26 @@ def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Dif
         case Placements(), Placements() if spread.error:
             return z_test(value, spread.error)
     if spread.error:
-        return t_test(value, spread)
+        return t_test(value, _with_unseen_rows(spread, a, b))
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
     combined = newcombe(a.value, a.interval, b.value, b.interval)
     return Difference(value, combined.interval, combined.p, is_measured=False)
+
+
+def _with_unseen_rows(spread: Spread, a: Measurement, b: Measurement) -> Spread:
+    """The allowance for training again widens the spread already, so the rows add only what exceeds it."""
+    if not (a.unseen and b.unseen):
+        return spread
+    variance = math.fsum(move**2 for move in a.unseen.moves_against(b.unseen) if not math.isnan(move)) / 2
+    return Spread(math.sqrt(spread.error**2 + max(variance - spread.of_training, 0)), spread.freedom)
+
+
+def hidden_gap(a: Measurement, b: Measurement) -> float:
+    """How far apart two models that give the same answers here could be, through cases that were not tested."""
+    if a.unseen and b.unseen:
+        return MOST_MISSED_ROWS * max(abs(move) for move in a.unseen.moves_against(b.unseen) if not math.isnan(move))
+    return wilson(0, min(a.cases, b.cases))[1]
 
 
 def paired_shares(only_a: int, only_b: int, n: int) -> Difference:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy import special
 
 from reportgen.statistics.design import Spread
-from reportgen.statistics.evidence import Evidence, Exact, Proportion
+from reportgen.statistics.evidence import Evidence, Exact, Proportion, Unseen
 
 Z = 1.959963984540054
 Interval = tuple[float, float]
@@ -20,6 +20,8 @@ class Measurement:
     interval: Interval
     spread: Spread
     exact: Exact | None
+    cases: float
+    unseen: Unseen | None
 
 
 def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: bool) -> Measurement:
@@ -29,7 +31,11 @@ def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: b
         interval = wilson(value, evidence.exact.whole)
     else:
         interval = t_interval(value, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
-    return Measurement(value, interval, spread, evidence.exact)
+    if evidence.most_cases:
+        low, high = guard_interval(value, evidence.most_cases, limits)
+        interval = min(interval[0], low), max(interval[1], high)
+    unseen = evidence.unseen() if evidence.unseen else None
+    return Measurement(value, interval, spread, evidence.exact, evidence.cases, unseen)
 
 
 def wilson(share: float, n: float) -> Interval:

@@ -8,9 +8,11 @@ from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.ranking import Ranking, SortedScores, rank
 from reportgen.metrics.summary import Details, Summary
 from reportgen.parallel import lazy
-from reportgen.results.records import Curves
-from reportgen.statistics.evidence import Evidence
+from reportgen.results.records import Curves, Thresholds
+from reportgen.statistics.evidence import Evidence, Unseen
 from reportgen.tasks.thresholds import tabulate
+
+FEW_TO_RANK = 30  # with fewer cases of a class, one more that is ranked at random could change a comparison
 
 
 class BinarySummary(Summary):
@@ -30,7 +32,17 @@ class BinarySummary(Summary):
             return None
         pulls = measure.pulls(ranking)
         cases = float(cells.class_sizes[cells.positive]) if measure.rests_on_positives else cells.smallest_class
+        fewest = float(cells.ungrouped_class_sizes.min())
+        if measure.at_random is not None and fewest < FEW_TO_RANK:
+            unseen = Unseen((0.0,), ((measure.at_random - value) / (fewest + 1),))
+            return Evidence(value, design, lambda: pulls, cases, unseen=lambda: unseen)
         return Evidence(value, design, lambda: pulls, cases, measure.exact if design.is_simple else None)
+
+    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+        return [0, 1], [1, 0]
+
+    def mistake_losses(self) -> RowValues:
+        return losses.binary_mistake_loss(self.scores, self.model.offset)
 
     def truth_probability(self) -> RowValues:
         return losses.binary_truth_probability(self.scores, self.model.offset, self._is_positive)
@@ -39,10 +51,14 @@ class BinarySummary(Summary):
         return losses.binary_brier(self.truth_probability())
 
     def details(self) -> Details:
+        ranking, _ = self._sorted
+        return Details(curves=_curves(ranking) if ranking.positives and ranking.negatives else None)
+
+    def thresholds(self, runs: int) -> Thresholds | None:
         ranking, rows = self._sorted
         if not (ranking.positives and ranking.negatives):
-            return Details(impossible_rows=self.impossible_rows())
-        return Details({}, _curves(ranking), tabulate(self.model, ranking, rows, self.metrics), self.impossible_rows())
+            return None
+        return tabulate(self.model, ranking, rows, self.metrics, runs)
 
 
 def _curves(ranking: Ranking) -> Curves:

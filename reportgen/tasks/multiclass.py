@@ -24,7 +24,7 @@ class Multiclass(Task):
     stated_axis = "Confidence in the answer"
     observed_axis = "Share really right"
     bands_of = "confidence in the model’s first choice"
-    exactly_compared = "accuracy"
+    exactly_compared = "accuracy and top-k accuracy"
 
     @property
     def positive_name(self) -> None:

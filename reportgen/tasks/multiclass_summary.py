@@ -13,8 +13,8 @@ from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Line
 from reportgen.statistics.evidence import Evidence
 
-CLASS_CURVE_POINTS = 50
 MOST_CLASS_CURVES = 20
+RARE_CLASS, MOST_RARE_CLASSES = 100, 2
 
 
 class MeanCurves:
@@ -30,7 +30,7 @@ class MeanCurves:
         self._roc += curves.roc_on_grid(ranking)
         self._precision += curves.precision_on_grid(ranking)
         if self._roc_by_class:
-            self._roc_by_class[code] = curves.line(curves.roc(ranking), CLASS_CURVE_POINTS)
+            self._roc_by_class[code] = curves.line(curves.roc(ranking), curves.CLASS_CURVE_POINTS)
 
     def finish(self) -> Curves | None:
         if not self._added:
@@ -60,11 +60,18 @@ class MulticlassSummary(Summary):
     def squared_errors(self) -> RowValues:
         return losses.multiclass_brier(self.scores, self.truth_scores).__getitem__
 
+    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+        """The rarest classes, taken for the commonest. Among many rare ones, some disagreement does get seen."""
+        sizes = self.truth.cells.ungrouped_class_sizes
+        *others, commonest = (code for code in np.argsort(sizes, kind="stable").tolist() if sizes[code])
+        rare = [code for code in others[:MOST_RARE_CLASSES] if sizes[code] < RARE_CLASS]
+        return rare, [commonest] * len(rare)
+
     def details(self) -> Details:
         per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._of_rankings.items()}
         if self.model.is_probability:
             per_class |= self._class_losses()
-        return Details(per_class, self._one_vs_rest.curves, impossible_rows=self.impossible_rows())
+        return Details(per_class, self._one_vs_rest.curves)
 
     @property
     def _of_rankings(self) -> dict[str, OfRanking]:

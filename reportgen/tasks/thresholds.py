@@ -19,17 +19,19 @@ SHOWN = (
 )
 
 
-def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric]) -> Thresholds:
+def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric], runs: int) -> Thresholds:
+    """The rows may be those of several runs, and then the counts are those of a mean run."""
+
     def cut_offs(thresholds: list[float]) -> list[CutOff]:
         counts = curves.counts_at(ranking, rows, np.array([cut_point(level, model.offset) for level in thresholds]))
         values = {key: metrics[key].of(counts) for key in SHOWN if key in metrics}
         return [
             CutOff(
                 None if math.isinf(threshold) else threshold,
-                cases(counts.tp[index]),
-                cases(counts.fp[index]),
-                cases(counts.fn[index]),
-                cases(counts.tn[index]),
+                cases(counts.tp[index] / runs),
+                cases(counts.fp[index] / runs),
+                cases(counts.fn[index] / runs),
+                cases(counts.tn[index] / runs),
                 {key: defined(column[index]) for key, column in values.items()},
             )
             for index, threshold in enumerate(thresholds)

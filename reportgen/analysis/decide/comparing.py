@@ -1,10 +1,15 @@
-"""The table of pairwise comparisons, corrected for their number."""
+"""The table of pairwise comparisons, corrected for their number: in the deciding metric, and over all the others."""
 
 import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from msgspec.structs import replace
+
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.arrays import dot
+from reportgen.metrics.catalogue import Metric
 from reportgen.results.plain import cases
 from reportgen.results.records import Comparison, Disagreement
 from reportgen.statistics.differences import holm
@@ -13,20 +18,28 @@ from reportgen.statistics.differences import holm
 @dataclass(frozen=True)
 class Comparisons:
     measurements: Measurements
+    deciding: Metric
 
     @cached_property
     def table(self) -> dict[tuple[str, str, str], Comparison]:
         """By metric and the two names, in the order that the models were given."""
-        table = {}
-        for key in self.measurements.metrics:
-            known = self.measurements.values(key)
-            pairs = itertools.combinations([name for name in self.measurements.models if name in known], 2)
-            found = {pair: self.measurements.difference(key, *pair) for pair in pairs}
-            adjusted = holm([difference.p for difference in found.values()])
-            for ((a, b), difference), p_adjusted in zip(found.items(), adjusted, strict=True):
-                low, high = difference.interval or (None, None)
-                table[key, a, b] = Comparison(a, b, key, difference.value, low, high, difference.p, p_adjusted)
-        return table
+        items = [item for key in self.measurements.metrics for item in self._on(key)]
+        chosen = {_test_of(item) for item in items if item.metric == self.deciding.key}
+        others = {test: item.p for item in items if (test := _test_of(item)) not in chosen}
+        across = dict(zip(others, holm(list(others.values())), strict=True))
+        items = [replace(item, p_across_metrics=across.get(_test_of(item))) for item in items]
+        return {(item.metric, item.a, item.b): item for item in items}
+
+    def _on(self, key: str) -> list[Comparison]:
+        known = self.measurements.values(key)
+        pairs = itertools.combinations([name for name in self.measurements.models if name in known], 2)
+        found = {pair: self.measurements.difference(key, *pair) for pair in pairs}
+        adjusted = holm([difference.p for difference in found.values()])
+        items = []
+        for ((a, b), difference), p_adjusted in zip(found.items(), adjusted, strict=True):
+            low, high = difference.interval or (None, None)
+            items.append(Comparison(a, b, key, difference.value, low, high, difference.p, p_adjusted))
+        return items
 
     def between(self, key: str, a: str, b: str) -> Comparison | None:
         found = self.table.get((key, a, b)) or self.table.get((key, b, a))
@@ -37,11 +50,20 @@ class Comparisons:
         return bool(found and found.real and self.measurements.metrics[key].is_gain(found.difference))
 
     def disagreement(self, a: str, b: str) -> Disagreement | None:
-        of_a, of_b = self.measurements.models[a].answers, self.measurements.models[b].answers
-        if not (of_a and of_b and of_a.cells is of_b.cells):
+        """Among runs, a case counts by how much larger a share of them gets it right."""
+        of_a, of_b = self.measurements.models[a], self.measurements.models[b]
+        if not (of_a.answers and of_b.answers and of_a.truth is of_b.truth):
             return None
-        return Disagreement(a, b, cases(of_a.only_right(of_b)), cases(of_b.only_right(of_a)))
+        lead, mass = of_a.share_right - of_b.share_right, of_a.truth.cells.design.mass
+        gains = np.maximum(lead, 0), np.maximum(-lead, 0)
+        only_a, only_b = (float(own.sum()) if mass is None else dot(own, mass) for own in gains)
+        return Disagreement(a, b, cases(only_a), cases(only_b))
 
     def disagreements(self) -> list[Disagreement]:
         pairs = itertools.combinations(self.measurements.models, 2)
         return [found for a, b in pairs if (found := self.disagreement(a, b))]
+
+
+def _test_of(item: Comparison) -> tuple[str, str, str]:
+    """Metrics that mirror each other, as accuracy and error rate do, are one test and are counted once."""
+    return item.a, item.b, f"{abs(item.difference):.6e} {item.p:.6e}"

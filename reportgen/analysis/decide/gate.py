@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-import numpy as np
-
+from reportgen.analysis.decide.sameness import FLOAT_NOISE, no_case_got_worse
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.errors import InputError
 from reportgen.formatting import TIE, exact
@@ -16,10 +15,8 @@ from reportgen.results.records import Outcome
 from reportgen.statistics.differences import Difference
 from reportgen.statistics.evidence import Undefined
 from reportgen.statistics.intervals import Interval
-from reportgen.tasks.task import Task
 
 RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-FLOAT_NOISE = 1e-6  # relative; covers scores that went through float32
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ class Ground(Enum):
     NO_CASE_WORSE = auto()
     PAST_LIMIT = auto()
     TOO_FEW_CASES = auto()
+    TOO_FEW_CASES_OR_RUNS = auto()
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,7 @@ class Level:
 
     value: float
     interval: Interval
+    runs: list[bool]  # whether each one meets the limit, where there are several
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,7 @@ class Change:
     worst: float
     best: float
     ground: Ground
+    unseen_drop: float | None = None  # past the limit, and still possible although no case got worse
 
 
 @dataclass(frozen=True)
@@ -115,12 +115,16 @@ def judge(rules: list[Rule], baseline: str | None, measurements: Measurements) -
     ]
 
 
+def is_passed(rulings: list[Ruling]) -> bool:
+    return all(ruling.outcome == "passed" for ruling in rulings)
+
+
 def _apply(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> tuple[Outcome, Found]:
     model = measurements.models[name]
     if missing := _no_figure(rule, model):
         return "inconclusive", missing
     if rule.relation:
-        return _against_limit(rule, rule.relation, model)
+        return _against_limit(rule, rule.relation, model, measurements.run_counts[name])
     assert baseline
     if missing := _no_figure(rule, measurements.models[baseline]):
         return "inconclusive", missing
@@ -132,10 +136,16 @@ def _no_figure(rule: Rule, model: Measured) -> NoFigure | None:
     return NoFigure(model.name, figure.reason) if isinstance(figure, Undefined) else None
 
 
-def _against_limit(rule: Rule, relation: str, model: Measured) -> tuple[Outcome, Level]:
+def _against_limit(rule: Rule, relation: str, model: Measured, runs: int) -> tuple[Outcome, Level]:
+    def snapped(value: float) -> float:
+        return rule.limit if abs(value - rule.limit) < TIE else value
+
+    def meets(value: float) -> bool:
+        return bool(RELATIONS[relation](snapped(value), rule.limit))
+
     own = model.measurement(rule.key)
-    value = rule.limit if abs(own.value - rule.limit) < TIE else own.value
-    return "passed" if RELATIONS[relation](value, rule.limit) else "failed", Level(value, own.interval)
+    each = [meets(run.values[rule.key]) for run in model.runs] if runs > 1 else []
+    return "passed" if meets(own.value) else "failed", Level(snapped(own.value), own.interval, each)
 
 
 def _against_baseline(rule: Rule, measurements: Measurements, name: str, baseline: str) -> tuple[Outcome, Change]:
@@ -145,24 +155,11 @@ def _against_baseline(rule: Rule, measurements: Measurements, name: str, baselin
     if difference.is_measured and worst > -rule.limit:
         return "passed", Change(difference, worst, best, Ground.WITHIN_LIMIT)
     looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
-    if looks_within_limit and _no_case_got_worse(measurements.task, metric, model, base):
-        return "passed", Change(difference, worst, best, Ground.NO_CASE_WORSE)
+    if looks_within_limit and no_case_got_worse(measurements.task, metric, model, base):
+        drop = -worst if difference.interval else measurements.hidden_gap(rule.key, name, baseline)
+        unseen_drop = drop if drop and drop > rule.limit else None
+        return "passed", Change(difference, worst, best, Ground.NO_CASE_WORSE, unseen_drop)
     if best < -rule.limit:
         return "failed", Change(difference, worst, best, Ground.PAST_LIMIT)
-    return "inconclusive", Change(difference, worst, best, Ground.TOO_FEW_CASES)
-
-
-def _no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measured) -> bool:
-    if model.truth is not base.truth:
-        return False
-    if metric.is_of_labels:
-        assert model.answers and base.answers
-        return not base.answers.only_right(model.answers)
-    new, old = model.prediction.scores, base.prediction.scores
-    assert new is not None and old is not None
-    if model.prediction.offset != base.prediction.offset:
-        new, old = new + model.prediction.offset, old + base.prediction.offset
-    return all(
-        (np.where(model.truth.actual == code, after - before, before - after) >= -FLOAT_NOISE * np.abs(before)).all()
-        for (code, after), (_, before) in zip(task.scores_by_class(new), task.scores_by_class(old), strict=True)
-    )
+    ground = Ground.TOO_FEW_CASES_OR_RUNS if measurements.has_runs else Ground.TOO_FEW_CASES
+    return "inconclusive", Change(difference, worst, best, ground)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.analysis.measure.evaluation import evaluate
-from reportgen.analysis.measure.slices import SliceRows
+from reportgen.analysis.measure.slices import Subset
 from reportgen.metrics.catalogue import Metric
 from reportgen.parallel import in_parallel
 from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
@@ -22,10 +22,10 @@ class _Contest:
 
 
 def judge_slices(
-    parts: list[SliceRows], task: Task, samples: list[Sample], metrics: dict[str, Metric], key: str, leader: str
+    parts: list[Subset], task: Task, samples: list[Sample], metrics: dict[str, Metric], key: str, leader: str
 ) -> list[Slice]:
-    def contest_in(part: SliceRows) -> _Contest:
-        measurements = evaluate(task, part.taken_from(samples), metrics, in_depth=False)
+    def contest_in(part: Subset) -> _Contest:
+        measurements = evaluate(task, samples, metrics, part)
         judged = measurements.values(key)
         rivals = [name for name in judged if name != leader] if leader in judged else []
         return _Contest(

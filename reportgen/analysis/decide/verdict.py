@@ -1,29 +1,41 @@
 """Which model is better and whether the difference is real."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
+from reportgen.analysis.decide import edges
 from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.decide.edges import Edge
+from reportgen.analysis.decide.sameness import is_unchanged
+from reportgen.analysis.decide.skill import Guessing, against_guessing, has_skill
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.measure.matrices import share_outside
 from reportgen.errors import InputError
 from reportgen.formatting import TIE, listing, roughly
 from reportgen.metrics.catalogue import Metric
+from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import growth_to_settle
 
 LOPSIDED = 0.8  # with one class this common, accuracy mostly measures that class
 KEY_METRICS = ("accuracy", "precision", "recall", "f1", "auc", "cost")
-# One metric for each way of being better, in the order that a reader cares about them.
-TRADE_OFFS = ("cost", "recall", "precision", "specificity", "accuracy", "auc", "average_precision", "brier")
-MOST_TRADE_OFFS = 2
+LEAST_GROWTH, MOST_GROWTH = 1.2, 10  # past that, the gap is too uncertain to plan by
+MANY_UNREADABLE = 0.05
 
 
 @dataclass(frozen=True)
-class Guessing:
-    """Always giving the commonest answer."""
+class CloseCall:
+    largest_gap: float | None
+    growth: float | None  # how many times more evidence would settle it
+    grounds: list[Edge]
+    options: list[str]  # the contenders that are fair to take
 
-    answer: str
-    accuracy: float
-    unbeaten_by: list[str]
+    @property
+    def choice(self) -> str | None:
+        return self.options[0] if len(self.options) == 1 else None
+
+    def needed(self, present: int) -> int | None:
+        return None if self.growth is None else roughly(present * self.growth)
 
 
 @dataclass(frozen=True)
@@ -32,11 +44,14 @@ class Decision:
     leader: str
     rivals: list[str]  # best first
     close: list[str]  # the rivals that the leader does not clearly beat
+    twins: list[str]  # those of them that answer just as it does
     unjudged: list[str]  # the models for which the metric is undefined
-    rows_to_settle: int | None
-    trade_offs: dict[str, str]  # metrics on which the leader clearly loses, with the best model that beats it
+    close_call: CloseCall | None
+    trade_offs: list[Edge]
+    better_ranking: Edge | None
+    unreadable: dict[str, float]  # large shares of answers outside the classes, of the leader and its nearest rivals
+    is_gate_passed: bool
     guessing: Guessing
-    key_metrics: list[str]
 
     @property
     def winner(self) -> str | None:
@@ -46,10 +61,19 @@ class Decision:
     def contenders(self) -> list[str]:
         return [self.leader, *self.close, *self.unjudged]
 
+    @property
+    def is_tie(self) -> bool:
+        return bool(self.twins) and self.twins == self.close and not self.unjudged
+
+    @property
+    def obstacles(self) -> list[str]:
+        found = {"gate": not self.is_gate_passed, "cut_offs": self.better_ranking, "unreadable": self.unreadable}
+        return [kind for kind, applies in found.items() if applies]
+
 
 def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
     """The default depends on the truth and on what the files hold, never on who wins."""
-    models = [model.prediction for model in measurements.models.values()]
+    models = [model.entrant for model in measurements.models.values()]
     if chosen:
         if not measurements.values(chosen):
             reason = measurements.models[models[0].name].estimates[chosen].reason
@@ -57,71 +81,95 @@ def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
         return measurements.metrics[chosen]
     preferred = ["accuracy", "auc"]
     if measurements.class_totals.max() >= (LOPSIDED - TIE) * measurements.class_totals.sum():
-        preferred[:0] = ["mcc"] if all(model.labels_given for model in models) else ["average_precision", "mcc"]
+        has_labels = all(run.labels_given for model in models for run in model.runs)
+        preferred[:0] = ["mcc"] if has_labels else ["average_precision", "mcc"]
     if (measurements.class_totals > 0).sum() < 2:
         preferred[:0] = ["accuracy"]
     for key in preferred:
         if len(measurements.values(key)) == len(models):
             return measurements.metrics[key]
-    unlabelled = listing([model.name for model in models if model.labels is None])
+    unlabelled = listing([model.name for model in models if not model.labels])
     raise InputError(
         f"No metric can be computed for every model: {unlabelled} has only raw scores, which predict no label. "
         "Give a cut-off with --threshold."
     )
 
 
-def decide(metric: Metric, comparisons: Comparisons) -> Decision:
-    measurements = comparisons.measurements
+def decide(comparisons: Comparisons, is_gate_passed: bool) -> Decision:
+    metric, measurements = comparisons.deciding, comparisons.measurements
     leader, *rivals = judged = measurements.values(metric.key)
-    close = [rival for rival in rivals if not comparisons.beats(metric.key, leader, rival)]
-    trade_offs = _trade_offs(metric, comparisons, leader)
+    twins = [rival for rival in rivals if is_unchanged(measurements.models[leader], measurements.models[rival])]
+    close = [rival for rival in rivals if rival in twins or not comparisons.beats(metric.key, leader, rival)]
+    others = [name for name in measurements.models if name != leader and name not in close]
+    ranking = None if close else edges.better_ranking(comparisons, leader, rivals)
     return Decision(
         metric,
         leader,
         rivals,
         close,
+        twins,
         unjudged=[name for name in measurements.models if name not in judged],
-        rows_to_settle=_rows_to_settle(metric, comparisons, leader, close),
-        trade_offs=trade_offs,
-        guessing=_guessing(measurements),
-        key_metrics=_key_metrics(metric, list(trade_offs), measurements),
+        close_call=_close_call(comparisons, leader, close, twins) if close else None,
+        trade_offs=edges.trade_offs(comparisons, leader, others, said=edges.OF_RANKING if ranking else ()),
+        better_ranking=ranking,
+        unreadable=_unreadable(measurements, [leader, *(close or rivals[:1])]) if metric.is_of_labels else {},
+        is_gate_passed=is_gate_passed,
+        guessing=against_guessing(measurements, metric),
     )
 
 
-def _rows_to_settle(metric: Metric, comparisons: Comparisons, leader: str, close: list[str]) -> int | None:
+def _close_call(comparisons: Comparisons, leader: str, close: list[str], twins: list[str]) -> CloseCall:
+    gaps = [_possible_gap(comparisons, *pair) for pair in itertools.combinations([leader, *close], 2)]
+    largest = max((gap for gap in gaps if gap is not None), default=None)
+    if twins == close:
+        return CloseCall(largest, None, [], [leader, *close])
+    grounds = edges.grounds_to_choose(comparisons, [leader, *close])
+    options = [edge.model for edge in grounds] or _safe_bets(comparisons, leader, close)
+    return CloseCall(largest, _growth(comparisons, leader, close), grounds, options)
+
+
+def _safe_bets(comparisons: Comparisons, leader: str, close: list[str]) -> list[str]:
+    """Not one that may only be guessing, nor one that is in the running only because so many pairs were tested."""
+    metric, contenders = comparisons.deciding, [leader, *close]
+    best, *others = [name for name in contenders if has_skill(comparisons.measurements, name, metric)] or contenders
+    gaps = (comparisons.between(metric.key, name, best) for name in others)
+    return [best, *(gap.a for gap in gaps if gap and gap.p >= SIGNIFICANCE)]
+
+
+def _possible_gap(comparisons: Comparisons, a: str, b: str) -> float | None:
+    key = comparisons.deciding.key
+    found = comparisons.between(key, a, b)
+    if found and found.low is not None and found.high is not None:
+        return max(-found.low, found.high)
+    return comparisons.measurements.hidden_gap(key, a, b)
+
+
+def _growth(comparisons: Comparisons, leader: str, close: list[str]) -> float | None:
     """The leader must beat every rival, so the hardest one to tell from it sets the number."""
-    tests = math.comb(len(comparisons.measurements.values(metric.key)), 2)
-    growths = []
+    key = comparisons.deciding.key
+    tests, growth = math.comb(len(comparisons.measurements.values(key)), 2), LEAST_GROWTH
     for rival in close:
-        found = comparisons.between(metric.key, leader, rival)
+        found = comparisons.between(key, leader, rival)
         if not found or abs(found.difference) <= TIE:
             return None
-        error = comparisons.measurements.error_of_difference(metric.key, leader, rival)
-        growths.append(growth_to_settle(found.difference, error, tests))
-    rows = comparisons.measurements.cells.design.rows
-    return roughly(rows * max(1.2, *growths)) if growths else None
+        error = comparisons.measurements.error_of_difference(key, leader, rival)
+        growth = max(growth, growth_to_settle(found.difference, error, tests))
+    return growth if growth <= MOST_GROWTH else None
 
 
-def _trade_offs(deciding: Metric, comparisons: Comparisons, leader: str) -> dict[str, str]:
-    measurements = comparisons.measurements
-    found: dict[str, str] = {}
-    for key in TRADE_OFFS:
-        if key in measurements.metrics and key != deciding.key and len(found) < MOST_TRADE_OFFS:
-            better = [name for name in measurements.values(key) if comparisons.beats(key, name, leader)]
-            if better:
-                found[key] = better[0]
-    return found
+def _unreadable(measurements: Measurements, names: list[str]) -> dict[str, float]:
+    shares = {name: share_outside(measurements.models[name].answers) for name in names}
+    return {name: share for name, share in shares.items() if share >= MANY_UNREADABLE}
 
 
-def _guessing(measurements: Measurements) -> Guessing:
-    totals = measurements.class_totals
-    accuracy = float(totals.max() / totals.sum())
-    lows = {name: model.estimates["accuracy"].low for name, model in measurements.models.items()}
-    weak = [name for name, low in lows.items() if low is not None and low <= accuracy]
-    return Guessing(measurements.task.classes[int(totals.argmax())], accuracy, weak)
-
-
-def _key_metrics(deciding: Metric, trade_offs: list[str], measurements: Measurements) -> list[str]:
+def key_metrics(decision: Decision, measurements: Measurements) -> list[str]:
+    """What page one shows: the usual metrics, and any that the verdict names."""
     usable = [key for key in measurements.metrics if measurements.values(key)]
     usual = KEY_METRICS if "accuracy" in usable else ("auc", "average_precision")
-    return [key for key in dict.fromkeys([deciding.key, *usual, *trade_offs]) if key in usable]
+    named = [
+        decision.better_ranking,
+        *(decision.close_call.grounds if decision.close_call else []),
+        *decision.trade_offs,
+    ]
+    keys = [decision.metric.key, *usual, *(edge.key for edge in named if edge)]
+    return [key for key in dict.fromkeys(keys) if key in usable]

@@ -1,22 +1,29 @@
 """Every metric of every model with its interval, and the difference between any two: for the whole or a slice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reportgen.arrays import Floats, renumber, sums_by
+import numpy as np
+
+from reportgen.analysis.measure.averaging import mean_details, shared_thresholds
+from reportgen.analysis.measure.examining import Depth, Examined, examine
+from reportgen.analysis.measure.folds import Folds, measure_folds
+from reportgen.analysis.measure.slices import Subset
+from reportgen.analysis.measure.weighing import Weighed, weigh
+from reportgen.arrays import Floats, sums_by
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.cells import Answers, Cells, count_cells
+from reportgen.metrics.cells import Answers, Cells
 from reportgen.metrics.summary import Details, Truth
 from reportgen.parallel import in_parallel
-from reportgen.results.records import Estimate
-from reportgen.statistics import differences, intervals
-from reportgen.statistics.design import Design, Spread
+from reportgen.results.records import CrossValidation, Estimate, Thresholds
+from reportgen.statistics import differences
+from reportgen.statistics.design import Spread
 from reportgen.statistics.differences import Difference
-from reportgen.statistics.evidence import Evidence, Undefined
+from reportgen.statistics.evidence import Undefined
 from reportgen.statistics.intervals import Measurement
 from reportgen.tasks.task import Task
-from reportgen.testset import Run, Sample
+from reportgen.testset import Entrant, Sample
 
 PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows
 
@@ -25,15 +32,28 @@ PairSpreads = dict[frozenset[str], Spread]  # of the difference between two mode
 class Measured:
     """One model on one sample."""
 
-    prediction: Run
+    entrant: Entrant
     truth: Truth
-    answers: Answers | None
+    runs: list[Examined]  # under cross-validation, its repeats
     figures: Mapping[str, Measurement | Undefined]
+    fold_values: list[dict[str, float]]
     details: Details
+    thresholds: Thresholds | None
 
     @property
     def name(self) -> str:
-        return self.prediction.name
+        return self.entrant.name
+
+    @cached_property
+    def answers(self) -> list[Answers]:
+        """Each run's; none, if some run has none."""
+        return [run.answers for run in self.runs if run.answers] if self.entrant.labels else []
+
+    @cached_property
+    def share_right(self) -> Floats:
+        """For each cell, the share of the runs that get it right."""
+        shares: Floats = sum((own.right for own in self.answers), np.zeros(1)) / len(self.answers)
+        return shares
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -52,6 +72,7 @@ class Measurements:
     metrics: dict[str, Metric]
     models: dict[str, Measured]
     pair_spreads: dict[str, PairSpreads]  # by metric
+    cross_validation: CrossValidation | None
 
     @property
     def cells(self) -> Cells:
@@ -66,6 +87,15 @@ class Measurements:
     def is_paired(self) -> bool:
         return all(model.truth.cells is self.cells for model in self.models.values())
 
+    @cached_property
+    def run_counts(self) -> dict[str, int]:
+        """How many times each model was trained and tested on all the cases. A repeat of folds is not such a run."""
+        return {name: 1 if self.cross_validation else len(model.runs) for name, model in self.models.items()}
+
+    @property
+    def has_runs(self) -> bool:
+        return max(self.run_counts.values()) > 1
+
     def values(self, key: str) -> dict[str, float]:
         """The metric for each model that has it, best first."""
         return self.metrics[key].best_first({name: model.estimates[key].value for name, model in self.models.items()})
@@ -76,60 +106,72 @@ class Measurements:
     def error_of_difference(self, key: str, first: str, second: str) -> float:
         return differences.error_between(*self._pair(key, first, second))
 
+    def hidden_gap(self, key: str, first: str, second: str) -> float | None:
+        """For two models that no row tells apart. Labels often agree by luck, whereas scores do not."""
+        return differences.hidden_gap(*self._pair(key, first, second)[:2]) if self.metrics[key].is_of_labels else None
+
     def _pair(self, key: str, first: str, second: str) -> tuple[Measurement, Measurement, Spread | None]:
         a, b = self.models[first].measurement(key), self.models[second].measurement(key)
         return a, b, self.pair_spreads[key].get(frozenset((first, second)))
 
 
-def evaluate(task: Task, samples: list[Sample], metrics: dict[str, Metric], in_depth: bool) -> Measurements:
-    """`in_depth` adds each model's details: curves, cut-offs and per-class scores."""
-    parts = [_evaluate_sample(task, sample, metrics, in_depth) for sample in samples]
+def evaluate(
+    task: Task, samples: list[Sample], metrics: dict[str, Metric], subset: Subset | None = None
+) -> Measurements:
+    """The whole test set also gets each model's details: curves, cut-offs and per-class scores."""
+    taken, fold_counts = subset.taken_from(samples) if subset else samples, samples[0].fold_counts
+    parts = [_evaluate_sample(task, sample, fold_counts, metrics, in_depth=subset is None) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
-    return Measurements(task, metrics, models, spreads)
+    return Measurements(task, metrics, models, spreads, parts[0].cross_validation)
 
 
-def _evaluate_sample(task: Task, sample: Sample, metrics: dict[str, Metric], in_depth: bool) -> Measurements:
-    group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
-    design = Design(len(sample.actual), sample.count, sample.weight, group)
-    cells, answers = count_cells(sample, design, len(task.classes), task.positive)
-    truth, names = Truth(sample.actual, design, cells), [model.name for model in sample.runs]
+def _evaluate_sample(
+    task: Task, sample: Sample, fold_counts: list[int], metrics: dict[str, Metric], in_depth: bool
+) -> Measurements:
+    folds = measure_folds(task, sample, fold_counts, metrics, in_depth) if fold_counts else None
+    truth, examined = examine(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
 
-    def examine(model: Run) -> tuple[dict[str, Evidence | Undefined], Details]:
-        # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
-        summary = task.summary(model, truth, answers.get(model.name), metrics, in_depth)
-        details = summary.details() if in_depth and model.scores is not None else Details()
-        return {key: metric.measure(summary) for key, metric in metrics.items()}, details
-
-    examined = dict(zip(names, in_parallel(examine, sample.runs, design.size), strict=True))
-
-    def weigh(key: str) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
-        return _weigh(metrics[key], {name: evidence.pop(key) for name, (evidence, _) in examined.items()})
+    def weigh_metric(key: str) -> Weighed:
+        evidence = {name: [run.evidence.pop(key) for run in runs] for name, runs in examined.items()}
+        return weigh(metrics[key], evidence, folds)
 
     # Metrics of scores go first: their pulls are made already, and are freed before those of labels are made.
     keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)
-    weighed = dict(zip(keys, in_parallel(weigh, keys, design.size), strict=True))
+    weighed = dict(zip(keys, in_parallel(weigh_metric, keys, truth.design.size), strict=True))
+    pooled = [key for key in metrics if weighed[key].is_pooled]
 
-    models = {}
-    for model, (_, details) in zip(sample.runs, examined.values(), strict=True):
-        figures = {key: weighed[key][0][model.name] for key in metrics}
-        models[model.name] = Measured(model, truth, answers.get(model.name), figures, details)
-    return Measurements(task, metrics, models, {key: spreads for key, (_, spreads) in weighed.items()})
+    def measured(entrant: Entrant) -> Measured:
+        runs = examined[entrant.name]
+        figures = _nested({key: weighed[key].figures[entrant.name] for key in metrics}, metrics)
+        by_fold = [key for key, figure in figures.items() if isinstance(figure, Measurement) and key not in pooled]
+        own_folds = folds.by_model[entrant.name] if folds and by_fold else []
+        # Scores that shift from fold to fold would bend a pooled curve away from its AUC.
+        details = mean_details([part.details for part in (own_folds if own_folds and "auc" in by_fold else runs)])
+        is_shared = in_depth and len(runs) > 1
+        thresholds = shared_thresholds(task, entrant, truth, metrics) if is_shared else runs[0].thresholds
+        fold_values = [{key: fold.values[key] for key in by_fold} for fold in own_folds]
+        return Measured(entrant, truth, runs, figures, fold_values, details, thresholds)
+
+    models = {entrant.name: measured(entrant) for entrant in sample.entrants}
+    spreads = {key: own.pair_spreads for key, own in weighed.items()}
+    return Measurements(task, metrics, models, spreads, _cross_validation(folds, pooled))
 
 
-def _weigh(
-    metric: Metric, evidence: dict[str, Evidence | Undefined]
-) -> tuple[dict[str, Measurement | Undefined], PairSpreads]:
-    """One pass over all the models' pulls gives each one's interval, and the spread of each difference."""
-    figures: dict[str, Measurement | Undefined]
-    figures = {name: own for name, own in evidence.items() if isinstance(own, Undefined)}
-    known = [(name, own) for name, own in evidence.items() if isinstance(own, Evidence)]
-    if not known:
-        return figures, {}
-    spreads = known[0][1].design.spreads([own.pulls() for _, own in known])
-    for place, (name, own) in enumerate(known):
-        figures[name] = intervals.measurement(own, spreads[place, place], metric.range, metric.is_loss)
-    return figures, {frozenset((known[a][0], known[b][0])): spread for (a, b), spread in spreads.items() if a != b}
+def _cross_validation(folds: Folds | None, pooled: list[str]) -> CrossValidation | None:
+    return CrossValidation(round(folds.per_repeat), len(folds.counts), pooled) if folds else None
+
+
+def _nested(
+    figures: dict[str, Measurement | Undefined], metrics: dict[str, Metric]
+) -> dict[str, Measurement | Undefined]:
+    """A metric that includes another is at least as high, so the other's lower limit holds for it too."""
+    nested = dict(figures)
+    for key, metric in metrics.items():
+        own, included = nested[key], nested.get(metric.includes)
+        if isinstance(own, Measurement) and isinstance(included, Measurement):
+            nested[key] = replace(own, interval=(max(own.interval[0], included.interval[0]), own.interval[1]))
+    return nested
 
 
 def _estimate(figure: Measurement | Undefined) -> Estimate:

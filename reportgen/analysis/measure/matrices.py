@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from reportgen.arrays import Floats, renumber, sums_by
+from reportgen.arrays import Codes, Floats, renumber, sums_by
 from reportgen.metrics.cells import Answers
 from reportgen.results.plain import cases
 from reportgen.results.records import Cell, Matrix, MatrixChange, Model
@@ -15,23 +15,38 @@ MOST_CHANGED_CLASSES = 12
 SHORT_LIST = 10
 
 
-def matrix_of(answers: Answers) -> Matrix:
-    cells, height = answers.cells, answers.cells.classes
-    columns = np.minimum(answers.predicted.astype(np.int64), height)
-    width = max(height, int(columns.max()) + 1)
-    keys = cells.actual.astype(np.int64) * width + columns
-    codes, number = renumber(keys, height * width)
-    occupied = np.empty(number, np.int64)
-    occupied[codes] = keys
-    (actual, predicted), counts = np.divmod(occupied, width), sums_by(codes, cells.design.mass, number)
+def matrix_of(runs: list[Answers]) -> Matrix:
+    """Of a mean run, so that it adds up to the test set."""
+    cells, height = runs[0].cells, runs[0].cells.classes
+    width = min(max(height, *(int(run.predicted.max()) + 1 for run in runs)), height + 1)
+    first_keys = cells.actual.astype(np.int64) * width
+    keys = (first_keys + np.minimum(run.predicted.astype(np.int64), height) for run in runs)
+    keys_by_run, sums_by_run = zip(*(_totals(own, cells.design.mass, height * width) for own in keys), strict=True)
+    occupied, sums = _totals(np.concatenate(keys_by_run), np.concatenate(sums_by_run), height * width)
+    (actual, predicted), counts = np.divmod(occupied, width), sums / len(runs)
 
     listed: list[Cell] = list(zip(actual.tolist(), predicted.tolist(), _cases(counts), strict=True))
     confusions = sorted((cell for cell in listed if cell[0] != cell[1]), key=lambda cell: -cell[2])[:SHORT_LIST]
-    totals = _cases(sums_by(actual, counts, height)), _cases(sums_by(predicted, counts, width)), cases(counts.sum())
+    by_actual, by_predicted = sums_by(actual, sums, height), sums_by(predicted, sums, width)
+    totals = _cases(by_actual / len(runs)), _cases(by_predicted / len(runs)), cases(sums.sum() / len(runs))
     if height > MOST_DENSE_CLASSES:
         return Matrix(*totals, confusions, cells=listed)
     dense = sums_by(occupied, counts, height * width).reshape(height, width)
     return Matrix(*totals, confusions, counts=[_cases(row) for row in dense])
+
+
+def _totals(keys: Codes, mass: Floats | None, size: int) -> tuple[Codes, Floats]:
+    """The keys that occur, in order, and the mass of each."""
+    codes, number = renumber(keys, size)
+    occupied = np.empty(number, np.int64)
+    occupied[codes] = keys
+    return occupied, sums_by(codes, mass, number)
+
+
+def share_outside(runs: list[Answers]) -> float:
+    """Of the answers that are no class."""
+    cells = runs[0].cells
+    return sum(cells.design.total_of(run.predicted >= cells.classes) for run in runs) / len(runs) / cells.design.total
 
 
 def worst_classes(model: Model, sizes: Floats) -> list[int]:

@@ -6,7 +6,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.tasks import task_to_measure
 from reportgen.tasks.task import Task
-from reportgen.testset import Sample, TestSet
+from reportgen.testset import Entrant, Sample, TestSet
 
 Column = tuple[Codes, list[str]] | Floats | Codes | list[str]  # the pair is codes and their texts
 
@@ -14,18 +14,17 @@ Column = tuple[Codes, list[str]] | Floats | Codes | list[str]  # the pair is cod
 def _check_possible(test_set: TestSet) -> None:
     if len(test_set.samples) > 1:
         raise InputError("--errors lists rows, and separate count tables do not say which rows are the same.")
-    if all(model.labels is None for model in test_set.runs):
+    if all(run.labels is None for run in test_set.runs):
         raise InputError("--errors needs predicted labels, and raw scores give none. Give a cut-off with --threshold.")
 
 
 def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
     _check_possible(test_set)
     task, (sample,) = task_to_measure(test_set), test_set.samples
-    answers = [model.labels for model in sample.runs if model.labels is not None]
-    wrong = sum(task.wrong(sample.actual, labels).astype(np.int8) for labels in answers)
+    wrong = sum((_runs_wrong(task, model, sample.actual) > 0).astype(np.int8) for model in sample.entrants)
     rows = np.flatnonzero(wrong)
     picked = sample.take(rows)
-    order = np.lexsort((-np.take(wrong, rows), -_surest_mistake(task, picked)))
+    order = np.lexsort((-np.take(wrong, rows), *(-key for key in _seriousness(task, picked))))
 
     texts = test_set.classes + test_set.other_answers
     columns: list[tuple[str, Column]] = [sample.identify(rows[order])] if sample.identify else []
@@ -35,23 +34,43 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
         for name, column in (("count", picked.count), ("weight", picked.weight))
         if column is not None
     ]
-    for model in picked.runs:
-        if model.labels is not None:
-            columns.append((f"{model.name}_predicted", (model.labels[order], texts)))
-        if (scores := task.shown_score(model)) is not None:
-            columns.append((f"{model.name}_score", scores[order]))
+    noun = "run" if sample.folds is None else "repeat"
+    for model in picked.entrants:
+        if len(model.runs) > 1 and model.labels:
+            columns.append((f"{model.name}_{noun}s_wrong", _runs_wrong(task, model, picked.actual)[order]))
+        for number, run in enumerate(model.runs, 1):
+            name = f"{model.name}_{noun}{number}" if len(model.runs) > 1 else model.name
+            if run.labels is not None:
+                columns.append((f"{name}_predicted", (run.labels[order], texts)))
+            if (scores := task.shown_score(run)) is not None:
+                columns.append((f"{name}_score", scores[order]))
     return columns
 
 
+def _runs_wrong(task: Task, model: Entrant, actual: Codes) -> Codes:
+    counts = np.zeros(len(actual), np.int32)
+    for run in model.runs:
+        if run.labels is not None:
+            counts += task.wrong(actual, run.labels)
+    return counts
+
+
+def _seriousness(task: Task, sample: Sample) -> list[Floats]:
+    """Keys to sort by, the weightiest last. A mistake that most of a model's runs make outranks any one run's."""
+    shares = [_runs_wrong(task, model, sample.actual) / len(model.runs) for model in sample.entrants]
+    surest = _surest_mistake(task, sample)
+    return [surest] if len(shares) == len(sample.runs) else [surest, np.sum(shares, axis=0)]
+
+
 def _surest_mistake(task: Task, sample: Sample) -> Floats:
-    """For each row, how sure the surest wrong model was, from 0 to 1. Raw scores give their rank among these rows."""
+    """For each row, how sure the surest wrong run was, from 0 to 1. Raw scores give their rank among these rows."""
     surest = np.full(len(sample.actual), -np.inf)
-    for model in sample.runs:
-        scores = task.shown_score(model)
-        if scores is None or model.labels is None:
+    for run in sample.runs:
+        scores = task.shown_score(run)
+        if scores is None or run.labels is None:
             continue
-        if model.scores is not None and not model.is_probability:
+        if run.scores is not None and not run.is_probability:
             scores = np.searchsorted(np.sort(scores), scores) / max(len(scores), 1)
-        sureness = task.sureness(scores, model.labels)
-        surest = np.maximum(surest, np.where(task.wrong(sample.actual, model.labels), sureness, -np.inf))
+        sureness = task.sureness(scores, run.labels)
+        surest = np.maximum(surest, np.where(task.wrong(sample.actual, run.labels), sureness, -np.inf))
     return surest

@@ -13,12 +13,14 @@ from reportgen.tasks.task import PerClass, Task
 
 def model_records(measurements: Measurements) -> dict[str, Model]:
     models = list(measurements.models.values())
-    records = in_parallel(lambda model: _record(measurements.task, model), models, models[0].truth.design.size)
+    records = in_parallel(lambda model: _record(measurements, model), models, models[0].truth.design.size)
     return {record.name: record for record in records}
 
 
-def _record(task: Task, model: Measured) -> Model:
-    per_class, forecast = _per_class(task, model), task.forecast(model.prediction, model.truth.actual)
+def _record(measurements: Measurements, model: Measured) -> Model:
+    task = measurements.task
+    per_class = _per_class(task, model)
+    forecasts = [found for run in model.entrant.runs if (found := task.forecast(run, model.truth.actual))]
     return Model(
         model.name,
         matrix_of(model.answers) if model.answers else None,
@@ -26,17 +28,19 @@ def _record(task: Task, model: Measured) -> Model:
         per_class,
         _operating_point(task, model, per_class),
         model.details.curves,
-        calibrate(forecast, model.truth.design) if forecast else None,
-        model.details.thresholds,
+        calibrate(forecasts, model.truth.design) if len(forecasts) == len(model.runs) else None,
+        model.thresholds,
+        runs=[run.values for run in model.runs] if measurements.run_counts[model.name] > 1 else [],
+        folds=model.fold_values,
     )
 
 
 def _per_class(task: Task, model: Measured) -> dict[str, list[float | None]]:
     """Each class against the rest."""
     columns = {}
-    if model.answers:
-        counts = model.answers.confusion.one_vs_rest(len(task.classes))
-        columns = {key: metric.of(counts) for key, metric in task.class_metrics().items() if metric.is_of_labels}
+    if runs := [answers.confusion.one_vs_rest(len(task.classes)) for answers in model.answers]:
+        of_labels = (metric for metric in task.class_metrics().values() if metric.is_of_labels)
+        columns = {metric.key: np.mean([metric.of(counts) for counts in runs], axis=0) for metric in of_labels}
     return {key: [defined(value) for value in column] for key, column in (columns | model.details.per_class).items()}
 
 

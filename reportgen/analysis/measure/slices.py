@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Codes, sums_by
+from reportgen.arrays import Codes, rows_by_code, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import exact
 from reportgen.testset import Sample, TestSet
@@ -17,7 +17,7 @@ EMPTY = "(empty)"
 
 
 @dataclass(frozen=True)
-class SliceRows:
+class Subset:
     column: str
     value: str
     rows: list[Codes]  # in each sample
@@ -26,7 +26,7 @@ class SliceRows:
         return [sample.take(own) for sample, own in zip(samples, self.rows, strict=True)]
 
 
-def cut(test_set: TestSet) -> list[SliceRows]:
+def cut(test_set: TestSet) -> list[Subset]:
     slices = []
     for column in test_set.samples[0].attributes:
         names, codes = _slice_codes(column, test_set.samples)
@@ -35,15 +35,11 @@ def cut(test_set: TestSet) -> list[SliceRows]:
                 f"--by: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
                 "Slice by a coarser column."
             )
-        by_sample = [_rows_by_code(own, len(names)) for own in codes]
+        by_sample = [rows_by_code(own, len(names)) for own in codes]
         for name, *rows in zip(names, *by_sample, strict=True):
             if all(len(own) for own in rows):
-                slices.append(SliceRows(column, name, rows))
+                slices.append(Subset(column, name, rows))
     return slices
-
-
-def _rows_by_code(codes: Codes, size: int) -> list[Codes]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
 def _slice_codes(column: str, samples: list[Sample]) -> tuple[list[str], list[Codes]]:

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.wording.training import training_cautions
 from reportgen.arrays import Floats, sums_by
 from reportgen.formatting import count, counted, listing
+from reportgen.statistics.design import Design
 
 FEW_ROWS = 30
 FEW_GROUPS = 30
@@ -26,8 +28,8 @@ def cautions(measurements: Measurements, judged_on: Collection[str]) -> Iterator
             f"The scores of {listing(reversed_models)} rank cases worse than guessing would (AUC under 0.5). "
             "If they stand for the other class, say so with --score-means."
         )
-    if cells.design.groups and cells.design.groups < FEW_GROUPS:
-        yield f"The cases come from only {counted(cells.design.groups, 'group')}, so the ranges may be too narrow."
+    yield from _thin_design(cells.design)
+    yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))
     if not measurements.is_paired:
         yield (
             "The count tables do not say which cases the models agree on, so they are compared as separate "
@@ -35,6 +37,17 @@ def cautions(measurements: Measurements, judged_on: Collection[str]) -> Iterator
         )
     if "log_loss" in judged_on and (remark := impossible_truths(measurements)):
         yield remark
+
+
+def _thin_design(design: Design) -> Iterator[str]:
+    if design.groups and design.groups < FEW_GROUPS:
+        yield f"The cases come from only {counted(design.groups, 'group')}, so the ranges may be too narrow."
+    elif design.groups and design.effective_size < FEW_GROUPS / 3:
+        worth = counted(round(design.effective_size), "equal one")
+        yield f"The groups are so uneven that they are worth about {worth}, so the ranges are wide and rough."
+    elif design.effective_size < FEW_ROWS <= design.rows / 2 and not design.groups:
+        worth = counted(round(design.effective_size), "equal one")
+        yield f"The weights are so uneven that the cases are worth about {worth}, so the ranges are wide and rough."
 
 
 def _small_classes(classes: list[str], sizes: Floats) -> str:
@@ -55,7 +68,7 @@ def _near_perfect(aucs: dict[str, float], smallest_class: float) -> Iterator[str
 
 
 def impossible_truths(measurements: Measurements) -> str:
-    found = {name: model.details.impossible_rows for name, model in measurements.models.items()}
+    found = {name: max(run.impossible_rows for run in model.runs) for name, model in measurements.models.items()}
     parts = [f"{name} in {counted(rows, 'case')}" for name, rows in found.items() if rows]
     if not parts:
         return ""

@@ -1,6 +1,6 @@
 """The gate's rulings in words: the rule, the figure that it met, and why it passed or not."""
 
-from reportgen.analysis.decide.gate import Change, Ground, Level, NoFigure, Ruling
+from reportgen.analysis.decide.gate import Change, Ground, Level, NoFigure, Ruling, is_passed
 from reportgen.formatting import DASH
 from reportgen.results.records import Check, Gate
 
@@ -10,6 +10,7 @@ GROUNDS = {
     Ground.NO_CASE_WORSE: "no case got worse",
     Ground.PAST_LIMIT: "the drop is clearly past the limit",
     Ground.TOO_FEW_CASES: "too few cases to rule out a larger drop",
+    Ground.TOO_FEW_CASES_OR_RUNS: "too few cases or runs to rule out a larger drop",
 }
 
 
@@ -20,7 +21,7 @@ def word_gate(rulings: list[Ruling], baseline: str | None) -> Gate | None:
     for ruling in rulings:
         figure, reason = _figure_and_reason(ruling)
         checks.append(Check(ruling.model, ruling.rule.key, _rule(ruling, baseline), figure, ruling.outcome, reason))
-    return Gate(all(ruling.outcome == "passed" for ruling in rulings), checks)
+    return Gate(is_passed(rulings), checks)
 
 
 def _rule(ruling: Ruling, baseline: str | None) -> str:
@@ -41,10 +42,23 @@ def _figure_and_reason(ruling: Ruling) -> tuple[str, str]:
             return DASH, f"undefined{whose}: {found.reason}"
         case Level():
             style = style.telling_apart([found.value, limit])
-            return f"{style(found.value)} ({style.interval(*found.interval)})", ""
+            return f"{style(found.value)} ({style.interval(*found.interval)})", _doubt(ruling, found)
         case Change():
             style = style.telling_apart([found.worst, -limit]).telling_apart([found.best, -limit])
             figure = style.change(found.difference.value)
             if found.difference.interval:
                 figure += f" ({style.change_interval(*found.difference.interval)})"
-            return figure, GROUNDS[found.ground]
+            reason = GROUNDS[found.ground]
+            if found.unseen_drop:
+                reason += f", though a drop of up to {style.amount(found.unseen_drop)} could have gone unseen"
+            return figure, reason
+
+
+def _doubt(ruling: Ruling, found: Level) -> str:
+    """A limit is held against the value itself, which may lie on its side only by luck."""
+    doubts = []
+    if found.interval[0] < ruling.rule.limit < found.interval[1]:
+        doubts.append("its range reaches past the limit")
+    if ruling.outcome == "passed" and not all(found.runs):
+        doubts.append(f"the limit is missed in {found.runs.count(False)} of its {len(found.runs)} runs")
+    return ", and ".join(doubts)

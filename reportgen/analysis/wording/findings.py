@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision
+from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibrated
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.wording import training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
-from reportgen.results.records import OTHER, Model, Slice
+from reportgen.results.records import OTHER, Calibration, Model, Slice
+from reportgen.tasks.task import Task
 
 GAIN_DEPTH = 20  # percent of the cases
 
@@ -23,6 +26,7 @@ class Findings:
     reference: str
     worst_classes: list[int]
     slices: list[Slice]
+    weak_slice: WeakSpot | None
 
     def by_section(self) -> dict[str, str]:
         found = {
@@ -34,7 +38,10 @@ class Findings:
             "thresholds": self._thresholds(),
             "classes": self._classes(),
             "slices": self._slices(),
-            "log_loss": impossible_truths(self._measurements),  # no section: it stands under the table of metrics
+            # These open no section; the templates place them.
+            "log_loss": impossible_truths(self._measurements),
+            "averages": training.averages(self._measurements),
+            "methods": training.methods(self._measurements),
         }
         return {section: sentence for section, sentence in found.items() if sentence}
 
@@ -52,6 +59,10 @@ class Findings:
             return ""
         if not model.matrix.top_confusions:
             return f"{model.name} makes no mistakes on these cases."
+        if self._measurements.task.has_positive_class and model.matrix.counts:
+            is_mean = len(self._measurements.models[model.name].runs) > 1
+            subject = f"{model.name} on average" if is_mean else model.name
+            return _misses_and_false_alarms(subject, model.matrix.counts, self._measurements.task)
         actual, predicted, number = model.matrix.top_confusions[0]
         answer = [*classes, OTHER][predicted]
         return (
@@ -108,13 +119,16 @@ class Findings:
         known = {name: model.calibration for name, model in self.models.items() if model.calibration}
         if not known:
             return ""
-        best, *others = sorted(known, key=lambda name: known[name].error)
-        style = percent.telling_apart(known[name].error for name in (best, *others[-1:]))
-        sentence = f"The probabilities of {best} are off by {style.number(known[best].error)} points on average"
-        if others:
-            return f"{sentence}, against {style.number(known[others[-1]].error)} for {others[-1]}."
-        lean = "high" if known[best].bias > 0 else "low"
-        return sentence + (f", and mostly too {lean}." if abs(known[best].bias) > known[best].error / 2 else ".")
+        off = sorted(miscalibrated(self.models), key=lambda name: -known[name].error)
+        if not off:
+            best = min(known, key=lambda name: known[name].error)
+            whose = "No model’s probabilities are" if len(known) > 1 else f"The probabilities of {best} are not"
+            those = f"those of {best}" if len(known) > 1 else "they"
+            return f"{whose} clearly off: {those} miss {_miss(known[best])}."
+        worst = known[off[0]]
+        lean = f", and mostly too {'high' if worst.bias > 0 else 'low'}" if abs(worst.bias) > worst.error / 2 else ""
+        sentence = f"The probabilities of {off[0]} are clearly off{lean}: they miss {_miss(worst)}."
+        return sentence + (f" Those of {listing(off[1:], 3)} are off too." if off[1:] else "")
 
     def _thresholds(self) -> str:
         model, metrics = self._best(lambda model: model.thresholds), self._measurements.metrics
@@ -133,29 +147,54 @@ class Findings:
     def _classes(self) -> str:
         if not self.worst_classes:
             return ""
-        model, code = self.models[self.decision.leader], self.worst_classes[0]
-        worst = self._measurements.task.classes[code]
-        if "recall" not in model.per_class:
-            return f"The class that {model.name} ranks least well is “{worst}”."
-        if model.per_class["recall"][code] == 1:
-            return f"{model.name} finds every case of every class."
-        found = percent(model.per_class["recall"][code])
-        return f"The hardest class for {model.name} is “{worst}”: it finds {found} of those cases."
+        leader, classes = self.decision.leader, self._measurements.task.classes
+        recalls = self.models[leader].per_class.get("recall")
+        if recalls is None:
+            return f"On these cases, {leader} has its lowest average precision for “{classes[self.worst_classes[0]]}”."
+        if recalls[self.worst_classes[0]] == 1:
+            return f"{leader} finds every case of every class."
+        if spot := hard_class(self._measurements.models[leader]):
+            return (
+                f"“{classes[spot.place]}” is clearly harder for {leader} than the rest: it finds "
+                f"{percent(1 - spot.error_rate)} of those cases, against {percent(1 - spot.elsewhere)}."
+            )
+        return f"No class is clearly harder for {leader} than the rest."
 
     def _slices(self) -> str:
         if not self.slices:
             return ""
         metric, leader = self.decision.metric, self.decision.leader
-        upsets = [f"{listing(s.leader_beaten_by, 2)} {_where(s)}" for s in self.slices if s.leader_beaten_by]
-        if upsets:
-            return f"{leader} leads overall, but is clearly worse than {listing(upsets, 3)}."
-        values = [(item.estimate(leader, metric.key).value, item) for item in self.slices]
-        known = [(value, item) for value, item in values if value is not None]
-        if not known:
-            return f"{metric.label} is undefined in every slice."
-        value, weakest = min(known, key=lambda pair: pair[0] * metric.sign)
-        sentence = f"{leader} is weakest {_where(weakest)} ({metric.name} {metric.style(value)})"
-        return sentence + (", but in no slice is another model clearly better." if len(self.models) > 1 else ".")
+        sentences = []
+        if upsets := [f"{listing(s.leader_beaten_by, 2)} {_where(s)}" for s in self.slices if s.leader_beaten_by]:
+            sentences.append(f"{leader} leads overall, but is clearly worse than {listing(upsets, 3)}.")
+        if spot := self.weak_slice:
+            sentences.append(
+                f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
+                f"cases wrong, against {percent(spot.elsewhere)} of the rest."
+            )
+        elif self.models[leader].matrix and not upsets:
+            sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
+        if all(item.estimate(leader, metric.key).value is None for item in self.slices):
+            sentences.append(f"{metric.label} is undefined in every slice.")
+        elif len(self.models) > 1 and not upsets:
+            sentences.append(f"No slice has a model that clearly beats {leader}.")
+        return " ".join(sentences)
+
+
+def _misses_and_false_alarms(name: str, counts: list[list[float]], task: Task) -> str:
+    positives, negatives = counts[task.positive], counts[1 - task.positive]
+    missed = sum(cases for code, cases in enumerate(positives) if code != task.positive)
+    whole = counted(round(sum(positives), 9), f"“{task.positive_name}” case")
+    alarms = counted(negatives[task.positive], "false alarm")
+    sentence = f"Of {whole}, {name} misses {count(missed)}, and it raises {alarms}."
+    if outside := sum(cases for row in counts for cases in row[len(counts) :]):
+        sentence += f" It answers with neither class in {counted(outside, 'case')}."
+    return sentence
+
+
+def _miss(calibration: Calibration) -> str:
+    chance = percent.number(calibration.chance_error or 0)
+    return f"by {percent.amount(calibration.error)} on average, where chance alone gives about {chance}"
 
 
 def _where(item: Slice) -> str:

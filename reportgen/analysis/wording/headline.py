@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.decide.comparing import Comparisons
-from reportgen.analysis.decide.verdict import Decision
+from reportgen.analysis.decide.verdict import Decision, key_metrics
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.wording import close_call
+from reportgen.analysis.wording.training import subject_of_verdict
 from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Verdict
@@ -17,24 +19,28 @@ def title(models: int) -> str:
 
 
 def word_verdict(decision: Decision, comparisons: Comparisons) -> Verdict:
-    measurements = comparisons.measurements
+    """What to do comes first, then what stands in the way, then the rest."""
+    measurements, call = comparisons.measurements, decision.close_call
     if len(measurements.models) == 1:
         headline, sentences = _lone_headline(decision, measurements), list(_lone_figures(decision, measurements))
     else:
-        headline = _contest_headline(decision)
-        sentences = [*_lead(decision, comparisons), *_field(decision), *_unjudged(decision, measurements)]
-    if decision.rows_to_settle:
-        sentences.append(f"If the gap holds, about {count(decision.rows_to_settle)} cases would settle it.")
-    sentences += [*_trade_offs(decision, measurements), *_against_guessing(decision, measurements)]
+        headline, sentences = _contest_headline(decision), list(_contest(decision, comparisons))
+    sentences += [*_obstacles(decision, measurements), *_trade_offs(decision, measurements)]
+    sentences += _against_guessing(decision, measurements)
+    if not decision.is_tie:
+        sentences += subject_of_verdict(decision, measurements)
     return Verdict(
         decision.metric.key,
         decision.leader,
         decision.winner,
         decision.contenders,
-        decision.rows_to_settle,
+        call.needed(measurements.cells.design.rows) if call else None,
         headline,
         sentences,
-        decision.key_metrics,
+        key_metrics(decision, measurements),
+        choice=call.choice if call else None,
+        largest_gap=call.largest_gap if call else None,
+        obstacles=decision.obstacles,
     )
 
 
@@ -61,58 +67,87 @@ def _lone_figures(decision: Decision, measurements: Measurements) -> Iterator[st
 
 def _contest_headline(decision: Decision) -> str:
     if decision.winner:
-        return f"{decision.winner} is the {'better' if len(decision.rivals) == 1 else 'best'} model."
+        condition = " at these cut-offs" if decision.better_ranking else ""
+        return f"{decision.winner} is the {'better' if len(decision.rivals) == 1 else 'best'} model{condition}."
+    if decision.is_tie:
+        return "No change." if decision.twins == decision.rivals else "A tie."
     return "Too close to call." if decision.close else "No verdict."
 
 
-def _lead(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
-    """The leader against its nearest rival."""
-    if not decision.rivals:
-        return
-    metric, leader, rival = decision.metric, decision.leader, (decision.close or decision.rivals)[0]
-    values, swap = comparisons.measurements.values(metric.key), comparisons.disagreement(leader, rival)
-    is_level = abs(values[leader] - values[rival]) <= TIE
-    if is_level:
-        yield f"{leader} and {rival} are level on {metric.name} ({metric.style(values[leader])})."
-    else:
-        doubt = "but a gap of this size could be chance" if decision.close else "and the gap is too large to be chance"
-        figures = _side_by_side(metric, comparisons.measurements, leader, rival)
-        yield f"{'It' if decision.winner else leader} is ahead on {metric.name} ({figures}), {doubt}."
-    if swap and metric.is_of_labels:
-        if swap.only_a or swap.only_b:
-            yield (
-                f"{leader if is_level else 'It'} gets {counted(swap.only_a, 'case')} right that {rival} misses, "
-                f"and misses {count(swap.only_b)} that {rival} gets right."
-            )
-        else:
-            yield "They get exactly the same cases right."
-
-
-def _field(decision: Decision) -> Iterator[str]:
-    """Where the other rivals stand."""
-    if len(decision.rivals) < 2:
-        return
-    behind = [rival for rival in decision.rivals if rival not in decision.close]
-    if not decision.close:
-        yield f"It also clearly beats {listing(behind[1:], MOST_NAMES)}."
-    elif not behind:
-        yield f"All {len(decision.rivals) + 1} models are still in the running."
-    else:
-        out = _they_are(behind) if len(behind) < 3 else f"the other {len(behind)} are"
-        yield f"{listing([decision.leader, *decision.close])} are still in the running; {out} clearly behind."
-
-
-def _unjudged(decision: Decision, measurements: Measurements) -> Iterator[str]:
+def _contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
+    measurements, call = comparisons.measurements, decision.close_call
+    if call and decision.is_tie:
+        yield from close_call.tie(decision, call, measurements)
+        yield from _field(decision)
+    elif call:
+        yield _lead(decision, measurements)
+        yield from close_call.how_close(decision, call, measurements)
+        yield from _field(decision)
+    elif decision.rivals:
+        yield _lead(decision, measurements)
+        yield from _swap(decision, comparisons)
+        yield from _field(decision)
     for name in decision.unjudged[:MOST_NAMES]:
         reason = measurements.models[name].estimates[decision.metric.key].reason
         yield f"{name} cannot be judged on {decision.metric.name}, because {reason}."
 
 
+def _lead(decision: Decision, measurements: Measurements) -> str:
+    """The leader against its nearest rival."""
+    unlike = [rival for rival in decision.close if rival not in decision.twins]
+    metric, leader, rival = decision.metric, decision.leader, (unlike or decision.close or decision.rivals)[0]
+    values = measurements.values(metric.key)
+    if abs(values[leader] - values[rival]) <= TIE:
+        return f"{leader} and {rival} are level on {metric.name} ({metric.style(values[leader])})."
+    doubt = "but that could be chance" if decision.close else "and the gap is unlikely to be chance"
+    figures = _side_by_side(metric, measurements, leader, rival)
+    return f"{'It' if decision.winner else leader} is ahead on {metric.name} ({figures}), {doubt}."
+
+
+def _swap(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
+    """Only between single runs, where the cases can be counted."""
+    leader, rival = decision.leader, decision.rivals[0]
+    is_single = all(len(comparisons.measurements.models[name].runs) == 1 for name in (leader, rival))
+    if is_single and decision.metric.is_of_labels and (swap := comparisons.disagreement(leader, rival)):
+        yield (
+            f"It gets {counted(swap.only_a, 'case')} right that {rival} misses, "
+            f"and misses {count(swap.only_b)} that {rival} gets right."
+        )
+
+
+def _field(decision: Decision) -> Iterator[str]:
+    """The rivals that are out of the running."""
+    behind = [rival for rival in decision.rivals if rival not in decision.close]
+    if not decision.close and len(behind) > 1:
+        yield f"It also clearly beats {listing(behind[1:], MOST_NAMES)}."
+    elif decision.close and behind:
+        out = f"{_they_are(behind) if len(behind) < 3 else f'The other {len(behind)} are'} clearly behind"
+        if len(decision.close) > 1 and not decision.is_tie:
+            out += f"; {listing([decision.leader, *decision.close])} are still in the running"
+        yield out + "."
+
+
+def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
+    if decision.winner and not decision.is_gate_passed:
+        yield "The gate did not pass."
+    if edge := decision.better_ranking:
+        metric, values = measurements.metrics[edge.key], measurements.values(edge.key)
+        own, other = values[edge.model], values[decision.leader]
+        style = metric.style.telling_apart([own, other])
+        yield (
+            f"The lead comes from the cut-offs: {edge.model} ranks the cases better ({metric.name} {style(own)} "
+            f"against {style(other)}), and may win with another cut-off."
+        )
+    if decision.unreadable:
+        shares = [f"{percent(share)} of those of {name}" for name, share in decision.unreadable.items()]
+        yield f"Many answers are none of the classes, and count as wrong: {listing(shares, MOST_NAMES)}."
+
+
 def _trade_offs(decision: Decision, measurements: Measurements) -> Iterator[str]:
-    for place, (key, better) in enumerate(decision.trade_offs.items()):
-        metric = measurements.metrics[key]
+    for place, edge in enumerate(decision.trade_offs):
+        metric = measurements.metrics[edge.key]
         opening = "It is also" if place else f"The trade-off: {decision.leader} is"
-        figures = _side_by_side(metric, measurements, decision.leader, better)
+        figures = _side_by_side(metric, measurements, decision.leader, edge.model)
         yield f"{opening} clearly worse on {metric.name} ({figures})."
 
 
@@ -123,10 +158,11 @@ def _against_guessing(decision: Decision, measurements: Measurements) -> Iterato
     subject, models = f"{_they_are(guessing.unbeaten_by)} not", len(measurements.models)
     if len(guessing.unbeaten_by) == models:
         subject = "It is not" if models == 1 else "No model is"
-    yield (
-        f"{subject} clearly more accurate than always guessing “{guessing.answer}”, which gets "
-        f"{percent(guessing.accuracy)} right."
-    )
+    if guessing.commonest is None:
+        yield f"{subject} clearly ahead of guessing at random."
+        return
+    answer, accuracy = guessing.commonest
+    yield f"{subject} clearly more accurate than always guessing “{answer}”, which gets {percent(accuracy)} right."
 
 
 def _they_are(names: list[str]) -> str:

@@ -1,9 +1,13 @@
 """Each metric's formula, filled in with one model's own counts."""
 
+import numpy as np
+
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
-from reportgen.metrics.tally import Tally
+from reportgen.metrics.cells import Answers
+from reportgen.metrics.tally import Confusion, Counts
+from reportgen.statistics.retraining import mean
 
 FIGURE = Style(percent=False, digits=3)
 
@@ -19,12 +23,18 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
     }
     if cost:
         fields |= {"fp_cost": exact(cost[0]), "fn_cost": exact(cost[1])}
-    if model.answers:
-        fields |= _label_fields(model.answers.confusion, n)
+    if tally := _mean_confusion(model.answers):
+        fields |= _label_fields(tally, n, has_others=len(tally.classes.tp) > len(totals))
     worked = {}
     for key, metric in measurements.metrics.items():
-        value = model.estimates[key].value
-        if value is not None:
+        stated = model.estimates[key].value
+        if stated is not None:
+            # What the report's counts give, which a mean over runs or folds need not equal.
+            value = (
+                float(metric.of(tally))
+                if tally and metric.is_of_labels
+                else mean([run.values[key] for run in model.runs])
+            )
             sums = {
                 "class_sum": FIGURE(value * classes),
                 "row_sum": Style(percent=False, digits=2)(value * n),
@@ -33,19 +43,29 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
             worked[key] = f"{metric.worked.format(**fields, **sums)} = {metric.style(value)}"
+            if metric.style(value) != metric.style(stated):
+                over = "folds" if model.fold_values and key in model.fold_values[0] else "runs"
+                worked[key] += f"; the mean over {over} is {metric.style(stated)}"
     return worked
 
 
-def _label_fields(tally: Tally, n: float) -> dict[str, str]:
+def _mean_confusion(runs: list[Answers]) -> Confusion | None:
+    if not runs:
+        return None
+    tables = [np.array([own.tp, own.fp, own.fn]) for own in (run.confusion.classes for run in runs)]
+    width = max(table.shape[1] for table in tables)
+    means = np.mean([np.pad(table, ((0, 0), (0, width - table.shape[1]))) for table in tables], axis=0)
+    return Confusion(Counts(*means), runs[0].cells.positive)
+
+
+def _label_fields(tally: Confusion, n: float, has_others: bool) -> dict[str, str]:
     counts = {
         "correct": formulas.correct(tally),
         "wrong": formulas.wrong(tally),
         "tp": tally.pos.tp,
         "fp": tally.pos.fp,
-        "fn": tally.pos.fn,
+        "fn": tally.neg.fp,
         "tn": tally.neg.tp,
-        "negatives_missed": tally.neg.fn,
-        "wrongly_cleared": tally.neg.fp,
         "called_positive": tally.pos.predicted,
         "called_negative": tally.neg.predicted,
     }
@@ -55,4 +75,12 @@ def _label_fields(tally: Tally, n: float) -> dict[str, str]:
         "truth_spread": 1 - tally.total(lambda own: own.actual**2) / n**2,
         "answer_spread": 1 - tally.total(lambda own: own.predicted**2) / n**2,
     }
-    return {k: count(float(v)) for k, v in counts.items()} | {k: FIGURE(float(v)) for k, v in shares.items()}
+    fields = {k: _cases(v) for k, v in counts.items()} | {k: FIGURE(float(v)) for k, v in shares.items()}
+    # A miss is a cell of the matrix, or the sum of two where it has a column for other answers.
+    for field, cell, missed in (("positives_missed", "fn", tally.pos.fn), ("negatives_missed", "fp", tally.neg.fn)):
+        fields[field] = f"({fields[cell]} + {_cases(missed - counts[cell])})" if has_others else fields[cell]
+    return fields
+
+
+def _cases(number: float) -> str:
+    return count(round(float(number), 9))

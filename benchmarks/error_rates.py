@@ -1,0 +1,46 @@
+"""How often a report is wrong, in situations where the truth is known.
+
+    python benchmarks/error_rates.py [NAME...] [--trials 1000] [--seed 0]
+
+It prints the table of docs/methods.md. Every trial goes through `reportgen.compare`.
+"""
+
+import argparse
+
+import numpy as np
+from situations import SITUATIONS
+
+COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
+MOST_FALSE, LEAST_COVERED = 0.065, 0.92
+
+
+def rates(situation, trials, seed):
+    rng = np.random.default_rng([seed, *situation.__name__.encode()])
+    outcomes = [situation(rng) for _ in range(trials)]
+    return {kind: float(np.mean([outcome[kind] for outcome in outcomes])) for kind in outcomes[0]}
+
+
+def cell(kind, rate):
+    if rate is None:
+        return ""
+    is_weak = {"false": rate > MOST_FALSE, "covers": rate < LEAST_COVERED, "finds": False}[kind]
+    return f"**{rate:.1%}**" if is_weak else f"{rate:.1%}"
+
+
+def main(names, trials, seed):
+    print("| Situation |", " | ".join(COLUMNS.values()), "|\n|---|--:|--:|--:|")
+    for heading, situations in SITUATIONS.items():
+        chosen = [situation for name, situation in situations.items() if not names or name in names]
+        if chosen:
+            print(f"| *{heading}* | | | |")
+        for situation in chosen:
+            found = rates(situation, trials, seed)
+            print(f"| {situation.__doc__} |", *(f"{cell(kind, found.get(kind))} |" for kind in COLUMNS), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", help="functions of situations.py; by default all")
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    main(**vars(parser.parse_args()))

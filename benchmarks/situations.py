@@ -1,0 +1,414 @@
+"""Simulated comparisons whose truth is known. Each draws one data set, and says what the report made of it.
+
+`false` is a claim where there is nothing to find, `covers` is a first model's interval that holds the true value, and
+`finds` is a claim where there is something. A docstring is that situation's row in docs/methods.md.
+"""
+
+import functools
+import math
+
+import numpy as np
+from scipy import optimize, special
+
+import reportgen
+
+SITUATIONS = {}  # by heading, then by name
+
+
+def under(heading):
+    def register(function):
+        SITUATIONS.setdefault(heading, {})[function.__name__] = function
+        return function
+
+    return register
+
+
+one_run, in_runs, in_folds, sentence = map(under, ("One run", "Training runs", "Cross-validation", "Other claims"))
+
+
+def judged(sources, truth=None, claim="false", **options):
+    """`truth` is the first model's true value on the deciding metric."""
+    results = reportgen.compare(sources, **options).results
+    outcome = {claim: results.verdict.winner is not None}
+    if truth is not None:
+        estimate = results.models[0].metrics[results.verdict.metric]
+        outcome["covers"] = estimate.low <= truth <= estimate.high
+    return outcome
+
+
+def labelled(truth, is_right, **columns):
+    """One model's table. Where `is_right` has a row for each run, so has the table."""
+    runs = np.atleast_2d(is_right)
+    table = {name: np.tile(column, len(runs)) for name, column in {"y_true": truth, **columns}.items()}
+    table["y_pred"] = np.where(runs, truth, 1 - truth).ravel()
+    return table | ({"run": np.repeat(np.arange(len(runs)), len(truth))} if len(runs) > 1 else {})
+
+
+def coins(rng, rows, chance=0.5):
+    return (rng.random(rows) < chance).astype(int)
+
+
+def mcc_of(recall, alarms, prevalence):
+    called = prevalence * recall + (1 - prevalence) * alarms
+    return (recall - alarms) * math.sqrt(prevalence * (1 - prevalence) / (called * (1 - called)))
+
+
+@functools.cache
+def matching_alarms(prevalence):
+    """The false positive rate at which a recall of 87% has the MCC of 90% recall with 10% false alarms."""
+    return optimize.brentq(lambda rate: mcc_of(0.87, rate, prevalence) - mcc_of(0.9, 0.1, prevalence), 0.001, 0.1)
+
+
+def two_cut_offs(rng, truth, prevalence, runs=1, **columns):
+    luck, rates = rng.random(len(truth)), {"a": (0.9, 0.1), "b": (0.87, matching_alarms(prevalence))}
+    is_right = {name: (luck < np.where(truth, *own)) == truth for name, own in rates.items()}
+    return {name: labelled(truth, np.tile(own, (runs, 1)), **columns) for name, own in is_right.items()}
+
+
+def heavy_rows(rows):
+    """Weights of which ten rows hold nine tenths, each row's chance of a right answer, and the true accuracy."""
+    is_heavy = np.arange(rows) < 10
+    weight, chance = np.where(is_heavy, 0.9 * (rows - 10), 1), np.where(is_heavy, 0.9, 0.7)
+    return weight, chance, np.average(chance, weights=weight)
+
+
+def grouped_models(rng, group, runs=1, **columns):
+    """Groups differ in ease, and in which model suits them. Returns the tables and their true accuracy."""
+    truth, groups, run_spread = coins(rng, len(group)), group.max() + 1, 0.05 if runs > 1 else 0
+    ease, tables = rng.normal(1, 0.4, groups), {}
+    for name in "ab":
+        margin = (ease + rng.normal(0, 0.4, groups))[group] + rng.normal(size=len(group))
+        tables[name] = labelled(truth, margin + rng.normal(0, run_spread, (runs, 1)) > 0, g=group, **columns)
+    return tables, special.ndtr(1 / math.sqrt(1.32 + run_spread**2))
+
+
+@one_run
+def nearby_cut_offs(rng):
+    """One scorer at two nearby cut-offs, 50 positives, on MCC"""
+    return judged(two_cut_offs(rng, coins(rng, 2000, 0.025), 0.025), mcc_of(0.9, 0.1, 0.025))
+
+
+@one_run
+def nearby_cut_offs_of_15(rng):
+    """The same with 15 positives"""
+    return judged(two_cut_offs(rng, coins(rng, 600, 0.025), 0.025), mcc_of(0.9, 0.1, 0.025))
+
+
+@one_run
+def nearby_cut_offs_weighted(rng):
+    """The same with 50 positives, and 1,000 negatives weighted up tenfold"""
+    truth, prevalence = np.repeat([1, 0], [50, 1000]), 50 / 10_050
+    tables = two_cut_offs(rng, truth, prevalence, w=np.where(truth, 1, 10))
+    return judged(tables, mcc_of(0.9, 0.1, prevalence), weight="w")
+
+
+@one_run
+def rare_positives_real_gap(rng):
+    """A real gap with 50 positives: recall 90% against 65%"""
+    truth, chances = coins(rng, 2000, 0.025), {"a": (0.9, 0.98), "b": (0.65, 0.97)}
+    tables = {name: labelled(truth, rng.random(2000) < np.where(truth, *own)) for name, own in chances.items()}
+    return judged(tables, claim="finds")
+
+
+@one_run
+def rare_class_among_three(rng):
+    """Three classes, one of 15 cases, traded against another, on macro recall"""
+    truth, luck = np.repeat([0, 1, 2], [1000, 1000, 15]), rng.random(2015)
+    recalls = {"a": np.array([0.85, 0.9, 0.9]), "b": np.array([0.88, 0.9, 0.87])}
+    answers = {name: np.where(luck < own[truth], truth, (truth + 2) % 3) for name, own in recalls.items()}
+    return judged({name: {"y_true": truth, "y_pred": own} for name, own in answers.items()}, 2.65 / 3, metric="recall")
+
+
+@one_run
+def auc_of_few_positives(rng):
+    """12 positives, of which one model misses a fifth outright, on AUC"""
+    truth = np.arange(600) < 12
+    shifts = {"a": 8 * coins(rng, 600, 0.8), "b": math.sqrt(2) * special.ndtri(0.9)}
+    tables = {name: {"y_true": truth, "score": rng.normal(size=600) + truth * own} for name, own in shifts.items()}
+    return judged(tables, 0.9, metric="auc")
+
+
+@one_run
+def overconfident_log_loss(rng):
+    """150 rows, one model far too sure, on log loss"""
+
+    def loss(sure):
+        return -(0.99 * math.log(sure) + 0.01 * math.log1p(-sure))
+
+    truth, too_sure, tables = coins(rng, 150), 1 - 1e-6, {}
+    for name, sure in {"a": too_sure, "b": optimize.brentq(lambda x: loss(x) - loss(too_sure), 0.5, 0.99)}.items():
+        tables[name] = {"y_true": truth, "proba": np.where(truth == coins(rng, 150, 0.99), sure, 1 - sure)}
+    return judged(tables, loss(too_sure), metric="log_loss")
+
+
+@one_run
+def one_large_group(rng):
+    """40 groups, one with half the rows"""
+    return judged(*grouped_models(rng, np.repeat(np.arange(40), [390] + [10] * 39)), group="g")
+
+
+@one_run
+def six_groups(rng):
+    """Six groups of 10 to 320 rows"""
+    return judged(*grouped_models(rng, np.repeat(np.arange(6), 10 * 2 ** np.arange(6))), group="g")
+
+
+@one_run
+def heavy_weights(rng):
+    """Ten rows with nine tenths of the weight"""
+    truth, (weight, chance, accuracy) = coins(rng, 1000), heavy_rows(1000)
+    return judged({name: labelled(truth, rng.random(1000) < chance, w=weight) for name in "ab"}, accuracy, weight="w")
+
+
+def seeded_models(rng, runs, spreads=(0.05, 0.05), accuracies=(0.9, 0.9), collapses=0.0, **columns):
+    """Cases differ in hardness, recipes in what suits them, and runs in overall skill and case by case."""
+    truth, hardness, tables = coins(rng, 1000), rng.normal(0, 0.8, 1000), {}
+    for name, count, spread, accuracy in zip("ab", runs, spreads, accuracies, strict=True):
+        skill = rng.normal(special.ndtri(accuracy) * math.sqrt(0.89 + spread**2), spread, (count, 1))
+        skill[rng.random(count) < collapses] = 0
+        margin = skill + hardness + rng.normal(0, 0.4, 1000) + rng.normal(0, 0.3, (count, 1000))
+        tables[name] = labelled(truth, margin > 0, **columns)
+    return tables, accuracies[0] * (1 - collapses) + collapses / 2
+
+
+@in_runs
+def five_runs(rng):
+    """Five runs each"""
+    return judged(*seeded_models(rng, (5, 5)))
+
+
+@in_runs
+def five_runs_real_gap(rng):
+    """A real gap, five runs each: 90% against 85.5%"""
+    return judged(*seeded_models(rng, (5, 5), accuracies=(0.9, 0.855)), claim="finds")
+
+
+@in_runs
+def two_wide_runs(rng):
+    """Two widely varying runs each"""
+    return judged(*seeded_models(rng, (2, 2), spreads=(0.2, 0.2)))
+
+
+@in_runs
+def two_runs_against_ten(rng):
+    """Two widely varying runs against ten steady ones"""
+    return judged(*seeded_models(rng, (2, 10), spreads=(0.2, 0.02)))
+
+
+@in_runs
+def five_runs_against_one(rng):
+    """Five runs against one"""
+    return judged(*seeded_models(rng, (5, 1), spreads=(0.1, 0.1)))
+
+
+@in_runs
+def five_runs_against_an_unsteady_one(rng):
+    """Five steady runs against one of a recipe that varies four times as much"""
+    return judged(*seeded_models(rng, (5, 1), spreads=(0.05, 0.2)))
+
+
+@in_runs
+def collapsing_runs(rng):
+    """Five runs each, of which 15% collapse to guessing"""
+    return judged(*seeded_models(rng, (5, 5), collapses=0.15))
+
+
+@in_runs
+def identical_runs_at_nearby_cut_offs(rng):
+    """Three identical runs each, nearby cut-offs, 50 positives, on MCC"""
+    return judged(two_cut_offs(rng, coins(rng, 2000, 0.025), 0.025, runs=3), mcc_of(0.9, 0.1, 0.025))
+
+
+@in_runs
+def runs_in_groups(rng):
+    """Three runs each, on 30 groups of 3 to 90 rows"""
+    return judged(*grouped_models(rng, np.repeat(np.arange(30), np.arange(3, 91, 3)), runs=3), group="g")
+
+
+@in_runs
+def runs_with_weights(rng):
+    """Three runs each, and ten rows with nine tenths of the weight"""
+    return judged(*seeded_models(rng, (3, 3), w=heavy_rows(1000)[0]), weight="w")
+
+
+def stumps(rng, rows, folds, repeats=1, signals=(1, 1)):
+    """A decision stump, really trained in each fold, on each of two sets of 20 features."""
+    truth, shared = coins(rng, rows), rng.normal(0, 0.84, (rows, 20))
+    splits, tables = [rng.permutation(rows) % folds for _ in range(repeats)], {}
+    for name, signal in zip("ab", signals, strict=True):
+        features = shared + rng.normal(0, 0.55, (rows, 20)) + np.outer(truth - 0.5, np.linspace(0.2, 0.9, 20) * signal)
+        votes, answers = features * (2 * truth - 1)[:, None], []
+        for split in splits:
+            held_out = np.zeros((folds, 20))
+            np.add.at(held_out, split, votes)
+            leans = (votes.sum(axis=0) - held_out)[split]
+            best = np.arange(rows), np.abs(leans).argmax(axis=1)
+            answers.append(features[best] * leans[best] > 0)
+        tables[name] = {
+            "id": np.tile(np.arange(rows), repeats),
+            "repeat": np.repeat(np.arange(repeats), rows),
+            "fold": np.concatenate(splits),
+            "y_true": np.tile(truth, repeats),
+            "y_pred": np.concatenate(answers).astype(int),
+        }
+    return tables
+
+
+def shifting_scores(rng, truth):
+    """The same AUC within each of five folds, but one model's scores shift from fold to fold."""
+    fold, signal = np.arange(len(truth)) % 5, rng.normal(1.8 * truth)
+    shifts = {"a": rng.normal(0, 0.5, 5)[fold], "b": 0}
+    scores = {name: signal + rng.normal(0, 0.3, len(truth)) + own for name, own in shifts.items()}
+    tables = {name: {"fold": fold, "y_true": truth, "score": own} for name, own in scores.items()}
+    return judged(tables, special.ndtr(1.8 / math.sqrt(2.18)), metric="auc")
+
+
+@in_folds
+def ten_folds(rng):
+    """A stump in ten folds of 200 rows"""
+    return judged(stumps(rng, 200, 10))
+
+
+@in_folds
+def repeated_folds(rng):
+    """The same in five folds, repeated five times"""
+    return judged(stumps(rng, 200, 5, repeats=5))
+
+
+@in_folds
+def leave_one_out(rng):
+    """The same, leaving one out"""
+    # It can be clearly worse than guessing here, which would otherwise be refused as a wrong coding.
+    return judged(stumps(rng, 200, 200), answer_map="0=0")
+
+
+@in_folds
+def folds_real_gap(rng):
+    """A real gap in ten folds of 500 rows: features twice as strong"""
+    return judged(stumps(rng, 500, 10, signals=(2, 1)), claim="finds")
+
+
+@in_folds
+def fold_offsets(rng):
+    """Scores that shift from fold to fold, on AUC"""
+    return shifting_scores(rng, coins(rng, 1000))
+
+
+@in_folds
+def fold_offsets_of_few_positives(rng):
+    """The same with four positives a fold, so pooled"""
+    return shifting_scores(rng, (np.arange(1000) < 20).astype(int))
+
+
+@in_folds
+def folds_at_nearby_cut_offs(rng):
+    """Five folds, nearby cut-offs, 50 positives, on MCC"""
+    truth = (np.arange(2000) < 50).astype(int)
+    return judged(two_cut_offs(rng, truth, 0.025, fold=np.arange(2000) % 5), mcc_of(0.9, 0.1, 0.025))
+
+
+@in_folds
+def grouped_folds(rng):
+    """Five folds made of 30 groups of 3 to 90 rows"""
+    group = np.repeat(np.arange(30), np.arange(3, 91, 3))
+    return judged(*grouped_models(rng, group, fold=rng.permutation(30)[group] % 5), group="g")
+
+
+@in_folds
+def one_group_a_fold(rng):
+    """Six groups of 10 to 320 rows, each a fold"""
+    group = np.repeat(np.arange(6), 10 * 2 ** np.arange(6))
+    return judged(*grouped_models(rng, group, fold=group), group="g")
+
+
+@in_folds
+def folds_with_weights(rng):
+    """Five folds with log-normal weights, where heavy rows are easier"""
+    truth, fold, size = coins(rng, 1000), np.arange(1000) % 5, rng.normal(size=1000)
+    tables = {name: labelled(truth, rng.normal(size / 2 + 0.5) > 0, w=np.exp(size), fold=fold) for name in "ab"}
+    return judged(tables, special.ndtr(1 / math.sqrt(1.25)), weight="w")
+
+
+@in_folds
+def folds_with_heavy_weights(rng):
+    """Five folds, and ten rows with nine tenths of the weight"""
+    truth, fold, (weight, chance, accuracy) = coins(rng, 1000), rng.permutation(1000) % 5, heavy_rows(1000)
+    tables = {name: labelled(truth, rng.random(1000) < chance, w=weight, fold=fold) for name in "ab"}
+    return judged(tables, accuracy, weight="w")
+
+
+def probabilities(rng, rows, names="ab", sharpness=1.0):
+    """Equally good models, whose probabilities are exactly right at a sharpness of 1."""
+    truth = coins(rng, rows, 0.3)
+    shared = rng.normal(1.8 * truth, math.sqrt(0.6))
+    logits = {name: 1.8 * (rng.normal(shared, math.sqrt(0.4)) - 0.9) + special.logit(0.3) for name in names}
+    return {name: {"y_true": truth, "proba": special.expit(sharpness * own)} for name, own in logits.items()}
+
+
+def says(words, section, sources, **options):
+    return words in reportgen.compare(sources, **options).results.findings[section]
+
+
+@sentence
+def side_claims(rng):
+    """A model is clearly better or worse on a metric beside the deciding one"""
+    return {
+        "false": any(
+            c.real and c.p_across_metrics for c in reportgen.compare(probabilities(rng, 500)).results.comparisons
+        )
+    }
+
+
+@sentence
+def miscalibration(rng):
+    """Probabilities are clearly off: exact ones, and ones half as sharp again, on 1,000 rows"""
+    tables = {"false": probabilities(rng, 1000, "a"), "finds": probabilities(rng, 1000, "a", sharpness=1.5)}
+    return {claim: says("are clearly off", "calibration", own) for claim, own in tables.items()}
+
+
+@sentence
+def hard_class(rng):
+    """One of ten equal classes is harder"""
+    truth = rng.integers(0, 10, 1000)
+    table = {"y_true": truth, "y_pred": np.where(rng.random(1000) < 0.85, truth, (truth + 1) % 10)}
+    return {"false": says("” is clearly harder", "classes", table)}
+
+
+def has_weak_slice(table, **options):
+    return says("is weakest where", "slices", table, by="site", **options)
+
+
+@sentence
+def weak_slice(rng):
+    """One of ten slices is weakest: equal ones, and one with twice the errors, on 2,000 rows"""
+    truth, site = coins(rng, 2000), np.arange(2000) % 10
+    errors = {"false": 0.1, "finds": np.where(site == 0, 0.2, 0.1)}
+    return {claim: has_weak_slice(labelled(truth, rng.random(2000) > own, site=site)) for claim, own in errors.items()}
+
+
+@sentence
+def weak_slice_in_groups(rng):
+    """The same, equal slices made of 100 groups"""
+    group = np.arange(2000) % 100
+    return {"false": has_weak_slice(grouped_models(rng, group, site=group % 10)[0]["a"], group="g")}
+
+
+@sentence
+def weak_slice_with_weights(rng):
+    """The same, equal slices with log-normal weights"""
+    table = labelled(coins(rng, 2000), rng.random(2000) > 0.1, site=np.arange(2000) % 10, w=rng.lognormal(0, 1, 2000))
+    return {"false": has_weak_slice(table, weight="w")}
+
+
+@sentence
+def weak_slice_in_runs(rng):
+    """The same, equal slices, and three runs that each suit some by luck"""
+    site = np.arange(2000) % 10
+    margin = rng.normal(1.2, 1, 2000) + rng.normal(0, 0.15, (3, 10))[:, site]
+    return {"false": has_weak_slice(labelled(coins(rng, 2000), margin > 0, site=site))}
+
+
+@sentence
+def weak_slice_in_folds(rng):
+    """The same, equal slices under a stump in ten folds"""
+    return {"false": has_weak_slice(stumps(rng, 500, 10)["a"] | {"site": rng.permutation(500) % 10})}

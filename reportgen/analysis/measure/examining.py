@@ -1,0 +1,61 @@
+"""Each run's evidence on one set of rows, before any of it is weighed."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from reportgen.arrays import renumber
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.cells import Answers, count_cells
+from reportgen.metrics.summary import Details, Truth
+from reportgen.parallel import in_parallel
+from reportgen.results.records import Thresholds
+from reportgen.statistics.design import Design
+from reportgen.statistics.evidence import Evidence, Undefined
+from reportgen.tasks.task import Task
+from reportgen.testset import Run, Sample
+
+
+class Depth(Enum):
+    METRICS = auto()
+    CURVES = auto()  # and per-class scores
+    ALL = auto()
+
+
+@dataclass(frozen=True)
+class Examined:
+    answers: Answers | None
+    values: dict[str, float]  # of the metrics that are defined
+    evidence: dict[str, Evidence | Undefined]  # emptied as it is weighed, which frees the pulls
+    details: Details
+    thresholds: Thresholds | None  # of a model's only run; several runs share one table
+    impossible_rows: int
+
+
+def examine(
+    task: Task, sample: Sample, metrics: dict[str, Metric], depth: Depth
+) -> tuple[Truth, dict[str, list[Examined]]]:
+    """The rows, and each model's runs on them."""
+    group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
+    design = Design(len(sample.actual), sample.count, sample.weight, group)
+    cells, answers = count_cells(sample, design, len(task.classes), task.positive)
+    truth, names = Truth(sample.actual, design, cells), [run.name for run in sample.runs]
+
+    def examine_run(pair: tuple[Run, Answers | None]) -> Examined:
+        # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
+        run, own = pair
+        summary = task.summary(run, truth, own, metrics, depth is not Depth.METRICS)
+        details, thresholds, impossible_rows = Details(), None, 0
+        if summary.in_depth and run.scores is not None:
+            details = summary.details()
+            if depth is Depth.ALL:
+                impossible_rows = summary.impossible_rows()
+                thresholds = summary.thresholds(1) if names.count(run.name) == 1 else None
+        evidence = {key: metric.measure(summary) for key, metric in metrics.items()}
+        values = {key: found.value for key, found in evidence.items() if isinstance(found, Evidence)}
+        return Examined(own, values, evidence, details, thresholds, impossible_rows)
+
+    by_model: dict[str, list[Examined]] = {name: [] for name in names}
+    examined = in_parallel(examine_run, list(zip(sample.runs, answers, strict=True)), design.size)
+    for name, run in zip(names, examined, strict=True):
+        by_model[name].append(run)
+    return truth, by_model

@@ -1,0 +1,92 @@
+"""Each model's values in each fold, for the metrics that the folds are large enough to give."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analysis.measure.examining import Depth, examine
+from reportgen.arrays import rows_by_code
+from reportgen.errors import InputError
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.summary import Details
+from reportgen.statistics.design import Design
+from reportgen.tasks.task import Task
+from reportgen.testset import Sample
+
+FEWEST_ROWS = 10
+FEWEST_OF_A_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One model in one fold."""
+
+    values: dict[str, float]
+    details: Details
+
+
+@dataclass(frozen=True)
+class Folds:
+    counts: list[int]  # in each repeat
+    by_model: dict[str, list[Fold]]  # empty lists, where the folds are too small for any metric
+
+    @property
+    def per_repeat(self) -> float:
+        return sum(self.counts) / len(self.counts)
+
+    def values(self, key: str, name: str) -> list[float]:
+        """In every fold; none if some fold has none, since leaving that fold out would flatter the rest."""
+        folds = self.by_model[name]
+        return [fold.values[key] for fold in folds] if all(key in fold.values for fold in folds) else []
+
+
+def check_groups(sample: Sample) -> None:
+    """Folds that share a group are not independent, and their spread would miss how groups differ."""
+    if sample.folds is None or sample.group is None:
+        return
+    for fold in sample.folds:
+        fold_of_group = np.empty(int(sample.group.max()) + 1, fold.dtype)
+        fold_of_group[sample.group] = fold
+        if (fold_of_group[sample.group] != fold).any():
+            raise InputError(
+                "--group: some groups have cases in several folds, so the models were tested on groups that they "
+                "were trained on. Make the folds by group, as scikit-learn's GroupKFold does, or give --pool to take "
+                "the folds as one sample."
+            )
+
+
+def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:
+    """`counts` are those of the whole test set: a slice may have no row in some folds."""
+    by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
+    fewest_rows, fewest_of_a_class = _smallest_fold(sample, counts, len(task.classes))
+    if fewest_rows < FEWEST_ROWS:
+        return Folds(counts, by_model)
+    has_classes = fewest_of_a_class >= FEWEST_OF_A_CLASS
+    usable = {key: metric for key, metric in metrics.items() if has_classes or not metric.needs_each_class}
+    for part in _each_fold(sample, counts):
+        _, examined = examine(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
+        for name, (run,) in examined.items():
+            by_model[name].append(Fold(run.values, run.details))
+    return Folds(counts, by_model)
+
+
+def _smallest_fold(sample: Sample, counts: list[int], classes: int) -> tuple[float, float]:
+    """The fewest rows in any fold, and the fewest of a class. Uneven weights make rows count for fewer."""
+    assert sample.folds is not None
+    design, repeats = Design(len(sample.actual), weight=sample.weight), list(zip(sample.folds, counts, strict=True))
+    rows = round(min(design.effective_sizes(fold, count).min() for fold, count in repeats), 6)
+    occurs = np.bincount(sample.actual, minlength=classes) > 0
+    if max(counts) * occurs.sum() > design.size:  # some fold lacks a class, and the table would be huge
+        return rows, 0
+    tables = (
+        design.effective_sizes(fold.astype(np.intp) * classes + sample.actual, k * classes) for fold, k in repeats
+    )
+    return rows, round(min(table.reshape(-1, classes)[:, occurs].min() for table in tables), 6)
+
+
+def _each_fold(sample: Sample, counts: list[int]) -> Iterator[Sample]:
+    assert sample.folds is not None
+    for repeat, (fold, count) in enumerate(zip(sample.folds, counts, strict=True)):
+        whole = replace(sample, runs=[entrant.runs[repeat] for entrant in sample.entrants], folds=None)
+        yield from map(whole.take, rows_by_code(fold, count))
