@@ -21,8 +21,11 @@ def blocks(size: int) -> Iterator[slice]:
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
     """top / bottom, and `otherwise` where the bottom is not positive."""
+    is_defined = np.greater(bottom, 0)
+    if is_defined.all():
+        return np.asarray(np.divide(top, bottom, dtype=np.float64))
     result = np.full(np.broadcast(top, bottom).shape, otherwise, np.float64)
-    np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
+    np.divide(top, bottom, out=result, where=is_defined)
     return result
 
 

@@ -26,7 +26,7 @@ def roc(ranking: Ranking) -> Points:
 
 def precision_recall(ranking: Ranking) -> Points:
     """The steps whose area is average precision."""
-    steps = ranking.pos > 0
+    steps = np.flatnonzero(ranking.pos > 0)
     recall = np.append(0, ranking.tp[steps] / ranking.positives)
     return np.repeat(recall, 2)[1:-1], np.repeat(ranking.precision[steps], 2)
 
@@ -85,9 +85,8 @@ def _thin(x: Floats, y: Floats, most: int) -> Points:
         stride = len(x) // MOST_POINTS_TO_MEASURE * 2 + 1
         coarse = np.append(np.arange(0, len(x) - 1, stride), len(x) - 1)
         is_long = np.abs(np.diff(x[coarse])) + np.abs(np.diff(y[coarse])) > 0.002
-        keep = np.unique(
-            np.concatenate([coarse, *(np.arange(start, min(start + stride, len(x))) for start in coarse[:-1][is_long])])
-        )
+        keep = np.append(np.repeat(is_long, np.diff(coarse)), True)
+        keep[coarse] = True
         x, y = x[keep], y[keep]
     if len(x) > most:
         travelled = np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y)))

@@ -8,8 +8,14 @@ SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 def binary_truth_probability(scores: Floats, offset: float, is_positive: Mask) -> RowValues:
-    # For a negative row this is 1 - (score + offset), arranged so that a tiny probability keeps its digits.
-    return lambda rows: np.abs(scores[rows] + (is_positive[rows] + (offset - 1)))
+    def probability(rows: slice) -> Floats:
+        # For a negative row this is 1 - (score + offset), arranged so that a tiny probability keeps its digits.
+        found: Floats = is_positive[rows].astype(np.float64)
+        found += offset - 1
+        found += scores[rows]
+        return np.abs(found, out=found)
+
+    return probability
 
 
 def truth_scores(scores: Floats, actual: Codes) -> Floats:
@@ -28,7 +34,12 @@ def multiclass_brier(scores: Floats, own: Floats) -> Floats:
 
 
 def log_loss(truth_probability: RowValues) -> RowValues:
-    return lambda rows: -np.log(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+    return lambda rows: _surprise(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+
+
+def _surprise(probabilities: Floats) -> Floats:
+    """Minus their logarithm, in place."""
+    return np.negative(np.log(probabilities, out=probabilities), out=probabilities)
 
 
 def binary_mistake_loss(scores: Floats, offset: float) -> RowValues:
@@ -38,8 +49,7 @@ def binary_mistake_loss(scores: Floats, offset: float) -> RowValues:
         # With an offset the scores are negatives of the other class's probability, which serves as well.
         stated = -scores[rows] if offset else scores[rows]
         least: Floats = np.minimum(stated, 1 - stated)
-        np.log(np.maximum(least, SMALLEST_PROBABILITY, out=least), out=least)
-        return np.negative(least, out=least)
+        return _surprise(np.clip(least, SMALLEST_PROBABILITY, 1, out=least))
 
     return loss
 

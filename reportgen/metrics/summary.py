@@ -116,5 +116,5 @@ class Summary(ABC):
         count, probability, found = self.truth.design.count, self.truth_probability(), 0
         for rows in blocks(self.truth.design.size):
             is_impossible = probability(rows) == 0
-            found += int(np.sum(is_impossible if count is None else count[rows][is_impossible]))
+            found += int(np.count_nonzero(is_impossible) if count is None else count[rows][is_impossible].sum())
         return found

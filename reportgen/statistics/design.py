@@ -72,7 +72,7 @@ class Design:
         return self.weight is None and self.group is None
 
     def total_of(self, rows: Mask) -> float:
-        return float(rows.sum()) if self.mass is None else dot(rows.astype(np.float64), self.mass)
+        return float(np.count_nonzero(rows)) if self.mass is None else dot(rows.astype(np.float64), self.mass)
 
     def mean(self, values: RowValues) -> float:
         mass = self.mass

@@ -1,5 +1,6 @@
 """Intervals and p-values for the difference between two models."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,6 +80,7 @@ def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
     return Difference((only_a - only_b) / n, interval, p)
 
 
+@functools.lru_cache(maxsize=64)  # a metric and its mirror ask for the same limits
 def _tango_upper(b: int, c: int, n: int) -> float:
     inside, outside = (b - c) / n, 1.0
     for _ in range(64):
