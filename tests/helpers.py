@@ -110,3 +110,28 @@ def odd_report(classes):
     return reportgen.compare(
         dict(zip(ODD[-4:] if len(classes) == 2 else ODD[:4], map(named, frames.values()), strict=True))
     )
+
+
+def said(results):
+    return " ".join([results.verdict.headline, *results.verdict.sentences])
+
+
+def trained(seed, times, classes=2, rows=60, folds=0):
+    """For each model, a frame for each of its runs, or with `folds` for each repeat, all on the same cases."""
+    rng = np.random.default_rng(seed)
+    frames = iter(random_models(seed, classes, rows, models=sum(times), digits=2, imbalance=0.1).values())
+    models = {f"m{place}": [next(frames) for _ in range(number)] for place, number in enumerate(times)}
+    if not folds:
+        return {name: [frame.assign(run=run) for run, frame in enumerate(own)] for name, own in models.items()}
+    truth = models["m0"][0].y_true
+    splits = [np.argsort(np.lexsort((rng.random(rows), truth))) % folds for _ in range(times[0])]
+    return {
+        name: [frame.assign(repeat=repeat, fold=splits[repeat]) for repeat, frame in enumerate(own)]
+        for name, own in models.items()
+    }
+
+
+def stacked(models, **columns):
+    return {
+        name: pd.concat([own.assign(**columns) for own in parts], ignore_index=True) for name, parts in models.items()
+    }

@@ -3,7 +3,8 @@
 import warnings
 
 import numpy as np
-from scipy import optimize, stats
+import pandas as pd
+from scipy import optimize, special, stats
 from sklearn import metrics
 
 
@@ -80,15 +81,65 @@ def delong_pulls(truth, scores):
     return found
 
 
-def variance_and_freedom(values):
+def variance_and_freedom(values, group=None, weight=None):
+    most = len(values) - 1
+    if group is not None:
+        shares = np.bincount(group, weight) / (len(group) if weight is None else weight.sum())
+        values, most = np.bincount(group, values) / np.sqrt(1 - shares), 1 / np.sum(shares**2) - 1
     variance, n = np.sum(values**2), len(values)
-    return variance, np.clip(2 * variance**2 / max(np.sum(values**4) - variance**2 / n, 1e-300), 1, n - 1)
+    return variance, np.clip(2 * variance**2 / max(np.sum(values**4) - variance**2 / n, 1e-300), 1, most)
 
 
-def margin(values):
-    """Half the width of the t interval that row values give."""
-    variance, freedom = variance_and_freedom(values)
+def margin(variance, freedom):
+    """Half the width of a t interval."""
     return stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+
+
+def p_value(difference, variance, freedom):
+    return 2 * stats.t.sf(abs(difference) / np.sqrt(variance), freedom)
+
+
+def logit_interval(value, variance, freedom, least=0):
+    share = (value - least) / (1 - least)
+    half = margin(variance, freedom) / (1 - least) / (share * (1 - share))
+    return least + (1 - least) * special.expit(special.logit(share) + np.array([-half, half]))
+
+
+def unseen_label_variances(firsts, seconds, weight=None, classes=2):
+    """What rows that did not occur add to each difference, by really adding them to each run of the two models."""
+    truth = firsts[0].y_true.to_numpy()
+    weights = np.ones(len(truth)) if weight is None else weight
+    sizes = effective_sizes(truth, weights)
+    *rarest, commonest = np.argsort(sizes, kind="stable")
+    rows = [(0, 1), (1, 0)] if classes == 2 else [(code, commonest) for code in rarest[:2] if sizes[code] < 100]
+
+    def move(frame, actual, answer):
+        grown = pd.DataFrame({"y_true": [*truth, actual], "y_pred": [*frame.y_pred, answer]})
+        after = label_metrics(grown, np.append(weights, weights[truth == actual].mean()), classes)
+        return pd.Series(after) - pd.Series(label_metrics(frame, weights, classes))
+
+    def mean_move(runs, *row):
+        return sum(move(run, *row) for run in runs) / len(runs)
+
+    both_ways = [(actual, *answers) for actual, wrong in rows for answers in ((actual, wrong), (wrong, actual))]
+    return dict(sum((mean_move(firsts, y, a) - mean_move(seconds, y, b)) ** 2 / 2 for y, a, b in both_ways))
+
+
+def effective_sizes(truth, weights):
+    return np.bincount(truth, weights) ** 2 / np.bincount(truth, weights**2)
+
+
+def unseen_variances(first, second, weight=None, classes=2):
+    """The same for two single runs, on every metric."""
+    truth, weights = first.y_true.to_numpy(), np.ones(len(first)) if weight is None else weight
+    found, sizes = unseen_label_variances([first], [second], weight, classes), effective_sizes(truth, weights)
+    if classes == 2:
+        aucs = np.array([score_metrics(frame, weight)["auc"] for frame in (first, second)])
+        found["auc"] = np.sum((aucs - 0.5) ** 2) / 2 / (sizes.min() + 1) ** 2 if sizes.min() < 30 else 0
+        least = (np.minimum(frame.y_score, 1 - frame.y_score).clip(np.finfo(float).eps) for frame in (first, second))
+        of_a, of_b = (np.average(-np.log(own), weights=weights) for own in least)
+        found["log_loss"] = 2 * ((of_a - of_b) / (len(truth) + 1)) ** 2
+    return found
 
 
 def tango_statistic(only_a, only_b, n, difference):

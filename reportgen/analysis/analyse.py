@@ -23,7 +23,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     task, baseline, cost = task_to_measure(test_set), question.options.baseline, question.options.cost
     metrics = question.metrics(task)
     question.check_baseline(list(dict.fromkeys(run.name for run in test_set.runs)))
-    folds.check_groups(test_set.samples[0])
+    folds.check(test_set.samples[0])
     parts = slices.cut(test_set)
 
     measurements = evaluate(task, test_set.samples, metrics)

@@ -53,6 +53,11 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
+    @property
+    def span(self) -> float:
+        """The largest difference that there can be."""
+        return self.range[1] - self.range[0]
+
     def is_gain(self, difference: float) -> bool:
         return difference * self.sign > 0
 

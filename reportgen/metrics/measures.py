@@ -144,6 +144,7 @@ class RowShare:
             return Undefined(summary.model.no_scores_reason)
         part, design = self.rows(summary), summary.truth.design
         evidence = summary.mean(lambda rows: part[rows].astype(np.float64))
+        evidence = replace(evidence, value=min(evidence.value, 1.0))  # weights need not add up exactly
         if design.is_simple:
             return replace(evidence, exact=Proportion(design.total, design, part))
         return evidence if design.weight is None else replace(evidence, most_cases=design.ungrouped.effective_size)

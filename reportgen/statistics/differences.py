@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy import special
 
@@ -49,26 +49,29 @@ def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Dif
             return paired_shares(round(only_a), round(only_b), round(whole))
         case Placements(), Placements() if spread.error:
             return z_test(value, spread.error)
+    unseen = _unseen_variance(a, b)
     if spread.error:
-        return t_test(value, _with_unseen_rows(spread, a, b))
+        # The allowance for training again widens the spread already, so unseen rows add only what exceeds it.
+        return t_test(value, Spread(math.sqrt(spread.error**2 + max(unseen - spread.of_training, 0)), spread.freedom))
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
-    combined = newcombe(a.value, a.interval, b.value, b.interval)
-    return Difference(value, combined.interval, combined.p, is_measured=False)
+    stand_ins = [newcombe(a.value, a.interval, b.value, b.interval), *([z_test(value, unseen**0.5)] if unseen else [])]
+    return replace(max(stand_ins, key=lambda found: found.p), value=value, is_measured=False)
 
 
-def _with_unseen_rows(spread: Spread, a: Measurement, b: Measurement) -> Spread:
-    """The allowance for training again widens the spread already, so the rows add only what exceeds it."""
-    if not (a.unseen and b.unseen):
-        return spread
-    variance = math.fsum(move**2 for move in a.unseen.moves_against(b.unseen) if not math.isnan(move)) / 2
-    return Spread(math.sqrt(spread.error**2 + max(variance - spread.of_training, 0)), spread.freedom)
+def _unseen_moves(a: Measurement, b: Measurement) -> list[float]:
+    moves = a.unseen.moves_against(b.unseen) if a.unseen and b.unseen else []
+    return [move for move in moves if not math.isnan(move)]  # a row can leave a metric undefined
+
+
+def _unseen_variance(a: Measurement, b: Measurement) -> float:
+    return math.fsum(move**2 for move in _unseen_moves(a, b)) / 2
 
 
 def hidden_gap(a: Measurement, b: Measurement) -> float:
     """How far apart two models that give the same answers here could be, through cases that were not tested."""
-    if a.unseen and b.unseen:
-        return MOST_MISSED_ROWS * max(abs(move) for move in a.unseen.moves_against(b.unseen) if not math.isnan(move))
+    if moves := _unseen_moves(a, b):
+        return MOST_MISSED_ROWS * max(map(abs, moves))
     return wilson(0, min(a.cases, b.cases))[1]
 
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import pytest
-from helpers import BREAST_CANCER, DIGITS, ODD, odd_report
+from helpers import BREAST_CANCER, DIGITS, ODD, SAMPLES, odd_report
 
 import reportgen
 
 REPORTS = {
     "binary": lambda: reportgen.compare(BREAST_CANCER, baseline="knn", max_drop="f1=0.01", cost="fp=1,fn=5"),
     "multiclass": lambda: reportgen.compare(DIGITS),
+    "folds": lambda: reportgen.compare(sorted((SAMPLES / "folds").glob("*.csv"))),
     "odd names": lambda: odd_report(ODD[-2:]),
 }
 

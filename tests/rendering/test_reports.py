@@ -120,7 +120,7 @@ def test_the_pdf_is_short_with_bookmarks_and_page_one_stands_alone(breast_cancer
     first = squeezed(pdf.pages[0].extract_text())
     for words in (
         "Too close to call",
-        "13 cases right that knn misses",
+        "If you must choose, take logistic",
         "AUC 0.995",
         "Gate not passed",
         "AUC is the chance",

@@ -6,7 +6,7 @@ import oracle
 import pandas as pd
 import pytest
 from helpers import BREAST_CANCER, assert_alike, compare_text, figures, random_models, side_by_side
-from scipy import special, stats
+from scipy import stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
 import reportgen
@@ -47,26 +47,50 @@ def test_fast_jackknife_agrees_with_leaving_each_row_out(seed, classes, design):
                 oracle.delong_pulls(frame.y_true.to_numpy() == code, frame[name].to_numpy()) for code, name in columns
             ]
             own["auc"] = np.mean(by_class, axis=0)
-    if design == "groups":
-        a, b = ({key: np.bincount(group, pull) * np.sqrt(9 / 8) for key, pull in own.items()} for own in (a, b))
 
-    not_by_t = (EXACT_IN_BINARY | {"auc"} if classes == 2 else EXACT) if design == "plain" else set()
+    def spread(pulls):
+        return oracle.variance_and_freedom(pulls, group if design == "groups" else None)
+
+    unseen = oracle.unseen_variances(*frames.values(), weight, classes)
+    not_by_t = (EXACT_IN_BINARY if classes == 2 else EXACT) if design == "plain" else set()
     for key in a.keys() - not_by_t:
-        found = differences(results)[key]
+        found, (variance, freedom) = differences(results)[key], spread(a[key] - b[key])
+        variance += unseen.get(key, 0)
         sides = found.high - found.difference, found.difference - found.low
-        assert sides == pytest.approx([oracle.margin(a[key] - b[key])] * 2, rel=1e-7), key
-        variance, freedom = oracle.variance_and_freedom(a[key] - b[key])
-        assert found.p == pytest.approx(2 * stats.t.sf(abs(found.difference) / np.sqrt(variance), freedom)), key
+        assert sides == pytest.approx([oracle.margin(variance, freedom)] * 2, rel=1e-7), key
+        assert found.p == pytest.approx(oracle.p_value(found.difference, variance, freedom)), key
     own = results.models[0].metrics
-    both_sides = np.array([-1, 1])
     for key, least in {"f1": 0, "auc": 0, "average_precision": 0, "kappa": -1}.items():
-        share = (own[key].value - least) / (1 - least)
-        half = oracle.margin(a[key]) / (1 - least) / (share * (1 - share))
-        wanted = least + (1 - least) * special.expit(special.logit(share) + both_sides * half)
+        wanted = oracle.logit_interval(own[key].value, *spread(a[key]), least)
         assert limits(own[key]) == pytest.approx(wanted, rel=1e-7), key
     for key, most in {"brier": 1 if classes == 2 else 2, "log_loss": np.inf}.items():
-        wanted = own[key].value * np.exp(both_sides * oracle.margin(a[key]) / own[key].value)
+        wanted = own[key].value * np.exp(np.array([-1, 1]) * oracle.margin(*spread(a[key])) / own[key].value)
         assert limits(own[key]) == pytest.approx(np.minimum(wanted, most)), key
+
+
+@pytest.mark.parametrize("key", ["accuracy", "recall", "precision"])
+def test_a_weighted_share_is_never_surer_than_its_effective_size_allows(key):
+    frame = random_models(0, rows=300)["m0"]
+    is_heavy = frame.index.isin(frame.index[frame.y_true == frame.y_pred][:10])
+    frame["w"] = np.where(is_heavy, 300.0, 1)
+    counted = frame.w[{"accuracy": frame.w > 0, "recall": frame.y_true == 1, "precision": frame.y_pred == 1}[key]]
+    found = own_metrics(frame, weight="w")[key]
+    low, high = wilson(found.value, counted.sum() ** 2 / np.sum(counted**2))
+    assert found.low == pytest.approx(low) and found.high >= high - 1e-12
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "g"}, {"weight": "w"}])
+def test_a_wider_top_k_never_has_a_lower_bound_below_a_narrower_one(options):
+    rng, truth = np.random.default_rng(0), np.arange(600) % 10
+    scores = rng.random((600, 10))
+    places = np.repeat([4, 3, 1], [1, 6, 593])
+    scores[np.arange(600), truth] = np.sort(scores)[np.arange(600), -places] + np.where(places == 1, 1, -1e-9)
+    table = {f"score_{code}": scores[:, code] for code in range(10)}
+    found = own_metrics({"y_true": truth, "g": np.arange(600) // 3, "w": rng.random(600) + 1, **table}, **options)
+    tops = [found[f"top_{k}_accuracy"] for k in (2, 3, 5)]
+    assert tops[0].value < tops[2].value == 1 and tops[0].low <= tops[1].low <= tops[2].low
+    if not options:
+        assert [limits(top) for top in tops] == [pytest.approx(wilson(top.value, 600)) for top in tops]
 
 
 def test_a_class_of_one_row_leaves_the_average_with_that_row():
@@ -76,7 +100,9 @@ def test_a_class_of_one_row_leaves_the_average_with_that_row():
     a, b = (oracle.pulls(frame, classes=4) for frame in frames.values())
     found = differences(reportgen.compare(frames).results)
     for key in ("average_precision", "f1", "recall"):
-        assert found[key].high - found[key].difference == pytest.approx(oracle.margin(a[key] - b[key])), key
+        variance, freedom = oracle.variance_and_freedom(a[key] - b[key])
+        variance += oracle.unseen_variances(*frames.values(), classes=4).get(key, 0)
+        assert found[key].high - found[key].difference == pytest.approx(oracle.margin(variance, freedom)), key
 
 
 def test_values_from_r():
@@ -161,17 +187,24 @@ def test_no_interval_has_zero_width_and_a_large_gap_does_not_vanish():
     assert results.verdict.winner == "perfect"
 
 
+def test_a_sure_model_that_happens_to_make_no_mistake_does_not_win_on_log_loss():
+    truth = np.arange(100) % 2
+    sureness = {"sure": 1 - 1e-6, "modest": 0.87}
+    tables = {name: {"y_true": truth, "proba": np.where(truth, own, 1 - own)} for name, own in sureness.items()}
+    assert reportgen.compare(tables, metric="log_loss").verdict.winner is None
+
+
 def own_metrics(table, **options):
     return reportgen.compare(table, **options).results.models[0].metrics
 
 
-def test_a_value_that_no_row_moves_rests_on_the_smallest_class_or_the_positives():
+def test_a_value_that_no_row_moves_rests_on_the_cases_that_could_have():
     truth = np.repeat([0, 1], [10, 30])
     perfect = own_metrics({"y_true": truth, "y_score": truth * 1.0})
     assert limits(perfect["auc"]) == pytest.approx(wilson(1, 10))
     assert limits(perfect["average_precision"]) == pytest.approx(wilson(1, 30))
     constant = own_metrics({"y_true": truth, "y_score": np.full(40, 0.5)})
-    assert limits(constant["log_loss"]) == pytest.approx(-np.log(wilson(0.5, 10))[::-1])
+    assert limits(constant["log_loss"]) == pytest.approx(-np.log(wilson(0.5, 40))[::-1])
 
 
 def test_a_perfect_score_under_weights_rests_on_kishs_effective_size():

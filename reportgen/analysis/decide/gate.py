@@ -157,7 +157,7 @@ def _against_baseline(rule: Rule, measurements: Measurements, name: str, baselin
     looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
     if looks_within_limit and no_case_got_worse(measurements.task, metric, model, base):
         drop = -worst if difference.interval else measurements.hidden_gap(rule.key, name, baseline)
-        unseen_drop = drop if drop and drop > rule.limit else None
+        unseen_drop = min(drop, metric.span) if drop and drop > rule.limit else None
         return "passed", Change(difference, worst, best, Ground.NO_CASE_WORSE, unseen_drop)
     if best < -rule.limit:
         return "failed", Change(difference, worst, best, Ground.PAST_LIMIT)

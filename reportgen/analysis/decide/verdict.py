@@ -120,7 +120,7 @@ def decide(comparisons: Comparisons, is_gate_passed: bool) -> Decision:
 
 def _close_call(comparisons: Comparisons, leader: str, close: list[str], twins: list[str]) -> CloseCall:
     gaps = [_possible_gap(comparisons, *pair) for pair in itertools.combinations([leader, *close], 2)]
-    largest = max((gap for gap in gaps if gap is not None), default=None)
+    largest = max((min(gap, comparisons.deciding.span) for gap in gaps if gap is not None), default=None)
     if twins == close:
         return CloseCall(largest, None, [], [leader, *close])
     grounds = edges.grounds_to_choose(comparisons, [leader, *close])

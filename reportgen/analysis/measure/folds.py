@@ -41,10 +41,12 @@ class Folds:
         return [fold.values[key] for fold in folds] if all(key in fold.values for fold in folds) else []
 
 
-def check_groups(sample: Sample) -> None:
-    """Folds that share a group are not independent, and their spread would miss how groups differ."""
+def check(sample: Sample) -> None:
+    if 1 in sample.fold_counts:
+        raise InputError("All the cases that are used lie in one fold. Give --pool to take them as one sample.")
     if sample.folds is None or sample.group is None:
         return
+    # Folds that share a group are not independent, and their spread would miss how groups differ.
     for fold in sample.folds:
         fold_of_group = np.empty(int(sample.group.max()) + 1, fold.dtype)
         fold_of_group[sample.group] = fold

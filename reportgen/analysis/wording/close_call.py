@@ -22,7 +22,9 @@ def tie(decision: Decision, call: CloseCall, measurements: Measurements) -> Iter
 
 
 def how_close(decision: Decision, call: CloseCall, measurements: Measurements) -> Iterator[str]:
-    if call.largest_gap:
+    if call.largest_gap == decision.metric.span:
+        yield "There is too little evidence to rule out a gap of any size."
+    elif call.largest_gap:
         top = "" if decision.close == decision.rivals else "best "
         among = f" among the {top}{len(decision.close) + 1}" if len(decision.close) > 1 else ""
         yield f"Any true gap{among} is likely at most {decision.metric.style.amount(call.largest_gap)}."

@@ -139,7 +139,7 @@ def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
             f"against {style(other)}), and may win with another cut-off."
         )
     if decision.unreadable:
-        shares = [f"{percent(share)} of those of {name}" for name, share in decision.unreadable.items()]
+        shares = [f"{percent(share)} for {name}" for name, share in decision.unreadable.items()]
         yield f"Many answers are none of the classes, and count as wrong: {listing(shares, MOST_NAMES)}."
 
 

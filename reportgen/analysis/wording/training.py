@@ -25,17 +25,15 @@ def subject_of_verdict(decision: Decision, measurements: Measurements) -> Iterat
     else:
         yield f"{about}: figures are means over the runs, and allow for how runs vary."
         if single:
-            yield (
-                f"There is only one run of {listing(single, MOST_NAMES)}, which is assumed to vary as much as a rival "
-                "with several."
-            )
+            who = f"{listing(single, MOST_NAMES)} {'is' if len(single) == 1 else 'are'}"
+            yield f"With only one run, {who} assumed to vary as much as a rival with several."
 
 
 def training_cautions(measurements: Measurements, judged_on: list[str]) -> Iterator[str]:
     if folds := measurements.cross_validation:
         if pooled := [measurements.metrics[key].name for key in judged_on if key in folds.pooled]:
             yield (
-                f"Some folds are too small to give {listing(pooled, last='or')}, so the folds are pooled. That can "
+                f"Some folds hold too little to give {listing(pooled, last='or')}, so the folds are pooled. That can "
                 "miss the luck of training, and name a false winner. Larger folds, such as five repeated five times, "
                 "are safer."
             )
@@ -81,7 +79,7 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
     widened = "widened because the folds’ training sets overlap (Nadeau and Bengio); repeats do not narrow them"
     if not any(model.fold_values for model in measurements.models.values()):
         return (
-            f"Some fold holds fewer than {FEWEST_ROWS} cases, so every metric is {together}. Ranges are 95% t "
+            f"Some fold is worth fewer than {FEWEST_ROWS} cases, so every metric is {together}. Ranges are 95% t "
             f"intervals, {widened}."
         )
     text = (

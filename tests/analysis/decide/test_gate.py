@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import BREAST_CANCER, compare_text, side_by_side
+from helpers import BREAST_CANCER, compare_text, side_by_side, stacked, trained
 
 import reportgen
 
@@ -59,3 +59,53 @@ def test_a_rule_on_an_undefined_metric_does_not_pass():
 
 def test_a_limit_that_is_met_exactly_passes():
     assert side_by_side((7, 1, 1), (3, 1, 0), (5, 0, 0), models="a", require=["recall>=0.7", "fnr<=30%"]).gate.passed
+
+
+@pytest.mark.parametrize(("key", "drop"), [("recall", "12.9 points"), ("f1", "5.0 points")])
+def test_a_pass_with_no_answer_changed_says_how_large_a_drop_could_hide(key, drop):
+    def reason(margin):
+        patterns = (36, 1, 1, 1), (4, 1, 0, 0), (400, 0, 0, 0)
+        (check,) = side_by_side(*patterns, baseline="a", max_drop={key: margin}).gate.checks
+        assert check.outcome == "passed"
+        return check.reason
+
+    assert reason(0.01) == f"no case got worse, though a drop of up to {drop} could have gone unseen"
+    assert "unseen" not in reason(0.2)
+
+
+@pytest.mark.parametrize(
+    ("limit", "outcome", "is_said"), [(0.5, "passed", 0), (0.85, "passed", 1), (0.95, "failed", 1)]
+)
+def test_a_limit_inside_the_range_is_pointed_out(limit, outcome, is_said):
+    (check,) = side_by_side((36, 1, 1), (4, 1, 0), (40, 0, 0), models="a", require=f"recall>={limit}").gate.checks
+    assert (check.outcome, "reaches past the limit" in check.reason) == (outcome, is_said)
+
+
+def test_a_mean_that_meets_a_limit_names_the_runs_that_do_not():
+    runs = trained(0, (3,), rows=200)["m0"]
+    lowest = min((run.y_true == run.y_pred).mean() for run in runs)
+    (check,) = reportgen.compare(stacked({"m": runs}), require=f"accuracy>{lowest}").results.gate.checks
+    assert check.outcome == "passed" and "missed in 1 of its 3 runs" in check.reason
+
+
+@pytest.mark.parametrize("folds", [0, 4])
+@pytest.mark.parametrize("key", ["accuracy", "auc"])
+def test_unchanged_runs_pass_and_one_case_worse_in_one_run_does_not(key, folds):
+    old = trained(0, (3,), rows=200, folds=folds)["m0"]
+
+    def judged(new):
+        return reportgen.compare(stacked({"old": old, "new": new}), baseline="old", max_drop={key: 0.0001})
+
+    assert judged(old).passed and judged(old).verdict.headline == "No change."
+    worse = old[-1].copy()
+    row = worse.index[(worse.y_true == 1) & (worse.y_pred == 1)][0]
+    worse.loc[row, ["y_pred", "y_score"]] = 0, 0.0
+    assert not judged([*old[:-1], worse]).passed
+
+
+@pytest.mark.parametrize("key", ["accuracy", "auc"])
+def test_no_case_got_worse_does_not_pair_runs(key):
+    old = trained(0, (2,), rows=200)["m0"]
+    new = [run.assign(run=place) for place, run in enumerate(old[::-1] * 2)]
+    results = reportgen.compare(stacked({"old": old, "new": new}), baseline="old", max_drop={key: 0.0001}).results
+    assert results.gate.passed and results.gate.checks[0].reason.startswith("no case got worse")

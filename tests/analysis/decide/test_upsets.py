@@ -10,5 +10,8 @@ def test_a_slice_where_the_leader_loses_is_called_out_after_correction():
         results = compare_text("site,actual,a,b,n\n" + "\n".join(rows), predicted=["a", "b"], count="n", by="site")
         return [item.value for item in results.slices if item.leader_beaten_by == ["b"]], results.findings["slices"]
 
-    assert upsets(7, 0) == (["small"], "a leads overall, but is clearly worse than b where site is small.")
+    found, sentence = upsets(7, 0)
+    assert found == ["small"] and sentence.startswith(
+        "a leads overall, but is clearly worse than b where site is small."
+    )
     assert upsets(7, 10)[0] == []

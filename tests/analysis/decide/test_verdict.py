@@ -2,22 +2,18 @@
 
 import numpy as np
 import pytest
-from helpers import DIGITS, compare_text, side_by_side
+from helpers import BREAST_CANCER, DIGITS, compare_text, random_models, said, side_by_side, stacked, trained
+from scipy.special import expit
 from statsmodels.stats.power import normal_sample_size_one_tail
 
 import reportgen
 
 
-def said(results):
-    return " ".join([results.verdict.headline, *results.verdict.sentences])
-
-
-def test_too_close_to_call_names_the_field_and_the_rows_needed():
+def test_too_close_to_call_names_the_field():
     verdict = reportgen.compare(DIGITS).verdict
     assert (verdict.leader, verdict.winner) == ("random_forest", None)
     assert verdict.contenders == ["random_forest", "logistic"]
     assert "naive_bayes is clearly behind" in " ".join(verdict.sentences)
-    assert verdict.rows_to_settle > 1797
 
 
 def test_the_rows_that_would_settle_it_do():
@@ -77,10 +73,112 @@ def test_a_trade_off_is_named():
     assert results.verdict.winner == "a" and "a is clearly worse on recall" in said(results)
 
 
-def test_guessing_the_largest_class_is_the_floor():
+def test_a_model_that_only_guesses_is_no_ground_for_a_trade_off():
+    for answer in (0, 1):
+        results = side_by_side((80, 1, 1, answer), (20, 1, 0, answer), (860, 0, 0, answer), (40, 0, 1, answer))
+        assert results.verdict.winner == "a" and "trade-off" not in said(results)
+        assert "b is not clearly ahead of guessing" in said(results)
+
+
+def test_doing_nothing_may_still_be_cheaper():
+    results = side_by_side((80, 1, 1, 0), (20, 1, 0, 0), (860, 0, 0, 0), (40, 0, 1, 0), cost="fp=10,fn=1")
+    assert "a is clearly worse on cost per case" in said(results)
+
+
+def test_guessing_the_largest_class_is_the_floor_only_where_accuracy_decides():
+    fraud = (42, 1, 1), (8, 1, 0), (900, 0, 0), (50, 0, 1)
+    assert "guessing" not in said(side_by_side(*fraud, models="a"))
+    by_accuracy = said(side_by_side(*fraud, models="a", metric="accuracy"))
+    assert "It is not clearly more accurate than always guessing “0”, which gets 95.0% right" in by_accuracy
+
+
+def test_a_class_of_one_case_does_not_make_a_perfect_model_a_guesser():
+    assert "guessing" not in said(side_by_side((900, 0, 0), (99, 1, 1), (1, 2, 2), models="a"))
+
+
+def test_a_close_call_says_how_large_a_gap_is_possible_and_which_model_to_take():
+    results = reportgen.compare(BREAST_CANCER).results
+    limits = [abs(end) for item in results.comparisons if item.metric == "accuracy" for end in (item.low, item.high)]
+    assert (results.verdict.choice, results.verdict.largest_gap) == ("logistic", max(limits))
+    assert "at most 3.4 points. If you must choose, take logistic: it is clearly better" in said(results)
+    assert "brier" in results.verdict.key_metrics
+
+
+def test_the_model_to_take_need_not_be_the_leader():
+    verdict = reportgen.compare(DIGITS).verdict
+    assert (verdict.leader, verdict.choice) == ("random_forest", "logistic")
+
+
+def test_models_that_are_each_better_at_something_leave_the_choice_open():
+    results = side_by_side((200, 1, 1, 1), (200, 0, 0, 0), (41, 1, 1, 0), (40, 0, 1, 0))
+    assert results.verdict.choice is None
+    assert "a is clearly better on recall, and b is clearly better on precision" in said(results)
+
+
+def test_a_model_that_may_only_guess_is_not_offered():
     results = side_by_side((5, 1, 1, 0), (45, 1, 0, 0), (940, 0, 0, 0), (10, 0, 1, 0))
-    assert results.verdict.metric == "mcc"
-    assert "No model is clearly more accurate than always guessing “0”, which gets 95.0% right" in said(results)
+    assert (results.verdict.winner, results.verdict.choice) == (None, "a")
+
+
+def test_a_model_that_only_the_number_of_pairs_keeps_in_the_running_is_not_offered():
+    patterns = (200, 1, 1, 1, 1), (200, 0, 0, 0, 0), (5, 1, 1, 1, 0), (5, 0, 0, 0, 1), (2, 1, 0, 0, 1), (1, 0, 0, 1, 0)
+    results = side_by_side(*patterns, models="abc")
+    assert results.verdict.contenders == ["a", "b", "c"] and "take a or b:" in said(results)
+
+
+def test_a_tiny_gap_is_bounded_and_gets_no_huge_number_of_cases():
+    results = side_by_side((4800, 1, 1, 1), (4800, 0, 0, 0), (205, 1, 1, 0), (195, 1, 0, 1))
+    assert results.verdict.rows_to_settle is None and "settle" not in said(results)
+    assert "Any true gap is likely at most 0.5 points. If you must choose, take either" in said(results)
+
+
+def test_the_possible_gap_is_never_larger_than_the_metric_allows():
+    results = side_by_side((2, 1, 1, 0), (1, 1, 0, 1), (1, 0, 0, 0), metric="f1")
+    assert results.verdict.largest_gap == 1 and "a gap of any size" in said(results)
+
+
+def test_what_would_settle_it_is_counted_in_groups_or_runs_where_those_are_short():
+    assert " groups would settle it" in said(reportgen.compare(random_models(0, rows=200), group="id").results)
+    verdicts = (reportgen.compare(stacked(trained(seed, (3, 3)))).results for seed in range(6))
+    assert any(" runs of each would settle it" in said(results) for results in verdicts)
+
+
+def test_identical_predictions_are_no_change():
+    frames = random_models(0, rows=200, digits=6)
+    same, noisy = frames["m0"], frames["m0"].assign(y_score=frames["m0"].y_score * (1 - 1e-7))
+    assert said(reportgen.compare({"a": same, "b": noisy}, metric="log_loss").results).startswith("No change. ")
+    labels = same.drop(columns="y_score")
+    assert "could have gone unseen" in said(reportgen.compare({"a": labels, "b": labels}, metric="f1").results)
+    rescored = same.assign(y_score=(same.y_score + 0.5) / 2)
+    assert reportgen.compare({"a": same, "b": rescored}).verdict.headline == "Too close to call."
+
+
+def test_twins_that_lead_a_third_model_are_a_tie():
+    results = side_by_side((100, 1, 1, 1, 1), (100, 0, 0, 0, 0), (30, 1, 1, 1, 0), models="abc")
+    assert said(results).startswith("A tie. a and b give the same answers") and "c is clearly behind" in said(results)
+
+
+def scored(separation_of_b):
+    """b is never sure enough to say yes at the usual cut-off."""
+    rng, truth = np.random.default_rng(0), np.arange(1000) % 2
+    scores = {"a": rng.normal(1.5 * truth - 0.75), "b": rng.normal(separation_of_b * truth - 4)}
+    return reportgen.compare({name: {"y_true": truth, "y_score": expit(own)} for name, own in scores.items()}).results
+
+
+def test_a_lead_that_comes_from_the_cut_offs_is_named():
+    results = scored(3)
+    assert (results.verdict.winner, results.verdict.obstacles) == ("a", ["cut_offs"])
+    assert said(results).startswith("a is the better model at these cut-offs.")
+    assert "b ranks the cases better (average precision" in said(results) and "worse on AUC" not in said(results)
+    assert "average_precision" in results.verdict.key_metrics
+    assert scored(1.5).verdict.obstacles == []
+
+
+def test_many_unreadable_answers_and_a_failed_gate_stand_in_a_winners_way():
+    patterns = (100, "no", "no", "no"), (80, "yes", "yes", "yes"), (20, "yes", "yes", "I cannot say")
+    results = side_by_side(*patterns, require="accuracy>=0.95")
+    assert (results.verdict.winner, results.verdict.obstacles) == ("a", ["gate", "unreadable"])
+    assert "The gate did not pass." in said(results) and "10.0% for b" in said(results)
 
 
 @pytest.mark.parametrize(

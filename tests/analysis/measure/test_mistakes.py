@@ -34,3 +34,15 @@ def test_errors_keeps_formulas_as_text_and_numbers_rows_as_the_file_does():
     rows = exported("=model=" + write(text), missing="drop")
     assert [list(row.values()) for row in rows] == [["4", "-1", "1", "'=1+1"], ["5", "'@b", "1", "'+c"]]
     assert list(rows[0])[-1] == "'=model_predicted"
+
+
+def test_errors_lists_each_case_once_with_every_run_and_the_steadiest_mistake_first():
+    text = "id,seed,y_true,y_score\np,1,1,.01\nq,1,0,.6\nr,1,1,.9\ns,1,0,.1\np,2,1,.8\nq,2,0,.7\nr,2,1,.9\ns,2,0,.2\n"
+    rows = exported(write(text))
+    assert [(row["id"], row["models_wrong"], row["m_runs_wrong"]) for row in rows] == [("q", "1", "2"), ("p", "1", "1")]
+    assert [rows[1][f"m_run{run}_{what}"] for run in (1, 2) for what in ("predicted", "score")] == [
+        "0",
+        "0.01",
+        "1",
+        "0.8",
+    ]

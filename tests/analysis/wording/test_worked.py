@@ -1,10 +1,11 @@
 """The formulas that the glossary works out."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import random_models
+from helpers import random_models, side_by_side, stacked, trained
 from scipy import stats
 from sklearn import metrics
 
@@ -70,3 +71,44 @@ def test_the_worked_sums_of_many_classes_are_those_of_the_rows():
     found = operands(frame)
     for key, numbers in wanted.items():
         assert found[key] == pytest.approx(numbers, abs=0.006), key
+
+
+@pytest.mark.parametrize("folds", [0, 4])
+def test_formulas_over_runs_or_folds_give_what_the_counts_do_and_then_the_mean(folds):
+    results = reportgen.compare(stacked(trained(0, (3,), rows=120, folds=folds))).results
+    for key, text in results.worked.items():
+        formula, _, stated = text.partition("; ")[0].translate(SIGNS).partition(" = ")
+        assert eval(formula, {"sqrt": np.sqrt}) == pytest.approx(eval(stated), abs=0.004), key
+        last = text.split()[-1].translate(SIGNS)
+        assert eval(last) == pytest.approx(results.models[0].metrics[key].value, abs=0.0006), key
+
+
+WITH_OTHERS = (
+    *((50, "yes", "yes", "yes"), (7, "yes", "no", "no"), (2, "yes", "unsure?", "no")),
+    *((80, "no", "no", "no"), (3, "no", "yes", "yes"), (8, "no", "unsure?", "yes")),
+)
+
+
+def test_formulas_name_the_cells_of_a_matrix_with_other_answers():
+    results = side_by_side(*(pattern[:3] for pattern in WITH_OTHERS), models="a", cost="fp=1,fn=5")
+    assert results.models[0].matrix.counts == [[80, 3, 8], [7, 50, 2]]
+    wanted = {
+        "false_positive_rate": "3 / 91 = 3.3%",
+        "false_negative_rate": "(7 + 2) / 59 = 15.3%",
+        "specificity": "80 / 91 = 87.9%",
+        "npv": "80 / 87 = 92.0%",
+        "false_omission_rate": "7 / 87 = 8.0%",
+        "f1": "2 × 50 / (2 × 50 + 3 + (7 + 2)) = 89.3%",
+        "cost": "(1 × (3 + 8) + 5 × (7 + 2)) / 150 = 0.373",
+    }
+    assert {key: results.worked[key] for key in wanted} == wanted
+    reportgen.Report(results).save("r.html")
+    assert "(FN + other positives) / actual positives" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_an_answer_outside_the_classes_is_no_false_alarm_in_the_test_or_on_the_roc_chart():
+    results = side_by_side(*WITH_OTHERS)
+    assert results.model("a").operating_point == pytest.approx((3 / 91, 50 / 59))
+    (found,) = (item for item in results.comparisons if item.metric == "false_positive_rate")
+    assert (found.difference, found.p) == pytest.approx((-8 / 91, stats.binomtest(0, 8).pvalue))
+    assert "misses 9, and it raises 3 false alarms. It answers with neither class in 10" in results.findings["matrices"]

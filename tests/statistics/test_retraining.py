@@ -1,0 +1,171 @@
+"""Runs and folds against brute force."""
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from helpers import assert_alike, random_models, refusal, stacked, trained
+
+import reportgen
+from reportgen import testset
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.decide.question import Question
+from reportgen.options import VerdictOptions
+
+KEYS = ["accuracy", "f1", "mcc", "average_precision", "brier"]
+
+
+def check(results, key, values, spreads):
+    """`spreads` are the variance and degrees of freedom of the first model, and of the first minus the second."""
+    own, (pair,) = results.models[0].metrics[key], (item for item in results.comparisons if item.metric == key)
+    assert (own.value, pair.difference) == pytest.approx((values[0], values[0] - values[1])), key
+    assert pair.high - pair.difference == pytest.approx(oracle.margin(*spreads[1])), key
+    assert pair.p == pytest.approx(oracle.p_value(pair.difference, *spreads[1])), key
+    if key != "brier" and not (results.weighted and key == "accuracy"):
+        wanted = oracle.logit_interval(own.value, *spreads[0], least=-1 if key == "mcc" else 0)
+        assert (own.low, own.high) == pytest.approx(wanted), key
+
+
+def with_runs(of_rows, training, freedom):
+    variance = of_rows[0] + training
+    return variance, variance / (of_rows[0] / of_rows[1] + training / freedom)
+
+
+@pytest.mark.parametrize(
+    ("times", "classes", "options"),
+    [((3, 2), 2, {}), ((3, 1), 2, {}), ((2, 3), 3, {}), ((3, 2), 2, {"group": "g", "weight": "w"})],
+)
+def test_runs_agree_with_brute_force(times, classes, options):
+    rng, models = np.random.default_rng(0), trained(3, times, classes, rows=24)
+    weight, group = (rng.random(24) + 0.5, rng.permutation(24) % 11) if options else (None, None)
+    results = reportgen.compare(stacked(models, **({"w": weight, "g": group} if options else {})), **options).results
+    values = [pd.DataFrame([oracle.all_metrics(run, weight, classes) for run in own]) for own in models.values()]
+    a, b = (sum(pd.DataFrame(oracle.pulls(run, weight, classes)) for run in own) / len(own) for own in models.values())
+    unseen = oracle.unseen_label_variances(*models.values(), weight, classes)
+    assert results.rows == 24
+    for key in KEYS:
+        assert [run[key] for run in results.models[0].runs] == pytest.approx(values[0][key].tolist())
+        of_a, of_b = (own[key].var() / len(own) for own in values)
+        if times[1] == 1:
+            training, freedom = of_a + values[0][key].var(), times[0] - 1
+        else:
+            welch = (of_a + of_b) ** 2 / (of_a**2 / (times[0] - 1) + of_b**2 / (times[1] - 1))
+            training, freedom = of_a + of_b, min(welch, 2 * (min(times) - 1))
+        alone = with_runs(oracle.variance_and_freedom(a[key], group, weight), of_a, times[0] - 1)
+        variance, freedom = with_runs(oracle.variance_and_freedom(a[key] - b[key], group, weight), training, freedom)
+        paired = variance + max(unseen.get(key, 0) - training, 0), freedom
+        check(results, key, [own[key].mean() for own in values], (alone, paired))
+
+
+def test_identical_runs_are_worth_one():
+    frames = random_models(0, rows=200)
+    copies = stacked({name: [frame.assign(run=run) for run in range(3)] for name, frame in frames.items()})
+    once, thrice = (reportgen.compare(own).to_dict() for own in (frames, copies))
+    for key in ("f1", "mcc", "log_loss"):
+        assert_alike(thrice["models"][0]["metrics"][key], once["models"][0]["metrics"][key])
+        ps = [item["p"] for report in (once, thrice) for item in report["comparisons"] if item["metric"] == key]
+        assert ps[0] == pytest.approx(ps[1])
+
+
+def test_the_order_of_runs_does_not_matter():
+    models = trained(0, (4, 4))
+    turned = models | {"m1": [run.assign(run=place) for place, run in enumerate(models["m1"][::-1])]}
+    assert_alike(*(reportgen.compare(stacked(own)).to_dict()["comparisons"] for own in (models, turned)))
+
+
+def test_two_single_runs_keep_their_exact_test_beside_a_model_with_several():
+    models = trained(0, (1, 1, 3))
+    beside, alone = (reportgen.compare(stacked(dict(list(models.items())[:n]))).results for n in (3, 2))
+    assert beside.comparisons[0].p == alone.comparisons[0].p
+
+
+def test_a_metric_that_one_run_lacks_is_undefined():
+    (frame,) = trained(0, (1,))["m0"]
+    whole = testset.Run("m", frame.y_pred.to_numpy(), frame.y_score.to_numpy(), is_probability=True)
+    sample = testset.Sample(frame.y_true.to_numpy(), [whole, testset.Run("m", np.zeros(len(frame), int))])
+    test_set = testset.TestSet("binary", ["0", "1"], [], 1, [sample], [], [])
+    (model,) = analyse(test_set, Question.of(VerdictOptions()), "2027-01-01").models
+    assert model.metrics["precision"].reason == "the model never predicts the positive class in 1 of its 2 runs"
+    assert model.metrics["auc"].value is None and model.metrics["accuracy"].value
+    assert not (model.curves or model.calibration or model.thresholds)
+
+
+@pytest.mark.parametrize(("repeats", "classes", "options"), [(1, 2, {}), (3, 2, {}), (2, 3, {"weight": "w"})])
+def test_folds_agree_with_brute_force(repeats, classes, options):
+    tables = stacked(trained(1, (repeats, repeats), classes, 200, folds=4), w=np.linspace(1, 2, 200))
+    results = reportgen.compare(tables, **options).results
+    a, b = (
+        pd.DataFrame(
+            [oracle.all_metrics(f, f.w if options else None, classes) for _, f in own.groupby(["repeat", "fold"])]
+        )
+        for own in tables.values()
+    )
+    folds = results.cross_validation
+    assert (results.rows, folds.folds, folds.repeats, folds.pooled) == (200, 4, repeats, [])
+    for key in [*KEYS, "auc"]:
+        assert sorted(fold[key] for fold in results.models[0].folds) == pytest.approx(sorted(a[key]))
+        spreads = [((1 / 4 + 1 / 3) * own.var(), 4 * repeats - 1) for own in (a[key], a[key] - b[key])]
+        check(results, key, (a[key].mean(), b[key].mean()), spreads)
+
+
+@pytest.mark.parametrize(("repeats", "folds"), [(1, 24), (2, 4)])
+def test_small_folds_are_pooled_within_each_repeat(repeats, folds):
+    models = trained(3, (repeats, repeats), rows=24, folds=folds)
+    results = reportgen.compare(stacked(models)).results
+    a, b = ([pd.DataFrame(oracle.pulls(run)) for run in own] for own in models.values())
+    assert set(KEYS) <= set(results.cross_validation.pooled) and not results.models[0].folds
+    assert any("the folds are pooled" in note for note in results.notes)
+    for key in KEYS:
+        values = [np.mean([oracle.all_metrics(run)[key] for run in own]) for own in models.values()]
+        pulls = [own[key] for own in a], [own[key] - other[key] for own, other in zip(a, b, strict=True)]
+        means = (np.mean([oracle.variance_and_freedom(own) for own in each], axis=0) for each in pulls)
+        check(results, key, values, [(variance * (1 + folds / (folds - 1)), freedom) for variance, freedom in means])
+
+
+def folded(truth, **answers):
+    fold = np.arange(len(truth)) % 5
+    return reportgen.compare({name: {"fold": fold, "y_true": truth, "y_pred": own} for name, own in answers.items()})
+
+
+def test_a_class_that_is_rare_in_a_fold_pools_only_the_metrics_that_need_it():
+    truth = (np.arange(200) < 20).astype(int)
+    pooled = folded(truth, m=np.roll(truth, 3)).results.cross_validation.pooled
+    assert {"f1", "mcc", "recall"} <= set(pooled) and "accuracy" not in pooled
+
+
+def test_a_fold_without_a_value_is_never_dropped():
+    row = np.arange(200)
+    truth = (row < 100).astype(int)
+    results = folded(truth, shy=np.where(row % 5 == 0, 0, np.roll(truth, 7)), bold=np.roll(truth, 9)).results
+    assert "precision" in results.cross_validation.pooled and "recall" not in results.cross_validation.pooled
+    assert results.model("bold").metrics["precision"].value == pytest.approx(0.91)
+
+
+def test_folds_that_happen_to_agree_do_not_give_an_interval_of_no_width():
+    truth = (np.arange(200) < 100).astype(int)
+    results = folded(truth, a=truth, b=np.roll(truth, 5)).results
+    assert all(own.high - own.low > 0.01 for m in results.models for own in m.metrics.values() if own.value is not None)
+    assert 0.01 < results.comparisons[0].p < 0.1
+
+
+def test_a_slice_keeps_the_number_of_folds_though_it_lacks_some():
+    (frame,) = trained(3, (1,), rows=120, folds=4)["m0"]
+    (item, _) = reportgen.compare(frame.assign(site=np.where(frame.fold < 1, "a", "b")), by="site").results.slices
+    rows, found = frame[frame.fold < 1], item.models[0].metrics["f1"]
+    variance, freedom = oracle.variance_and_freedom(oracle.pulls(rows, of=oracle.label_metrics)["f1"])
+    assert (found.low, found.high) == pytest.approx(oracle.logit_interval(found.value, variance * 7 / 3, freedom))
+
+
+def test_folds_made_by_group_work_and_groups_that_span_folds_are_refused():
+    (frame,) = trained(0, (1,), rows=200, folds=4)["m0"]
+    grouped = reportgen.compare(frame.assign(patient=frame.fold * 100 + frame.id % 10), group="patient").results
+    assert grouped.groups == 40 and grouped.models[0].folds
+    with refusal("--group: some groups have cases in several folds.*--pool"):
+        reportgen.compare(frame.assign(patient=frame.id % 10), group="patient")
+    assert reportgen.compare(frame.assign(patient=frame.id % 10), group="patient", pool=True).results.groups == 10
+
+
+def test_one_fold_is_no_cross_validation():
+    (frame,) = trained(0, (1,), rows=200, folds=2)["m0"]
+    with refusal("lie in one fold.*--pool"):
+        reportgen.compare({"a": frame, "b": frame[frame.fold == 0].drop(columns=["fold", "repeat"])}, missing="drop")
