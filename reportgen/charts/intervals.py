@@ -59,8 +59,8 @@ def _draw_parts(canvas: Canvas, row: Row, middle: float, room: float, scale: Cal
         depth = next((own for own, last in enumerate(last_at_depth) if x - last >= PART_SIZE * 0.8), len(last_at_depth))
         last_at_depth[depth : depth + 1] = [x]
         places.append((x, depth))
-    first = min(room * 0.36, 7)
-    step = min(PART_SIZE * 0.9, (room * 0.7 - first) / max(len(last_at_depth), 1))
+    first = min(room * 0.3, 7)
+    step = min(PART_SIZE * 0.9, (room * 0.6 - first) / max(len(last_at_depth), 1))
     look = Look(tint(row.dots[0][1].colour, 0.7))
     canvas.markers([(x, middle + first + depth * step) for x, depth in places], look, PART_SIZE)
 

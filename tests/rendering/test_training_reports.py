@@ -29,7 +29,7 @@ def test_every_format_says_what_the_verdict_is_about(run, sample, scope, method)
     done = run("compare -o r.json -o r.html -o r.md -o r.pdf", *sorted((SAMPLES / sample).glob("*.csv")))
     report, printed = reportgen.load("r.json"), " ".join(pdf_text("r.pdf").split())
     for text in (done.stdout, text_of("r.html"), text_of("r.md"), printed, *mail_parts(report)):
-        assert scope in text and "about the recipes" in text
+        assert scope in text and "about the training recipes" in text
     assert method in text_of("r.html") and "not that of training" not in text_of("r.html")
     assert all(report.results.findings["averages"] in text_of(name) for name in ("r.html", "r.md"))
     report.save("again.html")

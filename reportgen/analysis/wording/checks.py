@@ -60,5 +60,6 @@ def _doubt(ruling: Ruling, found: Level) -> str:
     if found.interval[0] < ruling.rule.limit < found.interval[1]:
         doubts.append("its range reaches past the limit")
     if ruling.outcome == "passed" and not all(found.runs):
-        doubts.append(f"the limit is missed in {found.runs.count(False)} of its {len(found.runs)} runs")
-    return ", and ".join(doubts)
+        doubts.append(f"it is missed in {found.runs.count(False)} of the {len(found.runs)} runs")
+    side = "meets" if ruling.outcome == "passed" else "misses"
+    return f"the figure {side} it, but {' and '.join(doubts)}" if doubts else ""

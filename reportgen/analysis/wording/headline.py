@@ -85,7 +85,8 @@ def _contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
         yield from _field(decision)
     elif decision.rivals:
         yield _lead(decision, measurements)
-        yield from _swap(decision, comparisons)
+        if not decision.obstacles:  # which matter more, and follow
+            yield from _swap(decision, comparisons)
         yield from _field(decision)
     for name in decision.unjudged[:MOST_NAMES]:
         reason = measurements.models[name].estimates[decision.metric.key].reason

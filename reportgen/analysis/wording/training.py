@@ -14,7 +14,7 @@ MOST_NAMES = 4
 def subject_of_verdict(decision: Decision, measurements: Measurements) -> Iterator[str]:
     """Whether the verdict is about the trained models at hand, or about training them again."""
     counts = {name: measurements.run_counts[name] for name in [decision.leader, *(decision.close or decision.rivals)]}
-    about = f"This is about the {'recipes' if len(counts) > 1 else 'recipe'}, not one trained model"
+    about = f"This is about the training {'recipes' if len(counts) > 1 else 'recipe'}, not one trained model"
     single = [name for name, runs in counts.items() if runs == 1]
     if measurements.cross_validation:
         yield f"{about}: {'each' if len(counts) > 1 else 'it'} was trained again for every fold."

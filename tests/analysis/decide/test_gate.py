@@ -85,7 +85,7 @@ def test_a_mean_that_meets_a_limit_names_the_runs_that_do_not():
     runs = trained(0, (3,), rows=200)["m0"]
     lowest = min((run.y_true == run.y_pred).mean() for run in runs)
     (check,) = reportgen.compare(stacked({"m": runs}), require=f"accuracy>{lowest}").results.gate.checks
-    assert check.outcome == "passed" and "missed in 1 of its 3 runs" in check.reason
+    assert check.outcome == "passed" and "missed in 1 of the 3 runs" in check.reason
 
 
 @pytest.mark.parametrize("folds", [0, 4])
