@@ -1,15 +1,18 @@
 """Intervals and p-values for the difference between two models."""
 
+import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy import special
 
 from reportgen.formatting import TIE
 from reportgen.statistics.design import Spread
 from reportgen.statistics.evidence import Placements, Proportion
-from reportgen.statistics.intervals import Interval, Measurement, Z, margin
+from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
+
+MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,30 @@ def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Dif
             return paired_shares(round(only_a), round(only_b), round(whole))
         case Placements(), Placements() if spread.error:
             return z_test(value, spread.error)
+    unseen = _unseen_variance(a, b)
     if spread.error:
-        return t_test(value, spread)
+        # The allowance for training again widens the spread already, so unseen rows add only what exceeds it.
+        return t_test(value, Spread(math.sqrt(spread.error**2 + max(unseen - spread.of_training, 0)), spread.freedom))
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
-    combined = newcombe(a.value, a.interval, b.value, b.interval)
-    return Difference(value, combined.interval, combined.p, is_measured=False)
+    stand_ins = [newcombe(a.value, a.interval, b.value, b.interval), *([z_test(value, unseen**0.5)] if unseen else [])]
+    return replace(max(stand_ins, key=lambda found: found.p), value=value, is_measured=False)
+
+
+def _unseen_moves(a: Measurement, b: Measurement) -> list[float]:
+    moves = a.unseen.moves_against(b.unseen) if a.unseen and b.unseen else []
+    return [move for move in moves if not math.isnan(move)]  # a row can leave a metric undefined
+
+
+def _unseen_variance(a: Measurement, b: Measurement) -> float:
+    return math.fsum(move**2 for move in _unseen_moves(a, b)) / 2
+
+
+def hidden_gap(a: Measurement, b: Measurement) -> float:
+    """How far apart two models that give the same answers here could be, through cases that were not tested."""
+    if moves := _unseen_moves(a, b):
+        return MOST_MISSED_ROWS * max(map(abs, moves))
+    return wilson(0, min(a.cases, b.cases))[1]
 
 
 def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
@@ -62,6 +83,7 @@ def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
     return Difference((only_a - only_b) / n, interval, p)
 
 
+@functools.lru_cache(maxsize=64)  # a metric and its mirror ask for the same limits
 def _tango_upper(b: int, c: int, n: int) -> float:
     inside, outside = (b - c) / n, 1.0
     for _ in range(64):
