@@ -67,7 +67,7 @@ def test_the_first_run_creates_and_the_next_updates(forge, post):
     (comment,) = forge.comments
     assert comment["body"].startswith(MARKER) and "[Full report](https://example.org/2%20%28b%29)" in comment["body"]
     assert "Too close to call" in comment["body"] and "Gate not passed" in comment["body"]
-    assert "| Total | 371 | 198 | 569 |" in comment["body"] and "**(+0.015&nbsp;▲)**" in comment["body"]
+    assert "| Total | 371 | 198 | 569 |" in comment["body"] and "(+0.015)" in comment["body"]
     post("--link https://example.org/3 --key nightly")
     assert len(forge.comments) == 2
 

@@ -114,7 +114,7 @@ def test_the_mail_arrives_with_page_one_and_the_pdf(serve, send):
         *("image/png", "image/png", "application/pdf", "text/html"),
     ]
     html, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
-    assert "13 cases right that knn misses" in html and "13 cases right that knn misses" in text
+    assert "take logistic" in html and "take logistic" in text
     assert "&lt;b&gt;Hi&lt;/b&gt;<br>There" in html and not re.search("<style|<svg|data:|http", html)
     pictures = {part["Content-ID"].strip("<>") for part in message.walk() if part.get_content_maintype() == "image"}
     assert set(re.findall(r'src="cid:([^"]+)"', html)) == pictures

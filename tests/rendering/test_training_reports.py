@@ -61,3 +61,8 @@ def test_a_winner_with_something_in_its_way_is_not_green(options, tone):
     report.save("r.html")
     assert f'class="verdict {tone}"' in text_of("r.html")
     assert ("#eef6f3" in mail_parts(report)[1]) == (tone == "won")
+
+
+def test_markdown_marks_only_differences_that_survive_the_number_of_metrics():
+    reportgen.compare(sorted((SAMPLES / "runs").glob("*.csv"))).save("r.md")
+    assert "| narrow_net | 96.2% **(−1.5&nbsp;▼)** | 94.7% (−1.8) |" in text_of("r.md")

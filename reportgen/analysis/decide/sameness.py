@@ -20,6 +20,9 @@ def is_unchanged(a: Measured, b: Measured) -> bool:
     if not all(np.array_equal(own.predicted, other.predicted) for own, other in labels):
         return False
     scores = list(zip(a.entrant.scores, b.entrant.scores, strict=False))
+    for own, other in zip(a.entrant.runs, b.entrant.runs, strict=True):
+        if own.confidence is not None and other.confidence is not None:
+            scores.append((own.confidence, other.confidence))
     return bool(labels or scores) and all(itertools.starmap(_are_close, scores))
 
 

@@ -153,6 +153,12 @@ def test_identical_predictions_are_no_change():
     assert reportgen.compare({"a": same, "b": rescored}).verdict.headline == "Too close to call."
 
 
+def test_the_same_answers_with_another_confidence_are_a_change():
+    answers = random_models(0, classes=3)["m0"][["id", "y_true", "y_pred"]]
+    tables = {name: answers.assign(confidence=np.linspace(low, 0.9, 60)) for name, low in (("a", 0.5), ("b", 0.6))}
+    assert reportgen.compare(tables).verdict.headline == "Too close to call."
+
+
 def test_twins_that_lead_a_third_model_are_a_tie():
     results = side_by_side((100, 1, 1, 1, 1), (100, 0, 0, 0, 0), (30, 1, 1, 1, 0), models="abc")
     assert said(results).startswith("A tie. a and b give the same answers") and "c is clearly behind" in said(results)
