@@ -154,7 +154,7 @@ def test_identical_predictions_are_no_change():
 
 
 def test_the_same_answers_with_another_confidence_are_a_change():
-    answers = random_models(0, classes=3)["m0"][["y_true", "y_pred"]]
+    answers = random_models(0, classes=3)["m0"][["id", "y_true", "y_pred"]]
     tables = {name: answers.assign(confidence=np.linspace(low, 0.9, 60)) for name, low in (("a", 0.5), ("b", 0.6))}
     assert reportgen.compare(tables).verdict.headline == "Too close to call."
 
