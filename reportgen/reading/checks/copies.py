@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Mask
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
@@ -24,6 +24,8 @@ from reportgen.reading.tables.values import as_text, encode, from_numpy, read_co
 
 LONGEST_PADDING = 1024
 WINDOW = 4 * LONGEST_PADDING  # rows from the top, which show how often rows are alike by chance
+FEWEST_IN_A_STRETCH = 4
+MOST_SHARDS = 64
 UNLIKELY = 1e-6
 SCORE_NOISE = 1e-3  # relative: in another batch, the same case gets a slightly different score
 
@@ -34,7 +36,7 @@ def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> li
     for part in parts:
         copies, way_out = _repeats_of_ids(part, keys), "If the ids may repeat, and every row counts, pass --no-id."
         if copies is None and not (options.pool or part.is_counted):
-            copies, way_out = _padding(part), "If they are cases of their own, pass --pool."
+            copies, way_out = _without_ids(part), "If they are cases of their own, pass --pool."
         if copies is None and options.drop_copies:
             copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
@@ -90,8 +92,58 @@ def _alike(a: NDArray[Any], b: NDArray[Any]) -> Mask:
     return alike
 
 
+def _without_ids(part: Part) -> Mask | None:
+    found = (find(part) for find in (_fresh_starts, _padding, _padded_shards))
+    return next((copies for copies in found if copies is not None), None)
+
+
+def _precise_scores(part: Part) -> Floats | None:
+    """A score that, to judge by the first rows, no two cases share."""
+    scores = next((model.scores for model in part.answers if model.scores), None)
+    if scores is None:
+        return None
+    line: Floats = np.atleast_2d(scores.values)[0]
+    first = line[:20].tolist()
+    return line if len(set(first)) == len(first) and sum(map(_has_many_digits, first)) > len(first) / 2 else None
+
+
+def _are_copies(part: Part, rows: Codes, of: Codes) -> Mask:
+    same: Mask = np.logical_and.reduce([_alike(own[..., rows], own[..., of]) for own in _values(part)])
+    return same
+
+
+def _fresh_starts(part: Part) -> Mask | None:
+    """Stretches that are the first rows again, as from a job that was started twice."""
+    if (line := _precise_scores(part)) is None:
+        return None
+    is_copy = np.zeros(part.size, np.bool_)
+    starts = np.flatnonzero(line == line[0])[:MOST_SHARDS]
+    for place, start in enumerate(starts[1:].tolist(), 1):
+        if not part.size % start and np.array_equal(line[start:], line[:-start]):
+            return None  # whole copies may be stacked models
+        earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
+        rows = np.arange(np.append(line[start:] == line[earlier : earlier - start], False).argmin())
+        if len(rows) >= FEWEST_IN_A_STRETCH and _are_copies(part, start + rows, earlier + rows).all():
+            is_copy[start + rows] = True
+    return is_copy if is_copy.any() else None
+
+
+def _padded_shards(part: Part) -> Mask | None:
+    """Shards of one length, joined end to end. The last few each end with the first row of one of the first few."""
+    if (line := _precise_scores(part)) is None:
+        return None
+    for shards in (number for number in range(2, min(MOST_SHARDS, part.size // 10) + 1) if not part.size % number):
+        starts = np.arange(shards) * (part.size // shards)
+        for padded in np.flatnonzero(line[starts[:-1]] == line[-1]) + 1:
+            ends = starts[-padded:] + part.size // shards - 1
+            are_rare = len(np.unique(line[:WINDOW])) >= 0.98 * len(line[:WINDOW]) - padded
+            if are_rare and _are_copies(part, ends, starts[:padded]).all():
+                return np.isin(np.arange(part.size), ends)
+    return None
+
+
 def _padding(part: Part) -> Mask | None:
-    """With no id to tell: last rows that are the first ones again, or the last one again."""
+    """Last rows that are the first ones again, or the last one again."""
     most = min(LONGEST_PADDING, part.size // 4)
     top, end = np.arange(min(WINDOW, part.size)), np.arange(part.size - most - 1, part.size)
     if not most or not (values := _values(part)):
@@ -140,6 +192,7 @@ def _by_a_column(part: Part, top: Codes, end: Codes, lengths: list[int]) -> int:
     columns = (name for name in part.roles.free[:50] if table.may_hold_words(name))
     if (name := next((name for name in columns if is_unique(table, name, all_but=0.25)), None)) is None:
         return 0
-    values = pc.take(read_column(table, name).values, from_numpy(part.table_rows(np.concatenate([top, end]))))
-    texts = as_sample(values)
+    if not part.is_covered_by(len(values := read_column(table, name).values)):
+        return 0
+    texts = as_sample(pc.take(values, from_numpy(part.table_rows(np.concatenate([top, end])))))
     return next((n for n in _lengths_that_repeat(texts[: len(top)], texts[len(top) :]) if n in lengths), 0)

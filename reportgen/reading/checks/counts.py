@@ -1,39 +1,64 @@
 """Whether rows that are taken for cases are really the cells of a table of counts."""
 
+import math
 import re
-
-import numpy as np
+from collections import Counter
 
 from reportgen.errors import setting
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.table import SAMPLE_ROWS
+from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.numbers import is_fraction
 
 FEWEST_CELLS = 3
+MOST_COLUMNS = 8  # without a role; a table of counts has few
+TELLING_TWINS = 5  # pairs of like rows that cases would have, where the table has none
+
+Sample = list[str]
 
 
 def refuse_unnamed_counts(part: Part) -> None:
-    columns = [name for name in part.roles.free if squash(name) not in conventions.INDEX]
-    if part.is_counted or part.roles.extras.weight or part.actual is None or not (columns and _are_cells(part)):
+    roles, table = part.roles, part.table
+    free = [name for name in roles.free if squash(name) not in conventions.INDEX]
+    is_settled = part.is_counted or roles.extras.weight or roles.has_certain_id
+    if is_settled or roles.actual is None or part.size < FEWEST_CELLS or len(free) > MOST_COLUMNS:
         return
-    is_whole_grid = part.size == len(np.unique(part.actual)) ** 2 and not any(model.scores for model in part.answers)
-    for name in columns:
-        if (is_whole_grid or squash(name) in conventions.COUNT) and _are_counts(part.table.sample(name)):
-            raise part.table.error(
-                f"no two rows have the same truth and answer, so '{name}' seems to count the cases. Pass "
-                f"{setting('--count', name)}. If each row is one case, pass --pool."
+    keys = [roles.actual, *(item.column for item in roles.candidates)]
+    # Fractions beside the counts are shares of them.
+    others = [name for name in free if not any(map(is_fraction, table.sample(name)[:20]))]
+    for name in others:
+        described = [roles.model, *roles.extras.by.values(), *(other for other in others if other != name)]
+        if _counts_cases(table, name, keys, list(filter(None, described))):
+            raise table.error(
+                f"no two rows are alike, so '{name}' seems to count the cases. Pass {setting('--count', name)}. "
+                "If each row is one case, pass --pool."
             )
 
 
-def _are_cells(part: Part) -> bool:
-    """Whether no two of the first rows have the same truth and answers, and no id says that they are cases."""
-    coded = [own.codes[:SAMPLE_ROWS] for own in (part.truth, *(model.labels for model in part.answers)) if own]
-    if part.roles.has_certain_id or len(coded) < 2 or part.size < FEWEST_CELLS:
+def _counts_cases(table: Table, name: str, keys: list[str], described: list[str]) -> bool:
+    counts, is_named = table.sample(name), squash(name) in conventions.COUNT
+    return _are_counts(counts) and any(
+        _are_cells([table.sample(key) for key in dict.fromkeys(own)], counts, is_named)
+        for own in (keys, keys + described)
+    )
+
+
+def _are_counts(sample: Sample) -> bool:
+    return all(re.fullmatch(r"[\d,]+(?:\.0)?", text) for text in sample) and len(set(sample) - {"0", "1"}) > 0
+
+
+def _are_cells(keys: list[Sample], counts: Sample, is_named: bool) -> bool:
+    """Whether no two rows have the same keys, although among cases some would."""
+    rows = len(counts)
+    if len(set(zip(*keys, strict=False))) < rows:
         return False
-    return len(set(zip(*(own.tolist() for own in coded), strict=True))) == len(coded[0])
+    twins = math.comb(rows, 2) * math.prod(map(_chance_of_twins, keys))
+    is_whole_grid = len(keys) == 2 and rows == len(set(keys[0])) ** 2 == len(set(keys[1])) ** 2
+    if is_named:
+        return twins >= 1 or (len(keys) == 2 and twins > 0)
+    return twins >= TELLING_TWINS or (is_whole_grid and any(len(text.removesuffix(".0")) > 1 for text in counts))
 
 
-def _are_counts(sample: list[str]) -> bool:
-    are_whole = all(re.fullmatch(r"[\d,]+(?:\.0)?", text) for text in sample)
-    return are_whole and any(len(text.removesuffix(".0")) > 1 for text in sample)
+def _chance_of_twins(sample: Sample) -> float:
+    return sum(math.comb(times, 2) for times in Counter(sample).values()) / max(math.comb(len(sample), 2), 1)

@@ -1,11 +1,13 @@
 """The search, among columns with no role, for one that divides a part into several looks at the same cases."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Codes
+from reportgen.reading.checks.likeness import share_their_order
 from reportgen.reading.checks.repeats import MOST_PARTS
 from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
@@ -17,6 +19,7 @@ from reportgen.reading.words.numbers import is_fraction
 MOST_COLUMNS = 30  # to try; a file may hold thousands of features
 MOST_ROWS_WITH_TEXT = 200_000  # past this, loading the text would double the time of a run
 FEWEST_ROWS = 20  # in each share, for equal class counts to mean anything
+BY_CHANCE = 0.01  # that some feature would divide the classes as evenly
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +63,46 @@ def into_equal_shares(part: Part) -> Divider | None:
         return None
     # One value throughout the first rows may be the first of several blocks.
     has_blocks = any(_are_equal(truth, np.arange(part.size) // (part.size // number)) for number in shares)
-    found = _dividers(part, lambda values: has_blocks or values in shares)
-    divider = next((own for own in found if len(own.values) in shares and _are_equal(truth, own.codes)), None)
+    found = [*_dividers(part, lambda values: has_blocks or values in shares)]
+    even = (own for own in found if len(own.values) in shares and _are_equal(truth, own.codes))
+    divider = next((own for own in even if _is_no_accident(own, truth, len(found))), None)
     return divider if divider and not _has_distinct_cases(part) else None
+
+
+def _is_no_accident(divider: Divider, truth: Codes, tried: int) -> bool:
+    if squash(divider.name) in conventions.MODEL_OR_SETTING or are_in_order(divider.codes):
+        return True
+    shares = len(divider.values)
+    logarithm = sum(
+        math.lgamma(size + 1) - shares * math.lgamma(size / shares + 1) - size * math.log(shares)
+        for size in np.bincount(truth).tolist()
+    )
+    return tried * math.exp(logarithm) < BY_CHANCE
+
+
+def are_in_order(codes: Codes) -> bool:
+    """Whether the values come in blocks, or nearly always take turns."""
+    values = int(codes.max()) + 1
+    if np.count_nonzero(np.diff(codes)) < values:
+        return True
+    return len(codes) > 4 * values and np.mean(codes[values:] == codes[:-values]) > 0.85
+
+
+def by_shared_order(part: Part) -> Divider | None:
+    """For shares that each lack some rows: their actual labels still come in nearly the same order."""
+    if part.actual is None or part.size > MOST_ROWS_WITH_TEXT or not _columns(part):
+        return None
+    ordered = [name for name in _columns(part) if _start_in_order(part.table.sample(name))]
+    for divider in _dividers(part, lambda _: True, ordered):
+        first, second = np.argsort(-np.bincount(divider.codes), kind="stable")[:2]
+        truths = part.actual[divider.codes == first], part.actual[divider.codes == second]
+        if are_in_order(divider.codes) and share_their_order(*truths):
+            return divider
+    return None
+
+
+def _start_in_order(sample: list[str]) -> bool:
+    return len(set(sample)) <= MOST_PARTS and are_in_order(np.unique(sample, return_inverse=True)[1])
 
 
 def by_repeated_text(part: Part) -> Divider | None:
@@ -70,7 +110,7 @@ def by_repeated_text(part: Part) -> Divider | None:
     if part.actual is None or part.size > MOST_ROWS_WITH_TEXT or len(_columns(part)) < 2:
         return None
     for name in _identifying(part)[:3]:
-        cases = part.own(encode(read_column(part.table, name).values)[0])
+        cases = _own(part, encode(read_column(part.table, name).values)[0])
         truth_of = np.empty(int(cases.max()) + 1, part.actual.dtype)
         truth_of[cases] = part.actual
         repeats = part.size - len(np.unique(cases))
@@ -98,9 +138,9 @@ def _are_equal(truth: Codes, shares: Codes) -> bool:
 
 def _has_distinct_cases(part: Part) -> bool:
     """Whether the columns that could identify a case, such as its text, never repeat: a balanced design, then."""
-    names = _identifying(part)
+    names = _identifying(part) + [name for name in [part.roles.id_column] if name and part.table.may_hold_words(name)]
     columns = read_columns(part.table, dict.fromkeys(names, "text")).values() if names else []
-    distinct = [len(np.unique(part.own(encode(column.values)[0]))) for column in columns]
+    distinct = [len(np.unique(_own(part, encode(column.values)[0]))) for column in columns]
     return bool(distinct) and min(distinct) > 0.6 * part.size
 
 
@@ -112,16 +152,20 @@ def _columns(part: Part) -> list[str]:
     return free[:MOST_COLUMNS] + list(filter(table.may_hold_words, free[MOST_COLUMNS : 10 * MOST_COLUMNS]))
 
 
-def _dividers(part: Part, is_worth_loading: Callable[[int], bool]) -> Iterator[Divider]:
+def _own(part: Part, codes: Codes) -> Codes:
+    return part.own(codes) if part.is_covered_by(len(codes)) else np.zeros(part.size, np.intp)
+
+
+def _dividers(part: Part, is_worth_loading: Callable[[int], bool], among: list[str] | None = None) -> Iterator[Divider]:
     """`is_worth_loading` takes the number of different first values."""
     table = part.table
-    counts = {name: len(set(table.sample(name))) for name in _columns(part)}
+    counts = {name: len(set(table.sample(name))) for name in (_columns(part) if among is None else among)}
     few = [name for name, values in counts.items() if values <= MOST_PARTS and is_worth_loading(values)]
     plain = [name for name in few if not table.sample(name)[0].startswith(("[", "{"))][:MOST_COLUMNS]
     for name, column in (read_columns(table, dict.fromkeys(plain, "labels")) if plain else {}).items():
         codes, distinct = encode(column.values)
         if len(distinct) <= MOST_PARTS:
-            used, codes = np.unique(part.own(codes), return_inverse=True)
+            used, codes = np.unique(_own(part, codes), return_inverse=True)
             texts = [*as_sample(distinct), ""]
             if 1 < len(used) <= part.size / 2:
                 yield Divider(name, [texts[code] for code in used], codes)

@@ -25,17 +25,42 @@ MOST_PAIRS_SHOWN = 40
 
 Counts = dict[tuple[int, int], float]  # by answer and actual class
 Cycle = dict[int, int]  # each answer, and the class that it would better stand for
+Recoding = tuple[Counts, list[Cycle]]
 
 
 def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
     owners = [(part, model) for part in parts for model in part.answers]
     for part in parts:
         _check_models_ever_agree(part)
+    tables = []
     for (part, model), run in zip(owners, sample.runs, strict=True):
         _check_answers_are_not_the_truth(part, model, run, sample.actual)
-        is_settled = options.answer_map or (options.threshold if model.labels else options.score_means)
-        if not is_settled:
-            _check_coding(part, model, _counts(run, sample, facing), facing.classes)
+        tables.append({} if model.labels and options.threshold else _counts(run, sample, facing))
+    for (part, model), table in zip(owners, tables, strict=True):
+        if not (cycles := _recoding(table, len(facing.classes.names))):
+            continue
+        are_mixed = any(_would_spoil(cycles, other) for other in tables)
+        if not (options.answer_map or (options.score_means and not model.labels)):
+            raise _miscoded(part, model, facing.classes, (table, cycles), are_mixed)
+        if are_mixed and not _is_said_to_be_bad(model, facing, options):
+            raise part.table.error(
+                f"{'--answer-map' if options.answer_map else '--score-means'} recodes every model, and leaves "
+                f"{model.name} clearly worse than guessing. The models code their classes differently: save them in "
+                "one coding."
+            )
+
+
+def _would_spoil(cycles: list[Cycle], table: Counts) -> bool:
+    moved = {answer for cycle in cycles for answer in cycle}
+    rows = sum(number for (answer, _), number in table.items() if answer in moved)
+    return -sum(_gain(cycle, table) for cycle in cycles) > max(FEWEST_DISAGREEMENTS, 3 * math.sqrt(rows))
+
+
+def _is_said_to_be_bad(model: Answers, facing: Facing, options: ReadingOptions) -> bool:
+    """By an option that only confirms the usual coding."""
+    if options.answer_map:
+        return any(old == new for old, new in options.answer_map)
+    return model.scores is not None and model.scores.stands_for in (facing.positive, facing.classes.presumed_by_scores)
 
 
 def _check_answers_are_not_the_truth(part: Part, model: Answers, run: Run, actual: Codes) -> None:
@@ -61,11 +86,16 @@ def _check_models_ever_agree(part: Part) -> None:
     answering = [(own.columns.labels, own.labels) for own in part.answers if own.columns.labels and own.labels]
     for (first, a), (second, b) in itertools.pairwise(answering):
         is_guessed = not (first.is_given or second.is_given)
-        if is_guessed and part.size >= FEWEST_DISAGREEMENTS and not ((a.codes == b.codes) & (a.codes >= 0)).any():
+        is_doubtful = is_guessed and part.size >= FEWEST_DISAGREEMENTS and not _ever_agree(a.codes, b.codes)
+        if is_doubtful and np.ptp(a.codes):  # two constant baselines never agree either
             raise part.table.error(
                 f"'{first.column}' and '{second.column}' never agree, like one model's first and second choice. Pass "
                 f"{setting('--predicted', first.column)}; if they are models, repeat that option for each."
             )
+
+
+def _ever_agree(a: Codes, b: Codes) -> bool:
+    return bool(((a == b) & (a >= 0)).any())
 
 
 def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
@@ -85,11 +115,12 @@ def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
     return {divmod(key, size): count for key, count in zip(occupied.tolist(), counts.tolist(), strict=True)}
 
 
-def _check_coding(part: Part, model: Answers, table: Counts, classes: Classes) -> None:
+def _recoding(table: Counts, size: int) -> list[Cycle]:
     """Answers that are clearly worse than chance, and good under other names, are coded in another way."""
-    cycles = [*_cycles(_best_matching(table, len(classes.names)))]
-    if any(_is_another_coding(cycle, table, len(classes.names)) for cycle in cycles):
-        raise _miscoded(part, model, classes, table, [own for own in cycles if _gain(own, table) > 0])
+    cycles = [*_cycles(_best_matching(table, size))]
+    if any(_is_another_coding(cycle, table, size) for cycle in cycles):
+        return [own for own in cycles if _gain(own, table) > 0]
+    return []
 
 
 def _best_matching(table: Counts, size: int) -> dict[int, int]:
@@ -153,20 +184,27 @@ def _divergence(share: float, chance: float) -> float:
     return sum(p * math.log(p / q) for p, q in ((share, chance), (1 - share, 1 - chance)) if p > 0)
 
 
-def _miscoded(part: Part, model: Answers, classes: Classes, table: Counts, cycles: list[Cycle]) -> InputError:
+def _miscoded(part: Part, model: Answers, classes: Classes, recoding: Recoding, are_mixed: bool) -> InputError:
+    """The options recode every model, so they are no way out where only some are miscoded."""
+    table, cycles = recoding
     total, right = sum(table.values()), sum(n for (answer, actual), n in table.items() if answer == actual)
     better, names = right + sum(_gain(cycle, table) for cycle in cycles), classes.names
     if not model.labels and model.scores and (code := model.scores.stands_for) is not None:
+        mend = f"pass {setting('--score-means', names[1 - code])}"
+        if are_mixed:
+            mend = f"name its column 'score_{names[1 - code]}'"
         return part.table.error(
             f"read as a score for '{names[code]}', the score of {model.name} is clearly worse than guessing. If it is "
-            f"for the other class, pass {setting('--score-means', names[1 - code])}; if the model is that bad, "
+            f"for the other class, {mend}; if the model is that bad, "
             f"{setting('--score-means', names[code])}."
         )
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
     more = " and so on" if len(pairs) > MOST_PAIRS_SHOWN else ""
+    shown = pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN])
+    mend = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
     return part.table.error(
         f"{model.name} is no better than guessing on some classes, but gets {percent(better / total)} right in "
-        f"place of {percent(right / total)} if it codes them in another order. If it does, pass "
-        f"{setting('--answer-map', pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN]))}{more}; if the model is that bad, "
+        f"place of {percent(right / total)} if it codes them in another order. If it does, "
+        f"{mend}{more}; if the model is that bad, "
         f"{setting('--answer-map', pairs_text([(pairs[0][0], pairs[0][0])]))}."
     )

@@ -18,6 +18,7 @@ class Repeats:
     times: int
     are_adjacent: bool  # a case's rows follow one another
     is_telling: bool  # even if no column divides the rows in this way
+    are_sorted: bool = False  # each block by class, as in a balanced design
 
 
 def find_repeats(truth: Codes) -> Repeats | None:
@@ -45,7 +46,8 @@ def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
     lengths = np.diff([*starts, size])
     if len(starts) < 2 or lengths.min() < 0.8 * lengths.max():
         return None
-    return Repeats(np.arange(size) - np.repeat(starts, lengths), len(starts), False, period >= TELLING_ROWS)
+    are_sorted = int(np.count_nonzero(np.diff(truth[:period]))) < len(np.unique(truth[:period]))
+    return Repeats(np.arange(size) - np.repeat(starts, lengths), len(starts), False, period >= TELLING_ROWS, are_sorted)
 
 
 def _starts(text: bytes, head: bytes) -> list[int]:

@@ -9,7 +9,7 @@ from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import Column, encode
 from reportgen.reading.words import splits
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.conventions import CONVENTIONAL_PAIRS, squash
 from reportgen.reading.words.spelling import strict_key, tidy
 
 
@@ -22,7 +22,8 @@ def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) ->
         if squash(name) in splits.NUMBERED and name not in part.roles.divisions and _are_numbers(values, part, name):
             raise part.columns[name].error(
                 f"holds {quoted(values)}. If these are folds, pass {setting('--fold', name)}. If they stand for "
-                "training and test rows, keep the test rows with --where; if they only describe the cases, pass --pool."
+                "training and test rows, keep the test rows with --where; if they only describe the cases, "
+                f"{setting('--by', name)}."
             )
         if len(values) > 1 and (test := _test_value(part, name, values)) is not None:
             raise _refusal(part.columns[name], values, test)
@@ -34,14 +35,25 @@ def _are_numbers(values: list[str], part: Part, name: str) -> bool:
 
 def _test_value(part: Part, name: str, values: list[str]) -> str | None:
     """The value of the rows to keep, where the others should not be pooled with them."""
-    if squash(name) in splits.FLAGS and set(map(strict_key, values)) == {"0", "1"}:
-        return next(value for value in values if strict_key(value) == splits.FLAGS[squash(name)])
-    kinds = {value: splits.split_of(value) for value in values}
+    if (flag := splits.test_flag(name)) and (truths := _as_flags(values)):
+        return truths[flag]
+    kinds = splits.splits_of(values)
     known = set(kinds.values()) - {None}
-    has_training = splits.TRAINING in known and (len(known) > 1 or squash(name) in splits.NAMES)
-    if not has_training and (len(known) < 2 or name in part.roles.extras.by.values()):
+    plain = {kinds[value] for value in values if splits.is_plain(value)}
+    # Among other words, and under another name, one such word is a department, a topic or a way to travel.
+    is_of_splits = squash(name) in splits.NAMES or all(kinds.values()) or len(plain) > 1
+    has_training = splits.TRAINING in known and (squash(name) in splits.NAMES or (is_of_splits and len(known) > 1))
+    is_sliced = name in part.roles.extras.by.values()
+    if not has_training and (is_sliced or not is_of_splits or len(known) < 2):
         return None
     return min(values, key=lambda value: [splits.TEST, splits.VALIDATION, None, splits.TRAINING].index(kinds[value]))
+
+
+def _as_flags(values: list[str]) -> dict[str, str] | None:
+    """The spellings of "0" and "1"."""
+    spelt = {strict_key(value).casefold(): value for value in values}
+    pair = next((pair for pair in CONVENTIONAL_PAIRS if set(pair) == set(spelt)), None)
+    return pair and {"0": spelt[pair[0]], "1": spelt[pair[1]]}
 
 
 def _refusal(column: Column, values: list[str], test: str) -> Exception:

@@ -6,7 +6,7 @@ from reportgen.arrays import Codes
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
 from reportgen.reading.checks.copies import whole_copies
-from reportgen.reading.checks.dividers import Divider, by_repeated_text, into_equal_shares, separating
+from reportgen.reading.checks.dividers import Divider, by_repeated_text, by_shared_order, into_equal_shares, separating
 from reportgen.reading.checks.repeats import find_repeats
 from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.parts.keys import Keys
@@ -30,7 +30,11 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
             raise _repeated_ids(part, keys.codes[index], keys.rows[index], is_pooled)
         if is_pooled or part.is_counted or part.actual is None:
             continue
-        if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(part, part.actual):
+        is_index = squash(part.roles.id_column or "") in conventions.INDEX
+        has_keys = index is not None and not is_index and not keys.repeat[index]
+        if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(
+            part, part.actual, has_keys
+        ):
             cleared.append(part.actual)
         _check_shares(part)
 
@@ -55,18 +59,18 @@ def _ids_show_stacking(part: Part, keys: Keys, index: int, is_pooled: bool) -> b
     return np.array_equal(part.actual[last], part.actual) and 3 * len(np.unique(last)) <= 2 * part.size
 
 
-def _check_truth(part: Part, truth: Codes) -> bool:
+def _check_truth(part: Part, truth: Codes, has_keys: bool) -> bool:
     """Whether it repeats in a way that the options have explained, or that may be chance."""
     repeats = find_repeats(truth)
     if repeats is None:
         return False
     is_grouped = part.roles.extras.group is not None
-    if is_grouped and repeats.are_adjacent:
+    if (is_grouped and repeats.are_adjacent) or (has_keys and repeats.are_sorted):
         return True
     cases = repeats.cases if part.folds is None else repeats.cases * (int(part.folds.max()) + 1) + part.folds
     if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
         return True
-    if dividers := separating(part, cases):
+    if dividers := separating(part, cases) or [*filter(None, [by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
         if whole_copies(part) is not None:
@@ -83,11 +87,21 @@ def _check_truth(part: Part, truth: Codes) -> bool:
 
 
 def _check_shares(part: Part) -> None:
-    """Stacked rows in no order. Unique ids, groups and folds each account for what this would find."""
-    if part.roles.has_certain_id or part.roles.extras.group is not None or part.folds is not None:
+    """Stacked rows that do not simply repeat. Unique ids and groups each account for what this would find."""
+    if part.roles.has_certain_id or part.roles.extras.group is not None:
         return
-    if divider := into_equal_shares(part) or by_repeated_text(part):
+    if part.folds is None:
+        divider = into_equal_shares(part) or by_repeated_text(part) or by_shared_order(part)
+    else:  # stratified folds are equal shares themselves
+        divider = into_equal_shares(part)
+        divider = divider if divider and _is_in_every_fold(divider, part.folds) else None
+    if divider:
         _refuse_unless_described(part, [divider])
+
+
+def _is_in_every_fold(divider: Divider, folds: Codes) -> bool:
+    shares = len(divider.values)
+    return len(np.unique(folds.astype(np.int64) * shares + divider.codes)) == shares * (int(folds.max()) + 1)
 
 
 def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:

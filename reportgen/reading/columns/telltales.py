@@ -15,11 +15,13 @@ def model_like(roles: Roles) -> tuple[str, ...]:
 def split_like(roles: Roles) -> tuple[str, ...]:
     """By their names, or by first values such as `train`."""
     columns, table = [*roles.free, *roles.divisions, *roles.extras.by.values()], roles.table
-    named = [column for column in columns if squash(column) in splits.NAMES or squash(column) in splits.FLAGS]
+    named = [column for column in columns if squash(column) in splits.NAMES or splits.test_flag(column)]
     worded = [column for column in columns if table.may_hold_words(column)]
     ends = worded if len(worded) <= MOST_COLUMNS else worded[: MOST_COLUMNS // 2] + worded[-MOST_COLUMNS // 2 :]
     return tuple(dict.fromkeys(named + [column for column in ends if _are_splits(set(table.sample(column)))]))
 
 
 def _are_splits(values: set[str]) -> bool:
-    return len(values) <= MOST_SPLITS and 2 * sum(bool(splits.split_of(value)) for value in values) >= len(values) > 0
+    if not 0 < len(values) <= MOST_SPLITS:
+        return False
+    return 2 * sum(map(bool, splits.splits_of([*values]).values())) >= len(values)

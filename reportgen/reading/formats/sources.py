@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -31,7 +31,7 @@ class Source:
         return [origin_of(content, f"{self.model} {number}") for number, content in enumerate(self.contents, 1)]
 
 
-def is_path(source: Any) -> bool:
+def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 

@@ -79,6 +79,10 @@ class Part:
         """Of a value for each of the table's rows, this part's."""
         return values if self.rows is None else values[self.rows]
 
+    def is_covered_by(self, length: int) -> bool:
+        """Beside the arrays of the rows there may be one of another length, such as the names of the classes."""
+        return length == self.size if self.rows is None else length > int(self.rows.max())
+
     def table_rows(self, rows: Codes) -> Codes:
         return rows if self.rows is None else self.rows[rows]
 

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, renumber
+from reportgen.arrays import Codes, Floats, renumber
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
-from reportgen.reading.checks.dividers import Divider
+from reportgen.reading.checks.dividers import Divider, are_in_order, separating
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rules import Decision, first_decision
@@ -18,7 +18,8 @@ from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
 
 NEARLY_ALL = 0.75  # of the cases: a run may lack some, which --missing then settles
-TELLING_CHANGES = 12
+TELLING_CHANGES, TELLING_ROWS = 12, 60
+UNEVEN = 2  # rows by which the folds of a splitter may differ in size
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class _Clues:
     part: Part
     columns: list[Divider]
     of_folds: list[Divider]  # those whose name says so
+    is_guess: bool  # only a name such as `run` or `rep` says that they divide anything
 
     @cached_property
     def cells(self) -> Codes:
@@ -74,13 +76,13 @@ class _Clues:
         in_cells = self.part.actual[np.argsort(self.cells, kind="stable")].reshape(len(self.sizes), -1)
         return bool((in_cells == in_cells[0]).all())
 
-    def covers_the_cases(self, parts: Codes, share: float) -> bool:
+    def shares_of_cases(self, parts: Codes) -> Floats:
         assert self.cases is not None
         cases = int(self.cases.max()) + 1
         codes, pairs = renumber(parts.astype(np.int64) * cases + self.cases, (int(parts.max()) + 1) * cases)
         owner = np.empty(pairs, np.intp)
         owner[codes] = parts
-        return bool(np.bincount(owner).min() >= share * cases)
+        return np.bincount(owner) / cases
 
 
 def combined(columns: list[Divider], size: int) -> Codes:
@@ -98,7 +100,7 @@ def _is_a_function(codes: Codes, of: Codes) -> bool:
 
 
 def _same_ids(clues: _Clues) -> Found:
-    if clues.cases is not None and clues.covers_the_cases(clues.cells, NEARLY_ALL):
+    if clues.cases is not None and clues.shares_of_cases(clues.cells).min() >= NEARLY_ALL:
         return Decision(Division(clues.cells), "each holds the same ids")
     return None
 
@@ -108,7 +110,8 @@ def _same_irregular_truth(clues: _Clues) -> Found:
     if not clues.truths_are_alike or clues.first_truth is None:
         return None
     lengths = np.diff(np.flatnonzero(np.diff(clues.first_truth)))
-    if len(lengths) >= max(TELLING_CHANGES, 2 * len(np.unique(clues.first_truth))) and lengths.min() < lengths.max():
+    fewest = max(TELLING_CHANGES if len(clues.first_truth) < TELLING_ROWS else 0, 2 * len(np.unique(clues.first_truth)))
+    if len(lengths) >= fewest and not np.array_equal(lengths[2:], lengths[:-2]):
         return Decision(Division(clues.cells, keeps_ids=False), "each has the same actual labels in the same order")
     return None
 
@@ -119,14 +122,26 @@ def _disjoint_ids(clues: _Clues) -> Found:
     return None
 
 
+def _one_has_every_id(clues: _Clues) -> Found:
+    """The others stopped early. No resample or random split holds every case."""
+    if clues.cases is not None and not clues.of_folds and clues.shares_of_cases(clues.cells).max() == 1:
+        return Decision(Division(clues.cells), "they hold the same ids, or some of them")
+    return None
+
+
 def _ids_once_in_each_repeat(clues: _Clues) -> Found:
     if clues.cases is None:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
         pairs = renumber(repeats.astype(np.int64) * clues.part.size + clues.cases, clues.part.size**2)[0]
         is_partition = _is_a_function(repeats, of=clues.cells) and _is_a_function(clues.cells, of=pairs)
-        if is_partition and clues.covers_the_cases(repeats, 0.95):
+        if is_partition and clues.shares_of_cases(repeats).min() >= 0.95:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
+    if len(found := separating(clues.part, clues.cases)) == 1:
+        raise InputError(
+            f"{clues.part.label}: each case comes once for each value of '{found[0].name}'. If those are repeats, pass "
+            f"{setting('--run', found[0].name)}; if they are models, {setting('--model-column', found[0].name)}."
+        )
     raise _overlapping(clues)
 
 
@@ -161,7 +176,8 @@ def _named_as_runs(clues: _Clues) -> Found:
     raise InputError(
         f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} do not list the same cases in "
         "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
-        f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, --pool."
+        f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, "
+        f"{setting('--by', last.name) if clues.is_guess else '--pool'}."
     )
 
 
@@ -177,12 +193,24 @@ def _named_as_folds(clues: _Clues) -> Decision[Division]:
     return Decision(Division(repeats, clues.cells, keeps_ids), "their name says so")
 
 
-RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)
+def _only_describes(clues: _Clues) -> bool:
+    """A feature may be called `repeat` or `run`. It does not divide the cases evenly, as a splitter does."""
+    if not clues.is_guess or clues.truths_are_alike:
+        return False
+    is_even = np.ptp(clues.sizes) <= UNEVEN
+    if clues.cases is not None:
+        return _is_a_function(clues.cells, of=clues.cases) and not (is_even and len(clues.sizes) > 2)
+    is_seed = any(re.search("seed|random", squash(own.name)) for own in clues.columns)
+    return not (is_even or is_seed or are_in_order(clues.cells))
 
 
-def find_division(part: Part, columns: list[Divider], of_folds: list[Divider]) -> Decision[Division]:
-    clues = _Clues(part, columns, of_folds)
-    return first_decision(RULES, clues) or _named_as_folds(clues)
+RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _one_has_every_id, _ids_once_in_each_repeat, _named_as_runs)
+
+
+def find_division(part: Part, columns: list[Divider], of_folds: list[Divider], is_guess: bool) -> Found:
+    """None where the columns only describe the cases."""
+    clues = _Clues(part, columns, of_folds, is_guess and not of_folds)
+    return None if _only_describes(clues) else first_decision(RULES, clues) or _named_as_folds(clues)
 
 
 def _first_part(clues: _Clues) -> str:

@@ -31,7 +31,10 @@ def divide(part: Part, options: ReadingOptions) -> list[Part]:
             f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
             "each case, or add the counts up with --pool."
         )
-    found = find_division(part, columns, [own for own in columns if _is_named_as_folds(part, own, options)])
+    is_guess = not set(names) & {*_given(part, options), *part.table.known.divisions}
+    found = find_division(part, columns, [own for own in columns if _is_named_as_folds(part, own, options)], is_guess)
+    if found is None:
+        return [part]
     division, runs = found.outcome, int(found.outcome.runs.max()) + 1
     if runs > 1:
         _check_runs(part, names, runs)

@@ -82,12 +82,20 @@ NEVER_ID = _names(
     "rank class_id label_id category_id target_id model_id run_id fold_id batch_id experiment_id split_id"
 )
 # A frame's index: a position where it counts up from 0 or 1, and otherwise an id.
-INDEX = _names("index unnamed_0 __index_level_0__ level_0 rowname row_index") | {""}
-MODEL = _names("model model_name model_id classifier clf algorithm algo estimator learner arm system method wflow_id")
+INDEX = _names("index unnamed_0 __index_level_0__ level_0 rowname row_index row_ids test_index test_idx val_idx") | {""}
+MODEL = _names("""
+    model model_name model_id classifier clf algorithm algo estimator learner arm system method wflow_id llm checkpoint
+    ckpt
+""")
 MODEL_OR_SETTING = MODEL | _names(".config config variant")
-COUNT = _names("n count counts freq frequency cases n_cases num_cases n_rows rows total size cnt nb anzahl")
+COUNT = _names(
+    "n count counts freq frequency cases n_cases num_cases n_rows rows total size cnt nb anzahl count_1 support"
+)
 RUN = _names("seed random_seed random_state run run_id run_number run_idx repeat repetition rep replicate sample_idx")
-FOLD = _names("fold kfold cv_fold fold_id fold_idx fold_index fold_number fold_num outer_fold test_fold resample")
+FOLD = _names("""
+    fold kfold cv_fold fold_id fold_idx fold_index fold_number fold_num fold_no fold_nr outer_fold test_fold val_fold
+    valid_fold validation_fold resample
+""")
 
 MISSING = frozenset({"", "na", "nan", "null", "?", "n/a", "<na>", "#n/a"})
 MISSING_AMONG_NUMBERS = "."  # among numbers only: among words it may be a class

@@ -6,18 +6,43 @@ from reportgen.reading.words.conventions import squash
 
 TRAINING, VALIDATION, TEST = "train", "validation", "test"
 _SPLITS = {
-    **dict.fromkeys(["train", "training", "trn", "insample"], TRAINING),
+    **dict.fromkeys(["train", "training", "trn", "insample", "trainval"], TRAINING),
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "devel", "calib", "calibration"], VALIDATION),
     **dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", "oot", "outofsample"], TEST),
 }
 LONGEST = 30  # a longer value is text
-NAMES = {"split", "set", "subset", "partition", "phase", "stage", "datasplit", "cvsplit", "dataset", "role"}
-NUMBERED = {"split", "cvsplit", "datasplit"}  # with numbers, they may be folds or training and test rows
-# Columns of true and false, with the value of the test rows.
-FLAGS = {
-    **dict.fromkeys(["istrain", "istraining", "intrain", "train", "training", "trainmask"], "0"),
-    **dict.fromkeys(["istest", "intest", "isvalid", "isval", "isvalidation", "isholdout", "testmask"], "1"),
+# With numbers, they may be folds or training and test rows.
+NUMBERED = {"split", "splitid", "cv", "cvsplit", "datasplit"}
+NAMES = NUMBERED | {"set", "subset", "partition", "phase", "stage", "dataset", "role"}
+# These count only where every value names a split.
+_IN_COMPANY = {
+    **dict.fromkeys(["tr", "fit", "analysis", "derivation", "development"], TRAINING),
+    "va": VALIDATION,
+    **dict.fromkeys(["te", "predict", "assessment", "external", "unseen", "ood"], TEST),
 }
+_FLAG = re.compile(r"(?:is|in)?(?P<split>.+?)(?:set|data|mask|flag|row|img|image|sample|split)?")
+
+
+def test_flag(name: str) -> str | None:
+    """For a column of true and false, such as `is_train`: the value of the test rows."""
+    key = squash(name)
+    if key == "partind":  # SAS marks the training rows
+        return "0"
+    match = _FLAG.fullmatch(key)
+    split = _SPLITS.get(match["split"]) if match else None
+    if split is None or (split == VALIDATION and not key.startswith("isval")):
+        return None
+    return "0" if split == TRAINING else "1"
+
+
+def splits_of(values: list[str]) -> dict[str, str | None]:
+    kinds = {value: split_of(value) or _IN_COMPANY.get(squash(value)) for value in values}
+    return kinds if all(kinds.values()) else {value: split_of(value) for value in values}
+
+
+def is_plain(value: str) -> bool:
+    """Whether it names a split and nothing else. `Dev` is as often a department or a server."""
+    return squash(value) in _SPLITS and squash(value) != "dev"
 
 
 def split_of(value: str) -> str | None:
@@ -27,5 +52,6 @@ def split_of(value: str) -> str | None:
 
 
 def splits_in_name(name: str) -> set[str]:
-    words = (re.sub(r"(?:set|data)?\d*$", "", word, count=1) for word in re.split(r"[\W_]+", name.casefold()))
+    parted = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
+    words = (re.sub(r"(?:set|data)?\d*$", "", word.casefold(), count=1) for word in parted)
     return {_SPLITS[word] for word in words if word in _SPLITS}
