@@ -149,7 +149,9 @@ def _columns(part: Part) -> list[str]:
     table = part.table
     free = [name for name in [*part.roles.free, *part.roles.extras.by.values()] if name not in table.repeated]
     free.sort(key=lambda name: (squash(name) not in conventions.MODEL_OR_SETTING, not table.may_hold_words(name)))
-    return free[:MOST_COLUMNS] + list(filter(table.may_hold_words, free[MOST_COLUMNS : 10 * MOST_COLUMNS]))
+    tried = free[:MOST_COLUMNS] + list(filter(table.may_hold_words, free[MOST_COLUMNS : 10 * MOST_COLUMNS]))
+    rows = len(table.sample(part.roles.actual or part.roles.candidates[0].column)) if tried else 0
+    return [name for name in tried if len(table.sample(name)) == rows]
 
 
 def _own(part: Part, codes: Codes) -> Codes:
