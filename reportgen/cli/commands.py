@@ -10,6 +10,7 @@ from reportgen.cli import ci
 from reportgen.cli.background import chart_process, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
+from reportgen.cli.startup import defer_unused_numpy
 from reportgen.formatting import listing
 from reportgen.options import (
     CommentOptions,
@@ -67,6 +68,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """
     targets = output or [Path("report.html"), Path("report.json")]
     with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
+        defer_unused_numpy()
         report, exports = api.run_comparison(files, options, targets, progress)
         progress("Writing the report")
         written = api.contents(report, targets, draw) | exports

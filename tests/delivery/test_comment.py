@@ -195,7 +195,8 @@ def test_a_token_that_the_server_echoes_is_not_printed(forge, post, monkeypatch)
 @only_github
 def test_a_comment_past_the_size_limit_is_shortened(forge):
     truth = np.char.add("a class with a long name, number ", (np.arange(400) % 20).astype(str))
-    reportgen.compare({"y_true": truth} | {f"pred_m{m}": np.roll(truth, m) for m in range(25)}).comment()
+    answers = {f"pred_m{m}": np.where(np.arange(400) < 10 * m, np.roll(truth, 1), truth) for m in range(25)}
+    reportgen.compare({"y_true": truth} | answers).comment()
     assert "size limit" in forge.comments[0]["body"]
 
 
