@@ -89,6 +89,11 @@ def _gzipped(frame, path):
     path.write_bytes(gzip.compress(frame.to_csv(index=False).encode(), 1))
 
 
+def _logits(frame, path):
+    scores = frame.y_score.to_numpy().clip(1e-6, 1 - 1e-6)
+    np.savez(path, labels=(frame.y_true == "yes").to_numpy(int), logits=np.log(np.stack([1 - scores, scores], 1)) + 1)
+
+
 def _european(frame, path):
     frame.to_csv(path, index=False, sep=";", decimal=",")
 
@@ -103,6 +108,7 @@ FEATURES = {
     "xlsx (at most 100,000 rows)": lambda i: Job(
         i.rewritten(".xlsx", lambda f, path: f.to_excel(path, index=False), 100_000)
     ),
+    "NumPy archive of logits": lambda i: Job(i.rewritten(".npz", _logits)),
     "Shuffled ids": lambda i: Job(i.made("shuffled", shuffle=True)),
     "Shuffled text ids": lambda i: Job(i.rewritten(".ids.csv", _text_ids)),
     "Stacked models": Inputs.stacked,
