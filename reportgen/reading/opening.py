@@ -109,6 +109,8 @@ class _File:
 
     def _text(self, data: bytes, stored: bytes) -> Table:
         encoding, text = as_utf8(data, self.origin, self.options.encoding)
+        if grid := adapters.as_grid(text):
+            return self._delimited(f"{encoding} text", grid)
         if start := _JSON_START.match(text):
             return from_json(self.origin, text[start.end() :].rstrip(b"` \t\r\n"))
         if delimited := adapters.as_delimited(text):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import add_up_to_one, contents, first_numbers, refuse_lack_of_header
+from reportgen.reading.columns.responses import is_feature
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
@@ -22,7 +23,7 @@ def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) ->
     roles = replace(roles, candidates=(*given, *_named(replace(roles, candidates=()), labels)))
     roles = _with_whole_numbers_as_scores(roles, labels)
     if not roles.answers:
-        roles = replace(roles, candidates=(*roles.candidates, *_named_like_the_truth(roles, labels)))
+        roles = replace(roles, candidates=(*roles.candidates, *_named_like_the_truth(roles, labels, options)))
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
 
 
@@ -52,10 +53,11 @@ def _name_of(column: str, roles: Roles) -> Name | None:
     return None if is_id else name
 
 
-def _named_like_the_truth(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
+def _named_like_the_truth(roles: Roles, labels: list[str], options: ReadingOptions) -> Iterator[Candidate]:
     for column in roles.free:
         is_named = squash(column) in conventions.ANSWER_BESIDE_TRUTH
-        if is_named and contents(roles.table.sample(column), True, labels) == "labels":
+        holds_labels = is_named and contents(roles.table.sample(column), True, labels) == "labels"
+        if holds_labels and not is_feature(roles, column, labels, options):
             yield Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
 
 

@@ -47,6 +47,8 @@ class ScoreSets:
             codes = [self._class_of(str(place)) for place in range(len(given))]
         elif not self.table.has_header:  # a column's name is only its place
             codes = [None] * len(given)
+        elif None in codes and add_up_to_one(first_numbers(self.table, [item.column for item in given])):
+            codes = [self._class_in(item) if code is None else code for item, code in zip(given, codes, strict=True)]
         is_named = None not in codes and len(set(codes)) == len(codes)
         if may_be_one_set and self._belong_together(given, is_named):
             return [ScoreColumns(given, codes)]
@@ -109,6 +111,10 @@ class ScoreSets:
     def _class_of(self, tag: str) -> int | None:
         is_position = tag.isdecimal() and int(tag) < len(self.score_order)
         return self.classes.find(self.score_order[int(tag)]) if is_position else self.classes.find_in_header(tag)
+
+    def _class_in(self, item: Candidate) -> int | None:
+        """The `spam` of `cats.spam`."""
+        return next((code for _, code in self._readings(item.name.tag or item.column)), None)
 
     def _readings(self, tag: str) -> Iterator[tuple[str, int]]:
         """The ways to read a tag as a model and a class."""

@@ -116,7 +116,11 @@ class Audit:
         if len(record.lines) == 1:
             return False
         lines = [line.rstrip("\r\n").split(delimiter) for line in record.lines if line.strip()]
-        rows = [cells for cells in lines if len(cells) == self.width]
+        first, last = len(lines[0]), len(lines[-1])
+        # A bare quote opens in one row and closes in another. A table in a cell adds the row's other fields to its own.
+        if min(first, last) < self.width or first + last == 3 * self.width - 1:
+            return False
+        rows = [cells for cells in lines if len(cells) == self.width and not _is_indented(cells, delimiter)]
         if len(rows) < 2 or 2 * len(rows) <= len(lines):
             return False
         columns = zip(self._seen, zip(*rows, strict=True), strict=True)
@@ -127,6 +131,10 @@ class Audit:
         if fields < self.width:
             remedy = "The file may be cut short."
         return f"it has {counted(fields, 'field')}, where the {self.model_row} has {self.width}. {remedy}"
+
+
+def _is_indented(cells: list[str], delimiter: str) -> bool:
+    return delimiter == "\t" and len(cells) > 1 and not any(cells[:-1])
 
 
 def _is_sound(record: Record) -> bool:

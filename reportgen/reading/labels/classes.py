@@ -30,6 +30,10 @@ class Classes:
             return near[0]
         return code
 
+    def is_no_answer(self, label: str) -> bool:
+        """A model that answers one of the truth's marks is wrong, unless that is padding."""
+        return self.vocabulary.is_missing(label) and (label not in self.marks or label == conventions.PADDING)
+
     def find(self, label: str) -> int | None:
         """The class of a label as the models write it."""
         return self.code_of(self.vocabulary.rename_answer(tidy(label)))

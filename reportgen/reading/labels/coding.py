@@ -1,6 +1,7 @@
 """Label columns as codes into the classes."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,15 +30,18 @@ class Coded:
 
 def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
     rename = classes.vocabulary.rename_truth
-    return _coded(column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes)
+    return _coded(
+        column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes, classes.vocabulary.is_missing
+    )
 
 
 def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
-    rename, mentions = classes.vocabulary.rename_answer, Mentions(classes)
+    rename = classes.vocabulary.rename_answer
+    mentions = Mentions(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
     labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
     inside, outside = Counter[str](), Counter[str]()
     for place, times in enumerate(column.frequencies):
-        if not times or classes.vocabulary.is_missing(labels[place]):
+        if not times or classes.is_no_answer(labels[place]):
             continue
         code = classes.code_of(labels[place])
         if code is None and options.extract and (name := extracted(column.spellings[place], options.extract, mentions)):
@@ -49,13 +53,21 @@ def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions)
             inside[classes.names[code]] += times
     if outside:
         _check_outside(column, inside, outside, mentions, options)
-    return _coded(column, labels, written, classes)
+    return _coded(column, labels, written, classes, classes.is_no_answer)
 
 
 def _check_outside(
     column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
 ) -> None:
     """An answer that names a class is not plainly wrong. One that only denies a class may be another's name."""
+    if options.extract == "mention" and (unclear := [text for text in outside if mentions.is_unclear(text)]):
+        first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
+        raise column.column.error(
+            f"holds {counted(sum(outside[text] for text in unclear), 'answer')} in which it is not clear which class "
+            f"is meant, such as {quoted(unclear[:1])}. Say where the answer stands with a pattern: {first} takes the "
+            f"first class in it, and {last} the last. Or count every sentence as wrong with "
+            f"{setting('--extract', 'none')}."
+        )
     checks.check_kind_of_answers(column.column, mentions.classes.sizes, inside, outside)
     sentences = [] if options.extract else [text for text in outside if mentions.names_any(text)]
     if not any(map(mentions.named, sentences)):
@@ -69,12 +81,14 @@ def _check_outside(
         )
 
 
-def _coded(column: LabelColumn, labels: list[str], written: list[str], classes: Classes) -> Coded:
+def _coded(
+    column: LabelColumn, labels: list[str], written: list[str], classes: Classes, is_missing: Callable[[str], bool]
+) -> Coded:
     """`labels` are the spellings, tidy and renamed; `written` are only renamed."""
     lookup, merged, size = [], {}, len(classes.names)
     others: dict[str, int] = {}
     for place, (label, times) in enumerate(zip(labels, column.frequencies, strict=True)):
-        if not times or classes.vocabulary.is_missing(label):
+        if not times or is_missing(label):
             lookup.append(MISSING)
         elif (code := classes.code_of(label)) is None:
             lookup.append(others.setdefault(label, size + len(others)))

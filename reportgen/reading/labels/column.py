@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Codes
 from reportgen.reading.labels import checks
-from reportgen.reading.tables.values import SPACES, Column, as_text, encode, is_list
+from reportgen.reading.tables.values import SPACES, Column, as_text, encode, is_list, unbatched
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_number
 from reportgen.reading.words.spelling import strict_key, tidy
@@ -26,6 +26,7 @@ class LabelColumn:
 
     @classmethod
     def of(cls, column: Column) -> "LabelColumn":
+        column = Column(column.table, column.name, unbatched(column.values))
         if is_list(column.values):
             raise checks.multi_label(column, str(column.values[0].as_py()))
         if column.values.type.num_fields:

@@ -22,7 +22,9 @@ def settle_classes(
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
     in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
     listed = _listed(vocabulary, in_truth, options)
-    marks = unlabelled_marks(in_truth, vocabulary.tally(answers, vocabulary.rename_answer), scored) - set(listed)
+    by_model = [vocabulary.tally([own], vocabulary.rename_answer) for own in answers]
+    by_file = [vocabulary.tally([own], vocabulary.rename_truth) for own in truths]
+    marks = unlabelled_marks(by_file, by_model, scored) - set(listed)
     vocabulary = replace(vocabulary, missing=vocabulary.missing | {mark.casefold() for mark in marks})
     as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
     in_answers = vocabulary.tally(answers, vocabulary.rename_answer)

@@ -1,12 +1,16 @@
 """Marks such as -100 in the truth, which stand for a case with no label."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from reportgen.reading.words import conventions
+from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_number
 from reportgen.reading.words.spelling import loose_key
+
+HARDLY = 0.1  # of a label's share in the truth; a model that answers it less often is only abstaining
+MOST_STRAY_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -16,18 +20,25 @@ class Scored:
     names: Collection[str] = ()  # of columns, and of the places in lists
     widths: Collection[int] = ()  # of lists
 
-    def covers(self, label: str) -> bool:
-        ending = re.compile(rf"(?:^|[^\d-]){re.escape(label)}[)\]]?$")
-        return any(ending.search(name) for name in self.names)
+    def covers(self, label: str, labels: Collection[str]) -> bool:
+        """Another class must be named in the same way: beside `prob-0`, `prob-1` is not for -1."""
+        pattern, scored = re.compile(rf"(|.*[^\d-]){re.escape(label)}([)\]]?)"), set(self.names)
+        matches = filter(None, map(pattern.fullmatch, scored))
+        return any(f"{own[1]}{other}{own[2]}" in scored for own in matches for other in labels if other != label)
 
 
-def unlabelled_marks(labels: Collection[str], answers: Collection[str], scored: Scored) -> set[str]:
-    """Those of the truth's labels that look like such a mark, and that no model ever answers or scores."""
-    suspects = {label for label in labels if label.casefold() in conventions.UNLABELLED}
+def unlabelled_marks(truths: list[Counter[str]], answers: list[Counter[str]], scored: Scored) -> set[str]:
+    """Those of the truth's labels that look like such a mark, and that no model scores or more than rarely answers."""
+    labels = sum(truths, Counter[str]())
+    # A word that only some files hold is a disagreement between them.
+    suspects = set(filter(_looks_like_a_mark, labels)) | _words_among_numbers(labels).intersection(*truths)
     if not suspects:
         return set()
-    answered = set(map(loose_key, answers))
-    unanswered = {label for label in suspects if loose_key(label) not in answered and not scored.covers(label)}
+    unanswered = {
+        label
+        for label in suspects - {label for own in answers for label in _answered(suspects, labels, own)}
+        if not scored.covers(label, labels)
+    }
     rest = [label for label in labels if label not in unanswered and label != conventions.PADDING]
     numbers = [float(value) for value in map(as_number, rest) if value is not None]
     marks = {label for label in unanswered | (suspects & {conventions.PADDING}) if _stands_apart(label, numbers)}
@@ -36,10 +47,33 @@ def unlabelled_marks(labels: Collection[str], answers: Collection[str], scored: 
     return marks & {conventions.PADDING} if len(rest) < 2 or has_own_place else marks
 
 
+def _looks_like_a_mark(label: str) -> bool:
+    is_listed = label.casefold() in conventions.UNLABELLED or loose_key(label) in conventions.UNLABELLED
+    return is_listed or bool(conventions.UNLABELLED_FORM.fullmatch(label))
+
+
+def _words_among_numbers(labels: Collection[str]) -> set[str]:
+    """Such as None. A label with a digit, as "5+", is one of the scale."""
+    words = {label for label in labels if as_number(loose_key(label)) is None}
+    is_stray = len(words) <= MOST_STRAY_WORDS and len(words) < len(labels) - len(words)
+    # A repeated header is refused as such, later.
+    return {word for word in words if not (re.search(r"\d", word) or names.is_actual(word))} if is_stray else set()
+
+
+def _answered(suspects: set[str], labels: Counter[str], answers: Counter[str]) -> set[str]:
+    by_key = Counter[str]()
+    for answer, times in answers.items():
+        by_key[loose_key(answer)] += times
+    scale = HARDLY * answers.total() / labels.total()
+    return {label for label in suspects if by_key[loose_key(label)] > scale * labels[label]}
+
+
 def _stands_apart(label: str, numbers: list[float]) -> bool:
     value = as_number(label)
     if value is None or not numbers:
         return True
+    least, most = min(numbers), max(numbers)
     if value > 0:
-        return value > 2 * max(numbers)
-    return min(numbers) >= 0 or value < 10 * min(numbers)
+        step = (most - least) / (len(numbers) - 1) if len(numbers) > 1 else most
+        return value > min(2 * most, most + 10 * step)
+    return least >= 0 or value < 10 * least

@@ -82,9 +82,12 @@ def list_order(column: Column, width: int, classes: Classes, order: Sequence[str
 
 
 def check_not_ranks(column: Column, values: Floats, answers: Codes | None, classes: Classes) -> None:
-    """`values` are some rows' scores in the file's own order. If they always fall, their places are ranks."""
+    """`values` are some rows' scores in the file's own order. If they are always sorted, their places are ranks."""
     known = ~np.isnan(values).any(axis=0)
-    values, first = values[:, known], values[0, known]
+    values = values[:, known]
+    do_rise = bool((values[1:] >= values[:-1]).all())
+    values = values[::-1] if do_rise else values
+    first = values[0]
     if len(first) < FEWEST_IN_ORDER or (values[1:] > values[:-1]).any() or first.min() == first.max():
         return
     if answers is None:
@@ -98,8 +101,8 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
     if are_ranks:
         way_out = "" if answers is None else " Or use the answers alone, with --no-scores."
         raise column.error(
-            "and the scores after it fall in every row, so they are listed by rank and not by class. Save them in "
-            f"one order of classes, or with a list of their labels beside them.{way_out}"
+            f"and the scores after it {'rise' if do_rise else 'fall'} in every row, so they are listed by rank and "
+            f"not by class. Save them in one order of classes, or with a list of their labels beside them.{way_out}"
         )
 
 

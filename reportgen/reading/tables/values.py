@@ -26,7 +26,7 @@ _MISSING_NUMBER = "(?i)^(?:{})$".format("|".join(map(re.escape, sorted(conventio
 _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e-\d+)?\]")
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 # What printing an array or a tensor puts around its numbers.
-_WRAPPING = r",\s*(?:device|grad_fn|dtype|requires_grad)=.*|(?:tensor|array|np\.\w+)\(|[\[\]()]"
+_WRAPPING = r"(?s),\s*(?:device|grad_fn|dtype|requires_grad)=.*|[A-Za-z][\w.]*\(|[\[\]()]"
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,13 @@ def is_list(values: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
+def unbatched(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Batches of one case each, as [3] or [[0.2, 0.8]], without the outer list."""
+    if is_list(values) and pc.unique(pc.list_value_length(values)).drop_null().to_pylist() == [1]:
+        return pc.list_element(values, 0)
+    return values
+
+
 def looks_like_lists(sample: list[str]) -> bool:
     filled = list(filter(None, sample))
     return bool(filled) and all(_LIST_START.match(text) and _LIST_BODY.search(text) for text in filled)
@@ -113,6 +120,8 @@ def encode(values: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
     """Each row's index into the distinct values; a null has the index after the last."""
     # Chunks that are encoded together already share one dictionary; unifying it again would hash it for each chunk.
     encoded = values.unify_dictionaries() if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+    if not encoded.num_chunks:
+        return np.empty(0, np.int32), pa.nulls(0, encoded.type.value_type)
     distinct = encoded.chunk(0).dictionary
     indices = pa.chunked_array([chunk.indices.cast(pa.int32()) for chunk in encoded.chunks], pa.int32())
     codes = to_numpy(indices, np.int32)
@@ -199,6 +208,8 @@ def parse_nested(text: str) -> Any:
 def number_lists(column: Column) -> Floats:
     """A list-valued column as positions by rows. A missing list is all NaN."""
     lists = column.values
+    if is_list(lists) and lists.type.value_type.num_fields:
+        lists = unbatched(lists)
     if is_list(lists):
         present = to_mask(lists.is_valid())
     else:

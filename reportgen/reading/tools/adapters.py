@@ -30,6 +30,11 @@ def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
     return table
 
 
+def as_grid(text: bytes) -> bytes | None:
+    """Nested lists, which would otherwise be taken for JSON records."""
+    return printed.from_square(text)
+
+
 def as_delimited(text: bytes) -> bytes | None:
     """A table that was laid out for the eye, with tabs between its cells."""
     return weka.as_delimited(text) or printed.from_markdown(text) or printed.from_aligned(text)

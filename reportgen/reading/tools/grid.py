@@ -101,7 +101,8 @@ def _caption(cells: list[str]) -> str | None:
 def _labelled(table: Table) -> _Grid | None:
     rows = [[printable(cell).strip() for cell in row] for row in [table.headings, *table.cells()]]
     across = down = None
-    if len(rows) > 2 and (across := _caption(rows[0][1:])):
+    # A pivot table's "Column Labels" names no side.
+    if len(rows) > 2 and ((across := _caption(rows[0][1:])) or (rows[0][2:] and not any(rows[0][2:]))):
         rows = [[rows[1][0] or rows[0][0], *rows[1][1:]], *rows[2:]]
     if len(rows[0]) > 2 and (down := _caption([row[0] for row in rows[1:]])):
         rows = [row[1:] for row in rows]

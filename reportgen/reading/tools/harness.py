@@ -9,7 +9,7 @@ import pyarrow as pa
 from reportgen.arrays import Floats
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import as_objects, as_text, from_numpy, numbers, read_column
+from reportgen.reading.tables.values import SPACES, as_objects, as_text, from_numpy, numbers, read_column
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
@@ -50,7 +50,12 @@ def _likelihoods(table: Table, responses: list[Any]) -> Floats:
 def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
     """The harness's own `acc` confirms how the target is to be read."""
     is_right = numbers(read_column(table, "acc")) == 1 if "acc" in table.columns else None
-    for places in _readings(table, likelihoods.shape[1]):
+    choices = _choices(table, likelihoods.shape[1])
+    if is_right is not None and choices and all(len(own) == 2 and own[0] == own[1] for own in choices):
+        # As in WinoGrande, the contexts differ and the target is the ending that they share.
+        chosen = likelihoods.argmax(axis=1)
+        return np.array(np.where(is_right, chosen, 1 - chosen))
+    for places in _readings(table, choices, likelihoods.shape[1]):
         if None not in places and (is_right is None or np.array_equal(likelihoods.argmax(axis=1) == places, is_right)):
             return np.array(places)
     raise table.error(
@@ -59,13 +64,23 @@ def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
     )
 
 
-def _readings(table: Table, width: int) -> Iterator[list[int | None]]:
+def _choices(table: Table, width: int) -> list[list[str]]:
+    """Each row's continuations. Older versions log a list of pairs, and newer ones a field for each."""
+    names = [f"arguments.gen_args_{place}.arg_1" for place in range(width)]
+    if set(names) <= set(table.columns):
+        return [*map(list, zip(*(as_text(read_column(table, name)).to_pylist() for name in names), strict=True))]
+    try:
+        pairs = as_objects(read_column(table, "arguments")) if "arguments" in table.columns else []
+        return [[text.strip(SPACES + '"') for _, text in own] for own in pairs]
+    except (TypeError, ValueError, AttributeError):
+        return []
+
+
+def _readings(table: Table, choices: list[list[str]], width: int) -> Iterator[list[int | None]]:
     """The target as a choice's place, as its text, or as its letter."""
     targets = as_text(read_column(table, TARGET)).to_pylist()
     yield [{str(place): place for place in range(width)}.get(target) for target in targets]
-    names = [f"arguments.gen_args_{place}.arg_1" for place in range(width)]
-    if set(names) <= set(table.columns):
-        choices = zip(*(as_text(read_column(table, name)).to_pylist() for name in names), strict=True)
+    if choices:
         yield [own.index(target) if target in own else None for target, own in zip(targets, choices, strict=True)]
     letters = {chr(ord("A") + place): place for place in range(width)}
     yield [letters.get((target or "").strip("()")) for target in targets]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.arrays import Floats
 from reportgen.options import ReadingOptions
@@ -14,7 +15,7 @@ from reportgen.reading.tables.values import (
     Column,
     encode,
     from_numpy,
-    looks_like_lists,
+    is_list,
     number_lists,
     read_column,
     read_columns,
@@ -23,7 +24,7 @@ from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
 from reportgen.reading.words.spelling import strict_key, tidy
 
-_LIST = re.compile(r"(?:\w+\()?\[\s*(?:[01](?:\.0*)?\b\.?[,\s]*){2,}\].*")
+_LIST = re.compile(r"(?:\w+\()?\[\s*(?:(?:[01](?:\.0*)?|(?i:true|false))\b\.?[,\s]*){2,}\].*")
 
 
 def adapt(table: Table, options: ReadingOptions) -> Table | None:
@@ -55,11 +56,14 @@ def _are_flags(table: Table, column: str) -> bool:
 
 def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
     sample = table.sample(name)
-    if not (sample and _LIST.fullmatch(sample[0]) and looks_like_lists(sample)):
+    if not (sample and _LIST.fullmatch(sample[0])):
         return None
     if not all(_LIST.fullmatch(text) and text.count(",") == sample[0].count(",") for text in sample if text):
         return None
-    flags = number_lists(read_column(table, name))
+    values = read_column(table, name).values
+    if not is_list(values) and re.search("(?i)true|false", sample[0]):
+        values = pc.replace_substring_regex(pc.replace_substring_regex(values, "(?i)true", "1"), "(?i)false", "0")
+    flags = number_lists(Column(table, name, values))
     labels = _labels(flags, order if len(order) == len(flags) else [str(place) for place in range(len(flags))])
     return None if labels is None else Recast(table, "", {name: labels})
 

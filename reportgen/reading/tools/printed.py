@@ -5,6 +5,7 @@ import re
 from reportgen.reading.formats.text import with_plain_breaks
 
 _RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
+_COUNTS = re.compile(rb"\s*(?:array\()?\[(?:\s*\[(?:[\s,]*+\d++(?:\.0*+)?+)++\s*\],?)++\s*\]\)?\s*")
 FIRST_BYTES = 1 << 14
 
 
@@ -25,6 +26,18 @@ def from_aligned(text: bytes) -> bytes | None:
     # Above a grid, a line may hold only the name of a side.
     padded = (row + [b""] * (width - 1) if len(row) == 1 and place < 3 else row for place, row in enumerate(rows))
     return b"\n".join(b"\t".join(row) for row in padded) + b"\n"
+
+
+def from_square(text: bytes) -> bytes | None:
+    """A square of counts as NumPy prints it, or as JSON, with its classes numbered along both edges."""
+    if not _COUNTS.fullmatch(text):
+        return None
+    rows = [re.findall(rb"[\d.]+", row) for row in re.findall(rb"\[([^\[\]]+)\]", text)]
+    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
+        return None
+    edge = [b"%d" % place for place in range(len(rows))]
+    lines = [[b"", *edge], *([label, *row] for label, row in zip(edge, rows, strict=True))]
+    return b"\n".join(map(b"\t".join, lines)) + b"\n"
 
 
 def _row(line: bytes) -> bytes:

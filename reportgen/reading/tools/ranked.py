@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections import Counter
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats
+from reportgen.errors import setting
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import (
@@ -33,6 +36,7 @@ from reportgen.reading.words.numbers import as_written, is_fraction
 
 ANSWER = "top label"
 FIRST_ROWS, FEWEST_ROWS = 20, 5
+RARELY = 0.02  # of the rows, as where a model repeats a choice
 _CHOICES = re.compile("(?i)pred|^top")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
@@ -45,6 +49,9 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
         *([own for stem, own in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
     )
     ranks = next((list(zip(*pair, strict=True)) for pair in pairs if _are_ranks(table, *pair)), None)
+    if ranks is None and not options.predicted:
+        for family in families.values():
+            _refuse_choices(table, family, options)
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
@@ -55,29 +62,58 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
 
 
 def _numbered_families(table: Table) -> dict[str, list[str]]:
-    families = {}
-    for first in (name for name in table.columns if re.fullmatch(r"\D*1\D*", name)):
-        columns = (first.replace("1", str(rank)) for rank in itertools.count(1))
-        families[first] = list(itertools.takewhile(table.columns.__contains__, columns))
-    return {first: own for first, own in families.items() if len(own) > 1}
+    """Columns whose names count up from 0 or 1, by the first one's name."""
+    numbered: dict[tuple[str, str], dict[int, str]] = {}
+    for name in table.columns:
+        if match := re.fullmatch(r"(\D*)([0-9]{1,6})(\D*)", name):
+            numbered.setdefault((match[1], match[3]), {})[int(match[2])] = name
+    runs = (
+        [own[number] for number in itertools.takewhile(own.__contains__, itertools.count(0 if 0 in own else 1))]
+        for own in numbered.values()
+    )
+    return {own[0]: own for own in runs if len(own) > 1}
 
 
 def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool:
-    """Each row's labels all differ, and its scores fall."""
+    """A row's labels all differ, and its scores are in order."""
     if len(of_labels) != len(of_scores) or of_labels == of_scores:
         return False
     labels, scores = ([*zip(*map(table.sample, own), strict=False)] for own in (of_labels, of_scores))
-    if len(labels) < FEWEST_ROWS or any(len(set(row)) < len(row) or is_fraction(row[0]) for row in labels):
+    if len(labels) < FEWEST_ROWS or any(is_fraction(row[0]) for row in labels):
         return False
-    values = [[as_written(text) or 0 for text in row] for row in scores]
-    return all(row == sorted(row, reverse=True) and row[0] for row in values)
+    if sum(len(set(row) - {""}) < sum(map(bool, row)) for row in labels) > RARELY * len(labels):
+        return False
+    values = [[as_written(text) or 0 for text in row if text] for row in scores]
+    is_sorted = any(all(row == sorted(row, reverse=falls) for row in values) for falls in (True, False))
+    return is_sorted and 2 * sum(len(row) > 1 and any(row) for row in values) > len(values)
+
+
+def _refuse_choices(table: Table, family: list[str], options: ReadingOptions) -> None:
+    """Two models agree at least as often as chance has it. One model's first and second choice hardly ever do."""
+    name = names.parse(family[0])
+    if not name or name.kind != Kind.PREDICTION or set(family) & set(options.score):
+        return
+    pairs = [pair for pair in zip(*map(table.sample, family[:2]), strict=False) if all(pair)]
+    if len(pairs) < FIRST_ROWS or any(is_fraction(first) for first, _ in pairs) or _are_one_hot(table, family):
+        return
+    firsts, seconds = map(Counter, zip(*pairs, strict=True))
+    by_chance = sum(times * seconds[label] for label, times in firsts.items()) / len(pairs)
+    if sum(first == second for first, second in pairs) < min(by_chance / 2, RARELY * len(pairs) + 1):
+        raise table.error(
+            f"'{family[0]}' and '{family[1]}' almost never agree, like one model's first and second choice. Pass "
+            f"{setting('--predicted', family[0])}; if they are models, repeat that option for each."
+        )
+
+
+def _are_one_hot(table: Table, family: list[str]) -> bool:
+    rows = ([*map(as_written, row)] for row in set(zip(*map(table.sample, family), strict=False)))
+    return all(row.count(Decimal(1)) == 1 and row.count(Decimal(0)) == len(row) - 1 for row in rows)
 
 
 def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
     """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
     for name in filter(names.parse, table.columns):
-        first = next(iter(table.sample(name)), "") if table.may_hold_words(name) else ""
-        if first.startswith("{") and isinstance(parse_nested(first), dict):
+        if table.may_hold_words(name) and _holds_scores_by_label(table, name):
             return _from_dicts(read_column(table, name))
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
@@ -85,6 +121,20 @@ def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
             return _by_class(table, name, [name], as_text(labels), numbers(scores), places, size)
     return None
+
+
+def _holds_scores_by_label(table: Table, column: str) -> bool:
+    """A language model's answer may be JSON too. Its keys are then fields such as "label", and no classes."""
+    texts = [text for text in table.sample(column) if text.strip("{} ")][:FIRST_ROWS]
+    parsed = (parse_nested(text) for text in texts if text.startswith("{"))
+    dicts = [own for own in parsed if isinstance(own, dict) and all(map(_is_score, own.values()))]
+    keys, name = {str(key) for own in dicts for key in own}, names.parse(column)
+    are_fields = name and name.kind == Kind.PREDICTION and (len(keys) < 2 or any(map(names.is_conventional, keys)))
+    return 2 * len(dicts) > len(texts) and not are_fields
+
+
+def _is_score(value: Any) -> bool:
+    return value is None or isinstance(value, float) or as_written(str(value)) is not None
 
 
 def _from_dicts(column: Column) -> Table:

@@ -30,6 +30,7 @@ POSSIBLY_ACTUAL = _names(
 )
 # Next to another truth column, these hold the model's answer.
 ANSWER_BESIDE_TRUTH = _names("label labels answer response")
+ANSWER_OR_FEATURE = _names("answer response")  # of those, what a model may also have been given
 ACTUAL_AFFIX = re.compile(r"(?:true|actual|gold)[\W_]+.+|.+[\W_]+(?:true|actual|gold)", re.IGNORECASE)
 
 
@@ -95,8 +96,10 @@ MISSING_NUMBERS = MISSING | {"none", MISSING_AMONG_NUMBERS, "-", "-nan"}
 # Marks for a case with no label. Each may be a class too, which the models then answer.
 UNLABELLED = frozenset({
     *("-1", "-2", "-9", "-99", "-100", "-999", "-9999", "99", "255", "999", "9999", "-", "--", "---", "_", "–", "—"),
-    *("unlabeled", "unlabelled", "ignore", "missing", "unknown", "pad", "<pad>", "[pad]", "<ignore>", "[ignore]"),
+    *("unlabeled", "unlabelled", "ignore", "missing", "unknown", "pad", "unk", "tbd", "todo", "hidden"),
+    *("not labeled", "not labelled", "no label", "unannotated", "not annotated", "undefined", "\\n", "(null)"),
 })  # fmt: skip
+UNLABELLED_FORM = re.compile(r"\?+|#[A-Z][A-Z/0_]+[!?]|Err:\d{3}")  # the last two are a spreadsheet's errors
 PADDING = "-100"  # PyTorch's mark, which batching also puts among the answers
 TOTALS = _names("total totals grand_total sum gesamt summe totaal totale mean average accuracy")
 # Negative class, then positive class.

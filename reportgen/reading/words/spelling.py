@@ -48,7 +48,7 @@ def loose_key(label: str) -> str:
 
 def bare(label: str) -> str:
     """Without the quotes, brackets, emphasis, full stop and "Answer:" that a language model puts around it."""
-    text = label
+    text = label.replace("\\_", "_").lstrip("Ġ▁")  # Markdown's escape, and a tokenizer's mark for a space
     while len(text) < LONGEST_DRESSED and (match := _DRESSED.fullmatch(text)):
         text = next(filter(None, match.groups())).strip()
     text = re.sub(r"(?i)^_*label_+(?=\w)", "", text)  # as in LABEL_1 and __label__spam

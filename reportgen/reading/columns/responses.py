@@ -1,0 +1,97 @@
+"""Whether a column named `answer` or `response` holds what the model said, or something that it was given."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.errors import setting
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.tables.values import Column, number_lists, text_array
+from reportgen.reading.words import conventions
+from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.numbers import as_written
+from reportgen.reading.words.spelling import loose_key, tidy
+
+FEWEST_ROWS = 50  # to say that a column tells nothing of the truth
+FEWEST_ALIKE = 3
+CLOSELY = 0.97  # the AUC of a score for the answers that were made from it
+BEYOND_CHANCE = 3  # standard errors
+
+
+def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
+    """It is one only beside scores that are a model by themselves, and that do not follow it."""
+    scores = [item for item in roles.scores if item.name.kind not in conventions.OF_THE_ANSWER or item.name.tag]
+    needs_answers = options.no_scores or options.score_means == "confidence"
+    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores or needs_answers:
+        return False
+    truth = [loose_key(tidy(label)) for label in labels]
+    classes = set(truth) - {""}
+    values, answers = _first_scores(roles, scores), [_named(text, classes) for text in roles.table.sample(column)]
+    if not _stand_alone(values, classes) or _follow(values, answers):
+        return False
+    if any(item.is_given for item in scores) or _name_no_class(answers, classes):
+        return True
+    if roles.actual and _tells_nothing(answers, truth):
+        return True
+    if all(item.name.kind == Kind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
+        return False
+    raise roles.table.error(
+        f"'{column}' could hold the model's answers, but '{scores[0].column}' does not follow it. If it does hold "
+        f"them, pass {setting('--predicted', column)}. If it only describes the cases, name each column of scores, "
+        f"as in {setting('--score', scores[0].column)}."
+    )
+
+
+def _named(text: str, classes: set[str]) -> str:
+    """The one class among an answer's words, or else all of it."""
+    key = loose_key(tidy(text))
+    found = classes.intersection(map(loose_key, re.findall(r"\w+", key)))
+    return found.pop() if len(found) == 1 and key not in classes else key
+
+
+def _name_no_class(answers: list[str], classes: set[str]) -> bool:
+    return 2 * sum(own in classes for own in answers) < sum(map(bool, answers))
+
+
+def _first_scores(roles: Roles, scores: list[Candidate]) -> Floats:
+    """A row for each column, or for each place in a list."""
+    table = roles.table
+    if lists := next((item.column for item in scores if item.holds == "lists"), None):
+        return number_lists(Column(table, lists, text_array(table.sample(lists))))
+    return np.array([[*map(as_written, table.sample(item.column))] for item in scores], float)
+
+
+def _stand_alone(values: Floats, classes: set[str]) -> bool:
+    """A lone score does not if it may be the confidence in an answer, or a mark of 1 for a right one."""
+    if len(values) > 1:
+        return True
+    known = values[~np.isnan(values)]
+    may_be_confidence = ((known >= 0.5) & (known <= 1)).all()
+    return len(classes) <= 2 and not may_be_confidence and not np.isin(known, (0, 1)).all()
+
+
+def _follow(values: Floats, answers: list[str]) -> bool:
+    """Whether some score sets the commonest answer apart from the others. With few of either, nothing denies it."""
+    rows = np.flatnonzero(~np.isnan(values[:, : len(answers)]).any(axis=0))
+    times = Counter(answers[row] for row in rows)
+    commonest = max(times, key=times.__getitem__, default="")
+    if times[commonest] < FEWEST_ALIKE:
+        return len(rows) < 2 * FEWEST_ALIKE
+    is_commonest, known = np.array([answers[row] == commonest for row in rows]), values[:, rows]
+    if is_commonest.all():
+        return False
+    leads = [*known, *(known - known.max(axis=0))]
+    signs = (np.sign(own[is_commonest, None] - own[~is_commonest]).mean() for own in leads)
+    return any(abs(sign) > 2 * CLOSELY - 1 for sign in signs)
+
+
+def _tells_nothing(answers: list[str], truth: list[str]) -> bool:
+    said, true, size = Counter(answers), Counter(truth), len(truth)
+    chance = sum(times * true[answer] for answer, times in said.items()) / size**2
+    right = sum(answer == label for answer, label in zip(answers, truth, strict=False)) / size
+    is_enough = size >= FEWEST_ROWS and len(true) > 1
+    return is_enough and abs(right - chance) <= BEYOND_CHANCE * math.sqrt(chance * (1 - chance) / size)
