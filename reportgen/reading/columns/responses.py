@@ -24,9 +24,8 @@ BEYOND_CHANCE = 3  # standard errors
 
 def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
     """It is one only beside scores that are a model by themselves, and that do not follow it."""
-    scores = [item for item in roles.scores if item.name.kind not in conventions.OF_THE_ANSWER or item.name.tag]
-    needs_answers = options.no_scores or options.score_means == "confidence"
-    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores or needs_answers:
+    scores = _scores_of_classes(roles, options)
+    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
         return False
     truth = [loose_key(tidy(label)) for label in labels]
     classes = set(truth) - {""}
@@ -44,6 +43,12 @@ def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOpt
         f"them, pass {setting('--predicted', column)}. If it only describes the cases, name each column of scores, "
         f"as in {setting('--score', scores[0].column)}."
     )
+
+
+def _scores_of_classes(roles: Roles, options: ReadingOptions) -> list[Candidate]:
+    if options.no_scores or options.score_means == "confidence":
+        return []
+    return [item for item in roles.scores if item.name.kind not in conventions.OF_THE_ANSWER or item.name.tag]
 
 
 def _named(text: str, classes: set[str]) -> str:
