@@ -19,16 +19,16 @@ from reportgen.reading.words.spelling import loose_key, tidy
 FEWEST_ROWS = 50  # to say that a column tells nothing of the truth
 FEWEST_ALIKE = 3
 CLOSELY = 0.97  # the AUC of a score for the answers that were made from it
-BEYOND_CHANCE = 3  # standard errors
+BEYOND_CHANCE = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
 
 
 def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
     """It is one only beside scores that are a model by themselves, and that do not follow it."""
-    scores = _scores_of_classes(roles, options)
-    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
-        return False
     truth = [loose_key(tidy(label)) for label in labels]
     classes = set(truth) - {""}
+    scores = _scores_of_classes(roles, classes, options)
+    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
+        return False
     values, answers = _first_scores(roles, scores), [_named(text, classes) for text in roles.table.sample(column)]
     if not _stand_alone(values, classes) or _follow(values, answers):
         return False
@@ -45,10 +45,15 @@ def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOpt
     )
 
 
-def _scores_of_classes(roles: Roles, options: ReadingOptions) -> list[Candidate]:
+def _scores_of_classes(roles: Roles, classes: set[str], options: ReadingOptions) -> list[Candidate]:
     if options.no_scores or options.score_means == "confidence":
         return []
-    return [item for item in roles.scores if item.name.kind not in conventions.OF_THE_ANSWER or item.name.tag]
+    return [
+        item
+        for item in roles.scores
+        if (item.name.tag or item.name.kind not in conventions.OF_THE_ANSWER)
+        and (item.is_given or not item.name.needs_a_class or loose_key(item.name.tag) in classes)
+    ]
 
 
 def _named(text: str, classes: set[str]) -> str:
@@ -59,7 +64,9 @@ def _named(text: str, classes: set[str]) -> str:
 
 
 def _name_no_class(answers: list[str], classes: set[str]) -> bool:
-    return 2 * sum(own in classes for own in answers) < sum(map(bool, answers))
+    """Nor could they be the classes in another coding."""
+    are_too_many = len(set(answers) - {""}) > len(classes) + 1
+    return are_too_many and 2 * sum(own in classes for own in answers) < sum(map(bool, answers))
 
 
 def _first_scores(roles: Roles, scores: list[Candidate]) -> Floats:
@@ -75,7 +82,7 @@ def _stand_alone(values: Floats, classes: set[str]) -> bool:
     if len(values) > 1:
         return True
     known = values[~np.isnan(values)]
-    may_be_confidence = ((known >= 0.5) & (known <= 1)).all()
+    may_be_confidence = any(((known >= whole / 2) & (known <= whole)).all() for whole in (1, 100))
     return len(classes) <= 2 and not may_be_confidence and not np.isin(known, (0, 1)).all()
 
 
@@ -95,8 +102,10 @@ def _follow(values: Floats, answers: list[str]) -> bool:
 
 
 def _tells_nothing(answers: list[str], truth: list[str]) -> bool:
-    said, true, size = Counter(answers), Counter(truth), len(truth)
-    chance = sum(times * true[answer] for answer, times in said.items()) / size**2
-    right = sum(answer == label for answer, label in zip(answers, truth, strict=False)) / size
-    is_enough = size >= FEWEST_ROWS and len(true) > 1
-    return is_enough and abs(right - chance) <= BEYOND_CHANCE * math.sqrt(chance * (1 - chance) / size)
+    """By Pearson's test, which holds in any coding."""
+    pairs = list(zip(answers, truth, strict=False))
+    said, true = Counter(own for own, _ in pairs), Counter(own for _, own in pairs)
+    statistic = len(pairs) * (sum(n * n / (said[a] * true[b]) for (a, b), n in Counter(pairs).items()) - 1)
+    freedom = (len(said) - 1) * (len(true) - 1)
+    is_enough = len(pairs) >= FEWEST_ROWS and len(true) > 1
+    return is_enough and statistic <= (math.sqrt(freedom) + BEYOND_CHANCE) ** 2

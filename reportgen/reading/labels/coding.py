@@ -1,5 +1,6 @@
 """Label columns as codes into the classes."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,13 +8,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.errors import setting
+from reportgen.errors import pairs_text, setting
 from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.extracting import Mentions, extracted
+from reportgen.reading.words import conventions
 
 MISSING = -1
 
@@ -73,11 +75,33 @@ def _check_outside(
     if not any(map(mentions.named, sentences)):
         is_settled = bool(options.classes or options.answer_map or options.extract)
         checks.check_coding(column.column, mentions.classes.sizes, inside, outside, is_settled)
+    if options.extract in (None, "", "mention") and not options.classes:
+        _check_other_pairs(column, outside, mentions.classes)
     if sentences:
         raise column.column.error(
             f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
             f"as {quoted(sentences[:1])}. Take the one class that is named with {setting('--extract', 'mention')}, "
             f"or count such answers as wrong with {setting('--extract', 'none')}; the option also takes a pattern."
+        )
+
+
+def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Classes) -> None:
+    """A "yes" among answers of 0 and 1 is not plainly wrong either."""
+    if (positive := classes.conventional_positive) is None:
+        return
+    codes = {
+        word: code
+        for pair in conventions.CONVENTIONAL_PAIRS
+        for word, code in zip(pair, (1 - positive, positive), strict=True)
+        if word.isalpha() and len(word) > 1
+    } | {"false": 1 - positive, "true": positive}
+    openings = {match[1] for text in outside if (match := re.match(r"\W*(\w+)(?![\w-]| \w)", text))}
+    words = sorted(word for word in openings if word.lower() in codes and classes.find(word) is None)
+    if words:
+        pairs = pairs_text((word, classes.names[codes[word.lower()]]) for word in words)
+        raise column.column.error(
+            f"holds answers such as {quoted(words)}, but the classes are {quoted(classes.names)}. Join them with "
+            f"{setting('--label-map', pairs)}, or count them as wrong with {setting('--extract', 'none')}."
         )
 
 

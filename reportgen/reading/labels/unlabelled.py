@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from reportgen.reading.labels.checks import COMMON
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_number
 from reportgen.reading.words.spelling import loose_key
@@ -52,12 +53,17 @@ def _looks_like_a_mark(label: str) -> bool:
     return is_listed or bool(conventions.UNLABELLED_FORM.fullmatch(label))
 
 
-def _words_among_numbers(labels: Collection[str]) -> set[str]:
-    """Such as None. A label with a digit, as "5+", is one of the scale."""
+def _words_among_numbers(labels: Counter[str]) -> set[str]:
+    """None, or a word so common that a model would answer it. A label with a digit, as "5+", is one of the scale."""
     words = {label for label in labels if as_number(loose_key(label)) is None}
-    is_stray = len(words) <= MOST_STRAY_WORDS and len(words) < len(labels) - len(words)
-    # A repeated header is refused as such, later.
-    return {word for word in words if not (re.search(r"\d", word) or names.is_actual(word))} if is_stray else set()
+    if len(words) > MOST_STRAY_WORDS or len(words) >= len(labels) - len(words):
+        return set()
+    return {
+        word
+        for word in words
+        if word.casefold() in conventions.MISSING_NUMBERS or (labels[word] >= COMMON and not re.search(r"\d", word))
+        if not names.is_actual(word)  # a repeated header, which is refused as such
+    }
 
 
 def _answered(suspects: set[str], labels: Counter[str], answers: Counter[str]) -> set[str]:

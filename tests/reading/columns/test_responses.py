@@ -31,3 +31,9 @@ def test_a_column_that_tracks_the_truth_and_not_the_scores_is_refused():
         read(**columns)
     assert_reads_as(read({"score": "y_prob"}, **columns), FRAME, SCORES)
     assert_reads_as(read({"no_scores": True}, **columns), FRAME.assign(y_pred=columns["response"]))
+
+
+@pytest.mark.parametrize("name", ["toxicity_score", "p_value"])
+def test_answers_in_another_coding_stay_the_models_beside_a_feature_like_a_score(name):
+    columns = {"response": np.take(["no", "yes"], FRAME.y_pred), name: np.random.default_rng(2).random(300)}
+    assert_reads_as(read({"label_map": "no=0,yes=1"}, **columns), FRAME)

@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from helpers import refusal
+from helpers import refusal, values
 
 import reportgen
 
@@ -76,3 +76,14 @@ def test_an_unclear_answer_is_refused_with_patterns_that_settle_it(classes, answ
         answered(classes, answer, extract="mention")
     patterns = [shlex.split(own)[0] for own in re.findall(r"--extract ('[^']+')", caught.value.for_shell)]
     assert [answered(classes, answer, extract=pattern) for pattern in patterns] == [first, last]
+
+
+@pytest.mark.parametrize(
+    ("classes", "answer", "pairs"),
+    [(["0", "1"], "Yes", "Yes=1"), (["0", "1"], "Yes, it is.", "Yes=1"), (["no", "yes"], "True", "true=yes")],
+)
+def test_an_answer_from_another_pair_of_words(classes, answer, pairs):
+    table = {"y_true": [*classes, classes[1]], "y_pred": [*classes, answer]}
+    with refusal(f"--label-map {pairs}"):
+        reportgen.compare(table)
+    assert values(reportgen.compare(table, label_map=pairs, extract="mention").results)["accuracy"] == 1
