@@ -50,7 +50,7 @@ def _are_counts(sample: Sample) -> bool:
 
 def _are_cells(keys: list[Sample], counts: Sample, is_named: bool) -> bool:
     """Whether no two rows have the same keys, although among cases some would."""
-    rows = len(counts)
+    rows = min(map(len, keys))
     if len(set(zip(*keys, strict=False))) < rows:
         return False
     twins = math.comb(rows, 2) * math.prod(map(_chance_of_twins, keys))

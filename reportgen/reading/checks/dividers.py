@@ -151,7 +151,7 @@ def _columns(part: Part) -> list[str]:
     free.sort(key=lambda name: (squash(name) not in conventions.MODEL_OR_SETTING, not table.may_hold_words(name)))
     tried = free[:MOST_COLUMNS] + list(filter(table.may_hold_words, free[MOST_COLUMNS : 10 * MOST_COLUMNS]))
     rows = len(table.sample(part.roles.actual or part.roles.candidates[0].column)) if tried else 0
-    return [name for name in tried if len(table.sample(name)) == rows]
+    return [name for name in tried if 2 * len(table.sample(name)) > rows]  # an array of names may be shorter
 
 
 def _own(part: Part, codes: Codes) -> Codes:

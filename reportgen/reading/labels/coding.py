@@ -1,18 +1,21 @@
 """Label columns as codes into the classes."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.errors import setting
+from reportgen.errors import pairs_text, setting
 from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.extracting import Mentions, extracted
+from reportgen.reading.words import conventions
 
 MISSING = -1
 
@@ -29,15 +32,18 @@ class Coded:
 
 def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
     rename = classes.vocabulary.rename_truth
-    return _coded(column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes)
+    return _coded(
+        column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes, classes.vocabulary.is_missing
+    )
 
 
 def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
-    rename, mentions = classes.vocabulary.rename_answer, Mentions(classes)
+    rename = classes.vocabulary.rename_answer
+    mentions = Mentions(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
     labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
     inside, outside = Counter[str](), Counter[str]()
     for place, times in enumerate(column.frequencies):
-        if not times or classes.vocabulary.is_missing(labels[place]):
+        if not times or classes.is_no_answer(labels[place]):
             continue
         code = classes.code_of(labels[place])
         if code is None and options.extract and (name := extracted(column.spellings[place], options.extract, mentions)):
@@ -49,18 +55,28 @@ def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions)
             inside[classes.names[code]] += times
     if outside:
         _check_outside(column, inside, outside, mentions, options)
-    return _coded(column, labels, written, classes)
+    return _coded(column, labels, written, classes, classes.is_no_answer)
 
 
 def _check_outside(
     column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
 ) -> None:
     """An answer that names a class is not plainly wrong. One that only denies a class may be another's name."""
+    if options.extract == "mention" and (unclear := [text for text in outside if mentions.is_unclear(text)]):
+        first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
+        raise column.column.error(
+            f"holds {counted(sum(outside[text] for text in unclear), 'answer')} in which it is not clear which class "
+            f"is meant, such as {quoted(unclear[:1])}. Say where the answer stands with a pattern: {first} takes the "
+            f"first class in it, and {last} the last. Or count every sentence as wrong with "
+            f"{setting('--extract', 'none')}."
+        )
     checks.check_kind_of_answers(column.column, mentions.classes.sizes, inside, outside)
     sentences = [] if options.extract else [text for text in outside if mentions.names_any(text)]
     if not any(map(mentions.named, sentences)):
         is_settled = bool(options.classes or options.answer_map or options.extract)
         checks.check_coding(column.column, mentions.classes.sizes, inside, outside, is_settled)
+    if options.extract in (None, "", "mention") and not options.classes:
+        _check_other_pairs(column, outside, mentions.classes)
     if sentences:
         raise column.column.error(
             f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
@@ -69,12 +85,34 @@ def _check_outside(
         )
 
 
-def _coded(column: LabelColumn, labels: list[str], written: list[str], classes: Classes) -> Coded:
+def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Classes) -> None:
+    """A "yes" among answers of 0 and 1 is not plainly wrong either."""
+    if (positive := classes.conventional_positive) is None:
+        return
+    codes = {
+        word: code
+        for pair in conventions.CONVENTIONAL_PAIRS
+        for word, code in zip(pair, (1 - positive, positive), strict=True)
+        if word.isalpha() and len(word) > 1
+    } | {"false": 1 - positive, "true": positive}
+    openings = {match[1] for text in outside if (match := re.match(r"\W*(\w+)(?![\w-]| \w)", text))}
+    words = sorted(word for word in openings if word.lower() in codes and classes.find(word) is None)
+    if words:
+        pairs = pairs_text((word, classes.names[codes[word.lower()]]) for word in words)
+        raise column.column.error(
+            f"holds answers such as {quoted(words)}, but the classes are {quoted(classes.names)}. Join them with "
+            f"{setting('--label-map', pairs)}, or count them as wrong with {setting('--extract', 'none')}."
+        )
+
+
+def _coded(
+    column: LabelColumn, labels: list[str], written: list[str], classes: Classes, is_missing: Callable[[str], bool]
+) -> Coded:
     """`labels` are the spellings, tidy and renamed; `written` are only renamed."""
     lookup, merged, size = [], {}, len(classes.names)
     others: dict[str, int] = {}
     for place, (label, times) in enumerate(zip(labels, column.frequencies, strict=True)):
-        if not times or classes.vocabulary.is_missing(label):
+        if not times or is_missing(label):
             lookup.append(MISSING)
         elif (code := classes.code_of(label)) is None:
             lookup.append(others.setdefault(label, size + len(others)))

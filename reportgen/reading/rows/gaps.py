@@ -67,8 +67,8 @@ class Gaps:
             remedy = f"Pass {DROP} to leave such rows out. If NA or the like is a class, list all with --classes."
             if self.marks:
                 remedy = (
-                    f"No model answers {quoted(self.marks, last='or')}, which marks a case with no label. Pass {DROP} "
-                    "to leave such rows out. If it is a class, list all with --classes."
+                    f"The models hardly ever answer {quoted(self.marks, last='or')}, which marks a case with no label. "
+                    f"Pass {DROP} to leave such rows out. If it is a class, list all with --classes."
                 )
             raise self._refusal(index, self.incomplete, "actual label", remedy)
         owners = [(index, answers) for index, part in enumerate(parts) for answers in part.answers]
