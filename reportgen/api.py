@@ -166,6 +166,7 @@ def run_comparison(
         presenter(presentation),
         _now().date().isoformat(),
     )
+    reading = replace(reading, by=tuple(dict.fromkeys([*reading.by, *question.options.each])))
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
     named = [*(own for source in listed for own in source.contents), reading.truth, options.get("class_names")]
     read_from = [Path(item) for item in named if is_path(item)]
@@ -176,7 +177,7 @@ def run_comparison(
         outputs.check_apart([*targets, errors])
 
     progress("Reading the files")
-    test_set = read(listed, reading)
+    test_set = read(listed, reading, question.options.baseline if question.options.allow_no_baseline else None)
     exports = {}
     if errors:
         from reportgen.rendering.spreadsheet import to_csv

@@ -156,8 +156,20 @@ def _thresholds(value: Any) -> tuple[tuple[str, float], ...]:
     return tuple((name, number(level)) for name, _, level in parts)
 
 
+def _margin_pairs(value: Any) -> tuple[tuple[str, str], ...]:
+    """The class in recall[a, b]=0.01 may hold a comma or an equals sign."""
+    if not (isinstance(value, str) and "[" in value):
+        return _pairs([value], "f1=0.01")
+    items = [re.fullmatch(r"(.+)=([^=\]]+)", item) for item in re.split(r",(?![^\[]*\])", value)]
+    if not all(items):
+        raise ValueError(f"'{value}' should look like recall[cat]=0.01")
+    return tuple((item[1].strip(), item[2]) for item in items if item)
+
+
 def _margins(value: Any) -> tuple[tuple[str, float], ...]:
-    margins = tuple((key, number(margin)) for key, margin in _pairs(value, "f1=0.01"))
+    texts = [] if isinstance(value, Mapping) else _each(value)
+    pairs = [pair for text in texts for pair in _margin_pairs(text)] if texts else _pairs(value, "f1=0.01")
+    margins = tuple((key, number(margin)) for key, margin in pairs)
     if any(margin < 0 for _, margin in margins):
         raise ValueError("give the size of the drop as a positive number, as in f1=0.01")
     return margins
@@ -243,10 +255,13 @@ class VerdictOptions:
 
     metric: str | None = option("The metric that decides; `reportgen metrics` lists them.", "KEY")
     baseline: str | None = option("The model to show differences from.", "NAME")
-    require: tuple[str, ...] = repeated('Gate: a limit such as "recall>=0.9". Repeatable.', "RULE")
+    allow_no_baseline: bool = flag("If the baseline's file is absent or empty, skip the rules that need it.")
+    fail_if_worse: bool = flag("Gate: fail on a clear drop from the baseline, overall or in a --by slice.")
+    require: tuple[str, ...] = repeated('Gate: a limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
     max_drop: tuple[tuple[str, float], ...] = repeated(
         "Gate: the most a metric may fall behind the baseline. Repeatable.", "KEY=X", _margins
     )
+    each: tuple[str, ...] = repeated("Gate: --require and --max-drop must hold in each slice. Repeatable.", "COL")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
 
 

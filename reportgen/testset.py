@@ -101,6 +101,7 @@ class Sample:
     # Under cross-validation, repeats by rows: the fold in which each case was tested, from 0 up. Every model then has
     # one run for each repeat, in this order.
     folds: Codes | None = None
+    whole: "Whole | None" = None  # where some model leaves out rows
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -117,6 +118,21 @@ class Sample:
         runs = [run.rearranged(lambda values: values[..., rows]) for run in self.runs]
         return Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
 
+    def keep(self, rows: Codes | Mask) -> "Sample":
+        """Some rows, which can still be sliced."""
+        attributes = {name: replace(own, codes=own.codes[rows]) for name, own in self.attributes.items()}
+        return replace(self.take(rows), attributes=attributes)
+
+
+@dataclass(frozen=True)
+class Whole:
+    """Every row that has a label, with the models' gaps left open: a negative code, or a score of NaN."""
+
+    sample: Sample
+    lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
+    absent: dict[str, Mask]  # those of them that are not in its file at all
+    are_dropped: bool  # from the report, which otherwise counts them as wrong
+
 
 @dataclass(frozen=True)
 class TestSet:
@@ -129,6 +145,7 @@ class TestSet:
     samples: list[Sample]
     account: list[tuple[str, str, str]]  # subject, how it was read, the options that change it
     notes: list[str]
+    lacks_optional: bool = False  # whether a model that was allowed to be absent is so
 
     @property
     def runs(self) -> list[Run]:

@@ -2,12 +2,14 @@
 
 from reportgen.analysis.decide import gate, verdict
 from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.decide.doubts import find_doubts
 from reportgen.analysis.decide.question import Question
 from reportgen.analysis.decide.upsets import judge_slices
 from reportgen.analysis.decide.weak_spots import weak_slice
 from reportgen.analysis.measure import folds, matrices, slices
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.measure.models import model_records
+from reportgen.analysis.measure.trials import Trial, WorstCases
 from reportgen.analysis.wording.cautions import cautions
 from reportgen.analysis.wording.checks import word_gate
 from reportgen.analysis.wording.findings import Findings
@@ -20,6 +22,8 @@ from reportgen.testset import TestSet
 
 
 def analyse(test_set: TestSet, question: Question, date: str) -> Results:
+    if test_set.lacks_optional:
+        question = question.without_baseline()
     task, baseline, cost = task_to_measure(test_set), question.options.baseline, question.options.cost
     metrics = question.metrics(task)
     question.check_baseline(list(dict.fromkeys(run.name for run in test_set.runs)))
@@ -30,10 +34,13 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     models, design = model_records(measurements), measurements.cells.design
 
     comparisons = Comparisons(measurements, verdict.deciding_metric(question.metric, measurements))
-    rulings = gate.judge(question.rules, baseline, measurements)
-    decision = verdict.decide(comparisons, gate.is_passed(rulings))
-    key, leader = decision.metric.key, decision.leader
-    judged_slices = judge_slices(parts, task, test_set.samples, metrics, key, leader)
+    key = comparisons.deciding.key
+    leader = next(iter(measurements.values(key)))
+    shown, worst_cases = Trial(test_set, measurements, parts), WorstCases(test_set, task, baseline)
+    rulings = gate.Judge(baseline, question.options.each, shown, worst_cases).rulings(question.all_rules(key))
+    judged_slices = judge_slices(shown, key, leader, baseline)
+    doubts = find_doubts(comparisons, judged_slices, worst_cases)
+    decision = verdict.decide(comparisons, gate.is_passed(rulings), doubts)
     reference = baseline or leader
     worst_classes = matrices.worst_classes(models[leader], measurements.class_totals)
     weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None
@@ -54,7 +61,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         cost=cost,
         baseline=baseline,
         verdict=word_verdict(decision, comparisons),
-        gate=word_gate(rulings, baseline),
+        gate=word_gate(rulings, baseline, question.skipped),
         notes=[*test_set.notes, *cautions(measurements, [key, *(rule.key for rule in question.rules)])],
         models=list(models.values()),
         comparisons=list(comparisons.table.values()),

@@ -1,5 +1,6 @@
 """Which models, classes and slices are shown where there is no room for all."""
 
+from reportgen.metrics import one_class
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Model, Results, Slice
 from reportgen.tasks import task_of
@@ -12,7 +13,9 @@ MOST_SLICES = 16
 
 def metrics_of(results: Results) -> dict[str, Metric]:
     """Those in the report; one saved by an earlier release may lack some of today's."""
-    metrics = task_of(results).metrics(results.cost)
+    metrics = task_of(results).metrics(results.cost) | one_class.metrics_among(
+        results.models[0].metrics, results.classes
+    )
     return {key: metric for key, metric in metrics.items() if key in results.models[0].metrics}
 
 
@@ -42,17 +45,21 @@ def with_matrix(results: Results) -> list[Model]:
 
 
 def slices_by_column(results: Results) -> dict[str, list[Slice]]:
-    """Of each column, the slices where the leader loses and then the largest, in their own order."""
+    """Of each column, the slices that regressed or where the leader loses, then the largest; in their own order."""
     shown = {}
     for column in dict.fromkeys(item.column for item in results.slices):
         own = [item for item in results.slices if item.column == column]
-        kept = {item.value for item in sorted(own, key=lambda s: (not s.leader_beaten_by, -s.rows))[:MOST_SLICES]}
+        notable = sorted(own, key=lambda item: (not item.regressed, not item.leader_beaten_by, -item.rows))
+        kept = {item.value for item in notable[:MOST_SLICES]}
         shown[column] = [item for item in own if item.value in kept]
     return shown
 
 
 def in_slices(results: Results) -> list[Model]:
-    """The leader, the models that beat it somewhere, and the best of the rest."""
-    needed = {results.verdict.leader, *(name for item in results.slices for name in item.leader_beaten_by)}
-    names = {model.name for model in sorted(ranked(results), key=lambda m: m.name not in needed)[:MOST_FEATURED]}
+    """The leader, any model that regressed with the baseline, those that beat the leader, and the best of the rest."""
+    regressed = {name for item in results.slices for name in item.regressed}
+    first = {results.verdict.leader, results.reference} if regressed else {results.verdict.leader}
+    ahead = {name for item in results.slices for name in item.leader_beaten_by}
+    wanted = sorted(ranked(results), key=lambda model: [model.name not in own for own in (first, regressed, ahead)])
+    names = {model.name for model in wanted[:MOST_FEATURED]}
     return [model for model in results.models if model.name in names]

@@ -147,3 +147,4 @@ def metrics() -> None:
         for m in CATALOGUE
     )
     print_table(console(), ["Key", "Task", "Better", "What it is", "Also called"], rows)
+    console().print("\nFor one class against the rest, write as in recall[cat]; so too precision, specificity and f1.")

@@ -41,6 +41,7 @@ class Metric:
     needs_each_class: bool = True  # False for a plain mean over the rows, which a few rows of any class can give
     includes: str = ""  # the key of a metric that it can never fall below
     formula_with_others: str = ""  # where answers outside the classes enter it
+    of_class: int | None = None  # the class that it judges against the rest
 
     @property
     def name(self) -> str:

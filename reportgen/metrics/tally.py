@@ -40,6 +40,8 @@ class Tally(Protocol):
     @property
     def neg(self) -> Counts: ...
 
+    def of_class(self, code: int) -> Counts: ...
+
     def total(self, term: Term) -> Any:
         """The sum of a term over the classes."""
 
@@ -67,6 +69,9 @@ class Confusion:
     def neg(self) -> Counts:
         return self.classes[1 - self.positive]
 
+    def of_class(self, code: int) -> Counts:
+        return self.classes[code]
+
     def total(self, term: Term) -> Any:
         return np.sum(term(self.classes), dtype=np.float64)
 
@@ -91,6 +96,9 @@ class TwoByTwo:
     @property
     def neg(self) -> Counts:
         return Counts(self.tn, self.fn, self.fp)
+
+    def of_class(self, code: int) -> Counts:
+        return self.pos if code else self.neg
 
     def total(self, term: Term) -> Any:
         return np.add(term(self.pos), term(self.neg), dtype=np.float64)
@@ -120,6 +128,9 @@ class LeaveOneOut:
     @cached_property
     def neg(self) -> Counts:
         return self._without_rows(1 - self.whole.positive)
+
+    def of_class(self, code: int) -> Counts:
+        return self._without_rows(code)
 
     @cached_property
     def _touched(self) -> tuple[Counts, Counts]:

@@ -1,5 +1,7 @@
 """The whole of reading, in order. Each stage returns a frozen value, and changes none that it was given."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
 from reportgen.options import ReadingOptions
@@ -29,18 +31,21 @@ def read(sources: list[Source], options: ReadingOptions, optional: str | None = 
 
 def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact]:
     """The report's account of the reading, with the reason for each guess and the notes."""
-    whole, classes = _assembled(sources, options, None)
+    whole, classes, _ = _assembled(sources, options, None)
     notes = [("Note", note, "") for note in account.notes(whole)]
     return [*account.describe(whole, classes, options), *account.reasons(whole), *notes]
 
 
-def _assembled(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[Assembled, Classes]:
-    parts, classes = _decoded(sources, options, optional)
-    return assemble(join_parts(parts, options), classes, options), classes
+def _assembled(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[Assembled, Classes, bool]:
+    parts, classes, lacks_optional = _decoded(sources, options, optional)
+    if lacks_optional:
+        options = replace(options, threshold=tuple(own for own in options.threshold if own[0] != optional))
+    return assemble(join_parts(parts, options), classes, options), classes, lacks_optional
 
 
 def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
-    whole, classes = _assembled(sources, options, optional)
+    whole, classes, lacks_optional = _assembled(sources, options, optional)
+    absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(
         whole.facing.task,
         classes.names,
@@ -48,16 +53,18 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         whole.facing.positive,
         whole.samples,
         list(account.describe(whole, classes, options)),
-        account.notes(whole),
+        [*absence, *account.notes(whole)],
+        lacks_optional,
     )
 
 
-def _decoded(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[list[Part], Classes]:
+def _decoded(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[list[Part], Classes, bool]:
     tables = open_sources(sources, options, optional)
     names = [name for name, _ in tables]
     plans, classes = _planned([table for _, table in tables], options)
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
-    return named_apart([(name, decode(plans.pop(0), name, classes, options)) for name in names]), classes
+    parts = named_apart([(name, decode(plans.pop(0), name, classes, options)) for name in names])
+    return parts, classes, optional not in names and any(source.model == optional for source in sources)
 
 
 def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:

@@ -49,6 +49,7 @@ def print_summary(results: Results) -> None:
     screen.print(verdict, soft_wrap=not screen.is_terminal)
     if results.gate:
         screen.print(Text(f"\n{view.gate_summary}", "bold"))
+    if results.gate and results.gate.checks:
         checks = (
             [c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome]
             for c in results.gate.checks

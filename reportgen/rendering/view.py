@@ -179,13 +179,29 @@ class View:
         return sorted(checks, key=lambda check: check.outcome == "passed")[:MOST_CHECKS_IN_MAIL]
 
     @property
+    def gate_outcome(self) -> str:
+        """`passed`, `failed`, or `skipped` where no rule was applied."""
+        gate = self.results.gate
+        if gate and not gate.passed:
+            return "failed"
+        return "passed" if gate and gate.checks else "skipped"
+
+    @property
+    def has_regressions(self) -> bool:
+        return any(item.regressed for item in self.results.slices)
+
+    @property
     def gate_summary(self) -> str:
         gate = self.results.gate
         if gate is None:
             return ""
+        skipped = f"there is no baseline for {formatting.listing(gate.skipped, last='or')} to compare with."
+        if gate.skipped and not gate.checks:
+            return f"Gate skipped: {skipped}"
         passed = sum(check.outcome == "passed" for check in gate.checks)
         outcome = "passed" if gate.passed else "not passed"
-        return f"Gate {outcome}: {count(passed)} of {counted(len(gate.checks), 'check')} met."
+        summary = f"Gate {outcome}: {count(passed)} of {counted(len(gate.checks), 'check')} met."
+        return f"{summary} Some rules were skipped: {skipped}" if gate.skipped else summary
 
 
 def _figures(metric: Metric, estimates: dict[str, Estimate], changes: dict[str, Comparison]) -> dict[str, Figure]:

@@ -37,6 +37,8 @@ LISTS = {
     "Verdict.sentences": 200,
     "Verdict.key_metrics": 200,
     "Slice.models": 50,
+    "Slice.regressed": 50,
+    "Gate.skipped": 10,
     "Matrix.top_confusions": 200,
     "Matrix.counts": 200,
     "Matrix.cells": 5_000 * 5_001,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.metrics import one_class
 from reportgen.metrics.catalogue import metrics_for
 from reportgen.results.records import Matrix, MatrixChange, Model, Results, Slice
 from reportgen.tasks import TASKS, task_of
@@ -32,7 +33,9 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
 
 def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
-    yield "metrics", {"accuracy", "auc", "average_precision"} <= keys <= metrics_for(r.task, size, r.cost).keys()
+    of_classes = keys - metrics_for(r.task, size, r.cost).keys()
+    yield "metrics", {"accuracy", "auc", "average_precision"} <= keys and len(of_classes) <= one_class.MOST_METRICS
+    yield "metrics", of_classes == one_class.metrics_among(of_classes, r.classes).keys()
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
     yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
@@ -68,7 +71,7 @@ def _change_fits(change: MatrixChange, r: Results) -> bool:
 
 
 def _slice_fits(item: Slice, r: Results) -> bool:
-    has_every_model = {model.name for model in item.models} == _names(r) >= set(item.leader_beaten_by)
+    has_every_model = {model.name for model in item.models} == _names(r) >= {*item.leader_beaten_by, *item.regressed}
     return has_every_model and all(model.metrics.keys() == r.models[0].metrics.keys() for model in item.models)
 
 

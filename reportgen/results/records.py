@@ -162,7 +162,8 @@ class Verdict(Record, frozen=True):
     key_metrics: list[str]  # what page one shows
     choice: str | None = None  # without a winner, the model to take if one must be
     largest_gap: float | None = None  # that is still possible between two contenders
-    obstacles: list[str] = []  # what stands in the way of acting on it: "gate", "cut_offs" or "unreadable"
+    # What stands in the way of acting on it: "gate", "regression", "left_out", "cut_offs" or "unreadable".
+    obstacles: list[str] = []
 
 
 class CrossValidation(Record, frozen=True):
@@ -182,6 +183,7 @@ class Slice(Record, frozen=True):
     rows: int
     models: list[SliceModel]
     leader_beaten_by: list[str]
+    regressed: list[str] = []  # the models that are clearly worse than the baseline here
 
     def estimate(self, name: str, metric: str) -> Estimate:
         return next(model.metrics[metric] for model in self.models if model.name == name)
@@ -201,6 +203,7 @@ class Check(Record, frozen=True):
 class Gate(Record, frozen=True):
     passed: bool
     checks: list[Check]
+    skipped: list[str] = []  # the options whose rules were not applied, for lack of a baseline
 
 
 class Fact(Record, frozen=True):

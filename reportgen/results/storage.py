@@ -7,7 +7,7 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.metrics.catalogue import key_for
+from reportgen.metrics.one_class import key_for
 from reportgen.results.bounds import first_excess
 from reportgen.results.consistency import first_misfit
 from reportgen.results.records import FORMAT, Results

@@ -17,9 +17,6 @@ from runner import ACTION, Job
 
 FILE = "eval/my predictions.csv"
 STRICT = {"gate": "--max-drop recall=0.05"}
-awaits_the_gate = pytest.mark.xfail(
-    strict=True, reason="compare lacks --fail-if-worse, --allow-no-baseline and a truth that corrects labels"
-)
 
 
 def predictions(rows=400, misses=5, relabelled=()):
@@ -106,15 +103,12 @@ SITUATIONS = {
     "corrected labels": (USUAL, CORRECTED, OWN, 0, "", ["Gate passed", "95.8%", " 3 "]),
     "a fork": (USUAL, DEAD, FORK, 1, "base", ["Gate not passed", "its author can change that run"]),
 }
-NEW_TO_COMPARE = ("the first request", "corrected labels")
 
 
 @pytest.mark.parametrize(
     ("situation", "inputs"),
     [
-        pytest.param(
-            name, inputs, id=f"{name}, {rule}", marks=[awaits_the_gate] * (not inputs or name in NEW_TO_COMPARE)
-        )
+        pytest.param(name, inputs, id=f"{name}, {rule}")
         for name in SITUATIONS
         for rule, inputs in (("as shipped", {}), ("strict", STRICT))
     ],

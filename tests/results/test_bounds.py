@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 from helpers import ROOT, refusal, write
+from reportgen.reading.tables.sources import MOST_MODELS
 
 import reportgen
 from reportgen.reading.labels.checks import MOST_CLASSES
-from reportgen.reading.tables.sources import MOST_MODELS
 from reportgen.results import bounds, records
 
 SAVED = sorted((ROOT / "tests/saved").glob("format-1*.json"))

@@ -1,165 +1,126 @@
-"""Rules that a model must meet for CI to pass."""
+"""Every rule on every model: overall, in slices, and again with the rows that were left out."""
 
-import operator
-import re
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from reportgen.analysis.decide.sameness import FLOAT_NOISE, no_case_got_worse
-from reportgen.analysis.measure.evaluation import Measured, Measurements
-from reportgen.errors import InputError
-from reportgen.formatting import TIE, exact
-from reportgen.metrics.catalogue import Metric, key_for
-from reportgen.options import VerdictOptions, number
+from reportgen.analysis.decide.regressions import clear_drops, truth_allows
+from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule
+from reportgen.analysis.decide.rulings import Change, Finding, Found, Ground, Level, NoFigure, apply
+from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.measure.trials import Trial, WorstCases
+from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Outcome
-from reportgen.statistics.differences import Difference
-from reportgen.statistics.evidence import Undefined
-from reportgen.statistics.intervals import Interval
 
-RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+WORST_FIRST: tuple[Outcome, ...] = ("failed", "inconclusive", "passed")
 
 
 @dataclass(frozen=True)
-class Rule:
-    key: str
-    limit: float
-    relation: str | None = None  # None for a limit on the drop from the baseline
-
-    @property
-    def option(self) -> str:
-        return "--require" if self.relation else "--max-drop"
-
-
-class Ground(Enum):
-    WITHIN_LIMIT = auto()
-    NO_CASE_WORSE = auto()
-    PAST_LIMIT = auto()
-    TOO_FEW_CASES = auto()
-    TOO_FEW_CASES_OR_RUNS = auto()
-
-
-@dataclass(frozen=True)
-class Level:
-    """The figure that meets a limit on the value."""
-
-    value: float
-    interval: Interval
-    runs: list[bool]  # whether each one meets the limit, where there are several
-
-
-@dataclass(frozen=True)
-class Change:
-    """The figure that meets a limit on the drop. `worst` and `best` end its interval, with gains positive."""
-
-    difference: Difference
-    worst: float
-    best: float
-    ground: Ground
-    unseen_drop: float | None = None  # past the limit, and still possible although no case got worse
-
-
-@dataclass(frozen=True)
-class NoFigure:
-    model: str
-    reason: str
-
-
-Found = Level | Change | NoFigure
+class InSlices:
+    column: str
+    findings: dict[str, Finding]  # by the slice's value, worst first
+    skipped: int  # slices in which the metric is undefined
 
 
 @dataclass(frozen=True)
 class Ruling:
-    """One rule, applied to one model."""
+    """One rule, applied to one model: on all the cases, or in the slices of one column."""
 
     model: str
     rule: Rule
     metric: Metric
     outcome: Outcome
-    found: Found
+    found: Found | InSlices
+    other_rows: int | None = None  # where it rests on other cases than the report does, their number
+    counted_wrong: float = 0
 
 
-def parse_rules(options: VerdictOptions) -> list[Rule]:
-    if options.max_drop and not options.baseline:
-        raise InputError("--max-drop measures from a baseline. Name that model with --baseline.")
-    drops = [Rule(key_for(name, "--max-drop"), margin) for name, margin in options.max_drop]
-    return [*map(_requirement, options.require), *drops]
+@dataclass(frozen=True)
+class Judge:
+    baseline: str | None
+    each: Sequence[str]
+    shown: Trial
+    worst_cases: WorstCases
 
+    @property
+    def _names(self) -> list[str]:
+        return [name for name in self.shown.measurements.models if name != self.baseline]
 
-def _requirement(text: str) -> Rule:
-    match = re.fullmatch(r"([^<>=]+)([<>]=?)([^<>=]+)", text)
-    if not match:
-        raise InputError(f"--require: '{text}' should look like \"recall>=0.9\", in quotes so that the shell keeps it.")
-    key = key_for(match[1].strip(), "--require")
-    try:
-        return Rule(key, number(match[3]), match[2])
-    except ValueError as error:
-        raise InputError(f"--require: {error}.") from None
+    def rulings(self, rules: list[Rule]) -> list[Ruling]:
+        found = [self._on(self.shown, rule, self._names) for rule in rules]
+        return [ruling for name in self._names for own in found for ruling in self._at_worst(own[name])]
 
+    def _at_worst(self, rulings: list[Ruling]) -> Iterator[Ruling]:
+        """Of one model and rule: the worse of the outcomes without and with the rows that were left out."""
+        name, rule, metric = rulings[0].model, rulings[0].rule, rulings[0].metric
+        trial = (self.worst_cases.against_baseline if rule.needs_baseline else self.worst_cases.alone)(metric, name)
+        if trial is None:
+            yield from rulings
+            return
+        # The report's cases then include some that the baseline never saw.
+        overrules = trial.rows < self.shown.rows
+        for shown, worst in zip(rulings, self._on(trial, rule, [name])[name], strict=True):
+            if overrules or WORST_FIRST.index(worst.outcome) < WORST_FIRST.index(shown.outcome):
+                yield replace(worst, other_rows=trial.rows, counted_wrong=trial.counted_wrong)
+            else:
+                yield shown
 
-def check_limit(rule: Rule, metric: Metric) -> None:
-    """A limit outside the metric's range always passes or always fails, and is most likely a percentage."""
-    least, most = metric.range
-    if not metric.is_loss and not (least <= rule.limit <= most if rule.relation else rule.limit < most - least):
-        raise InputError(
-            f"{rule.option}: {rule.key} runs from {exact(least)} to {exact(most)}, so {exact(rule.limit)} cannot be "
-            f"its limit. For a percentage, write {exact(rule.limit)}%."
-        )
+    def _on(self, trial: Trial, rule: Rule, names: list[str]) -> dict[str, list[Ruling]]:
+        metric = trial.measurements.metrics[rule.key]
+        columns = list(trial.test_set.samples[0].attributes) if rule.option == FAIL_IF_WORSE else self.each
+        settled = partial(_with_clear_drops, metric=metric, families=len(self._names) // len(names))
+        overall = settled({(name,): apply(rule, name, self.baseline, trial.measurements) for name in names})
+        slices = trial.in_slices(rule.key, columns, partial(self._in_slice, rule, names))
+        sliced = settled({(name, part.column, part.value): own[name] for part, own in slices for name in own})
 
+        def by_column(name: str, column: str) -> Ruling:
+            values = [part.value for part, _ in slices if part.column == column]
+            own = {value: sliced[name, column, value] for value in values if (name, column, value) in sliced}
+            ranked = dict(sorted(own.items(), key=lambda pair: _badness(pair[1], rule, metric)))
+            # A test for regressions has still been made overall; a limit for each slice has not been held at all.
+            untested: Outcome = "passed" if rule.option == FAIL_IF_WORSE else "inconclusive"
+            outcome = next((finding.outcome for finding in ranked.values()), untested)
+            return Ruling(name, rule, metric, outcome, InSlices(column, ranked, len(values) - len(own)))
 
-def judge(rules: list[Rule], baseline: str | None, measurements: Measurements) -> list[Ruling]:
-    return [
-        Ruling(name, rule, measurements.metrics[rule.key], *_apply(rule, name, baseline, measurements))
-        for name in measurements.models
-        if name != baseline
-        for rule in rules
-    ]
+        return {
+            name: [Ruling(name, rule, metric, *overall[name,]), *(by_column(name, column) for column in columns)]
+            for name in names
+        }
+
+    def _in_slice(self, rule: Rule, names: list[str], measurements: Measurements) -> dict[str, Finding]:
+        if not truth_allows(measurements, rule.key):
+            return {}
+        found = {name: apply(rule, name, self.baseline, measurements) for name in names}
+        if rule.option == FAIL_IF_WORSE:  # in a small slice, chance alone can leave a model without a precision
+            return {name: own for name, own in found.items() if not isinstance(own.found, NoFigure)}
+        return found
 
 
 def is_passed(rulings: list[Ruling]) -> bool:
     return all(ruling.outcome == "passed" for ruling in rulings)
 
 
-def _apply(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> tuple[Outcome, Found]:
-    model = measurements.models[name]
-    if missing := _no_figure(rule, model):
-        return "inconclusive", missing
-    if rule.relation:
-        return _against_limit(rule, rule.relation, model, measurements.run_counts[name])
-    assert baseline
-    if missing := _no_figure(rule, measurements.models[baseline]):
-        return "inconclusive", missing
-    return _against_baseline(rule, measurements, name, baseline)
+def _with_clear_drops(
+    findings: dict[tuple[str, ...], Finding], metric: Metric, families: int
+) -> dict[tuple[str, ...], Finding]:
+    """Whether a drop is clear depends on how many were looked at, so these are settled together."""
+    changes = {
+        place: found
+        for place, (_, found) in findings.items()
+        if isinstance(found, Change) and found.ground is Ground.NO_CLEAR_DROP
+    }
+    clear = clear_drops({place: change.difference for place, change in changes.items()}, metric, families)
+    failed = {place: replace(changes[place], ground=Ground.CLEAR_DROP, unseen_drop=None) for place in clear}
+    return findings | {place: Finding("failed", change) for place, change in failed.items()}
 
 
-def _no_figure(rule: Rule, model: Measured) -> NoFigure | None:
-    figure = model.figures[rule.key]
-    return NoFigure(model.name, figure.reason) if isinstance(figure, Undefined) else None
-
-
-def _against_limit(rule: Rule, relation: str, model: Measured, runs: int) -> tuple[Outcome, Level]:
-    def snapped(value: float) -> float:
-        return rule.limit if abs(value - rule.limit) < TIE else value
-
-    def meets(value: float) -> bool:
-        return bool(RELATIONS[relation](snapped(value), rule.limit))
-
-    own = model.measurement(rule.key)
-    each = [meets(run.values[rule.key]) for run in model.runs] if runs > 1 else []
-    return "passed" if meets(own.value) else "failed", Level(snapped(own.value), own.interval, each)
-
-
-def _against_baseline(rule: Rule, measurements: Measurements, name: str, baseline: str) -> tuple[Outcome, Change]:
-    metric, model, base = measurements.metrics[rule.key], measurements.models[name], measurements.models[baseline]
-    difference = measurements.difference(rule.key, name, baseline)
-    worst, best = sorted(metric.sign * limit for limit in difference.interval or (0, 0))
-    if difference.is_measured and worst > -rule.limit:
-        return "passed", Change(difference, worst, best, Ground.WITHIN_LIMIT)
-    looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
-    if looks_within_limit and no_case_got_worse(measurements.task, metric, model, base):
-        drop = -worst if difference.interval else measurements.hidden_gap(rule.key, name, baseline)
-        unseen_drop = min(drop, metric.span) if drop and drop > rule.limit else None
-        return "passed", Change(difference, worst, best, Ground.NO_CASE_WORSE, unseen_drop)
-    if best < -rule.limit:
-        return "failed", Change(difference, worst, best, Ground.PAST_LIMIT)
-    ground = Ground.TOO_FEW_CASES_OR_RUNS if measurements.has_runs else Ground.TOO_FEW_CASES
-    return "inconclusive", Change(difference, worst, best, ground)
+def _badness(finding: Finding, rule: Rule, metric: Metric) -> tuple[int, float]:
+    """Sorts the worst first."""
+    match finding.found:
+        case Level(value=value):
+            room = value if ">" in rule.relation else -value
+        case Change(difference=difference):
+            room = metric.sign * difference.value
+        case _:
+            room = 0
+    return WORST_FIRST.index(finding.outcome), room

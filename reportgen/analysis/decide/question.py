@@ -1,11 +1,12 @@
 """What the user wants decided, and whether it can be asked of this test set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reportgen.analysis.decide import gate
+from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule, check_limit, parse_rules
 from reportgen.errors import InputError, setting, suggestion
 from reportgen.formatting import quoted
-from reportgen.metrics.catalogue import Metric, key_for
+from reportgen.metrics import one_class
+from reportgen.metrics.catalogue import Metric
 from reportgen.options import VerdictOptions
 from reportgen.tasks.task import Task
 
@@ -16,19 +17,35 @@ class Question:
 
     options: VerdictOptions
     metric: str | None
-    rules: list[gate.Rule]
+    rules: list[Rule]
+    skipped: tuple[str, ...] = ()  # the options whose rules lack their baseline
 
     @classmethod
     def of(cls, options: VerdictOptions) -> "Question":
-        return cls(options, key_for(options.metric, "--metric") if options.metric else None, gate.parse_rules(options))
+        metric = one_class.key_for(options.metric, "--metric") if options.metric else None
+        return cls(options, metric, parse_rules(options))
+
+    def without_baseline(self) -> "Question":
+        skipped = [rule.option for rule in self.all_rules("") if rule.needs_baseline]
+        options = replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
+        rules = [rule for rule in self.rules if not rule.needs_baseline]
+        return Question(options, self.metric, rules, tuple(dict.fromkeys(skipped)))
+
+    def all_rules(self, deciding: str) -> list[Rule]:
+        return [Rule(FAIL_IF_WORSE, deciding), *self.rules] if self.options.fail_if_worse else self.rules
 
     def metrics(self, task: Task) -> dict[str, Metric]:
         """The task's metrics, which must include every one that was asked about."""
         classes, cost = len(task.classes), self.options.cost
-        metrics = task.metrics(cost)
+        asked = [("--metric", self.metric or ""), *((rule.option, rule.key) for rule in self.rules)]
+        of_classes = one_class.metrics_among((key for _, key in asked), task.classes)
+        if len(of_classes) > one_class.MOST_METRICS:
+            raise InputError(f"A report can hold at most {one_class.MOST_METRICS} metrics of single classes.")
+        metrics = task.metrics(cost) | of_classes
         if cost and "cost" not in metrics:
             raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
-        for option, key in [("--metric", self.metric), *((rule.option, rule.key) for rule in self.rules)]:
+        for option, key in asked:
+            one_class.check_class(key, task.classes, option)
             if key == "cost" and not cost:
                 example = setting("--cost", "fp=1,fn=5")
                 raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
@@ -37,7 +54,7 @@ class Question:
                     f"{option}: {key} does not apply to {classes} classes. `reportgen metrics` shows what does."
                 )
         for rule in self.rules:
-            gate.check_limit(rule, metrics[rule.key])
+            check_limit(rule, metrics[rule.key])
         return metrics
 
     def check_baseline(self, names: list[str]) -> None:
@@ -47,7 +64,7 @@ class Question:
                 f"--baseline: there is no model '{baseline}'.{suggestion(baseline, names)} "
                 f"The models are {quoted(names, 12)}."
             )
-        if self.rules and names == [baseline]:
+        if (self.rules or self.options.fail_if_worse) and names == [baseline]:
             raise InputError(
                 "The gate has no model to judge: it skips the baseline. Add a model, or leave out --baseline."
             )

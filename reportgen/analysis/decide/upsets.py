@@ -1,15 +1,14 @@
-"""Each slice's figures, and the slices in which the leader clearly loses."""
+"""Each slice's figures, and the slices in which the leader clearly loses or a model falls behind the baseline."""
 
 from dataclasses import dataclass
 
+from reportgen.analysis.decide.regressions import changes_from, clear_drops
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.measure.slices import Subset
-from reportgen.metrics.catalogue import Metric
+from reportgen.analysis.measure.trials import Trial
 from reportgen.parallel import in_parallel
 from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
 from reportgen.statistics.differences import Difference, holm
-from reportgen.tasks.task import Task
-from reportgen.testset import Sample
 
 
 @dataclass(frozen=True)
@@ -19,11 +18,13 @@ class _Contest:
     rows: int
     models: list[SliceModel]
     challenges: dict[str, Difference]  # each rival minus the leader
+    changes: dict[str, Difference]  # each model minus the baseline
 
 
-def judge_slices(
-    parts: list[Subset], task: Task, samples: list[Sample], metrics: dict[str, Metric], key: str, leader: str
-) -> list[Slice]:
+def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> list[Slice]:
+    parts, samples = trial.parts, trial.test_set.samples
+    task, metrics = trial.measurements.task, trial.measurements.metrics
+
     def contest_in(part: Subset) -> _Contest:
         measurements = evaluate(task, samples, metrics, part)
         judged = measurements.values(key)
@@ -32,13 +33,16 @@ def judge_slices(
             measurements.cells.design.rows,
             [SliceModel(name, model.estimates) for name, model in measurements.models.items()],
             {rival: measurements.difference(key, rival, leader) for rival in rivals},
+            changes_from(baseline, measurements, key),
         )
 
     contests = in_parallel(contest_in, parts, len(samples[0].actual))
     adjusted = iter(holm([gap.p for contest in contests for gap in contest.challenges.values()]))
-    slices = []
-    for part, contest in zip(parts, contests, strict=True):
+    changes = {(place, name): gap for place, contest in enumerate(contests) for name, gap in contest.changes.items()}
+    drops, slices = clear_drops(changes, metrics[key]), []
+    for place, (part, contest) in enumerate(zip(parts, contests, strict=True)):
+        regressed = [name for name in contest.changes if (place, name) in drops]
         real = [rival for rival in contest.challenges if next(adjusted) < SIGNIFICANCE]
         ahead = [rival for rival in real if metrics[key].is_gain(contest.challenges[rival].value)]
-        slices.append(Slice(part.column, part.value, contest.rows, contest.models, ahead))
+        slices.append(Slice(part.column, part.value, contest.rows, contest.models, ahead, regressed))
     return slices

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from reportgen.analysis.decide import edges
 from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.decide.doubts import Doubts
 from reportgen.analysis.decide.edges import Edge
 from reportgen.analysis.decide.sameness import is_unchanged
 from reportgen.analysis.decide.skill import Guessing, against_guessing, has_skill
@@ -52,14 +53,15 @@ class Decision:
     unreadable: dict[str, float]  # large shares of answers outside the classes, of the leader and its nearest rivals
     is_gate_passed: bool
     guessing: Guessing
+    doubts: Doubts
 
     @property
     def winner(self) -> str | None:
-        return self.leader if self.rivals and not self.close and not self.unjudged else None
+        return self.leader if self.rivals and self.contenders == [self.leader] else None
 
     @property
     def contenders(self) -> list[str]:
-        return [self.leader, *self.close, *self.unjudged]
+        return [self.leader, *self.close, *self.doubts.unbeaten, *self.unjudged]
 
     @property
     def is_tie(self) -> bool:
@@ -67,7 +69,13 @@ class Decision:
 
     @property
     def obstacles(self) -> list[str]:
-        found = {"gate": not self.is_gate_passed, "cut_offs": self.better_ranking, "unreadable": self.unreadable}
+        found = {
+            "gate": not self.is_gate_passed,
+            "regression": self.leader in self.doubts.regressions,
+            "left_out": self.doubts.unbeaten,
+            "cut_offs": self.better_ranking,
+            "unreadable": self.unreadable,
+        }
         return [kind for kind, applies in found.items() if applies]
 
 
@@ -95,7 +103,7 @@ def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
     )
 
 
-def decide(comparisons: Comparisons, is_gate_passed: bool) -> Decision:
+def decide(comparisons: Comparisons, is_gate_passed: bool, doubts: Doubts) -> Decision:
     metric, measurements = comparisons.deciding, comparisons.measurements
     leader, *rivals = judged = measurements.values(metric.key)
     twins = [rival for rival in rivals if is_unchanged(measurements.models[leader], measurements.models[rival])]
@@ -109,22 +117,26 @@ def decide(comparisons: Comparisons, is_gate_passed: bool) -> Decision:
         close,
         twins,
         unjudged=[name for name in measurements.models if name not in judged],
-        close_call=_close_call(comparisons, leader, close, twins) if close else None,
+        close_call=_close_call(comparisons, leader, close, twins, doubts) if close else None,
         trade_offs=edges.trade_offs(comparisons, leader, others, said=edges.OF_RANKING if ranking else ()),
         better_ranking=ranking,
         unreadable=_unreadable(measurements, [leader, *(close or rivals[:1])]) if metric.is_of_labels else {},
         is_gate_passed=is_gate_passed,
         guessing=against_guessing(measurements, metric),
+        doubts=doubts,
     )
 
 
-def _close_call(comparisons: Comparisons, leader: str, close: list[str], twins: list[str]) -> CloseCall:
+def _close_call(comparisons: Comparisons, leader: str, close: list[str], twins: list[str], doubts: Doubts) -> CloseCall:
     gaps = [_possible_gap(comparisons, *pair) for pair in itertools.combinations([leader, *close], 2)]
     largest = max((min(gap, comparisons.deciding.span) for gap in gaps if gap is not None), default=None)
     if twins == close:
         return CloseCall(largest, None, [], [leader, *close])
     grounds = edges.grounds_to_choose(comparisons, [leader, *close])
-    options = [edge.model for edge in grounds] or _safe_bets(comparisons, leader, close)
+    safe_bets = _safe_bets(comparisons, leader, close)
+    options = [edge.model for edge in grounds] or safe_bets
+    if any(name in doubts for name in options) and (sound := [name for name in safe_bets if name not in doubts]):
+        grounds, options = [], sound[:1]
     return CloseCall(largest, _growth(comparisons, leader, close), grounds, options)
 
 

@@ -116,11 +116,11 @@ class Measurements:
 
 
 def evaluate(
-    task: Task, samples: list[Sample], metrics: dict[str, Metric], subset: Subset | None = None
+    task: Task, samples: list[Sample], metrics: dict[str, Metric], subset: Subset | None = None, in_depth: bool = True
 ) -> Measurements:
-    """The whole test set also gets each model's details: curves, cut-offs and per-class scores."""
+    """In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores."""
     taken, fold_counts = subset.taken_from(samples) if subset else samples, samples[0].fold_counts
-    parts = [_evaluate_sample(task, sample, fold_counts, metrics, in_depth=subset is None) for sample in taken]
+    parts = [_evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
     return Measurements(task, metrics, models, spreads, parts[0].cross_validation)

@@ -9,6 +9,7 @@ from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibr
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.wording import training
 from reportgen.analysis.wording.cautions import impossible_truths
+from reportgen.analysis.wording.regressed import regressions
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
 from reportgen.results.records import OTHER, Calibration, Model, Slice
 from reportgen.tasks.task import Task
@@ -164,9 +165,10 @@ class Findings:
         if not self.slices:
             return ""
         metric, leader = self.decision.metric, self.decision.leader
-        sentences = []
-        if upsets := [f"{listing(s.leader_beaten_by, 2)} {_where(s)}" for s in self.slices if s.leader_beaten_by]:
-            sentences.append(f"{leader} leads overall, but is clearly worse than {listing(upsets, 3)}.")
+        sentences = list(regressions(self.decision))
+        upsets = [item for item in self.slices if item.leader_beaten_by]
+        if unsaid := self._unsaid(upsets):
+            sentences.append(f"{leader} leads overall, but is clearly worse than {listing(unsaid, 3)}.")
         if spot := self.weak_slice:
             sentences.append(
                 f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
@@ -176,9 +178,15 @@ class Findings:
             sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
         if all(item.estimate(leader, metric.key).value is None for item in self.slices):
             sentences.append(f"{metric.label} is undefined in every slice.")
-        elif len(self.models) > 1 and not upsets:
+        elif len(self.models) > 1 and not upsets and leader not in self.decision.doubts.regressions:
             sentences.append(f"No slice has a model that clearly beats {leader}.")
         return " ".join(sentences)
+
+    def _unsaid(self, upsets: list[Slice]) -> list[str]:
+        """Who beats the leader where, unless that is only the regression that has been stated."""
+        leader, baseline = self.decision.leader, self.decision.doubts.baseline
+        unsaid = (item for item in upsets if item.leader_beaten_by != [baseline] or leader not in item.regressed)
+        return [f"{listing(item.leader_beaten_by, 2)} {_where(item)}" for item in unsaid]
 
 
 def _misses_and_false_alarms(name: str, counts: list[list[float]], task: Task) -> str:

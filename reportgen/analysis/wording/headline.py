@@ -6,6 +6,7 @@ from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision, key_metrics
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.wording import close_call
+from reportgen.analysis.wording.regressed import regressions
 from reportgen.analysis.wording.training import subject_of_verdict
 from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
@@ -83,6 +84,9 @@ def _contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
         yield _lead(decision, measurements)
         yield from close_call.how_close(decision, call, measurements)
         yield from _field(decision)
+    elif decision.doubts.unbeaten:
+        yield _lead(decision, measurements)
+        yield f"With those counted against it, it does not clearly beat {listing(decision.doubts.unbeaten, MOST_NAMES)}."
     elif decision.rivals:
         yield _lead(decision, measurements)
         if not decision.obstacles:  # which matter more, and follow
@@ -101,6 +105,8 @@ def _lead(decision: Decision, measurements: Measurements) -> str:
     if abs(values[leader] - values[rival]) <= TIE:
         return f"{leader} and {rival} are level on {metric.name} ({metric.style(values[leader])})."
     doubt = "but that could be chance" if decision.close else "and the gap is unlikely to be chance"
+    if decision.doubts.unbeaten:
+        rival, doubt = decision.doubts.unbeaten[0], "but it may owe that to the cases that it leaves out"
     figures = _side_by_side(metric, measurements, leader, rival)
     return f"{'It' if decision.winner else leader} is ahead on {metric.name} ({figures}), {doubt}."
 
@@ -131,6 +137,7 @@ def _field(decision: Decision) -> Iterator[str]:
 def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
     if decision.winner and not decision.is_gate_passed:
         yield "The gate did not pass."
+    yield from regressions(decision)
     if edge := decision.better_ranking:
         metric, values = measurements.metrics[edge.key], measurements.values(edge.key)
         own, other = values[edge.model], values[decision.leader]

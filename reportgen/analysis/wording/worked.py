@@ -42,7 +42,8 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 "positive_sum": Style(percent=False, digits=2)(value * positives),
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
-            worked[key] = f"{metric.worked.format(**fields, **sums)} = {metric.style(value)}"
+            own = _class_fields(tally, metric.of_class, n) if tally and metric.of_class is not None else fields
+            worked[key] = f"{metric.worked.format(**own, **sums)} = {metric.style(value)}"
             if metric.style(value) != metric.style(stated):
                 over = "folds" if model.fold_values and key in model.fold_values[0] else "runs"
                 worked[key] += f"; the mean over {over} is {metric.style(stated)}"
@@ -80,6 +81,20 @@ def _label_fields(tally: Confusion, n: float, has_others: bool) -> dict[str, str
     for field, cell, missed in (("positives_missed", "fn", tally.pos.fn), ("negatives_missed", "fp", tally.neg.fn)):
         fields[field] = f"({fields[cell]} + {_cases(missed - counts[cell])})" if has_others else fields[cell]
     return fields
+
+
+def _class_fields(tally: Confusion, code: int, n: float) -> dict[str, str]:
+    own = tally.of_class(code)
+    counts = {
+        "tp": own.tp,
+        "fp": own.fp,
+        "tn": n - own.actual - own.fp,
+        "positives": own.actual,
+        "negatives": n - own.actual,
+        "called_positive": own.predicted,
+        "positives_missed": own.fn,
+    }
+    return {field: _cases(number) for field, number in counts.items()}
 
 
 def _cases(number: float) -> str:

@@ -1,5 +1,6 @@
 """Rows that lack a label, an answer or a score. Nothing is dropped unasked."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.parts.keys import ABSENT
 from reportgen.reading.rows.folds import shared_folds
 from reportgen.reading.rows.joining import Join
-from reportgen.testset import Run, Sample
+from reportgen.testset import Run, Sample, Whole
 
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
 ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
@@ -51,7 +52,7 @@ class Gaps:
         if sample.count is not None:
             unusable = unusable | (sample.count == 0)
         has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.runs)
-        return Settled(self._without(sample, unusable), notes, has_no_answers)
+        return Settled(replace(self._without(sample, unusable), whole=self._whole()), notes, has_no_answers)
 
     @cached_property
     def incomplete(self) -> Mask:
@@ -118,8 +119,40 @@ class Gaps:
         if not unusable.any():
             return replace(sample, identify=identify)
         rows = np.flatnonzero(~unusable)
-        attributes = {name: replace(own, codes=own.codes[rows]) for name, own in sample.attributes.items()}
-        return replace(sample.take(rows), attributes=attributes, identify=lambda picked: identify(rows[picked]))
+        return replace(sample.keep(rows), identify=lambda picked: identify(rows[picked]))
+
+    def _whole(self) -> Whole | None:
+        if self.policy is None:
+            return None
+        sample = _with_known_design(self.sample)
+        is_used = sample.actual != MISSING
+        for amounts in (sample.weight, sample.count):
+            is_used &= True if amounts is None else amounts > 0
+        lacking: dict[str, Mask] = {}
+        absent: dict[str, Mask] = {}
+        places = [rows for part, rows in zip(self.joined.parts, self.joined.rows, strict=True) for _ in part.answers]
+        for run, rows in zip(sample.runs, places, strict=True):
+            if (own := (_lacking(run) & is_used)[is_used]).any():
+                lacking[run.name] = lacking.get(run.name, False) | own
+                if rows is not None:
+                    absent[run.name] = absent.get(run.name, False) | (rows == ABSENT)[is_used]
+        if not lacking:
+            return None
+        with contextlib.suppress(InputError):  # where no file has the fold of a left-out row, the folds are pooled
+            sample = replace(sample, folds=shared_folds(self.joined, is_used))
+        return Whole(sample if is_used.all() else sample.keep(is_used), lacking, absent, self.policy == "drop")
+
+
+def _with_known_design(sample: Sample) -> Sample:
+    """Where only the file that leaves out a row could say, it has the largest weight and a group of its own."""
+    count, weight, group = sample.count, sample.weight, sample.group
+    if count is not None:
+        count = np.nan_to_num(count, nan=1)
+    if weight is not None:
+        weight = np.nan_to_num(weight, nan=np.nanmax(weight))
+    if group is not None:
+        group = np.where(group < 0, int(group.max()) + np.cumsum(group < 0), group)
+    return replace(sample, count=count, weight=weight, group=group)
 
 
 def _lacking(model: Run) -> Mask:

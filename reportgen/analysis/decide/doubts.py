@@ -1,0 +1,51 @@
+"""What speaks against a model although its figures lead: slices that regressed, and rows that it left out."""
+
+from dataclasses import dataclass, field
+
+from reportgen.analysis.decide.comparing import Comparisons
+from reportgen.analysis.measure.trials import WorstCases
+from reportgen.results.records import SIGNIFICANCE, Slice
+from reportgen.statistics.differences import holm
+
+
+@dataclass(frozen=True)
+class Doubts:
+    baseline: str | None = None
+    regressions: dict[str, list[Slice]] = field(default_factory=dict)  # by model, the best model and largest drop first
+    excused: list[str] = field(default_factory=list)  # the models whose figures leave out their own gaps
+    unbeaten: list[str] = field(default_factory=list)  # rivals that the leader may beat only by leaving out cases
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.regressions or name in self.excused
+
+
+def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: WorstCases) -> Doubts:
+    key, baseline = comparisons.deciding.key, worst_cases.baseline
+
+    def regressions(name: str) -> list[Slice]:
+        def drop(item: Slice) -> float:
+            assert baseline
+            return abs((item.estimate(name, key).value or 0) - (item.estimate(baseline, key).value or 0))
+
+        return sorted((item for item in slices if name in item.regressed), key=drop, reverse=True)
+
+    found = {name: own for name in comparisons.measurements.values(key) if (own := regressions(name))}
+    return Doubts(baseline, found, worst_cases.excused, _unbeaten(comparisons, worst_cases))
+
+
+def _unbeaten(comparisons: Comparisons, worst_cases: WorstCases) -> list[str]:
+    """The leader's comparisons are made again at their worst, and corrected among all the pairs as before."""
+    metric = comparisons.deciding
+    leader, *rivals = comparisons.measurements.values(metric.key)
+    if not all(comparisons.beats(metric.key, leader, rival) for rival in rivals):
+        return []
+    tests = {frozenset((item.a, item.b)): item.p for item in comparisons.table.values() if item.metric == metric.key}
+    retried = []
+    for rival in rivals:
+        if trial := worst_cases.against_rival(metric, leader, rival):
+            is_defined = len(trial.measurements.values(metric.key)) == 2
+            gap = trial.measurements.difference(metric.key, leader, rival) if is_defined else None
+            tests[frozenset((leader, rival))] = gap.p if gap and metric.is_gain(gap.value) else 1.0
+            retried.append(rival)
+    adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))
+    return [rival for rival in retried if adjusted[frozenset((leader, rival))] >= SIGNIFICANCE]

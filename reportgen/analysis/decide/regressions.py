@@ -1,0 +1,40 @@
+"""Which changes from the baseline are clear drops, given how many were looked at."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.tally import Confusion, Counts
+from reportgen.results.records import SIGNIFICANCE
+from reportgen.statistics.differences import Difference, holm
+
+K = TypeVar("K")
+
+
+def truth_allows(measurements: Measurements, key: str) -> bool:
+    """Whether these rows hold the classes that the metric needs, so that a perfect model would have a real figure."""
+    metric, totals = measurements.metrics[key], measurements.class_totals
+    if not metric.is_of_labels:
+        return bool(measurements.values(key))
+    if metric.range[0] < 0 and np.count_nonzero(totals) < 2:  # a correlation, which is then 0 only by convention
+        return False
+    none = np.zeros(len(totals))
+    return not np.isnan(metric.of(Confusion(Counts(totals, none, none), measurements.task.positive)))
+
+
+def changes_from(baseline: str | None, measurements: Measurements, key: str) -> dict[str, Difference]:
+    """Each model minus the baseline, where both have a figure."""
+    judged = measurements.values(key)
+    if baseline is None or baseline not in judged or not truth_allows(measurements, key):
+        return {}
+    return {name: measurements.difference(key, name, baseline) for name in judged if name != baseline}
+
+
+def clear_drops(changes: Mapping[K, Difference], metric: Metric, families: int = 1) -> set[K]:
+    """By Holm's method. `families` is the number of such sets of changes that are tested apart."""
+    adjusted = holm([change.p for change in changes.values()])
+    real = (name for name, p in zip(changes, adjusted, strict=True) if p * families < SIGNIFICANCE)
+    return {name for name in real if metric.is_gain(-changes[name].value)}
