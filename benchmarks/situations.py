@@ -412,3 +412,71 @@ def weak_slice_in_runs(rng):
 def weak_slice_in_folds(rng):
     """The same, equal slices under a stump in ten folds"""
     return {"false": has_weak_slice(stumps(rng, 500, 10)["a"] | {"site": rng.permutation(500) % 10})}
+
+
+gate = under("The gate, with --fail-if-worse")
+
+
+def is_blocked(truth, old, new, columns=None, **options):
+    """`old` and `new` say which answers are right."""
+    tables = {name: labelled(truth, own, **(columns or {})) for name, own in {"old": old, "new": new}.items()}
+    return not reportgen.compare(tables, baseline="old", fail_if_worse=True, **options).passed
+
+
+def alike(rng, rows, errors, new_errors, runs=None):
+    """Right answers of two models that share their luck on half of the cases, and in all of their runs."""
+    luck, is_shared = rng.random(rows), rng.random(rows) < 0.5
+    shape = rows if runs is None else (runs, rows)
+    return [np.where(is_shared, luck, rng.random(shape)) > own for own in (errors, new_errors)]
+
+
+@gate
+def gate_overall(rng):
+    """Equal models, and accuracy down from 90% to 87%, on 2,000 rows"""
+    drops = {"false": 0.1, "finds": 0.13}
+    return {claim: is_blocked(coins(rng, 2000), *alike(rng, 2000, 0.1, own)) for claim, own in drops.items()}
+
+
+def in_sites(rng, runs=None, columns=None, **options):
+    site = np.arange(2000) % 10
+    drops, columns = {"false": 0.1, "finds": np.where(site == 0, 0.25, 0.1)}, {"site": site} | (columns or {})
+    return {
+        claim: is_blocked(coins(rng, 2000), *alike(rng, 2000, 0.1, own, runs), columns, by="site", **options)
+        for claim, own in drops.items()
+    }
+
+
+@gate
+def gate_in_slices(rng):
+    """The same in ten slices: equal models, and one slice down to 75%"""
+    return in_sites(rng)
+
+
+@gate
+def gate_with_weights(rng):
+    """The same, with log-normal weights"""
+    return in_sites(rng, columns={"w": rng.lognormal(0, 1, 2000)}, weight="w")
+
+
+@gate
+def gate_in_runs(rng):
+    """The same, with three runs each"""
+    return in_sites(rng, runs=3)
+
+
+def with_rare_class(rng, new_misses, **options):
+    truth = coins(rng, 2500, 0.02)
+    errors = (np.where(truth, misses, 0.003 * (misses < 1)) for misses in (0.63, new_misses))
+    return is_blocked(truth, *alike(rng, 2500, *errors), {"site": np.arange(2500) % 10}, **options)
+
+
+@gate
+def gate_on_rare_class(rng):
+    """MCC with 2% positives on 2,500 rows: equal models, and recall down from 37% to 0%"""
+    return {"false": with_rare_class(rng, 0.63), "finds": with_rare_class(rng, 1)}
+
+
+@gate
+def gate_on_rare_class_in_slices(rng):
+    """The same, equal models in ten slices"""
+    return {"false": with_rare_class(rng, 0.63, by="site")}

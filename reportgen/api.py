@@ -169,7 +169,7 @@ def run_comparison(
     reading = replace(reading, by=tuple(dict.fromkeys([*reading.by, *question.options.each])))
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
     named = [*(own for source in listed for own in source.contents), reading.truth, options.get("class_names")]
-    read_from = [Path(item) for item in named if is_path(item)]
+    read_from = [Path(item) for item in named if item is not None and is_path(item)]
     inputs = (*_files_in(read_from), *files_behind(presentation))
     targets = check_outputs(targets, inputs)
     if errors:

@@ -24,9 +24,9 @@ from reportgen.testset import TestSet
 def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     if test_set.lacks_optional:
         question = question.without_baseline()
+    question = question.among(list(dict.fromkeys(run.name for run in test_set.runs)))
     task, baseline, cost = task_to_measure(test_set), question.options.baseline, question.options.cost
     metrics = question.metrics(task)
-    question.check_baseline(list(dict.fromkeys(run.name for run in test_set.runs)))
     folds.check(test_set.samples[0])
     parts = slices.cut(test_set)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 from helpers import ROOT, refusal, write
-from reportgen.reading.tables.sources import MOST_MODELS
 
 import reportgen
+from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.labels.checks import MOST_CLASSES
 from reportgen.results import bounds, records
 

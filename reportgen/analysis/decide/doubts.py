@@ -1,6 +1,6 @@
 """What speaks against a model although its figures lead: slices that regressed, and rows that it left out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.measure.trials import WorstCases
@@ -10,10 +10,11 @@ from reportgen.statistics.differences import holm
 
 @dataclass(frozen=True)
 class Doubts:
-    baseline: str | None = None
-    regressions: dict[str, list[Slice]] = field(default_factory=dict)  # by model, the best model and largest drop first
-    excused: list[str] = field(default_factory=list)  # the models whose figures leave out their own gaps
-    unbeaten: list[str] = field(default_factory=list)  # rivals that the leader may beat only by leaving out cases
+    baseline: str | None
+    regressions: dict[str, list[Slice]]  # by model; the best model and its largest drop come first
+    with_gaps: list[str]  # the models that failed to answer some cases
+    excused: list[str]  # those of them whose figures leave these cases out
+    unbeaten: list[str]  # the rivals that the leader may beat only because of such cases
 
     def __contains__(self, name: str) -> bool:
         return name in self.regressions or name in self.excused
@@ -30,7 +31,8 @@ def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: Wors
         return sorted((item for item in slices if name in item.regressed), key=drop, reverse=True)
 
     found = {name: own for name in comparisons.measurements.values(key) if (own := regressions(name))}
-    return Doubts(baseline, found, worst_cases.excused, _unbeaten(comparisons, worst_cases))
+    with_gaps = list(filter(worst_cases.leaves_out, comparisons.measurements.models))
+    return Doubts(baseline, found, with_gaps, worst_cases.excused, _unbeaten(comparisons, worst_cases))
 
 
 def _unbeaten(comparisons: Comparisons, worst_cases: WorstCases) -> list[str]:

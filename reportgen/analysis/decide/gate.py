@@ -60,7 +60,9 @@ class Judge:
         # The report's cases then include some that the baseline never saw.
         overrules = trial.rows < self.shown.rows
         for shown, worst in zip(rulings, self._on(trial, rule, [name])[name], strict=True):
-            if overrules or WORST_FIRST.index(worst.outcome) < WORST_FIRST.index(shown.outcome):
+            is_worse = WORST_FIRST.index(worst.outcome) < WORST_FIRST.index(shown.outcome)
+            passes_by_less = trial.counted_wrong and shown.outcome == "passed"
+            if overrules or is_worse or passes_by_less:
                 yield replace(worst, other_rows=trial.rows, counted_wrong=trial.counted_wrong)
             else:
                 yield shown

@@ -1,5 +1,6 @@
 """What the user wants decided, and whether it can be asked of this test set."""
 
+import re
 from dataclasses import dataclass, replace
 
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule, check_limit, parse_rules
@@ -57,7 +58,16 @@ class Question:
             check_limit(rule, metrics[rule.key])
         return metrics
 
-    def check_baseline(self, names: list[str]) -> None:
+    def among(self, names: list[str]) -> "Question":
+        """With its baseline checked. The model of the column pred_old is called old, unless --predicted names it."""
+        given = self.options.baseline
+        of_columns = [name for name in names if re.sub(r"(?i)\A(y_)?pred(icted|iction)?[_.]", "", name) == given]
+        is_short = given not in names and len(of_columns) == 1
+        question = replace(self, options=replace(self.options, baseline=of_columns[0])) if is_short else self
+        question._check_baseline(names)
+        return question
+
+    def _check_baseline(self, names: list[str]) -> None:
         baseline = self.options.baseline
         if baseline and baseline not in names:
             raise InputError(

@@ -60,21 +60,23 @@ class WorstCases:
 
     def against_rival(self, metric: Metric, name: str, rival: str) -> Trial | None:
         def unused(own: Whole) -> list[Mask | None]:
-            return [own.lacking.get(rival) if own.are_dropped else None, self._newer(own, name)]
+            return [own.lacking.get(rival) if own.are_dropped else self._newer(own, rival), self._newer(own, name)]
 
-        return self._trial(metric, [name, rival], unused) if self._leaves_out(name) else None
+        wholes = [sample.whole for sample in self.test_set.samples if sample.whole and not sample.whole.are_dropped]
+        has_newer_cases = any(self._newer(own, rival) is not None for own in wholes)
+        return self._trial(metric, [name, rival], unused) if self.leaves_out(name) or has_newer_cases else None
 
     @property
     def excused(self) -> list[str]:
         """The models whose figures leave out cases that they failed to answer."""
         wholes = [sample.whole for sample in self.test_set.samples if sample.whole and sample.whole.are_dropped]
-        return [name for own in wholes for name in own.lacking if self._leaves_out(name)]
+        return [name for own in wholes for name in own.lacking if self.leaves_out(name)]
 
     def _newer(self, whole: Whole, name: str) -> Mask | None:
         """Cases that the baseline's file lacks altogether are taken to be newer than it."""
         return whole.absent.get(name) if name == self.baseline else None
 
-    def _leaves_out(self, name: str) -> bool:
+    def leaves_out(self, name: str) -> bool:
         for sample in self.test_set.samples:
             if sample.whole and name in sample.whole.lacking:
                 lacking, newer = sample.whole.lacking[name], self._newer(sample.whole, name)

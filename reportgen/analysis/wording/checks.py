@@ -74,7 +74,7 @@ def _in_slices(ruling: Ruling, found: InSlices) -> Iterator[str]:
 
 def _unseen(ruling: Ruling, drop: float) -> str:
     size = "any size" if drop >= ruling.metric.span else f"up to {ruling.metric.style.amount(drop)}"
-    return f", though a drop of {size} could have gone unseen"
+    return f", though {'one' if ruling.rule.option == FAIL_IF_WORSE else 'a drop'} of {size} could have gone unseen"
 
 
 def _rule(ruling: Ruling, baseline: str | None) -> str:

@@ -15,7 +15,8 @@ def tie(decision: Decision, call: CloseCall, measurements: Measurements) -> Iter
     has_scores = all(model.entrant.has_scores for model in models)
     held = {"answers": all(model.answers for model in models), "scores": has_scores}
     same = listing([name for name, is_held in held.items() if is_held]) or "predictions"
-    yield f"{listing(decision.contenders, MOST_NAMES)} give the same {same} on every case."
+    shared = " that is left" if set(decision.contenders) & set(decision.doubts.excused) else ""
+    yield f"{listing(decision.contenders, MOST_NAMES)} give the same {same} on every case{shared}."
     if call.largest_gap and not has_scores:
         gap = f"{decision.metric.style.amount(call.largest_gap)} in {decision.metric.name}"
         yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."

@@ -86,7 +86,7 @@ def _contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
         yield from _field(decision)
     elif decision.doubts.unbeaten:
         yield _lead(decision, measurements)
-        yield f"With those counted against it, it does not clearly beat {listing(decision.doubts.unbeaten, MOST_NAMES)}."
+        yield _without_the_gaps(decision)
     elif decision.rivals:
         yield _lead(decision, measurements)
         if not decision.obstacles:  # which matter more, and follow
@@ -106,9 +106,16 @@ def _lead(decision: Decision, measurements: Measurements) -> str:
         return f"{leader} and {rival} are level on {metric.name} ({metric.style(values[leader])})."
     doubt = "but that could be chance" if decision.close else "and the gap is unlikely to be chance"
     if decision.doubts.unbeaten:
-        rival, doubt = decision.doubts.unbeaten[0], "but it may owe that to the cases that it leaves out"
+        rival, doubt = decision.doubts.unbeaten[0], "but that may come from missing answers"
     figures = _side_by_side(metric, measurements, leader, rival)
     return f"{'It' if decision.winner else leader} is ahead on {metric.name} ({figures}), {doubt}."
+
+
+def _without_the_gaps(decision: Decision) -> str:
+    rivals = listing(decision.doubts.unbeaten, MOST_NAMES)
+    if decision.leader in decision.doubts.with_gaps:
+        return f"With the cases that it leaves out counted against it, it does not clearly beat {rivals}."
+    return f"On the cases that both files have, it does not clearly beat {rivals}."
 
 
 def _swap(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
@@ -135,9 +142,9 @@ def _field(decision: Decision) -> Iterator[str]:
 
 
 def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
+    yield from regressions(decision, follows_lead=True)
     if decision.winner and not decision.is_gate_passed:
         yield "The gate did not pass."
-    yield from regressions(decision)
     if edge := decision.better_ranking:
         metric, values = measurements.metrics[edge.key], measurements.values(edge.key)
         own, other = values[edge.model], values[decision.leader]

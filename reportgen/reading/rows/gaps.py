@@ -134,8 +134,8 @@ class Gaps:
         for run, rows in zip(sample.runs, places, strict=True):
             if (own := (_lacking(run) & is_used)[is_used]).any():
                 lacking[run.name] = lacking.get(run.name, False) | own
-                if rows is not None:
-                    absent[run.name] = absent.get(run.name, False) | (rows == ABSENT)[is_used]
+                if rows is not None and (unseen := (rows == ABSENT)[is_used]).any():
+                    absent[run.name] = absent.get(run.name, False) | unseen
         if not lacking:
             return None
         with contextlib.suppress(InputError):  # where no file has the fold of a left-out row, the folds are pooled
