@@ -152,7 +152,8 @@ def test_an_absent_baseline_skips_the_rules_that_need_it(content, capsys):
 
 
 def test_the_baseline_of_a_named_column_has_its_short_name_too():
-    assert reportgen.compare(REGRESSED, predicted=["pred_old", "pred_new"], **SHIPPED).results.baseline == "pred_old"
+    report = reportgen.compare(REGRESSED, predicted=["pred_old", "pred_new"], by="country", **SHIPPED)
+    assert report.results.baseline == "pred_old"
 
 
 @pytest.mark.parametrize(
@@ -168,4 +169,4 @@ def test_the_baseline_of_a_named_column_has_its_short_name_too():
 )
 def test_refusals(options, words):
     with refusal(words):
-        reportgen.compare({"both": REGRESSED}, **options)
+        reportgen.compare({"both": REGRESSED}, by="country", **options)
