@@ -480,3 +480,13 @@ def gate_on_rare_class(rng):
 def gate_on_rare_class_in_slices(rng):
     """The same, equal models in ten slices"""
     return {"false": with_rare_class(rng, 0.63, by="site")}
+
+
+@gate
+def gate_on_rare_scores_in_slices(rng):
+    """Average precision of equal models, with 3% positives in 20 slices of 100 rows"""
+    truth, shared = coins(rng, 2000, 0.03), rng.normal(size=2000)
+    scores = {name: special.expit(3.2 * truth - 2.5 + 1.4 * shared + rng.normal(0, 1.1, 2000)) for name in "ab"}
+    columns = {"y_true": truth, "site": [f"s{row % 20}" for row in range(2000)]}
+    tables = {name: columns | {"y_score": own} for name, own in scores.items()}
+    return {"false": not reportgen.compare(tables, baseline="a", fail_if_worse=True, by="site").passed}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen.analysis.decide.regressions import clear_drops, truth_allows
+from reportgen.analysis.decide.regressions import can_show_a_drop, clear_drops, truth_allows
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule
 from reportgen.analysis.decide.rulings import Change, Finding, Found, Ground, Level, NoFigure, apply
 from reportgen.analysis.measure.evaluation import Measurements
@@ -19,7 +19,7 @@ WORST_FIRST: tuple[Outcome, ...] = ("failed", "inconclusive", "passed")
 class InSlices:
     column: str
     findings: dict[str, Finding]  # by the slice's value, worst first
-    skipped: int  # slices in which the metric is undefined
+    skipped: int  # slices that hold too little to give the metric
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class Judge:
         }
 
     def _in_slice(self, rule: Rule, names: list[str], measurements: Measurements) -> dict[str, Finding]:
-        if not truth_allows(measurements, rule.key):
+        is_testable = can_show_a_drop if rule.option == FAIL_IF_WORSE else truth_allows
+        if not is_testable(measurements, rule.key):
             return {}
         found = {name: apply(rule, name, self.baseline, measurements) for name in names}
         if rule.option == FAIL_IF_WORSE:  # in a small slice, chance alone can leave a model without a precision

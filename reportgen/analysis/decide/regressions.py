@@ -6,7 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.measure.folds import FEWEST_OF_A_CLASS
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.tally import Confusion, Counts
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import Difference, holm
@@ -25,10 +27,18 @@ def truth_allows(measurements: Measurements, key: str) -> bool:
     return not np.isnan(metric.of(Confusion(Counts(totals, none, none), measurements.task.positive)))
 
 
+def can_show_a_drop(measurements: Measurements, key: str) -> bool:
+    """Of a slice. On a handful of positive cases, the jackknife is too sure of a change in average precision."""
+    measure, task = measurements.metrics[key].measure, measurements.task
+    is_fragile = isinstance(measure, OfRanking) and measure.rests_on_positives and task.has_positive_class
+    has_too_few = is_fragile and round(measurements.cells.ungrouped_class_sizes[task.positive], 6) < FEWEST_OF_A_CLASS
+    return truth_allows(measurements, key) and not has_too_few
+
+
 def changes_from(baseline: str | None, measurements: Measurements, key: str) -> dict[str, Difference]:
-    """Each model minus the baseline, where both have a figure."""
+    """In a slice: each model minus the baseline, where both have a figure."""
     judged = measurements.values(key)
-    if baseline is None or baseline not in judged or not truth_allows(measurements, key):
+    if baseline is None or baseline not in judged or not can_show_a_drop(measurements, key):
         return {}
     return {name: measurements.difference(key, name, baseline) for name in judged if name != baseline}
 

@@ -69,7 +69,7 @@ def _in_slices(ruling: Ruling, found: InSlices) -> Iterator[str]:
         yield reason
     if found.skipped:
         total = counted(found.skipped + len(found.findings), "slice")
-        yield f"not tested in {count(found.skipped)} of {total}, where {ruling.metric.name} is undefined"
+        yield f"not tested in {count(found.skipped)} of {total}, with too little to give {ruling.metric.name}"
 
 
 def _unseen(ruling: Ruling, drop: float) -> str:

@@ -170,3 +170,12 @@ def test_the_baseline_of_a_named_column_has_its_short_name_too():
 def test_refusals(options, words):
     with refusal(words):
         reportgen.compare({"both": REGRESSED}, by="country", **options)
+
+
+def test_average_precision_is_not_tested_on_a_handful_of_positives():
+    truth = np.isin(np.arange(200), [0, 1, 2, *range(100, 130)]).astype(int)
+    old = {"y_true": truth, "y_score": truth * 0.8 + np.arange(200) / 2000, "site": ["a"] * 100 + ["b"] * 100}
+    new = old | {"y_score": np.where(np.arange(200) < 3, 0.001, old["y_score"])}
+    report = reportgen.compare({"old": old, "new": new}, by="site", metric="average_precision", **SHIPPED)
+    assert outcomes(report)[1] == "passed" and "not tested in 1 of 2 slices" in report.results.gate.checks[1].reason
+    assert not any(item.regressed for item in report.results.slices)
