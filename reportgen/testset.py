@@ -1,11 +1,12 @@
 """What reading hands to analysis: aligned integer codes and float scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
@@ -30,8 +31,7 @@ def cut_point(threshold: float, offset: float) -> float:
     return round(threshold - offset, 15) if offset else threshold
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """One trained model's answers. Codes past the last class stand for answers outside the classes."""
 
     name: str  # of its model; runs of one name are several trainings of it
@@ -53,8 +53,7 @@ class Run:
         return replace(self, labels=labels, scores=scores, confidence=confidence)
 
 
-@dataclass(frozen=True)
-class Entrant:
+class Entrant(Struct, frozen=True):
     """A model, with each time that it was trained: its runs, or the repeats of its cross-validation."""
 
     name: str
@@ -77,8 +76,7 @@ class Entrant:
         return all(run.scores is not None for run in self.runs)
 
 
-@dataclass(frozen=True)
-class Attribute:
+class Attribute(Struct, frozen=True):
     """A column to slice by: each row's index into its sorted values. Samples share the values."""
 
     codes: Codes
@@ -86,8 +84,7 @@ class Attribute:
     numbers: Floats | None = None  # in place of `values` for a numeric column; NaN is the empty value
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True, dict=True):
     """Rows on which its models are paired."""
 
     actual: Codes
@@ -124,8 +121,7 @@ class Sample:
         return replace(self.take(rows), attributes=attributes)
 
 
-@dataclass(frozen=True)
-class Whole:
+class Whole(Struct, frozen=True):
     """Every row that has a label, with the models' gaps left open: a negative code, or a score of NaN."""
 
     sample: Sample
@@ -134,8 +130,7 @@ class Whole:
     are_dropped: bool  # from the report, which otherwise counts them as wrong
 
 
-@dataclass(frozen=True)
-class TestSet:
+class TestSet(Struct, frozen=True):
     """There is one sample, unless count tables that cannot be paired give one each."""
 
     task: TaskName

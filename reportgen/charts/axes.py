@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
+from msgspec import Struct
 
 from reportgen.charts import fonts
 from reportgen.charts.canvas import LEADING, SIZE, Canvas, Point
@@ -16,8 +16,7 @@ GUIDE = Look(FAINT, (3, 2.5), width=0.7)
 Entry = tuple[Look, str, str]  # in a legend: the swatch, the name and a figure
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     label: str
     low: float = 0
     high: float = 1

@@ -3,7 +3,8 @@
 import bisect
 import math
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.charts import selection
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot, heading, legend

@@ -1,6 +1,6 @@
 """A finished chart, as templates receive it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 HALF, FULL = 246.0, 507.0  # points: the page's text width, and one of two columns
 PAGE_ONE_HEIGHT = 156.0  # of the plots in its two charts
@@ -8,8 +8,7 @@ FONT = "Report Sans"
 FONT_STACK = f"'{FONT}',system-ui,'DejaVu Sans',sans-serif"
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(Struct, frozen=True):
     description: str  # for screen readers
     width: float
     height: float

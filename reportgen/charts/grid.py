@@ -1,8 +1,9 @@
 """A matrix drawn as a table of coloured cells, sized to its figures and names."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from reportgen.charts import fonts
 from reportgen.charts.axes import SMALL, heading
@@ -15,8 +16,7 @@ GAP, TOTALS_GAP = 1.0, 2.5
 FEW_CLASSES = 4  # up to this many, names wrap and figures are large
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Struct, frozen=True):
     fill: str
     figure: str = ""
     share: str = ""
@@ -24,8 +24,7 @@ class Cell:
     ink: str = INK
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True, dict=True):
     """With totals, `cells` has one more row and column than there are names."""
 
     rows: list[str]
@@ -57,8 +56,7 @@ class Grid:
         return [cell for row in self.cells for cell in row]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     width: float
     left: float  # where the cells begin
     step: float  # from one column to the next

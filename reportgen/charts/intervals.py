@@ -1,7 +1,8 @@
 """Dot-and-interval charts, and the bars of cases fixed and broken."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.charts import fonts, selection
 from reportgen.charts.axes import SMALL, Axis, heading, legend, row_labels, x_axis
@@ -18,8 +19,7 @@ MOST_PARTS = 100  # more folds or runs than this would be a smear
 PART_SIZE = 4.0
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     name: str
     dots: list[tuple[Estimate, Look, bool]]  # the last says whether the dot is hollow
     figure: str = ""

@@ -1,6 +1,6 @@
 """Colours, line styles and markers. A model keeps its own in every chart and table."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.results.records import Results
 
@@ -16,8 +16,7 @@ _DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.5, 1, 1.5), (2.4, 1.4))
 _MARKERS = "osD^vPX"
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(Struct, frozen=True):
     colour: str
     dashes: tuple[float, ...] = ()
     marker: str | None = None

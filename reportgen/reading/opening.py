@@ -5,11 +5,11 @@ import os
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from msgspec import Struct
 
 from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
@@ -70,8 +70,7 @@ def _open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: 
     return adapters.adapted(table, options, is_truth)
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(Struct, frozen=True):
     path: Path
     origin: Origin
     options: ReadingOptions

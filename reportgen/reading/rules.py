@@ -1,15 +1,15 @@
 """A chain of guesses as an ordered list of rules: the first that applies decides, and says why."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 Clues = TypeVar("Clues")
 Outcome = TypeVar("Outcome")
 
 
-@dataclass(frozen=True)
-class Decision(Generic[Outcome]):
+class Decision(Struct, Generic[Outcome], frozen=True):
     outcome: Outcome
     reason: str  # completes "because ..."
 

@@ -1,9 +1,10 @@
 """Page one for mail clients: inline styles, tables and PNG charts."""
 
 import base64
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.rendering.templating import fill
@@ -12,8 +13,7 @@ from reportgen.results.records import Results
 LARGEST_HTML = 90_000  # Gmail clips near 102 KB, and transfer encoding adds some
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(Struct, frozen=True):
     name: str
     description: str
     content: bytes
@@ -28,8 +28,7 @@ class Picture:
         return f"{self.name}.{self.kind}"
 
 
-@dataclass(frozen=True)
-class Letter:
+class Letter(Struct, frozen=True):
     text: str
     html: str
     pictures: list[Picture]

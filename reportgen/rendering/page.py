@@ -1,11 +1,11 @@
 """The full report as one HTML page, for a browser or for WeasyPrint."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
+from msgspec import Struct
 
 from reportgen.charts import selection
 from reportgen.charts.drawing import HALF, Drawing, Drawings
@@ -51,8 +51,7 @@ def _figure(drawing: Drawing, for_pdf: bool, extra: str) -> Markup:
     return Markup(f'<figure class="{size}"{focusable}>{svg}</figure>')
 
 
-@dataclass(frozen=True)
-class Slider:
+class Slider(Struct, frozen=True):
     models: list[Model]
     keys: list[str]
     is_probability: bool

@@ -1,13 +1,13 @@
 """The sections that follow page one, in order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.results.records import Results
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """Its template is `sections/<key>.html`. A finding under its key opens it."""
 
     key: str

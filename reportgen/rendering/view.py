@@ -1,7 +1,8 @@
 """What templates see as `view`: the report's figures as text, and the choice of what to show."""
 
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from reportgen import formatting
 from reportgen.charts import selection
@@ -15,8 +16,7 @@ MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     value: str
     range: str
     is_best: bool = False

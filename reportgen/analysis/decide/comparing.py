@@ -1,10 +1,10 @@
 """The table of pairwise comparisons, corrected for their number: in the deciding metric, and over all the others."""
 
 import itertools
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.analysis.measure.evaluation import Measurements
@@ -15,8 +15,7 @@ from reportgen.results.records import Comparison, Disagreement
 from reportgen.statistics.differences import holm
 
 
-@dataclass(frozen=True)
-class Comparisons:
+class Comparisons(Struct, frozen=True, dict=True):
     measurements: Measurements
     deciding: Metric
 

@@ -1,6 +1,6 @@
 """What speaks against a model although its figures lead: slices that regressed, and rows that it left out."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.measure.trials import WorstCases
@@ -8,8 +8,7 @@ from reportgen.results.records import SIGNIFICANCE, Slice
 from reportgen.statistics.differences import holm
 
 
-@dataclass(frozen=True)
-class Doubts:
+class Doubts(Struct, frozen=True):
     baseline: str | None
     regressions: dict[str, list[Slice]]  # by model; the best model and its largest drop come first
     with_gaps: list[str]  # the models that failed to answer some cases

@@ -1,7 +1,8 @@
 """What the metrics beside the deciding one say: trade-offs, a model to take in a close call, a better ranking."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.skill import has_skill
@@ -13,8 +14,7 @@ MOST_TRADE_OFFS = 2
 OF_RANKING = ("average_precision", "auc")
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(Struct, frozen=True):
     """A model is better than some others on one metric."""
 
     model: str

@@ -1,8 +1,10 @@
 """Every rule on every model: overall, in slices, and again with the rows that were left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.decide.regressions import can_show_a_drop, clear_drops, truth_allows
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule
@@ -15,15 +17,13 @@ from reportgen.results.records import Outcome
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "inconclusive", "passed")
 
 
-@dataclass(frozen=True)
-class InSlices:
+class InSlices(Struct, frozen=True):
     column: str
     findings: dict[str, Finding]  # by the slice's value, worst first
     skipped: int  # slices that hold too little to give the metric
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     """One rule, applied to one model: on all the cases, or in the slices of one column."""
 
     model: str
@@ -35,8 +35,7 @@ class Ruling:
     counted_wrong: float = 0
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Struct, frozen=True):
     baseline: str | None
     each: Sequence[str]
     shown: Trial

@@ -1,7 +1,10 @@
 """What the user wants decided, and whether it can be asked of this test set."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule, check_limit, parse_rules
 from reportgen.errors import InputError, setting, suggestion
@@ -12,8 +15,7 @@ from reportgen.options import VerdictOptions
 from reportgen.tasks.task import Task
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     """Made before any file is read, so that a typing slip is refused at once."""
 
     options: VerdictOptions
@@ -28,7 +30,7 @@ class Question:
 
     def without_baseline(self) -> "Question":
         skipped = [rule.option for rule in self.all_rules("") if rule.needs_baseline]
-        options = replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
+        options = dataclasses.replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
         rules = [rule for rule in self.rules if not rule.needs_baseline]
         return Question(options, self.metric, rules, tuple(dict.fromkeys(skipped)))
 
@@ -63,7 +65,9 @@ class Question:
         given = self.options.baseline
         of_columns = [name for name in names if re.sub(r"(?i)\A(y_)?pred(icted|iction)?[_.]", "", name) == given]
         is_short = given not in names and len(of_columns) == 1
-        question = replace(self, options=replace(self.options, baseline=of_columns[0])) if is_short else self
+        question = (
+            replace(self, options=dataclasses.replace(self.options, baseline=of_columns[0])) if is_short else self
+        )
         question._check_baseline(names)
         return question
 

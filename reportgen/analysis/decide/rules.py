@@ -1,7 +1,8 @@
 """The gate's rules, as the user wrote them."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.formatting import exact
@@ -12,8 +13,7 @@ from reportgen.options import VerdictOptions, number
 REQUIRE, MAX_DROP, FAIL_IF_WORSE = "--require", "--max-drop", "--fail-if-worse"
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     option: str
     key: str
     limit: float = 0

@@ -1,9 +1,10 @@
 """One rule of the gate, applied to one model on one set of rows."""
 
 import operator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule
 from reportgen.analysis.decide.sameness import FLOAT_NOISE, no_case_got_worse
@@ -27,8 +28,7 @@ class Ground(Enum):
     CLEAR_DROP = auto()
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     """The figure that meets a limit on the value."""
 
     value: float
@@ -36,8 +36,7 @@ class Level:
     runs: list[bool]  # whether each one meets the limit, where there are several
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """The figure that meets a limit on the drop. `worst` and `best` end its interval, with gains positive."""
 
     difference: Difference
@@ -47,8 +46,7 @@ class Change:
     unseen_drop: float | None = None  # past the limit, and still possible although the rule is met
 
 
-@dataclass(frozen=True)
-class NoFigure:
+class NoFigure(Struct, frozen=True):
     model: str
     reason: str
 

@@ -1,6 +1,6 @@
 """Whether a model clearly knows something, or does only what guessing would."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.metrics.catalogue import Metric
@@ -8,8 +8,7 @@ from reportgen.metrics.catalogue import Metric
 COUNTS_OF_RIGHT_ANSWERS = ("accuracy", "error_rate")
 
 
-@dataclass(frozen=True)
-class Guessing:
+class Guessing(Struct, frozen=True):
     unbeaten_by: list[str]
     # Always giving the commonest answer, with its accuracy. That is the mark only where accuracy decides.
     commonest: tuple[str, float] | None = None

@@ -1,6 +1,6 @@
 """Each slice's figures, and the slices in which the leader clearly loses or a model falls behind the baseline."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.analysis.decide.regressions import changes_from, clear_drops
 from reportgen.analysis.measure.evaluation import evaluate
@@ -11,8 +11,7 @@ from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
 from reportgen.statistics.differences import Difference, holm
 
 
-@dataclass(frozen=True)
-class _Contest:
+class _Contest(Struct, frozen=True):
     """What is kept of a slice's measurements, which hold a copy of its rows."""
 
     rows: int

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.analysis.decide import edges
 from reportgen.analysis.decide.comparing import Comparisons
@@ -24,8 +25,7 @@ LEAST_GROWTH, MOST_GROWTH = 1.2, 10  # past that, the gap is too uncertain to pl
 MANY_UNREADABLE = 0.05
 
 
-@dataclass(frozen=True)
-class CloseCall:
+class CloseCall(Struct, frozen=True):
     largest_gap: float | None
     growth: float | None  # how many times more evidence would settle it
     grounds: list[Edge]
@@ -39,8 +39,7 @@ class CloseCall:
         return None if self.growth is None else roughly(present * self.growth)
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True):
     metric: Metric
     leader: str
     rivals: list[str]  # best first

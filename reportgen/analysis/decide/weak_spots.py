@@ -1,9 +1,9 @@
 """Where a model is weak by more than chance, allowing for the number of places looked at."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.measure.evaluation import Measured
 from reportgen.analysis.measure.slices import Subset
@@ -18,8 +18,7 @@ from reportgen.testset import Sample
 FEWEST_SLICE_ROWS = 30
 
 
-@dataclass(frozen=True)
-class WeakSpot:
+class WeakSpot(Struct, frozen=True):
     place: int  # a class's code, or a slice's position
     error_rate: float
     elsewhere: float

@@ -1,8 +1,7 @@
 """Curves, per-class scores and cut-offs of a model that was trained several times."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.curves import mean_curves

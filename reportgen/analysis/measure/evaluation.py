@@ -1,10 +1,11 @@
 """Every metric of every model with its interval, and the difference between any two: for the whole or a slice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.measure.averaging import mean_details, shared_thresholds
 from reportgen.analysis.measure.examining import Depth, Examined, examine
@@ -28,8 +29,7 @@ from reportgen.testset import Entrant, Sample
 PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows
 
 
-@dataclass(frozen=True)
-class Measured:
+class Measured(Struct, frozen=True, dict=True):
     """One model on one sample."""
 
     entrant: Entrant
@@ -66,8 +66,7 @@ class Measured:
         return figure
 
 
-@dataclass(frozen=True)
-class Measurements:
+class Measurements(Struct, frozen=True, dict=True):
     task: Task
     metrics: dict[str, Metric]
     models: dict[str, Measured]

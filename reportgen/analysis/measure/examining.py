@@ -1,7 +1,8 @@
 """Each run's evidence on one set of rows, before any of it is weighed."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from reportgen.arrays import renumber
 from reportgen.metrics.catalogue import Metric
@@ -21,8 +22,7 @@ class Depth(Enum):
     ALL = auto()
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(Struct, frozen=True):
     answers: Answers | None
     values: dict[str, float]  # of the metrics that are defined
     evidence: dict[str, Evidence | Undefined]  # emptied as it is weighed, which frees the pulls

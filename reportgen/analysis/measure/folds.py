@@ -1,9 +1,10 @@
 """Each model's values in each fold, for the metrics that the folds are large enough to give."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.measure.examining import Depth, examine
 from reportgen.arrays import rows_by_code
@@ -18,16 +19,14 @@ FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 5
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(Struct, frozen=True):
     """One model in one fold."""
 
     values: dict[str, float]
     details: Details
 
 
-@dataclass(frozen=True)
-class Folds:
+class Folds(Struct, frozen=True):
     counts: list[int]  # in each repeat
     by_model: dict[str, list[Fold]]  # empty lists, where the folds are too small for any metric
 

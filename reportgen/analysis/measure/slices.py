@@ -1,9 +1,9 @@
 """The rows for each value of a column, or for each range of its numbers."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes, rows_by_code, sums_by
 from reportgen.errors import InputError
@@ -16,8 +16,7 @@ BINS = 5
 EMPTY = "(empty)"
 
 
-@dataclass(frozen=True)
-class Subset:
+class Subset(Struct, frozen=True):
     column: str
     value: str
     rows: list[Codes]  # in each sample

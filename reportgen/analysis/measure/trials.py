@@ -1,10 +1,11 @@
 """The rows that a model is tried on: those of the report, and the worst that its left-out rows could have held."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.measure import slices
 from reportgen.analysis.measure.evaluation import Measurements, evaluate
@@ -18,8 +19,7 @@ from reportgen.testset import Run, Sample, TestSet, Whole
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     test_set: TestSet
     measurements: Measurements
     parts: list[Subset]
@@ -39,8 +39,7 @@ class Trial:
         return list(zip(parts, found, strict=True))
 
 
-@dataclass(frozen=True)
-class WorstCases:
+class WorstCases(Struct, frozen=True):
     """Each method gives None where no left-out row could change anything."""
 
     test_set: TestSet

@@ -1,9 +1,10 @@
 """From every run's evidence on one metric to each model's interval and the spread of each difference."""
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.measure.folds import Folds
 from reportgen.metrics.catalogue import Metric
@@ -15,8 +16,7 @@ from reportgen.statistics.intervals import Measurement
 Spreads = dict[tuple[int, int], Spread]  # of each model under (i, i), and of each difference under (i, j)
 
 
-@dataclass(frozen=True)
-class Weighed:
+class Weighed(Struct, frozen=True):
     figures: dict[str, Measurement | Undefined]
     pair_spreads: dict[frozenset[str], Spread]
     is_pooled: bool = False  # over the folds of a repeat

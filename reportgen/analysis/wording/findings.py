@@ -1,7 +1,8 @@
 """The sentence that opens each section of the report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision
@@ -17,8 +18,7 @@ from reportgen.tasks.task import Task
 GAIN_DEPTH = 20  # percent of the cases
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Struct, frozen=True):
     """Each method gives one section's sentence, or "" where there is nothing to say."""
 
     decision: Decision

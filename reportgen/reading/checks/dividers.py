@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes
 from reportgen.reading.checks.likeness import share_their_order
@@ -22,8 +22,7 @@ FEWEST_ROWS = 20  # in each share, for equal class counts to mean anything
 BY_CHANCE = 0.01  # that some feature would divide the classes as evenly
 
 
-@dataclass(frozen=True, eq=False)
-class Divider:
+class Divider(Struct, frozen=True, eq=False):
     name: str
     values: list[str]
     codes: Codes

@@ -1,8 +1,7 @@
 """A truth that repeats, as it does where several models' or runs' rows are stacked with no id."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import BLOCK, Codes
 
@@ -12,8 +11,7 @@ FEWEST_CHANGES = 8
 FEWEST_ROWS, TELLING_ROWS = 8, 30  # in a block
 
 
-@dataclass(frozen=True)
-class Repeats:
+class Repeats(Struct, frozen=True):
     cases: Codes  # the same for rows that seem to be one case
     times: int
     are_adjacent: bool  # a case's rows follow one another

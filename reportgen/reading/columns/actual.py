@@ -1,6 +1,6 @@
 """Which column holds the actual labels."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions

@@ -1,7 +1,8 @@
 """Which columns may hold answers or scores. `labels` is a sample of the truth throughout."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import add_up_to_one, contents, first_numbers, refuse_lack_of_header

@@ -1,6 +1,7 @@
 """The roles that the user named."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
@@ -12,8 +13,7 @@ from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
 
 
-@dataclass(frozen=True)
-class _Lookup:
+class _Lookup(Struct, frozen=True):
     """Finds named columns in one table. A column need only be in one of the tables that may hold it."""
 
     table: Table

@@ -1,6 +1,6 @@
 """The stage that guesses every file's roles: first what the user named, then the truth, the answers and the id."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns import actual, candidates, telltales

@@ -1,8 +1,10 @@
 """Which column to load as the id. Whether rows are matched on it is decided in rows/matching.py, from all of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.reading.columns.contents import is_unique
 from reportgen.reading.columns.roles import ProposedId, Roles
@@ -25,8 +27,7 @@ class Rank(IntEnum):
     COUNTING_INDEX = auto()
 
 
-@dataclass(frozen=True)
-class _Option:
+class _Option(Struct, frozen=True):
     column: str
     rank: Rank
     is_shared: bool  # every file has it

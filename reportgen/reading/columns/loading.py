@@ -1,7 +1,8 @@
 """The stage that loads the columns which have a role."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
@@ -14,8 +15,7 @@ from reportgen.reading.tables.table import Table, Use
 from reportgen.reading.tables.values import Column, read_columns
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     roles: Roles
     columns: Mapping[str, Column]
     labels: Mapping[str, LabelColumn]

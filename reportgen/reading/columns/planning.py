@@ -1,6 +1,7 @@
 """The stage that decides which columns belong to which model, once the classes are known."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
@@ -19,8 +20,7 @@ from reportgen.reading.words.spelling import natural_order
 ByModel = dict[str, list[ScoreColumns]]
 
 
-@dataclass(frozen=True)
-class ModelColumns:
+class ModelColumns(Struct, frozen=True):
     name: str  # within its file
     labels: Candidate | None
     scores: ScoreColumns | None
@@ -30,8 +30,7 @@ class ModelColumns:
         return [item.column for item in [*filter(None, [self.labels]), *(self.scores.columns if self.scores else [])]]
 
 
-@dataclass(frozen=True)
-class FilePlan:
+class FilePlan(Struct, frozen=True):
     file: Loaded  # with every column that the models need
     models: list[ModelColumns]  # none in a truth file
 

@@ -1,8 +1,9 @@
 """The roles that a table's columns can play, as guessed from their names and first rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import names
@@ -11,8 +12,7 @@ from reportgen.reading.words.names import Name
 Contents = Literal["labels", "numbers", "lists"]
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     """A column that may hold a model's answers or scores."""
 
     column: str
@@ -22,14 +22,12 @@ class Candidate:
     may_be_truth: bool = False  # its name is also one for actual labels
 
 
-@dataclass(frozen=True)
-class ProposedId:
+class ProposedId(Struct, frozen=True):
     column: str
     is_certain: bool = True  # an index or an unknown name counts only if it fits every file
 
 
-@dataclass(frozen=True)
-class Extras:
+class Extras(Struct, frozen=True):
     """The columns that describe a case and not a model."""
 
     group: str | None = None
@@ -42,8 +40,7 @@ class Extras:
         return [column for column in (self.group, self.weight, self.count, *self.by.values()) if column is not None]
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(Struct, frozen=True):
     table: Table
     actual: str | None = None
     actual_is_given: bool = False

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from reportgen.arrays import Floats
 from reportgen.reading.columns.contents import add_up_to_one, first_numbers, list_width
@@ -13,8 +14,7 @@ from reportgen.reading.tables.table import Table
 from reportgen.reading.words.conventions import Kind
 
 
-@dataclass(frozen=True)
-class ScoreColumns:
+class ScoreColumns(Struct, frozen=True):
     """One column, or one for each class. `codes` holds each column's class; None is a class outside the truth."""
 
     columns: list[Candidate]
@@ -34,8 +34,7 @@ class ScoreColumns:
         return 0 if is_per_class else 2 if self.codes else 1, self.kind
 
 
-@dataclass(frozen=True)
-class ScoreSets:
+class ScoreSets(Struct, frozen=True):
     table: Table
     classes: Classes
     score_order: tuple[str, ...]

@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.reading.formats.records import DELIMITERS, Audit, Dialect, Record, records
 from reportgen.reading.formats.text import with_plain_breaks
@@ -17,8 +18,7 @@ MOST_LINES_ABOVE = 60
 FEWEST_LINES_TO_DOUBT = 20
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True):
     columns: list[str]
     rows: list[list[str]]  # the first ones
     lines_above: int  # the first row

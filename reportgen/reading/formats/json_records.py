@@ -5,10 +5,10 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.reading.formats.columnar import from_arrow
@@ -120,8 +120,7 @@ def _fields(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[
         yield f"{prefix}{key}", _Field(records, key)
 
 
-@dataclass(frozen=True)
-class _Field:
+class _Field(Struct, frozen=True):
     """One field of a list of records, gathered only if it is used."""
 
     records: list[dict[str, Any]]
@@ -131,8 +130,7 @@ class _Field:
         return (_shallow(record.get(self.key)) for record in self.records)
 
 
-@dataclass(frozen=True)
-class _Cells:
+class _Cells(Struct, frozen=True):
     column: dict[str, Any]
     index: list[str]
 

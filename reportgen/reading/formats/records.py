@@ -5,9 +5,11 @@ The `csv` module cannot do this: it refuses long fields unless a setting of the 
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.formatting import counted
 
@@ -16,8 +18,7 @@ Quoting = Literal["doubled", "escaped", "none"]  # how a quote stands inside a v
 _INSIDE_QUOTES = {"doubled": r'(?:[^"]++|"")*+', "escaped": r'(?:[^"\\]++|\\[\s\S]|"")*+'}
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True, dict=True):
     delimiter: str
     quoting: Quoting = "doubled"
 
@@ -73,15 +74,13 @@ def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
         yield Record(start, own, is_closed, dialect.fields("".join(own).rstrip("\r\n")))
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     start: int
     message: str
     may_be_bare_quote: bool
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(Struct, frozen=True, dict=True):
     """Checks that every line is blank, or part of exactly one row."""
 
     width: int

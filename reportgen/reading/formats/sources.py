@@ -5,9 +5,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeGuard
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -19,8 +20,7 @@ from reportgen.reading.words.spelling import natural_order
 MOST_MODELS = 50
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     model: str
     contents: list[Any]  # several for the runs or folds of one model
 

@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
@@ -14,8 +15,7 @@ from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.spelling import loose_key, strict_key, tidy
 
 
-@dataclass(frozen=True)
-class Classes:
+class Classes(Struct, frozen=True, dict=True):
     names: list[str]
     vocabulary: Vocabulary
     truth_column: str

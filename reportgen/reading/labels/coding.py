@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes
 from reportgen.errors import pairs_text, setting
@@ -20,8 +21,7 @@ from reportgen.reading.words import conventions
 MISSING = -1
 
 
-@dataclass(frozen=True)
-class Coded:
+class Coded(Struct, frozen=True):
     codes: Codes
     others: list[str] = field(default_factory=list)  # the text of the codes past the last class
     merged: dict[str, str] = field(default_factory=dict)  # spellings that differ from their class's name

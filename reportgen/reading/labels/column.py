@@ -1,9 +1,9 @@
 """A column of labels, as indexes into its distinct spellings."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes
 from reportgen.reading.labels import checks
@@ -15,8 +15,7 @@ from reportgen.reading.words.spelling import strict_key, tidy
 MOST_SPELLINGS = 200_000
 
 
-@dataclass(frozen=True)
-class LabelColumn:
+class LabelColumn(Struct, frozen=True, dict=True):
     """Each row's index into `spellings`, the column's distinct values."""
 
     column: Column

@@ -4,9 +4,10 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.words.conventions import squash
@@ -37,8 +38,7 @@ class _Mention(NamedTuple):
     is_sure: bool  # "A" and "no" may be ordinary words
 
 
-@dataclass(frozen=True)
-class Mentions:
+class Mentions(Struct, frozen=True, dict=True):
     classes: Classes
     old_names: Sequence[str] = ()  # that a map turns into classes
 

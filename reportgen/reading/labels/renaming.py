@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.column import LabelColumn
@@ -13,8 +14,7 @@ Rename = Callable[[str], str]
 Pairs = Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(Struct, frozen=True):
     missing: frozenset[str]  # in lower case
     rename_truth: Rename = str
     rename_answer: Rename = str

@@ -1,7 +1,8 @@
 """The stage that settles the classes, from the truth and the options."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.reading.labels.checks import COMMON
 from reportgen.reading.words import conventions, names
@@ -14,8 +15,7 @@ HARDLY = 0.1  # of a label's share in the truth; a model that answers it less of
 MOST_STRAY_WORDS = 2
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(Struct, frozen=True):
     """What the files say of the classes that they score, before the classes are known."""
 
     names: Collection[str] = ()  # of columns, and of the places in lists

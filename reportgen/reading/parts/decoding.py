@@ -3,9 +3,10 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
@@ -26,8 +27,7 @@ from reportgen.reading.tables.values import Column, as_text, encode, number_list
 MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
 
 
-@dataclass(frozen=True)
-class _Numbers:
+class _Numbers(Struct, frozen=True):
     """A model's scores as its file lists them: a row of values for each column, or for each place in a list."""
 
     columns: list[Column]

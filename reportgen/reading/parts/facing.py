@@ -1,9 +1,9 @@
 """The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError, suggestion
@@ -15,8 +15,7 @@ from reportgen.reading.scores.scale import Scores
 from reportgen.testset import Run, cut_point, top_choice
 
 
-@dataclass(frozen=True)
-class ManyClasses:
+class ManyClasses(Struct, frozen=True):
     task: ClassVar[Literal["multiclass"]] = "multiclass"
     positive: ClassVar[None] = None
     remark: ClassVar[str] = ""
@@ -35,8 +34,7 @@ class ManyClasses:
         return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
 
 
-@dataclass(frozen=True)
-class TwoClasses:
+class TwoClasses(Struct, frozen=True):
     task: ClassVar[Literal["binary"]] = "binary"
     classes: Classes
     positive: int

@@ -1,12 +1,12 @@
 """The parts' ids, coded alike. Each step is worked out only if it is asked for."""
 
 import contextlib
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from reportgen.arrays import Codes
 from reportgen.reading.parts.part import Part
@@ -15,8 +15,7 @@ from reportgen.reading.tables.values import Column, as_key, encode_together, fro
 ABSENT = -1
 
 
-@dataclass(frozen=True)
-class Keys:
+class Keys(Struct, frozen=True, dict=True):
     parts: list[Part]  # each has ids
 
     @classmethod

@@ -1,7 +1,9 @@
 """Answers outside the classes, coded alike for every model."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.reading.labels.coding import MISSING, code_table
 from reportgen.reading.parts.part import Answers
@@ -10,8 +12,7 @@ from reportgen.testset import Run
 NO_ANSWER = "(no answer)"
 
 
-@dataclass(frozen=True)
-class Others:
+class Others(Struct, frozen=True, dict=True):
     models: list[Answers]
     classes: int
 

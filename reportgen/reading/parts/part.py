@@ -1,9 +1,10 @@
 """What decoding gives: parts, which are rows that share their order."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
+from msgspec import Struct, field
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes
@@ -16,8 +17,7 @@ from reportgen.reading.tables.values import Column
 from reportgen.testset import pick
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(Struct, frozen=True):
     """One model's labels and scores as its file gives them."""
 
     name: str
@@ -32,8 +32,7 @@ class Answers:
         return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
 
-@dataclass(frozen=True)
-class Divided:
+class Divided(Struct, frozen=True):
     """How a part came to be one run of several, or to have folds."""
 
     columns: list[str]
@@ -42,8 +41,7 @@ class Divided:
     reason: str
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     roles: Roles
     size: int
     rows: Codes | None  # of the table, where the part is not all of it

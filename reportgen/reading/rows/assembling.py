@@ -1,10 +1,11 @@
 """The stage that puts joined parts together as samples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
@@ -25,8 +26,7 @@ UNCHECKED_ORDER = (
 )
 
 
-@dataclass(frozen=True)
-class Assembled:
+class Assembled(Struct, frozen=True):
     joins: list[Join]
     samples: list[Sample]  # one for each join
     facing: Facing

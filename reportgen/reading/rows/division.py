@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, renumber
 from reportgen.errors import InputError, setting
@@ -22,8 +22,7 @@ TELLING_CHANGES, TELLING_ROWS = 12, 60
 UNEVEN = 2  # rows by which the folds of a splitter may differ in size
 
 
-@dataclass(frozen=True)
-class Division:
+class Division(Struct, frozen=True):
     runs: Codes  # each row's run; under cross-validation, its repeat
     folds: Codes | None = None
     keeps_ids: bool = True
@@ -32,8 +31,7 @@ class Division:
 Found = Decision[Division] | None
 
 
-@dataclass(frozen=True)
-class _Clues:
+class _Clues(Struct, frozen=True, dict=True):
     part: Part
     columns: list[Divider]
     of_folds: list[Divider]  # those whose name says so

@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError, setting
@@ -21,15 +22,13 @@ ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
 BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
 
 
-@dataclass(frozen=True)
-class Settled:
+class Settled(Struct, frozen=True):
     sample: Sample
     notes: list[str]
     has_no_answers: bool  # some count as wrong
 
 
-@dataclass(frozen=True)
-class Gaps:
+class Gaps(Struct, frozen=True, dict=True):
     sample: Sample
     joined: Join
     policy: str | None

@@ -1,13 +1,13 @@
 """The stage that lines up the rows of several parts: on the id where there is one, and otherwise by position."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Mask
@@ -27,8 +27,7 @@ FEWEST_SORTED_ROWS = 4
 FEWEST_TO_DOUBT = 20
 
 
-@dataclass(frozen=True)
-class Join:
+class Join(Struct, frozen=True):
     """For each part, its row for every joined row, or None where the two are the same."""
 
     parts: list[Part]

@@ -1,10 +1,10 @@
 """Whether rows are matched on their ids or by position."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.reading.parts.keys import Keys
@@ -18,8 +18,7 @@ ON_ID, BY_POSITION = True, False
 Matching = Decision[bool]
 
 
-@dataclass(frozen=True)
-class _Clues:
+class _Clues(Struct, frozen=True, dict=True):
     parts: list[Part]
     keys: Keys
 

@@ -1,9 +1,9 @@
 """The stage that makes a part of each training run, or of each repeat of a cross-validation."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.arrays import rows_by_code
 from reportgen.errors import InputError

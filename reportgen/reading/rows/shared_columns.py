@@ -1,12 +1,12 @@
 """Columns that describe the case and not the model: the truth, groups, weights, counts and slices."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
@@ -100,8 +100,7 @@ def _disagreement(joined: Join, first: int, second: int, rows: Mask, what: str, 
     )
 
 
-@dataclass(frozen=True)
-class _Extra:
+class _Extra(Struct, frozen=True):
     """The column of one option, in whichever files have it."""
 
     option: str

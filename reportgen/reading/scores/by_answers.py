@@ -1,10 +1,11 @@
 """What a lone score between two classes stands for, told from the model's own answers and never from the truth."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, blocks
 from reportgen.errors import setting
@@ -19,8 +20,7 @@ FEW_ROWS = 12  # among so few, confidences may divide the answers by chance
 Meaning = Decision[int | Literal["confidence"]] | None
 
 
-@dataclass(frozen=True)
-class Clues:
+class Clues(Struct, frozen=True, dict=True):
     column: Column
     scores: Scores
     kind: Kind

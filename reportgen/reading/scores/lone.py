@@ -1,8 +1,8 @@
 """A score with one value for each row: one class's, or the confidence in the answer."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError, setting
@@ -17,8 +17,7 @@ from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 FEWEST_TO_DOUBT, MOST_CHECKED = 20, 20_000  # rows
 
 
-@dataclass(frozen=True)
-class LoneScore:
+class LoneScore(Struct, frozen=True):
     column: Column
     values: Floats
     kind: Kind

@@ -1,16 +1,14 @@
 """Scores, and whether they are probabilities."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Floats
 
 SLACK = 1e-6  # a probability may overshoot by rounding
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Struct, frozen=True):
     """One value for each row, or classes by rows. Rows past the last class are classes outside the truth."""
 
     values: Floats
@@ -25,8 +23,7 @@ class Scores:
         return self.values.ndim > 1
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """The lowest and highest of some values; NaN where there are none."""
 
     least: float

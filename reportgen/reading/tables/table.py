@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
 import pyarrow as pa
+from msgspec import Struct, field
 
 from reportgen.arrays import Codes
 from reportgen.errors import InputError, suggestion
@@ -24,14 +24,12 @@ class NothingToRead(InputError):
     """The source is absent or empty."""
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     path: str  # as the user gave it, for messages
     name: str  # without folders, for the report
 
 
-@dataclass(frozen=True)
-class Known:
+class Known(Struct, frozen=True):
     """What the layout itself says about its columns, so that nothing need be guessed."""
 
     actual: str | None = None

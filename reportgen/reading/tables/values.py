@@ -5,12 +5,12 @@ import contextlib
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
@@ -29,8 +29,7 @@ _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 _WRAPPING = r"(?s),\s*(?:device|grad_fn|dtype|requires_grad)=.*|[A-Za-z][\w.]*\(|[\[\]()]"
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     table: Table
     name: str
     values: pa.ChunkedArray

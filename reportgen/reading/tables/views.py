@@ -3,12 +3,12 @@
 import bisect
 import itertools
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes
 from reportgen.formatting import counted

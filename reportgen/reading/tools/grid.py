@@ -1,10 +1,10 @@
 """A confusion grid, with or without totals and either way round, as a table of counts."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from reportgen.arrays import Floats
 from reportgen.errors import setting
@@ -28,8 +28,7 @@ MOST_MARGINS = 6
 _PREFIXED = re.compile(r"(?i)(actual|true|truth|observed|predicted|prediction|pred)[\s_:=.]+(.+)")
 
 
-@dataclass(frozen=True)
-class _Edge:
+class _Edge(Struct, frozen=True):
     """The labels down the left side, or along the top."""
 
     labels: list[str]
@@ -53,8 +52,7 @@ class _Edge:
         return [place for place, label in enumerate(self.labels) if (squash(label) in words) == are_among]
 
 
-@dataclass(frozen=True)
-class _Grid:
+class _Grid(Struct, frozen=True):
     down: _Edge
     across: _Edge
     cells: list[list[str]]

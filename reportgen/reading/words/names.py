@@ -2,7 +2,8 @@
 
 import functools
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import Kind, squash
@@ -18,8 +19,7 @@ _PATTERNS = (
 )
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     """A name such as `rf_proba_cat`: its word's kind, and the rest, which names a model, a class or both."""
 
     kind: Kind
