@@ -121,7 +121,7 @@ FEATURES = {
     "10 folds, 10 repeats": lambda i: i.repeated("repeats", 10, folds=10),
     "Leave-one-out (at most 20,000 rows)": lambda i: i.repeated("loo", 1, folds=20_000, most=20_000),
     "--fail-if-worse, 9 slices": lambda i: Job(
-        i.described, {"by": ["region", "age"], "baseline": i.described[-1].stem, "fail_if_worse": True}
+        i.described, {"by": ["region", "age"], "baseline": "described", "fail_if_worse": True}
     ),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
