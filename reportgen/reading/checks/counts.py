@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from reportgen.errors import setting
+from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions
@@ -20,7 +21,9 @@ Sample = list[str]
 
 def refuse_unnamed_counts(part: Part) -> None:
     roles, table = part.roles, part.table
-    free = [name for name in roles.free if squash(name) not in conventions.INDEX]
+    # Counts that all differ, in a column that every file has, may have been proposed as the id.
+    unnamed_id = [roles.id_column] if roles.id_column and not id_rank(roles.id_column) else []
+    free = [name for name in [*roles.free, *unnamed_id] if squash(name) not in conventions.INDEX]
     is_settled = part.is_counted or roles.extras.weight or roles.has_certain_id
     if is_settled or roles.actual is None or part.size < FEWEST_CELLS or len(free) > MOST_COLUMNS:
         return

@@ -62,6 +62,14 @@ def test_counts_by_any_keys(cases, name):
     assert read(counts, count=name).rows == len(cases)
 
 
+@pytest.mark.parametrize("name", ["n", "Stück"])
+def test_counts_in_several_files_are_not_taken_for_ids(name):
+    tables = {model: own.value_counts().reset_index(name=name) for model, own in (("a", FRAME), ("b", OTHER))}
+    with refusal(f"--count '?{name}"):
+        read(tables)
+    assert_reads_as(read(tables, count=name), FRAME)
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
