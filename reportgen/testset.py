@@ -141,6 +141,7 @@ class TestSet(Struct, frozen=True):
     account: list[tuple[str, str, str]]  # subject, how it was read, the options that change it
     notes: list[str]
     lacks_optional: bool = False  # whether a model that was allowed to be absent is so
+    label_sets: Any = None
 
     @property
     def runs(self) -> list[Run]:

@@ -16,7 +16,7 @@ from reportgen.analysis.wording.findings import Findings
 from reportgen.analysis.wording.headline import title, word_verdict
 from reportgen.analysis.wording.worked import worked_formulas
 from reportgen.results.plain import cases
-from reportgen.results.records import FORMAT, Fact, Results
+from reportgen.results.records import Fact, Results
 from reportgen.tasks import task_to_measure
 from reportgen.testset import TestSet
 
@@ -42,12 +42,12 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     doubts = find_doubts(comparisons, judged_slices, worst_cases)
     decision = verdict.decide(comparisons, gate.is_passed(rulings), doubts)
     reference = baseline or leader
-    worst_classes = matrices.worst_classes(models[leader], measurements.class_totals)
+    worst_classes = matrices.worst_classes(models[leader], measurements.class_totals, task.class_key)
     weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None
     findings = Findings(decision, comparisons, models, reference, worst_classes, judged_slices, weak)
 
     return Results(
-        format=FORMAT,
+        format=task.format,
         title=title(len(models)),
         date=date,
         task=task.name,
@@ -73,4 +73,5 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         worked=worked_formulas(measurements.models[leader], measurements, cost),
         reading=[Fact(*fact) for fact in test_set.account],
         cross_validation=measurements.cross_validation,
+        class_changes=doubts.class_changes.clear,
     )

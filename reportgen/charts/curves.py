@@ -10,7 +10,7 @@ from reportgen.charts import selection
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot, heading, legend
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
-from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
+from reportgen.charts.palette import INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
 from reportgen.results.records import Curves, Line, Model, Results
 from reportgen.tasks import task_of
@@ -19,7 +19,7 @@ FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall
 ZOOM_ABOVE_AUC = 0.95
 
 
-def _plot(title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = 94) -> Plot:
+def plot_for(title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = 94) -> Plot:
     described = listing([f"{name} ({figure})" if figure else name for _, name, figure in entries], 12)
     canvas = Canvas(HALF, f"{title}, for {described}.")
     plot = Plot(canvas, heading(canvas, title, note), x, y, height)
@@ -60,7 +60,7 @@ def roc(results: Results) -> Canvas | None:
         title = "ROC curves" if len(models) > 1 else "ROC curve"
         note = "Each cut-off is a point on the line. Top left is best; the diagonal is guessing."
     title += task.curves_suffix
-    plot = _plot(
+    plot = plot_for(
         title, note, Axis(FALSE_ALARMS), Axis(FOUND), _entries(results, models, "auc", "AUC "), PAGE_ONE_HEIGHT
     )
     plot.line([0, 1], [0, 1], GUIDE)
@@ -68,16 +68,16 @@ def roc(results: Results) -> Canvas | None:
     return _mark_operating_points(plot, results, models)
 
 
-def _corner_size(aucs: list[float]) -> float:
+def corner_size(aucs: list[float]) -> float:
     return 1 if min(aucs) < ZOOM_ABOVE_AUC else 0.2
 
 
-def _corner_axes(corner: float) -> tuple[Axis, Axis]:
+def corner_axes(corner: float) -> tuple[Axis, Axis]:
     step = 0.2 if corner == 1 else corner / 4
     return Axis(FALSE_ALARMS, 0, corner, step=step), Axis(FOUND, 1 - corner, 1, step=step)
 
 
-def _in_corner(line: Line, corner: float) -> Line:
+def in_corner(line: Line, corner: float) -> Line:
     """The part of a rising curve that lies in the top-left corner, cut where it crosses the edges."""
     points = list(zip(line.x, line.y, strict=True))
     first, last = bisect.bisect_left(line.y, 1 - corner), bisect.bisect_right(line.x, corner)
@@ -93,38 +93,13 @@ def _in_corner(line: Line, corner: float) -> Line:
 
 def roc_corner(results: Results) -> Canvas | None:
     models = _models(results, lambda model: model.curves)
-    corner = _corner_size([model.metrics["auc"].value or 0 for model in models] or [0])
+    corner = corner_size([model.metrics["auc"].value or 0 for model in models] or [0])
     if corner == 1:
         return None
-    axes = _corner_axes(corner)
-    plot = _plot("ROC, top-left corner", "A marker shows the model's own answers.", *axes, _entries(results, models))
-    _overlay(plot, results, models, lambda curves: _in_corner(curves.roc, corner))
+    axes = corner_axes(corner)
+    plot = plot_for("ROC, top-left corner", "A marker shows the model's own answers.", *axes, _entries(results, models))
+    _overlay(plot, results, models, lambda curves: in_corner(curves.roc, corner))
     return _mark_operating_points(plot, results, models, corner)
-
-
-def roc_by_class(results: Results, model: Model) -> Canvas | None:
-    lines = {code: line for code, line in enumerate(model.curves.roc_by_class if model.curves else []) if line}
-    if not lines:
-        return None
-    aucs, own = {code: model.per_class["auc"][code] or 0 for code in lines}, looks(results)[model.name]
-    weakest = sorted(lines, key=aucs.__getitem__)[:3]
-    styles = dict(
-        zip(weakest, (Look(own.colour), Look(own.colour, (4, 1.6)), Look(own.colour, (1, 1.4))), strict=False)
-    )
-    style, corner = decimal.telling_apart(aucs[code] for code in weakest), _corner_size(list(aucs.values()))
-    entries = [(styles[code], results.classes[code], f"AUC {style(aucs[code])}") for code in weakest]
-    note = "Each class against the rest."
-    if len(lines) > 3:
-        note += " The three weakest are named."
-    if corner < 1:
-        note += " Top-left corner."
-    plot = _plot(f"ROC by class: {model.name}", note, *_corner_axes(corner), entries)
-    if corner == 1:
-        plot.line([0, 1], [0, 1], GUIDE)
-    for code in sorted(lines, key=lambda code: code in styles):
-        line = _in_corner(lines[code], corner)
-        plot.line(line.x, line.y, styles.get(code, Look(tint(FAINT, 0.8), width=0.6)))
-    return plot.canvas
 
 
 def precision_recall(results: Results) -> Canvas | None:
@@ -133,7 +108,9 @@ def precision_recall(results: Results) -> Canvas | None:
         return None
     title = "Precision against recall" + task_of(results).curves_suffix
     entries = _entries(results, models, "average_precision")
-    plot = _plot(title, "Top right is best. In brackets: average precision.", Axis(FOUND), Axis("Precision"), entries)
+    plot = plot_for(
+        title, "Top right is best. In brackets: average precision.", Axis(FOUND), Axis("Precision"), entries
+    )
     return _overlay(plot, results, models, lambda curves: curves.precision_recall)
 
 
@@ -142,7 +119,7 @@ def gain(results: Results) -> Canvas | None:
     if not models:
         return None
     axes = Axis("Cases checked, highest score first"), Axis("Positive cases found")
-    plot = _plot(
+    plot = plot_for(
         "Cumulative gain", "The dashed diagonal is checking cases at random.", *axes, _entries(results, models)
     )
     plot.line([0, 1], [0, 1], GUIDE)
@@ -155,7 +132,7 @@ def lift(results: Results) -> Canvas | None:
     if not heights:
         return None
     axes = Axis("Cases checked, highest score first"), Axis.around([0, *heights], "Times better than random", False)
-    plot = _plot("Lift", "How much richer in positives the checked cases are.", *axes, _entries(results, models))
+    plot = plot_for("Lift", "How much richer in positives the checked cases are.", *axes, _entries(results, models))
     plot.line([0, 1], [1, 1], GUIDE)
     return _overlay(plot, results, models, lambda curves: curves.lift)
 
@@ -168,7 +145,7 @@ def reliability(results: Results) -> Canvas | None:
     entries = [(look[name], name, style.number(item.error)) for name, item in known.items()]
     note = "The diagonal is perfect. In brackets: calibration error, in points."
     task = task_of(results)
-    plot = _plot("Reliability", note, Axis(task.stated_axis), Axis(task.observed_axis), entries)
+    plot = plot_for("Reliability", note, Axis(task.stated_axis), Axis(task.observed_axis), entries)
     plot.line([0, 1], [0, 1], GUIDE)
     for name, item in known.items():
         ranges = [plot.place([own.stated] * 2, [own.observed.low or 0, own.observed.high or 0]) for own in item.bins]
@@ -187,7 +164,9 @@ def score_distribution(results: Results) -> Canvas | None:
     look, shares = looks(results), [own.share for item in known.values() for own in item.bins]
     axes = Axis(task_of(results).stated_axis), Axis.around([0, *shares], "Share of cases", True)
     entries = [(replace(look[name], dashes=(), marker=None, width=5), name, "") for name in known]
-    plot = _plot("Score distribution", "How many cases lie behind each point of the reliability chart.", *axes, entries)
+    plot = plot_for(
+        "Score distribution", "How many cases lie behind each point of the reliability chart.", *axes, entries
+    )
     width = (plot.x(0.1) - plot.x(0)) * 0.8 / len(known)
     for place, (name, item) in enumerate(known.items()):
         lefts = [(plot.x(own.index / 10 + 0.01) + place * width, plot.y(own.share)) for own in item.bins]
@@ -219,7 +198,7 @@ def metrics_by_threshold(results: Results) -> Canvas | None:
         else Axis.around(_by_threshold(model, "recall").x, "Cut-off", False)
     )
     entries = [(look, metrics[key].label, "") for key, look in styles.items()]
-    plot = _plot(
+    plot = plot_for(
         f"Metrics by cut-off: {model.name}", "A higher cut-off calls fewer cases positive.", x, Axis("Result"), entries
     )
     for key, look in styles.items():
@@ -237,7 +216,7 @@ def goal_by_threshold(results: Results) -> Canvas | None:
     lines = {model.name: _by_threshold(model, metric.key) for model in models}
     y = Axis.around([0, *(y for line in lines.values() for y in line.y)], metric.label, metric.style.percent)
     note = "A marker shows each model's best cut-off on these cases."
-    plot = _plot(f"{metric.label} by cut-off", note, Axis("Cut-off", percent=False), y, _entries(results, models))
+    plot = plot_for(f"{metric.label} by cut-off", note, Axis("Cut-off", percent=False), y, _entries(results, models))
     for name, line in lines.items():
         plot.line(line.x, line.y, looks(results)[name])
     return _mark_best_cut_offs(plot, results, models, metric.key)

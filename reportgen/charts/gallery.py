@@ -1,8 +1,9 @@
 """Every chart of a report, by the name that templates use."""
 
+import itertools
 from collections.abc import Callable, Iterator
 
-from reportgen.charts import curves, heatmaps, intervals, selection
+from reportgen.charts import by_class, curves, heatmaps, intervals, selection
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import Drawings
 from reportgen.results.records import Results
@@ -37,7 +38,13 @@ def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
     for moved in results.matrix_changes:
         yield f"change/{moved.model}", heatmaps.change(results, moved)
     for model in selection.best(results):
-        yield f"roc_by_class/{model.name}", curves.roc_by_class(results, model)
+        yield f"roc_by_class/{model.name}", by_class.roc(results, model)
+        yield f"precision_recall_by_class/{model.name}", by_class.precision_recall(results, model)
+    for key in ("f1", "recall", "auc", "average_precision"):
+        yield f"{key}_by_label", by_class.profile(results, key)
+    codes, models = selection.with_label_matrix(results)
+    for code, model in itertools.product(codes, models):
+        yield f"label_matrix/{code}/{model.name}", by_class.label_matrix(results, model, code, len(models))
     for column, shown in selection.slices_by_column(results).items():
         yield f"slices/{column}", intervals.slices(results, column, shown)
 

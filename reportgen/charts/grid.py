@@ -33,10 +33,11 @@ class Grid(Struct, frozen=True, dict=True):
     has_totals: bool
     down: str = "Actual"
     across: str = "Predicted"
+    width: float | None = None  # where it is not to be chosen
 
     def turned(self) -> "Grid":
         cells = [list(row) for row in zip(*self.cells, strict=True)]
-        return Grid(self.columns, self.rows, cells, self.has_totals, self.across, self.down)
+        return Grid(self.columns, self.rows, cells, self.has_totals, self.across, self.down, self.width)
 
     @cached_property
     def classes(self) -> int:
@@ -81,7 +82,7 @@ def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Can
 
 
 def _lay_out(grid: Grid) -> Layout:
-    size, across = _full_size(grid.classes), len(grid.cells[0])
+    size, across = SIZE if grid.width else _full_size(grid.classes), len(grid.cells[0])
     widest = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells)
     width, left = _width_and_left(grid, widest)
     total_width = min(widest + 10, (width - left) / across) if grid.has_totals else 0
@@ -108,6 +109,8 @@ def _full_size(classes: int) -> float:
 def _width_and_left(grid: Grid, widest_figure: float) -> tuple[float, float]:
     """Half the page if that will do, and the room that the rows' names take of it."""
     longest = max(fonts.width(name, SIZE) for name in [*grid.rows, "Total"])
+    if grid.width:
+        return grid.width, 14 + longest
     needed = len(grid.cells[0]) * (max(widest_figure, 10) + 4) + min(longest, 62) + 18
     if needed <= HALF and (grid.is_small or not grid.has_totals):
         width, most = HALF, 62
@@ -144,7 +147,7 @@ def _least_height(grid: Grid, layout: Layout) -> float:
         return 44
     if not layout.is_inline and any(cell.share for cell in grid.all_cells):
         return layout.size * 2.2 + 4
-    return layout.size + (12 if grid.is_small else 6.5)
+    return layout.size + (12 if grid.is_small and not grid.width else 6.5)
 
 
 def _draw_row_names(
@@ -153,7 +156,7 @@ def _draw_row_names(
     """Returns each row's top and height, which a long name adds to."""
     least, bands = _least_height(grid, layout), []
     for place, name in enumerate([*names, "Total"][: len(grid.cells)]):
-        lines = fonts.wrap(name, layout.left - 17, grid.label_size, most=10)
+        lines = fonts.wrap(name, layout.left - (13 if grid.width else 17), grid.label_size, most=10)
         if place < len(names):
             height = max(least, len(lines) * grid.label_size * LEADING + 3)
         else:

@@ -17,6 +17,8 @@ from reportgen.results.records import OTHER, Matrix, MatrixChange, Model, Result
 from reportgen.tasks import task_of
 
 MOST_PIXELS = 100
+MOST_SHADED_STEPS = 4
+FAR_OFF = "#b3361f"
 EMPTY = "#f8f9fa"
 
 
@@ -33,7 +35,9 @@ def matrix(results: Results, model: Model) -> Canvas:
         share = cases / row_total if row_total else 0
         if not cases and not task.has_positive_class:
             return _empty(len(results.classes))
-        fill, ink = _shade(actual == predicted, share)
+        fill, ink = shade(actual == predicted, share)
+        if task.has_order and actual != predicted:
+            fill, ink = _shade_of_steps(abs(actual - predicted), len(results.classes))
         return Cell(fill, count(cases), style(share) if row_total else "", task.cell_name(actual, predicted), ink)
 
     cells = [
@@ -46,7 +50,7 @@ def matrix(results: Results, model: Model) -> Canvas:
     cells.append([Cell(TOTAL, count(total)) for total in (*table.predicted_totals, table.total)])
     answers = [*results.classes, OTHER][: len(table.predicted_totals)]
     said = (f"actual {results.classes[a]}, predicted {answers[p]}: {count(cases)}" for a, p, cases in table.occupied())
-    shown = _as_asked(results, Grid(results.classes, answers, cells, has_totals=True))
+    shown = as_asked(results, Grid(results.classes, answers, cells, has_totals=True))
     description = f"Confusion matrix of {model.name}. {'; '.join(said)}."
     return grid.draw(shown, model.name, "", description, looks(results)[model.name])
 
@@ -57,7 +61,7 @@ def change(results: Results, moved: MatrixChange) -> Canvas:
     def cell(is_correct: bool, cases: float) -> Cell:
         if not cases:
             return _empty(len(moved.classes))
-        fill, ink = _shade(is_correct == (cases > 0), abs(cases) / largest)
+        fill, ink = shade(is_correct == (cases > 0), abs(cases) / largest)
         return Cell(fill, ("+" if cases > 0 else "−") + count(abs(cases)), ink=ink)
 
     cells = [[cell(a == p, cases) for p, cases in enumerate(row)] for a, row in enumerate(moved.counts)]
@@ -73,11 +77,11 @@ def change(results: Results, moved: MatrixChange) -> Canvas:
     if len(classes) < len(results.classes):
         note = f"The {len(classes)} classes that changed most. Blue is better, red is worse."
     title = f"{moved.model} minus {results.reference}"
-    shown = _as_asked(results, Grid(classes, answers, cells, has_totals=False))
+    shown = as_asked(results, Grid(classes, answers, cells, has_totals=False))
     return grid.draw(shown, title, note, f"{title}. {'; '.join(said)}.", looks(results)[moved.model])
 
 
-def _shade(is_good: bool, share: float) -> tuple[str, str]:
+def shade(is_good: bool, share: float) -> tuple[str, str]:
     """A cell's fill and its text colour. Errors are shaded by a square root, so that rare ones still show."""
     if not is_good:
         return tint(ERROR, 0.1 + 0.9 * math.sqrt(share)) if share else EMPTY, INK
@@ -85,11 +89,16 @@ def _shade(is_good: bool, share: float) -> tuple[str, str]:
     return (tint(CORRECT, 0.6 + 0.4 * share), WHITE) if share >= 0.5 else (tint(CORRECT, 0.12 + 0.7 * share), INK)
 
 
+def _shade_of_steps(steps: int, classes: int) -> tuple[str, str]:
+    far = (steps - 1) / max(min(classes - 2, MOST_SHADED_STEPS), 1)
+    return (tint(ERROR, 0.18 + far * 1.1), INK) if far < 0.75 else (FAR_OFF, WHITE)
+
+
 def _empty(classes: int) -> Cell:
     return Cell(EMPTY, "0" if classes <= FEW_CLASSES else "", ink=MUTED)
 
 
-def _as_asked(results: Results, by_actual: Grid) -> Grid:
+def as_asked(results: Results, by_actual: Grid) -> Grid:
     return by_actual if results.matrix_rows == "actual" else by_actual.turned()
 
 

@@ -9,6 +9,7 @@ MOST_LABELLED_CLASSES = 20
 MOST_MODELS_IN_CHART = 12
 MOST_FEATURED = 4
 MOST_SLICES = 16
+LABELS_OF_MANY, MOST_LABEL_MATRICES = 6, 40
 
 
 def metrics_of(results: Results) -> dict[str, Metric]:
@@ -42,6 +43,19 @@ def best(results: Results, most: int = MOST_FEATURED) -> list[Model]:
 def with_matrix(results: Results) -> list[Model]:
     most = MOST_MODELS_IN_CHART if len(results.classes) <= 4 else MOST_FEATURED
     return [model for model in best(results, most) if model.matrix]
+
+
+def with_label_matrix(results: Results) -> tuple[list[int], list[Model]]:
+    """Every label, or of many those with the most mistakes; and as many of the best models as there is room for."""
+    codes = list(range(len(results.classes)))
+    if not (table := next((model.label_matrices for model in ranked(results) if model.label_matrices), None)):
+        return [], []
+    if len(codes) > MOST_LABELLED_CLASSES:
+        codes = sorted(codes, key=lambda code: -table.fp[code] - table.fn[code])[:LABELS_OF_MANY]
+    shown = [
+        model for model in best(results, min(MOST_LABEL_MATRICES // len(codes), MOST_FEATURED)) if model.label_matrices
+    ]
+    return codes, shown
 
 
 def slices_by_column(results: Results) -> dict[str, list[Slice]]:

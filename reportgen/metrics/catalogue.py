@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from reportgen.arrays import Floats
@@ -11,15 +12,19 @@ from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas as f
 from reportgen.metrics import losses
-from reportgen.metrics.measures import Formula, Measure, OfLabels, OfRanking, RowMean, RowShare, Share
+from reportgen.metrics.measures import Formula, Measure, OfAnswers, OfLabels, OfRanking, RowMean, RowShare, Share
+from reportgen.metrics.sums import QUADRATIC_KAPPA, mean_of, share_of, share_of_rows
 from reportgen.results.records import TaskName
 from reportgen.statistics.evidence import Placements
 
 if TYPE_CHECKING:
+    from reportgen.metrics.cells import Answers
     from reportgen.metrics.tally import Tally
 
 BINARY: tuple[TaskName, ...] = ("binary",)
-MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
+ORDINAL: tuple[TaskName, ...] = ("ordinal",)
+MULTICLASS: tuple[TaskName, ...] = ("multiclass", *ORDINAL)
+MULTILABEL: tuple[TaskName, ...] = ("multilabel",)
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,21 @@ class Metric:
 
     @property
     def is_of_labels(self) -> bool:
+        return isinstance(self.measure, OfAnswers)
+
+    @property
+    def is_of_counts(self) -> bool:
+        """Whether each class's counts give it."""
         return isinstance(self.measure, OfLabels)
 
+    def of_answers(self, answers: "Answers") -> float:
+        """The bare value of a metric of labels."""
+        assert isinstance(self.measure, OfAnswers), f"{self.key} is not a metric of labels"
+        return self.measure.value(answers)
+
     def of(self, tally: "Tally") -> Floats:
-        """The bare value of a metric of labels, for many matrices at once."""
-        assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of labels"
+        """The bare value of a metric of counts, for many matrices at once."""
+        assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of counts"
         return self.measure.of(tally)
 
 
@@ -81,6 +96,9 @@ NO_POSITIVES = "the test set holds no positive case"
 NO_NEGATIVES = "the test set holds no negative case"
 NEVER_POSITIVE = "the model never predicts the positive class"
 NEVER_NEGATIVE = "the model never predicts the negative class"
+NO_TRUE_LABEL = "no case has a label"
+NO_LABEL_AT_ALL = "no case has a label or is given one"
+NO_LABEL_TO_RANK = "no label belongs to some cases and not to others"
 
 AUC = OfRanking(
     lambda r: r.auc,
@@ -106,7 +124,104 @@ def _cost(of_false_positive: float, of_false_negative: float) -> Measure:
 
 
 # fmt: off
+_OF_ORDER = (
+    Metric(
+        "quadratic_kappa", "Quadratic kappa",
+        "agreement with the truth, from 0 for guessing to 1 for perfect, where two steps off counts four times one",
+        "1 − sum of squared steps / the same for answers dealt at random", "1 − {squares} / {squares_by_chance}",
+        QUADRATIC_KAPPA,
+        also=("QWK", "weighted kappa"), tasks=ORDINAL, range=(-1, 1), style=decimal,
+    ),
+    Metric(
+        "mae", "Mean error", "how many steps an answer is from the truth, on average",
+        "sum of steps off / all cases", "{rows} / {n}",
+        mean_of(lambda a: abs(a.steps)),
+        also=("MAE", "mean absolute error"), tasks=ORDINAL, higher_is_better=False, is_loss=True, style=decimal,
+        needs_each_class=False,  # `metrics_for` puts in its range
+    ),
+    Metric(
+        "within_one_step", "Within one step", "the share of the answers that are right or next to it",
+        "answers at most one step off / all cases", "{rows} / {n}",
+        share_of_rows(lambda a: abs(a.steps) <= 1),
+        also=("adjacent accuracy",), tasks=ORDINAL, needs_each_class=False, includes="accuracy",
+    ),
+    Metric(
+        "too_high", "Too high", "the share of the answers that are above the truth",
+        "answers above the truth / all cases", "{rows} / {n}",
+        share_of_rows(lambda a: a.steps > 0),
+        tasks=ORDINAL, higher_is_better=False, needs_each_class=False,
+    ),
+    Metric(
+        "too_low", "Too low", "the share of the answers that are below the truth",
+        "answers below the truth / all cases", "{rows} / {n}",
+        share_of_rows(lambda a: a.steps < 0),
+        tasks=ORDINAL, higher_is_better=False, needs_each_class=False,
+    ),
+)
+
+_OF_LABEL_SETS = (
+    Metric(
+        "micro_f1", "Micro F1", "a blend of precision and recall over all labels together, so common ones count most",
+        "2 TP / (2 TP + FP + FN), summed over the labels", "{part} / {whole}",
+        share_of(lambda a: 2 * a.per_cell.tp, lambda a: a.per_cell.actual + a.per_cell.predicted, NO_LABEL_AT_ALL),
+        tasks=MULTILABEL, needs_each_class=False,
+    ),
+    Metric(
+        "micro_precision", "Micro precision", "the share of the labels given that belong",
+        "labels found / labels given", "{part} / {whole}",
+        share_of(lambda a: a.per_cell.tp, lambda a: a.per_cell.predicted, "the model never gives a label"),
+        tasks=MULTILABEL, needs_each_class=False,
+    ),
+    Metric(
+        "micro_recall", "Micro recall", "the share of the true labels that the model finds",
+        "labels found / true labels", "{part} / {whole}",
+        share_of(lambda a: a.per_cell.tp, lambda a: a.per_cell.actual, NO_TRUE_LABEL),
+        tasks=MULTILABEL, needs_each_class=False,
+    ),
+    *(
+        Metric(
+            key, f"Macro {name}", f"{meaning}, averaged over the labels, rare or common",
+            f"mean of each label's {name}", "{class_sum} / {classes}",
+            Formula(partial(f.macro, term=term), NO_TRUE_LABEL),
+            tasks=MULTILABEL,
+        )
+        for key, name, meaning, term in (
+            ("f1", "F1", "a blend of precision and recall", f.class_f1),
+            ("precision", "precision", "how often a label belongs when it is given", f.class_precision),
+            ("recall", "recall", "the share of a label's cases that the model finds", f.class_recall),
+        )
+    ),
+    Metric(
+        "subset_accuracy", "Exact match", "the share of the cases that get just their own labels, no more and no fewer",
+        "cases with every label right / all cases", "{rows} / {n}",
+        mean_of(lambda a: a.right),
+        also=("subset accuracy",), tasks=MULTILABEL, needs_each_class=False,
+    ),
+    Metric(
+        "hamming_loss", "Hamming loss", "the share of wrong decisions, of one for each case and label",
+        "sum of each case's share of wrong labels / all cases", "{rows} / {n}",
+        mean_of(lambda a: (a.per_cell.fp + a.per_cell.fn) / a.cells.classes),
+        tasks=MULTILABEL, higher_is_better=False, is_loss=True, style=Style(percent=True, digits=2),
+        is_proper_name=True, needs_each_class=False,
+    ),
+    Metric(
+        "auc", "Macro AUC",
+        "the chance that a case with a label scores above one without it, averaged over the labels (0.5 is guessing)",
+        "mean of each label's AUC", "{class_sum} / {classes}",
+        replace(AUC, undefined=NO_LABEL_TO_RANK),
+        tasks=MULTILABEL, style=decimal,
+    ),
+    Metric(
+        "average_precision", "Macro average precision",
+        "how few other cases score above a label's own, averaged over the labels (1 is perfect)",
+        "mean of each label's average precision", "{class_sum} / {classes}",
+        replace(AVERAGE_PRECISION, undefined=NO_LABEL_TO_RANK),
+        also=("mAP",), tasks=MULTILABEL, style=decimal,
+    ),
+)
+
 CATALOGUE = (
+    *_OF_ORDER,
     Metric(
         "accuracy", "Accuracy", "the share of all cases that the model gets right",
         "correct / all cases", "{correct} / {n}",
@@ -280,6 +395,7 @@ CATALOGUE = (
         tasks=BINARY, higher_is_better=False, is_loss=True, style=decimal, needs_each_class=False,
         formula_with_others="(cost of FP × (FP + other negatives) + cost of FN × (FN + other positives)) / all cases",
     ),
+    *_OF_LABEL_SETS,
 )
 # fmt: on
 
@@ -290,6 +406,8 @@ def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None =
     unpriced = metrics.pop("cost", None)
     if cost and unpriced:
         metrics["cost"] = replace(unpriced, measure=_cost(*cost), range=(0, max(cost)))
+    if "mae" in metrics:
+        metrics["mae"] = replace(metrics["mae"], range=(0, classes - 1))
     return metrics
 
 

@@ -1,12 +1,13 @@
 """The label side of a sample, reduced to the occupied cells of its count table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, ratio, renumber, sums_by
-from reportgen.metrics.tally import Confusion, LeaveOneOut
+from reportgen.metrics.tally import Confusion, LeaveOneOut, Tally, TwoByTwo
 from reportgen.parallel import lazy
 from reportgen.statistics.design import Design
 from reportgen.testset import Sample, pick
@@ -24,25 +25,50 @@ class Cells:
     classes: int
     positive: int
 
+    @property
+    def members(self) -> tuple[Codes, Design]:
+        """Each class that each cell holds, and what that cell stands for."""
+        return self.actual, self.design
+
+    @cached_property
+    def class_totals(self) -> Floats:
+        codes, design = self.members
+        return sums_by(codes, design.mass, self.classes)
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        codes, design = self.members
+        return sums_by(codes, design.count, self.classes)
+
     @cached_property
     def class_sizes(self) -> Floats:
         """The number of independent, equal rows that each class is worth."""
-        return self.design.effective_sizes(self.actual, self.classes)
+        codes, design = self.members
+        return design.effective_sizes(codes, self.classes)
 
     @cached_property
     def smallest_class(self) -> float:
-        return float(self.class_sizes[np.nonzero(self.class_sizes)].min())
+        occurring = self.class_sizes[np.nonzero(self.class_sizes)]
+        return float(occurring.min()) if len(occurring) else self.design.effective_size
 
     @cached_property
     def ungrouped_class_sizes(self) -> Floats:
         """As if the rows of a group were independent."""
-        return self.design.ungrouped.effective_sizes(self.actual, self.classes)
+        codes, design = self.members
+        return design.ungrouped.effective_sizes(codes, self.classes)
 
     @cached_property
     def class_weights(self) -> Floats:
         """The mean weight of each class's rows; for a class with none, that of all the rows."""
-        totals, rows = (sums_by(self.actual, own, self.classes) for own in (self.design.mass, self.design.count))
-        return ratio(totals, rows, self.design.total / self.design.rows)
+        return ratio(self.class_totals, self.class_rows, self.design.total / self.design.rows)
+
+    def holds(self, codes: Codes, code: int) -> Mask:
+        """Whether each truth or answer is, or includes, this class."""
+        is_held: Mask = codes == code
+        return is_held
+
+    def answered(self, predicted: Codes) -> "Answers":
+        return Answers(self, predicted)
 
 
 @dataclass(frozen=True)
@@ -67,7 +93,7 @@ class Answers:
         cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
         return Confusion.of(cells.actual, self.predicted, mass, size, cells.positive)
 
-    def left_out(self) -> tuple[LeaveOneOut, Codes | slice]:
+    def left_out(self) -> tuple[Tally, Codes | slice]:
         """The counts without each kind of row, and each cell's kind. Other runs and groups split a kind many ways."""
         actual, weight = self.cells.actual, self.cells.design.weight
         if weight is not None:
@@ -81,6 +107,32 @@ class Answers:
         return is_right
 
     @property
+    def found(self) -> Mask:
+        """For each of the cells' members, whether the answer has that class."""
+        return self.right
+
+    @property
+    def is_outside(self) -> Mask:
+        """Whether the answer is no class."""
+        return self.predicted >= self.cells.classes
+
+    @cached_property
+    def steps(self) -> Codes:
+        """How far above the truth the answer is, if the classes are in order. One that is no class is furthest off."""
+        actual, top = self.cells.actual.astype(np.int32), self.cells.classes - 1
+        steps: Codes = np.where(self.is_outside, np.where(actual < top / 2, top, 0), self.predicted) - actual
+        return steps
+
+    def of_class(self, code: int) -> "Answers":
+        """In the same cells, as a binary task with this class as the positive one."""
+        actual, predicted = (self.cells.holds(own, code).view(np.int8) for own in (self.cells.actual, self.predicted))
+        return Answers(Cells(actual, self.cells.design, classes=2, positive=1), predicted)
+
+    def one_vs_rest(self) -> TwoByTwo:
+        own = self.confusion.classes[: self.cells.classes]
+        return TwoByTwo(own.tp, own.fp, own.fn, np.maximum(self.cells.design.total - own.actual - own.fp, 0))
+
+    @property
     def on_positives(self) -> Mask:
         is_positive: Mask = self.cells.actual == self.cells.positive
         return is_positive
@@ -91,12 +143,14 @@ class Answers:
         return is_called
 
 
-def count_cells(sample: Sample, design: Design, classes: int, positive: int) -> tuple[Cells, list[Answers | None]]:
+def count_cells(
+    sample: Sample, design: Design, cells_of: Callable[[Codes, Design], Cells]
+) -> tuple[Cells, list[Answers | None]]:
     """The cells, and the answers of each run that has labels."""
     labels = [run.labels for run in sample.runs]
     examples, reduced = _reduce([sample.actual, *(own for own in labels if own is not None)], design)
-    cells = Cells(sample.actual[examples], reduced, classes, positive)
-    return cells, [None if own is None else Answers(cells, own[examples]) for own in labels]
+    cells = cells_of(sample.actual[examples], reduced)
+    return cells, [None if own is None else cells.answered(own[examples]) for own in labels]
 
 
 def _reduce(columns: list[Codes], design: Design) -> tuple[Codes | slice, Design]:

@@ -59,14 +59,24 @@ def line(points: Points, most: int = CURVE_POINTS) -> Line:
 def mean_curves(parts: Sequence[Curves]) -> Curves:
     """Of several runs or folds. Heights are averaged, so that the area under the mean is the mean of the areas."""
     gains, lifts = [own.gain for own in parts if own.gain], [own.lift for own in parts if own.lift]
-    by_class = ([own for own in lines if own] for lines in zip(*(own.roc_by_class for own in parts), strict=True))
     return Curves(
         _mean_roc([own.roc for own in parts], CURVE_POINTS),
         line(_mean_heights([own.precision_recall for own in parts], RECALL_GRID)),
         gain=line(_mean_heights(gains, PERCENTS)) if gains else None,
         lift=line(_mean_heights(lifts, PERCENTS[1:])) if lifts else None,
-        roc_by_class=[_mean_roc(lines, CLASS_CURVE_POINTS) if lines else None for lines in by_class],
+        roc_by_class=[
+            _mean_roc(lines, CLASS_CURVE_POINTS) if lines else None
+            for lines in _by_class([own.roc_by_class for own in parts])
+        ],
+        precision_recall_by_class=[
+            line(_mean_heights(lines, RECALL_GRID), CLASS_CURVE_POINTS) if lines else None
+            for lines in _by_class([own.precision_recall_by_class for own in parts])
+        ],
     )
+
+
+def _by_class(parts: list[list[Line | None]]) -> list[list[Line]]:
+    return [[own for own in lines if own] for lines in zip(*parts, strict=True)]
 
 
 def _mean_roc(lines: Sequence[Line], most: int) -> Line:

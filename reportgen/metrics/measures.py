@@ -24,20 +24,34 @@ NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
 NO_PROBABILITIES = "the scores are not probabilities"
 
 
-class OfLabels(ABC):
-    """A formula of per-class counts. The jackknife gives its pulls."""
+class OfAnswers(ABC):
+    """A measure of a model's labels, whatever its scores."""
 
     undefined: str
+
+    @abstractmethod
+    def value(self, answers: "Answers") -> float:
+        """NaN where it is undefined."""
+
+    @abstractmethod
+    def __call__(self, summary: "Summary") -> Evidence | Undefined: ...
+
+
+class OfLabels(OfAnswers):
+    """A formula of per-class counts. The jackknife gives its pulls."""
 
     @abstractmethod
     def of(self, tally: "Tally") -> Floats:
         """NaN where it is undefined."""
 
+    def value(self, answers: "Answers") -> float:
+        return float(self.of(answers.confusion))
+
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         answers = summary.answers
         if answers is None:
             return Undefined(NO_LABELS)
-        value, design = float(self.of(answers.confusion)), answers.cells.design
+        value, design = self.value(answers), answers.cells.design
         if math.isnan(value):
             return Undefined(self.undefined)
         (left_out, kind), added = summary.left_out, summary.added_rows
@@ -89,6 +103,20 @@ class Share(OfLabels):
             return replace(evidence, cases=cases)
         squares = float(self.part_and_whole(answers.squared_weights)[1])
         return replace(evidence, cases=cases, most_cases=whole**2 / squares)
+
+
+@dataclass(frozen=True)
+class OfOneLabel(OfAnswers):
+    """Where a case has any number of labels, each is a binary task on the same rows."""
+
+    code: int
+    binary: OfAnswers
+
+    def value(self, answers: "Answers") -> float:
+        return self.binary.value(answers.of_class(self.code))
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        return self.binary(summary.of_class(self.code))
 
 
 @dataclass(frozen=True)

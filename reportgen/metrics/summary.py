@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, RowValues, blocks
 from reportgen.metrics import losses
 from reportgen.metrics.cells import Answers, Cells
-from reportgen.metrics.tally import LeaveOneOut
+from reportgen.metrics.tally import Confusion, LeaveOneOut, Tally
 from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Thresholds
 from reportgen.statistics.design import Design
@@ -53,17 +53,22 @@ class Summary(ABC):
         """A measure of how the scores order the rows; None where it is undefined."""
 
     @abstractmethod
-    def truth_probability(self) -> RowValues: ...
-
-    @abstractmethod
-    def squared_errors(self) -> RowValues: ...
-
-    @abstractmethod
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
         """The classes in which one more row could change a comparison, and a wrong answer for each."""
 
     @abstractmethod
     def details(self) -> Details: ...
+
+    def truth_probability(self) -> RowValues:
+        """Only of a task whose metrics include log loss, as the next is of one with the Brier score."""
+        raise NotImplementedError
+
+    def squared_errors(self) -> RowValues:
+        raise NotImplementedError
+
+    def of_class(self, code: int) -> "Summary":
+        """Only of a task in which each class is a binary task of its own."""
+        raise NotImplementedError
 
     def thresholds(self, runs: int) -> Thresholds | None:
         """What each cut-off gives in a mean run, where the rows are those of several runs, one after another."""
@@ -80,10 +85,15 @@ class Summary(ABC):
         if self.answers is None or not truths:
             return None
         actual, predicted = np.array([truths * 2, truths + mistakes])
-        return LeaveOneOut(self.answers.confusion, actual, predicted, -self.truth.cells.class_weights[actual])
+        return LeaveOneOut(self.confusion_to_add_to, actual, predicted, -self.truth.cells.class_weights[actual])
+
+    @property
+    def confusion_to_add_to(self) -> Confusion:
+        assert self.answers is not None
+        return self.answers.confusion
 
     @lazy
-    def left_out(self) -> tuple[LeaveOneOut, Codes | slice]:
+    def left_out(self) -> tuple[Tally, Codes | slice]:
         """Kept here and not with the answers, so that its tables are freed with the evidence."""
         assert self.answers is not None
         return self.answers.left_out()
@@ -111,7 +121,7 @@ class Summary(ABC):
 
     def impossible_rows(self) -> int:
         """Those where the truth was given probability 0."""
-        if not self.model.is_probability:
+        if not (self.model.is_probability and "log_loss" in self.metrics):
             return 0
         count, probability, found = self.truth.design.count, self.truth_probability(), 0
         for rows in blocks(self.truth.design.size):

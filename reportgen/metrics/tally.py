@@ -75,10 +75,6 @@ class Confusion:
     def total(self, term: Term) -> Any:
         return np.sum(term(self.classes), dtype=np.float64)
 
-    def one_vs_rest(self, size: int) -> "TwoByTwo":
-        own = self.classes[:size]
-        return TwoByTwo(own.tp, own.fp, own.fn, np.maximum(self.classes.actual.sum() - own.actual - own.fp, 0))
-
 
 @dataclass(frozen=True)
 class TwoByTwo:

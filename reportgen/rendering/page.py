@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from msgspec import Struct
 
 from reportgen.charts import selection
-from reportgen.charts.drawing import HALF, Drawing, Drawings
+from reportgen.charts.drawing import Drawing, Drawings
 from reportgen.formatting import count, exact
 from reportgen.rendering.sections import SECTIONS
 from reportgen.rendering.templating import fill
@@ -42,7 +42,7 @@ def page(results: Results, drawings: Drawings, templates: Path | None, for_pdf: 
 
 
 def _figure(drawing: Drawing, for_pdf: bool, extra: str) -> Markup:
-    size, description = "half" if drawing.width == HALF else "full", escape(drawing.description)
+    size, description = drawing.size, escape(drawing.description)
     if for_pdf:  # as an image, its elements are spared the page's style rules
         source = quote(drawing.svg(), safe=" /:=,.'()<>-")
         return Markup(f'<figure class="{size}"><img alt="{description}" src="data:image/svg+xml,{source}"></figure>')

@@ -9,11 +9,12 @@ from reportgen.charts import selection
 from reportgen.charts.palette import looks
 from reportgen.formatting import TIE, Style, count, counted
 from reportgen.metrics.catalogue import Metric
-from reportgen.results.records import OTHER, Check, Comparison, Estimate, Model, Results, Slice
+from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import task_of
 
 MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20
+MOST_CLASS_CHANGES = 10
 
 
 class Figure(Struct, frozen=True):
@@ -37,9 +38,11 @@ class View:
         self.featured = selection.best(results)
         self.page_one_models = selection.best(results, selection.MOST_MODELS_IN_CHART)
         self.matrix_models = selection.with_matrix(results)
+        self.matrix_labels = selection.with_label_matrix(results)
         self.slices = selection.slices_by_column(results)
         self.slice_models = selection.in_slices(results)
         self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
+        self.has_labels = any("recall" in model.per_class for model in self.featured)
         self.has_runs = any(model.runs for model in results.models)
         self._figures: dict[str, dict[str, Figure]] = {}
 
@@ -167,6 +170,23 @@ class View:
     @property
     def shown_classes(self) -> list[int]:
         return self.results.worst_classes if self.has_many_classes else list(range(len(self.results.classes)))
+
+    def class_mark(self, name: str, code: int) -> int:
+        """1 where the model is clearly better on this class than the reference, and -1 where clearly worse."""
+        return self._class_marks.get((name, code), 0)
+
+    @cached_property
+    def _class_marks(self) -> dict[tuple[str, int], int]:
+        return {(own.model, own.code): 1 if own.difference > 0 else -1 for own in self.results.class_changes}
+
+    @property
+    def first_class_changes(self) -> list[ClassChange]:
+        """The surest losses and gains, and more of one kind where there are few of the other."""
+        losses, gains = (
+            [own for own in self.results.class_changes if (own.difference > 0) == side] for side in (False, True)
+        )
+        losses = losses[: max(MOST_CLASS_CHANGES // 2, MOST_CLASS_CHANGES - len(gains))]
+        return losses + gains[: MOST_CLASS_CHANGES - len(losses)]
 
     def class_style(self, key: str, code: int) -> Style:
         values = (model.per_class[key][code] for model in self.featured if key in model.per_class)

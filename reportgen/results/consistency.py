@@ -1,10 +1,11 @@
 """What the types of a saved report cannot say: that its names and indexes point at things that exist."""
 
+import itertools
 from collections.abc import Iterator
 
 from reportgen.metrics import one_class
 from reportgen.metrics.catalogue import metrics_for
-from reportgen.results.records import Matrix, MatrixChange, Model, Results, Slice
+from reportgen.results.records import ClassChange, LabelMatrices, Matrix, MatrixChange, Model, Results, Slice
 from reportgen.tasks import TASKS, task_of
 
 # What format 1 holds. Not shared with analysis: if that adds to it, saved reports must still open.
@@ -34,7 +35,7 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
 def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
     of_classes = keys - metrics_for(r.task, size, r.cost).keys()
-    yield "metrics", {"accuracy", "auc", "average_precision"} <= keys and len(of_classes) <= one_class.MOST_METRICS
+    yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= one_class.MOST_METRICS
     yield "metrics", of_classes == one_class.metrics_among(of_classes, r.classes).keys()
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
@@ -42,6 +43,7 @@ def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys
     yield "pooled metrics", r.cross_validation is None or set(r.cross_validation.pooled) <= keys
     yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in r.comparisons)
+    yield "class changes", all(_class_change_fits(change, r) for change in r.class_changes)
     yield "gate's checks", all(check.metric in keys for check in (r.gate.checks if r.gate else []))
 
 
@@ -49,7 +51,12 @@ def _model_checks(model: Model, r: Results) -> Iterator[tuple[str, bool]]:
     size = len(r.classes)
     yield "metrics", model.metrics.keys() == r.models[0].metrics.keys()
     yield "per-class metrics", all(len(column) == size for column in model.per_class.values())
+    yield "matrices", (model.label_matrices if TASKS[r.task].has_one_matrix else model.matrix) is None
     yield "matrices", model.matrix is None or _matrix_fits(model.matrix, size)
+    yield (
+        "matrices",
+        model.label_matrices is None or (_label_matrices_fit(model.label_matrices, size) and "f1" in model.per_class),
+    )
     yield "curves", _curves_fit(model, size)
     yield "thresholds", _thresholds_fit(model, r)
     yield "runs and folds", all(part.keys() <= model.metrics.keys() for part in (*model.runs, *model.folds))
@@ -70,6 +77,16 @@ def _change_fits(change: MatrixChange, r: Results) -> bool:
     )
 
 
+def _class_change_fits(change: ClassChange, r: Results) -> bool:
+    names, key = {change.model, r.reference}, TASKS[r.task].class_key
+    return names <= _names(r) and change.code < len(r.classes) and all(key in r.model(own).per_class for own in names)
+
+
+def _label_matrices_fit(table: LabelMatrices, size: int) -> bool:
+    in_range = all(missed < size and added < size for missed, added, _ in table.top_swaps)
+    return in_range and all(len(column) == size for column in (table.tp, table.fp, table.fn, table.tn))
+
+
 def _slice_fits(item: Slice, r: Results) -> bool:
     has_every_model = {model.name for model in item.models} == _names(r) >= {*item.leader_beaten_by, *item.regressed}
     return has_every_model and all(model.metrics.keys() == r.models[0].metrics.keys() for model in item.models)
@@ -85,9 +102,10 @@ def _matrix_fits(matrix: Matrix, size: int) -> bool:
 def _curves_fit(model: Model, size: int) -> bool:
     if not (curves := model.curves):
         return True
-    lines = filter(None, [curves.roc, curves.precision_recall, curves.gain, curves.lift, *curves.roc_by_class])
-    by_class = not curves.roc_by_class or (len(curves.roc_by_class) == size and "auc" in model.per_class)
-    return by_class and all(len(line.x) == len(line.y) > 0 for line in lines)
+    by_class = {"auc": curves.roc_by_class, "average_precision": curves.precision_recall_by_class}
+    lines = [curves.roc, curves.precision_recall, curves.gain, curves.lift, *itertools.chain(*by_class.values())]
+    has_each_class = all(len(own) == size and key in model.per_class for key, own in by_class.items() if own)
+    return has_each_class and all(len(line.x) == len(line.y) > 0 for line in lines if line)
 
 
 def _thresholds_fit(model: Model, r: Results) -> bool:

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-FORMAT = 1
+FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 OTHER = "(other)"  # the column shared by predictions outside the classes
 
-TaskName = Literal["binary", "multiclass"]
+TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Index = Annotated[int, Meta(ge=0)]
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
@@ -45,6 +45,16 @@ class Matrix(Record, frozen=True):
         return self.cells or [(a, p, cases) for a, row in rows for p, cases in enumerate(row) if cases]
 
 
+class LabelMatrices(Record, frozen=True):
+    """Where a case has any number of labels: the counts of each label's own matrix."""
+
+    tp: list[Count]
+    fp: list[Count]
+    fn: list[Count]
+    tn: list[Count]
+    top_swaps: list[Cell]  # a label missed, a label added, and the cases with both
+
+
 class Line(Record, frozen=True):
     x: list[float]
     y: list[float]
@@ -58,6 +68,7 @@ class Curves(Record, frozen=True):
     gain: Line | None = None
     lift: Line | None = None
     roc_by_class: list[Line | None] = []
+    precision_recall_by_class: list[Line | None] = []  # only for labels
 
 
 class Bin(Record, frozen=True):
@@ -106,6 +117,7 @@ class Model(Record, frozen=True):
     thresholds: Thresholds | None = None
     runs: list[dict[str, float]] = []  # the metrics of each, where it has several
     folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
+    label_matrices: LabelMatrices | None = None  # in place of `matrix`
 
 
 class Comparison(Record, frozen=True):
@@ -151,6 +163,16 @@ class MatrixChange(Record, frozen=True):
     recall_changes: list[tuple[Index, float]]
 
 
+class ClassChange(Record, frozen=True):
+    """A clear difference from the reference model on one class: in recall, or for a label of many, in F1."""
+
+    model: str
+    code: Index
+    difference: float
+    low: float | None
+    high: float | None
+
+
 class Verdict(Record, frozen=True):
     metric: str
     leader: str
@@ -162,7 +184,7 @@ class Verdict(Record, frozen=True):
     key_metrics: list[str]  # what page one shows
     choice: str | None = None  # without a winner, the model to take if one must be
     largest_gap: float | None = None  # that is still possible between two contenders
-    # What stands in the way of acting on it: "gate", "regression", "left_out", "cut_offs" or "unreadable".
+    # What stands in the way of acting on it: "gate", "regression", "left_out", "cut_offs", "unreadable" or "order".
     obstacles: list[str] = []
 
 
@@ -241,6 +263,7 @@ class Results(Record, frozen=True, kw_only=True):
     worked: dict[str, str]  # each metric's formula, on the leader's counts
     reading: list[Fact]
     cross_validation: CrossValidation | None = None
+    class_changes: list[ClassChange] = []  # the losses first, and the surest of each
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")] | None = None

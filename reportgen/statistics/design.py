@@ -46,11 +46,16 @@ class Design:
 
     @cached_property
     def groups(self) -> int | None:
-        return None if self.group is None else int(self.group.max()) + 1
+        return None if self.group is None else int(self.group.max(initial=0)) + 1
 
     @cached_property
     def ungrouped(self) -> "Design":
         return self if self.group is None else replace(self, group=None)
+
+    def take(self, rows: Codes) -> "Design":
+        """Of some rows, which may repeat. Their groups keep their codes."""
+        count, weight = (None if own is None else own[rows] for own in (self.count, self.weight))
+        return Design(len(rows), count, weight, None if self.group is None else self.group[rows])
 
     @cached_property
     def _group_shares(self) -> Floats:

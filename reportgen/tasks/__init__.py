@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING
 from reportgen.results.records import Results, TaskName
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.multiclass import Multiclass
+from reportgen.tasks.multilabel import MultiLabel
+from reportgen.tasks.ordinal import Ordinal
 from reportgen.tasks.task import Task
 
 if TYPE_CHECKING:
     from reportgen.testset import TestSet
 
-TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Binary, Multiclass)}
+TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Binary, Multiclass, Ordinal, MultiLabel)}
 
 
 def task_to_measure(test_set: "TestSet") -> Task:
-    return TASKS[test_set.task](test_set.classes, test_set.positive or 0)
+    return TASKS[test_set.task].of(test_set)
 
 
 def task_of(results: Results) -> Task:

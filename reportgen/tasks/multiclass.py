@@ -1,11 +1,13 @@
 """Three or more classes, with a score for each of them, or only the confidence in the answer."""
 
+import itertools
+import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import counted
-from reportgen.results.records import Estimate
+from reportgen.results.records import Estimate, TaskName
 from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Multiclass(Task):
-    name = "multiclass"
+    name: ClassVar[TaskName] = "multiclass"
 
     has_positive_class = False
     has_roc_point = False
@@ -40,6 +42,14 @@ class Multiclass(Task):
     @staticmethod
     def allows(classes: list[str], positive: str | None) -> bool:
         return positive is None
+
+    def in_order(self) -> Task | None:
+        from reportgen.tasks.ordinal import Ordinal
+
+        if self.has_order or not all(re.fullmatch(r"-?[0-9]{1,9}", name) for name in self.classes):
+            return None
+        steps = {int(b) - int(a) for a, b in itertools.pairwise(self.classes)}
+        return Ordinal(self.classes, self.positive) if steps in ({1}, {-1}) else None
 
     @property
     def summary(self) -> "type[Summary]":

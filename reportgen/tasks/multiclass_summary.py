@@ -1,10 +1,11 @@
 """A column of scores for each class. Rankings are of each class against the rest, and are averaged."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats, RowValues, sums_by
+from reportgen.arrays import Floats, RowValues, ratio
 from reportgen.metrics import curves, losses
 from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.ranking import Ranking, rank
@@ -20,9 +21,10 @@ RARE_CLASS, MOST_RARE_CLASSES = 100, 2
 class MeanCurves:
     """Gathers the curves of one class after another."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, each_precision: bool) -> None:
         self._roc, self._precision = np.zeros(len(curves.ROC_GRID)), np.zeros(len(curves.RECALL_GRID))
         self._roc_by_class: list[Line | None] = [None] * classes if classes <= MOST_CLASS_CURVES else []
+        self._precision_by_class = self._roc_by_class.copy() if each_precision else []
         self._added = 0
 
     def add(self, code: int, ranking: Ranking) -> None:
@@ -31,6 +33,8 @@ class MeanCurves:
         self._precision += curves.precision_on_grid(ranking)
         if self._roc_by_class:
             self._roc_by_class[code] = curves.line(curves.roc(ranking), curves.CLASS_CURVE_POINTS)
+        if self._precision_by_class:
+            self._precision_by_class[code] = curves.line(curves.precision_recall(ranking), curves.CLASS_CURVE_POINTS)
 
     def finish(self) -> Curves | None:
         if not self._added:
@@ -40,6 +44,7 @@ class MeanCurves:
             curves.line(from_origin, curves.CURVE_POINTS // 2),
             curves.line((curves.RECALL_GRID, self._precision / self._added), curves.CURVE_POINTS // 2),
             roc_by_class=self._roc_by_class,
+            precision_recall_by_class=self._precision_by_class,
         )
 
 
@@ -50,10 +55,64 @@ class OneVsRest:
     curves: Curves | None
 
 
-class MulticlassSummary(Summary):
+class ByClassSummary(Summary):
+    """Each class has a column of scores, which is ranked against whether the row is of that class."""
+
+    has_each_precision_curve = False
+
     def ranked(self, measure: OfRanking) -> Evidence | None:
         return self._one_vs_rest.means.get(measure)
 
+    def details(self) -> Details:
+        per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._of_rankings.items()}
+        return Details(per_class, self._one_vs_rest.curves)
+
+    @property
+    def _of_rankings(self) -> dict[str, OfRanking]:
+        return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
+
+    @lazy
+    def _one_vs_rest(self) -> OneVsRest:
+        """Every measure of rankings at once, so that each class is sorted once and only one stands in memory."""
+        design, cells = self.truth.design, self.truth.cells
+        values = {measure: np.full(cells.classes, np.nan) for measure in self._of_rankings.values()}
+        sizes = cells.class_rows
+        if not (ranked := np.flatnonzero((sizes > 0) & (sizes < design.rows)).tolist()):
+            return OneVsRest(values, {}, None)
+
+        drops, mean_curves = (
+            {measure: np.zeros(design.size) for measure in values},
+            MeanCurves(cells.classes, self.has_each_precision_curve),
+        )
+        lone_rows = {}
+        for code in ranked:
+            is_own = cells.holds(self.truth.actual, code)
+            ranking, _ = rank(self.scores[code], is_own, design)
+            for measure in values:
+                values[measure][code] = measure.value(ranking)
+                of_class = measure.drops(ranking)
+                drops[measure] += of_class if 1 < sizes[code] < design.rows - 1 else np.nan_to_num(of_class)
+            if sizes[code] == 1:
+                lone_rows[code] = int(is_own.argmax())
+            if self.in_depth:
+                mean_curves.add(code, ranking)
+        means = {measure: self._mean_of_classes(values[measure], drops[measure], lone_rows) for measure in values}
+        return OneVsRest(values, means, mean_curves.finish())
+
+    def _mean_of_classes(self, values: Floats, drops: Floats, lone_rows: dict[int, int]) -> Evidence:
+        """`drops` are summed over the classes, and are used up."""
+        design, mean, number = self.truth.design, float(np.nanmean(values)), np.count_nonzero(~np.isnan(values))
+        # Without a row that is alone in its class, that class leaves the average.
+        for code, row in lone_rows.items():
+            drops[row] += values[code] - mean
+        for row, leaving in Counter(lone_rows.values()).items():
+            drops[row] *= ratio(number, number - leaving)
+        drops /= number
+        pulls = design.centred(drops)
+        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+
+
+class MulticlassSummary(ByClassSummary):
     def truth_probability(self) -> RowValues:
         return self.truth_scores.__getitem__
 
@@ -68,47 +127,8 @@ class MulticlassSummary(Summary):
         return rare, [commonest] * len(rare)
 
     def details(self) -> Details:
-        per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._of_rankings.items()}
-        if self.model.is_probability:
-            per_class |= self._class_losses()
-        return Details(per_class, self._one_vs_rest.curves)
-
-    @property
-    def _of_rankings(self) -> dict[str, OfRanking]:
-        return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
-
-    @lazy
-    def _one_vs_rest(self) -> OneVsRest:
-        """Every measure of rankings at once, so that each class is sorted once and only one stands in memory."""
-        actual, design, classes = self.truth.actual, self.truth.design, self.truth.cells.classes
-        values = {measure: np.full(classes, np.nan) for measure in self._of_rankings.values()}
-        sizes = sums_by(actual, design.count, classes)
-        occurring = np.flatnonzero(sizes).tolist()
-        if len(occurring) < 2:
-            return OneVsRest(values, {}, None)
-
-        drops, mean_curves = {measure: np.zeros(design.size) for measure in values}, MeanCurves(classes)
-        for code in occurring:
-            ranking, _ = rank(self.scores[code], actual == code, design)
-            for measure in values:
-                values[measure][code] = measure.value(ranking)
-                of_class = measure.drops(ranking)
-                drops[measure] += np.nan_to_num(of_class) if sizes.min() < 2 else of_class
-            if self.in_depth:
-                mean_curves.add(code, ranking)
-        means = {measure: self._mean_of_classes(values[measure], drops[measure], sizes) for measure in values}
-        return OneVsRest(values, means, mean_curves.finish())
-
-    def _mean_of_classes(self, values: Floats, drops: Floats, sizes: Floats) -> Evidence:
-        """`drops` are summed over the classes, and are used up."""
-        actual, design = self.truth.actual, self.truth.design
-        mean, number = float(np.nanmean(values)), np.count_nonzero(sizes)
-        # Without a row that is alone in its class, that class leaves the average.
-        alone = np.flatnonzero((sizes == 1)[actual])
-        drops[alone] = (drops[alone] + values[actual[alone]] - mean) * number / (number - 1)
-        drops /= number
-        pulls = design.centred(drops)
-        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+        found = super().details()
+        return Details(found.per_class | self._class_losses(), found.curves) if self.model.is_probability else found
 
     def _class_losses(self) -> dict[str, Floats]:
         design, classes = self.truth.design, self.truth.cells.classes

@@ -6,17 +6,23 @@ Showing a saved report needs a task's words and none of its arithmetic, which is
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from reportgen.arrays import Codes, Floats, Mask
-from reportgen.metrics.catalogue import Metric, metrics_for
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask, rows_by_code
+from reportgen.formatting import counted, listing
+from reportgen.metrics.catalogue import CATALOGUE, Metric, metrics_for
 from reportgen.results.records import Estimate, Forecasted, TaskName
 
 if TYPE_CHECKING:
+    from reportgen.metrics.cells import Answers, Cells
     from reportgen.metrics.summary import Summary
-    from reportgen.testset import Run
+    from reportgen.statistics.design import Design
+    from reportgen.testset import Run, Sample, TestSet
 
 PerClass = Mapping[str, list[float | None]]
+Faults = Any  # true or false, in a NumPy array or a sparse one
 
 
 class Forecast(NamedTuple):
@@ -34,18 +40,34 @@ class Task(ABC):
     positive: int  # the class that a tally calls `pos`; 0 where no class is positive
 
     name: ClassVar[TaskName]
+    format: ClassVar[int] = 1  # the first that can hold its report
 
     # What a report of this task can hold.
     has_positive_class: ClassVar[bool]  # so each cell of a matrix has a name, and recall is about one class
     has_roc_point: ClassVar[bool]  # labels alone are worth a ROC chart
     has_cut_offs: ClassVar[bool]
+    has_order: ClassVar[bool] = False  # so a mistake has a size and a direction
+    has_one_matrix: ClassVar[bool] = True  # and not one for each class
+
+    key_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "precision", "recall", "f1", "auc", "cost")  # on page one
+    class_key: ClassVar[str] = "recall"  # the metric by which one class is said to gain or lose
 
     # Its words, for charts and templates.
+    noun: ClassVar[str] = "class"
     curves_suffix: ClassVar[str]  # follows the title of a curve
     stated_axis: ClassVar[str]
     observed_axis: ClassVar[str]
     bands_of: ClassVar[str]  # what the calibration bins divide
     exactly_compared: ClassVar[str]  # the metrics that get McNemar's test
+
+    @property
+    def has_equal_mistakes(self) -> bool:
+        """Whether an answer is simply right or wrong."""
+        return self.has_one_matrix and not self.has_order
+
+    @classmethod
+    def of(cls, test_set: "TestSet") -> "Task":
+        return cls(test_set.classes, test_set.positive or 0)
 
     @property
     @abstractmethod
@@ -68,13 +90,75 @@ class Task(ABC):
     def metrics(self, cost: tuple[float, float] | None) -> dict[str, Metric]:
         return metrics_for(self.name, len(self.classes), cost)
 
+    def why_not(self, key: str) -> str:
+        """Of a metric that belongs to another task."""
+        needs = {"ordinal": "--ordinal", "multilabel": "--multi-label"}
+        tasks = {task for metric in CATALOGUE if metric.key == key for task in metric.tasks}
+        if self.has_one_matrix and (options := [needs[task] for task in tasks if tasks <= needs.keys()]):
+            return f"{key} is for files that are read with {options[0]}."
+        others = (
+            "`reportgen metrics` shows what does"
+            if self.has_one_matrix
+            else f"Use {listing(list(self.metrics(None)), 12, 'or')}"
+        )
+        return f"{key} does not apply to {counted(len(self.classes), self.noun)}. {others}."
+
     def class_metrics(self) -> dict[str, Metric]:
         """Those of one class against the rest."""
         return metrics_for("binary", 2)
 
+    def for_one_class(self, metric: Metric) -> Metric:
+        """One such as recall[cat], as this task measures it."""
+        return metric
+
+    def in_order(self) -> "Task | None":
+        """The task that it would be if its classes were grades, where they look so."""
+        return None
+
+    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+        """The metrics that may decide by default, best first. `has_labels`: the files give them, or the user does."""
+        if not is_lopsided:
+            return ["accuracy", "auc"]
+        return [*([] if has_labels else ["average_precision"]), "mcc", "accuracy", "auc"]
+
+    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
+        """Metrics of labels, each with the most that a model reaches which ignores the cases."""
+        return {"accuracy": float(class_totals.max() / total), "mcc": 0.0}
+
+    def cells(self, actual: Codes, design: "Design") -> "Cells":
+        from reportgen.metrics.cells import Cells
+
+        return Cells(actual, design, len(self.classes), self.positive)
+
+    def holds(self, codes: Codes, code: int) -> Mask:
+        """Whether each truth or answer is, or includes, this class."""
+        is_held: Mask = codes == code
+        return is_held
+
+    def members(self, codes: Codes) -> tuple[Codes | slice, Codes]:
+        """Each class that each truth holds: its row, and the class."""
+        return slice(None), codes
+
+    def rows_by_class(self, sample: "Sample") -> list[Codes]:
+        """The rows on which each class's `class_key` depends."""
+        return rows_by_code(sample.actual, len(self.classes))
+
     def wrong(self, actual: Codes, labels: Codes) -> Mask:
         is_wrong: Mask = labels != actual
         return is_wrong
+
+    def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
+        return self.wrong(actual, labels).view(np.int8)
+
+    def faults(self, answers: "Answers") -> Faults:
+        """Each way in which each cell can be wrong. A model with no fault beyond another's is nowhere worse."""
+        return ~answers.right
+
+    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+        """The next class; but where one class is judged, that one, since only it makes a false alarm."""
+        following: Codes = (actual.astype(np.int32) + 1) % len(self.classes)
+        judged = metric.of_class
+        return following if judged is None else np.where(actual == judged, following, np.int32(judged))
 
     @property
     @abstractmethod

@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
+from reportgen.analysis.decide.by_class import ClassChanges, Reversal, class_changes, reversal_in_order
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.measure.trials import WorstCases
-from reportgen.results.records import SIGNIFICANCE, Slice
+from reportgen.results.records import SIGNIFICANCE, ClassChange, Slice
 from reportgen.statistics.differences import holm
 
 
@@ -14,9 +15,15 @@ class Doubts(Struct, frozen=True):
     with_gaps: list[str]  # the models that failed to answer some cases
     excused: list[str]  # those of them whose figures leave these cases out
     unbeaten: list[str]  # the rivals that the leader may beat only because of such cases
+    class_changes: ClassChanges
+    reversal: Reversal | None
+
+    def lost_classes(self, name: str) -> list[ClassChange]:
+        """Those on which the model is clearly worse than the baseline."""
+        return self.class_changes.losses_of(name) if self.baseline else []
 
     def __contains__(self, name: str) -> bool:
-        return name in self.regressions or name in self.excused
+        return name in self.regressions or name in self.excused or bool(self.lost_classes(name))
 
 
 def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: WorstCases) -> Doubts:
@@ -31,7 +38,16 @@ def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: Wors
 
     found = {name: own for name in comparisons.measurements.values(key) if (own := regressions(name))}
     with_gaps = list(filter(worst_cases.leaves_out, comparisons.measurements.models))
-    return Doubts(baseline, found, with_gaps, worst_cases.excused, _unbeaten(comparisons, worst_cases))
+    samples, measurements = worst_cases.test_set.samples, comparisons.measurements
+    return Doubts(
+        baseline,
+        found,
+        with_gaps,
+        worst_cases.excused,
+        _unbeaten(comparisons, worst_cases),
+        class_changes(samples, measurements, key, baseline),
+        reversal_in_order(samples, measurements, next(iter(measurements.values(key)))),
+    )
 
 
 def _unbeaten(comparisons: Comparisons, worst_cases: WorstCases) -> list[str]:

@@ -9,7 +9,10 @@ from reportgen.analysis.decide.skill import has_skill
 from reportgen.results.records import SIGNIFICANCE
 
 # One metric for each way of being better, in the order that a reader cares about them.
-TRADE_OFFS = ("cost", "recall", "precision", "specificity", "accuracy", "auc", "average_precision", "brier")
+TRADE_OFFS = (
+    *("cost", "quadratic_kappa", "mae", "micro_recall", "micro_precision"),
+    *("recall", "precision", "specificity", "accuracy", "subset_accuracy", "auc", "average_precision", "brier"),
+)
 MOST_TRADE_OFFS = 2
 OF_RANKING = ("average_precision", "auc")
 

@@ -44,7 +44,7 @@ class Question(Struct, frozen=True):
         of_classes = one_class.metrics_among((key for _, key in asked), task.classes)
         if len(of_classes) > one_class.MOST_METRICS:
             raise InputError(f"A report can hold at most {one_class.MOST_METRICS} metrics of single classes.")
-        metrics = task.metrics(cost) | of_classes
+        metrics = task.metrics(cost) | {key: task.for_one_class(metric) for key, metric in of_classes.items()}
         if cost and "cost" not in metrics:
             raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
         for option, key in asked:
@@ -53,9 +53,7 @@ class Question(Struct, frozen=True):
                 example = setting("--cost", "fp=1,fn=5")
                 raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
             if key and key not in metrics:
-                raise InputError(
-                    f"{option}: {key} does not apply to {classes} classes. `reportgen metrics` shows what does."
-                )
+                raise InputError(f"{option}: {task.why_not(key)}")
         for rule in self.rules:
             check_limit(rule, metrics[rule.key])
         return metrics

@@ -9,7 +9,6 @@ from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.measure.folds import FEWEST_OF_A_CLASS
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.measures import OfRanking
-from reportgen.metrics.tally import Confusion, Counts
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import Difference, holm
 
@@ -23,8 +22,7 @@ def truth_allows(measurements: Measurements, key: str) -> bool:
         return bool(measurements.values(key))
     if metric.range[0] < 0 and np.count_nonzero(totals) < 2:  # a correlation, which is then 0 only by convention
         return False
-    none = np.zeros(len(totals))
-    return not np.isnan(metric.of(Confusion(Counts(totals, none, none), measurements.task.positive)))
+    return not np.isnan(metric.of_answers(measurements.cells.answered(measurements.cells.actual)))
 
 
 def can_show_a_drop(measurements: Measurements, key: str) -> bool:

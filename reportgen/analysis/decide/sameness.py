@@ -35,10 +35,11 @@ def no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measure
     if model.truth is not base.truth:
         return False
     if metric.is_of_labels:
-        return bool((model.share_right >= base.share_right).all())
+        own, other = (sum(task.faults(run).astype(np.int32) for run in each.answers) for each in (model, base))
+        return bool(np.max(own * len(base.answers) - other * len(model.answers)) <= 0)
     new, old = (zip(*map(task.scores_by_class, own.entrant.scores), strict=True) for own in (model, base))
     for after, before in zip(new, old, strict=True):
-        sign = np.where(model.truth.actual == after[0][0], 1, -1)
+        sign = np.where(task.holds(model.truth.actual, after[0][0]), 1, -1)
         if not _is_no_lower(*(np.sort([scores * sign for _, scores in runs], axis=0) for runs in (after, before))):
             return False
     return True

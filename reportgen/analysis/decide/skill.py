@@ -16,7 +16,8 @@ class Guessing(Struct, frozen=True):
 
 def has_skill(measurements: Measurements, name: str, metric: Metric) -> bool:
     """In its labels, or for a metric of scores, in those or its scores."""
-    floors = {"accuracy": _commonest_share(measurements), "mcc": 0.0} | ({} if metric.is_of_labels else {"auc": 0.5})
+    floors = measurements.task.floors(measurements.class_totals, measurements.cells.design.total)
+    floors |= {} if metric.is_of_labels else {"auc": 0.5}
     return any(_is_above(measurements, name, key, floor) for key, floor in floors.items())
 
 

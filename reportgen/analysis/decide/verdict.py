@@ -20,7 +20,6 @@ from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import growth_to_settle
 
 LOPSIDED = 0.8  # with one class this common, accuracy mostly measures that class
-KEY_METRICS = ("accuracy", "precision", "recall", "f1", "auc", "cost")
 LEAST_GROWTH, MOST_GROWTH = 1.2, 10  # past that, the gap is too uncertain to plan by
 MANY_UNREADABLE = 0.05
 
@@ -70,10 +69,11 @@ class Decision(Struct, frozen=True):
     def obstacles(self) -> list[str]:
         found = {
             "gate": not self.is_gate_passed,
-            "regression": self.leader in self.doubts.regressions,
+            "regression": self.leader in self.doubts.regressions or self.doubts.lost_classes(self.leader),
             "left_out": self.doubts.unbeaten,
             "cut_offs": self.better_ranking,
             "unreadable": self.unreadable,
+            "order": self.doubts.reversal,
         }
         return [kind for kind, applies in found.items() if applies]
 
@@ -86,11 +86,10 @@ def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
             reason = measurements.models[models[0].name].estimates[chosen].reason
             raise InputError(f"--metric: {chosen} is undefined here, because {reason}. Choose another metric.")
         return measurements.metrics[chosen]
-    preferred = ["accuracy", "auc"]
-    if measurements.class_totals.max() >= (LOPSIDED - TIE) * measurements.class_totals.sum():
-        has_labels = all(run.labels_given for model in models for run in model.runs)
-        preferred[:0] = ["mcc"] if has_labels else ["average_precision", "mcc"]
-    if (measurements.class_totals > 0).sum() < 2:
+    totals, task = measurements.class_totals, measurements.task
+    has_labels = all(run.labels_given for model in models for run in model.runs)
+    preferred = task.deciding(bool(totals.max() >= (LOPSIDED - TIE) * totals.sum()), has_labels)
+    if (totals > 0).sum() < 2 and task.has_one_matrix:
         preferred[:0] = ["accuracy"]
     for key in preferred:
         if len(measurements.values(key)) == len(models):
@@ -176,7 +175,8 @@ def _unreadable(measurements: Measurements, names: list[str]) -> dict[str, float
 def key_metrics(decision: Decision, measurements: Measurements) -> list[str]:
     """What page one shows: the usual metrics, and any that the verdict names."""
     usable = [key for key in measurements.metrics if measurements.values(key)]
-    usual = KEY_METRICS if "accuracy" in usable else ("auc", "average_precision")
+    usual = measurements.task.key_metrics
+    usual = usual if any(measurements.metrics[key].is_of_labels for key in usable) else ("auc", "average_precision")
     named = [
         decision.better_ranking,
         *(decision.close_call.grounds if decision.close_call else []),

@@ -25,8 +25,8 @@ class WeakSpot(Struct, frozen=True):
 
 
 def hard_class(model: Measured) -> WeakSpot | None:
-    cells, wrong = model.truth.cells, [~answers.right for answers in model.answers]
-    return _weakest(_against_the_rest(cells.actual, cells.classes, wrong, cells.design))
+    (codes, design), missed = model.truth.cells.members, [~answers.found for answers in model.answers]
+    return _weakest(_against_the_rest(codes, model.truth.cells.classes, missed, design))
 
 
 def weak_slice(task: Task, model: Measured, parts: list[Subset], samples: list[Sample]) -> WeakSpot | None:

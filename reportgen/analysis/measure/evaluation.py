@@ -12,7 +12,7 @@ from reportgen.analysis.measure.examining import Depth, Examined, examine
 from reportgen.analysis.measure.folds import Folds, measure_folds
 from reportgen.analysis.measure.slices import Subset
 from reportgen.analysis.measure.weighing import Weighed, weigh
-from reportgen.arrays import Floats, sums_by
+from reportgen.arrays import Floats
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers, Cells
 from reportgen.metrics.summary import Details, Truth
@@ -78,9 +78,9 @@ class Measurements(Struct, frozen=True, dict=True):
         """The first sample's cells. Every sample has the same class totals."""
         return next(iter(self.models.values())).truth.cells
 
-    @cached_property
+    @property
     def class_totals(self) -> Floats:
-        return sums_by(self.cells.actual, self.cells.design.mass, self.cells.classes)
+        return self.cells.class_totals
 
     @property
     def is_paired(self) -> bool:
@@ -119,13 +119,13 @@ def evaluate(
 ) -> Measurements:
     """In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores."""
     taken, fold_counts = subset.taken_from(samples) if subset else samples, samples[0].fold_counts
-    parts = [_evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset) for sample in taken]
+    parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
     return Measurements(task, metrics, models, spreads, parts[0].cross_validation)
 
 
-def _evaluate_sample(
+def evaluate_sample(
     task: Task, sample: Sample, fold_counts: list[int], metrics: dict[str, Metric], in_depth: bool
 ) -> Measurements:
     folds = measure_folds(task, sample, fold_counts, metrics, in_depth) if fold_counts else None

@@ -37,7 +37,7 @@ def examine(
     """The rows, and each model's runs on them."""
     group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
     design = Design(len(sample.actual), sample.count, sample.weight, group)
-    cells, answers = count_cells(sample, design, len(task.classes), task.positive)
+    cells, answers = count_cells(sample, design, task.cells)
     truth, names = Truth(sample.actual, design, cells), [run.name for run in sample.runs]
 
     def examine_run(pair: tuple[Run, Answers | None]) -> Examined:

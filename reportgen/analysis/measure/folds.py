@@ -60,7 +60,7 @@ def check(sample: Sample) -> None:
 def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:
     """`counts` are those of the whole test set: a slice may have no row in some folds."""
     by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
-    fewest_rows, fewest_of_a_class = _smallest_fold(sample, counts, len(task.classes))
+    fewest_rows, fewest_of_a_class = _smallest_fold(task, sample, counts)
     if fewest_rows < FEWEST_ROWS:
         return Folds(counts, by_model)
     has_classes = fewest_of_a_class >= FEWEST_OF_A_CLASS
@@ -72,16 +72,18 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
     return Folds(counts, by_model)
 
 
-def _smallest_fold(sample: Sample, counts: list[int], classes: int) -> tuple[float, float]:
+def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float, float]:
     """The fewest rows in any fold, and the fewest of a class. Uneven weights make rows count for fewer."""
     assert sample.folds is not None
     design, repeats = Design(len(sample.actual), weight=sample.weight), list(zip(sample.folds, counts, strict=True))
     rows = round(min(design.effective_sizes(fold, count).min() for fold, count in repeats), 6)
-    occurs = np.bincount(sample.actual, minlength=classes) > 0
-    if max(counts) * occurs.sum() > design.size:  # some fold lacks a class, and the table would be huge
+    (holders, codes), classes = task.members(sample.actual), len(task.classes)
+    occurs = np.bincount(codes, minlength=classes) > 0
+    if not 0 < max(counts) * occurs.sum() <= len(codes):  # some fold lacks a class, and the table would be huge
         return rows, 0
+    members = Design(len(codes), weight=None if sample.weight is None else sample.weight[holders])
     tables = (
-        design.effective_sizes(fold.astype(np.intp) * classes + sample.actual, k * classes) for fold, k in repeats
+        members.effective_sizes(fold[holders].astype(np.intp) * classes + codes, k * classes) for fold, k in repeats
     )
     return rows, round(min(table.reshape(-1, classes)[:, occurs].min() for table in tables), 6)
 

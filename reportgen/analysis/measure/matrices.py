@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, renumber, sums_by
 from reportgen.metrics.cells import Answers
 from reportgen.results.plain import cases
-from reportgen.results.records import Cell, Matrix, MatrixChange, Model
+from reportgen.results.records import Cell, LabelMatrices, Matrix, MatrixChange, Model
 
 MOST_DENSE_CLASSES = 100
 MOST_MATRIX_CHANGES = 2
@@ -43,15 +43,28 @@ def _totals(keys: Codes, mass: Floats | None, size: int) -> tuple[Codes, Floats]
     return occupied, sums_by(codes, mass, number)
 
 
+def label_matrices(runs: list[Answers]) -> LabelMatrices:
+    """Of a mean run."""
+    from reportgen.tasks.label_sets import swaps
+
+    tables = [run.one_vs_rest() for run in runs]
+    counts = np.mean([(own.tp, own.fp, own.fn, own.tn) for own in tables], axis=0)
+    missed, added, together = swaps(runs)
+    commonest = np.lexsort((added, missed, -together.round(9)))[:SHORT_LIST]
+    pairs = zip(missed[commonest].tolist(), added[commonest].tolist(), _cases(together[commonest]), strict=True)
+    tp, fp, fn, tn = map(_cases, counts)
+    return LabelMatrices(tp, fp, fn, tn, list(pairs))
+
+
 def share_outside(runs: list[Answers]) -> float:
     """Of the answers that are no class."""
     cells = runs[0].cells
-    return sum(cells.design.total_of(run.predicted >= cells.classes) for run in runs) / len(runs) / cells.design.total
+    return sum(cells.design.total_of(run.is_outside) for run in runs) / len(runs) / cells.design.total
 
 
-def worst_classes(model: Model, sizes: Floats) -> list[int]:
-    values = model.per_class.get("recall") or model.per_class.get("average_precision", [])
-    known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None]
+def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
+    values = model.per_class.get(key) or model.per_class.get("average_precision", [])
+    known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None and sizes[code]]
     return [code for _, _, code in sorted(known)[:SHORT_LIST]]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.analysis.measure.calibration import calibrate
 from reportgen.analysis.measure.evaluation import Measured, Measurements
-from reportgen.analysis.measure.matrices import matrix_of
+from reportgen.analysis.measure.matrices import label_matrices, matrix_of
 from reportgen.parallel import in_parallel
 from reportgen.results.plain import defined
 from reportgen.results.records import Model
@@ -23,7 +23,7 @@ def _record(measurements: Measurements, model: Measured) -> Model:
     forecasts = [found for run in model.entrant.runs if (found := task.forecast(run, model.truth.actual))]
     return Model(
         model.name,
-        matrix_of(model.answers) if model.answers else None,
+        matrix_of(model.answers) if model.answers and task.has_one_matrix else None,
         model.estimates,
         per_class,
         _operating_point(task, model, per_class),
@@ -32,13 +32,14 @@ def _record(measurements: Measurements, model: Measured) -> Model:
         model.thresholds,
         runs=[run.values for run in model.runs] if measurements.run_counts[model.name] > 1 else [],
         folds=model.fold_values,
+        label_matrices=None if task.has_one_matrix or not model.answers else label_matrices(model.answers),
     )
 
 
 def _per_class(task: Task, model: Measured) -> dict[str, list[float | None]]:
     """Each class against the rest."""
     columns = {}
-    if runs := [answers.confusion.one_vs_rest(len(task.classes)) for answers in model.answers]:
+    if runs := [answers.one_vs_rest() for answers in model.answers]:
         of_labels = (metric for metric in task.class_metrics().values() if metric.is_of_labels)
         columns = {metric.key: np.mean([metric.of(counts) for counts in runs], axis=0) for metric in of_labels}
     return {key: [defined(value) for value in column] for key, column in (columns | model.details.per_class).items()}

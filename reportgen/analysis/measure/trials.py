@@ -96,7 +96,7 @@ class WorstCases(Struct, frozen=True):
                 return None
             has_other_rows |= len(sample.actual) != len(shown.actual)
             counted_wrong += _cases_left_out(sample, names[0], metric)
-            wrong = _wrong_answers(sample.actual, len(self.task.classes), metric.of_class)
+            wrong = self.task.worst_answers(sample.actual, metric)
             samples.append(
                 replace(sample, runs=[self._filled(run, sample.actual, wrong, metric) for run in sample.runs])
             )
@@ -116,7 +116,7 @@ class WorstCases(Struct, frozen=True):
         scores, gaps = run.scores.copy(), np.flatnonzero(_gaps(run, metric))
         low, high = (0 - run.offset, 1 - run.offset) if metric.is_loss else _beyond(scores)
         for code, column in self.task.scores_by_class(scores):
-            is_high = wrong[gaps] == code if metric.is_loss else actual[gaps] != code
+            is_high = wrong[gaps] == code if metric.is_loss else ~self.task.holds(actual[gaps], code)
             column[gaps] = np.where(is_high, high, low)
         return replace(run, labels=None, scores=scores)
 
@@ -141,12 +141,6 @@ def _cases_left_out(sample: Sample, name: str, metric: Metric) -> float:
         if run.name == name:
             rows |= _gaps(run, metric)
     return float(rows.sum() if sample.count is None else sample.count[rows].sum())
-
-
-def _wrong_answers(actual: Codes, classes: int, judged: int | None) -> Codes:
-    """The next class; but where one class is judged, that one, since only it makes a false alarm."""
-    following: Codes = (actual.astype(np.int32) + 1) % classes
-    return following if judged is None else np.where(actual == judged, following, np.int32(judged))
 
 
 def _beyond(scores: Floats) -> tuple[float, float]:

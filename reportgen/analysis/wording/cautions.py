@@ -6,9 +6,10 @@ import numpy as np
 
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.wording.training import training_cautions
-from reportgen.arrays import Floats, sums_by
+from reportgen.arrays import Floats
 from reportgen.formatting import count, counted, listing
 from reportgen.statistics.design import Design
+from reportgen.tasks.task import Task
 
 FEW_ROWS = 30
 FEW_GROUPS = 30
@@ -18,9 +19,9 @@ NEAR_PERFECT_AUC, FEW_POSITIVES = 0.97, 100
 def cautions(measurements: Measurements, judged_on: Collection[str]) -> Iterator[str]:
     """`judged_on` holds the metrics that the verdict or the gate rests on."""
     cells, aucs = measurements.cells, measurements.values("auc")
-    sizes = sums_by(cells.actual, cells.design.count, cells.classes)
+    sizes = cells.class_rows
     if sizes.min() < FEW_ROWS:
-        yield _small_classes(measurements.task.classes, sizes)
+        yield _small_classes(measurements.task, sizes)
     elif measurements.task.has_positive_class and sizes.min() <= FEW_POSITIVES:
         yield from _near_perfect(aucs, sizes.min())
     if reversed_models := [name for name, auc in aucs.items() if auc < 0.5]:
@@ -50,12 +51,13 @@ def _thin_design(design: Design) -> Iterator[str]:
         yield f"The weights are so uneven that the cases are worth about {worth}, so the ranges are wide and rough."
 
 
-def _small_classes(classes: list[str], sizes: Floats) -> str:
+def _small_classes(task: Task, sizes: Floats) -> str:
+    classes = task.classes
     small = [f"“{classes[code]}” ({count(sizes[code])})" for code in np.flatnonzero(sizes < FEW_ROWS)]
     shortage = f"There are fewer than {FEW_ROWS} cases of {listing(small)}"
     if len(small) > 4:
         which = "All" if len(small) == len(classes) else f"{len(small):,} of the"
-        shortage = f"{which} {len(classes):,} classes have fewer than {FEW_ROWS} cases"
+        shortage = f"{which} {counted(len(classes), task.noun)} have fewer than {FEW_ROWS} cases"
     return f"{shortage}, so figures and ranges that rest on them are rough."
 
 

@@ -8,7 +8,7 @@ from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision
 from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibrated
 from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.wording import training
+from reportgen.analysis.wording import by_class, training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.analysis.wording.regressed import regressions
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
@@ -30,14 +30,15 @@ class Findings(Struct, frozen=True):
     weak_slice: WeakSpot | None
 
     def by_section(self) -> dict[str, str]:
+        task = self._measurements.task
         found = {
-            "matrices": self._matrices(),
+            "matrices" if task.has_one_matrix else "label_matrices": self._matrices(),
             "metrics": self._metrics(),
             "head_to_head": self._head_to_head(),
             "curves": self._curves(),
             "calibration": self._calibration(),
             "thresholds": self._thresholds(),
-            "classes": self._classes(),
+            "classes" if task.has_one_matrix else "labels": self._classes(),
             "slices": self._slices(),
             # These open no section; the templates place them.
             "log_loss": impossible_truths(self._measurements),
@@ -55,15 +56,19 @@ class Findings(Struct, frozen=True):
         return next(filter(has, [self.models[self.decision.leader], *self.models.values()]), None)
 
     def _matrices(self) -> str:
-        model, classes = self._best(lambda model: model.matrix), self._measurements.task.classes
-        if not (model and model.matrix):
+        task = self._measurements.task
+        model, classes = self._best(lambda model: model.matrix or model.label_matrices), task.classes
+        if not model:
             return ""
-        if not model.matrix.top_confusions:
+        subject = f"{model.name} on average" if len(self._measurements.models[model.name].runs) > 1 else model.name
+        if model.label_matrices:
+            return by_class.label_mistakes(subject, model.label_matrices, classes)
+        if not (model.matrix and model.matrix.top_confusions):
             return f"{model.name} makes no mistakes on these cases."
-        if self._measurements.task.has_positive_class and model.matrix.counts:
-            is_mean = len(self._measurements.models[model.name].runs) > 1
-            subject = f"{model.name} on average" if is_mean else model.name
-            return _misses_and_false_alarms(subject, model.matrix.counts, self._measurements.task)
+        if task.has_positive_class and model.matrix.counts:
+            return _misses_and_false_alarms(subject, model.matrix.counts, task)
+        if task.has_order:
+            return by_class.sizes_of_mistakes(subject, model)
         actual, predicted, number = model.matrix.top_confusions[0]
         answer = [*classes, OTHER][predicted]
         return (
@@ -148,18 +153,22 @@ class Findings(Struct, frozen=True):
     def _classes(self) -> str:
         if not self.worst_classes:
             return ""
-        leader, classes = self.decision.leader, self._measurements.task.classes
+        changes = by_class.changes(self.decision.doubts.class_changes, self._measurements.task)
+        return " ".join([*changes, self._hardest_class()])
+
+    def _hardest_class(self) -> str:
+        leader, classes, noun = self.decision.leader, self._measurements.task.classes, self._measurements.task.noun
         recalls = self.models[leader].per_class.get("recall")
         if recalls is None:
             return f"On these cases, {leader} has its lowest average precision for “{classes[self.worst_classes[0]]}”."
-        if recalls[self.worst_classes[0]] == 1:
-            return f"{leader} finds every case of every class."
+        if all(recall in (None, 1) for recall in recalls):
+            return f"{leader} finds every case of every {noun}."
         if spot := hard_class(self._measurements.models[leader]):
             return (
                 f"“{classes[spot.place]}” is clearly harder for {leader} than the rest: it finds "
                 f"{percent(1 - spot.error_rate)} of those cases, against {percent(1 - spot.elsewhere)}."
             )
-        return f"No class is clearly harder for {leader} than the rest."
+        return f"No {noun} is clearly harder for {leader} than the rest."
 
     def _slices(self) -> str:
         if not self.slices:
@@ -174,7 +183,7 @@ class Findings(Struct, frozen=True):
                 f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
                 f"cases wrong, against {percent(spot.elsewhere)} of the rest."
             )
-        elif self.models[leader].matrix and not upsets:
+        elif self._measurements.models[leader].answers and not upsets:
             sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
         if all(item.estimate(leader, metric.key).value is None for item in self.slices):
             sentences.append(f"{metric.label} is undefined in every slice.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision, key_metrics
 from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.wording import close_call
+from reportgen.analysis.wording import by_class, close_call
 from reportgen.analysis.wording.regressed import regressions
 from reportgen.analysis.wording.training import subject_of_verdict
 from reportgen.formatting import TIE, count, counted, listing, percent
@@ -122,7 +122,8 @@ def _swap(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
     """Only between single runs, where the cases can be counted."""
     leader, rival = decision.leader, decision.rivals[0]
     is_single = all(len(comparisons.measurements.models[name].runs) == 1 for name in (leader, rival))
-    if is_single and decision.metric.is_of_labels and (swap := comparisons.disagreement(leader, rival)):
+    is_counted = is_single and decision.metric.is_of_labels and comparisons.measurements.task.has_equal_mistakes
+    if is_counted and (swap := comparisons.disagreement(leader, rival)):
         yield (
             f"It gets {counted(swap.only_a, 'case')} right that {rival} misses, "
             f"and misses {count(swap.only_b)} that {rival} gets right."
@@ -143,6 +144,7 @@ def _field(decision: Decision) -> Iterator[str]:
 
 def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
     yield from regressions(decision, follows_lead=True)
+    yield from by_class.in_the_way(decision, measurements.task)
     if decision.winner and not decision.is_gate_passed:
         yield "The gate did not pass."
     if edge := decision.better_ranking:

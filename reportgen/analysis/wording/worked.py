@@ -6,6 +6,7 @@ from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
 from reportgen.metrics.cells import Answers
+from reportgen.metrics.sums import OfSums, squares_by_chance
 from reportgen.metrics.tally import Confusion, Counts
 from reportgen.statistics.retraining import mean
 
@@ -14,7 +15,7 @@ FIGURE = Style(percent=False, digits=3)
 
 def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[float, float] | None) -> dict[str, str]:
     totals, positive = measurements.class_totals, measurements.task.positive
-    n, classes, positives = float(totals.sum()), int((totals > 0).sum()), float(totals[positive])
+    n, classes, positives = measurements.cells.design.total, int((totals > 0).sum()), float(totals[positive])
     fields = {
         "n": count(n),
         "classes": count(classes),
@@ -32,7 +33,7 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
             # What the report's counts give, which a mean over runs or folds need not equal.
             value = (
                 float(metric.of(tally))
-                if tally and metric.is_of_labels
+                if tally and metric.is_of_counts
                 else mean([run.values[key] for run in model.runs])
             )
             sums = {
@@ -43,6 +44,8 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
             own = _class_fields(tally, metric.of_class, n) if tally and metric.of_class is not None else fields
+            if isinstance(metric.measure, OfSums):
+                own = _sum_fields(metric.measure, model.answers)
             worked[key] = f"{metric.worked.format(**own, **sums)} = {metric.style(value)}"
             if metric.style(value) != metric.style(stated):
                 over = "folds" if model.fold_values and key in model.fold_values[0] else "runs"
@@ -95,6 +98,14 @@ def _class_fields(tally: Confusion, code: int, n: float) -> dict[str, str]:
         "positives_missed": own.fn,
     }
     return {field: _cases(number) for field, number in counts.items()}
+
+
+def _sum_fields(measure: OfSums, runs: list[Answers]) -> dict[str, str]:
+    by_run = [measure.sums(answers) for answers in runs]
+    sums = {name: mean([own[name] for own in by_run]) for name in by_run[0]}
+    if "squares" in sums:
+        sums["squares_by_chance"] = float(squares_by_chance(**sums))
+    return {name: _cases(total) for name, total in sums.items()}
 
 
 def _cases(number: float) -> str:

@@ -1,0 +1,112 @@
+"""Charts of single classes and labels: their curves, their own matrices, and all their figures in order."""
+
+from collections.abc import Callable
+
+from reportgen.charts import curves, grid, selection
+from reportgen.charts.axes import GUIDE, Axis, Entry, Plot
+from reportgen.charts.canvas import Canvas
+from reportgen.charts.drawing import QUARTER, THIRD
+from reportgen.charts.grid import Cell, Grid
+from reportgen.charts.heatmaps import as_asked, shade
+from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
+from reportgen.formatting import count, decimal
+from reportgen.results.records import Line, Model, Results
+from reportgen.tasks import task_of
+
+NAMED_DASHES = ((), (4, 1.6), (1, 1.4))
+MOST_PROFILE_POINTS = 120
+
+
+def _weakest_named(
+    results: Results, model: Model, lines: list[Line | None], key: str, prefix: str
+) -> tuple[dict[int, Look], list[Entry], str]:
+    """The look of each class's line, with the named ones last; the legend; and a note on it."""
+    values = {code: model.per_class[key][code] or 0 for code, line in enumerate(lines) if line}
+    weakest, colour = sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)], looks(results)[model.name].colour
+    named = {code: Look(colour, dashes) for code, dashes in zip(weakest, NAMED_DASHES, strict=False)}
+    style = decimal.telling_apart(values[code] for code in weakest)
+    entries = [(named[code], results.classes[code], prefix + style(values[code])) for code in weakest]
+    others = {code: Look(tint(FAINT, 0.8), width=0.6) for code in values if code not in named}
+    note = "Each class against the rest." if task_of(results).has_one_matrix else "One line for each label."
+    return others | named, entries, note + (" The three weakest are named." if others else "")
+
+
+def _draw(plot: Plot, lines: list[Line | None], styles: dict[int, Look], cut: Callable[[Line], Line]) -> Canvas:
+    for code, look in styles.items():
+        if whole := lines[code]:
+            line = cut(whole)
+            plot.line(line.x, line.y, look)
+    return plot.canvas
+
+
+def roc(results: Results, model: Model) -> Canvas | None:
+    if not (model.curves and any(lines := model.curves.roc_by_class)):
+        return None
+    styles, entries, note = _weakest_named(results, model, lines, "auc", "AUC ")
+    corner = curves.corner_size([model.per_class["auc"][code] or 0 for code in styles])
+    title, note = f"ROC by {task_of(results).noun}: {model.name}", note + (" Top-left corner." if corner < 1 else "")
+    plot = curves.plot_for(title, note, *curves.corner_axes(corner), entries)
+    if corner == 1:
+        plot.line([0, 1], [0, 1], GUIDE)
+    return _draw(plot, lines, styles, lambda line: curves.in_corner(line, corner))
+
+
+def precision_recall(results: Results, model: Model) -> Canvas | None:
+    if not (model.curves and any(lines := model.curves.precision_recall_by_class)):
+        return None
+    styles, entries, note = _weakest_named(results, model, lines, "average_precision", "AP ")
+    title = f"Precision against recall by {task_of(results).noun}: {model.name}"
+    plot = curves.plot_for(title, note, Axis(curves.FOUND), Axis("Precision"), entries)
+    return _draw(plot, lines, styles, lambda line: line)
+
+
+def profile(results: Results, key: str) -> Canvas | None:
+    """Stands in for the curves and matrices of labels that are too many to draw."""
+    task = task_of(results)
+    if task.has_one_matrix or len(results.classes) <= selection.MOST_LABELLED_CLASSES:
+        return None
+    metric, look, lines = task.class_metrics()[key], looks(results), {}
+    for model in selection.best(results):
+        own = zip(model.per_class.get(key, []), results.class_totals, strict=False)
+        if len(values := sorted((value for value, cases in own if value is not None and cases), reverse=True)) > 1:
+            places = sorted({*range(0, len(values), len(values) // MOST_PROFILE_POINTS + 1), len(values) - 1})
+            lines[model.name] = Line(
+                [place / (len(values) - 1) for place in places], [values[place] for place in places]
+            )
+    if not lines:
+        return None
+    y = Axis.around([1, *(line.y[-1] for line in lines.values())], metric.label, metric.style.percent)
+    note, entries = "Each model’s labels, from its best to its worst.", [(look[name], name, "") for name in lines]
+    plot = curves.plot_for(f"{metric.label} of every label", note, Axis("Share of the labels"), y, entries)
+    for name, line in lines.items():
+        plot.line(line.x, line.y, look[name])
+    return plot.canvas
+
+
+def label_matrix(results: Results, model: Model, code: int, models: int) -> Canvas:
+    """Small enough that those of `models` models stand side by side."""
+    table, label = model.label_matrices, results.classes[code]
+    assert table is not None
+    counts = [[table.tp[code], table.fn[code]], [table.fp[code], table.tn[code]]]
+    by_actual, by_predicted = list(map(sum, counts)), [a + b for a, b in zip(*counts, strict=True)]
+
+    def cell(actual: int, predicted: int) -> Cell:
+        row_total = by_actual[actual] if results.matrix_rows == "actual" else by_predicted[predicted]
+        fill, ink = shade(actual == predicted, counts[actual][predicted] / (row_total or 1))
+        return Cell(fill, count(counts[actual][predicted]), ink=ink)
+
+    def total(cases: float) -> Cell:
+        return Cell(TOTAL, count(round(cases, 9)))
+
+    cells = [[cell(actual, 0), cell(actual, 1), total(by_actual[actual])] for actual in (0, 1)]
+    cells.append([total(cases) for cases in (*by_predicted, sum(by_actual))])
+    found, missed, added, left_out = (count(cases) for row in counts for cases in row)
+    description = (
+        f"{model.name} on {label}: {found} found, {missed} missed, {added} added, {left_out} rightly left out."
+    )
+    shown = as_asked(
+        results, Grid(["Yes", "No"], ["Yes", "No"], cells, has_totals=True, width=THIRD if models == 3 else QUARTER)
+    )
+    return grid.draw(
+        shown, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]
+    )

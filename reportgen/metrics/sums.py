@@ -1,0 +1,93 @@
+"""Metrics of labels that no per-class counts give: each is a formula of a few sums over the rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask, RowValues, dot, ratio
+from reportgen.metrics.measures import NO_LABELS, ONE_CLASS, OfAnswers
+from reportgen.statistics.evidence import Evidence, Proportion, Undefined
+
+if TYPE_CHECKING:
+    from reportgen.metrics.cells import Answers
+    from reportgen.metrics.summary import Summary
+
+Term = Floats | Codes | Mask  # a value for each cell
+
+
+@dataclass(frozen=True)
+class OfSums(OfAnswers):
+    """The formula takes each term's sum by its name, and that of the cases as `n`."""
+
+    terms: Callable[[Any], dict[str, Term]]  # of one run's answers
+    formula: Callable[..., Floats]
+    undefined: str = ONE_CLASS
+    condition: Callable[[Any], Mask] | None = None  # where the value is the share of the cases that meet it
+
+    def sums(self, answers: "Answers") -> dict[str, float]:
+        return _summed(self.terms(answers), answers)
+
+    def value(self, answers: "Answers") -> float:
+        return float(self.formula(**self.sums(answers)))
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        if (answers := summary.answers) is None:
+            return Undefined(NO_LABELS)
+        design, sums = answers.cells.design, self.sums(answers)
+        if math.isnan(value := float(self.formula(**sums))):
+            return Undefined(self.undefined)
+
+        def pulls() -> RowValues:
+            weight = 1.0 if design.weight is None else design.weight
+            without = {name: sums[name] - weight * term for name, term in self.terms(answers).items()}
+            return design.centred(value - self.formula(n=sums["n"] - weight, **without))
+
+        evidence = Evidence(value, design, pulls, design.effective_size)
+        if self.condition and design.is_simple:
+            return replace(evidence, exact=Proportion(design.total, design, self.condition(answers)))
+        if self.condition and design.weight is not None:
+            return replace(evidence, most_cases=design.ungrouped.effective_size)
+        return evidence
+
+
+def _summed(terms: dict[str, Term], answers: "Answers") -> dict[str, float]:
+    mass = answers.cells.design.mass
+    columns = {name: term.astype(np.float64, copy=False) for name, term in terms.items()}
+    sums = {name: float(term.sum()) if mass is None else dot(term, mass) for name, term in columns.items()}
+    return {"n": answers.cells.design.total, **sums}
+
+
+def mean_of(term: Callable[[Any], Term]) -> OfSums:
+    return OfSums(lambda answers: {"rows": term(answers)}, lambda n, rows: ratio(rows, n))
+
+
+def share_of_rows(condition: Callable[[Any], Mask]) -> OfSums:
+    """With the exact interval and test that accuracy has."""
+    return replace(mean_of(condition), condition=condition)
+
+
+def share_of(part: Callable[[Any], Term], whole: Callable[[Any], Term], undefined: str) -> OfSums:
+    return OfSums(
+        lambda answers: {"part": part(answers), "whole": whole(answers)},
+        # Under weights a whole that is left empty is only nearly zero.
+        lambda n, part, whole: np.minimum(ratio(part, whole * (whole > 1e-12 * n)), 1),
+        undefined,
+    )
+
+
+def _grades(answers: "Answers") -> dict[str, Term]:
+    actual = answers.cells.actual.astype(np.float64)
+    predicted = actual + answers.steps
+    return {"y": actual, "p": predicted, "yy": actual**2, "pp": predicted**2, "squares": (predicted - actual) ** 2}
+
+
+def squares_by_chance(n: Any, y: Any, p: Any, yy: Any, pp: Any, **_: Any) -> Any:
+    """The sum of squared steps if the same answers were dealt out at random."""
+    squares = yy + pp - 2 * ratio(y * p, n)
+    return squares * (squares > 1e-12 * (yy + pp))
+
+
+QUADRATIC_KAPPA = OfSums(_grades, lambda squares, **sums: 1 - ratio(squares, squares_by_chance(**sums)))

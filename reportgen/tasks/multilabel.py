@@ -1,0 +1,134 @@
+"""Each case has any number of labels, or none. A code stands for a set of them, and each label has its own score."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats, Mask
+from reportgen.formatting import counted
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.measures import Formula, OfAnswers, OfOneLabel, Share
+from reportgen.results.records import Estimate
+from reportgen.tasks.task import Faults, PerClass, Task
+
+if TYPE_CHECKING:
+    from reportgen.metrics.cells import Answers, Cells
+    from reportgen.metrics.summary import Summary
+    from reportgen.statistics.design import Design
+    from reportgen.tasks.label_sets import LabelSets
+    from reportgen.testset import Run, Sample, TestSet
+
+JOINT = "|"
+
+
+@dataclass(frozen=True)
+class MultiLabel(Task):
+    _sets: "LabelSets | None" = field(default=None, compare=False)  # a saved report has none
+
+    name = "multilabel"
+    format = 2
+
+    has_positive_class = False
+    has_roc_point = False
+    has_cut_offs = False
+    has_one_matrix = False
+
+    key_metrics = ("micro_f1", "micro_precision", "micro_recall", "f1", "subset_accuracy", "auc")
+    class_key = "f1"
+
+    noun = "label"
+    curves_suffix = ", averaged over labels"
+    stated_axis = observed_axis = bands_of = exactly_compared = ""
+
+    @classmethod
+    def of(cls, test_set: "TestSet") -> "MultiLabel":
+        from reportgen.tasks.label_sets import LabelSets
+
+        return cls(test_set.classes, 0, LabelSets(test_set.label_sets))
+
+    @property
+    def sets(self) -> "LabelSets":
+        assert self._sets
+        return self._sets
+
+    @property
+    def positive_name(self) -> None:
+        return None
+
+    @property
+    def scope(self) -> str:
+        return f"{counted(len(self.classes), 'label')}, any number to a case"
+
+    def cell_name(self, actual: int, predicted: int) -> tuple[str, ...]:
+        return ()
+
+    @staticmethod
+    def allows(classes: list[str], positive: str | None) -> bool:
+        return positive is None
+
+    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+        return ["micro_f1", "auc", "hamming_loss"]
+
+    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
+        """The best that one answer to every case can do: the commonest labels, as many as pay."""
+        found = np.cumsum(np.sort(class_totals)[::-1])
+        return {"micro_f1": float((2 * found / (found[-1] + total * np.arange(1, len(found) + 1))).max())}
+
+    def for_one_class(self, metric: Metric) -> Metric:
+        binary, own = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
+        assert metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(own, OfAnswers)
+        return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=own.undefined)))
+
+    @property
+    def summary(self) -> "type[Summary]":
+        from reportgen.tasks.multilabel_summary import MultiLabelSummary
+
+        return MultiLabelSummary
+
+    def cells(self, actual: Codes, design: "Design") -> "Cells":
+        from reportgen.tasks.label_sets import SetCells
+
+        return SetCells(actual, design, len(self.classes), 0, self.sets)
+
+    def holds(self, codes: Codes, code: int) -> Mask:
+        return self.sets.holds(codes, code)
+
+    def members(self, codes: Codes) -> tuple[Codes | slice, Codes]:
+        from reportgen.tasks.label_sets import rows_of
+
+        held = self.sets.of(codes)
+        return rows_of(held), held.indices
+
+    def rows_by_class(self, sample: "Sample") -> list[Codes]:
+        """Those where the truth or some answer holds the label. The rest are true negatives, which F1 ignores."""
+        columns = [sample.actual, *(run.labels for run in sample.runs if run.labels is not None)]
+        touched = sum((self.sets.of(codes).astype(np.bool_) for codes in columns[1:]), self.sets.of(columns[0]) > 0)
+        by_label = touched.tocsc()
+        return np.split(by_label.indices, by_label.indptr[1:-1])
+
+    def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
+        wrong_labels: Codes = np.diff((self.sets.of(actual) != self.sets.of(labels)).indptr)
+        return wrong_labels
+
+    def faults(self, answers: "Answers") -> Faults:
+        return self.sets.of(answers.cells.actual) != self.sets.of(answers.predicted)
+
+    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+        return self.sets.opposite(actual)
+
+    def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
+        return per_class.get(key, [])
+
+    def forecast(self, model: "Run", actual: Codes) -> None:
+        return None
+
+    def scores_by_class(self, scores: Floats) -> Iterable[tuple[int, Floats]]:
+        return enumerate(scores)
+
+    def shown_score(self, model: "Run") -> None:
+        return None
+
+    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+        return shown

@@ -1,0 +1,49 @@
+"""Classes in an order, each one step from the next, so that a near miss is better than a wild one."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.arrays import Codes, Floats
+from reportgen.formatting import counted
+from reportgen.metrics.catalogue import Metric
+from reportgen.tasks.multiclass import Multiclass
+from reportgen.tasks.task import Faults
+
+if TYPE_CHECKING:
+    from reportgen.metrics.cells import Answers
+
+
+class Ordinal(Multiclass):
+    name = "ordinal"
+    format = 2
+
+    has_order = True
+    exactly_compared = "the shares of cases"
+    key_metrics = ("quadratic_kappa", "mae", "accuracy", "within_one_step", "too_high", "too_low")
+
+    @property
+    def scope(self) -> str:
+        return counted(len(self.classes), "ordered class")
+
+    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+        return ["quadratic_kappa", "mae", "auc"]
+
+    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
+        return super().floors(class_totals, total) | {"quadratic_kappa": 0.0}
+
+    def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
+        steps: Codes = np.abs(labels.astype(np.int32) - actual)
+        return steps
+
+    def faults(self, answers: "Answers") -> Faults:
+        """Each further step, up and down."""
+        steps, reach = answers.steps[:, None], np.arange(1, len(self.classes))
+        return np.hstack([steps >= reach, steps <= -reach])
+
+    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+        if metric.of_class is not None:
+            return super().worst_answers(actual, metric)
+        top = len(self.classes) - 1
+        is_top = {"too_high": actual >= 0, "too_low": actual < 0}.get(metric.key, actual < top / 2)
+        return np.where(is_top, top, 0)
