@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 # A value for each row, computed one block at a time so that ten million of them never stand in memory.
 RowValues = Callable[[slice], Floats]
 
+FEW_CODES = 16
 BLOCK = 1 << 16  # small enough to stay in the processor's cache
 
 
@@ -37,6 +38,13 @@ def dot(a: Floats, b: Floats) -> float:
 def sums_by(codes: Codes, values: Floats | None, size: int) -> Floats:
     """The sum of the values for each code; with no values, the number of rows."""
     return np.bincount(codes, values, minlength=size).astype(np.float64, copy=False)
+
+
+def counts_by(codes: Codes, size: int) -> Codes:
+    """The number of rows for each code below `size`. NumPy would first widen every code to 64 bits."""
+    if size <= FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)])
+    return np.bincount(codes, minlength=size)
 
 
 def rows_by_code(codes: Codes, size: int) -> list[Codes]:

@@ -16,6 +16,8 @@ from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import Origin, Table, Use, arrow_buffer
 from reportgen.reading.words.numbers import INTEGER, has_decimal_comma
 
+# A block that fits the processor's cache is parsed a quarter faster, but no row may be longer than a block.
+QUICK_BLOCK, LARGEST_BLOCK = 1 << 18, 1 << 22
 TAIL_BYTES = 1 << 19
 LABELS = pa.dictionary(pa.int32(), pa.string())
 
@@ -98,7 +100,12 @@ class DelimitedTable(Table):
         return "," if any(map(has_decimal_comma, numbers)) else "."
 
     def _parse(
-        self, stream: pa.NativeFile, start: int, types: dict[str, pa.DataType], decimal_mark: str = "."
+        self,
+        stream: pa.NativeFile,
+        start: int,
+        types: dict[str, pa.DataType],
+        decimal_mark: str = ".",
+        block: int = QUICK_BLOCK,
     ) -> pa.Table:
         keys, quoting = {str(self._places[column]): kind for column, kind in types.items()}, self._dialect.quoting
         with stream:
@@ -107,7 +114,7 @@ class DelimitedTable(Table):
                 stream,
                 arrow_csv.ReadOptions(
                     column_names=[str(place) for place in range(len(self.columns))],
-                    block_size=max(1 << 22, 4000 * len(self.columns)),
+                    block_size=max(block, 4000 * len(self.columns)),
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=self._dialect.delimiter,
@@ -116,7 +123,10 @@ class DelimitedTable(Table):
                     newlines_in_values=bool(self._line_count) and quoting != "none",
                 ),
                 arrow_csv.ConvertOptions(
-                    column_types=keys, include_columns=list(keys), null_values=[""], decimal_point=decimal_mark
+                    column_types=keys,
+                    include_columns=list(keys),
+                    null_values=[""],
+                    decimal_point=decimal_mark,
                 ),
             )
 
@@ -125,7 +135,7 @@ class DelimitedTable(Table):
         with self._reopen() as stream:
             body = with_plain_breaks(stream.read()[self._head.start :])
         body = re.sub(rf"\n(?:{self._dialect.blank_line})(?=\n)".encode(), b"", b"\n" + body + b"\n")
-        return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types)
+        return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types, block=LARGEST_BLOCK)
 
     def _lines(self) -> Iterator[str]:
         with self._reopen() as stream:

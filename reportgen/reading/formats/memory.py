@@ -112,7 +112,9 @@ def _array(values: Any) -> pa.Array:
         return values
     if getattr(values, "ndim", 1) == 2:
         matrix = np.asarray(values)
-        flat = _array(matrix.ravel())
+        # A NaN among scores means what a null does, and leaving it spares a pass over them all.
+        is_scores = matrix.dtype in (np.float32, np.float64) and matrix.shape[1] > 1
+        flat = pa.array(matrix.ravel()) if is_scores else _array(matrix.ravel())
         return flat if matrix.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
     if isinstance(values, np.ndarray) and type(values) is np.ndarray and values.dtype.kind in "iu":
         return from_numpy(values)

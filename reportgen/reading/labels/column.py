@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, counts_by
 from reportgen.reading.labels import checks
 from reportgen.reading.tables.values import SPACES, Column, as_text, encode, is_list, unbatched
 from reportgen.reading.words import conventions
@@ -30,23 +30,20 @@ class LabelColumn(Struct, frozen=True, dict=True):
             raise checks.multi_label(column, str(column.values[0].as_py()))
         if column.values.type.num_fields:
             raise column.error(f"holds {column.values.type}, where one label for each row is needed.")
-        codes, distinct = encode(column.values)
+        codes, distinct = encode(column.values, narrow=True)
         if len(distinct) > MOST_SPELLINGS:
             raise checks.too_many_values(column, len(distinct))
         texts = as_text(Column(column.table, column.name, distinct), SPACES).to_pylist()
         spellings, point = [text or "" for text in texts] + [""], conventions.MISSING_AMONG_NUMBERS
         if point in spellings and all(as_number(text) is not None for text in spellings if text.strip(point)):
             spellings = ["" if text == point else text for text in spellings]
-        frequencies = np.bincount(codes, minlength=len(spellings)).tolist()
-        return cls(column, codes.astype(np.min_scalar_type(len(spellings))), spellings, frequencies)
+        return cls(column, codes, spellings, counts_by(codes, len(spellings)).tolist())
 
     def take(self, rows: Codes | None) -> "LabelColumn":
         if rows is None:
             return self
         codes = self.codes[rows]
-        return LabelColumn(
-            self.column, codes, self.spellings, np.bincount(codes, minlength=len(self.spellings)).tolist()
-        )
+        return LabelColumn(self.column, codes, self.spellings, counts_by(codes, len(self.spellings)).tolist())
 
     @cached_property
     def tidied(self) -> list[str]:

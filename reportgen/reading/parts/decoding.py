@@ -83,7 +83,7 @@ def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
         return _Numbers(columns, numbers(columns[0])[None])
     values = np.empty((len(columns), file.size))
     for row, column in zip(values, columns, strict=True):
-        row[:] = numbers(column)
+        numbers(column, out=row)
     return _Numbers(columns, values)
 
 

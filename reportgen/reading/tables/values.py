@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import BLOCK, Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.tables.table import Table, Use, arrow_buffer
@@ -53,14 +53,14 @@ def read_columns(table: Table, uses: Mapping[str, Use]) -> dict[str, Column]:
     return {name: Column(table, name, values) for name, values in table.read(uses).items()}
 
 
-def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any) -> NDArray[Any]:
+def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Arrow's own conversion imports pandas, which takes longer than reading a small file. Nulls are left unset."""
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     size = np.dtype(dtype).itemsize
     views = [
         np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * size) for chunk in chunks if len(chunk)
     ]
-    return np.concatenate(views or [np.empty(0, dtype)])
+    return np.concatenate(views or [np.empty(0, dtype)], out=out, casting="unsafe")
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:
@@ -115,7 +115,7 @@ def as_key(column: Column) -> pa.ChunkedArray:
     )
 
 
-def encode(values: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
+def encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Array]:
     """Each row's index into the distinct values; a null has the index after the last."""
     # Chunks that are encoded together already share one dictionary; unifying it again would hash it for each chunk.
     encoded = values.unify_dictionaries() if pa.types.is_dictionary(values.type) else values.dictionary_encode()
@@ -123,7 +123,9 @@ def encode(values: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
         return np.empty(0, np.int32), pa.nulls(0, encoded.type.value_type)
     distinct = encoded.chunk(0).dictionary
     indices = pa.chunked_array([chunk.indices.cast(pa.int32()) for chunk in encoded.chunks], pa.int32())
-    codes = to_numpy(indices, np.int32)
+    codes = to_numpy(
+        indices, np.int32, np.empty(len(indices), np.min_scalar_type(len(distinct) + 1) if narrow else np.int32)
+    )
     if indices.null_count:
         codes[to_mask(indices.is_null())] = len(distinct)
     return codes, distinct
@@ -135,19 +137,19 @@ def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Arr
     return np.split(codes, np.cumsum([len(own) for own in columns[:-1]], dtype=np.int64)), distinct
 
 
-def numbers(column: Column, whole: bool = False) -> Floats:
+def numbers(column: Column, whole: bool = False, out: Floats | None = None) -> Floats:
     """NaN stands for a missing value. `whole` says that a comma can only separate thousands."""
-    result = _floats(column, whole)
+    result = _floats(column, whole, out)
     column.refuse_any(np.isinf(result), ", which is not a finite number. Correct it, or leave it empty.")
     return result
 
 
-def _floats(column: Column, whole: bool) -> Floats:
+def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
     values = column.values
     if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type) or pa.types.is_boolean(values.type)):
         values = _parse(column, as_text(column), whole)
     values = values.cast(pa.float64(), safe=False)
-    result = to_numpy(values, np.float64)
+    result = to_numpy(values, np.float64, out)
     if values.null_count:
         result[to_mask(values.is_null())] = np.nan
     return result
@@ -222,14 +224,20 @@ def number_lists(column: Column) -> Floats:
     )
     flat = pc.list_flatten(lists if present.all() else lists.take(from_numpy(np.flatnonzero(present))))
     refusal = column.error("holds lists with something other than finite numbers. Give one score for each class.")
-    try:
-        scores = _floats(Column(column.table, column.name, flat), whole=False).reshape(-1, width)
-    except (InputError, ValueError):
-        raise refusal from None
-    if np.isinf(scores).any():
-        if np.isposinf(scores).any():
-            raise refusal
-        scores = np.maximum(scores, RULED_OUT)
-    result = np.full((width, len(present)), np.nan)
-    result[:, slice(None) if present.all() else present] = scores.T
+    if len(flat) != width * np.count_nonzero(present):
+        raise refusal
+    # A block at a time, since turning a whole table on its side would miss the cache at every value.
+    result, rows, step = np.empty((width, len(present))), np.flatnonzero(present), max(BLOCK // max(width, 1), 64)
+    result[:, ~present] = np.nan
+    for start in range(0, len(rows), step):
+        part = Column(column.table, column.name, flat.slice(start * width, step * width))
+        try:
+            scores = _floats(part, whole=False).reshape(-1, width)
+        except (InputError, ValueError):
+            raise refusal from None
+        if np.isinf(scores).any():
+            if np.isposinf(scores).any():
+                raise refusal
+            scores = np.maximum(scores, RULED_OUT)
+        result[:, slice(start, start + step) if len(rows) == len(present) else rows[start : start + step]] = scores.T
     return result

@@ -242,3 +242,8 @@ def test_binary_files_are_refused(seed, run):
 def test_files_that_would_be_misread_are_refused(text, words):
     with refusal(words):
         compare_text(text)
+
+
+def test_a_row_longer_than_a_quick_block_is_read():
+    rows = [f"{n},{n % 2},{n % 2},{'word ' * (200_000 if n == 700 else 1)}{n}" for n in range(900)]
+    assert compare_text("id,y_true,y_pred,text\n" + "\n".join(rows)).rows == 900
