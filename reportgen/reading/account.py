@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reportgen.formatting import counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.parts.facing import ManyLabels
 from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
@@ -12,20 +13,29 @@ from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
 
 Fact = tuple[str, str, str]
+WRONG_ANSWERS = {
+    "ordinal": "the grade furthest from the truth",
+    "multilabel": "none of the case's labels, and the first label that it lacks",
+}
 
 
 def _marked(texts: list[str], most: int = 6) -> str:
     return listing([f"“{text}”" for text in texts], most)
 
 
-def describe(whole: Assembled, classes: Classes, options: ReadingOptions) -> Iterator[Fact]:
+def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
+    classes, sets = whole.facing.classes, whole.facing if isinstance(whole.facing, ManyLabels) else None
     parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
         for model in part.answers if part.run == 0 else []:
-            text = f"{_source(part)}. {_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
-            yield model.name, text, "--predicted, --score, --score-means, --raw-scores, --threshold"
-    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
-    yield "Classes", _classes(whole, parts, classes, options), "--classes, --positive, --label-map"
+            told = model.told or f"{_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
+            meaning = "--score-order" if sets else "--score-means"
+            yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
+    yield "Truth", _truth(whole.joins[0], sets), "--actual, --truth"
+    task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
+    yield "Labels" if sets else "Classes", _classes(whole, parts, classes, options), f"--classes, {task}, --label-map"
+    if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
+        yield "Missing answers", f"Each counts as {WRONG_ANSWERS[whole.facing.task]}.", "--missing"
     yield from _kept(parts, options)
     yield from _divided(parts)
     yield from _rows(whole.joins)
@@ -53,6 +63,8 @@ def reasons(whole: Assembled) -> Iterator[Fact]:
     """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
     parts = [part for joined in whole.joins for part in joined.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
+    if isinstance(whole.facing, ManyLabels):
+        yield "Why multi-label", f"Because {whole.facing.reason}.", ""
     yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
     for model in (model for part in parts for model in part.answers):
         if model.scores and model.scores.reason:
@@ -61,16 +73,19 @@ def reasons(whole: Assembled) -> Iterator[Fact]:
         yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
-def _truth(joined: Join) -> str:
+def _truth(joined: Join, sets: ManyLabels | None) -> str:
     holder, *others = (part for part in joined.parts if part.truth)
     is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
     checked = " The other files agree with it on every row." if is_checked else ""
+    if sets:
+        return f"From {holder.table.origin.name}: {sets.of_truth}.{checked}"
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
 def _classes(whole: Assembled, parts: list[Part], classes: Classes, options: ReadingOptions) -> str:
-    sentences = [f"{len(classes.names):,} classes: {_marked(classes.names, 10)}.", whole.facing.remark]
-    if whole.facing.remark and options.positive is None:
+    noun = "labels" if isinstance(whole.facing, ManyLabels) else "classes"
+    sentences = [f"{len(classes.names):,} {noun}: {_marked(classes.names, 10)}.", whole.facing.remark]
+    if whole.facing.positive is not None and options.positive is None:
         sentences += dict.fromkeys(part.table.known.about_positive for part in parts)
     sentences += _as_asked(options)
     if classes.marks:

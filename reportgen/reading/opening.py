@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError, suggestion
 from reportgen.options import ReadingOptions
@@ -32,34 +33,49 @@ DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
 
 
-def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[tuple[str, Table]]:
-    """Each table with its model's name. A truth file comes first, and has none."""
-    tables = []
+class Opened(Struct, frozen=True):
+    """One model's files as they are, or the truth file."""
+
+    model: str
+    tables: list[Table]
+    is_truth: bool = False
+
+    def table(self, options: ReadingOptions) -> Table:
+        tables = self.tables
+        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
+
+    def adapted(self, options: ReadingOptions) -> Table:
+        """In the plain layout of one label for each case, whichever tool wrote it."""
+        return replace(self, tables=[adapters.adapted(own, options, self.is_truth) for own in self.tables]).table(
+            options
+        )
+
+    def with_empty_rows(self) -> "Opened":
+        return replace(
+            self, tables=[own.with_empty_rows() if isinstance(own, DelimitedTable) else own for own in self.tables]
+        )
+
+
+def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[Opened]:
+    """A truth file comes first, and has no model."""
+    opened = []
     for source in sources:
         try:
-            tables.append((source.model, _open_source(source, options)))
+            pairs = zip(source.contents, source.origins, strict=True)
+            opened.append(Opened(source.model, [_open(own, origin, options, "prediction") for own, origin in pairs]))
         except NothingToRead:
             if source.model != optional or len(sources) == 1 or len(source.contents) > 1:
                 raise
     if options.truth is None:
-        return tables
-    return [("", _open_table(options.truth, origin_of(options.truth, "truth"), options, is_truth=True)), *tables]
+        return opened
+    return [Opened("", [_open(options.truth, origin_of(options.truth, "truth"), options, "actual")], True), *opened]
 
 
-def _open_source(source: Source, options: ReadingOptions) -> Table:
-    tables = [
-        _open_table(content, origin, options) for content, origin in zip(source.contents, source.origins, strict=True)
-    ]
-    return tables[0] if len(tables) == 1 else Concatenated(tables, source.model, options.named_columns)
-
-
-def _open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: bool = False) -> Table:
-    """The source in the plain layout, whichever tool wrote it."""
-    bare_column = "actual" if is_truth else "prediction"
+def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str) -> Table:
     if not is_path(source):
-        return adapters.adapted(from_object(origin, source, bare_column), options, is_truth)
+        return from_object(origin, source, bare_column)
     try:
-        table = _File(Path(source), origin, options, bare_column).open()
+        return _File(Path(source), origin, options, bare_column).open()
     except FileNotFoundError:
         siblings = [path.name for path in Path(source).parent.glob("*")]
         hint = suggestion(Path(source).name, siblings) or " Check the path."
@@ -67,7 +83,6 @@ def _open_table(source: Any, origin: Origin, options: ReadingOptions, is_truth: 
     except DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
         raise InputError(f"{origin.path} cannot be read: {cause}.") from None
-    return adapters.adapted(table, options, is_truth)
 
 
 class _File(Struct, frozen=True):

@@ -31,9 +31,9 @@ MANY = range(40)
         ("y_true,y_pred\n" + "".join(f"{row}.5,{row}.25\n" for row in MANY), "regression"),
         ("y_true,y_pred\n" + "".join(f"u{row},u{row}\n" for row in MANY), "ids, free text"),
         ("y_true,y_pred\n" + "".join(f"{row},{row}\n" for row in range(5001)) * 2, "limit is 5,000"),
-        ("y_true,y_pred\ncat|dog,cat\ncat,cat\ndog,dog", "Multi-label"),
-        ('y_true,y_pred\n"[1, 2]",[1]\n[1],[1]', "Multi-label"),
-        ('{"y_true": [1, 2], "y_pred": [1]}\n{"y_true": [1], "y_pred": [1]}', "Multi-label"),
+        ("y_true,y_pred\ncat|dog,cat\ncat,cat\ndog,dog", "--multi-label"),
+        ('y_true,y_pred\n"[1, 2]",[1]\n[1],[1]', "--multi-label"),
+        ('{"y_true": [1, 2], "y_pred": [1]}\n{"y_true": [1], "y_pred": [1]}', "--multi-label"),
         ("id,y_true,y_pred\n1,1,1\n1,0,0", "--model-column.*--group"),
         ("model,y_true,y_pred\na,1,1\na,0,0\nb,1,0\nb,0,0", "--model-column model"),
         (

@@ -75,7 +75,7 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
 
 def whole_copies(part: Part) -> Mask | None:
     """The later blocks of a file that was appended to itself."""
-    repeats = None if part.actual is None else find_repeats(part.actual)
+    repeats = None if part.actual is None else find_repeats(part.actual, part.has_sets)
     if (
         repeats is None
         or repeats.are_adjacent

@@ -30,6 +30,10 @@ Recoding = tuple[Counts, list[Cycle]]
 
 def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
     owners = [(part, model) for part in parts for model in part.answers]
+    if facing.task == "multilabel":  # its codes are sets, and its labels have a check of their own
+        for (part, model), run in zip(owners, sample.runs, strict=True):
+            _check_answers_are_not_the_truth(part, model, run, sample.actual)
+        return
     for part in parts:
         _check_models_ever_agree(part)
     tables = []

@@ -19,9 +19,9 @@ class Repeats(Struct, frozen=True):
     are_sorted: bool = False  # each block by class, as in a balanced design
 
 
-def find_repeats(truth: Codes) -> Repeats | None:
+def find_repeats(truth: Codes, are_sets: bool = False) -> Repeats | None:
     changes = _first_changes(truth)
-    return _in_blocks(truth, changes) or _adjacent(truth, changes)
+    return _in_blocks(truth, changes, are_sets) or _adjacent(truth, changes)
 
 
 def _first_changes(truth: Codes) -> Codes:
@@ -31,12 +31,15 @@ def _first_changes(truth: Codes) -> Codes:
     return changes[:TELLING_CHANGES]
 
 
-def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
+def _in_blocks(truth: Codes, changes: Codes, are_sets: bool) -> Repeats | None:
     size, is_telling = len(truth), len(changes) == TELLING_CHANGES and changes[-1] < len(truth) // 2
-    text = truth.astype(np.uint8, copy=False).tobytes()
+    # Sets are numbered as they come, so their lowest byte alone would repeat every 256 rows.
+    text = (
+        (truth.astype(np.int64) ** 2 * 40503 % 1_000_003 if are_sets else truth).astype(np.uint8, copy=False).tobytes()
+    )
     head = text[: changes[-1] + 1 if is_telling else size // 2]
     period = text.find(head, 1, size * 3 // 5 + len(head))
-    if period < FEWEST_ROWS or size > MOST_PARTS * period or not _is_a_test_set(truth[:period]):
+    if period < FEWEST_ROWS or size > MOST_PARTS * period or not _is_a_test_set(truth[:period], are_sets):
         return None
     starts = list(range(0, size, period))
     if size % period or not np.array_equal(truth[period:], truth[:-period]):
@@ -44,7 +47,7 @@ def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
     lengths = np.diff([*starts, size])
     if len(starts) < 2 or lengths.min() < 0.8 * lengths.max():
         return None
-    are_sorted = int(np.count_nonzero(np.diff(truth[:period]))) < len(np.unique(truth[:period]))
+    are_sorted = not are_sets and int(np.count_nonzero(np.diff(truth[:period]))) < len(np.unique(truth[:period]))
     return Repeats(np.arange(size) - np.repeat(starts, lengths), len(starts), False, period >= TELLING_ROWS, are_sorted)
 
 
@@ -55,10 +58,10 @@ def _starts(text: bytes, head: bytes) -> list[int]:
     return starts
 
 
-def _is_a_test_set(block: Codes) -> bool:
-    """Not classes that take turns, nor one positive in every so many rows."""
+def _is_a_test_set(block: Codes, are_sets: bool) -> bool:
+    """Not classes that take turns, nor one positive in every so many rows. Sets of labels may well all differ."""
     sizes = np.sort(np.unique(block, return_counts=True)[1])
-    return len(sizes) > 1 and len(block) >= 2 * len(sizes) and len(block) - sizes[-1] >= 3
+    return len(sizes) > 1 and (are_sets or len(block) >= 2 * len(sizes)) and len(block) - sizes[-1] >= 3
 
 
 def _adjacent(truth: Codes, first_changes: Codes) -> Repeats | None:

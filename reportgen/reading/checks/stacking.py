@@ -61,7 +61,7 @@ def _ids_show_stacking(part: Part, keys: Keys, index: int, is_pooled: bool) -> b
 
 def _check_truth(part: Part, truth: Codes, has_keys: bool) -> bool:
     """Whether it repeats in a way that the options have explained, or that may be chance."""
-    repeats = find_repeats(truth)
+    repeats = find_repeats(truth, part.has_sets)
     if repeats is None:
         return False
     is_grouped = part.roles.extras.group is not None

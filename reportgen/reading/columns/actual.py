@@ -2,18 +2,21 @@
 
 from msgspec.structs import replace
 
+from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import are_scores, is_unique, overlapping, refuse_lack_of_header
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.columns.roles import Roles
+from reportgen.reading.labels.checks import MaybeMultiLabel
 from reportgen.reading.rules import Decision, first_decision
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import tidy
+from reportgen.reading.words.spelling import LISTED, flag_of, tidy
 
+MOST_LOOKED_AT = 200  # columns
 Found = Decision[list[str]] | None
 
 
@@ -72,7 +75,7 @@ def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
         found = _copies_of_the_truth(roles, found) if has_truth_file else _least_like_answers(found)
     elif len(found) > 1:
         found = overlapping(roles.table, found, roles.table.sample(answers[0]))
-    return _with_actual(roles, Decision(found, named.reason)) if found else roles
+    return with_actual(roles, Decision(found, named.reason)) if found else roles
 
 
 def _coded_as_the_answers(roles: Roles, found: list[str], answers: str) -> list[str]:
@@ -117,8 +120,8 @@ def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> 
     table = truth.table
     found = first_decision(BY_NAME, truth) or _by_elimination(truth, files, options)
     if found is None:
-        raise table.error(f"no column is named like the actual labels. {_how_to_name(table)} {table.listing}")
-    truth, column = _with_actual(truth, found), found.outcome[0]
+        raise _unnamed(table, f"no column is named like the actual labels. {_how_to_name(table)} {table.listing}")
+    truth, column = with_actual(truth, found), found.outcome[0]
     if not names.is_conventional(column):
         refuse_lack_of_header(table, column, table.sample(column), "--actual")
     return truth
@@ -143,12 +146,10 @@ def _holding_the_answers(truth: Table, columns: list[str], predictions: Table) -
     return Decision(found, "its values are the models' answers") if len(found) == 1 else None
 
 
-def _with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:
+def with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:
     table, columns = roles.table, found.outcome
     if len(columns) > 1 and len({tuple(map(tidy, table.sample(column))) for column in columns}) > 1:
-        is_one_for_each_label = all(map(conventions.ACTUAL_AFFIX.fullmatch, columns))
-        hint = " Multi-label data is not supported: compare one label at a time." if is_one_for_each_label else ""
-        raise table.error(f"{quoted(columns)} could each hold the actual labels. Name one with --actual.{hint}")
+        raise _unnamed(table, f"{quoted(columns)} could each hold the actual labels. Name one with --actual.")
     return replace(roles, actual=columns[0], rivals=tuple(columns[1:]), actual_reason=found.reason)
 
 
@@ -159,7 +160,21 @@ def first_labels(files: list[Roles]) -> list[str]:
             return roles.table.sample(roles.actual)
     table = files[0].table
     remedy = _how_to_name(table, ", or give a file of them with --truth")
-    raise table.error(f"no column is named like the actual labels. {remedy} {table.listing}")
+    raise _unnamed(table, f"no column is named like the actual labels. {remedy} {table.listing}")
+
+
+def _unnamed(table: Table, message: str) -> InputError:
+    samples = (set(table.sample(column)) - {""} for column in table.columns[:MOST_LOOKED_AT])
+    are_flags = [bool(own) and all(flag_of(text) is not None for text in own) for own in samples]
+    has_lists = any(
+        LISTED.fullmatch(text) for column in table.columns[:MOST_LOOKED_AT] for text in table.sample(column)[:1]
+    )
+    if sum(are_flags) < 2 and not has_lists:
+        return table.error(message)
+    return MaybeMultiLabel(
+        f"{table.where()}: {message} For several labels in a case, use --multi-label, under which --actual also takes "
+        "what their headings share."
+    )
 
 
 def _how_to_name(table: Table, otherwise: str = "") -> str:

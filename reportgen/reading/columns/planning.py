@@ -53,14 +53,19 @@ def with_scored_classes(classes: Classes, plans: list[FilePlan], options: Readin
     """Models that choose among three classes are not binary, even if the test set holds only two of them."""
     if len(classes.names) > 2 or options.classes or options.positive is not None:
         return classes
-    more = {
+    more = scored_classes(classes, plans, options)
+    return replace(classes, names=sorted([*classes.names, *more], key=natural_order)) if more else classes
+
+
+def scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> set[str]:
+    """Those with a score and no case."""
+    return {
         name
         for own in plans
         for model in own.models
         if model.scores
         for name in ScoreSets(own.file.roles.table, classes, options.score_order).beyond_the_truth(model.scores)
     }
-    return replace(classes, names=sorted([*classes.names, *more], key=natural_order)) if more else classes
 
 
 def _is_vague(score: Candidate) -> bool:
@@ -79,11 +84,20 @@ def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
 
 
 def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
-    roles, table, labels = file.roles, file.roles.table, _label_columns(file, classes)
+    roles, labels = file.roles, _label_columns(file, classes)
     if given := [item for item in roles.scores if item.is_given]:
+        return models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
+    return models_of(roles, labels, [], sets.by_model(roles.scores, {own.name.tag for own in labels if own.name.tag}))
+
+
+def models_of(
+    roles: Roles, labels: list[Candidate], given: list[ScoreColumns], by_model: ByModel
+) -> list[ModelColumns]:
+    """Pairs answers with the scores of --score, or else with those that were found."""
+    table = roles.table
+    if given:
         pair = _paired_in_order if any(item.is_given for item in labels) else _paired_by_tag
-        return pair(table, labels, sets.of_given(given, may_be_one_set=len(labels) < 2))
-    by_model = sets.by_model(roles.scores, {item.name.tag for item in labels if item.name.tag})
+        return pair(table, labels, given)
     if labels:
         return _answering(roles, labels, by_model) + _only_scoring(table, labels, by_model)
     return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]

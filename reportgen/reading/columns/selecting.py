@@ -11,21 +11,22 @@ from reportgen.arrays import Mask
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.guessing import guess_roles
-from reportgen.reading.columns.loading import load
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import as_key, encode, from_numpy, read_column, to_mask
 from reportgen.reading.tables.views import Selected
 from reportgen.reading.words.spelling import loose_key, strict_key, tidy
 
+Guess = Callable[[list[Table], ReadingOptions], list[Roles]]
 
-def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
+
+def select(tables: list[Table], options: ReadingOptions, guess: Guess = guess_roles) -> list[Table]:
     """A truth file comes first. Several values for one column are alternatives."""
     wanted = defaultdict(list)
     for name, value in options.where:
         wanted[name].append(value)
     kept: list[list[Mask]] = [[] for _ in tables]
-    roles = cache(lambda: guess_roles(tables, options))
+    roles = cache(lambda: guess(tables, options))
     for name, values in wanted.items():
         own = {i: _matching(table, name, values) for i, table in enumerate(tables) if table.find(name) is not None}
         holder = next(iter(own), None)
@@ -56,7 +57,8 @@ def _following(roles: Callable[[], list[Roles]], index: int, holder: int, is_kep
         ids, theirs = as_key(read_column(own.table, own.id.column)), as_key(read_column(other.table, other.id.column))
         kept, dropped = (theirs.take(from_numpy(np.flatnonzero(rows))) for rows in (is_kept, ~is_kept))
         return to_mask(pc.is_in(ids, kept.combine_chunks())) | ~to_mask(pc.is_in(ids, dropped.combine_chunks()))
-    return is_kept if load(own).size == len(is_kept) else None
+    column = own.actual or next((item.column for item in own.candidates), own.table.columns[0])
+    return is_kept if len(read_column(own.table, column).values) == len(is_kept) else None
 
 
 def _selected(table: Table, masks: list[Mask]) -> Table:

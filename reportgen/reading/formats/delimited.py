@@ -1,5 +1,6 @@
 """CSV and its relatives, as people save them."""
 
+import copy
 import io
 import itertools
 import re
@@ -23,6 +24,8 @@ LABELS = pa.dictionary(pa.int32(), pa.string())
 class DelimitedTable(Table):
     """`reopen` gives `data`, which is UTF-8, again; so a large file need not stay in memory."""
 
+    _has_empty_rows = False
+
     def __init__(
         self,
         origin: Origin,
@@ -44,10 +47,18 @@ class DelimitedTable(Table):
         tail = data[max(head.start, len(data) - TAIL_BYTES) :].decode(errors="replace")
         self._fault_in_last_row = fault_in_last_row(tail, head.dialect.delimiter)
 
+    def with_empty_rows(self) -> "DelimitedTable":
+        """The same table, in which a row with no value is a case. With one column, so is an empty line."""
+        table = copy.copy(self)
+        table._has_empty_rows = True
+        return table
+
     def _sample(self, column: str) -> list[str]:
         return [unquoted(row[self._places[column]]) for row in self._head.rows]
 
     def place(self, row: int) -> str:
+        if self._has_empty_rows:
+            return self._line(row)
         record = next(itertools.islice(records(self._lines(), self._dialect), row, None), None)
         return self._line(record.start) if record else super().place(row)
 
@@ -91,7 +102,8 @@ class DelimitedTable(Table):
             table = self._parse(self._reopen(), self._head.start, typed, self._decimal_mark(uses))
         except pa.ArrowInvalid:
             return self._parse_untidy(as_text)
-        return self._parse_untidy(as_text) if all(map(_has_blank, table.columns)) else table
+        is_untidy = not self._has_empty_rows and all(map(_has_blank, table.columns))
+        return self._parse_untidy(as_text) if is_untidy else table
 
     def _decimal_mark(self, uses: Mapping[str, Use]) -> str:
         numbers = (text for column, use in uses.items() if use == "numbers" for text in self.sample(column)[:20])
@@ -114,6 +126,7 @@ class DelimitedTable(Table):
                     quote_char=False if quoting == "none" else '"',
                     escape_char="\\" if quoting == "escaped" else False,
                     newlines_in_values=bool(self._line_count) and quoting != "none",
+                    ignore_empty_lines=not (self._has_empty_rows and len(self.columns) == 1),
                 ),
                 arrow_csv.ConvertOptions(
                     column_types=keys, include_columns=list(keys), null_values=[""], decimal_point=decimal_mark
@@ -124,7 +137,8 @@ class DelimitedTable(Table):
         """The slower way, for empty rows and numbers as people write them: all as text, to be tidied later."""
         with self._reopen() as stream:
             body = with_plain_breaks(stream.read()[self._head.start :])
-        body = re.sub(rf"\n(?:{self._dialect.blank_line})(?=\n)".encode(), b"", b"\n" + body + b"\n")
+        blank = r"[ \t]*" if self._has_empty_rows else self._dialect.blank_line
+        body = re.sub(rf"\n(?:{blank})(?=\n)".encode(), b"", b"\n" + body + b"\n")
         return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types)
 
     def _lines(self) -> Iterator[str]:

@@ -83,12 +83,19 @@ def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
         return sum(2 * (squash(cell) in named) or names.is_conventional(cell) for cell in cells)
 
     top = max(full, key=known)
+    if _is_one_column(rows) and known(0) > 0 == known(top):
+        return 0, True
     # One known word may be a value. It moves the header down only past a gap or a line of another width.
     if known(top) < 2 and all(len(row) == len(rows[top]) and any(row) for row in rows[full[0] : top]):
         top = full[0]
     return top, is_wide or " " not in "".join(lines[top : top + 1]).strip() or " " not in "".join(
         lines[top + 1 : top + 3]
     )
+
+
+def _is_one_column(rows: list[list[str]]) -> bool:
+    """A heading, above cells that hold more or fewer labels."""
+    return len({len(row) for row in rows[1:] if any(row)}) > 1 and len(rows[0]) == 1
 
 
 def _masked(line: str) -> str:

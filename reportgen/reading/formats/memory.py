@@ -12,9 +12,14 @@ from reportgen.reading.formats.columnar import ColumnarTable, from_arrow, is_arr
 from reportgen.reading.tables.table import Origin, Table
 from reportgen.reading.tables.values import from_numpy
 
+MOST_DENSE = 1_000_000
+WIDTH = b"width"  # of a sparse matrix, in the metadata of its lists
+
 
 def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
     """`bare_column` names the one column of a source that is only an array."""
+    if hasattr(source, "tocsr"):
+        return from_mapping(origin, "sparse matrix", {bare_column: source})
     if hasattr(source, "iloc"):
         return _from_frame(origin, source if hasattr(source, "columns") else source.to_frame(bare_column))
     if is_prediction_output(source):
@@ -85,7 +90,11 @@ def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Tabl
 def _first(values: Any, rows: int) -> Any:
     if hasattr(values, "iloc"):
         return values.iloc[:rows]
-    return values[:rows] if hasattr(values, "dtype") else list(itertools.islice(values, rows))
+    return (
+        values[:rows]
+        if hasattr(values, "dtype") or isinstance(values, pa.Array)
+        else list(itertools.islice(values, rows))
+    )
 
 
 def _kind(values: Any) -> pa.DataType:
@@ -96,6 +105,8 @@ def _kind(values: Any) -> pa.DataType:
 
 def _untensored(values: Any) -> Any:
     """A tensor of any library as a NumPy array. Anything else is left as it is."""
+    if hasattr(values, "tocsr"):
+        return _from_sparse(values)
     if hasattr(values, "detach"):
         values = values.detach().cpu().to_dense()
         # NumPy has no bfloat16 or float8.
@@ -105,6 +116,21 @@ def _untensored(values: Any) -> Any:
         return values
     array = np.asarray(values)
     return array.astype(np.float32) if "float" in array.dtype.name and array.itemsize < 4 else array
+
+
+def _from_sparse(matrix: Any) -> Any:
+    """Very many zeros and ones become lists of the places that hold a 1, so that they stay small."""
+    own = matrix.tocsr(copy=True)
+    own.sum_duplicates()
+    own.eliminate_zeros()
+    if (own.data != 1).any():
+        return own.toarray()
+    if own.shape[0] * own.shape[1] <= MOST_DENSE:
+        return own.astype(np.int8).toarray()
+    kind = pa.large_list(pa.field("item", pa.int32(), metadata={WIDTH: str(own.shape[1])}))
+    return pa.LargeListArray.from_arrays(
+        from_numpy(own.indptr.astype(np.int64)), from_numpy(own.indices.astype(np.int32)), kind
+    )
 
 
 def _array(values: Any) -> pa.Array:

@@ -30,13 +30,18 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
 
     file = parquet.ParquetFile(source if isinstance(source, Path) else pa.BufferReader(arrow_buffer(source)))
     schema = file.schema_arrow
+    names = schema.names
 
     def fetch(index: int, rows: int | None) -> Any:
-        columns = [schema.names[index]]
+        columns = [names[index]]
         first = next(file.iter_batches(rows, columns=columns, use_threads=False), None) if rows else None
         return (file.read(columns) if first is None else first).column(0)
 
-    return ColumnarTable(origin, "Parquet", zip(schema.names, schema.types, strict=True), fetch, schema.metadata)
+    def fetch_many(indexes: list[int]) -> list[Any]:
+        wanted = [names[index] for index in indexes]
+        return list(file.read(wanted).select(wanted).columns)
+
+    return ColumnarTable(origin, "Parquet", zip(names, schema.types, strict=True), fetch, schema.metadata, fetch_many)
 
 
 def from_folder(origin: Origin, folder: Path) -> Table:

@@ -108,6 +108,8 @@ def _is_one_array(items: list[Any], truth: Any) -> bool:
 
 
 def _length(array: Any) -> int | None:
+    if hasattr(array, "tocsr"):  # a sparse matrix refuses len()
+        return int(array.shape[0])
     return len(array) if hasattr(array, "__len__") and not is_single(array) else None
 
 

@@ -15,17 +15,23 @@ MANY = 20  # with fewer distinct values than this, nothing tells classes from id
 COMMON = 10  # rows
 
 
+class MaybeMultiLabel(InputError):
+    """The files cannot be read with one label for each case, but perhaps with several."""
+
+
 def too_many_values(column: Column, number: int) -> InputError:
     return column.error(
         f"holds {number:,} different values, and the limit is {MOST_CLASSES:,} classes. It looks like ids, free text "
-        "or a regression target. Name the label columns with --actual and --predicted."
+        "or a regression target. Name the label columns with --actual and --predicted. If a cell holds several labels, "
+        "pass --multi-label."
     )
 
 
 def multi_label(column: Column, example: str) -> InputError:
-    return column.error(
-        f"holds several labels in one row, such as {quoted([example])}. Multi-label data is not supported: compare "
-        "one label at a time. If each is a batch, concatenate them; if a single class, list them with --classes."
+    return MaybeMultiLabel(
+        f"{column.table.where()}: column '{column.name}' holds several labels in one row, such as {quoted([example])}. "
+        "If a case may have several, pass --multi-label. If each row is a batch, concatenate them; if it is a single "
+        "class, list them with --classes."
     )
 
 
@@ -37,8 +43,7 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
             f"holds continuous numbers such as {quoted(fractions[:2])}, so this is regression, not classification. "
             "If the classes are in another column, name it with --actual."
         )
-    if example := _list_among(names) or _combination(names):
-        raise multi_label(column, example)
+    refuse_sets(column, names)
     if len(names) > MANY and is_mostly_unique:
         raise column.error(
             f"holds {len(names):,} different values in {rows:,} rows, like ids, free text or a regression target. "
@@ -46,9 +51,14 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
         )
 
 
+def refuse_sets(column: Column, names: list[str]) -> None:
+    if example := _list_among(names) or _combination(names) or _words_as_tags(names):
+        raise multi_label(column, example)
+
+
 def _list_among(names: list[str]) -> str | None:
     """The longest label, where all are written as lists and some hold several items."""
-    are_lists = all(re.fullmatch(r"\[[^\[\]]*\]|\{.*\}|\(.*,.*\)", name) for name in names)
+    are_lists = all(re.fullmatch(r"\[[^\[\]]*\]|\{.*\}|\(.*,.*\)|(?:set)?\(\)", name) for name in names)
     if are_lists and any(re.search("[, ]", name) for name in names) and not _are_ranges(names):
         return max(names, key=len)
     return None
@@ -63,7 +73,17 @@ def _combination(names: list[str]) -> str | None:
         combined = [name for name, own in parts.items() if own <= known]
         if len(combined) > len(parts) / 2 and (separator != " " or len(combined) > 1):
             return combined[0]
+        # Names hardly ever hold these two, so one part that is a label by itself is enough.
+        if separator in "|;" and (mixed := [name for name, own in parts.items() if own.intersection(names)]):
+            return mixed[0]
     return None
+
+
+def _words_as_tags(names: list[str]) -> str | None:
+    """Far fewer words than labels, in labels of many lengths: tags, of which some never stand alone."""
+    words = [name.split() for name in names]
+    are_few = 1.5 * len({word for own in words for word in own}) <= len(names)
+    return max(names, key=len) if are_few and len({*map(len, words)}) > 3 else None
 
 
 def _recurring(parts: Iterable[set[str]]) -> set[str]:

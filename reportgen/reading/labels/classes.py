@@ -22,6 +22,7 @@ class Classes(Struct, frozen=True, dict=True):
     in_truth: Counter[str]  # the renamed labels of the first column of actual labels
     marks: list[str]  # what the truth has in place of a label for some cases, as -100
     are_pooled: bool  # --label-map gave several of the truth's labels one name
+    added: tuple[str, ...] = ()  # grades of an ordered scale that no case has
 
     def code_of(self, label: str) -> int | None:
         """The class of a label that is already tidy and renamed."""

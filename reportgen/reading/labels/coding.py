@@ -25,6 +25,7 @@ class Coded(Struct, frozen=True):
     codes: Codes
     others: list[str] = field(default_factory=list)  # the text of the codes past the last class
     merged: dict[str, str] = field(default_factory=dict)  # spellings that differ from their class's name
+    are_sets: bool = False  # each code is a set of labels, and most may occur only once
 
     def take(self, rows: Codes | None) -> "Coded":
         return self if rows is None else replace(self, codes=self.codes[rows])
@@ -53,6 +54,13 @@ def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions)
             outside[labels[place]] += times
         else:
             inside[classes.names[code]] += times
+    if outside and options.ordinal:
+        from reportgen.reading.labels import ordering
+
+        ordering.check_fractions(column.column, outside)
+        _check_outside(column, inside, outside, mentions, options)
+        ordering.check_off_the_scale(column.column, outside, classes, options)
+        return _coded(column, labels, written, classes, lambda label: label in outside or classes.is_no_answer(label))
     if outside:
         _check_outside(column, inside, outside, mentions, options)
     return _coded(column, labels, written, classes, classes.is_no_answer)
@@ -78,10 +86,12 @@ def _check_outside(
     if options.extract in (None, "", "mention") and not options.classes:
         _check_other_pairs(column, outside, mentions.classes)
     if sentences:
+        are_sets = re.search(r"^\[.*\]$|\w[|;]\w", sentences[0])
         raise column.column.error(
             f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
             f"as {quoted(sentences[:1])}. Take the one class that is named with {setting('--extract', 'mention')}, "
             f"or count such answers as wrong with {setting('--extract', 'none')}; the option also takes a pattern."
+            + (" If a case may have several labels, pass --multi-label." if are_sets else "")
         )
 
 

@@ -22,14 +22,14 @@ def settle_classes(
 ) -> Classes:
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
     in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
-    listed = _listed(vocabulary, in_truth, options)
+    listed = listed_classes(vocabulary, in_truth, options)
     by_model = [vocabulary.tally([own], vocabulary.rename_answer) for own in answers]
     by_file = [vocabulary.tally([own], vocabulary.rename_truth) for own in truths]
     marks = unlabelled_marks(by_file, by_model, scored) - set(listed)
     vocabulary = replace(vocabulary, missing=vocabulary.missing | {mark.casefold() for mark in marks})
     as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
     in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
-    names = listed or _distinct(in_truth)
+    names = listed or distinct_labels(in_truth)
     if len(names) > checks.MOST_CLASSES:
         raise checks.too_many_values(column, len(names))
     if not listed:
@@ -44,13 +44,15 @@ def settle_classes(
         are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
     )
     if listed:
-        _check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
+        if any(classes.code_of(label) is None for label in in_truth):
+            checks.refuse_sets(column, [*dict.fromkeys([*names, *in_truth])])
+        check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
     else:
         checks.check_twins(column, classes.by_loose_key.values(), names, in_answers)
     return classes
 
 
-def _listed(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
+def listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
     if options.class_names and not options.classes:
         named = [vocabulary.rename_truth(str(code)) for code in range(len(options.class_names))]
         return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy, options.class_names)))
@@ -59,14 +61,14 @@ def _listed(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOpti
     return list(dict.fromkeys(map(vocabulary.rename_truth, listed))) if has_old_names else listed
 
 
-def _check_listed(column: Column, classes: Classes, in_truth: Counter[str], option: str) -> None:
+def check_listed(column: Column, classes: Classes, in_truth: Counter[str], option: str) -> None:
     if len(set(map(strict_key, classes.names))) < max(len(classes.names), 2) or "" in classes.names:
         raise InputError(f"{option}: list two or more classes, each once.")
     if unlisted := [label for label in in_truth if classes.code_of(label) is None]:
         raise column.error(f"holds {quoted(unlisted)}, which {option} does not list. List every class.")
 
 
-def _distinct(labels: Counter[str]) -> list[str]:
+def distinct_labels(labels: Counter[str]) -> list[str]:
     spellings = defaultdict(list)
     for label in labels:
         spellings[strict_key(label)].append(label)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +14,7 @@ from reportgen.formatting import printable
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.loading import Loaded
 from reportgen.reading.columns.planning import FilePlan, ModelColumns
+from reportgen.reading.columns.roles import Roles
 from reportgen.reading.columns.score_sets import ScoreColumns
 from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
@@ -23,6 +24,7 @@ from reportgen.reading.scores.lone import LoneScore
 from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, numbers
+from reportgen.reading.words.numbers import is_fraction
 
 MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
 
@@ -38,12 +40,12 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
     """`name` is for a file that holds one model."""
     file, roles = plan.file, plan.file.roles
     truth = truth_codes(file.truth, classes) if file.truth else None
-    stacks = dict(_stacks(file.columns[roles.model])) if roles.model else {"": None}
+    stacks = stacks_of(roles, file.columns)
     answers: dict[str, list[Answers]] = {stack: [] for stack in stacks}
     for model in plan.models:
         values = _numbers(file, model.scores) if model.scores else None
         for stack, rows in stacks.items():
-            own_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
+            own_name = model_name(stack, model, plan.models, name)
             answers[stack].append(_answers(own_name, file, model, values, rows, classes, options))
     kept = [roles.id_column, *roles.described]
     columns = {column: file.columns[column] for column in kept if column is not None}
@@ -51,6 +53,15 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
         Part(roles, file.size if rows is None else len(rows), rows, columns, truth and truth.take(rows), answers[stack])
         for stack, rows in stacks.items()
     ]
+
+
+def stacks_of(roles: Roles, columns: Mapping[str, Column]) -> dict[str, Codes | None]:
+    """The rows of each stacked model, or all of them under no name."""
+    return dict(_stacks(columns[roles.model])) if roles.model else {"": None}
+
+
+def model_name(stack: str, model: ModelColumns, among: list[ModelColumns], source: str) -> str:
+    return f"{stack} {model.name if len(among) > 1 else ''}".strip() or source
 
 
 def _answers(
@@ -91,6 +102,10 @@ def _interpret(
     given: _Numbers, columns: ScoreColumns, labels: Codes | None, classes: Classes, options: ReadingOptions
 ) -> Scores | None:
     first = given.columns[0]
+    if len(given.values) == 1 and options.ordinal and labels is None:
+        from reportgen.reading.labels.ordering import refuse_estimates
+
+        raise refuse_estimates(first, next(filter(is_fraction, first.table.sample(first.name)), "0.5"))
     if len(given.values) == 1:  # also a network's one output, wrapped in a list
         named_class = None if columns.are_lists else next(iter(columns.codes), None)
         return LoneScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()

@@ -1,25 +1,30 @@
 """The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError, suggestion
+from reportgen.formatting import listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.parts.part import Answers
 from reportgen.reading.scores.scale import Scores
+from reportgen.results.records import TaskName
 from reportgen.testset import Run, cut_point, top_choice
 
 
 class ManyClasses(Struct, frozen=True):
-    task: ClassVar[Literal["multiclass"]] = "multiclass"
+    task: ClassVar[TaskName] = "multiclass"
     positive: ClassVar[None] = None
-    remark: ClassVar[str] = ""
     classes: Classes
+
+    @property
+    def remark(self) -> str:
+        return ""
 
     def run(self, model: Answers, threshold: float | None) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
@@ -32,6 +37,51 @@ class ManyClasses(Struct, frozen=True):
             return Run(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
         answers = _highest(scores.values) if labels is None else labels
         return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
+
+
+class Grades(ManyClasses, frozen=True):
+    task: ClassVar[TaskName] = "ordinal"
+
+    @property
+    def remark(self) -> str:
+        added = listing([f"“{name}”" for name in self.classes.added], last="or")
+        return "They are in this order, each one step from the next." + (f" No case has {added}." if added else "")
+
+    def run(self, model: Answers, threshold: float | None) -> Run:
+        if model.scores and model.scores.is_per_class and len(model.scores.values) > len(self.classes.names):
+            raise InputError(
+                f"{model.name} scores more grades than {quoted(self.classes.names, 10)}. List the whole scale, in "
+                "order, with --classes."
+            )
+        return super().run(model, threshold)
+
+    def wrong_answers(self, actual: Codes) -> Codes:
+        """The grade furthest from each truth."""
+        last = len(self.classes.names) - 1
+        return np.where(actual > last / 2, np.int32(0), np.int32(last))
+
+
+class ManyLabels(Struct, frozen=True):
+    task: ClassVar[TaskName] = "multilabel"
+    positive: ClassVar[None] = None
+    remark: ClassVar[str] = "A case may have any number of them, or none."
+    classes: Classes
+    label_sets: Any  # sparse, with a row for each code
+    wrong: Codes | None  # under --missing wrong, what a missing answer counts as for each set
+    of_truth: str  # its layout
+    reason: str
+
+    def run(self, model: Answers, _: float | None) -> Run:
+        """Thresholds are applied in decoding, since they make new sets."""
+        labels, scores = model.labels.codes if model.labels else None, model.scores
+        if scores is None:
+            reason = "the file has no score for some labels" if model.columns.scores else "the file has no scores"
+            return Run(model.name, labels, labels_given=model.has_own_cut, no_scores_reason=reason)
+        return Run(model.name, labels, scores.values, scores.is_probability, labels_given=model.has_own_cut)
+
+    def wrong_answers(self, actual: Codes) -> Codes:
+        assert self.wrong is not None
+        return self.wrong[actual]
 
 
 class TwoClasses(Struct, frozen=True):
@@ -83,10 +133,12 @@ class TwoClasses(Struct, frozen=True):
         return answers
 
 
-Facing = TwoClasses | ManyClasses
+Facing = TwoClasses | ManyClasses | ManyLabels
 
 
 def choose_task(classes: Classes, models: list[Answers], sizes: list[float], options: ReadingOptions) -> Facing:
+    if options.ordinal:
+        return Grades(classes)
     if len(classes.names) > 2:
         if options.positive is not None:
             raise InputError(

@@ -26,6 +26,9 @@ class Answers(Struct, frozen=True):
     scores: Scores | None
     has_unusable_score: bool = False
     with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
+    # Multi-label: the account of how they were read, and whether the file or a threshold chose the labels.
+    told: str = ""
+    has_own_cut: bool = False
 
     def take(self, rows: Codes) -> "Answers":
         scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))
@@ -64,6 +67,10 @@ class Part(Struct, frozen=True):
     @property
     def actual(self) -> Codes | None:
         return self.truth.codes if self.truth else None
+
+    @property
+    def has_sets(self) -> bool:
+        return bool(self.truth and self.truth.are_sets)
 
     @property
     def ids(self) -> Column | None:

@@ -13,7 +13,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.checks import fit
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.parts.facing import Facing, choose_task, thresholds_by_model
+from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
 from reportgen.reading.parts.others import NO_ANSWER, Others
 from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.gaps import Gaps
@@ -36,29 +36,39 @@ class Assembled(Struct, frozen=True):
     notes: list[str]
 
 
-def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
+def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets: ManyLabels | None = None) -> Assembled:
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
-    thresholds = thresholds_by_model([model.name for model in answers], options)
+    thresholds = {} if sets else thresholds_by_model([model.name for model in answers], options)
     bare = shared_columns.bare_samples(joins, options)
-    facing = choose_task(classes, answers, _class_sizes(bare[0], len(classes.names)), options)
+    facing = sets or choose_task(classes, answers, _class_sizes(bare[0], len(classes.names)), options)
     others, samples, notes = Others(answers, len(classes.names)), [], []
     has_other_answers = len(others.codes) > 1
+    closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(sample, runs=list(_runs(joined, facing, others, thresholds)))
         gaps = Gaps(sample, joined, options.missing, classes.marks)
         for index, part in enumerate(joined.parts):
             if part.roles.split_like and not options.pool:
                 refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
-        settled = gaps.settle(others.codes[NO_ANSWER])
+        wrong = closed.wrong_answers(sample.actual) if closed and options.missing == "wrong" else None
+        settled = gaps.settle(others.codes[NO_ANSWER] if wrong is None else wrong)
         fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs)))
-        notes += [*_stale_notes(joined), *settled.notes]
-        is_unchecked = len(joined.parts) > 1 and not (joined.on_id or joined.parts[0].is_unmatched)
-        if is_unchecked and is_sorted(sample.actual):
-            notes.append(UNCHECKED_ORDER)
-    _refuse_unlike_counts(joins, samples, len(classes.names))
+        notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
+    _refuse_unlike_counts(joins, samples, sets.label_sets.shape[0] if sets else len(classes.names))
+    if closed:
+        return Assembled(joins, samples, facing, [], False, thresholds, notes)
     return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes)
+
+
+def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
+    if len(joined.parts) < 2 or joined.on_id or joined.parts[0].is_unmatched or not is_sorted(sample.actual):
+        return []
+    # Sets are numbered as they come, so those that all differ rise too.
+    return (
+        [] if facing.task == "multilabel" and 4 * int(sample.actual.max()) > len(sample.actual) else [UNCHECKED_ORDER]
+    )
 
 
 def _runs(joined: Join, facing: Facing, others: Others, thresholds: dict[str, float]) -> Iterator[Run]:

@@ -34,8 +34,8 @@ class Gaps(Struct, frozen=True, dict=True):
     policy: str | None
     marks: list[str]  # that stand in the truth for a missing label
 
-    def settle(self, no_answer: int) -> Settled:
-        """`no_answer` is the code of a missing answer that counts as wrong."""
+    def settle(self, no_answer: int | Codes) -> Settled:
+        """`no_answer` is the code of a missing answer that counts as wrong, or one for each row."""
         self._refuse_unasked()
         sample, notes = self.sample, list[str]()
         if self.policy == "wrong":
@@ -75,7 +75,7 @@ class Gaps(Struct, frozen=True, dict=True):
         for (index, answers), model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
                 lack = f"score in {quoted(answers.with_blanks, last='or')}" if answers.with_blanks else "score"
-                lack = "prediction" if answers.labels and _unanswered(model)[lacking.argmax()] else lack
+                lack = "prediction" if answers.columns.labels and _unanswered(model)[lacking.argmax()] else lack
                 raise self._refusal(index, lacking, lack, self._remedy(index, lacking))
         for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
             if values is not None and (unknown := ~(values >= 0) & ~self.incomplete).any():
@@ -167,7 +167,7 @@ def _unscored(model: Run) -> Mask:
     return np.zeros(1, np.bool_) if values is None else np.logical_or.reduce(np.isnan(np.atleast_2d(values)))
 
 
-def _counted_wrong(model: Run, no_answer: int) -> Run:
+def _counted_wrong(model: Run, no_answer: int | Codes) -> Run:
     if not _lacking(model).any():
         return model
     if model.labels is None:
@@ -175,5 +175,5 @@ def _counted_wrong(model: Run, no_answer: int) -> Run:
             f"{WRONG} needs predicted labels, and {model.name} has only raw scores. "
             f"Give a cut-off with --threshold, or use {DROP}."
         )
-    labels: Codes = np.where(model.labels == MISSING, np.int32(no_answer), model.labels)
+    labels: Codes = np.where(model.labels == MISSING, np.asarray(no_answer, np.int32), model.labels)
     return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")

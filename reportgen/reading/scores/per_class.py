@@ -73,7 +73,8 @@ def list_order(column: Column, width: int, classes: Classes, order: Sequence[str
     """The class at each position of a list-valued score. Where the file itself names them, some may have none."""
     codes = [classes.find(label) for label in order or map(str, range(width))]
     is_known = order is column.table.known.score_orders.get(column.name)
-    if len(codes) != width or not (is_known or set(codes) >= set(range(len(classes.names)))):
+    needed = {code for code, name in enumerate(classes.names) if name not in classes.added}
+    if len(codes) != width or not (is_known or set(codes) >= needed):
         raise column.error(
             f"holds {width} scores in each row, and the classes are {quoted(classes.names)}. "
             "List the class of each position with --score-order."

@@ -109,6 +109,7 @@ UNLABELLED = frozenset({
 })  # fmt: skip
 UNLABELLED_FORM = re.compile(r"\?+|#[A-Z][A-Z/0_]+[!?]|Err:\d{3}")  # the last two are a spreadsheet's errors
 PADDING = "-100"  # PyTorch's mark, which batching also puts among the answers
+NO_FLAG_KNOWN = frozenset({"-1", "-1.0", PADDING, "-100.0"})  # in every label's column, or filling up a list of indices
 TOTALS = _names("total totals grand_total sum gesamt summe totaal totale mean average accuracy")
 # Negative class, then positive class.
 CONVENTIONAL_PAIRS = (

@@ -19,6 +19,11 @@ _DRESSED = re.compile(
     """,
     re.VERBOSE,
 )
+# A list, set or tuple as Python, NumPy, PyTorch, R or a database prints it, with what is inside. Arrow can use it too.
+LISTED = re.compile(
+    r"(?:(?:array|tensor|frozenset|list)\([\[{]|(?:c|set|frozenset)\(|[\[{(])((?s:.*?))[\]})](?:(?:,\s*\w+=[^\[\]]*)?\))?"
+)
+_FLAGS = {"0": 0, "1": 1, "no": 0, "yes": 1}
 _BOOLEANS = {"false": "0", "true": "1"}
 
 
@@ -36,6 +41,11 @@ def tidy(text: str) -> str:
 def strict_key(label: str) -> str:
     """Tidy labels with the same strict key are always one class."""
     return _BOOLEANS.get(label) or (label.lower() if label.lower() in ("yes", "no") else label)
+
+
+def flag_of(text: str) -> int | None:
+    """0 or 1, however it is spelt."""
+    return _FLAGS.get(strict_key(tidy(text)).lower())
 
 
 def loose_key(label: str) -> str:

@@ -153,8 +153,8 @@ def test_one_hot_truth(sources):
 
 
 def test_a_row_with_two_ones_is_multi_label():
-    with refusal("Multi-label"):
-        reportgen.compare({"y_true": np.vstack([HOT[1:], [1, 1, 0]]), "y_pred": SCORES})
+    facts = reportgen.inspect({"y_true": np.vstack([HOT[:-1], [1, 1, 0]]), "y_pred": SCORES})
+    assert "Why multi-label" in [subject for subject, _, _ in facts]
 
 
 def test_yardsticks_example_and_a_tree_that_is_always_sure_of_one_class():
