@@ -181,6 +181,8 @@ def _answered(own: Answers, model: _Model, levels: Floats, classes: Classes) -> 
         filter(None, [model.of_scores, scores.how or ("probabilities" if scores.is_probability else "raw")])
     )
     is_given = model.answers is not None or bool(is_set.any())
+    blank = [classes.names[code] for code in np.flatnonzero(np.isnan(scores.values.sum(axis=1)))]
+    own = replace(own, with_blanks=blank if len(blank) < len(classes.names) else [])
     return replace(own, scores=scores, told=f"{told}Scores: {meaning}.", has_own_cut=is_given), side
 
 

@@ -112,7 +112,8 @@ def _unknown(sheet: Sheet, strangers: list[str], classes: Classes) -> InputError
     listing = setting("--classes", comma_list(every)) if len(every) <= MOST_SPELT_OUT else "--classes or --class-names"
     return sheet.error(
         f"has {quoted(strangers)}, which the truth never has.{suggestion(strangers[0], classes.names)} Join another "
-        f"spelling to its label with --label-map. For a label that no case has, list all with {listing}.",
+        f"spelling to its label with --label-map. For a label that no case has, list all with {listing}."
+        + (" If it is no label, list the others with --classes." if sheet.title == "*" else ""),
         row,
     )
 

@@ -103,7 +103,7 @@ def test_a_missing_answer_is_never_partly_right():
 def test_a_missing_score_is_a_gap():
     sources = frames(SCORED)
     sources["m1"].loc[5, "y_score_law"] = np.nan
-    with refusal("row 6: there is no score"):
+    with refusal("row 6: there is no score in 'law'"):
         read_set(sources)
     sample = read_set(sources, missing="drop").samples[0]
     assert len(sample.actual) == 299 and sample.runs[0].scores.flags.c_contiguous
