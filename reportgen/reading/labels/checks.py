@@ -67,7 +67,9 @@ def _list_among(names: list[str]) -> str | None:
 def _combination(names: list[str]) -> str | None:
     """A label that is made of other labels, where most labels with its separator are."""
     for separator in "|;, ":
-        parts = {name: {part.strip() for part in name.split(separator)} for name in names if separator in name}
+        parts = {
+            name: {part.strip() for part in name.split(separator)} for name in names if _is_parted(name, separator)
+        }
         # Parts that only recur count too, unless a space divides them as in "very good" and "very bad".
         known = set(names) if separator == " " else set(names) | _recurring(parts.values())
         combined = [name for name, own in parts.items() if own <= known]
@@ -77,6 +79,10 @@ def _combination(names: list[str]) -> str | None:
         if separator in "|;" and (mixed := [name for name, own in parts.items() if own.intersection(names)]):
             return mixed[0]
     return None
+
+
+def _is_parted(name: str, separator: str) -> bool:
+    return separator in name.replace("\\" + separator, "")
 
 
 def _words_as_tags(names: list[str]) -> str | None:
