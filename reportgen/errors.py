@@ -51,7 +51,11 @@ def setting(flag: str, value: str) -> str:
 
 def pairs_text(pairs: Iterable[tuple[str, str]]) -> str:
     """As --label-map takes them."""
-    texts = (f"{old}={new}" for old, new in pairs)
+    return comma_list(f"{old}={new}" for old, new in pairs)
+
+
+def comma_list(texts: Iterable[str]) -> str:
+    """As --classes takes them."""
     return ",".join('"' + text.replace('"', '""') + '"' if re.search('[,"]', text) else text for text in texts)
 
 

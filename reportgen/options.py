@@ -213,6 +213,8 @@ class ReadingOptions:
     no_header: bool = flag("The files have no header; columns are named 1, 2, ...")
     encoding: str | None = option("Text encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
     sheet: str | None = option("Sheet to read from a workbook.", "NAME")
+    multi_label: bool = flag("Each case has any number of labels.")
+    ordinal: bool = flag("The classes are ordered: by number, or as --classes lists them.")
     positive: str | None = option("The positive class.", "LABEL")
     classes: tuple[str, ...] = option("The classes, in display order.", "A,B,C", _comma_list, ())
     label_map: tuple[tuple[str, str], ...] = repeated(
@@ -232,7 +234,7 @@ class ReadingOptions:
     no_scores: bool = flag("Use the predicted labels alone.")
     score_order: tuple[str, ...] = option("The classes of a list-valued score, in order.", "A,B,C", _comma_list, ())
     threshold: tuple[tuple[str, float], ...] = repeated(
-        "Predict positive at score >= X, for all models or the one named.", "[NAME=]X", _thresholds
+        "Predict positive at score >= X, for all or for the model or label named.", "[NAME=]X", _thresholds
     )
     missing: str | None = option(
         "Rows that a model lacks: 'drop' them for all, or count them as 'wrong'.", "HOW", one_of("drop", "wrong")

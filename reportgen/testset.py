@@ -36,7 +36,7 @@ class Run(Struct, frozen=True):
 
     name: str  # of its model; runs of one name are several trainings of it
     labels: Codes | None = None
-    # Binary: one per row, higher for the positive class. Multiclass: classes by rows.
+    # Binary: one per row, higher for the positive class. Otherwise: classes or labels by rows.
     scores: Floats | None = None
     is_probability: bool = False
     # The positive class's probability is score + offset. A probability of the other class is kept as its
@@ -112,7 +112,8 @@ class Sample(Struct, frozen=True, dict=True):
 
     def take(self, rows: Codes | Mask) -> "Sample":
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
-        runs = [run.rearranged(lambda values: values[..., rows]) for run in self.runs]
+        places = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
+        runs = [run.rearranged(lambda values: values.take(places, axis=-1)) for run in self.runs]
         return Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
 
     def keep(self, rows: Codes | Mask) -> "Sample":
@@ -141,6 +142,7 @@ class TestSet(Struct, frozen=True):
     account: list[tuple[str, str, str]]  # subject, how it was read, the options that change it
     notes: list[str]
     lacks_optional: bool = False  # whether a model that was allowed to be absent is so
+    # Multi-label: a scipy.sparse.csr_array of distinct sets by labels. The truth and the answers are codes of its rows.
     label_sets: Any = None
 
     @property
