@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from reportgen.analysis.decide.regressions import changes_from, clear_drops
 from reportgen.analysis.measure.evaluation import evaluate
-from reportgen.analysis.measure.slices import Subset
+from reportgen.analysis.measure.slices import Subset, shown
 from reportgen.analysis.measure.trials import Trial
 from reportgen.parallel import in_parallel
 from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
@@ -21,7 +21,7 @@ class _Contest(Struct, frozen=True):
 
 
 def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> list[Slice]:
-    parts, samples = trial.parts, trial.test_set.samples
+    parts, samples = shown(trial.parts), trial.test_set.samples
     task, metrics = trial.measurements.task, trial.measurements.metrics
 
     def contest_in(part: Subset) -> _Contest:

@@ -1,68 +1,59 @@
 """Where a model is weak by more than chance, allowing for the number of places looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.measure.evaluation import Measured
-from reportgen.analysis.measure.slices import Subset
-from reportgen.arrays import Codes, Mask, ratio, sums_by
+from reportgen.analysis.measure.slices import Subset, codes_by_column
+from reportgen.analysis.subgroups.shares import FEWEST_ROWS, ClassMix, Contrast, contrast, place_of, strata
 from reportgen.results.records import SIGNIFICANCE, Model
 from reportgen.statistics import rates
-from reportgen.statistics.design import Design
 from reportgen.statistics.differences import holm
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
-
-FEWEST_SLICE_ROWS = 30
 
 
 class WeakSpot(Struct, frozen=True):
     place: int  # a class's code, or a slice's position
     error_rate: float
     elsewhere: float
+    may_be_class_mix: bool = False
 
 
 def hard_class(model: Measured) -> WeakSpot | None:
     cells, wrong = model.truth.cells, [~answers.right for answers in model.answers]
-    return _weakest(_against_the_rest(cells.actual, cells.classes, wrong, cells.design))
+    if not wrong:
+        return None
+    found = contrast(cells.actual, cells.classes, wrong, cells.design)
+    return _weakest([_against_the_rest(found, code) for code in np.flatnonzero(found.cases).tolist()])
 
 
 def weak_slice(task: Task, model: Measured, parts: list[Subset], samples: list[Sample]) -> WeakSpot | None:
     design, wrong = model.truth.design, [task.wrong(model.truth.actual, labels) for labels in model.entrant.labels]
-    sample = next(place for place, own in enumerate(samples) if any(run.name == model.name for run in own.runs))
-    tests = []
-    for column in dict.fromkeys(part.column for part in parts):
-        codes = np.full(design.size, len(parts), np.int32)
-        for place, part in enumerate(parts):
-            if part.column == column:
-                codes[part.rows[sample]] = place
-        is_candidate = np.append(sums_by(codes, design.count, len(parts))[: len(parts)] >= FEWEST_SLICE_ROWS, False)
-        tests += [
-            test for test in _against_the_rest(codes, len(parts) + 1, wrong, design) if is_candidate[test[0].place]
-        ]
+    if not wrong:
+        return None
+    classes, start, tests = strata(model.truth.actual), 0, []
+    for own, codes in codes_by_column(parts, place_of(model.name, samples), design.size):
+        found, mix = contrast(codes, len(own), wrong, design), ClassMix.of(codes, len(own), classes, design)
+        alike = mix.in_place_of_the_rest(found, np.mean(wrong, axis=0))
+        for code in np.flatnonzero(found.cases >= FEWEST_ROWS).tolist() if len(own) > 1 else []:
+            spot, p = _against_the_rest(found, code)
+            may_be_class_mix = alike.p_of_excess(code) >= SIGNIFICANCE
+            tests.append((replace(spot, place=start + code, may_be_class_mix=may_be_class_mix), p))
+        start += len(own)
     return _weakest(tests)
 
 
-def _against_the_rest(codes: Codes, size: int, runs: Sequence[Mask], design: Design) -> list[tuple[WeakSpot, float]]:
-    """Each code's errors against those of all the other rows, with a p-value.
-
-    Rows count at their effective number, as if a group's rows were all alike. The excess must show in every run, so
-    that one run's quirk is not put down to the model.
-    """
-    totals, mass = sums_by(codes, design.mass, size), 1.0 if design.mass is None else design.mass
-    if not runs or np.count_nonzero(totals) < 2:
-        return []
-    errors = np.array([sums_by(codes, np.where(wrong, mass, 0.0), size) for wrong in runs])
-    sizes, other_sizes = design.effective_sizes(codes, size), design.effective_sizes_without(codes, size)
-    inside, outside = ratio(errors, totals), ratio(errors.sum(axis=1, keepdims=True) - errors, design.total - totals)
-    tests = []
-    for code in np.flatnonzero(totals).tolist():
-        own, others = inside[:, code], outside[:, code]
-        p = max(rates.exceeds(a, sizes[code], b, other_sizes[code]) for a, b in zip(own, others, strict=True))
-        tests.append((WeakSpot(code, float(own.mean()), float(others.mean())), p))
-    return tests
+def _against_the_rest(found: Contrast, code: int) -> tuple[WeakSpot, float]:
+    """The excess must show in every run, so that one run's quirk is not put down to the model."""
+    own, others = found.inside[:, code], found.outside[:, code]
+    spot, size, other_size = WeakSpot(code, own.mean(), others.mean()), found.sizes[code], found.other_sizes[code]
+    if not other_size:
+        return spot, 1.0
+    return spot, max(rates.exceeds(a, size, b, other_size) for a, b in zip(own, others, strict=True))
 
 
 def _weakest(tests: list[tuple[WeakSpot, float]]) -> WeakSpot | None:

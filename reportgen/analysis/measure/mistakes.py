@@ -44,6 +44,20 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
                 columns.append((f"{name}_predicted", (run.labels[order], texts)))
             if (scores := task.shown_score(run)) is not None:
                 columns.append((f"{name}_score", scores[order]))
+    return columns + _carried(sample, rows[order], columns)
+
+
+def _carried(sample: Sample, rows: Codes, present: list[tuple[str, Column]]) -> list[tuple[str, Column]]:
+    """They come last, so that the other columns keep their places. No heading is used twice."""
+    headings, columns = {name for name, _ in present}, list[tuple[str, Column]]()
+    for name, attribute in sample.carried.items():
+        texts = [attribute.values[code] for code in attribute.codes[rows].tolist()]
+        if name == present[0][0] and texts == present[0][1]:  # the id
+            continue
+        while name in headings:
+            name += "_in_file"
+        headings.add(name)
+        columns.append((name, texts))
     return columns
 
 

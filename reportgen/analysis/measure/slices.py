@@ -1,19 +1,21 @@
-"""The rows for each value of a column, or for each range of its numbers."""
+"""The rows for each value of a column, range of its numbers or period of its dates. Rare values are never named."""
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes, rows_by_code, sums_by
+from reportgen.analysis.measure import bins
+from reportgen.analysis.measure.bins import FEWEST_CASES
+from reportgen.arrays import Codes, Floats, Mask, renumber, rows_by_code, sums_by
 from reportgen.errors import InputError
-from reportgen.formatting import exact
-from reportgen.testset import Sample, TestSet
+from reportgen.results.records import RARE, WITH_RARE
+from reportgen.testset import Attribute, Sample, TestSet
 
-MOST_UNBINNED = 12
 MOST_SLICES = 200
-BINS = 5
-EMPTY = "(empty)"
+FEWEST_GROUPS = 2  # a slice of one group may be one person
+EMPTY, WITHHELD = "(empty)", "(too rare to show)"
 
 
 class Subset(Struct, frozen=True):
@@ -21,48 +23,117 @@ class Subset(Struct, frozen=True):
     value: str
     rows: list[Codes]  # in each sample
 
+    @property
+    def is_withheld(self) -> bool:
+        """Its rows are shown within another slice. Only the gate's limits look at them alone."""
+        return self.value == WITHHELD
+
     def taken_from(self, samples: list[Sample]) -> list[Sample]:
         return [sample.take(own) for sample, own in zip(samples, self.rows, strict=True)]
 
 
-def cut(test_set: TestSet) -> list[Subset]:
-    slices = []
-    for column in test_set.samples[0].attributes:
-        names, codes = _slice_codes(column, test_set.samples)
-        if (values := len(names) - 1) > MOST_SLICES:  # the last name is for rows with no value
-            raise InputError(
-                f"--by: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
-                "Slice by a coarser column."
-            )
-        by_sample = [rows_by_code(own, len(names)) for own in codes]
-        for name, *rows in zip(names, *by_sample, strict=True):
-            if all(len(own) for own in rows):
-                slices.append(Subset(column, name, rows))
+def cut(test_set: TestSet, is_shown: bool = True) -> list[Subset]:
+    """A column is refused only for the rows that the report shows, and not for those of the gate's worst cases."""
+    samples, slices = test_set.samples, []
+    for column in samples[0].attributes:
+        names, codes = slice_codes([sample.attributes[column] for sample in samples], samples)
+        cases = sums_by(codes[0], samples[0].count, len(names))
+        is_named = _can_be_shown(codes, len(names), samples)
+        if is_shown:
+            _check(column, cases, is_named, samples[0])
+        slices += _pooled(column, names, codes, is_named, samples)
     return slices
 
 
-def _slice_codes(column: str, samples: list[Sample]) -> tuple[list[str], list[Codes]]:
-    attributes = [sample.attributes[column] for sample in samples]
-    values, numbers = attributes[0].values, attributes[0].numbers
+def shown(parts: list[Subset]) -> list[Subset]:
+    return [part for part in parts if not part.is_withheld]
+
+
+def codes_by_column(parts: list[Subset], sample: int, rows: int) -> Iterator[tuple[list[Subset], Codes]]:
+    """Each column's shown slices, and each row's place among them."""
+    for _, together in itertools.groupby(shown(parts), lambda part: part.column):
+        own, codes = list(together), np.zeros(rows, np.intp)
+        for place, part in enumerate(own):
+            codes[part.rows[sample]] = place
+        yield own, codes
+
+
+def _check(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
+    if 2 * cases[is_named].sum() < cases.sum():
+        rare = f"fewer than {FEWEST_CASES} cases{'' if sample.group is None else ', or just one --group,'}"
+        raise InputError(
+            f"--by: most cases have a value of '{column}' that {rare} hold. Such slices could point to people, so a "
+            "report does not name them. Slice by a coarser column, or list single cases with --errors."
+        )
+    if (values := np.count_nonzero(is_named[:-1])) > MOST_SLICES:  # the last is for rows with no value
+        raise InputError(
+            f"--by: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
+            "Slice by a coarser column."
+        )
+
+
+def _pooled(column: str, names: list[str], codes: list[Codes], is_named: Mask, samples: list[Sample]) -> list[Subset]:
+    named = np.flatnonzero(is_named)
+    places = np.where(is_named, np.cumsum(is_named) - 1, len(named))
+    *rows, rare = map(list, zip(*(rows_by_code(places[own], len(named) + 1) for own in codes), strict=True))
+    slices = [Subset(column, names[code], own) for code, own in zip(named, rows, strict=True)]
+    if not any(map(len, rare)):
+        return slices
+    if _can_be_shown([is_named[own].astype(np.int8) for own in codes], 2, samples)[0]:
+        return [*slices, Subset(column, RARE, rare)]
+    if slices:  # left out, their results would be the totals minus the other slices
+        place = min(range(len(slices)), key=lambda place: len(slices[place].rows[0]))
+        together = [np.union1d(own, more) for own, more in zip(slices[place].rows, rare, strict=True)]
+        slices[place] = Subset(column, slices[place].value + WITH_RARE, together)
+    return [*slices, Subset(column, WITHHELD, rare)] if all(map(len, rare)) else slices
+
+
+def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
+    enough = [are_held_by(own, size, sample) for own, sample in zip(codes, samples, strict=True)]
+    in_all: Mask = np.logical_and.reduce(enough)
+    return in_all
+
+
+def are_held_by(
+    codes: Codes, size: int, sample: Sample, cases: int = FEWEST_CASES, groups: int = FEWEST_GROUPS
+) -> Mask:
+    """For each code, whether it has so many cases and, where there are groups, so many of those."""
+    has_cases: Mask = sums_by(codes, sample.count, size) >= cases
+    if sample.group is None:
+        return has_cases
+    return has_cases & (np.bincount(within_groups(codes, size, sample.group)[1], minlength=size) >= groups)
+
+
+def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
+    """A number for each row's pair of code and group, and the code of each such pair."""
+    groups = int(group.max(initial=0)) + 1
+    pairs, number = renumber(codes.astype(np.int64) * groups + group, size * groups)
+    owners = np.empty(number, np.intp)
+    owners[pairs] = codes
+    return pairs, owners
+
+
+def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:
+    """The slices' names, the empty one last, and in each sample the slice of each row."""
+    numbers = attributes[0].numbers
     if numbers is None:
-        return [value or EMPTY for value in values], [attribute.codes for attribute in attributes]
-    known = numbers[~np.isnan(numbers)]  # ascending, and the empty value comes last
-    firsts = np.arange(len(known))
-    if len(known) > MOST_UNBINNED:
-        below = np.cumsum(sums_by(attributes[0].codes, samples[0].count, len(numbers))[: len(known)])
-        firsts = np.unique(np.append(0, np.searchsorted(below, below[-1] * np.arange(1, BINS) / BINS) + 1))
-        firsts = firsts[firsts < len(known)]
-    spans = [(known[first], known[after - 1]) for first, after in itertools.pairwise([*firsts, len(known)])]
-    slice_of = np.searchsorted(firsts, np.arange(len(numbers)), "right").astype(np.int16) - 1
-    slice_of[len(known) :] = len(spans)
-    return [*_span_names(spans), EMPTY], [slice_of[attribute.codes] for attribute in attributes]
+        return [value or EMPTY for value in attributes[0].values], [attribute.codes for attribute in attributes]
+    values, cases = _tally(numbers, attributes, samples)
+    edges, names = (bins.of_dates if attributes[0].is_date else bins.of_numbers)(values, cases)
+    slice_of = np.zeros(len(numbers), np.int16)
+    for edge in edges:  # there are few, so this is faster than a search
+        slice_of += numbers >= edge
+    slice_of[np.isnan(numbers)] = len(names)
+    return [*names, EMPTY], [slice_of[attribute.codes] for attribute in attributes]
 
 
-def _span_names(spans: list[tuple[float, float]]) -> list[str]:
-    """Ranges such as "18 to 25", with the fewest digits that keep their ends apart. Whole numbers keep all."""
-    ends = {end for span in spans for end in span}
-    for digits in range(3, 18):
-        text = {end: exact(end if end.is_integer() else float(f"{end:.{digits}g}")) for end in ends}
-        if len(set(text.values())) == len(ends):
-            break
-    return [exact(low) if low == high else f"{text[low]} to {text[high]}" for low, high in spans]
+def _tally(numbers: Floats, attributes: list[Attribute], samples: list[Sample]) -> tuple[Floats, Floats]:
+    """The numbers that some case holds, ascending, and how many cases hold each."""
+    cases = sum(sums_by(own.codes, sample.count, len(numbers)) for own, sample in zip(attributes, samples, strict=True))
+    assert isinstance(cases, np.ndarray)
+    is_held = (cases > 0) & ~np.isnan(numbers)
+    if cases.max() <= 1:  # a number for each row, which a plain sort tallies
+        values, counts = np.unique(numbers[is_held], return_counts=True)
+        return values, counts.astype(np.float64)
+    values, places = np.unique(numbers[is_held], return_inverse=True)
+    return values, sums_by(places, cases[is_held], len(values))

@@ -8,9 +8,11 @@ from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision
 from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibrated
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.subgroups.study import Subgroups
 from reportgen.analysis.wording import training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.analysis.wording.regressed import regressions
+from reportgen.analysis.wording.subgroups import for_section
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
 from reportgen.results.records import OTHER, Calibration, Model, Slice
 from reportgen.tasks.task import Task
@@ -28,6 +30,7 @@ class Findings(Struct, frozen=True):
     worst_classes: list[int]
     slices: list[Slice]
     weak_slice: WeakSpot | None
+    subgroups: Subgroups
 
     def by_section(self) -> dict[str, str]:
         found = {
@@ -38,7 +41,7 @@ class Findings(Struct, frozen=True):
             "calibration": self._calibration(),
             "thresholds": self._thresholds(),
             "classes": self._classes(),
-            "slices": self._slices(),
+            "slices": " ".join(filter(None, [self._slices(), *for_section(self.subgroups)])),
             # These open no section; the templates place them.
             "log_loss": impossible_truths(self._measurements),
             "averages": training.averages(self._measurements),
@@ -174,6 +177,8 @@ class Findings(Struct, frozen=True):
                 f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
                 f"cases wrong, against {percent(spot.elsewhere)} of the rest."
             )
+            if spot.may_be_class_mix:
+                sentences.append("Its mix of classes may be all that causes this.")
         elif self.models[leader].matrix and not upsets:
             sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
         if all(item.estimate(leader, metric.key).value is None for item in self.slices):

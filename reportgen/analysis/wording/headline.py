@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision, key_metrics
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.subgroups.study import Subgroups
 from reportgen.analysis.wording import close_call
 from reportgen.analysis.wording.regressed import regressions
+from reportgen.analysis.wording.subgroups import for_first_screen, found_regressions
 from reportgen.analysis.wording.training import subject_of_verdict
 from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
@@ -19,14 +21,16 @@ def title(models: int) -> str:
     return "Model comparison" if models > 1 else "Model evaluation"
 
 
-def word_verdict(decision: Decision, comparisons: Comparisons) -> Verdict:
+def word_verdict(decision: Decision, comparisons: Comparisons, subgroups: Subgroups) -> Verdict:
     """What to do comes first, then what stands in the way, then the rest."""
     measurements, call = comparisons.measurements, decision.close_call
     if len(measurements.models) == 1:
         headline, sentences = _lone_headline(decision, measurements), list(_lone_figures(decision, measurements))
     else:
         headline, sentences = _contest_headline(decision), list(_contest(decision, comparisons))
+    sentences += [*regressions(decision, follows_lead=True), *found_regressions(subgroups, decision, measurements.task)]
     sentences += [*_obstacles(decision, measurements), *_trade_offs(decision, measurements)]
+    sentences += for_first_screen(subgroups, decision, measurements.task)
     sentences += _against_guessing(decision, measurements)
     if not decision.is_tie:
         sentences += subject_of_verdict(decision, measurements)
@@ -142,7 +146,6 @@ def _field(decision: Decision) -> Iterator[str]:
 
 
 def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
-    yield from regressions(decision, follows_lead=True)
     if decision.winner and not decision.is_gate_passed:
         yield "The gate did not pass."
     if edge := decision.better_ranking:

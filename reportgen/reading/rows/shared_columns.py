@@ -4,20 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
-from reportgen.reading.parts.keys import ABSENT
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.tables.values import Column, as_key, as_text, encode_together, numbers, to_mask
-from reportgen.reading.words.spelling import natural_order, tidy
+from reportgen.reading.tables.values import Column, as_key, encode_together, numbers, to_mask
 from reportgen.testset import Attribute, Sample
 
 MOST_STALE = 0.1
@@ -28,7 +26,7 @@ ByColumn = dict[int, NDArray[Any]]  # the converted values of each Column, by it
 
 def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
     """A sample for each join, as yet without models."""
-    attributes = {name: _attributes(joins, name) for name in options.by}
+    attributes = {name: _attributes(joins, name, options.date_order) for name in options.by}
     count = _Extra("--count", options.count, lambda extras: extras.count)
     weight = _Extra("--weight", options.weight, lambda extras: extras.weight)
     group = _Extra("--group", options.group, lambda extras: extras.group)
@@ -38,7 +36,8 @@ def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
         design = count.amounts(joined), weight.amounts(joined), group.groups(joined)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
-        samples.append(Sample(actual, [], *design, {name: own[index] for name, own in attributes.items()}))
+        sample = Sample(actual, [], *design, {name: own[index] for name, own in attributes.items()})
+        samples.append(_with_other_columns(sample, joined, options))
     return samples
 
 
@@ -114,7 +113,8 @@ class _Extra(Struct, frozen=True):
     def groups(self, joined: Join) -> Codes | None:
         if not (columns := self._required(joined)):
             return None
-        converted, distinct = _coded(columns, as_key)
+        codes, distinct = encode_together(list(map(as_key, columns)))
+        converted = dict(zip(map(id, columns), codes, strict=True))
         is_blank = np.append(to_mask(pc.match_substring_regex(distinct, r"(?i)^(|nan|null|<na>)$")), True)
         for column in columns:
             column.refuse_any(is_blank[converted[id(column)]], ", but --group needs a group for every row.")
@@ -141,19 +141,32 @@ class _Extra(Struct, frozen=True):
         return columns
 
 
-def _attributes(joins: list[Join], name: str) -> list[Attribute]:
+def _attributes(joins: list[Join], name: str, date_order: str | None) -> list[Attribute]:
+    from reportgen.reading.rows.attributes import coding
+
     extra = _Extra("--by", name, lambda extras: extras.by.get(name))
     columns = extra.columns([part for joined in joins for part in joined.parts])
-    converted, distinct = _coded(columns, as_text)
-    values, ordered, recode = _sorted_values(Column(columns[0].table, name, pa.chunked_array([distinct])))
-    converted = {identity: recode.take(codes) for identity, codes in converted.items()}
+    coded = coding(columns, date_order)
+    converted = dict(zip(map(id, columns), coded.codes, strict=True))
     attributes = []
     for joined in joins:
         codes = extra.merged(joined, converted, None)
         if codes is None:
             raise joined.parts[0].table.error(f"there is no column '{name}' for --by, which each count table needs.")
-        attributes.append(Attribute(np.where(codes == ABSENT, recode[-1], codes), values, ordered))
+        attributes.append(coded.attribute(codes))
     return attributes
+
+
+def _with_other_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
+    if not (options.find_slices or options.errors_with):
+        return sample
+    from reportgen.reading.rows import other_columns
+
+    return replace(
+        sample,
+        searchable=other_columns.searchable(joined, options) if options.find_slices else None,
+        carried=other_columns.carried(joined, options.errors_with) if options.errors_with else {},
+    )
 
 
 def _amounts(column: Column, option: str) -> Floats:
@@ -167,24 +180,3 @@ def _amounts(column: Column, option: str) -> Floats:
         column.refuse_any(is_out, ", but the largest weight must lie between 1e-15 and 1e15. Rescale the weights.")
         values[values < values.max() * WEIGHTS[0]] = 0  # too small to change any sum
     return values
-
-
-def _coded(columns: list[Column], text_of: Callable[[Column], pa.ChunkedArray]) -> tuple[ByColumn, pa.Array]:
-    codes, distinct = encode_together(list(map(text_of, columns)))
-    return dict(zip(map(id, columns), codes, strict=True)), distinct
-
-
-def _sorted_values(distinct: Column) -> tuple[list[str], Floats | None, Codes]:
-    """The values as sorted text or sorted numbers, the empty one last, and the new code for each old one."""
-    if not pc.any(
-        pc.match_substring_regex(distinct.values, r"^0\d|^\d{16}")
-    ).as_py():  # a postcode is no number, nor is a huge id
-        try:
-            ordered, recode = np.unique(np.append(numbers(distinct), np.nan), return_inverse=True)
-            return [], ordered, recode.astype(np.min_scalar_type(-len(ordered) - 1))
-        except InputError:
-            pass
-    texts = [tidy(text) for text in distinct.values.to_pylist()] + [""]
-    values = [*sorted(set(texts) - {""}, key=natural_order), ""]
-    places = {value: place for place, value in enumerate(values)}
-    return values, None, np.array([places[text] for text in texts], np.min_scalar_type(-len(values) - 1))
