@@ -27,6 +27,8 @@ class GapRow(Struct, frozen=True):
     size: str
     lower: str = ""  # empty where no gap is clear
     higher: str = ""
+    truths: tuple[str, str] = ("", "")  # how common positives are on each side, where that bears on the rate
+    follows_truth: bool = False
 
 
 class FoundRow(Struct, frozen=True):
@@ -99,9 +101,8 @@ class SubgroupView(Struct, frozen=True, dict=True):
 
 def _clear_gap(gap: Gap, sides: tuple[Side, Side]) -> GapRow:
     style = percent.telling_apart(side.rate for side in sides)
+    lower, higher = (f"{side.value}: {style(side.rate)}" for side in sides)
     shows_truth = gap.follows_truth or gap.rate == "called_positive"
-    lower, higher = (
-        f"{side.value}: {style(side.rate)}" + (f" ({percent(side.positives)} are positive)" if shows_truth else "")
-        for side in sides
-    )
-    return GapRow(gap.column, LABELS[gap.rate], gap.model, percent.interval(gap.low, gap.high), lower, higher)
+    below, above = (f"{percent(side.positives)} really are positive" if shows_truth else "" for side in sides)
+    size = percent.interval(gap.low, gap.high)
+    return GapRow(gap.column, LABELS[gap.rate], gap.model, size, lower, higher, (below, above), gap.follows_truth)

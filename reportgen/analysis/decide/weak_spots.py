@@ -38,7 +38,7 @@ def weak_slice(task: Task, model: Measured, parts: list[Subset], samples: list[S
     classes, start, tests = strata(model.truth.actual), 0, []
     for own, codes in codes_by_column(parts, place_of(model.name, samples), design.size):
         found, mix = contrast(codes, len(own), wrong, design), ClassMix.of(codes, len(own), classes, design)
-        alike = mix.in_place_of_the_rest(found, np.mean(wrong, axis=0))
+        alike = mix.in_place_of_the_rest(found, wrong)
         for code in np.flatnonzero(found.cases >= FEWEST_ROWS).tolist() if len(own) > 1 else []:
             spot, p = _against_the_rest(found, code)
             may_be_class_mix = alike.p_of_excess(code) >= SIGNIFICANCE

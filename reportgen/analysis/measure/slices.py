@@ -89,19 +89,16 @@ def _pooled(column: str, names: list[str], codes: list[Codes], is_named: Mask, s
 
 
 def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
-    enough = [are_held_by(own, size, sample) for own, sample in zip(codes, samples, strict=True)]
-    in_all: Mask = np.logical_and.reduce(enough)
-    return in_all
+    is_enough = np.ones(size, np.bool_)
+    for own, sample in zip(codes, samples, strict=True):
+        is_enough &= sums_by(own, sample.count, size) >= FEWEST_CASES
+        if sample.group is not None:
+            is_enough &= groups_in(own, size, sample.group) >= FEWEST_GROUPS
+    return is_enough
 
 
-def are_held_by(
-    codes: Codes, size: int, sample: Sample, cases: int = FEWEST_CASES, groups: int = FEWEST_GROUPS
-) -> Mask:
-    """For each code, whether it has so many cases and, where there are groups, so many of those."""
-    has_cases: Mask = sums_by(codes, sample.count, size) >= cases
-    if sample.group is None:
-        return has_cases
-    return has_cases & (np.bincount(within_groups(codes, size, sample.group)[1], minlength=size) >= groups)
+def groups_in(codes: Codes, size: int, group: Codes) -> Floats:
+    return sums_by(within_groups(codes, size, group)[1], None, size)
 
 
 def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
@@ -124,16 +121,17 @@ def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[lis
     for edge in edges:  # there are few, so this is faster than a search
         slice_of += numbers >= edge
     slice_of[np.isnan(numbers)] = len(names)
-    return [*names, EMPTY], [slice_of[attribute.codes] for attribute in attributes]
+    return [*names, EMPTY], [slice_of.take(attribute.codes) for attribute in attributes]
 
 
 def _tally(numbers: Floats, attributes: list[Attribute], samples: list[Sample]) -> tuple[Floats, Floats]:
     """The numbers that some case holds, ascending, and how many cases hold each."""
-    cases = sum(sums_by(own.codes, sample.count, len(numbers)) for own, sample in zip(attributes, samples, strict=True))
-    assert isinstance(cases, np.ndarray)
+    if len(samples) == 1 and samples[0].count is None and len(numbers) > len(samples[0].actual):  # a plain sort serves
+        values, counts = np.unique(numbers[attributes[0].codes], return_counts=True)
+        known = np.searchsorted(values, np.nan)
+        return values[:known], counts[:known].astype(np.float64)
+    pairs = zip(attributes, samples, strict=True)
+    cases = np.sum([sums_by(own.codes, sample.count, len(numbers)) for own, sample in pairs], axis=0)
     is_held = (cases > 0) & ~np.isnan(numbers)
-    if cases.max() <= 1:  # a number for each row, which a plain sort tallies
-        values, counts = np.unique(numbers[is_held], return_counts=True)
-        return values, counts.astype(np.float64)
     values, places = np.unique(numbers[is_held], return_inverse=True)
     return values, sums_by(places, cases[is_held], len(values))

@@ -12,7 +12,7 @@ from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.slices import within_groups
 from reportgen.analysis.subgroups.shares import ClassMix, Contrast, contrast, p_over_runs, rest_of, sums_in
 from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by
-from reportgen.results.records import Mistake
+from reportgen.results.records import SIGNIFICANCE, Mistake
 from reportgen.statistics import rates
 from reportgen.statistics.design import Design
 from reportgen.testset import pick
@@ -29,6 +29,18 @@ class Outcome(Struct, frozen=True):
     strength: float  # ranks those whose p is too small for a float
 
 
+def _share(runs: list[Mask]) -> Floats | Codes:
+    shares: Floats | Codes = runs[0].view(np.int8) if len(runs) == 1 else np.mean(runs, axis=0)
+    return shares
+
+
+def _typical_beside(code: int, found: Contrast) -> float:
+    """The median rate of the other slices. Beside one that is very good, all the ordinary ones would seem to fail."""
+    others = (found.totals > 0) & (np.arange(len(found.totals)) != code)
+    shares = found.inside[:, others].mean(axis=0)
+    return float(np.quantile(shares, 0.5, weights=found.totals[others], method="inverted_cdf"))
+
+
 class Contest(Struct, frozen=True, dict=True):
     """One kind of mistake, on the rows where it can be made."""
 
@@ -41,9 +53,8 @@ class Contest(Struct, frozen=True, dict=True):
     overlap: float  # under cross-validation, how many times the variance of a difference grows
 
     @cached_property
-    def _share_wrong(self) -> Floats:
-        shares: Floats = np.mean(self.wrong[self.pairs[0][0]], axis=0)
-        return shares
+    def _mistakes(self) -> dict[str, list[Codes]]:
+        return {name: list(map(np.flatnonzero, runs)) for name, runs in self.wrong.items()}
 
     @cached_property
     def _changes(self) -> dict[Pair, tuple[Codes, Floats]]:
@@ -51,14 +62,14 @@ class Contest(Struct, frozen=True, dict=True):
         changes: dict[Pair, tuple[Codes, Floats]] = {}
         for model, rival in self.pairs:
             if rival is not None:
-                change = np.mean(self.wrong[model], axis=0) - np.mean(self.wrong[rival], axis=0)
-                rows = np.flatnonzero(change)
-                changes[model, rival] = rows, change[rows]
+                change = _share(self.wrong[model]) - _share(self.wrong[rival])
+                rows = np.flatnonzero(change != 0)
+                changes[model, rival] = rows, change[rows].astype(np.float64)
         return changes
 
     def outcomes(self, slices: Codes, is_candidate: Mask, only: Pair | None = None) -> Iterator[Outcome]:
-        codes, size = slices[self.rows].astype(np.intp), len(is_candidate)
-        found = contrast(codes, size, self.wrong[self.pairs[0][0]], self.design)
+        codes, size = slices[self.rows], len(is_candidate)
+        found = contrast(codes, size, self._mistakes[self.pairs[0][0]], self.design)
         mix = None if self.classes is None else ClassMix.of(codes, size, self.classes, self.design)
         tested = np.flatnonzero(is_candidate & (np.minimum(found.cases, rest_of(found.cases)) >= FEWEST_CASES)).tolist()
         for pair in [only] if only else self.pairs:
@@ -68,11 +79,13 @@ class Contest(Struct, frozen=True, dict=True):
                 yield from self._behind(pair, codes, found.totals, mix, tested)
 
     def _failing(self, found: Contrast, mix: ClassMix | None, tested: list[int]) -> Iterator[Outcome]:
-        """It must fail against the rest as it is, and against the rest with the slice's mix of classes."""
-        alike = mix.in_place_of_the_rest(found, self._share_wrong) if mix else found
+        """It must fail against the rest as it is, the rest with the slice's mix of classes, and a typical slice."""
+        alike = mix.in_place_of_the_rest(found, self._mistakes[self.pairs[0][0]]) if mix else found
         for code in tested:
             own, other = float(found.inside[:, code].mean()), float(found.outside[:, code].mean())
             p = max(found.p_of_excess(code), alike.p_of_excess(code) if mix else 0)
+            if p < SIGNIFICANCE:
+                p = max(p, rates.exceeds(own, found.sizes[code], _typical_beside(code, found), found.other_sizes[code]))
             yield Outcome(code, self.pairs[0], own, other, p, (own - other) * math.sqrt(found.sizes[code]))
 
     def _behind(
@@ -80,7 +93,7 @@ class Contest(Struct, frozen=True, dict=True):
     ) -> Iterator[Outcome]:
         """McNemar's test. A model that is behind elsewhere too must be clearly further behind in the slice."""
         own, other = (
-            ratio(sums_in(codes, len(totals), self.wrong[name], self.design), totals) for name in pair if name
+            ratio(sums_in(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
         )
         net, gross, squares = self._moves(pair, codes, len(totals))
         elsewhere = mix.expected(*self._changes[pair]) if mix else ratio(rest_of(net), rest_of(totals), 0)

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.analysis.measure.bins import FEWEST_CASES
-from reportgen.analysis.measure.slices import MOST_SLICES, are_held_by, slice_codes
+from reportgen.analysis.measure.slices import MOST_SLICES, groups_in, slice_codes
 from reportgen.analysis.measure.trials import Trial
 from reportgen.analysis.subgroups.contests import Contest, Outcome, Pair
 from reportgen.analysis.subgroups.leaks import Outcomes
@@ -19,7 +19,7 @@ from reportgen.statistics.differences import holm
 from reportgen.statistics.retraining import overlap
 from reportgen.testset import Attribute, Sample
 
-MOST_FOUND = 8
+MOST_FOUND, FEWEST_GROUPS = 8, 5
 STANDS_ALONE = 0.01  # the p-value that a slice must keep without the rows of stronger findings
 
 
@@ -78,7 +78,9 @@ def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes,
     cases = sums_by(codes, sample.count, len(values))
     if 2 * cases[cases < FEWEST_CASES].sum() > cases.sum():
         return "ids or free text"
-    is_candidate = are_held_by(codes, len(values), sample, FEWEST_ROWS, FEWEST_CASES) & (rest_of(cases) >= FEWEST_ROWS)
+    is_candidate = np.minimum(cases, rest_of(cases)) >= FEWEST_ROWS
+    if sample.group is not None:
+        is_candidate &= groups_in(codes, len(values), sample.group) >= FEWEST_GROUPS
     if not is_candidate.any():
         return "too few cases or values" if sample.group is None else "too few cases, groups or values"
     if reason := outcomes.leak_in(attribute, codes):
@@ -90,7 +92,7 @@ def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes,
     places = np.full(len(values), len(kept), np.int16)
     places[kept] = np.arange(len(kept))
     return _Column(
-        name, [values[code] for code in kept], places[codes], cases[kept], np.arange(len(kept) + 1) < len(kept)
+        name, [values[code] for code in kept], places.take(codes), cases[kept], np.arange(len(kept) + 1) < len(kept)
     )
 
 

@@ -47,7 +47,8 @@ class Contrast(Struct, frozen=True):
         return p_of_excess(self.inside[:, code], self.sizes[code], self.outside[:, code], self.other_sizes[code])
 
 
-def contrast(codes: Codes, size: int, runs: Sequence[Mask], design: Design) -> Contrast:
+def contrast(codes: Codes, size: int, runs: Sequence[Mask | Codes], design: Design) -> Contrast:
+    """`runs` are the rows that each one counts."""
     totals = sums_by(codes, design.mass, size)
     hits = sums_in(codes, size, runs, design)
     if design.is_simple:
@@ -58,9 +59,9 @@ def contrast(codes: Codes, size: int, runs: Sequence[Mask], design: Design) -> C
     return Contrast(cases, totals, ratio(hits, totals), ratio(rest_of(hits.T).T, rest_of(totals)), sizes, other_sizes)
 
 
-def sums_in(codes: Codes, size: int, runs: Sequence[Mask], design: Design) -> Floats:
+def sums_in(codes: Codes, size: int, runs: Sequence[Mask | Codes], design: Design) -> Floats:
     """Runs by slices: the weight of each run's rows."""
-    return np.array([sums_by(codes[rows], pick(design.mass, rows), size) for rows in map(np.flatnonzero, runs)])
+    return np.array([sums_by(codes[rows], pick(design.mass, rows), size) for rows in runs])
 
 
 def p_of_excess(own: Floats, size: float, other: Floats, other_size: float) -> float:
@@ -99,13 +100,15 @@ class ClassMix(Struct, frozen=True):
     @classmethod
     def of(cls, codes: Codes, size: int, classes: Codes, design: Design) -> "ClassMix":
         width = int(classes.max()) + 1
-        cells = codes.astype(np.intp, copy=False) * width + classes
+        cells = np.multiply(codes, width, dtype=np.intp)
+        cells += classes
         return cls(cells, sums_by(cells, design.mass, size * width).reshape(size, width), design)
 
-    def expected(self, rows: Codes, values: Floats) -> Floats:
-        """The mean of values that are 0 outside `rows`. A class that no other slice has is taken as it is."""
+    def expected(self, rows: Mask | Codes, values: Floats | None = None) -> Floats:
+        """The share of these rows, or the mean of their values. A class that no other slice has is taken as it is."""
         mass = pick(self.design.mass, rows)
-        sums = sums_by(self.cells[rows], values if mass is None else values * mass, self.totals.size)
+        terms = mass if values is None else values if mass is None else values * mass
+        sums = sums_by(self.cells[rows], terms, self.totals.size)
         sums, rest = sums.reshape(self.totals.shape), rest_of(self.totals)
         alike = np.where(rest > 0, self.totals * ratio(rest_of(sums), rest, 0), sums)
         return ratio(alike.sum(axis=1), self.totals.sum(axis=1), 0)
@@ -117,7 +120,6 @@ class ClassMix(Struct, frozen=True):
         times: Floats = np.maximum(rest.sum(axis=1) * ratio(mix**2, rest, 0).sum(axis=1), 1)
         return times
 
-    def in_place_of_the_rest(self, found: Contrast, share_wrong: Floats) -> Contrast:
-        rows = np.flatnonzero(share_wrong)
-        shift = self.expected(rows, share_wrong[rows]) - found.outside.mean(axis=0)
-        return replace(found, outside=found.outside + shift, other_sizes=found.other_sizes / self.dilution)
+    def in_place_of_the_rest(self, found: Contrast, runs: Sequence[Mask | Codes]) -> Contrast:
+        outside = np.array([self.expected(rows) for rows in runs])
+        return replace(found, outside=outside, other_sizes=found.other_sizes / self.dilution)

@@ -169,6 +169,8 @@ class Findings(Struct, frozen=True):
             return ""
         metric, leader = self.decision.metric, self.decision.leader
         sentences = list(regressions(self.decision))
+        # "No slice" would seem to deny what the search found in other columns.
+        scope = f" of {listing(self._columns, 3, 'or')}" if self.subgroups.search else ""
         upsets = [item for item in self.slices if item.leader_beaten_by]
         if unsaid := self._unsaid(upsets):
             sentences.append(f"{leader} leads overall, but is clearly worse than {listing(unsaid, 3)}.")
@@ -180,12 +182,16 @@ class Findings(Struct, frozen=True):
             if spot.may_be_class_mix:
                 sentences.append("Its mix of classes may be all that causes this.")
         elif self.models[leader].matrix and not upsets:
-            sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
+            sentences.append(f"In no slice{scope} does {leader} make clearly more mistakes than in the rest.")
         if all(item.estimate(leader, metric.key).value is None for item in self.slices):
             sentences.append(f"{metric.label} is undefined in every slice.")
         elif len(self.models) > 1 and not upsets and leader not in self.decision.doubts.regressions:
-            sentences.append(f"No slice has a model that clearly beats {leader}.")
+            sentences.append(f"No slice{scope} has a model that clearly beats {leader}.")
         return " ".join(sentences)
+
+    @property
+    def _columns(self) -> list[str]:
+        return list(dict.fromkeys(item.column for item in self.slices))
 
     def _unsaid(self, upsets: list[Slice]) -> list[str]:
         """Who beats the leader where, unless that is only the regression that has been stated."""

@@ -8,13 +8,13 @@ from reportgen.formatting import counted, listing, percent
 from reportgen.results.records import FoundSlice, Gap, Search
 from reportgen.tasks.task import Task
 
-MOST_GAPS, MOST_REGRESSIONS, MOST_WEAK = 3, 3, 2  # on the first screen
-# In the order that a reader cares about them.
+MOST_COLUMNS, MOST_REGRESSIONS, MOST_WEAK = 3, 2, 2  # on the first screen
+# In the order that a reader cares about them: what each is called, and what a model does on its worse side.
 RATES = {
-    "recall": "has clearly lower recall",
-    "false_positive_rate": "has a clearly higher false positive rate",
-    "precision": "has clearly lower precision",
-    "called_positive": "calls a clearly smaller share of cases positive",
+    "recall": ("recall", "has clearly lower recall"),
+    "false_positive_rate": ("false positive rate", "has a clearly higher false positive rate"),
+    "precision": ("precision", "has clearly lower precision"),
+    "called_positive": ("share called positive", "calls a clearly smaller share of cases positive"),
 }
 
 
@@ -78,46 +78,46 @@ def _found(item: FoundSlice, subject: str, task: Task) -> str:
 
 
 def _gaps(gaps: list[Gap]) -> Iterator[str]:
-    """Each column and rate once, for the best model that shows it."""
-    clear: dict[tuple[str, str], list[Gap]] = {}
-    for gap in gaps:
+    by_column: dict[str, list[Gap]] = {}
+    for gap in sorted(gaps, key=lambda gap: gap.follows_truth):
         if gap.sides:
-            clear.setdefault((gap.column, gap.rate), []).append(gap)
-    ranked = sorted(
-        clear.values(),
-        key=lambda own: (own[0].follows_truth, own[0].model != gaps[0].model, list(RATES).index(own[0].rate)),
-    )
-    previous, explained = None, set()
-    for first, *others in ranked[:MOST_GAPS]:
-        assert first.sides
-        pair = first.column, first.sides[0].value, first.sides[1].value
-        yield _gap(first, "It" if first.model == previous else first.model)
-        if (first.follows_truth or first.rate == "called_positive") and (pair, first.follows_truth) not in explained:
-            yield _base_rates(first)
-            explained.add((pair, first.follows_truth))
-        elif first.follows_truth:
-            yield "The same goes for this gap."
-        if others:
-            yield f"{listing([gap.model for gap in others])} {'has' if len(others) == 1 else 'have'} such a gap too."
-        previous = None if others else first.model
-    if more := len(ranked[MOST_GAPS:]):
-        yield f"The slices show {counted(more, 'more clear gap')}."
+            by_column.setdefault(gap.column, []).append(gap)
+    for own in list(by_column.values())[:MOST_COLUMNS]:
+        yield from _in_column(own)
+    if more := list(by_column)[MOST_COLUMNS:]:
+        yield f"Some rates also differ by {listing(more)}."
 
 
-def _gap(gap: Gap, subject: str) -> str:
+def _in_column(gaps: list[Gap]) -> Iterator[str]:
+    """Of the best model that has one: figures for the first gap and for error rates, and the others by name."""
+    model, column = gaps[0].model, gaps[0].column
+    own = [gap for gap in gaps if gap.model == model and not gap.follows_truth]
+    stated = own[:1] + [gap for gap in own[1:] if gap.rate == "false_positive_rate"]
+    is_subject = False  # of the last sentence, and the only model in it
+    for gap in stated:
+        sharers = [other.model for other in gaps if other.rate == gap.rate and other.model != model]
+        yield _gap(gap, "It" if is_subject else model, sharers)
+        is_subject = not sharers
+    whose = "Its" if is_subject else f"For {model}, the"
+    if named := own[len(stated) :]:
+        yield f"{whose} {_differ(named)} by {column} too."
+    if explained := [gap for gap in gaps if gap.model == model and gap.follows_truth]:
+        yield f"{whose} {_differ(explained)} by {column}, but so does the share of cases that really are positive."
+
+
+def _differ(gaps: list[Gap]) -> str:
+    return f"{listing([RATES[gap.rate][0] for gap in gaps])} differ{'s' * (len(gaps) == 1)}"
+
+
+def _gap(gap: Gap, subject: str, sharers: list[str]) -> str:
     assert gap.sides
     worse, better = reversed(gap.sides) if gap.rate == "false_positive_rate" else gap.sides
     style = percent.telling_apart([worse.rate, better.rate])
-    return (
-        f"{subject} {RATES[gap.rate]} where {gap.column} is {worse.value} than where it is {better.value} "
+    sentence = (
+        f"{subject} {RATES[gap.rate][1]} where {gap.column} is {worse.value} than where it is {better.value} "
         f"({style(worse.rate)} against {style(better.rate)}; the gap is likely {percent.interval(gap.low, gap.high)} "
-        "points)."
+        "points)"
     )
-
-
-def _base_rates(gap: Gap) -> str:
-    assert gap.sides
-    shares = " against ".join(percent(side.positives) for side in gap.sides)
-    if gap.follows_truth:
-        return f"That gap may only reflect how many cases really are positive ({shares})."
-    return f"The share that really is positive is {shares}."
+    if gap.rate == "called_positive":
+        sentence += f", while {percent(worse.positives)} and {percent(better.positives)} really are"
+    return f"{sentence}, and there is a gap for {listing(sharers)} too." if sharers else f"{sentence}."

@@ -34,6 +34,7 @@ LONGEST_VALUE = 60  # on average; more is free text
 NEARLY_UNIQUE = 0.9
 MOST_DIFFERING = 0.01  # of the rows, between the files of two models
 PEOPLE, OF_MODELS, NOT_PLAIN = "people", "the models’ own", "not one plain value for each case"
+_LETTER, _NUMBER = re.compile(r"[^\W\d]"), re.compile(rf"(?!0\d|\d{{16}}){PLAIN}")
 _ADDRESS = re.compile(r"[^\s@]@[\w-]+\.\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{8,}$")
 
 
@@ -180,7 +181,7 @@ def _by_first_values(column: str, table: Table) -> str | None:
         return NOT_PLAIN
     if any(map(_ADDRESS.search, filled)):
         return PEOPLE
-    has_words = sum(bool(re.search(r"[^\W\d]", text)) and not re.fullmatch(PLAIN, text) for text in filled)
+    has_words = sum(1 for text in filled if _LETTER.search(text) and not _NUMBER.fullmatch(text))
     is_unique = len(set(filled)) > max(NEARLY_UNIQUE * len(filled), 20) and 2 * has_words > len(filled)
     return IDS if is_unique or sum(map(len, filled)) > LONGEST_VALUE * len(filled) else None
 
@@ -190,8 +191,8 @@ def _use(table: Table, column: str) -> Use:
     filled = list(filter(None, table.sample(column)))
     if 2 * len(set(filled)) <= len(filled):
         return "labels"
-    are_numbers = all(re.fullmatch(PLAIN, text) and not re.match(r"0\d|\d{16}", text) for text in filled)
-    return "numbers" if filled and are_numbers else "text"
+    are_numbers = all(map(_NUMBER.fullmatch, filled))
+    return "numbers" if are_numbers else "text"
 
 
 def _attribute(held: _Held, date_order: str | None) -> Attribute | str:

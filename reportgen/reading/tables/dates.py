@@ -15,7 +15,7 @@ from reportgen.reading.words import conventions
 from reportgen.reading.words.columns import is_of_time
 
 ORDERS = ("dmy", "mdy", "ymd")
-MOSTLY = 0.8
+MOSTLY, ENOUGH_TO_TELL = 0.8, 20
 NO_DATE = conventions.MISSING_NUMBERS | {"nat", "unknown", "missing", "0000-00-00"}
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_OF = {name[:size]: month for month, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
@@ -59,7 +59,8 @@ def _filled(column: Column) -> pa.ChunkedArray:
 
 
 def look_like_dates(name: str, sample: list[str]) -> bool:
-    texts = {re.sub(_TIME, "", text.strip(' "')) for text in set(sample[:100]) if text.strip().lower() not in NO_DATE}
+    texts = [text for text in dict.fromkeys(text.strip(' "') for text in sample) if text.lower() not in NO_DATE]
+    texts = [re.sub(_TIME, "", text) for text in texts[:ENOUGH_TO_TELL]]
     is_named = is_of_time(name)
     dates = sum(any(_day(text, order, is_named) is not None for order in ORDERS) for text in texts)
     return bool(texts) and dates >= MOSTLY * len(texts)

@@ -22,10 +22,10 @@ def on_slices(errors, sites=5, size=100, **options):
 
 
 def test_a_slice_is_weakest_only_by_more_than_chance():
-    assert (
-        on_slices(21) == "m is weakest where site is 0: it gets 21.0% of those cases wrong, against 10.0% of the rest."
+    assert on_slices(21).startswith(
+        "m is weakest where site is 0: it gets 21.0% of those cases wrong, against 10.0% of the rest. No gap"
     )
-    assert on_slices(14) == "In no slice does m make clearly more mistakes than in the rest."
+    assert on_slices(14).startswith("In no slice does m make clearly more mistakes than in the rest.")
 
 
 def test_more_slices_need_more_evidence_and_tiny_ones_are_not_named():

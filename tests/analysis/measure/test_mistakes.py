@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from helpers import write
+from helpers import refusal, write
 
 import reportgen
 
@@ -46,3 +46,24 @@ def test_errors_lists_each_case_once_with_every_run_and_the_steadiest_mistake_fi
         "1",
         "0.8",
     ]
+
+
+def test_errors_carries_the_sliced_and_named_columns_as_the_file_has_them():
+    rows = [f"r{row},{row % 2},{row + 20},2026-01-0{row % 2 + 1},=cmd {row},{row}" for row in range(20)]
+    truth = write("id,y_true,age,day,Text,models_wrong\n" + "\n".join(rows), "truth.csv")
+    answers = [f"r{row},{'' if row == 0 else (row + (row in (3, 8))) % 2},n{row}" for row in reversed(range(20))]
+    file = write("id,y_pred,note\n" + "\n".join(answers))
+    options = {"by": "age", "each": "day", "require": "accuracy>0", "missing": "drop", "truth": truth}
+    first, second = exported(file, errors_with=["text", "note", "id", "models_wrong"], **options)
+    assert list(first.items())[4:] == [
+        *[("age", "23"), ("day", "2026-01-02"), ("Text", "'=cmd 3"), ("note", "n3"), ("models_wrong_in_file", "3")]
+    ]
+    assert (first["id"], second["id"], second["note"]) == ("r3", "r8", "n8")
+
+
+def test_a_column_to_carry_needs_the_export_and_must_exist():
+    file = write("y_true,y_pred,text\n0,0,a\n1,0,b\n")
+    with refusal("Name a file for that with --errors"):
+        reportgen.compare(file, errors_with="text")
+    with refusal("no column 'txt' for --errors-with. Did you mean 'text'"):
+        exported(file, errors_with="txt")
