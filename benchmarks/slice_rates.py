@@ -12,7 +12,14 @@ import numpy as np
 from error_rates import cell, rates
 from situations import alike, coins, grouped_models, labelled, stumps
 
-import reportgen
+from reportgen.analysis.measure import slices
+from reportgen.analysis.measure.evaluation import evaluate
+from reportgen.analysis.measure.trials import Trial
+from reportgen.analysis.subgroups.study import study_subgroups
+from reportgen.options import ReadingOptions, build
+from reportgen.reading.formats.sources import list_sources
+from reportgen.reading.read import read
+from reportgen.tasks import task_to_measure
 
 ROWS = 2000
 
@@ -23,8 +30,16 @@ def noise(rng, rows=ROWS):
     return words | {f"x{place}": rng.normal(size=rows) for place in range(10)}
 
 
+def studied(tables, baseline=None, **options):
+    """As `compare` does it, without the rest of the report, which takes most of the time."""
+    test_set = read(list_sources(tables, None), build(ReadingOptions, options))
+    task = task_to_measure(test_set)
+    measurements = evaluate(task, test_set.samples, {"accuracy": task.metrics(None)["accuracy"]}, in_depth=False)
+    return study_subgroups(Trial(test_set, measurements, slices.cut(test_set)), "accuracy", baseline)
+
+
 def found(tables, **options):
-    return reportgen.compare(tables, find_slices=True, **options).results.search.found
+    return studied(tables, find_slices=True, **options).search.found
 
 
 def old_and_new(truth, answers, columns):
@@ -122,7 +137,7 @@ def search_among_ten_classes(rng):
 
 
 def clear_gaps(tables, by, **options):
-    return [gap for gap in reportgen.compare(tables, by=by, **options).results.gaps if gap.sides]
+    return [gap for gap in studied(tables, by=by, **options).gaps if gap.sides]
 
 
 def gapped(rng, runs=None, columns=None, **options):

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,8 @@ from reportgen.arrays import Floats
 from reportgen.reading.tables.table import first_rows
 from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, to_mask
 from reportgen.reading.words import conventions
-from reportgen.reading.words.columns import is_of_time
+from reportgen.reading.words.columns import is_of_dates, is_of_time
+from reportgen.reading.words.numbers import PLAIN
 
 ORDERS = ("dmy", "mdy", "ymd")
 MOSTLY, ENOUGH_TO_TELL = 0.8, 20
@@ -27,9 +29,17 @@ _IN_DIGITS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)", re.ASCII)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _MONTH, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
 _IN_WORDS = rf"{_WEEKDAY}{_DAY}[- /]?{_MONTH},?[- /]?{_YEAR}", rf"{_WEEKDAY}{_MONTH}[- ]{_DAY},?[- ]{_YEAR}"
-_MOMENT = r"[0-9]{9,}(?:\.[0-9]*)?|[0-9]\.[0-9]+e\+[0-9]{2}"
 _START = datetime.date(1970, 1, 1).toordinal()
-_SECONDS = 5e8, 4e9  # from 1970, to about 1985 and 2096
+LIKELY_DAYS = 5_500, 36_500  # about 1985 to 2070
+
+
+class _Clock(NamedTuple):
+    per_day: float
+    lead: int = 0  # the days by which it starts before 1970
+
+
+UNIX_CLOCKS = [_Clock(86_400 * 10.0**digits) for digits in (0, 3, 6, 9)]
+SPREADSHEET = _Clock(1, 25_569)
 
 
 def day_texts(column: Column) -> pa.ChunkedArray | None:
@@ -40,8 +50,8 @@ def day_texts(column: Column) -> pa.ChunkedArray | None:
     if values.type.num_fields:
         return None
     first = list(filter(None, first_rows(values))) or first_rows(_filled(column))
-    if unit := _unit_of_time(column.name, first):
-        days = np.floor(numbers(column) / unit / 86_400)
+    if clock := _clock(column.name, first):
+        days = np.floor(numbers(column) / clock.per_day) - clock.lead
         is_known = np.abs(days) < 1e6
         known = from_numpy(np.where(is_known, days, 0).astype(np.int32)).view(pa.date32())
         return pa.chunked_array([pc.if_else(from_numpy(is_known.view(np.uint8)).cast(pa.bool_()), known, None)])
@@ -66,14 +76,17 @@ def look_like_dates(name: str, sample: list[str]) -> bool:
     return bool(texts) and dates >= MOSTLY * len(texts)
 
 
-def _unit_of_time(name: str, sample: list[str]) -> float | None:
-    """How many make a second, where a column that is named for a time counts from 1970."""
+def _clock(name: str, sample: list[str]) -> _Clock | None:
+    """For dates that are plain numbers. A `time` of 45,000 is more likely a duration than a spreadsheet's day."""
     filled = [text for text in sample if text.lower() not in NO_DATE]
-    if not (is_of_time(name) and filled and all(re.fullmatch(_MOMENT, text) for text in filled)):
+    if not (is_of_time(name) and filled and all(re.fullmatch(PLAIN, text, re.ASCII) for text in filled)):
         return None
     moments = np.array(filled, np.float64)
-    units = (10.0**power for power in (0, 3, 6, 9))
-    return next((u for u in units if _SECONDS[0] <= moments.min() / u and moments.max() / u <= _SECONDS[1]), None)
+    for clock in (*UNIX_CLOCKS, SPREADSHEET) if is_of_dates(name) else UNIX_CLOCKS:
+        days = moments / clock.per_day - clock.lead
+        if LIKELY_DAYS[0] <= days.min() and days.max() <= LIKELY_DAYS[1]:
+            return clock
+    return None
 
 
 def readings(name: str, texts: Sequence[str], order: str | None) -> list[Floats]:

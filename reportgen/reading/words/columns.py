@@ -21,7 +21,8 @@ _OF_RESULTS = re.compile(
 _ONLY_OF_RESULTS = re.compile(
     r"(?:is|exact)?match(?:es|ed)?|em|(?:is)?(?:hit|miss|right)|margin|(?:raw|model|llm)?(?:response|output|completion)"
 )
-_OF_TIME = re.compile(r"date|datum|fecha|day|dt|time|ts|timestamp|datetime|created|updated|at|when|epoch")
+_OF_DATES = {"date", "datum", "fecha", "day", "datetime", "created", "updated", "when"}
+_OF_TIME = _OF_DATES | {"dt", "time", "ts", "timestamp", "at", "epoch"}
 
 
 def _words(column: str) -> list[str]:
@@ -38,4 +39,8 @@ def is_of_results(column: str) -> bool:
 
 
 def is_of_time(column: str) -> bool:
-    return any(map(_OF_TIME.fullmatch, _words(column)))
+    return not _OF_TIME.isdisjoint(_words(column))
+
+
+def is_of_dates(column: str) -> bool:
+    return not _OF_DATES.isdisjoint(_words(column)[-1:])

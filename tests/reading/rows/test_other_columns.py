@@ -99,6 +99,7 @@ def test_typed_dates():
     sources = ["m.xlsx", BASE.assign(day=TIMES.dt.tz_localize("Asia/Tokyo")), BASE.assign(day=TIMES.dt.date)]
     parquet.write_table(pa.Table.from_pandas(sources[1]), "m.parquet")
     seconds = TIMES.astype("M8[s]").astype(int)
+    sources.append(BASE.assign(day=(TIMES - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)))
     for source in (*sources, "m.parquet", BASE.assign(day=seconds), write(as_csv(BASE.assign(day=seconds * 1000)))):
         assert sliced(source) == MONTHS and search(source).slices == 6
 
