@@ -8,9 +8,11 @@ from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision
 from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibrated
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.subgroups.study import Subgroups
 from reportgen.analysis.wording import by_class, training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.analysis.wording.regressed import regressions
+from reportgen.analysis.wording.subgroups import for_section
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
 from reportgen.results.records import OTHER, Calibration, Model, Slice
 from reportgen.tasks.task import Task
@@ -28,6 +30,7 @@ class Findings(Struct, frozen=True):
     worst_classes: list[int]
     slices: list[Slice]
     weak_slice: WeakSpot | None
+    subgroups: Subgroups
 
     def by_section(self) -> dict[str, str]:
         task = self._measurements.task
@@ -39,7 +42,7 @@ class Findings(Struct, frozen=True):
             "calibration": self._calibration(),
             "thresholds": self._thresholds(),
             "classes" if task.has_one_matrix else "labels": self._classes(),
-            "slices": self._slices(),
+            "slices": " ".join(filter(None, [self._slices(), *for_section(self.subgroups)])),
             # These open no section; the templates place them.
             "log_loss": impossible_truths(self._measurements),
             "averages": training.averages(self._measurements),
@@ -175,6 +178,8 @@ class Findings(Struct, frozen=True):
             return ""
         metric, leader = self.decision.metric, self.decision.leader
         sentences = list(regressions(self.decision))
+        # "No slice" would seem to deny what the search found in other columns.
+        scope = f" of {listing(self._columns, 3, 'or')}" if self.subgroups.search else ""
         upsets = [item for item in self.slices if item.leader_beaten_by]
         if unsaid := self._unsaid(upsets):
             sentences.append(f"{leader} leads overall, but is clearly worse than {listing(unsaid, 3)}.")
@@ -183,13 +188,19 @@ class Findings(Struct, frozen=True):
                 f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
                 f"cases wrong, against {percent(spot.elsewhere)} of the rest."
             )
+            if spot.may_be_class_mix:
+                sentences.append("Its mix of classes may be all that causes this.")
         elif self._measurements.models[leader].answers and not upsets:
-            sentences.append(f"In no slice does {leader} make clearly more mistakes than in the rest.")
+            sentences.append(f"In no slice{scope} does {leader} make clearly more mistakes than in the rest.")
         if all(item.estimate(leader, metric.key).value is None for item in self.slices):
             sentences.append(f"{metric.label} is undefined in every slice.")
         elif len(self.models) > 1 and not upsets and leader not in self.decision.doubts.regressions:
-            sentences.append(f"No slice has a model that clearly beats {leader}.")
+            sentences.append(f"No slice{scope} has a model that clearly beats {leader}.")
         return " ".join(sentences)
+
+    @property
+    def _columns(self) -> list[str]:
+        return list(dict.fromkeys(item.column for item in self.slices))
 
     def _unsaid(self, upsets: list[Slice]) -> list[str]:
         """Who beats the leader where, unless that is only the regression that has been stated."""
