@@ -54,6 +54,19 @@ class Inputs:
         return [self.folder / "described.csv", *self.made("plain")[1:]]
 
     @cached_property
+    def wide(self):
+        """Twenty more columns in the first model's file: words, whole numbers, measures, dates and times."""
+        rng, extra = np.random.default_rng([self.seed, 1]), {}
+        for values in (2, 3, 5, 8, 12, 20, 50, 100):
+            extra[f"kind{values}"] = rng.choice([f"value {value}" for value in range(values)], self.rows)
+        extra |= {f"whole{most}": rng.integers(0, most, self.rows) for most in (4, 10, 90, 1000, 100_000)}
+        extra |= {f"measure{digits}": rng.lognormal(3, 1, self.rows).round(digits) for digits in (1, 2, 3, 4, 6)}
+        times = np.datetime64("2026-01-01T00:00:00") + rng.integers(0, 365 * 86_400, (2, self.rows))
+        extra |= {"day": times[0].astype("M8[D]").astype(str), "time": times[1].astype(str)}
+        self.frames[0].assign(**extra).to_csv(self.folder / "wide.csv", index=False)
+        return [self.folder / "wide.csv", *self.made("plain")[1:]]
+
+    @cached_property
     def saved(self):
         import reportgen
 
@@ -113,6 +126,8 @@ FEATURES = {
     "Shuffled text ids": lambda i: Job(i.rewritten(".ids.csv", _text_ids)),
     "Stacked models": Inputs.stacked,
     "Slices (9)": lambda i: Job(i.described, {"by": ["region", "age"]}),
+    "20 more columns, unused": lambda i: Job(i.wide, {"baseline": "wide"}),
+    "20 more columns, --find-slices": lambda i: Job(i.wide, {"baseline": "wide", "find_slices": True}),
     "Groups": lambda i: Job(i.described, {"group": "patient"}),
     "Weights": lambda i: Job(i.described, {"weight": "weight"}),
     "5 runs": lambda i: i.repeated("runs5", 5),

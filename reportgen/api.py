@@ -168,6 +168,10 @@ def run_comparison(
     )
     reading = replace(reading, by=tuple(dict.fromkeys([*reading.by, *question.options.each])))
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
+    if errors:
+        reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
+    elif reading.errors_with:
+        raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
     named = [*(own for source in listed for own in source.contents), reading.truth, options.get("class_names")]
     read_from = [Path(item) for item in named if item is not None and is_path(item)]
     inputs = (*_files_in(read_from), *files_behind(presentation))

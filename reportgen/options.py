@@ -240,6 +240,11 @@ class ReadingOptions:
         "Rows that a model lacks: 'drop' them for all, or count them as 'wrong'.", "HOW", one_of("drop", "wrong")
     )
     by: tuple[str, ...] = repeated("Column to slice the results by. Repeatable.", "COL")
+    find_slices: bool = flag("Search the other columns for slices that fail or regress, and print their values.")
+    date_order: str | None = option(
+        "How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'.", "ORDER", one_of("dmy", "mdy", "ymd")
+    )
+    errors_with: tuple[str, ...] = repeated("Column for --errors to carry, such as the input text. Repeatable.", "COL")
     group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")

@@ -77,11 +77,23 @@ class Entrant(Struct, frozen=True):
 
 
 class Attribute(Struct, frozen=True):
-    """A column to slice by: each row's index into its sorted values. Samples share the values."""
+    """A column to slice by: each row's index into its values. Samples share the values."""
 
     codes: Codes
     values: list[str]
     numbers: Floats | None = None  # in place of `values` for a numeric column; NaN is the empty value
+    is_date: bool = False  # the numbers are days from 1970
+
+
+def _of_rows(attributes: dict[str, Attribute], rows: Codes | Mask) -> dict[str, Attribute]:
+    return {name: replace(own, codes=own.codes[rows]) for name, own in attributes.items()}
+
+
+class Searchable(Struct, frozen=True):
+    """The columns for --find-slices."""
+
+    columns: dict[str, Attribute]
+    skipped: dict[str, str]  # with the reason for each
 
 
 class Sample(Struct, frozen=True, dict=True):
@@ -99,6 +111,8 @@ class Sample(Struct, frozen=True, dict=True):
     # one run for each repeat, in this order.
     folds: Codes | None = None
     whole: "Whole | None" = None  # where some model leaves out rows
+    searchable: Searchable | None = None
+    carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -118,8 +132,9 @@ class Sample(Struct, frozen=True, dict=True):
 
     def keep(self, rows: Codes | Mask) -> "Sample":
         """Some rows, which can still be sliced."""
-        attributes = {name: replace(own, codes=own.codes[rows]) for name, own in self.attributes.items()}
-        return replace(self.take(rows), attributes=attributes)
+        attributes, carried = _of_rows(self.attributes, rows), _of_rows(self.carried, rows)
+        searchable = self.searchable and replace(self.searchable, columns=_of_rows(self.searchable.columns, rows))
+        return replace(self.take(rows), attributes=attributes, searchable=searchable, carried=carried)
 
 
 class Whole(Struct, frozen=True):

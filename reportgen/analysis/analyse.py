@@ -10,6 +10,7 @@ from reportgen.analysis.measure import folds, matrices, slices
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.measure.models import model_records
 from reportgen.analysis.measure.trials import Trial, WorstCases
+from reportgen.analysis.subgroups.study import study_subgroups
 from reportgen.analysis.wording.cautions import cautions
 from reportgen.analysis.wording.checks import word_gate
 from reportgen.analysis.wording.findings import Findings
@@ -39,12 +40,13 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     shown, worst_cases = Trial(test_set, measurements, parts), WorstCases(test_set, task, baseline)
     rulings = gate.Judge(baseline, question.options.each, shown, worst_cases).rulings(question.all_rules(key))
     judged_slices = judge_slices(shown, key, leader, baseline)
-    doubts = find_doubts(comparisons, judged_slices, worst_cases)
+    subgroups = study_subgroups(shown, key, baseline)
+    doubts = find_doubts(comparisons, judged_slices, worst_cases, subgroups.search)
     decision = verdict.decide(comparisons, gate.is_passed(rulings), doubts)
     reference = baseline or leader
     worst_classes = matrices.worst_classes(models[leader], measurements.class_totals, task.class_key)
     weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None
-    findings = Findings(decision, comparisons, models, reference, worst_classes, judged_slices, weak)
+    findings = Findings(decision, comparisons, models, reference, worst_classes, judged_slices, weak, subgroups)
 
     return Results(
         format=task.format,
@@ -60,7 +62,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         groups=design.groups,
         cost=cost,
         baseline=baseline,
-        verdict=word_verdict(decision, comparisons),
+        verdict=word_verdict(decision, comparisons, subgroups),
         gate=word_gate(rulings, baseline, question.skipped),
         notes=[*test_set.notes, *cautions(measurements, [key, *(rule.key for rule in question.rules)])],
         models=list(models.values()),
@@ -74,4 +76,6 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         reading=[Fact(*fact) for fact in test_set.account],
         cross_validation=measurements.cross_validation,
         class_changes=doubts.class_changes.clear,
+        gaps=subgroups.gaps,
+        search=subgroups.search,
     )

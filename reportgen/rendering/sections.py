@@ -61,7 +61,7 @@ SECTIONS = (
         ("f1_by_label", "recall_by_label"),
         lambda r: bool(r.worst_classes) and not task_of(r).has_one_matrix,
     ),
-    Section("slices", "Slices", ("slices",), lambda r: bool(r.slices)),
+    Section("slices", "Slices", ("slices",), lambda r: bool(r.slices or r.search)),
     Section("reading", "How the files were read"),
     Section("glossary", "Methods and glossary"),
 )

@@ -9,6 +9,7 @@ from reportgen.charts import selection
 from reportgen.charts.palette import looks
 from reportgen.formatting import TIE, Style, count, counted
 from reportgen.metrics.catalogue import Metric
+from reportgen.rendering.subgroups import SubgroupView
 from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import task_of
 
@@ -41,6 +42,7 @@ class View:
         self.matrix_labels = selection.with_label_matrix(results)
         self.slices = selection.slices_by_column(results)
         self.slice_models = selection.in_slices(results)
+        self.subgroups = SubgroupView(results)
         self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
         self.has_labels = any("recall" in model.per_class for model in self.featured)
         self.has_runs = any(model.runs for model in results.models)

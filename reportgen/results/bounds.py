@@ -24,6 +24,7 @@ TEXTS = {
     **dict.fromkeys(
         ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"], LONGEST_NAME
     ),
+    **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], LONGEST_NAME),
     "Results.logo": 1_400_000,  # 1 MB in base64
 }
 LISTS = {
@@ -38,6 +39,9 @@ LISTS = {
     "Verdict.key_metrics": 200,
     "Slice.models": 50,
     "Slice.regressed": 50,
+    "Results.gaps": 3_200,
+    "Search.columns": 200,
+    "Search.found": 50,
     "Gate.skipped": 10,
     "Matrix.top_confusions": 200,
     "LabelMatrices.top_swaps": 200,

@@ -30,6 +30,10 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
         yield "matrix changes", _change_fits(change, r)
     for item in r.slices:
         yield "slices", _slice_fits(item, r)
+    names, columns = _names(r), {item.column for item in r.slices}
+    yield "gaps", all(gap.model in names and gap.column in columns for gap in r.gaps)
+    found = r.search.found if r.search else []
+    yield "found slices", all({item.model, item.against or item.model} <= names for item in found)
 
 
 def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:

@@ -8,12 +8,16 @@ from msgspec.structs import replace
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 OTHER = "(other)"  # the column shared by predictions outside the classes
+RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
 
 TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Index = Annotated[int, Meta(ge=0)]
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
 Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
+Share = Annotated[float, Meta(ge=0, le=1)]
+Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
+Mistake = Literal["mistakes", "misses", "false_alarms"]
 Outcome = Literal["passed", "failed", "inconclusive"]
 
 
@@ -211,6 +215,53 @@ class Slice(Record, frozen=True):
         return next(model.metrics[metric] for model in self.models if model.name == name)
 
 
+class Side(Record, frozen=True):
+    """One of the two slices of a gap."""
+
+    value: str
+    rate: Share
+    positives: Share  # the share of its cases that really are positive
+
+
+class Gap(Record, frozen=True):
+    """How one model's rate differs between the slices of a column. The interval allows for all that were compared.
+
+    A clear gap has its two `sides`, the lower first. Otherwise `low` is 0, and `high` bounds the largest gap.
+    """
+
+    column: str
+    model: str
+    rate: Rate
+    low: Share
+    high: Share
+    sides: tuple[Side, Side] | None = None
+    follows_truth: bool = False  # positives are clearly rarer on the lower side, which by itself moves this rate
+
+
+class FoundSlice(Record, frozen=True):
+    """A slice in which a model makes more mistakes: than the model `against`, or without one than elsewhere."""
+
+    column: str
+    value: str
+    rows: Index
+    model: str
+    against: str | None
+    kind: Mistake
+    rate: Share
+    other_rate: Share
+    p_adjusted: Share
+
+
+class Search(Record, frozen=True):
+    """What --find-slices looked at, and all of it that survived the correction."""
+
+    slices: Index
+    columns: list[str]
+    skipped: dict[str, list[str]]  # the other columns, by the reason
+    found: list[FoundSlice]
+    has_more: bool = False
+
+
 class Check(Record, frozen=True):
     """One rule of the gate, applied to one model."""
 
@@ -264,6 +315,8 @@ class Results(Record, frozen=True, kw_only=True):
     reading: list[Fact]
     cross_validation: CrossValidation | None = None
     class_changes: list[ClassChange] = []  # the losses first, and the surest of each
+    gaps: list[Gap] = []
+    search: Search | None = None
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")] | None = None

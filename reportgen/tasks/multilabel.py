@@ -1,5 +1,6 @@
 """Each case has any number of labels, or none. A code stands for a set of them, and each label has its own score."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -11,9 +12,11 @@ from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.measures import Formula, OfAnswers, OfOneLabel, Share
 from reportgen.results.records import Estimate
-from reportgen.tasks.task import Faults, PerClass, Task
+from reportgen.tasks.task import Faults, PerClass, Spelt, Task
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from reportgen.metrics.cells import Answers, Cells
     from reportgen.metrics.summary import Summary
     from reportgen.statistics.design import Design
@@ -111,6 +114,18 @@ class MultiLabel(Task):
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         wrong_labels: Codes = np.diff((self.sets.of(actual) != self.sets.of(labels)).indptr)
         return wrong_labels
+
+    def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
+        return self._joined(self.sets.of(codes))
+
+    def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
+        lead = self.sets.of(labels) - self.sets.of(actual)
+        return {"missed": self._joined(lead < 0), "added": self._joined(lead > 0)}
+
+    def _joined(self, rows: "csr_array") -> Spelt:
+        names = [self.classes[code] for code in rows.indices.tolist()]
+        texts = [JOINT.join(names[start:stop]) for start, stop in itertools.pairwise(rows.indptr.tolist())]
+        return np.arange(len(texts), dtype=np.int32), texts
 
     def faults(self, answers: "Answers") -> Faults:
         return self.sets.of(answers.cells.actual) != self.sets.of(answers.predicted)

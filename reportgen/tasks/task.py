@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from reportgen.testset import Run, Sample, TestSet
 
 PerClass = Mapping[str, list[float | None]]
+Spelt = tuple[Codes, list[str]]  # codes and their texts
 Faults = Any  # true or false, in a NumPy array or a sparse one
 
 
@@ -149,6 +150,13 @@ class Task(ABC):
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         return self.wrong(actual, labels).view(np.int8)
+
+    def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
+        return codes, self.classes + other_answers
+
+    def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
+        """What the list of mistakes says of an answer, besides the answer."""
+        return {}
 
     def faults(self, answers: "Answers") -> Faults:
         """Each way in which each cell can be wrong. A model with no fault beyond another's is nowhere worse."""

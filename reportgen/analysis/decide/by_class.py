@@ -70,7 +70,9 @@ def _changes(task: Task, sample: Sample, code: int, rows: Codes, names: list[str
 
     own, key = sample.take(rows), task.class_key
     own = replace(own, actual=is_own(own.actual), runs=[run.rearranged(is_own) for run in own.runs])
-    measured = evaluate_sample(ONE_CLASS, own, sample.fold_counts, {key: task.class_metrics()[key]}, in_depth=False)
+    measured = evaluate_sample(
+        ONE_CLASS, own, sample.fold_counts, {key: task.class_metrics()[key]}, in_depth=False, compared=key
+    )
     return {name: measured.difference(key, name, names[0]) for name in names[1:]}
 
 

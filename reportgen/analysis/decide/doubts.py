@@ -5,7 +5,7 @@ from msgspec import Struct
 from reportgen.analysis.decide.by_class import ClassChanges, Reversal, class_changes, reversal_in_order
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.measure.trials import WorstCases
-from reportgen.results.records import SIGNIFICANCE, ClassChange, Slice
+from reportgen.results.records import SIGNIFICANCE, ClassChange, Search, Slice
 from reportgen.statistics.differences import holm
 
 
@@ -15,6 +15,7 @@ class Doubts(Struct, frozen=True):
     with_gaps: list[str]  # the models that failed to answer some cases
     excused: list[str]  # those of them whose figures leave these cases out
     unbeaten: list[str]  # the rivals that the leader may beat only because of such cases
+    found: list[str]  # the models that regressed in a slice which the search found
     class_changes: ClassChanges
     reversal: Reversal | None
 
@@ -22,11 +23,16 @@ class Doubts(Struct, frozen=True):
         """Those on which the model is clearly worse than the baseline."""
         return self.class_changes.losses_of(name) if self.baseline else []
 
+    def has_regressed(self, name: str) -> bool:
+        return name in self.regressions or name in self.found or bool(self.lost_classes(name))
+
     def __contains__(self, name: str) -> bool:
-        return name in self.regressions or name in self.excused or bool(self.lost_classes(name))
+        return self.has_regressed(name) or name in self.excused
 
 
-def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: WorstCases) -> Doubts:
+def find_doubts(
+    comparisons: Comparisons, slices: list[Slice], worst_cases: WorstCases, search: Search | None
+) -> Doubts:
     key, baseline = comparisons.deciding.key, worst_cases.baseline
 
     def regressions(name: str) -> list[Slice]:
@@ -45,6 +51,7 @@ def find_doubts(comparisons: Comparisons, slices: list[Slice], worst_cases: Wors
         with_gaps,
         worst_cases.excused,
         _unbeaten(comparisons, worst_cases),
+        [item.model for item in search.found if item.against == baseline] if search and baseline else [],
         class_changes(samples, measurements, key, baseline),
         reversal_in_order(samples, measurements, next(iter(measurements.values(key)))),
     )

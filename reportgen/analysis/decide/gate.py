@@ -71,7 +71,7 @@ class Judge(Struct, frozen=True):
         columns = list(trial.test_set.samples[0].attributes) if rule.option == FAIL_IF_WORSE else self.each
         settled = partial(_with_clear_drops, metric=metric, families=len(self._names) // len(names))
         overall = settled({(name,): apply(rule, name, self.baseline, trial.measurements) for name in names})
-        slices = trial.in_slices(rule.key, columns, partial(self._in_slice, rule, names))
+        slices = trial.in_slices(rule.key, columns, partial(self._in_slice, rule, names), rule.option != FAIL_IF_WORSE)
         sliced = settled({(name, part.column, part.value): own[name] for part, own in slices for name in own})
 
         def by_column(name: str, column: str) -> Ruling:

@@ -25,7 +25,7 @@ def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> l
     task, metrics = trial.measurements.task, trial.measurements.metrics
 
     def contest_in(part: Subset) -> _Contest:
-        measurements = evaluate(task, samples, metrics, part)
+        measurements = evaluate(task, samples, metrics, part, compared=key)
         judged = measurements.values(key)
         rivals = [name for name in judged if name != leader] if leader in judged else []
         return _Contest(

@@ -69,7 +69,7 @@ class Decision(Struct, frozen=True):
     def obstacles(self) -> list[str]:
         found = {
             "gate": not self.is_gate_passed,
-            "regression": self.leader in self.doubts.regressions or self.doubts.lost_classes(self.leader),
+            "regression": self.doubts.has_regressed(self.leader),
             "left_out": self.doubts.unbeaten,
             "cut_offs": self.better_ranking,
             "unreadable": self.unreadable,

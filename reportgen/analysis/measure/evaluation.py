@@ -115,25 +115,33 @@ class Measurements(Struct, frozen=True, dict=True):
 
 
 def evaluate(
-    task: Task, samples: list[Sample], metrics: dict[str, Metric], subset: Subset | None = None, in_depth: bool = True
+    task: Task,
+    samples: list[Sample],
+    metrics: dict[str, Metric],
+    subset: Subset | None = None,
+    in_depth: bool = True,
+    compared: str | None = None,
 ) -> Measurements:
-    """In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores."""
+    """In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores.
+
+    `compared` is the only metric whose differences will be asked for, if that is known.
+    """
     taken, fold_counts = subset.taken_from(samples) if subset else samples, samples[0].fold_counts
-    parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset) for sample in taken]
+    parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset, compared) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
     return Measurements(task, metrics, models, spreads, parts[0].cross_validation)
 
 
 def evaluate_sample(
-    task: Task, sample: Sample, fold_counts: list[int], metrics: dict[str, Metric], in_depth: bool
+    task: Task, sample: Sample, fold_counts: list[int], metrics: dict[str, Metric], in_depth: bool, compared: str | None
 ) -> Measurements:
     folds = measure_folds(task, sample, fold_counts, metrics, in_depth) if fold_counts else None
     truth, examined = examine(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
 
     def weigh_metric(key: str) -> Weighed:
         evidence = {name: [run.evidence.pop(key) for run in runs] for name, runs in examined.items()}
-        return weigh(metrics[key], evidence, folds)
+        return weigh(metrics[key], evidence, folds, compared in (None, key))
 
     # Metrics of scores go first: their pulls are made already, and are freed before those of labels are made.
     keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)

@@ -1,14 +1,14 @@
-"""The rows that any model gets wrong, the most confident mistakes first."""
+"""The rows that any model gets wrong, the largest and the most confident mistakes first."""
 
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.tasks import task_to_measure
-from reportgen.tasks.task import Task
+from reportgen.tasks.task import Spelt, Task
 from reportgen.testset import Entrant, Sample, TestSet
 
-Column = tuple[Codes, list[str]] | Floats | Codes | list[str]  # the pair is codes and their texts
+Column = Spelt | Floats | Codes | list[str]
 
 
 def _check_possible(test_set: TestSet) -> None:
@@ -26,9 +26,9 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
     picked = sample.take(rows)
     order = np.lexsort((-np.take(wrong, rows), *(-key for key in _seriousness(task, picked))))
 
-    texts = test_set.classes + test_set.other_answers
+    others = test_set.other_answers
     columns: list[tuple[str, Column]] = [sample.identify(rows[order])] if sample.identify else []
-    columns += [("actual", (picked.actual[order], texts)), ("models_wrong", np.take(wrong, rows[order]))]
+    columns += [("actual", task.spelt(picked.actual[order], others)), ("models_wrong", np.take(wrong, rows[order]))]
     columns += [
         (name, column[order])
         for name, column in (("count", picked.count), ("weight", picked.weight))
@@ -41,7 +41,9 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
         for number, run in enumerate(model.runs, 1):
             name = f"{model.name}_{noun}{number}" if len(model.runs) > 1 else model.name
             if run.labels is not None:
-                columns.append((f"{name}_predicted", (run.labels[order], texts)))
+                columns.append((f"{name}_predicted", task.spelt(run.labels[order], others)))
+                parts = task.parts_of_mistakes(picked.actual[order], run.labels[order])
+                columns += [(f"{name}_{part}", column) for part, column in parts.items()]
             if (scores := task.shown_score(run)) is not None:
                 columns.append((f"{name}_score", scores[order]))
     return columns + _carried(sample, rows[order], columns)
@@ -73,7 +75,11 @@ def _seriousness(task: Task, sample: Sample) -> list[Floats]:
     """Keys to sort by, the weightiest last. A mistake that most of a model's runs make outranks any one run's."""
     shares = [_runs_wrong(task, model, sample.actual) / len(model.runs) for model in sample.entrants]
     surest = _surest_mistake(task, sample)
-    return [surest] if len(shares) == len(sample.runs) else [surest, np.sum(shares, axis=0)]
+    keys = [surest] if len(shares) == len(sample.runs) else [surest, np.sum(shares, axis=0)]
+    if not task.has_equal_mistakes:
+        sizes = [task.size_of_mistakes(sample.actual, run.labels) for run in sample.runs if run.labels is not None]
+        keys.append(np.sum(sizes, axis=0, dtype=np.float64))
+    return keys
 
 
 def _surest_mistake(task: Task, sample: Sample) -> Floats:

@@ -30,11 +30,11 @@ class Trial(Struct, frozen=True):
         return self.measurements.cells.design.rows
 
     def in_slices(
-        self, key: str, columns: Collection[str], look: Callable[[Measurements], T]
+        self, key: str, columns: Collection[str], look: Callable[[Measurements], T], with_withheld: bool
     ) -> list[tuple[Subset, T]]:
         """What `look` finds in each slice. The measurements hold a copy of the rows, and are not kept."""
         task, samples, metrics = self.measurements.task, self.test_set.samples, {key: self.measurements.metrics[key]}
-        parts = [part for part in self.parts if part.column in columns]
+        parts = [part for part in self.parts if part.column in columns and (with_withheld or not part.is_withheld)]
         found = in_parallel(lambda part: look(evaluate(task, samples, metrics, part)), parts, len(samples[0].actual))
         return list(zip(parts, found, strict=True))
 
@@ -104,7 +104,7 @@ class WorstCases(Struct, frozen=True):
             return None
         measurements = evaluate(self.task, samples, {metric.key: metric}, in_depth=False)
         test_set = replace(self.test_set, samples=samples)
-        return Trial(test_set, measurements, slices.cut(test_set), counted_wrong)
+        return Trial(test_set, measurements, slices.cut(test_set, is_shown=False), counted_wrong)
 
     def _filled(self, run: Run, actual: Codes, wrong: Codes, metric: Metric) -> Run:
         """With only what the metric reads. A blank would raise no false alarm, so it becomes a wrong class."""

@@ -22,7 +22,10 @@ class Weighed(Struct, frozen=True):
     is_pooled: bool = False  # over the folds of a repeat
 
 
-def weigh(metric: Metric, evidence: dict[str, list[Evidence | Undefined]], folds: Folds | None) -> Weighed:
+def weigh(
+    metric: Metric, evidence: dict[str, list[Evidence | Undefined]], folds: Folds | None, is_compared: bool
+) -> Weighed:
+    """The pairs of many models are most of the work, so they may be left out where nothing is compared."""
     undefined = {name: found for name, runs in evidence.items() if (found := _undefined(runs))}
     names = [name for name in evidence if name not in undefined]
     if not names:
@@ -30,11 +33,13 @@ def weigh(metric: Metric, evidence: dict[str, list[Evidence | Undefined]], folds
     models = [[run for run in evidence[name] if isinstance(run, Evidence)] for name in names]
     by_fold = [folds.values(metric.key, name) for name in names] if folds else []
     is_pooled = not all(by_fold)  # for every model or for none, so that their values can be compared
-    means, spreads = _over_folds(models, [] if is_pooled else by_fold, folds) if folds else _over_runs(models)
+    means, spreads = (
+        _over_folds(models, [] if is_pooled else by_fold, folds) if folds else _over_runs(models, is_compared)
+    )
 
     figures: dict[str, Measurement | Undefined] = dict(undefined)
     for place, (name, mean) in enumerate(zip(names, means, strict=True)):
-        own = mean if len(names) > 1 else replace(mean, unseen=None)
+        own = mean if len(names) > 1 and is_compared else replace(mean, unseen=None)
         figures[name] = intervals.measurement(own, spreads[place, place], metric.range, metric.is_loss)
     pairs = {frozenset((names[a], names[b])): spread for (a, b), spread in spreads.items() if a != b}
     return Weighed(figures, pairs, is_pooled)
@@ -52,9 +57,9 @@ def _of_rows(models: list[Evidence]) -> Spreads:
     return models[0].design.spreads([model.pulls() for model in models])
 
 
-def _over_runs(models: list[list[Evidence]]) -> tuple[list[Evidence], Spreads]:
+def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Evidence], Spreads]:
     means, values = list(map(retraining.averaged, models)), [[run.value for run in runs] for runs in models]
-    spreads = _of_rows(means)
+    spreads = _of_rows(means) if is_compared else {(a, a): _of_rows([own])[0, 0] for a, own in enumerate(means)}
     for (a, b), of_rows in spreads.items():
         # Where the rows give no measure of their own luck, that of the runs must not pass for all of it.
         if a == b:

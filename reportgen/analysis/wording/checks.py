@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.analysis.decide.gate import InSlices, Ruling, is_passed
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE
 from reportgen.analysis.decide.rulings import Change, Finding, Ground, Level, NoFigure
+from reportgen.analysis.measure.slices import WITHHELD
 from reportgen.formatting import DASH, count, counted, listing
 from reportgen.results.records import Check, Gate
 
@@ -43,8 +44,12 @@ def _check(ruling: Ruling, baseline: str | None) -> Check:
 
 
 def _worst_slice(ruling: Ruling, found: InSlices) -> str:
-    figures = (f"{value}: {_figure_and_reason(ruling, own)[0]}" for value, own in found.findings.items())
-    return next(figures, DASH)
+    for value, own in found.findings.items():
+        if value != WITHHELD:
+            return f"{value}: {_figure_and_reason(ruling, own)[0]}"
+        if own.outcome != "passed":
+            break
+    return DASH
 
 
 def _in_slices(ruling: Ruling, found: InSlices) -> Iterator[str]:

@@ -194,8 +194,8 @@ def test_dates_and_huge_ids_stay_the_text_they_were():
     ids, days = [2**64 + 1, 2**64 + 2, 2**64 + 3], ["2026-01-02", "2026-01-02", "2026-02-01"]
     rows = zip(ids, days, [1, 0, 1], strict=True)
     file = write("\n".join(json.dumps({"id": i, "day": day, "y_true": y, "y_pred": 0}) for i, day, y in rows))
-    results = reportgen.compare(file, by=["day", "id"], errors="e.csv").results
-    assert [item.value for item in results.slices] == [*days[1:], *map(str, ids)]
+    reportgen.compare(file, errors="e.csv", errors_with="day")
+    assert pd.read_csv("e.csv", dtype=str).day.tolist() == days[1:]
     assert pd.read_csv("e.csv", dtype=str).id.tolist() == [str(ids[0]), str(ids[2])]
 
 

@@ -73,7 +73,7 @@ SOLUTION = "id,Survived,n\n1,1,5\n2,0,5\n3,1,5\n4,0,5\n"
     ("solution", "submission", "options"),
     [
         (SOLUTION, "id,y_pred\n2,0\n1,1\n4,0\n3,0", {"count": "n"}),
-        (SOLUTION, "id,y_pred\n2,0\n1,1\n4,0\n3,0", {"by": "id", "actual": "Survived"}),
+        (SOLUTION, "id,y_pred\n2,0\n1,1\n4,0\n3,0", {"by": "id", "actual": "Survived", "count": "n"}),
         (SOLUTION, "id,y_pred\n2,0\n1,1\n4,0\n3,0", {"group": "id", "actual": "Survived"}),
         (SOLUTION, "id,Survived,score\n1,1,.9\n2,0,.95\n3,0,.7\n4,0,.8", {}),
         ("Moved\nFalse\nFalse\nTrue\nFalse", "Moved\nFalse\nFalse\nTrue\nTrue", {}),
