@@ -1,0 +1,158 @@
+"""Digests that tell one test set from another. They are stored data: a change here would break every trend's line."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from reportgen.arrays import Codes, blocks
+from reportgen.reading.columns.ids import Rank, id_rank
+from reportgen.reading.parts.keys import ABSENT, key_of
+from reportgen.reading.parts.part import Part
+from reportgen.reading.rows.joining import Join
+from reportgen.reading.tables.values import Column, from_numpy
+
+Words = NDArray[np.uint64]
+
+FIRST_ROWS = 4096
+FEWEST_CHANGES = 24  # of class from one row to the next, beyond those of a sorted truth
+ODD = np.uint64(0x9E3779B97F4A7C15)
+LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+
+
+def fingerprint(joined: Join, actual: Codes, classes: list[str], sizes: list[float]) -> tuple[str, str | None]:
+    """The fingerprint and the landmark.
+
+    The first is a digest of the class totals, then a hyphen and one of each id with its label, where there are ids.
+    Different sets can share it, such as two without ids. Only the same set has the same landmark, and there is none
+    where the files hold nothing so particular.
+    """
+    names = [name.casefold() for name in classes]
+    totals = _digest(sorted((name, round(size)) for name, size in zip(names, sizes, strict=True) if size))
+    salts = np.array([*(int(_digest(name), 16) | 1 for name in names), 0], np.uint64)  # the last is for no label
+    total, numbered = 0, []
+    for ids, labels in _cases(joined, actual):
+        total += int(np.einsum("i,i->", _mixed(ids), salts.take(labels, mode="wrap")))
+        is_early = ids < FIRST_ROWS
+        numbered.append((ids[is_early], labels[is_early]))
+    if not numbered:
+        return totals, _of_sequence(totals, salts[actual[: FIRST_ROWS - 1]])
+    cases = _digest(total % 2**64)
+    numbers, labels = map(np.concatenate, zip(*numbered, strict=True))
+    are_row_numbers = len(numbers) >= min(joined.size, FIRST_ROWS - 1) and numbers.max() <= len(numbers)
+    if not are_row_numbers:
+        return f"{totals}-{cases}", cases
+    # A frame's index counts as an id only once it is shuffled, and that must not change the fingerprint.
+    is_index = all(id_rank(part.roles.id_column or "") == Rank.KEPT_INDEX for part in joined.parts)
+    in_order = salts[labels[np.argsort(numbers)][: FIRST_ROWS - 1]]
+    return totals if is_index else f"{totals}-{cases}", _of_sequence(totals, in_order)
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
+
+
+def _of_sequence(totals: str, labels: Words) -> str | None:
+    """Labels that are sorted, or that take turns, follow one another alike in many test sets."""
+    content = labels.astype("<u8").tobytes()
+    is_periodic = content.find(content[: len(content) // 2], 1) >= 0
+    changes = np.count_nonzero(labels[1:] != labels[:-1])
+    if is_periodic or changes < len(set(labels.tolist())) + FEWEST_CHANGES:
+        return None
+    return _digest((totals, hashlib.blake2b(content).hexdigest()))
+
+
+def _cases(joined: Join, actual: Codes) -> Iterator[tuple[Words, Codes]]:
+    """Each case's id as a number, with its label, a block at a time. A case comes from the first part that has it."""
+    is_left = None
+    for part, rows in zip(joined.parts, joined.rows, strict=True):
+        if not _has_ids(part, joined):
+            continue
+        if rows is None and is_left is None:
+            yield from _numbered(_ids(part, part.rows), actual)
+            return
+        assert rows is not None  # where the first part lacks cases, every part has rows of its own
+        is_left = np.ones(joined.size, np.bool_) if is_left is None else is_left
+        is_new = is_left & (rows != ABSENT)
+        yield from _numbered(_ids(part, part.table_rows(rows[is_new])), actual[is_new])
+        is_left &= ~is_new
+
+
+def _has_ids(part: Part, joined: Join) -> bool:
+    """Not a column that is an id only because several files share it: one model alone would then have none."""
+    column = part.roles.id_column
+    return column is not None and (part.roles.has_certain_id or (joined.on_id and id_rank(column) is not None))
+
+
+def _ids(part: Part, rows: Codes | None) -> pa.ChunkedArray:
+    """As integers if they can be, however the file spells them, and otherwise as text."""
+    assert part.ids is not None
+    values = part.ids.values if rows is None else part.ids.values.take(from_numpy(rows))
+    # Tidying millions of texts would cost more than all the rest, so the first ones say whether it is needed.
+    first = values[:FIRST_ROWS]
+    tidied = key_of(Column(part.table, part.ids.name, first), False)
+    if not (pa.types.is_string(tidied.type) and tidied.equals(first.cast(pa.string()))):
+        values = key_of(Column(part.table, part.ids.name, values), False)
+    with contextlib.suppress(pa.ArrowInvalid):
+        tidied.cast(pa.int64())  # fails at once on most texts
+        return values.cast(pa.int64())
+    return values.cast(pa.string())
+
+
+def _numbered(ids: pa.ChunkedArray, labels: Codes) -> Iterator[tuple[Words, Codes]]:
+    start = 0
+    for chunk in ids.chunks:
+        for rows in blocks(len(chunk)):
+            block = chunk[rows]
+            if block.type == pa.int64():
+                numbers = np.frombuffer(block.buffers()[1], np.uint64, len(block), block.offset * 8)
+            else:
+                numbers = _hashed(block)
+            yield numbers, labels[start : start + len(block)]
+            start += len(block)
+
+
+def _hashed(texts: pa.Array) -> Words:
+    """Eight bytes of every text at a time."""
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    content = bytes(memoryview(data or b"")[ends[0] : ends[-1]]) + bytes(8)
+    words: Words = np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
+    left = np.diff(ends)
+    hashes, size = left.astype(np.uint64), int(left.max())
+    if left.min() == size:  # each word then lies at a fixed stride
+        for start in range(0, size, 8):
+            hashes = _folded(hashes, words[start::size][: len(left)] & LOW_BYTES[min(size - start, 8)])
+        return hashes
+    starts = (ends[:-1] - ends[0]).astype(np.intp)
+    rows: Codes | slice = slice(None)
+    while len(left):
+        shortest, word = left.min(), words[starts]
+        if shortest < 8:
+            word &= LOW_BYTES.take(left, mode="clip")
+        hashes[rows] = _folded(hashes[rows], word)
+        starts, left = starts + 8, left - 8
+        if shortest <= 8:
+            longer = np.flatnonzero(left > 0)
+            rows, starts, left = longer if isinstance(rows, slice) else rows[longer], starts[longer], left[longer]
+    return hashes
+
+
+def _folded(hashes: Words, word: Words) -> Words:
+    """`word` is used up."""
+    word ^= hashes
+    word *= ODD
+    word ^= word >> np.uint64(32)
+    return word
+
+
+def _mixed(numbers: Words) -> Words:
+    """Scrambled, so that other ids do not give the same sum."""
+    mixed: Words = numbers * ODD
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= ODD
+    mixed ^= mixed >> np.uint64(32)
+    return mixed
