@@ -1,6 +1,6 @@
 """Compare classifiers from their prediction files."""
 
-from reportgen.api import Report, compare, inspect, load
+from reportgen.api import Report, combine, compare, inspect, load, trend
 from reportgen.errors import DeliveryError, InputError, OutputError, ReportgenError
 from reportgen.version import __version__
 
@@ -11,7 +11,9 @@ __all__ = [
     "Report",
     "ReportgenError",
     "__version__",
+    "combine",
     "compare",
     "inspect",
     "load",
+    "trend",
 ]

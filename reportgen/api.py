@@ -8,16 +8,19 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen import outputs
 from reportgen.errors import InputError, ReportgenError
+from reportgen.formatting import printable
 from reportgen.options import (
     CommentOptions,
     EmailOptions,
     ExportOptions,
+    OverviewOptions,
     Presentation,
     ReadingOptions,
+    TagOptions,
     VerdictOptions,
     build,
     refuse_unknown,
@@ -28,7 +31,8 @@ if TYPE_CHECKING:
     import pandas
 
     from reportgen.rendering.formats import Draw
-    from reportgen.results.records import Results, Verdict
+    from reportgen.results.overviews import Document
+    from reportgen.results.records import Verdict
 
 SUFFIXES = (".html", ".pdf", ".md", ".json")
 StrPath = str | os.PathLike[str]
@@ -45,9 +49,9 @@ def _naming_keywords() -> Iterator[None]:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The outcome of a comparison. It holds totals only, never rows."""
+    """The outcome of a comparison, a suite or a trend. It holds totals only, never rows."""
 
-    results: "Results"
+    results: "Document"
     _templates: Path | None = None
     _inputs: tuple[Path, ...] = ()
     _saved_as: Path | None = None
@@ -76,11 +80,19 @@ class Report:
         return stored
 
     def to_frame(self) -> "pandas.DataFrame":
-        """One row for each model and metric, with the value and its 95% interval."""
+        """One row for each model and metric, with the value and its 95% interval; in each set, or at each point."""
         import pandas
 
-        rows = [(m.name, key, e.value, e.low, e.high) for m in self.results.models for key, e in m.metrics.items()]
-        frame = pandas.DataFrame(rows, columns=["model", "metric", "value", "low", "high"])
+        from reportgen.results.overviews import models_by_place
+
+        headings, places = models_by_place(self.results)
+        rows = [
+            (*place, m.name, key, e.value, e.low, e.high)
+            for place, models in places
+            for m in models
+            for key, e in m.metrics.items()
+        ]
+        frame = pandas.DataFrame(rows, columns=[*headings, "model", "metric", "value", "low", "high"])
         return frame.astype(dict.fromkeys(["value", "low", "high"], float))
 
     @_naming_keywords()
@@ -115,19 +127,40 @@ def compare(sources: Any, **options: Any) -> Report:
     `sources` maps each model's name to a path, a data frame, an Arrow table or a dict of arrays; it may also be one
     of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
     """
-    refuse_unknown(options, ReadingOptions, VerdictOptions, ExportOptions, Presentation)
+    refuse_unknown(options, ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation)
     report, exports = run_comparison(sources, options)
     outputs.write_all(exports)
     return report
 
 
+@_naming_keywords()
+def combine(reports: Any, **options: Any) -> Report:
+    """One verdict over the same models on several test sets.
+
+    `reports` is a list of saved reports' paths or of `Report`s, or maps each set's name to one. The keywords are the
+    options of `reportgen combine`.
+    """
+    refuse_unknown(options, OverviewOptions, Presentation)
+    return run_overview("combine", reports, options)
+
+
+@_naming_keywords()
+def trend(reports: Any, **options: Any) -> Report:
+    """Each model's figures over time, with the changes that are more than chance.
+
+    `reports` is as for `combine`, oldest first. The keywords are the options of `reportgen trend`.
+    """
+    refuse_unknown(options, OverviewOptions, Presentation)
+    return run_overview("trend", reports, options)
+
+
 def load(path: StrPath) -> Report:
-    """Reopen a report that was saved as JSON."""
+    """Reopen a report, a suite or a trend that was saved as JSON."""
     import msgspec
 
     from reportgen.results import storage
 
-    results = storage.read(Path(path))
+    results = storage.read_any(Path(path))
     # Such a workflow renders what a fork sent, and publishes it under the repository's name.
     if results.logo and os.environ.get("GITHUB_EVENT_NAME") == "workflow_run":
         warnings.warn("The saved logo may be a fork's, so it is left out. Give your own with --logo.", stacklevel=2)
@@ -153,6 +186,8 @@ def run_comparison(
     progress: Callable[[str], None] = lambda _: None,
 ) -> tuple[Report, dict[Path, bytes]]:
     """The report and the exports to write. `targets` are the outputs to check before the long work starts."""
+    import msgspec
+
     from reportgen.analysis.analyse import analyse
     from reportgen.analysis.decide.question import Question
     from reportgen.analysis.measure import mistakes
@@ -166,6 +201,7 @@ def run_comparison(
         presenter(presentation),
         _now().date().isoformat(),
     )
+    tag = _tag(build(TagOptions, options).tag)
     reading = replace(reading, by=tuple(dict.fromkeys([*reading.by, *question.options.each])))
     listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
     named = [*(own for source in listed for own in source.contents), reading.truth, options.get("class_names")]
@@ -184,7 +220,32 @@ def run_comparison(
 
         exports[errors] = to_csv(mistakes.mistakes(test_set))
     progress("Comparing the models")
-    return Report(present(analyse(test_set, question, date)), presentation.templates, inputs), exports
+    results = msgspec.structs.replace(analyse(test_set, question, date), tag=tag)
+    return Report(present(results), presentation.templates, inputs), exports
+
+
+def _tag(given: str | None) -> str | None:
+    from reportgen.delivery.events import own_commit
+    from reportgen.results.overviews import LONGEST_LABEL
+
+    tag = printable((own_commit(os.environ) or "") if given is None else given).strip()
+    if len(tag) > LONGEST_LABEL:
+        raise InputError(f"--tag: use at most {LONGEST_LABEL} characters.")
+    return tag or None
+
+
+def run_overview(command: Literal["combine", "trend"], reports: Any, options: dict[str, Any]) -> Report:
+    from reportgen.metrics.one_class import key_for
+    from reportgen.overviews import suite, trend
+    from reportgen.overviews.gathering import gather
+    from reportgen.results.overviews import MOST_POINTS, MOST_SETS
+
+    metric = build(OverviewOptions, options).metric
+    key = key_for(metric, "--metric") if metric else None
+    given = gather(reports, command, MOST_SETS if command == "combine" else MOST_POINTS)
+    overview = (suite.combine if command == "combine" else trend.follow)(given, key, _now().date().isoformat())
+    inputs = tuple(path.absolute() for item in given for path in item.inputs)
+    return presented(Report(overview, _inputs=inputs), options)
 
 
 def check_outputs(paths: Iterable[StrPath], inputs: Collection[Path], saved_as: Path | None = None) -> list[Path]:

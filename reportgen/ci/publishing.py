@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.options import CommentOptions
 from reportgen.rendering.markdown import as_text, to_markdown
 from reportgen.results import storage
-from reportgen.results.records import Results
+from reportgen.results.overviews import Document
 
 MODELS = ("base", "proposed")
 RECEIVED = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
@@ -19,7 +19,7 @@ RECEIVED = "The request's own workflow run sent what follows, and its author can
 
 def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
     """Returns a sentence on what was done, or in a dry run the comment."""
-    results = storage.read(folder.report) if outcome.has_report else None
+    results = storage.read_any(folder.report) if outcome.has_report else None
     set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
     if options.dry_run:
@@ -42,7 +42,7 @@ def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environme
     return f"The comment is at {address}"
 
 
-def _verdict_outputs(results: Results | None) -> dict[str, str]:
+def _verdict_outputs(results: Document | None) -> dict[str, str]:
     """Later steps may put these in a script, so they hold no word of a fork's."""
     if results is None:
         return {"result": "not-compared"}
@@ -50,7 +50,7 @@ def _verdict_outputs(results: Results | None) -> dict[str, str]:
     return {"result": result, "winner": next((name for name in MODELS if name == results.verdict.winner), "")}
 
 
-def _content(results: Results | None, outcome: Outcome, folder: Folder) -> Content:
+def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Content:
     preface = RECEIVED if outcome.is_received else ""
 
     def markdown(link: str | None, limit: int) -> str:

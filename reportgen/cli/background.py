@@ -1,6 +1,7 @@
 """What runs beside a command: a second process for the charts, and the progress display."""
 
 import contextlib
+import importlib
 import multiprocessing
 import os
 import signal
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reportgen.charts.drawing import Drawings
     from reportgen.rendering.formats import Draw
-    from reportgen.results.records import Results
+    from reportgen.results.overviews import Document
 
 
 @contextlib.contextmanager
@@ -25,7 +26,7 @@ def chart_process(is_needed: bool) -> Iterator["Draw | None"]:
     process.start()
     theirs.close()
 
-    def draw(results: "Results") -> Callable[[], "Drawings"]:
+    def draw(results: "Document") -> Callable[[], "Drawings"]:
         def wait() -> "Drawings":
             from reportgen.rendering.formats import draw_here
 
@@ -53,9 +54,10 @@ def _draw_on_request(connection: Any, other_end: Any) -> None:
         from reportgen.charts.backend import import_matplotlib
 
         import_matplotlib()
-        from reportgen.charts.gallery import draw_all
+        importlib.import_module("reportgen.charts.gallery")  # before the wait
+        from reportgen.rendering.formats import draw_here
 
-        connection.send(draw_all(connection.recv()))
+        connection.send(draw_here(connection.recv())())
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """The commands. Results go to stdout; progress and notes go to stderr."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,8 +16,10 @@ from reportgen.options import (
     CommentOptions,
     EmailOptions,
     ExportOptions,
+    OverviewOptions,
     Presentation,
     ReadingOptions,
+    TagOptions,
     VerdictOptions,
     build,
 )
@@ -29,7 +31,13 @@ app.add_typer(ci.app, name="ci")
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE", help="Prediction files. NAME=FILE names a model.", show_default=False)
 ]
-Saved = Annotated[Path, typer.Argument(metavar="REPORT.json", help="A report saved by `compare`.", show_default=False)]
+Saved = Annotated[
+    Path, typer.Argument(metavar="REPORT.json", help="Saved by `compare`, `combine` or `trend`.", show_default=False)
+]
+Reports = Annotated[
+    list[str],
+    typer.Argument(metavar="REPORT.json", help="Reports saved by `compare`. NAME=FILE names one.", show_default=False),
+]
 Outputs = Annotated[
     list[Path] | None,
     typer.Option("-o", "--output", metavar="FILE", help="Report to write: .html, .pdf, .md or .json. Repeatable."),
@@ -60,7 +68,7 @@ def _has_charts(targets: list[Path]) -> bool:
 
 
 @app.command()
-@with_options(ReadingOptions, VerdictOptions, ExportOptions, Presentation)
+@with_options(ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation)
 def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """Compare models and write a report.
 
@@ -73,7 +81,43 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
         progress("Writing the report")
         written = api.contents(report, targets, draw) | exports
         outputs.write_all(written)
+    _conclude(report, list(written))
 
+
+@app.command()
+@with_options(OverviewOptions, Presentation)
+def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
+    """Give one verdict over several test sets.
+
+    Without -o, it writes suite.html and suite.json.
+    """
+    _overview("combine", reports, output or [Path("suite.html"), Path("suite.json")], options)
+
+
+@app.command()
+@with_options(OverviewOptions, Presentation)
+def trend(reports: Reports, output: Outputs = None, **options: Any) -> None:
+    """Follow models through reports, given oldest first.
+
+    Without -o, it writes trend.html and trend.json.
+    """
+    _overview("trend", reports, output or [Path("trend.html"), Path("trend.json")], options)
+
+
+def _overview(
+    command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
+) -> None:
+    with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
+        defer_unused_numpy()
+        progress("Reading the reports")
+        report = api.run_overview(command, reports, options)
+        progress("Writing the report")
+        written = api.contents(report, api.check_outputs(targets, report._inputs), draw)
+        outputs.write_all(written)
+    _conclude(report, list(written))
+
+
+def _conclude(report: api.Report, written: list[Path]) -> None:
     from reportgen.rendering.terminal import print_summary
 
     print_summary(report.results)

@@ -15,7 +15,7 @@ from reportgen.errors import DeliveryError, InputError
 from reportgen.options import CommentOptions
 from reportgen.rendering.formats import render
 from reportgen.rendering.markdown import to_markdown
-from reportgen.results.records import Results
+from reportgen.results.overviews import Document
 
 STEP_SUMMARY_LIMIT = 1024 * 1024
 
@@ -27,7 +27,7 @@ class Content:
     claimed_request: str | None = None  # the number that a fork's run gave, which is not taken on trust
 
 
-def comment(results: Results, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
+def comment(results: Document, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
     content = Content(partial(to_markdown, results, templates), lambda: render(results, [".html"], templates)[".html"])
     return post(content, options, environment)
 

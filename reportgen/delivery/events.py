@@ -1,14 +1,18 @@
-"""The event that started a GitHub workflow, and the pull request that it is about."""
+"""The event that started a run in CI, and the request and commit that it is about."""
 
 import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-from reportgen.delivery.http import Api
 from reportgen.errors import DeliveryError, InputError, setting
+
+if TYPE_CHECKING:  # every report asks for its commit, and httpx is slow to import
+    from reportgen.delivery.http import Api
+
+SHORT_COMMIT = 7
 
 
 class Outdated(DeliveryError):
@@ -24,6 +28,18 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
     return event if isinstance(event, dict) else {}
 
 
+def own_commit(environment: Mapping[str, str]) -> str | None:
+    """As people know it. For a request, the usual variables may name a trial merge that is in no branch."""
+    event = read_event(environment)
+    try:
+        head = event["pull_request"]["head"]["sha"] if "pull_request" in event else event["workflow_run"]["head_sha"]
+    except (KeyError, TypeError):
+        head = None
+    variables = ("GITHUB_SHA", "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA")
+    commit = head or next(filter(None, map(environment.get, variables)), None)
+    return str(commit)[:SHORT_COMMIT] if commit else None
+
+
 def own_request(environment: Mapping[str, str]) -> str | None:
     """The number, where the event itself gives it."""
     event = read_event(environment)
@@ -34,7 +50,7 @@ def own_request(environment: Mapping[str, str]) -> str | None:
     return match[1] if match else None
 
 
-def request_of_run(api: Api, repo: str, run: dict[str, Any], claimed: str | None) -> str:
+def request_of_run(api: "Api", repo: str, run: dict[str, Any], claimed: str | None) -> str:
     """The open request whose head an earlier run tested. `claimed` only chooses among those that fit.
 
     The run's own `pull_requests` will not do: it is empty for a fork, and may list requests to other repositories.

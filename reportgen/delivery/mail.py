@@ -18,7 +18,7 @@ from reportgen.formatting import printable
 from reportgen.options import EmailOptions
 from reportgen.rendering.formats import Draw, render
 from reportgen.rendering.letter import letter
-from reportgen.results.records import Results
+from reportgen.results.overviews import Document
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
 # Seven-bit, so that the message passes any server unchanged.
@@ -26,7 +26,7 @@ POLICY = policy.SMTP.clone(cte_type="7bit")
 
 
 def deliver(
-    results: Results,
+    results: Document,
     options: EmailOptions,
     environment: Mapping[str, str],
     templates: Path | None,
@@ -78,13 +78,13 @@ def _default_sender(environment: Mapping[str, str]) -> str:
     return environment.get(PREFIX + "FROM") or (login if "@" in login else "")
 
 
-def _default_subject(results: Results) -> str:
+def _default_subject(results: Document) -> str:
     subject = f"{results.title}: {results.verdict.headline.removesuffix('.')}"
     return f"{subject} (gate not passed)" if results.gate and not results.gate.passed else subject
 
 
 def _add_content(
-    message: EmailMessage, results: Results, options: EmailOptions, templates: Path | None, draw: Draw
+    message: EmailMessage, results: Document, options: EmailOptions, templates: Path | None, draw: Draw
 ) -> None:
     """Nested as mixed, alternative, related: the order in which clients show `cid:` pictures."""
     suffixes = [] if options.no_pdf else [".pdf"]

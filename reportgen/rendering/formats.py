@@ -1,6 +1,7 @@
 """One report in several formats, with each chart drawn once."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,23 +13,28 @@ from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
 from reportgen.results import storage
+from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Results
 
 # Starts drawing, and returns the function that waits for the charts.
-Draw = Callable[[Results], Callable[[], Drawings]]
+Draw = Callable[[Document], Callable[[], Drawings]]
 
 LARGEST_LOGO = 1_000_000
 
 
-def draw_here(results: Results) -> Callable[[], Drawings]:
+def draw_here(document: Document) -> Callable[[], Drawings]:
     import_matplotlib()
-    from reportgen.charts.gallery import draw_all
+    if isinstance(document, Results):
+        from reportgen.charts.gallery import draw_all
 
-    return lambda: draw_all(results)
+        return partial(draw_all, document)
+    from reportgen.charts.overviews import gallery
+
+    return partial(gallery.draw_all, document)
 
 
 def render(
-    results: Results, suffixes: Collection[str], templates: Path | None, draw: Draw = draw_here
+    results: Document, suffixes: Collection[str], templates: Path | None, draw: Draw = draw_here
 ) -> dict[str, bytes]:
     contents = {}
     wait = draw(results) if ".html" in suffixes or ".pdf" in suffixes else None
@@ -54,13 +60,28 @@ def render(
     return contents
 
 
-def presenter(options: Presentation) -> Callable[[Results], Results]:
+def presenter(options: Presentation) -> Callable[[Document], Document]:
     """Checks the options now, and returns the function that applies them."""
     if options.templates and not options.templates.is_dir():
         raise InputError(f"--templates: there is no folder {options.templates}.")
     title, logo = options.title and printable(options.title), options.logo and _logo_url(options.logo)
-    changes = {"title": title, "logo": logo, "paper": options.paper, "matrix_rows": options.rows}
-    return lambda results: replace(results, **{name: value for name, value in changes.items() if value})
+    changes = {"title": title, "logo": logo, "paper": options.paper}
+    return lambda document: _with_rows(
+        replace(document, **{name: value for name, value in changes.items() if value}), options.rows
+    )
+
+
+def _with_rows(document: Document, rows: str | None) -> Document:
+    """The matrices of a suite or a trend are in its reports."""
+    if not rows:
+        return document
+    if isinstance(document, Suite):
+        return replace(
+            document, sets=[replace(own, report=replace(own.report, matrix_rows=rows)) for own in document.sets]
+        )
+    if isinstance(document, Trend):
+        return replace(document, latest=replace(document.latest, matrix_rows=rows))
+    return replace(document, matrix_rows=rows)
 
 
 def _logo_url(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
@@ -12,12 +13,29 @@ from reportgen.charts.drawing import HALF, Drawing, Drawings
 from reportgen.formatting import count, exact
 from reportgen.rendering.sections import SECTIONS
 from reportgen.rendering.templating import fill
+from reportgen.results.overviews import Document
 from reportgen.results.records import Model, Results
 
 SLIDER_METRICS = ("accuracy", "precision", "recall", "f1", "cost")
 
 
-def page(results: Results, drawings: Drawings, templates: Path | None, for_pdf: bool) -> str:
+def page(document: Document, drawings: Drawings, templates: Path | None, for_pdf: bool) -> str:
+    if isinstance(document, Results):
+        slider = None if for_pdf else _slider(document, drawings)
+        return _filled("report.html", document, drawings, templates, for_pdf, slider=slider)
+    from reportgen.rendering.overviews import view_of
+
+    members = []
+    for place, report in enumerate(view_of(document).reports):
+        own = {name.partition(":")[2]: item for name, item in drawings.items() if name.startswith(f"{place}:")}
+        html = Markup(_filled("overview_member.html", report, own, templates, for_pdf, slider=None))
+        members.append({"title": report.title, "html": html})
+    return _filled("overview.html", document, drawings, templates, for_pdf, members=members)
+
+
+def _filled(
+    template: str, document: Document, drawings: Drawings, templates: Path | None, for_pdf: bool, **more: object
+) -> str:
     def chart(name: str, extra: str = "") -> Markup:
         return _figure(drawings[name], for_pdf, extra) if name in drawings else Markup()
 
@@ -28,17 +46,9 @@ def page(results: Results, drawings: Drawings, templates: Path | None, for_pdf: 
         names = next(section.charts for section in SECTIONS if section.key == key)
         return Markup().join(chart(name) + charts(name) for name in names)
 
-    return fill(
-        "report.html",
-        results,
-        templates,
-        sections=[section for section in SECTIONS if section.applies(results)],
-        chart=chart,
-        charts=charts,
-        section_charts=section_charts,
-        pdf=for_pdf,
-        slider=None if for_pdf else _slider(results, drawings),
-    )
+    sections = [section for section in SECTIONS if isinstance(document, Results) and section.applies(document)]
+    shared: dict[str, Any] = {"chart": chart, "charts": charts, "section_charts": section_charts, **more}
+    return fill(template, document, templates, sections=sections, pdf=for_pdf, **shared)
 
 
 def _figure(drawing: Drawing, for_pdf: bool, extra: str) -> Markup:

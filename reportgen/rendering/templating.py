@@ -15,6 +15,7 @@ from markupsafe import Markup
 from reportgen import formatting
 from reportgen.errors import InputError
 from reportgen.rendering.view import View
+from reportgen.results.overviews import Document
 from reportgen.results.records import Results
 from reportgen.version import __version__
 
@@ -66,12 +67,20 @@ def _environment(overrides: Path | None, finalize: Callable[[Any], Any]) -> jinj
     return environment
 
 
+def _view(document: Document) -> object:
+    if isinstance(document, Results):
+        return View(document)
+    from reportgen.rendering.overviews import view_of
+
+    return view_of(document)
+
+
 def fill(
-    name: str, results: Results, overrides: Path | None, finalize: Callable[[Any], Any] = as_printable, **more: Any
+    name: str, results: Document, overrides: Path | None, finalize: Callable[[Any], Any] = as_printable, **more: Any
 ) -> str:
     """`finalize` makes each printed value safe for the format."""
     try:
-        return _environment(overrides, finalize).get_template(name).render(report=results, view=View(results), **more)
+        return _environment(overrides, finalize).get_template(name).render(report=results, view=_view(results), **more)
     except Exception as error:
         if overrides is None:
             raise

@@ -1,6 +1,7 @@
-"""The summary that `compare` prints. Users' text goes in as `Text`, so it is never read as markup."""
+"""The summary that a command prints. Users' text goes in as `Text`, so it is never read as markup."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -8,8 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.formatting import printable
-from reportgen.rendering.view import View
+from reportgen.rendering.view import Figure, View
+from reportgen.results.overviews import Document
 from reportgen.results.records import Results
+
+if TYPE_CHECKING:
+    from reportgen.rendering.overviews.base import OverviewView
 
 
 def console() -> Console:
@@ -36,22 +41,31 @@ def print_account(account: Iterable[tuple[str, str, str]]) -> None:
             screen.print(Text(f"  To change it: {options}", "dim"), soft_wrap=True)
 
 
-def print_summary(results: Results) -> None:
-    screen, view = console(), View(results)
+def print_summary(results: Document) -> None:
+    screen = console()
+    view: View | OverviewView
+    if isinstance(results, Results):
+        view, checks = View(results), results.gate.checks if results.gate else []
+        headings = ["Model", *(metric.label for metric in view.key_metrics)]
+        rows = [[own.name, *(view.figure(own, metric).value for metric in view.key_metrics)] for own in results.models]
+    else:
+        from reportgen.rendering.overviews import view_of
+
+        view = view_of(results)
+        headings, checks = [heading.text for heading in view.table.headings], view.first_checks
+        rows = [[row.label.text or f"  {row.label.aside}", *map(_marked, row.figures)] for row in view.table.rows]
     screen.print(Text(printable(", ".join(view.scope))), end="\n\n")
-    rows = (
-        [model.name, *(view.figure(model, metric).value for metric in view.key_metrics)] for model in results.models
-    )
-    print_table(screen, ["Model", *(metric.label for metric in view.key_metrics)], rows, figures=True)
+    print_table(screen, headings, rows, figures=True)
     verdict = Text.assemble(
         "\n", (printable(results.verdict.headline), "bold"), " ", printable(" ".join(results.verdict.sentences))
     )
     screen.print(verdict, soft_wrap=not screen.is_terminal)
     if results.gate:
-        screen.print(Text(f"\n{view.gate_summary}", "bold"))
-    if results.gate and results.gate.checks:
-        checks = (
-            [c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome]
-            for c in results.gate.checks
-        )
-        print_table(screen, ["Model", "Rule", "Figure", "Outcome"], checks)
+        screen.print(Text(f"\n{printable(view.gate_summary)}", "bold"))
+    if checks:
+        lines = ([c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome] for c in checks)
+        print_table(screen, ["Model", "Rule", "Figure", "Outcome"], lines)
+
+
+def _marked(figure: Figure) -> str:
+    return {1: "▲ ", -1: "▼ "}.get(figure.real_change, "") + figure.value

@@ -1,4 +1,4 @@
-"""Results to and from JSON. A file may come from anyone's pull request, so nothing in it is taken on trust."""
+"""Reports, suites and trends to and from JSON. A file may come from anyone, so nothing in it is taken on trust."""
 
 import base64
 from pathlib import Path
@@ -8,49 +8,84 @@ import msgspec
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.metrics.one_class import key_for
-from reportgen.results.bounds import first_excess
-from reportgen.results.consistency import first_misfit
-from reportgen.results.records import FORMAT, Results
+from reportgen.results import bounds, consistency, overview_checks
+from reportgen.results.overviews import OVERVIEW_FORMAT, Document, Suite, Trend
+from reportgen.results.records import Results
+
+NEWEST_FORMAT = OVERVIEW_FORMAT
+KINDS: dict[str | None, type[Document]] = {None: Results, "suite": Suite, "trend": Trend}
 
 
 class _Stamp(msgspec.Struct):
     format: int
+    kind: str | None = None
 
 
-def encode(results: Results) -> bytes:
-    if excess := first_excess(results):
+def encode(document: Document) -> bytes:
+    if excess := _first_excess(document):
         raise InputError(f"The report is too large to save: {excess}. Use shorter names, or fewer slices and rules.")
-    return msgspec.json.encode(results) + b"\n"
+    return msgspec.json.encode(document) + b"\n"
 
 
 def read(path: Path) -> Results:
-    results = _decode(path)
-    if excess := first_excess(results):
+    return one_report(read_any(path), str(path))
+
+
+def one_report(document: Document, where: str) -> Results:
+    if not isinstance(document, Results):
+        kind = type(document).__name__.lower()
+        raise InputError(f"{where} is a {kind}, not the report of one test set. Give reports that `compare` saved.")
+    return document
+
+
+def read_any(path: Path) -> Document:
+    document = _decode(path)
+    if excess := _first_excess(document):
         raise InputError(f"{path} is larger than a report may be: {excess}.")
-    if misfit := first_misfit(results):
-        if unknown := [key for key in results.models[0].metrics if not _is_metric(key)]:
-            raise _newer(path, f"this one does not know the metric {quoted(unknown[:1])}")
-        raise _damaged(path, f"its {misfit} do not fit the rest")
-    return results
+    for results in _reports_in(document):
+        if results.format > NEWEST_FORMAT:
+            raise _newer_format(path, results.format)
+        if misfit := consistency.first_misfit(results):
+            raise _misfit(path, misfit, list(results.models[0].metrics))
+    if not isinstance(document, Results) and (misfit := overview_checks.first_misfit(document)):
+        raise _misfit(path, misfit, [document.verdict.metric, *document.verdict.key_metrics])
+    return document
 
 
-def _decode(path: Path) -> Results:
+def _reports_in(document: Document) -> list[Results]:
+    return [document] if isinstance(document, Results) else document.reports
+
+
+def _first_excess(document: Document) -> str | None:
+    of_reports = next(filter(None, map(bounds.first_excess, _reports_in(document))), None)
+    return of_reports if of_reports or isinstance(document, Results) else bounds.first_excess_in(document)
+
+
+def _decode(path: Path) -> Document:
     try:
         content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     try:
-        version = msgspec.json.decode(content, type=_Stamp).format
-        if version <= FORMAT:
-            results = msgspec.json.decode(content, type=Results)
-            base64.b64decode((results.logo or "").partition(",")[2], validate=True)
-            return results
+        stamp = msgspec.json.decode(content, type=_Stamp)
+        if stamp.format <= NEWEST_FORMAT and stamp.kind in KINDS:
+            document: Document = msgspec.json.decode(content, type=KINDS[stamp.kind])
+            base64.b64decode((document.logo or "").partition(",")[2], validate=True)
+            return document
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         cause = str(error)[:200]
         if cause.startswith("Invalid enum value"):  # such as a task, or an outcome of the gate
             raise _newer(path, f"this one does not know the value {cause.split(maxsplit=3)[3]}") from None
-        raise _damaged(path, cause) from None
-    raise _newer(path, f"its format is {version}, and this one reads up to {FORMAT}")
+        raise damaged(path, cause) from None
+    if stamp.format > NEWEST_FORMAT:
+        raise _newer_format(path, stamp.format)
+    raise _newer(path, f"this one does not know the kind {quoted([str(stamp.kind)])}")
+
+
+def _misfit(path: Path, part: str, keys: list[str]) -> InputError:
+    if unknown := [key for key in keys if not _is_metric(key)]:
+        return _newer(path, f"this one does not know the metric {quoted(unknown[:1])}")
+    return damaged(path, f"its {part} do not fit the rest")
 
 
 def _is_metric(key: str) -> bool:
@@ -61,11 +96,15 @@ def _is_metric(key: str) -> bool:
     return True
 
 
+def _newer_format(path: Path, version: int) -> InputError:
+    return _newer(path, f"its format is {version}, and this one reads up to {NEWEST_FORMAT}")
+
+
 def _newer(path: Path, sign: str) -> InputError:
     return InputError(f"{path} was saved by a newer reportgen: {sign}. Upgrade reportgen to open it.")
 
 
-def _damaged(path: Path, cause: str) -> InputError:
+def damaged(where: Path | str, cause: str) -> InputError:
     return InputError(
-        f"{path} is damaged, or is not a report ({cause}). Make one with `reportgen compare -o report.json`."
+        f"{where} is damaged, or is not a report ({cause}). Make one with `reportgen compare -o report.json`."
     )

@@ -1,0 +1,166 @@
+"""Each model's figures over a series of reports, and the changes that are more than chance."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.charts.selection import metrics_of, ranked
+from reportgen.errors import InputError
+from reportgen.formatting import listing, quoted
+from reportgen.overviews import ordering
+from reportgen.overviews.gathering import Given, as_label, told_apart, twice
+from reportgen.overviews.sameness import breaks
+from reportgen.overviews.trend_wording import History, events, notes, word_verdict
+from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Step, Trend
+from reportgen.results.records import Model, Results, SliceModel
+from reportgen.statistics import pooling
+from reportgen.statistics.differences import holm
+from reportgen.statistics.intervals import Interval
+
+
+class _Reading(Struct, frozen=True):
+    """One model's figure on one metric at one point."""
+
+    place: int
+    value: float
+    interval: Interval
+    freedom: float
+
+
+Lines = dict[tuple[str, str, int], list[_Reading]]  # by model, metric, and the number of breaks before
+
+
+def follow(given: list[Given], chosen: str | None, date: str) -> Trend:
+    _refuse_copies(given)
+    _refuse_strangers(given)
+    reports, keys = [item.results for item in given], _followed_keys(given, chosen)
+    points = _points(given, keys)
+    lines = _lines(reports, points)
+    steps = [_step(points, *line[:2], *pair) for line, own in lines.items() for pair in itertools.pairwise(own)]
+    drifts = [_step(points, *line[:2], own[0], own[-1]) for line, own in lines.items() if len(own) > 2]
+    # The two share the chance of a false claim equally, so that a long history's many steps do not drown its drift.
+    steps, drifts = (_adjusted(own, keys, families=2 if drifts else 1) for own in (steps, drifts))
+    latest, metrics = reports[-1], metrics_of(reports[-1])
+    history = History(
+        {key: metrics[key] for key in keys},
+        points,
+        steps,
+        drifts,
+        _by_interest(latest),
+        latest,
+        ordering.doubt(given, points),
+    )
+    verdict, direction = word_verdict(history)
+    return Trend(
+        format=OVERVIEW_FORMAT,
+        title=f"Trend over {len(points):,} reports",
+        date=date,
+        verdict=verdict,
+        gate=None,
+        notes=list(notes(history, reports, is_chosen=chosen is not None)),
+        direction=direction,
+        steps=[step for step in steps if step.real],
+        latest_steps=history.latest_steps,
+        drifts=drifts,
+        events=events(history),
+        points=points,
+        latest=latest,
+    )
+
+
+def _refuse_copies(given: list[Given]) -> None:
+    """Commits that leave a model alone give equal reports. Only a tag can show that two are of the same commit."""
+    tagged: dict[str, list[Given]] = {}
+    for item in given:
+        if item.results.tag and not item.is_named:
+            earlier = tagged.setdefault(item.results.tag, [])
+            if first := next((own for own in earlier if own.results == item.results), None):
+                raise twice(first, item)
+            earlier.append(item)
+
+
+def _refuse_strangers(given: list[Given]) -> None:
+    if max(Counter(model.name for item in given for model in item.results.models).values()) < 2:
+        first, second = ([model.name for model in item.results.models] for item in given[:2])
+        raise InputError(
+            f"No two reports have a model in common: {given[0].where} has {quoted(first)}, and {given[1].where} has "
+            f"{quoted(second)}. Give a model the same name in each, as in `reportgen compare NAME=FILE`."
+        )
+
+
+def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
+    """The latest report's deciding and key metrics, and those that decided before; the first one decides."""
+    latest, known = given[-1], given[-1].results.models[0].metrics
+    uses = Counter(
+        (model.name, key)
+        for item in given
+        for model in item.results.models
+        for key, estimate in model.metrics.items()
+        if estimate.value is not None
+    )
+    repeated = {key for (_, key), times in uses.items() if times > 1}
+    usable = [key for key in known if key in repeated]
+    if not usable:
+        raise InputError(f"{latest.where} has no metric in common with the reports before it. Leave it or them out.")
+    if chosen and chosen not in usable:
+        lack = f"no model has {chosen} in two reports" if chosen in known else f"{latest.where} has no {chosen}"
+        raise InputError(f"--metric: {lack}. The trend can follow {listing(usable, 8, 'or')}.")
+    deciding = [item.results.verdict.metric for item in reversed(given)]
+    wanted = dict.fromkeys([chosen, *deciding, *latest.results.verdict.key_metrics])
+    return [key for key in wanted if key in usable][:MOST_FOLLOWED_METRICS] or usable[:1]
+
+
+def _points(given: list[Given], keys: list[str]) -> list[Point]:
+    tags = told_apart([item.name if item.is_named else as_label(item.results.tag or item.name) for item in given])
+    prices, points = given[-1].results.cost, []
+    for item, tag, changed in zip(given, tags, breaks([item.results for item in given]), strict=True):
+        r = item.results
+        kept = [key for key in keys if key != "cost" or r.cost == prices]  # at other prices it is another metric
+        models = [
+            SliceModel(own.name, {key: own.metrics[key] for key in kept if key in own.metrics}) for own in r.models
+        ]
+        is_named_by_file = item.path is not None and not (item.is_named or r.tag)
+        points.append(Point(tag, as_label(r.date), r.rows, models, changed, is_named_by_file))
+    return points
+
+
+def _lines(reports: list[Results], points: list[Point]) -> Lines:
+    """A line passes over the points that lack its model or its metric."""
+    lines: Lines = {}
+    broken = itertools.accumulate(int(point.changed is not None) for point in points)
+    for place, (report, point, stretch) in enumerate(zip(reports, points, broken, strict=True)):
+        for model, kept in zip(report.models, point.models, strict=True):
+            for key, reading in _readings(report, model, kept, place):
+                lines.setdefault((model.name, key, stretch), []).append(reading)
+    return lines
+
+
+def _readings(report: Results, model: Model, kept: SliceModel, place: int) -> Iterator[tuple[str, _Reading]]:
+    """Reports from before degrees of freedom were saved have at most those of their groups."""
+    most = max(report.groups - 1, 1) if report.groups else math.inf
+    for key, own in kept.metrics.items():
+        if own.value is not None and own.low is not None and own.high is not None:
+            yield key, _Reading(place, own.value, (own.low, own.high), model.freedom.get(key, most))
+
+
+def _step(points: list[Point], name: str, key: str, old: _Reading, new: _Reading) -> Step:
+    found = pooling.step(new.value, new.interval, old.value, old.interval, (new.freedom, old.freedom))
+    assert found.interval
+    (low, high), tag = found.interval, points[new.place].tag
+    return Step(tag, name, key, found.value, low, high, found.p, found.p, old.place, new.place, old.value, new.value)
+
+
+def _adjusted(steps: list[Step], keys: list[str], families: int) -> list[Step]:
+    """Oldest first, and the deciding metric before the others."""
+    adjusted = zip(steps, holm([step.p for step in steps]), strict=True)
+    steps = [replace(step, p_adjusted=min(p * families, 1.0)) for step, p in adjusted]
+    return sorted(steps, key=lambda step: (step.end, keys.index(step.metric)))
+
+
+def _by_interest(latest: Results) -> list[str]:
+    """The latest report's models, best first; but a baseline is there only to be compared with."""
+    return sorted((model.name for model in ranked(latest)), key=lambda name: name == latest.baseline)

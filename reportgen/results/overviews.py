@@ -1,0 +1,146 @@
+"""Suites and trends, which are made of saved reports. Their JSON is stored data, as that of a report is."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from reportgen.results.records import (
+    SIGNIFICANCE,
+    Comparison,
+    Estimate,
+    Gate,
+    Index,
+    Logo,
+    Model,
+    Record,
+    Results,
+    SliceModel,
+    Verdict,
+)
+
+OVERVIEW_FORMAT = 2
+MOST_SETS = 100
+MOST_POINTS = 2_000
+MOST_FOLLOWED_METRICS = 8
+LONGEST_LABEL = 200
+
+Label = Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
+Break = Literal["test_set", "positive_class"]  # what changed, so that figures cannot be compared
+BREAKS: dict[Break, str] = {"test_set": "test set", "positive_class": "positive class"}
+
+
+class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
+    format: int
+    title: str
+    date: str
+    verdict: Verdict
+    gate: Gate | None
+    notes: Annotated[list[str], Meta(max_length=1_000)]
+    paper: Literal["a4", "letter"] = "a4"
+    logo: Logo | None = None
+
+
+class Member(Record, frozen=True):
+    """One test set of a suite."""
+
+    name: Label
+    comparisons: list[Comparison]  # on the suite's metric, adjusted over all the sets and pairs
+    report: Results
+
+    def estimate(self, name: str, metric: str) -> Estimate | None:
+        return next((model.metrics[metric] for model in self.report.models if model.name == name), None)
+
+
+class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
+    models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]  # the means, of those that have one
+    comparisons: list[Comparison]  # on average over these sets
+    beyond: list[Comparison]  # on sets like these, where there are enough to say
+    sets: Annotated[list[Member], Meta(min_length=2, max_length=MOST_SETS)]
+
+    @property
+    def reports(self) -> list[Results]:
+        return [member.report for member in self.sets]
+
+    @property
+    def names(self) -> list[str]:
+        """Of every model, in the order that gives each its colour."""
+        everyone = [model.name for report in self.reports for model in report.models]
+        return list(dict.fromkeys([*(model.name for model in self.models), *everyone]))
+
+
+class Point(Record, frozen=True):
+    """What a trend keeps of one report."""
+
+    tag: Label
+    date: Annotated[str, Meta(max_length=LONGEST_LABEL)]
+    rows: Annotated[int, Meta(ge=1)]
+    models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]
+    changed: Break | None = None  # since the point before
+    is_named_by_file: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.tag} ({self.date})" if self.is_named_by_file else self.tag
+
+    def estimate(self, name: str, metric: str) -> Estimate | None:
+        return next((model.metrics.get(metric) for model in self.models if model.name == name), None)
+
+
+class Step(Record, frozen=True):
+    """A model's figure at the point `end`, which has this tag, minus that at the point `start`."""
+
+    tag: Label
+    model: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p: float
+    p_adjusted: float  # for the number of models, metrics and points
+    start: Index
+    end: Index
+    before: float
+    after: float
+
+    @property
+    def real(self) -> bool:
+        return self.p_adjusted < SIGNIFICANCE
+
+
+class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
+    direction: Literal["better", "worse", "none"]  # of the change that the headline states
+    steps: list[Step]  # the clear ones, oldest first
+    latest_steps: list[Step]  # into the last point, clear or not
+    drifts: list[Step]  # from the first point to the last of each unbroken line of three or more, clear or not
+    events: list[str]  # a sentence on each model's clear steps at each point, and on each clear drift
+    points: Annotated[list[Point], Meta(min_length=2, max_length=MOST_POINTS)]
+    latest: Results
+
+    @property
+    def reports(self) -> list[Results]:
+        return [self.latest]
+
+    @property
+    def names(self) -> list[str]:
+        """Of every model, the most recent first."""
+        return list(dict.fromkeys(model.name for point in reversed(self.points) for model in point.models))
+
+
+Document = Results | Suite | Trend
+
+
+def models_by_place(
+    document: Document,
+) -> tuple[list[str], Sequence[tuple[tuple[str, ...], Sequence[Model | SliceModel]]]]:
+    """What names a place in the document, and each place with its models."""
+    if isinstance(document, Suite):
+        return ["set"], [((member.name,), member.report.models) for member in document.sets]
+    if isinstance(document, Trend):
+        return ["tag", "date"], [((point.tag, point.date), point.models) for point in document.points]
+    return [], [((), document.models)]
+
+
+def between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:
+    """`a` minus `b`, among comparisons on one metric."""
+    return next((item.seen_from(a) for item in comparisons if (item.a, item.b) in ((a, b), (b, a))), None)
