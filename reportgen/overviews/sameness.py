@@ -15,11 +15,13 @@ WEIGHT_NOISE = 1e-6  # relative; covers weights that went through float32
 
 def could_be_one_set(a: Results, b: Results) -> bool:
     """A report without a fingerprint, or one without ids, is compared by what both have."""
+    if a.rows != b.rows:
+        return False
     digests = zip(*((own.fingerprint.split("-") if own.fingerprint else []) for own in (a, b)), strict=False)
     of_a, of_b = _totals(a), _totals(b)
     return (
         all(own == other for own, other in digests)
-        and (a.rows, of_a.keys()) == (b.rows, of_b.keys())
+        and of_a.keys() == of_b.keys()
         and all(math.isclose(of_a[name], of_b[name], rel_tol=WEIGHT_NOISE) for name in of_a)
     )
 

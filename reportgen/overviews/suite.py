@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.overviews.gathering import Given, told_apart
 from reportgen.overviews.sameness import refuse_shared_sets
 from reportgen.overviews.suite_wording import Standing, notes, word_verdict
-from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite, between
+from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite
 from reportgen.results.records import Comparison, Estimate, Gate, Results, SliceModel
 from reportgen.results.storage import damaged
 from reportgen.statistics import pooling
@@ -33,7 +33,7 @@ def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     sets = _members(given, judged, key)
     metric = suite_metric([member.report for member in sets], key)
     means = [SliceModel(name, {key: _mean(sets, name, metric)}) for name in judged]
-    pairs = {pair: list(_in_each_set(given, sets, *pair)) for pair in itertools.combinations(judged, 2)}
+    pairs = _by_pair(given, sets, judged)
     comparisons = _pooled(pairs, key, pooling.on_average)
     beyond = _pooled(pairs, key, pooling.on_sets_like_these) if len(sets) >= FEWEST_TO_GENERALISE else []
     values = metric.best_first({model.name: model.metrics[key].value for model in means})
@@ -130,11 +130,16 @@ def _mean(sets: list[Member], name: str, metric: Metric) -> Estimate:
     return Estimate(mean.value, max(mean.interval[0], metric.range[0]), min(mean.interval[1], metric.range[1]))
 
 
-def _in_each_set(given: list[Given], sets: list[Member], a: str, b: str) -> Iterator[Comparison]:
+def _by_pair(given: list[Given], sets: list[Member], names: list[str]) -> dict[tuple[str, str], list[Comparison]]:
+    """Each pair's comparison in every set."""
+    pairs: dict[tuple[str, str], list[Comparison]] = {pair: [] for pair in itertools.combinations(names, 2)}
     for item, member in zip(given, sets, strict=True):
-        if not (found := between(member.comparisons, a, b)):
-            raise damaged(item.where, f"it does not compare {a} with {b}")
-        yield found
+        known = {frozenset((own.a, own.b)): own for own in member.comparisons if own.a != own.b}
+        if len(known) < len(member.comparisons) or any(frozenset(pair) not in known for pair in pairs):
+            raise damaged(item.where, "it does not compare each pair of its models once")
+        for pair, found in pairs.items():
+            found.append(known[frozenset(pair)].seen_from(pair[0]))
+    return pairs
 
 
 def _pooled(

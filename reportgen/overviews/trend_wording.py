@@ -48,9 +48,17 @@ class History(Struct, frozen=True, dict=True):
 
     def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
         """The clear steps along a drift that go its way, in its own metric or that of `key`."""
-        along = (step for step in self.clear_steps if drift.start <= step.start < drift.end)
-        own = (step for step in along if (step.model, step.metric) == (drift.model, key or drift.metric))
-        return [step for step in own if self.is_gain(step) == self.is_gain(drift)]
+        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
+        return [
+            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
+        ]
+
+    @cached_property
+    def _clear_by_line(self) -> dict[tuple[str, str], list[Step]]:
+        lines: dict[tuple[str, str], list[Step]] = {}
+        for step in self.clear_steps:
+            lines.setdefault((step.model, step.metric), []).append(step)
+        return lines
 
     def foremost(self, steps: list[Step]) -> Step | None:
         """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
