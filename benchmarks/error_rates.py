@@ -2,12 +2,13 @@
 
     python benchmarks/error_rates.py [NAME...] [--trials 1000] [--seed 0]
 
-It prints the table of docs/methods.md. Every trial goes through `reportgen.compare`.
+It prints the tables of docs/methods.md and docs/suites-and-trends.md. Every trial goes through `reportgen.compare`.
 """
 
 import argparse
 
 import numpy as np
+import overview_situations  # noqa: F401 - it adds its own
 from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
@@ -30,7 +31,7 @@ def cell(kind, rate):
 def main(names, trials, seed):
     print("| Situation |", " | ".join(COLUMNS.values()), "|\n|---|--:|--:|--:|")
     for heading, situations in SITUATIONS.items():
-        chosen = [situation for name, situation in situations.items() if not names or name in names]
+        chosen = [situation for name, situation in situations.items() if not names or {name, heading} & {*names}]
         if chosen:
             print(f"| *{heading}* | | | |")
         for situation in chosen:
@@ -40,7 +41,7 @@ def main(names, trials, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", help="functions of situations.py; by default all")
+    parser.add_argument("names", nargs="*", help="situations, by function or heading; by default all")
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from make_inputs import write_models
+from make_reports import write_history, write_sets
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,13 @@ class Inputs:
 
         return Job(self.rewritten(f".{name}.csv", write, size))
 
+    def overview(self, command, number, output):
+        """A saved report's size does not grow with its rows, so these have at most 10,000."""
+        folder = self.folder / f"{command}{number}"
+        if not folder.exists():
+            (write_sets if command == "combine" else write_history)(folder, number, min(self.rows, 10_000), self.seed)
+        return Job(sorted(folder.glob("*.json")), output=output, command=command)
+
     def stacked(self):
         frames = [frame.assign(model=f"model{place}") for place, frame in enumerate(self.frames)]
         pd.concat(frames).to_csv(self.folder / "stacked.csv", index=False)
@@ -146,6 +154,11 @@ FEATURES = {
         i.made("thousand", min(i.rows // 2, 20_000), classes=1000), output="out.pdf"
     ),
     "render to PDF": lambda i: Job(i.saved, output="out.pdf", command="render"),
+    "combine 3 sets, HTML": lambda i: i.overview("combine", 3, "out.html"),
+    "combine 20 sets, HTML": lambda i: i.overview("combine", 20, "out.html"),
+    "combine 20 sets, PDF": lambda i: i.overview("combine", 20, "out.pdf"),
+    "trend of 5 reports, HTML": lambda i: i.overview("trend", 5, "out.html"),
+    "trend of 200 reports, HTML": lambda i: i.overview("trend", 200, "out.html"),
     "comment --dry-run": lambda i: Job(i.saved, {"dry_run": True}, command="comment"),
     "email --save": lambda i: Job(i.saved, {"save": "draft.eml"}, command="email"),
 }

@@ -53,7 +53,7 @@ def as_process(launcher, arguments):
 
 def command_line(job):
     arguments = [*COMMAND, job.command, *job.files]
-    if job.command in ("compare", "render"):
+    if job.command in ("compare", "render", "combine", "trend"):
         arguments += ["-o", job.output]
     for name, value in job.options.items():
         for item in value if isinstance(value, list) else [value]:
@@ -65,8 +65,8 @@ def command_line(job):
 
 def as_call(job):
     start = time.perf_counter()
-    if job.command == "compare":
-        reportgen.compare(job.files, **job.options).save(job.output)
+    if job.command in ("compare", "combine", "trend"):
+        getattr(reportgen, job.command)(job.files, **job.options).save(job.output)
     elif job.command == "render":
         reportgen.load(job.files[0]).save(job.output)
     else:

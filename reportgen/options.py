@@ -280,6 +280,20 @@ class ExportOptions:
 
 
 @dataclass(frozen=True)
+class TagOptions:
+    """What a trend calls the report."""
+
+    tag: str | None = option("Names this report in a trend. Default: the commit, where CI gives one.", "TEXT")
+
+
+@dataclass(frozen=True)
+class OverviewOptions:
+    """What a suite or a trend goes by."""
+
+    metric: str | None = option("The metric that decides. Default: that of the reports.", "KEY")
+
+
+@dataclass(frozen=True)
 class Presentation:
     """How the report looks."""
 
@@ -325,5 +339,5 @@ class EmailOptions:
 
 def switches() -> dict[str, bool]:
     """For every keyword, whether it takes no value on the command line."""
-    groups = ReadingOptions, VerdictOptions, ExportOptions, Presentation, CommentOptions, EmailOptions
+    groups = ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation, CommentOptions, EmailOptions
     return {item.name: item.metadata["declared"].metavar is None for group in groups for item in fields(group)}

@@ -159,6 +159,8 @@ class TestSet(Struct, frozen=True):
     lacks_optional: bool = False  # whether a model that was allowed to be absent is so
     # Multi-label: a scipy.sparse.csr_array of distinct sets by labels. The truth and the answers are codes of its rows.
     label_sets: Any = None
+    fingerprint: str | None = None
+    landmark: str | None = None
 
     @property
     def runs(self) -> list[Run]:

@@ -56,6 +56,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_option_is_documented(run):
-    helps = "".join(run(f"{command} --help").stdout for command in ("compare", "comment", "email"))
+    helps = "".join(run(f"{command} --help").stdout for command in ("compare", "combine", "trend", "comment", "email"))
     documented = set(re.findall(r"--[a-z-]+", "".join(map(text_of, PAGES))))
     assert set(re.findall(r"--[a-z][a-z-]+[a-z](?= )", helps)) - documented <= {"--help", "--output"}

@@ -78,4 +78,6 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         class_changes=doubts.class_changes.clear,
         gaps=subgroups.gaps,
         search=subgroups.search,
+        fingerprint=test_set.fingerprint,
+        landmark=test_set.landmark,
     )

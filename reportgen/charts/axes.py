@@ -84,16 +84,25 @@ def x_axis(
     return scale
 
 
+def y_axis(
+    canvas: Canvas, axis: Axis, margin: float, right: float, top: float, bottom: float
+) -> tuple[float, Callable[[float], float]]:
+    """Draws the level grid lines with their labels. Returns where the lines start, and the scale."""
+    scale, ticks = axis.scale(bottom, top), axis.ticks()
+    left = margin + max(fonts.width(text, SMALL) for _, text in ticks)
+    canvas.strokes([[(left, scale(value)), (right, scale(value))] for value, _ in ticks], GRID)
+    for value, text in ticks:
+        canvas.text(left - 4, scale(value), text, "right", SMALL, MUTED)
+    return left, scale
+
+
 class Plot:
     """Two axes under a heading, with a legend below."""
 
     def __init__(self, canvas: Canvas, top: float, x: Axis, y: Axis, height: float) -> None:
-        self.canvas, ticks = canvas, y.ticks()
-        left, right = 16 + max(fonts.width(text, SMALL) for _, text in ticks), canvas.width - 10
-        self.x, self.y = x_axis(canvas, x, left, right, top, top + height), y.scale(top + height, top)
-        canvas.strokes([[(left, self.y(value)), (right, self.y(value))] for value, _ in ticks], GRID)
-        for value, text in ticks:
-            canvas.text(left - 4, self.y(value), text, "right", SMALL, MUTED)
+        self.canvas, right = canvas, canvas.width - 10
+        left, self.y = y_axis(canvas, y, 16, right, top, top + height)
+        self.x = x_axis(canvas, x, left, right, top, top + height)
         canvas.text(4, top + height / 2, y.label, "center", colour=MUTED, upright=True)
         canvas.plot_area = left, top, right - left, height
 

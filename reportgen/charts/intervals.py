@@ -1,11 +1,12 @@
 """Dot-and-interval charts, and the bars of cases fixed and broken."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from reportgen.charts import fonts, selection
-from reportgen.charts.axes import SMALL, Axis, heading, legend, row_labels, x_axis
+from reportgen.charts.axes import GRID, SMALL, Axis, heading, legend, row_labels, x_axis
 from reportgen.charts.canvas import SIZE, Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks, tint
@@ -26,7 +27,7 @@ class Row(Struct, frozen=True):
     parts: Sequence[float] = ()  # the value in each run or fold
 
 
-def _dot_chart(
+def dot_chart(
     canvas: Canvas,
     top: float,
     rows: Sequence[Row],
@@ -34,6 +35,7 @@ def _dot_chart(
     metric: Metric,
     row_height: float,
     signed: bool = False,
+    ruled: bool = False,
 ) -> Canvas:
     ends = [end for row in rows for dot, _, _ in row.dots for end in (dot.value, dot.low, dot.high) if end is not None]
     ends += [value for row in rows for value in row.parts]
@@ -43,6 +45,9 @@ def _dot_chart(
     left, middles, bottom = row_labels(canvas, top, [row.name for row in rows], row_height, canvas.width * 0.38)
     right = canvas.width - max(fonts.width(row.figure, SIZE, True) for row in rows) - 11
     scale = x_axis(canvas, axis, left + 12, right, top, bottom)
+    if ruled:
+        edges = itertools.accumulate(middles[:-1], lambda edge, middle: 2 * middle - edge, initial=top)
+        canvas.strokes([[(0, edge), (canvas.width, edge)] for edge in list(edges)[1:]], GRID)
     if signed:
         canvas.strokes([[(scale(0), top), (scale(0), bottom)]], Look(INK, width=0.7))
     for row, middle in zip(rows, middles, strict=True):
@@ -113,7 +118,7 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
     canvas, note = Canvas(HALF, _describe(title, rows)), RANGE_NOTE
     if any(row.parts for row in rows):
         note = f"The mean and its likely range. Each small dot is one {'fold' if results.cross_validation else 'run'}."
-    return _dot_chart(canvas, heading(canvas, title, note), rows, label, metric, max(PAGE_ONE_HEIGHT / len(rows), 14))
+    return dot_chart(canvas, heading(canvas, title, note), rows, label, metric, max(PAGE_ONE_HEIGHT / len(rows), 14))
 
 
 def _estimate_row(name: str, model: Model, key: str, look: Look, style: Style) -> Row:
@@ -145,7 +150,7 @@ def differences(results: Results) -> Canvas | None:
     canvas = Canvas(HALF, _describe(title, rows))
     top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
     label = "Difference in percentage points" if metric.style.percent else "Difference"
-    return _dot_chart(canvas, top, rows, label, metric, max(48 / len(rows), 14), signed=True)
+    return dot_chart(canvas, top, rows, label, metric, max(48 / len(rows), 14), signed=True)
 
 
 def fixes_and_breaks(results: Results) -> Canvas | None:
@@ -182,7 +187,7 @@ def slices(results: Results, column: str, shown: list[Slice]) -> Canvas:
     names = [model.name for model in selection.in_slices(results)]
     rows = [Row(item.value, [(item.estimate(name, metric.key), look[name], False) for name in names]) for item in shown]
     canvas = Canvas(HALF, f"{metric.label} for each value of {column}. A table below holds the figures.")
-    _dot_chart(
+    dot_chart(
         canvas,
         heading(canvas, f"{metric.label} by {column}", RANGE_NOTE),
         rows,

@@ -24,9 +24,13 @@ class Look(Struct, frozen=True):
 
 
 def looks(results: Results) -> dict[str, Look]:
+    return looks_of([model.name for model in results.models])
+
+
+def looks_of(names: list[str]) -> dict[str, Look]:
     return {
-        model.name: Look(*(options[place % len(options)] for options in (_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
-        for place, model in enumerate(results.models)
+        name: Look(*(options[place % len(options)] for options in (_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
+        for place, name in enumerate(names)
     }
 
 

@@ -52,6 +52,7 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         [*absence, *account.notes(whole)],
         lacks_optional,
         whole.facing.label_sets if isinstance(whole.facing, ManyLabels) else None,
+        *whole.digests,
     )
 
 

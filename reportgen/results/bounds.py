@@ -25,7 +25,8 @@ TEXTS = {
         ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"], LONGEST_NAME
     ),
     **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], LONGEST_NAME),
-    "Results.logo": 1_400_000,  # 1 MB in base64
+    **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "SliceModel.name"], LONGEST_NAME),
+    **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }
 LISTS = {
     "Results.models": 50,
@@ -63,7 +64,11 @@ def first_excess(results: Results) -> str | None:
     columns = len({item.column for item in results.slices})
     if columns > MOST_SLICED_COLUMNS:
         return _too_many("slices", columns, "columns", MOST_SLICED_COLUMNS)
-    return next(_excesses(results, ""), None)
+    return first_excess_in(results)
+
+
+def first_excess_in(record: Struct) -> str | None:
+    return next(_excesses(record, ""), None)
 
 
 def _excesses(value: Any, field: str) -> Iterator[str]:

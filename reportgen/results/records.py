@@ -19,6 +19,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
 Mistake = Literal["mistakes", "misses", "false_alarms"]
 Outcome = Literal["passed", "failed", "inconclusive"]
+Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
+Digest = Annotated[str, Meta(max_length=100)]
+Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -122,6 +125,7 @@ class Model(Record, frozen=True):
     runs: list[dict[str, float]] = []  # the metrics of each, where it has several
     folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
     label_matrices: LabelMatrices | None = None  # in place of `matrix`
+    freedom: dict[str, Freedom] = {}  # of the intervals that have little
 
 
 class Comparison(Record, frozen=True):
@@ -136,6 +140,8 @@ class Comparison(Record, frozen=True):
     p: float
     p_adjusted: float  # for the number of pairs
     p_across_metrics: float | None = None  # for the number of metrics too; the deciding one needs none
+    error: Annotated[float, Meta(ge=0)] | None = None  # the standard error
+    freedom: Freedom | None = None  # of that error, where it is finite
 
     @property
     def real(self) -> bool:
@@ -319,7 +325,10 @@ class Results(Record, frozen=True, kw_only=True):
     search: Search | None = None
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
-    logo: Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")] | None = None
+    logo: Logo | None = None
+    tag: str | None = None  # its name in a trend
+    fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
+    landmark: Digest | None = None
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)

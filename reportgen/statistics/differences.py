@@ -21,6 +21,7 @@ class Difference:
     interval: Interval | None
     p: float
     is_measured: bool = True  # False where no row moves it, so that the interval is only a stand-in
+    spread: Spread | None = None  # where the test rests on one
 
 
 def between(a: Measurement, b: Measurement, paired: Spread | None) -> Difference:
@@ -46,7 +47,7 @@ def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Dif
     match a.exact, b.exact:
         case Proportion(whole, design, of_a), Proportion(part=of_b) if of_a is not None and of_b is not None:
             only_a, only_b = design.total_of(of_a & ~of_b), design.total_of(of_b & ~of_a)
-            return paired_shares(round(only_a), round(only_b), round(whole))
+            return replace(paired_shares(round(only_a), round(only_b), round(whole)), spread=spread)
         case Placements(), Placements() if spread.error:
             return z_test(value, spread.error)
     unseen = _unseen_variance(a, b)
@@ -99,11 +100,12 @@ def _tango_upper(b: int, c: int, n: int) -> float:
 
 def t_test(value: float, spread: Spread) -> Difference:
     p = 2 * float(special.stdtr(spread.freedom, -abs(value) / spread.error))
-    return Difference(value, (value - margin(spread), value + margin(spread)), p)
+    return Difference(value, (value - margin(spread), value + margin(spread)), p, spread=spread)
 
 
 def z_test(value: float, error: float) -> Difference:
-    return Difference(value, (value - Z * error, value + Z * error), _two_sided(value / error))
+    interval = value - Z * error, value + Z * error
+    return Difference(value, interval, _two_sided(value / error), spread=Spread(error, math.inf))
 
 
 def summed(a: Spread, b: Spread) -> Spread:

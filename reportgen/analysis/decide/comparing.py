@@ -13,6 +13,7 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.results.plain import cases
 from reportgen.results.records import Comparison, Disagreement
 from reportgen.statistics.differences import holm
+from reportgen.statistics.pooling import recorded
 
 
 class Comparisons(Struct, frozen=True, dict=True):
@@ -34,11 +35,7 @@ class Comparisons(Struct, frozen=True, dict=True):
         pairs = itertools.combinations([name for name in self.measurements.models if name in known], 2)
         found = {pair: self.measurements.difference(key, *pair) for pair in pairs}
         adjusted = holm([difference.p for difference in found.values()])
-        items = []
-        for ((a, b), difference), p_adjusted in zip(found.items(), adjusted, strict=True):
-            low, high = difference.interval or (None, None)
-            items.append(Comparison(a, b, key, difference.value, low, high, difference.p, p_adjusted))
-        return items
+        return [recorded(*pair, key, found[pair], p) for pair, p in zip(found, adjusted, strict=True)]
 
     def between(self, key: str, a: str, b: str) -> Comparison | None:
         found = self.table.get((key, a, b)) or self.table.get((key, b, a))

@@ -8,6 +8,7 @@ from reportgen.analysis.measure.matrices import label_matrices, matrix_of
 from reportgen.parallel import in_parallel
 from reportgen.results.plain import defined
 from reportgen.results.records import Model
+from reportgen.statistics.pooling import few_freedoms
 from reportgen.tasks.task import PerClass, Task
 
 
@@ -33,6 +34,7 @@ def _record(measurements: Measurements, model: Measured) -> Model:
         runs=[run.values for run in model.runs] if measurements.run_counts[model.name] > 1 else [],
         folds=model.fold_values,
         label_matrices=None if task.has_one_matrix or not model.answers else label_matrices(model.answers),
+        freedom=few_freedoms(model.figures),
     )
 
 

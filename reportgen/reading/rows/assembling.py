@@ -16,6 +16,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
 from reportgen.reading.parts.others import NO_ANSWER, Others
 from reportgen.reading.rows import shared_columns
+from reportgen.reading.rows.fingerprint import fingerprint
 from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.joining import Join, is_sorted
 from reportgen.testset import Run, Sample
@@ -34,13 +35,16 @@ class Assembled(Struct, frozen=True):
     has_other_answers: bool
     thresholds: dict[str, float]
     notes: list[str]
+    digests: tuple[str, str | None]
 
 
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets: ManyLabels | None = None) -> Assembled:
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
     thresholds = {} if sets else thresholds_by_model([model.name for model in answers], options)
     bare = shared_columns.bare_samples(joins, options)
-    facing = sets or choose_task(classes, answers, _class_sizes(bare[0], len(classes.names)), options)
+    codes = sets.label_sets.shape[0] if sets else len(classes.names)
+    sizes = _class_sizes(bare[0], codes)
+    facing = sets or choose_task(classes, answers, sizes, options)
     others, samples, notes = Others(answers, len(classes.names)), [], []
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
@@ -56,10 +60,11 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets:
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs)))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
-    _refuse_unlike_counts(joins, samples, sets.label_sets.shape[0] if sets else len(classes.names))
+    _refuse_unlike_counts(joins, samples, codes)
+    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, sets and sets.label_sets)
     if closed:
-        return Assembled(joins, samples, facing, [], False, thresholds, notes)
-    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes)
+        return Assembled(joins, samples, facing, [], False, thresholds, notes, digests)
+    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes, digests)
 
 
 def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,16 +24,22 @@ ODD = np.uint64(0x9E3779B97F4A7C15)
 LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
-def fingerprint(joined: Join, actual: Codes, classes: list[str], sizes: list[float]) -> tuple[str, str | None]:
+def fingerprint(
+    joined: Join, actual: Codes, classes: list[str], sizes: list[float], label_sets: Any = None
+) -> tuple[str, str | None]:
     """The fingerprint and the landmark.
 
     The first is a digest of the class totals, then a hyphen and one of each id with its label, where there are ids.
     Different sets can share it, such as two without ids. Only the same set has the same landmark, and there is none
-    where the files hold nothing so particular.
+    where the files hold nothing so particular. With `label_sets`, the codes and their sizes are those of its rows.
     """
     names = [name.casefold() for name in classes]
+    salts = np.array([int(_digest(name), 16) | 1 for name in names], np.uint64)
+    if label_sets is not None:
+        names, sizes = [*names, ""], [*(np.array(sizes) @ label_sets), sum(sizes)]
+        salts = _mixed(label_sets.astype(np.uint64) @ salts) | np.uint64(1)
     totals = _digest(sorted((name, round(size)) for name, size in zip(names, sizes, strict=True) if size))
-    salts = np.array([*(int(_digest(name), 16) | 1 for name in names), 0], np.uint64)  # the last is for no label
+    salts = np.append(salts, np.uint64(0))  # for no label
     total, numbered = 0, []
     for ids, labels in _cases(joined, actual):
         total += int(np.einsum("i,i->", _mixed(ids), salts.take(labels, mode="wrap")))
