@@ -51,7 +51,13 @@ class OfLabels(ABC):
             return design.centred((value - self.of(left_out))[kind])
 
         evidence = Evidence(value, design, pulls, answers.cells.smallest_class, unseen=unseen if added else None)
-        return self._refined(evidence, answers)
+        evidence = self._refined(evidence, answers)
+        if nearby := summary.nearby_counts:
+            shallow, deep, errors = nearby
+            known = [own for own in (float(self.of(shallow)), value, float(self.of(deep))) if not math.isnan(own)]
+            if drift := (max(known) - min(known)) / errors:
+                return replace(evidence, exact=None, drift=drift)
+        return evidence
 
     def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
         """With what more is known of the cases that it rests on."""

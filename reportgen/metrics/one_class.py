@@ -14,7 +14,6 @@ from reportgen.metrics.measures import Formula, Measure, Share
 if TYPE_CHECKING:
     from reportgen.metrics.tally import Tally
 
-MOST_METRICS = 100
 MEANINGS = {
     "precision": "the share of the cases called {} that really are",
     "recall": "the share of the {} cases that the model finds",

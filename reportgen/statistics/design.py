@@ -29,6 +29,11 @@ class Design:
     weight: Floats | None = None  # sampling weight of each of those rows
     group: Codes | None = None  # consecutive codes
 
+    @classmethod
+    def of(cls, size: int, count: Floats | None, weight: Floats | None, group: Codes | None) -> "Design":
+        """From groups whose codes may have gaps."""
+        return cls(size, count, weight, None if group is None else renumber(group, int(group.max()) + 1)[0])
+
     @cached_property
     def mass(self) -> Floats | None:
         """What each stored row adds to a total."""
@@ -84,6 +89,10 @@ class Design:
             scale = 1 / max(self.rows - 1, 1)
             return lambda rows: (values(rows) - mean) * scale
         return self.centred((values(slice(None)) - mean) * ratio(self.weight, self.total - self.weight))
+
+    def weighted(self, pulls: Floats) -> RowValues:
+        """From the pull that each row would have with a weight of 1."""
+        return (pulls if self.weight is None else pulls * self.weight).__getitem__
 
     def centred(self, drops: Floats) -> RowValues:
         """Jackknife pulls, from how far the metric drops without each row."""

@@ -9,7 +9,7 @@ from scipy import special
 
 from reportgen.formatting import TIE
 from reportgen.statistics.design import Spread
-from reportgen.statistics.evidence import Placements, Proportion
+from reportgen.statistics.evidence import Odds, Placements, Proportion
 from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
 
 MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
@@ -49,6 +49,8 @@ def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Dif
             return paired_shares(round(only_a), round(only_b), round(whole))
         case Placements(), Placements() if spread.error:
             return z_test(value, spread.error)
+        case Odds() as first, Odds() as second if (first.is_given != second.is_given).any():
+            return paired_odds(value, first, second)
     unseen = _unseen_variance(a, b)
     if spread.error:
         # The allowance for training again widens the spread already, so unseen rows add only what exceeds it.
@@ -83,6 +85,18 @@ def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
     return Difference((only_a - only_b) / n, interval, p)
 
 
+def paired_odds(value: float, a: Odds, b: Odds) -> Difference:
+    """A z-test on the log likelihood ratios. Its interval is carried to the values, about the middle of the two."""
+    differs = a.is_given != b.is_given
+    own, other = (a.design.total_of(differs & rows) + 1 for rows in (a.is_own, ~a.is_own))
+    error = math.sqrt(own / ((a.right + 0.5) * (b.right + 0.5)) + other / ((a.wrong + 0.5) * (b.wrong + 0.5)))
+    gap, middle = a.logit - b.logit, (a.logit + b.logit) / 2
+    ends = (gap - Z * error, gap + Z * error)
+    low, high = (float(special.expit(middle + end / 2) - special.expit(middle - end / 2)) for end in ends)
+    # The added half cases can turn the order of two models with hardly any such answers.
+    return Difference(value, (min(low, value), max(high, value)), _two_sided(gap / error) if gap * value > 0 else 1.0)
+
+
 @functools.lru_cache(maxsize=64)  # a metric and its mirror ask for the same limits
 def _tango_upper(b: int, c: int, n: int) -> float:
     inside, outside = (b - c) / n, 1.0
@@ -104,6 +118,16 @@ def t_test(value: float, spread: Spread) -> Difference:
 
 def z_test(value: float, error: float) -> Difference:
     return Difference(value, (value - Z * error, value + Z * error), _two_sided(value / error))
+
+
+def with_drift(spreads: dict[tuple[int, int], Spread], drifts: Sequence[float]) -> dict[tuple[int, int], Spread]:
+    """Adds the luck of each model's cut-off. That of two models is taken as unrelated, which errs on the wide side."""
+
+    def widened(spread: Spread, models: set[int]) -> Spread:
+        error = math.hypot(spread.error, *(drifts[model] for model in models))
+        return replace(spread, error=error) if spread.error else spread
+
+    return {pair: widened(spread, set(pair)) for pair, spread in spreads.items()} if any(drifts) else spreads
 
 
 def summed(a: Spread, b: Spread) -> Spread:

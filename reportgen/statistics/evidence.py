@@ -1,8 +1,11 @@
 """All that intervals and tests see of a metric."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from reportgen.arrays import Mask, RowValues
 
@@ -23,7 +26,27 @@ class Placements:
     """The pulls are DeLong's, of independent, equal rows: his z-test applies, as pROC makes it."""
 
 
-Exact = Proportion | Placements
+class Odds(Struct, frozen=True):
+    """The value is how often an answer is right, given its class's prior: the likelihood ratio's methods apply."""
+
+    prior: float
+    right: float  # the times that the answer is given, among its own class's cases
+    size: float
+    wrong: float  # and among the other's
+    other_size: float
+    design: "Design"
+    is_own: Mask
+    is_given: Mask
+
+    @property
+    def logit(self) -> float:
+        """With half a case added to each count, so that it is finite."""
+        likelihoods = (self.right + 0.5) / (self.size + 0.5) / ((self.wrong + 0.5) / (self.other_size + 0.5))
+        return math.log(likelihoods * self.prior / (1 - self.prior))
+
+
+Exact = Proportion | Placements | Odds
+Scale = Literal["logit", "wilson", "plain"]  # of an interval that is made from a standard error
 
 
 @dataclass(frozen=True)
@@ -54,6 +77,9 @@ class Evidence:
     exact: Exact | None = None
     unseen: Callable[[], Unseen] | None = None  # called only where there is a difference to test
     most_cases: float | None = None  # its interval is never narrower than that of a share of this many
+    least_interval: tuple[float, float] | None = None  # nor than this
+    scale: Scale = "logit"
+    drift: float = 0.0  # the standard error that comes from the choice of its cut-off, where the pulls leave that out
 
 
 @dataclass(frozen=True)

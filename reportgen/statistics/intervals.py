@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy import special
 
 from reportgen.statistics.design import Spread
-from reportgen.statistics.evidence import Evidence, Exact, Proportion, Unseen
+from reportgen.statistics.evidence import Evidence, Exact, Odds, Proportion, Unseen
 
 Z = 1.959963984540054
 Interval = tuple[float, float]
@@ -29,20 +29,39 @@ def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: b
     value = evidence.value
     if isinstance(evidence.exact, Proportion):
         interval = wilson(value, evidence.exact.whole)
+    elif isinstance(evidence.exact, Odds):
+        interval = odds_interval(evidence.exact, value)
     else:
-        interval = t_interval(value, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
-    if evidence.most_cases:
-        low, high = guard_interval(value, evidence.most_cases, limits)
+        interval = _from_spread(evidence, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
+    guard = guard_interval(value, evidence.most_cases, limits) if evidence.most_cases else None
+    for low, high in filter(None, (guard, evidence.least_interval)):
         interval = min(interval[0], low), max(interval[1], high)
     unseen = evidence.unseen() if evidence.unseen else None
     return Measurement(value, interval, spread, evidence.exact, evidence.cases, unseen)
 
 
-def wilson(share: float, n: float) -> Interval:
+def _from_spread(evidence: Evidence, spread: Spread, limits: Interval, is_loss: bool) -> Interval | None:
+    value, (least, most) = evidence.value, limits
+    if evidence.scale == "logit" or not spread.error or not least < value < most:
+        return t_interval(value, spread, limits, is_loss)
+    if evidence.scale == "plain":
+        return max(value - margin(spread), least), min(value + margin(spread), most)
+    return wilson(value, value * (1 - value) / spread.error**2, margin(spread) / spread.error)
+
+
+def wilson(share: float, n: float, z: float = Z) -> Interval:
     share = min(max(share, 0.0), 1.0)
-    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * math.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
+    half = z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
+
+
+def odds_interval(odds: Odds, value: float) -> Interval:
+    """The log method for a likelihood ratio, stretched to a value of 0 or 1."""
+    counts = (odds.right, odds.size), (odds.wrong, odds.other_size)
+    error = math.sqrt(max(sum(1 / (part + 0.5) - 1 / (whole + 0.5) for part, whole in counts), 0))
+    low, high = (float(special.expit(odds.logit + side * Z * error)) for side in (-1, 1))
+    return min(low, value), max(high, value)
 
 
 def margin(spread: Spread) -> float:

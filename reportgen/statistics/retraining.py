@@ -21,6 +21,8 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
         return runs[0]
     of_unseen = [run.unseen for run in runs if run.unseen]
 
+    least = [run.least_interval for run in runs if run.least_interval]
+
     def pulls() -> RowValues:
         first, *others = (run.pulls() for run in runs)
         return lambda rows: sum((own(rows) for own in others), first(rows)) / len(runs)
@@ -37,6 +39,9 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
         mean([run.cases for run in runs]),
         unseen=unseen if of_unseen else None,
         most_cases=mean([run.most_cases or 0 for run in runs]) or None,
+        least_interval=(mean([low for low, _ in least]), mean([high for _, high in least])) if least else None,
+        scale=runs[0].scale,
+        drift=mean([run.drift for run in runs]),
     )
 
 

@@ -1,0 +1,149 @@
+"""What sets a cut-off: a false positive rate, a precision, a recall or a number of cases."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.formatting import counted, stated_percent
+from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES
+from reportgen.metrics.operating.levels import Levels
+from reportgen.statistics.intervals import Z, wilson
+
+
+class Window(NamedTuple):
+    """The depths between which the cut-off could as well have fallen on another test set."""
+
+    shallow: float
+    deep: float
+    errors: float  # how many standard errors apart they are
+    slope: float  # how far the metric moves with the held rate's pull
+
+
+class Aim(ABC):
+    """It holds one rate at a target, and another is then read. `y` is 1 for a positive row, and 0 for a negative."""
+
+    holds: ClassVar[str]  # the key of the rate that is held
+    reads: ClassVar[str]
+    scarce: ClassVar[str] = "false alarm"  # the mistakes whose number says how well the cut-off is known
+
+    def __init__(self, target: float) -> None:
+        self.target = target
+
+    def obstacle(self, levels: Levels) -> str:
+        """Why these rows give no such cut-off."""
+        return NO_POSITIVES if not levels.positives else NO_NEGATIVES if not levels.negatives else ""
+
+    def reach(self, levels: Levels) -> tuple[int, float]:
+        """The levels that a real cut-off flags, and the depth where tied rows may share."""
+        return self._at(levels, self.target)
+
+    @abstractmethod
+    def _at(self, levels: Levels, target: float) -> tuple[int, float]: ...
+
+    @abstractmethod
+    def held(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        """Each row's part in the top and the bottom of the held rate, turned so that more of it helps the metric."""
+
+    def read(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        """Each row's part in the top and the bottom of the metric."""
+        return y * flags, y
+
+    def _value(self, levels: Levels, depth: float) -> float:
+        return levels.found(depth) / levels.positives
+
+    def _limits(self, cases: float) -> tuple[float, float]:
+        margin = Z * math.sqrt(self.target * (1 - self.target) / cases)
+        return max(self.target - margin, 0), min(self.target + margin, 1)
+
+    def window(self, levels: Levels, cases: float) -> Window:
+        """`cases` is the number of independent, equal rows that the bottom of the held rate is worth."""
+        low, high = self._limits(cases)
+        shallow, deep = sorted(self._at(levels, target)[1] for target in (low, high))
+        error = math.sqrt(self.target * (1 - self.target) / cases)
+        rise = abs(self._value(levels, deep) - self._value(levels, shallow))
+        return Window(shallow, deep, (high - low) / error, rise / (high - low))
+
+    def mistakes(self, cases: float) -> float:
+        """How many of the scarce mistakes the target allows among that many cases."""
+        return (1 - self.target) * cases
+
+
+class FalsePositiveRate(Aim):
+    holds, reads = "false_positive_rate", "recall"
+
+    def _at(self, levels: Levels, target: float) -> tuple[int, float]:
+        return levels.last_within(target * levels.negatives - levels.fp)
+
+    def held(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return (1 - y) * (1 - flags), 1 - y
+
+    def mistakes(self, cases: float) -> float:
+        return self.target * cases
+
+
+class Precision(Aim):
+    holds, reads = "precision", "recall"
+
+    def obstacle(self, levels: Levels) -> str:
+        if not levels.positives:
+            return NO_POSITIVES
+        return "" if self.reach(levels)[0] else f"a precision of {stated_percent(self.target)} is never reached"
+
+    def _at(self, levels: Levels, target: float) -> tuple[int, float]:
+        return levels.last_within(levels.tp - target * levels.seen)
+
+    def held(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return y * flags, flags
+
+    def _limits(self, cases: float) -> tuple[float, float]:
+        return wilson(self.target, cases)
+
+
+class Recall(Aim):
+    holds, reads, scarce = "recall", "specificity", "missed case"
+
+    def _at(self, levels: Levels, target: float) -> tuple[int, float]:
+        return levels.first_within(levels.tp - target * levels.positives)
+
+    def held(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return y * flags, y
+
+    def read(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return (1 - y) * (1 - flags), 1 - y
+
+    def _value(self, levels: Levels, depth: float) -> float:
+        return 1 - (depth - levels.found(depth)) / levels.negatives
+
+
+class Top(Aim):
+    holds, reads = "", "precision"
+
+    def obstacle(self, levels: Levels) -> str:
+        is_short = self.target > levels.total + levels.tolerance
+        cases = counted(levels.total, "case" if levels.are_whole else "weighted case")
+        return f"the test set holds only {cases}" if is_short else ""
+
+    def _at(self, levels: Levels, target: float) -> tuple[int, float]:
+        return levels.last_within(target - levels.seen)[0], min(target, levels.total)
+
+    def held(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return flags, np.ones_like(flags)
+
+    def read(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return y * flags, flags
+
+    def window(self, levels: Levels, cases: float) -> Window:
+        k, n = self.target, levels.total
+        error = math.sqrt(max(k * (1 - k / n), 0) * n / cases)
+        margin = math.ceil(Z * error) if levels.are_whole else Z * error
+        shallow, deep = max(k - margin, 0), min(k + margin, n)
+        if deep <= shallow:  # every case is flagged
+            return Window(n, n, 1, 0)
+        at_the_edge = (levels.found(deep) - levels.found(shallow)) / (deep - shallow)
+        return Window(shallow, deep, (deep - shallow) / error, (levels.found(k) / k - at_the_edge) * n / k)
+
+    def mistakes(self, cases: float) -> float:
+        return math.inf  # the cut-off rests on all the cases above it
