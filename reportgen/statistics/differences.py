@@ -13,6 +13,7 @@ from reportgen.statistics.evidence import Odds, Placements, Proportion
 from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
 
 MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
+DRIFT_CORRELATION = 0.5
 
 
 @dataclass(frozen=True)
@@ -120,12 +121,18 @@ def z_test(value: float, error: float) -> Difference:
     return Difference(value, (value - Z * error, value + Z * error), _two_sided(value / error))
 
 
-def with_drift(spreads: dict[tuple[int, int], Spread], drifts: Sequence[float]) -> dict[tuple[int, int], Spread]:
-    """Adds the luck of each model's cut-off. That of two models is taken as unrelated, which errs on the wide side."""
+def with_drift(
+    spreads: dict[tuple[int, int], Spread], drifts: Sequence[float], rests_on_same_rows: bool
+) -> dict[tuple[int, int], Spread]:
+    """Adds the luck of each model's cut-off. That of two models is taken as unrelated, which errs on the wide side.
+
+    Where the rows that set a cut-off also pull on the metric, the two kinds of luck may add up.
+    """
 
     def widened(spread: Spread, models: set[int]) -> Spread:
-        error = math.hypot(spread.error, *(drifts[model] for model in models))
-        return replace(spread, error=error) if spread.error else spread
+        drift = math.hypot(*(drifts[model] for model in models))
+        shared = 2 * DRIFT_CORRELATION * spread.error * drift if rests_on_same_rows else 0
+        return replace(spread, error=math.sqrt(spread.error**2 + drift**2 + shared)) if spread.error else spread
 
     return {pair: widened(spread, set(pair)) for pair, spread in spreads.items()} if any(drifts) else spreads
 

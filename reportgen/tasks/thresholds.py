@@ -17,6 +17,7 @@ SHOWN = (
     *("accuracy", "precision", "recall", "specificity", "f1"),
     *("false_positive_rate", "false_discovery_rate", "false_omission_rate", "cost"),
 )
+LARGEST_ROUNDED = 1e15
 
 
 def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric], runs: int) -> Thresholds:
@@ -37,25 +38,29 @@ def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str
             for index, threshold in enumerate(thresholds)
         ]
 
-    goals = _goals(curves.counts_at_levels(ranking), metrics)
+    goals = goals_at(curves.counts_at_levels(ranking), metrics)
     best = [_threshold_of(int(np.argmax(goal)), rows, model.offset) for goal in goals.values()]
     levels = curves.PERCENTS.tolist() if model.is_probability else _percentiles(rows)
     return Thresholds(model.is_probability, cut_offs(levels), dict(zip(goals, cut_offs(best), strict=True)))
 
 
-def _goals(counts: TwoByTwo, metrics: dict[str, Metric]) -> dict[str, Floats]:
+def goals_at(counts: TwoByTwo, metrics: dict[str, Metric]) -> dict[str, Floats]:
     youden = metrics["recall"].of(counts) - metrics["false_positive_rate"].of(counts)
     goals = {"youden": youden, "f1": metrics["f1"].of(counts)}
     return goals | ({"cost": -metrics["cost"].of(counts)} if "cost" in metrics else {})
 
 
 def _threshold_of(levels_taken: int, rows: SortedScores, offset: float) -> float:
-    """The threshold with the fewest digits that calls these levels positive, so that a user can type it back."""
     if not levels_taken:
         return math.inf
     first = rows.starts[-levels_taken]
-    below = float(rows.scores[first - 1]) if first else -math.inf
-    lowest = float(rows.scores[first])
+    return shortest_between(float(rows.scores[first - 1]) if first else -math.inf, float(rows.scores[first]), offset)
+
+
+def shortest_between(below: float, lowest: float, offset: float) -> float:
+    """The threshold with the fewest digits that parts two scores, so that a user can type it back."""
+    if abs(lowest) > LARGEST_ROUNDED:
+        return lowest
     for digits in range(2, 16):
         candidate: float = round(math.floor((lowest + offset) * 10**digits + 1e-6) / 10**digits, digits)
         if below < cut_point(candidate, offset) <= lowest:

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule, check_limit, parse_rules
 from reportgen.errors import InputError, setting, suggestion
 from reportgen.formatting import quoted
-from reportgen.metrics import one_class
+from reportgen.metrics import keys, one_class
 from reportgen.metrics.catalogue import Metric
 from reportgen.options import VerdictOptions
 from reportgen.tasks.task import Task
+
+MOST_SHOWN = 8
 
 
 class Question(Struct, frozen=True):
@@ -22,17 +24,40 @@ class Question(Struct, frozen=True):
     metric: str | None
     rules: list[Rule]
     skipped: tuple[str, ...] = ()  # the options whose rules lack their baseline
+    shown: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: VerdictOptions) -> "Question":
-        metric = one_class.key_for(options.metric, "--metric") if options.metric else None
-        return cls(options, metric, parse_rules(options))
+        deciding = [keys.key_for(options.metric, "--metric")] if options.metric else []
+        shown, rules = [keys.key_for(name, "--show") for name in options.show], parse_rules(options)
+        spelt = keys.first_spellings([*deciding, *shown, *(rule.key for rule in rules)])
+        shown = list(dict.fromkeys(spelt[key] for key in shown))
+        if len(shown) > MOST_SHOWN:
+            raise InputError(f"--show: page one has room for {MOST_SHOWN} more metrics, not {len(shown)}. Give fewer.")
+        rules = [replace(rule, key=spelt[rule.key]) for rule in rules]
+        return cls(options, next(iter(deciding), None), rules, shown=tuple(shown))
+
+    @property
+    def asked(self) -> list[tuple[str, str]]:
+        """Each key that was named, with its option."""
+        named = [("--metric", self.metric or ""), *(("--show", key) for key in self.shown)]
+        return [(option, key) for option, key in named if key] + [(rule.option, rule.key) for rule in self.rules]
+
+    @property
+    def sets_cut_offs(self) -> bool:
+        is_tuned = self.options.tune_for is not None or self.has_validation
+        return is_tuned or any(keys.has_parameter(key) for _, key in self.asked)
+
+    @property
+    def has_validation(self) -> bool:
+        given = self.options.tune_on  # may be a frame, which has no truth value
+        return not isinstance(given, list | tuple | dict) or bool(given)
 
     def without_baseline(self) -> "Question":
         skipped = [rule.option for rule in self.all_rules("") if rule.needs_baseline]
         options = dataclasses.replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
         rules = [rule for rule in self.rules if not rule.needs_baseline]
-        return Question(options, self.metric, rules, tuple(dict.fromkeys(skipped)))
+        return replace(self, options=options, rules=rules, skipped=tuple(dict.fromkeys(skipped)))
 
     def all_rules(self, deciding: str) -> list[Rule]:
         return [Rule(FAIL_IF_WORSE, deciding), *self.rules] if self.options.fail_if_worse else self.rules
@@ -40,19 +65,20 @@ class Question(Struct, frozen=True):
     def metrics(self, task: Task) -> dict[str, Metric]:
         """The task's metrics, which must include every one that was asked about."""
         classes, cost = len(task.classes), self.options.cost
-        asked = [("--metric", self.metric or ""), *((rule.option, rule.key) for rule in self.rules)]
-        of_classes = one_class.metrics_among((key for _, key in asked), task.classes)
-        if len(of_classes) > one_class.MOST_METRICS:
-            raise InputError(f"A report can hold at most {one_class.MOST_METRICS} metrics of single classes.")
-        metrics = task.metrics(cost) | of_classes
+        further = keys.metrics_among((key for _, key in self.asked), task.name, task.classes)
+        if len(further) > keys.MOST_METRICS:
+            raise InputError(
+                f"A report can hold at most {keys.MOST_METRICS} metrics of single classes or with a parameter."
+            )
+        metrics = task.metrics(cost) | further
         if cost and "cost" not in metrics:
             raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
-        for option, key in asked:
+        for option, key in self.asked:
             one_class.check_class(key, task.classes, option)
             if key == "cost" and not cost:
                 example = setting("--cost", "fp=1,fn=5")
                 raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
-            if key and key not in metrics:
+            if key not in metrics:
                 raise InputError(
                     f"{option}: {key} does not apply to {classes} classes. `reportgen metrics` shows what does."
                 )

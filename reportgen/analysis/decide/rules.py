@@ -7,7 +7,7 @@ from msgspec import Struct
 from reportgen.errors import InputError
 from reportgen.formatting import exact
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.one_class import key_for
+from reportgen.metrics.keys import key_for
 from reportgen.options import VerdictOptions, number
 
 REQUIRE, MAX_DROP, FAIL_IF_WORSE = "--require", "--max-drop", "--fail-if-worse"

@@ -5,6 +5,7 @@ import numpy as np
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
+from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers
 from reportgen.metrics.tally import Confusion, Counts
 from reportgen.statistics.retraining import mean
@@ -40,6 +41,9 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 "row_sum": Style(percent=False, digits=2)(value * n),
                 "hit_sum": count(round(value * n, 3)),
                 "positive_sum": Style(percent=False, digits=2)(value * positives),
+                "found_sum": _cases(value * positives),
+                "cleared_sum": _cases(value * (n - positives)),
+                "top_sum": _cases(value * _top(metric)),
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
             own = _class_fields(tally, metric.of_class, n) if tally and metric.of_class is not None else fields
@@ -48,6 +52,11 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 over = "folds" if model.fold_values and key in model.fold_values[0] else "runs"
                 worked[key] += f"; the mean over {over} is {metric.style(stated)}"
     return worked
+
+
+def _top(metric: Metric) -> float:
+    """The k of precision@top:k."""
+    return float(metric.key.rpartition(":")[2]) if metric.key.startswith("precision@top:") else 0
 
 
 def _mean_confusion(runs: list[Answers]) -> Confusion | None:

@@ -12,6 +12,8 @@ from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES
 from reportgen.metrics.operating.levels import Levels
 from reportgen.statistics.intervals import Z, wilson
 
+FEW_LEVELS = 3  # within the likely range of a cut-off
+
 
 class Window(NamedTuple):
     """The depths between which the cut-off could as well have fallen on another test set."""
@@ -61,10 +63,16 @@ class Aim(ABC):
     def window(self, levels: Levels, cases: float) -> Window:
         """`cases` is the number of independent, equal rows that the bottom of the held rate is worth."""
         low, high = self._limits(cases)
-        shallow, deep = sorted(self._at(levels, target)[1] for target in (low, high))
-        error = math.sqrt(self.target * (1 - self.target) / cases)
-        rise = abs(self._value(levels, deep) - self._value(levels, shallow))
-        return Window(shallow, deep, (high - low) / error, rise / (high - low))
+        depths = {target: self._at(levels, target)[1] for target in (low, self.target, high)}
+        shallow, deep = sorted((depths[low], depths[high]))
+
+        def slope(first: float, last: float) -> float:
+            return abs(self._value(levels, depths[last]) - self._value(levels, depths[first])) / (last - first)
+
+        # Among a few large ties the curve has corners, and the mean slope understates that of its steeper side.
+        is_coarse = levels.touched(shallow, deep) <= FEW_LEVELS
+        steepest = max(slope(low, self.target), slope(self.target, high)) if is_coarse else slope(low, high)
+        return Window(shallow, deep, (high - low) / math.sqrt(self.target * (1 - self.target) / cases), steepest)
 
     def mistakes(self, cases: float) -> float:
         """How many of the scarce mistakes the target allows among that many cases."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from reportgen.errors import InputError
-from reportgen.formatting import count, decimal, exact, listing, stated_percent
+from reportgen.formatting import Style, count, exact, listing, stated_percent
 from reportgen.metrics import catalogue
 from reportgen.metrics.catalogue import BINARY, Metric
 from reportgen.metrics.operating import aims
@@ -110,7 +110,7 @@ def _net_benefit(key: str, risk: float) -> Metric:
         measure,
         tasks=BINARY,
         range=(-measure.odds, 1),
-        style=decimal,
+        style=Style(percent=False, digits=4),
         needs_each_class=False,
     )
 

@@ -87,6 +87,10 @@ class Levels(Struct, frozen=True):
     def _part(self, level: int, share: float) -> float:
         return float(share * (self.seen[level + 1] - self.seen[level]))
 
+    def touched(self, shallow: float, deep: float) -> int:
+        """How many levels lie between two depths, in whole or in part."""
+        return int(np.searchsorted(self.seen, deep) - np.searchsorted(self.seen, shallow, "right")) + 1
+
     def mark(self, depth: float) -> Mark:
         if depth <= 0:
             return Mark(math.inf, 0.0)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reportgen.metrics.tally import Tally
 
 FEW_MISTAKES = 10  # with fewer at a cut-off, their own pulls understate how far it could move
+THIN_DRIFT = 0.5  # so this much of its drift is added to them
 FEW_CASES = 100  # with fewer to read a rate on, one more could change a comparison
 LACKS = {"recall": NO_POSITIVES, "specificity": NO_NEGATIVES, "precision": "none of these cases is flagged"}
 
@@ -74,6 +75,7 @@ class AtCutOff:
         if not rate.whole:
             return Undefined(LACKS[self.aim.reads])
         is_whole, size = place.rows == design.size, rate.effective_size
+        unpulled = 1.0 if not is_whole else THIN_DRIFT if round(place.mistakes, 6) < FEW_MISTAKES else 0.0
 
         def pulls() -> RowValues:
             flags = place.mark.flags(scores)
@@ -91,7 +93,7 @@ class AtCutOff:
             unseen=(lambda: unseen) if size < FEW_CASES or not is_whole else None,
             most_cases=None if design.weight is None else size,
             scale="wilson",
-            drift=0.0 if is_whole and place.mistakes >= FEW_MISTAKES else self._drift(place, y, scores, design),
+            drift=unpulled * self._drift(place, y, scores, design) if unpulled else 0.0,
         )
 
     def _drift(self, place: "Placement", y: Floats, scores: Floats, design: Design) -> float:
