@@ -1,6 +1,7 @@
 """ROC, precision-recall, gain, lift, calibration and threshold charts."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Callable
 
@@ -12,19 +13,26 @@ from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
-from reportgen.results.records import Curves, Line, Model, Results
+from reportgen.results.records import Curves, Estimate, Line, Model, Results
 from reportgen.tasks import task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 ZOOM_ABOVE_AUC = 0.95
+SECTION_HEIGHT = 94
+NO_ESTIMATE = Estimate(None, None, None)
+NEVER_ACTING = Look(FAINT, width=0.9)
 
 
-def _plot(title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = 94) -> Plot:
+def _plot(title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = SECTION_HEIGHT) -> Plot:
     described = listing([f"{name} ({figure})" if figure else name for _, name, figure in entries], 12)
     canvas = Canvas(HALF, f"{title}, for {described}.")
     plot = Plot(canvas, heading(canvas, title, note), x, y, height)
     legend(canvas, entries)
     return plot
+
+
+def _height(results: Results, name: str) -> float:
+    return PAGE_ONE_HEIGHT if selection.page_one_curve(results) == name else SECTION_HEIGHT
 
 
 def _models(results: Results, has: Callable[[Model], object]) -> list[Model]:
@@ -61,7 +69,7 @@ def roc(results: Results) -> Canvas | None:
         note = "Each cut-off is a point on the line. Top left is best; the diagonal is guessing."
     title += task.curves_suffix
     plot = _plot(
-        title, note, Axis(FALSE_ALARMS), Axis(FOUND), _entries(results, models, "auc", "AUC "), PAGE_ONE_HEIGHT
+        title, note, Axis(FALSE_ALARMS), Axis(FOUND), _entries(results, models, "auc", "AUC "), _height(results, "roc")
     )
     plot.line([0, 1], [0, 1], GUIDE)
     _overlay(plot, results, models, lambda curves: curves.roc)
@@ -97,7 +105,7 @@ def roc_corner(results: Results) -> Canvas | None:
     if corner == 1:
         return None
     axes = _corner_axes(corner)
-    plot = _plot("ROC, top-left corner", "A marker shows the model's own answers.", *axes, _entries(results, models))
+    plot = _plot("ROC, top-left corner", "A marker shows the model's answers.", *axes, _entries(results, models))
     _overlay(plot, results, models, lambda curves: _in_corner(curves.roc, corner))
     return _mark_operating_points(plot, results, models, corner)
 
@@ -132,9 +140,54 @@ def precision_recall(results: Results) -> Canvas | None:
     if not models:
         return None
     title = "Precision against recall" + task_of(results).curves_suffix
-    entries = _entries(results, models, "average_precision")
-    plot = _plot(title, "Top right is best. In brackets: average precision.", Axis(FOUND), Axis("Precision"), entries)
-    return _overlay(plot, results, models, lambda curves: curves.precision_recall)
+    note, task = "Top right is best. In brackets: average precision.", task_of(results)
+    leads = selection.page_one_curve(results) == "precision_recall"
+    if leads:
+        models = _models(results, lambda model: model.curves or model.matrix)
+        note = "Top right is best; the flat line is guessing. In brackets: average precision."
+    axes = Axis(FOUND), Axis("Alarms that are right (precision)" if leads else "Precision")
+    plot = _plot(
+        title, note, *axes, _entries(results, models, "average_precision"), _height(results, "precision_recall")
+    )
+    if leads:
+        plot.line([0, 1], [results.class_totals[task.positive] / (sum(results.class_totals) or 1)] * 2, GUIDE)
+    _overlay(plot, results, models, lambda curves: curves.precision_recall)
+    for model in models if leads or results.cut_offs else []:
+        recall, precision = (model.metrics.get(key, NO_ESTIMATE).value for key in ("recall", "precision"))
+        if recall is not None and precision is not None:
+            plot.canvas.markers(plot.place([recall], [precision]), looks(results)[model.name], 6.2)
+    return plot.canvas
+
+
+def decision_curve(results: Results) -> Canvas | None:
+    curves, look = results.decision_curves, looks(results)
+    models = _models(results, lambda model: curves and model.name in curves.models)
+    if not (curves and models):
+        return None
+    highest = max(max(line.y) for line in (curves.everyone, *curves.models.values()))
+    x, y = (
+        Axis.around(curves.everyone.x, "Risk from which one acts", True),
+        Axis.around([0, highest], "Net benefit", False),
+    )
+    y = replace(y, low=-y.step)
+    entries = [*_entries(results, models), (GUIDE, "Act on all", ""), (NEVER_ACTING, "Act on none", "")]
+    note = "Higher is better. A model helps where it is above both grey lines."
+    plot = _plot("Decision curve", note, x, y, entries, _height(results, "decision_curve"))
+    plot.line([x.low, x.high], [0, 0], NEVER_ACTING)
+    for line, style in [(curves.everyone, GUIDE), *((curves.models[model.name], look[model.name]) for model in models)]:
+        plot.canvas.strokes([plot.place(*zip(*run, strict=True)) for run in _above(line, y.low)], style)
+    for model in models:
+        line = curves.models[model.name]
+        for risk, benefit in zip(line.x, line.y, strict=True):
+            if risk in curves.risks and benefit >= y.low:
+                plot.canvas.markers(plot.place([risk], [benefit]), look[model.name], 6.2)
+    return plot.canvas
+
+
+def _above(line: Line, floor: float) -> list[list[tuple[float, float]]]:
+    """The stretches of a line that lie on the chart, which would otherwise be drawn along its edge."""
+    stretches = itertools.groupby(zip(line.x, line.y, strict=True), lambda point: point[1] >= floor)
+    return [list(points) for is_above, points in stretches if is_above]
 
 
 def gain(results: Results) -> Canvas | None:

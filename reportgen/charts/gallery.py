@@ -10,12 +10,11 @@ from reportgen.results.records import Results
 Chart = Callable[[Results], Canvas | None]  # None where the chart does not apply
 
 # Users' templates rely on these names.
-PAGE_ONE: dict[str, Chart] = {
+CHARTS: dict[str, Chart] = {
     "estimates": intervals.estimates,
     "roc": curves.roc,
     "second_estimates": intervals.second_estimates,
-}
-LATER: dict[str, Chart] = {
+    "decision_curve": curves.decision_curve,
     "differences": intervals.differences,
     "fixes_and_breaks": intervals.fixes_and_breaks,
     "precision_recall": curves.precision_recall,
@@ -30,7 +29,7 @@ LATER: dict[str, Chart] = {
 
 
 def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
-    for name, draw in (PAGE_ONE | LATER).items():
+    for name, draw in CHARTS.items():
         yield name, draw(results)
     for model in selection.with_matrix(results):
         yield f"matrix/{model.name}", heatmaps.matrix(results, model)
@@ -48,4 +47,5 @@ def draw_all(results: Results) -> Drawings:
 
 def page_one_pictures(results: Results) -> list[tuple[str, bytes]]:
     """Each chart's description and PNG, for mail."""
-    return [(canvas.description, canvas.to_png()) for draw in PAGE_ONE.values() if (canvas := draw(results))]
+    names = "estimates", selection.page_one_curve(results), "second_estimates"
+    return [(canvas.description, canvas.to_png()) for name in names if (canvas := CHARTS[name](results))]
