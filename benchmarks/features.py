@@ -94,6 +94,11 @@ class Inputs:
             (write_sets if command == "combine" else write_history)(folder, number, min(self.rows, 10_000), self.seed)
         return Job(sorted(folder.glob("*.json")), output=output, command=command)
 
+    def tuned(self):
+        write_models(self.folder / "validation", self.rows, 3, 2, self.seed + 1, False)
+        files = [str(path) for path in sorted((self.folder / "validation").glob("*.csv"))]
+        return Job(self.made("plain"), {"tune_on": files, "tune_for": "recall:0.9"})
+
     def stacked(self):
         frames = [frame.assign(model=f"model{place}") for place, frame in enumerate(self.frames)]
         pd.concat(frames).to_csv(self.folder / "stacked.csv", index=False)
@@ -146,6 +151,12 @@ FEATURES = {
     "--fail-if-worse, 9 slices": lambda i: Job(
         i.described, {"by": ["region", "age"], "baseline": "described", "fail_if_worse": True}
     ),
+    "--metric recall@fpr:0.01": lambda i: Job(i.made("plain"), {"metric": "recall@fpr:0.01"}),
+    "--metric recall@fpr:0.01, 9 slices": lambda i: Job(
+        i.described, {"metric": "recall@fpr:0.01", "by": ["region", "age"]}
+    ),
+    "--metric net_benefit@0.3": lambda i: Job(i.made("plain"), {"metric": "net_benefit@0.3"}),
+    "--tune-on, as many rows again": Inputs.tuned,
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),

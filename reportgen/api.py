@@ -208,7 +208,13 @@ def run_comparison(
         reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
     elif reading.errors_with:
         raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
-    named = [*(own for source in listed for own in source.contents), reading.truth, options.get("class_names")]
+    setter = None
+    if question.sets_cut_offs:
+        from reportgen.operating import CutOffSetter
+
+        setter = CutOffSetter.of(question, listed, reading)
+    to_read = [*listed, *(setter.validation if setter else [])]
+    named = [*(own for source in to_read for own in source.contents), reading.truth, options.get("class_names")]
     read_from = [Path(item) for item in named if item is not None and is_path(item)]
     inputs = (*_files_in(read_from), *files_behind(presentation))
     targets = check_outputs(targets, inputs)
@@ -218,6 +224,8 @@ def run_comparison(
 
     progress("Reading the files")
     test_set = read(listed, reading, question.options.baseline if question.options.allow_no_baseline else None)
+    if setter:
+        test_set = setter.applied_to(test_set)
     exports = {}
     if errors:
         from reportgen.rendering.spreadsheet import to_csv

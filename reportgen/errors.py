@@ -4,6 +4,7 @@ import difflib
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from typing import Self
 
 # Marks an option's value in a message, so that each interface can spell the pair in its own way.
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
@@ -24,6 +25,10 @@ class ReportgenError(Exception):
     @property
     def for_shell(self) -> str:
         return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
+
+    def within(self, option: str, remark: str) -> Self:
+        """The same failure, met while following an option."""
+        return type(self)(f"{option}: {self._marked} {remark}")
 
     def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
         """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""

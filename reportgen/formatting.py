@@ -97,6 +97,11 @@ def exact(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def stated_percent(share: float) -> str:
+    """A share that the user gave, in full."""
+    return f"{share * 100:.10g}%"
+
+
 def p_value(p: float) -> str:
     if p < 0.001:
         return "<0.001"

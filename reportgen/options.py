@@ -60,6 +60,10 @@ def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
             raise InputError(f"There is no option '{keyword}'.{suggestion(keyword, known)}")
 
 
+def _as_given(source: Any) -> Any:
+    return source
+
+
 def _switch(value: Any) -> bool:
     if isinstance(value, str) or value not in (True, False):
         raise ValueError(f"it takes True or False, not {value!r}")
@@ -200,7 +204,7 @@ class ReadingOptions:
     score: tuple[str, ...] = repeated("Column of scores. Repeat for several models in one file.", "COL")
     id: str | None = option("Column that identifies a row; files are joined on it.", "COL")
     no_id: bool = flag("Match rows by position, whatever columns there are.")
-    truth: Any = option("File that holds the actual labels.", "FILE", lambda source: source)
+    truth: Any = option("File that holds the actual labels.", "FILE", _as_given)
     model_column: str | None = option("Column that names the model, where models are stacked in one file.", "COL")
     run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
     fold: str | None = option("Column of cross-validation folds.", "COL")
@@ -261,6 +265,7 @@ class VerdictOptions:
     """What to decide: the verdict and the gate."""
 
     metric: str | None = option("The metric that decides; `reportgen metrics` lists them.", "KEY")
+    show: tuple[str, ...] = repeated("A further metric for page one, such as recall@fpr:0.05. Repeatable.", "KEY")
     baseline: str | None = option("The model to show differences from.", "NAME")
     allow_no_baseline: bool = flag("If the baseline's file is absent or empty, skip the rules that need it.")
     fail_if_worse: bool = flag("Gate: fail on a clear drop from the baseline, overall or in a --by slice.")
@@ -270,6 +275,8 @@ class VerdictOptions:
     )
     each: tuple[str, ...] = repeated("Gate: --require and --max-drop must hold in each slice. Repeatable.", "COL")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
+    tune_on: Any = repeated("Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _as_given)
+    tune_for: str | None = option("Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost.", "GOAL")
 
 
 @dataclass(frozen=True)

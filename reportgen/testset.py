@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct, field
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.results.records import TaskName
+
+if TYPE_CHECKING:
+    from reportgen.metrics.operating.placing import CutOffs
 
 
 def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
@@ -45,6 +48,7 @@ class Run(Struct, frozen=True):
     confidence: Floats | None = None  # of the predicted label, where a multiclass file holds nothing more
     labels_given: bool = False  # by the file or a threshold, not by the default cut-off
     no_scores_reason: str = "the file has no scores"
+    cut_offs: "CutOffs | None" = None  # those that analysis sets, for a key with a parameter or from validation rows
 
     def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Run":
         """The same model, with `arrange` applied to each array that has a value for every row."""
@@ -113,6 +117,7 @@ class Sample(Struct, frozen=True, dict=True):
     whole: "Whole | None" = None  # where some model leaves out rows
     searchable: Searchable | None = None
     carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
+    has_ids: bool = False  # that `identify` gives, and not row numbers
 
     @property
     def entrants(self) -> list[Entrant]:

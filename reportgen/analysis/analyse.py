@@ -15,6 +15,7 @@ from reportgen.analysis.wording.cautions import cautions
 from reportgen.analysis.wording.checks import word_gate
 from reportgen.analysis.wording.findings import Findings
 from reportgen.analysis.wording.headline import title, word_verdict
+from reportgen.analysis.wording.page_one import not_shown, with_shown
 from reportgen.analysis.wording.worked import worked_formulas
 from reportgen.results.plain import cases
 from reportgen.results.records import Fact, Results
@@ -48,7 +49,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None
     findings = Findings(decision, comparisons, models, reference, worst_classes, judged_slices, weak, subgroups)
 
-    return Results(
+    results = Results(
         format=task.format,
         title=title(len(models)),
         date=date,
@@ -62,9 +63,13 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         groups=design.groups,
         cost=cost,
         baseline=baseline,
-        verdict=word_verdict(decision, comparisons, subgroups),
+        verdict=with_shown(word_verdict(decision, comparisons, subgroups), question.shown, decision, measurements),
         gate=word_gate(rulings, baseline, question.skipped),
-        notes=[*test_set.notes, *cautions(measurements, [key, *(rule.key for rule in question.rules)])],
+        notes=[
+            *test_set.notes,
+            *cautions(measurements, [key, *(rule.key for rule in question.rules)]),
+            *not_shown(question.shown, measurements),
+        ],
         models=list(models.values()),
         comparisons=list(comparisons.table.values()),
         disagreements=comparisons.disagreements(),
@@ -81,3 +86,8 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         fingerprint=test_set.fingerprint,
         landmark=test_set.landmark,
     )
+    if not question.sets_cut_offs:
+        return results
+    from reportgen.analysis.operating.reporting import with_operating_points
+
+    return with_operating_points(results, measurements, question)

@@ -11,7 +11,7 @@ from reportgen.charts import selection
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot, heading, legend
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
-from reportgen.charts.palette import INK, MUTED, Look, looks, tint
+from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
 from reportgen.results.records import Curves, Estimate, Line, Model, Results
 from reportgen.tasks import task_of

@@ -29,11 +29,23 @@ CHARTS: dict[str, Chart] = {
 }
 
 
+def page_one(results: Results) -> Iterator[tuple[str, Canvas | None]]:
+    for name in ("estimates", selection.page_one_curve(results), "second_estimates"):
+        yield name, CHARTS[name](results)
+
+
+def matrices(results: Results) -> Iterator[tuple[str, Canvas]]:
+    for model in selection.with_matrix(results):
+        yield f"matrix/{model.name}", heatmaps.matrix(results, model)
+    codes, models = selection.with_label_matrix(results)
+    for code, model in itertools.product(codes, models):
+        yield f"label_matrix/{code}/{model.name}", by_class.label_matrix(results, model, code, len(models))
+
+
 def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
     for name, draw in CHARTS.items():
         yield name, draw(results)
-    for model in selection.with_matrix(results):
-        yield f"matrix/{model.name}", heatmaps.matrix(results, model)
+    yield from matrices(results)
     for moved in results.matrix_changes:
         yield f"change/{moved.model}", heatmaps.change(results, moved)
     for model in selection.best(results):
@@ -41,9 +53,6 @@ def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
         yield f"precision_recall_by_class/{model.name}", by_class.precision_recall(results, model)
     for key in ("f1", "recall", "auc", "average_precision"):
         yield f"{key}_by_label", by_class.profile(results, key)
-    codes, models = selection.with_label_matrix(results)
-    for code, model in itertools.product(codes, models):
-        yield f"label_matrix/{code}/{model.name}", by_class.label_matrix(results, model, code, len(models))
     for column, shown in selection.slices_by_column(results).items():
         yield f"slices/{column}", intervals.slices(results, column, shown)
 
@@ -54,5 +63,4 @@ def draw_all(results: Results) -> Drawings:
 
 def page_one_pictures(results: Results) -> list[tuple[str, bytes]]:
     """Each chart's description and PNG, for mail."""
-    names = "estimates", selection.page_one_curve(results), "second_estimates"
-    return [(canvas.description, canvas.to_png()) for name in names if (canvas := CHARTS[name](results))]
+    return [(canvas.description, canvas.to_png()) for _, canvas in page_one(results) if canvas]

@@ -1,7 +1,8 @@
 """Which models, classes and slices are shown where there is no room for all."""
 
-from reportgen.metrics import one_class
+from reportgen.formatting import TIE
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import metrics_among
 from reportgen.results.records import Model, Results, Slice
 from reportgen.tasks import task_of
 
@@ -10,14 +11,24 @@ MOST_MODELS_IN_CHART = 12
 MOST_FEATURED = 4
 MOST_SLICES = 16
 LABELS_OF_MANY, MOST_LABEL_MATRICES = 6, 40
+RARE = 0.2  # with no more positives than this, a ROC curve hides how many alarms are false
 
 
 def metrics_of(results: Results) -> dict[str, Metric]:
     """Those in the report; one saved by an earlier release may lack some of today's."""
-    metrics = task_of(results).metrics(results.cost) | one_class.metrics_among(
-        results.models[0].metrics, results.classes
+    metrics = task_of(results).metrics(results.cost) | metrics_among(
+        results.models[0].metrics, results.task, results.classes
     )
     return {key: metric for key, metric in metrics.items() if key in results.models[0].metrics}
+
+
+def page_one_curve(results: Results) -> str:
+    task, totals = task_of(results), results.class_totals
+    if results.decision_curves and results.verdict.metric.startswith("net_benefit@"):
+        return "decision_curve"
+    is_rare = task.has_positive_class and totals[task.positive] <= (RARE + TIE) * sum(totals)
+    has_curves = any(model.curves for model in best(results, MOST_MODELS_IN_CHART))
+    return "precision_recall" if is_rare and has_curves else "roc"
 
 
 def has_several_answers(results: Results) -> bool:

@@ -184,13 +184,17 @@ def email(saved: Saved, **options: Any) -> None:
 
 @app.command()
 def metrics() -> None:
-    """List the metrics that --metric, --require and --max-drop take."""
+    """List the metrics that --metric, --show, --require and --max-drop take."""
     from reportgen.metrics.catalogue import CATALOGUE
+    from reportgen.metrics.operating.families import EXAMPLES, metrics_among
     from reportgen.rendering.terminal import console, print_table
 
     rows = (
         [m.key, " or ".join(m.tasks), "higher" if m.higher_is_better else "lower", m.meaning, ", ".join(m.also)]
-        for m in CATALOGUE
+        for m in (*CATALOGUE, *metrics_among(EXAMPLES))
     )
     print_table(console(), ["Key", "Task", "Better", "What it is", "Also called"], rows)
     console().print("\nFor one class against the rest, write as in recall[cat]; so too precision, specificity and f1.")
+    console().print(
+        "In a key with @, the number is an example: write your own, such as recall@fpr:0.01 or recall@fpr:1%."
+    )

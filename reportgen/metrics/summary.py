@@ -79,6 +79,13 @@ class Summary(ABC):
         return None
 
     @lazy
+    def nearby_counts(self) -> tuple[Confusion, Confusion, float] | None:
+        """Where the labels' cut-off was found on the test rows: the counts at either end of its likely range, and how
+        many standard errors apart those are."""
+        place = self.model.cut_offs and self.model.cut_offs.of_labels
+        return place.nearby_counts(self.scores, self.truth) if place else None
+
+    @lazy
     def added_rows(self) -> LeaveOneOut | None:
         """The counts with each unseen row in turn: all of them answered rightly, and then all wrongly."""
         truths, mistakes = self.unseen_mistakes()

@@ -44,7 +44,8 @@ def _filled(
 
     def section_charts(key: str) -> Markup:
         names = next(section.charts for section in SECTIONS if section.key == key)
-        return Markup().join(chart(name) + charts(name) for name in names)
+        shown = selection.page_one_curve(document) if isinstance(document, Results) else None
+        return Markup().join(chart(name) + charts(name) for name in names if name != shown)
 
     sections = [section for section in SECTIONS if isinstance(document, Results) and section.applies(document)]
     shared: dict[str, Any] = {"chart": chart, "charts": charts, "section_charts": section_charts, **more}

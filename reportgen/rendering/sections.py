@@ -31,6 +31,8 @@ SECTIONS = (
         "curves",
         "Curves",
         (
+            "decision_curve",
+            "roc",
             "precision_recall",
             "roc_corner",
             "gain",

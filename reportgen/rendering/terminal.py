@@ -60,6 +60,12 @@ def print_summary(results: Document) -> None:
         "\n", (printable(results.verdict.headline), "bold"), " ", printable(" ".join(results.verdict.sentences))
     )
     screen.print(verdict, soft_wrap=not screen.is_terminal)
+    for table in view.cut_off_tables if isinstance(view, View) else []:
+        screen.print(Text(f"\n{printable(table.title)}", "bold"))
+        print_table(
+            screen, ["Model", *table.headings], ([name, *row] for name, row in table.rows.items()), figures=True
+        )
+        screen.print(Text(printable(table.note)), soft_wrap=not screen.is_terminal)
     if results.gate:
         screen.print(Text(f"\n{printable(view.gate_summary)}", "bold"))
     if checks:

@@ -9,6 +9,8 @@ from reportgen.charts import selection
 from reportgen.charts.palette import looks
 from reportgen.formatting import TIE, Style, count, counted
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import has_parameter
+from reportgen.rendering.cut_offs import Table, cut_off_tables
 from reportgen.rendering.subgroups import SubgroupView
 from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import task_of
@@ -56,6 +58,20 @@ class View:
             f" in {counted(r.groups, 'group')}" if r.groups else ""
         )
         return [cases, counted(len(r.models), "model"), *self._training, self.task.scope]
+
+    @property
+    def page_one_curve(self) -> str:
+        """The name of the chart that stands beside the estimates."""
+        return selection.page_one_curve(self.results)
+
+    @property
+    def has_long_headings(self) -> bool:
+        """On page one, where they would squeeze the other columns."""
+        return any(has_parameter(metric.key) for metric in self.key_metrics)
+
+    @cached_property
+    def cut_off_tables(self) -> list[Table]:
+        return cut_off_tables(self.results, self.metrics, self.page_one_models)
 
     @property
     def _training(self) -> list[str]:

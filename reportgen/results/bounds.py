@@ -18,7 +18,7 @@ MOST_ITEMS = 100_000
 MOST_KEYS = 1_000
 MOST_SLICED_COLUMNS = 200  # each gets a chart
 LARGEST_NUMBER = 1e300  # past this a chart's axis overflows
-RAW_SCORES = {"CutOff.threshold"}  # these may be any number
+RAW_SCORES = {"CutOff.threshold", "Point.thresholds"}  # these may be any number
 
 TEXTS = {
     **dict.fromkeys(
@@ -44,6 +44,9 @@ LISTS = {
     "Search.columns": 200,
     "Search.found": 50,
     "Gate.skipped": 10,
+    "Results.cut_offs": 2,
+    "CutOffTable.points": 50,
+    "DecisionCurves.risks": 100,
     "Matrix.top_confusions": 200,
     "LabelMatrices.top_swaps": 200,
     "Results.class_changes": 15_000,

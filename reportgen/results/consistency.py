@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Iterator
 
-from reportgen.metrics import one_class
 from reportgen.metrics.catalogue import metrics_for
+from reportgen.metrics.keys import MOST_METRICS, metrics_among
 from reportgen.results.records import ClassChange, LabelMatrices, Matrix, MatrixChange, Model, Results, Slice
 from reportgen.tasks import TASKS, task_of
 
@@ -26,6 +26,7 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield from _report_checks(r)
     for model in r.models:
         yield from _model_checks(model, r)
+    yield from _cut_off_checks(r)
     for change in r.matrix_changes:
         yield "matrix changes", _change_fits(change, r)
     for item in r.slices:
@@ -39,8 +40,8 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
 def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
     of_classes = keys - metrics_for(r.task, size, r.cost).keys()
-    yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= one_class.MOST_METRICS
-    yield "metrics", of_classes == one_class.metrics_among(of_classes, r.classes).keys()
+    yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= MOST_METRICS
+    yield "metrics", of_classes == metrics_among(of_classes, r.task, r.classes).keys()
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
     yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
@@ -64,6 +65,19 @@ def _model_checks(model: Model, r: Results) -> Iterator[tuple[str, bool]]:
     yield "curves", _curves_fit(model, size)
     yield "thresholds", _thresholds_fit(model, r)
     yield "runs and folds", all(part.keys() <= model.metrics.keys() for part in (*model.runs, *model.folds))
+
+
+def _cut_off_checks(r: Results) -> Iterator[tuple[str, bool]]:
+    for table in r.cut_offs:
+        is_known = table.aimed_at is None or table.aimed_at in r.models[0].metrics
+        yield "cut-offs", task_of(r).has_cut_offs and is_known and {own.model for own in table.points} <= _names(r)
+    if curves := r.decision_curves:
+        yield "decision curves", curves.models.keys() <= _names(r)
+        for line in (curves.everyone, *curves.models.values()):
+            yield (
+                "decision curves",
+                len(line.x) == len(line.y) > 1 and 0 <= min(line.x) < max(line.x) < 1 >= max(line.y),
+            )
 
 
 def _names(r: Results) -> set[str]:

@@ -285,6 +285,40 @@ class Gate(Record, frozen=True):
     skipped: list[str] = []  # the options whose rules were not applied, for lack of a baseline
 
 
+class Point(Record, frozen=True):
+    """One model at its cut-off. With several runs, the counts and rates are those of a mean run."""
+
+    model: str
+    thresholds: tuple[float | None, float | None]  # the lowest and highest among its runs; None flags no case
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+    recall: float | None
+    precision: float | None
+    false_positive_rate: float | None
+    on_validation: float | None = None  # the metric that was aimed at, on the rows that chose the cut-off
+
+
+class CutOffTable(Record, frozen=True):
+    goal: str  # the deciding key, or what --tune-for was given
+    chosen_on: Literal["test", "validation", "nothing"]
+    sets_answers: bool  # whether the matrices and the metrics of labels are at these cut-offs
+    points: list[Point]
+    title: str
+    note: str
+    aimed_at: str | None = None  # the key of the metric that tuning aimed at
+    target: float | None = None
+
+
+class DecisionCurves(Record, frozen=True):
+    """Net benefit against the risk from which one acts."""
+
+    models: dict[str, Line]
+    everyone: Line  # acting on every case
+    risks: list[float]  # that the report's keys name
+
+
 class Fact(Record, frozen=True):
     """One decision about how the files were read, and the options that change it."""
 
@@ -323,6 +357,8 @@ class Results(Record, frozen=True, kw_only=True):
     class_changes: list[ClassChange] = []  # the losses first, and the surest of each
     gaps: list[Gap] = []
     search: Search | None = None
+    cut_offs: list[CutOffTable] = []
+    decision_curves: DecisionCurves | None = None
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Logo | None = None

@@ -7,12 +7,11 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.metrics.one_class import key_for
+from reportgen.metrics.keys import key_for
 from reportgen.results import bounds, consistency, overview_checks
-from reportgen.results.overviews import OVERVIEW_FORMAT, Document, Suite, Trend
-from reportgen.results.records import Results
+from reportgen.results.overviews import Document, Suite, Trend
+from reportgen.results.records import FORMAT, Results
 
-NEWEST_FORMAT = OVERVIEW_FORMAT
 KINDS: dict[str | None, type[Document]] = {None: Results, "suite": Suite, "trend": Trend}
 
 
@@ -43,7 +42,7 @@ def read_any(path: Path) -> Document:
     if excess := _first_excess(document):
         raise InputError(f"{path} is larger than a report may be: {excess}.")
     for results in _reports_in(document):
-        if results.format > NEWEST_FORMAT:
+        if results.format > FORMAT:
             raise _newer_format(path, results.format)
         if misfit := consistency.first_misfit(results):
             raise _misfit(path, misfit, list(results.models[0].metrics))
@@ -68,7 +67,7 @@ def _decode(path: Path) -> Document:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     try:
         stamp = msgspec.json.decode(content, type=_Stamp)
-        if stamp.format <= NEWEST_FORMAT and stamp.kind in KINDS:
+        if stamp.format <= FORMAT and stamp.kind in KINDS:
             document: Document = msgspec.json.decode(content, type=KINDS[stamp.kind])
             base64.b64decode((document.logo or "").partition(",")[2], validate=True)
             return document
@@ -77,7 +76,7 @@ def _decode(path: Path) -> Document:
         if cause.startswith("Invalid enum value"):  # such as a task, or an outcome of the gate
             raise _newer(path, f"this one does not know the value {cause.split(maxsplit=3)[3]}") from None
         raise damaged(path, cause) from None
-    if stamp.format > NEWEST_FORMAT:
+    if stamp.format > FORMAT:
         raise _newer_format(path, stamp.format)
     raise _newer(path, f"this one does not know the kind {quoted([str(stamp.kind)])}")
 
@@ -97,7 +96,7 @@ def _is_metric(key: str) -> bool:
 
 
 def _newer_format(path: Path, version: int) -> InputError:
-    return _newer(path, f"its format is {version}, and this one reads up to {NEWEST_FORMAT}")
+    return _newer(path, f"its format is {version}, and this one reads up to {FORMAT}")
 
 
 def _newer(path: Path, sign: str) -> InputError:

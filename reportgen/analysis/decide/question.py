@@ -70,7 +70,9 @@ class Question(Struct, frozen=True):
             raise InputError(
                 f"A report can hold at most {keys.MOST_METRICS} metrics of single classes or with a parameter."
             )
-        metrics = task.metrics(cost) | {key: own if own.of_class is None else task.for_one_class(own) for key, own in further.items()}
+        metrics = task.metrics(cost) | {
+            key: own if own.of_class is None else task.for_one_class(own) for key, own in further.items()
+        }
         if cost and "cost" not in metrics:
             raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
         for option, key in self.asked:

@@ -4,7 +4,6 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from reportgen.arrays import renumber
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers, count_cells
 from reportgen.metrics.summary import Details, Truth
@@ -35,8 +34,7 @@ def examine(
     task: Task, sample: Sample, metrics: dict[str, Metric], depth: Depth
 ) -> tuple[Truth, dict[str, list[Examined]]]:
     """The rows, and each model's runs on them."""
-    group = None if sample.group is None else renumber(sample.group, int(sample.group.max()) + 1)[0]
-    design = Design(len(sample.actual), sample.count, sample.weight, group)
+    design = Design.of(len(sample.actual), sample.count, sample.weight, sample.group)
     cells, answers = count_cells(sample, design, task.cells)
     truth, names = Truth(sample.actual, design, cells), [run.name for run in sample.runs]
 

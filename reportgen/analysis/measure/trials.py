@@ -12,6 +12,7 @@ from reportgen.analysis.measure.evaluation import Measurements, evaluate
 from reportgen.analysis.measure.slices import Subset
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import has_parameter
 from reportgen.parallel import in_parallel
 from reportgen.tasks.task import Task
 from reportgen.testset import Run, Sample, TestSet, Whole
@@ -102,6 +103,10 @@ class WorstCases(Struct, frozen=True):
             )
         if not (counted_wrong or has_other_rows):
             return None
+        if has_parameter(metric.key):  # its cut-offs move with the rows
+            from reportgen.metrics.operating.placing import placed
+
+            samples = [placed(sample, self.task.positive, [metric]) for sample in samples]
         measurements = evaluate(self.task, samples, {metric.key: metric}, in_depth=False)
         test_set = replace(self.test_set, samples=samples)
         return Trial(test_set, measurements, slices.cut(test_set, is_shown=False), counted_wrong)
@@ -110,7 +115,7 @@ class WorstCases(Struct, frozen=True):
         """With only what the metric reads. A blank would raise no false alarm, so it becomes a wrong class."""
         if metric.is_of_labels:
             labels = None if run.labels is None else np.where(run.labels < 0, wrong, run.labels)
-            return replace(run, labels=labels, scores=None, confidence=None)
+            return replace(run, labels=labels, scores=run.scores if run.cut_offs else None, confidence=None)
         if run.scores is None:
             return replace(run, labels=None, confidence=None)
         scores, gaps = run.scores.copy(), np.flatnonzero(_gaps(run, metric))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reportgen.analysis.measure.folds import Folds
 from reportgen.metrics.catalogue import Metric
-from reportgen.statistics import intervals, retraining
+from reportgen.statistics import differences, intervals, retraining
 from reportgen.statistics.design import Spread
 from reportgen.statistics.evidence import Evidence, Undefined
 from reportgen.statistics.intervals import Measurement
@@ -36,6 +36,7 @@ def weigh(
     means, spreads = (
         _over_folds(models, [] if is_pooled else by_fold, folds) if folds else _over_runs(models, is_compared)
     )
+    spreads = differences.with_drift(spreads, [mean.drift for mean in means], metric.is_of_labels)
 
     figures: dict[str, Measurement | Undefined] = dict(undefined)
     for place, (name, mean) in enumerate(zip(names, means, strict=True)):

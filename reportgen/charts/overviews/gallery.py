@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from reportgen.charts import gallery, heatmaps
+from reportgen.charts import gallery
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import FULL, HALF, Drawings
 from reportgen.charts.overviews import selection, sets
 from reportgen.charts.overviews.history import history
-from reportgen.charts.selection import with_matrix
 from reportgen.results.overviews import Suite, Trend
 
 MOST_PICTURES = 2
@@ -31,10 +30,8 @@ def _canvases(overview: Suite | Trend) -> Iterator[tuple[str, Canvas | None]]:
     if isinstance(overview, Trend):
         yield "history", history(overview, selection.metrics_in(overview)[overview.verdict.metric], FULL)
     for place, report in enumerate(overview.reports):
-        for name, draw in gallery.PAGE_ONE.items():
-            yield f"{place}:{name}", draw(report)
-        for model in with_matrix(report):
-            yield f"{place}:matrix/{model.name}", heatmaps.matrix(report, model)
+        for name, canvas in [*gallery.page_one(report), *gallery.matrices(report)]:
+            yield f"{place}:{name}", canvas
 
 
 def draw_all(overview: Suite | Trend) -> Drawings:

@@ -58,7 +58,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets:
         settled = gaps.settle(others.codes[NO_ANSWER] if wrong is None else wrong)
         fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
-        samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs)))
+        samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
     _refuse_unlike_counts(joins, samples, codes)
     digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, sets and sets.label_sets)
