@@ -9,6 +9,7 @@ import argparse
 
 import numpy as np
 import overview_situations  # noqa: F401 - it adds its own
+import task_situations  # noqa: F401
 from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}

@@ -23,9 +23,11 @@ def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None
 def top_choice(scores: Floats) -> tuple[Codes, Floats]:
     """For scores of classes by rows: the first class with the highest score in each row, and that score."""
     highest = scores.max(axis=0)
-    choice = np.zeros(len(highest), np.int16)
-    for code in reversed(range(len(scores))):  # argmax would copy the whole table
-        choice[scores[code] == highest] = code
+    # argmax would copy the whole table. This counts the classes that come before the first highest one.
+    choice, is_later = np.zeros(len(highest), np.int16), np.ones(len(highest), np.bool_)
+    for own in scores[:-1]:
+        is_later &= own < highest
+        choice += is_later
     return choice, highest
 
 

@@ -5,6 +5,7 @@ import os
 import sys
 
 from reportgen.cli.exits import exit_code_of, say
+from reportgen.cli.startup import keep_freed_memory
 from reportgen.cli.streams import Stream
 from reportgen.errors import OutputError
 
@@ -13,6 +14,7 @@ def main() -> None:
     # A run is short and makes little garbage, while looking for it slows imports and page layout by a quarter.
     gc.disable()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
+    keep_freed_memory()
     output = Stream(sys.stdout)
     sys.stdout, sys.stderr = output, Stream(sys.stderr)
     code = exit_code_of(_run)

@@ -1,10 +1,21 @@
-"""A saving on imports that only the command may make, since the process is its own."""
+"""Savings that only the command may make, since the process is its own."""
 
+import ctypes
 import importlib.util
+import os
 import sys
 
 # SciPy imports every part of NumPy. These take a sixth of a small run, and nothing here uses them.
 UNUSED_PARTS = ("f2py", "testing")
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from malloc.h
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, which must then clear its pages again for the next one."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 2**31 - 1), (M_ARENA_MAX, 1)):
+            mallopt(*setting)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy reuses what Arrow frees
 
 
 def defer_unused_numpy() -> None:

@@ -5,32 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, sums_by
+from reportgen.arrays import Codes, Floats, RowValues, dot, ratio, sums_by
+from reportgen.metrics.ordering import Ordered
 from reportgen.statistics.design import Design
 
 HEAVY = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
 SERIES_TERMS = 14  # for lighter rows each term is under 1/8 of the last, so these reach 1e-13
-
-
-def sort_scores(scores: Floats) -> tuple[Codes, Floats]:
-    """The ascending order and the sorted scores.
-
-    NumPy sorts integers many times faster than it argsorts. So each row's number replaces the last bits of its
-    score, and the few neighbours that this leaves out of order are put right afterwards.
-    """
-    row_bits = (1 << len(scores).bit_length()) - 1
-    order = np.empty(len(scores), np.int64)
-    for rows in blocks(len(scores)):
-        bits = scores[rows].view(np.int64)
-        comparable = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
-        order[rows] = (comparable & ~row_bits) | np.arange(rows.start, rows.stop)
-    order.sort()
-    order &= row_bits
-    ordered = scores.take(order)
-    if (ordered[1:] < ordered[:-1]).any():
-        repair = np.argsort(ordered, kind="stable")
-        return order[repair], ordered[repair]
-    return order, ordered
 
 
 @dataclass(frozen=True)
@@ -129,41 +109,39 @@ class Ranking:
 
 @dataclass(frozen=True)
 class SortedScores:
-    """The rows by ascending score, for counts at any threshold."""
+    """The items by ascending score, for counts at any threshold."""
 
     scores: Floats
     mass: Floats | None
     starts: Codes  # where each level begins, lowest first
 
 
-def rank(scores: Floats, is_positive: Mask, design: Design) -> tuple[Ranking, SortedScores]:
-    order, ordered = sort_scores(scores)
-    hit = is_positive.take(order)
-    size = len(scores)
+def rank(items: Ordered, design: Design) -> tuple[Ranking, SortedScores]:
+    ordered, hit, mass = items.scores, items.is_positive, items.mass
+    size, positives = len(ordered), np.flatnonzero(hit)
 
     # Runs of tied scores; then runs without a positive are joined to one another.
     begins = np.ones(size, np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
-    runs = np.flatnonzero(begins)
-    holds_positive = np.logical_or.reduceat(hit, runs) if len(runs) < size else hit
+    holds_positive, has_ties = hit, not begins.all()
+    if has_ties:
+        run_of = np.cumsum(begins, dtype=np.int32)
+        holds_positive = np.zeros(run_of[-1], np.bool_)
+        holds_positive[run_of[positives] - 1] = True
     keep = holds_positive.copy()
     keep[1:] |= holds_positive[:-1]
     keep[0] = True
-    starts = runs[keep]
+    starts = np.flatnonzero(begins)[keep] if has_ties else np.flatnonzero(keep)
 
-    levels = len(starts)
-    cells = np.repeat(np.arange(2 * levels - 2, -1, -2, dtype=np.int32), np.diff(starts, append=size))
+    levels, sizes = len(starts), np.diff(starts, append=size)
+    cells = np.repeat(np.arange(2 * levels - 2, -1, -2, dtype=np.int32), sizes)
     cells += hit
-    cell = np.empty(size, np.int32)
-    cell[order] = cells
-    mass = None if design.mass is None else design.mass.take(order)
-    del order
-    totals = np.zeros(2 * levels)
-    for rows in blocks(size):  # sorted rows fill a narrow range of cells, which spares an array of all of them
-        first = int(cells[rows.stop - 1]) & ~1
-        sums = sums_by(cells[rows] - first, None if mass is None else mass[rows], 0)
-        totals[first : first + len(sums)] += sums
-    return Ranking(totals[1::2].copy(), totals[::2].copy(), cell, design), SortedScores(ordered, mass, starts)
+    if mass is None:
+        pos = sums_by(cells[positives] >> 1, None, levels)
+        neg = sizes[::-1] - pos
+    else:
+        neg, pos = sums_by(cells, mass, 2 * levels).reshape(levels, 2).T.copy()
+    return Ranking(pos, neg, items.to_rows(cells), design), SortedScores(ordered, mass, starts)
 
 
 def _interleave(of_negatives: Floats, of_positives: Floats) -> Floats:

@@ -5,6 +5,7 @@ import math
 from reportgen.arrays import Mask, RowValues
 from reportgen.metrics import curves, losses
 from reportgen.metrics.measures import OfRanking
+from reportgen.metrics.ordering import in_order
 from reportgen.metrics.ranking import Ranking, SortedScores, rank
 from reportgen.metrics.summary import Details, Summary
 from reportgen.parallel import lazy
@@ -23,7 +24,7 @@ class BinarySummary(Summary):
 
     @lazy
     def _sorted(self) -> tuple[Ranking, SortedScores]:
-        return rank(self.scores, self._is_positive, self.truth.design)
+        return rank(in_order(self.scores, self._is_positive, self.truth.design.mass), self.truth.design)
 
     def ranked(self, measure: OfRanking) -> Evidence | None:
         (ranking, _), design, cells = self._sorted, self.truth.design, self.truth.cells

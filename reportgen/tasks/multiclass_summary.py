@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats, RowValues, ratio
 from reportgen.metrics import curves, losses
 from reportgen.metrics.measures import OfRanking
+from reportgen.metrics.ordering import from_lowest_positive
 from reportgen.metrics.ranking import Ranking, rank
 from reportgen.metrics.summary import Details, Summary
 from reportgen.parallel import lazy
@@ -87,7 +88,7 @@ class ByClassSummary(Summary):
         lone_rows = {}
         for code in ranked:
             is_own = cells.holds(self.truth.actual, code)
-            ranking, _ = rank(self.scores[code], is_own, design)
+            ranking, _ = rank(from_lowest_positive(self.scores[code], is_own, design.mass), design)
             for measure in values:
                 values[measure][code] = measure.value(ranking)
                 of_class = measure.drops(ranking)

@@ -153,7 +153,7 @@ def escaped_quotes(saved):
 
 def hidden_sheet(saved):
     def store(table):
-        with pd.ExcelWriter("m.xlsx") as book:
+        with pd.ExcelWriter("m.xlsx", engine="openpyxl") as book:
             table[:40].to_excel(book, sheet_name="old", index=False)
             table.to_excel(book, sheet_name="new", index=False)
             book.sheets["old"].sheet_state = "hidden"

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Floats, Mask
-from reportgen.metrics.ranking import sort_scores
+from reportgen.metrics.ordering import sort_scores
 from reportgen.metrics.tally import TwoByTwo
 from reportgen.statistics.design import Design
 

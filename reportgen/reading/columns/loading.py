@@ -7,6 +7,7 @@ from msgspec import Struct
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
+from reportgen.parallel import in_parallel
 from reportgen.reading.columns.contents import list_width
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.column import LabelColumn
@@ -45,7 +46,12 @@ def load(roles: Roles) -> Loaded:
         raise no_predictions(roles.table)
     columns = read_columns(roles.table, uses)
     names = [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
-    file = Loaded(roles, columns, {name: LabelColumn.of(columns[name]) for name in names})
+    coded = in_parallel(lambda name: LabelColumn.of(columns[name]), names, len(next(iter(columns.values())).values))
+    labels = dict(zip(names, coded, strict=True))
+    compact = {
+        name: own.column for name, own in labels.items() if uses[name] == "labels" and name not in roles.described
+    }
+    file = Loaded(roles, columns | compact, labels)
     if file.truth and not all(file.truth.agrees_with(LabelColumn.of(columns[name])) for name in roles.rivals):
         rivals = quoted([file.truth.column.name, *roles.rivals])
         raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")

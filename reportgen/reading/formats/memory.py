@@ -140,7 +140,7 @@ def _array(values: Any) -> pa.Array:
         matrix = np.asarray(values)
         # A NaN among scores means what a null does, and leaving it spares a pass over them all.
         is_scores = matrix.dtype in (np.float32, np.float64) and matrix.shape[1] > 1
-        flat = pa.array(matrix.ravel()) if is_scores else _array(matrix.ravel())
+        flat = _shared(matrix.ravel()) if is_scores else _array(matrix.ravel())
         return flat if matrix.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
     if isinstance(values, np.ndarray) and type(values) is np.ndarray and values.dtype.kind in "iu":
         return from_numpy(values)
@@ -149,6 +149,11 @@ def _array(values: Any) -> pa.Array:
     if getattr(values, "dtype", object) == np.dtype(object):
         return _from_items(list(values))
     return _converted(values)
+
+
+def _shared(numbers: Any) -> pa.Array:
+    """With no copy, and without importing pandas."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
 def _from_items(items: list[Any]) -> pa.Array:

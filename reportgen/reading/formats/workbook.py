@@ -25,7 +25,9 @@ def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [item.name for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
         wanted = visible if sheet is None else [name for name in book.sheet_names if name == sheet]
-        ranks = {name: (_rank(own := book.get_sheet_by_name(name), named), own) for name in wanted}
+        ranks = {
+            name: (_rank(own := book.get_sheet_by_name(name, load_merged_cells=False), named), own) for name in wanted
+        }
     except CalamineError as error:
         raise InputError(f"{origin.path} cannot be read as a workbook ({error}).") from None
     if not ranks:

@@ -3,11 +3,12 @@
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 
 from reportgen.arrays import Codes, counts_by
 from reportgen.reading.labels import checks
-from reportgen.reading.tables.values import SPACES, Column, as_text, encode, is_list, unbatched
+from reportgen.reading.tables.values import SPACES, Column, as_text, encode, from_numpy, is_list, unbatched
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_number
 from reportgen.reading.words.spelling import strict_key, tidy
@@ -37,6 +38,9 @@ class LabelColumn(Struct, frozen=True, dict=True):
         spellings, point = [text or "" for text in texts] + [""], conventions.MISSING_AMONG_NUMBERS
         if point in spellings and all(as_number(text) is not None for text in spellings if text.strip(point)):
             spellings = ["" if text == point else text for text in spellings]
+        if not column.values.null_count:  # the same values, in a quarter of the memory or less
+            compact = pa.DictionaryArray.from_arrays(from_numpy(codes), distinct, safe=False)
+            column = Column(column.table, column.name, pa.chunked_array([compact]))
         return cls(column, codes, spellings, counts_by(codes, len(spellings)).tolist())
 
     def take(self, rows: Codes | None) -> "LabelColumn":

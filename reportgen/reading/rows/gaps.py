@@ -164,7 +164,10 @@ def _unanswered(model: Run) -> Mask:
 
 def _unscored(model: Run) -> Mask:
     values = model.confidence if model.scores is None else model.scores
-    return np.zeros(1, np.bool_) if values is None else np.logical_or.reduce(np.isnan(np.atleast_2d(values)))
+    if values is None or not np.isnan(values.max(initial=0)):
+        return np.zeros(1, np.bool_)
+    is_unscored: Mask = np.logical_or.reduce(np.isnan(np.atleast_2d(values)))
+    return is_unscored
 
 
 def _counted_wrong(model: Run, no_answer: int | Codes) -> Run:

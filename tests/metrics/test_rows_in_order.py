@@ -1,0 +1,56 @@
+"""Every way of putting rows in order gives the ranking that a plain sort does."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from reportgen.metrics import curves, ordering
+from reportgen.metrics.ranking import rank
+from reportgen.statistics.design import Design
+
+ROWS = 40_000
+
+
+def drawn(seed, digits, share, weighted):
+    rng = np.random.default_rng(seed)
+    is_positive = rng.random(ROWS) < share
+    scores = (rng.normal(size=ROWS) + 4 * is_positive).round(digits)
+    return scores, is_positive, Design(ROWS, weight=rng.lognormal(0, 1, ROWS) if weighted else None)
+
+
+def assert_same_ranking(items, scores, is_positive, design):
+    ranking, _ = rank(items, design)
+    plain, _ = rank(ordering._sorted(scores, is_positive, design.mass), design)
+    assert np.array_equal(ranking.cell, plain.cell)
+    assert np.allclose([ranking.pos, ranking.neg], [plain.pos, plain.neg], rtol=1e-9)
+    assert ranking.auc == pytest.approx(metrics.roc_auc_score(is_positive, scores, sample_weight=design.weight))
+    wanted = metrics.average_precision_score(is_positive, scores, sample_weight=design.weight)
+    assert ranking.average_precision == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("digits", [0, 1, 3])
+def test_rounded_scores_are_counted(digits, weighted):
+    scores, is_positive, design = drawn(digits, digits, 0.3, weighted)
+    assert len(ordering.in_order(scores, is_positive, design.mass).scores) < ROWS / 3
+    assert_same_ranking(ordering.in_order(scores, is_positive, design.mass), scores, is_positive, design)
+    levels = np.array([-9, -0.5, 0, 1.234, 4, 99])
+    found = curves.counts_at(*rank(ordering.in_order(scores, is_positive, design.mass), design), levels)
+    mass = np.ones(ROWS) if design.mass is None else design.mass
+    assert found.fp == pytest.approx([mass[(scores >= level) & ~is_positive].sum() for level in levels])
+
+
+@pytest.mark.parametrize("odd", [0.12 + 1e-15, 1e300, -1e30])
+def test_one_late_score_that_is_not_rounded_alike_is_ranked_exactly(odd):
+    scores, is_positive, design = drawn(0, 2, 0.3, False)
+    scores[-1] = odd
+    assert_same_ranking(ordering.in_order(scores, is_positive, None), scores, is_positive, design)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("digits", [1, 12])
+def test_rows_below_the_lowest_positive_need_no_sort(digits, weighted):
+    scores, is_positive, design = drawn(1, digits, 0.001, weighted)
+    items = ordering.from_lowest_positive(scores, is_positive, design.mass)
+    assert len(items.scores) < ROWS / 2
+    assert_same_ranking(items, scores, is_positive, design)
