@@ -1,10 +1,10 @@
 """Curves and threshold counts from a ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, blocks
 from reportgen.metrics.ranking import Ranking, SortedScores
 from reportgen.metrics.tally import TwoByTwo
 from reportgen.results.records import Curves, Line
@@ -27,8 +27,10 @@ def roc(ranking: Ranking) -> Points:
 def precision_recall(ranking: Ranking) -> Points:
     """The steps whose area is average precision."""
     steps = np.flatnonzero(ranking.pos > 0)
-    recall = np.append(0, ranking.tp[steps] / ranking.positives)
-    return np.repeat(recall, 2)[1:-1], np.repeat(ranking.precision[steps], 2)
+    recall, precision = np.zeros(2 * len(steps) + 1), np.empty(2 * len(steps))
+    recall[1::2] = recall[2::2] = ranking.tp[steps] / ranking.positives
+    precision[::2] = precision[1::2] = ranking.precision[steps]
+    return recall[:-1], precision
 
 
 def roc_on_grid(ranking: Ranking) -> Floats:
@@ -107,9 +109,11 @@ def _thin(x: Floats, y: Floats, most: int) -> Points:
     return x.round(4), y.round(4)
 
 
-def counts_at_levels(ranking: Ranking) -> TwoByTwo:
-    """Calling nothing positive, then each further level."""
-    return _counts(ranking, np.append(0, ranking.tp), np.append(0, ranking.fp))
+def counts_at_levels(ranking: Ranking) -> Iterator[TwoByTwo]:
+    """Calling nothing positive, then each further level; a block at a time."""
+    yield _counts(ranking, np.zeros(1), np.zeros(1))
+    for levels in blocks(len(ranking.tp)):
+        yield _counts(ranking, ranking.tp[levels], ranking.fp[levels])
 
 
 def counts_at(ranking: Ranking, rows: SortedScores, thresholds: Floats) -> TwoByTwo:

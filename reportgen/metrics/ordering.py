@@ -107,6 +107,10 @@ def sort_scores(scores: Floats) -> tuple[Codes, Floats]:
     order &= row_bits
     ordered = scores.take(order)
     if (ordered[1:] < ordered[:-1]).any():
-        repair = np.argsort(ordered, kind="stable")
-        return order[repair], ordered[repair]
+        bits, is_close = ordered.view(np.int64), np.zeros(len(scores) + 1, np.bool_)
+        for rows in blocks(len(scores) - 1):
+            is_close[1:][rows] = (bits[1:][rows] ^ bits[rows]) & ~row_bits == 0
+        close = np.flatnonzero(is_close[1:] | is_close[:-1])
+        repair = close[np.argsort(ordered[close], kind="stable")]
+        order[close], ordered[close] = order[repair], ordered[repair]
     return order, ordered

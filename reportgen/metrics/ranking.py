@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, RowValues, dot, ratio, sums_by
+from reportgen.arrays import Codes, Floats, RowValues, blocks, dot, ratio, sums_by
 from reportgen.metrics.ordering import Ordered
 from reportgen.statistics.design import Design
 
@@ -74,23 +74,30 @@ class Ranking:
 
     def average_precision_drops(self) -> Floats:
         """How far average precision falls without one row: for each cell, or under weights for each row."""
-        seen, weight = self.tp + self.fp, self.design.weight
         # Without a row of weight w, precision changes by w * (a term) / (seen - w) at its level and all below.
-        gain_terms, loss_terms = self.pos * self.precision, self.pos * (1 - self.precision)
-        if weight is None:
-            level: Codes | slice = slice(None)
-            w: Floats | float = 1.0
-            gains, losses = (_sums_from(ratio(terms, seen - 1, 0)) for terms in (gain_terms, loss_terms))
-        else:
-            level, w = self.cell >> 1, weight
-            gains, losses = _weighted_sums_from(np.stack([gain_terms, loss_terms]), seen, self.cell >> 1, weight)
-        del gain_terms, loss_terms  # what follows is the peak of memory for two classes
-        own_precision = 1 - ratio(self.fp[level], seen[level] - w, 0)
-        of_positives = w * ratio(own_precision + losses - self.average_precision, self.positives - w)
-        of_negatives = -w * gains / self.positives
-        if weight is None:
-            return _interleave(of_negatives, of_positives)
-        return np.where(self.cell & 1, of_positives, of_negatives)
+        if (weight := self.design.weight) is not None:
+            level = self.cell >> 1
+            terms = np.stack(self._terms(slice(None)))
+            of_negatives, of_positives = self._drops(
+                level, weight, *_weighted_sums_from(terms, self.tp + self.fp, level, weight)
+            )
+            return np.where(self.cell & 1, of_positives, of_negatives)
+        drops, below = np.empty((len(self.pos), 2)), np.zeros((2, 1))
+        for levels in reversed(list(blocks(len(self.pos)))):  # or this would be the peak of memory
+            sums = _sums_from(ratio(self._terms(levels), self.tp[levels] + self.fp[levels] - 1, 0)) + below
+            drops[levels, 0], drops[levels, 1] = self._drops(levels, 1.0, *sums)
+            below = sums[:, :1]
+        return drops.ravel()
+
+    def _terms(self, levels: slice) -> tuple[Floats, Floats]:
+        return self.pos[levels] * self.precision[levels], self.pos[levels] * (1 - self.precision[levels])
+
+    def _drops(self, level: Codes | slice, w: Floats | float, gains: Floats, losses: Floats) -> tuple[Floats, Floats]:
+        """Without a negative row of each level, and without a positive one."""
+        own_precision = 1 - ratio(self.fp[level], self.tp[level] + self.fp[level] - w, 0)
+        return -w * gains / self.positives, w * ratio(
+            own_precision + losses - self.average_precision, self.positives - w
+        )
 
     def by_row(self, drops: Floats) -> Floats:
         return drops.take(self.cell) if self.design.weight is None else drops
@@ -99,7 +106,7 @@ class Ranking:
         drops = self.average_precision_drops()
         if self.design.weight is not None:
             return self.design.centred(drops)
-        drops -= dot(drops, _interleave(self.neg, self.pos)) / self.design.rows
+        drops -= (dot(drops[::2], self.neg) + dot(drops[1::2], self.pos)) / self.design.rows
         return self._look_up(drops)
 
     def _look_up(self, table: Floats) -> RowValues:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pyarrow as pa
 
 from reportgen.options import ReadingOptions
-from reportgen.parallel import in_parallel
 from reportgen.reading import account
 from reportgen.reading.columns.guessing import guess_roles
 from reportgen.reading.columns.loading import load, scored_by
@@ -29,8 +28,7 @@ from reportgen.testset import TestSet
 def read(sources: list[Source], options: ReadingOptions, optional: str | None = None) -> TestSet:
     """`optional` names a model that is left out if its file is absent or empty."""
     test_set = _test_set(sources, options, optional)
-    if (pool := pa.default_memory_pool()).backend_name != "system":
-        pool.release_unused()  # or Arrow keeps it from NumPy all through the analysis
+    _release_memory()
     return test_set
 
 
@@ -81,13 +79,16 @@ def _assembled(sources: list[Source], options: ReadingOptions, optional: str | N
 
 def _decoded(opened: list[Opened], options: ReadingOptions) -> tuple[list[Part], Classes]:
     plans, classes = _planned([own.adapted(options) for own in opened], options)
-    by_place, values = dict(enumerate(plans)), max(own.file.size * len(own.file.columns) for own in plans)
-    del plans  # each is let go as it is decoded, so that not every file is in memory twice
+    parts = []
+    for own in opened:  # each plan is let go as it is decoded, so that only one file is in memory twice
+        parts.append((own.model, decode(plans.pop(0), own.model, classes, options)))
+        _release_memory()
+    return named_apart(parts), classes
 
-    def decoded(place: int) -> tuple[str, list[Part]]:
-        return opened[place].model, decode(by_place.pop(place), opened[place].model, classes, options)
 
-    return named_apart(in_parallel(decoded, list(by_place), values)), classes
+def _release_memory() -> None:
+    """What Arrow has freed lies in scraps, which NumPy's large arrays cannot reuse."""
+    pa.default_memory_pool().release_unused()
 
 
 def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:

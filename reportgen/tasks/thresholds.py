@@ -38,10 +38,23 @@ def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str
             for index, threshold in enumerate(thresholds)
         ]
 
-    goals = goals_at(curves.counts_at_levels(ranking), metrics)
-    best = [_threshold_of(int(np.argmax(goal)), rows, model.offset) for goal in goals.values()]
+    goals = _best_levels(ranking, metrics)
+    best = [_threshold_of(levels_taken, rows, model.offset) for levels_taken in goals.values()]
     levels = curves.PERCENTS.tolist() if model.is_probability else _percentiles(rows)
     return Thresholds(model.is_probability, cut_offs(levels), dict(zip(goals, cut_offs(best), strict=True)))
+
+
+def _best_levels(ranking: Ranking, metrics: dict[str, Metric]) -> dict[str, int]:
+    """For each goal, the fewest levels to call positive that serve it best."""
+    best: dict[str, tuple[float, int]] = {}
+    before = 0
+    for counts in curves.counts_at_levels(ranking):
+        for goal, values in goals_at(counts, metrics).items():
+            place = int(np.argmax(values))
+            if goal not in best or values[place] > best[goal][0]:
+                best[goal] = values[place], before + place
+        before += len(counts.tp)
+    return {goal: levels_taken for goal, (_, levels_taken) in best.items()}
 
 
 def goals_at(counts: TwoByTwo, metrics: dict[str, Metric]) -> dict[str, Floats]:

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from helpers import assert_alike, random_models
 from sklearn import metrics
 
+import reportgen
+from reportgen import arrays
 from reportgen.metrics import curves, ordering
 from reportgen.metrics.ranking import rank
 from reportgen.statistics.design import Design
@@ -54,3 +57,10 @@ def test_rows_below_the_lowest_positive_need_no_sort(digits, weighted):
     items = ordering.from_lowest_positive(scores, is_positive, design.mass)
     assert len(items.scores) < ROWS / 2
     assert_same_ranking(items, scores, is_positive, design)
+
+
+def test_more_levels_than_a_block_give_the_same_drops_and_best_cut_offs(monkeypatch):
+    frames = random_models(0, rows=300, digits=4)
+    whole = reportgen.compare(frames).to_dict()
+    monkeypatch.setattr(arrays, "BLOCK", 16)
+    assert_alike(reportgen.compare(frames).to_dict(), whole)

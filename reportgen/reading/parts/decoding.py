@@ -12,6 +12,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import ReadingOptions
+from reportgen.parallel import in_parallel
 from reportgen.reading.columns.loading import Loaded
 from reportgen.reading.columns.planning import FilePlan, ModelColumns
 from reportgen.reading.columns.roles import Roles
@@ -93,8 +94,7 @@ def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
     if len(columns) == 1:
         return _Numbers(columns, numbers(columns[0])[None])
     values = np.empty((len(columns), file.size))
-    for row, column in zip(values, columns, strict=True):
-        numbers(column, out=row)
+    in_parallel(lambda place: numbers(columns[place], out=values[place]), range(len(columns)), file.size)
     return _Numbers(columns, values)
 
 

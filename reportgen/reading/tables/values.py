@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from reportgen.arrays import BLOCK, Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
+from reportgen.parallel import in_parallel
 from reportgen.reading.tables.table import Table, Use, arrow_buffer
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED
@@ -229,7 +230,8 @@ def number_lists(column: Column) -> Floats:
     # A block at a time, since turning a whole table on its side would miss the cache at every value.
     result, rows, step = np.empty((width, len(present))), np.flatnonzero(present), max(BLOCK // max(width, 1), 64)
     result[:, ~present] = np.nan
-    for start in range(0, len(rows), step):
+
+    def turn(start: int) -> None:
         part = Column(column.table, column.name, flat.slice(start * width, step * width))
         try:
             scores = _floats(part, whole=False).reshape(-1, width)
@@ -240,4 +242,8 @@ def number_lists(column: Column) -> Floats:
                 raise refusal
             scores = np.maximum(scores, RULED_OUT)
         result[:, slice(start, start + step) if len(rows) == len(present) else rows[start : start + step]] = scores.T
+
+    # Far apart, so that two threads do not wait for the same page of memory.
+    halves = np.array_split(np.arange(0, len(rows), step), 2)
+    in_parallel(lambda starts: list(map(turn, starts.tolist())), halves, len(flat))
     return result
