@@ -95,6 +95,15 @@ def rare_label_traded(rng):
 
 
 @multi_label
+def rare_label_traded_on_f1(rng):
+    """The same on macro F1, with no label wrongly added"""
+    truth, luck = draw_labels(rng, 3000, np.array([0.4, 0.3, 0.1])), rng.random((3000, 3))
+    truth[:, 2] = np.arange(3000) < 15
+    recalls = {"a": np.array([0.87, 0.9, 0.9]), "b": np.array([0.9, 0.9, 0.87])}
+    return judged({name: table_of(truth, truth & (luck < own)) for name, own in recalls.items()}, metric="f1")
+
+
+@multi_label
 def labels_in_groups(rng):
     """Six labels in 40 groups that suit the models differently, with log-normal weights"""
     group, weight = np.arange(800) % 40, rng.lognormal(0, 0.7, 800)
@@ -108,6 +117,22 @@ def labels_that_moved(rng):
     skills = {"false": 2.0, "finds": np.where(np.arange(30) == 1, 1.0, 2.0)}
     tables = {claim: taggers(rng, 1000, LONG_TAIL, (2.0, own)) for claim, own in skills.items()}
     return {claim: bool(reportgen.compare(own).results.class_changes) for claim, own in tables.items()}
+
+
+def is_found(tables, rng, **options):
+    """Whether the search reports any of the 20 slices of a column, of which only the first may differ."""
+    rows = len(next(iter(tables["a"].values())))
+    columns = {"site": [f"s{row % 20}" for row in range(rows)], "shop": rng.choice(list("abcdefghij"), rows)}
+    sources = {name: own | columns for name, own in tables.items()}
+    return bool(reportgen.compare(sources, find_slices=True, baseline="a", **options).results.search.found)
+
+
+@multi_label
+def labels_in_slices(rng):
+    """The search of 30 slices on 1,200 rows of 30 labels: equal models, and recall down to 30% in one slice"""
+    skills = {"false": 2.0, "finds": np.where(np.arange(1200)[:, None] % 20, 2.0, 0.5)}
+    priors = np.full(30, 0.15)
+    return {claim: is_found(taggers(rng, 1200, priors, (2.0, own)), rng) for claim, own in skills.items()}
 
 
 GRADES = np.array([0.35, 0.25, 0.2, 0.12, 0.08])
@@ -169,7 +194,15 @@ def graders_real_gap(rng):
 
 @ordered
 def order_would_reverse(rng):
-    """Without `--ordinal`, the order is said to reverse the winner: equal kappa, and 0.88 against 0.60"""
-    rivals = {"false": wild_match(), "finds": answer_chances(0.2, 0.35)}
+    """Without `--ordinal`, the order is said to reverse the winner: equal kappa, and 0.88 against 0.70"""
+    rivals = {"false": wild_match(), "finds": answer_chances(0.2, 0.25)}
     reports = {claim: reportgen.compare(graders(rng, 300, own, STEADY)) for claim, own in rivals.items()}
     return {claim: "order" in report.verdict.obstacles for claim, report in reports.items()}
+
+
+@ordered
+def grades_in_slices(rng):
+    """The search of 30 slices on 1,200 rows: equal models with some wild misses, and random answers in one slice"""
+    tables = graders(rng, 1200, *[answer_chances(0.5, 0.05)] * 2)
+    broken = tables["b"] | {"y_pred": np.where(np.arange(1200) % 20, tables["b"]["y_pred"], rng.integers(0, 5, 1200))}
+    return {"false": is_found(tables, rng, ordinal=True), "finds": is_found(tables | {"b": broken}, rng, ordinal=True)}

@@ -74,6 +74,8 @@ class Style:
     def change_interval(self, low: float | None, high: float | None) -> str:
         if low is None or high is None:
             return ""
+        if self.percent:  # with few cases a t interval reaches past what two shares can differ by
+            low, high = max(low, -1), min(high, 1)
         style = self.telling_apart([low, high])
         return f"{style.signed(low)} to {style.signed(high)}"
 

@@ -146,13 +146,13 @@ _OF_ORDER = (
         also=("adjacent accuracy",), tasks=ORDINAL, needs_each_class=False, includes="accuracy",
     ),
     Metric(
-        "too_high", "Too high", "the share of the answers that are above the truth",
+        "too_high", "Share too high", "the share of the answers that are above the truth",
         "answers above the truth / all cases", "{rows} / {n}",
         share_of_rows(lambda a: a.steps > 0),
         tasks=ORDINAL, higher_is_better=False, needs_each_class=False,
     ),
     Metric(
-        "too_low", "Too low", "the share of the answers that are below the truth",
+        "too_low", "Share too low", "the share of the answers that are below the truth",
         "answers below the truth / all cases", "{rows} / {n}",
         share_of_rows(lambda a: a.steps < 0),
         tasks=ORDINAL, higher_is_better=False, needs_each_class=False,

@@ -55,11 +55,12 @@ class OfLabels(OfAnswers):
         if math.isnan(value):
             return Undefined(self.undefined)
         (left_out, kind), added = summary.left_out, summary.added_rows
+        marks = summary.marks_of_added_rows()
 
         def unseen() -> Unseen:
             assert added
             right, wrong = (self.of(added) - value).reshape(2, -1).tolist()
-            return Unseen(tuple(right), tuple(wrong))
+            return Unseen(tuple(right), tuple(wrong), marks)
 
         def pulls() -> RowValues:
             return design.centred((value - self.of(left_out))[kind])

@@ -35,7 +35,8 @@ def key_for(name: str, option: str) -> str:
         return key
     if key not in MEANINGS:
         raise InputError(f"{option}: only {listing(list(MEANINGS))} can be asked of one class, and not {key}.")
-    return f"{key}[{label.strip()}]"
+    shown = re.sub(r"\A([1-9]\d*|0)\.0+\Z", r"\1", label.strip())  # as reading shows the class 428.0
+    return f"{key}[{shown}]"
 
 
 def check_class(key: str, classes: list[str], option: str) -> None:

@@ -94,6 +94,10 @@ class Summary(ABC):
         actual, predicted = np.array([truths * 2, truths + mistakes])
         return LeaveOneOut(self.confusion_to_add_to, actual, predicted, -self.truth.cells.class_weights[actual])
 
+    def marks_of_added_rows(self) -> tuple[float, ...]:
+        """See `Unseen.marks`."""
+        return ()
+
     @property
     def confusion_to_add_to(self) -> Confusion:
         assert self.answers is not None

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.formatting import count, printable
+from reportgen.metrics.keys import first_spellings, key_for
 from reportgen.results import storage
 from reportgen.results.overviews import LONGEST_LABEL
 from reportgen.results.records import Results
@@ -50,6 +51,23 @@ def gather(reports: Any, command: str, most: int) -> list[Given]:
         if first is not item:
             raise twice(first, item)
     return given
+
+
+def spelt_alike(given: list[Given], metric: str | None) -> tuple[list[Given], str | None]:
+    """With one spelling for each key, as recall@fpr:5% and recall@fpr:0.05 need; and the key of `--metric`."""
+    chosen = [key_for(metric, "--metric")] if metric else []
+    used = [key for item in reversed(given) for key in item.results.models[0].metrics]
+    spellings = first_spellings(list(dict.fromkeys([*used, *chosen])))
+
+    def respelt(results: Results) -> Results:
+        if not (odd := [key for key in results.models[0].metrics if spellings[key] != key]):
+            return results
+        content = json.encode(results)  # a key stands in a dozen kinds of record
+        for key in odd:
+            content = content.replace(json.encode(key), json.encode(spellings[key]))
+        return json.decode(content, type=Results)
+
+    return [replace(item, results=respelt(item.results)) for item in given], spellings[chosen[0]] if chosen else None
 
 
 def twice(first: Given, second: Given) -> InputError:

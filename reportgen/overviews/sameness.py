@@ -9,6 +9,7 @@ from reportgen.formatting import TIE, listing
 from reportgen.overviews.gathering import Given, twice
 from reportgen.results.overviews import Break
 from reportgen.results.records import Results
+from reportgen.tasks import task_of
 
 WEIGHT_NOISE = 1e-6  # relative; covers weights that went through float32
 
@@ -41,9 +42,19 @@ def breaks(reports: list[Results]) -> Iterator[Break | None]:
 
 
 def _break_between(before: Results, after: Results) -> Break | None:
-    if before.task != after.task or not could_be_one_set(before, after):
+    if not could_be_one_set(before, after):
         return "test_set"
+    old, new = task_of(before), task_of(after)
+    if (old.has_positive_class, old.has_one_matrix) != (new.has_positive_class, new.has_one_matrix):
+        return "task"
+    if old.has_order and new.has_order and list(map(str.casefold, old.classes)) != list(map(str.casefold, new.classes)):
+        return "order"
     return "positive_class" if (before.positive or "").casefold() != (after.positive or "").casefold() else None
+
+
+def answers_set_by(results: Results) -> str | None:
+    """The goal that moved the models' answers to a cut-off chosen on the test set, if one did."""
+    return next((own.goal for own in results.cut_offs if own.sets_answers and own.chosen_on == "test"), None)
 
 
 def refuse_shared_sets(given: list[Given]) -> list[str]:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from reportgen.charts.overviews.selection import suite_metric
+from reportgen.charts.selection import metrics_of
 from reportgen.errors import InputError, setting
 from reportgen.formatting import listing, quoted
 from reportgen.metrics.catalogue import Metric
-from reportgen.overviews.gathering import Given, told_apart
-from reportgen.overviews.sameness import refuse_shared_sets
+from reportgen.overviews.gathering import Given, spelt_alike, told_apart
+from reportgen.overviews.sameness import answers_set_by, refuse_shared_sets
 from reportgen.overviews.suite_wording import Standing, notes, word_verdict
 from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite
 from reportgen.results.records import Comparison, Estimate, Gate, Results, SliceModel
@@ -26,9 +27,12 @@ FEWEST_TO_GENERALISE = 5
 def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     if repeated := [name for name, uses in Counter(item.name for item in given if item.is_named).items() if uses > 1]:
         raise InputError(f"Two sets are named {quoted(repeated[:1])}. Give each its own name, as in NAME=FILE.")
+    given, chosen = spelt_alike(given, chosen)
     shared = _shared_models(given)
     key = _deciding_key(given, chosen)
     doubts = refuse_shared_sets(given)
+    if metrics_of(given[0].results)[key].is_of_labels and len({answers_set_by(item.results) for item in given}) > 1:
+        doubts.append(f"The sets’ cut-offs were not set alike, so the mean mixes {key} at different operating points.")
     judged = _with_a_value(given, shared, key)
     sets = _members(given, judged, key)
     metric = suite_metric([member.report for member in sets], key)

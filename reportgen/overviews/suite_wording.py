@@ -15,9 +15,10 @@ from reportgen.results.records import Comparison, SliceModel, Verdict
 MOST_NAMES = 4
 # What a set's own verdict holds against the model that leads there.
 CAUTIONS = {
-    "regression": "a slice clearly regressed",
+    "regression": "a slice or class clearly regressed",
     "cut_offs": "its lead comes from the cut-offs, and a rival's scores rank the cases better",
     "unreadable": "many answers are outside the classes",
+    "order": "a rival is clearly better if the classes are ordered grades",
 }
 
 

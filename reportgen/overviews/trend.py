@@ -12,8 +12,8 @@ from reportgen.charts.selection import metrics_of, ranked
 from reportgen.errors import InputError
 from reportgen.formatting import listing, quoted
 from reportgen.overviews import ordering
-from reportgen.overviews.gathering import Given, as_label, told_apart, twice
-from reportgen.overviews.sameness import breaks
+from reportgen.overviews.gathering import Given, as_label, spelt_alike, told_apart, twice
+from reportgen.overviews.sameness import answers_set_by, breaks
 from reportgen.overviews.trend_wording import History, events, notes, word_verdict
 from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Step, Trend
 from reportgen.results.records import Model, Results, SliceModel
@@ -37,6 +37,7 @@ Lines = dict[tuple[str, str, int], list[_Reading]]  # by model, metric, and the 
 def follow(given: list[Given], chosen: str | None, date: str) -> Trend:
     _refuse_copies(given)
     _refuse_strangers(given)
+    given, chosen = spelt_alike(given, chosen)
     reports, keys = [item.results for item in given], _followed_keys(given, chosen)
     points = _points(given, keys)
     lines = _lines(reports, points)
@@ -99,8 +100,8 @@ def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
         (model.name, key)
         for item in given
         for model in item.results.models
-        for key, estimate in model.metrics.items()
-        if estimate.value is not None
+        for key in _comparable(list(model.metrics), item.results, latest.results)
+        if model.metrics[key].value is not None
     )
     repeated = {key for (_, key), times in uses.items() if times > 1}
     usable = [key for key in known if key in repeated]
@@ -116,16 +117,24 @@ def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
 
 def _points(given: list[Given], keys: list[str]) -> list[Point]:
     tags = told_apart([item.name if item.is_named else as_label(item.results.tag or item.name) for item in given])
-    prices, points = given[-1].results.cost, []
+    points = []
     for item, tag, changed in zip(given, tags, breaks([item.results for item in given]), strict=True):
         r = item.results
-        kept = [key for key in keys if key != "cost" or r.cost == prices]  # at other prices it is another metric
+        kept = _comparable(keys, r, given[-1].results)
         models = [
             SliceModel(own.name, {key: own.metrics[key] for key in kept if key in own.metrics}) for own in r.models
         ]
         is_named_by_file = item.path is not None and not (item.is_named or r.tag)
         points.append(Point(tag, as_label(r.date), r.rows, models, changed, is_named_by_file))
     return points
+
+
+def _comparable(keys: list[str], report: Results, latest: Results) -> list[str]:
+    """At other prices, cost is another metric; and so is any of labels, at a cut-off that another goal has set."""
+    unlike = set() if report.cost == latest.cost else {"cost"}
+    if answers_set_by(report) != answers_set_by(latest):
+        unlike |= {key for key, metric in metrics_of(latest).items() if metric.is_of_labels}
+    return [key for key in keys if key not in unlike]
 
 
 def _lines(reports: list[Results], points: list[Point]) -> Lines:

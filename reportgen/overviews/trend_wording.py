@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from reportgen.formatting import TIE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
+from reportgen.overviews.sameness import answers_set_by
 from reportgen.results.overviews import BREAKS, Point, Step
 from reportgen.results.records import Results, Verdict
 
@@ -127,6 +128,8 @@ def _changes(h: History, name: str) -> Iterator[str]:
     key = h.news.metric if h.news else h.deciding.key
     named = behind if h.news and len(behind := h.steps_behind(h.news)) == 1 else []
     own = [step for step in (*h.latest_steps, *h.whole_changes) if (step.model, step.metric) == (name, key)]
+    if len(own) > 1 and own[-1].real and abs(own[0].before - own[-1].before) <= TIE:
+        own = own[:1] if own[0].real else own[-1:]  # one change, which the two tests need not read alike
     said = list(dict.fromkeys([*named, *own]))
     for step in said:
         start, end = h.points[step.start].label, h.points[step.end].label
@@ -202,6 +205,8 @@ def notes(h: History, reports: list[Results], is_chosen: bool) -> Iterator[str]:
         yield f"The reports were decided by {listing(deciding)}. The trend goes by {h.deciding.key}."
     if "cost" in h.metrics and any(report.cost not in (None, h.latest.cost) for report in reports):
         yield "Cost is followed only through the reports that price mistakes as the latest one does."
+    if len(set(map(answers_set_by, reports))) > 1:
+        yield "Metrics of labels are followed only through the reports whose cut-offs were set as in the latest one."
     yield from _comings_and_goings(h)
     if any(a == b for a, b in itertools.pairwise(reports)):
         yield "Some reports that follow one another are exact copies, and have no tag to tell them apart."

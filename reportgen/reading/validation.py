@@ -33,7 +33,8 @@ def read_validation(
 ) -> dict[str, Sample]:
     """For each model that has some, its validation rows, with the test set's codes. `absent` is a baseline to skip."""
     if test_set.positive is None:
-        raise InputError(f"--tune-on sets a cut-off between two classes, and the truth has {len(test_set.classes):,}.")
+        held = f"{len(test_set.classes):,}" if test_set.label_sets is None else "several labels to a case"
+        raise InputError(f"--tune-on sets a cut-off between two classes, and the truth has {held}.")
     tested = {run.name: sample for sample in test_set.samples for run in sample.runs}
     found: dict[str, Sample] = {}
     for source in (source for source in sources if source.model != absent):

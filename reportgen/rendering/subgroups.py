@@ -14,6 +14,8 @@ LABELS = {
     "precision": "Precision",
     "called_positive": "Share called positive",
     "mistakes": "Cases wrong",
+    "steps": "Error, as a share of the scale",
+    "labels": "A case’s labels wrong",
     "misses": "Positives missed",
     "false_alarms": "False positive rate",
 }

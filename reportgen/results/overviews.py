@@ -26,8 +26,13 @@ MOST_FOLLOWED_METRICS = 8
 LONGEST_LABEL = 200
 
 Label = Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
-Break = Literal["test_set", "positive_class"]  # what changed, so that figures cannot be compared
-BREAKS: dict[Break, str] = {"test_set": "test set", "positive_class": "positive class"}
+Break = Literal["test_set", "positive_class", "task", "order"]  # what changed, so that figures cannot be compared
+BREAKS: dict[Break, str] = {
+    "test_set": "test set",
+    "positive_class": "positive class",
+    "task": "kind of task",
+    "order": "order of the classes",
+}
 
 
 class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):

@@ -17,7 +17,7 @@ Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
 Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
-Mistake = Literal["mistakes", "misses", "false_alarms"]
+Mistake = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
 Outcome = Literal["passed", "failed", "inconclusive"]
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]

@@ -59,11 +59,14 @@ class Unseen:
 
     own_way: tuple[float, ...]
     rivals_way: tuple[float, ...]
+    # Where given, a row counts only if both models have the same mark for it. Otherwise they were seen to disagree.
+    marks: tuple[float, ...] = ()
 
     def moves_against(self, rival: "Unseen") -> list[float]:
         """How far each added row moves the difference between the two models."""
         pairs = zip(self.own_way + self.rivals_way, rival.rivals_way + rival.own_way, strict=True)
-        return [own - other for own, other in pairs]
+        alike = [a == b for a, b in zip(self.marks, rival.marks, strict=True)] or [True] * len(self.own_way)
+        return [own - other for (own, other), counts in zip(pairs, alike * 2, strict=True) if counts]
 
 
 @dataclass(frozen=True)

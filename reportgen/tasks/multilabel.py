@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Floats, Mask, ratio
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.measures import Formula, OfAnswers, OfOneLabel, Share
@@ -40,6 +40,7 @@ class MultiLabel(Task):
 
     key_metrics = ("micro_f1", "micro_precision", "micro_recall", "f1", "subset_accuracy", "auc")
     class_key = "f1"
+    mistake = "labels"
 
     noun = "label"
     curves_suffix = ", averaged over labels"
@@ -114,6 +115,15 @@ class MultiLabel(Task):
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         wrong_labels: Codes = np.diff((self.sets.of(actual) != self.sets.of(labels)).indptr)
         return wrong_labels
+
+    def loss(self, actual: Codes, labels: Codes) -> Floats:
+        """One minus the case's own F1, which does not grow with its number of labels."""
+        return ratio(self.size_of_mistakes(actual, labels), self.rough_kinds(actual) + self.rough_kinds(labels), 0)
+
+    def rough_kinds(self, actual: Codes) -> Codes:
+        """The number of labels."""
+        sizes: Codes = np.diff(self.sets.of(actual).indptr)
+        return sizes
 
     def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
         return self._joined(self.sets.of(codes))

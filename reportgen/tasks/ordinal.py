@@ -19,6 +19,7 @@ class Ordinal(Multiclass):
     format = 2
 
     has_order = True
+    mistake = "steps"
     exactly_compared = "the shares of cases"
     key_metrics = ("quadratic_kappa", "mae", "accuracy", "within_one_step", "too_high", "too_low")
 
@@ -35,6 +36,9 @@ class Ordinal(Multiclass):
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         steps: Codes = np.abs(labels.astype(np.int32) - actual)
         return steps
+
+    def loss(self, actual: Codes, labels: Codes) -> Floats:
+        return self.size_of_mistakes(actual, labels) / (len(self.classes) - 1)
 
     def faults(self, answers: "Answers") -> Faults:
         """Each further step, up and down."""

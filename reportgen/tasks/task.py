@@ -13,7 +13,7 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code
 from reportgen.formatting import counted, listing
 from reportgen.metrics.catalogue import CATALOGUE, Metric, metrics_for
-from reportgen.results.records import Estimate, Forecasted, TaskName
+from reportgen.results.records import Estimate, Forecasted, Mistake, TaskName
 
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers, Cells
@@ -51,6 +51,7 @@ class Task(ABC):
     has_one_matrix: ClassVar[bool] = True  # and not one for each class
 
     key_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "precision", "recall", "f1", "auc", "cost")  # on page one
+    mistake: ClassVar[Mistake] = "mistakes"  # what `loss` measures
     class_key: ClassVar[str] = "recall"  # the metric by which one class is said to gain or lose
 
     # Its words, for charts and templates.
@@ -150,6 +151,14 @@ class Task(ABC):
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         return self.wrong(actual, labels).view(np.int8)
+
+    def loss(self, actual: Codes, labels: Codes) -> Mask | Floats:
+        """How wrong each answer is, from 0 to 1."""
+        return self.wrong(actual, labels)
+
+    def rough_kinds(self, actual: Codes) -> Codes:
+        """What makes truths alike, where each is too rare to be compared with itself."""
+        return np.zeros(len(actual), np.int16)
 
     def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
         return codes, self.classes + other_answers

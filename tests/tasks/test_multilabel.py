@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from helpers import SAMPLES, open_pdf, pdf_text, refusal, said, values
+from helpers import SAMPLES, compare_text, open_pdf, pdf_text, refusal, said, values
 from label_layouts import LABELS, LAYOUTS, in_layout, random_labels
 from scipy import special
 from sklearn import metrics
@@ -221,3 +221,54 @@ def test_a_thousand_labels_make_a_short_report():
     models = {name: {"y_true": truth, "y_pred": truth ^ (rng.random(truth.shape) < 0.002)} for name in "ab"}
     reportgen.compare(models, multi_label=True).save("r.pdf")
     assert len(open_pdf("r.pdf").pages) <= 6
+
+
+def in_countries(rows=2000):
+    rng = np.random.default_rng(0)
+    return rng, rng.choice(["US", "DE", "JP", "BR"], rows)
+
+
+def test_the_search_finds_a_slice_although_hardly_any_case_is_wholly_right():
+    rng, country = in_countries()
+    truth = rng.random((2000, 40)) < 0.3
+    answers = truth ^ (rng.random(truth.shape) < np.where(country == "JP", 0.3, 0.12)[:, None])
+    (found,) = compared(truth, [(answers,)], {"country": country}, find_slices=True).search.found
+    assert (found.value, found.kind) == ("JP", "labels")
+    in_japan = country == "JP"
+    assert found.rate == pytest.approx(1 - metrics.f1_score(truth[in_japan], answers[in_japan], average="samples"))
+
+
+def test_a_slice_whose_cases_only_have_more_labels_is_no_finding():
+    rng, country = in_countries()
+    truth = rng.random((2000, 30)) < np.where(country == "JP", 0.25, 0.08)[:, None]
+    models = [(truth & (rng.random(truth.shape) < 0.85),)]
+    assert not compared(truth, models, {"country": country}, find_slices=True).search.found
+
+
+def test_codes_that_are_one_number_are_not_merged_unasked():
+    with refusal("'250.00' and '250.0', which are one number but may be two codes"):
+        compare_text("y_true,y_pred\n" + "250.00;401.9,250.0\n250.0;428.0,250.00\n" * 9, multi_label=True)
+    results = compare_text(
+        "y_true,y_pred\n" + "250.00;401.9,401.9\n428.0,428.0\n" * 9, multi_label=True, show="recall[428.0]"
+    )
+    assert values(results)["recall[428]"] == 1
+
+
+def test_a_label_that_no_case_has_is_said_to_be_left_out_of_macro_figures():
+    truth, models = drawn(0)
+    truth[:, 3] = False
+    results = compared(truth, models)
+    assert values(results)["f1"] == pytest.approx(by_sklearn(truth, *models[0])["f1"])
+    assert "No case has “t3”, so the macro figures leave it out." in results.notes
+
+
+def test_suites_and_trends_take_multi_label_reports():
+    reports = [
+        reportgen.compare({name: frame_of(truth, *own) for name, own in zip("ab", models, strict=True)})
+        for truth, models in map(drawn, range(2))
+    ]
+    suite = reportgen.combine(reports)
+    gaps = [values(own.results)["micro_f1"] - values(own.results, 1)["micro_f1"] for own in reports]
+    assert suite.results.comparisons[0].difference == pytest.approx(np.mean(gaps))
+    suite.save("suite.html")
+    assert reportgen.trend(reports).results.points[1].changed == "test_set"

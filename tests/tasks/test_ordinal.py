@@ -100,3 +100,22 @@ def test_the_sample_reopens_as_format_2():
     report = reportgen.compare(sorted((SAMPLES / "grades").glob("*.csv")), ordinal=True)
     report.save("r.json", "r.md", "r.html")
     assert report.to_dict()["format"] == 2 and reportgen.load("r.json").results == report.results
+
+
+def test_the_search_counts_a_mistake_by_its_size():
+    rng = np.random.default_rng(0)
+    country, truth, is_wrong = rng.choice(["US", "DE", "JP"], 1500), rng.integers(1, 6, 1500), rng.random(1500) < 0.3
+    near = np.where(is_wrong, np.where(truth == 5, 4, truth + 1), truth)
+    wild = np.where(is_wrong & (country == "JP"), np.where(truth >= 3, 1, 5), near)
+    frame = pd.DataFrame({"country": country, "y_true": truth, "pred_old": near, "pred_new": wild})
+    (found,) = reportgen.compare(frame, ordinal=True, baseline="old", find_slices=True).results.search.found
+    assert (found.value, found.against) == ("JP", "old")
+    assert found.rate == pytest.approx(np.abs(wild - truth)[country == "JP"].mean() / 4)
+
+
+def test_a_trend_breaks_where_the_order_changes_and_not_where_it_is_first_given():
+    frame = graded(0, rows=300)["a"]
+    plain, natural = reportgen.compare(frame), reportgen.compare(frame, ordinal=True)
+    shuffled = reportgen.compare(frame, ordinal=True, classes="2,1,4,3,5")
+    trend = reportgen.trend([plain, natural, shuffled]).results
+    assert [point.changed for point in trend.points] == [None, None, "order"] and not trend.steps

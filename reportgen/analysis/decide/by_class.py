@@ -33,7 +33,7 @@ class ClassChanges(Struct, frozen=True):
 def class_changes(samples: list[Sample], measurements: Measurements, key: str, baseline: str | None) -> ClassChanges:
     """Of the best models. Labels are compared with the leader's where there is no baseline, and classes not at all."""
     task, ranked = measurements.task, list(measurements.values(key))
-    if task.has_positive_class or not measurements.is_paired or (task.has_one_matrix and not baseline):
+    if not (measurements.is_paired and _are_compared(task, baseline)):
         return ClassChanges()
     reference = baseline or ranked[0]
     names = [name for name in dict.fromkeys([reference, *ranked]) if measurements.models[name].answers][:MOST_MODELS]
@@ -54,6 +54,11 @@ def class_changes(samples: list[Sample], measurements: Measurements, key: str, b
         ClassChange(*place, found[place].value, *(found[place].interval or (None, None))) for _, _, place in clear
     ]
     return ClassChanges(reference, len(tested), changes)
+
+
+def _are_compared(task: Task, baseline: str | None) -> bool:
+    """Between two classes the trade-offs say this already, and among grades recall would ignore how near a miss is."""
+    return not (task.has_positive_class or task.has_order) and bool(baseline or not task.has_one_matrix)
 
 
 def _labels_only(sample: Sample, names: Collection[str]) -> Sample:

@@ -44,8 +44,10 @@ def edges_among(comparisons: Comparisons, names: Collection[str], over: Collecti
 def trade_offs(comparisons: Comparisons, leader: str, rivals: list[str], said: Collection[str]) -> list[Edge]:
     """Metrics on which the leader clearly loses, other than those `said`, each with the best rival that beats it."""
     found: dict[str, Edge] = {}
+    task = comparisons.measurements.task
+    worth_saying = TRADE_OFFS if task.has_equal_mistakes else set(TRADE_OFFS) & set(task.key_metrics)
     for edge in edges_among(comparisons, rivals, [leader]):
-        if edge.key in TRADE_OFFS and edge.key not in said:
+        if edge.key in worth_saying and edge.key not in said:
             found.setdefault(edge.key, edge)
     return list(found.values())[:MOST_TRADE_OFFS]
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE, Rule, check_limit, parse_rules
 from reportgen.errors import InputError, setting, suggestion
-from reportgen.formatting import quoted
+from reportgen.formatting import counted, quoted
 from reportgen.metrics import keys, one_class
 from reportgen.metrics.catalogue import Metric
 from reportgen.options import VerdictOptions
@@ -74,7 +74,10 @@ class Question(Struct, frozen=True):
             key: own if own.of_class is None else task.for_one_class(own) for key, own in further.items()
         }
         if cost and "cost" not in metrics:
-            raise InputError(f"--cost prices the two kinds of error between two classes, and the truth has {classes}.")
+            raise InputError(
+                "--cost prices the two kinds of error between two classes, "
+                f"and the truth has {counted(classes, task.noun)}."
+            )
         for option, key in self.asked:
             one_class.check_class(key, task.classes, option)
             if key == "cost" and not cost:

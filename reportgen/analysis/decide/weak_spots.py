@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.analysis.measure.evaluation import Measured
 from reportgen.analysis.measure.slices import Subset, codes_by_column
-from reportgen.analysis.subgroups.shares import FEWEST_ROWS, ClassMix, Contrast, contrast, place_of, strata
+from reportgen.analysis.subgroups.shares import FEWEST_ROWS, ClassMix, Contrast, Hits, contrast, place_of, strata
 from reportgen.results.records import SIGNIFICANCE, Model
 from reportgen.statistics import rates
 from reportgen.statistics.differences import holm
@@ -24,7 +24,7 @@ class WeakSpot(Struct, frozen=True):
 
 
 def hard_class(model: Measured) -> WeakSpot | None:
-    (codes, design), missed = model.truth.cells.members, [~answers.found for answers in model.answers]
+    (codes, design), missed = model.truth.cells.members, [Hits.of(~answers.found) for answers in model.answers]
     if not (missed and len(codes)):
         return None
     found = contrast(codes, model.truth.cells.classes, missed, design)
@@ -32,10 +32,13 @@ def hard_class(model: Measured) -> WeakSpot | None:
 
 
 def weak_slice(task: Task, model: Measured, parts: list[Subset], samples: list[Sample]) -> WeakSpot | None:
-    design, wrong = model.truth.design, [task.wrong(model.truth.actual, labels) for labels in model.entrant.labels]
+    design, wrong = (
+        model.truth.design,
+        [Hits.of(task.loss(model.truth.actual, labels)) for labels in model.entrant.labels],
+    )
     if not wrong:
         return None
-    classes, start, tests = strata(model.truth.actual), 0, []
+    classes, start, tests = strata(task, model.truth.actual), 0, []
     for own, codes in codes_by_column(parts, place_of(model.name, samples), design.size):
         found, mix = contrast(codes, len(own), wrong, design), ClassMix.of(codes, len(own), classes, design)
         alike = mix.in_place_of_the_rest(found, wrong)

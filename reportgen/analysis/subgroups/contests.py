@@ -1,7 +1,7 @@
 """The two tests of a slice: a model's mistakes against its own elsewhere, and against another model's there."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 
 from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.slices import within_groups
-from reportgen.analysis.subgroups.shares import ClassMix, Contrast, contrast, p_over_runs, rest_of, sums_in
+from reportgen.analysis.subgroups.shares import ClassMix, Contrast, Hits, contrast, p_over_runs, rest_of, sums_in
 from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by
 from reportgen.results.records import SIGNIFICANCE, Mistake
 from reportgen.statistics import rates
@@ -29,8 +29,9 @@ class Outcome(Struct, frozen=True):
     strength: float  # ranks those whose p is too small for a float
 
 
-def _share(runs: list[Mask]) -> Floats | Codes:
-    shares: Floats | Codes = runs[0].view(np.int8) if len(runs) == 1 else np.mean(runs, axis=0)
+def _share(runs: Sequence[Mask | Floats]) -> Floats | Codes:
+    is_plain = len(runs) == 1 and runs[0].dtype == np.bool_
+    shares: Floats | Codes = runs[0].view(np.int8) if is_plain else np.mean(runs, axis=0)
     return shares
 
 
@@ -48,13 +49,13 @@ class Contest(Struct, frozen=True, dict=True):
     rows: Codes | slice
     design: Design
     classes: Codes | None  # where there are several
-    wrong: Mapping[str, list[Mask]]  # each model's runs
+    wrong: Mapping[str, Sequence[Mask | Floats]]  # each model's runs
     pairs: list[Pair]  # the first is a model against itself
     overlap: float  # under cross-validation, how many times the variance of a difference grows
 
     @cached_property
-    def _mistakes(self) -> dict[str, list[Codes]]:
-        return {name: list(map(np.flatnonzero, runs)) for name, runs in self.wrong.items()}
+    def _mistakes(self) -> dict[str, list[Hits]]:
+        return {name: list(map(Hits.of, runs)) for name, runs in self.wrong.items()}
 
     @cached_property
     def _changes(self) -> dict[Pair, tuple[Codes, Floats]]:
@@ -63,7 +64,7 @@ class Contest(Struct, frozen=True, dict=True):
         for model, rival in self.pairs:
             if rival is not None:
                 change = _share(self.wrong[model]) - _share(self.wrong[rival])
-                rows = np.flatnonzero(change != 0)
+                rows = np.flatnonzero(change)
                 changes[model, rival] = rows, change[rows].astype(np.float64)
         return changes
 
@@ -96,7 +97,7 @@ class Contest(Struct, frozen=True, dict=True):
             ratio(sums_in(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
         )
         net, gross, squares = self._moves(pair, codes, len(totals))
-        elsewhere = mix.expected(*self._changes[pair]) if mix else ratio(rest_of(net), rest_of(totals), 0)
+        elsewhere = mix.expected(Hits(*self._changes[pair])) if mix else ratio(rest_of(net), rest_of(totals), 0)
         errors = np.sqrt(ratio(squares, totals**2, 0))
         other_errors = np.sqrt(ratio(rest_of(squares), rest_of(totals) ** 2, 0) * (mix.dilution if mix else 1))
         for code in tested:

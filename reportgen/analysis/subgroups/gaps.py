@@ -10,7 +10,7 @@ from scipy import special
 from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.slices import Subset, codes_by_column
 from reportgen.analysis.measure.trials import Trial
-from reportgen.analysis.subgroups.shares import Contrast, contrast, design_among, p_of_excess, place_of
+from reportgen.analysis.subgroups.shares import Contrast, Hits, contrast, design_among, p_of_excess, place_of
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.results.records import SIGNIFICANCE, Gap, Rate, Side
 from reportgen.statistics.intervals import Z, wilson
@@ -44,7 +44,7 @@ def _rates_of(trial: Trial, name: str) -> Iterator[_Rates]:
     is_positive = sample.actual == positive
     runs = [_definitions(is_positive, labels == positive) for labels in model.entrant.labels]
     for parts, codes in codes_by_column(trial.parts, place, len(sample.actual)):
-        truth = contrast(codes, len(parts), [is_positive], model.truth.design)
+        truth = contrast(codes, len(parts), [Hits.of(is_positive)], model.truth.design)
         for rate in runs[0]:
             found = [own for run in runs if (own := _among(sample, codes, len(parts), *run[rate]))]
             if len(found) == len(runs):
@@ -67,7 +67,7 @@ def _definitions(is_positive: Mask, is_called: Mask) -> dict[Rate, tuple[Mask, M
 
 def _among(sample: Sample, codes: Codes, size: int, among: Mask, counted: Mask) -> Contrast | None:
     rows = np.flatnonzero(among)
-    return contrast(codes[rows], size, [counted[rows]], design_among(sample, rows)) if len(rows) else None
+    return contrast(codes[rows], size, [Hits.of(counted[rows])], design_among(sample, rows)) if len(rows) else None
 
 
 def _gap(own: _Rates, level: float) -> Gap:

@@ -10,7 +10,7 @@ from reportgen.tasks.task import Task
 from reportgen.testset import Attribute, Run, Sample
 
 MOST_ROWS, MOST_MISTAKES = 10_000, 1_000  # to look at first
-FEWEST_ROWS = 20
+FEWEST_ROWS, MOST_UNIQUE = 20, 0.2
 UNEXPLAINED = 0.05  # what a copy may keep of its own variation
 # How well a measure must set apart a model's mistakes, or a class, as an AUC. A good feature can come near the second.
 LIKE_A_LOSS, LIKE_A_SCORE = 0.98, 0.998
@@ -28,6 +28,7 @@ class Outcomes(Struct, frozen=True):
     wrong: list[Codes]  # on those rows
     scored_rows: Codes  # of one class where it is large enough, since any trait of a class follows a good score
     score_ranks: list[Floats]
+    truths_repeat: bool  # sets of labels may not, and then the few that do say nothing of the rest
 
     @classmethod
     def of(cls, task: Task, sample: Sample) -> "Outcomes":
@@ -41,13 +42,23 @@ class Outcomes(Struct, frozen=True):
         scored = largest if len(largest) >= 5 * FEWEST_ROWS else some
         own_runs = [run.rearranged(lambda values: values[..., scored]) for run in runs]
         ranks = [_ranks(scores) for run in own_runs for scores in _scores(task, run)]
-        return cls(actual, labels, rows, [own[rows].astype(np.int8) for own in wrong], scored, ranks)
+        return cls(
+            actual,
+            labels,
+            rows,
+            [own[rows].astype(np.int8) for own in wrong],
+            scored,
+            ranks,
+            bool(np.count_nonzero(np.bincount(actual) == 1) <= MOST_UNIQUE * len(actual)),
+        )
 
     def leak_in(self, attribute: Attribute, slices: Codes) -> str | None:
         """Why this column is no finding. `slices` are its values' bins."""
-        if self.determines([self.actual], slices) or self._recodes_many_classes(attribute):
+        if self.truths_repeat and (self.determines([self.actual], slices) or self._recodes_many_classes(attribute)):
             return OF_TRUTH
-        if any(self.determines([self.actual, labels], slices) for labels in self.labels):
+        if self.truths_repeat and any(self.determines([self.actual, labels], slices) for labels in self.labels):
+            return OF_MODELS
+        if any(_unexplained([wrong], slices[self.rows]) <= UNEXPLAINED for wrong in self.wrong):
             return OF_MODELS
         is_ranged = False
         if attribute.numbers is not None and not attribute.is_date:

@@ -1,6 +1,6 @@
 """The search of the other columns for slices that fail or regress. One correction covers all that it looks at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -107,16 +107,16 @@ def _contests(trial: Trial, sample: Sample, pairs: list[Pair]) -> Iterator[Conte
     """Between two classes, each kind of mistake too: a model that stops finding a rare class makes few more in all."""
     task, models, folds = trial.measurements.task, trial.measurements.models, trial.measurements.cross_validation
     labels = {name: models[name].entrant.labels for pair in pairs for name in pair if name}
-    wrong = {name: [task.wrong(sample.actual, own) for own in runs] for name, runs in labels.items()}
+    wrong = {name: [task.loss(sample.actual, own) for own in runs] for name, runs in labels.items()}
     growth = overlap(folds.folds) if folds else 1.0
     yield Contest(
-        "mistakes", slice(None), models[pairs[0][0]].truth.design, strata(sample.actual), wrong, pairs, growth
+        task.mistake, slice(None), models[pairs[0][0]].truth.design, strata(task, sample.actual), wrong, pairs, growth
     )
     if not task.has_positive_class:
         return
     is_positive = sample.actual == task.positive
     alarms = {name: [own == task.positive for own in runs] for name, runs in labels.items()}
-    kinds: dict[Mistake, tuple[Mask, dict[str, list[Mask]]]] = {
+    kinds: dict[Mistake, tuple[Mask, Mapping[str, Sequence[Mask | Floats]]]] = {
         "misses": (is_positive, wrong),
         "false_alarms": (~is_positive, alarms),
     }

@@ -11,6 +11,7 @@ from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by
 from reportgen.statistics import rates, retraining
 from reportgen.statistics.design import Design, Spread
 from reportgen.statistics.differences import t_test
+from reportgen.tasks.task import Task
 from reportgen.testset import Sample, pick
 
 FEWEST_ROWS = 30  # of a slice that is called weak
@@ -47,21 +48,42 @@ class Contrast(Struct, frozen=True):
         return p_of_excess(self.inside[:, code], self.sizes[code], self.outside[:, code], self.other_sizes[code])
 
 
-def contrast(codes: Codes, size: int, runs: Sequence[Mask | Codes], design: Design) -> Contrast:
-    """`runs` are the rows that each one counts."""
-    totals = sums_by(codes, design.mass, size)
+class Hits(Struct, frozen=True):
+    """The rows that count towards a share, and how much of each does where that is not all."""
+
+    rows: Codes
+    parts: Floats | None = None
+
+    @classmethod
+    def of(cls, values: Mask | Floats) -> "Hits":
+        rows = np.flatnonzero(values)
+        return cls(rows, None if values.dtype == np.bool_ else values[rows].astype(np.float64))
+
+    def masses(self, design: Design) -> Floats | None:
+        mass = pick(design.mass, self.rows)
+        return mass if self.parts is None else self.parts if mass is None else self.parts * mass
+
+    @property
+    def unit(self) -> float:
+        """Parts this large, each there or not, would vary as much as these and be as lopsided. Large ones set it."""
+        return 1.0 if self.parts is None else float(ratio((self.parts**3).sum(), (self.parts**2).sum(), 1))
+
+
+def contrast(codes: Codes, size: int, runs: Sequence[Hits], design: Design) -> Contrast:
+    totals, unit = sums_by(codes, design.mass, size), max(run.unit for run in runs)
     hits = sums_in(codes, size, runs, design)
     if design.is_simple:
         cases, sizes, other_sizes = totals, totals, rest_of(totals)
     else:
         cases, sizes = sums_by(codes, design.count, size), design.effective_sizes(codes, size)
         other_sizes = np.where(rest_of(cases) > 0, design.effective_sizes_without(codes, size), 0)
-    return Contrast(cases, totals, ratio(hits, totals), ratio(rest_of(hits.T).T, rest_of(totals)), sizes, other_sizes)
+    inside, outside = ratio(hits, totals), ratio(rest_of(hits.T).T, rest_of(totals))
+    return Contrast(cases, totals, inside, outside, sizes / unit, other_sizes / unit)
 
 
-def sums_in(codes: Codes, size: int, runs: Sequence[Mask | Codes], design: Design) -> Floats:
+def sums_in(codes: Codes, size: int, runs: Sequence[Hits], design: Design) -> Floats:
     """Runs by slices: the weight of each run's rows."""
-    return np.array([sums_by(codes[rows], pick(design.mass, rows), size) for rows in runs])
+    return np.array([sums_by(codes[run.rows], run.masses(design), size) for run in runs])
 
 
 def p_of_excess(own: Floats, size: float, other: Floats, other_size: float) -> float:
@@ -81,13 +103,14 @@ def p_over_runs(excess: float, error: float, *models: Floats) -> float:
     return t_test(excess, spread).p / 2 if excess > 0 else 1.0
 
 
-def strata(actual: Codes) -> Codes:
-    """Each row's class, from 0 up. Rare ones, which say too little on their own, count as one."""
+def strata(task: Task, actual: Codes) -> Codes:
+    """Each row's class, from 0 up. Rare ones, which say too little on their own, go with those that are like them."""
     sizes = np.bincount(actual)
     common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes >= FEWEST_IN_STRATUM), MOST_STRATA)]
-    places = np.full(len(sizes), len(common), np.int16)
+    places = np.minimum(task.rough_kinds(np.arange(len(sizes))), MOST_STRATA).astype(np.int16) + len(common)
     places[common] = np.arange(len(common))
-    return places[actual]
+    own: Codes = places[actual]
+    return own
 
 
 class ClassMix(Struct, frozen=True):
@@ -104,11 +127,9 @@ class ClassMix(Struct, frozen=True):
         cells += classes
         return cls(cells, sums_by(cells, design.mass, size * width).reshape(size, width), design)
 
-    def expected(self, rows: Mask | Codes, values: Floats | None = None) -> Floats:
-        """The share of these rows, or the mean of their values. A class that no other slice has is taken as it is."""
-        mass = pick(self.design.mass, rows)
-        terms = mass if values is None else values if mass is None else values * mass
-        sums = sums_by(self.cells[rows], terms, self.totals.size)
+    def expected(self, hits: Hits) -> Floats:
+        """Their share. A class that no other slice has is taken as it is."""
+        sums = sums_by(self.cells[hits.rows], hits.masses(self.design), self.totals.size)
         sums, rest = sums.reshape(self.totals.shape), rest_of(self.totals)
         alike = np.where(rest > 0, self.totals * ratio(rest_of(sums), rest, 0), sums)
         return ratio(alike.sum(axis=1), self.totals.sum(axis=1), 0)
@@ -120,6 +141,6 @@ class ClassMix(Struct, frozen=True):
         times: Floats = np.maximum(rest.sum(axis=1) * ratio(mix**2, rest, 0).sum(axis=1), 1)
         return times
 
-    def in_place_of_the_rest(self, found: Contrast, runs: Sequence[Mask | Codes]) -> Contrast:
-        outside = np.array([self.expected(rows) for rows in runs])
+    def in_place_of_the_rest(self, found: Contrast, runs: Sequence[Hits]) -> Contrast:
+        outside = np.array([self.expected(run) for run in runs])
         return replace(found, outside=outside, other_sizes=found.other_sizes / self.dilution)

@@ -20,6 +20,10 @@ def cautions(measurements: Measurements, judged_on: Collection[str]) -> Iterator
     """`judged_on` holds the metrics that the verdict or the gate rests on."""
     cells, aucs = measurements.cells, measurements.values("auc")
     sizes = cells.class_rows
+    if not (measurements.task.has_one_matrix or sizes.all()):
+        unseen = [f"“{measurements.task.classes[code]}”" for code in np.flatnonzero(sizes == 0)]
+        them = "them" if unseen[1:] else "it"
+        yield f"No case has {listing(unseen, 4, 'or')}, so the macro figures leave {them} out."
     if sizes.min() < FEW_ROWS:
         yield _small_classes(measurements.task, sizes)
     elif measurements.task.has_positive_class and sizes.min() <= FEW_POSITIVES:
@@ -27,7 +31,11 @@ def cautions(measurements: Measurements, judged_on: Collection[str]) -> Iterator
     if reversed_models := [name for name, auc in aucs.items() if auc < 0.5]:
         yield (
             f"The scores of {listing(reversed_models)} rank cases worse than guessing would (AUC under 0.5). "
-            "If they stand for the other class, say so with --score-means."
+            + (
+                "If they stand for the other class, say so with --score-means."
+                if measurements.task.has_positive_class
+                else "Check that each score belongs to the class that it is named for."
+            )
         )
     yield from _thin_design(cells.design)
     yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))

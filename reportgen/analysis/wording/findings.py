@@ -12,7 +12,7 @@ from reportgen.analysis.subgroups.study import Subgroups
 from reportgen.analysis.wording import by_class, training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.analysis.wording.regressed import regressions
-from reportgen.analysis.wording.subgroups import for_section
+from reportgen.analysis.wording.subgroups import for_section, how_wrong
 from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
 from reportgen.results.records import OTHER, Calibration, Model, Slice
 from reportgen.tasks.task import Task
@@ -185,8 +185,9 @@ class Findings(Struct, frozen=True):
             sentences.append(f"{leader} leads overall, but is clearly worse than {listing(unsaid, 3)}.")
         if spot := self.weak_slice:
             sentences.append(
-                f"{leader} is weakest {_where(self.slices[spot.place])}: it gets {percent(spot.error_rate)} of those "
-                f"cases wrong, against {percent(spot.elsewhere)} of the rest."
+                f"{leader} is weakest {_where(self.slices[spot.place])}: "
+                f"{how_wrong(percent(spot.error_rate), self._measurements.task)}, against "
+                f"{percent(spot.elsewhere)} {'of' if self._measurements.task.has_equal_mistakes else 'in'} the rest."
             )
             if spot.may_be_class_mix:
                 sentences.append("Its mix of classes may be all that causes this.")
@@ -206,7 +207,10 @@ class Findings(Struct, frozen=True):
         """Who beats the leader where, unless that is only the regression that has been stated."""
         leader, baseline = self.decision.leader, self.decision.doubts.baseline
         unsaid = (item for item in upsets if item.leader_beaten_by != [baseline] or leader not in item.regressed)
-        return [f"{listing(item.leader_beaten_by, 2)} {_where(item)}" for item in unsaid]
+        places: dict[str, list[str]] = {}
+        for item in unsaid:
+            places.setdefault(listing(item.leader_beaten_by, 2), []).append(_where(item))
+        return [f"{rivals} {listing(own, 3)}" for rivals, own in places.items()]
 
 
 def _misses_and_false_alarms(name: str, counts: list[list[float]], task: Task) -> str:

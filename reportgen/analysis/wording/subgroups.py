@@ -66,10 +66,20 @@ def _searched(search: Search) -> str:
     return f"{scope} found {number} that {'stands' if number == '1' else 'stand'} out by more than chance."
 
 
+def how_wrong(share: str, task: Task) -> str:
+    """Of the cases of a slice."""
+    return {
+        "steps": f"it is off by {share} of the scale on average",
+        "labels": f"it gets {share} of a case’s labels wrong",
+    }.get(task.mistake, f"it gets {share} of those cases wrong")
+
+
 def _found(item: FoundSlice, subject: str, task: Task) -> str:
     does, of = {
         "mistakes": ("makes clearly more mistakes", "cases"),
         "misses": (f"misses clearly more “{task.positive_name}” cases", "them"),
+        "steps": ("is clearly further off", "the scale on average"),
+        "labels": ("gets clearly more labels wrong", "a case’s labels"),
         "false_alarms": ("raises clearly more false alarms", "negative cases"),
     }[item.kind]
     own, other = map(percent.telling_apart([item.rate, item.other_rate]), (item.rate, item.other_rate))

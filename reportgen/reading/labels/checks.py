@@ -42,6 +42,7 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
         raise column.error(
             f"holds continuous numbers such as {quoted(fractions[:2])}, so this is regression, not classification. "
             "If the classes are in another column, name it with --actual."
+            + (" If commas part several labels, pass --multi-label." if "," in fractions[0] else "")
         )
     refuse_sets(column, names)
     if len(names) > MANY and is_mostly_unique:
@@ -49,6 +50,20 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
             f"holds {len(names):,} different values in {rows:,} rows, like ids, free text or a regression target. "
             "Name the column of actual labels with --actual, or list the classes with --classes."
         )
+
+
+def refuse_merged_codes(column: Column, spellings: list[str], tidied: list[str]) -> None:
+    """As numbers 250.0 and 250.00 are one, but among codes such as 401.9 and V58.61 they are two diagnoses."""
+    dotted = [text for text in spellings if "." in text]
+    if not any(re.fullmatch(r"(\d{3}|[A-Z]\d{2,3})\.\d?[1-9]\d?", text) for text in dotted):
+        return
+    seen: dict[str, str] = {}
+    for text, label in zip(spellings, tidied, strict=True):
+        if re.fullmatch(r"\d{3}(\.0+)?", text) and seen.setdefault(label, text) != text:
+            raise column.error(
+                f"holds {quoted([seen[label], text])}, which are one number but may be two codes. If they are two, "
+                "put a letter before every code, in the truth and the answers; if not, write them one way."
+            )
 
 
 def refuse_sets(column: Column, names: list[str]) -> None:

@@ -36,6 +36,11 @@ def in_order(
     if not (options.classes or options.class_names):
         names = _numeric_scale(classes.names, [set(own) for own in answers], set(scored))
         classes = replace(classes, names=names, added=tuple(name for name in names if name not in classes.names))
+    if len(classes.names) < 3 and classes.marks:
+        raise InputError(
+            f"--ordinal: no model answers {quoted(classes.marks)}, so it was taken for a missing label, which leaves "
+            f"only {quoted(classes.names)}. If it is a grade, list the whole scale with --classes."
+        )
     if len(classes.names) < 3:
         raise InputError(
             f"--ordinal needs three or more classes, and there are only {quoted(classes.names)}. Leave it out, since "

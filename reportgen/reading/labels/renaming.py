@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from reportgen.options import ReadingOptions
+from reportgen.reading.labels.checks import refuse_merged_codes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.words import conventions
 from reportgen.reading.words.spelling import bare, strict_key, tidy
@@ -25,6 +26,7 @@ class Vocabulary(Struct, frozen=True):
     def tally(self, columns: Iterable[LabelColumn], rename: Rename) -> Counter[str]:
         tally = Counter[str]()
         for column in columns:
+            refuse_merged_codes(column.column, column.spellings, column.tidied)
             for label, times in zip(map(rename, column.tidied), column.frequencies, strict=True):
                 if times and not self.is_missing(label):
                     tally[label] += times

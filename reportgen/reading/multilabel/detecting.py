@@ -87,12 +87,17 @@ def _has_several_ones(table: Table, tables: list[Table], options: ReadingOptions
     found = headings.truth_families(table, options.actual).values()
     families = [own for own in found if set(own.values()) != MERGED]
     if not (families or options.actual or options.no_header):
-        bare = headings.bare_flags(table, options)
+        bare = _undescribed_flags(table, options)
         others = [column for own in tables for column in own.columns if own is not table or column not in bare]
         namesakes = headings.model_families(others, bare, ()).values() if len(bare) > 1 else ()
         labels = {squash(label) for own in namesakes for label in own.values()}
         families = [bare] if len(bare) > 1 and labels >= set(map(squash, bare)) else []
     return any(_are_several([values(table, column) for column in [*own][:MOST_COLUMNS]]) for own in families)
+
+
+def _undescribed_flags(table: Table, options: ReadingOptions) -> dict[str, str]:
+    described, bare = {table.find(name) for name in options.named_columns}, headings.bare_flags(table, options)
+    return {name: name for name in bare if name not in described and name in (options.classes or bare)}
 
 
 def _are_several(columns: list[list[str]]) -> bool:

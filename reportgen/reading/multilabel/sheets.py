@@ -99,10 +99,11 @@ def from_flag_columns(title: str, columns: dict[str, Column], names: list[str], 
             column.refuse_any(line == OTHER, NO_FLAG)
             # Where no 0 is ever written, leaving out the rows with blanks would leave only those with every label.
             if not allows_blanks or not (line == ABSENT).any():
+                unknown = f" Where it is unknown, leave such rows out with {setting('--missing', 'drop')}."
                 column.refuse_any(
                     (line == BLANK) & ~is_empty,
-                    ", where 0 or 1 is needed. Write 0 where the label does not apply. Where it is unknown, leave "
-                    f"such rows out with {setting('--missing', 'drop')}.",
+                    ", where 0 or 1 is needed. Write 0 where the label does not apply."
+                    + ("" if allows_blanks else unknown),
                 )
     return Marks(first, title, names, "headings", "a column for each label", from_dense(states == PRESENT), missing)
 
