@@ -1,4 +1,4 @@
-"""Time reportgen against the baseline script, and then every feature, through the command and the library.
+"""Time reportgen against the scripts that people write, and then every feature, through the command and the library.
 
     python benchmarks/run.py [--seed 0] [--repeats 5] [--only TEXT] [--keep FOLDER]
 
@@ -11,6 +11,7 @@ import contextlib
 import importlib.util
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -24,15 +25,17 @@ from features import FEATURES, Inputs, Job
 import reportgen
 
 COMMAND = [sys.executable, "-m", "reportgen"]
-BASELINE = [sys.executable, str(Path(__file__).absolute().with_name("baseline.py"))]
-TARGETS = [  # rows, classes, output
-    (10_000, 2, "html"),
-    (10_000, 2, "pdf"),
-    (1_000_000, 2, "json"),
-    (1_000_000, 2, "pdf"),
-    (10_000_000, 2, "json"),
-    (1_000_000, 10, "json"),
-    (50_000, 100, "pdf"),
+HERE = Path(__file__).absolute().parent
+TARGETS = [  # rows, classes or labels, output, and the script to beat
+    (10_000, 2, "html", "baseline"),
+    (10_000, 2, "pdf", "baseline"),
+    (1_000_000, 2, "json", "baseline"),
+    (1_000_000, 2, "pdf", "baseline"),
+    (10_000_000, 2, "json", "baseline"),
+    (10_000_000, 2, "json", "fastest"),
+    (1_000_000, 10, "json", "baseline"),
+    (50_000, 100, "pdf", "baseline"),
+    (100_000, 100, "json", "baseline_labels"),
 ]
 SMALL, LARGE = 10_000, 1_000_000
 
@@ -74,19 +77,37 @@ def as_call(job):
     return time.perf_counter() - start
 
 
-def against_baseline(launcher, folder, seed, repeats, only):
-    print("| Three models | Output | Baseline | reportgen | Ratio | Baseline memory | reportgen memory |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for rows, classes, suffix in TARGETS:
-        name = f"{rows:,} rows, {classes} classes" if classes > 2 else f"{rows:,} rows"
-        if only in f"baseline {name} {suffix}":
-            job = Job(Inputs(folder, rows, seed).made(f"{rows}-{classes}", classes=classes), output=f"out.{suffix}")
-            commands = [*BASELINE, job.output, *job.files], command_line(job)
-            pairs = [[*as_process(launcher, commands[0]), *as_process(launcher, commands[1])] for _ in range(repeats)]
-            theirs, their_peak, ours, our_peak = map(statistics.median, zip(*pairs, strict=True))
-            ratio = statistics.median(pair[0] / pair[2] for pair in pairs)
-            times = f"{theirs:.2f} s | {ours:.2f} s | {ratio:.1f}"
-            print(f"| {name} | {suffix.upper()} | {times} | {their_peak:.2f} GB | {our_peak:.2f} GB |", flush=True)
+def against_scripts(launcher, folder, seed, repeats, only):
+    print("| Three models | Output | Script | Its time | reportgen | Ratio | Its memory | reportgen memory |")
+    print("|---|---|---|--:|--:|--:|--:|--:|")
+    for rows, classes, suffix, script in TARGETS:
+        noun = "labels" if script == "baseline_labels" else "classes"
+        name = f"{rows:,} rows, {classes} {noun}" if classes > 2 else f"{rows:,} rows"
+        if not re.search(only, f"script {script} {name} {suffix}"):
+            continue
+        inputs = Inputs(folder, rows, seed)
+        files = inputs.labelled(classes) if noun == "labels" else inputs.made(f"{rows}-{classes}", classes=classes)
+        job = Job(files, output=f"out.{suffix}")
+        commands = [sys.executable, HERE / f"{script}.py", job.output, *job.files], command_line(job)
+        pairs = [[*as_process(launcher, commands[0]), *as_process(launcher, commands[1])] for _ in range(repeats)]
+        print(f"| {name} | {suffix.upper()} | {script}.py |", _compared(pairs), flush=True)
+    if re.search(only, "script logits"):
+        pairs = [
+            [*_timed_inside(launcher, "scikit-learn", seed), *_timed_inside(launcher, "reportgen", seed)]
+            for _ in range(repeats)
+        ]
+        print("| Two models, 50,000 × 1,000 logits in memory | None | logits.py |", _compared(pairs), flush=True)
+
+
+def _timed_inside(launcher, side, seed):
+    _, peak = as_process(launcher, [sys.executable, HERE / "logits.py", side, seed, "seconds.txt"])
+    return float(Path("seconds.txt").read_text()), peak
+
+
+def _compared(pairs):
+    theirs, their_peak, ours, our_peak = map(statistics.median, zip(*pairs, strict=True))
+    ratio = statistics.median(pair[0] / pair[2] for pair in pairs)
+    return f"{theirs:.2f} s | {ours:.2f} s | {ratio:.1f} | {their_peak:.2f} GB | {our_peak:.2f} GB |"
 
 
 def every_feature(launcher, folder, seed, repeats, only):
@@ -94,7 +115,7 @@ def every_feature(launcher, folder, seed, repeats, only):
     print("\n| Feature |", *(f"{way}, {own.rows:,} rows |" for own in sizes for way in ("Command", "Library")))
     print("|---|--:|--:|--:|--:|")
     for name, make in FEATURES.items():
-        if only in f"feature {name}":
+        if re.search(only, f"feature {name}"):
             times = []
             for job in map(make, sizes):
                 times.append(statistics.median(as_process(launcher, command_line(job))[0] for _ in range(repeats)))
@@ -109,7 +130,7 @@ def main(seed, repeats, only, keep):
         compileall.compile_dir(code, quiet=2, workers=0)
     spawning = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), spawning.Pool(1) as launcher:
-        against_baseline(launcher, keep or Path(scratch), seed, repeats, only)
+        against_scripts(launcher, keep or Path(scratch), seed, repeats, only)
         every_feature(launcher, keep or Path(scratch), seed, repeats, only)
 
 
@@ -117,8 +138,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument(
-        "--only", default="", help="run the rows whose name holds this text: baseline, feature, PDF, ..."
-    )
+    parser.add_argument("--only", default="", help="run the rows that match this pattern: script, feature, PDF, ...")
     parser.add_argument("--keep", type=lambda text: Path(text).absolute(), help="keep the inputs in this folder")
     main(**vars(parser.parse_args()))

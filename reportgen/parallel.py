@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
+from reportgen import progress
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -12,15 +14,25 @@ MOST_THREADS = 4  # each thread holds a few arrays as long as the test set
 FEWEST_VALUES = 50_000  # below this, threads cost more than they save
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = FEWEST_VALUES) -> list[R]:
-    """`function` of each item, in order. `values` is about how many numbers one call works through."""
+def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = FEWEST_VALUES, step: str = "") -> list[R]:
+    """`function` of each item, in order. `values` is about how many numbers one call works through.
+
+    `step` names the work in the progress display.
+    """
+    tick = progress.counting(step, len(items))
+
+    def counted(item: T) -> R:
+        result = function(item)
+        tick()
+        return result
+
     cores = os.cpu_count() or 1
     if len(items) < 2 or cores < 2 or values < FEWEST_VALUES:
-        return [function(item) for item in items]
+        return [counted(item) for item in items]
     # One thread more than cores: three models on two cores then take one and a half turns, not two.
     pool = ThreadPoolExecutor(min(len(items), cores + (len(items) == cores + 1), MOST_THREADS))
     try:
-        return list(pool.map(function, items))
+        return list(pool.map(counted, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

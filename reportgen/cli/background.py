@@ -9,6 +9,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from reportgen.progress import listener
+
 if TYPE_CHECKING:
     from reportgen.charts.drawing import Drawings
     from reportgen.rendering.formats import Draw
@@ -69,4 +71,5 @@ def progress_display() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
 
     with Console(stderr=True).status("Starting", refresh_per_second=6) as status:
+        listener.set(status.update)
         yield lambda step: status.update(step)

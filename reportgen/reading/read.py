@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import account
 from reportgen.reading.columns.guessing import guess_roles
@@ -93,7 +94,7 @@ def _release_memory() -> None:
 
 def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """A truth file comes first."""
-    files = [load(roles) for roles in guess_roles(select(tables, options), options)]
+    files = [load(roles) for roles in progress.each("Reading the files", guess_roles(select(tables, options), options))]
     truths, answers = [file.truth for file in files if file.truth], [own for file in files for own in file.answers]
     truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.extras.count for file in files)

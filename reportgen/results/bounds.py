@@ -30,7 +30,7 @@ TEXTS = {
 }
 LISTS = {
     "Results.models": 50,
-    "Results.classes": 5_000,
+    "Results.classes": 10_000,
     "Results.notes": 1_000,
     "Results.reading": 10_000,
     "Results.disagreements": 10_000,
@@ -49,7 +49,7 @@ LISTS = {
     "DecisionCurves.risks": 100,
     "Matrix.top_confusions": 200,
     "LabelMatrices.top_swaps": 200,
-    "Results.class_changes": 15_000,
+    "Results.class_changes": 30_000,
     "Matrix.counts": 200,
     "Matrix.cells": 5_000 * 5_001,
     "MatrixChange.classes": 50,

@@ -35,7 +35,7 @@ def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> l
             changes_from(baseline, measurements, key),
         )
 
-    contests = in_parallel(contest_in, parts, len(samples[0].actual))
+    contests = in_parallel(contest_in, parts, len(samples[0].actual), "Slices")
     adjusted = iter(holm([gap.p for contest in contests for gap in contest.challenges.values()]))
     changes = {(place, name): gap for place, contest in enumerate(contests) for name, gap in contest.changes.items()}
     drops, slices = clear_drops(changes, metrics[key]), []

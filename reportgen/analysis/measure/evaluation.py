@@ -145,7 +145,9 @@ def evaluate_sample(
 
     # Metrics of scores go first: their pulls are made already, and are freed before those of labels are made.
     keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)
-    weighed = dict(zip(keys, in_parallel(weigh_metric, keys, truth.design.size), strict=True))
+    weighed = dict(
+        zip(keys, in_parallel(weigh_metric, keys, truth.design.size, "Metrics" if in_depth else ""), strict=True)
+    )
     pooled = [key for key in metrics if weighed[key].is_pooled]
 
     def measured(entrant: Entrant) -> Measured:

@@ -53,7 +53,12 @@ def examine(
         return Examined(own, values, evidence, details, thresholds, impossible_rows)
 
     by_model: dict[str, list[Examined]] = {name: [] for name in names}
-    examined = in_parallel(examine_run, list(zip(sample.runs, answers, strict=True)), design.size)
+    examined = in_parallel(
+        examine_run,
+        list(zip(sample.runs, answers, strict=True)),
+        design.size,
+        "Models and runs" if depth is Depth.ALL else "",
+    )
     for name, run in zip(names, examined, strict=True):
         by_model[name].append(run)
     return truth, by_model

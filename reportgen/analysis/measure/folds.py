@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reportgen import progress
 from reportgen.analysis.measure.examining import Depth, examine
 from reportgen.arrays import rows_by_code
 from reportgen.errors import InputError
@@ -65,10 +66,12 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
         return Folds(counts, by_model)
     has_classes = fewest_of_a_class >= FEWEST_OF_A_CLASS
     usable = {key: metric for key, metric in metrics.items() if has_classes or not metric.needs_each_class}
+    tick = progress.counting("Folds" if in_depth else "", sum(counts))
     for part in _each_fold(sample, counts):
         _, examined = examine(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
         for name, (run,) in examined.items():
             by_model[name].append(Fold(run.values, run.details))
+        tick()
     return Folds(counts, by_model)
 
 

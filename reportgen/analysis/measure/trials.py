@@ -36,7 +36,12 @@ class Trial(Struct, frozen=True):
         """What `look` finds in each slice. The measurements hold a copy of the rows, and are not kept."""
         task, samples, metrics = self.measurements.task, self.test_set.samples, {key: self.measurements.metrics[key]}
         parts = [part for part in self.parts if part.column in columns and (with_withheld or not part.is_withheld)]
-        found = in_parallel(lambda part: look(evaluate(task, samples, metrics, part)), parts, len(samples[0].actual))
+        found = in_parallel(
+            lambda part: look(evaluate(task, samples, metrics, part)),
+            parts,
+            len(samples[0].actual),
+            "The gate’s slices",
+        )
         return list(zip(parts, found, strict=True))
 
 

@@ -67,7 +67,7 @@ def search_slices(trial: Trial, names: list[str], baseline: str | None) -> Searc
     def tests_in(column: _Column) -> list[_Test]:
         return [_Test(column, own, one) for own in contests for one in own.outcomes(column.codes, column.is_candidate)]
 
-    tests = [test for own in in_parallel(tests_in, columns, size) for test in own]
+    tests = [test for own in in_parallel(tests_in, columns, size, "Searching the columns") for test in own]
     found, slices = list(_findings(tests, subject)), sum(int(column.is_candidate.sum()) for column in columns)
     return Search(slices, [own.name for own in columns], skipped, found[:MOST_FOUND], len(found) > MOST_FOUND)
 

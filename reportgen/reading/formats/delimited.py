@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -56,7 +57,8 @@ class DelimitedTable(Table):
         return table
 
     def _sample(self, column: str) -> list[str]:
-        return [unquoted(row[self._places[column]]) for row in self._head.rows]
+        cells = list(map(itemgetter(self._places[column]), self._head.rows))
+        return list(map(unquoted if '"' in "".join(cells) else str.strip, cells))
 
     def place(self, row: int) -> str:
         if self._has_empty_rows:

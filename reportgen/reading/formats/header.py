@@ -16,6 +16,7 @@ from reportgen.reading.words.conventions import squash
 HEAD_BYTES = 1 << 19
 MOST_LINES_ABOVE = 60
 FEWEST_LINES_TO_DOUBT = 20
+_DECIMAL = re.compile(r"-?[0-9.]+")
 
 
 class Head(Struct, frozen=True):
@@ -80,6 +81,7 @@ def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
 
     def known(place: int) -> int:
         cells = [cell for cell in rows[place] if uses[cell] == 1 and len(cell) < 80] if rows else []  # labels recur
+        cells = cells if named else [cell for cell in cells if not _DECIMAL.fullmatch(cell)]  # only to save time
         return sum(2 * (squash(cell) in named) or names.is_conventional(cell) for cell in cells)
 
     top = max(full, key=known)
