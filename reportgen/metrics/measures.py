@@ -15,10 +15,11 @@ if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of the
     from reportgen.metrics.cells import Answers
     from reportgen.metrics.ranking import Ranking
     from reportgen.metrics.summary import Summary
-    from reportgen.metrics.tally import Tally
+    from reportgen.metrics.tally import LeaveOneOut, Tally
 
 Measure = Callable[["Summary"], Evidence | Undefined]
 
+UNSEEN_CASES = 3  # a test set holds none of this many expected cases once in twenty times
 ONE_CLASS = "the test set holds only one class"
 NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
 NO_PROBABILITIES = "the scores are not probabilities"
@@ -66,6 +67,8 @@ class OfLabels(OfAnswers):
             return design.centred((value - self.of(left_out))[kind])
 
         evidence = Evidence(value, design, pulls, answers.cells.smallest_class, unseen=unseen if added else None)
+        if added and summary.averages_classes:
+            evidence = replace(evidence, least_interval=_with_unseen_cases(value, unseen(), added))
         evidence = self._refined(evidence, answers)
         if nearby := summary.nearby_counts:
             shallow, deep, errors = nearby
@@ -77,6 +80,14 @@ class OfLabels(OfAnswers):
     def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
         """With what more is known of the cases that it rests on."""
         return evidence
+
+
+def _with_unseen_cases(value: float, unseen: Unseen, added: "LeaveOneOut") -> tuple[float, float]:
+    """A rare class that is always found, or never, pulls on nothing, and would look certain."""
+    own = added.whole.classes[added.actual[: len(unseen.own_way)]]
+    moves = [*np.array(unseen.own_way)[own.tp == 0], *np.array(unseen.rivals_way)[own.fn == 0]]
+    down, up = (math.hypot(*(move for move in moves if move * side > 0)) for side in (-1, 1))
+    return value - UNSEEN_CASES * down, value + UNSEEN_CASES * up
 
 
 @dataclass(frozen=True)
@@ -103,7 +114,7 @@ class Share(OfLabels):
         whole, design = float(self.part_and_whole(answers.confusion)[1]), answers.cells.design
         if design.is_simple:
             exact = Proportion(whole, design, self.part(answers) if self.part else None)
-            return replace(evidence, cases=whole, exact=exact)
+            return replace(evidence, cases=whole, exact=exact, least_interval=None)
         is_of_all = math.isclose(whole, design.total)
         cases = design.effective_size if is_of_all else min(evidence.cases, whole / design.total * design.rows)
         if design.weight is None:
@@ -160,12 +171,10 @@ class RowMean:
         if (of_a_mistake := self.of_a_mistake(summary)) is None:
             return evidence
 
-        def unseen() -> Unseen:
-            # A row of each class that both models get wrong.
-            move = design.mean(of_a_mistake) / (design.rows + 1)
-            return Unseen((move, move), (move, move))
-
-        return replace(evidence, unseen=unseen)
+        # Rows that the model gets wrong may be too few to occur. A difference gets one of each class, which both do.
+        move = design.mean(of_a_mistake) / (design.rows + 1)
+        reach = evidence.value, evidence.value + UNSEEN_CASES * move
+        return replace(evidence, unseen=lambda: Unseen((move, move), (move, move)), least_interval=reach)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Summary(ABC):
     answers: Answers | None
     metrics: "dict[str, Metric]"  # those that will ask
     in_depth: bool  # whether `details` will be asked for
+
+    averages_classes: ClassVar[bool] = False
 
     @abstractmethod
     def ranked(self, measure: "OfRanking") -> Evidence | None:

@@ -35,7 +35,7 @@ def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: b
         interval = _from_spread(evidence, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
     guard = guard_interval(value, evidence.most_cases, limits) if evidence.most_cases else None
     for low, high in filter(None, (guard, evidence.least_interval)):
-        interval = min(interval[0], low), max(interval[1], high)
+        interval = min(interval[0], max(low, limits[0])), max(interval[1], min(high, limits[1]))
     unseen = evidence.unseen() if evidence.unseen else None
     return Measurement(value, interval, spread, evidence.exact, evidence.cases, unseen)
 

@@ -59,6 +59,7 @@ class OneVsRest:
 class ByClassSummary(Summary):
     """Each class has a column of scores, which is ranked against whether the row is of that class."""
 
+    averages_classes = True
     has_each_precision_curve = False
 
     def ranked(self, measure: OfRanking) -> Evidence | None:

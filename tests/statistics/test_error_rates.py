@@ -10,6 +10,7 @@ QUICK = [
     *("five_runs", "five_runs_real_gap", "identical_runs_at_nearby_cut_offs"),
     *("ten_folds", "fold_offsets", "grouped_folds", "side_claims", "weak_slice", "miscalibration"),
     *("six_labels", "near_against_wild"),
+    *("overconfident_log_loss", "rare_class_among_three", "rare_label_traded"),
 ]
 
 
@@ -17,11 +18,6 @@ QUICK = [
 def test_claims_are_rarely_false_and_real_ones_are_found(name):
     found = error_rates.rates(BY_NAME[name], trials=60, seed=0)
     assert found.get("false", 0) <= 0.1 and found.get("covers", 1) >= 0.88 and found.get("finds", 1) >= 0.65
-
-
-@pytest.mark.parametrize("name", ["overconfident_log_loss", "rare_class_among_three", "rare_label_traded"])
-def test_unseen_rows_stop_false_winners_even_where_one_models_interval_is_weak(name):
-    assert error_rates.rates(BY_NAME[name], trials=60, seed=0)["false"] <= 0.1
 
 
 def test_every_situation_runs():

@@ -65,7 +65,16 @@ def test_fast_jackknife_agrees_with_leaving_each_row_out(seed, classes, design):
         assert limits(own[key]) == pytest.approx(wanted, rel=1e-7), key
     for key, most in {"brier": 1 if classes == 2 else 2, "log_loss": np.inf}.items():
         wanted = own[key].value * np.exp(np.array([-1, 1]) * oracle.margin(*spread(a[key])) / own[key].value)
+        if key == "log_loss" and classes == 2:  # room for three more typical mistakes
+            least = np.minimum(frames["m0"].y_score, 1 - frames["m0"].y_score).clip(np.finfo(float).eps)
+            wanted[1] = max(wanted[1], own[key].value + 3 * np.average(-np.log(least), weights=weight) / 27)
         assert limits(own[key]) == pytest.approx(np.minimum(wanted, most)), key
+
+
+def test_a_rare_class_that_is_always_found_leaves_room_for_three_misses():
+    patterns = [(900, "a", "a"), (100, "a", "b"), (900, "b", "b"), (100, "b", "a"), (15, "c", "c")]
+    recall = side_by_side(*patterns, models=["m"]).models[0].metrics["recall"]
+    assert recall.value == pytest.approx(2.8 / 3) and recall.low == pytest.approx((1.8 + 1 - 3 / 16) / 3)
 
 
 @pytest.mark.parametrize("key", ["accuracy", "recall", "precision"])

@@ -98,7 +98,11 @@ def test_intervals_and_tests_leave_out_whole_rows(design):
     for key in ("micro_f1", "micro_precision", "micro_recall", "f1", "recall", "average_precision"):
         own = results.models[0].metrics[key]
         spread = oracle.variance_and_freedom(first[key].to_numpy(), group, weight)
-        assert (own.low, own.high) == pytest.approx(oracle.logit_interval(own.value, *spread)), key
+        low, high = oracle.logit_interval(own.value, *spread)
+        if design == "lone case" and key in ("f1", "recall"):  # which also allow for cases that were not seen
+            assert own.low <= low + 1e-9 and own.high >= high - 1e-9
+        else:
+            assert (own.low, own.high) == pytest.approx((low, high)), key
     for key in ("micro_f1", "subset_accuracy", "hamming_loss", "average_precision"):
         gap = next(own for own in results.comparisons if own.metric == key)
         spread = oracle.variance_and_freedom((first[key] - second[key]).to_numpy(), group, weight)
