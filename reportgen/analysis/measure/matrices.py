@@ -1,13 +1,15 @@
 """Confusion matrices with their totals, the hardest classes, and how two matrices differ."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, renumber, sums_by
 from reportgen.metrics.cells import Answers
+from reportgen.results.class_changes import hardest, surest
 from reportgen.results.plain import cases
-from reportgen.results.records import Cell, LabelMatrices, Matrix, MatrixChange, Model
+from reportgen.results.records import Cell, ClassChange, LabelMatrices, Matrix, MatrixChange, Model
 
 MOST_DENSE_CLASSES = 100
 MOST_MATRIX_CHANGES = 2
@@ -64,38 +66,41 @@ def share_outside(runs: list[Answers]) -> float:
 
 def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
     values = model.per_class.get(key) or model.per_class.get("average_precision", [])
-    known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None and sizes[code]]
-    return [code for _, _, code in sorted(known)[:SHORT_LIST]]
+    return hardest(values, sizes.tolist())[:SHORT_LIST]
 
 
-def changes_from(reference: Model, ranked: list[Model]) -> list[MatrixChange]:
+def changes_from(reference: Model, ranked: list[Model], clear: Sequence[ClassChange] = ()) -> list[MatrixChange]:
     """How the matrices of the best other models differ from the reference's."""
     rivals = [model for model in ranked if model is not reference][:MOST_MATRIX_CHANGES]
-    return [change for model in rivals if (change := _change(reference, model))]
+    return [change for model in rivals if (change := _change(reference, model, surest(clear)))]
 
 
-def _change(reference: Model, model: Model) -> MatrixChange | None:
+def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixChange | None:
     if not (reference.matrix and model.matrix):
         return None
     change: Counter[tuple[int, int]] = Counter()
     for sign, matrix in ((1, model.matrix), (-1, reference.matrix)):
         for actual, predicted, number in matrix.occupied():
             change[actual, predicted] += sign * number  # type: ignore[assignment]
-    sizes = model.matrix.actual_totals
-    size = len(sizes)
+    size = len(model.matrix.actual_totals)
     movement = [0.0] * (size + 1)
     for (actual, predicted), number in change.items():
         movement[actual] += abs(number)
         movement[predicted] += abs(number)
-    shown = sorted(sorted(range(size), key=lambda code: -movement[code])[:MOST_CHANGED_CLASSES])
+    named = {own.code for own in clear if own.model == model.name}
+    # One order serves the matrix and the list: clear changes, then the cases gained or lost.
+    order = sorted(
+        range(size), key=lambda code: (code not in named, -round(abs(change[code, code]), 9), -movement[code])
+    )[:MOST_CHANGED_CLASSES]
+    shown = sorted(order)
     columns = [*shown, size] if movement[size] else shown
-    recalls = enumerate(zip(model.per_class["recall"], reference.per_class["recall"], strict=True))
-    moves = [(code, new - old) for code, (new, old) in recalls if new is not None and old is not None and new != old]
+    recalls = ((code, model.per_class["recall"][code], reference.per_class["recall"][code]) for code in order)
+    moves = [(code, new - old) for code, new, old in recalls if new is not None and old is not None and new != old]
     return MatrixChange(
         model.name,
         shown,
         [[cases(round(change[actual, predicted], 9)) for predicted in columns] for actual in shown],
-        sorted(moves, key=lambda move: -round(abs(move[1]) * sizes[move[0]], 9))[:SHORT_LIST],
+        moves,
     )
 
 

@@ -1,5 +1,7 @@
 """All that a report holds about each model."""
 
+import math
+
 import numpy as np
 
 from reportgen.analysis.measure.calibration import calibrate
@@ -35,7 +37,17 @@ def _record(measurements: Measurements, model: Measured) -> Model:
         folds=model.fold_values,
         label_matrices=None if task.has_one_matrix or not model.answers else label_matrices(model.answers),
         freedom=few_freedoms(model.figures),
+        threshold=_threshold(model),
     )
+
+
+def _threshold(model: Measured) -> float | None:
+    """One that analysis has set takes the place of one that was given. Runs that differ have none in common."""
+    first, *others = {
+        run.cut_offs.threshold if run.cut_offs and run.cut_offs.threshold is not None else run.threshold
+        for run in model.entrant.runs
+    }
+    return None if others or first is None or math.isinf(first) else first
 
 
 def _per_class(task: Task, model: Measured) -> dict[str, list[float | None]]:

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.analysis.decide.by_class import FEWEST_CASES, ClassChanges
 from reportgen.analysis.decide.verdict import Decision
 from reportgen.formatting import count, counted, decimal, listing, percent
-from reportgen.results.records import ClassChange, LabelMatrices, Model
+from reportgen.results.records import ClassChange, LabelMatrices, Matrix, Model
 from reportgen.tasks.task import Task
 
 MOST_NAMED, MOST_MODELS = 3, 2
@@ -18,8 +18,7 @@ def in_the_way(decision: Decision, task: Task) -> Iterator[str]:
     doubts, metric = decision.doubts, task.class_metrics()[task.class_key]
     for name in [name for name in decision.contenders if doubts.lost_classes(name)][:MOST_MODELS]:
         losses = doubts.lost_classes(name)
-        subject = "It" if name == decision.winner else name
-        yield f"{subject} has clearly worse {metric.name} than {doubts.baseline} for {_classes(losses, task)}."
+        yield f"{name} has clearly worse {metric.name} than {doubts.baseline} for {_classes(losses, task)}."
     if found := doubts.reversal:
         style = decimal.telling_apart([found.kappa, found.leaders_kappa])
         yield (
@@ -66,11 +65,16 @@ def label_mistakes(subject: str, table: LabelMatrices, labels: list[str]) -> str
     return sentence
 
 
+def steps_off(matrix: Matrix) -> list[str]:
+    """The cases that are put too high, too low, and more than one step off."""
+    steps, cases = np.array([(p - a, number) for a, p, number in matrix.occupied()]).T
+    return [count(round(cases[rows].sum(), 9)) for rows in (steps > 0, steps < 0, abs(steps) > 1)]
+
+
 def sizes_of_mistakes(subject: str, model: Model) -> str:
     """Of ordered classes."""
     assert model.matrix
-    steps, cases = np.array([(p - a, number) for a, p, number in model.matrix.occupied()]).T
-    high, low, far = (count(round(cases[rows].sum(), 9)) for rows in (steps > 0, steps < 0, abs(steps) > 1))
+    high, low, far = steps_off(model.matrix)
     return (
         f"Of {counted(model.matrix.total, 'case')}, {subject} puts {high} too high and {low} too low; "
         f"{far} of these {'is' if far == '1' else 'are'} off by more than one step."

@@ -6,7 +6,7 @@ from reportgen.analysis.decide.gate import InSlices, Ruling, is_passed
 from reportgen.analysis.decide.rules import FAIL_IF_WORSE
 from reportgen.analysis.decide.rulings import Change, Finding, Ground, Level, NoFigure
 from reportgen.analysis.measure.slices import WITHHELD
-from reportgen.formatting import DASH, count, counted, listing
+from reportgen.formatting import DASH, TIE, count, counted, listing
 from reportgen.results.records import Check, Gate
 
 RELATIONS = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}
@@ -14,11 +14,10 @@ GROUNDS = {
     Ground.WITHIN_LIMIT: "any drop is within the limit",
     Ground.NO_CASE_WORSE: "no case got worse",
     Ground.PAST_LIMIT: "the drop is clearly past the limit",
-    Ground.TOO_FEW_CASES: "too few cases to rule out a larger drop",
-    Ground.TOO_FEW_CASES_OR_RUNS: "too few cases or runs to rule out a larger drop",
     Ground.NO_CLEAR_DROP: "no clear drop",
     Ground.CLEAR_DROP: "the drop is unlikely to be chance",
 }
+SHORTAGES = {Ground.TOO_FEW_CASES: "too few cases", Ground.TOO_FEW_CASES_OR_RUNS: "too few cases or runs"}
 MOST_SLICES = 6
 
 
@@ -110,10 +109,19 @@ def _figure_and_reason(ruling: Ruling, finding: Finding) -> tuple[str, str]:
             figure = style.change(found.difference.value)
             if found.difference.interval:
                 figure += f" ({style.change_interval(*found.difference.interval)})"
-            reason = GROUNDS[found.ground]
+            reason = _ground(found, ruling.metric.sign * found.difference.value)
             if found.unseen_drop:
                 reason += _unseen(ruling, found.unseen_drop)
             return figure, reason
+
+
+def _ground(found: Change, gain: float) -> str:
+    if found.ground not in SHORTAGES:
+        return GROUNDS[found.ground]
+    if gain < -TIE:
+        return f"{SHORTAGES[found.ground]} to tell whether the drop is within the limit"
+    standing = "better" if gain > TIE else "level"
+    return f"{standing} on these cases, but {SHORTAGES[found.ground]} to rule out a drop past the limit"
 
 
 def _doubt(limit: float, is_met: bool, found: Level) -> str:

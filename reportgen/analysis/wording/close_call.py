@@ -22,14 +22,16 @@ def tie(decision: Decision, call: CloseCall, measurements: Measurements) -> Iter
         yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
 
 
-def how_close(decision: Decision, call: CloseCall, measurements: Measurements) -> Iterator[str]:
+def how_close(decision: Decision, call: CloseCall) -> Iterator[str]:
     if call.largest_gap == decision.metric.span:
         yield "There is too little evidence to rule out a gap of any size."
     elif call.largest_gap:
         top = "" if decision.close == decision.rivals else "best "
         among = f" among the {top}{len(decision.close) + 1}" if len(decision.close) > 1 else ""
         yield f"Any true gap{among} is likely at most {decision.metric.style.amount(call.largest_gap)}."
-    yield _choice(decision, call, measurements)
+
+
+def what_would_settle(call: CloseCall, measurements: Measurements) -> Iterator[str]:
     if call.growth:
         yield f"If the lead holds, about {_evidence_needed(call, measurements)} would settle it."
 
@@ -42,7 +44,7 @@ def _evidence_needed(call: CloseCall, measurements: Measurements) -> str:
     return needed
 
 
-def _choice(decision: Decision, call: CloseCall, measurements: Measurements) -> str:
+def choice(decision: Decision, call: CloseCall, measurements: Measurements) -> str:
     def edge_in_words(edge: Edge) -> str:
         than = f" than {listing(edge.over, MOST_NAMES)}" if len(decision.close) > 1 else ""
         return f"clearly better{than} on {measurements.metrics[edge.key].name}"

@@ -9,13 +9,12 @@ from reportgen.analysis.decide.verdict import Decision
 from reportgen.analysis.decide.weak_spots import WeakSpot, hard_class, miscalibrated
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.subgroups.study import Subgroups
-from reportgen.analysis.wording import by_class, training
+from reportgen.analysis.wording import by_class, mistakes, training
 from reportgen.analysis.wording.cautions import impossible_truths
 from reportgen.analysis.wording.regressed import regressions
 from reportgen.analysis.wording.subgroups import for_section
-from reportgen.formatting import count, counted, exact, listing, percent, whole_percent
-from reportgen.results.records import OTHER, Calibration, Model, Slice
-from reportgen.tasks.task import Task
+from reportgen.formatting import exact, listing, percent, whole_percent
+from reportgen.results.records import Calibration, Model, Slice
 
 GAIN_DEPTH = 20  # percent of the cases
 
@@ -59,25 +58,8 @@ class Findings(Struct, frozen=True):
         return next(filter(has, [self.models[self.decision.leader], *self.models.values()]), None)
 
     def _matrices(self) -> str:
-        task = self._measurements.task
-        model, classes = self._best(lambda model: model.matrix or model.label_matrices), task.classes
-        if not model:
-            return ""
-        subject = f"{model.name} on average" if len(self._measurements.models[model.name].runs) > 1 else model.name
-        if model.label_matrices:
-            return by_class.label_mistakes(subject, model.label_matrices, classes)
-        if not (model.matrix and model.matrix.top_confusions):
-            return f"{model.name} makes no mistakes on these cases."
-        if task.has_positive_class and model.matrix.counts:
-            return _misses_and_false_alarms(subject, model.matrix.counts, task)
-        if task.has_order:
-            return by_class.sizes_of_mistakes(subject, model)
-        actual, predicted, number = model.matrix.top_confusions[0]
-        answer = [*classes, OTHER][predicted]
-        return (
-            f"The most common mistake of {model.name} is to answer “{answer}” when the truth is "
-            f"“{classes[actual]}”: {count(number)} of {counted(model.matrix.actual_totals[actual], 'such case')}."
-        )
+        model = self._best(lambda model: model.matrix or model.label_matrices)
+        return mistakes.of_model(model, self._measurements) if model else ""
 
     def _metrics(self) -> str:
         if len(self.models) == 1:
@@ -207,17 +189,6 @@ class Findings(Struct, frozen=True):
         leader, baseline = self.decision.leader, self.decision.doubts.baseline
         unsaid = (item for item in upsets if item.leader_beaten_by != [baseline] or leader not in item.regressed)
         return [f"{listing(item.leader_beaten_by, 2)} {_where(item)}" for item in unsaid]
-
-
-def _misses_and_false_alarms(name: str, counts: list[list[float]], task: Task) -> str:
-    positives, negatives = counts[task.positive], counts[1 - task.positive]
-    missed = sum(cases for code, cases in enumerate(positives) if code != task.positive)
-    whole = counted(round(sum(positives), 9), f"“{task.positive_name}” case")
-    alarms = counted(negatives[task.positive], "false alarm")
-    sentence = f"Of {whole}, {name} misses {count(missed)}, and it raises {alarms}."
-    if outside := sum(cases for row in counts for cases in row[len(counts) :]):
-        sentence += f" It answers with neither class in {counted(outside, 'case')}."
-    return sentence
 
 
 def _miss(calibration: Calibration) -> str:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from reportgen.analysis.decide.comparing import Comparisons
 from reportgen.analysis.decide.verdict import Decision, key_metrics
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.subgroups.study import Subgroups
-from reportgen.analysis.wording import by_class, close_call
+from reportgen.analysis.wording import by_class, close_call, mistakes
 from reportgen.analysis.wording.regressed import regressions
 from reportgen.analysis.wording.subgroups import for_first_screen, found_regressions
 from reportgen.analysis.wording.training import subject_of_verdict
 from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
-from reportgen.results.records import Verdict
+from reportgen.results.records import GATE_NOT_PASSED, Model, Outline, Verdict
 
 MOST_NAMES = 4
 
@@ -21,19 +23,29 @@ def title(models: int) -> str:
     return "Model comparison" if models > 1 else "Model evaluation"
 
 
-def word_verdict(decision: Decision, comparisons: Comparisons, subgroups: Subgroups) -> Verdict:
+def word_verdict(
+    decision: Decision, comparisons: Comparisons, subgroups: Subgroups, models: dict[str, Model]
+) -> Verdict:
     """What to do comes first, then what stands in the way, then the rest."""
     measurements, call = comparisons.measurements, decision.close_call
+    advice = [close_call.choice(decision, call, measurements)] if call and not decision.is_tie else []
     if len(measurements.models) == 1:
-        headline, sentences = _lone_headline(decision, measurements), list(_lone_figures(decision, measurements))
+        headline = _lone_headline(decision, measurements)
+        evidence, details = [_lone_range(decision, measurements)], list(_lone_rates(decision, measurements))
     else:
-        headline, sentences = _contest_headline(decision), list(_contest(decision, comparisons))
-    sentences += [*regressions(decision, follows_lead=True), *found_regressions(subgroups, decision, measurements.task)]
-    sentences += [*_obstacles(decision, measurements), *_trade_offs(decision, measurements)]
-    sentences += for_first_screen(subgroups, decision, measurements.task)
-    sentences += _against_guessing(decision, measurements)
+        headline = _contest_headline(decision)
+        evidence, details = list(_contest(decision, measurements)), list(_more_of_contest(decision, comparisons))
+    obstacles = list(_obstacles(decision, measurements))
+    regressed = [*regressions(decision), *found_regressions(subgroups, decision, measurements.task)]
+    if any(map(decision.doubts.has_regressed, decision.contenders)):
+        obstacles = regressed + obstacles
+    else:  # the model is out of the running already
+        details += regressed
+    details += [*_trade_offs(decision, measurements), *for_first_screen(subgroups, decision, measurements.task)]
+    details += _against_guessing(decision, measurements)
     if not decision.is_tie:
-        sentences += subject_of_verdict(decision, measurements)
+        details += subject_of_verdict(decision, measurements)
+    in_cases = list(mistakes.for_first_screen(decision, measurements, models))
     return Verdict(
         decision.metric.key,
         decision.leader,
@@ -41,12 +53,21 @@ def word_verdict(decision: Decision, comparisons: Comparisons, subgroups: Subgro
         decision.contenders,
         call.needed(measurements.cells.design.rows) if call else None,
         headline,
-        sentences,
+        [*evidence, *advice, *obstacles, *details],
         key_metrics(decision, measurements),
         choice=call.choice if call else None,
         largest_gap=call.largest_gap if call else None,
         obstacles=decision.obstacles,
+        outline=Outline(advice, evidence, obstacles, in_cases),
     )
+
+
+def with_mistakes(verdict: Verdict, sentences: list[str]) -> Verdict:
+    """Adds the leader's mistakes in other words, which take the place of the usual ones."""
+    outline = verdict.outline
+    if outline and sentences and verdict.choice in (None, verdict.leader):
+        outline = replace(outline, mistakes=sentences)
+    return replace(verdict, sentences=[*verdict.sentences, *sentences], outline=outline)
 
 
 def _lone_headline(decision: Decision, measurements: Measurements) -> str:
@@ -57,11 +78,14 @@ def _lone_headline(decision: Decision, measurements: Measurements) -> str:
     return f"{name} scores {figure} on {metric.name}."
 
 
-def _lone_figures(decision: Decision, measurements: Measurements) -> Iterator[str]:
-    estimates = measurements.models[decision.leader].estimates
-    own = estimates[decision.metric.key]
+def _lone_range(decision: Decision, measurements: Measurements) -> str:
+    own = measurements.models[decision.leader].estimates[decision.metric.key]
     style = decision.metric.style.telling_apart([own.low, own.high])
-    yield f"These cases are only a sample: the true figure is likely between {style(own.low)} and {style(own.high)}."
+    return f"These cases are only a sample: the true figure is likely between {style(own.low)} and {style(own.high)}."
+
+
+def _lone_rates(decision: Decision, measurements: Measurements) -> Iterator[str]:
+    estimates = measurements.models[decision.leader].estimates
     recall, precision = estimates["recall"].value, estimates["precision"].value
     if measurements.task.has_positive_class and recall is not None and precision is not None:
         yield (
@@ -79,26 +103,26 @@ def _contest_headline(decision: Decision) -> str:
     return "Too close to call." if decision.close else "No verdict."
 
 
-def _contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
-    measurements, call = comparisons.measurements, decision.close_call
+def _contest(decision: Decision, measurements: Measurements) -> Iterator[str]:
+    call = decision.close_call
     if call and decision.is_tie:
         yield from close_call.tie(decision, call, measurements)
-        yield from _field(decision)
-    elif call:
-        yield _lead(decision, measurements)
-        yield from close_call.how_close(decision, call, measurements)
-        yield from _field(decision)
-    elif decision.doubts.unbeaten:
-        yield _lead(decision, measurements)
-        yield _without_the_gaps(decision)
     elif decision.rivals:
         yield _lead(decision, measurements)
-        if not decision.obstacles:  # which matter more, and follow
-            yield from _swap(decision, comparisons)
+        if call:
+            yield from close_call.how_close(decision, call)
+    if call or not decision.doubts.unbeaten:
         yield from _field(decision)
     for name in decision.unjudged[:MOST_NAMES]:
         reason = measurements.models[name].estimates[decision.metric.key].reason
         yield f"{name} cannot be judged on {decision.metric.name}, because {reason}."
+
+
+def _more_of_contest(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
+    if call := decision.close_call:
+        yield from close_call.what_would_settle(call, comparisons.measurements)
+    elif decision.rivals and not decision.obstacles:  # which matter more
+        yield from _swap(decision, comparisons)
 
 
 def _lead(decision: Decision, measurements: Measurements) -> str:
@@ -118,8 +142,10 @@ def _lead(decision: Decision, measurements: Measurements) -> str:
 def _without_the_gaps(decision: Decision) -> str:
     rivals = listing(decision.doubts.unbeaten, MOST_NAMES)
     if decision.leader in decision.doubts.with_gaps:
-        return f"With the cases that it leaves out counted against it, it does not clearly beat {rivals}."
-    return f"On the cases that both files have, it does not clearly beat {rivals}."
+        return (
+            f"With the cases that it leaves out counted against it, {decision.leader} does not clearly beat {rivals}."
+        )
+    return f"On the cases that both files have, {decision.leader} does not clearly beat {rivals}."
 
 
 def _swap(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
@@ -129,7 +155,7 @@ def _swap(decision: Decision, comparisons: Comparisons) -> Iterator[str]:
     is_counted = is_single and decision.metric.is_of_labels and comparisons.measurements.task.has_equal_mistakes
     if is_counted and (swap := comparisons.disagreement(leader, rival)):
         yield (
-            f"It gets {counted(swap.only_a, 'case')} right that {rival} misses, "
+            f"{leader} gets {counted(swap.only_a, 'case')} right that {rival} misses, "
             f"and misses {count(swap.only_b)} that {rival} gets right."
         )
 
@@ -147,9 +173,11 @@ def _field(decision: Decision) -> Iterator[str]:
 
 
 def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
+    if decision.doubts.unbeaten and not decision.close_call:
+        yield _without_the_gaps(decision)
     yield from by_class.in_the_way(decision, measurements.task)
     if decision.winner and not decision.is_gate_passed:
-        yield "The gate did not pass."
+        yield GATE_NOT_PASSED
     if edge := decision.better_ranking:
         metric, values = measurements.metrics[edge.key], measurements.values(edge.key)
         own, other = values[edge.model], values[decision.leader]

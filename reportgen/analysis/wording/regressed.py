@@ -9,7 +9,7 @@ from reportgen.results.records import Slice
 MOST_MODELS, MOST_SLICES = 2, 3
 
 
-def regressions(decision: Decision, follows_lead: bool = False) -> Iterator[str]:
+def regressions(decision: Decision) -> Iterator[str]:
     metric, baseline, found = decision.metric, decision.doubts.baseline, decision.doubts.regressions
     if baseline is None:
         return
@@ -23,7 +23,6 @@ def regressions(decision: Decision, follows_lead: bool = False) -> Iterator[str]
         places = [where(name, item) for item in slices[:MOST_SLICES]]
         if more := slices[MOST_SLICES:]:
             places.append(f"in {counted(len(more), 'more slice')}")
-        subject = "But it" if follows_lead and name == decision.winner else name
-        yield f"{subject} has clearly worse {metric.name} than {baseline} {listing(places)}."
+        yield f"{name} has clearly worse {metric.name} than {baseline} {listing(places)}."
     if others := list(found)[MOST_MODELS:]:
         yield f"In some slice, so {'has' if len(others) == 1 else 'have'} {listing(others, 4)}."

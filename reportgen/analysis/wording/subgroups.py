@@ -19,11 +19,8 @@ RATES = {
 
 
 def found_regressions(subgroups: Subgroups, decision: Decision, task: Task) -> Iterator[str]:
-    found = _regressions(subgroups.search, decision)
-    for place, item in enumerate(found[:MOST_REGRESSIONS]):
-        follows_lead = not place and item.model == decision.winner and not decision.doubts.regressions
-        is_again = place and item.model == found[place - 1].model
-        yield _found(item, "But it" if follows_lead else "It also" if is_again else item.model, task)
+    for item in _regressions(subgroups.search, decision)[:MOST_REGRESSIONS]:
+        yield _found(item, item.model, task)
 
 
 def _regressions(search: Search | None, decision: Decision) -> list[FoundSlice]:

@@ -104,7 +104,10 @@ def test_each_gives_one_check_that_names_the_slices():
     _, floor, _, drop = report.results.gate.checks
     assert (floor.rule, floor.reason) == ("Accuracy at least 76% for each country", "missed where country is BR or JP")
     assert floor.figure.startswith("BR: 45.0%") and drop.outcome == "failed"
-    assert drop.reason == "missed where country is BR; where country is JP, too few cases to rule out a larger drop"
+    assert drop.reason == (
+        "missed where country is BR; where country is JP, level on these cases, but too few cases to rule out a drop "
+        "past the limit"
+    )
 
 
 @pytest.mark.parametrize("key", ["recall", "precision", "f1", "mcc", "kappa", "auc", "recall[1]"])
@@ -146,7 +149,7 @@ def test_an_absent_baseline_skips_the_rules_that_need_it(content, capsys):
     report = reportgen.compare(sources, **options)
     report.save("r.json", "r.html"), print_summary(report.results)
     shown = capsys.readouterr().out, reportgen.load("r.json").comment(dry_run=True), Path("r.html").read_text("utf-8")
-    assert report.passed and all("Gate skipped: there is no baseline for --fail-if-worse or" in own for own in shown)
+    assert report.passed and all("Gate skipped: there is no baseline to compare with" in own for own in shown)
     report = reportgen.compare(sources, require="accuracy>=0.99", **options)
     assert outcomes(report) == ["failed"] and "Some rules were skipped" in report.comment(dry_run=True)
 

@@ -40,7 +40,7 @@ def test_a_regression_stands_in_the_winners_way_but_not_the_gates():
     report = reportgen.load("r.json")
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
     assert report.passed and View(report.results).tone == "hindered"
-    assert "But it makes clearly more mistakes than old where country is BR" in said(report.results)
+    assert "new makes clearly more mistakes than old where country is BR" in said(report.results)
     report.save("r.html", "r.md", "r.json")
     for name in ("r.html", "r.md"):
         assert "country is BR</th>" in (text := Path(name).read_text(encoding="utf-8")) or "| country is BR |" in text
