@@ -143,7 +143,9 @@ def row_labels(
     canvas: Canvas, top: float, names: Sequence[str], least: float, room: float
 ) -> tuple[float, list[float], float]:
     """Names down the left. Returns where they end, the middle of each row, and the bottom."""
-    room = min(max(fonts.width(name, SIZE) for name in names), room)
+    widest = max(fonts.width(name, SIZE) for name in names)
+    # A name that just fails to fit gets a little more room, and a word that would break gets more still.
+    room = widest if widest <= room * 1.15 else min(max(room, fonts.widest_word(names, SIZE)), canvas.width * 0.58)
     middles = []
     for name in names:
         lines = fonts.wrap(name, room, SIZE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from reportgen.charts import curves, grid, selection
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import QUARTER, THIRD
+from reportgen.charts.drawing import HALF, QUARTER, THIRD
 from reportgen.charts.grid import Cell, Grid
 from reportgen.charts.heatmaps import as_asked, shade
 from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
@@ -39,28 +39,28 @@ def _draw(plot: Plot, lines: list[Line | None], styles: dict[int, Look], cut: Ca
     return plot.canvas
 
 
-def roc(results: Results, model: Model) -> Canvas | None:
+def roc(results: Results, model: Model, width: float = HALF) -> Canvas | None:
     if not (model.curves and any(lines := model.curves.roc_by_class)):
         return None
     styles, entries, note = _weakest_named(results, model, lines, "auc", "AUC ")
-    corner = curves.corner_size([model.per_class["auc"][code] or 0 for code in styles])
+    corner = selection.corner_size([model.per_class["auc"][code] or 0 for code in styles])
     title, note = f"ROC by {task_of(results).noun}: {model.name}", note + (" Top-left corner." if corner < 1 else "")
-    plot = curves.plot_for(title, note, *curves.corner_axes(corner), entries)
+    plot = curves.plot_for(title, note, *curves.corner_axes(corner), entries, width=width)
     if corner == 1:
         plot.line([0, 1], [0, 1], GUIDE)
     return _draw(plot, lines, styles, lambda line: curves.in_corner(line, corner))
 
 
-def precision_recall(results: Results, model: Model) -> Canvas | None:
+def precision_recall(results: Results, model: Model, width: float = HALF) -> Canvas | None:
     if not (model.curves and any(lines := model.curves.precision_recall_by_class)):
         return None
     styles, entries, note = _weakest_named(results, model, lines, "average_precision", "AP ")
     title = f"Precision against recall by {task_of(results).noun}: {model.name}"
-    plot = curves.plot_for(title, note, Axis(curves.FOUND), Axis("Precision"), entries)
+    plot = curves.plot_for(title, note, Axis(curves.FOUND), Axis("Precision"), entries, width=width)
     return _draw(plot, lines, styles, lambda line: line)
 
 
-def profile(results: Results, key: str) -> Canvas | None:
+def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
     """Stands in for the curves and matrices of labels that are too many to draw."""
     task = task_of(results)
     if task.has_one_matrix or len(results.classes) <= selection.MOST_LABELLED_CLASSES:
@@ -77,7 +77,7 @@ def profile(results: Results, key: str) -> Canvas | None:
         return None
     y = Axis.around([1, *(line.y[-1] for line in lines.values())], metric.label, metric.style.percent)
     note, entries = "Each model’s labels, from its best to its worst.", [(look[name], name, "") for name in lines]
-    plot = curves.plot_for(f"{metric.label} of every label", note, Axis("Share of the labels"), y, entries)
+    plot = curves.plot_for(f"{metric.label} of every label", note, Axis("Share of the labels"), y, entries, width=width)
     for name, line in lines.items():
         plot.line(line.x, line.y, look[name])
     return plot.canvas
@@ -105,7 +105,10 @@ def label_matrix(results: Results, model: Model, code: int, models: int) -> Canv
         f"{model.name} on {label}: {found} found, {missed} missed, {added} added, {left_out} rightly left out."
     )
     shown = as_asked(
-        results, Grid(["Yes", "No"], ["Yes", "No"], cells, has_totals=True, width=THIRD if models == 3 else QUARTER)
+        results,
+        Grid(
+            ["Yes", "No"], ["Yes", "No"], cells, has_totals=True, width=THIRD if models == 3 else QUARTER, is_tiny=True
+        ),
     )
     return grid.draw(
         shown, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]

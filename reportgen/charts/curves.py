@@ -10,33 +10,34 @@ from msgspec.structs import replace
 from reportgen.charts import selection
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot, heading, legend
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
+from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
 from reportgen.results.records import Curves, Estimate, Line, Model, Results
 from reportgen.tasks import task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
-ZOOM_ABOVE_AUC = 0.95
-SECTION_HEIGHT = 94
+SECTION_HEIGHT = 88
 NO_ESTIMATE = Estimate(None, None, None)
 NEVER_ACTING = Look(FAINT, width=0.9)
 
 
-def plot_for(title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = SECTION_HEIGHT) -> Plot:
+def plot_for(
+    title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = SECTION_HEIGHT, width: float = HALF
+) -> Plot:
     described = listing([f"{name} ({figure})" if figure else name for _, name, figure in entries], 12)
-    canvas = Canvas(HALF, f"{title}, for {described}.")
+    canvas = Canvas(width, f"{title}, for {described}.")
     plot = Plot(canvas, heading(canvas, title, note), x, y, height)
     legend(canvas, entries)
     return plot
 
 
 def _height(results: Results, name: str) -> float:
-    return PAGE_ONE_HEIGHT if selection.page_one_curve(results) == name else SECTION_HEIGHT
+    return selection.PAGE_ONE_PLOT if selection.page_one_curve(results) == name else SECTION_HEIGHT
 
 
 def _models(results: Results, has: Callable[[Model], object]) -> list[Model]:
-    return [model for model in selection.best(results, selection.MOST_MODELS_IN_CHART) if has(model)]
+    return [model for model in selection.on_page_one(results) if has(model)]
 
 
 def _entries(results: Results, models: list[Model], key: str = "", prefix: str = "") -> list[Entry]:
@@ -59,7 +60,7 @@ def _mark_operating_points(plot: Plot, results: Results, models: list[Model], co
     return plot.canvas
 
 
-def roc(results: Results) -> Canvas | None:
+def roc(results: Results, width: float = HALF) -> Canvas | None:
     task, models = task_of(results), _models(results, lambda model: model.curves or model.operating_point)
     if not any(model.curves or task.has_roc_point for model in models):
         return None
@@ -69,19 +70,21 @@ def roc(results: Results) -> Canvas | None:
         note = "Each cut-off is a point on the line. Top left is best; the diagonal is guessing."
     title += task.curves_suffix
     plot = plot_for(
-        title, note, Axis(FALSE_ALARMS), Axis(FOUND), _entries(results, models, "auc", "AUC "), _height(results, "roc")
+        title,
+        note,
+        Axis(FALSE_ALARMS),
+        Axis(FOUND),
+        _entries(results, models, "auc", "AUC "),
+        _height(results, "roc"),
+        width,
     )
     plot.line([0, 1], [0, 1], GUIDE)
     _overlay(plot, results, models, lambda curves: curves.roc)
     return _mark_operating_points(plot, results, models)
 
 
-def corner_size(aucs: list[float]) -> float:
-    return 1 if min(aucs) < ZOOM_ABOVE_AUC else 0.2
-
-
 def corner_axes(corner: float) -> tuple[Axis, Axis]:
-    step = 0.2 if corner == 1 else corner / 4
+    step = corner / (4 if corner == 0.2 else 5)
     return Axis(FALSE_ALARMS, 0, corner, step=step), Axis(FOUND, 1 - corner, 1, step=step)
 
 
@@ -99,18 +102,19 @@ def in_corner(line: Line, corner: float) -> Line:
     return Line([x for x, _ in inside], [y for _, y in inside])
 
 
-def roc_corner(results: Results) -> Canvas | None:
-    models = _models(results, lambda model: model.curves)
-    corner = corner_size([model.metrics["auc"].value or 0 for model in models] or [0])
-    if corner == 1:
+def roc_corner(results: Results, width: float = HALF) -> Canvas | None:
+    if (corner := selection.roc_corner(results)) == 1:
         return None
-    axes = corner_axes(corner)
-    plot = plot_for("ROC, top-left corner", "A marker shows the model's answers.", *axes, _entries(results, models))
+    models = _models(results, lambda model: model.curves or model.operating_point)
+    title = f"ROC curve{'s' * (len(models) > 1)}{task_of(results).curves_suffix}, zoomed in"
+    note = "Only the top-left corner, which is best. Each cut-off is a point on the line."
+    entries = _entries(results, models, "auc", "AUC ")
+    plot = plot_for(title, note, *corner_axes(corner), entries, _height(results, "roc_corner"), width)
     _overlay(plot, results, models, lambda curves: in_corner(curves.roc, corner))
     return _mark_operating_points(plot, results, models, corner)
 
 
-def precision_recall(results: Results) -> Canvas | None:
+def precision_recall(results: Results, width: float = HALF) -> Canvas | None:
     models = _models(results, lambda model: model.curves)
     if not models:
         return None
@@ -122,7 +126,7 @@ def precision_recall(results: Results) -> Canvas | None:
         note = "Top right is best; the flat line is guessing. In brackets: average precision."
     axes = Axis(FOUND), Axis("Alarms that are right (precision)" if leads else "Precision")
     plot = plot_for(
-        title, note, *axes, _entries(results, models, "average_precision"), _height(results, "precision_recall")
+        title, note, *axes, _entries(results, models, "average_precision"), _height(results, "precision_recall"), width
     )
     if leads:
         plot.line([0, 1], [results.class_totals[task.positive] / (sum(results.class_totals) or 1)] * 2, GUIDE)
@@ -134,7 +138,7 @@ def precision_recall(results: Results) -> Canvas | None:
     return plot.canvas
 
 
-def decision_curve(results: Results) -> Canvas | None:
+def decision_curve(results: Results, width: float = HALF) -> Canvas | None:
     curves, look = results.decision_curves, looks(results)
     models = _models(results, lambda model: curves and model.name in curves.models)
     if not (curves and models):
@@ -147,7 +151,7 @@ def decision_curve(results: Results) -> Canvas | None:
     y = replace(y, low=-y.step)
     entries = [*_entries(results, models), (GUIDE, "Act on all", ""), (NEVER_ACTING, "Act on none", "")]
     note = "Higher is better. A model helps where it is above both grey lines."
-    plot = plot_for("Decision curve", note, x, y, entries, _height(results, "decision_curve"))
+    plot = plot_for("Decision curve", note, x, y, entries, _height(results, "decision_curve"), width)
     plot.line([x.low, x.high], [0, 0], NEVER_ACTING)
     for line, style in [(curves.everyone, GUIDE), *((curves.models[model.name], look[model.name]) for model in models)]:
         plot.canvas.strokes([plot.place(*zip(*run, strict=True)) for run in _above(line, y.low)], style)
@@ -165,25 +169,31 @@ def _above(line: Line, floor: float) -> list[list[tuple[float, float]]]:
     return [list(points) for is_above, points in stretches if is_above]
 
 
-def gain(results: Results) -> Canvas | None:
+def gain(results: Results, width: float = HALF) -> Canvas | None:
     models = _models(results, lambda model: model.curves and model.curves.gain)
     if not models:
         return None
     axes = Axis("Cases checked, highest score first"), Axis("Positive cases found")
     plot = plot_for(
-        "Cumulative gain", "The dashed diagonal is checking cases at random.", *axes, _entries(results, models)
+        "Cumulative gain",
+        "The dashed diagonal is checking cases at random.",
+        *axes,
+        _entries(results, models),
+        width=width,
     )
     plot.line([0, 1], [0, 1], GUIDE)
     return _overlay(plot, results, models, lambda curves: curves.gain)
 
 
-def lift(results: Results) -> Canvas | None:
+def lift(results: Results, width: float = HALF) -> Canvas | None:
     models = _models(results, lambda model: model.curves and model.curves.lift)
     heights = [y for model in models if model.curves and model.curves.lift for y in model.curves.lift.y]
     if not heights:
         return None
     axes = Axis("Cases checked, highest score first"), Axis.around([0, *heights], "Times better than random", False)
-    plot = plot_for("Lift", "How much richer in positives the checked cases are.", *axes, _entries(results, models))
+    plot = plot_for(
+        "Lift", "How much richer in positives the checked cases are.", *axes, _entries(results, models), width=width
+    )
     plot.line([0, 1], [1, 1], GUIDE)
     return _overlay(plot, results, models, lambda curves: curves.lift)
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterable
 from importlib import resources
 
 from matplotlib import font_manager
@@ -53,10 +54,22 @@ def width(text: str, size: float, bold: bool = False) -> float:
     return size * sum(_advance(letter, bold) for letter in text)
 
 
+def _words(text: str) -> list[str]:
+    """A name may break after a space or a separator, at the dots of a path, and before a capital in CamelCase."""
+    return re.split(
+        r"(?<=[\s_/-])(?![\s_/,-])|(?<=,)(?=[^\s\d])|(?<=[a-z][.:])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])", text[:400]
+    )
+
+
+def widest_word(texts: Iterable[str], size: float) -> float:
+    """The room in which `wrap` breaks no word."""
+    return max(width(word.rstrip(), size) for text in texts for word in _words(text))
+
+
 def wrap(text: str, room: float, size: float, bold: bool = False, most: int = 6) -> list[str]:
     """Lines that fit, broken after a space or a separator where there is one."""
     lines, room = [""], room + 0.01
-    for word in re.findall(r"[^\s_/,-]*[\s_/,-]+|.+", text[:400]):
+    for word in _words(text):
         for piece in [word] if width(word.rstrip(), size, bold) <= room else word:
             if lines[-1] and width((lines[-1] + piece).rstrip(), size, bold) > room:
                 lines.append("")

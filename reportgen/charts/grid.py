@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.charts import fonts
 from reportgen.charts.axes import SMALL, heading
@@ -14,6 +15,7 @@ from reportgen.results.records import OTHER
 
 GAP, TOTALS_GAP = 1.0, 2.5
 FEW_CLASSES = 4  # up to this many, names wrap and figures are large
+LEAST_SIZE = 5.6  # to which a column's name shrinks before it gives way to a number
 
 
 class Cell(Struct, frozen=True):
@@ -34,10 +36,11 @@ class Grid(Struct, frozen=True, dict=True):
     down: str = "Actual"
     across: str = "Predicted"
     width: float | None = None  # where it is not to be chosen
+    is_tiny: bool = False  # one of many on a page
 
     def turned(self) -> "Grid":
         cells = [list(row) for row in zip(*self.cells, strict=True)]
-        return Grid(self.columns, self.rows, cells, self.has_totals, self.across, self.down, self.width)
+        return replace(self, rows=self.columns, columns=self.rows, cells=cells, down=self.across, across=self.down)
 
     @cached_property
     def classes(self) -> int:
@@ -81,8 +84,26 @@ def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Can
     return canvas
 
 
+def fits(grid: Grid) -> bool:
+    """Whether its figures stay legible and its names whole, at the width that it was given."""
+    layout = _lay_out(grid)
+    has_whole_rows = fonts.widest_word(grid.rows, grid.label_size) <= layout.left - _margin(grid) + 0.01
+    has_named_columns = not grid.is_small or _header_size(grid, layout.step) >= LEAST_SIZE
+    return has_whole_rows and has_named_columns and layout.size >= LEAST_SIZE
+
+
+def _margin(grid: Grid) -> float:
+    """Around the rows' names."""
+    return 13 if grid.width and grid.width < HALF else 17
+
+
+def _header_size(grid: Grid, step: float) -> float:
+    """At which no word in a column's name breaks."""
+    return min(grid.label_size, (step - 2) / (fonts.widest_word(grid.columns, 1) or 1))
+
+
 def _lay_out(grid: Grid) -> Layout:
-    size, across = SIZE if grid.width else _full_size(grid.classes), len(grid.cells[0])
+    size, across = SIZE if grid.is_tiny else _full_size(grid.classes), len(grid.cells[0])
     widest = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells)
     width, left = _width_and_left(grid, widest)
     total_width = min(widest + 10, (width - left) / across) if grid.has_totals else 0
@@ -109,21 +130,23 @@ def _full_size(classes: int) -> float:
 def _width_and_left(grid: Grid, widest_figure: float) -> tuple[float, float]:
     """Half the page if that will do, and the room that the rows' names take of it."""
     longest = max(fonts.width(name, SIZE) for name in [*grid.rows, "Total"])
+    usual = min(max(62, fonts.widest_word(grid.rows, SIZE) + 14), 105)
+    needed = len(grid.cells[0]) * (max(widest_figure, 10) + 4) + min(longest, usual) + 18
     if grid.width:
-        return grid.width, 14 + longest
-    needed = len(grid.cells[0]) * (max(widest_figure, 10) + 4) + min(longest, 62) + 18
-    if needed <= HALF and (grid.is_small or not grid.has_totals):
-        width, most = HALF, 62
+        width, most = grid.width, min(usual, grid.width * 0.3)
+    elif needed <= HALF and (grid.is_small or not grid.has_totals):
+        width, most = HALF, usual
     else:
         width, most = FULL, 190 if grid.classes <= 10 else 105
-    if not grid.is_small and longest > 20:
+    if longest > (45 if grid.is_small else 14):
         longest += 14  # the names may get numbers
-    return width, 17 + min(longest, most)
+    return width, _margin(grid) + min(longest, most)
 
 
 def _names_that_fit(grid: Grid, step: float) -> tuple[list[str], list[str]]:
     """Where the columns have no room for names they are numbered, and the rows carry the key."""
-    if grid.is_small or all(len(fonts.wrap(name, step - 2, SMALL)) <= 1 for name in grid.columns):
+    is_one_line = all(fonts.width(name, SMALL) <= step - 2 for name in grid.columns)
+    if is_one_line or (grid.is_small and _header_size(grid, step) >= LEAST_SIZE):
         return grid.rows, grid.columns
     rows = [name if name == OTHER else f"{place}. {name}" for place, name in enumerate(grid.rows, 1)]
     return rows, ["other" if name == OTHER else f"{place}." for place, name in enumerate(grid.columns, 1)]
@@ -132,7 +155,7 @@ def _names_that_fit(grid: Grid, step: float) -> tuple[list[str], list[str]]:
 def _draw_headers(canvas: Canvas, grid: Grid, layout: Layout, names: list[str], top: float) -> float:
     """Returns where the cells begin."""
     canvas.text(layout.left + layout.step * len(names) / 2, top - 1, grid.across, "center", colour=MUTED)
-    size = grid.label_size
+    size = _header_size(grid, layout.step) if names == grid.columns else grid.label_size
     headers = [fonts.wrap(name, layout.step - 2, size, most=10) if grid.is_small else [name] for name in names]
     if grid.has_totals:
         headers.append(["Total"])
@@ -144,10 +167,10 @@ def _draw_headers(canvas: Canvas, grid: Grid, layout: Layout, names: list[str], 
 
 def _least_height(grid: Grid, layout: Layout) -> float:
     if any(cell.name for cell in grid.all_cells):
-        return 44
+        return 52 if grid.width == HALF else 44
     if not layout.is_inline and any(cell.share for cell in grid.all_cells):
         return layout.size * 2.2 + 4
-    return layout.size + (12 if grid.is_small and not grid.width else 6.5)
+    return layout.size + (12 if grid.is_small and not grid.is_tiny else 6.5)
 
 
 def _draw_row_names(
@@ -156,7 +179,7 @@ def _draw_row_names(
     """Returns each row's top and height, which a long name adds to."""
     least, bands = _least_height(grid, layout), []
     for place, name in enumerate([*names, "Total"][: len(grid.cells)]):
-        lines = fonts.wrap(name, layout.left - (13 if grid.width else 17), grid.label_size, most=10)
+        lines = fonts.wrap(name, layout.left - _margin(grid), grid.label_size, most=10)
         if place < len(names):
             height = max(least, len(lines) * grid.label_size * LEADING + 3)
         else:

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgb
 from reportgen.charts import grid
 from reportgen.charts.axes import GRID, SMALL, heading
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF
+from reportgen.charts.drawing import HALF, THIRD
 from reportgen.charts.grid import FEW_CLASSES, Cell, Grid
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, looks, tint
 from reportgen.charts.selection import MOST_LABELLED_CLASSES
@@ -22,13 +22,36 @@ FAR_OFF = "#b3361f"
 EMPTY = "#f8f9fa"
 
 
-def matrix(results: Results, model: Model) -> Canvas:
+def matrix(results: Results, model: Model, width: float | None = None) -> Canvas:
+    """It has the width that is asked for only if it stays legible."""
     table = model.matrix
     assert table is not None
     if len(results.classes) > MOST_LABELLED_CLASSES or table.counts is None:
         return _compact(results, model, table)
+    shown = _grid(results, table, width)
+    if width and not grid.fits(shown):
+        shown = _grid(results, table, None)
+    answers = [*results.classes, OTHER]
+    said = (f"actual {results.classes[a]}, predicted {answers[p]}: {count(cases)}" for a, p, cases in table.occupied())
+    description = f"Confusion matrix of {model.name}. {'; '.join(said)}."
+    return grid.draw(shown, model.name, "", description, looks(results)[model.name])
+
+
+def _cell_name(results: Results, table: Matrix, actual: int, predicted: int, width: float | None) -> tuple[str, ...]:
+    """An error is named after the rate that its percentage is, so that each name has one figure in a report."""
+    name = task_of(results).cell_name(actual, predicted)
+    if name and width == THIRD:
+        return tuple(name[0].split())
+    if len(name) > 1 and results.matrix_rows == "predicted":
+        return name[0], "(false discovery)" if results.classes[predicted] == results.positive else "(false omission)"
+    return name[:1] if len(table.predicted_totals) > len(results.classes) else name
+
+
+def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
+    assert table.counts
     task, by_actual = task_of(results), results.matrix_rows == "actual"
-    style = percent if len(results.classes) <= FEW_CLASSES else whole_percent
+    is_small = len(results.classes) <= FEW_CLASSES
+    style, has_shares = percent if is_small else whole_percent, len(results.classes) <= 6 or not width
 
     def cell(actual: int, predicted: int, cases: float) -> Cell:
         row_total = table.actual_totals[actual] if by_actual else table.predicted_totals[predicted]
@@ -38,7 +61,8 @@ def matrix(results: Results, model: Model) -> Canvas:
         fill, ink = shade(actual == predicted, share)
         if task.has_order and actual != predicted:
             fill, ink = _shade_of_steps(abs(actual - predicted), len(results.classes))
-        return Cell(fill, count(cases), style(share) if row_total else "", task.cell_name(actual, predicted), ink)
+        name = _cell_name(results, table, actual, predicted, width)
+        return Cell(fill, count(cases), style(share) if row_total and has_shares else "", name, ink)
 
     cells = [
         [
@@ -49,10 +73,7 @@ def matrix(results: Results, model: Model) -> Canvas:
     ]
     cells.append([Cell(TOTAL, count(total)) for total in (*table.predicted_totals, table.total)])
     answers = [*results.classes, OTHER][: len(table.predicted_totals)]
-    said = (f"actual {results.classes[a]}, predicted {answers[p]}: {count(cases)}" for a, p, cases in table.occupied())
-    shown = as_asked(results, Grid(results.classes, answers, cells, has_totals=True))
-    description = f"Confusion matrix of {model.name}. {'; '.join(said)}."
-    return grid.draw(shown, model.name, "", description, looks(results)[model.name])
+    return as_asked(results, Grid(results.classes, answers, cells, has_totals=True, width=width))
 
 
 def change(results: Results, moved: MatrixChange) -> Canvas:
@@ -75,7 +96,7 @@ def change(results: Results, moved: MatrixChange) -> Canvas:
     )
     note = "Change in cases: blue is for the better, red for the worse."
     if len(classes) < len(results.classes):
-        note = f"The {len(classes)} classes that changed most. Blue is better, red is worse."
+        note = f"{len(classes)} classes with large changes. Blue is better, red is worse."
     title = f"{moved.model} minus {results.reference}"
     shown = as_asked(results, Grid(classes, answers, cells, has_totals=False))
     return grid.draw(shown, title, note, f"{title}. {'; '.join(said)}.", looks(results)[moved.model])
@@ -122,9 +143,7 @@ def _compact(results: Results, model: Model, table: Matrix) -> Canvas:
         np.array(to_rgb(CORRECT)) - 1
     )
 
-    canvas = Canvas(
-        HALF, f"Confusion matrix of {model.name}, {size:,} classes. The table below lists its main confusions."
-    )
+    canvas = Canvas(HALF, f"Confusion matrix of {model.name}, {size:,} classes. A table lists its main confusions.")
     note = f"{counted(table.total, 'case')} in all. " + (
         f"Each square pools {block} classes." if block > 1 else "Each square is a pair of classes."
     )

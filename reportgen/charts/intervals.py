@@ -1,14 +1,14 @@
 """Dot-and-interval charts, and the bars of cases fixed and broken."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
 from reportgen.charts import fonts, selection
 from reportgen.charts.axes import GRID, SMALL, Axis, heading, legend, row_labels, x_axis
 from reportgen.charts.canvas import SIZE, Canvas
-from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
+from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks, tint
 from reportgen.formatting import Style, count
 from reportgen.metrics.catalogue import Metric
@@ -110,15 +110,17 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
         ]
         rows = [_estimate_row(item.label, model, item.key, look[model.name], item.style) for item in alike]
     else:
-        models = selection.ranked(results)[: selection.MOST_MODELS_IN_CHART]
+        models = selection.on_page_one(results)
         style = metric.style.telling_apart(model.metrics[metric.key].value for model in models)
         title = f"{metric.label}, best {len(models)} models" if len(models) < len(results.models) else metric.label
         label = "Higher is better" if metric.higher_is_better else "Lower is better"
         rows = [_estimate_row(model.name, model, metric.key, look[model.name], style) for model in models]
     canvas, note = Canvas(HALF, _describe(title, rows)), RANGE_NOTE
+    row_height = 19 if len(rows) <= 4 else 14
     if any(row.parts for row in rows):
+        row_height += 8
         note = f"The mean and its likely range. Each small dot is one {'fold' if results.cross_validation else 'run'}."
-    return dot_chart(canvas, heading(canvas, title, note), rows, label, metric, max(PAGE_ONE_HEIGHT / len(rows), 14))
+    return dot_chart(canvas, heading(canvas, title, note), rows, label, metric, row_height)
 
 
 def _estimate_row(name: str, model: Model, key: str, look: Look, style: Style) -> Row:
@@ -150,7 +152,7 @@ def differences(results: Results) -> Canvas | None:
     canvas = Canvas(HALF, _describe(title, rows))
     top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
     label = "Difference in percentage points" if metric.style.percent else "Difference"
-    return dot_chart(canvas, top, rows, label, metric, max(48 / len(rows), 14), signed=True)
+    return dot_chart(canvas, top, rows, label, metric, max(38 / len(rows), 14), signed=True)
 
 
 def fixes_and_breaks(results: Results) -> Canvas | None:
@@ -165,12 +167,24 @@ def fixes_and_breaks(results: Results) -> Canvas | None:
     if selection.has_several_answers(results):
         note = "A case counts by the change in the share of runs that get it right."
     top = heading(canvas, f"Cases changed from {results.reference}", note)
-    left, middles, bottom = row_labels(canvas, top, list(swaps), max(48 / len(swaps), 14), HALF * 0.38)
-    most = max(max(swap) for swap in swaps.values()) or 1
+    rows = {name: (broken, fixed) for name, (fixed, broken) in swaps.items()}
+    return two_way_bars(canvas, top, rows, ((ERROR, "← Broken"), (CORRECT, "Fixed →")), max(38 / len(rows), 14))
+
+
+def two_way_bars(
+    canvas: Canvas,
+    top: float,
+    rows: Mapping[str, tuple[float, float]],
+    sides: Sequence[tuple[str, str]],
+    row_height: float,
+) -> Canvas:
+    """Each row has a bar to the left and one to the right; `sides` has the colour and the name of each."""
+    left, middles, bottom = row_labels(canvas, top, list(rows), row_height, HALF * 0.38)
+    most = max(max(row) for row in rows.values()) or 1
     centre = (left + 6 + HALF) / 2
     unit = (HALF - centre - fonts.width(count(most), SIZE) - 5) / most
-    for side, colour, label in ((-1, ERROR, "← Broken"), (1, CORRECT, "Fixed →")):
-        amounts = [swap[side < 0] for swap in swaps.values()]
+    for side, (colour, label) in zip((-1, 1), sides, strict=True):
+        amounts = [row[side > 0] for row in rows.values()]
         canvas.boxes(
             [(centre, y - 4.5, side * amount * unit, 9) for amount, y in zip(amounts, middles, strict=True)], colour
         )

@@ -1,9 +1,13 @@
 """Which models, classes and slices are shown where there is no room for all."""
 
+import itertools
+from collections.abc import Iterable
+from typing import TypeVar
+
 from reportgen.formatting import TIE
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import metrics_among
-from reportgen.results.records import Model, Results, Slice
+from reportgen.results.records import LabelMatrices, Model, Results, Slice
 from reportgen.tasks import task_of
 
 MOST_LABELLED_CLASSES = 20
@@ -12,6 +16,12 @@ MOST_FEATURED = 4
 MOST_SLICES = 16
 LABELS_OF_MANY, MOST_LABEL_MATRICES = 6, 40
 RARE = 0.2  # with no more positives than this, a ROC curve hides how many alarms are false
+CORNERS = (0.05, 0.1, 0.2, 0.5)  # the sides of the square at the top left that a ROC chart can zoom in on
+MOST_CLASSES_ON_PAGE_ONE = 10  # in a matrix; with more, it shows the commonest confusions
+PAGE_ONE_PLOT = 112  # its height, in points
+MOST_LABELS_ON_PAGE_ONE = 10
+
+Item = TypeVar("Item")
 
 
 def metrics_of(results: Results) -> dict[str, Metric]:
@@ -28,7 +38,42 @@ def page_one_curve(results: Results) -> str:
         return "decision_curve"
     is_rare = task.has_positive_class and totals[task.positive] <= (RARE + TIE) * sum(totals)
     has_curves = any(model.curves for model in best(results, MOST_MODELS_IN_CHART))
-    return "precision_recall" if is_rare and has_curves else "roc"
+    if is_rare and has_curves:
+        return "precision_recall"
+    return "roc_corner" if has_curves and roc_corner(results) < 1 else "roc"
+
+
+def corner_size(aucs: list[float], points: Iterable[tuple[float, float]] = ()) -> float:
+    """The least zoom under which good curves are no right angle, and all the points show. 1 is the whole chart."""
+    needed = max([4 * (1 - min(aucs, default=0)), *(max(x, 1 - y) for x, y in points)])
+    return next((corner for corner in CORNERS if needed <= corner + TIE), 1)
+
+
+def roc_corner(results: Results) -> float:
+    models = on_page_one(results)
+    aucs = [model.metrics["auc"].value or 0 for model in models if model.curves]
+    with_points = corner_size(aucs, [model.operating_point for model in models if model.operating_point])
+    return with_points if with_points < 1 else corner_size(aucs)
+
+
+def to_take(results: Results) -> Model:
+    """The model whose mistakes page one shows."""
+    return results.model(results.verdict.choice or results.verdict.leader)
+
+
+def on_page_one(results: Results) -> list[Model]:
+    """Best first, in its charts and its tables alike."""
+    names = {model.name for model in best(results, MOST_MODELS_IN_CHART)}
+    return [model for model in ranked(results) if model.name in names]
+
+
+def by_turns(lists: Iterable[Iterable[Item]]) -> list[Item]:
+    """The first of each list, then the second of each, without repeats."""
+    return [*dict.fromkeys(item for turn in itertools.zip_longest(*lists) for item in turn if item is not None)]
+
+
+def most_mistaken(table: LabelMatrices, most: int) -> list[int]:
+    return sorted(range(len(table.fp)), key=lambda code: -table.fp[code] - table.fn[code])[:most]
 
 
 def has_several_answers(results: Results) -> bool:
@@ -62,7 +107,7 @@ def with_label_matrix(results: Results) -> tuple[list[int], list[Model]]:
     if not (table := next((model.label_matrices for model in ranked(results) if model.label_matrices), None)):
         return [], []
     if len(codes) > MOST_LABELLED_CLASSES:
-        codes = sorted(codes, key=lambda code: -table.fp[code] - table.fn[code])[:LABELS_OF_MANY]
+        codes = most_mistaken(table, LABELS_OF_MANY)
     shown = [
         model for model in best(results, min(MOST_LABEL_MATRICES // len(codes), MOST_FEATURED)) if model.label_matrices
     ]
