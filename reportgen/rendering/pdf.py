@@ -1,17 +1,23 @@
 """HTML to PDF."""
 
 import base64
+import functools
 import logging
 import re
 import subprocess
 import sys
 import warnings
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
 
+from reportgen.charts.drawing import FONT_STACK
 from reportgen.errors import InputError
 from reportgen.pango import import_weasyprint
 
 LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 LOGO_DEADLINE = 20  # seconds
+EMBEDDED = re.compile(r'(?<=src=")data:image/svg\+xml,[^"&]*(?=")|(?<=url\(")data:font/\w+;base64,[\w+/=]*(?=")')
 
 
 class _Listener(logging.Handler):
@@ -21,6 +27,29 @@ class _Listener(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage())
+
+
+class _Unspelled(str):
+    def __iter__(self) -> Iterator[str]:
+        return iter([str(self)] if self else [])
+
+
+@functools.cache
+def _set_labels_whole() -> None:
+    """WeasyPrint lays out an SVG's text letter by letter, in case each has a position of its own.
+
+    That takes a sixth of its time, and loses kerning and the joins of scripts such as Arabic. No letter of our charts
+    has a position, so each of their labels is handed over as one piece. Other SVGs are left alone, and so are ours
+    under a WeasyPrint that holds its text in another way.
+    """
+    node = getattr(sys.modules.get("weasyprint.svg"), "Node", None)
+    if node and isinstance(spelled := getattr(node, "text", None), property):
+
+        def text(self: Any) -> Any:
+            own = spelled.__get__(self)
+            return _Unspelled(own) if own and self.get("font-family") == FONT_STACK else own
+
+        node.text = property(text, spelled.fset)
 
 
 def check_logo(url: str) -> None:
@@ -36,14 +65,31 @@ def check_logo(url: str) -> None:
         ) from None
 
 
+def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
+    """Charts and fonts go straight to the fetcher, which spares the slow parsers most of the page's bytes."""
+    urls: dict[str, str] = {}
+
+    def shortened(match: re.Match[str]) -> str:
+        short = f"data:,embedded-{len(urls)}"
+        urls[short] = match[0]
+        return short
+
+    class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined, misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            return super().fetch(urls.get(url, url), headers)
+
+    # Nothing in a report, a logo or a template may make it read a file or a URL.
+    return EMBEDDED.sub(shortened, html), Fetcher(allowed_protocols={"data"})
+
+
 def to_pdf(html: str) -> bytes:
     weasyprint = import_weasyprint()
-    # Nothing in a report, a logo or a template may make it read a file or a URL.
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
+    _set_labels_whole()
+    html, fetcher = _with_short_urls(html, weasyprint)
     logger, listener = logging.getLogger("weasyprint"), _Listener()
     logger.addHandler(listener)
     try:
-        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf()
+        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(pdf_tags=True)
     finally:
         logger.removeHandler(listener)
 
