@@ -16,8 +16,25 @@ from reportgen.results.overviews import Document
 from reportgen.results.records import Results
 
 # When the text is too long, sections go in this order.
-DROP_ORDER = ("confusion matrices", "slices", "all metrics", "differences", "gate checks", "notes")
-OVERVIEW_DROP_ORDER = ("single reports", "further tables", "clear changes", "gate checks", "figures", "notes")
+DROP_ORDER = (
+    "confusion matrices",
+    "slices",
+    "all metrics",
+    "differences",
+    "gate checks",
+    "mistakes",
+    "notes",
+    "details",
+)
+OVERVIEW_DROP_ORDER = (
+    "single reports",
+    "further tables",
+    "clear changes",
+    "gate checks",
+    "figures",
+    "notes",
+    "details",
+)
 FOLD_BYTES = 50  # of the <details> around a report
 
 _ACTIVE = re.compile(

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.formatting import printable
+from reportgen.rendering.front.opening import Opening
 from reportgen.rendering.view import Figure, View
 from reportgen.results.overviews import Document
 from reportgen.results.records import Results
@@ -45,9 +46,10 @@ def print_summary(results: Document) -> None:
     screen = console()
     view: View | OverviewView
     if isinstance(results, Results):
-        view, checks = View(results), results.gate.checks if results.gate else []
+        view = View(results)
+        checks = view.checks
         headings = ["Model", *(metric.label for metric in view.key_metrics)]
-        rows = [[own.name, *(view.figure(own, metric).value for metric in view.key_metrics)] for own in results.models]
+        rows = [[own.name, *(view.figure(own, metric).value for metric in view.key_metrics)] for own in view.ranked]
     else:
         from reportgen.rendering.overviews import view_of
 
@@ -55,11 +57,11 @@ def print_summary(results: Document) -> None:
         headings, checks = [heading.text for heading in view.table.headings], view.first_checks
         rows = [[row.label.text or f"  {row.label.aside}", *map(_marked, row.figures)] for row in view.table.rows]
     screen.print(Text(printable(", ".join(view.scope))), end="\n\n")
+    _print_opening(screen, view.opening)
+    if matrix := view.text_matrix:
+        print_table(screen, matrix.headings, matrix.rows, figures=True)
+        screen.print()
     print_table(screen, headings, rows, figures=True)
-    verdict = Text.assemble(
-        "\n", (printable(results.verdict.headline), "bold"), " ", printable(" ".join(results.verdict.sentences))
-    )
-    screen.print(verdict, soft_wrap=not screen.is_terminal)
     for table in view.cut_off_tables if isinstance(view, View) else []:
         screen.print(Text(f"\n{printable(table.title)}", "bold"))
         print_table(
@@ -71,6 +73,29 @@ def print_summary(results: Document) -> None:
     if checks:
         lines = ([c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome] for c in checks)
         print_table(screen, ["Model", "Rule", "Figure", "Outcome"], lines)
+
+
+def _print_opening(screen: Console, opening: Opening) -> None:
+    def say(text: str, style: str = "") -> None:
+        screen.print(Text(printable(text), style), soft_wrap=not screen.is_terminal)
+
+    say(opening.headline, "bold")
+    for line in opening.lead:
+        say(line)
+    for title, lines, style in (
+        ("What stands in the way:", opening.obstacles, "bold yellow"),
+        ("Also:", opening.details, ""),
+    ):
+        if lines:
+            screen.print()
+            say(title, style)
+        for line in lines:
+            say(f"- {line}")
+    screen.print()
+    for line in opening.mistakes:
+        say(line)
+    if opening.mistakes:
+        screen.print()
 
 
 def _marked(figure: Figure) -> str:

@@ -3,21 +3,29 @@
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen import formatting
 from reportgen.charts import selection
 from reportgen.charts.palette import looks
-from reportgen.formatting import TIE, Style, count, counted
+from reportgen.formatting import TIE, Style, count, counted, exact
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.rendering.cut_offs import Table, cut_off_tables
+from reportgen.rendering.front import gate as gate_words
+from reportgen.rendering.front.matrix import TextMatrix, text_matrix
+from reportgen.rendering.front.opening import Opening, opening
+from reportgen.rendering.front.plain import without_options
+from reportgen.rendering.front.room import Room, room_for
 from reportgen.rendering.subgroups import SubgroupView
+from reportgen.results.class_changes import hardest, surest
 from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import task_of
 
 MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20
-MOST_CLASS_CHANGES = 10
+MOST_LISTED = 20  # hard classes, or confusions, of all the models together
+LONGEST_LIST = 10  # of one model
 
 
 class Figure(Struct, frozen=True):
@@ -39,7 +47,7 @@ class View:
         self.answers = [*results.classes, OTHER]
         self.ranked = selection.ranked(results)
         self.featured = selection.best(results)
-        self.page_one_models = selection.best(results, selection.MOST_MODELS_IN_CHART)
+        self.page_one_models = selection.on_page_one(results)
         self.matrix_models = selection.with_matrix(results)
         self.matrix_labels = selection.with_label_matrix(results)
         self.slices = selection.slices_by_column(results)
@@ -48,6 +56,8 @@ class View:
         self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
         self.has_labels = any("recall" in model.per_class for model in self.featured)
         self.has_runs = any(model.runs for model in results.models)
+        self.checks = gate_words.checks_of(results.gate)
+        self.notes = [without_options(note) for note in results.notes]
         self._figures: dict[str, dict[str, Figure]] = {}
 
     @property
@@ -57,12 +67,50 @@ class View:
         cases = counted(r.rows, "weighted case" if r.weighted else "case") + (
             f" in {counted(r.groups, 'group')}" if r.groups else ""
         )
-        return [cases, counted(len(r.models), "model"), *self._training, self.task.scope]
+        return [cases, counted(len(r.models), "model"), *self._training, self.task.scope, *self._cut_offs]
+
+    @property
+    def _cut_offs(self) -> list[str]:
+        """Those that have no table of their own."""
+        models = self.results.models
+        given = {model.name: exact(model.threshold) for model in models if model.threshold is not None}
+        if not given or any(table.sets_answers for table in self.results.cut_offs):
+            return []
+        by_level = {level: [name for name in given if given[name] == level] for level in given.values()}
+        each = [
+            level if len(names) == len(models) else f"{level} for {formatting.listing(names, 2)}"
+            for level, names in by_level.items()
+        ]
+        return [f"cut-off{'s' * (len(each) > 1)}: {'; '.join(each[:4])}{'; …' * (len(each) > 4)}"]
+
+    @cached_property
+    def opening(self) -> Opening:
+        r = self.results
+        finding = r.findings.get("matrices") or r.findings.get("label_matrices", "")
+        return opening(r.verdict, r.gate, [model.name for model in r.models], finding)
+
+    @cached_property
+    def text_matrix(self) -> TextMatrix | None:
+        return text_matrix(self.results)
+
+    def room(self, is_paged: bool) -> Room:
+        return room_for(self) if is_paged else Room()
 
     @property
     def page_one_curve(self) -> str:
-        """The name of the chart that stands beside the estimates."""
+        """The name of the chart that page one has."""
         return selection.page_one_curve(self.results)
+
+    @property
+    def curve_note(self) -> str:
+        if not any(model.curves for model in self.results.models):
+            return ""
+        marked = "the models’ own answers"
+        if self.page_one_curve == "decision_curve":
+            marked = "the risk that was named"
+        elif self._cut_offs or any(table.sets_answers for table in self.results.cut_offs):
+            marked = "the answers at the cut-offs"
+        return f"A cut-off is the score from which a model says yes. Markers on the curves show {marked}."
 
     @property
     def has_long_headings(self) -> bool:
@@ -91,7 +139,7 @@ class View:
         r = self.results
         if not r.verdict.winner:
             return "open"
-        return "hindered" if r.verdict.obstacles or (r.gate and not r.gate.passed) else "won"
+        return "hindered" if r.verdict.obstacles or self.opening.obstacles or self.gate_outcome == "failed" else "won"
 
     @property
     def has_other_answers(self) -> bool:
@@ -151,6 +199,21 @@ class View:
             self._figures[metric.key] = _figures(metric, estimates, self.results.against_reference(metric.key))
         return self._figures[metric.key][model.name]
 
+    def even_figure(self, model: Model, metric: Metric) -> Figure:
+        """For a table whose columns hold many metrics, which all get the same number of decimals."""
+        figure, style = self.figure(model, metric), self._even_styles[metric.style]
+        return replace(figure, value=style(model.metrics[metric.key].value))
+
+    @cached_property
+    def _even_styles(self) -> dict[Style, Style]:
+        """More digits only where a real difference from the reference model would look like a tie."""
+        r, styles = self.results, {metric.style: metric.style for metric in self.metrics.values()}
+        for key, metric in self.metrics.items():
+            for name, change in r.against_reference(key).items():
+                values = [r.model(own).metrics[key].value for own in (name, r.reference) if change.real]
+                styles[metric.style] = styles[metric.style].telling_apart(values)
+        return styles
+
     def slice_figures(self, item: Slice, metric: Metric) -> dict[str, Figure]:
         return _figures(metric, {model.name: item.estimate(model.name, metric.key) for model in self.slice_models}, {})
 
@@ -186,8 +249,41 @@ class View:
         return "clearly better" if self.metrics[comparison.metric].is_gain(comparison.difference) else "clearly worse"
 
     @property
+    def listed_each(self) -> int:
+        """How many hard classes, or confusions, are listed for each model."""
+        return min(MOST_LISTED // len(self.featured), LONGEST_LIST)
+
+    @cached_property
     def shown_classes(self) -> list[int]:
-        return self.results.worst_classes if self.has_many_classes else list(range(len(self.results.classes)))
+        """All of them, or of many the hardest for each model."""
+        if not self.has_many_classes:
+            return list(range(len(self.results.classes)))
+        return selection.by_turns(self._hardest(model)[: self.listed_each] for model in self._featured_by_rank)
+
+    @property
+    def _featured_by_rank(self) -> list[Model]:
+        names = {model.name for model in self.featured}
+        return [model for model in self.ranked if model.name in names]
+
+    def _hardest(self, model: Model) -> list[int]:
+        values = model.per_class.get(self.task.class_key) or model.per_class.get("average_precision", [])
+        return hardest(values, self.results.class_totals)
+
+    @cached_property
+    def confusions(self) -> dict[tuple[int, int], dict[str, float]]:
+        """The commonest of each model, by actual and predicted class, with every model's cases."""
+        tables = {model.name: model.matrix for model in self.featured if model.matrix}
+        pairs = selection.by_turns(
+            [(actual, predicted) for actual, predicted, _ in model.matrix.top_confusions[: self.listed_each]]
+            for model in self._featured_by_rank
+            if model.matrix
+        )
+        found = {pair: dict.fromkeys(tables, 0.0) for pair in pairs}
+        for name, table in tables.items():
+            for actual, predicted, cases in table.occupied():
+                if (actual, predicted) in found:
+                    found[actual, predicted][name] = cases
+        return dict(sorted(found.items(), key=lambda item: -max(item[1].values())))
 
     def class_mark(self, name: str, code: int) -> int:
         """1 where the model is clearly better on this class than the reference, and -1 where clearly worse."""
@@ -197,24 +293,21 @@ class View:
     def _class_marks(self) -> dict[tuple[str, int], int]:
         return {(own.model, own.code): 1 if own.difference > 0 else -1 for own in self.results.class_changes}
 
-    @property
+    @cached_property
     def first_class_changes(self) -> list[ClassChange]:
-        """The surest losses and gains, and more of one kind where there are few of the other."""
-        losses, gains = (
-            [own for own in self.results.class_changes if (own.difference > 0) == side] for side in (False, True)
-        )
-        losses = losses[: max(MOST_CLASS_CHANGES // 2, MOST_CLASS_CHANGES - len(gains))]
-        return losses + gains[: MOST_CLASS_CHANGES - len(losses)]
+        return surest(self.results.class_changes)
 
-    def class_style(self, key: str, code: int) -> Style:
-        values = (model.per_class[key][code] for model in self.featured if key in model.per_class)
-        return self.class_metrics[key].style.telling_apart(values)
+    def class_style(self, key: str) -> Style:
+        """The same for every class, with more digits only where a clear change would look like a tie."""
+        r, style = self.results, self.class_metrics[key].style
+        for change in self.first_class_changes if key == self.task.class_key else []:
+            style = style.telling_apart(r.model(own).per_class[key][change.code] for own in (change.model, r.reference))
+        return style
 
     @property
     def first_checks(self) -> list[Check]:
         """As many of the gate's checks as a mail has room for, those that did not pass first."""
-        checks = self.results.gate.checks if self.results.gate else []
-        return sorted(checks, key=lambda check: check.outcome == "passed")[:MOST_CHECKS_IN_MAIL]
+        return sorted(self.checks, key=lambda check: check.outcome == "passed")[:MOST_CHECKS_IN_MAIL]
 
     @property
     def gate_outcome(self) -> str:
@@ -225,6 +318,10 @@ class View:
         return "passed" if gate and gate.checks else "skipped"
 
     @property
+    def gate_note(self) -> str:
+        return gate_words.explanation(self.checks)
+
+    @property
     def has_regressions(self) -> bool:
         return any(item.regressed for item in self.results.slices)
 
@@ -233,7 +330,7 @@ class View:
         gate = self.results.gate
         if gate is None:
             return ""
-        skipped = f"there is no baseline for {formatting.listing(gate.skipped, last='or')} to compare with."
+        skipped = "there is no baseline to compare with."
         if gate.skipped and not gate.checks:
             return f"Gate skipped: {skipped}"
         passed = sum(check.outcome == "passed" for check in gate.checks)

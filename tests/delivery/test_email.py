@@ -124,7 +124,7 @@ def test_the_mail_arrives_with_page_one_and_the_pdf(serve, send):
     assert message["To"].addresses[0].display_name == "Équipe"
     assert [part.get_content_type() for part in message.walk()] == [
         *("multipart/mixed", "multipart/alternative", "text/plain", "multipart/related", "text/html"),
-        *("image/png", "image/png", "application/pdf", "text/html"),
+        *("image/png", "image/png", "image/png", "application/pdf", "text/html"),
     ]
     html, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
     assert "take logistic" in html and "take logistic" in text

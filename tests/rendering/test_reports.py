@@ -86,7 +86,7 @@ def test_a_name_cannot_act_in_markdown(name):
     outside_code = re.sub(r"<code>.*?</code>|<[^>]+>", "", html)
     assert name.split()[-1] not in unescape(outside_code) and not re.search(r"^\s*/", text, re.MULTILINE)
     assert name.split()[-1] in unescape(re.sub("<[^>]+>", "", html))
-    assert html.count("<table>") == 4 and '<td style="text-align:right"></td>' not in html
+    assert html.count("<table>") == 5 and '<td style="text-align:right"></td>' not in html
 
 
 def test_a_long_comment_drops_whole_sections_and_says_so(breast_cancer):
@@ -121,7 +121,7 @@ def test_the_pdf_is_short_with_bookmarks_and_page_one_stands_alone(breast_cancer
     for words in (
         "Too close to call",
         "If you must choose, take logistic",
-        "AUC 0.995",
+        "Of 212 “malignant” cases, logistic misses 9",
         "Gate not passed",
         "AUC is the chance",
     ):

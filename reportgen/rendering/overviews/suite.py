@@ -30,7 +30,7 @@ class SuiteView(OverviewView):
         verdict = self.suite.verdict
         if not verdict.winner:
             return "open"
-        return "hindered" if verdict.obstacles or self.gate_outcome == "failed" else "won"
+        return "hindered" if verdict.obstacles or self.opening.obstacles or self.gate_outcome == "failed" else "won"
 
     @cached_property
     def table(self) -> Table:
