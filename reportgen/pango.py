@@ -5,12 +5,15 @@
 
 import contextlib
 import ctypes
+import ctypes.util
 import io
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 
 from reportgen.errors import OutputError
@@ -38,9 +41,34 @@ def install_steps() -> list[str]:
     return [f"sudo {step}" if needs_sudo else step for step in INSTALL_STEPS[manager]]
 
 
+def _loads_by_linux_name() -> bool:
+    try:
+        ctypes.CDLL("libpangoft2-1.0.so.0")
+    except OSError:
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def _without_searching() -> Iterator[None]:
+    """WeasyPrint tries Windows's names before Linux's, and for each one ctypes starts ldconfig, gcc and ld in vain."""
+    if "weasyprint" in sys.modules or not _loads_by_linux_name():
+        yield
+        return
+    find = ctypes.util.find_library
+    ctypes.util.find_library = lambda name: None if re.search("gobject|pango|harfbuzz|fontconfig", name) else find(name)
+    try:
+        yield
+    finally:
+        ctypes.util.find_library = find
+
+
 def import_weasyprint() -> ModuleType:
     try:
-        with contextlib.redirect_stdout(io.StringIO()):  # it prints its own advice before it raises
+        with (
+            _without_searching(),
+            contextlib.redirect_stdout(io.StringIO()),
+        ):  # it prints its own advice before it raises
             import weasyprint
     except OSError:
         steps = install_steps()
@@ -54,9 +82,7 @@ def import_weasyprint() -> ModuleType:
 
 def check_installed() -> None:
     """Fail before the long work. Where Pango loads by its Linux name, that spares importing WeasyPrint so early."""
-    try:
-        ctypes.CDLL("libpangoft2-1.0.so.0")
-    except OSError:
+    if not _loads_by_linux_name():
         import_weasyprint()
 
 

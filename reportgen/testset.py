@@ -51,6 +51,7 @@ class Run(Struct, frozen=True):
     labels_given: bool = False  # by the file or a threshold, not by the default cut-off
     no_scores_reason: str = "the file has no scores"
     cut_offs: "CutOffs | None" = None  # those that analysis sets, for a key with a parameter or from validation rows
+    threshold: float | None = None  # that the user gave, and that made its labels
 
     def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Run":
         """The same model, with `arrange` applied to each array that has a value for every row."""

@@ -63,7 +63,9 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         groups=design.groups,
         cost=cost,
         baseline=baseline,
-        verdict=with_shown(word_verdict(decision, comparisons, subgroups), question.shown, decision, measurements),
+        verdict=with_shown(
+            word_verdict(decision, comparisons, subgroups, models), question.shown, decision, measurements
+        ),
         gate=word_gate(rulings, baseline, question.skipped),
         notes=[
             *test_set.notes,
@@ -73,7 +75,9 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         models=list(models.values()),
         comparisons=list(comparisons.table.values()),
         disagreements=comparisons.disagreements(),
-        matrix_changes=matrices.changes_from(models[reference], [models[name] for name in measurements.values(key)]),
+        matrix_changes=matrices.changes_from(
+            models[reference], [models[name] for name in measurements.values(key)], doubts.class_changes.clear
+        ),
         worst_classes=worst_classes,
         slices=judged_slices,
         findings=findings.by_section(),

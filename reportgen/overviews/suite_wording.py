@@ -10,7 +10,7 @@ from reportgen.charts.selection import metrics_of
 from reportgen.formatting import TIE, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.overviews import Member, between
-from reportgen.results.records import Comparison, SliceModel, Verdict
+from reportgen.results.records import Comparison, Outline, SliceModel, Verdict
 
 MOST_NAMES = 4
 # What a set's own verdict holds against the model that leads there.
@@ -98,10 +98,11 @@ class Standing(Struct, frozen=True, dict=True):
 def word_verdict(s: Standing) -> Verdict:
     obstacles = {"gate": s.failed, "loses_a_set": s.losses, "missing_models": s.missing}
     kinds = [*(kind for kind, found in obstacles.items() if found), *filter(s.cautioned, ["left_out", *CAUTIONS])]
-    sentences = [*_on_average(s), *_in_single_sets(s), *_in_the_way(s), *_not_judged(s), *_beyond(s)]
+    outline = Outline(evidence=list(_on_average(s)), obstacles=[*_losses(s), *_in_the_way(s)])
+    sentences = [*outline.evidence, *_in_single_sets(s), *outline.obstacles, *_not_judged(s), *_beyond(s)]
     contenders, key = [s.leader, *s.close, *s.unjudged], s.metric.key
     return Verdict(
-        key, s.leader, s.winner, contenders, None, _headline(s), sentences, [key], None, s.largest_gap, kinds
+        key, s.leader, s.winner, contenders, None, _headline(s), sentences, [key], None, s.largest_gap, kinds, outline
     )
 
 
@@ -151,12 +152,13 @@ def _against(metric: Metric, own: float | None, other: float | None, rival: str)
     return f"{style(own)} against {style(other)} for {rival}"
 
 
-def _in_single_sets(s: Standing) -> Iterator[str]:
-    def value(member: Member, name: str) -> float | None:
-        return member.report.model(name).metrics[s.metric.key].value
+def _value(s: Standing, member: Member, name: str) -> float | None:
+    return member.report.model(name).metrics[s.metric.key].value
 
+
+def _in_single_sets(s: Standing) -> Iterator[str]:
     if not s.rivals and not s.losses:
-        ranked = list(s.metric.best_first({member.name: value(member, s.leader) for member in s.sets}).items())
+        ranked = list(s.metric.best_first({member.name: _value(s, member, s.leader) for member in s.sets}).items())
         (best, top), (worst, bottom) = ranked[0], ranked[-1]
         if abs(top - bottom) > TIE:
             yield f"Its figures run from {s.metric.style(bottom)} on {worst} to {s.metric.style(top)} on {best}."
@@ -164,9 +166,12 @@ def _in_single_sets(s: Standing) -> Iterator[str]:
         wins = [own.name for own in s.sets if all(s.beats(own.comparisons, s.leader, rival) for rival in s.close)]
         if wins:
             yield f"{s.leader} clearly wins on {listing(wins, MOST_NAMES)}."
+
+
+def _losses(s: Standing) -> Iterator[str]:
     if s.losses:
         figures = [
-            f"{member.name} ({_against(s.metric, value(member, gap.a), value(member, gap.b), gap.b)})"
+            f"{member.name} ({_against(s.metric, _value(s, member, gap.a), _value(s, member, gap.b), gap.b)})"
             for member, gap in s.losses
         ]
         where = listing(figures if len(figures) <= MOST_NAMES else [member.name for member, _ in s.losses], 20)

@@ -11,7 +11,7 @@ from reportgen.formatting import TIE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.overviews.sameness import answers_set_by
 from reportgen.results.overviews import BREAKS, Point, Step
-from reportgen.results.records import Results, Verdict
+from reportgen.results.records import Outline, Results, Verdict
 
 MOST_NAMES = 4
 MOST_STEPS = 3  # in the verdict; the events have all
@@ -91,16 +91,16 @@ def word_verdict(h: History) -> tuple[Verdict, Literal["better", "worse", "none"
     has_failed = h.latest.gate is not None and not h.latest.gate.passed
     drops = [step for step in (*h.latest_steps, *h.whole_changes) if step.real and not h.is_gain(step)]
     obstacles = [kind for kind, found in (("order", h.disorder), ("gate", has_failed), ("drop", drops)) if found]
-    sentences = [
-        *filter(None, [h.disorder]),
-        *_changes(h, name),
-        *(["The latest report did not pass its gate."] if has_failed else []),
-        *_breaks(h),
-    ]
+    changes, disorder = list(_changes(h, name)), [h.disorder] if h.disorder else []
+    gate = ["The latest report did not pass its gate."] if has_failed else []
+    sentences = [*disorder, *changes, *gate, *_breaks(h)]
+    outline = Outline(evidence=changes[:2], obstacles=[*disorder, *gate])
     key, headline = h.deciding.key, _headline(h)
     if h.disorder and h.news:
         headline = f"{headline.removesuffix('.')}, if the order is right."
-    verdict = Verdict(key, name, None, h.current, None, headline, sentences, list(h.metrics), obstacles=obstacles)
+    verdict = Verdict(
+        key, name, None, h.current, None, headline, sentences, list(h.metrics), obstacles=obstacles, outline=outline
+    )
     return verdict, "none" if not h.news else "better" if h.is_gain(h.news) else "worse"
 
 

@@ -45,6 +45,7 @@ def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
     yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
+    yield "models", r.verdict.choice is None or r.verdict.choice in names
     yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys
     yield "pooled metrics", r.cross_validation is None or set(r.cross_validation.pooled) <= keys
     yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in r.comparisons)

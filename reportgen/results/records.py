@@ -8,6 +8,7 @@ from msgspec.structs import replace
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 OTHER = "(other)"  # the column shared by predictions outside the classes
+GATE_NOT_PASSED = "The gate did not pass."  # among a verdict's sentences; pages name the rules in its place
 RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
 
 TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
@@ -126,6 +127,7 @@ class Model(Record, frozen=True):
     folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
     label_matrices: LabelMatrices | None = None  # in place of `matrix`
     freedom: dict[str, Freedom] = {}  # of the intervals that have little
+    threshold: float | None = None  # the cut-off that made its answers, where one was given or tuned for all of them
 
 
 class Comparison(Record, frozen=True):
@@ -183,6 +185,15 @@ class ClassChange(Record, frozen=True):
     high: float | None
 
 
+class Outline(Record, frozen=True):
+    """What each sentence of a verdict is for. The sentences that are in none of these lists are details."""
+
+    advice: list[str] = []  # what to do, where the headline does not say
+    evidence: list[str] = []
+    obstacles: list[str] = []
+    mistakes: list[str] = []  # in cases; these need not be among the verdict's sentences
+
+
 class Verdict(Record, frozen=True):
     metric: str
     leader: str
@@ -196,6 +207,7 @@ class Verdict(Record, frozen=True):
     largest_gap: float | None = None  # that is still possible between two contenders
     # What stands in the way of acting on it: "gate", "regression", "left_out", "cut_offs", "unreadable" or "order".
     obstacles: list[str] = []
+    outline: Outline | None = None
 
 
 class CrossValidation(Record, frozen=True):

@@ -9,6 +9,7 @@ from reportgen.analysis.decide.question import Question
 from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.analysis.operating import tables
 from reportgen.analysis.operating.tuning import Goal
+from reportgen.analysis.wording.headline import with_mistakes
 from reportgen.formatting import TIE, count, counted, exact, listing, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
@@ -31,12 +32,11 @@ def with_operating_points(results: Results, measurements: Measurements, question
     words = _Words(results, measurements, question)
     cut_offs = [table for table in (words.tuned(), words.of_deciding()) if table]
     moved = next((table for table in cut_offs if table.sets_answers), None)
-    sentences = [*results.verdict.sentences, *(words.in_cases(moved) if moved else [])]
     slices = " ".join([results.findings.get("slices", ""), *words.in_slices()]) if results.slices else ""
     findings = {"slices": slices, "operating_methods": " ".join(words.methods(moved))}
     return replace(
         results,
-        verdict=replace(results.verdict, sentences=sentences),
+        verdict=with_mistakes(results.verdict, list(words.in_cases(moved)) if moved else []),
         notes=[*results.notes, *words.thin_cut_offs(), *words.other_ties(), *(words.gate(moved) if moved else [])],
         findings=results.findings | {key: text for key, text in findings.items() if text},
         reading=[*results.reading, *([_fact(moved)] if moved else [])],

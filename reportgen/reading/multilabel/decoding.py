@@ -183,6 +183,7 @@ def _answered(own: Answers, model: _Model, levels: Floats, classes: Classes) -> 
     is_given = model.answers is not None or bool(is_set.any())
     blank = [classes.names[code] for code in np.flatnonzero(np.isnan(scores.values.sum(axis=1)))]
     own = replace(own, with_blanks=blank if len(blank) < len(classes.names) else [])
+    own = replace(own, threshold=float(levels[0]) if (levels == levels[0]).all() else None)
     return replace(own, scores=scores, told=f"{told}Scores: {meaning}.", has_own_cut=is_given), side
 
 

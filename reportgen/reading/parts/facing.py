@@ -77,7 +77,14 @@ class ManyLabels(Struct, frozen=True):
         if scores is None:
             reason = "the file has no score for some labels" if model.columns.scores else "the file has no scores"
             return Run(model.name, labels, labels_given=model.has_own_cut, no_scores_reason=reason)
-        return Run(model.name, labels, scores.values, scores.is_probability, labels_given=model.has_own_cut)
+        return Run(
+            model.name,
+            labels,
+            scores.values,
+            scores.is_probability,
+            labels_given=model.has_own_cut,
+            threshold=model.threshold,
+        )
 
     def wrong_answers(self, actual: Codes) -> Codes:
         assert self.wrong is not None
@@ -110,7 +117,9 @@ class TwoClasses(Struct, frozen=True):
             labels = _at_least(values, cut_point(threshold, offset), self.positive)
         elif labels is None:
             labels = self._default_answers(scores)
-        return Run(model.name, labels, values, scores.is_probability, offset, labels_given=is_given)
+        return Run(
+            model.name, labels, values, scores.is_probability, offset, labels_given=is_given, threshold=threshold
+        )
 
     def _facing(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
         """The positive class's scores, and their offset."""

@@ -29,6 +29,7 @@ class Answers(Struct, frozen=True):
     # Multi-label: the account of how they were read, and whether the file or a threshold chose the labels.
     told: str = ""
     has_own_cut: bool = False
+    threshold: float | None = None  # that was given, where all the labels share it
 
     def take(self, rows: Codes) -> "Answers":
         scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))

@@ -185,7 +185,7 @@ def test_every_format_shows_the_cut_offs_and_a_saved_report_reopens(run):
 )
 def test_the_curve_of_page_one(frame, metric, chart):
     report = reportgen.compare(frame, metric=metric)
-    assert page_one_pictures(report.results)[1][0].startswith(chart)
+    assert page_one_pictures(report.results)[-1][0].startswith(chart)
     report.save("r.html")
     first, _, rest = Path("r.html").read_text().partition("<nav")
     assert f'aria-label="{chart}' in first
