@@ -160,16 +160,24 @@ FEATURES = {
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),
+    "Workbook": lambda i: Job(i.made("plain"), output="out.xlsx"),
+    "Workbook, 9 slices": lambda i: Job(i.described, {"by": ["region", "age"]}, "out.xlsx"),
+    "--charts": lambda i: Job(i.made("plain"), {"charts": "slides"}),
     "12 models, PDF": lambda i: Job(i.made("twelve", models=12), output="out.pdf"),
     "1,000 classes, PDF (at most 20,000 rows)": lambda i: Job(
         i.made("thousand", min(i.rows // 2, 20_000), classes=1000), output="out.pdf"
+    ),
+    "1,000 classes, workbook (at most 20,000 rows)": lambda i: Job(
+        i.made("thousand", min(i.rows // 2, 20_000), classes=1000), output="out.xlsx"
     ),
     "render to PDF": lambda i: Job(i.saved, output="out.pdf", command="render"),
     "combine 3 sets, HTML": lambda i: i.overview("combine", 3, "out.html"),
     "combine 20 sets, HTML": lambda i: i.overview("combine", 20, "out.html"),
     "combine 20 sets, PDF": lambda i: i.overview("combine", 20, "out.pdf"),
+    "combine 20 sets, workbook": lambda i: i.overview("combine", 20, "out.xlsx"),
     "trend of 5 reports, HTML": lambda i: i.overview("trend", 5, "out.html"),
     "trend of 200 reports, HTML": lambda i: i.overview("trend", 200, "out.html"),
+    "trend of 200 reports, workbook": lambda i: i.overview("trend", 200, "out.xlsx"),
     "comment --dry-run": lambda i: Job(i.saved, {"dry_run": True}, command="comment"),
     "email --save": lambda i: Job(i.saved, {"save": "draft.eml"}, command="email"),
 }

@@ -1,7 +1,8 @@
 """Compare classifiers from their prediction files."""
 
-from reportgen.api import Report, combine, compare, inspect, load, trend
+from reportgen.api import combine, compare, inspect, load, trend
 from reportgen.errors import DeliveryError, InputError, OutputError, ReportgenError
+from reportgen.report import Report
 from reportgen.version import __version__
 
 __all__ = [

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,20 +41,24 @@ def flag_name(keyword: str) -> str:
     return "--" + keyword.rstrip("_").replace("_", "-")
 
 
+def declared(*kinds: type) -> dict[str, Declaration]:
+    return {item.name: item.metadata["declared"] for kind in kinds for item in fields(kind) if item.metadata}
+
+
 def build(kind: type[T], given: Mapping[str, Any]) -> T:
     """One group of options, from those of the given keywords that belong to it."""
     values = {}
-    for item in fields(kind):  # type: ignore[arg-type]
-        if given.get(item.name) is not None:
+    for name, own in declared(kind).items():
+        if given.get(name) is not None:
             try:
-                values[item.name] = item.metadata["declared"].parse(given[item.name])
+                values[name] = own.parse(given[name])
             except (ValueError, TypeError, AttributeError, csv.Error) as error:
-                raise InputError(f"{flag_name(item.name)}: {error}.") from None
+                raise InputError(f"{flag_name(name)}: {error}.") from None
     return kind(**values)
 
 
 def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
-    known = [item.name for kind in kinds for item in fields(kind)]
+    known = declared(*kinds)
     for keyword in given:
         if keyword not in known:
             raise InputError(f"There is no option '{keyword}'.{suggestion(keyword, known)}")
@@ -74,6 +78,12 @@ def _text(value: Any) -> str:
     if isinstance(value, list | tuple | set | Mapping):
         raise ValueError("it takes one value")
     return str(value)
+
+
+def _folder(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise ValueError("it takes the name of a folder")
+    return Path(value)
 
 
 def _each(value: Any) -> list[Any]:
@@ -253,6 +263,16 @@ class ReadingOptions:
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
 
+    only_for_gate: tuple[str, ...] = ()  # no option: the columns of `by` that only --each named
+
+    def with_each(self, columns: tuple[str, ...]) -> "ReadingOptions":
+        """--each implies --by."""
+        more = tuple(column for column in columns if column not in self.by)
+        return replace(self, by=self.by + more, only_for_gate=more)
+
+    def slicing_option(self, column: str) -> str:
+        return "--each" if column in self.only_for_gate else "--by"
+
     @property
     def named_columns(self) -> list[str]:
         single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
@@ -268,12 +288,12 @@ class VerdictOptions:
     show: tuple[str, ...] = repeated("A further metric for page one, such as recall@fpr:0.05. Repeatable.", "KEY")
     baseline: str | None = option("The model to show differences from.", "NAME")
     allow_no_baseline: bool = flag("If the baseline's file is absent or empty, skip the rules that need it.")
-    fail_if_worse: bool = flag("Gate: fail on a clear drop from the baseline, overall or in a --by slice.")
-    require: tuple[str, ...] = repeated('Gate: a limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
+    fail_if_worse: bool = flag("Fail on a clear drop from the baseline, overall or in a --by slice.")
+    require: tuple[str, ...] = repeated('A limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
     max_drop: tuple[tuple[str, float], ...] = repeated(
-        "Gate: the most a metric may fall behind the baseline. Repeatable.", "KEY=X", _margins
+        "The most a metric may fall behind the baseline. Repeatable.", "KEY=X", _margins
     )
-    each: tuple[str, ...] = repeated("Gate: --require and --max-drop must hold in each slice. Repeatable.", "COL")
+    each: tuple[str, ...] = repeated("Hold --require and --max-drop in each slice too. Repeatable.", "COL")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
     tune_on: Any = repeated("Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _as_given)
     tune_for: str | None = option("Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost.", "GOAL")
@@ -284,6 +304,13 @@ class ExportOptions:
     """What to write besides the report."""
 
     errors: Path | None = option("Write the rows that any model gets wrong.", "FILE.csv", Path)
+
+
+@dataclass(frozen=True)
+class ChartOptions:
+    """Where the charts go, each by itself."""
+
+    charts: Path | None = option("Folder to write each chart to, as PNG and SVG, for slides.", "DIR", _folder)
 
 
 @dataclass(frozen=True)
@@ -347,4 +374,4 @@ class EmailOptions:
 def switches() -> dict[str, bool]:
     """For every keyword, whether it takes no value on the command line."""
     groups = ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation, CommentOptions, EmailOptions
-    return {item.name: item.metadata["declared"].metavar is None for group in groups for item in fields(group)}
+    return {name: own.metavar is None for name, own in declared(*groups, ChartOptions).items()}

@@ -1,5 +1,6 @@
 """Writing files: checked before the long work, whole or not at all, and never over an input."""
 
+import contextlib
 import itertools
 import os
 import secrets
@@ -25,11 +26,31 @@ def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] =
             raise OutputError(f"Cannot write {path}: it is {obstacle}. Choose another name.")
         if not path.resolve().parent.is_dir():
             raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another.")
-        trial = _scratch_beside(path)
-        trial.touch(exist_ok=False)
-        trial.unlink()
+        _try_beside(path)
     except OSError as error:
         raise _cannot_write(path, error) from None
+
+
+def check_folder(folder: Path, others: Iterable[Path]) -> None:
+    """It need not be there yet, but the one that holds it must."""
+    if any(_is_same(folder, other) for other in others):
+        raise InputError(f"{folder} is named as both a file and a folder. Choose another name for one.")
+    try:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise OutputError(f"Cannot write to {folder}: it is not a folder. Choose another name.")
+        if not folder.parent.is_dir():
+            raise OutputError(
+                f"Cannot make {folder}: there is no folder {folder.parent}. Create it, or choose another."
+            )
+        _try_beside(folder / "trial" if folder.is_dir() else folder)
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+
+
+def _try_beside(path: Path) -> None:
+    trial = _scratch_beside(path)
+    trial.touch(exist_ok=False)
+    trial.unlink()
 
 
 def check_apart(paths: Iterable[Path]) -> None:
@@ -56,8 +77,23 @@ def _obstacle(path: Path) -> str | None:
     return None if os.access(path, os.W_OK) else "read-only"
 
 
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """No file is replaced until every one has been written in full."""
+def write_all(contents: Mapping[Path, bytes], folder: Path | None = None) -> None:
+    """No file is replaced until every one has been written in full. `folder` is made for them, if need be."""
+    if folder is None or folder.is_dir():
+        return _replace_all(contents)
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+    try:
+        return _replace_all(contents)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+        raise
+
+
+def _replace_all(contents: Mapping[Path, bytes]) -> None:
     scratch = {path: _scratch_beside(path) for path in contents}
     try:
         for path, content in contents.items():

@@ -5,14 +5,16 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from reportgen import api, outputs
+from reportgen import api, saving
 from reportgen.cli import ci
 from reportgen.cli.background import chart_process, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
+from reportgen.cli.help import ByPurpose
 from reportgen.cli.startup import defer_unused_numpy
 from reportgen.formatting import listing
 from reportgen.options import (
+    ChartOptions,
     CommentOptions,
     EmailOptions,
     ExportOptions,
@@ -23,6 +25,7 @@ from reportgen.options import (
     VerdictOptions,
     build,
 )
+from reportgen.report import Report, presented, send
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -40,7 +43,9 @@ Reports = Annotated[
 ]
 Outputs = Annotated[
     list[Path] | None,
-    typer.Option("-o", "--output", metavar="FILE", help="Report to write: .html, .pdf, .md or .json. Repeatable."),
+    typer.Option(
+        "-o", "--output", metavar="FILE", help="Report to write: .html, .pdf, .md, .json or .xlsx. Repeatable."
+    ),
 ]
 
 
@@ -67,39 +72,52 @@ def _has_charts(targets: list[Path]) -> bool:
     return any(target.suffix.lower() in (".html", ".pdf") for target in targets)
 
 
-@app.command()
-@with_options(ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation)
+@app.command(cls=ByPurpose)
+@with_options(ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation)
 def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """Compare models and write a report.
 
-    Without -o, it writes report.html and report.json.
+    Without -o, it writes report.html and report.json. Usual column names need no option, and `reportgen inspect`
+    shows how the files would be read.
+
+    \b
+    Examples:
+      reportgen compare old.csv new.csv -o report.pdf
+      reportgen compare old.csv new.csv --baseline old --fail-if-worse
     """
     targets = output or [Path("report.html"), Path("report.json")]
     with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
         defer_unused_numpy()
-        report, exports = api.run_comparison(files, options, targets, progress)
+        outcome = api.run_comparison(files, options, targets, progress)
         progress("Writing the report")
-        written = api.contents(report, targets, draw) | exports
-        outputs.write_all(written)
-    _conclude(report, list(written))
+        written = outcome.write(draw)
+    _conclude(outcome.report, written)
 
 
-@app.command()
-@with_options(OverviewOptions, Presentation)
+@app.command(cls=ByPurpose)
+@with_options(OverviewOptions, ChartOptions, Presentation)
 def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
     """Give one verdict over several test sets.
 
     Without -o, it writes suite.html and suite.json.
+
+    \b
+    Example:
+      reportgen combine news.json chat.json -o suite.pdf
     """
     _overview("combine", reports, output or [Path("suite.html"), Path("suite.json")], options)
 
 
-@app.command()
-@with_options(OverviewOptions, Presentation)
+@app.command(cls=ByPurpose)
+@with_options(OverviewOptions, ChartOptions, Presentation)
 def trend(reports: Reports, output: Outputs = None, **options: Any) -> None:
     """Follow models through reports, given oldest first.
 
     Without -o, it writes trend.html and trend.json.
+
+    \b
+    Example:
+      reportgen trend january.json february.json -o trend.pdf
     """
     _overview("trend", reports, output or [Path("trend.html"), Path("trend.json")], options)
 
@@ -110,25 +128,24 @@ def _overview(
     with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
         defer_unused_numpy()
         progress("Reading the reports")
-        report = api.run_overview(command, reports, options)
+        outcome = api.run_overview(command, reports, options, targets)
         progress("Writing the report")
-        written = api.contents(report, api.check_outputs(targets, report._inputs), draw)
-        outputs.write_all(written)
-    _conclude(report, list(written))
+        written = outcome.write(draw)
+    _conclude(outcome.report, written)
 
 
-def _conclude(report: api.Report, written: list[Path]) -> None:
+def _conclude(report: Report, written: list[str]) -> None:
     from reportgen.rendering.terminal import print_summary
 
     print_summary(report.results)
     for note in report.results.notes:
         say(f"Note: {note}")
-    say(f"Wrote {listing([str(path) for path in written])}.")
+    say(f"Wrote {listing(written, len(written))}.")
     if not report.passed:
         raise GateNotPassed
 
 
-@app.command()
+@app.command(cls=ByPurpose)
 @with_options(ReadingOptions)
 def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
@@ -140,27 +157,39 @@ def inspect(files: Files, **options: Any) -> None:
     print_account(account)
 
 
-@app.command()
-@with_options(Presentation)
+@app.command(cls=ByPurpose)
+@with_options(ChartOptions, Presentation)
 def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
-    """Write a saved report in another format (by default report.html)."""
-    inputs = [saved, *api.files_behind(build(Presentation, options))]
-    targets = api.check_outputs(output or [Path("report.html")], inputs)
+    """Write a saved report in another format.
+
+    Without -o or --charts, it writes report.html.
+
+    \b
+    Examples:
+      reportgen render report.json -o report.pdf --title "Biopsy models"
+      reportgen render report.json -o report.xlsx --charts slides
+    """
+    inputs, charts = [saved, *saving.files_behind(build(Presentation, options))], build(ChartOptions, options).charts
+    targets = saving.checked(output or ([] if charts else [Path("report.html")]), charts, inputs)
     with (
-        chart_process(any(target.suffix.lower() == ".pdf" for target in targets)) as draw,
+        chart_process(any(target.suffix.lower() == ".pdf" for target in targets.files)) as draw,
         progress_display() as progress,
     ):
         progress("Writing the report")
-        outputs.write_all(api.contents(api.presented(api.load(saved), options), targets, draw))
-    say(f"Wrote {listing([str(path) for path in targets])}.")
+        written = api.Outcome(presented(api.load(saved), options), targets, {}).write(draw)
+    say(f"Wrote {listing(written, len(written))}.")
 
 
-@app.command()
+@app.command(cls=ByPurpose)
 @with_options(CommentOptions)
 def comment(saved: Saved, **options: Any) -> None:
     """Post a saved report on a pull or merge request.
 
     A later run updates the same comment. The token comes from GITHUB_TOKEN or GITLAB_TOKEN.
+
+    \b
+    Example:
+      reportgen comment report.json --dry-run
     """
     result = api.load(saved).comment(**options)
     if options["dry_run"]:
@@ -169,32 +198,29 @@ def comment(saved: Saved, **options: Any) -> None:
         say(f"The comment is at {result}")
 
 
-@app.command()
+@app.command(cls=ByPurpose)
 @with_options(EmailOptions, Presentation)
 def email(saved: Saved, **options: Any) -> None:
     """Email a saved report, or save the message as a draft.
 
     The server's settings come from REPORTGEN_SMTP_HOST, _PORT, _USER, _PASSWORD, _TOKEN, _SECURITY and _FROM.
+
+    \b
+    Example:
+      reportgen email report.json --to team@example.org --save draft.eml
     """
     with chart_process(not options["no_pdf"]) as draw, progress_display() as progress:
         progress("Preparing the message")
-        accepted = api.email(api.load(saved), options, draw)
+        accepted = send(api.load(saved), options, draw)
     say(f"Wrote {options['save']}." if options["save"] else f"Sent to {listing(accepted, 20)}.")
 
 
 @app.command()
 def metrics() -> None:
-    """List the metrics that --metric, --show, --require and --max-drop take."""
-    from reportgen.metrics.catalogue import CATALOGUE
-    from reportgen.metrics.operating.families import EXAMPLES, metrics_among
-    from reportgen.rendering.terminal import console, print_table
+    """List the metrics of each task.
 
-    rows = (
-        [m.key, " or ".join(m.tasks), "higher" if m.higher_is_better else "lower", m.meaning, ", ".join(m.also)]
-        for m in (*CATALOGUE, *metrics_among(EXAMPLES))
-    )
-    print_table(console(), ["Key", "Task", "Better", "What it is", "Also called"], rows)
-    console().print("\nFor one class against the rest, write as in recall[cat]; so too precision, specificity and f1.")
-    console().print(
-        "In a key with @, the number is an example: write your own, such as recall@fpr:0.01 or recall@fpr:1%."
-    )
+    These are the keys that --metric, --show, --require and --max-drop take.
+    """
+    from reportgen.cli.metric_list import print_metrics
+
+    print_metrics()

@@ -4,7 +4,6 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +11,7 @@ import typer
 from reportgen.cli.exits import say
 from reportgen.errors import InputError, ReportgenError
 from reportgen.formatting import quoted
-from reportgen.options import Declaration, flag_name
+from reportgen.options import Declaration, declared, flag_name
 
 Command = Callable[..., None]
 
@@ -21,8 +20,8 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
     """Adds each group's options to a command, which receives them as `**options`."""
 
     def decorate(command: Command) -> Command:
-        declared = {item.name: item.metadata["declared"] for group in groups for item in fields(group)}
-        single = [name for name, own in declared.items() if own.metavar and not own.repeats]
+        options = declared(*groups)
+        single = [name for name, own in options.items() if own.metavar and not own.repeats]
 
         @functools.wraps(command)
         def run(**given: Any) -> None:
@@ -38,7 +37,7 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
                 raise typer.Exit(2) from None
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        parameters = own + [_parameter(*pair) for pair in declared.items()]
+        parameters = own + [_parameter(*pair) for pair in options.items()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
@@ -53,8 +52,8 @@ def _only(name: str, values: list[str] | None) -> str | None:
     return values[0] if values else None
 
 
-def _parameter(name: str, declared: Declaration) -> inspect.Parameter:
-    kind: Any = bool if declared.metavar is None else list[str] | None
-    option = typer.Option(flag_name(name), help=declared.help, metavar=declared.metavar, show_default=False)
-    default = False if declared.metavar is None else None
+def _parameter(name: str, own: Declaration) -> inspect.Parameter:
+    kind: Any = bool if own.metavar is None else list[str] | None
+    option = typer.Option(flag_name(name), help=own.help, metavar=own.metavar, show_default=False)
+    default = False if own.metavar is None else None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])

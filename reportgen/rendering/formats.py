@@ -44,6 +44,10 @@ def render(
         from reportgen.rendering.markdown import to_markdown
 
         contents[".md"] = to_markdown(results, templates).encode()
+    if ".xlsx" in suffixes:
+        from reportgen.rendering.exports.workbook import to_workbook
+
+        contents[".xlsx"] = to_workbook(results)
     if wait:
         from reportgen.rendering.page import page
         from reportgen.rendering.pdf import check_logo, to_pdf

@@ -1,0 +1,45 @@
+"""Help that lists the options by purpose. Typer does that only through rich, which is slow to import."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+# In the order shown. An option that is in none comes last, under "Other options".
+PURPOSES = {
+    "Common options": "output metric baseline by positive actual predicted score",
+    "Columns and rows": "id no_id truth model_column where missing drop_copies group weight count",
+    "Training runs and folds": "run fold pool",
+    "Classes and answers": "multi_label ordinal classes class_names label_map answer_map extract",
+    "Scores and cut-offs": "threshold cost tune_on tune_for score_means score_order raw_scores no_scores",
+    "The gate (exit code 1 if it does not pass)": "fail_if_worse require max_drop each allow_no_baseline",
+    "Looking closer": "show find_slices errors errors_with",
+    "File formats": "sheet encoding no_header grid_rows date_order",
+    "The message": "to cc bcc from_ subject message attach_html no_pdf save",
+    "Look and charts": "title logo paper rows templates charts",
+    "Other options": "tag",
+}
+MOST_IN_ONE_LIST = 12
+WIDEST_NAME = 24
+
+
+class ByPurpose(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        arguments, options = [], {}
+        for parameter in self.get_params(ctx):
+            if parameter.param_type_name == "argument":
+                arguments.append((parameter.metavar, getattr(parameter, "help", "")))
+            elif record := parameter.get_help_record(ctx):
+                options[parameter.name or ""] = record
+        sections: dict[str, list[Any]] = {"Arguments": arguments}
+        if len(options) <= MOST_IN_ONE_LIST:
+            sections["Options"] = list(options.values())
+        else:
+            for purpose, names in PURPOSES.items():
+                sections[purpose] = [options.pop(name) for name in names.split() if name in options]
+            sections["Other options"] += options.values()
+        # One width for all the sections, so that their texts line up.
+        width = min(max(len(name) for records in sections.values() for name, _ in records), WIDEST_NAME)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl([(name.ljust(width), text) for name, text in records], col_max=width)

@@ -1,0 +1,157 @@
+"""Writing cells. Every text is written as text, since the writer's own guess would run some as formulas."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+from xlsxwriter import Workbook
+
+from reportgen.charts.palette import INK, TOTAL
+from reportgen.formatting import Style, printable
+
+# Excel's limits
+MOST_ROWS = 1_048_576
+LONGEST_TEXT = 32_767  # in units of UTF-16
+TALLEST_ROW = 409
+
+LINE = 15  # points
+NARROWEST, WIDEST = 11, 60  # letters
+MOST_HEADING_LINES = 4
+PAPERS = {"letter": 1, "a4": 9}
+
+
+class Look(Struct, frozen=True):
+    number: str = "General"
+    align: str = "left"
+    bold: bool = False
+    size: int = 11
+    ink: str = INK
+    fill: str | None = None
+    wraps: bool = False
+    is_ruled: bool = False  # underneath
+
+
+PLAIN, WRAPPED = Look(), Look(wraps=True)
+
+
+class Book:
+    def __init__(self, workbook: Workbook, paper: str) -> None:
+        self.workbook, self.paper = workbook, paper
+        self._formats: dict[tuple[Look, bool], Any] = {}
+
+    def format(self, look: Look, is_text: bool) -> Any:
+        if (look, is_text) not in self._formats:
+            settings = {
+                "num_format": look.number,
+                "align": look.align,
+                "valign": "top",
+                "indent": 1,  # or a text would touch the number before it
+                "bold": look.bold,
+                "font_size": look.size,
+                "font_color": look.ink,
+                "bg_color": look.fill,
+                "text_wrap": look.wraps,
+                "bottom": int(look.is_ruled),
+                "quote_prefix": is_text,  # so that it stays text when its cell is edited
+            }
+            self._formats[look, is_text] = self.workbook.add_format({k: v for k, v in settings.items() if v})
+        return self._formats[look, is_text]
+
+
+class Sheet:
+    def __init__(self, book: Book, name: str) -> None:
+        self.book, self.cells = book, book.workbook.add_worksheet(name)
+        self._widths: dict[int, float] = {}
+        self._heights: dict[int, float] = {}
+        self.cells.ignore_errors({"number_stored_as_text": f"A1:XFD{MOST_ROWS}"})
+        self.cells.set_paper(PAPERS[book.paper])
+        self.cells.set_landscape()
+        self.cells.fit_to_pages(1, 0)
+        self.cells.set_footer("&L&A&R&P / &N")
+
+    def text(self, row: int, column: int, text: str, look: Look = PLAIN) -> None:
+        text, style = fitted(text), self.book.format(look, True)
+        # Not every spreadsheet makes room for wrapped text by itself.
+        if look.wraps and (height := lines(text, self._widths.get(column, WIDEST))) > self._heights.get(row, 1):
+            self.make_room(row, height)
+        if text.startswith("<r>") and text.endswith("</r>"):  # the writer would take this for its own markup
+            self.cells.write_rich_string(row, column, text[0], text[1], text[2:], style)
+        elif text:
+            self.cells.write_string(row, column, text, style)
+        else:
+            self.cells.write_blank(row, column, None, style)
+
+    def number(self, row: int, column: int, value: float, look: Look) -> None:
+        if math.isfinite(value):
+            self.cells.write_number(row, column, value, self.book.format(look, False))
+        else:
+            self.text(row, column, str(value), look)
+
+    def headings(
+        self,
+        texts: list[str],
+        widths: list[float],
+        aligns: list[str],
+        frozen: int,
+        row: int = 0,
+        has_filters: bool = False,
+    ) -> None:
+        """They head every printed page, and stay in view with the first `frozen` columns."""
+        for column, (text, width, align) in enumerate(zip(texts, widths, aligns, strict=True)):
+            self.text(row, column, text, heading(align))
+            self.set_width(column, width)
+        height = min(max(map(lines, texts, widths)), MOST_HEADING_LINES)
+        self.make_room(row, height + has_filters)  # a filter's button would cover the last line
+        self.cells.freeze_panes(row + 1, frozen)
+        self.cells.repeat_rows(0, row)
+
+    def set_width(self, column: int, width: float) -> None:
+        self._widths[column] = width
+        self.cells.set_column(column, column, width)
+
+    def make_room(self, row: int, height: float) -> None:
+        """`height` is in lines."""
+        self._heights[row] = height
+        self.cells.set_row(row, min(height * LINE + 3, TALLEST_ROW))
+
+
+def heading(align: str) -> Look:
+    return Look(align=align, bold=True, fill=TOTAL, wraps=True, is_ruled=True)
+
+
+def fitted(text: str) -> str:
+    text = printable(text)
+    if len(text) * 2 > LONGEST_TEXT and len(units := text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
+        return units[: 2 * (LONGEST_TEXT - 1)].decode("utf-16-le", "ignore") + "…"
+    return text
+
+
+def length(text: str) -> int:
+    """In the width of a digit."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(own) in "WF") for own in text)
+
+
+def width_for(texts: Iterable[str], most: int = WIDEST) -> int:
+    return min(max([NARROWEST, *(length(text[:most]) + 4 for text in texts)]), most)
+
+
+def lines(text: str, width: float) -> int:
+    """How many it takes when wrapped, erring towards more."""
+    room, used, total = width - 2, 0.0, 1
+    for size in map(length, text.split()):
+        if used and used + size > room:
+            total, used = total + 1, 0
+        total += int((size - 1) // room)
+        used += (size - 1) % room + 2
+    return total
+
+
+def number_format(style: Style, is_signed: bool = False) -> str:
+    digits = f"#,##0.{'0' * style.digits}".rstrip(".") + style.unit
+    return f"+{digits};-{digits};{digits}" if is_signed else digits
+
+
+def cases_format(are_whole: bool) -> str:
+    return number_format(Style(False, 0 if are_whole else 1))

@@ -1,0 +1,79 @@
+"""Where a report goes: its targets are checked before the long work, and written all together."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from reportgen import outputs
+from reportgen.formatting import counted
+from reportgen.options import Presentation
+
+if TYPE_CHECKING:
+    from reportgen.rendering.formats import Draw
+    from reportgen.results.overviews import Document
+
+SUFFIXES = (".html", ".pdf", ".md", ".json", ".xlsx")
+StrPath = str | os.PathLike[str]
+
+
+class Targets(NamedTuple):
+    files: list[Path]
+    charts: Path | None  # a folder
+    inputs: Collection[Path]  # none of which may be replaced
+
+
+def checked(
+    paths: Iterable[StrPath], charts: Path | None, inputs: Collection[Path], saved_as: Path | None = None
+) -> Targets:
+    """The file that a report was opened from may be replaced, but only by JSON."""
+    from reportgen import pango  # not sooner: `python -m reportgen.pango` would then find itself imported
+
+    files = [Path(path) for path in paths]
+    for file in files:
+        outputs.check_writable(file, SUFFIXES, inputs)
+    outputs.check_apart([*files, saved_as] if saved_as else files)
+    if charts:
+        outputs.check_folder(charts, files)
+    if any(file.suffix.lower() == ".pdf" for file in files):
+        pango.check_installed()
+    return Targets(files, charts, inputs)
+
+
+def write(
+    document: "Document",
+    templates: Path | None,
+    targets: Targets,
+    draw: "Draw | None" = None,
+    exports: Mapping[Path, bytes] | None = None,
+) -> list[str]:
+    """Returns what was written, in words."""
+    from reportgen.rendering.formats import draw_here, render
+
+    rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, draw or draw_here)
+    contents = {file: rendered[file.suffix.lower()] for file in targets.files} | dict(exports or {})
+    written = [str(path) for path in contents]
+    if targets.charts:
+        from reportgen.rendering.exports import pictures
+
+        charts = pictures.chart_files(document, targets.charts, [*targets.inputs, *contents])
+        contents |= charts
+        written.append(f"{counted(len({path.stem for path in charts}), 'chart')} in {targets.charts}")
+    outputs.write_all(contents, targets.charts)
+    return written
+
+
+def files_in(paths: list[Path]) -> list[Path]:
+    """A folder stands for the parts of a table."""
+    parts = [Path(folder, name) for path in paths for folder, _, names in os.walk(path) for name in names]
+    return [file.absolute() for file in [*paths, *(part for part in parts if part.suffix == ".parquet")]]
+
+
+def files_behind(presentation: Presentation) -> list[Path]:
+    """The logo and the templates."""
+    files = [presentation.logo.absolute()] if presentation.logo else []
+    if presentation.templates:
+        from reportgen.rendering.overrides import template_paths
+
+        files += template_paths(presentation.templates)
+    return files
