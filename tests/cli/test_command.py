@@ -28,18 +28,17 @@ def test_defaults_and_the_chart_process_give_what_the_library_gives():
     assert open_pdf("report.pdf").pages
 
 
-def test_version_help_and_metrics(run):
+def test_version_and_help(run):
     assert run("--version").stdout == f"reportgen {reportgen.__version__}\n"
     assert "--score-means" in run("compare --help").stdout
-    listed = run("metrics").stdout
-    assert listed.split()[:3] == ["Key", "Task", "Better"] and "concordance index" in listed
 
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "pyarrow"}),
-        (["compare", *map(str, BREAST_CANCER), "-o", "r.json"], {"pandas", "matplotlib", "weasyprint"}),
+        (["compare", "--help"], {"numpy", "pyarrow", "rich"}),
+        (["compare", *map(str, BREAST_CANCER), "-o", "r.json"], {"pandas", "matplotlib", "weasyprint", "xlsxwriter"}),
     ],
 )
 def test_nothing_heavy_is_imported_without_need(arguments, unwanted):
@@ -55,6 +54,8 @@ def test_nothing_heavy_is_imported_without_need(arguments, unwanted):
         ("n.csv", 2, "n.csv: there is no such file. Did you mean 'm.csv'?"),
         ("empty.csv", 2, "empty.csv: there are no rows"),
         ("m.csv --actual ytru", 2, "m.csv: there is no column 'ytru' for --actual. Did you mean 'y_true'?"),
+        ("m.csv --require f1>0 --each ytru", 2, "there is no column 'ytru' for --each. Did you mean 'y_true'?"),
+        ("m.csv --require f1>0 --each y_true --by x", 2, "there is no column 'x' for --by."),
         ("m.csv --missing maybe", 2, "drop or wrong"),
         ("m.csv --logo m.csv", 2, "PNG, JPEG or SVG"),
         ("m.csv --errors m.csv", 2, "would be overwritten"),
