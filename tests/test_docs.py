@@ -1,15 +1,14 @@
 """The documented commands and examples run as written."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import shell
 from helpers import ROOT, SAMPLES, write
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", SAMPLES / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = ROOT / "docs/recipes.md"  # test_recipes.py runs each by itself
 
 
 def text_of(page):
@@ -21,13 +20,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
 
 
-def shell(script):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
-
-
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: str(page.relative_to(ROOT))
+    "page",
+    [page for page in PAGES if blocks(page, "sh") and page != RECIPES],
+    ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_commands(page):
     Path("samples").symlink_to(SAMPLES)
@@ -58,4 +54,4 @@ def test_links_lead_somewhere(page):
 def test_every_option_is_documented(run):
     helps = "".join(run(f"{command} --help").stdout for command in ("compare", "combine", "trend", "comment", "email"))
     documented = set(re.findall(r"--[a-z-]+", "".join(map(text_of, PAGES))))
-    assert set(re.findall(r"--[a-z][a-z-]+[a-z](?= )", helps)) - documented <= {"--help", "--output"}
+    assert set(re.findall(r"--[a-z][a-z-]+[a-z](?=\s)", helps)) - documented <= {"--help", "--output"}
