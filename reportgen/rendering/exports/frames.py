@@ -27,7 +27,6 @@ from reportgen.results.records import Results
 
 TYPES: dict[Kind, Any] = {
     "flag": "boolean",
-    "whole": int,
     **dict.fromkeys(("value", "change", "share", "p", "score"), float),
 }
 
@@ -72,6 +71,11 @@ OF_TREND: dict[str, Table[Trend]] = {
         "Each model's figures in every report, with their 95% ranges. Those of different test sets cannot be compared.",
         {"tag": "text", "date": "text", **ESTIMATE},
         _history,
+    ),
+    "reports": Table(
+        "Each report, and what changed since the one before, so that their figures cannot be compared.",
+        {"tag": "text", "date": "text", "cases": "whole", "changed": "word"},
+        lambda trend: ((own.tag, own.date, own.rows, own.changed) for own in trend.points),
     ),
     "steps": Table(
         "Every clear step, the latest step, and the change over each unbroken line of reports.",

@@ -17,7 +17,7 @@ from reportgen.errors import InputError
 from reportgen.formatting import Style, decimal
 from reportgen.metrics.catalogue import Metric
 from reportgen.rendering.exports import names, sheet
-from reportgen.rendering.exports.frames import Frame, frame, reports_in, table_names
+from reportgen.rendering.exports.frames import OF_TREND, Frame, frame, reports_in, table_names
 from reportgen.rendering.exports.grids import grids
 from reportgen.rendering.exports.matrix_sheet import write_matrices
 from reportgen.rendering.exports.sheet import Book, Sheet, fitted
@@ -78,7 +78,7 @@ def _plans(document: Document, terms: Terms) -> Iterator[Plan]:
         if name == "matrices":
             yield from _matrix_plans(document, whose, terms)
         else:
-            is_latest = name not in ("metrics", "steps")
+            is_latest = name not in OF_TREND
             own_terms = of_columns if name == "class_changes" else terms
             yield from _table_plans(in_words(name), frame(document, name), whose * is_latest, own_terms, of_columns)
     yield from _table_plans("Glossary", _glossary(document), "", terms, of_columns)

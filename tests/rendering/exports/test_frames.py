@@ -100,6 +100,11 @@ def test_a_suite_may_mix_tasks_and_a_trend_has_its_steps():
     assert steps.clear.tolist() == [True, False, True] and set(made("trend").to_frame("classes").tag) == {"v2"}
 
 
+def test_a_trend_says_where_its_line_breaks():
+    changed = made("format-2-trend").to_frame("reports").set_index("tag").changed
+    assert changed.dropna().to_dict() == {"v2": "test_set"}
+
+
 def test_a_table_that_does_not_apply_is_empty_and_a_wrong_name_gets_the_list():
     assert made("binary").to_frame("slices").query("metric == 'f1'").empty
     with refusal("no table 'matrix'. Did you mean 'matrices'.* The tables are metrics, comparisons,"):
