@@ -173,7 +173,7 @@ def _tag(given: str | None) -> str | None:
 def run_overview(
     command: Literal["combine", "trend"], reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()
 ) -> Outcome:
-    from reportgen.metrics.one_class import key_for
+    from reportgen.metrics.keys import key_for
     from reportgen.overviews import suite, trend
     from reportgen.overviews.gathering import gather
     from reportgen.results.overviews import MOST_POINTS, MOST_SETS

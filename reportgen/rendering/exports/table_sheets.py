@@ -21,6 +21,8 @@ from reportgen.rendering.exports.sheet import (
     width_for,
 )
 from reportgen.rendering.exports.tables import Kind
+from reportgen.rendering.subgroups import LABELS
+from reportgen.results.overviews import BREAKS
 from reportgen.results.records import SIGNIFICANCE
 
 HEADINGS = {
@@ -38,7 +40,7 @@ HEADINGS = {
     "fp": "False alarms",
     "tn": "Rightly cleared",
 }
-WORDS = {"called_positive": "Share called positive", "youden": "Youden’s J"}
+WORDS = {**LABELS, **{key: text.capitalize() for key, text in BREAKS.items()}, "youden": "Youden’s J"}
 TEXTS = ("text", "key", "word", "flag")
 MOST_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
 
