@@ -1,8 +1,8 @@
 """Compare classifiers from their prediction files."""
 
-from reportgen.api import combine, compare, inspect, load, trend
+from reportgen.api.report import Report
+from reportgen.api.running import combine, compare, inspect, load, trend
 from reportgen.errors import DeliveryError, InputError, OutputError, ReportgenError
-from reportgen.report import Report
 from reportgen.version import __version__
 
 __all__ = [

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from reportgen import api, saving
+from reportgen.api import running, saving
+from reportgen.api.report import Report, presented, send
 from reportgen.cli import ci
 from reportgen.cli.background import chart_process, progress_display
 from reportgen.cli.declaring import with_options
@@ -25,7 +26,6 @@ from reportgen.options import (
     VerdictOptions,
     build,
 )
-from reportgen.report import Report, presented, send
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -88,7 +88,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     targets = output or [Path("report.html"), Path("report.json")]
     with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
         defer_unused_numpy()
-        outcome = api.run_comparison(files, options, targets, progress)
+        outcome = running.run_comparison(files, options, targets, progress)
         progress("Writing the report")
         written = outcome.write(draw)
     _conclude(outcome.report, written)
@@ -128,7 +128,7 @@ def _overview(
     with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
         defer_unused_numpy()
         progress("Reading the reports")
-        outcome = api.run_overview(command, reports, options, targets)
+        outcome = running.run_overview(command, reports, options, targets)
         progress("Writing the report")
         written = outcome.write(draw)
     _conclude(outcome.report, written)
@@ -153,7 +153,7 @@ def inspect(files: Files, **options: Any) -> None:
 
     with progress_display() as progress:
         progress("Reading the files")
-        account = api.inspect(files, **options)
+        account = running.inspect(files, **options)
     print_account(account)
 
 
@@ -176,7 +176,7 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
         progress_display() as progress,
     ):
         progress("Writing the report")
-        written = api.Outcome(presented(api.load(saved), options), targets, {}).write(draw)
+        written = running.Outcome(presented(running.load(saved), options), targets, {}).write(draw)
     say(f"Wrote {listing(written, len(written))}.")
 
 
@@ -191,7 +191,7 @@ def comment(saved: Saved, **options: Any) -> None:
     Example:
       reportgen comment report.json --dry-run
     """
-    result = api.load(saved).comment(**options)
+    result = running.load(saved).comment(**options)
     if options["dry_run"]:
         print(result, end="")
     else:
@@ -211,7 +211,7 @@ def email(saved: Saved, **options: Any) -> None:
     """
     with chart_process(not options["no_pdf"]) as draw, progress_display() as progress:
         progress("Preparing the message")
-        accepted = send(api.load(saved), options, draw)
+        accepted = send(running.load(saved), options, draw)
     say(f"Wrote {options['save']}." if options["save"] else f"Sent to {listing(accepted, 20)}.")
 
 

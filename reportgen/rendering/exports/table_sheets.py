@@ -40,7 +40,7 @@ HEADINGS = {
     "fp": "False alarms",
     "tn": "Rightly cleared",
 }
-WORDS = {**LABELS, **{key: text.capitalize() for key, text in BREAKS.items()}, "youden": "Youden’s J"}
+WORDS = LABELS | {str(key): text.capitalize() for key, text in BREAKS.items()} | {"youden": "Youden’s J"}
 TEXTS = ("text", "key", "word", "flag")
 MOST_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
 

@@ -1,4 +1,4 @@
-"""The Python interface. Heavy libraries are imported where they are first needed, so that `--help` stays quick."""
+"""Making a report. Heavy libraries are imported where they are first needed, so that `--help` stays quick."""
 
 import os
 import warnings
@@ -7,7 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from reportgen import outputs, saving
+from reportgen import outputs
+from reportgen.api import saving
+from reportgen.api.report import Report, naming_keywords, now, presented
+from reportgen.api.saving import StrPath, Targets, files_behind, files_in
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import (
@@ -21,8 +24,6 @@ from reportgen.options import (
     build,
     refuse_unknown,
 )
-from reportgen.report import Report, naming_keywords, now, presented
-from reportgen.saving import StrPath, Targets, files_behind, files_in
 
 if TYPE_CHECKING:
     from reportgen.rendering.formats import Draw

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen import outputs, saving
+from reportgen import outputs
+from reportgen.api import saving
+from reportgen.api.saving import StrPath, files_behind
 from reportgen.errors import InputError, ReportgenError
 from reportgen.options import ChartOptions, CommentOptions, EmailOptions, Presentation, build, refuse_unknown, switches
-from reportgen.saving import StrPath, files_behind
 
 if TYPE_CHECKING:
     import pandas
