@@ -1,6 +1,7 @@
 """Compare classifiers from their prediction files."""
 
-from reportgen.api import Report, combine, compare, inspect, load, trend
+from reportgen.api.report import Report
+from reportgen.api.running import combine, compare, inspect, load, trend
 from reportgen.errors import DeliveryError, InputError, OutputError, ReportgenError
 from reportgen.version import __version__
 

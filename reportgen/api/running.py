@@ -1,0 +1,188 @@
+"""Making a report. Heavy libraries are imported where they are first needed, so that `--help` stays quick."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from reportgen import outputs
+from reportgen.api import saving
+from reportgen.api.report import Report, naming_keywords, now, presented
+from reportgen.api.saving import StrPath, Targets, files_behind, files_in
+from reportgen.errors import InputError
+from reportgen.formatting import printable
+from reportgen.options import (
+    ChartOptions,
+    ExportOptions,
+    OverviewOptions,
+    Presentation,
+    ReadingOptions,
+    TagOptions,
+    VerdictOptions,
+    build,
+    refuse_unknown,
+)
+
+if TYPE_CHECKING:
+    from reportgen.rendering.formats import Draw
+
+
+class Outcome(NamedTuple):
+    """A report, with all that is still to be written."""
+
+    report: Report
+    targets: Targets
+    exports: dict[Path, bytes]
+
+    def write(self, draw: "Draw | None" = None) -> list[str]:
+        return saving.write(self.report.results, self.report._templates, self.targets, draw, self.exports)
+
+
+@naming_keywords()
+def compare(sources: Any, **options: Any) -> Report:
+    """Compare models on one test set.
+
+    `sources` maps each model's name to a path, a data frame, an Arrow table or a dict of arrays; it may also be one
+    of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
+    """
+    refuse_unknown(options, ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation)
+    return _written(run_comparison(sources, options))
+
+
+@naming_keywords()
+def combine(reports: Any, **options: Any) -> Report:
+    """One verdict over the same models on several test sets.
+
+    `reports` is a list of saved reports' paths or of `Report`s, or maps each set's name to one. The keywords are the
+    options of `reportgen combine`.
+    """
+    refuse_unknown(options, OverviewOptions, ChartOptions, Presentation)
+    return _written(run_overview("combine", reports, options))
+
+
+@naming_keywords()
+def trend(reports: Any, **options: Any) -> Report:
+    """Each model's figures over time, with the changes that are more than chance.
+
+    `reports` is as for `combine`, oldest first. The keywords are the options of `reportgen trend`.
+    """
+    refuse_unknown(options, OverviewOptions, ChartOptions, Presentation)
+    return _written(run_overview("trend", reports, options))
+
+
+def load(path: StrPath) -> Report:
+    """Reopen a report, a suite or a trend that was saved as JSON."""
+    import msgspec
+
+    from reportgen.results import storage
+
+    results = storage.read_any(Path(path))
+    # Such a workflow renders what a fork sent, and publishes it under the repository's name.
+    if results.logo and os.environ.get("GITHUB_EVENT_NAME") == "workflow_run":
+        warnings.warn("The saved logo may be a fork's, so it is left out. Give your own with --logo.", stacklevel=2)
+        results = msgspec.structs.replace(results, logo=None)
+    return Report(results, _saved_as=Path(path).absolute())
+
+
+@naming_keywords()
+def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
+    """How `compare` would read the sources: a subject, the decision and the options that change it."""
+    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.read import explain
+
+    refuse_unknown(options, ReadingOptions)
+    reading = build(ReadingOptions, options)
+    return explain(list_sources(sources, reading.truth), reading)
+
+
+def _written(outcome: Outcome) -> Report:
+    outcome.write()
+    return outcome.report
+
+
+def run_comparison(
+    sources: Any,
+    options: dict[str, Any],
+    paths: Iterable[Path] = (),
+    progress: Callable[[str], None] = lambda _: None,
+) -> Outcome:
+    """`paths` are the outputs to check before the long work starts."""
+    import msgspec
+
+    from reportgen.analysis.analyse import analyse
+    from reportgen.analysis.decide.question import Question
+    from reportgen.analysis.measure import mistakes
+    from reportgen.reading.formats.sources import is_path, list_sources
+    from reportgen.reading.read import read
+    from reportgen.rendering.formats import presenter
+
+    reading, presentation = build(ReadingOptions, options), build(Presentation, options)
+    question, present, date = (
+        Question.of(build(VerdictOptions, options)),
+        presenter(presentation),
+        now().date().isoformat(),
+    )
+    tag = _tag(build(TagOptions, options).tag)
+    reading = reading.with_each(question.options.each)
+    listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
+    if errors:
+        reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
+    elif reading.errors_with:
+        raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
+    setter = None
+    if question.sets_cut_offs:
+        from reportgen.operating import CutOffSetter
+
+        setter = CutOffSetter.of(question, listed, reading)
+    to_read = [*listed, *(setter.validation if setter else [])]
+    named = [*(own for source in to_read for own in source.contents), reading.truth, options.get("class_names")]
+    read_from = [Path(item) for item in named if item is not None and is_path(item)]
+    inputs = (*files_in(read_from), *files_behind(presentation))
+    targets = saving.checked(paths, build(ChartOptions, options).charts, inputs)
+    if errors:
+        outputs.check_writable(errors, [".csv"], inputs)
+        outputs.check_apart([*targets.files, errors])
+        if targets.charts:
+            outputs.check_folder(targets.charts, [errors])
+
+    progress("Reading the files")
+    test_set = read(listed, reading, question.options.baseline if question.options.allow_no_baseline else None)
+    if setter:
+        test_set = setter.applied_to(test_set)
+    exports = {}
+    if errors:
+        from reportgen.rendering.spreadsheet import to_csv
+
+        exports[errors] = to_csv(mistakes.mistakes(test_set))
+    progress("Comparing the models")
+    results = msgspec.structs.replace(analyse(test_set, question, date), tag=tag)
+    return Outcome(Report(present(results), presentation.templates, inputs), targets, exports)
+
+
+def _tag(given: str | None) -> str | None:
+    from reportgen.delivery.events import own_commit
+    from reportgen.results.overviews import LONGEST_LABEL
+
+    tag = printable((own_commit(os.environ) or "") if given is None else given).strip()
+    if len(tag) > LONGEST_LABEL:
+        raise InputError(f"--tag: use at most {LONGEST_LABEL} characters.")
+    return tag or None
+
+
+def run_overview(
+    command: Literal["combine", "trend"], reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()
+) -> Outcome:
+    from reportgen.metrics.keys import key_for
+    from reportgen.overviews import suite, trend
+    from reportgen.overviews.gathering import gather
+    from reportgen.results.overviews import MOST_POINTS, MOST_SETS
+
+    metric = build(OverviewOptions, options).metric
+    key = key_for(metric, "--metric") if metric else None
+    given = gather(reports, command, MOST_SETS if command == "combine" else MOST_POINTS)
+    overview = (suite.combine if command == "combine" else trend.follow)(given, key, now().date().isoformat())
+    inputs = tuple(path.absolute() for item in given for path in item.inputs)
+    report = presented(Report(overview, _inputs=inputs), options)
+    return Outcome(report, saving.checked(paths, build(ChartOptions, options).charts, report._inputs), {})
