@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from make_inputs import write_models
+from make_inputs import write_labels, write_models
 from make_reports import write_history, write_sets
 
 
@@ -31,6 +31,20 @@ class Inputs:
         if not (self.folder / name).exists():
             write_models(self.folder / name, rows or self.rows, models, classes, self.seed, shuffle)
         return sorted((self.folder / name).glob("*.csv"))
+
+    def labelled(self, labels, rows=None):
+        folder = self.folder / f"labels-{rows or self.rows}-{labels}"
+        if not folder.exists():
+            write_labels(folder, rows or self.rows, 3, labels, self.seed)
+        return sorted(folder.glob("*.csv"))
+
+    def graded(self):
+        def write(frame, path):
+            noise = np.random.default_rng(self.seed).normal(0, 0.7, len(frame))
+            truth = (self.frames[0].y_score * 5 + noise).clip(0, 4.9).astype(int)
+            frame[["id"]].assign(y_true=truth, y_pred=(frame.y_score * 4.99).astype(int)).to_csv(path, index=False)
+
+        return Job(self.rewritten(".grades.csv", write), {"ordinal": True})
 
     @cached_property
     def frames(self):
@@ -157,6 +171,11 @@ FEATURES = {
     ),
     "--metric net_benefit@0.3": lambda i: Job(i.made("plain"), {"metric": "net_benefit@0.3"}),
     "--tune-on, as many rows again": Inputs.tuned,
+    "--ordinal": Inputs.graded,
+    "10 labels": lambda i: Job(i.labelled(10)),
+    "1,000 labels, PDF (at most 10,000 rows)": lambda i: Job(
+        i.labelled(1000, min(i.rows // 10, 10_000)), output="out.pdf"
+    ),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "reportgen"]
 
@@ -11,6 +12,11 @@ def process(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **enviro
     return subprocess.run(
         [*COMMAND, *arguments], stdout=stdout, stderr=stderr, encoding="utf-8", env=os.environ | environment
     )
+
+
+def shell(script):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
 def orders_in(log):

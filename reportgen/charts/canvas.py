@@ -16,7 +16,6 @@ import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
@@ -26,6 +25,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from reportgen.charts import fonts
 from reportgen.charts.drawing import Drawing
+from reportgen.charts.figure import MARGIN, SCREEN_DPI, ChartFigure
 from reportgen.charts.palette import INK, WHITE, Look
 from reportgen.formatting import printable
 
@@ -37,7 +37,7 @@ LEADING = 1.2
 PNG_DPI = 192
 # The backends read these from global settings, so they are set around each save.
 _SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.image_inline": True, "savefig.bbox": None}
-_SAVING = threading.Lock()
+SAVING = threading.Lock()
 
 
 class Canvas:
@@ -46,10 +46,10 @@ class Canvas:
     def __init__(self, width: float, description: str) -> None:
         self.width, self.height, self.description = width, 0.0, description
         self.plot_area: tuple[float, float, float, float] | None = None
-        self._figure = Figure(dpi=72, frameon=False)
+        self._figure = ChartFigure(dpi=72, frameon=False)
         self._figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
         self._upright = Affine2D()  # from points with the origin at the top, once the height is known
-        self._points = Affine2D().scale(1, -1) + self._upright + self._figure.dpi_scale_trans
+        self._points = Affine2D().scale(1, -1) + self._upright + self._figure.transFigure
         self._texts: list[tuple[Text, float]] = []
 
     def text(
@@ -118,7 +118,7 @@ class Canvas:
 
     def image(self, x: float, y: float, side: float, pixels: Any) -> None:
         # Not through the flipped transform, which would turn the picture upside down.
-        box = TransformedBbox(Bbox.from_bounds(x, -y - side, side, side), self._upright + self._figure.dpi_scale_trans)
+        box = TransformedBbox(Bbox.from_bounds(x, -y - side, side, side), self._upright + self._figure.transFigure)
         image = BboxImage(box, interpolation="nearest", origin="upper")
         image.set_data(pixels)
         self._figure.add_artist(image)
@@ -128,12 +128,27 @@ class Canvas:
         body = "".join(map(_compact, ElementTree.fromstring(markup).iter()))
         return Drawing(printable(self.description), self.width, self.height, body, self.plot_area)
 
+    def to_figure(self) -> ChartFigure:
+        """To stand alone, on white and with a margin."""
+        self._find_fonts()
+        self._fit(MARGIN)
+        self._figure.set(frameon=True, facecolor=WHITE, linewidth=0, dpi=SCREEN_DPI)
+        return self._figure
+
     def to_png(self) -> bytes:
+        self._find_fonts()
+        self._figure.set_frameon(True)
+        return self._save(FigureCanvasAgg, PNG_DPI, format="png", facecolor=WHITE, metadata={"Software": None})
+
+    def _find_fonts(self) -> None:
         for artist, size in self._texts:
             if not fonts.covers(artist.get_text()):
                 artist.set_fontproperties(fonts.with_fallbacks(size))
-        self._figure.set_frameon(True)
-        return self._save(FigureCanvasAgg, PNG_DPI, format="png", facecolor=WHITE, metadata={"Software": None})
+
+    def _fit(self, margin: float = 0) -> None:
+        width, height = self.width + 2 * margin, self.height + 2 * margin
+        self._figure.set_size_inches(width / 72, height / 72)
+        self._upright.clear().translate(margin, self.height + margin).scale(1 / width, 1 / height)
 
     def _patch(self, path: Path, **style: Any) -> None:
         self._add(PathPatch(path, snap=False, joinstyle="round", capstyle="butt", **style))
@@ -144,10 +159,9 @@ class Canvas:
         self._figure.add_artist(artist)
 
     def _save(self, backend: Any, dpi: float, **options: Any) -> bytes:
-        self._figure.set_size_inches(self.width / 72, self.height / 72)
-        self._upright.clear().translate(0, self.height).scale(1 / 72)
+        self._fit()
         output = io.BytesIO()
-        with _SAVING, warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
+        with SAVING, warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             backend(self._figure).print_figure(output, dpi=dpi, **options)
         return output.getvalue()

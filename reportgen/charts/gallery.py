@@ -75,6 +75,10 @@ def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
         yield f"slices/{column}", intervals.slices(results, column, shown)
 
 
+def every_chart(results: Results) -> dict[str, Canvas]:
+    return {name: canvas for name, canvas in _canvases(results) if canvas}
+
+
 def draw_all(results: Results) -> Drawings:
     return {name: canvas.to_drawing() for name, canvas in _canvases(results) if canvas}
 

@@ -1,6 +1,5 @@
 """Suites and trends, which are made of saved reports. Their JSON is stored data, as that of a report is."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -12,7 +11,6 @@ from reportgen.results.records import (
     Gate,
     Index,
     Logo,
-    Model,
     Record,
     Results,
     SliceModel,
@@ -133,17 +131,6 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 
 
 Document = Results | Suite | Trend
-
-
-def models_by_place(
-    document: Document,
-) -> tuple[list[str], Sequence[tuple[tuple[str, ...], Sequence[Model | SliceModel]]]]:
-    """What names a place in the document, and each place with its models."""
-    if isinstance(document, Suite):
-        return ["set"], [((member.name,), member.report.models) for member in document.sets]
-    if isinstance(document, Trend):
-        return ["tag", "date"], [((point.tag, point.date), point.models) for point in document.points]
-    return [], [((), document.models)]
 
 
 def between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:

@@ -62,12 +62,12 @@ def _check(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
     if 2 * cases[is_named].sum() < cases.sum():
         rare = f"fewer than {FEWEST_CASES} cases{'' if sample.group is None else ', or just one --group,'}"
         raise InputError(
-            f"--by: most cases have a value of '{column}' that {rare} hold. Such slices could point to people, so a "
+            f"Slices: most cases have a value of '{column}' that {rare} hold. Such slices could point to people, so a "
             "report does not name them. Slice by a coarser column, or list single cases with --errors."
         )
     if (values := np.count_nonzero(is_named[:-1])) > MOST_SLICES:  # the last is for rows with no value
         raise InputError(
-            f"--by: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
+            f"Slices: the column '{column}' has {values:,} different values, and the limit is {MOST_SLICES}. "
             "Slice by a coarser column."
         )
 

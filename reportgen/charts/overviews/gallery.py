@@ -34,6 +34,10 @@ def _canvases(overview: Suite | Trend) -> Iterator[tuple[str, Canvas | None]]:
             yield f"{place}:{name}", canvas
 
 
+def every_chart(overview: Suite | Trend) -> dict[str, Canvas]:
+    return {name: canvas for name, canvas in _canvases(overview) if canvas}
+
+
 def draw_all(overview: Suite | Trend) -> Drawings:
     return {name: canvas.to_drawing() for name, canvas in _canvases(overview) if canvas}
 

@@ -50,7 +50,7 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
                 in_any(options.group, "--group"),
                 in_any(options.weight, "--weight"),
                 in_any(options.count, "--count") or table.known.count,
-                in_any.each(options.by, "--by"),
+                {name: own for name in options.by if (own := in_any(name, options.slicing_option(name))) is not None},
             ),
             candidates=_candidates(in_predictions, actual, options),
         )

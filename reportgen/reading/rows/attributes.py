@@ -123,7 +123,7 @@ def _as_values(columns: list[Column]) -> Coding:
 
 def _as_texts(codes: list[Codes], distinct: Column) -> Coding:
     if len(distinct.values) > MOST_TEXTS:
-        message = f"has {len(distinct.values):,} different values, far too many for --by. Slice by a coarser column."
+        message = f"has {len(distinct.values):,} different values, far too many to slice by. Choose a coarser column."
         raise Unsliceable(distinct, message, IDS)
     texts = [tidy(text) for text in distinct.values.to_pylist()] + [""]
     values = [*sorted(set(texts) - {""}, key=natural_order), ""]

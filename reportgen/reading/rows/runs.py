@@ -55,7 +55,7 @@ def _check_runs(part: Part, names: list[str], runs: int) -> None:
     if not part.answers:
         raise InputError(f"{part.label}: the truth comes once for each value of {quoted(names)}. Give each case once.")
     if sliced := set(names) & set(part.roles.extras.by.values()):
-        raise InputError(f"--by: {quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
+        raise InputError(f"{quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
 
 
 def _divider(part: Part, name: str, options: ReadingOptions) -> Divider | None:

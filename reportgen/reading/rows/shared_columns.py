@@ -152,7 +152,7 @@ def _attributes(joins: list[Join], name: str, date_order: str | None) -> list[At
     for joined in joins:
         codes = extra.merged(joined, converted, None)
         if codes is None:
-            raise joined.parts[0].table.error(f"there is no column '{name}' for --by, which each count table needs.")
+            raise joined.parts[0].table.error(f"there is no column '{name}' to slice by, which each count table needs.")
         attributes.append(coded.attribute(codes))
     return attributes
 

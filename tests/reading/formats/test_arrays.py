@@ -16,49 +16,12 @@ import pyarrow as pa
 import pytest
 from helpers import as_csv, assert_reads_as, compare_text, one_model, refusal, values, write
 from pyarrow import feather
+from tensors import Tensor
 
 import reportgen
 
 FRAME, SCORES = one_model()
 TRUTH, LOGITS = FRAME.y_true.to_numpy(), np.log(SCORES) + 2
-
-
-class Tensor:
-    """As much of torch's as matters: it gives no array until it is detached, nor one of a type that NumPy lacks."""
-
-    def __init__(self, array, is_attached=True, is_half=False):
-        self.array, self.is_attached, self.is_half = np.asarray(array), is_attached, is_half
-        self.dtype, self.ndim = "torch.dtype", self.array.ndim
-
-    def detach(self):
-        return Tensor(self.array, False, self.is_half)
-
-    def cpu(self):
-        return self
-
-    to_dense = cpu
-
-    def float(self):
-        return Tensor(self.array, self.is_attached)
-
-    def is_floating_point(self):
-        return self.array.dtype.kind == "f"
-
-    def element_size(self):
-        return 2 if self.is_half else self.array.itemsize
-
-    def numpy(self):
-        assert not (self.is_attached or self.is_half)
-        return self.array
-
-    def __array__(self, *_, **__):
-        return self.numpy()
-
-    def __len__(self):
-        return len(self.array)
-
-    def __iter__(self):
-        return (Tensor(item) for item in self.array)
 
 
 Output = namedtuple("PredictionOutput", "predictions label_ids metrics")
