@@ -116,7 +116,7 @@ def _lay_out(grid: Grid) -> Layout:
     widest_cell = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells if cell.fill != TOTAL)
     total_size = min(size, size * (min(step, total_width or step) - 2) / (widest or 1))
     size = min(size, size * (step - 2.5) / (widest_cell or 1))
-    is_inline = not grid.is_small and step > widest + fonts.width("100%", size - 1) + 4
+    is_inline = not grid.is_small and step > widest + fonts.width("(100%)", size - 1) + 4
     return Layout(width, left, step, spans, size, total_size, is_inline)
 
 
@@ -205,6 +205,7 @@ def _draw_cells(canvas: Canvas, grid: Grid, layout: Layout, bands: list[tuple[fl
 def _write(canvas: Canvas, cell: Cell, x: float, y: float, size: float, is_inline: bool) -> None:
     small = min(size - 1, SMALL)
     if is_inline and cell.share:
+        cell = replace(cell, share=f"({cell.share})")  # or 7 and 4% would read as 74%
         start = x - (fonts.width(cell.figure, size, True) + 2.5 + fonts.width(cell.share, small)) / 2
         canvas.text(start, y, cell.figure, "left", size, cell.ink, bold=True)
         canvas.text(start + fonts.width(cell.figure, size, True) + 2.5, y + 0.3, cell.share, "left", small, cell.ink)

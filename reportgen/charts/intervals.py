@@ -131,7 +131,8 @@ def second_estimates(results: Results) -> Canvas | None:
     """Takes the place of the ROC curves, where many classes come without scores."""
     if task_of(results).has_roc_point or len(results.models) == 1 or any(model.curves for model in results.models):
         return None
-    return estimates(results, "accuracy" if results.verdict.metric == "f1" else "f1")
+    keys = task_of(results).key_metrics[:2] if task_of(results).has_order else ("f1", task_of(results).key_metrics[0])
+    return estimates(results, next(key for key in keys if key != results.verdict.metric))
 
 
 def _rivals(results: Results) -> list[str]:

@@ -140,7 +140,7 @@ _OF_ORDER = (
         needs_each_class=False,  # `metrics_for` puts in its range
     ),
     Metric(
-        "within_one_step", "Within one step", "the share of the answers that are right or next to it",
+        "within_one_step", "Share within one step", "the share of the answers that are right or next to it",
         "answers at most one step off / all cases", "{rows} / {n}",
         share_of_rows(lambda a: abs(a.steps) <= 1),
         also=("adjacent accuracy",), tasks=ORDINAL, needs_each_class=False, includes="accuracy",
