@@ -2,16 +2,31 @@
 (() => {
   const panel = document.getElementById("slider");
   const input = document.getElementById("cut-off");
+  const back = panel.querySelector("button");
   const steps = JSON.parse(document.getElementById("slider-steps").textContent);
   const rings = panel.querySelectorAll("circle");
-  const show = () => panel.querySelectorAll(".live").forEach((card, model) => {
-    const [x, y, ...texts] = steps[model][input.value].split("|");
-    rings[model].setAttribute("cx", x);
-    rings[model].setAttribute("cy", y);
-    card.querySelectorAll("[data-live]").forEach((cell, place) => { cell.textContent = texts[place]; });
-    if (model === 0) input.setAttribute("aria-valuetext", texts[0]);
+  const opening = steps[0].length - 1;
+  const show = (position) => {
+    const cutOffs = new Set();
+    panel.querySelectorAll(".live").forEach((card, model) => {
+      const [x, y, ...texts] = steps[model][position].split("|");
+      rings[model].setAttribute("cx", x);
+      rings[model].setAttribute("cy", y);
+      card.querySelectorAll("[data-live]").forEach((cell, place) => { cell.textContent = texts[place]; });
+      cutOffs.add(texts[0]);
+    });
+    const isInUse = back && position === opening;
+    const text = (cutOffs.size > 1 ? "each model’s own" : [...cutOffs][0]) + (isInUse ? " (in use)" : "");
+    panel.querySelector("output").textContent = text;
+    input.setAttribute("aria-valuetext", cutOffs.size > 1 ? [...cutOffs].join(", ") : text);
+    if (back) back.hidden = isInUse;
+  };
+  input.addEventListener("input", () => show(input.valueAsNumber));
+  back?.addEventListener("click", () => {
+    input.value = input.defaultValue;
+    input.focus();
+    show(opening);
   });
-  input.addEventListener("input", show);
-  show();
+  show(opening);
   panel.hidden = false;
 })();

@@ -8,7 +8,7 @@ import re
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -25,9 +25,12 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from reportgen.charts import fonts
-from reportgen.charts.drawing import Drawing
+from reportgen.charts.drawing import Drawing, Squares, Table, TableCell, clipped
 from reportgen.charts.palette import INK, WHITE, Look
-from reportgen.formatting import printable
+from reportgen.formatting import count, printable
+
+if TYPE_CHECKING:
+    from reportgen.charts.grid import Grid
 
 Point = tuple[float, float]
 Align = Literal["left", "center", "right"]
@@ -46,6 +49,8 @@ class Canvas:
     def __init__(self, width: float, description: str) -> None:
         self.width, self.height, self.description = width, 0.0, description
         self.plot_area: tuple[float, float, float, float] | None = None
+        self._table: Table | None = None
+        self._squares: Squares | None = None
         self._figure = Figure(dpi=72, frameon=False)
         self._figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
         self._upright = Affine2D()  # from points with the origin at the top, once the height is known
@@ -122,11 +127,28 @@ class Canvas:
         image = BboxImage(box, interpolation="nearest", origin="upper")
         image.set_data(pixels)
         self._figure.add_artist(image)
+        self.plot_area = x, y, side, side
+
+    def name_squares(self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]) -> None:
+        """Of the image, whose squares pool `block` classes. `cells` are arrays of rows, columns and cases."""
+        blocks = [classes[start : start + block] for start in range(0, len(classes), block)]
+        names = [printable(" to ".join(map(clipped, dict.fromkeys([own[0], own[-1]])))) for own in blocks]
+        sums = np.zeros((len(blocks), len(blocks)))
+        np.add.at(sums, cells[:2], cells[2])
+        rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
+        self._squares = Squares(down, across, names, rows)
+
+    def keep_table(self, grid: "Grid", title: str, note: str, look: Look) -> None:
+        """The page shows these cells as a table, in place of the picture."""
+        cells = [[TableCell(c.fill, c.ink, c.figure, c.share, c.name) for c in row] for row in grid.cells]
+        self._table = Table(title, note, look.colour, grid.down, grid.across, grid.rows, grid.columns, cells)
 
     def to_drawing(self) -> Drawing:
         markup = self._save(FigureCanvasSVG, PNG_DPI * 1.5, format="svg")
         body = "".join(map(_compact, ElementTree.fromstring(markup).iter()))
-        return Drawing(printable(self.description), self.width, self.height, body, self.plot_area)
+        return Drawing(
+            printable(self.description), self.width, self.height, body, self.plot_area, self._table, self._squares
+        )
 
     def to_png(self) -> bytes:
         for artist, size in self._texts:

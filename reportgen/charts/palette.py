@@ -1,5 +1,7 @@
 """Colours, line styles and markers. A model keeps its own in every chart and table."""
 
+import bisect
+
 from msgspec import Struct
 
 from reportgen.results.records import Results
@@ -7,6 +9,8 @@ from reportgen.results.records import Results
 INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#ffffff"
 # Blue against coral red survives colour blindness. In grey, correct cells are the dark ones and totals are set apart.
 CORRECT, ERROR, TOTAL = "#1d5c8f", "#ee7d62", "#eceef1"
+DARK_PAPER = "#161616"
+LEAST_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
 
 _COLOURS = (
     *("#2a62b8", "#d9730d", "#12876f", "#b8407e", "#6b4fbb", "#8a6d1b"),
@@ -36,5 +40,28 @@ def looks_of(names: list[str]) -> dict[str, Look]:
 
 def tint(colour: str, strength: float) -> str:
     """From white at 0 to the colour at 1."""
-    channels = (int(colour[start : start + 2], 16) for start in (1, 3, 5))
-    return "#" + "".join(f"{round(255 + (channel - 255) * min(max(strength, 0), 1)):02x}" for channel in channels)
+    return "#" + "".join(f"{round(255 + (own - 255) * min(max(strength, 0), 1)):02x}" for own in _channels(colour))
+
+
+def on_dark(colour: str) -> str:
+    """The same hue, standing out from dark paper as far as it does from white. So any two keep their contrast."""
+    contrast = _brightness(_channels(WHITE)) / _brightness(channels := _channels(colour))
+    if colour in _COLOURS:
+        contrast = max(contrast, LEAST_MODEL_CONTRAST)
+
+    def shifted(by: int) -> list[int]:
+        return [min(max(own + by, 0), 255) for own in channels]
+
+    wanted, shifts = contrast * _brightness(_channels(DARK_PAPER)), range(-255, 256)
+    place = bisect.bisect_left(shifts, wanted, hi=len(shifts) - 1, key=lambda by: _brightness(shifted(by)))
+    return "#" + "".join(f"{own:02x}" for own in shifted(shifts[place]))
+
+
+def _channels(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))
+
+
+def _brightness(channels: list[int]) -> float:
+    """WCAG's relative luminance plus 0.05: the contrast of two colours is the ratio of these."""
+    red, green, blue = (own / 3294.6 if own <= 10 else ((own / 255 + 0.055) / 1.055) ** 2.4 for own in channels)
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05)

@@ -14,12 +14,15 @@ from markupsafe import Markup
 
 from reportgen import formatting
 from reportgen.errors import InputError
+from reportgen.rendering.screen.dark import themed
 from reportgen.rendering.view import View
 from reportgen.results.overviews import Document
 from reportgen.results.records import Results
 from reportgen.version import __version__
 
-LONGEST_UNBROKEN = 16
+LONGEST_UNBROKEN = 16  # a longer name may wrap between its words
+LONGEST_WORD = 24  # a longer run of letters is no word, and may wrap anywhere
+_BETWEEN_WORDS = re.compile(r"(?<=[_/])(?=[^_/])|(?<=[a-z]{2}[.:])(?=[A-Za-z]{2})|(?<=[a-z]{3})(?=[A-Z][a-z])")
 BUILT_IN = Path(str(resources.files("reportgen.templates")))
 
 
@@ -35,13 +38,22 @@ def font_url(name: str) -> Markup:
 def breakable(html: Markup) -> Markup:
     """Lets a long name wrap in a table cell. CSS can do that too, but WeasyPrint then squeezes every other column."""
 
+    def chopped(word: str) -> str:
+        is_word = max(map(len, unescape(word).split("-"))) <= LONGEST_WORD
+        return word if is_word else "<wbr>".join(re.findall(r"(?:&#?\w+;|.){1,12}", word))
+
     def with_breaks(match: re.Match[str]) -> str:
         word = match[0]
         if word.startswith("<") or not re.search(r"[^\W\d]{2}", word) or len(unescape(word)) <= LONGEST_UNBROKEN:
             return word
-        return "<wbr>".join(re.findall(r"(?:&#?\w+;|[^_/]){1,12}[_/]?|.", word))
+        return "<wbr>".join(map(chopped, _BETWEEN_WORDS.split(word)))
 
     return Markup(re.sub(r"<[^>]*>|&nbsp;|&ensp;|(?:(?!&nbsp;|&ensp;)[^\s<])+", with_breaks, html))
+
+
+def with_sticky_groups(html: Markup) -> Markup:
+    """Wraps the name over a group of columns, so that it can stay in view while they scroll."""
+    return Markup(re.sub(r'(scope="colgroup"[^>]*>)(.*?)</th>', r"\1<span>\2</span></th>", str(html)))
 
 
 def as_printable(value: Any) -> Any:
@@ -61,10 +73,16 @@ def _environment(overrides: Path | None, finalize: Callable[[Any], Any]) -> jinj
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    filters = ("count", "counted", "exact", "listing", "p_value", "percent")
-    environment.filters |= {name: getattr(formatting, name) for name in filters} | {"breakable": breakable}
+    filters = ("count", "counted", "exact", "listing", "p_value", "percent", "printable")
+    environment.filters |= {name: getattr(formatting, name) for name in filters}
+    environment.filters |= {"breakable": breakable, "themed": themed, "with_sticky_groups": with_sticky_groups}
     environment.globals |= {"font_url": font_url, "version": __version__}
     return environment
+
+
+def part(name: str, overrides: Path | None, **values: Any) -> Markup:
+    """A piece of the page that needs neither the report nor the view."""
+    return Markup(_environment(overrides, as_printable).get_template(name).render(**values))
 
 
 def _view(document: Document) -> object:

@@ -1,0 +1,159 @@
+// Users' text is only ever read and written as text here.
+(() => {
+  const all = (selector, inside = document) => [...inside.querySelectorAll(selector)];
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const targetOf = (link) => document.getElementById(link.getAttribute("href").slice(1));
+
+  // The navigation marks the section in view.
+  const bar = document.querySelector("nav");
+  const links = all("nav a");
+  let current;
+  const markSection = () => {
+    const reached = links.findLast((link) => targetOf(link)?.getBoundingClientRect().top < innerHeight / 4) ?? links[0];
+    if (reached === current) return;
+    current?.removeAttribute("aria-current");
+    current = reached;
+    current.setAttribute("aria-current", "location");
+    bar.scrollTo(current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2, current.offsetTop - bar.clientHeight / 2);
+  };
+  addEventListener("scroll", markSection, { passive: true });
+  markSection();
+
+  for (const link of all("a.term")) {
+    const meaning = targetOf(link);
+    link.title = (meaning.cells?.[0] ?? meaning).textContent;
+  }
+
+  // In a notebook's frame, a link to "#x" would load the notebook itself.
+  if (location.protocol === "about:") addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#']");
+    if (!link) return;
+    event.preventDefault();
+    scrollTo(0, (targetOf(link)?.getBoundingClientRect().top ?? -scrollY) + scrollY - 60);
+  });
+
+  // A matrix names the cell under the pointer or finger, and the arrow keys move from cell to cell.
+  const tip = make("div", { className: "tip" });
+  const cursor = make("div", { className: "cursor", hidden: true });
+  tip.setAttribute("role", "status");
+  document.querySelector("main").append(cursor, tip);
+  let redraw = null;
+  const hide = () => { redraw = null; tip.textContent = ""; cursor.hidden = true; };
+  addEventListener("scroll", () => redraw?.(), { capture: true, passive: true });
+  addEventListener("keydown", (event) => event.key === "Escape" && hide());
+  const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
+  const explore = (element, { rows, columns, cellAt, boxOf, textOf, reveal }) => {
+    let cell = [0, 0];
+    const draw = () => {
+      const { left, top, width, height } = boxOf(...cell);
+      const text = textOf(...cell);
+      if (tip.textContent !== text) tip.textContent = text;
+      cursor.hidden = false;
+      cursor.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+      const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
+      const above = top - tip.offsetHeight - 10;
+      tip.style.left = `${Math.max(4, Math.min(left + (width - tip.offsetWidth) / 2, room))}px`;
+      tip.style.top = `${above < 0 && top > 0 ? top + height + 10 : above}px`;
+    };
+    const show = (found) => {
+      if (!found) return hide();
+      cell = found;
+      (redraw = draw)();
+    };
+    for (const kind of ["pointermove", "pointerdown"]) element.addEventListener(kind, (event) => show(cellAt(event)));
+    element.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && hide());
+    element.addEventListener("focus", () => element.matches(":focus-visible") && show(cell));
+    element.addEventListener("blur", () => redraw === draw && hide());
+    element.addEventListener("keydown", (event) => {
+      if (!ARROWS[event.key] || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      const step = event.shiftKey ? 10 : 1;
+      const moved = [rows, columns].map((size, axis) => Math.max(0, Math.min(cell[axis] + step * ARROWS[event.key][axis], size - 1)));
+      reveal?.(...moved);
+      show(moved);
+    });
+  };
+
+  for (const table of all(".grid table")) {
+    const [across, down] = all(".axis", table).map((heading) => heading.textContent);
+    const rows = [...table.tBodies[0].rows];
+    const headings = [...table.tHead.rows[1].cells].slice(1);
+    const at = (row, column) => rows[row].cells[column + 1];
+    explore(table.parentElement, {
+      rows: rows.length,
+      columns: headings.length,
+      cellAt: ({ target }) => {
+        const cell = target.closest("tbody td");
+        return cell && [cell.parentElement.sectionRowIndex, cell.cellIndex - 1];
+      },
+      boxOf: (row, column) => at(row, column).getBoundingClientRect(),
+      textOf: (row, column) =>
+        `${down}: ${rows[row].cells[0].textContent}\n${across}: ${headings[column].textContent}\nCases: ${at(row, column).textContent}`,
+      reveal: (row, column) => {
+        table.parentElement.style.scrollPaddingLeft = `${rows[row].cells[0].offsetWidth}px`;
+        at(row, column).scrollIntoView({ block: "nearest", inline: "nearest" });
+      },
+    });
+  }
+
+  for (const figure of all("[data-squares]")) {
+    const [[left, top, side], { down, across, names, cases }] = JSON.parse(figure.dataset.squares);
+    const svg = figure.querySelector("svg");
+    const boxOf = (row, column) => {
+      const whole = svg.getBoundingClientRect();
+      const scale = whole.width / svg.viewBox.baseVal.width;
+      const step = side * scale / names.length;
+      return { left: whole.left + left * scale + column * step, top: whole.top + top * scale + row * step, width: step, height: step };
+    };
+    figure.tabIndex = 0;
+    figure.append(make("p", { className: "note hint", textContent: "Point at a square or tap it to name it, or use the arrow keys." }));
+    explore(figure, {
+      rows: names.length,
+      columns: names.length,
+      boxOf,
+      cellAt: ({ clientX, clientY }) => {
+        const first = boxOf(0, 0);
+        const cell = [clientY - first.top, clientX - first.left].map((distance) => Math.floor(distance / first.width));
+        return cell.every((place) => place >= 0 && place < names.length) ? cell : null;
+      },
+      textOf: (row, column) => `${down}: ${names[row]}\n${across}: ${names[column]}\nCases: ${cases[row].split("|")[column] || 0}`,
+    });
+  }
+
+  // The folded tables sort by any column, and filter by name and model.
+  const collator = new Intl.Collator("en", { numeric: true });
+  const numberIn = (cell) => parseFloat(cell.firstChild.data.replaceAll(",", "").replace("−", "-"));
+  for (const fold of all(".listing")) {
+    const table = fold.querySelector("table");
+    const rows = [...table.tBodies[0].rows];
+    const [search, model, status] = ["input", "select", "[role=status]"].map((selector) => fold.querySelector(selector));
+    fold.querySelector(".filters").hidden = false;
+    fold.addEventListener("input", () => {
+      const wanted = search.value.trim().toLowerCase();
+      for (const row of rows) {
+        const [name, own] = row.cells;
+        const isOtherModel = model?.selectedIndex > 0 && own.textContent !== model.selectedOptions[0].textContent;
+        row.hidden = isOtherModel || !name.textContent.toLowerCase().includes(wanted);
+      }
+      status.textContent = `${rows.filter((row) => !row.hidden).length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+    });
+    all("thead th", table).forEach((heading, column) => {
+      const button = make("button", { type: "button" });
+      button.setAttribute("aria-label", `Sort by ${heading.textContent}`);
+      heading.append(button);
+      heading.addEventListener("click", ({ target }) => {
+        if (target.closest("a")) return;
+        const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+        all("[aria-sort]", table).forEach((other) => other.removeAttribute("aria-sort"));
+        heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+        const isText = heading.classList.contains("text");
+        const keyed = rows.map((row) => [isText ? row.cells[column].textContent : numberIn(row.cells[column]), row]);
+        // A dash has no number, and comes last either way.
+        keyed.sort(([a], [b]) => isText ? sign * collator.compare(a, b) : isNaN(a) - isNaN(b) || sign * (a - b) || 0);
+        table.tBodies[0].replaceChildren();
+        table.tBodies[0].append(...keyed.map(([, row]) => row));
+      });
+    });
+  }
+})();
