@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 
 import matplotlib
 import numpy as np
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
@@ -43,6 +44,22 @@ _SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.image_inline": True, "
 _SAVING = threading.Lock()
 
 
+class _Label(Text):
+    """Measuring takes a third of a chart's time, and is skipped where the SVG's viewer aligns the text itself."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        stays_text = isinstance(self.figure.canvas, FigureCanvasSVG) and matplotlib.rcParams["svg.fonttype"] == "none"
+        if not (stays_text and self.get_text()):
+            super().draw(renderer)
+            return
+        context = renderer.new_gc()
+        context.set_foreground(self.get_color())
+        x, y = self.get_transform().transform(self.get_position())
+        y = renderer.get_canvas_width_height()[1] - y
+        # The backend takes the baseline from x and y, and the alignment from the artist.
+        renderer.draw_text(context, x, y, self.get_text(), self.get_fontproperties(), self.get_rotation(), mtext=self)
+
+
 class Canvas:
     """Set `height` once the content is placed."""
 
@@ -70,7 +87,7 @@ class Canvas:
     ) -> None:
         """`y` is the middle of the line; for upright text, `x` is."""
         x, y = (x + 0.36 * size, y) if upright else (x, y + 0.36 * size)
-        artist = Text(
+        artist = _Label(
             x,
             y,
             printable(text),

@@ -8,7 +8,6 @@ from markupsafe import Markup
 from reportgen.charts.palette import on_dark
 
 PLACE = '<style id="dark"></style>'
-ONLY_LIGHT = ":root{color-scheme:only light}"  # a browser that darkens pages by itself would lose the charts' text
 STYLESHEETS = ("custom.css", "report.css", "screen.css", "parts.css")
 
 _DECLARED = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})\b(?=[^{}]*})")  # inside braces, so no selector
@@ -28,18 +27,24 @@ def themed(css: str) -> Markup:
 def with_dark_scheme(html: str, templates: Path | None) -> str:
     if PLACE not in html:
         return html
+    # A browser that darkens pages by itself leaves the ink of charts black, but does heed light-dark().
+    css = ":root,figure{color-scheme:only light}" + "".join(
+        f'[{paint}="{colour}"]{{{paint}:light-dark({colour},{on_dark(colour)})}}'
+        for paint, colour in sorted(set(re.findall(r' (fill|stroke)="(#[0-9a-f]{6})"', html)))
+    )
     if _is_styled_for_white(templates):
-        return html.replace(PLACE, f"<style>{ONLY_LIGHT}</style>", 1)
+        return html.replace(PLACE, f"<style>{css}</style>", 1)
     html = _INLINE.sub(lambda tag: re.sub(r"#([0-9a-f]{6})\b", _variable, tag[0]), html)
-    variables = sorted(set(re.findall(r"var\(--([0-9a-f]{6}),", html)))
-    painted = sorted(set(re.findall(r' (fill|stroke)="(#[0-9a-f]{6})"', html)))
+    used = sorted(set(re.findall(r"var\(--([0-9a-f]{6}),", html)))
     rules = [
-        ":root{color-scheme:only dark;" + "".join(f"--{digits}:{on_dark('#' + digits)};" for digits in variables) + "}",
-        *(f'[{paint}="{colour}"]{{{paint}:{on_dark(colour)}}}' for paint, colour in painted),
+        ":root,figure{color-scheme:only dark}",
+        ":root{" + "".join(f"--{digits}:{on_dark('#' + digits)};" for digits in used) + "}",
         "figure image{filter:invert(.914) hue-rotate(180deg)}",  # turns white into the dark paper
         ".logo{background:#fff;padding:.3em;border-radius:4px}",
     ]
-    css = ONLY_LIGHT + "@media screen and (prefers-color-scheme:dark){" + "".join(rules) + "}"
+    css += (
+        "@supports (color:light-dark(red,red)){@media screen and (prefers-color-scheme:dark){" + "".join(rules) + "}}"
+    )
     return html.replace(PLACE, f'<meta name="color-scheme" content="light dark"><style>{css}</style>', 1)
 
 
