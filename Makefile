@@ -7,7 +7,7 @@ demo: .venv/.installed pango
 	$(BIN)/reportgen compare samples/breast_cancer/*.csv -o report.pdf -o report.html
 
 test: .venv/.installed-test pango
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .
