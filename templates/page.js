@@ -88,8 +88,11 @@
         return cell && [cell.parentElement.sectionRowIndex, cell.cellIndex - 1];
       },
       boxOf: (row, column) => at(row, column).getBoundingClientRect(),
-      textOf: (row, column) =>
-        `${down}: ${rows[row].cells[0].textContent}\n${across}: ${headings[column].textContent}\nCases: ${at(row, column).textContent}`,
+      textOf: (row, column) => {
+        const [cases, share, ...name] = [...at(row, column).children].map((part) => part.lastChild.data);
+        const lines = [`${down}: ${rows[row].cells[0].textContent}`, `${across}: ${headings[column].textContent}`];
+        return [...lines, `Cases: ${cases}${share ? ` (${share})` : ""}`, name.join(" ")].join("\n").trim();
+      },
       reveal: (row, column) => {
         table.parentElement.style.scrollPaddingLeft = `${rows[row].cells[0].offsetWidth}px`;
         at(row, column).scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -136,7 +139,9 @@
         const isOtherModel = model?.selectedIndex > 0 && own.textContent !== model.selectedOptions[0].textContent;
         row.hidden = isOtherModel || !name.textContent.toLowerCase().includes(wanted);
       }
-      status.textContent = `${rows.filter((row) => !row.hidden).length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+      const shown = rows.filter((row) => !row.hidden).length;
+      fold.classList.toggle("huge", shown > fold.dataset.mostSticky);
+      status.textContent = `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
     });
     all("thead th", table).forEach((heading, column) => {
       const button = make("button", { type: "button" });

@@ -64,7 +64,7 @@ def _filled(
         from reportgen.rendering.screen import listings
 
         found = listings.listing(document, key, reports_on_page)
-        return part("listing.html", templates, listing=found) if found else Markup()
+        return part("builtin/listing.html", templates, listing=found) if found else Markup()
 
     sections = [section for section in SECTIONS if isinstance(document, Results) and section.applies(document)]
     shared: dict[str, Any] = {"chart": chart, "charts": charts, "section_charts": section_charts, **more}
@@ -74,10 +74,11 @@ def _filled(
 
 def _has_listing(results: Results, key: str) -> bool:
     """Whether the section may leave something out."""
+    has_many_models = len(results.models) > selection.MOST_FEATURED
     if key == "matrices":
-        return len(results.classes) > selection.MOST_LABELLED_CLASSES
+        return has_many_models and len(results.classes) > selection.MOST_LABELLED_CLASSES
     if key == "classes":
-        return len(results.classes) > 2 or len(results.models) > selection.MOST_FEATURED
+        return has_many_models or len(results.classes) > 2
     return key in ("labels", "slices")
 
 
@@ -90,7 +91,7 @@ def _picture(drawing: Drawing) -> Markup:
 
 def _figure(drawing: Drawing, extra: str, templates: Path | None) -> Markup:
     if drawing.table:
-        return part("grid.html", templates, table=drawing.table, size=drawing.size)
+        return part("builtin/grid.html", templates, table=drawing.table, size=drawing.size)
     svg = drawing.svg(extra, f' role="img" aria-label="{escape(drawing.description)}"')
     attributes = " tabindex=0" if drawing.size == "full" else ""
     if drawing.squares:

@@ -200,10 +200,10 @@ def test_a_heatmap_names_its_squares(show):
 def test_a_matrix_names_its_cells(show):
     tab, counts = show("digits", PHONE), report("digits").results.models[0].matrix.counts
     tab.tap(*tab.place("#matrices tbody tr:nth-child(9) td:nth-of-type(2)"))
-    assert tab.text(".tip").startswith(f"Actual: 8 Predicted: 1 Cases: {counts[8][1]}, ")
+    assert tab.text(".tip").startswith(f"Actual: 8 Predicted: 1 Cases: {counts[8][1]} (")
     tab.focus("#matrices .scroll")
     tab.press(*["ArrowRight"] * 8, "ArrowDown")
-    assert tab.text(".tip").startswith(f"Actual: 9 Predicted: 9 Cases: {counts[9][9]}, ")
+    assert tab.text(".tip").startswith(f"Actual: 9 Predicted: 9 Cases: {counts[9][9]} (")
     assert tab.in_view("#matrices tbody tr:nth-child(10) td:nth-of-type(10)")[0]
 
 
@@ -245,7 +245,7 @@ def test_a_copied_table_has_one_number_a_cell(show):
 def test_a_screen_reader_gets_the_matrix(chromium, html_of):
     table = chromium.open(html_of("binary")).page.locator("#matrices").get_by_role("table", name="knn")
     row = table.get_by_role("row").filter(has=chromium.page.get_by_role("rowheader", name="malignant"))
-    assert row.get_by_role("cell", name=re.compile(r"^17 ?, +8.0% ?, +false negative")).count() == 1
+    assert row.get_by_role("cell", name=re.compile(r"^17 ?, +8.0% ?, +false +negative")).count() == 1
     assert table.get_by_role("columnheader").all_inner_texts() == [
         "Predicted",
         "Actual",

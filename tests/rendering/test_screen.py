@@ -78,6 +78,12 @@ def test_listings_hold_every_class_and_slice_of_every_model():
         inside = table["site"] == row.name.removeprefix("site: ")
         accuracy = np.mean((table["y_true"] == table[f"pred_{row.model}"])[inside])
         assert row.figures[slices.headings.index("Accuracy")].value == f"{accuracy:.1%}"
+    confusions = listings.listing(results, "matrices", 1).rows
+    assert len({row.model for row in confusions}) == 6
+    for row in confusions:
+        actual, predicted = map(int, row.name.split(" → "))
+        cases = np.sum((table["y_true"] == actual) & (table[f"pred_{row.model}"] == predicted))
+        assert row.figures[0].value == str(cases)
     for row in classes.rows:
         answers = table[f"pred_{row.model}"][table["y_true"] == int(row.name)]
         counts = np.bincount(answers[answers != int(row.name)])

@@ -130,8 +130,6 @@ def _commonest_mistakes(view: View, matrix: Matrix) -> dict[int, str]:
 def _confusions(view: View) -> Listing | None:
     """Where the matrices are too large to print their counts."""
     matrices = {model.name: model.matrix for model in view.ranked if model.matrix}
-    if len(matrices) < 2:
-        return None
     rows = [
         Row(
             f"{clipped(view.answers[actual])} → {clipped(view.answers[predicted])}",
