@@ -8,12 +8,13 @@ import re
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import matplotlib
 import numpy as np
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.image import BboxImage
@@ -24,10 +25,13 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from reportgen.charts import fonts
-from reportgen.charts.drawing import Drawing
+from reportgen.charts.drawing import Drawing, Squares, Table, TableCell, clipped
 from reportgen.charts.figure import MARGIN, SCREEN_DPI, ChartFigure
 from reportgen.charts.palette import INK, WHITE, Look
-from reportgen.formatting import printable
+from reportgen.formatting import count, printable
+
+if TYPE_CHECKING:
+    from reportgen.charts.grid import Grid
 
 Point = tuple[float, float]
 Align = Literal["left", "center", "right"]
@@ -40,12 +44,30 @@ _SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.image_inline": True, "
 SAVING = threading.Lock()
 
 
+class _Label(Text):
+    """Measuring takes a third of a chart's time, and is skipped where the SVG's viewer aligns the text itself."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        stays_text = isinstance(self.figure.canvas, FigureCanvasSVG) and matplotlib.rcParams["svg.fonttype"] == "none"
+        if not (stays_text and self.get_text()):
+            super().draw(renderer)
+            return
+        context = renderer.new_gc()
+        context.set_foreground(self.get_color())
+        x, y = self.get_transform().transform(self.get_position())
+        y = renderer.get_canvas_width_height()[1] - y
+        # The backend takes the baseline from x and y, and the alignment from the artist.
+        renderer.draw_text(context, x, y, self.get_text(), self.get_fontproperties(), self.get_rotation(), mtext=self)
+
+
 class Canvas:
     """Set `height` once the content is placed."""
 
     def __init__(self, width: float, description: str) -> None:
         self.width, self.height, self.description = width, 0.0, description
         self.plot_area: tuple[float, float, float, float] | None = None
+        self._table: Table | None = None
+        self._squares: Squares | None = None
         self._figure = ChartFigure(dpi=72, frameon=False)
         self._figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
         self._upright = Affine2D()  # from points with the origin at the top, once the height is known
@@ -65,7 +87,7 @@ class Canvas:
     ) -> None:
         """`y` is the middle of the line; for upright text, `x` is."""
         x, y = (x + 0.36 * size, y) if upright else (x, y + 0.36 * size)
-        artist = Text(
+        artist = _Label(
             x,
             y,
             printable(text),
@@ -122,11 +144,28 @@ class Canvas:
         image = BboxImage(box, interpolation="nearest", origin="upper")
         image.set_data(pixels)
         self._figure.add_artist(image)
+        self.plot_area = x, y, side, side
+
+    def name_squares(self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]) -> None:
+        """Of the image, whose squares pool `block` classes. `cells` are arrays of rows, columns and cases."""
+        blocks = [classes[start : start + block] for start in range(0, len(classes), block)]
+        names = [printable(" to ".join(map(clipped, dict.fromkeys([own[0], own[-1]])))) for own in blocks]
+        sums = np.zeros((len(blocks), len(blocks)))
+        np.add.at(sums, cells[:2], cells[2])
+        rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
+        self._squares = Squares(down, across, names, rows)
+
+    def keep_table(self, grid: "Grid", title: str, note: str, look: Look) -> None:
+        """The page shows these cells as a table, in place of the picture."""
+        cells = [[TableCell(c.fill, c.ink, c.figure, c.share, c.name) for c in row] for row in grid.cells]
+        self._table = Table(title, note, look.colour, grid.down, grid.across, grid.rows, grid.columns, cells)
 
     def to_drawing(self) -> Drawing:
         markup = self._save(FigureCanvasSVG, PNG_DPI * 1.5, format="svg")
         body = "".join(map(_compact, ElementTree.fromstring(markup).iter()))
-        return Drawing(printable(self.description), self.width, self.height, body, self.plot_area)
+        return Drawing(
+            printable(self.description), self.width, self.height, body, self.plot_area, self._table, self._squares
+        )
 
     def to_figure(self) -> ChartFigure:
         """To stand alone, on white and with a margin."""
