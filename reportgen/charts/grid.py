@@ -73,6 +73,7 @@ class Layout(Struct, frozen=True):
 def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Canvas:
     layout = _lay_out(grid)
     canvas = Canvas(layout.width, description)
+    canvas.keep_table(grid, title, note, look)
     rows, columns = _names_that_fit(grid, layout.step)
     top = _draw_headers(canvas, grid, layout, columns, heading(canvas, title, note, look))
     bands = _draw_row_names(canvas, grid, layout, rows, top)

@@ -107,7 +107,7 @@ def shade(is_good: bool, share: float) -> tuple[str, str]:
     if not is_good:
         return tint(ERROR, 0.1 + 0.9 * math.sqrt(share)) if share else EMPTY, INK
     # The middle tints suit neither dark nor light text, so they are skipped.
-    return (tint(CORRECT, 0.6 + 0.4 * share), WHITE) if share >= 0.5 else (tint(CORRECT, 0.12 + 0.7 * share), INK)
+    return (tint(CORRECT, 0.66 + 0.34 * share), WHITE) if share >= 0.5 else (tint(CORRECT, 0.12 + 0.7 * share), INK)
 
 
 def _shade_of_steps(steps: int, classes: int) -> tuple[str, str]:
@@ -152,6 +152,7 @@ def _compact(results: Results, model: Model, table: Matrix) -> Canvas:
     canvas.text(left + room / 2, top - 7, f"{across}, in class order", "center", colour=MUTED)
     canvas.text(4, top + room / 2, f"{down}, in class order", "center", colour=MUTED, upright=True)
     canvas.image(left, top, room, pixels)
+    canvas.name_squares(down, across, results.classes, block, (row, column, cases))
     canvas.strokes(
         [[(left, top), (left + room, top), (left + room, top + room), (left, top + room), (left, top)]], GRID
     )

@@ -187,7 +187,7 @@ def test_the_curve_of_page_one(frame, metric, chart):
     report = reportgen.compare(frame, metric=metric)
     assert page_one_pictures(report.results)[-1][0].startswith(chart)
     report.save("r.html")
-    first, _, rest = Path("r.html").read_text().partition("<nav")
+    first, _, rest = Path("r.html").read_text().partition("<section")
     assert f'aria-label="{chart}' in first
     assert all(f'aria-label="{name}' in first + rest for name in ("Precision against recall", "ROC curves"))
     assert chart == "ROC curves" or f'aria-label="{chart}' not in rest  # the slider has its own
