@@ -1,5 +1,6 @@
 """The `reportgen` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -13,6 +14,8 @@ from reportgen.errors import OutputError
 def main() -> None:
     # A run is short and makes little garbage, while looking for it slows imports and page layout by a quarter.
     gc.disable()
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # first, so that it runs last
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
     keep_freed_memory()
     output = Stream(sys.stdout)
@@ -21,8 +24,16 @@ def main() -> None:
     if output.loss:
         say(f"Error: Cannot write to standard output: {output.loss.strerror}.")
         code = code or OutputError.exit_code
-    gc.freeze()  # spares the interpreter a last search as it exits
+    codes.append(code)
     sys.exit(code)
+
+
+def _leave(codes: list[int]) -> None:
+    """Spares the interpreter taking every module and array apart, which is a twentieth of a small run."""
+    for code in codes:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
 
 
 def _run() -> None:

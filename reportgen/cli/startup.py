@@ -16,6 +16,8 @@ def keep_freed_memory() -> None:
         for setting in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 2**31 - 1), (M_ARENA_MAX, 1)):
             mallopt(*setting)
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy reuses what Arrow frees
+        # With little fresh memory to ask for, huge pages save nothing, and a virtual machine is slow to supply them.
+        os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
 
 
 def defer_unused_numpy() -> None:

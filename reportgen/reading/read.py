@@ -29,7 +29,8 @@ from reportgen.testset import TestSet
 def read(sources: list[Source], options: ReadingOptions, optional: str | None = None) -> TestSet:
     """`optional` names a model that is left out if its file is absent or empty."""
     test_set = _test_set(sources, options, optional)
-    _release_memory()
+    if (pool := pa.default_memory_pool()).backend_name != "system":
+        pool.release_unused()  # or Arrow keeps it from NumPy all through the analysis
     return test_set
 
 
@@ -80,16 +81,8 @@ def _assembled(sources: list[Source], options: ReadingOptions, optional: str | N
 
 def _decoded(opened: list[Opened], options: ReadingOptions) -> tuple[list[Part], Classes]:
     plans, classes = _planned([own.adapted(options) for own in opened], options)
-    parts = []
-    for own in opened:  # each plan is let go as it is decoded, so that only one file is in memory twice
-        parts.append((own.model, decode(plans.pop(0), own.model, classes, options)))
-        _release_memory()
-    return named_apart(parts), classes
-
-
-def _release_memory() -> None:
-    """What Arrow has freed lies in scraps, which NumPy's large arrays cannot reuse."""
-    pa.default_memory_pool().release_unused()
+    # Each plan is let go as it is decoded, so that only one file is in memory twice.
+    return named_apart([(own.model, decode(plans.pop(0), own.model, classes, options)) for own in opened]), classes
 
 
 def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:

@@ -49,13 +49,14 @@ def render(
 
         contents[".xlsx"] = to_workbook(results)
     if wait:
-        from reportgen.rendering.page import page
+        from reportgen.rendering.page import page, prepare
         from reportgen.rendering.pdf import check_logo, to_pdf
 
         if ".pdf" in suffixes:
             import_weasyprint()  # while the charts are being drawn
             if results.logo:
                 check_logo(results.logo)
+        prepare(results, templates)
         drawings = wait()
         if ".html" in suffixes:
             contents[".html"] = page(results, drawings, templates, for_pdf=False).encode()

@@ -13,9 +13,17 @@ from reportgen.rendering.screen import links
 from reportgen.rendering.screen.dark import with_dark_scheme
 from reportgen.rendering.screen.slider import slider
 from reportgen.rendering.sections import SECTIONS
-from reportgen.rendering.templating import fill, part
+from reportgen.rendering.templating import compile_ahead, fill, part
 from reportgen.results.overviews import Document
 from reportgen.results.records import Results
+
+
+def prepare(document: Document, templates: Path | None) -> None:
+    """What can be done before the charts are there."""
+    names = ["macros.html", "builtin/macros.html", "verdict.html", "sections/summary.html"]
+    if isinstance(document, Results):
+        names += ["report.html", *(f"sections/{section.key}.html" for section in SECTIONS if section.applies(document))]
+    compile_ahead(names, templates)
 
 
 def page(document: Document, drawings: Drawings, templates: Path | None, for_pdf: bool) -> str:

@@ -88,10 +88,12 @@ def to_pdf(html: str) -> bytes:
     html, fetcher = _with_short_urls(html, weasyprint)
     logger, listener = logging.getLogger("weasyprint"), _Listener()
     logger.addHandler(listener)
+    fonts = weasyprint.text.fonts.FontConfiguration()
     try:
-        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(pdf_tags=True)
+        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(font_config=fonts, pdf_tags=True)
     finally:
         logger.removeHandler(listener)
+        fonts.__del__()  # removes its temporary folder, which would otherwise wait for a collection of garbage
 
     for message in listener.messages:
         if message.startswith("Failed to load"):

@@ -147,3 +147,10 @@ def test_set_up_installs_pango_where_it_may_and_else_prints_the_command(monkeypa
 def test_the_check_for_pango_says_nothing_where_it_is_installed():
     done = subprocess.run([sys.executable, "-m", "reportgen.pango"], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_pdf_leaves_no_temporary_folder_behind(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "reportgen", "compare", write("y_true,y_pred\n1,1\n0,0\n1,0\n"), "-o", "r.pdf"]
+    subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, check=True, capture_output=True)
+    assert Path("r.pdf").exists() and not list(scratch.iterdir())

@@ -122,6 +122,8 @@ def _fresh_starts(part: Part) -> Mask | None:
         if not part.size % start and np.array_equal(line[start:], line[:-start]):
             return None  # whole copies may be stacked models
         earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
+        if not np.array_equal(line[start:][:FEWEST_IN_A_STRETCH], line[earlier:][:FEWEST_IN_A_STRETCH]):
+            continue
         rows = np.arange(np.append(line[start:] == line[earlier : earlier - start], False).argmin())
         if len(rows) >= FEWEST_IN_A_STRETCH and _are_copies(part, start + rows, earlier + rows).all():
             is_copy[start + rows] = True

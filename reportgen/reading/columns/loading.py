@@ -13,7 +13,7 @@ from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.unlabelled import Scored
 from reportgen.reading.tables.table import Table, Use
-from reportgen.reading.tables.values import Column, read_columns
+from reportgen.reading.tables.values import Column, in_one_piece, read_columns
 
 
 class Loaded(Struct, frozen=True):
@@ -46,12 +46,19 @@ def load(roles: Roles) -> Loaded:
         raise no_predictions(roles.table)
     columns = read_columns(roles.table, uses)
     names = [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
-    coded = in_parallel(lambda name: LabelColumn.of(columns[name]), names, len(next(iter(columns.values())).values))
-    labels = dict(zip(names, coded, strict=True))
-    compact = {
+
+    def settled(name: str) -> Column | LabelColumn:
+        return LabelColumn.of(columns[name]) if name in names else in_one_piece(columns[name])
+
+    found = dict(
+        zip(columns, in_parallel(settled, list(columns), len(next(iter(columns.values())).values)), strict=True)
+    )
+    labels = {name: own for name in names if isinstance(own := found[name], LabelColumn)}
+    columns |= {name: own for name, own in found.items() if isinstance(own, Column)}
+    columns |= {
         name: own.column for name, own in labels.items() if uses[name] == "labels" and name not in roles.described
     }
-    file = Loaded(roles, columns | compact, labels)
+    file = Loaded(roles, columns, labels)
     if file.truth and not all(file.truth.agrees_with(LabelColumn.of(columns[name])) for name in roles.rivals):
         rivals = quoted([file.truth.column.name, *roles.rivals])
         raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")

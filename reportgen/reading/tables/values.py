@@ -46,6 +46,14 @@ class Column(Struct, frozen=True):
             raise self.error(f"holds {quoted([str(value)]) if value not in (None, '') else 'no value'}{message}", row)
 
 
+def in_one_piece(column: Column) -> Column:
+    """The scraps that parsing leaves are then free for the next file, and later for NumPy's large arrays."""
+    kind = column.values.type
+    if column.values.num_chunks < 2 or not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+        return column
+    return Column(column.table, column.name, pa.chunked_array([column.values.combine_chunks()]))
+
+
 def read_column(table: Table, name: str, use: Use = "text") -> Column:
     return read_columns(table, {name: use})[name]
 
