@@ -27,14 +27,9 @@ def sample(name, **options):
     return reportgen.compare(sorted((SAMPLES / name).glob("*.csv")), **options)
 
 
-def turned_at_a_cut_off():
-    results = reportgen.compare(BREAST_CANCER, threshold=0.063, rows="predicted").results
-    return reportgen.Report(replace(results, models=[replace(model, threshold=0.063) for model in results.models]))
-
-
 REPORTS = {
     "binary": lambda: reportgen.compare(BREAST_CANCER, baseline="knn", max_drop="f1=0.01", cost="fp=1,fn=5"),
-    "turned": turned_at_a_cut_off,
+    "turned": lambda: reportgen.compare(BREAST_CANCER, threshold=0.063, rows="predicted"),
     "covid": lambda: sample("covid", count="n", require="recall>=0.95"),
     "digits": lambda: reportgen.compare(DIGITS),
     "hundred": lambda: reportgen.compare({name: {"y_true": TRUTH, "y_pred": own} for name, own in ANSWERS.items()}),
