@@ -61,8 +61,15 @@ def as_printable(value: Any) -> Any:
     return formatting.printable(value) if type(value) is str else value
 
 
-@functools.cache
 def _environment(overrides: Path | None, finalize: Callable[[Any], Any]) -> jinja2.Environment:
+    """Jinja notices a template that has changed, but not a new one that overrides it. Its folder's time does."""
+    folders = [overrides, overrides / "sections"] if overrides else []
+    changed = tuple(folder.stat().st_mtime_ns for folder in folders if folder.is_dir())
+    return _made(overrides and overrides.absolute(), finalize, changed)
+
+
+@functools.lru_cache(maxsize=8)
+def _made(overrides: Path | None, finalize: Callable[[Any], Any], changed: tuple[int, ...]) -> jinja2.Environment:
     built_in = jinja2.FileSystemLoader(BUILT_IN)
     own = [jinja2.FileSystemLoader(overrides)] if overrides else []
     environment = jinja2.Environment(

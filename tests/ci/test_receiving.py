@@ -29,7 +29,7 @@ def test_a_report_past_a_limit(comment_on, breast_cancer, monkeypatch, limit, wo
 
 
 def test_a_verdict_that_fits_no_comment(comment_on, breast_cancer):
-    verdict = replace(breast_cancer.verdict, sentences=["word " * 19_000])
+    verdict = replace(breast_cancer.verdict, headline="word " * 19_000)
     assert "too long for a comment" in comment_on(reportgen.Report(replace(breast_cancer.results, verdict=verdict)))
 
 

@@ -55,7 +55,7 @@ def test_metrics_are_listed_by_task_and_once_in_each(run):
     for task, keys in {"multiclass": multiclass, "ordinal": multiclass + ordinal, "multilabel": multilabel}.items():
         assert sorted(keys) == sorted(metrics_for(task, 10))
     assert "recall@fpr:0.05" in binary and "concordance index" in " ".join(text.split())
-    assert re.search(r"hamming_loss [^\n]+\s+Lower\s+is\s+better", text)
+    assert re.search(r"hamming_loss [^.]+\.\s+Lower\s+is\s+better", text)
 
 
 @pytest.mark.parametrize("columns", [70, 100])

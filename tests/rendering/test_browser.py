@@ -10,7 +10,6 @@ import pypdfium2
 import pytest
 from browsers import DESKTOP, PHONE, ZOOMED, ChromiumTab, FirefoxTab
 from helpers import BREAST_CANCER, DIGITS, ODD, ROOT, SAMPLES, odd_report, write
-from msgspec.structs import replace
 from PIL import Image
 from sklearn import metrics
 
@@ -31,6 +30,7 @@ REPORTS = {
     "binary": lambda: reportgen.compare(BREAST_CANCER, baseline="knn", max_drop="f1=0.01", cost="fp=1,fn=5"),
     "turned": lambda: reportgen.compare(BREAST_CANCER, threshold=0.063, rows="predicted"),
     "covid": lambda: sample("covid", count="n", require="recall>=0.95"),
+    "unsure": lambda: reportgen.compare(BREAST_CANCER, baseline="knn", max_drop="precision=0.001"),
     "digits": lambda: reportgen.compare(DIGITS),
     "hundred": lambda: reportgen.compare({name: {"y_true": TRUTH, "y_pred": own} for name, own in ANSWERS.items()}),
     "fraud": lambda: reportgen.compare(
@@ -121,6 +121,31 @@ def test_axe_finds_no_serious_violation(chromium, html_of, name, dark):
 @pytest.mark.parametrize("dark", [False, True])
 def test_axe_finds_none_in_firefox(firefox, html_of, dark):
     assert firefox.open(html_of("covid"), dark=dark).serious_violations() == []
+
+
+def test_a_rule_that_no_model_meets_is_on_the_first_screen_of_a_phone(show):
+    tab = show("covid", PHONE)
+    assert "No model meets the requirement “Recall at least 95%”" in tab.first_screen()
+    assert tab.texts(".verdict.hindered") and not tab.texts(".verdict.won")
+
+
+def test_an_inconclusive_rule_names_its_model_in_plain_words(show):
+    words = show("unsure").first_screen()
+    assert "It is not yet shown that logistic" in words and "larger drop" not in words
+
+
+def test_a_given_cut_off_is_on_the_first_screen(show):
+    assert "cut-off: 0.063" in show("turned", PHONE).first_screen()
+
+
+@pytest.mark.parametrize("name", ["binary", "turned"])
+def test_a_type_ii_error_has_one_figure(show, name):
+    tab, results = show(name), report(name).results
+    figures = {f"{model.metrics['false_negative_rate'].value:.1%}" for model in results.models}
+    named = [text for text in tab.texts(".grid td") if "type II" in text]
+    assert bool(named) == (name == "binary") and all(re.search(r"[\d.]+%", text)[0] in figures for text in named)
+    (meaning,) = [text for text in tab.texts("#glossary tr") if "type II error" in text]
+    assert any(figure in meaning for figure in figures)
 
 
 def test_the_navigation_leads_to_the_gate_and_stays_in_reach(show):

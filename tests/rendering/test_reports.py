@@ -212,3 +212,11 @@ def test_report_size_does_not_grow_with_rows():
         return Path("r.html").stat().st_size
 
     assert size(200_000) < min(size(2_000) * 1.1, 300_000)
+
+
+def test_a_template_that_is_added_later_is_used(breast_cancer):
+    write("", "house/custom.css")
+    breast_cancer.save("before.html", templates="house")
+    write("Our own summary", "house/sections/summary.html")
+    breast_cancer.save("after.html", templates="house")
+    assert "Our own summary" in Path("after.html").read_text(encoding="utf-8")
