@@ -2,7 +2,8 @@
 
     python benchmarks/error_rates.py [NAME...] [--trials 1000] [--seed 0]
 
-It prints the tables of docs/methods.md and docs/suites-and-trends.md. Every trial goes through `reportgen.compare`.
+It prints the tables of docs/methods.md, docs/multi-label.md and docs/suites-and-trends.md. Every trial goes through
+`reportgen.compare`.
 """
 
 import argparse

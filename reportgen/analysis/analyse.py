@@ -43,7 +43,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
     judged_slices = judge_slices(shown, key, leader, baseline)
     subgroups = study_subgroups(shown, key, baseline)
     doubts = find_doubts(comparisons, judged_slices, worst_cases, subgroups.search)
-    decision = verdict.decide(comparisons, gate.is_passed(rulings), doubts)
+    decision = verdict.decide(comparisons, gate.unpassed(rulings), doubts)
     reference = baseline or leader
     worst_classes = matrices.worst_classes(models[leader], measurements.class_totals, task.class_key)
     weak = weak_slice(task, measurements.models[leader], parts, test_set.samples) if parts else None

@@ -117,7 +117,11 @@ def _lay_out(grid: Grid) -> Layout:
     widest_cell = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells if cell.fill != TOTAL)
     total_size = min(size, size * (min(step, total_width or step) - 2) / (widest or 1))
     size = min(size, size * (step - 2.5) / (widest_cell or 1))
-    is_inline = not grid.is_small and step > widest + fonts.width("(100%)", size - 1) + 4
+    is_inline = not grid.is_small and all(
+        step > fonts.width(cell.figure, size, True) + fonts.width(f"({cell.share})", size - 1) + 4
+        for cell in grid.all_cells
+        if cell.share
+    )
     return Layout(width, left, step, spans, size, total_size, is_inline)
 
 

@@ -90,7 +90,7 @@ def word_verdict(h: History) -> tuple[Verdict, Literal["better", "worse", "none"
     name = subject.model if subject else h.current[0]
     has_failed = h.latest.gate is not None and not h.latest.gate.passed
     drops = [step for step in (*h.latest_steps, *h.whole_changes) if step.real and not h.is_gain(step)]
-    obstacles = [kind for kind, found in (("order", h.disorder), ("gate", has_failed), ("drop", drops)) if found]
+    obstacles = [kind for kind, found in (("out_of_order", h.disorder), ("gate", has_failed), ("drop", drops)) if found]
     changes, disorder = list(_changes(h, name)), [h.disorder] if h.disorder else []
     gate = ["The latest report did not pass its gate."] if has_failed else []
     sentences = [*disorder, *changes, *gate, *_breaks(h)]

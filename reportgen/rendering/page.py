@@ -17,6 +17,8 @@ from reportgen.rendering.templating import compile_ahead, fill, part
 from reportgen.results.overviews import Document
 from reportgen.results.records import Results
 
+OWN_STYLES = ".grid td"  # a rule of parts.css
+
 
 def prepare(document: Document, templates: Path | None) -> None:
     """What can be done before the charts are there."""
@@ -30,6 +32,10 @@ def page(document: Document, drawings: Drawings, templates: Path | None, for_pdf
     if isinstance(document, Results):
         reports, control = [document], None if for_pdf else slider(document, drawings)
         html = _filled("report.html", document, drawings, templates, for_pdf, slider=control)
+        if not for_pdf and OWN_STYLES not in html:
+            return _filled(
+                "report.html", document, _as_pictures(drawings), templates, for_pdf, slider=control, term=str
+            )
     else:
         from reportgen.rendering.overviews import view_of
 
@@ -42,6 +48,11 @@ def page(document: Document, drawings: Drawings, templates: Path | None, for_pdf
     if for_pdf:
         return html
     return with_dark_scheme(links.with_navigation(links.with_terms_linked(html, reports)), templates)
+
+
+def _as_pictures(drawings: Drawings) -> Drawings:
+    """For a user's page that stands by itself, without the styles that a matrix needs as a table."""
+    return {name: msgspec.structs.replace(drawing, table=None) for name, drawing in drawings.items()}
 
 
 def _filled(
@@ -75,8 +86,8 @@ def _filled(
         return part("builtin/listing.html", templates, listing=found) if found else Markup()
 
     sections = [section for section in SECTIONS if isinstance(document, Results) and section.applies(document)]
-    shared: dict[str, Any] = {"chart": chart, "charts": charts, "section_charts": section_charts, **more}
-    shared |= {"listing": listing, "term": str if for_pdf else links.term, "term_id": links.term_id}
+    shared: dict[str, Any] = {"chart": chart, "charts": charts, "section_charts": section_charts}
+    shared |= {"listing": listing, "term": str if for_pdf else links.term, "term_id": links.term_id, **more}
     return fill(template, document, templates, sections=sections, pdf=for_pdf, **shared)
 
 

@@ -147,7 +147,7 @@ def test_dates_that_run_backwards_are_noticed(monkeypatch):
 )
 def test_names_that_a_shell_sorted_are_noticed(tags, is_doubted):
     trend = trend_of([report_on("test", {"m": 9}, tag=tag) for tag in tags])
-    assert ("order" in trend.verdict.obstacles) == is_doubted
+    assert ("out_of_order" in trend.verdict.obstacles) == is_doubted
 
 
 def test_a_failed_gate_is_said_but_is_not_the_trends(run):

@@ -216,3 +216,47 @@ def test_scores_without_answers_have_no_mistakes_to_show():
     }
     results = reportgen.compare(frames, raw_scores=True).results
     assert not View(results).opening.mistakes and "What the mistakes are" not in printed(results)
+
+
+NEAR = (60, 1, 1, 1), (8, 1, 1, 0), (12, 1, 0, 0), (5, 0, 1, 0), (115, 0, 0, 0)
+
+
+@pytest.mark.parametrize(("rule", "choice", "other"), [("recall>=0.8", "a", "b"), ("specificity>=0.99", "b", "a")])
+def test_the_advice_is_a_model_that_meets_the_requirements(rule, choice, other):
+    verdict = side_by_side(*NEAR, require=rule).verdict
+    assert verdict.winner is None and verdict.choice == choice
+    assert verdict.outline.advice == [f"If you must choose, take {choice}: {other} does not pass every requirement."]
+
+
+def with_gaps(**options):
+    frames = random_models(0, rows=200, digits=3)
+    return reportgen.compare({"old": frames["m0"], "new": frames["m1"][:-30]}, **options).results
+
+
+def test_a_cut_off_is_kept_for_a_model_whose_gaps_count_as_wrong():
+    results = with_gaps(missing="wrong", threshold=0.3)
+    assert [model.threshold for model in results.models] == [0.3, 0.3]
+    assert "neither class in 30 cases" in " ".join(View(results).opening.mistakes)
+
+
+def test_a_requirement_says_why_its_figure_is_not_the_reports():
+    (line,) = View(with_gaps(missing="drop", baseline="old", require="accuracy>=0.8")).opening.obstacles[:1]
+    assert "this counts as wrong the 30 cases that it leaves out" in line
+
+
+@pytest.mark.parametrize(("weight", "words"), [(0.005, "By weight, the share"), (50, "sums of weights")])
+def test_sums_of_weights_do_not_pass_for_cases(weight, words):
+    frame = random_models(0, rows=200)["m0"].assign(w=weight)
+    assert words in View(reportgen.compare(frame, weight="w").results).opening.mistakes[-1]
+
+
+def test_skipped_requirements_are_not_called_met():
+    sources = {"old": "absent.csv", "new": random_models(0)["m0"]}
+    report = reportgen.compare(sources, baseline="old", allow_no_baseline=True, fail_if_worse=True, require="recall>0")
+    assert View(report.results).opening.details[0].startswith("Every requirement that could be checked is met")
+
+
+def test_a_requirement_for_each_slice_names_the_worst():
+    frames = {name: own.assign(site=np.arange(200) % 2) for name, own in random_models(0, rows=200).items()}
+    (line,) = View(reportgen.compare(frames, require="accuracy>=0.99", each="site").results).opening.obstacles[1:]
+    assert re.search(r"m0 \([\d.]+% at worst, in [01]\)", line)

@@ -220,3 +220,10 @@ def test_a_template_that_is_added_later_is_used(breast_cancer):
     write("Our own summary", "house/sections/summary.html")
     breast_cancer.save("after.html", templates="house")
     assert "Our own summary" in Path("after.html").read_text(encoding="utf-8")
+
+
+def test_a_page_that_stands_by_itself_gets_its_matrices_as_pictures(breast_cancer):
+    write("<html><body>{{ charts('matrix') }}</body></html>", "house/report.html")
+    breast_cancer.save("own.html", templates="house")
+    page = Path("own.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == 3 and "<table" not in page

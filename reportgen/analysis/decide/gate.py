@@ -98,8 +98,12 @@ class Judge(Struct, frozen=True):
         return found
 
 
+def unpassed(rulings: list[Ruling]) -> set[str]:
+    return {ruling.model for ruling in rulings if ruling.outcome != "passed"}
+
+
 def is_passed(rulings: list[Ruling]) -> bool:
-    return all(ruling.outcome == "passed" for ruling in rulings)
+    return not unpassed(rulings)
 
 
 def _with_clear_drops(

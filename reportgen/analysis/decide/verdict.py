@@ -2,8 +2,10 @@
 
 import itertools
 import math
+from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.decide import edges
 from reportgen.analysis.decide.comparing import Comparisons
@@ -29,6 +31,7 @@ class CloseCall(Struct, frozen=True):
     growth: float | None  # how many times more evidence would settle it
     grounds: list[Edge]
     options: list[str]  # the contenders that are fair to take
+    barred: list[str] = []  # those that would have been, had they passed the gate
 
     @property
     def choice(self) -> str | None:
@@ -101,7 +104,8 @@ def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
     )
 
 
-def decide(comparisons: Comparisons, is_gate_passed: bool, doubts: Doubts) -> Decision:
+def decide(comparisons: Comparisons, unpassed: Collection[str], doubts: Doubts) -> Decision:
+    """`unpassed` are the models that did not pass the gate."""
     metric, measurements = comparisons.deciding, comparisons.measurements
     leader, *rivals = judged = measurements.values(metric.key)
     twins = [rival for rival in rivals if is_unchanged(measurements.models[leader], measurements.models[rival])]
@@ -115,11 +119,13 @@ def decide(comparisons: Comparisons, is_gate_passed: bool, doubts: Doubts) -> De
         close,
         twins,
         unjudged=[name for name in measurements.models if name not in judged],
-        close_call=_close_call(comparisons, leader, close, twins, doubts) if close else None,
+        close_call=_within_gate(_close_call(comparisons, leader, close, twins, doubts), [leader, *close], unpassed)
+        if close
+        else None,
         trade_offs=edges.trade_offs(comparisons, leader, others, said=edges.OF_RANKING if ranking else ()),
         better_ranking=ranking,
         unreadable=_unreadable(measurements, [leader, *(close or rivals[:1])]) if metric.is_of_labels else {},
-        is_gate_passed=is_gate_passed,
+        is_gate_passed=not unpassed,
         guessing=against_guessing(measurements, metric),
         doubts=doubts,
     )
@@ -136,6 +142,19 @@ def _close_call(comparisons: Comparisons, leader: str, close: list[str], twins: 
     if any(name in doubts for name in options) and (sound := [name for name in safe_bets if name not in doubts]):
         grounds, options = [], sound[:1]
     return CloseCall(largest, _growth(comparisons, leader, close), grounds, options)
+
+
+def _within_gate(call: CloseCall, contenders: list[str], unpassed: Collection[str]) -> CloseCall:
+    """A model that did not pass is not advised while a contender did, or is the baseline."""
+    allowed, barred = (
+        [name for name in contenders if name not in unpassed],
+        [name for name in call.options if name in unpassed],
+    )
+    if not (allowed and barred):
+        return call
+    return replace(
+        call, grounds=[], options=[name for name in call.options if name in allowed] or allowed[:1], barred=barred
+    )
 
 
 def _safe_bets(comparisons: Comparisons, leader: str, close: list[str]) -> list[str]:

@@ -49,6 +49,9 @@ def choice(decision: Decision, call: CloseCall, measurements: Measurements) -> s
         than = f" than {listing(edge.over, MOST_NAMES)}" if len(decision.close) > 1 else ""
         return f"clearly better{than} on {measurements.metrics[edge.key].name}"
 
+    if call.barred:
+        barred = f"{listing(call.barred, MOST_NAMES)} {'do' if call.barred[1:] else 'does'} not pass every requirement"
+        return f"If you must choose, take {listing(call.options, MOST_NAMES, 'or')}: {barred}."
     match call.grounds:
         case [edge]:
             return f"If you must choose, take {edge.model}: it is {edge_in_words(edge)}."

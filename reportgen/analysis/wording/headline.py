@@ -176,7 +176,7 @@ def _obstacles(decision: Decision, measurements: Measurements) -> Iterator[str]:
     if decision.doubts.unbeaten and not decision.close_call:
         yield _without_the_gaps(decision)
     yield from by_class.in_the_way(decision, measurements.task)
-    if decision.winner and not decision.is_gate_passed:
+    if not decision.is_gate_passed:
         yield GATE_NOT_PASSED
     if edge := decision.better_ranking:
         metric, values = measurements.metrics[edge.key], measurements.values(edge.key)

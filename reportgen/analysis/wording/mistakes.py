@@ -5,13 +5,27 @@ from collections.abc import Iterator
 from reportgen.analysis.decide.verdict import Decision
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.analysis.wording import by_class
-from reportgen.formatting import count, counted, exact
+from reportgen.formatting import count, counted, exact, listing, percent
 from reportgen.results.records import OTHER, Matrix, Model
 from reportgen.tasks.task import Task
 
 
 def for_first_screen(decision: Decision, measurements: Measurements, models: dict[str, Model]) -> Iterator[str]:
     """Those of the model to take, and for scale those of the baseline or its nearest rival."""
+    sentences, design = list(_of_two_models(decision, measurements, models)), measurements.cells.design
+    if 2 * design.total < design.rows:  # weights that add up to 1, say, give no counts that a reader could use
+        shares = {name: _wrong(own.matrix) / design.total for name, own in models.items() if own.matrix}
+        ranked = [
+            f"{percent(shares[name])} for {name}" for name in (decision.leader, *decision.rivals) if name in shares
+        ]
+        if ranked:
+            return iter([f"By weight, the share of cases that are wrong is {listing(ranked, 3)}."])
+    if sentences and design.weight is not None:
+        sentences.append("These counts are sums of weights, and not numbers of rows.")
+    return iter(sentences)
+
+
+def _of_two_models(decision: Decision, measurements: Measurements, models: dict[str, Model]) -> Iterator[str]:
     task, call = measurements.task, decision.close_call
     model = models[call.choice if call and call.choice else decision.leader]
     if not (model.matrix or model.label_matrices):
@@ -69,8 +83,14 @@ def _misses_and_false_alarms(name: str, matrix: Matrix, task: Task) -> str:
     whole = counted(round(matrix.actual_totals[task.positive], 9), f"“{task.positive_name}” case")
     sentence = f"Of {whole}, {name} misses {count(missed)}, and it raises {counted(alarms, 'false alarm')}."
     if outside := sum(matrix.predicted_totals[len(task.classes) :]):
-        sentence += f" It answers with neither class in {counted(outside, 'case')}."
+        sentence += f" It answers with neither class in {counted(outside, 'case')}{_among_misses(matrix, task)}."
     return sentence
+
+
+def _among_misses(matrix: Matrix, task: Task) -> str:
+    assert matrix.counts
+    both = sum(matrix.counts[task.positive][len(task.classes) :])
+    return f", {count(both)} of them among those misses" if both else ""
 
 
 def _tally(model: Model, task: Task) -> str:
@@ -85,4 +105,7 @@ def _tally(model: Model, task: Task) -> str:
     if not task.has_positive_class:
         return f"gets {counted(_wrong(model.matrix), 'case')} wrong"
     missed, alarms = _missed_and_alarms(model.matrix, task)
-    return f"misses {count(missed)} and raises {counted(alarms, 'false alarm')}"
+    tally = f"misses {count(missed)} and raises {counted(alarms, 'false alarm')}"
+    if outside := sum(model.matrix.predicted_totals[len(task.classes) :]):
+        tally += f", and answers with neither class in {counted(outside, 'case')}{_among_misses(model.matrix, task)}"
+    return tally

@@ -179,4 +179,7 @@ def _counted_wrong(model: Run, no_answer: int | Codes) -> Run:
             f"Give a cut-off with --threshold, or use {DROP}."
         )
     labels: Codes = np.where(model.labels == MISSING, np.asarray(no_answer, np.int32), model.labels)
-    return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing")
+    without_scores = Run(
+        model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing"
+    )
+    return replace(without_scores, threshold=model.threshold)

@@ -40,6 +40,7 @@ def _charts(document: Document) -> dict[str, "Canvas"]:
         for model in document.models:
             if model.matrix and f"matrix/{model.name}" not in found:
                 found[f"matrix/{model.name}"] = heatmaps.matrix(document, model)
+    found.pop("narrow_history", None)  # the phone's copy of "history"
     readable = [_readable(name, document) for name in found]
     return dict(zip(readable if len(set(readable)) == len(found) else found, found.values(), strict=True))
 

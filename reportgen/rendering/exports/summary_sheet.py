@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from reportgen.charts.palette import MUTED
+from reportgen.charts.selection import ranked
 from reportgen.rendering.exports.sheet import PLAIN, WRAPPED, Look, Sheet, heading, lines, width_for
 from reportgen.rendering.exports.table_sheets import HEADINGS, Terms, look_of
 from reportgen.rendering.overviews import view_of
@@ -56,16 +57,23 @@ def write_summary(sheet: Sheet, document: Document, terms: Terms, contents: dict
     page.row += 1
     fill = FILLS.get(view.tone, FILLS["open"])
     page.paragraph(document.verdict.headline, Look(bold=True, size=14, fill=fill))
-    if view.gate_summary:
-        page.paragraph(view.gate_summary, replace(BOLD, fill=fill))
-    page.paragraph(" ".join(document.verdict.sentences), Look(fill=fill))
+    opening = view.opening.for_readers()
+    for line in opening.lead:
+        page.paragraph(line, Look(fill=fill))
+    for line in filter(None, [*opening.obstacles, view.gate_summary]):
+        page.paragraph(line, replace(BOLD, fill=fill))
+    for line in opening.details:
+        page.paragraph(line, Look(fill=fill))
+    if opening.mistakes:
+        page.section("What the mistakes are")
+        page.paragraph(" ".join(opening.mistakes))
 
     page.section(title)
     _key_figures(page, models, keys, terms)
     page.paragraph(
         "These cases are only a sample. Such a range from low to high holds the true figure 95 times in 100.", QUIET
     )
-    if notes := [*_averaging(document), *document.notes]:
+    if notes := [*_averaging(document), *view.notes]:
         page.section("Notes")
         for note in notes:
             page.paragraph(note)
@@ -81,7 +89,7 @@ def _key_models(document: Document) -> tuple[str, Sequence[Model | SliceModel]]:
         return "On average over the test sets", document.models
     if isinstance(document, Trend):
         return f"At {document.points[-1].tag}", document.points[-1].models
-    return "Key figures", document.models
+    return "Key figures", ranked(document)
 
 
 def _averaging(document: Document) -> list[str]:

@@ -1,5 +1,6 @@
 """Who meets and who misses each rule, for a reader who has never heard of a gate."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -58,13 +59,20 @@ def _who(checks: list[Check], one: str, several: str) -> str:
 
 
 def _figure(check: Check) -> str:
-    """Without its range, which the table gives."""
+    """Without its range, which the table gives; with its slice, and with the rows where they are not the report's."""
     figure, _, rest = check.figure.rpartition(" (")
-    return figure if figure and rest.endswith(")") else check.figure
+    figure = figure if figure and rest.endswith(")") else check.figure
+    value, _, bare = figure.rpartition(": ")
+    if value:
+        figure = f"{bare} at worst, in {value}"
+    other_rows = re.search(r"this (?:counts as wrong|is on) the [\d,.]+ cases? that .*", check.reason)
+    return f"{figure}; {other_rows[0]}" if other_rows else figure
 
 
 def _figures(checks: list[Check]) -> str:
-    known = [f"{_figure(check)} for {check.model}" for check in checks if check.figure != DASH]
+    figures = {check.model: _figure(check) for check in checks if check.figure != DASH}
+    is_plain = not any(" at worst" in own or ";" in own for own in figures.values())
+    known = [f"{own} for {name}" if is_plain else f"{name} ({own})" for name, own in figures.items()]
     return listing(known, MOST_NAMES) or checks[0].reason
 
 

@@ -1,5 +1,7 @@
 """A verdict as the lines of a first screen."""
 
+import itertools
+
 from msgspec import Struct
 
 from reportgen.formatting import counted
@@ -32,7 +34,9 @@ def opening(verdict: Verdict, rules: Gate | None, names: list[str], finding: str
     placed = {GATE_NOT_PASSED, *outline.advice, *outline.evidence, *outline.obstacles, *outline.mistakes}
     details = [sentence for sentence in verdict.sentences if sentence not in placed]
     if rules and rules.passed and checks:
-        details.insert(0, f"Every requirement is met ({counted(len(checks), 'check')}).")
+        met = f"is met ({counted(len(checks), 'check')})"
+        skipped = f"Every requirement that could be checked {met}. Those that need a baseline were skipped."
+        details.insert(0, skipped if rules.skipped else f"Every requirement {met}.")
     obstacles = [
         *gate.unmet(checks, names, verdict.choice or verdict.leader),
         *(line for line in outline.obstacles if line != GATE_NOT_PASSED),
@@ -43,4 +47,5 @@ def opening(verdict: Verdict, rules: Gate | None, names: list[str], finding: str
 def _guessed(verdict: Verdict, finding: str) -> Outline:
     advice = [sentence for sentence in verdict.sentences if sentence.startswith("If you must choose")]
     evidence = [sentence for sentence in verdict.sentences[:1] if sentence not in (*advice, GATE_NOT_PASSED)]
+    evidence += itertools.takewhile(lambda sentence: sentence.startswith("It "), verdict.sentences[1:])
     return Outline(advice, evidence, mistakes=[finding] if finding else [])

@@ -65,7 +65,11 @@ class OverviewView(ABC):
         gated = View(replace(overview.reports[0], gate=overview.gate))
         self.gate_outcome, self.gate_summary = gated.gate_outcome, gated.gate_summary
         self.gate_note, self.notes = gated.gate_note, [without_options(note) for note in overview.notes]
-        self.opening, self.text_matrix = opening(overview.verdict, overview.gate, overview.names), None
+        # A trend has no gate of its own, but says who misses a rule in its latest report.
+        rules = overview.gate or next(
+            (own.gate for own in overview.reports[-1:] if own.gate and not own.gate.passed), None
+        )
+        self.opening, self.text_matrix = opening(overview.verdict, rules, overview.names), None
         self.first_checks = [check for check in gated.first_checks if check.outcome != "passed"]
 
     @property
