@@ -42,4 +42,4 @@ class ByPurpose(TyperCommand):
         for heading, records in sections.items():
             if records:
                 with formatter.section(heading):
-                    formatter.write_dl([(name.ljust(width), text) for name, text in records], col_max=width)
+                    formatter.write_dl([(name.ljust(width), text or "") for name, text in records], col_max=width)

@@ -55,7 +55,7 @@ SOURCES = {
     "a tensor alone": lambda: (Tensor(LOGITS), Tensor(TRUTH[:, None])),
     "a tensor for each case": lambda: ({"y_true": list(Tensor(TRUTH)), "logits": list(Tensor(LOGITS))}, None),
     "a tensor for each batch": lambda: ([Tensor(LOGITS[:64]), Tensor(LOGITS[64:])], TRUTH),
-    "tensors in a frame": lambda: (WIDE.assign(y_true=pd.Series(list(Tensor(TRUTH)), dtype=object)), None),
+    "tensors in a frame": lambda: (WIDE.assign(y_true=np.fromiter(Tensor(TRUTH), object)), None),
     "printed tensors": lambda: (
         {
             "y_true": [f"tensor({y}, device='cuda:0')" for y in TRUTH],
