@@ -16,7 +16,7 @@ lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/lint-imports
 	! $(BIN)/radon cc --min C --show-complexity reportgen | grep -E '\(([2-9][0-9]|[0-9]{3,})\)'
 
-benchmark: .venv/.installed-test pango
+benchmark: .venv/.installed-test .venv/.installed-benchmark pango
 	$(BIN)/python benchmarks/run.py
 
 # Installs WeasyPrint's system libraries if they are missing, or prints the command that does.
