@@ -103,7 +103,7 @@ NO_LABEL_TO_RANK = "no label belongs to some cases and not to others"
 AUC = OfRanking(
     lambda r: r.auc,
     lambda r: r.auc_pulls(),
-    lambda r: r.auc_pulls()(slice(None)),
+    lambda r: r.auc_pulls(),
     exact=Placements(),
     at_random=0.5,
 )

@@ -20,8 +20,7 @@ def binary_truth_probability(scores: Floats, offset: float, is_positive: Mask) -
 
 def truth_scores(scores: Floats, actual: Codes) -> Floats:
     """Each row's score for its own class."""
-    own: Floats = scores[actual, np.arange(len(actual))]
-    return own
+    return np.concatenate([scores[actual[rows], np.arange(rows.start, rows.stop)] for rows in blocks(len(actual))])
 
 
 def binary_brier(truth_probability: RowValues) -> RowValues:

@@ -143,7 +143,7 @@ class OfRanking:
 
     value: Callable[["Ranking"], float]
     pulls: Callable[["Ranking"], RowValues]
-    drops: Callable[["Ranking"], Floats]  # how far it falls without each row, for the mean over classes
+    drops: Callable[["Ranking"], RowValues]  # how far it falls without each row, for the mean over classes
     undefined: str = ONE_CLASS
     exact: Exact | None = None  # for one column of independent, equal rows
     rests_on_positives: bool = False  # and not on the smallest class

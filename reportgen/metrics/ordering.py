@@ -27,7 +27,7 @@ def in_order(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
 
 def from_lowest_positive(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
     """All the rows below that one are a single item. For a rare class and a fair model, they are most of the rows."""
-    lowest, some = scores.compress(is_positive).min(), scores[:: len(scores) // 500 + 1]
+    lowest, some = scores.take(np.flatnonzero(is_positive)).min(), scores[:: len(scores) // 500 + 1]
     if 2 * np.count_nonzero(some >= lowest) > len(some) or (is_kept := scores >= lowest).all():
         return in_order(scores, is_positive, mass)
     kept = np.flatnonzero(is_kept)

@@ -99,8 +99,8 @@ class Ranking:
             own_precision + losses - self.average_precision, self.positives - w
         )
 
-    def by_row(self, drops: Floats) -> Floats:
-        return drops.take(self.cell) if self.design.weight is None else drops
+    def by_row(self, drops: Floats) -> RowValues:
+        return self._look_up(drops) if self.design.weight is None else drops.__getitem__
 
     def average_precision_pulls(self) -> RowValues:
         drops = self.average_precision_drops()

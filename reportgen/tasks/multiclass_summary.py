@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats, RowValues, ratio
+from reportgen.arrays import Floats, RowValues, blocks, ratio
 from reportgen.metrics import curves, losses
 from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.ordering import from_lowest_positive
@@ -87,17 +87,22 @@ class ByClassSummary(Summary):
             MeanCurves(cells.classes, self.has_each_precision_curve),
         )
         lone_rows = {}
-        for code in ranked:
+
+        def add(code: int) -> None:
             is_own = cells.holds(self.truth.actual, code)
-            ranking, _ = rank(from_lowest_positive(self.scores[code], is_own, design.mass), design)
+            ranking = rank(from_lowest_positive(self.scores[code], is_own, design.mass), design)[0]
             for measure in values:
-                values[measure][code] = measure.value(ranking)
-                of_class = measure.drops(ranking)
-                drops[measure] += of_class if 1 < sizes[code] < design.rows - 1 else np.nan_to_num(of_class)
+                values[measure][code], of_class = measure.value(ranking), measure.drops(ranking)
+                for rows in blocks(design.size):
+                    own = of_class(rows)
+                    drops[measure][rows] += own if 1 < sizes[code] < design.rows - 1 else np.nan_to_num(own)
             if sizes[code] == 1:
                 lone_rows[code] = int(is_own.argmax())
             if self.in_depth:
                 mean_curves.add(code, ranking)
+
+        for code in ranked:
+            add(code)
         means = {measure: self._mean_of_classes(values[measure], drops[measure], lone_rows) for measure in values}
         return OneVsRest(values, means, mean_curves.finish())
 

@@ -21,19 +21,19 @@ def contents(sample: list[str], may_be_labels: bool, labels: list[str]) -> Conte
     if may_be_labels:
         is_like_truth = looks_like_lists(labels) or any(map(is_fraction, set(labels)))
         return "numbers" if are_scores(sample) and not is_like_truth else "labels"
-    filled = _filled(sample)
-    return "numbers" if not filled or any(map(_is_number, filled)) else None
+    is_empty = not any(map(_is_filled, sample))
+    return "numbers" if is_empty or any(map(_is_number, filter(_is_filled, sample))) else None
 
 
 def are_scores(sample: list[str]) -> bool:
-    filled = set(_filled(sample))
+    filled = set(filter(_is_filled, set(sample)))
     return looks_like_lists(sample) or (
         any(map(is_fraction, filled)) and sum(map(_is_number, filled)) > len(filled) / 2
     )
 
 
-def _filled(sample: list[str]) -> list[str]:
-    return [text for text in sample if text.lower() not in conventions.MISSING_NUMBERS]
+def _is_filled(text: str) -> bool:
+    return text.lower() not in conventions.MISSING_NUMBERS
 
 
 def _is_number(text: str) -> bool:

@@ -12,6 +12,7 @@ from reportgen.reading.columns.contents import list_width
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.unlabelled import Scored
+from reportgen.reading.tables.block import Block
 from reportgen.reading.tables.table import Table, Use
 from reportgen.reading.tables.values import Column, in_one_piece, read_columns
 
@@ -20,6 +21,7 @@ class Loaded(Struct, frozen=True):
     roles: Roles
     columns: Mapping[str, Column]
     labels: Mapping[str, LabelColumn]
+    block: Block | None
 
     @property
     def size(self) -> int:
@@ -34,17 +36,22 @@ class Loaded(Struct, frozen=True):
         return [labels for name, labels in self.labels.items() if name != self.roles.actual]
 
 
-def load(roles: Roles) -> Loaded:
+def _uses(roles: Roles) -> dict[str, Use]:
     uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
     for item in roles.candidates:
         uses[item.column] = "text" if item.holds == "lists" else item.holds
-    uses |= {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
-    if not uses:
+    return uses | {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
+
+
+def load(roles: Roles) -> Loaded:
+    if not (uses := _uses(roles)):
         raise no_predictions(roles.table)
     columns = read_columns(roles.table, uses)
+    if block := Block.of([columns[item.column] for item in roles.scores]):
+        columns |= {own.name: own for own in block.columns}
     names = [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
 
     def settled(name: str) -> Column | LabelColumn:
@@ -58,7 +65,7 @@ def load(roles: Roles) -> Loaded:
     columns |= {
         name: own.column for name, own in labels.items() if uses[name] == "labels" and name not in roles.described
     }
-    file = Loaded(roles, columns, labels)
+    file = Loaded(roles, columns, labels, block)
     if file.truth and not all(file.truth.agrees_with(LabelColumn.of(columns[name])) for name in roles.rivals):
         rivals = quoted([file.truth.column.name, *roles.rivals])
         raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")

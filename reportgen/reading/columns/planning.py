@@ -41,7 +41,7 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
     if not (has_scores or options.no_scores or options.no_header) and (bare := _named_after_classes(roles, classes)):
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
-        file = Loaded(roles, {**file.columns, **more}, file.labels)
+        file = Loaded(roles, {**file.columns, **more}, file.labels, file.block)
     models = _find_models(file, classes, ScoreSets(roles.table, classes, options.score_order))
     if not models:
         raise no_predictions(roles.table)

@@ -93,6 +93,8 @@ def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
         return _Numbers(columns, number_lists(columns[0]))
     if len(columns) == 1:
         return _Numbers(columns, numbers(columns[0])[None])
+    if file.block and (view := file.block.view(columns)) is not None:
+        return _Numbers(columns, view)
     values = np.empty((len(columns), file.size))
     in_parallel(lambda place: numbers(columns[place], out=values[place]), range(len(columns)), file.size)
     return _Numbers(columns, values)

@@ -51,8 +51,8 @@ def from_percent(values: Floats) -> Scores:
 
 
 def from_logits(values: Floats) -> Scores:
-    """`values` are used up, since a copy would double the memory that a thousand classes need."""
-    powers = np.subtract(values, values.max(axis=0), out=values)
+    """`values` are used up if they may be, since a copy would double the memory that a thousand classes need."""
+    powers = np.subtract(values, values.max(axis=0), out=values if values.flags.writeable else None)
     np.exp(powers, out=powers)
     powers /= powers.sum(axis=0)
     return Scores(powers, True, how="turned into probabilities by softmax")

@@ -125,7 +125,7 @@ def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
 
 def _holds_scores_by_label(table: Table, column: str) -> bool:
     """A language model's answer may be JSON too. Its keys are then fields such as "label", and no classes."""
-    texts = [text for text in table.sample(column) if text.strip("{} ")][:FIRST_ROWS]
+    texts = list(itertools.islice((text for text in table.sample(column) if text.strip("{} ")), FIRST_ROWS))
     parsed = (parse_nested(text) for text in texts if text.startswith("{"))
     dicts = [own for own in parsed if isinstance(own, dict) and all(map(_is_score, own.values()))]
     keys, name = {str(key) for own in dicts for key in own}, names.parse(column)
