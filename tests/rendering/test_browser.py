@@ -185,7 +185,8 @@ def test_any_of_a_hundred_classes_can_be_found_and_sorted(show):
     tab.click("#classes input")
     tab.press("4", "2")
     wanted = {
-        name: metrics.precision_recall_fscore_support(TRUTH, answers, labels=[42]) for name, answers in ANSWERS.items()
+        name: metrics.precision_recall_fscore_support(TRUTH, answers, labels=[42], average=None)
+        for name, answers in ANSWERS.items()
     }
     found = [tab.texts(f"{rows}:not([hidden]) > :nth-child({column})") for column in range(1, 7)]
     assert sorted(zip(*found, strict=True)) == [

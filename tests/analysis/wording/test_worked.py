@@ -57,7 +57,7 @@ def test_the_worked_sums_of_two_classes_are_those_of_the_rows():
 def test_the_worked_sums_of_many_classes_are_those_of_the_rows():
     frame = random_models(1, classes=4, rows=400, digits=9)["m0"]
     truth, scores = frame.y_true.to_numpy(), frame.filter(like="proba_").to_numpy()
-    precision, recall, f1, sizes = metrics.precision_recall_fscore_support(truth, frame.y_pred)
+    precision, recall, f1, sizes = metrics.precision_recall_fscore_support(truth, frame.y_pred, average=None)
     actual, answered = sizes / 400, np.bincount(frame.y_pred) / 400
     wanted = {
         "precision": [precision.sum(), 4],

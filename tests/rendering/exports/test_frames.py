@@ -42,7 +42,7 @@ def test_matrices_and_classes_are_scikit_learns():
     assert (cells.pivot(index="actual", columns="predicted", values="cases").to_numpy() == wanted).all()
     assert cells.groupby("predicted").predicted_total.first().tolist() == wanted.sum(axis=0).tolist()
     classes = report.to_frame("classes").query("model == 'naive_bayes'")
-    oracle = metrics.precision_recall_fscore_support(rows.y_true, rows.y_pred)
+    oracle = metrics.precision_recall_fscore_support(rows.y_true, rows.y_pred, average=None)
     assert pytest.approx(np.array(oracle)) == classes[["precision", "recall", "f1", "cases"]].to_numpy().T
     assert classes["class"].tolist() == list("0123456789") and cells.cases.dtype == np.int64
 
