@@ -77,6 +77,14 @@ def test_a_rare_class_that_is_always_found_leaves_room_for_three_misses():
     assert recall.value == pytest.approx(2.8 / 3) and recall.low == pytest.approx((1.8 + 1 - 3 / 16) / 3)
 
 
+def test_a_rare_label_that_is_never_found_leaves_room_for_three_finds():
+    common = [(1, 1)] * 900 + [(1, 0)] * 100 + [(0, 1)] * 100 + [(0, 0)] * 900
+    truth, answers = (np.column_stack([own, np.zeros(2000, int)]) for own in np.array(common).T)
+    truth[:13, 1] = 1
+    f1 = reportgen.compare({"y_true": truth, "y_pred": answers}, multi_label=True).results.models[0].metrics["f1"]
+    assert f1.value == pytest.approx(0.45) and f1.high == pytest.approx((0.9 + 3 * 2 / 15) / 2)
+
+
 @pytest.mark.parametrize("key", ["accuracy", "recall", "precision"])
 def test_a_weighted_share_is_never_surer_than_its_effective_size_allows(key):
     frame = random_models(0, rows=300)["m0"]
