@@ -55,7 +55,8 @@ def _read(source: Source, test_set: TestSet, options: ReadingOptions) -> Sample:
     label, positive = source.origins[0].path, test_set.classes[test_set.positive]
     where = tuple(pair for pair in options.where if not _picks_test_rows(*pair))
     missing = options.missing and "drop"  # a row without a score says nothing about any cut-off
-    options = replace(options, truth=None, threshold=(), by=(), group=None, where=where, missing=missing)
+    options = replace(options, truth=None, threshold=(), group=None, where=where, missing=missing)
+    options = replace(options, by=(), errors_with=(), find_slices=False)
     try:
         own = read([source], options)
         if own.positive is not None and positive in own.classes and own.classes[own.positive] != positive:

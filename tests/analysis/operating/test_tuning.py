@@ -176,3 +176,10 @@ def test_the_test_file_is_refused_and_a_validation_file_is_never_overwritten(run
 def test_bad_input(options, words):
     with refusal(words):
         tuned(**options)
+
+
+def test_validation_rows_need_no_column_that_only_the_test_rows_are_listed_with(tmp_path):
+    test, errors = one(TEST).assign(channel=TEST.channel, note="seen"), tmp_path / "errors.csv"
+    results = tuned(test, one(VALID), by="channel", errors=errors, errors_with="note", find_slices=True)
+    assert results.cut_offs == tuned(one(TEST), one(VALID)).cut_offs
+    assert list(pd.read_csv(errors).columns[-2:]) == ["channel", "note"]
