@@ -19,8 +19,13 @@ MOST_FALSE, LEAST_COVERED = 0.065, 0.92
 
 def rates(situation, trials, seed):
     rng = np.random.default_rng([seed, *situation.__name__.encode()])
-    outcomes = [situation(rng) for _ in range(trials)]
-    return {kind: float(np.mean([outcome[kind] for outcome in outcomes])) for kind in outcomes[0]}
+    return shares([situation(rng) for _ in range(trials)])
+
+
+def shares(outcomes):
+    """Of each kind, among the trials that have it."""
+    kinds = dict.fromkeys(kind for outcome in outcomes for kind in outcome)
+    return {kind: float(np.mean([own[kind] for own in outcomes if kind in own])) for kind in kinds}
 
 
 def cell(kind, rate):

@@ -9,11 +9,10 @@ equal on the key alone: their curves have different shapes and cross there.
 
 import argparse
 import functools
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from error_rates import COLUMNS, cell
+from error_rates import COLUMNS, cell, shares
 from scipy import optimize, special
 
 import reportgen
@@ -160,9 +159,7 @@ SITUATIONS = [
 
 def rates(situation, key, trials, seed):
     rng = np.random.default_rng([seed, *situation.name.encode(), *key.encode()])
-    outcomes = [situation.trial(rng, key) for _ in range(trials)]
-    kinds = {kind for outcome in outcomes for kind in outcome}
-    return {kind: math.fsum(known := [own[kind] for own in outcomes if kind in own]) / len(known) for kind in kinds}
+    return shares([situation.trial(rng, key) for _ in range(trials)])
 
 
 def main(words, trials, seed):

@@ -61,3 +61,12 @@ def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
     used = np.zeros(size, np.bool_)
     used[keys] = True
     return (np.cumsum(used, dtype=np.int32) - 1)[keys], int(used.sum())
+
+
+def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
+    """A number for each row's pair of code and group, and the code of each such pair."""
+    groups = int(group.max(initial=0)) + 1
+    pairs, number = renumber(codes.astype(np.int64) * groups + group, size * groups)
+    owners = np.empty(number, np.intp)
+    owners[pairs] = codes
+    return pairs, owners

@@ -10,6 +10,11 @@ T = TypeVar("T")
 listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
+def announce(step: str) -> None:
+    if show := listener.get():
+        show(step)
+
+
 def counting(step: str, total: int) -> Callable[[], None]:
     """Returns what to call as each item is done, from any thread."""
     show, done = listener.get() if step else None, itertools.count()

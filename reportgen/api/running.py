@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -24,6 +24,7 @@ from reportgen.options import (
     build,
     refuse_unknown,
 )
+from reportgen.progress import announce
 
 if TYPE_CHECKING:
     from reportgen.rendering.formats import Draw
@@ -106,7 +107,6 @@ def run_comparison(
     sources: Any,
     options: dict[str, Any],
     paths: Iterable[Path] = (),
-    progress: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
     """`paths` are the outputs to check before the long work starts."""
     import msgspec
@@ -147,7 +147,7 @@ def run_comparison(
         if targets.charts:
             outputs.check_folder(targets.charts, [errors])
 
-    progress("Reading the files")
+    announce("Reading the files")
     test_set = read(listed, reading, question.options.baseline if question.options.allow_no_baseline else None)
     if setter:
         test_set = setter.applied_to(test_set)
@@ -156,7 +156,7 @@ def run_comparison(
         from reportgen.rendering.spreadsheet import to_csv
 
         exports[errors] = to_csv(mistakes.mistakes(test_set))
-    progress("Comparing the models")
+    announce("Comparing the models")
     results = msgspec.structs.replace(analyse(test_set, question, date), tag=tag)
     return Outcome(Report(present(results), presentation.templates, inputs), targets, exports)
 

@@ -13,12 +13,11 @@ from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
-from reportgen.results.records import Curves, Estimate, Line, Model, Results
+from reportgen.results.records import NO_ESTIMATE, Curves, Line, Model, Results
 from reportgen.tasks import task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 SECTION_HEIGHT = 88
-NO_ESTIMATE = Estimate(None, None, None)
 NEVER_ACTING = Look(FAINT, width=0.9)
 
 

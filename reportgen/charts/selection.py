@@ -114,12 +114,17 @@ def with_label_matrix(results: Results) -> tuple[list[int], list[Model]]:
     return codes, shown
 
 
+def notability(item: Slice) -> tuple[float, ...]:
+    """Sorts the most notable first."""
+    return not item.regressed, not item.leader_beaten_by, -item.rows
+
+
 def slices_by_column(results: Results) -> dict[str, list[Slice]]:
     """Of each column, the slices that regressed or where the leader loses, then the largest; in their own order."""
     shown = {}
     for column in dict.fromkeys(item.column for item in results.slices):
         own = [item for item in results.slices if item.column == column]
-        notable = sorted(own, key=lambda item: (not item.regressed, not item.leader_beaten_by, -item.rows))
+        notable = sorted(own, key=notability)
         kept = {item.value for item in notable[:MOST_SLICES]}
         shown[column] = [item for item in own if item.value in kept]
     return shown

@@ -63,13 +63,13 @@ def _draw_on_request(connection: Any, other_end: Any) -> None:
 
 
 @contextlib.contextmanager
-def progress_display() -> Iterator[Callable[[str], None]]:
+def progress_display() -> Iterator[None]:
     """A spinner with the current step, on a terminal only. It leaves nothing behind."""
     if not sys.stderr.isatty():
-        yield lambda _: None
+        yield
         return
     from rich.console import Console
 
     with Console(stderr=True).status("Starting", refresh_per_second=6) as status:
         listener.set(status.update)
-        yield lambda step: status.update(step)
+        yield

@@ -26,6 +26,7 @@ from reportgen.options import (
     VerdictOptions,
     build,
 )
+from reportgen.progress import announce
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -86,10 +87,10 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
       reportgen compare old.csv new.csv --baseline old --fail-if-worse
     """
     targets = output or [Path("report.html"), Path("report.json")]
-    with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
+    with chart_process(_has_charts(targets)) as draw, progress_display():
         defer_unused_numpy()
-        outcome = running.run_comparison(files, options, targets, progress)
-        progress("Writing the report")
+        outcome = running.run_comparison(files, options, targets)
+        announce("Writing the report")
         written = outcome.write(draw)
     _conclude(outcome.report, written)
 
@@ -125,11 +126,11 @@ def trend(reports: Reports, output: Outputs = None, **options: Any) -> None:
 def _overview(
     command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
 ) -> None:
-    with chart_process(_has_charts(targets)) as draw, progress_display() as progress:
+    with chart_process(_has_charts(targets)) as draw, progress_display():
         defer_unused_numpy()
-        progress("Reading the reports")
+        announce("Reading the reports")
         outcome = running.run_overview(command, reports, options, targets)
-        progress("Writing the report")
+        announce("Writing the report")
         written = outcome.write(draw)
     _conclude(outcome.report, written)
 
@@ -151,8 +152,8 @@ def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
     from reportgen.rendering.terminal import print_account
 
-    with progress_display() as progress:
-        progress("Reading the files")
+    with progress_display():
+        announce("Reading the files")
         account = running.inspect(files, **options)
     print_account(account)
 
@@ -173,9 +174,9 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     targets = saving.checked(output or ([] if charts else [Path("report.html")]), charts, inputs)
     with (
         chart_process(any(target.suffix.lower() == ".pdf" for target in targets.files)) as draw,
-        progress_display() as progress,
+        progress_display(),
     ):
-        progress("Writing the report")
+        announce("Writing the report")
         written = running.Outcome(presented(running.load(saved), options), targets, {}).write(draw)
     say(f"Wrote {listing(written, len(written))}.")
 
@@ -209,8 +210,8 @@ def email(saved: Saved, **options: Any) -> None:
     Example:
       reportgen email report.json --to team@example.org --save draft.eml
     """
-    with chart_process(not options["no_pdf"]) as draw, progress_display() as progress:
-        progress("Preparing the message")
+    with chart_process(not options["no_pdf"]) as draw, progress_display():
+        announce("Preparing the message")
         accepted = send(running.load(saved), options, draw)
     say(f"Wrote {options['save']}." if options["save"] else f"Sent to {listing(accepted, 20)}.")
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.formatting import count, printable
-from reportgen.metrics.keys import first_spellings, key_for
+from reportgen.metrics.keys import first_spellings
 from reportgen.results import storage
 from reportgen.results.overviews import LONGEST_LABEL
 from reportgen.results.records import Results
@@ -55,7 +55,7 @@ def gather(reports: Any, command: str, most: int) -> list[Given]:
 
 def spelt_alike(given: list[Given], metric: str | None) -> tuple[list[Given], str | None]:
     """With one spelling for each key, as recall@fpr:5% and recall@fpr:0.05 need; and the key of `--metric`."""
-    chosen = [key_for(metric, "--metric")] if metric else []
+    chosen = [metric] if metric else []
     used = [key for item in reversed(given) for key in item.results.models[0].metrics]
     spellings = first_spellings(list(dict.fromkeys([*used, *chosen])))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from reportgen.charts.overviews.selection import clear_losses
 from reportgen.charts.selection import metrics_of
 from reportgen.formatting import TIE, listing
 from reportgen.metrics.catalogue import Metric
@@ -62,8 +63,7 @@ class Standing(Struct, frozen=True, dict=True):
         """The sets where the leader clearly loses, each with its widest gap there; the worst first."""
         found = []
         for member in self.sets:
-            gaps = (item.seen_from(self.leader) for item in member.comparisons if self.leader in (item.a, item.b))
-            if lost := [gap for gap in gaps if gap.real and self.metric.is_gain(-gap.difference)]:
+            if lost := clear_losses(member, self.leader, self.metric):
                 found.append((member, max(lost, key=lambda gap: abs(gap.difference))))
         return sorted(found, key=lambda pair: -abs(pair[1].difference))
 

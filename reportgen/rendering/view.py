@@ -266,8 +266,7 @@ class View:
         return [model for model in self.ranked if model.name in names]
 
     def _hardest(self, model: Model) -> list[int]:
-        values = model.per_class.get(self.task.class_key) or model.per_class.get("average_precision", [])
-        return hardest(values, self.results.class_totals)
+        return hardest(model, self.task.class_key, self.results.class_totals)
 
     @cached_property
     def confusions(self) -> dict[tuple[int, int], dict[str, float]]:

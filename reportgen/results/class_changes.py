@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from reportgen.results.records import ClassChange
+from reportgen.results.records import ClassChange, Model
 
 MOST_NAMED = 10
 
 
-def hardest(values: Sequence[float | None], sizes: Sequence[float]) -> list[int]:
+def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
     """The classes that occur, from the lowest value up; of two that tie, the larger first."""
+    values = model.per_class.get(key) or model.per_class.get("average_precision", [])
     known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None and sizes[code]]
     return [code for _, _, code in sorted(known)]
 

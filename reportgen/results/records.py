@@ -38,6 +38,9 @@ class Estimate(Record, frozen=True):
     reason: str = ""
 
 
+NO_ESTIMATE = Estimate(None, None, None)
+
+
 class Matrix(Record, frozen=True):
     """Actual classes by predicted ones. Large matrices hold `cells`, the occupied ones, in place of `counts`."""
 
@@ -278,6 +281,9 @@ class Search(Record, frozen=True):
     skipped: dict[str, list[str]]  # the other columns, by the reason
     found: list[FoundSlice]
     has_more: bool = False
+
+    def behind(self, baseline: str | None) -> list[FoundSlice]:
+        return [item for item in self.found if baseline and item.against == baseline]
 
 
 class Check(Record, frozen=True):

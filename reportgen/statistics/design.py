@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, renumber, sums_by
+from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, renumber, sums_by, within_groups
 
 NOISE = 1e-14  # pulls smaller than this are rounding error
 
@@ -108,10 +108,8 @@ class Design:
         """For each code, the number of independent, equal rows that its rows are worth (Kish)."""
         totals = sums_by(codes, self.mass, size)
         if self.group is not None and self.groups:
-            cells, number = renumber(codes.astype(np.int64) * self.groups + self.group, size * self.groups)
-            owner = np.empty(number, np.intp)
-            owner[cells] = codes
-            return ratio(totals**2, sums_by(owner, sums_by(cells, self.mass, number) ** 2, size), 0)
+            cells, owner = within_groups(codes, size, self.group)
+            return ratio(totals**2, sums_by(owner, sums_by(cells, self.mass, len(owner)) ** 2, size), 0)
         if self.weight is not None and self.mass is not None:
             return ratio(totals**2, sums_by(codes, self.mass * self.weight, size), 0)
         return totals

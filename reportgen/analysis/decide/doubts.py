@@ -51,7 +51,7 @@ def find_doubts(
         with_gaps,
         worst_cases.excused,
         _unbeaten(comparisons, worst_cases),
-        [item.model for item in search.found if item.against == baseline] if search and baseline else [],
+        [item.model for item in search.behind(baseline)] if search else [],
         class_changes(samples, measurements, key, baseline),
         reversal_in_order(samples, measurements, next(iter(measurements.values(key)))),
     )

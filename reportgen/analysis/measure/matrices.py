@@ -65,8 +65,7 @@ def share_outside(runs: list[Answers]) -> float:
 
 
 def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
-    values = model.per_class.get(key) or model.per_class.get("average_precision", [])
-    return hardest(values, sizes.tolist())[:SHORT_LIST]
+    return hardest(model, key, sizes.tolist())[:SHORT_LIST]
 
 
 def changes_from(reference: Model, ranked: list[Model], clear: Sequence[ClassChange] = ()) -> list[MatrixChange]:

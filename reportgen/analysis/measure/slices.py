@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reportgen.analysis.measure import bins
 from reportgen.analysis.measure.bins import FEWEST_CASES
-from reportgen.arrays import Codes, Floats, Mask, renumber, rows_by_code, sums_by
+from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by, within_groups
 from reportgen.errors import InputError
 from reportgen.results.records import RARE, WITH_RARE
 from reportgen.testset import Attribute, Sample, TestSet
@@ -99,15 +99,6 @@ def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
 
 def groups_in(codes: Codes, size: int, group: Codes) -> Floats:
     return sums_by(within_groups(codes, size, group)[1], None, size)
-
-
-def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
-    """A number for each row's pair of code and group, and the code of each such pair."""
-    groups = int(group.max(initial=0)) + 1
-    pairs, number = renumber(codes.astype(np.int64) * groups + group, size * groups)
-    owners = np.empty(number, np.intp)
-    owners[pairs] = codes
-    return pairs, owners
 
 
 def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:

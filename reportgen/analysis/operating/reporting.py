@@ -73,7 +73,8 @@ class _Words(Struct, frozen=True):
         name = self.measurements.metrics[goal.key].name
         aim = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
         tunings = (own.cut_offs for point in points for own in self.measurements.models[point.model].entrant.runs)
-        fewest, most = _ends([own.tuning.cases for own in tunings if own and own.tuning])
+        sizes = [own.tuning.cases for own in tunings if own and own.tuning]
+        fewest, most = min(sizes), max(sizes)
         size = (
             counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
         )
@@ -216,7 +217,3 @@ def _read(point: Point, key: str) -> float | None:
         "specificity": (point.tn, point.fp),
     }[key]
     return part / (part + rest) if part + rest else None
-
-
-def _ends(numbers: list[int]) -> tuple[int, int]:
-    return min(numbers), max(numbers)

@@ -9,9 +9,8 @@ from msgspec import Struct
 from scipy import special
 
 from reportgen.analysis.measure.bins import FEWEST_CASES
-from reportgen.analysis.measure.slices import within_groups
 from reportgen.analysis.subgroups.shares import ClassMix, Contrast, Hits, contrast, p_over_runs, rest_of, sums_in
-from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by
+from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by, within_groups
 from reportgen.results.records import SIGNIFICANCE, Mistake
 from reportgen.statistics import rates
 from reportgen.statistics.design import Design

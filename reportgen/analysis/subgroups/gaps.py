@@ -10,11 +10,11 @@ from scipy import special
 from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.slices import Subset, codes_by_column
 from reportgen.analysis.measure.trials import Trial
-from reportgen.analysis.subgroups.shares import Contrast, Hits, contrast, design_among, p_of_excess, place_of
+from reportgen.analysis.subgroups.shares import Contrast, Hits, contrast, p_of_excess, place_of
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.results.records import SIGNIFICANCE, Gap, Rate, Side
+from reportgen.statistics.design import Design
 from reportgen.statistics.intervals import Z, wilson
-from reportgen.testset import Sample
 
 MOVED_BY_THE_TRUTH = ("precision", "called_positive")
 MOST_TRIED = 200  # pairs that get the exact test, the likeliest first
@@ -46,7 +46,7 @@ def _rates_of(trial: Trial, name: str) -> Iterator[_Rates]:
     for parts, codes in codes_by_column(trial.parts, place, len(sample.actual)):
         truth = contrast(codes, len(parts), [Hits.of(is_positive)], model.truth.design)
         for rate in runs[0]:
-            found = [own for run in runs if (own := _among(sample, codes, len(parts), *run[rate]))]
+            found = [own for run in runs if (own := _among(model.truth.design, codes, len(parts), *run[rate]))]
             if len(found) == len(runs):
                 kept = np.flatnonzero(np.min([own.cases for own in found], axis=0) >= FEWEST_CASES)
                 values = np.array([own.inside[0, kept] for own in found])
@@ -65,9 +65,9 @@ def _definitions(is_positive: Mask, is_called: Mask) -> dict[Rate, tuple[Mask, M
     }
 
 
-def _among(sample: Sample, codes: Codes, size: int, among: Mask, counted: Mask) -> Contrast | None:
+def _among(design: Design, codes: Codes, size: int, among: Mask, counted: Mask) -> Contrast | None:
     rows = np.flatnonzero(among)
-    return contrast(codes[rows], size, [Hits.of(counted[rows])], design_among(sample, rows)) if len(rows) else None
+    return contrast(codes[rows], size, [Hits.of(counted[rows])], design.take(rows)) if len(rows) else None
 
 
 def _gap(own: _Rates, level: float) -> Gap:

@@ -10,7 +10,7 @@ from reportgen.analysis.measure.slices import MOST_SLICES, groups_in, slice_code
 from reportgen.analysis.measure.trials import Trial
 from reportgen.analysis.subgroups.contests import Contest, Outcome, Pair
 from reportgen.analysis.subgroups.leaks import Outcomes
-from reportgen.analysis.subgroups.shares import FEWEST_ROWS, design_among, place_of, rest_of, strata
+from reportgen.analysis.subgroups.shares import FEWEST_ROWS, place_of, rest_of, strata
 from reportgen.arrays import Codes, Floats, Mask, sums_by
 from reportgen.errors import InputError
 from reportgen.parallel import in_parallel
@@ -108,10 +108,8 @@ def _contests(trial: Trial, sample: Sample, pairs: list[Pair]) -> Iterator[Conte
     task, models, folds = trial.measurements.task, trial.measurements.models, trial.measurements.cross_validation
     labels = {name: models[name].entrant.labels for pair in pairs for name in pair if name}
     wrong = {name: [task.loss(sample.actual, own) for own in runs] for name, runs in labels.items()}
-    growth = overlap(folds.folds) if folds else 1.0
-    yield Contest(
-        task.mistake, slice(None), models[pairs[0][0]].truth.design, strata(task, sample.actual), wrong, pairs, growth
-    )
+    design, growth = models[pairs[0][0]].truth.design, overlap(folds.folds) if folds else 1.0
+    yield Contest(task.mistake, slice(None), design, strata(task, sample.actual), wrong, pairs, growth)
     if not task.has_positive_class:
         return
     is_positive = sample.actual == task.positive
@@ -123,7 +121,7 @@ def _contests(trial: Trial, sample: Sample, pairs: list[Pair]) -> Iterator[Conte
     for kind, (among, made) in kinds.items():
         if len(rows := np.flatnonzero(among)):
             own_made = {name: [own[rows] for own in runs] for name, runs in made.items()}
-            yield Contest(kind, rows, design_among(sample, rows), None, own_made, pairs, growth)
+            yield Contest(kind, rows, design.take(rows), None, own_made, pairs, growth)
 
 
 def _findings(tests: list[_Test], subject: str) -> Iterator[FoundSlice]:

@@ -23,10 +23,6 @@ def place_of(name: str, samples: list[Sample]) -> int:
     return next(place for place, own in enumerate(samples) if any(run.name == name for run in own.runs))
 
 
-def design_among(sample: Sample, rows: Codes) -> Design:
-    return Design(len(rows), pick(sample.count, rows), pick(sample.weight, rows), pick(sample.group, rows))
-
-
 def rest_of(sums: Floats) -> Floats:
     """For each slice along the first axis, the sum of the others, in which rounding leaves no crumbs."""
     rest = sums.sum(axis=0) - sums

@@ -19,20 +19,15 @@ RATES = {
 
 
 def found_regressions(subgroups: Subgroups, decision: Decision, task: Task) -> Iterator[str]:
-    for item in _regressions(subgroups.search, decision)[:MOST_REGRESSIONS]:
+    for item in subgroups.search.behind(decision.doubts.baseline)[:MOST_REGRESSIONS] if subgroups.search else []:
         yield _found(item, item.model, task)
-
-
-def _regressions(search: Search | None, decision: Decision) -> list[FoundSlice]:
-    baseline = decision.doubts.baseline
-    return [item for item in search.found if item.against == baseline] if search and baseline else []
 
 
 def for_first_screen(subgroups: Subgroups, decision: Decision, task: Task) -> Iterator[str]:
     """All but the regressions, which come sooner."""
     yield from _gaps(subgroups.gaps)
     if search := subgroups.search:
-        regressions = _regressions(search, decision)
+        regressions = search.behind(decision.doubts.baseline)
         weak = [item for item in search.found if item not in regressions]
         for place, item in enumerate(weak[:MOST_WEAK]):
             yield _found(item, "It also" if place else item.model, task)

@@ -5,7 +5,7 @@ import dataclasses
 from reportgen.charts.selection import MOST_FEATURED, metrics_of
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.overviews import Member, Suite, Trend
-from reportgen.results.records import Results
+from reportgen.results.records import Comparison, Results
 
 MOST_MODELS = 6
 MOST_SETS_IN_CHART = 20
@@ -38,21 +38,16 @@ def suite_models(suite: Suite, most: int = MOST_MODELS) -> list[str]:
 
 def charted_sets(suite: Suite) -> list[Member]:
     """First those where the leader clearly loses, in their own order."""
-    losers = set(lost_sets(suite))
+    metric = metrics_in(suite)[suite.verdict.metric]
+    losers = {member.name for member in suite.sets if clear_losses(member, suite.verdict.leader, metric)}
     kept = {member.name for member in sorted(suite.sets, key=lambda own: own.name not in losers)[:MOST_SETS_IN_CHART]}
     return [member for member in suite.sets if member.name in kept]
 
 
-def lost_sets(suite: Suite) -> list[str]:
-    leader, metric = suite.verdict.leader, metrics_in(suite)[suite.verdict.metric]
-    return [
-        member.name
-        for member in suite.sets
-        if any(
-            item.real and leader in (item.a, item.b) and metric.is_gain(-item.seen_from(leader).difference)
-            for item in member.comparisons
-        )
-    ]
+def clear_losses(member: Member, name: str, metric: Metric) -> list[Comparison]:
+    """Of a model in one set, seen from its side."""
+    gaps = (item.seen_from(name) for item in member.comparisons if name in (item.a, item.b))
+    return [gap for gap in gaps if gap.real and metric.is_gain(-gap.difference)]
 
 
 def trend_models(trend: Trend, most: int = MOST_FEATURED) -> list[str]:

@@ -8,10 +8,9 @@ from reportgen.charts.overviews import selection
 from reportgen.charts.palette import INK, Look, looks_of
 from reportgen.charts.selection import MOST_FEATURED
 from reportgen.results.overviews import Suite, between
-from reportgen.results.records import Comparison, Estimate
+from reportgen.results.records import NO_ESTIMATE, Comparison, Estimate
 
 AVERAGE = "Average"
-ABSENT = Estimate(None, None, None)
 
 
 def _row_height(suite: Suite) -> float:
@@ -30,10 +29,10 @@ def by_set(suite: Suite) -> Canvas:
     metric, names = selection.metrics_in(suite)[key], selection.suite_models(suite, MOST_FEATURED)
     means = {model.name: model.metrics[key] for model in suite.models}
     rows = [
-        Row(member.name, [(member.estimate(name, key) or ABSENT, look[name], False) for name in names])
+        Row(member.name, [(member.estimate(name, key) or NO_ESTIMATE, look[name], False) for name in names])
         for member in selection.charted_sets(suite)
     ]
-    rows.append(Row(AVERAGE, [(means.get(name, ABSENT), look[name], False) for name in names]))
+    rows.append(Row(AVERAGE, [(means.get(name, NO_ESTIMATE), look[name], False) for name in names]))
     canvas = Canvas(HALF, f"{metric.label} of each model on each test set. A table below holds the figures.")
     top = heading(canvas, f"{metric.label} by test set{_of_all(suite)}", RANGE_NOTE)
     label = "Higher is better" if metric.higher_is_better else "Lower is better"

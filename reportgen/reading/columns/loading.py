@@ -36,11 +36,17 @@ class Loaded(Struct, frozen=True):
         return [labels for name, labels in self.labels.items() if name != self.roles.actual]
 
 
-def _uses(roles: Roles) -> dict[str, Use]:
+def describing_uses(roles: Roles) -> dict[str, Use]:
+    """Of the columns that say which case a row is, and not what its labels or scores are."""
     uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
+    return uses
+
+
+def _uses(roles: Roles) -> dict[str, Use]:
+    uses = describing_uses(roles)
     for item in roles.candidates:
         uses[item.column] = "text" if item.holds == "lists" else item.holds
     return uses | {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}

@@ -57,13 +57,23 @@ class _Lists(Struct, frozen=True):
         lengths[missing] = 0
         return cls(lengths, pc.list_flatten(lists), missing)
 
+    @property
+    def owners(self) -> Codes:
+        """The list of each item."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def without_empty_items(self, missing: Mask, is_kept: Mask | bool = True) -> "_Lists":
+        kept = np.flatnonzero(to_mask(pc.binary_length(self.items).cast(pa.bool_())) & is_kept)
+        return _Lists(
+            np.bincount(self.owners[kept], minlength=len(missing)), self.items.take(from_numpy(kept)), missing
+        )
+
     def of_rows(self, values: Mask) -> Mask:
         return values if self.cells is None else values[self.cells]
 
     def holding(self, items: Mask) -> Mask:
         """The rows with any of these items."""
-        owners = np.repeat(np.arange(len(self.lengths)), self.lengths)
-        return self.of_rows(np.bincount(owners[items], minlength=len(self.lengths)) > 0)
+        return self.of_rows(np.bincount(self.owners[items], minlength=len(self.lengths)) > 0)
 
     def marks(self, column: Column, matrix: object, names: list[str], how: str) -> Marks:
         matrix = matrix if self.cells is None else matrix[self.cells]  # type: ignore[index]
@@ -110,12 +120,8 @@ def marks_in(column: Column, known: Collection[str]) -> Marks:
         column.refuse_any(~(is_listed | missing)[codes], ", where other rows hold a list. Write every row as a list.")
         lists, how = _printed(pc.replace_substring_regex(cells, f"^(?:{LISTED.pattern})$", r"\1")), "lists of labels"
     own = _Lists.of(lists)
-    is_kept = np.repeat(~missing, own.lengths) & to_mask(pc.binary_length(own.items).cast(pa.bool_()))
-    lengths = np.bincount(np.repeat(np.arange(len(missing)), own.lengths)[is_kept], minlength=len(missing))
     used = np.bincount(codes, minlength=len(missing)) > 0
-    return _marks(
-        column, _Lists(lengths, own.items.take(from_numpy(np.flatnonzero(is_kept))), missing | ~used, codes), how
-    )
+    return _marks(column, replace(own.without_empty_items(missing | ~used, ~missing[own.owners]), cells=codes), how)
 
 
 def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
@@ -257,13 +263,7 @@ def _as_lists(column: Column) -> _Lists:
     if is_list(column.values):
         return _Lists.of(column.values)
     lists = _Lists.of(_printed(pc.replace_substring_regex(as_text(column, SPACES), f"^(?:{LISTED.pattern})$", r"\1")))
-    is_kept = to_mask(pc.binary_length(lists.items).cast(pa.bool_()))
-    lengths = np.bincount(
-        np.repeat(np.arange(len(lists.lengths)), lists.lengths)[is_kept], minlength=len(lists.lengths)
-    )
-    return _Lists(
-        lengths, lists.items.take(from_numpy(np.flatnonzero(is_kept))), ~_matching(as_text(column), LISTED.pattern)
-    )
+    return lists.without_empty_items(~_matching(as_text(column), LISTED.pattern))
 
 
 def _beside_their_labels(column: Column, beside: Column) -> Grid | None:
@@ -315,7 +315,7 @@ def _scattered(column: Column, labels: _Lists, scores: Floats, how: str) -> Grid
         raise sheets.too_many_labels(column, len(distinct))
     column.refuse_any(labels.holding(codes == len(distinct)), ", in which a score has no label.")
     values = np.full((len(distinct), len(labels.lengths)), -np.inf)
-    values[codes, np.repeat(np.arange(len(labels.lengths)), labels.lengths)] = scores
+    values[codes, labels.owners] = scores
     values[:, labels.missing] = np.nan
     names = [*map(_unescaped, as_sample(distinct))]
     return Grid(column, column.name, names, "cells", how, values, bool(np.isneginf(values).any()))

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
+from reportgen.reading.columns.loading import describing_uses
 from reportgen.reading.columns.planning import ModelColumns
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.multilabel import cells, sheets
 from reportgen.reading.multilabel.sheets import Grid, Marks
-from reportgen.reading.tables.table import Use
 from reportgen.reading.tables.values import Column, read_columns
 from reportgen.reading.words.spelling import loose_key, tidy
 
@@ -51,10 +51,7 @@ class Sheets(Struct, frozen=True):
 
 
 def load(roles: Roles, models: list[ModelColumns], families: Members) -> File:
-    uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
-    uses |= dict.fromkeys(roles.extras.columns, "text")
-    if roles.id:
-        uses[roles.id.column] = "ids"
+    uses = describing_uses(roles)
     if roles.model:
         uses[roles.model] = "labels"
     file = File(roles, models, families, {})

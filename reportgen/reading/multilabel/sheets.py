@@ -10,7 +10,7 @@ from scipy import sparse
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError, setting
 from reportgen.reading.tables.table import as_sample
-from reportgen.reading.tables.values import Column, encode, from_numpy, numbers, to_mask, to_numpy
+from reportgen.reading.tables.values import Column, encode, from_numpy, number_rows, to_mask, to_numpy
 from reportgen.reading.words import conventions
 from reportgen.reading.words.spelling import flag_of
 
@@ -118,8 +118,5 @@ def _unlabelled(columns: list[Column], states: Codes) -> Codes:
 
 
 def from_score_columns(title: str, columns: dict[str, Column], names: list[str]) -> Grid:
-    first = next(iter(columns.values()))
-    values = np.empty((len(columns), len(first.values)))
-    for line, column in zip(values, columns.values(), strict=True):
-        line[:] = numbers(column)
-    return Grid(first, title, names, "headings", "a column for each label", values)
+    own = list(columns.values())
+    return Grid(own[0], title, names, "headings", "a column for each label", number_rows(own))

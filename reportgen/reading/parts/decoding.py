@@ -12,7 +12,6 @@ from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import ReadingOptions
-from reportgen.parallel import in_parallel
 from reportgen.reading.columns.loading import Loaded
 from reportgen.reading.columns.planning import FilePlan, ModelColumns
 from reportgen.reading.columns.roles import Roles
@@ -24,7 +23,7 @@ from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.scores.lone import LoneScore
 from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
 from reportgen.reading.scores.scale import Scores
-from reportgen.reading.tables.values import Column, as_text, encode, number_lists, numbers
+from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows, numbers
 from reportgen.reading.words.numbers import is_fraction
 
 MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
@@ -95,9 +94,7 @@ def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
         return _Numbers(columns, numbers(columns[0])[None])
     if file.block and (view := file.block.view(columns)) is not None:
         return _Numbers(columns, view)
-    values = np.empty((len(columns), file.size))
-    in_parallel(lambda place: numbers(columns[place], out=values[place]), range(len(columns)), file.size)
-    return _Numbers(columns, values)
+    return _Numbers(columns, number_rows(columns))
 
 
 def _interpret(

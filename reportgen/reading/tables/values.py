@@ -153,6 +153,13 @@ def numbers(column: Column, whole: bool = False, out: Floats | None = None) -> F
     return result
 
 
+def number_rows(columns: list[Column]) -> Floats:
+    """A row of `numbers` for each column."""
+    values = np.empty((len(columns), len(columns[0].values)))
+    in_parallel(lambda place: numbers(columns[place], out=values[place]), range(len(columns)), values.shape[1])
+    return values
+
+
 def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
     values = column.values
     if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type) or pa.types.is_boolean(values.type)):

@@ -2,7 +2,7 @@
 
 import re
 
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.conventions import squash, words_in
 
 _PERSON = (
     "user|customer|client|patient|person|author|employee|member|student|speaker|participant|respondent|applicant|"
@@ -25,22 +25,18 @@ _OF_DATES = {"date", "datum", "fecha", "day", "datetime", "created", "updated", 
 _OF_TIME = _OF_DATES | {"dt", "time", "ts", "timestamp", "at", "epoch"}
 
 
-def _words(column: str) -> list[str]:
-    return [word.casefold() for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", column) if word]
-
-
 def is_of_people(column: str) -> bool:
-    return bool(_OF_PEOPLE.fullmatch(squash(column))) or _words(column)[1:][-1:] == ["by"]
+    return bool(_OF_PEOPLE.fullmatch(squash(column))) or words_in(column)[1:][-1:] == ["by"]
 
 
 def is_of_results(column: str) -> bool:
     """Whether it is likely worked out from a model's answers."""
-    return bool(_ONLY_OF_RESULTS.fullmatch(squash(column))) or any(map(_OF_RESULTS.fullmatch, _words(column)))
+    return bool(_ONLY_OF_RESULTS.fullmatch(squash(column))) or any(map(_OF_RESULTS.fullmatch, words_in(column)))
 
 
 def is_of_time(column: str) -> bool:
-    return not _OF_TIME.isdisjoint(_words(column))
+    return not _OF_TIME.isdisjoint(words_in(column))
 
 
 def is_of_dates(column: str) -> bool:
-    return not _OF_DATES.isdisjoint(_words(column)[-1:])
+    return not _OF_DATES.isdisjoint(words_in(column)[-1:])

@@ -11,6 +11,10 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def words_in(name: str) -> list[str]:
+    return [word.casefold() for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name) if word]
+
+
 def _names(text: str) -> frozenset[str]:
     return frozenset(map(squash, text.split()))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.conventions import squash, words_in
 
 TRAINING, VALIDATION, TEST = "train", "validation", "test"
 _SPLITS = {
@@ -52,6 +52,5 @@ def split_of(value: str) -> str | None:
 
 
 def splits_in_name(name: str) -> set[str]:
-    parted = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
-    words = (re.sub(r"(?:set|data)?\d*$", "", word.casefold(), count=1) for word in parted)
+    words = (re.sub(r"(?:set|data)?\d*$", "", word, count=1) for word in words_in(name))
     return {_SPLITS[word] for word in words if word in _SPLITS}

@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from reportgen.charts.drawing import clipped
+from reportgen.charts.selection import notability
 from reportgen.formatting import DASH, count, counted
 from reportgen.rendering.view import Figure, View
 from reportgen.results.records import Matrix, Model, Results, Slice
@@ -148,9 +149,6 @@ def _slices(view: View, most_figures: int) -> Listing | None:
     if not results.slices:
         return None
     metrics = view.key_metrics
-
-    def notability(item: Slice) -> tuple[float, ...]:
-        return not item.regressed, not item.leader_beaten_by, -item.rows
 
     slices, models, note = _within(view, results.slices, notability, most_figures // len(metrics), "most notable")
 
