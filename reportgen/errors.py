@@ -3,7 +3,7 @@
 import difflib
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 # Marks an option's value in a message, so that each interface can spell the pair in its own way.
@@ -14,12 +14,17 @@ _OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_OPENS}(.*?){_CLOSE
 GATE_NOT_PASSED = 1
 FAULT = 4
 
+# Options that would settle a refusal, by their keywords: {"actual": "label_value", "predicted": ["BERT", "XLNet"]}.
+Remedy = Mapping[str, str | bool | Sequence[str]]
+
 
 class ReportgenError(Exception):
     exit_code = 2
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, remedies: Sequence[Remedy] = ()) -> None:
+        """Keep the message, and one remedy for each fair reading of the input, the likeliest first."""
         self._marked = message
+        self.remedies = tuple(remedies)
         super().__init__(self.for_shell)
 
     @property
