@@ -111,7 +111,7 @@ def _members(given: list[Given], judged: list[str], key: str) -> list[Member]:
     return [
         Member(
             name,
-            [replace(item, p_adjusted=next(adjusted), p_across_metrics=None) for item in items],
+            [replace(item, p_adjusted=next(adjusted), p_across_metrics=None, rank_verified=False) for item in items],
             _ordered(each.results, judged),
         )
         for name, each, items in zip(told_apart([each.name for each in given]), given, own, strict=True)

@@ -147,10 +147,11 @@ class Comparison(Record, frozen=True):
     p_across_metrics: float | None = None  # for the number of metrics too; the deciding one needs none
     error: Annotated[float, Meta(ge=0)] | None = None  # the standard error
     freedom: Freedom | None = None  # of that error, where it is finite
+    rank_verified: bool = False  # one of the two beats every other model at an unadjusted 5%, so this pair is clear
 
     @property
     def real(self) -> bool:
-        return max(self.p_adjusted, self.p_across_metrics or 0) < SIGNIFICANCE
+        return self.rank_verified or max(self.p_adjusted, self.p_across_metrics or 0) < SIGNIFICANCE
 
     def seen_from(self, name: str) -> "Comparison":
         """The same comparison with the named model as `a`."""

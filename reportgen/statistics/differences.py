@@ -14,6 +14,8 @@ from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wil
 
 MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
 DRIFT_CORRELATION = 0.5
+POWER = 0.8
+MAX_GROWTH = 1e6  # where the search for a size ends
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,14 @@ def between(a: Measurement, b: Measurement, paired: Spread | None) -> Difference
     return _unpaired(value, a, b) if paired is None else _paired(value, a, b, paired)
 
 
-def error_between(a: Measurement, b: Measurement, paired: Spread | None) -> float:
-    """The standard error of the difference; where no row pulls on it, the one that its interval implies."""
-    error = paired.error if paired else math.hypot(a.spread.error, b.spread.error)
+def error_between(a: Measurement, b: Measurement, paired: Spread | None) -> Spread:
+    """Return the standard error of the difference; where no row moves it, the one that its interval implies."""
+    if paired and paired.error:
+        return paired
+    if not paired and a.spread.error and b.spread.error:
+        return summed(a.spread, b.spread)
     low, high = between(a, b, paired).interval or (0, 0)
-    return error or (high - low) / (2 * Z)
+    return Spread((high - low) / (2 * Z), math.inf)
 
 
 def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
@@ -165,7 +170,22 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def growth_to_settle(gap: float, error: float, tests: int) -> float:
-    """How many times larger a test set gives this gap an 80% chance to pass the strictest of Holm's steps."""
-    needed = float(special.ndtri(0.8) - special.ndtri(0.025 / tests))
-    return (needed * error / gap) ** 2
+def growth_to_settle(gaps: Sequence[tuple[float, Spread]], dof_grows: bool) -> float:
+    """Return how many times larger a test set must be for all these gaps to pass their t-tests, with 80% power.
+
+    More rows, groups or runs also bring more degrees of freedom, whereas larger folds do not.
+    """
+
+    def power(growth: float) -> float:
+        chance = 1.0
+        for gap, spread in gaps:
+            dof = spread.freedom * growth if dof_grows else spread.freedom
+            shift = abs(gap) * math.sqrt(growth) / spread.error
+            chance *= float(special.stdtr(dof, shift - margin(Spread(1, dof))))
+        return chance
+
+    too_small, enough = 1.0, MAX_GROWTH
+    for _ in range(40):
+        middle = math.sqrt(too_small * enough)
+        too_small, enough = (middle, enough) if power(middle) < POWER else (too_small, middle)
+    return enough

@@ -11,7 +11,7 @@ from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.arrays import dot
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.plain import cases
-from reportgen.results.records import Comparison, Disagreement
+from reportgen.results.records import SIGNIFICANCE, Comparison, Disagreement
 from reportgen.statistics.differences import holm
 from reportgen.statistics.pooling import recorded
 
@@ -27,8 +27,21 @@ class Comparisons(Struct, frozen=True, dict=True):
         chosen = {_test_of(item) for item in items if item.metric == self.deciding.key}
         others = {test: item.p for item in items if (test := _test_of(item)) not in chosen}
         across = dict(zip(others, holm(list(others.values())), strict=True))
-        items = [replace(item, p_across_metrics=across.get(_test_of(item))) for item in items]
+        verified = {_test_of(item) for item in self._wins_of_leader(items)}
+        items = [
+            replace(item, p_across_metrics=across.get(_test_of(item)), rank_verified=_test_of(item) in verified)
+            for item in items
+        ]
         return {(item.metric, item.a, item.b): item for item in items}
+
+    def _wins_of_leader(self, items: list[Comparison]) -> list[Comparison]:
+        """Return the leader's pairs on the deciding metric if it wins them all, and otherwise none.
+
+        This is rank verification: a two-sided test already pays for picking the leader after looking.
+        """
+        leader = next(iter(self.measurements.values(self.deciding.key)))
+        pairs = [item for item in items if item.metric == self.deciding.key and leader in (item.a, item.b)]
+        return pairs if all(item.p < SIGNIFICANCE for item in pairs) else []
 
     def _on(self, key: str) -> list[Comparison]:
         known = self.measurements.values(key)

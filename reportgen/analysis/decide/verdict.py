@@ -1,7 +1,6 @@
 """Which model is better and whether the difference is real."""
 
 import itertools
-import math
 from collections.abc import Collection
 
 from msgspec import Struct
@@ -19,7 +18,6 @@ from reportgen.errors import InputError
 from reportgen.formatting import TIE, listing, roughly
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import SIGNIFICANCE
-from reportgen.statistics.differences import growth_to_settle
 
 LOPSIDED = 0.8  # with one class this common, accuracy mostly measures that class
 LEAST_GROWTH, MOST_GROWTH = 1.2, 10  # past that, the gap is too uncertain to plan by
@@ -174,15 +172,11 @@ def _possible_gap(comparisons: Comparisons, a: str, b: str) -> float | None:
 
 
 def _growth(comparisons: Comparisons, leader: str, close: list[str]) -> float | None:
-    """The leader must beat every rival, so the hardest one to tell from it sets the number."""
     key = comparisons.deciding.key
-    tests, growth = math.comb(len(comparisons.measurements.values(key)), 2), LEAST_GROWTH
-    for rival in close:
-        found = comparisons.between(key, leader, rival)
-        if not found or abs(found.difference) <= TIE:
-            return None
-        error = comparisons.measurements.error_of_difference(key, leader, rival)
-        growth = max(growth, growth_to_settle(found.difference, error, tests))
+    gaps = [comparisons.between(key, leader, rival) for rival in close]
+    if not all(gap and abs(gap.difference) > TIE for gap in gaps):
+        return None
+    growth = max(comparisons.measurements.growth_to_settle(key, leader, close), LEAST_GROWTH)
     return growth if growth <= MOST_GROWTH else None
 
 

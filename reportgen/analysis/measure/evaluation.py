@@ -102,8 +102,14 @@ class Measurements(Struct, frozen=True, dict=True):
     def difference(self, key: str, first: str, second: str) -> Difference:
         return differences.between(*self._pair(key, first, second))
 
-    def error_of_difference(self, key: str, first: str, second: str) -> float:
-        return differences.error_between(*self._pair(key, first, second))
+    def growth_to_settle(self, key: str, leader: str, rivals: list[str]) -> float:
+        """Return how many times more evidence gives the leader an 80% chance to beat all these rivals.
+
+        The observed gaps are taken as the true ones, and none may be zero.
+        """
+        pairs = [self._pair(key, leader, rival) for rival in rivals]
+        gaps = [(a.value - b.value, differences.error_between(a, b, paired)) for a, b, paired in pairs]
+        return differences.growth_to_settle(gaps, dof_grows=not self.cross_validation)
 
     def hidden_gap(self, key: str, first: str, second: str) -> float | None:
         """For two models that no row tells apart. Labels often agree by luck, whereas scores do not."""

@@ -1,7 +1,8 @@
 """Claims beside the deciding metric allow for the number of metrics."""
 
 import pytest
-from helpers import BREAST_CANCER
+from helpers import BREAST_CANCER, side_by_side
+from scipy.stats import binomtest
 from statsmodels.stats.multitest import multipletests
 
 import reportgen
@@ -30,3 +31,22 @@ def test_a_difference_that_is_clear_only_within_its_metric_counts_only_if_that_m
         return reportgen.compare(BREAST_CANCER, baseline="logistic", **options).results.against_reference("auc")["knn"]
 
     assert on_auc().p_adjusted < 0.05 and not on_auc().real and on_auc(metric="auc").real
+
+
+def with_two_weak_models(only_a, only_b):
+    patterns = [(300, 1, 1, 1, 1, 1), (300, 0, 0, 0, 0, 0), (only_a, 1, 1, 0, 0, 0), (only_b, 1, 0, 1, 0, 0)]
+    return side_by_side(*patterns, (40, 0, 0, 0, 1, 1), (1, 0, 0, 0, 0, 1), models="abcd")
+
+
+def test_weak_models_do_not_hide_a_winner():
+    results = with_two_weak_models(17, 6)
+    gap = results.against_reference("accuracy")["b"]
+    assert gap.p == pytest.approx(binomtest(6, 23).pvalue) and gap.p_adjusted == pytest.approx(2 * gap.p)
+    assert gap.p < 0.05 < gap.p_adjusted and gap.real and results.verdict.winner == "a"
+    verified = {(item.metric, item.a, item.b) for item in results.comparisons if item.rank_verified}
+    assert verified == {(key, "a", rival) for key in ("accuracy", "error_rate") for rival in "bcd"}
+
+
+def test_no_pair_is_spared_the_correction_unless_the_leader_wins_them_all():
+    results = with_two_weak_models(15, 6)
+    assert results.verdict.winner is None and not any(item.rank_verified for item in results.comparisons)

@@ -24,20 +24,21 @@ def test_the_rows_that_would_settle_it_do():
     assert side_by_side(*((n * growth, *rest) for n, *rest in patterns)).verdict.winner == "a"
 
 
-def rows_for_80_percent_power(gap, deviation, pairs=1):
+def rows_for_80_percent_power(gap, deviation, rivals=1):
     """By statsmodels, and rounded up to two digits as the report does."""
-    rows = normal_sample_size_one_tail(gap, 0.8, 0.025 / pairs, deviation)
+    rows = normal_sample_size_one_tail(gap, 0.8 ** (1 / rivals), 0.025, deviation)
     step = 10 ** (len(str(int(rows))) - 2)
     return np.ceil(rows / step) * step
 
 
-@pytest.mark.parametrize(("models", "pairs"), [("ab", 1), ("abc", 3)])
-def test_the_rows_to_settle_give_an_80_percent_chance_against_the_nearest_rival(models, pairs):
-    patterns = [(200, 1, 1, 1, 1), (197, 0, 0, 0, 0), (3, 0, 0, 0, 1), (13, 1, 1, 0, 0), (7, 1, 0, 1, 1)]
+@pytest.mark.parametrize("models", ["ab", "abc"])
+def test_the_rows_to_settle_give_an_80_percent_chance_against_every_rival(models):
+    patterns = [(200, 1, 1, 1, 1), (200, 0, 0, 0, 0), (13, 1, 1, 0, 0), (7, 1, 0, 1, 1)]
     results = side_by_side(*(pattern[: 2 + len(models)] for pattern in patterns), models=models)
     gaps = np.repeat([0, 1, -1], [400, 13, 7])
     assert results.verdict.contenders == list(models)
-    assert results.verdict.rows_to_settle == rows_for_80_percent_power(gaps.mean(), gaps.std(ddof=1), pairs)
+    wanted = rows_for_80_percent_power(gaps.mean(), gaps.std(ddof=1), len(models) - 1)
+    assert results.verdict.rows_to_settle == pytest.approx(wanted, rel=0.03)
 
 
 def test_the_rows_to_settle_separate_count_tables():
