@@ -16,9 +16,9 @@ from error_rates import COLUMNS, cell, shares
 from scipy import optimize, special
 
 import reportgen
-from reportgen.analysis.decide.question import Question
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.operating.answers import at_operating_point
+from reportgen.analysis.question import Question
 from reportgen.options import VerdictOptions
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.tasks.binary import Binary

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from reportgen.analysis.decide.question import Question
 from reportgen.analysis.operating.answers import at_operating_point
 from reportgen.analysis.operating.tuning import Goal
+from reportgen.analysis.question import Question
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats.sources import Source

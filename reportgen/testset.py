@@ -169,6 +169,7 @@ class TestSet(Struct, frozen=True):
     label_sets: Any = None
     fingerprint: str | None = None
     landmark: str | None = None
+    hints: list[str] = []  # options that would act on the notes
 
     @property
     def runs(self) -> list[Run]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from reportgen.rendering.formats import Draw
+    from reportgen.results.decision import Decision
     from reportgen.results.overviews import Document
     from reportgen.results.records import Verdict
 
@@ -45,6 +46,13 @@ class Report:
     @property
     def verdict(self) -> "Verdict":
         return self.results.verdict
+
+    @property
+    def decision(self) -> "Decision | None":
+        """What to do, as facts. A trend has none, nor has a report that was saved by 0.1.0 or 0.2.0."""
+        from reportgen.results.overviews import Trend
+
+        return None if isinstance(self.results, Trend) else self.results.decision
 
     @property
     def passed(self) -> bool:

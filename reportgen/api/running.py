@@ -111,9 +111,9 @@ def run_comparison(
     """`paths` are the outputs to check before the long work starts."""
     import msgspec
 
-    from reportgen.analysis.analyse import analyse
-    from reportgen.analysis.decide.question import Question
+    from reportgen.analyse import analyse
     from reportgen.analysis.measure import mistakes
+    from reportgen.analysis.question import Question
     from reportgen.reading.formats.sources import is_path, list_sources
     from reportgen.reading.read import read
     from reportgen.rendering.formats import presenter

@@ -14,7 +14,7 @@ from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
 from reportgen.results.records import NO_ESTIMATE, Curves, Line, Model, Results
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 SECTION_HEIGHT = 88
@@ -242,10 +242,10 @@ def _by_threshold(model: Model, key: str) -> Line:
 
 
 def metrics_by_threshold(results: Results) -> Canvas | None:
-    model = next((model for model in selection.ranked(results) if model.thresholds), None)
+    model = next((model for model in selection.subject_first(results) if model.thresholds), None)
     if not (model and model.thresholds):
         return None
-    metrics, own = selection.metrics_of(results), looks(results)[model.name]
+    metrics, own = metrics_of(results), looks(results)[model.name]
     styles = {
         "recall": Look(INK, width=1),
         "precision": Look(INK, (4, 1.6), width=1),
@@ -269,7 +269,7 @@ def metrics_by_threshold(results: Results) -> Canvas | None:
 
 def goal_by_threshold(results: Results) -> Canvas | None:
     """Cost, or else F1, for all the models whose scores share the scale of probabilities."""
-    metric = selection.metrics_of(results).get("cost" if results.cost else "f1")
+    metric = metrics_of(results).get("cost" if results.cost else "f1")
     models = _models(results, lambda model: model.thresholds and model.thresholds.probability)
     if not (metric and models) or (len(models) == 1 and not results.cost):
         return None

@@ -13,7 +13,7 @@ from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks, ti
 from reportgen.formatting import Style, count
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.records import Estimate, Model, Results, Slice
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
 MOST_PARTS = 100  # more folds or runs than this would be a smear
@@ -98,7 +98,7 @@ def _describe(title: str, rows: Sequence[Row]) -> str:
 
 def estimates(results: Results, key: str | None = None) -> Canvas:
     """One metric for each model, by default the deciding one; for a single model, its key metrics."""
-    metrics, look = selection.metrics_of(results), looks(results)
+    metrics, look = metrics_of(results), looks(results)
     metric = metrics[key or results.verdict.metric]
     if len(results.models) == 1:
         (model,), title, label = results.models, "Key results", "Result"
@@ -141,7 +141,7 @@ def _rivals(results: Results) -> list[str]:
 
 
 def differences(results: Results) -> Canvas | None:
-    metric, look = selection.metrics_of(results)[results.verdict.metric], looks(results)
+    metric, look = metrics_of(results)[results.verdict.metric], looks(results)
     others, rows = results.against_reference(metric.key), []
     for name in _rivals(results):
         item = others[name]
@@ -157,7 +157,7 @@ def differences(results: Results) -> Canvas | None:
 
 
 def fixes_and_breaks(results: Results) -> Canvas | None:
-    swaps = {name: swap for name in _rivals(results) if (swap := results.fixes_and_breaks(name))}
+    swaps = {name: swap for name in _rivals(results) if (swap := results.exclusive_hits(name, results.reference))}
     if not swaps:
         return None
     said = "; ".join(
@@ -198,7 +198,7 @@ def two_way_bars(
 
 
 def slices(results: Results, column: str, shown: list[Slice]) -> Canvas:
-    metric, look = selection.metrics_of(results)[results.verdict.metric], looks(results)
+    metric, look = metrics_of(results)[results.verdict.metric], looks(results)
     names = [model.name for model in selection.in_slices(results)]
     rows = [Row(item.value, [(item.estimate(name, metric.key), look[name], False) for name in names]) for item in shown]
     canvas = Canvas(HALF, f"{metric.label} for each value of {column}. A table below holds the figures.")

@@ -14,7 +14,7 @@ ROW_HEIGHT = 14
 
 def mistakes(results: Results) -> Canvas | None:
     """Its matrix where half a page can hold that, and otherwise its commonest mistakes."""
-    model = selection.to_take(results)
+    model = selection.subject(results)
     if model.label_matrices:
         return _by_label(results, model, model.label_matrices)
     if not model.matrix:

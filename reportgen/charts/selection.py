@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from reportgen.formatting import TIE
-from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.keys import metrics_among
 from reportgen.results.records import LabelMatrices, Model, Results, Slice
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 MOST_LABELLED_CLASSES = 20
 MOST_MODELS_IN_CHART = 12
@@ -22,14 +20,6 @@ PAGE_ONE_PLOT = 112  # its height, in points
 MOST_LABELS_ON_PAGE_ONE = 10
 
 Item = TypeVar("Item")
-
-
-def metrics_of(results: Results) -> dict[str, Metric]:
-    """Those in the report; one saved by an earlier release may lack some of today's."""
-    metrics = task_of(results).metrics(results.cost) | metrics_among(
-        results.models[0].metrics, results.task, results.classes
-    )
-    return {key: metric for key, metric in metrics.items() if key in results.models[0].metrics}
 
 
 def page_one_curve(results: Results) -> str:
@@ -56,9 +46,14 @@ def roc_corner(results: Results) -> float:
     return with_points if with_points < 1 else corner_size(aucs)
 
 
-def to_take(results: Results) -> Model:
-    """The model whose mistakes page one shows."""
-    return results.model(results.verdict.choice or results.verdict.leader)
+def subject(results: Results) -> Model:
+    """Return the model whose mistakes page one shows."""
+    return results.model(results.subject if results.decision else results.verdict.choice or results.subject)
+
+
+def subject_first(results: Results) -> list[Model]:
+    """Return the model that the report describes, and then the others, best first."""
+    return sorted(ranked(results), key=lambda model: model.name != results.subject)
 
 
 def on_page_one(results: Results) -> list[Model]:
@@ -86,12 +81,12 @@ def ranked(results: Results) -> list[Model]:
     """Best first, by the deciding metric; then those that it cannot judge."""
     metric, by_name = metrics_of(results)[results.verdict.metric], {model.name: model for model in results.models}
     judged = metric.best_first({model.name: model.metrics[metric.key].value for model in results.models})
-    return [by_name[name] for name in dict.fromkeys([*judged, *by_name])]
+    return [by_name[name] for name in dict.fromkeys([results.verdict.leader, *judged, *by_name])]
 
 
 def best(results: Results, most: int = MOST_FEATURED) -> list[Model]:
-    """The baseline and the best models, in the order given."""
-    chosen = sorted(ranked(results), key=lambda model: model.name != results.baseline)[:most]
+    """The baseline, the subject and the best models, in the order given."""
+    chosen = sorted(subject_first(results), key=lambda model: model.name != results.baseline)[:most]
     names = {model.name for model in chosen}
     return [model for model in results.models if model.name in names]
 
@@ -104,7 +99,7 @@ def with_matrix(results: Results) -> list[Model]:
 def with_label_matrix(results: Results) -> tuple[list[int], list[Model]]:
     """Every label, or of many those with the most mistakes; and as many of the best models as there is room for."""
     codes = list(range(len(results.classes)))
-    if not (table := next((model.label_matrices for model in ranked(results) if model.label_matrices), None)):
+    if not (table := next((model.label_matrices for model in subject_first(results) if model.label_matrices), None)):
         return [], []
     if len(codes) > MOST_LABELLED_CLASSES:
         codes = most_mistaken(table, LABELS_OF_MANY)
@@ -131,9 +126,9 @@ def slices_by_column(results: Results) -> dict[str, list[Slice]]:
 
 
 def in_slices(results: Results) -> list[Model]:
-    """The leader, any model that regressed with the baseline, those that beat the leader, and the best of the rest."""
+    """The leader and the subject, any that regressed with the baseline, those that beat the leader, and the best."""
     regressed = {name for item in results.slices for name in item.regressed}
-    first = {results.verdict.leader, results.reference} if regressed else {results.verdict.leader}
+    first = {results.verdict.leader, results.subject, *([results.reference] if regressed else [])}
     ahead = {name for item in results.slices for name in item.leader_beaten_by}
     wanted = sorted(ranked(results), key=lambda model: [model.name not in own for own in (first, regressed, ahead)])
     names = {model.name for model in wanted[:MOST_FEATURED]}

@@ -33,7 +33,7 @@ class Metric:
     label: str
     meaning: str  # completes "<label> is ..."
     formula: str
-    worked: str  # the formula, with fields that analysis/wording/worked.py fills from the report's counts
+    worked: str  # the formula, with fields that report/worked_formulas.py fills from the report's counts
     measure: Measure
     also: tuple[str, ...] = ()
     tasks: tuple[TaskName, ...] = BINARY + MULTICLASS
@@ -68,9 +68,9 @@ class Metric:
         return difference * self.sign > 0
 
     def best_first(self, values: Mapping[str, float | None]) -> dict[str, float]:
-        """The models that have a value, ranked. Those that differ by rounding noise keep their order."""
+        """The models that have a value, ranked. Those that differ by rounding noise go by name."""
         known = [(name, value) for name, value in values.items() if value is not None]
-        return dict(sorted(known, key=lambda pair: -self.sign * round(pair[1], 12)))
+        return dict(sorted(known, key=lambda pair: (-self.sign * round(pair[1], 12), pair[0])))
 
     @property
     def is_of_labels(self) -> bool:

@@ -7,21 +7,26 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from reportgen.charts.overviews.selection import suite_metric
-from reportgen.charts.selection import metrics_of
+from reportgen.decision.of_suite import common_baseline, suite_facts
+from reportgen.decision.recommend import recommend
 from reportgen.errors import InputError, setting
 from reportgen.formatting import listing, quoted
 from reportgen.metrics.catalogue import Metric
 from reportgen.overviews.gathering import Given, spelt_alike, told_apart
 from reportgen.overviews.sameness import answers_set_by, refuse_shared_sets
-from reportgen.overviews.suite_wording import Standing, notes, word_verdict
+from reportgen.report.suite import notes, word_verdict
 from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite
 from reportgen.results.records import Comparison, Estimate, Gate, Results, SliceModel
 from reportgen.results.storage import damaged
 from reportgen.statistics import pooling
 from reportgen.statistics.design import Spread
 from reportgen.statistics.differences import Difference, holm
+from reportgen.statistics.multiplicity import with_planned_claims
+from reportgen.tasks import metrics_of
 
 FEWEST_TO_GENERALISE = 5
+# In a suite, a claim about one set is adjusted over all sets and pairs, and in no other way.
+ONLY_ADJUSTED = {"p_across_metrics": None, "rank_verified": False, "p_against_baseline": None}
 
 
 def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
@@ -36,22 +41,23 @@ def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     judged = _with_a_value(given, shared, key)
     sets = _members(given, judged, key)
     metric = suite_metric([member.report for member in sets], key)
-    means = [SliceModel(name, {key: _mean(sets, name, metric)}) for name in judged]
+    means = {name: _mean(sets, name, metric) for name in judged}
+    values = {name: means[name].value if name in means else None for name in shared}
+    leader, baseline = next(iter(metric.best_first(values))), common_baseline([each.report for each in sets], shared)
     pairs = _by_pair(given, sets, judged)
-    comparisons = _pooled(pairs, key, pooling.on_average)
+    comparisons = with_planned_claims(_pooled(pairs, key, pooling.on_average), leader, baseline)
     beyond = _pooled(pairs, key, pooling.on_sets_like_these) if len(sets) >= FEWEST_TO_GENERALISE else []
-    values = metric.best_first({model.name: model.metrics[key].value for model in means})
-    standing = Standing(
-        metric, sets, means, values, [name for name in shared if name not in judged], comparisons, beyond
-    )
+    facts = suite_facts(sets, metric, values, comparisons)
+    decision = recommend(facts)
     return Suite(
         format=OVERVIEW_FORMAT,
         title=f"Model {'comparison' if len(shared) > 1 else 'evaluation'} on {len(sets)} test sets",
         date=date,
-        verdict=word_verdict(standing),
+        decision=decision,
+        verdict=word_verdict(facts, decision, sets, means, beyond),
         gate=_gate(sets),
-        notes=[*doubts, *notes(standing)],
-        models=means,
+        notes=[*doubts, *notes(sets, metric)],
+        models=[SliceModel(name, {key: mean}) for name, mean in means.items()],
         comparisons=comparisons,
         beyond=beyond,
         sets=sets,
@@ -111,7 +117,7 @@ def _members(given: list[Given], judged: list[str], key: str) -> list[Member]:
     return [
         Member(
             name,
-            [replace(item, p_adjusted=next(adjusted), p_across_metrics=None, rank_verified=False) for item in items],
+            [replace(item, p_adjusted=next(adjusted), **ONLY_ADJUSTED) for item in items],
             _ordered(each.results, judged),
         )
         for name, each, items in zip(told_apart([each.name for each in given]), given, own, strict=True)

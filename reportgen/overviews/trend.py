@@ -8,18 +8,19 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.charts.selection import metrics_of, ranked
+from reportgen.charts.selection import ranked
 from reportgen.errors import InputError
 from reportgen.formatting import listing, quoted
 from reportgen.overviews import ordering
 from reportgen.overviews.gathering import Given, as_label, spelt_alike, told_apart, twice
 from reportgen.overviews.sameness import answers_set_by, breaks
-from reportgen.overviews.trend_wording import History, events, notes, word_verdict
+from reportgen.report.trend import History, events, notes, word_verdict
 from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Step, Trend
 from reportgen.results.records import Model, Results, SliceModel
 from reportgen.statistics import pooling
 from reportgen.statistics.differences import holm
 from reportgen.statistics.intervals import Interval
+from reportgen.tasks import metrics_of
 
 
 class _Reading(Struct, frozen=True):
@@ -62,7 +63,7 @@ def follow(given: list[Given], chosen: str | None, date: str) -> Trend:
         date=date,
         verdict=verdict,
         gate=None,
-        notes=list(notes(history, reports, is_chosen=chosen is not None)),
+        notes=list(notes(history, reports, chosen is not None, len(set(map(answers_set_by, reports))) > 1)),
         direction=direction,
         steps=[step for step in steps if step.real],
         latest_steps=history.latest_steps,

@@ -6,8 +6,8 @@ from typing import get_args
 from msgspec import Struct
 
 from reportgen.formatting import count, listing, percent
-from reportgen.rendering.front.plain import without_options
-from reportgen.results.records import RARE, WITH_RARE, FoundSlice, Gap, Rate, Results, Side
+from reportgen.results.base import Rate
+from reportgen.results.records import RARE, WITH_RARE, FoundSlice, Gap, Results, Side
 
 LABELS = {
     "recall": "Recall",
@@ -90,9 +90,7 @@ class SubgroupView(Struct, frozen=True, dict=True):
             sentences.append("A gap that was found by looking is likely overstated: confirm it on new cases.")
         if search.columns:
             sentences.append(f"Searched: {listing(search.columns, MOST_NAMES)}.")
-        if skipped := [
-            f"{listing(names, MOST_NAMES)} ({without_options(reason)})" for reason, names in search.skipped.items()
-        ]:
+        if skipped := [f"{listing(names, MOST_NAMES)} ({reason})" for reason, names in search.skipped.items()]:
             sentences.append(f"Not searched: {'; '.join(skipped)}.")
         return " ".join(sentences)
 

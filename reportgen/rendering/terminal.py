@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.formatting import printable
-from reportgen.rendering.front.opening import Opening
 from reportgen.rendering.view import Figure, View
+from reportgen.report.opening import Opening
 from reportgen.results.overviews import Document
 from reportgen.results.records import Results
 
@@ -73,6 +73,9 @@ def print_summary(results: Document) -> None:
     if checks:
         lines = ([c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome] for c in checks)
         print_table(screen, ["Model", "Rule", "Figure", "Outcome"], lines)
+    for title, sentences in (("Lesser caveats:", view.opening.further_caveats), ("What to try:", view.opening.hints)):
+        for line in ["", title, *(f"- {sentence}" for sentence in sentences)] if sentences else []:
+            screen.print(Text(printable(line)), soft_wrap=True)
 
 
 def _print_opening(screen: Console, opening: Opening) -> None:

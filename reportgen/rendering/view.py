@@ -12,15 +12,14 @@ from reportgen.formatting import TIE, Style, count, counted, exact
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.rendering.cut_offs import Table, cut_off_tables
-from reportgen.rendering.front import gate as gate_words
 from reportgen.rendering.front.matrix import TextMatrix, text_matrix
-from reportgen.rendering.front.opening import Opening, opening
-from reportgen.rendering.front.plain import without_options
 from reportgen.rendering.front.room import Room, room_for
 from reportgen.rendering.subgroups import SubgroupView
+from reportgen.report.checks import explanation
+from reportgen.report.opening import Opening, opening, tone
 from reportgen.results.class_changes import hardest, surest
 from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 MOST_MODELS_FOR_ALL_PAIRS = 5
 MOST_CHECKS_IN_MAIL = 20
@@ -39,7 +38,7 @@ class View:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.task = task_of(results)
-        self.metrics = selection.metrics_of(results)
+        self.metrics = metrics_of(results)
         self.deciding = self.metrics[results.verdict.metric]
         self.key_metrics = [self.metrics[key] for key in results.verdict.key_metrics]
         self.class_metrics = self.task.class_metrics()
@@ -56,8 +55,8 @@ class View:
         self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
         self.has_labels = any("recall" in model.per_class for model in self.featured)
         self.has_runs = any(model.runs for model in results.models)
-        self.checks = gate_words.checks_of(results.gate)
-        self.notes = [without_options(note) for note in results.notes]
+        self.checks = results.gate.checks if results.gate else []
+        self.notes = [*self.opening.further_caveats, *results.notes]
         self._figures: dict[str, dict[str, Figure]] = {}
 
     @property
@@ -87,7 +86,7 @@ class View:
     def opening(self) -> Opening:
         r = self.results
         finding = r.findings.get("matrices") or r.findings.get("label_matrices", "")
-        return opening(r.verdict, r.gate, [model.name for model in r.models], finding)
+        return opening(r.verdict, r.hints, finding)
 
     @cached_property
     def text_matrix(self) -> TextMatrix | None:
@@ -135,16 +134,12 @@ class View:
 
     @property
     def tone(self) -> str:
-        """Of the verdict: `won`, `hindered` for a winner with something in its way, or `open` without one."""
-        r = self.results
-        if not r.verdict.winner:
-            return "open"
-        return "hindered" if r.verdict.obstacles or self.opening.obstacles or self.gate_outcome == "failed" else "won"
+        return tone(self.results.verdict, self.results.decision)
 
     @property
     def has_other_answers(self) -> bool:
-        """Whether the leader, whose counts the glossary works with, answered outside the classes."""
-        matrix = self.results.model(self.results.verdict.leader).matrix
+        """Whether the subject, whose counts the glossary works with, answered outside the classes."""
+        matrix = self.results.model(self.results.subject).matrix
         return matrix is not None and len(matrix.predicted_totals) > len(self.results.classes)
 
     def cases(self, number: float) -> str:
@@ -169,11 +164,12 @@ class View:
     def range_note(self) -> str:
         """How to read the table on page one."""
         r = self.results
+        has_clear_gap = any(pair.real for pair in r.against_reference(r.verdict.metric).values())
         sentences = [
             "Bold marks the best figure, which need not be a real lead." if len(r.models) > 1 else "",
             "Small figures give the likely range: these cases are only a sample, and such a range holds the true "
             "figure 95 times in 100.",
-            "Two ranges can overlap although the gap between them is real." if r.verdict.winner else "",
+            "Two ranges can overlap although the gap between them is real." if has_clear_gap else "",
             self._only_the_best(self.page_one_models),
             *self.dashes(self.key_metrics, self.page_one_models),
         ]
@@ -318,7 +314,7 @@ class View:
 
     @property
     def gate_note(self) -> str:
-        return gate_words.explanation(self.checks)
+        return explanation(self.checks)
 
     @property
     def has_regressions(self) -> bool:

@@ -18,7 +18,12 @@ MOST_ITEMS = 100_000
 MOST_KEYS = 1_000
 MOST_SLICED_COLUMNS = 200  # each gets a chart
 LARGEST_NUMBER = 1e300  # past this a chart's axis overflows
-RAW_SCORES = {"CutOff.threshold", "Model.threshold", "Point.thresholds"}  # these may be any number
+RAW_SCORES = {
+    "CutOff.threshold",
+    "Model.threshold",
+    "Point.thresholds",
+    "QualifyingCutOff.threshold",
+}  # these may be any number
 
 TEXTS = {
     **dict.fromkeys(
@@ -36,8 +41,11 @@ LISTS = {
     "Results.disagreements": 10_000,
     "Results.matrix_changes": 50,
     "Results.worst_classes": 200,
-    "Verdict.sentences": 200,
-    **dict.fromkeys(["Outline.advice", "Outline.evidence", "Outline.obstacles", "Outline.mistakes"], 200),
+    "Verdict.sentences": 500,
+    **dict.fromkeys(["Outline.advice", "Outline.evidence", "Outline.obstacles", "Outline.mistakes"], 500),
+    "Results.hints": 100,
+    "Decision.caveats": 500,
+    "Model.collapses": 10_000,
     "Verdict.key_metrics": 200,
     "Slice.models": 50,
     "Slice.regressed": 50,

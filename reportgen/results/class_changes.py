@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reportgen.results.records import ClassChange, Model
 
 MOST_NAMED = 10
+MIN_TESTED_CASES = 10  # a smaller class is not compared
 
 
 def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:

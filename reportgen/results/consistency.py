@@ -27,6 +27,7 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
     for model in r.models:
         yield from _model_checks(model, r)
     yield from _cut_off_checks(r)
+    yield from _decision_checks(r)
     for change in r.matrix_changes:
         yield "matrix changes", _change_fits(change, r)
     for item in r.slices:
@@ -79,6 +80,23 @@ def _cut_off_checks(r: Results) -> Iterator[tuple[str, bool]]:
                 "decision curves",
                 len(line.x) == len(line.y) > 1 and 0 <= min(line.x) < max(line.x) < 1 >= max(line.y),
             )
+
+
+def _decision_checks(r: Results) -> Iterator[tuple[str, bool]]:
+    """Cover what pages show of the decision, and all that a suite or a trend makes its own decision from."""
+    names, keys, task = _names(r), r.models[0].metrics.keys(), task_of(r)
+    yield "class totals", sum(r.class_totals) > 0 or not task.has_one_matrix
+    yield "collapses", all(drop.metric in task.class_metrics() for model in r.models for drop in model.collapses)
+    if grades := r.better_as_grades:
+        yield "grades", grades.metric in (task.in_order() or task).metrics(None)
+    if decision := r.decision:
+        yield "decision's models", {decision.subject, decision.model or decision.subject} <= names
+        for check in decision.checks:
+            rule = check.rule
+            is_whole = rule.key in keys and bool(rule.relation) != rule.needs_baseline
+            has_findings = len(check.findings) == 1 if check.is_overall else check.findings or check.outcome != "failed"
+            is_of_classes = rule.kind != "no_collapse" or rule.key == task.class_key
+            yield "decision's checks", check.model in names and is_whole and bool(has_findings) and is_of_classes
 
 
 def _names(r: Results) -> set[str]:

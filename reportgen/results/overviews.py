@@ -4,18 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from reportgen.results.records import (
-    SIGNIFICANCE,
-    Comparison,
-    Estimate,
-    Gate,
-    Index,
-    Logo,
-    Record,
-    Results,
-    SliceModel,
-    Verdict,
-)
+from reportgen.results.base import Index, Record
+from reportgen.results.decision import Decision
+from reportgen.results.records import SIGNIFICANCE, Comparison, Estimate, Gate, Logo, Results, SliceModel, Verdict
 
 OVERVIEW_FORMAT = 2
 MOST_SETS = 100
@@ -60,6 +51,7 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     comparisons: list[Comparison]  # on average over these sets
     beyond: list[Comparison]  # on sets like these, where there are enough to say
     sets: Annotated[list[Member], Meta(min_length=2, max_length=MOST_SETS)]
+    decision: Decision | None = None  # suites of 0.2.0 have none
 
     @property
     def reports(self) -> list[Results]:

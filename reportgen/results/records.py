@@ -2,31 +2,24 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import replace
+
+from reportgen.results.base import Index, Mistake, Outcome, Rate, Record, Share
+from reportgen.results.decision import BetterAsGrades, Decision, Drop
 
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 OTHER = "(other)"  # the column shared by predictions outside the classes
-GATE_NOT_PASSED = "The gate did not pass."  # among a verdict's sentences; pages name the rules in its place
 RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
 
 TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
-Index = Annotated[int, Meta(ge=0)]
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
 Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
-Share = Annotated[float, Meta(ge=0, le=1)]
-Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
-Mistake = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
-Outcome = Literal["passed", "failed", "inconclusive"]
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]
 Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
-
-
-class Record(Struct, frozen=True, omit_defaults=True):
-    pass
 
 
 class Estimate(Record, frozen=True):
@@ -131,6 +124,15 @@ class Model(Record, frozen=True):
     label_matrices: LabelMatrices | None = None  # in place of `matrix`
     freedom: dict[str, Freedom] = {}  # of the intervals that have little
     threshold: float | None = None  # the cut-off that made its answers, where one was given or tuned for all of them
+    unanswered: Count = 0  # cases that it failed to answer, and that its figures leave out
+    collapses: list[Drop] = []  # the classes on which it lost much of what the baseline had
+
+    @property
+    def total_cases(self) -> float:
+        """The cases that its answers are counted on, by weight; 0 where it gives no answers."""
+        if table := self.label_matrices:
+            return table.tp[0] + table.fp[0] + table.fn[0] + table.tn[0]
+        return self.matrix.total if self.matrix else 0
 
 
 class Comparison(Record, frozen=True):
@@ -148,10 +150,20 @@ class Comparison(Record, frozen=True):
     error: Annotated[float, Meta(ge=0)] | None = None  # the standard error
     freedom: Freedom | None = None  # of that error, where it is finite
     rank_verified: bool = False  # one of the two beats every other model at an unadjusted 5%, so this pair is clear
+    p_against_baseline: float | None = None  # for the number of candidates only; on the deciding metric
+
+    @property
+    def deciding_p(self) -> float:
+        """The p-value that is held against 5%, with the adjustment that this pair's claim needs."""
+        if self.rank_verified:
+            return self.p
+        if self.p_against_baseline is not None:
+            return self.p_against_baseline
+        return max(self.p_adjusted, self.p_across_metrics or 0)
 
     @property
     def real(self) -> bool:
-        return self.rank_verified or max(self.p_adjusted, self.p_across_metrics or 0) < SIGNIFICANCE
+        return self.deciding_p < SIGNIFICANCE
 
     def seen_from(self, name: str) -> "Comparison":
         """The same comparison with the named model as `a`."""
@@ -190,7 +202,7 @@ class ClassChange(Record, frozen=True):
 
 
 class Outline(Record, frozen=True):
-    """What each sentence of a verdict is for. The sentences that are in none of these lists are details."""
+    """What each sentence of a verdict is for. A trend, or a report of 0.2.0, may have further ones: its details."""
 
     advice: list[str] = []  # what to do, where the headline does not say
     evidence: list[str] = []
@@ -209,7 +221,7 @@ class Verdict(Record, frozen=True):
     key_metrics: list[str]  # what page one shows
     choice: str | None = None  # without a winner, the model to take if one must be
     largest_gap: float | None = None  # that is still possible between two contenders
-    # What stands in the way of acting on it: "gate", "regression", "left_out", "cut_offs", "unreadable" or "order".
+    # What stands in the way of the leader: "gate", "regression", "left_out", "cut_offs", "unreadable" or "order".
     obstacles: list[str] = []
     outline: Outline | None = None
 
@@ -288,7 +300,7 @@ class Search(Record, frozen=True):
 
 
 class Check(Record, frozen=True):
-    """One rule of the gate, applied to one model."""
+    """One rule of the gate, applied to one model, in words. `Decision.checks` has the numbers."""
 
     model: str
     metric: str
@@ -346,10 +358,10 @@ class Fact(Record, frozen=True):
     options: str
 
 
-class Results(Record, frozen=True, kw_only=True):
+class Figures(Record, frozen=True, kw_only=True):
+    """The numbers of a report, from which its decision and its verdict are made."""
+
     format: int
-    title: str
-    date: str
     task: TaskName
     rows: Annotated[int, Meta(ge=1)]
     classes: Annotated[list[str], Meta(min_length=2)]
@@ -360,24 +372,44 @@ class Results(Record, frozen=True, kw_only=True):
     groups: int | None
     cost: tuple[float, float] | None
     baseline: str | None
-    verdict: Verdict
-    gate: Gate | None
-    notes: list[str]
     models: Annotated[list[Model], Meta(min_length=1)]
     comparisons: list[Comparison]
     disagreements: list[Disagreement]
-    matrix_changes: list[MatrixChange]
-    worst_classes: list[Index]
     slices: list[Slice]
-    findings: dict[str, str]  # the opening sentence of each section
-    worked: dict[str, str]  # each metric's formula, on the leader's counts
-    reading: list[Fact]
     cross_validation: CrossValidation | None = None
     class_changes: list[ClassChange] = []  # the losses first, and the surest of each
+    better_as_grades: BetterAsGrades | None = None
     gaps: list[Gap] = []
     search: Search | None = None
     cut_offs: list[CutOffTable] = []
     decision_curves: DecisionCurves | None = None
+
+    def model(self, name: str) -> Model:
+        return next(model for model in self.models if model.name == name)
+
+    def exclusive_hits(self, name: str, rival: str) -> tuple[float, float] | None:
+        """Return the cases that only this model gets right, and those that only its rival does."""
+        for item in self.disagreements:
+            if {item.a, item.b} == {name, rival}:
+                return (item.only_a, item.only_b) if item.a == name else (item.only_b, item.only_a)
+        return None
+
+
+class Results(Figures, frozen=True, kw_only=True):
+    """A whole report: its numbers, its decision and its words."""
+
+    title: str
+    date: str
+    decision: Decision | None = None  # reports of 0.1.0 and 0.2.0 have none
+    verdict: Verdict
+    gate: Gate | None
+    notes: list[str]
+    hints: list[str] = []  # options to try, for the person who ran the command
+    matrix_changes: list[MatrixChange]
+    worst_classes: list[Index]
+    findings: dict[str, str]  # the opening sentence of each section
+    worked: dict[str, str]  # each metric's formula, on the subject's counts
+    reading: list[Fact]
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Logo | None = None
@@ -385,8 +417,10 @@ class Results(Record, frozen=True, kw_only=True):
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None
 
-    def model(self, name: str) -> Model:
-        return next(model for model in self.models if model.name == name)
+    @property
+    def subject(self) -> str:
+        """The model that the sections describe."""
+        return self.decision.subject if self.decision else self.verdict.leader
 
     @property
     def reference(self) -> str:
@@ -398,10 +432,3 @@ class Results(Record, frozen=True, kw_only=True):
         pairs = (item for item in self.comparisons if item.metric == metric and self.reference in (item.a, item.b))
         turned = (item.seen_from(item.b if item.a == self.reference else item.a) for item in pairs)
         return {item.a: item for item in turned}
-
-    def fixes_and_breaks(self, name: str) -> tuple[float, float] | None:
-        """The cases that only this model gets right, and those that only the reference does."""
-        for item in self.disagreements:
-            if {item.a, item.b} == {name, self.reference}:
-                return (item.only_a, item.only_b) if item.a == name else (item.only_b, item.only_a)
-        return None

@@ -1,6 +1,7 @@
 """Reports, suites and trends to and from JSON. A file may come from anyone, so nothing in it is taken on trust."""
 
 import base64
+import re
 from pathlib import Path
 
 import msgspec
@@ -73,8 +74,8 @@ def _decode(path: Path) -> Document:
             return document
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         cause = str(error)[:200]
-        if cause.startswith("Invalid enum value"):  # such as a task, or an outcome of the gate
-            raise _newer(path, f"this one does not know the value {cause.split(maxsplit=3)[3]}") from None
+        if unknown := re.match(r"Invalid (?:enum )?value (.*)", cause):  # such as a task, or a kind of caveat
+            raise _newer(path, f"this one does not know the value {unknown[1]}") from None
         raise damaged(path, cause) from None
     if stamp.format > FORMAT:
         raise _newer_format(path, stamp.format)

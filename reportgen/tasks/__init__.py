@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from reportgen.results.records import Results, TaskName
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import metrics_among
+from reportgen.results.records import Figures, TaskName
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.multiclass import Multiclass
 from reportgen.tasks.multilabel import MultiLabel
@@ -19,6 +21,13 @@ def task_to_measure(test_set: "TestSet") -> Task:
     return TASKS[test_set.task].of(test_set)
 
 
-def task_of(results: Results) -> Task:
+def task_of(results: Figures) -> Task:
     positive = 0 if results.positive is None else results.classes.index(results.positive)
     return TASKS[results.task](results.classes, positive)
+
+
+def metrics_of(results: Figures) -> dict[str, Metric]:
+    """Return the report's metrics by key. One saved by an earlier release may lack some of today's."""
+    keys = results.models[0].metrics
+    metrics = task_of(results).metrics(results.cost) | metrics_among(keys, results.task, results.classes)
+    return {key: metric for key, metric in metrics.items() if key in keys}

@@ -72,13 +72,17 @@ class MultiLabel(Task):
     def allows(classes: list[str], positive: str | None) -> bool:
         return positive is None
 
-    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["micro_f1", "auc", "hamming_loss"]
 
     def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
-        """The best that one answer to every case can do: the commonest labels, as many as pay."""
-        found = np.cumsum(np.sort(class_totals)[::-1])
-        return {"micro_f1": float((2 * found / (found[-1] + total * np.arange(1, len(found) + 1))).max())}
+        """A guess is right as often as its label occurs. F1 is best with the commonest labels, as many as pay."""
+        hits, prevalences = np.cumsum(np.sort(class_totals)[::-1]), class_totals[class_totals > 0] / total
+        return {
+            "micro_f1": float((2 * hits / (hits[-1] + total * np.arange(1, len(hits) + 1))).max()),
+            "micro_precision": float(prevalences.max(initial=0)),
+            "precision": float(prevalences.sum() / max(len(prevalences), 1)),
+        }
 
     def for_one_class(self, metric: Metric) -> Metric:
         binary, own = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure

@@ -27,7 +27,7 @@ class Ordinal(Multiclass):
     def scope(self) -> str:
         return counted(len(self.classes), "ordered class")
 
-    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["quadratic_kappa", "mae", "auc"]
 
     def floors(self, class_totals: Floats, total: float) -> dict[str, float]:

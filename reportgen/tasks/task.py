@@ -13,7 +13,8 @@ import numpy as np
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code
 from reportgen.formatting import counted, listing
 from reportgen.metrics.catalogue import CATALOGUE, Metric, metrics_for
-from reportgen.results.records import Estimate, Forecasted, Mistake, TaskName
+from reportgen.results.base import Mistake
+from reportgen.results.records import Estimate, Forecasted, TaskName
 
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers, Cells
@@ -117,11 +118,13 @@ class Task(ABC):
         """The task that it would be if its classes were grades, where they look so."""
         return None
 
-    def deciding(self, is_lopsided: bool, has_labels: bool) -> list[str]:
+    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         """The metrics that may decide by default, best first. `has_labels`: the files give them, or the user does."""
-        if not is_lopsided:
+        if dominant_class is None:
             return ["accuracy", "auc"]
-        return [*([] if has_labels else ["average_precision"]), "mcc", "accuracy", "auc"]
+        # Where nearly every case is positive, any ranking has an average precision near 1.
+        of_scores = "auc" if self.has_positive_class and dominant_class == self.positive else "average_precision"
+        return [*([] if has_labels else [of_scores]), "mcc", "accuracy", "auc"]
 
     def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
         """Metrics of labels, each with the most that a model reaches which ignores the cases."""

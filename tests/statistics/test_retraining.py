@@ -8,8 +8,8 @@ from helpers import assert_alike, random_models, refusal, stacked, trained
 
 import reportgen
 from reportgen import testset
-from reportgen.analysis.analyse import analyse
-from reportgen.analysis.decide.question import Question
+from reportgen.analyse import analyse
+from reportgen.analysis.question import Question
 from reportgen.options import VerdictOptions
 
 KEYS = ["accuracy", "f1", "mcc", "average_precision", "brier"]

@@ -58,12 +58,6 @@ def label_matrices(runs: list[Answers]) -> LabelMatrices:
     return LabelMatrices(tp, fp, fn, tn, list(pairs))
 
 
-def share_outside(runs: list[Answers]) -> float:
-    """Of the answers that are no class."""
-    cells = runs[0].cells
-    return sum(cells.design.total_of(run.is_outside) for run in runs) / len(runs) / cells.design.total
-
-
 def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
     return hardest(model, key, sizes.tolist())[:SHORT_LIST]
 

@@ -71,11 +71,14 @@ class WorstCases(Struct, frozen=True):
         has_newer_cases = any(self._newer(own, rival) is not None for own in wholes)
         return self._trial(metric, [name, rival], unused) if self.leaves_out(name) or has_newer_cases else None
 
-    @property
-    def excused(self) -> list[str]:
-        """The models whose figures leave out cases that they failed to answer."""
-        wholes = [sample.whole for sample in self.test_set.samples if sample.whole and sample.whole.are_dropped]
-        return [name for own in wholes for name in own.lacking if self.leaves_out(name)]
+    def unanswered(self, name: str) -> float:
+        """Count the cases that a model failed to answer, and that its figures leave out."""
+        for whole in (sample.whole for sample in self.test_set.samples):
+            if whole and whole.are_dropped and name in whole.lacking:
+                lacking, newer = whole.lacking[name], self._newer(whole, name)
+                rows = lacking if newer is None else lacking & ~newer
+                return float(rows.sum() if whole.sample.count is None else whole.sample.count[rows].sum())
+        return 0
 
     def _newer(self, whole: Whole, name: str) -> Mask | None:
         """Cases that the baseline's file lacks altogether are taken to be newer than it."""

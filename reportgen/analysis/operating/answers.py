@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analysis.decide.question import Question
 from reportgen.analysis.operating.tuning import Goal, tune
+from reportgen.analysis.question import Question
 from reportgen.arrays import Codes, Floats
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating.measures import AtCutOff, NetBenefit

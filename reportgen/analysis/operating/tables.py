@@ -47,7 +47,7 @@ def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
     for model in measurements.models.values():
         cuts = [(run, cut) for run in model.entrant.runs if (cut := cut_for(metric, run))]
         if len(cuts) == len(model.runs):
-            counts = np.mean([_counts(model, run, np.array([cut])) for run, (cut, _) in cuts], axis=0)[:, 0]
+            counts = np.mean([counts_at_cuts(model, run, np.array([cut])) for run, (cut, _) in cuts], axis=0)[:, 0]
             rates = [defined(measurements.metrics[key].of(TwoByTwo(*counts))) for key in RATES]
             thresholds = [own.threshold for _, (_, own) in cuts if own.threshold is not None]
             points.append(_point(model.name, thresholds, counts, rates, None))
@@ -61,7 +61,7 @@ def _point(name: str, thresholds: list[float], counts: Floats, rates: list[float
     return Point(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
 
 
-def _counts(model: Measured, run: Run, cuts: Floats) -> Floats:
+def counts_at_cuts(model: Measured, run: Run, cuts: Floats) -> Floats:
     """TP, FP, FN and TN, for each of some ascending cut-offs."""
     assert run.scores is not None
     truth = model.truth
@@ -88,7 +88,7 @@ def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> De
         return Line(risks.tolist(), [float(f"{own:.5g}") for own in (tp - fp * odds) / totals.sum()])
 
     def of_run(model: Measured, run: Run) -> Floats:
-        return _counts(model, run, np.array([cut_point(risk, run.offset) for risk in risks.tolist()]))[:2]
+        return counts_at_cuts(model, run, np.array([cut_point(risk, run.offset) for risk in risks.tolist()]))[:2]
 
     lines = {own.name: line(*np.mean([of_run(own, run) for run in own.entrant.runs], axis=0)) for own in models}
     positive = measurements.task.positive

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.analysis.decide.question import Question
+from reportgen.analysis.question import Question
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, setting
 from reportgen.formatting import percent, stated_percent

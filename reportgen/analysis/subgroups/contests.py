@@ -11,7 +11,8 @@ from scipy import special
 from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.subgroups.shares import ClassMix, Contrast, Hits, contrast, p_over_runs, rest_of, sums_in
 from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by, within_groups
-from reportgen.results.records import SIGNIFICANCE, Mistake
+from reportgen.results.base import Mistake
+from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics import rates
 from reportgen.statistics.design import Design
 from reportgen.testset import pick

@@ -12,7 +12,8 @@ from reportgen.analysis.measure.slices import Subset, codes_by_column
 from reportgen.analysis.measure.trials import Trial
 from reportgen.analysis.subgroups.shares import Contrast, Hits, contrast, p_of_excess, place_of
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.results.records import SIGNIFICANCE, Gap, Rate, Side
+from reportgen.results.base import Rate
+from reportgen.results.records import SIGNIFICANCE, Gap, Side
 from reportgen.statistics.design import Design
 from reportgen.statistics.intervals import Z, wilson
 

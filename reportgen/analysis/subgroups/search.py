@@ -14,7 +14,8 @@ from reportgen.analysis.subgroups.shares import FEWEST_ROWS, place_of, rest_of, 
 from reportgen.arrays import Codes, Floats, Mask, sums_by
 from reportgen.errors import InputError
 from reportgen.parallel import in_parallel
-from reportgen.results.records import SIGNIFICANCE, FoundSlice, Mistake, Search
+from reportgen.results.base import Mistake
+from reportgen.results.records import SIGNIFICANCE, FoundSlice, Search
 from reportgen.statistics.differences import holm
 from reportgen.statistics.retraining import overlap
 from reportgen.testset import Attribute, Sample
@@ -86,7 +87,7 @@ def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes,
     if reason := outcomes.leak_in(attribute, codes):
         return reason
     if any(outcomes.determines([own], codes) and outcomes.determines([codes], own) for own in named):
-        return "a --by column again"
+        return "the same as a column above"
     # The others become one last slice, which is not tested.
     kept = np.sort(np.argsort(-cases * is_candidate, kind="stable")[: min(is_candidate.sum(), MOST_SLICES)])
     places = np.full(len(values), len(kept), np.int16)

@@ -11,13 +11,12 @@ MOST_MODELS = 4  # whose gaps are tested; each one more makes every gap harder t
 class Subgroups(Struct, frozen=True):
     gaps: list[Gap]  # the best model's first
     search: Search | None
-    is_paired: bool
 
 
-def study_subgroups(trial: Trial, key: str, baseline: str | None) -> Subgroups:
+def study_subgroups(trial: Trial, models: list[str], baseline: str | None) -> Subgroups:
+    """Test the gaps between slices, and search for weak ones. `models` has those of most interest first."""
     measurements, gaps, search = trial.measurements, [], None
-    ranked = dict.fromkeys([*measurements.values(key), *measurements.models])
-    names = [name for name in ranked if measurements.models[name].entrant.labels]
+    names = [name for name in models if measurements.models[name].entrant.labels]
     if trial.parts and measurements.task.has_positive_class:
         from reportgen.analysis.subgroups.gaps import find_gaps
 
@@ -27,4 +26,4 @@ def study_subgroups(trial: Trial, key: str, baseline: str | None) -> Subgroups:
         from reportgen.analysis.subgroups.search import search_slices
 
         search = search_slices(trial, names, baseline)
-    return Subgroups(gaps, search, len(trial.test_set.samples) == 1)
+    return Subgroups(gaps, search)

@@ -2,10 +2,11 @@
 
 import dataclasses
 
-from reportgen.charts.selection import MOST_FEATURED, metrics_of
+from reportgen.charts.selection import MOST_FEATURED
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.overviews import Member, Suite, Trend
 from reportgen.results.records import Comparison, Results
+from reportgen.tasks import metrics_of
 
 MOST_MODELS = 6
 MOST_SETS_IN_CHART = 20

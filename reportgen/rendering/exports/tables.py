@@ -5,11 +5,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
-from reportgen.charts.selection import metrics_of
 from reportgen.metrics.catalogue import Metric
 from reportgen.rendering.exports.grids import grids
 from reportgen.results.records import Comparison, CutOff, Estimate, Results
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 Source = TypeVar("Source")
 Rows = Iterator[tuple[Any, ...]]

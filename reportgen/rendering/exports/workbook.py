@@ -12,7 +12,6 @@ from msgspec import Struct
 from xlsxwriter import Workbook
 
 from reportgen.charts.overviews.selection import metrics_in
-from reportgen.charts.selection import metrics_of
 from reportgen.errors import InputError
 from reportgen.formatting import Style, decimal
 from reportgen.metrics.catalogue import Metric
@@ -25,7 +24,7 @@ from reportgen.rendering.exports.summary_sheet import write_summary
 from reportgen.rendering.exports.table_sheets import Term, Terms, in_words, write_table
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Model, SliceModel
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 MOST_CELLS = 10_000_000
 LONGEST_NAME = 27  # Excel's 31, less room for a number

@@ -15,7 +15,7 @@ class TextMatrix(Struct, frozen=True):
 
 
 def text_matrix(results: Results) -> TextMatrix | None:
-    model = selection.to_take(results)
+    model = selection.subject(results)
     if model.label_matrices:
         return _by_label(results.classes, model.label_matrices)
     if not model.matrix:

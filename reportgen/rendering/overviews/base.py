@@ -9,9 +9,8 @@ from reportgen.charts.overviews import selection
 from reportgen.charts.palette import looks_of
 from reportgen.formatting import DASH, Style
 from reportgen.metrics.catalogue import Metric
-from reportgen.rendering.front.opening import opening
-from reportgen.rendering.front.plain import without_options
 from reportgen.rendering.view import Figure, View
+from reportgen.report.opening import opening
 from reportgen.results.overviews import Suite, Trend
 from reportgen.results.records import Estimate, Results
 
@@ -64,12 +63,8 @@ class OverviewView(ABC):
         self.colours = {name: look.colour for name, look in looks_of(overview.names).items()}
         gated = View(replace(overview.reports[0], gate=overview.gate))
         self.gate_outcome, self.gate_summary = gated.gate_outcome, gated.gate_summary
-        self.gate_note, self.notes = gated.gate_note, [without_options(note) for note in overview.notes]
-        # A trend has no gate of its own, but says who misses a rule in its latest report.
-        rules = overview.gate or next(
-            (own.gate for own in overview.reports[-1:] if own.gate and not own.gate.passed), None
-        )
-        self.opening, self.text_matrix = opening(overview.verdict, rules, overview.names), None
+        self.opening, self.text_matrix = opening(overview.verdict), None
+        self.gate_note, self.notes = gated.gate_note, [*self.opening.further_caveats, *overview.notes]
         self.first_checks = [check for check in gated.first_checks if check.outcome != "passed"]
 
     @property

@@ -8,6 +8,7 @@ from reportgen.charts.overviews import selection
 from reportgen.formatting import TIE, count, counted, p_value
 from reportgen.rendering.overviews.base import NO_FIGURE, Label, OverviewView, Row, Table, change, figure
 from reportgen.rendering.view import Figure
+from reportgen.report.opening import tone
 from reportgen.results.overviews import Suite, between
 from reportgen.results.records import Comparison, Estimate, Results
 
@@ -27,10 +28,7 @@ class SuiteView(OverviewView):
 
     @property
     def tone(self) -> str:
-        verdict = self.suite.verdict
-        if not verdict.winner:
-            return "open"
-        return "hindered" if verdict.obstacles or self.opening.obstacles or self.gate_outcome == "failed" else "won"
+        return tone(self.suite.verdict, self.suite.decision)
 
     @cached_property
     def table(self) -> Table:
@@ -87,7 +85,7 @@ class SuiteView(OverviewView):
 
         def figures(comparisons: list[Comparison], rival: str) -> list[Figure]:
             gap = between(comparisons, rival, leader)
-            return [self._gap(comparisons, rival, leader), Figure(p_value(gap.p_adjusted), "") if gap else NO_FIGURE]
+            return [self._gap(comparisons, rival, leader), Figure(p_value(gap.deciding_p), "") if gap else NO_FIGURE]
 
         rows = [
             Row(Label(rival, is_model=True), [own for found in kinds.values() for own in figures(found, rival)])
@@ -97,7 +95,7 @@ class SuiteView(OverviewView):
         unit = ", in percentage points" if self.deciding.style.percent else ""
         note = (
             f"The mean difference in {self.deciding.name}{unit}. "
-            "▼ Clearly worse: the p-value, adjusted for the number of pairs, is under 0.05."
+            "▼ Clearly worse: the p-value, adjusted as under “Methods”, is under 0.05."
         )
         return [Table("Head to head", headings, rows, note)] if rows else []
 

@@ -6,9 +6,8 @@ from html import unescape
 
 from markupsafe import Markup, escape
 
-from reportgen.charts.selection import metrics_of
 from reportgen.results.records import Results
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 NAVIGATION, MEANINGS = '<nav aria-label="Sections"></nav>', '<dl class="meanings"></dl>'
 

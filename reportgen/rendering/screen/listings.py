@@ -53,7 +53,7 @@ def _within(
 ) -> tuple[list[Item], list[Model], str]:
     """Models are left out first, down to two; then the items that rank last. The sentence says which."""
     results = view.results
-    wanted = {results.verdict.leader, results.reference}
+    wanted = {results.subject, results.reference}
     names = [model.name for model in sorted(view.ranked, key=lambda model: model.name not in wanted)]
     names = names[: max(most_rows // len(items), 2)]
     places = sorted(range(len(items)), key=lambda place: rank(items[place]))[: max(most_rows // len(names), 1)]
@@ -74,7 +74,7 @@ def _colours(view: View, models: list[Model]) -> dict[str, str]:
 
 def _classes(view: View, most_rows: int) -> Listing:
     results, task = view.results, view.task
-    judged = results.model(results.verdict.leader).per_class.get(task.class_key)
+    judged = results.model(results.subject).per_class.get(task.class_key)
 
     def difficulty(code: int) -> tuple[float, ...]:
         value = judged[code] if judged else None

@@ -9,7 +9,7 @@ from reportgen.charts import selection
 from reportgen.charts.drawing import Drawings
 from reportgen.formatting import count, exact
 from reportgen.results.records import CutOff, Model, Results
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 METRICS = ("accuracy", "precision", "recall", "f1", "cost")
 MIDDLE = 50
@@ -34,7 +34,7 @@ def slider(results: Results, drawings: Drawings) -> Slider | None:
     tables = {m.name: m.thresholds for m in selection.best(results, selection.MOST_MODELS_IN_CHART) if m.thresholds}
     if not (tables and "roc" in drawings and drawings["roc"].plot_area):
         return None
-    metrics, (left, top, width, height) = selection.metrics_of(results), drawings["roc"].plot_area
+    metrics, (left, top, width, height) = metrics_of(results), drawings["roc"].plot_area
     keys, positive = [key for key in METRICS if key in metrics], task_of(results).positive
 
     def step(level: CutOff, cut_off: str = "") -> list[str]:
@@ -55,7 +55,7 @@ def slider(results: Results, drawings: Drawings) -> Slider | None:
         for name, table in tables.items()
     ]
     start = MIDDLE
-    if first := next((model.name for model in selection.ranked(results) if model.name in in_use), None):
+    if first := next((model.name for model in selection.subject_first(results) if model.name in in_use), None):
         levels, wanted = [level.threshold or 0 for level in tables[first].levels], in_use[first][0].threshold
         start = levels.index(max(levels) if wanted is None else min(levels, key=lambda level: abs(level - wanted)))
     return Slider(models, keys, all(table.probability for table in tables.values()), bool(in_use), start, steps)

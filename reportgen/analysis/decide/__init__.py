@@ -1,1 +1,0 @@
-"""What the figures show: real differences, the winner, the gate, and where the leader loses."""

@@ -1,1 +1,0 @@
-"""Every sentence that analysis puts into a report."""

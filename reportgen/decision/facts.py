@@ -1,0 +1,118 @@
+"""What a recommendation rests on. A report and a suite give the same facts."""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from reportgen.metrics.catalogue import Metric
+from reportgen.results.decision import Caveat, CheckResult, QualifyingCutOff
+from reportgen.results.records import Comparison, Model
+
+
+def values_of(models: Sequence[Model]) -> dict[str, dict[str, float | None]]:
+    """Return each metric's value for each model."""
+    return {key: {model.name: model.metrics[key].value for model in models} for key in models[0].metrics}
+
+
+class Standing(Struct, frozen=True, dict=True):
+    """How the models stand against each other, and which of them qualify."""
+
+    metric: Metric  # the deciding one
+    metrics: Mapping[str, Metric]
+    values: Mapping[str, Mapping[str, float | None]]  # by metric and model
+    baseline: str | None
+    comparisons: list[Comparison]
+    disqualified: Collection[str] = ()
+    identical: Collection[Collection[str]] = ()  # groups of models that no case tells apart
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """The models that have the deciding metric, best first. A tie goes to the baseline, then by name."""
+        values = self.metric.best_first(self.values[self.metric.key])
+        levels = itertools.groupby(values, key=lambda name: round(values[name], 12))
+        return [name for _, tied in levels for name in sorted(tied, key=lambda name: name != self.baseline)]
+
+    @cached_property
+    def unjudged(self) -> list[str]:
+        """The models for which the deciding metric is undefined."""
+        return sorted(name for name, value in self.values[self.metric.key].items() if value is None)
+
+    @property
+    def names(self) -> list[str]:
+        return self.ranking + self.unjudged
+
+    @property
+    def leader(self) -> str:
+        return self.ranking[0]
+
+    @cached_property
+    def qualified(self) -> list[str]:
+        return [name for name in self.names if name not in self.disqualified]
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[str, frozenset[str]], Comparison]:
+        return {(pair.metric, frozenset((pair.a, pair.b))): pair for pair in self.comparisons}
+
+    def value(self, name: str, key: str | None = None) -> float:
+        """Return a figure that is known to be defined, by default the deciding one."""
+        value = self.values[key or self.metric.key][name]
+        assert value is not None
+        return value
+
+    def between(self, a: str, b: str, key: str | None = None) -> Comparison | None:
+        """Return `a` minus `b`, by default on the deciding metric."""
+        pair = self._pairs.get((key or self.metric.key, frozenset((a, b))))
+        return pair and pair.seen_from(a)
+
+    def beats(self, a: str, b: str, key: str | None = None) -> bool:
+        """Whether `a` is clearly better than `b`, by default on the deciding metric."""
+        pair = self.between(a, b, key)
+        is_clear_gain = pair is not None and pair.real and self.metrics[pair.metric].is_gain(pair.difference)
+        return is_clear_gain and not self.are_identical(a, b)
+
+    def are_identical(self, *names: str) -> bool:
+        return any(all(name in group for name in names) for group in self.identical)
+
+
+class Facts(Struct, frozen=True, dict=True):
+    """All that `recommend` needs."""
+
+    standing: Standing
+    checks: list[CheckResult]
+    caveats: Mapping[str, list[Caveat]]  # of every model, the gravest first
+    unproven: Collection[tuple[str, str]] = ()  # a model and a rival that it may beat only through missing answers
+    obstruction: Literal["leave_one_out", "missing_models"] | None = None  # why no comparison can be trusted or made
+    cut_off: QualifyingCutOff | None = None
+
+    def surely_beats(self, a: str, b: str) -> bool:
+        """Whether `a` is clearly better than `b`, also with its missing answers at their worst."""
+        return self.standing.beats(a, b) and (a, b) not in self.unproven
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The leader and the models that it does not surely beat, whether or not they qualify."""
+        leader = self.standing.leader
+        return [name for name in self.standing.names if not self.surely_beats(leader, name)]
+
+    @property
+    def winner(self) -> str | None:
+        """The model that is clearly better than every other, whether or not it qualifies."""
+        has_rivals = len(self.standing.names) > 1
+        return self.standing.leader if has_rivals and len(self.contenders) == 1 and not self.obstruction else None
+
+
+class CloseCall(Struct, frozen=True):
+    """How close some models are."""
+
+    largest_gap: float | None = None  # that is still possible between two of them
+    growth: float | None = None  # how many times more evidence would settle it, if that is within reach
+
+
+def largest_gap(standing: Standing, names: Collection[str]) -> float | None:
+    """Return the widest gap between two of these models that their intervals leave possible."""
+    pairs = (standing.between(a, b) for a, b in itertools.combinations(names, 2))
+    limits = [limit for pair in pairs if pair for limit in (pair.low, pair.high) if limit is not None]
+    return min(max(map(abs, limits)), standing.metric.span) if limits else None

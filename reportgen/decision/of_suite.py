@@ -1,0 +1,122 @@
+"""The facts of a suite, from its saved reports and the comparisons pooled over them."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, gravest_first
+from reportgen.decision.facts import Facts, Standing, values_of
+from reportgen.metrics.catalogue import Metric
+from reportgen.results.decision import Caveat, Drop, LosesSets, MissingModels, SetRegressed, TradeOff
+from reportgen.results.overviews import Member, between
+from reportgen.results.records import Comparison, Results
+from reportgen.tasks import metrics_of
+
+MAX_MISSING_MODELS = 10
+
+
+def common_baseline(reports: list[Results], names: list[str]) -> str | None:
+    """Return the baseline that the sets name, if they name just one and every set has it."""
+    named = {report.baseline for report in reports if report.baseline}
+    return named.pop() if len(named) == 1 and named <= set(names) else None
+
+
+def suite_facts(
+    sets: list[Member], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison]
+) -> Facts:
+    """Gather the facts. `means` has each model that is in every set. A model qualifies if it does so in every set."""
+    reports = [member.report for member in sets]
+    standing = Standing(
+        metric,
+        {metric.key: metric},
+        {metric.key: means},
+        common_baseline(reports, list(means)),
+        comparisons,
+        {name for report in reports for name in disqualified_in(report)},
+        _identical_groups(reports, list(means)),
+    )
+    checks = [
+        replace(check, test_set=member.name)
+        for member in sets
+        for check in (member.report.decision.checks if member.report.decision else [])
+        if check.model in means
+    ]
+    finders = {member.name: _finder(member.report) for member in sets}
+    absent = _absent_models(sets)
+    caveats = {
+        name: gravest_first([*_lost_sets(sets, standing, name), *_of_sets(finders, name), *_missing(name, absent)])
+        for name in means
+    }
+    doubted = {report.verdict.leader for report in reports if "left_out" in report.verdict.obstacles}
+    unproven = {(name, rival) for name in doubted for rival in means}
+    unproven |= {pair for report in reports if report.decision for pair in report.decision.unproven}
+    if any(report.decision and report.decision.reason == "leave_one_out" for report in reports):
+        return Facts(standing, checks, caveats, unproven, "leave_one_out")
+    return Facts(standing, checks, caveats, unproven, "missing_models" if absent and len(means) == 1 else None)
+
+
+def disqualified_in(report: Results) -> set[str]:
+    """Return the models that do not qualify in one report. Releases before the decision only judged candidates."""
+    if report.decision:
+        return set(report.decision.disqualified)
+    return {check.model for check in (report.gate.checks if report.gate else []) if check.outcome != "passed"}
+
+
+def _finder(report: Results) -> CaveatFinder:
+    metrics = metrics_of(report)
+    deciding, values = metrics[report.verdict.metric], values_of(report.models)
+    standing = Standing(deciding, metrics, values, report.baseline, report.comparisons, disqualified_in(report))
+    return CaveatFinder(report, standing, report.decision.checks if report.decision else [])
+
+
+def _of_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Caveat]:
+    """Yield the model's caveats in single sets: of each kind the first, with the number of other sets that have one."""
+    by_kind: dict[type[Caveat], dict[str, Caveat]] = {}
+    for test_set, finder in finders.items():
+        for caveat in finder.of(name):
+            if not isinstance(caveat, TradeOff):
+                by_kind.setdefault(type(caveat), {}).setdefault(test_set, caveat)
+    for by_set in by_kind.values():
+        test_set, caveat = next(iter(by_set.items()))
+        yield replace(caveat, test_set=test_set, more_sets=len(by_set) - 1)
+
+
+def _lost_sets(sets: list[Member], standing: Standing, name: str) -> Iterator[SetRegressed | LosesSets]:
+    """Yield the sets that the model clearly loses, each once: to the baseline, or else to the best such rival."""
+    key = standing.metric.key
+    said: set[str] = set()
+    for rival in dict.fromkeys(filter(None, [standing.baseline, *standing.qualified])):
+        drops = []
+        for member in sets:
+            gap = between(member.comparisons, rival, name) if member.name not in said else None
+            if gap and gap.real and standing.metric.is_gain(gap.difference):
+                before, after = (member.report.model(model).metrics[key].value or 0 for model in (rival, name))
+                drops.append(Drop(member.name, key, before, after))
+        drops.sort(key=lambda drop: -abs(drop.after - drop.before))
+        said |= {drop.where for drop in drops}
+        if drops and rival == standing.baseline:
+            yield SetRegressed(model=name, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:]))
+        elif drops:
+            yield LosesSets(model=name, rival=rival, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:]))
+
+
+def _absent_models(sets: list[Member]) -> dict[str, list[str]]:
+    held = {member.name: [model.name for model in member.report.models] for member in sets}
+    everyone = dict.fromkeys(name for names in held.values() for name in names)
+    return {name: lacking for name in everyone if (lacking := [key for key in held if name not in held[key]])}
+
+
+def _missing(name: str, absent: dict[str, list[str]]) -> list[MissingModels]:
+    listed = dict(list(absent.items())[:MAX_MISSING_MODELS])
+    return [MissingModels(model=name, absent=listed, more=len(absent) - len(listed))] if absent else []
+
+
+def _identical_groups(reports: list[Results], names: list[str]) -> list[list[str]]:
+    """Return the groups of models that no figure and no case of any set tells apart."""
+    if not all(report.paired for report in reports):
+        return []
+    apart = {frozenset((pair.a, pair.b)) for report in reports for pair in report.comparisons if pair.difference}
+    apart |= {
+        frozenset((pair.a, pair.b)) for report in reports for pair in report.disagreements if pair.only_a + pair.only_b
+    }
+    return [[other for other in names if frozenset((name, other)) not in apart] for name in names]

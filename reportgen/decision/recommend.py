@@ -1,0 +1,168 @@
+"""The one decision of a report or a suite: which model to use, and why."""
+
+import math
+
+from msgspec import Struct
+
+from reportgen.decision.facts import Facts
+from reportgen.formatting import TIE
+from reportgen.results.decision import (
+    Action,
+    CheckResult,
+    Decision,
+    MissingAnswers,
+    NarrowPass,
+    NoSkill,
+    Outdone,
+    Pick,
+    Reason,
+    Regression,
+)
+
+SeriousCaveat = Regression | NoSkill | MissingAnswers  # for these, a model gives way to an equal one
+
+
+class _Advice(Struct, frozen=True):
+    action: Action
+    reason: Reason
+    options: list[str] = []  # the models that may be advised, best first
+
+
+def recommend(facts: Facts) -> Decision:
+    """Decide what to do. Only a model that qualifies is ever advised."""
+    standing, advice = facts.standing, _advise(facts)
+    model, pick = _pick(facts, advice.options) if advice.options else (None, None)
+    subject = _subject(facts, advice.action, model)
+    caveats = facts.caveats[model or subject]
+    if model is None:  # then only what is wrong with the subject itself needs saying
+        caveats = [caveat for caveat in caveats if not isinstance(caveat, Regression | Outdone | NarrowPass)]
+    replaced = standing.baseline if advice.action == "take" else None
+    return Decision(
+        advice.action,
+        model,
+        caveats,
+        advice.reason,
+        subject,
+        equals=[name for name in _level_with_best(facts) if name not in (model, replaced)] if model else [],
+        pick=pick,
+        regressions=_regressions(facts, subject) if subject != model else [],
+        disqualified=[name for name in standing.names if name in standing.disqualified],
+        unproven=sorted(pair for pair in facts.unproven if standing.beats(*pair)),
+        checks=facts.checks,
+        cut_off=facts.cut_off,
+    )
+
+
+def _advise(facts: Facts) -> _Advice:
+    standing, qualified, baseline = facts.standing, facts.standing.qualified, facts.standing.baseline
+    if not qualified:
+        return _Advice("none", "requirements_missed")
+    if any(name in standing.unjudged for name in qualified):
+        return _Advice("unknown", "undefined_metric")
+    if facts.obstruction == "missing_models" or (facts.obstruction and len(qualified) > 1):
+        return _Advice("unknown", facts.obstruction)
+    unbeaten = [name for name in qualified if not any(facts.surely_beats(rival, name) for rival in qualified)]
+    if len(standing.names) == 1:
+        return _Advice("take", "alone", unbeaten)
+    if baseline is None:
+        reason: Reason = "beats_rivals" if len(qualified) > 1 else "only_qualified"
+        return _outright(facts, qualified[0], "take", reason) or _close_call(facts, unbeaten)
+    if baseline not in qualified:
+        return _Advice("take", "baseline_disqualified", unbeaten)
+    return (
+        _replacement(facts, baseline, unbeaten)
+        or _outright(facts, baseline, "keep", "no_better_candidate")
+        or _close_call(facts, unbeaten)
+    )
+
+
+def _replacement(facts: Facts, baseline: str, unbeaten: list[str]) -> _Advice | None:
+    """Advise a candidate if one that qualifies clearly beats the baseline."""
+    standing = facts.standing
+    if not (better := [name for name in standing.qualified if standing.beats(name, baseline)]):
+        return None
+    if not (proven := [name for name in better if facts.surely_beats(name, baseline)]):
+        return _Advice("unknown", "missing_answers")
+    # The best candidate's lead over the baseline can be less sure than the next one's. It is still the best.
+    options = [name for name in unbeaten if name in proven or (name == standing.qualified[0] and name not in better)]
+    return _Advice("take", "beats_baseline", options or proven[:1])
+
+
+def _outright(facts: Facts, name: str, action: Action, reason: Reason) -> _Advice | None:
+    """Advise this model if it clearly beats every other one that qualifies."""
+    rivals = [rival for rival in facts.standing.qualified if rival != name]
+    if not all(facts.standing.beats(name, rival) for rival in rivals):
+        return None
+    if all(facts.surely_beats(name, rival) for rival in rivals):
+        return _Advice(action, reason, [name])
+    return _Advice("unknown", "missing_answers")
+
+
+def _close_call(facts: Facts, unbeaten: list[str]) -> _Advice:
+    baseline = facts.standing.baseline
+    if not facts.standing.are_identical(*_level_with_best(facts)):
+        return _Advice("either", "too_close", unbeaten)
+    # Rounding noise must not replace the baseline with its copy.
+    return _Advice("either", "identical", [baseline] if baseline and baseline in unbeaten else unbeaten)
+
+
+def _level_with_best(facts: Facts) -> list[str]:
+    qualified = facts.standing.qualified
+    return [name for name in qualified if not facts.surely_beats(qualified[0], name)]
+
+
+def _pick(facts: Facts, options: list[str]) -> tuple[str, Pick | None]:
+    """Choose among models that the deciding metric does not tell apart.
+
+    One with a serious caveat gives way to one without. Of the rest, one that ranks the cases clearly better than the
+    first, and is clearly worse on nothing, comes before it.
+    """
+    standing = facts.standing
+    if len(options) == 1:
+        return options[0], None
+    sound = [name for name in options if not any(isinstance(caveat, SeriousCaveat) for caveat in facts.caveats[name])]
+    first, *others = sound or options
+    rankers = [
+        name
+        for name in others
+        if standing.beats(name, first, "auc")
+        and not any(standing.beats(rival, name, key) for rival in options for key in standing.metrics)
+    ]
+    if rankers:
+        return max(rankers, key=lambda name: standing.value(name, "auc")), Pick("ranks_better", first)
+    if first != options[0]:
+        return first, Pick("fewer_caveats", options[0])
+    is_tie = abs(standing.value(first) - standing.value(options[1])) <= TIE
+    return first, Pick("tie" if is_tie else "leads", options[1])
+
+
+def _subject(facts: Facts, action: Action, model: str | None) -> str:
+    """Return the model to describe: the advised one, unless the news is that a candidate is worse."""
+    standing, baseline = facts.standing, facts.standing.baseline
+    described = model or (closest_to_qualifying(facts) if action == "none" else standing.leader)
+    candidates = [name for name in standing.names if name != baseline]
+    if described != baseline or not candidates:
+        return described
+    is_worse = standing.beats(described, candidates[0]) or _regressions(facts, candidates[0])
+    return candidates[0] if is_worse or action in ("keep", "unknown") else described
+
+
+def _regressions(facts: Facts, name: str) -> list[Regression]:
+    return [caveat for caveat in facts.caveats[name] if isinstance(caveat, Regression)]
+
+
+def closest_to_qualifying(facts: Facts) -> str:
+    """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least."""
+
+    def distance(name: str) -> tuple[int, float]:
+        missed = [check for check in facts.checks if check.model == name and check.outcome != "passed"]
+        requirements = [check for check in missed if not check.rule.needs_baseline]
+        return len(missed) - len(requirements), round(math.fsum(map(_shortfall, requirements)), 12)
+
+    return min(facts.standing.names, key=distance)
+
+
+def _shortfall(check: CheckResult) -> float:
+    """Return by how much a requirement is missed, as a share of its limit."""
+    value = check.findings[0].value if check.findings else None
+    return math.inf if value is None else abs(value - check.rule.limit) / (abs(check.rule.limit) or 1)

@@ -1,0 +1,1 @@
+"""The sentences of a report, each made once from its facts."""

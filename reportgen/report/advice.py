@@ -1,0 +1,426 @@
+"""The headline, and the few sentences that say what to do and why. A report and a suite share them."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+
+from reportgen.decision.facts import CloseCall, Facts, Standing
+from reportgen.decision.recommend import closest_to_qualifying
+from reportgen.formatting import TIE, count, counted, exact, listing, percent, roughly
+from reportgen.report import mistakes
+from reportgen.report.caveats import fall, of_class, word_caveat
+from reportgen.report.checks import CheckWords, limit_in_words
+from reportgen.results import decision as kinds
+from reportgen.results.decision import Caveat, CheckResult, Decision
+from reportgen.results.records import Estimate, Figures
+from reportgen.tasks import metrics_of, task_of
+
+MAX_SENTENCES = 3
+MAX_NAMES = 4
+SERIOUS_CAVEATS: dict[type[Caveat], str] = {
+    kinds.NoSkill: "may only be guessing",
+    kinds.ClassRegressed: "is clearly worse than {baseline} on some class",
+    kinds.SetRegressed: "is clearly worse than {baseline} on some test set",
+    kinds.SliceRegressed: "is clearly worse than {baseline} in some slice",
+    kinds.FoundRegression: "is clearly worse than {baseline} in some slice",
+    kinds.MissingAnswers: "leaves some cases unanswered",
+}
+
+
+class Advice(Struct, frozen=True):
+    """Puts one decision into words."""
+
+    facts: Facts
+    decision: Decision
+    close_call: CloseCall  # between the advised model and its equals
+    estimates: Mapping[str, Estimate]  # of the deciding metric
+    report: Figures | None = None  # or for a suite:
+    sets: Mapping[str, Figures] = {}
+
+    @property
+    def _standing(self) -> Standing:
+        return self.facts.standing
+
+    def _figures_of(self, test_set: str | None) -> Figures:
+        return self.report or self.sets[test_set or next(iter(self.sets))]
+
+    def caveat(self, caveat: Caveat) -> str:
+        figures = self._figures_of(caveat.test_set)
+        return word_caveat(caveat, figures, figures.baseline if caveat.test_set else self._standing.baseline)
+
+    # The headline
+
+    def headline(self) -> str:
+        decision, standing = self.decision, self._standing
+        on_average = "" if self.report else " on average"
+        match decision.action:
+            case "none" if len(standing.names) == 1:
+                return f"{decision.subject} does not meet the requirements."
+            case "none":
+                return "No model meets the requirements."
+            case "unknown":
+                return "No verdict."
+            case "keep":
+                return self._keep_headline()
+            case "take":
+                return self._take_headline()
+        if standing.baseline:
+            return "No change." if decision.reason == "identical" else f"No clear change{on_average}."
+        return "A tie." if decision.reason == "identical" else f"Too close to call{on_average}."
+
+    def _take_headline(self) -> str:
+        decision, standing, name = self.decision, self._standing, self.decision.subject
+        if decision.reason == "alone":
+            metric, figure = standing.metric, standing.metric.style(standing.value(name))
+            if not self.report:
+                return f"{name} averages {figure} on {metric.name}."
+            is_accuracy = metric.key == "accuracy"
+            return (
+                f"{name} gets {figure} of cases right." if is_accuracy else f"{name} scores {figure} on {metric.name}."
+            )
+        lost = [caveat for caveat in decision.caveats if isinstance(caveat, kinds.SetRegressed | kinds.LosesSets)]
+        number = sum(len(caveat.drops) + caveat.more for caveat in lost)
+        where = lost[0].drops[0].where if number == 1 else f"{number} of the {len(self.sets)} sets"
+        if standing.baseline:
+            return f"Replace {standing.baseline} with {name}{f', though it loses on {where}' if lost else ''}."
+        if decision.reason == "only_qualified" and self.facts.winner != name:
+            return f"Take {name}: no other model meets the requirements."
+        if self.facts.winner != name:
+            return f"{name} is the best model that meets the requirements."
+        best = "better" if len(standing.names) == 2 else "best"
+        if not self.report:
+            return (
+                f"{name} is {best} on average, but loses on {where}."
+                if lost
+                else f"{name} is the {best} model on average."
+            )
+        is_by_cut_offs = any(isinstance(caveat, kinds.BetterRanking) for caveat in decision.caveats)
+        return f"{name} is the {best} model{' at these cut-offs' if is_by_cut_offs else ''}."
+
+    def _keep_headline(self) -> str:
+        standing, subject = self._standing, self.decision.subject
+        keep, candidates = f"Keep {standing.baseline}", [name for name in standing.names if name != standing.baseline]
+        if all(self._is_worse(name) for name in candidates):
+            return f"{keep}: {f'{subject} is' if len(candidates) == 1 else 'the other models are'} worse."
+        if len(candidates) > 1:
+            return f"{keep}: the other models are worse or do not meet the requirements."
+        failed = [check for check in self._unpassed(subject) if check.outcome == "failed"]
+        if self._unpassed(subject) and not failed:
+            return f"{keep} for now: {subject} is not yet shown to meet the requirements."
+        if not (drop := next((check for check in failed if check.rule.kind in ("no_collapse", "fail_if_worse")), None)):
+            return f"{keep}: {subject} does not meet the requirements."
+        where = drop.findings[0].where or ""
+        if drop.test_set:
+            return f"{keep}: {subject} is worse on {drop.test_set if drop.is_overall else f'part of {drop.test_set}'}."
+        if drop.counted_wrong:
+            return f"{keep}: {subject} leaves too many cases unanswered."
+        if drop.column is not None:
+            return f"{keep}: {subject} is worse where {drop.column} is {where}."
+        if drop.is_overall:
+            return f"{keep}: {subject} is worse."
+        return f"{keep}: {subject} is much worse on {of_class(where, task_of(self._figures_of(None)))}."
+
+    def _is_worse(self, name: str) -> bool:
+        baseline = self._standing.baseline
+        return baseline is not None and self._standing.beats(baseline, name)
+
+    # The sentences
+
+    def sentences(self, last: list[str]) -> tuple[list[str], list[str]]:
+        """Return what to do where the headline does not say, and the evidence. `last` follows if there is room."""
+        advice = [self._choice()] if self.decision.action == "either" else []
+        evidence = {
+            "none": self._none,
+            "unknown": self._unknown,
+            "keep": self._keep,
+            "take": self._take,
+            "either": self._either,
+        }[self.decision.action]()
+        return advice, list(itertools.islice(itertools.chain(evidence, last), MAX_SENTENCES - len(advice)))
+
+    def _take(self) -> Iterator[str]:
+        decision, standing, name = self.decision, self._standing, self.decision.subject
+        if decision.reason == "alone":
+            yield from self._alone()
+            return
+        is_beaten = decision.reason in ("beats_baseline", "beats_rivals")
+        rival = (standing.baseline or standing.qualified[1]) if is_beaten else self._nearest_rival()
+        disqualified = list(self._disqualified(decision.disqualified))
+        # Why a better model is not advised comes before all else.
+        is_passed_over = standing.leader in decision.disqualified or decision.reason == "baseline_disqualified"
+        yield from disqualified if is_passed_over else ()
+        if rival in standing.ranking:
+            yield self._lead(name, rival)
+        if decision.reason == "beats_baseline" and not standing.beats(name, rival):
+            surer = next(other for other in standing.qualified if standing.beats(other, rival))
+            yield f"{surer} does clearly beat {rival}, and is no better than {name} on these cases."
+        elif decision.equals:
+            yield f"{_they_are(decision.equals)} not clearly worse; {name} comes first because {self._why_picked()}."
+        yield from () if is_passed_over else disqualified
+        if behind := [other for other in standing.qualified if other != rival and standing.beats(name, other)]:
+            yield f"{name} also clearly beats {listing(behind, MAX_NAMES)}."
+        yield from self._swap(name, rival)
+
+    def _nearest_rival(self) -> str:
+        others = (self._standing.baseline, *self._standing.names)
+        return next(name for name in others if name and name != self.decision.subject)
+
+    def _alone(self) -> Iterator[str]:
+        standing, name = self._standing, self.decision.subject
+        estimate = self.estimates[name]
+        style = standing.metric.style.telling_apart([estimate.low, estimate.high])
+        limits = f"likely between {style(estimate.low)} and {style(estimate.high)}"
+        if self.report:
+            yield f"These cases are only a sample: the true figure is {limits}."
+            recall, precision = (standing.values.get(key, {}).get(name) for key in ("recall", "precision"))
+            if task_of(self.report).has_positive_class and recall is not None and precision is not None:
+                found = f"It finds {percent(recall)} of the positive cases"
+                yield f"{found}, and {percent(precision)} of those it calls positive really are."
+        else:
+            yield f"On average over these {len(self.sets)} test sets, its true {standing.metric.name} is {limits}."
+
+    def _keep(self) -> Iterator[str]:
+        standing, name, baseline = self._standing, self.decision.subject, self._standing.baseline
+        assert baseline
+        lead = [self._lead(name, baseline)] if name in standing.ranking else []
+        broken = self._broken()
+        unsaid = [check for check in self._unpassed(name) if not self._is_said(check)]
+        reasons = [f"{name} {listing([self._words(check).failure() for check in unsaid[:2]])}."] if unsaid else []
+        if name in standing.disqualified and not self._unpassed(name):
+            reasons = list(self._disqualified([name]))
+        others = [other for other in standing.names if other not in (name, baseline)]
+        about_others = [*self._disqualified([other for other in others if other in standing.disqualified])]
+        about_others += self._behind([other for other in others if other in standing.qualified])
+        if self._is_worse(name):
+            yield from [*lead, *(broken or self._largest_loss())[:1], *reasons, *about_others, *broken[1:]]
+        else:
+            yield from [*broken[:1], *reasons, *lead, *about_others, *broken[1:]]
+
+    def _broken(self) -> list[str]:
+        return [self.caveat(regression) for regression in self.decision.regressions]
+
+    def _is_said(self, check: CheckResult) -> bool:
+        """Whether the subject's lead or its regressions already state this failure."""
+        if check.outcome != "failed" or check.counted_wrong or check.rule.kind in ("require", "max_drop"):
+            return False
+        if check.is_overall and self._is_worse(check.model):
+            return True
+        in_part = kinds.ClassRegressed if check.column is None else kinds.SliceRegressed
+        kind = kinds.SetRegressed if check.is_overall else in_part
+        return any(isinstance(caveat, kind) for caveat in self.decision.regressions)
+
+    def _largest_loss(self) -> list[str]:
+        """Name the class that lost most, for a candidate that is worse overall and on no single class clearly."""
+        figures, baseline = self.report, self._standing.baseline
+        if not (figures and baseline and (drop := mistakes.largest_loss(figures, self.decision.subject, baseline))):
+            return []
+        task = task_of(figures)
+        return [f"It loses most on {of_class(drop.where, task)}: {fall(drop, task.class_metrics()[drop.metric])}."]
+
+    def _choice(self) -> str:
+        decision, name = self.decision, self.decision.model
+        assert name
+        if decision.reason != "identical":
+            verb = "keep" if name == self._standing.baseline else "take"
+            return f"If you must choose, {verb} {name}: {self._why_picked()}."
+        names = listing([name, *decision.equals], MAX_NAMES)
+        if not self.report:
+            return f"On each of these {len(self.sets)} test sets, {names} do exactly alike."
+        models = [self.report.model(model) for model in (name, *decision.equals)]
+        held = {"answers": all(model.total_cases for model in models), "scores": all(model.curves for model in models)}
+        same = listing([what for what, is_held in held.items() if is_held]) or "predictions"
+        left = " that is left" if any(model.unanswered for model in models) else ""
+        return f"{names} give the same {same} on every case{left}."
+
+    def _why_picked(self) -> str:
+        decision, standing, name = self.decision, self._standing, self.decision.model
+        assert name
+        reason, rival = (decision.pick.reason, decision.pick.runner_up) if decision.pick else ("", decision.equals[0])
+        if reason == "ranks_better":
+            style = standing.metrics["auc"].style.telling_apart(standing.value(model, "auc") for model in (name, rival))
+            both = f"{style(standing.value(name, 'auc'))} against {style(standing.value(rival, 'auc'))}"
+            return f"its scores rank the cases clearly better than those of {rival} (AUC {both})"
+        if reason == "fewer_caveats":
+            kind = next(type(caveat) for caveat in self.facts.caveats[rival] if type(caveat) in SERIOUS_CAVEATS)
+            return f"{rival} {SERIOUS_CAVEATS[kind].format(baseline=standing.baseline)}"
+        if reason == "tie":
+            return (
+                "it is in use, and none is ahead of it"
+                if name == standing.baseline
+                else f"it ties with {rival}, and is first by name"
+            )
+        if standing.ranking.index(rival) < standing.ranking.index(name):
+            return f"its lead over {standing.baseline} is surer than that of {rival}"
+        in_cases = self.report and mistakes.advantage(self.report, name, rival, standing.metric)
+        return in_cases or f"it is ahead of {rival} on these {'cases' if self.report else 'sets'}"
+
+    def _either(self) -> Iterator[str]:
+        decision, standing, call = self.decision, self._standing, self.close_call
+        level = [name for name in standing.ranking if name == decision.model or name in decision.equals]
+        behind = [name for name in standing.qualified if name not in level]
+        others = [*self._disqualified(decision.disqualified), *self._behind(behind)]
+        if decision.reason == "identical":
+            yield from others
+            if call.largest_gap and self.report and not all(self.report.model(name).curves for name in level):
+                gap = f"{standing.metric.style.amount(call.largest_gap)} in {standing.metric.name}"
+                yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
+            return
+        if standing.baseline:
+            pair = next(name for name in (decision.subject, *level) if name != standing.baseline), standing.baseline
+        else:
+            pair = level[0], next(name for name in level[1:] if not standing.are_identical(level[0], name))
+        yield self._lead(*pair, self._how_close(len(level)))
+        yield from self._broken()[:1]
+        yield from others[:1]
+        if call.growth and self.report:
+            yield f"If the lead holds, about {self._evidence_needed(self.report, call.growth)} would settle it."
+        yield from others[1:]
+
+    def _how_close(self, models: int) -> str:
+        gap, metric = self.close_call.largest_gap, self._standing.metric
+        if gap == metric.span:
+            return "; there is too little evidence to rule out a gap of any size"
+        among = f" among the {'best ' * (models < len(self._standing.names))}{models}" if models > 2 else ""
+        return f"; any true gap{among} is likely at most {metric.style.amount(gap)}" if gap else ""
+
+    @staticmethod
+    def _evidence_needed(figures: Figures, growth: float) -> str:
+        needed = counted(roughly((figures.groups or figures.rows) * growth), "group" if figures.groups else "case")
+        runs = max(len(model.runs) for model in figures.models)
+        return f"{needed} and {count(roughly(runs * growth))} runs of each" if runs else needed
+
+    def _unknown(self) -> Iterator[str]:
+        decision, standing = self.decision, self._standing
+        if decision.reason == "undefined_metric":
+            for name in [name for name in standing.unjudged if name in standing.qualified][:2]:
+                yield f"{name} cannot be judged on {standing.metric.name}, because {self.estimates[name].reason}."
+        if decision.reason == "leave_one_out":
+            yield (
+                "With so few cases to a fold, as in leave-one-out, a real gap cannot be told from the luck of "
+                "training; run it again with five or ten folds."
+            )
+        if decision.reason == "missing_models":
+            yield f"Only {standing.names[0]} is in every set, so there is nothing to compare it with."
+        if decision.reason == "missing_answers":
+            name, rival = next(pair for pair in decision.unproven if set(pair) <= set(standing.qualified))
+            yield self._lead(name, rival)
+            if self.report and self.report.model(name).unanswered:
+                yield f"With the cases that it leaves out counted against it, {name} does not clearly beat {rival}."
+            elif self.report:
+                yield f"On the cases that both were tested on, {name} does not clearly beat {rival}."
+        elif len(standing.ranking) > 1:
+            yield self._lead(*standing.ranking[:2])
+        yield from self._disqualified(decision.disqualified)
+
+    def _none(self) -> Iterator[str]:
+        decision, closest = self.decision, closest_to_qualifying(self.facts)
+        missed = [check for check in decision.checks if check.outcome != "passed" and not check.rule.needs_baseline]
+        missed.sort(key=lambda check: check.model != closest)
+        rules = list({(check.rule, check.column, check.test_set): None for check in missed})
+        later = [*self._broken()[:1], *self._cut_off()]
+        for place, (rule, column, test_set) in enumerate(rules[: MAX_SENTENCES - len(later)]):
+            checks = [c for c in decision.checks if (c.rule, c.column, c.test_set) == (rule, column, test_set)]
+            metric = metrics_of(self._figures_of(test_set))[rule.key]
+            is_first = not place and len(self._standing.names) > 1
+            where = f"{f' for each {column}' if column is not None else ''}{f' on {test_set}' if test_set else ''}"
+            subject = f"{closest} comes closest: {metric.name}" if is_first else metric.label
+            yield f"{subject} must be {limit_in_words(rule, metric)}{where}, and is {self._each_figure(checks, closest)}."
+        if not rules:
+            yield from self._disqualified(decision.disqualified)
+        yield from later
+
+    def _each_figure(self, checks: list[CheckResult], first: str) -> str:
+        """List the models' figures on one requirement, best first. The baseline's is always among them."""
+
+        def merit(check: CheckResult) -> tuple[bool, bool, float]:
+            value = check.findings[0].value if check.findings else None
+            return check.model != first, value is None, (value or 0) * (-1 if check.rule.is_floor else 1)
+
+        ordered = sorted(checks, key=merit)
+        shown = [c for place, c in enumerate(ordered) if place < MAX_NAMES or c.model == self._standing.baseline]
+        figures = {check.model: self._words(check).bare_figure or "not known" for check in shown}
+        if len(self._standing.names) == 1:
+            return figures[first]
+        is_plain = all(check.column is None and not check.other_rows for check in shown)
+        each = [f"{figure} for {name}" if is_plain else f"for {name} {figure}" for name, figure in figures.items()]
+        rest = f"; {count(len(ordered) - len(shown))} more do no better" if len(ordered) > len(shown) else ""
+        return (listing(each) if is_plain else "; ".join(each)) + rest
+
+    def _cut_off(self) -> Iterator[str]:
+        if cut_off := self.decision.cut_off:
+            metrics = self._standing.metrics
+            recall, precision, *others = (
+                f"{metrics[key].style(value)} {metrics[key].name}" for key, value in cut_off.metrics.items()
+            )
+            also = f", with {listing(others)}" if others else ""
+            yield (
+                f"At a cut-off of {exact(cut_off.threshold)}, {cut_off.model} reaches {recall} at {precision}{also}; "
+                "confirm that on other cases."
+            )
+
+    # Sentences that several actions share
+
+    def _lead(self, name: str, rival: str, ending: str = "") -> str:
+        """Say how a model stands against a rival on the deciding metric."""
+        standing, metric = self._standing, self._standing.metric
+        value, other = standing.value(name), standing.value(rival)
+        opening = "" if self.report else f"On average over these {len(self.sets)} test sets, "
+        if abs(value - other) <= TIE:
+            return f"{opening}{name} and {rival} are level on {metric.name} ({metric.style(value)}){ending}."
+        ahead, behind = (name, rival) if metric.is_gain(value - other) else (rival, name)
+        doubt = (
+            ", and the gap is unlikely to be chance" if standing.beats(ahead, behind) else ", but that could be chance"
+        )
+        if self.facts.obstruction:
+            doubt = ""
+        elif standing.beats(ahead, behind) and (ahead, behind) in self.facts.unproven:
+            doubt = ", but that may come from missing answers"
+        style = metric.style.telling_apart([value, other])
+        both = f"{style(value)} against {style(other)} for {rival}"
+        return f"{opening}{name} is {'ahead' if ahead == name else 'behind'} on {metric.name} ({both}){doubt}{ending}."
+
+    def _swap(self, name: str, rival: str) -> Iterator[str]:
+        """Count the cases that change hands. That can be done only between single runs."""
+        figures = self.report
+        if not (figures and self._standing.metric.is_of_labels and task_of(figures).has_equal_mistakes):
+            return
+        is_counted = not figures.weighted and not any(mistakes.has_runs(model, figures) for model in figures.models)
+        if is_counted and self._standing.beats(name, rival) and (hits := figures.exclusive_hits(name, rival)):
+            gained, lost = counted(hits[0], "case"), count(hits[1])
+            yield f"{name} gets {gained} right that {rival} misses, and misses {lost} that {rival} gets right."
+
+    @staticmethod
+    def _behind(names: list[str]) -> list[str]:
+        return [f"{_they_are(names)} clearly behind."] if names else []
+
+    def _unpassed(self, name: str) -> list[CheckResult]:
+        checks = [check for check in self.decision.checks if check.model == name and check.outcome != "passed"]
+        return sorted(checks, key=lambda check: check.outcome != "failed")
+
+    def _words(self, check: CheckResult) -> CheckWords:
+        return CheckWords.of(check, self._figures_of(check.test_set))
+
+    def _disqualified(self, names: list[str]) -> Iterator[str]:
+        """Say in one sentence why these models do not qualify, each by its first unmet rule."""
+        by_rule: dict[object, list[CheckResult]] = {}
+        for name in sorted(names, key=lambda name: name != self._standing.baseline):
+            for check in self._unpassed(name)[:1]:
+                by_rule.setdefault((check.rule, check.column, check.outcome, check.test_set), []).append(check)
+        groups, clauses = list(by_rule.values())[:2], []
+        for checks in groups:
+            words = [self._words(check) for check in checks]
+            if len(checks) == 1:
+                clauses.append(f"{checks[0].model} {words[0].failure()}")
+                continue
+            is_brief = len(checks) <= MAX_NAMES - 1 and all(each.bare_figure for each in words)
+            who = [f"{each.check.model} ({each.bare_figure})" if is_brief else each.check.model for each in words]
+            clauses.append(f"{listing(who, MAX_NAMES)} {words[0].failure(is_plural=True)}")
+        if rest := [name for name in names if all(name != check.model for checks in groups for check in checks)]:
+            clauses.append(f"{listing(rest, MAX_NAMES)} {'do' if rest[1:] else 'does'} not pass every rule")
+        if clauses:
+            yield "; ".join(clauses) + "."
+
+
+def _they_are(names: list[str]) -> str:
+    return f"{listing(names, MAX_NAMES)} {'is' if len(names) == 1 else 'are'}"

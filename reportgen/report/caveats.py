@@ -1,0 +1,165 @@
+"""Each caveat as one sentence."""
+
+from typing import assert_never
+
+from reportgen.formatting import count, counted, listing, percent
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.checks import limit_in_words
+from reportgen.results import decision as kinds
+from reportgen.results.decision import Caveat, Drop
+from reportgen.results.records import Figures
+from reportgen.tasks import metrics_of, task_of
+from reportgen.tasks.task import Task
+
+MAX_NAMES, MAX_PLACES = 4, 3
+# What each rate is called, and what a model does in the slice where it is worse.
+RATES = {
+    "recall": ("recall", "has clearly lower recall"),
+    "false_positive_rate": ("false positive rate", "has a clearly higher false positive rate"),
+    "precision": ("precision", "has clearly lower precision"),
+    "called_positive": ("share called positive", "calls a clearly smaller share of cases positive"),
+}
+
+
+def word_caveat(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
+    """Return the caveat's sentence. `figures` are those of its report; in a suite, of the set that it names."""
+    sentence = _sentence(caveat, figures, baseline)
+    if caveat.test_set is None:
+        return sentence
+    elsewhere = f" The like holds on {counted(caveat.more_sets, 'more set')}." if caveat.more_sets else ""
+    return f"{caveat.test_set}: {sentence}{elsewhere}"
+
+
+def _sentence(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
+    metrics, task, name = metrics_of(figures), task_of(figures), caveat.model
+    match caveat:
+        case kinds.Perfect():
+            who = f"{listing([name, *caveat.others], MAX_NAMES)} {'are' if caveat.others else 'is'}"
+            return f"{who} perfect on these cases, which usually means a leak: check that training never saw them."
+        case kinds.NoSkill():
+            return no_skill(caveat, metrics[caveat.metric])
+        case kinds.ClassRegressed() | kinds.SliceRegressed() | kinds.SetRegressed() | kinds.LosesSets():
+            return _regression(caveat, figures, baseline)
+        case kinds.WeakSlice():
+            return _weak_slice(caveat, task)
+        case kinds.Disparity():
+            return _disparity(caveat)
+        case kinds.MissingAnswers():
+            return f"{name} gives no answer for {counted(caveat.cases, 'case')}, and its figures leave them out."
+        case kinds.Unreadable():
+            shares = [f"{percent(share)} for {model}" for model, share in caveat.shares.items()]
+            return f"Many answers are none of the classes, and count as wrong: {listing(shares, MAX_NAMES)}."
+        case kinds.Outdone():
+            return _outdone(caveat, figures)
+        case kinds.NarrowPass():
+            return _narrow_pass(caveat, metrics[caveat.rule.key])
+        case kinds.MissingModels():
+            gaps = [f"{model} is missing from {listing(sets, MAX_NAMES)}" for model, sets in caveat.absent.items()]
+            more = caveat.more + len(gaps[MAX_NAMES:])
+            rest = f"; and so for {count(more)} more" if more else ""
+            return f"Only models that are in every set are judged: {'; '.join(gaps[:MAX_NAMES])}{rest}."
+    assert_never(caveat)
+
+
+def no_skill(caveat: kinds.NoSkill, metric: Metric) -> str:
+    style = metric.style.telling_apart([caveat.value, caveat.chance])
+    both = f"{style(caveat.value)} against {style(caveat.chance)}"
+    if caveat.commonest_class is not None:
+        how = "clearly less" if caveat.is_clearly_below else "not clearly more"
+        return f"{caveat.model} is {how} accurate than always guessing “{caveat.commonest_class}” ({both})."
+    if caveat.is_clearly_below:
+        return (
+            f"{caveat.model} is clearly worse than guessing at random ({metric.name} {both}): "
+            "check that its classes are not swapped."
+        )
+    return f"{caveat.model} is not clearly ahead of guessing at random."
+
+
+def fall(drop: Drop, metric: Metric, with_name: bool = True) -> str:
+    """Return both figures of a drop, as in "recall falls from 90.0% to 50.0%"."""
+    style = metric.style.telling_apart([drop.before, drop.after])
+    verb = "falls" if drop.after < drop.before else "rises"
+    return f"{f'{metric.name} {verb} ' if with_name else ''}from {style(drop.before)} to {style(drop.after)}"
+
+
+def of_class(name: str, task: Task) -> str:
+    """Return the words for a class after "on"."""
+    return f"“{name}” cases" if task.has_one_matrix else f"the label “{name}”"
+
+
+def _regression(
+    caveat: kinds.ClassRegressed | kinds.SliceRegressed | kinds.SetRegressed | kinds.LosesSets,
+    figures: Figures,
+    baseline: str | None,
+) -> str:
+    task, is_of_classes = task_of(figures), isinstance(caveat, kinds.ClassRegressed)
+    metrics = task.class_metrics() if is_of_classes else metrics_of(figures)
+    places = []
+    for place, drop in enumerate(caveat.drops[:MAX_PLACES]):
+        metric = metrics[drop.metric]
+        if isinstance(caveat, kinds.LosesSets):
+            style = metric.style.telling_apart([drop.before, drop.after])
+            both = f"{style(drop.after)} against {style(drop.before)}"
+        else:
+            both = fall(drop, metric, with_name=not place or drop.metric != caveat.drops[0].metric)
+        where = f"on {of_class(drop.where, task) if is_of_classes else drop.where}"
+        places.append(f"{where if drop.column is None else f'where {drop.column} is {drop.where}'} ({both})")
+    if more := caveat.more + len(caveat.drops[MAX_PLACES:]):
+        is_of_slices = isinstance(caveat, kinds.SliceRegressed)
+        noun = task.noun if is_of_classes else "slice" if is_of_slices else "set"
+        places.append(f"{'in' if is_of_slices else 'on'} {counted(more, f'more {noun}')}")
+    rival = caveat.rival if isinstance(caveat, kinds.LosesSets) else baseline
+    return f"{caveat.model} is clearly worse than {rival} {listing(places)}."
+
+
+def _weak_slice(caveat: kinds.WeakSlice, task: Task) -> str:
+    does, of = {
+        "mistakes": ("makes clearly more mistakes", "cases"),
+        "misses": (f"misses clearly more “{task.positive_name}” cases", "them"),
+        "steps": ("is clearly further off", "the scale on average"),
+        "labels": ("gets clearly more labels wrong", "a case’s labels"),
+        "false_alarms": ("raises clearly more false alarms", "negative cases"),
+    }[caveat.mistake]
+    style = percent.telling_apart([caveat.rate, caveat.other_rate])
+    than, elsewhere = (f" than {caveat.against}", "") if caveat.against else ("", " elsewhere")
+    both = f"{style(caveat.rate)} of {of}, against {style(caveat.other_rate)}{elsewhere}"
+    return f"{caveat.model} {does}{than} where {caveat.column} is {caveat.value} ({both})."
+
+
+def _disparity(caveat: kinds.Disparity) -> str:
+    (worse, worse_rate), (better, better_rate) = caveat.worse, caveat.better
+    style = percent.telling_apart([worse_rate, better_rate])
+    others = [RATES[rate][0] for rate in caveat.other_rates]
+    also = f"; its {listing(others)} {'differ' if others[1:] else 'differs'} too" if others else ""
+    return (
+        f"{caveat.model} {RATES[caveat.rate][1]} where {caveat.column} is {worse} than where it is {better} "
+        f"({style(worse_rate)} against {style(better_rate)}){also}."
+    )
+
+
+def _outdone(caveat: kinds.Outdone, figures: Figures) -> str:
+    task = task_of(figures)
+    metric = (metrics_of(figures) | (task.in_order() or task).metrics(figures.cost))[caveat.metric]
+    style = metric.style.telling_apart([caveat.value, caveat.rival_value])
+    value, rival_value = style(caveat.value), style(caveat.rival_value)
+    if isinstance(caveat, kinds.BetterRanking):
+        return (
+            f"The lead comes from the cut-offs: {caveat.rival} ranks the cases better ({metric.name} {rival_value} "
+            f"against {value}), and may win with another cut-off."
+        )
+    if isinstance(caveat, kinds.BetterAsGrades):
+        return (
+            f"If the classes are ordered grades, {caveat.rival} is clearly better than {caveat.model}, because its "
+            f"mistakes are smaller ({metric.name} {rival_value} against {value})."
+        )
+    return f"{caveat.model} is clearly worse on {metric.name} ({value} against {rival_value} for {caveat.rival})."
+
+
+def _narrow_pass(caveat: kinds.NarrowPass, metric: Metric) -> str:
+    rule, finding = caveat.rule, caveat.finding
+    met = f"{caveat.model} meets the requirement “{metric.label} {limit_in_words(rule, metric)}”"
+    if finding.missed_runs or not finding.interval:
+        return f"{met} on average, but misses it in {finding.missed_runs} of its {finding.runs} runs."
+    side, worst = ("low", finding.interval[0]) if rule.is_floor else ("high", finding.interval[1])
+    style = metric.style.telling_apart([worst, rule.limit])
+    return f"{met} on these cases, but its true figure could be as {side} as {style(worst)}."

@@ -1,0 +1,211 @@
+"""The gate's results in words: the rows of its table, and why a model does not qualify."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from reportgen.formatting import DASH, TIE, count, counted, listing
+from reportgen.metrics.catalogue import Metric
+from reportgen.results.decision import CheckResult, Finding, Rule
+from reportgen.results.records import Check, Figures, Gate
+from reportgen.tasks import metrics_of, task_of
+
+RELATIONS = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}
+REASONS = {
+    "within_limit": "any drop is within the limit",
+    "no_case_worse": "no case got worse",
+    "past_limit": "the drop is clearly past the limit",
+    "no_clear_drop": "no clear drop",
+    "clear_drop": "the drop is unlikely to be chance",
+}
+SHORTAGES = {"too_few_cases": "too few cases", "too_few_cases_or_runs": "too few cases or runs"}
+MAX_PLACES = 6
+EXPLANATION = "The gate is the list of requirements that were set for this test. It passes only if all are met."
+INCONCLUSIVE = "“Inconclusive” means that these cases cannot show whether one is met, which does not pass."
+
+
+def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[str]) -> Gate | None:
+    """Return the gate's table. The baseline's own results are left out, since it cannot fail the gate."""
+    judged = [result for result in results if result.model != figures.baseline]
+    if not (judged or skipped):
+        return None
+    metrics = metrics_of(figures)
+    checks = [CheckWords(result, metrics[result.rule.key], figures).row() for result in judged]
+    return Gate(all(result.outcome == "passed" for result in judged), checks, list(skipped))
+
+
+def explanation(checks: list[Check]) -> str:
+    """Say what a gate is, for a reader who has never heard of one."""
+    has_open_check = any(check.outcome == "inconclusive" for check in checks)
+    return f"{EXPLANATION} {INCONCLUSIVE}" if has_open_check else EXPLANATION
+
+
+def limit_in_words(rule: Rule, metric: Metric) -> str:
+    """Return a requirement's limit, as in "at least 90%"."""
+    return f"{RELATIONS[rule.relation]} {_limit(rule, metric)}{metric.style.unit}"
+
+
+def _limit(rule: Rule, metric: Metric) -> str:
+    return f"{rule.limit * (100 if metric.style.percent else 1):.10g}"
+
+
+class CheckWords(Struct, frozen=True):
+    """The words for one rule applied to one model."""
+
+    check: CheckResult
+    metric: Metric
+    figures: Figures
+
+    @classmethod
+    def of(cls, check: CheckResult, figures: Figures) -> "CheckWords":
+        return cls(check, metrics_of(figures)[check.rule.key], figures)
+
+    @property
+    def rule(self) -> str:
+        rule, label, baseline = self.check.rule, self.metric.label, self.figures.baseline
+        if rule.kind == "no_collapse":
+            return f"No {task_of(self.figures).noun}’s {self._class_metric.name} far below that of {baseline}"
+        if rule.kind == "fail_if_worse":
+            return f"{label} not clearly worse than {baseline}{self._for('any')}"
+        if rule.kind == "require":
+            return f"{label} {limit_in_words(rule, self.metric)}{self._for('each')}"
+        limit = _limit(rule, self.metric)
+        if self.metric.style.percent:
+            limit += " point" if limit == "1" else " points"
+        return f"{label} at most {limit} worse than {baseline}{self._for('each')}"
+
+    def _for(self, which: str) -> str:
+        return f" for {which} {self.check.column}" if self.check.column is not None else ""
+
+    @property
+    def _class_metric(self) -> Metric:
+        return task_of(self.figures).class_metrics()[self.check.rule.key]
+
+    def row(self) -> Check:
+        """Return the row of the gate's table."""
+        check = self.check
+        if check.is_overall:
+            figure, reasons = self._figure(check.findings[0]), [self._reason(check.findings[0])]
+        elif check.column is None:
+            figure, reasons = self._collapse()
+        else:
+            figure, reasons = self._worst_slice(), list(self._in_slices())
+        if check.counted_wrong:
+            reasons.append(f"this counts as wrong the {counted(check.counted_wrong, 'case')} that it leaves out")
+        elif check.other_rows:
+            whose = f"it and {self.figures.baseline} have" if check.rule.needs_baseline else "it has"
+            reasons.append(f"this is on the {counted(check.other_rows, 'case')} that {whose}")
+        return Check(check.model, check.rule.key, self.rule, figure, check.outcome, "; ".join(filter(None, reasons)))
+
+    def _collapse(self) -> tuple[str, list[str]]:
+        if not self.check.findings:
+            return DASH, ["none is clearly down by over 10 points, or to under half"]
+        names = listing([f"“{finding.where}”" for finding in self.check.findings], MAX_PLACES)
+        worst = self.check.findings[0]
+        figure = f"{worst.where}: {self._class_metric.style.change(worst.difference)}"
+        return figure, [f"clearly down by over 10 points, or to under half, for {names}"]
+
+    def _worst_slice(self) -> str:
+        for finding in self.check.findings:
+            if finding.value is not None or finding.why_undefined:
+                return f"{finding.where}: {self._figure(finding)}"
+            if finding.outcome != "passed":  # it is too rare to show, and the next one would mislead
+                break
+        return DASH
+
+    def _where(self, findings: list[Finding]) -> str:
+        return (
+            f"where {self.check.column} is {listing([finding.where or '' for finding in findings], MAX_PLACES, 'or')}"
+        )
+
+    def _in_slices(self) -> Iterator[str]:
+        check, is_limit = self.check, self.check.rule.kind != "fail_if_worse"
+        if failed := [finding for finding in check.findings if finding.outcome == "failed"]:
+            yield f"{'missed' if is_limit else 'clearly worse'} {self._where(failed)}"
+        undecided: dict[str, list[Finding]] = {}
+        for finding in check.findings:
+            if finding.outcome == "inconclusive":
+                undecided.setdefault(self._reason(finding), []).append(finding)
+        yield from (f"{self._where(findings)}, {reason}" for reason, findings in undecided.items())
+        if check.outcome == "passed" and check.findings:
+            reason = f"{'met' if is_limit else 'no clear drop'} in {counted(len(check.findings), 'slice')}"
+            widest = max(check.findings, key=lambda finding: finding.unseen_drop or 0)
+            yield reason + (f"{self._unseen(widest.unseen_drop)} {self._where([widest])}" if widest.unseen_drop else "")
+        if check.skipped:
+            total = counted(check.skipped + len(check.findings), "slice")
+            yield f"not tested in {count(check.skipped)} of {total}, with too little to give {self.metric.name}"
+
+    def _unseen(self, drop: float) -> str:
+        size = "any size" if drop >= self.metric.span else f"up to {self.metric.style.amount(drop)}"
+        what = "one" if self.check.rule.kind == "fail_if_worse" else "a drop"
+        return f", though {what} of {size} could have gone unseen"
+
+    def _figure(self, finding: Finding) -> str:
+        rule, style = self.check.rule, self.metric.style
+        if finding.value is None:
+            return DASH
+        if not rule.needs_baseline:
+            style = style.telling_apart([finding.value, rule.limit])
+            return f"{style(finding.value)} ({style.interval(*finding.interval or (None, None))})"
+        for limit in finding.interval or ():
+            style = style.telling_apart([self.metric.sign * limit, -rule.limit])
+        figure = style.change(finding.difference)
+        return f"{figure} ({style.change_interval(*finding.interval)})" if finding.interval else figure
+
+    def _reason(self, finding: Finding) -> str:
+        if finding.reason in ("undefined", "baseline_undefined"):
+            whose = self.check.model if finding.reason == "undefined" else self.figures.baseline
+            return f"undefined{f' for {whose}' if self.check.rule.needs_baseline else ''}: {finding.why_undefined}"
+        if finding.reason in REASONS:
+            return REASONS[finding.reason] + (self._unseen(finding.unseen_drop) if finding.unseen_drop else "")
+        if finding.reason not in SHORTAGES:
+            return self._doubt(finding)
+        gain = self.metric.sign * finding.difference
+        if gain < -TIE or finding.value is None:
+            return f"{SHORTAGES[finding.reason]} to tell whether the drop is within the limit"
+        standing = "better" if gain > TIE else "level"
+        return f"{standing} on these cases, but {SHORTAGES[finding.reason]} to rule out a drop past the limit"
+
+    def _doubt(self, finding: Finding) -> str:
+        """A limit is held against the value itself, which may lie on its side only by luck."""
+        doubts, is_met = [], finding.outcome == "passed"
+        if finding.interval and finding.interval[0] < self.check.rule.limit < finding.interval[1]:
+            doubts.append("its range reaches past the limit")
+        if is_met and finding.missed_runs:
+            doubts.append(f"it is missed in {finding.missed_runs} of the {finding.runs} runs")
+        return f"the figure {'meets' if is_met else 'misses'} it, but {' and '.join(doubts)}" if doubts else ""
+
+    @property
+    def bare_figure(self) -> str:
+        """The worst figure without its range, as in "70.0% against 75.0% where site is B"."""
+        check = self.check
+        if not check.findings or (worst := check.findings[0]).value is None:
+            return ""
+        metric = self._class_metric if check.rule.kind == "no_collapse" else self.metric
+        other = check.rule.limit if worst.baseline_value is None else worst.baseline_value
+        style = metric.style.telling_apart([worst.value, other])
+        figure = style(worst.value) + (f" against {style(other)}" if check.rule.needs_baseline else "")
+        if check.column is not None:
+            figure += f" {self._where([worst])}"
+        if check.counted_wrong:
+            figure += f", counting as wrong the {counted(check.counted_wrong, 'case')} that it leaves out"
+        elif check.other_rows:
+            figure += f", on the {counted(check.other_rows, 'case')} that it has"
+        return figure
+
+    def failure(self, is_plural: bool = False) -> str:
+        """Return what follows the model's name to say why it does not qualify. A plural leaves out the figure."""
+        check, baseline = self.check, self.figures.baseline
+        to_be, has, misses = ("are", "have", "miss") if is_plural else ("is", "has", "misses")
+        where = f" on {check.test_set}" if check.test_set else ""
+        if check.outcome == "inconclusive":
+            why = self._reason(check.findings[0]) if check.findings else "no slice holds enough to test it"
+            return f"{to_be} not yet shown to meet “{self.rule}”{where}{'' if is_plural else f' ({why})'}"
+        figure = f" ({self.bare_figure})" if self.bare_figure and not is_plural else ""
+        if check.rule.kind == "no_collapse":
+            name = f"some {task_of(self.figures).noun}" if is_plural else f"“{check.findings[0].where}”"
+            return f"{has} far lower {self._class_metric.name} than {baseline} for {name}{where}{figure}"
+        if check.rule.kind == "fail_if_worse":
+            in_slice = f" for some {check.column}" if check.column is not None and not figure else ""
+            return f"{has} clearly worse {self.metric.name} than {baseline}{in_slice}{where}{figure}"
+        return f"{misses} the requirement “{self.rule}”{where}{figure}"

@@ -1,0 +1,99 @@
+"""The notes that warn of what the data can and cannot show."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.arrays import Floats
+from reportgen.formatting import count, counted, listing
+from reportgen.report.training import training_cautions
+from reportgen.statistics.design import Design
+from reportgen.tasks.task import Task
+
+FEW_ROWS = 30
+FEW_GROUPS = 30
+NEAR_PERFECT_AUC, FEW_POSITIVES = 0.97, 100
+
+
+def about_the_data(measurements: Measurements, judged_on: Collection[str], shown: Collection[str]) -> Iterator[str]:
+    """Yield the notes. The verdict or the gate rests on the metrics `judged_on`, and `shown` were asked for."""
+    cells, aucs = measurements.cells, measurements.values("auc")
+    sizes = cells.class_rows
+    if not (measurements.task.has_one_matrix or sizes.all()):
+        unseen = [f"“{measurements.task.classes[code]}”" for code in np.flatnonzero(sizes == 0)]
+        them = "them" if unseen[1:] else "it"
+        yield f"No case has {listing(unseen, 4, 'or')}, so the macro figures leave {them} out."
+    if sizes.min() < FEW_ROWS:
+        yield _small_classes(measurements.task, sizes)
+    elif measurements.task.has_positive_class and sizes.min() <= FEW_POSITIVES:
+        yield from _near_perfect(aucs, sizes.min())
+    if reversed_models := _reversed(measurements):
+        yield (
+            f"The scores of {listing(reversed_models)} rank cases worse than guessing would (AUC under 0.5). "
+            + (
+                "They may stand for the other class."
+                if measurements.task.has_positive_class
+                else "Check that each score belongs to the class that it is named for."
+            )
+        )
+    yield from _thin_design(cells.design)
+    yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))
+    if not measurements.is_paired:
+        yield (
+            "The count tables do not say which cases the models agree on, so they are compared as separate "
+            "(unpaired) samples. That usually makes a real difference harder to show."
+        )
+    if "log_loss" in judged_on and (remark := impossible_truths(measurements)):
+        yield remark
+    for key in shown:
+        if not measurements.values(key):
+            reason = next(iter(measurements.models.values())).estimates[key].reason
+            yield f"{measurements.metrics[key].label} cannot be shown, because {reason}."
+
+
+def hints(measurements: Measurements) -> Iterator[str]:
+    """Yield the options that would act on a note."""
+    if measurements.task.has_positive_class and _reversed(measurements):
+        yield "If scores stand for the other class, say so with --score-means."
+
+
+def _reversed(measurements: Measurements) -> list[str]:
+    return [name for name, auc in measurements.values("auc").items() if auc < 0.5]
+
+
+def _thin_design(design: Design) -> Iterator[str]:
+    if design.groups and design.groups < FEW_GROUPS:
+        yield f"The cases come from only {counted(design.groups, 'group')}, so the ranges may be too narrow."
+    elif design.groups and design.effective_size < FEW_GROUPS / 3:
+        worth = counted(round(design.effective_size), "equal one")
+        yield f"The groups are so uneven that they are worth about {worth}, so the ranges are wide and rough."
+    elif design.effective_size < FEW_ROWS <= design.rows / 2 and not design.groups:
+        worth = counted(round(design.effective_size), "equal one")
+        yield f"The weights are so uneven that the cases are worth about {worth}, so the ranges are wide and rough."
+
+
+def _small_classes(task: Task, sizes: Floats) -> str:
+    classes = task.classes
+    small = [f"“{classes[code]}” ({count(sizes[code])})" for code in np.flatnonzero(sizes < FEW_ROWS)]
+    shortage = f"There are fewer than {FEW_ROWS} cases of {listing(small)}"
+    if len(small) > 4:
+        which = "All" if len(small) == len(classes) else f"{len(small):,} of the"
+        shortage = f"{which} {counted(len(classes), task.noun)} have fewer than {FEW_ROWS} cases"
+    return f"{shortage}, so figures and ranges that rest on them are rough."
+
+
+def _near_perfect(aucs: dict[str, float], smallest_class: float) -> Iterator[str]:
+    if names := [name for name, auc in aucs.items() if auc >= NEAR_PERFECT_AUC]:
+        yield (
+            f"The AUC of {listing(names)} is near 1 and rests on only {count(smallest_class)} cases of one "
+            "class, so its range may be too narrow."
+        )
+
+
+def impossible_truths(measurements: Measurements) -> str:
+    found = {name: max(run.impossible_rows for run in model.runs) for name, model in measurements.models.items()}
+    parts = [f"{name} in {counted(rows, 'case')}" for name, rows in found.items() if rows]
+    if not parts:
+        return ""
+    return f"Log loss is driven by cases whose true class was given probability 0: {listing(parts)}."

@@ -1,0 +1,58 @@
+"""A saved verdict as the lines of a first screen, which page one, the comment, the mail and the terminal share."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.formatting import counted
+from reportgen.results.decision import Decision
+from reportgen.results.records import Outline, Verdict
+
+MAX_CAVEATS = 3
+
+
+class Opening(Struct, frozen=True):
+    """The first screen: what to do, what stands in the way, and what the mistakes are."""
+
+    headline: str
+    advice: list[str]
+    evidence: list[str]
+    obstacles: list[str]  # the gravest few, and a count of the rest
+    further_caveats: list[str]  # that rest, which stands with the notes
+    details: list[str]
+    mistakes: list[str]
+    hints: list[str]  # these name options of the command
+
+    @property
+    def lead(self) -> list[str]:
+        """What follows the headline."""
+        return self.advice + self.evidence
+
+    def for_readers(self) -> "Opening":
+        """Return the same for those who never ran the command."""
+        return replace(self, hints=[])
+
+
+def opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> Opening:
+    """Lay out a verdict. One saved by 0.1.0 has no outline, and needs its `mistakes` from elsewhere."""
+    outline = verdict.outline or Outline(evidence=verdict.sentences, mistakes=[mistakes] if mistakes else [])
+    placed = {*outline.advice, *outline.evidence, *outline.obstacles, *outline.mistakes}
+    details = [sentence for sentence in verdict.sentences if sentence not in placed]
+    gravest, further = outline.obstacles[:MAX_CAVEATS], outline.obstacles[MAX_CAVEATS:]
+    if further:
+        gravest.append(f"{counted(len(further), 'lesser caveat')} {'follow' if further[1:] else 'follows'} below.")
+    return Opening(
+        verdict.headline, outline.advice, outline.evidence, gravest, further, details, outline.mistakes, list(hints)
+    )
+
+
+def tone(verdict: Verdict, decision: Decision | None) -> str:
+    """Return the verdict's colour: `won` for a model to take, `hindered` where something is wrong, or `open`."""
+    if decision is None:
+        return "open" if not verdict.winner else "hindered" if verdict.obstacles else "won"
+    if decision.action in ("none", "keep"):
+        return "hindered"
+    if decision.action != "take" or decision.reason == "alone":
+        return "open"
+    return "hindered" if decision.caveats or "gate" in verdict.obstacles else "won"

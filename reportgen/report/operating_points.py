@@ -1,0 +1,199 @@
+"""What a report gains at an operating point: the cut-offs on page one, and the words that keep them honest."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from reportgen.analysis.measure.evaluation import Measured, Measurements
+from reportgen.analysis.operating import tables
+from reportgen.analysis.operating.tuning import Goal
+from reportgen.analysis.question import Question
+from reportgen.formatting import TIE, count, counted, listing, stated_percent
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.operating.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
+from reportgen.metrics.operating.placing import Placement
+from reportgen.results.records import CutOffTable, DecisionCurves, Fact, Point
+
+MOST_NAMES = 4
+NOTABLE_GAP = 0.01
+SET_BY_LABELS = "The matrices and the figures of answers, such as precision, are at these cut-offs."
+METHODS = {
+    AtCutOff: "A figure at a fixed rate or depth has Wilson’s interval, at a size that allows for the luck of its "
+    "cut-off; cases that tie at the cut-off share it.",
+    AtPrevalence: "A figure at another prevalence takes recall and specificity to carry over, and its range is at "
+    "least that of their likelihood ratio.",
+    NetBenefit: "Net benefit is a mean over the cases, with a t interval.",
+}
+
+
+class OperatingPoints(Struct, frozen=True, dict=True):
+    """The tables of cut-offs, with their notes."""
+
+    measurements: Measurements
+    question: Question
+    deciding: Metric
+
+    @cached_property
+    def tables(self) -> list[CutOffTable]:
+        return [table for table in (self._tuned(), self._of_deciding()) if table]
+
+    @property
+    def _moved(self) -> CutOffTable | None:
+        """The table whose cut-offs made the answers, if any did."""
+        return next((table for table in self.tables if table.sets_answers), None)
+
+    def decision_curves(self) -> DecisionCurves | None:
+        return tables.decision_curves(self.measurements, self.measurements.metrics.values())
+
+    def account(self) -> Iterator[Fact]:
+        """Yield what "How the files were read" says of the cut-offs."""
+        if table := self._moved:
+            names = listing([point.model for point in table.points], MOST_NAMES)
+            made = "they are made from the scores, at the cut-offs on page one"
+            options = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric, --threshold"
+            yield Fact("Cut-offs", f"The answers of {names} are not those above: {made}.", options)
+
+    def notes(self) -> Iterator[str]:
+        yield from self._thin_cut_offs()
+        yield from self._other_ties()
+        if names := self._gated_at_cut_offs():
+            yield (
+                f"The gate judges {listing(names, MOST_NAMES)} at the cut-offs for {self.deciding.name}, and not on "
+                "the files’ own answers."
+            )
+
+    def hints(self) -> Iterator[str]:
+        if self._gated_at_cut_offs():
+            yield "To have the gate judge other cut-offs, give them with --threshold."
+
+    def _gated_at_cut_offs(self) -> list[str]:
+        if not self._moved or self._moved.chosen_on == "validation":
+            return []
+        metrics = (self.measurements.metrics[key] for key in dict.fromkeys(rule.key for rule in self.question.rules))
+        return [metric.name for metric in metrics if metric.is_of_labels]
+
+    @property
+    def _at_cut_offs(self) -> list[Metric]:
+        return [metric for metric in self.measurements.metrics.values() if isinstance(metric.measure, AtCutOff)]
+
+    def _tuned(self) -> CutOffTable | None:
+        goal, points = Goal.of(self.question), tables.points_of_labels(self.measurements)
+        if not (goal and points):
+            return None
+        name = self.measurements.metrics[goal.key].name
+        aim = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
+        tunings = (own.cut_offs for point in points for own in self.measurements.models[point.model].entrant.runs)
+        sizes = [own.tuning.cases for own in tunings if own and own.tuning]
+        fewest, most = min(sizes), max(sizes)
+        size = (
+            counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
+        )
+        note = [f"Chosen on {size}, and achieved on the test cases.", SET_BY_LABELS, *self._unmoved(points)]
+        if len(points) > 1 and goal.target is not None:
+            note.append(f"Models that achieve a different {name} are not compared at an equal one.")
+        title = f"Cut-offs tuned for {aim}" if len(points) > 1 else f"Cut-off tuned for {aim}"
+        return CutOffTable(goal.written, "validation", True, points, title, " ".join(note), goal.key, goal.target)
+
+    def _of_deciding(self) -> CutOffTable | None:
+        metric = self.deciding
+        if not isinstance(metric.measure, AtCutOff | NetBenefit):
+            return None
+        moved = [] if self.question.has_validation else tables.points_of_labels(self.measurements)
+        points = moved or tables.points_of_metric(self.measurements, metric)
+        is_fixed = isinstance(metric.measure, NetBenefit)
+        note = [
+            SET_BY_LABELS
+            if moved
+            else "The matrices and the figures of answers stay at the cut-offs that were given or tuned."
+        ]
+        note += [*self._ties(metric, points), *(self._unmoved(points) if moved else [])]
+        if not is_fixed:
+            note.append("A cut-off found on these cases gives a somewhat different rate on new ones.")
+        title = f"{'Cut-offs' if len(points) > 1 else 'Cut-off'} for {metric.name}"
+        return CutOffTable(metric.key, "nothing" if is_fixed else "test", bool(moved), points, title, " ".join(note))
+
+    def _unmoved(self, points: list[Point]) -> Iterator[str]:
+        moved = {point.model for point in points}
+        if names := [name for name, model in self.measurements.models.items() if name not in moved and model.answers]:
+            yield f"{listing(names, MOST_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
+
+    def _ties(self, metric: Metric, points: list[Point], least_gap: float = TIE) -> Iterator[str]:
+        if not isinstance(metric.measure, AtCutOff):
+            return
+        parts = []
+        for point in points:
+            model = self.measurements.models[point.model]
+            if model.estimates[metric.key].value is None or not _splits_a_level(model, metric):
+                continue
+            shared = sum(run.values[metric.key] for run in model.runs) / len(model.runs)
+            real = _read(point, metric.measure.aim.reads)
+            if real is None or (abs(shared - real) > least_gap and metric.style(shared) != metric.style(real)):
+                gives = "flags no case" if real is None else f"gives {metric.style(real)}"
+                parts.append(f"{gives} for {point.model} (not {metric.style(shared)})")
+        if parts:
+            yield (
+                f"{metric.label} takes a share of the cases that tie at its cut-off, as if by lot. A real cut-off "
+                f"cannot, and {listing(parts, MOST_NAMES)}."
+            )
+
+    def _other_ties(self) -> Iterator[str]:
+        """Of the keys that have no table to say so."""
+        for metric in self._at_cut_offs:
+            is_split = any(_splits_a_level(model, metric) for model in self.measurements.models.values())
+            if is_split and metric is not self.deciding:
+                yield from self._ties(metric, tables.points_of_metric(self.measurements, metric), NOTABLE_GAP)
+
+    def in_slices(self) -> Iterator[str]:
+        if names := [metric.name for metric in self._at_cut_offs]:
+            yield (
+                f"For {listing(names, 2)}, every slice is judged at the cut-off that the model has on all the cases, "
+                "as it would be in use. A slice’s own rate of alarms may differ."
+            )
+
+    def _thin_cut_offs(self) -> Iterator[str]:
+        for metric in self._at_cut_offs:
+            assert isinstance(metric.measure, AtCutOff)
+            names = [
+                name
+                for name, model in self.measurements.models.items()
+                if any(round(place.mistakes, 6) < FEW_MISTAKES for place in _placements(model, metric))
+            ]
+            if names:
+                whose = f" of {listing(names, MOST_NAMES)}" if len(names) < len(self.measurements.models) else ""
+                equal = "" if self.measurements.cells.design.is_simple else " independent, equal"
+                yield (
+                    f"The cut-off{whose} for {metric.name} rests on fewer than {FEW_MISTAKES}{equal} "
+                    f"{metric.measure.aim.scarce}s, so that figure and its range are rough. Test on more cases."
+                )
+
+    def methods(self) -> Iterator[str]:
+        kinds = {type(metric.measure) for metric in self.measurements.metrics.values()}
+        yield from (text for kind, text in METHODS.items() if kind in kinds)
+        if self._at_cut_offs and self.measurements.cross_validation:
+            yield "The folds of a repeat share one cut-off."
+        elif self._at_cut_offs and self.measurements.has_runs:
+            yield "For such a figure, each run has a cut-off of its own."
+        if self._moved and self._moved.chosen_on == "test":
+            yield (
+                "The answers come from cut-offs found on these cases, so their metrics get no exact test: a "
+                "jackknife is widened by how far each cut-off could have moved."
+            )
+
+
+def _placements(model: Measured, metric: Metric) -> list[Placement]:
+    found = (run.cut_offs.by_key[metric.key] for run in model.entrant.runs if run.cut_offs)
+    return [place for place in found if isinstance(place, Placement)]
+
+
+def _splits_a_level(model: Measured, metric: Metric) -> bool:
+    return any(0 < place.mark.share < 1 for place in _placements(model, metric))
+
+
+def _read(point: Point, key: str) -> float | None:
+    part, rest = {
+        "recall": (point.tp, point.fn),
+        "precision": (point.tp, point.fp),
+        "specificity": (point.tn, point.fp),
+    }[key]
+    return part / (part + rest) if part + rest else None

@@ -1,0 +1,276 @@
+"""The sentence that opens each section of the report."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from reportgen.analysis.class_changes import ClassChanges
+from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.analysis.weak_spots import WeakSpot, hard_class, miscalibrated
+from reportgen.decision.facts import Facts
+from reportgen.formatting import counted, exact, listing, percent, whole_percent
+from reportgen.report import mistakes, training
+from reportgen.report.caveats import word_caveat
+from reportgen.report.notes import impossible_truths
+from reportgen.results.class_changes import MIN_TESTED_CASES
+from reportgen.results.decision import Caveat, Decision, NoSkill, SliceRegressed
+from reportgen.results.records import Calibration, ClassChange, Figures, Model, Search, Slice
+from reportgen.tasks.task import Task
+
+if TYPE_CHECKING:
+    from reportgen.report.operating_points import OperatingPoints
+
+GAIN_DEPTH = 20  # percent of the cases
+MAX_CLASSES, MAX_MODELS = 3, 2
+
+
+class Findings(Struct, frozen=True):
+    """Each method gives one section's sentence, or "" where there is nothing to say. All keep the same subject."""
+
+    facts: Facts
+    decision: Decision
+    figures: Figures
+    measurements: Measurements
+    class_changes: ClassChanges
+    weak_slice: WeakSpot | None
+    operating_points: "OperatingPoints | None"
+
+    def by_section(self, worst_classes: list[int]) -> dict[str, str]:
+        task, points = self.measurements.task, self.operating_points
+        in_slices = points.in_slices() if points and self.figures.slices else []
+        sentences = {
+            "matrices" if task.has_one_matrix else "label_matrices": self._matrices(),
+            "metrics": " ".join([self._metrics(), *self._of_models(NoSkill, without=self.decision.caveats)]),
+            "head_to_head": self._head_to_head(),
+            "curves": self._curves(),
+            "calibration": self._calibration(),
+            "thresholds": self._thresholds(),
+            "classes" if task.has_one_matrix else "labels": self._classes(worst_classes),
+            "slices": " ".join([*self._slices(), *self._gaps_and_search(), *in_slices]),
+            # These open no section; the templates place them.
+            "log_loss": impossible_truths(self.measurements),
+            "averages": training.averages(self.measurements),
+            "methods": training.methods(self.measurements),
+            "operating_methods": " ".join(points.methods()) if points else "",
+        }
+        return {section: sentence for section, sentence in sentences.items() if sentence}
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {model.name: model for model in self.figures.models}
+
+    def _best(self, has: Callable[[Model], object]) -> Model | None:
+        """Return the subject, or failing that the best model, that has something."""
+        return next(filter(has, map(self.figures.model, [self.decision.subject, *self.facts.standing.names])), None)
+
+    def _of_models(self, kind: type[Caveat], without: list[Caveat]) -> list[str]:
+        """State the caveats of one kind, for the first few models that have one."""
+        names = dict.fromkeys([self.decision.subject, *self.facts.standing.names])
+        caveats = [caveat for name in names for caveat in self.facts.caveats[name] if isinstance(caveat, kind)]
+        caveats = [caveat for caveat in caveats if caveat not in without]
+        sentences = [word_caveat(caveat, self.figures, self.figures.baseline) for caveat in caveats[:MAX_MODELS]]
+        if others := [caveat.model for caveat in caveats[MAX_MODELS:]]:
+            sentences.append(f"The like holds for {listing(others, 4)}.")
+        return sentences
+
+    def _matrices(self) -> str:
+        model = self._best(lambda model: model.total_cases)
+        return mistakes.of_model(model, self.figures) if model else ""
+
+    def _metrics(self) -> str:
+        if len(self.models) == 1:
+            return "Each figure comes with the range in which the true value is likely to lie."
+        metrics, pairs = self.measurements.metrics, self.figures.comparisons
+        compared = {item.metric for item in pairs}
+        real = [metrics[key].name for key in dict.fromkeys(item.metric for item in pairs if item.real)]
+        if not real:
+            return "On no metric do the models differ by more than chance could explain."
+        which = listing(real) if len(real) <= 4 else f"{len(real)} of the {len(compared)} metrics"
+        which = "every metric" if len(real) == len(compared) else which
+        return f"{'The' if len(self.models) == 2 else 'Some of the'} models differ by more than chance on {which}."
+
+    def _head_to_head(self) -> str:
+        standing = self.facts.standing
+        metric, reference = standing.metric, standing.baseline or standing.leader
+        groups: dict[str, list[str]] = {}
+        for name in self.models:
+            if item := standing.between(name, reference):
+                side = "better" if metric.is_gain(item.difference) else "worse"
+                how = f"clearly {side} than" if item.real else "not clearly different from"
+                groups.setdefault(how, []).append(name)
+        parts: list[str] = []
+        for how, names in sorted(groups.items()):
+            who = listing(names) if len(names) <= 3 else f"{len(names)} models"
+            parts.append(f"{who} {'is' if len(names) == 1 else 'are'} {how} {'it' if parts else reference}")
+        return f"On {metric.name}, {'; '.join(parts)}." if parts else ""
+
+    def _curves(self) -> str:
+        metric = self.measurements.metrics["average_precision"]
+        values = {name: own for name, own in self.measurements.values(metric.key).items() if self.models[name].curves}
+        if not values:
+            return ""
+        best = self.decision.subject if self.decision.subject in values else next(iter(values))
+        figure = metric.style.telling_apart(values.values())(values[best])
+        sentence = f"{best} scores {figure} on {metric.name}"
+        if len(values) > 1 and best == next(iter(values)):
+            sentence += ", the highest here"
+        curves = self.models[best].curves
+        if curves and curves.gain and curves.lift:
+            found, lift = curves.gain.y[GAIN_DEPTH], curves.lift.y[GAIN_DEPTH - 1]
+            sentence += (
+                f": the {GAIN_DEPTH}% of cases that it scores highest hold {whole_percent(found)} of all "
+                f"“{self.measurements.task.positive_name}” cases, {lift:.1f} times as many as a random pick"
+            )
+        return sentence + "."
+
+    def _calibration(self) -> str:
+        known = {name: model.calibration for name, model in self.models.items() if model.calibration}
+        if not known:
+            return ""
+        off = sorted(miscalibrated(self.models), key=lambda name: -known[name].error)
+        if not off:
+            best = min(known, key=lambda name: known[name].error)
+            whose = "No model’s probabilities are" if len(known) > 1 else f"The probabilities of {best} are not"
+            those = f"those of {best}" if len(known) > 1 else "they"
+            return f"{whose} clearly off: {those} miss {_miss(known[best])}."
+        worst = known[off[0]]
+        lean = f", and mostly too {'high' if worst.bias > 0 else 'low'}" if abs(worst.bias) > worst.error / 2 else ""
+        sentence = f"The probabilities of {off[0]} are clearly off{lean}: they miss {_miss(worst)}."
+        return sentence + (f" Those of {listing(off[1:], 3)} are off too." if off[1:] else "")
+
+    def _thresholds(self) -> str:
+        model, metrics = self._best(lambda model: model.thresholds), self.measurements.metrics
+        if not (model and model.thresholds):
+            return ""
+        metric = metrics.get("cost") or metrics["f1"]
+        best, now = model.thresholds.best[metric.key], model.metrics[metric.key].value
+        action = "calling no case positive" if best.threshold is None else f"a cut-off of {exact(best.threshold)}"
+        style = metric.style.telling_apart([best.metrics[metric.key], now])
+        against = "" if now is None else f", against {style(now)} as it stands"
+        return (
+            f"For {model.name}, {action} gives the best {metric.name} on these cases: "
+            f"{style(best.metrics[metric.key])}{against}."
+        )
+
+    def _classes(self, worst_classes: list[int]) -> str:
+        if not worst_classes:
+            return ""
+        return " ".join([*self._class_changes(), self._hardest_class(worst_classes[0])])
+
+    def _class_changes(self) -> Iterator[str]:
+        changes, task = self.class_changes, self.measurements.task
+        if not changes.tested:
+            return
+        metric = task.class_metrics()[task.class_key]
+        named = MAX_CLASSES if len(changes.clear) <= 2 * MAX_CLASSES else 0  # otherwise a table names them
+        for name in dict.fromkeys(change.model for change in changes.clear):
+            sides: dict[str, list[ClassChange]] = {}
+            for change in changes.clear:
+                if change.model == name:
+                    sides.setdefault("better" if change.difference > 0 else "worse", []).append(change)
+            how = [f"clearly {side} for {_named_classes(of_side, task, named)}" for side, of_side in sides.items()]
+            yield f"Against {changes.reference}, the {metric.name} of {name} is {', and '.join(how)}."
+        if not changes.clear:
+            yield f"No {task.noun}’s {metric.name} clearly differs from that of {changes.reference}."
+        if untested := len(task.classes) - changes.tested:
+            yield f"Not compared: {counted(untested, task.noun)} with under {MIN_TESTED_CASES} cases."
+
+    def _hardest_class(self, worst: int) -> str:
+        model, task = self.figures.model(self.decision.subject), self.measurements.task
+        name, classes, recalls = model.name, task.classes, model.per_class.get("recall")
+        if recalls is None:
+            return f"On these cases, {name} has its lowest average precision for “{classes[worst]}”."
+        if all(recall in (None, 1) for recall in recalls):
+            return f"{name} finds every case of every {task.noun}."
+        is_chosen = model.threshold is not None or any(table.sets_answers for table in self.figures.cut_offs)
+        if task.has_positive_class and is_chosen:
+            shares = [f"{percent(recall)} of “{label}” cases" for label, recall in zip(classes, recalls, strict=True)]
+            return f"The cut-off sets the balance between the classes: {name} gets {listing(shares)} right."
+        if spot := hard_class(self.measurements.models[name]):
+            return (
+                f"“{classes[spot.place]}” is clearly harder for {name} than the rest: it finds "
+                f"{percent(1 - spot.error_rate)} of those cases, against {percent(1 - spot.elsewhere)}."
+            )
+        return f"No {task.noun} is clearly harder for {name} than the rest."
+
+    def _slices(self) -> Iterator[str]:
+        slices, task = self.figures.slices, self.measurements.task
+        if not slices:
+            return
+        metric, leader, subject = self.facts.standing.metric, self.facts.standing.leader, self.decision.subject
+        yield from self._of_models(SliceRegressed, without=[])
+        # "No slice" would seem to deny what the search found in other columns.
+        columns = list(dict.fromkeys(part.column for part in slices))
+        scope = f" of {listing(columns, 3, 'or')}" if self.figures.search else ""
+        lost = [part for part in slices if part.leader_beaten_by]
+        if unsaid := self._unsaid(lost):
+            yield f"{leader} leads overall, but is clearly worse than {listing(unsaid, 3)}."
+        if spot := self.weak_slice:
+            yield (
+                f"{subject} is weakest {_where(slices[spot.place])}: {_how_wrong(percent(spot.error_rate), task)}, "
+                f"against {percent(spot.elsewhere)} {'of' if task.has_equal_mistakes else 'in'} the rest."
+            )
+            if spot.may_be_class_mix:
+                yield "Its mix of classes may be all that causes this."
+        elif self.measurements.models[subject].answers and not lost:
+            yield f"In no slice{scope} does {subject} make clearly more mistakes than in the rest."
+        if all(part.estimate(leader, metric.key).value is None for part in slices):
+            yield f"{metric.label} is undefined in every slice."
+        elif len(self.models) > 1 and not lost and not any(leader in part.regressed for part in slices):
+            yield f"No slice{scope} has a model that clearly beats {leader}."
+
+    def _unsaid(self, lost: list[Slice]) -> list[str]:
+        """Say who beats the leader where, unless that is only the regression that has been stated."""
+        leader, baseline = self.facts.standing.leader, self.figures.baseline
+        places: dict[str, list[str]] = {}
+        for part in lost:
+            if part.leader_beaten_by != [baseline] or leader not in part.regressed:
+                places.setdefault(listing(part.leader_beaten_by, 2), []).append(_where(part))
+        return [f"{rivals} {listing(wheres, 3)}" for rivals, wheres in places.items()]
+
+    def _gaps_and_search(self) -> Iterator[str]:
+        if gaps := self.figures.gaps:
+            clear = list(dict.fromkeys(gap.column for gap in gaps if gap.sides))
+            rates = "recall, false positive rate, precision or share called positive"
+            yield (
+                f"Some rates clearly differ by {listing(clear)}."
+                if clear
+                else f"No gap between slices in {rates} is clear."
+            )
+        if search := self.figures.search:
+            yield _searched(search)
+            if not self.figures.paired:
+                yield "Separate count tables do not say which cases are the same, so it did not compare the models."
+
+
+def _named_classes(changes: list[ClassChange], task: Task, most: int) -> str:
+    named = [f"“{task.classes[change.code]}” ({percent.change(change.difference)})" for change in changes[:most]]
+    more = len(changes[most:])
+    return listing([*named, counted(more, f"more {task.noun}" if named else task.noun)] if more else named)
+
+
+def _searched(search: Search) -> str:
+    if not search.slices:
+        return "No other column could be searched for slices."
+    scope = f"A search of {counted(search.slices, 'slice')} in {counted(len(search.columns), 'column')}"
+    if not search.found:
+        return f"{scope} found none that stands out by more than chance."
+    number = f"{'more than ' * search.has_more}{len(search.found)}"
+    return f"{scope} found {number} that {'stands' if number == '1' else 'stand'} out by more than chance."
+
+
+def _how_wrong(share: str, task: Task) -> str:
+    return {
+        "steps": f"it is off by {share} of the scale on average",
+        "labels": f"it gets {share} of a case’s labels wrong",
+    }.get(task.mistake, f"it gets {share} of those cases wrong")
+
+
+def _miss(calibration: Calibration) -> str:
+    chance = percent.number(calibration.chance_error or 0)
+    return f"by {percent.amount(calibration.error)} on average, where chance alone gives about {chance}"
+
+
+def _where(part: Slice) -> str:
+    return f"where {part.column} is {part.value}"

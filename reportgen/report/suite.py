@@ -1,0 +1,108 @@
+"""A suite's verdict and notes."""
+
+import itertools
+from collections.abc import Iterator
+
+from reportgen.decision.facts import CloseCall, Facts, Standing, largest_gap
+from reportgen.formatting import TIE, listing
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.advice import Advice
+from reportgen.report.verdict import make_verdict
+from reportgen.results.decision import Decision
+from reportgen.results.overviews import Member, between
+from reportgen.results.records import Comparison, Estimate, Verdict
+from reportgen.tasks import metrics_of
+
+MAX_NAMES = 4
+
+
+def word_verdict(
+    facts: Facts, decision: Decision, sets: list[Member], means: dict[str, Estimate], beyond: list[Comparison]
+) -> Verdict:
+    """Return the verdict. `beyond` compares the models on sets like these, where there are enough to say."""
+    standing, reports = facts.standing, {member.name: member.report for member in sets}
+    estimates = means | {name: _first_undefined(sets, name, standing.metric) for name in standing.unjudged}
+    among_equals = CloseCall(largest_gap(standing, [decision.model or "", *decision.equals]))
+    return make_verdict(
+        Advice(facts, decision, among_equals, estimates, sets=reports),
+        CloseCall(largest_gap(standing, facts.contenders)),
+        all(report.gate.passed for report in reports.values() if report.gate),
+        [standing.metric.key],
+        last=[*_in_single_sets(standing, decision, sets), *_beyond(standing, decision, beyond)],
+        mistakes=[],
+    )
+
+
+def _first_undefined(sets: list[Member], name: str, metric: Metric) -> Estimate:
+    estimates = {member.name: member.report.model(name).metrics[metric.key] for member in sets}
+    where = next(where for where, estimate in estimates.items() if estimate.value is None)
+    return Estimate(None, None, None, f"on {where} {estimates[where].reason}")
+
+
+def _wins(comparisons: list[Comparison], name: str, rivals: list[str], metric: Metric) -> bool:
+    gaps = (between(comparisons, name, rival) for rival in rivals)
+    return all(gap and gap.real and metric.is_gain(gap.difference) for gap in gaps)
+
+
+def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) -> Iterator[str]:
+    metric, name = standing.metric, decision.model
+    if name and decision.reason == "alone":
+        by_set = metric.best_first(
+            {member.name: member.report.model(name).metrics[metric.key].value for member in sets}
+        )
+        best, *_, worst = by_set
+        if abs(by_set[best] - by_set[worst]) > TIE:
+            yield f"Its figures run from {metric.style(by_set[worst])} on {worst} to {metric.style(by_set[best])} on {best}."
+    if name and decision.reason == "too_close":
+        wins = [member.name for member in sets if _wins(member.comparisons, name, decision.equals, metric)]
+        if wins:
+            yield f"{name} clearly wins on {listing(wins, MAX_NAMES)}."
+
+
+def _beyond(standing: Standing, decision: Decision, beyond: list[Comparison]) -> Iterator[str]:
+    """Say whether the advised model's lead can be expected on other sets."""
+    name = decision.model
+    if not name or decision.reason not in ("beats_rivals", "beats_baseline"):
+        return
+    rivals = [standing.baseline] if standing.baseline else [other for other in standing.qualified if other != name]
+    if not beyond:
+        yield "These are too few sets to generalise to others."
+    elif _wins(beyond, name, rivals, standing.metric):
+        yield "Its lead is steady enough to expect it, on average, on other sets like these."
+    else:
+        yield "The sets differ too much, or are too few, to expect that lead on other sets like these."
+
+
+def notes(sets: list[Member], metric: Metric) -> Iterator[str]:
+    """Yield what makes the mean less than it seems, and then the sets' own notes."""
+    labels: dict[str, list[str]] = {}
+    for member in sets:
+        labels.setdefault(metrics_of(member.report)[metric.key].label, []).append(member.name)
+    if len(labels) > 1:
+        uses = "; ".join(f"{label} on {listing(names, MAX_NAMES)}" for label, names in labels.items())
+        yield f"The average mixes kinds of task: {uses}."
+    if metric.key == "cost" and len({member.report.cost for member in sets}) > 1:
+        yield "The sets put different prices on mistakes, so those with the highest count for most."
+    yield from _unequal_rules(sets)
+    said: dict[str, list[str]] = {}
+    for member in sets:
+        for note in member.report.notes:
+            said.setdefault(note, []).append(member.name)
+    for note, names in itertools.islice(said.items(), MAX_NAMES):
+        yield f"{'Every set' if len(names) == len(sets) else listing(names, MAX_NAMES)}: {note}"
+    if len(said) > MAX_NAMES:
+        yield "More notes stand with each set."
+
+
+def _unequal_rules(sets: list[Member]) -> Iterator[str]:
+    ungated = [member.name for member in sets if not member.report.gate]
+    if 0 < len(ungated) < len(sets):
+        yield f"No gate was applied to {listing(ungated, MAX_NAMES)}."
+    if len({member.report.baseline for member in sets if member.report.baseline}) > 1:
+        yield "The sets name different baselines, so the verdict has none."
+    reports = {member.name: member.report for member in sets}
+    if earlier := [name for name, report in reports.items() if report.gate and report.baseline and not report.decision]:
+        yield (
+            f"On {listing(earlier, MAX_NAMES)} the baseline was not held to the requirements, because an earlier "
+            "release made that report."
+        )

@@ -1,0 +1,232 @@
+"""A trend's verdict, events and notes in plain sentences."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from reportgen.formatting import TIE, count, counted, listing
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.checks import CheckWords
+from reportgen.results.overviews import BREAKS, Point, Step
+from reportgen.results.records import Outline, Results, Verdict
+
+MOST_NAMES = 4
+MOST_STEPS = 3  # in the verdict; the events have all
+
+
+class History(Struct, frozen=True, dict=True):
+    metrics: dict[str, Metric]  # the first decides
+    points: list[Point]
+    steps: list[Step]  # all that were tested, oldest first
+    drifts: list[Step]
+    current: list[str]  # the latest report's models, the one of most interest first
+    latest: Results
+    disorder: str | None
+
+    @property
+    def deciding(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    @cached_property
+    def latest_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.end == len(self.points) - 1]
+
+    @cached_property
+    def whole_changes(self) -> list[Step]:
+        """From the start of each line that reaches the latest point. A line of two points has only its step."""
+        found = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
+        return list({(step.model, step.metric): step for step in found}.values())
+
+    @cached_property
+    def clear_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.real]
+
+    def is_gain(self, step: Step) -> bool:
+        return self.metrics[step.metric].is_gain(step.difference)
+
+    def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
+        """The clear steps along a drift that go its way, in its own metric or that of `key`."""
+        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
+        return [
+            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
+        ]
+
+    @cached_property
+    def _clear_by_line(self) -> dict[tuple[str, str], list[Step]]:
+        lines: dict[tuple[str, str], list[Step]] = {}
+        for step in self.clear_steps:
+            lines.setdefault((step.model, step.metric), []).append(step)
+        return lines
+
+    def foremost(self, steps: list[Step]) -> Step | None:
+        """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
+        places = {name: place for place, name in enumerate(self.current)}
+
+        def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
+            is_drop = step.real and not self.is_gain(step)
+            return (
+                step.metric != self.deciding.key,
+                -step.end,
+                not is_drop,
+                not step.real,
+                places.get(step.model, len(places)),
+            )
+
+        return min(steps, key=rank, default=None)
+
+    @cached_property
+    def news(self) -> Step | None:
+        """The clear change that still holds: the latest step, or else that of a whole line."""
+        latest, whole = ([step for step in own if step.real] for own in (self.latest_steps, self.whole_changes))
+        found = [own for own in map(self.foremost, (latest, whole)) if own]
+        return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
+
+
+def word_verdict(h: History) -> tuple[Verdict, Literal["better", "worse", "none"]]:
+    subject = h.news or h.foremost(h.latest_steps)
+    name = subject.model if subject else h.current[0]
+    has_failed = h.latest.gate is not None and not h.latest.gate.passed
+    drops = [step for step in (*h.latest_steps, *h.whole_changes) if step.real and not h.is_gain(step)]
+    obstacles = [kind for kind, found in (("out_of_order", h.disorder), ("gate", has_failed), ("drop", drops)) if found]
+    changes, disorder = list(_changes(h, name)), [h.disorder] if h.disorder else []
+    gate = [_failed_gate(h.latest)] if has_failed else []
+    sentences = [*disorder, *changes, *gate, *_breaks(h)]
+    outline = Outline(evidence=changes[:2], obstacles=[*disorder, *gate])
+    key, headline = h.deciding.key, _headline(h)
+    verdict = Verdict(
+        key, name, None, h.current, None, headline, sentences, list(h.metrics), obstacles=obstacles, outline=outline
+    )
+    return verdict, "none" if not h.news else "better" if h.is_gain(h.news) else "worse"
+
+
+def _failed_gate(latest: Results) -> str:
+    checks = latest.decision.checks if latest.decision else []
+    unpassed = [check for check in checks if check.outcome != "passed" and check.model != latest.baseline]
+    why = "; ".join(f"{check.model} {CheckWords.of(check, latest).failure()}" for check in unpassed[:2])
+    return f"The latest report did not pass its gate{f': {why}' if why else ''}."
+
+
+def _headline(h: History) -> str:
+    last, end = h.points[-1], ", if the order is right." if h.disorder and h.news else "."
+    if last.changed:
+        return f"The {BREAKS[last.changed]} changed at {last.label}{end}"
+    if news := h.news:
+        way, behind = "better" if h.is_gain(news) else "worse", h.steps_behind(news)
+        way += "" if news.metric == h.deciding.key else f" on {h.metrics[news.metric].name}"
+        if len(behind) == 1:
+            return f"{news.model} got {way} at {h.points[behind[0].end].label}{end}"
+        return f"{news.model} is {way} than at {h.points[news.start].label}{end}"
+    if not h.latest_steps:
+        return f"{last.label} has no earlier figures to compare with."
+    if all(abs(step.difference) <= TIE for step in h.steps) and not any(point.changed for point in h.points):
+        return "No change."
+    if h.clear_steps or any(drift.real for drift in h.drifts):
+        return f"No clear change from {h.points[min(step.start for step in h.whole_changes)].label} to {last.label}."
+    return "No clear change."
+
+
+def _changes(h: History, name: str) -> Iterator[str]:
+    """The step that the headline names; that model's latest change and its whole one; then other clear changes."""
+    key = h.news.metric if h.news else h.deciding.key
+    named = behind if h.news and len(behind := h.steps_behind(h.news)) == 1 else []
+    own = [step for step in (*h.latest_steps, *h.whole_changes) if (step.model, step.metric) == (name, key)]
+    if len(own) > 1 and own[-1].real and abs(own[0].before - own[-1].before) <= TIE:
+        own = own[:1] if own[0].real else own[-1:]  # one change, which the two tests need not read alike
+    said = list(dict.fromkeys([*named, *own]))
+    for step in said:
+        start, end = h.points[step.start].label, h.points[step.end].label
+        when = "In the latest report" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
+        yield f"{when}, {f'{name}’s' if step is said[0] else 'its'} {_moved(h, step)}{_reading(h, step)}."
+    others = [group for group in _clear_groups(h) if not _adds_nothing(h, group, said)]
+    for group in others[-MOST_STEPS:]:
+        yield _event(h, group, most=1)
+    if len(others) > MOST_STEPS:
+        yield f"The full report lists {counted(len(others) - MOST_STEPS, 'earlier clear change')}."
+
+
+def _adds_nothing(h: History, group: list[Step], said: list[Step]) -> bool:
+    """Other metrics that moved the same way at the same time are no news."""
+    return any(step in said for step in group) and len({h.is_gain(step) for step in group}) == 1
+
+
+def _moved(h: History, step: Step) -> str:
+    metric = h.metrics[step.metric]
+    if abs(step.difference) <= TIE:
+        verb = "stayed at" if step.end - step.start == 1 else "ended as it began, at"
+        return f"{metric.name} {verb} {metric.style(step.after)}"
+    style = metric.style.telling_apart([step.before, step.after])
+    return f"{metric.name} {'rose' if step.difference > 0 else 'fell'} from {style(step.before)} to {style(step.after)}"
+
+
+def _reading(h: History, step: Step) -> str:
+    if abs(step.difference) <= TIE:
+        return ""
+    if not step.real:
+        return ", which could be chance"
+    return ", which is unlikely to be chance" + ("" if h.steps_behind(step) else ", although no single step is clear")
+
+
+def _clear_groups(h: History) -> list[list[Step]]:
+    """Each model's clear changes between the same two points, oldest first. Drifts that steps explain are left out."""
+    slow = [drift for drift in h.drifts if drift.real and not h.steps_behind(drift)]
+    slow = [drift for drift in slow if not h.steps_behind(drift, h.deciding.key)]
+    groups: dict[tuple[int, int, str], list[Step]] = {}
+    for step in (*h.clear_steps, *slow):
+        groups.setdefault((step.end, -step.start, step.model), []).append(step)
+    return [groups[key] for key in sorted(groups)]
+
+
+def _event(h: History, group: list[Step], most: int) -> str:
+    first = group[0]
+    start, end = h.points[first.start].label, h.points[first.end].label
+    when = f"At {end}" if first.end - first.start == 1 else f"Between {start} and {end}"
+    gains, drops = ([step for step in group if h.is_gain(step) == way] for way in (True, False))
+    way = "changed" if gains and drops else "got better" if gains else "got worse"
+    moves = [_moved(h, step) for step in (*drops[:most], *gains[:most])]
+    return f"{when}, {first.model} clearly {way}: {listing(moves, len(moves))}."
+
+
+def events(h: History) -> list[str]:
+    return [_event(h, group, most=len(h.metrics)) for group in _clear_groups(h)]
+
+
+def _breaks(h: History) -> Iterator[str]:
+    for kind, subject in BREAKS.items():
+        if places := [point.label for point in reversed(h.points) if point.changed == kind]:
+            where = (
+                listing(places[::-1])
+                if len(places) <= MOST_NAMES
+                else f"{count(len(places))} points, last at {places[0]}"
+            )
+            yield f"The {subject} changed at {where}, so figures from before and after are not compared."
+
+
+def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_offs: bool) -> Iterator[str]:
+    deciding = list(dict.fromkeys(report.verdict.metric for report in reports))
+    if deciding != [h.deciding.key] and not is_chosen:
+        yield f"The reports were decided by {listing(deciding)}. The trend goes by {h.deciding.key}."
+    if "cost" in h.metrics and any(report.cost not in (None, h.latest.cost) for report in reports):
+        yield "Cost is followed only through the reports that price mistakes as the latest one does."
+    if has_mixed_cut_offs:
+        yield "Metrics of labels are followed only through the reports whose cut-offs were set as in the latest one."
+    yield from _comings_and_goings(h)
+    if any(a == b for a, b in itertools.pairwise(reports)):
+        yield "Some reports that follow one another are exact copies, and have no tag to tell them apart."
+    for note in h.latest.notes[:MOST_NAMES]:
+        yield f"{h.points[-1].label}: {note}"
+
+
+def _comings_and_goings(h: History) -> Iterator[str]:
+    seen: dict[str, list[Point]] = {}
+    for point in h.points:
+        for model in point.models:
+            seen.setdefault(model.name, []).append(point)
+    came = [f"{name} (from {own[0].label})" for name, own in seen.items() if own[0] is not h.points[0]]
+    went = [f"{name} (last in {own[-1].label})" for name, own in seen.items() if own[-1] is not h.points[-1]]
+    if came:
+        yield f"Joined later: {listing(came[::-1], MOST_NAMES)}."
+    if went:
+        yield f"Not in the latest report: {listing(went[::-1], MOST_NAMES)}."
