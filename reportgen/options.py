@@ -15,6 +15,7 @@ from reportgen.errors import InputError, suggestion
 from reportgen.formatting import listing
 
 T = TypeVar("T")
+Condition = tuple[str, str, str]  # of --where: column, operator, value
 
 
 @dataclass(frozen=True)
@@ -123,13 +124,18 @@ def _pairs(value: Any, example: str) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
-def _conditions(value: Any) -> tuple[tuple[str, str], ...]:
+def _conditions(value: Any) -> tuple[Condition, ...]:
     if isinstance(value, Mapping):
-        return tuple((str(column), str(item)) for column, items in value.items() for item in _each(items))
-    parts = [str(item).partition("=") for item in _each(value)]
-    if bad := next((column for column, sign, _ in parts if not sign), None):
-        raise ValueError(f"'{bad}' should look like split=test")
-    return tuple((column.strip(), wanted.removeprefix("=").strip()) for column, _, wanted in parts)
+        return tuple((str(column), "=", str(item)) for column, items in value.items() for item in _each(items))
+    return tuple(_condition(str(item)) for item in _each(value))
+
+
+def _condition(text: str) -> Condition:
+    """Split at the first operator with `=` in it, if there is one: `income=>50K` and `age>60=yes` are equalities."""
+    match = re.fullmatch(r"(?s)(.*?)(==?|[!<>]=)(.*)", text) or re.fullmatch(r"(?s)(.*?)(<>|[<>])(.*)", text)
+    if not match or (match[2][0] in "<>" and not match[3].strip()):
+        raise ValueError(f"'{text}' should look like split=test, with one of =, !=, <, <=, > and >=")
+    return match[1].strip(), {"==": "=", "<>": "!="}.get(match[2], match[2]), match[3].strip()
 
 
 def _class_names(value: Any) -> tuple[str, ...]:
@@ -219,7 +225,9 @@ class ReadingOptions:
     run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
     fold: str | None = option("Column of cross-validation folds.", "COL")
     pool: bool = flag("Take the rows as one sample, whatever columns there are.")
-    where: tuple[tuple[str, str], ...] = repeated("Keep only these rows. Repeatable.", "COL=VALUE", _conditions)
+    where: tuple[Condition, ...] = repeated(
+        "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.", "COL=VALUE", _conditions
+    )
     drop_copies: bool = flag("Count rows that repeat an id and all its values once.")
     grid_rows: str | None = option(
         "What the rows of a confusion grid are: 'actual' or 'predicted'.", "SIDE", one_of("actual", "predicted")
@@ -276,7 +284,7 @@ class ReadingOptions:
     @property
     def named_columns(self) -> list[str]:
         single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
-        several = *self.predicted, *self.score, *self.by, *(column for column, _ in self.where)
+        several = *self.predicted, *self.score, *self.by, *(column for column, _, _ in self.where)
         return [name for name in (*single, *several) if name]
 
 

@@ -154,6 +154,14 @@ class Whole(Struct, frozen=True):
     are_dropped: bool  # from the report, which otherwise counts them as wrong
 
 
+class Selection(Struct, frozen=True):
+    """The conditions of --where, and how many of a file's rows met them."""
+
+    conditions: list[tuple[str, str, str]]  # column, operator, value
+    kept: int
+    total: int
+
+
 class TestSet(Struct, frozen=True):
     """There is one sample, unless count tables that cannot be paired give one each."""
 
@@ -169,6 +177,7 @@ class TestSet(Struct, frozen=True):
     label_sets: Any = None
     fingerprint: str | None = None
     landmark: str | None = None
+    selection: Selection | None = None
 
     @property
     def runs(self) -> list[Run]:

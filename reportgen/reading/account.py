@@ -13,6 +13,7 @@ from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
 
 Fact = tuple[str, str, str]
+_COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 WRONG_ANSWERS = {
     "ordinal": "the grade furthest from the truth",
     "multilabel": "none of the case's labels, and the first label that it lacks",
@@ -110,7 +111,7 @@ def _as_asked(options: ReadingOptions) -> Iterator[str]:
 
 def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
     if options.where:
-        conditions = listing([f"“{column}” is “{value}”" for column, value in options.where])
+        conditions = listing([f"“{column}” {_COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
         yield "Selection", f"Only the rows where {conditions}.", "--where"
     copies = {part.table.origin.name: part.copies for part in parts if part.copies}
     if copies:

@@ -10,7 +10,7 @@ from reportgen.reading import account
 from reportgen.reading.columns.guessing import guess_roles
 from reportgen.reading.columns.loading import load, scored_by
 from reportgen.reading.columns.planning import FilePlan, plan, scored_classes, with_scored_classes
-from reportgen.reading.columns.selecting import select
+from reportgen.reading.columns.selecting import select, selection
 from reportgen.reading.formats.sources import Source
 from reportgen.reading.labels.checks import MaybeMultiLabel
 from reportgen.reading.labels.classes import Classes
@@ -55,6 +55,7 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         lacks_optional,
         whole.facing.label_sets if isinstance(whole.facing, ManyLabels) else None,
         *whole.digests,
+        selection((part.table for joined in whole.joins for part in joined.parts), options),
     )
 
 

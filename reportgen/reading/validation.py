@@ -53,7 +53,7 @@ def _read(source: Source, test_set: TestSet, options: ReadingOptions) -> Sample:
     """Without the options that are about the test rows alone."""
     assert test_set.positive is not None
     label, positive = source.origins[0].path, test_set.classes[test_set.positive]
-    where = tuple(pair for pair in options.where if not _picks_test_rows(*pair))
+    where = tuple(condition for condition in options.where if not _picks_test_rows(*condition))
     missing = options.missing and "drop"  # a row without a score says nothing about any cut-off
     options = replace(options, truth=None, threshold=(), group=None, where=where, missing=missing)
     options = replace(options, by=(), errors_with=(), find_slices=False)
@@ -76,8 +76,9 @@ def _read(source: Source, test_set: TestSet, options: ReadingOptions) -> Sample:
     return sample if own.classes == test_set.classes else msgspec.structs.replace(sample, actual=1 - sample.actual)
 
 
-def _picks_test_rows(column: str, value: str) -> bool:
-    return splits.split_of(value) == splits.TEST or splits.test_flag(column) is not None
+def _picks_test_rows(column: str, sign: str, value: str) -> bool:
+    wanted = [splits.TEST] if sign == "=" else [splits.TRAINING, splits.VALIDATION]
+    return splits.split_of(value) in wanted or splits.test_flag(column) is not None
 
 
 def _by_model(source: Source, sample: Sample, tested: list[str]) -> dict[str, Sample]:

@@ -76,7 +76,7 @@ def _starts_as_a_model(column: str) -> bool:
 
 def describing(options: ReadingOptions) -> list[str]:
     """The named columns that may be labels too."""
-    return [*options.by, *(column for column, _ in options.where)]
+    return [*options.by, *(column for column, _, _ in options.where)]
 
 
 def bare_flags(table: Table, options: ReadingOptions) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec import Struct, field
 
 from reportgen.arrays import Codes
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, Remedy, suggestion
 from reportgen.formatting import printable, quoted
 from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.names import Name
@@ -53,6 +53,7 @@ class Table(ABC):
     has_header = True
     known = Known()
     kept_rows: Codes | None = None  # of its file, where it is not all of it
+    total_rows = 0  # from which those were kept
     metadata: Mapping[bytes, bytes] = {}
 
     def __init__(self, origin: Origin, form: str, columns: Sequence[str]) -> None:
@@ -128,8 +129,8 @@ class Table(ABC):
     def where(self, row: int | None = None) -> str:
         return self.origin.path if row is None else f"{self.origin.path}, {self.place(row)}"
 
-    def error(self, message: str, row: int | None = None) -> InputError:
-        return InputError(f"{self.where(row)}: {message}")
+    def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
+        return InputError(f"{self.where(row)}: {message}", remedies)
 
     def no_rows(self) -> InputError:
         return NothingToRead(f"{self.where()}: there are no rows of data. Check the export that made it.")

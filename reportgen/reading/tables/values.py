@@ -4,7 +4,7 @@ import ast
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.arrays import BLOCK, Codes, Floats, Mask
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.parallel import in_parallel
-from reportgen.reading.tables.table import Table, Use, arrow_buffer
+from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED
+from reportgen.reading.words.spelling import tidy
 
 RULED_OUT = -1e30  # stands for a logit of minus infinity
 SPACES = " \t\r\n\xa0"
@@ -35,15 +36,16 @@ class Column(Struct, frozen=True):
     name: str
     values: pa.ChunkedArray
 
-    def error(self, message: str, row: int | None = None) -> InputError:
-        return self.table.error(f"column '{self.name}' {message}", row)
+    def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
+        return self.table.error(f"column '{self.name}' {message}", row, remedies)
 
-    def refuse_any(self, rows: Mask, message: str) -> None:
+    def refuse_any(self, rows: Mask, message: str, remedies: Sequence[Remedy] = ()) -> None:
         """`message` follows the first value at fault."""
         if rows.any():
             row = int(rows.argmax())
             value = self.values[row].as_py()
-            raise self.error(f"holds {quoted([str(value)]) if value not in (None, '') else 'no value'}{message}", row)
+            held = "no value" if value in (None, "") else quoted([str(value)])
+            raise self.error(f"holds {held}{message}", row, remedies)
 
 
 def in_one_piece(column: Column) -> Column:
@@ -138,6 +140,13 @@ def encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Arr
     if indices.null_count:
         codes[to_mask(indices.is_null())] = len(distinct)
     return codes, distinct
+
+
+def distinct_texts(column: Column) -> tuple[Codes, list[str]]:
+    """Return each row's index into the tidied distinct values. The last of those is empty, and stands for null."""
+    codes, distinct = encode(as_text(column) if column.values.type.num_fields else column.values)
+    is_narrow = distinct.type == pa.float32()  # Python would print its 0.3 as 0.30000001
+    return codes, [*map(tidy, as_sample(distinct.cast(pa.string()) if is_narrow else distinct)), ""]
 
 
 def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:

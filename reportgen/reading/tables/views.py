@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Mask
 from reportgen.formatting import counted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
 from reportgen.reading.tables.values import from_numpy, text_array
@@ -25,6 +25,11 @@ class _View(Table):
         super().__init__(base.origin, form, columns)
         self.repeated = base.repeated
         self.base, self.has_header, self.known, self.metadata = base, base.has_header, base.known, base.metadata
+        self.kept_rows, self.total_rows = base.kept_rows, base.total_rows
+        self._made: dict[str, pa.ChunkedArray] = {}
+
+    def may_hold_words(self, column: str) -> bool:
+        return column == FILE or column in self._made or self.base.may_hold_words(column)
 
 
 class Recast(_View):
@@ -38,16 +43,13 @@ class Recast(_View):
         without: Collection[str] = (),
         **known: Any,
     ) -> None:
-        self._made = {name: pa.chunked_array(values) for name, values in (made or {}).items()}
-        columns = dict.fromkeys([*(column for column in base.columns if column not in without), *self._made])
+        columns = dict.fromkeys([*(column for column in base.columns if column not in without), *(made or {})])
         super().__init__(base, list(columns), f"{base.form}, from {tool}" if tool else base.form)
+        self._made = {name: pa.chunked_array(values) for name, values in (made or {}).items()}
         self.known = replace(base.known, **known)
 
     def _sample(self, column: str) -> list[str]:
         return first_rows(self._made[column]) if column in self._made else self.base.sample(column)
-
-    def may_hold_words(self, column: str) -> bool:
-        return column in self._made or self.base.may_hold_words(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         own = {column: use for column, use in uses.items() if column not in self._made}
@@ -61,18 +63,16 @@ class Recast(_View):
 class Selected(_View):
     """Some of a table's rows, in ascending order."""
 
-    def __init__(self, base: Table, rows: Codes) -> None:
+    def __init__(self, base: Table, is_kept: Mask) -> None:
         super().__init__(base, base.columns, base.form)
-        self.kept_rows = self._rows = rows
+        self.kept_rows = self._rows = np.flatnonzero(is_kept)
+        self.total_rows = len(is_kept)
 
     def _sample(self, column: str) -> list[str]:
         sample = self.base.sample(column)
         kept = [sample[row] for row in self._rows[:SAMPLE_ROWS].tolist() if row < len(sample)]
         # Where the rows start further down, those above are the best guide to what the columns hold.
         return kept if len(kept) >= min(FEWEST_IN_SAMPLE, len(self._rows)) else sample
-
-    def may_hold_words(self, column: str) -> bool:
-        return self.base.may_hold_words(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         rows = from_numpy(self._rows)
@@ -102,9 +102,6 @@ class Concatenated(_View):
         if column == FILE:
             return self._names[:1] * len(self.base.sample(self.base.columns[0]))
         return self.base.sample(column)
-
-    def may_hold_words(self, column: str) -> bool:
-        return column == FILE or self.base.may_hold_words(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         own = {column: use for column, use in uses.items() if column != FILE} or {self.columns[0]: "text"}
