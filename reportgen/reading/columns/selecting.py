@@ -121,7 +121,7 @@ def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
     rows: Mask = OPERATORS[sign](values, np.float32(bound) if column.values.type == pa.float32() else float(bound))
     if abs(bound) >= 2**53:  # floats merge whole numbers of this size, such as ids
         tied = np.flatnonzero(values == float(bound))
-        rows[tied] = [OPERATORS[sign](as_written(text), bound) for text in as_sample(column.values.take(tied))]
+        rows[tied] = [OPERATORS[sign](as_written(text) or 0, bound) for text in as_sample(column.values.take(tied))]
     return rows
 
 
