@@ -70,3 +70,10 @@ def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
     owners = np.empty(number, np.intp)
     owners[pairs] = codes
     return pairs, owners
+
+
+def is_constant_within(keys: Codes, values: NDArray[Any]) -> bool:
+    """Return whether all the rows that share a key, which is not negative, also share their values."""
+    value_of_key = np.empty((*values.shape[:-1], int(keys.max(initial=0)) + 1), values.dtype)
+    value_of_key[..., keys] = values
+    return np.array_equal(value_of_key[..., keys], values)

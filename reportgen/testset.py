@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Floats, Mask, is_constant_within
 from reportgen.results.records import TaskName
 
 if TYPE_CHECKING:
@@ -103,6 +103,14 @@ class Searchable(Struct, frozen=True):
     skipped: dict[str, str]  # with the reason for each
 
 
+class Grouping(Struct, frozen=True):
+    """The column that says which rows belong together."""
+
+    column: str
+    is_default: bool  # taken for its name, without --group
+    names: Any  # an Arrow array of each group's value, by code; a row with no value has a code past these
+
+
 class Sample(Struct, frozen=True, dict=True):
     """Rows on which its models are paired."""
 
@@ -121,6 +129,7 @@ class Sample(Struct, frozen=True, dict=True):
     searchable: Searchable | None = None
     carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
     has_ids: bool = False  # that `identify` gives, and not row numbers
+    grouping: Grouping | None = None  # where there is a `group`
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -132,11 +141,20 @@ class Sample(Struct, frozen=True, dict=True):
         """The number of folds in each repeat."""
         return [] if self.folds is None else [int(repeat.max()) + 1 for repeat in self.folds]
 
+    @cached_property
+    def groups_span_folds(self) -> bool:
+        """Whether some group has cases in two folds of a repeat, and so was in both training and test."""
+        if self.folds is None or self.group is None:
+            return False
+        return not all(is_constant_within(self.group, fold) for fold in self.folds)
+
     def take(self, rows: Codes | Mask) -> "Sample":
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
         places = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
         runs = [run.rearranged(lambda values: values.take(places, axis=-1)) for run in self.runs]
-        return Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
+        return Sample(
+            self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows), grouping=self.grouping
+        )
 
     def keep(self, rows: Codes | Mask) -> "Sample":
         """Some rows, which can still be sliced."""
@@ -182,3 +200,11 @@ class TestSet(Struct, frozen=True):
     @property
     def runs(self) -> list[Run]:
         return [run for sample in self.samples for run in sample.runs]
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return self.samples[0].grouping
+
+    @property
+    def groups_span_folds(self) -> bool:
+        return self.samples[0].groups_span_folds

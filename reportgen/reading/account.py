@@ -11,6 +11,7 @@ from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
+from reportgen.testset import Grouping
 
 Fact = tuple[str, str, str]
 _COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
@@ -40,7 +41,7 @@ def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     yield from _kept(parts, options)
     yield from _divided(parts)
     yield from _rows(whole.joins)
-    yield from _design(options)
+    yield from _design(options, whole.samples[0].grouping)
 
 
 def _source(part: Part) -> str:
@@ -128,14 +129,16 @@ def _rows(joins: list[Join]) -> Iterator[Fact]:
         yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
 
 
-def _design(options: ReadingOptions) -> Iterator[Fact]:
+def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
     for subject, column, text in (
         ("Counts", options.count, "Each row stands for as many cases as “{}” says."),
         ("Weights", options.weight, "Cases are weighted by “{}”, so the matrices hold weighted counts."),
-        ("Groups", options.group, "Cases with the same “{}” are not treated as independent."),
     ):
         if column:
             yield subject, text.format(column), "--" + subject.lower().rstrip("s")
+    if grouping:
+        changed_by = "--group, --pool" if grouping.is_default else "--group"
+        yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
 
 
 def _answers(model: Answers, threshold: float | None) -> str:

@@ -21,7 +21,7 @@ from reportgen.reading.parts.decoding import decode, named_apart
 from reportgen.reading.parts.facing import ManyLabels
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.assembling import Assembled, assemble
-from reportgen.reading.rows.joining import join_parts
+from reportgen.reading.rows.groups import join_allowing_for_people
 from reportgen.reading.tables.table import Table
 from reportgen.testset import TestSet
 
@@ -74,7 +74,7 @@ def _assembled(sources: list[Source], options: ReadingOptions, optional: str | N
             if not (reason := why_multi_label(tables, options, all_values)):
                 raise
         else:
-            return assemble(join_parts(parts, options), classes, options), lacks_optional
+            return assemble(join_allowing_for_people(parts, options), classes, options), lacks_optional
     from reportgen.reading.multilabel.reading import read_label_sets
 
     return read_label_sets(opened, reason, options), lacks_optional

@@ -8,7 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, renumber, sums_by, within_groups
+from reportgen.arrays import (
+    Codes,
+    Floats,
+    Mask,
+    RowValues,
+    blocks,
+    dot,
+    is_constant_within,
+    ratio,
+    renumber,
+    sums_by,
+    within_groups,
+)
 
 NOISE = 1e-14  # pulls smaller than this are rounding error
 
@@ -56,6 +68,10 @@ class Design:
     @cached_property
     def ungrouped(self) -> "Design":
         return self if self.group is None else replace(self, group=None)
+
+    def across(self, slices: Codes) -> "Design":
+        """Return the design for comparing these slices. Where each is one group, they are compared by their rows."""
+        return self.ungrouped if self.group is not None and is_constant_within(slices, self.group) else self
 
     def take(self, rows: Codes) -> "Design":
         """Of some rows, which may repeat. Their groups keep their codes."""

@@ -40,7 +40,8 @@ def weak_slice(task: Task, model: Measured, parts: list[Subset], samples: list[S
         return None
     classes, start, tests = strata(task, model.truth.actual), 0, []
     for own, codes in codes_by_column(parts, place_of(model.name, samples), design.size):
-        found, mix = contrast(codes, len(own), wrong, design), ClassMix.of(codes, len(own), classes, design)
+        across = design.across(codes)
+        found, mix = contrast(codes, len(own), wrong, across), ClassMix.of(codes, len(own), classes, across)
         alike = mix.in_place_of_the_rest(found, wrong)
         for code in np.flatnonzero(found.cases >= FEWEST_ROWS).tolist() if len(own) > 1 else []:
             spot, p = _against_the_rest(found, code)

@@ -44,18 +44,12 @@ class Folds(Struct, frozen=True):
 def check(sample: Sample) -> None:
     if 1 in sample.fold_counts:
         raise InputError("All the cases that are used lie in one fold. Give --pool to take them as one sample.")
-    if sample.folds is None or sample.group is None:
-        return
-    # Folds that share a group are not independent, and their spread would miss how groups differ.
-    for fold in sample.folds:
-        fold_of_group = np.empty(int(sample.group.max()) + 1, fold.dtype)
-        fold_of_group[sample.group] = fold
-        if (fold_of_group[sample.group] != fold).any():
-            raise InputError(
-                "--group: some groups have cases in several folds, so the models were tested on groups that they "
-                "were trained on. Make the folds by group, as scikit-learn's GroupKFold does, or give --pool to take "
-                "the folds as one sample."
-            )
+    if sample.grouping and not sample.grouping.is_default and sample.groups_span_folds:
+        raise InputError(
+            "--group: some groups have cases in several folds, so the models were tested on groups that they "
+            "were trained on. Make the folds by group, as scikit-learn's GroupKFold does, or give --pool to take "
+            "the folds as one sample."
+        )
 
 
 def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:

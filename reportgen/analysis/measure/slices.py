@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.measure import bins
 from reportgen.analysis.measure.bins import FEWEST_CASES
@@ -29,7 +30,18 @@ class Subset(Struct, frozen=True):
         return self.value == WITHHELD
 
     def taken_from(self, samples: list[Sample]) -> list[Sample]:
-        return [sample.take(own) for sample, own in zip(samples, self.rows, strict=True)]
+        return [_ungrouped_if_one_person(sample.take(own)) for sample, own in zip(samples, self.rows, strict=True)]
+
+
+def _has_named_groups(sample: Sample) -> bool:
+    """Only --group keeps a slice of one group from being shown. A default must not take away what --by asks for."""
+    return bool(sample.grouping and not sample.grouping.is_default)
+
+
+def _ungrouped_if_one_person(sample: Sample) -> Sample:
+    """The figures of such a slice are about that person, whose rows are then the evidence."""
+    is_one_person = sample.group is not None and not _has_named_groups(sample) and not np.diff(sample.group).any()
+    return replace(sample, group=None, grouping=None) if is_one_person else sample
 
 
 def cut(test_set: TestSet, is_shown: bool = True) -> list[Subset]:
@@ -60,7 +72,7 @@ def codes_by_column(parts: list[Subset], sample: int, rows: int) -> Iterator[tup
 
 def _check(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
     if 2 * cases[is_named].sum() < cases.sum():
-        rare = f"fewer than {FEWEST_CASES} cases{'' if sample.group is None else ', or just one --group,'}"
+        rare = f"fewer than {FEWEST_CASES} cases{', or just one --group,' if _has_named_groups(sample) else ''}"
         raise InputError(
             f"Slices: most cases have a value of '{column}' that {rare} hold. Such slices could point to people, so a "
             "report does not name them. Slice by a coarser column, or list single cases with --errors."
@@ -92,7 +104,7 @@ def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
     is_enough = np.ones(size, np.bool_)
     for own, sample in zip(codes, samples, strict=True):
         is_enough &= sums_by(own, sample.count, size) >= FEWEST_CASES
-        if sample.group is not None:
+        if sample.group is not None and _has_named_groups(sample):
             is_enough &= groups_in(own, size, sample.group) >= FEWEST_GROUPS
     return is_enough
 

@@ -44,9 +44,10 @@ def _rates_of(trial: Trial, name: str) -> Iterator[_Rates]:
     is_positive = sample.actual == positive
     runs = [_definitions(is_positive, labels == positive) for labels in model.entrant.labels]
     for parts, codes in codes_by_column(trial.parts, place, len(sample.actual)):
-        truth = contrast(codes, len(parts), [Hits.of(is_positive)], model.truth.design)
+        design = model.truth.design.across(codes)
+        truth = contrast(codes, len(parts), [Hits.of(is_positive)], design)
         for rate in runs[0]:
-            found = [own for run in runs if (own := _among(model.truth.design, codes, len(parts), *run[rate]))]
+            found = [own for run in runs if (own := _among(design, codes, len(parts), *run[rate]))]
             if len(found) == len(runs):
                 kept = np.flatnonzero(np.min([own.cases for own in found], axis=0) >= FEWEST_CASES)
                 values = np.array([own.inside[0, kept] for own in found])

@@ -11,7 +11,7 @@ from reportgen.reading.multilabel.guessing import find_models, guess_roles
 from reportgen.reading.multilabel.loading import Sheets, load, sheets_of
 from reportgen.reading.opening import Opened
 from reportgen.reading.rows.assembling import Assembled, assemble
-from reportgen.reading.rows.joining import join_parts
+from reportgen.reading.rows.groups import join_allowing_for_people
 from reportgen.reading.tables.views import FILE
 from reportgen.reading.words.spelling import LISTED
 
@@ -22,7 +22,7 @@ def read_label_sets(opened: list[Opened], reason: str, options: ReadingOptions) 
     parts, facing = decode(
         [*zip((own.model for own in opened), _sheets(opened, options), strict=True)], reason, options
     )
-    whole = assemble(join_parts(parts, options), facing.classes, options, facing)
+    whole = assemble(join_allowing_for_people(parts, options), facing.classes, options, facing)
     for joined, sample in zip(whole.joins, whole.samples, strict=True):
         fit.check(joined.parts, sample, facing, options)
     return whole

@@ -18,6 +18,7 @@ from reportgen.reading.parts.others import NO_ANSWER, Others
 from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.fingerprint import fingerprint
 from reportgen.reading.rows.gaps import Gaps
+from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
 from reportgen.testset import Run, Sample
 
@@ -49,7 +50,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets:
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
-        sample = replace(sample, runs=list(_runs(joined, facing, others, thresholds)))
+        sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others, thresholds)))
         gaps = Gaps(sample, joined, options.missing, classes.marks)
         for index, part in enumerate(joined.parts):
             if part.roles.split_like and not options.pool:

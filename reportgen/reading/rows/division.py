@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes, Floats, renumber
+from reportgen.arrays import Codes, Floats, is_constant_within, renumber
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
 from reportgen.reading.checks.dividers import Divider, are_in_order, separating
@@ -91,12 +91,6 @@ def combined(columns: list[Divider], size: int) -> Codes:
     return codes
 
 
-def _is_a_function(codes: Codes, of: Codes) -> bool:
-    values = np.empty(int(of.max()) + 1, codes.dtype)
-    values[of] = codes
-    return np.array_equal(values[of], codes)
-
-
 def _same_ids(clues: _Clues) -> Found:
     if clues.cases is not None and clues.shares_of_cases(clues.cells).min() >= NEARLY_ALL:
         return Decision(Division(clues.cells), "each holds the same ids")
@@ -115,7 +109,7 @@ def _same_irregular_truth(clues: _Clues) -> Found:
 
 
 def _disjoint_ids(clues: _Clues) -> Found:
-    if clues.cases is not None and _is_a_function(clues.cells, of=clues.cases):
+    if clues.cases is not None and is_constant_within(clues.cases, clues.cells):
         return Decision(Division(np.zeros_like(clues.cells), clues.cells), "no id is in two of them")
     return None
 
@@ -132,7 +126,7 @@ def _ids_once_in_each_repeat(clues: _Clues) -> Found:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
         pairs = renumber(repeats.astype(np.int64) * clues.part.size + clues.cases, clues.part.size**2)[0]
-        is_partition = _is_a_function(repeats, of=clues.cells) and _is_a_function(clues.cells, of=pairs)
+        is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
         if is_partition and clues.shares_of_cases(repeats).min() >= 0.95:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
     if len(found := separating(clues.part, clues.cases)) == 1:
@@ -184,7 +178,7 @@ def _named_as_folds(clues: _Clues) -> Decision[Division]:
         raise _overlapping(clues)
     folds = combined(clues.of_folds, clues.part.size)
     # A seed for each fold makes no repeats.
-    of_repeats = [own for own in clues.columns if not _is_a_function(own.codes, of=folds)]
+    of_repeats = [own for own in clues.columns if not is_constant_within(folds, own.codes)]
     repeats = combined(of_repeats, clues.part.size)
     roles = clues.part.roles
     keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
@@ -197,7 +191,7 @@ def _only_describes(clues: _Clues) -> bool:
         return False
     is_even = np.ptp(clues.sizes) <= UNEVEN
     if clues.cases is not None:
-        return _is_a_function(clues.cells, of=clues.cases) and not (is_even and len(clues.sizes) > 2)
+        return is_constant_within(clues.cases, clues.cells) and not (is_even and len(clues.sizes) > 2)
     is_seed = any(re.search("seed|random", squash(own.name)) for own in clues.columns)
     return not (is_even or is_seed or are_in_order(clues.cells))
 

@@ -1,10 +1,9 @@
-"""Columns that describe the case and not the model: the truth, groups, weights, counts and slices."""
+"""Columns that describe the case and not the model: the truth, weights, counts and slices."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.tables.values import Column, as_key, encode_together, numbers, to_mask
+from reportgen.reading.tables.values import Column, numbers
 from reportgen.testset import Attribute, Sample
 
 MOST_STALE = 0.1
@@ -29,14 +28,13 @@ def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
     attributes = {name: _attributes(joins, name, options.date_order) for name in options.by}
     count = _Extra("--count", options.count, lambda extras: extras.count)
     weight = _Extra("--weight", options.weight, lambda extras: extras.weight)
-    group = _Extra("--group", options.group, lambda extras: extras.group)
     samples = []
     for index, joined in enumerate(joins):
         actual = _truth(joined)
-        design = count.amounts(joined), weight.amounts(joined), group.groups(joined)
+        design = count.amounts(joined), weight.amounts(joined)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
-        sample = Sample(actual, [], *design, {name: own[index] for name, own in attributes.items()})
+        sample = Sample(actual, [], *design, attributes={name: own[index] for name, own in attributes.items()})
         samples.append(_with_other_columns(sample, joined, options))
     return samples
 
@@ -109,16 +107,6 @@ class _Extra(Struct, frozen=True):
     def amounts(self, joined: Join) -> Floats | None:
         converted = {id(column): _amounts(column, self.option) for column in self._required(joined)}
         return self.merged(joined, converted, self.option.lstrip("-"))
-
-    def groups(self, joined: Join) -> Codes | None:
-        if not (columns := self._required(joined)):
-            return None
-        codes, distinct = encode_together(list(map(as_key, columns)))
-        converted = dict(zip(map(id, columns), codes, strict=True))
-        is_blank = np.append(to_mask(pc.match_substring_regex(distinct, r"(?i)^(|nan|null|<na>)$")), True)
-        for column in columns:
-            column.refuse_any(is_blank[converted[id(column)]], ", but --group needs a group for every row.")
-        return self.merged(joined, converted, "group")
 
     def columns(self, parts: list[Part]) -> list[Column]:
         return list({id(column): column for part in parts if (column := self._in(part))}.values())

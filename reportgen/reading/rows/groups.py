@@ -1,0 +1,222 @@
+"""Rows that belong together: by --group, or by default where a column that is named for a person repeats.
+
+The default is looked for once the rows are joined, so it refuses no file and weakens no check of stacked rows.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Codes, Mask, is_constant_within, renumber
+from reportgen.errors import InputError
+from reportgen.options import ReadingOptions
+from reportgen.reading.checks.dividers import separating
+from reportgen.reading.parts.keys import as_codes, key_of
+from reportgen.reading.parts.part import Part
+from reportgen.reading.rows.joining import Join, join_parts
+from reportgen.reading.rows.shared_columns import merged
+from reportgen.reading.tables.values import Column, encode, from_numpy, read_column, to_mask
+from reportgen.reading.words import conventions
+from reportgen.reading.words.numbers import is_fraction
+from reportgen.testset import Grouping, Sample
+
+# Where a file names several kinds of people, the earliest here is the group.
+PEOPLE = (
+    *("patient", "subject", "subj", "usubj", "participant", "speaker", "person", "individual", "respondent", "donor"),
+    *("student", "applicant", "customer", "client", "member", "user", "visitor", "employee", "driver", "author"),
+)
+_PERSON = re.compile(
+    rf"(?P<id_before>id)?(?P<person>{'|'.join(PEOPLE)})"
+    r"(?:name|(?P<id_after>id|uu?id|guid|idx|index|no|nr|nbr|num|number|code|key|hash))?"
+)
+MIN_PEOPLE_WITHOUT_ID = 5  # with fewer values, a column such as `speaker` or `customer` holds roles or a flag
+COPY_DIGITS = 3  # in another batch, the same case gets a slightly different score
+BLANKS = frozenset({"", "nan", "null", "<na>"})  # for --group, whose "NA" may be a region
+
+
+class _People(Struct, frozen=True):
+    """One column from each table that has it, coded alike. A blank is -1."""
+
+    columns: list[Column]
+    codes: list[Codes]
+    keys: pa.ChunkedArray  # of all those columns, end to end
+
+    @classmethod
+    def of(cls, columns: list[Column], blanks: frozenset[str] = conventions.MISSING_NUMBERS) -> "_People":
+        keys = [key_of(column, is_certain=False) for column in columns]
+        if len({key.type for key in keys}) > 1:
+            keys = [key.cast(pa.string()) for key in keys]
+        codes = [
+            np.where(_is_blank(key, blanks), -1, coded) for key, coded in zip(keys, as_codes(keys)[0], strict=True)
+        ]
+        return cls(columns, codes, pa.chunked_array([chunk for key in keys for chunk in key.chunks], keys[0].type))
+
+    def in_part(self, part: Part) -> Codes | None:
+        pairs = zip(self.columns, self.codes, strict=True)
+        return next((part.own(codes) for column, codes in pairs if column.table is part.table), None)
+
+    def grouping(self, is_default: bool) -> Grouping:
+        codes = np.concatenate(self.codes)
+        row_of_code = np.zeros(int(codes.max()) + 2, np.intp)  # the last is for blanks
+        row_of_code[codes] = np.arange(len(codes))
+        return Grouping(self.columns[0].name, is_default, self.keys.take(from_numpy(row_of_code[:-1])))
+
+
+def _is_blank(keys: pa.ChunkedArray, blanks: frozenset[str]) -> Mask:
+    is_blank = to_mask(keys.is_null())
+    if pa.types.is_string(keys.type):
+        distinct = pc.unique(keys)
+        pattern = "(?i)^(?:{})$".format("|".join(map(re.escape, blanks)))
+        if len(spellings := distinct.filter(pc.match_substring_regex(distinct, pattern))):
+            is_blank |= to_mask(pc.is_in(keys, spellings))
+    return is_blank
+
+
+def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
+    """Return the sample with each row's group, if it has groups."""
+    if options.group:
+        return _with_named_groups(sample, joined, options.group)
+    for people in [] if options.pool else _candidates(joined.parts, joined.on_id):
+        group = merged(joined, people.in_part, None)  # where files differ, the first one's
+        if group is not None and _are_people(people.columns[0].name, group, sample.actual):
+            grouping = people.grouping(is_default=True)
+            alone = len(grouping.names) - 1 + np.cumsum(group < 0)
+            return replace(sample, group=np.where(group < 0, alone, group), grouping=grouping)
+    return sample
+
+
+def _with_named_groups(sample: Sample, joined: Join, name: str) -> Sample:
+    columns = {
+        id(part.table): part.columns[part.roles.extras.group] for part in joined.parts if part.roles.extras.group
+    }
+    if not columns:
+        raise joined.parts[0].table.no_column(name, "--group")
+    people = _People.of(list(columns.values()), BLANKS)
+    for column, codes in zip(people.columns, people.codes, strict=True):
+        column.refuse_any(codes < 0, ", but --group needs a group for every row.")
+    return replace(sample, group=merged(joined, people.in_part, "group"), grouping=people.grouping(is_default=False))
+
+
+def _person_in(column: str) -> re.Match[str] | None:
+    """Match a name such as `speaker` or `PatientID`. Only an id may follow other words, as in `meta.user_id`."""
+    words = conventions.words_in(column)
+    endings = (_PERSON.fullmatch("".join(words[start:])) for start in range(1, len(words)))
+    return _PERSON.fullmatch("".join(words)) or next((match for match in endings if match and match["id_after"]), None)
+
+
+def _is_named_as_id(column: str) -> bool:
+    match = _person_in(column)
+    return bool(match and (match["id_before"] or match["id_after"]))
+
+
+def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
+    """Yield the columns that are named for a person and have no other role, the likeliest first."""
+    holders: dict[tuple[int, bool, str], list[tuple[Part, str]]] = {}
+    for part in {id(part.table): part for part in parts}.values():
+        ids = [] if is_id_unique or not part.roles.id else [part.roles.id.column]
+        for name in dict.fromkeys([*ids, *part.roles.free, *part.roles.extras.columns]):
+            if (match := _person_in(name)) and _may_hold_people(name, match["person"], part.table.sample(name)):
+                rank = PEOPLE.index(match["person"]), not _is_named_as_id(name), conventions.squash(name)
+                holders.setdefault(rank, []).append((part, name))
+    for rank in sorted(holders):
+        with contextlib.suppress(InputError):  # a column that has no role in this run cannot stop it
+            columns = [part.columns.get(name) or read_column(part.table, name, "ids") for part, name in holders[rank]]
+            sizes = {id(column.table): len(column.values) for column in columns}
+            if all(part.is_covered_by(sizes[id(part.table)]) for part in parts if id(part.table) in sizes):
+                yield _People.of(columns)
+
+
+def _may_hold_people(column: str, person: str, first_values: list[str]) -> bool:
+    """Measurements name nobody, and a `subject` in plain words is a topic."""
+    values = set(first_values) - {""}
+    if person == "subject" and not _is_named_as_id(column):
+        return 2 * sum(bool(re.fullmatch(r"\S*\d\S*|\w+ \d+", value)) for value in values) > len(values)
+    return _is_named_as_id(column) or not any(map(is_fraction, values))
+
+
+def _are_people(column: str, group: Codes, actual: Codes) -> bool:
+    """Whether someone has several rows, among enough people, who are not just the classes under other names."""
+    is_known = (group >= 0) & (actual >= 0)
+    group, actual = group[is_known], actual[is_known]
+    people = np.count_nonzero(np.bincount(group))
+    if not (2 if _is_named_as_id(column) else MIN_PEOPLE_WITHOUT_ID) <= people < len(group):
+        return False
+    return people != np.count_nonzero(np.bincount(actual)) or not is_constant_within(group, actual)
+
+
+def join_allowing_for_people(parts: list[Part], options: ReadingOptions) -> list[Join]:
+    """Join the parts, also where a person's several rows at first look like a repeated id or like stacked runs."""
+    try:
+        joins = join_parts(parts, options)
+    except InputError:
+        people = None if options.id or options.group else next(_candidates(parts, is_id_unique=False), None)
+        if people is None or not any(_has_several_cases_each(part, people) for part in parts):
+            raise
+        joins = join_parts([_without_people_as_ids(part, people) for part in parts], options)
+        for joined in (_lined_up_by_person(joined) for joined in joins):
+            merged(joined, people.in_part, "person")  # only the position now says which rows are one case
+    return joins if options.pool or options.group else list(map(_lined_up_by_person, joins))
+
+
+def _has_several_cases_each(part: Part, people: _People) -> bool:
+    """Whether a person's rows are different cases, and not one case that was copied or answered several times."""
+    codes = people.in_part(part)
+    if codes is None or part.actual is None:
+        return False
+    codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    if not is_constant_within(codes[part.actual >= 0], part.actual[part.actual >= 0]):
+        return True
+    for name in part.roles.divisions:
+        codes = _crossed(codes, part.own(encode(part.columns[name].values)[0]))
+    cases = len(np.unique(codes))
+    is_in_blocks = len(np.unique(codes[:cases])) == cases
+    labels = [model.labels.codes for model in part.answers if model.labels]
+    answers = labels + [model.scores.values.round(COPY_DIGITS) for model in part.answers if model.scores]
+    are_copies = bool(answers) and all(is_constant_within(codes, values) for values in answers)
+    has_a_row_for_each_class = (
+        bool(labels) and len(np.unique(_crossed(codes, labels[0] - labels[0].min()))) == part.size
+    )
+    return not (is_in_blocks or are_copies or has_a_row_for_each_class or separating(part, codes))
+
+
+def _crossed(first: Codes, second: Codes) -> Codes:
+    width = int(second.max()) + 1
+    return renumber(first.astype(np.int64) * width + second, (int(first.max()) + 1) * width)[0]
+
+
+def _without_people_as_ids(part: Part, people: _People) -> Part:
+    column = next((column for column in people.columns if column.table is part.table), None)
+    codes, roles = people.in_part(part), part.roles
+    if column is None or codes is None:
+        return part
+    if roles.id_column == column.name:
+        roles = replace(roles, id=None)
+    # One label for all of a person's rows, one after another, would be taken for interleaved runs.
+    if part.actual is not None and not (np.diff(part.actual) != 0)[np.diff(codes) == 0].any():
+        is_adjacent = 2 * np.count_nonzero(np.diff(codes)) <= part.size
+        roles = replace(roles, extras=replace(roles.extras, group=column.name)) if is_adjacent else roles
+    return replace(part, roles=roles, columns={**part.columns, column.name: column})
+
+
+def _lined_up_by_person(joined: Join) -> Join:
+    """Without ids, each repeat of the folds lists its cases in its own order. A row must be one person's in all."""
+    parts = joined.parts
+    if joined.on_id or not any(part.folds is not None and part.run for part in parts):
+        return joined
+    people = next(_candidates(parts, is_id_unique=False), None)
+    rows = {
+        part.run: np.stack([codes, part.actual])
+        for part in reversed(parts)
+        if people and (codes := people.in_part(part)) is not None and part.actual is not None
+    }
+    if {part.run for part in parts} != rows.keys() or all(np.array_equal(keys, rows[0]) for keys in rows.values()):
+        return joined
+    orders = {repeat: np.lexsort(keys) for repeat, keys in rows.items()}
+    places = np.argsort(orders[0])  # so that the first repeat keeps its order
+    return replace(joined, parts=[part.take(orders[part.run][places]) for part in parts])
