@@ -15,6 +15,7 @@ GATE_NOT_PASSED = 1
 FAULT = 4
 
 # Options that would settle a refusal, by their keywords: {"actual": "label_value", "predicted": ["BERT", "XLNet"]}.
+# Values add to those of an option that repeats, and replace any other. `api/remedies.py` tries each before it is shown.
 Remedy = Mapping[str, str | bool | Sequence[str]]
 
 
@@ -35,9 +36,15 @@ class ReportgenError(Exception):
         """The same failure, met while following an option."""
         return type(self)(f"{option}: {self._marked} {remark}")
 
+    def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> Self:
+        """Return this failure together with those that come once it is settled, and the remedies for them all."""
+        return type(self)(" After that, ".join(dict.fromkeys(error._marked for error in (self, *later))), remedies)
+
     def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
         """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""
-        self.args = (_OPTION.sub(lambda match: _as_keyword(match[1], match[2], is_switch), self._marked),)
+        message = _OPTION.sub(lambda match: _as_keyword(match[1], match[2], is_switch), self._marked)
+        calls = (", ".join(f"{keyword}={value!r}" for keyword, value in remedy.items()) for remedy in self.remedies)
+        self.args = ("\nTry: ".join([message, *calls]),)
 
 
 class InputError(ReportgenError, ValueError):

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reportgen.errors import InputError, suggestion
-from reportgen.formatting import listing
+from reportgen.errors import InputError, Remedy, comma_list, pairs_text, suggestion
+from reportgen.formatting import listing, printable
 
 T = TypeVar("T")
 Condition = tuple[str, str, str]  # of --where: column, operator, value
@@ -56,6 +56,32 @@ def build(kind: type[T], given: Mapping[str, Any]) -> T:
             except (ValueError, TypeError, AttributeError, csv.Error) as error:
                 raise InputError(f"{flag_name(name)}: {error}.") from None
     return kind(**values)
+
+
+def amended(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
+    """Return the whole new value of each keyword that a remedy changes; none, if a value could not be typed."""
+    changes: dict[str, Any] = {}
+    declarations = declared(ReadingOptions, VerdictOptions)
+    for keyword, value in remedy.items():
+        if any(printable(str(item)) != str(item) for item in _each(value)):
+            return {}
+        earlier = given.get(keyword)
+        if declarations[keyword].repeats:
+            earlier = _as_typed(keyword, earlier)
+            value = list(dict.fromkeys([*earlier, *_each(value)]))
+        elif not isinstance(value, str | bool):
+            value = comma_list(value)
+        if value != earlier:
+            changes[keyword] = value
+    return changes
+
+
+def _as_typed(keyword: str, value: Any) -> list[str]:
+    """Return the values of an option that repeats, as the command line takes them."""
+    if not isinstance(value, Mapping):
+        return [] if value is None else [str(item) for item in _each(value)]
+    pairs = [(str(key), str(item)) for key, items in value.items() for item in _each(items)]
+    return [pairs_text(pairs)] if keyword.endswith("_map") else [f"{key}={item}" for key, item in pairs]
 
 
 def refuse_unknown(given: Iterable[str], *kinds: type) -> None:

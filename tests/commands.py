@@ -1,6 +1,8 @@
 """The command as a process of its own."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -23,3 +25,8 @@ def orders_in(log):
     """The lines that GitHub Actions would obey, even if it skips what is not ASCII."""
     lines = (line.encode("ascii", "ignore").decode() for line in log.splitlines())
     return [line for line in lines if line.lstrip().startswith("::") or "##[" in line]
+
+
+def tries(message):
+    """The arguments of each command that a refusal offers."""
+    return [shlex.split(line) for line in re.findall(r"(?m)^Try: reportgen (.+)$", message)]

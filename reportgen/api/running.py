@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -90,12 +91,16 @@ def load(path: StrPath) -> Report:
 @naming_keywords()
 def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
     """How `compare` would read the sources: a subject, the decision and the options that change it."""
+    from reportgen.api.remedies import with_remedies
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import explain
 
+    def explained(sources: Any, options: dict[str, Any]) -> list[tuple[str, str, str]]:
+        reading = build(ReadingOptions, options)
+        return explain(list_sources(sources, reading.truth), reading)
+
     refuse_unknown(options, ReadingOptions)
-    reading = build(ReadingOptions, options)
-    return explain(list_sources(sources, reading.truth), reading)
+    return with_remedies(explained, sources, options)
 
 
 def _written(outcome: Outcome) -> Report:
@@ -109,6 +114,12 @@ def run_comparison(
     paths: Iterable[Path] = (),
 ) -> Outcome:
     """`paths` are the outputs to check before the long work starts."""
+    from reportgen.api.remedies import with_remedies
+
+    return with_remedies(partial(_compared, paths=paths), sources, options)
+
+
+def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
     import msgspec
 
     from reportgen.analysis.analyse import analyse

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from reportgen.cli.exits import say
+from reportgen.cli.help import ARGUMENTS
+from reportgen.cli.retry import retry_line
 from reportgen.errors import InputError, ReportgenError
 from reportgen.formatting import quoted
 from reportgen.options import Declaration, declared, flag_name
@@ -24,20 +26,23 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
         single = [name for name, own in options.items() if own.metavar and not own.repeats]
 
         @functools.wraps(command)
-        def run(**given: Any) -> None:
+        def run(context: typer.Context, **given: Any) -> None:
             try:
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                     warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
                     command(**given | {name: _only(name, given[name]) for name in single})
             except ReportgenError as error:
                 say(f"Error: {error.for_shell}")
+                for remedy in error.remedies:
+                    say(retry_line(context.info_name or "", context.meta[ARGUMENTS], remedy))
                 raise typer.Exit(error.exit_code) from None
             except MemoryError:
                 say("Error: there is not enough memory for these files. Group the rows first, and pass --count.")
                 raise typer.Exit(2) from None
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        parameters = own + [_parameter(*pair) for pair in options.items()]
+        context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        parameters = [*own, context, *(_parameter(*pair) for pair in options.items())]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

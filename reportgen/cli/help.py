@@ -20,9 +20,14 @@ PURPOSES = {
 }
 MOST_IN_ONE_LIST = 12
 WIDEST_NAME = 24
+ARGUMENTS = "reportgen.arguments"  # the key of the words after the command, as they were typed
 
 
 class ByPurpose(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         arguments, options = [], {}
         for parameter in self.get_params(ctx):

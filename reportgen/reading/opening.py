@@ -1,10 +1,13 @@
 """The stage that opens a source. The content picks the format, so pipes and misnamed files work too."""
 
+import contextlib
 import gzip
 import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,17 @@ GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"
 DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
+_pipes: ContextVar[dict[Path, pa.Buffer]] = ContextVar("pipes")
+
+
+@contextlib.contextmanager
+def keeping_pipes() -> Iterator[None]:
+    """Keep what each pipe gave, so that it can be opened again under other options."""
+    token = _pipes.set({})
+    try:
+        yield
+    finally:
+        _pipes.reset(token)
 
 
 class Opened(Struct, frozen=True):
@@ -96,7 +110,7 @@ class _File(Struct, frozen=True):
             return parquet.from_folder(self.origin, self.path)
         if self.path.is_file() and parquet.is_parquet(self.path):
             return parquet.from_parquet(self.origin, self.path)
-        data = stored = self.path.read_bytes()
+        data = stored = self._read_bytes()
         if data.startswith(GZIP):
             data = gzip.decompress(data)
         if data.startswith(archives.ZIP):
@@ -105,6 +119,14 @@ class _File(Struct, frozen=True):
                 return content
             data = data if content is None else content
         return self._binary(data) or self._text(data, stored)
+
+    def _read_bytes(self) -> bytes:
+        pipes = _pipes.get(None)
+        if pipes is None or self.path.is_file():
+            return self.path.read_bytes()
+        if self.path not in pipes:
+            pipes[self.path] = arrow_buffer(self.path.read_bytes())
+        return bytes(pipes[self.path])
 
     def _binary(self, data: bytes) -> Table | None:
         if data.startswith(parquet.MAGIC):
@@ -129,12 +151,14 @@ class _File(Struct, frozen=True):
             return from_json(self.origin, text[start.end() :].rstrip(b"` \t\r\n"))
         if delimited := adapters.as_delimited(text):
             return self._delimited(f"{encoding} text", delimited)
-        return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored and self.path.is_file())
+        return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored)
 
-    def _delimited(self, form: str, text: bytes, is_on_disk: bool = False) -> Table:
+    def _delimited(self, form: str, text: bytes, is_as_stored: bool = False) -> Table:
         if not text or text.isspace():
             raise NothingToRead(f"{self.origin.path}: the file is empty. Check the export that made it.")
-        kept, path = None if is_on_disk else arrow_buffer(text), os.fsencode(self.path)
+        kept, path = _pipes.get({}).get(self.path) if is_as_stored else None, os.fsencode(self.path)
+        if kept is None and not (is_as_stored and self.path.is_file()):
+            kept = arrow_buffer(text)
         return DelimitedTable(
             self.origin,
             form,

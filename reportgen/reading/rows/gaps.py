@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Mask
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, Remedy, setting
 from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.parts.keys import ABSENT
@@ -20,6 +20,7 @@ from reportgen.testset import Run, Sample, Whole
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
 ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
 BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
+DROPPING, COUNTING_WRONG = {"missing": "drop"}, {"missing": "wrong"}
 
 
 class Settled(Struct, frozen=True):
@@ -70,30 +71,34 @@ class Gaps(Struct, frozen=True, dict=True):
                     f"The models hardly ever answer {quoted(self.marks, last='or')}, which marks a case with no label. "
                     f"Pass {DROP} to leave such rows out. If it is a class, list all with --classes."
                 )
-            raise self._refusal(index, self.incomplete, "actual label", remedy)
+            raise self._refusal(index, self.incomplete, "actual label", remedy, [DROPPING])
         owners = [(index, answers) for index, part in enumerate(parts) for answers in part.answers]
         for (index, answers), model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
                 lack = f"score in {quoted(answers.with_blanks, last='or')}" if answers.with_blanks else "score"
                 lack = "prediction" if answers.columns.labels and _unanswered(model)[lacking.argmax()] else lack
-                raise self._refusal(index, lacking, lack, self._remedy(index, lacking))
+                raise self._refusal(index, lacking, lack, *self._remedy(index, lacking))
         for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
             if values is not None and (unknown := ~(values >= 0) & ~self.incomplete).any():
-                raise InputError(f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass {DROP}.")
+                message = f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass {DROP}."
+                raise InputError(message, [DROPPING])
 
-    def _remedy(self, index: int, lacking: Mask) -> str:
-        """Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win."""
-        has_rivals = len({run.name for run in self.sample.runs}) > 1
-        return ONE_WAY if has_rivals and len(self.joined.rows_in(index, lacking)) < lacking.sum() else BOTH_WAYS
+    def _remedy(self, index: int, lacking: Mask) -> tuple[str, list[Remedy]]:
+        if len(self.joined.rows_in(index, lacking)) == lacking.sum():
+            return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
+        # Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win.
+        if len({run.name for run in self.sample.runs}) > 1:
+            return ONE_WAY, [DROPPING]
+        return BOTH_WAYS, []  # skipped cases and part of a test set look alike, and give very different figures
 
-    def _refusal(self, index: int, rows: Mask, lack: str, remedy: str) -> InputError:
+    def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]
         if self.joined.row_in(index, row) == ABSENT:
             where, lack = part.label, f"row for the id '{self.joined.identifier()(np.array([row]))[1][0]}'"
         else:
             where = part.place(self.joined.row_in(index, row))
         more = f" ({rows.sum():,} of {len(rows):,} rows lack one)" if rows.sum() > 1 else ""
-        return InputError(f"{where}: there is no {lack}{more}. {remedy}")
+        return InputError(f"{where}: there is no {lack}{more}. {advice}", remedies)
 
     def _notes_on_wrong(self) -> Iterator[str]:
         for name in dict.fromkeys(run.name for run in self.sample.runs):
