@@ -38,7 +38,8 @@ class ReportgenError(Exception):
 
     def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> Self:
         """Return this failure together with those that come once it is settled, and the remedies for them all."""
-        return type(self)(" After that, ".join(dict.fromkeys(error._marked for error in (self, *later))), remedies)
+        messages = dict.fromkeys([self._marked, *(error._marked for error in later)])
+        return type(self)(" After that, ".join(messages), remedies)
 
     def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
         """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""
