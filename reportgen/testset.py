@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask, is_constant_within
-from reportgen.results.records import TaskName
+from reportgen.results.records import Sketch, TaskName, are_too_small_to_test
 
 if TYPE_CHECKING:
     from reportgen.metrics.operating.placing import CutOffs
@@ -130,6 +130,7 @@ class Sample(Struct, frozen=True, dict=True):
     carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
     has_ids: bool = False  # that `identify` gives, and not row numbers
     grouping: Grouping | None = None  # where there is a `group`
+    is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -140,6 +141,13 @@ class Sample(Struct, frozen=True, dict=True):
     def fold_counts(self) -> list[int]:
         """The number of folds in each repeat."""
         return [] if self.folds is None else [int(repeat.max()) + 1 for repeat in self.folds]
+
+    @property
+    def is_leave_one_out(self) -> bool:
+        """Whether the folds of the whole test set are so small that no difference between models can be tested."""
+        if self.is_part_of_leave_one_out is not None:
+            return self.is_part_of_leave_one_out
+        return bool(self.fold_counts) and are_too_small_to_test(len(self.actual), round(np.mean(self.fold_counts)))
 
     @cached_property
     def groups_span_folds(self) -> bool:
@@ -152,15 +160,20 @@ class Sample(Struct, frozen=True, dict=True):
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
         places = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
         runs = [run.rearranged(lambda values: values.take(places, axis=-1)) for run in self.runs]
-        return Sample(
-            self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows), grouping=self.grouping
-        )
+        taken = Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
+        return replace(taken, grouping=self.grouping, is_part_of_leave_one_out=self.is_leave_one_out)
 
     def keep(self, rows: Codes | Mask) -> "Sample":
         """Some rows, which can still be sliced."""
         attributes, carried = _of_rows(self.attributes, rows), _of_rows(self.carried, rows)
         searchable = self.searchable and replace(self.searchable, columns=_of_rows(self.searchable.columns, rows))
-        return replace(self.take(rows), attributes=attributes, searchable=searchable, carried=carried)
+        return replace(
+            self.take(rows),
+            attributes=attributes,
+            searchable=searchable,
+            carried=carried,
+            is_part_of_leave_one_out=None,
+        )
 
 
 class Whole(Struct, frozen=True):
@@ -195,6 +208,7 @@ class TestSet(Struct, frozen=True):
     label_sets: Any = None
     fingerprint: str | None = None
     landmark: str | None = None
+    sketch: Sketch | None = None
     selection: Selection | None = None
 
     @property

@@ -89,6 +89,7 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
         search=subgroups.search,
         fingerprint=test_set.fingerprint,
         landmark=test_set.landmark,
+        sketch=test_set.sketch,
     )
     if not question.sets_cut_offs:
         return results

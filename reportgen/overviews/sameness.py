@@ -9,9 +9,11 @@ from reportgen.formatting import TIE, listing
 from reportgen.overviews.gathering import Given, twice
 from reportgen.results.overviews import Break
 from reportgen.results.records import Results
+from reportgen.statistics import overlap
 from reportgen.tasks import task_of
 
 WEIGHT_NOISE = 1e-6  # relative; covers weights that went through float32
+FALSE_OVERLAPS = 1e-4  # the share of suites of separate sets that may be refused
 
 
 def could_be_one_set(a: Results, b: Results) -> bool:
@@ -58,9 +60,10 @@ def answers_set_by(results: Results) -> str | None:
 
 
 def refuse_shared_sets(given: list[Given]) -> list[str]:
-    """A set that counted twice would make the mean look surer than it is. Returns a note on those that may be one."""
+    """Refuse sets that share cases, which would make the mean look surer than it is. Return notes on those that may."""
     alike: dict[str, None] = {}
-    for first, second in itertools.combinations(given, 2):
+    pairs = list(itertools.combinations(given, 2))
+    for first, second in pairs:
         a, b = first.results, second.results
         could_be = could_be_one_set(a, b)
         if could_be and _are_one_report(a, b):
@@ -74,7 +77,33 @@ def refuse_shared_sets(given: list[Given]) -> list[str]:
         if could_be:
             alike |= dict.fromkeys([first.name, second.name])
     doubt = "have matching class totals, and no ids that tell their cases apart"
-    return [f"{listing(list(alike))} {doubt}. The verdict assumes that they share none."] if alike else []
+    notes = [f"{listing(list(alike))} {doubt}. The verdict assumes that they share none."] if alike else []
+    if unsure := [name for name in _refuse_overlaps(pairs) if name not in alike]:
+        notes.append(
+            f"{listing(unsure)} may share cases with another set: their ids match, but so do those of any sets that "
+            "number their rows in the order of the labels. The verdict assumes that they share none."
+        )
+    return notes
+
+
+def _refuse_overlaps(pairs: list[tuple[Given, Given]]) -> list[str]:
+    """Refuse the sets whose sketches show shared cases, and return the names of those that only seem to."""
+    shared: list[str] = []
+    unsure: dict[str, None] = {}
+    for first, second in pairs:
+        a, b = first.results.sketch, second.results.sketch
+        if a and b and overlap.clearly_overlap(a, b, FALSE_OVERLAPS / len(pairs)):
+            if overlap.is_proof(a, b):
+                shared.append(f"{second.where} shares cases with {first.where}")
+            else:
+                unsure |= dict.fromkeys([first.name, second.name])
+    if shared:
+        raise InputError(
+            f"{listing(shared)}. The sets of a suite must not, since those cases would count twice. Keep sets that "
+            "do not overlap, or see the parts of one set with `reportgen compare --by`. If they are different cases "
+            "that happen to have the same ids, compare one of the sets again with --no-id."
+        )
+    return list(unsure)
 
 
 def _are_one_report(a: Results, b: Results) -> bool:

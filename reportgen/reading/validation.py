@@ -7,13 +7,14 @@ from typing import Any
 import msgspec
 
 from reportgen.errors import InputError, setting, suggestion
-from reportgen.formatting import quoted
+from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.overlap import shared_cases
+from reportgen.reading.checks.overlap import shared_cases, shared_groups
 from reportgen.reading.formats.sources import Source, is_path, list_sources
+from reportgen.reading.opening import open_sources
 from reportgen.reading.read import read
 from reportgen.reading.words import splits
-from reportgen.testset import Sample, TestSet
+from reportgen.testset import Grouping, Sample, TestSet
 
 REMEDY = "A cut-off chosen on the test cases flatters the model. Give predictions on other cases."
 
@@ -46,6 +47,7 @@ def read_validation(
             _check_scores(name, sample, tested[name], label)
             if sign := shared_cases(sample, tested[name], name):
                 raise InputError(f"--tune-on: {label} holds test cases: {sign}. {REMEDY}")
+            _refuse_shared_groups(sample, tested[name], label)
     return found
 
 
@@ -58,7 +60,7 @@ def _read(source: Source, test_set: TestSet, options: ReadingOptions) -> Sample:
     options = replace(options, truth=None, threshold=(), group=None, where=where, missing=missing)
     options = replace(options, by=(), errors_with=(), find_slices=False)
     try:
-        own = read([source], options)
+        own, options = _read_with_group(source, options, test_set.grouping)
         if own.positive is not None and positive in own.classes and own.classes[own.positive] != positive:
             own = read([source], replace(options, positive=positive))  # the rarer class may be the other one here
     except InputError as error:
@@ -74,6 +76,31 @@ def _read(source: Source, test_set: TestSet, options: ReadingOptions) -> Sample:
         raise InputError(f"--tune-on: {label} holds several count tables. Give each model a file of its own.")
     (sample,) = own.samples
     return sample if own.classes == test_set.classes else msgspec.structs.replace(sample, actual=1 - sample.actual)
+
+
+def _read_with_group(
+    source: Source, options: ReadingOptions, grouping: Grouping | None
+) -> tuple[TestSet, ReadingOptions]:
+    """Read the test set's group column too, where the file has it. Return the options that served as well."""
+    tables = (table for opened in open_sources([source], options, None) for table in opened.tables) if grouping else ()
+    if grouping and any(table.find(grouping.column) is not None for table in tables):
+        grouped = replace(options, group=grouping.column)
+        try:
+            return read([source], grouped), grouped
+        except InputError:
+            if not grouping.is_default:  # which, for one, may have blanks
+                raise
+    return read([source], options), options
+
+
+def _refuse_shared_groups(validation: Sample, test: Sample, label: str) -> None:
+    if test.grouping and (shared := shared_groups(validation, test)):
+        way_out = "pass --pool" if test.grouping.is_default else "give them other values"
+        raise InputError(
+            f"--tune-on: {label} shares {counted(shared, 'value')} of '{test.grouping.column}' with the test set. A "
+            f"cut-off chosen on the same groups flatters the model. Split the cases by group. If they are other "
+            f"groups, {way_out}."
+        )
 
 
 def _picks_test_rows(column: str, sign: str, value: str) -> bool:

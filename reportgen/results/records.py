@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
+MIN_MEAN_FOLD_SIZE = 5
+SKETCH_DIGITS = "abcdefghijklmnopqrstuvwxy"  # for -12 to 12
 OTHER = "(other)"  # the column shared by predictions outside the classes
 GATE_NOT_PASSED = "The gate did not pass."  # among a verdict's sentences; pages name the rules in its place
 RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
@@ -19,6 +21,7 @@ Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
 Mistake = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
+SketchedLabels = Literal["irregular", "regular", "regular_with_gaps"]
 Outcome = Literal["passed", "failed", "inconclusive"]
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]
@@ -214,6 +217,11 @@ class Verdict(Record, frozen=True):
     outline: Outline | None = None
 
 
+def are_too_small_to_test(rows: int, folds: int) -> bool:
+    """Return whether the folds are those of leave-one-out, or nearly. No test then allows for the luck of training."""
+    return rows < MIN_MEAN_FOLD_SIZE * folds
+
+
 class CrossValidation(Record, frozen=True):
     folds: Annotated[int, Meta(ge=2)]  # in each repeat
     repeats: Annotated[int, Meta(ge=1)]
@@ -346,6 +354,14 @@ class Fact(Record, frozen=True):
     options: str
 
 
+class Sketch(Record, frozen=True):
+    """Sums over a test set's cases, which show its overlap with another and hold no id. See reading/rows/sketch.py."""
+
+    sums: Annotated[str, Meta(pattern=rf"\A[{SKETCH_DIGITS}]{{16,1024}}\Z")]
+    cases: Annotated[int, Meta(ge=1, le=2**53)]
+    labels: SketchedLabels  # regular ones are sorted, or take turns, along ids that may only number the rows
+
+
 class Results(Record, frozen=True, kw_only=True):
     format: int
     title: str
@@ -384,6 +400,7 @@ class Results(Record, frozen=True, kw_only=True):
     tag: str | None = None  # its name in a trend
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None
+    sketch: Sketch | None = None
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
@@ -392,6 +409,10 @@ class Results(Record, frozen=True, kw_only=True):
     def reference(self) -> str:
         """The model that differences are shown from."""
         return self.baseline or self.verdict.leader
+
+    @property
+    def is_leave_one_out(self) -> bool:
+        return bool(self.cross_validation and are_too_small_to_test(self.rows, self.cross_validation.folds))
 
     def against_reference(self, metric: str) -> dict[str, Comparison]:
         """Each other model minus the reference, by that model's name."""

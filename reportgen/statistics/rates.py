@@ -5,28 +5,39 @@ import math
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats
-
 ROUNDING = 1e-6
 TAIL_DEVIATIONS = 12  # further out, a tail's terms add nothing
+MAX_REACHES = 10  # so many times further, the tail is too small for a float
+MAX_EXACT_DEVIATION = 1000  # past this, the normal curve is good to 2% down to a p-value of 1e-6
 
 
 def exceeds(rate: float, size: float, other_rate: float, other_size: float) -> float:
     """The p-value of Fisher's one-sided test that the first rate is the higher. Rounding goes against that claim."""
     n, rest = round(size), round(other_size)
-    hits, other_hits = math.floor(rate * n + ROUNDING), math.ceil(other_rate * rest - ROUNDING)
-    if hits * rest <= other_hits * n:
-        return 1.0
-    total = hits + other_hits
-    last = min(n, total, hits + 30 + math.ceil(TAIL_DEVIATIONS * math.sqrt(hits)))
-    tail = np.arange(hits, last + 1, dtype=np.float64)
-    chances = _log_choices(n, tail) + _log_choices(rest, total - tail) - _log_choices(n + rest, total)
-    return min(float(np.exp(chances).sum()), 1.0)
+    hits, other_hits = min(math.floor(rate * n + ROUNDING), n), max(math.ceil(other_rate * rest - ROUNDING), 0)
+    return 1.0 if hits * rest <= other_hits * n else _hypergeometric_tail(hits, hits + other_hits, n, rest)
 
 
-def _log_choices(n: int, k: Floats | int) -> Floats:
-    ways: Floats = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
-    return ways
+def _hypergeometric_tail(hits: int, total: int, n: int, rest: int) -> float:
+    """Return the chance that at least `hits` of `total` fall among `n` cases, and not among `rest` others.
+
+    Its cost is bounded, whatever the counts. Each term comes from the one before, since the logarithms of huge
+    factorials would lose every digit.
+    """
+    cases = n + rest
+    excess = (hits * cases - total * n) / cases
+    deviation = math.sqrt(total * (cases - total) * n * rest / (cases**2 * (cases - 1)))
+    if deviation > MAX_EXACT_DEVIATION:
+        return float(special.ndtr((0.5 - excess) / deviation))
+    reach = 30 + math.ceil(TAIL_DEVIATIONS * deviation)
+    if excess > MAX_REACHES * reach:
+        return 0.0
+    first, last = max(total * n // cases - reach, total - rest, 0), min(hits + reach, n, total)
+    steps = np.arange(last - first, dtype=np.float64)
+    ratios = (n - first - steps) * (total - first - steps) / ((first + 1 + steps) * (rest - total + first + 1 + steps))
+    logarithms = np.concatenate([[0], np.cumsum(np.log(ratios))])
+    chances = np.exp(logarithms - logarithms.max())
+    return float(chances[hits - first :].sum() / chances.sum())
 
 
 def departs(rate: float, size: float, stated: float) -> float:

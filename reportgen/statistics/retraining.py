@@ -4,10 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from reportgen.arrays import Floats, RowValues
 from reportgen.statistics.design import NOISE, Spread
 from reportgen.statistics.evidence import Evidence, Unseen
+from reportgen.statistics.intervals import margin
+
+MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
 
 
 def mean(values: Sequence[float]) -> float:
@@ -30,7 +34,7 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
     def unseen() -> Unseen:
         found = [own() for own in of_unseen]
         own_way, rivals_way = np.mean([(own.own_way, own.rivals_way) for own in found], axis=0).tolist()
-        return Unseen(tuple(own_way), tuple(rivals_way))
+        return Unseen(tuple(own_way), tuple(rivals_way), tuple(np.transpose([own.marks for own in found]).mean(axis=1)))
 
     return Evidence(
         mean([run.value for run in runs]),
@@ -46,23 +50,38 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
 
 
 def over_runs(of_rows: Spread, *models: Sequence[float]) -> Spread:
-    """Adds how the runs' values vary, for one model or the difference between two.
+    """Add how the runs' values vary, for one model or the difference between two.
 
-    A model with one run is taken to vary as much as the other. Runs are never paired: a seed's number means nothing
-    to another model.
+    A model with one run adds nothing, so a claim is about that one trained model. Runs are never paired: a seed's
+    number means nothing to another model.
     """
-    repeated = [(_variance(values), len(values)) for values in models if len(values) > 1]
-    training = sum(variance / runs for variance, runs in repeated)
+    # The variance of each mean, with its degrees of freedom.
+    terms = [(_variance(values) / len(values), len(values) - 1.0) for values in models if len(values) > 1]
+    training = sum(variance for variance, _ in terms)
     if not training:
         return of_rows
-    if len(repeated) < len(models):
-        ((variance, runs),) = repeated
-        training, freedom = training + variance, runs - 1.0
+    of_cases, total = (of_rows.error**2, of_rows.freedom), of_rows.error**2 + training
+    welch = training**2 / sum(variance**2 / dof for variance, dof in terms)
+    counts = {len(values) for values in models}
+    if len(counts) > 1:
+        dof = _banerjee_dof([of_cases, *terms])
+    elif counts == {2}:  # two runs often agree by luck, which Satterthwaite's rule would take for steadiness
+        dof = _banerjee_dof([of_cases, (training, min(welch, MAX_DOF_OF_TWO_RUNS))])
     else:
-        welch = training**2 / sum((variance / runs) ** 2 / (runs - 1) for variance, runs in repeated)
-        freedom = min(welch, len(models) * (min(runs for _, runs in repeated) - 1))
-    total = of_rows.error**2 + training
-    return Spread(math.sqrt(total), total / (of_rows.error**2 / of_rows.freedom + training / freedom), training)
+        dof = _satterthwaite_dof([of_cases, (training, welch)])
+    return Spread(math.sqrt(total), dof, training)
+
+
+def _satterthwaite_dof(terms: Sequence[tuple[float, float]]) -> float:
+    """Return the degrees of freedom of a sum of variances, each counting by its share, not by that share's square."""
+    return sum(variance for variance, _ in terms) / sum(variance / dof for variance, dof in terms)
+
+
+def _banerjee_dof(terms: Sequence[tuple[float, float]]) -> float:
+    """Return the degrees of freedom that give Banerjee's 95% margin, in which each variance has a t of its own."""
+    margins = [margin(Spread(math.sqrt(variance), dof)) for variance, dof in terms]
+    critical = math.hypot(*margins) / math.sqrt(sum(variance for variance, _ in terms))
+    return float(special.stdtridf(0.975, critical))
 
 
 def overlap(folds: float) -> float:
@@ -70,19 +89,18 @@ def overlap(folds: float) -> float:
     return 1 + folds / (folds - 1)
 
 
-def over_folds(values: Floats, folds: float) -> Spread:
-    """From the value in every fold of every repeat. Repeats test the same cases, so they do not narrow it."""
-    return _overlapping(_variance(values) / folds, len(values) - 1, folds)
+def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float) -> Spread:
+    """Return the larger of the spreads from the cases and from the folds, widened for overlapping training sets.
 
-
-def over_pooled_folds(repeats: Sequence[Spread], folds: float) -> Spread:
-    """From the spread of each repeat's rows, taken as one sample."""
-    return _overlapping(mean([own.error**2 for own in repeats]), mean([own.freedom for own in repeats]), folds)
-
-
-def _overlapping(variance: float, freedom: float, folds: float) -> Spread:
+    `repeats` are the spreads of each repeat's rows, taken as one sample, and `values` are those of every fold, unless
+    the folds are too small. Repeats test the same cases, so they do not narrow it.
+    """
+    of_cases, dof = mean([spread.error**2 for spread in repeats]), mean([spread.freedom for spread in repeats])
+    variance = of_cases
+    if values is not None and (of_folds := _variance(values) / folds) > of_cases:
+        variance, dof = of_folds, _satterthwaite_dof([(of_cases, dof), (of_folds - of_cases, len(values) - 1)])
     total = variance * overlap(folds)
-    return Spread(math.sqrt(total), freedom, total - variance)
+    return Spread(math.sqrt(total), dof, total - of_cases)
 
 
 def _variance(values: Sequence[float] | Floats) -> float:

@@ -1,6 +1,7 @@
 """What each cut-off would give, and the best ones on this data."""
 
 import math
+import sys
 
 import numpy as np
 
@@ -89,5 +90,10 @@ def _percentiles(rows: SortedScores) -> list[float]:
         below = np.cumsum(rows.mass)
         places = np.searchsorted(below, np.arange(101) * below[-1] / 100, "right")
     levels = rows.scores[np.minimum(places, len(rows.scores) - 1)].tolist()
-    digits = 3 - math.floor(math.log10(levels[90] - levels[10] or levels[-1] - levels[0] or 1))
+    width = levels[90] - levels[10] or levels[-1] - levels[0] or 1
+    if (
+        max(-levels[0], levels[-1]) > sys.float_info.max / 4
+    ):  # the width may be past any float, and so may a level that is rounded
+        return list(levels)
+    digits = 3 - math.floor(math.log10(width))
     return [round(level, digits) + 0.0 for level in levels]

@@ -1,9 +1,12 @@
 """Tests of rates, and effective sizes, against SciPy and brute force."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
 
+import reportgen
 from reportgen.statistics import rates
 from reportgen.statistics.design import Design
 
@@ -35,3 +38,29 @@ def test_the_effective_size_of_the_other_rows(is_weighted, is_grouped):
     for code, found in enumerate(design.effective_sizes_without(codes, 4)):
         masses = np.bincount(group if is_grouped else np.arange(80), (codes != code) * (weight if is_weighted else 1.0))
         assert found == pytest.approx(masses.sum() ** 2 / np.sum(masses**2))
+
+
+@pytest.mark.parametrize("size", [1e7, 1e8, 1e12, 4e15])
+def test_fishers_test_of_huge_counts_agrees_with_its_limits(size):
+    rate = 0.2 + 3 * np.sqrt(2 * 0.2 * 0.8 / size)
+    assert rates.exceeds(rate, size, 0.2, size) == pytest.approx(stats.norm.sf(3), rel=0.02)
+    assert rates.exceeds(30 / size, size, 12 / size, size) == pytest.approx(stats.binom.sf(29, 42, 0.5), rel=1e-4)
+    assert rates.exceeds(0.3, size, 0.2, size) == rates.exceeds(1, size / 1e4, 0, size) == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "precision@top:1000000000000"}, {"weight": "w"}, {"ordinal": True}])
+def test_memory_does_not_grow_with_the_counts(options):
+    rng, classes = np.random.default_rng(0), 3 if "ordinal" in options else 2
+    truth = rng.integers(0, classes, 60)
+    table = {"actual": truth, "site": rng.choice(["x", "y"], 60), "team": rng.choice(["p", "q"], 60)}
+    table |= {"n": rng.integers(10**13, 10**14, 60), "w": rng.random(60) + 0.5}
+    for name in "ab":
+        scores = (truth + rng.normal(0, 0.4, 60)).clip(0, classes - 1).round(1)
+        table |= {f"pred_{name}": scores.round().astype(int)} | ({f"proba_{name}": scores} if classes == 2 else {})
+    tracemalloc.start()
+    try:
+        results = reportgen.compare(table, count="n", by="site", find_slices=True, baseline="a", **options).results
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert results.rows == table["n"].sum() and results.verdict.winner and peak < 50e6

@@ -5,6 +5,7 @@ import oracle
 import pandas as pd
 import pytest
 from helpers import assert_alike, random_models, refusal, stacked, trained
+from scipy import optimize
 
 import reportgen
 from reportgen import testset
@@ -26,14 +27,40 @@ def check(results, key, values, spreads):
         assert (own.low, own.high) == pytest.approx(wanted), key
 
 
-def with_runs(of_rows, training, freedom):
-    variance = of_rows[0] + training
-    return variance, variance / (of_rows[0] / of_rows[1] + training / freedom)
+def satterthwaite(*terms):
+    variance = sum(variance for variance, _ in terms)
+    return variance, variance / sum(variance / dof for variance, dof in terms)
+
+
+def banerjee(*terms):
+    """The variance, and the degrees of freedom at which t gives his margin."""
+    variance, margin = sum(variance for variance, _ in terms), np.linalg.norm([oracle.margin(*term) for term in terms])
+    return variance, optimize.brentq(lambda dof: oracle.margin(variance, dof) - margin, 0.5, 1e4)
+
+
+def with_runs(of_rows, *models):
+    terms = [(values.var() / len(values), len(values) - 1) for values in models if len(values) > 1]
+    training = sum(variance for variance, _ in terms)
+    if not training:
+        return of_rows
+    welch = training**2 / sum(variance**2 / dof for variance, dof in terms)
+    if len(models[0]) != len(models[-1]):
+        return banerjee(of_rows, *terms)
+    if len(models[0]) == 2:
+        return banerjee(of_rows, (training, min(welch, 1.5)))
+    return satterthwaite(of_rows, (training, welch))
 
 
 @pytest.mark.parametrize(
     ("times", "classes", "options"),
-    [((3, 2), 2, {}), ((3, 1), 2, {}), ((2, 3), 3, {}), ((3, 2), 2, {"group": "g", "weight": "w"})],
+    [
+        ((3, 3), 2, {}),
+        ((2, 2), 2, {}),
+        ((3, 2), 2, {}),
+        ((3, 1), 2, {}),
+        ((2, 3), 3, {}),
+        ((3, 2), 2, {"group": "g", "weight": "w"}),
+    ],
 )
 def test_runs_agree_with_brute_force(times, classes, options):
     rng, models = np.random.default_rng(0), trained(3, times, classes, rows=24)
@@ -45,14 +72,10 @@ def test_runs_agree_with_brute_force(times, classes, options):
     assert results.rows == 24
     for key in KEYS:
         assert [run[key] for run in results.models[0].runs] == pytest.approx(values[0][key].tolist())
-        of_a, of_b = (own[key].var() / len(own) for own in values)
-        if times[1] == 1:
-            training, freedom = of_a + values[0][key].var(), times[0] - 1
-        else:
-            welch = (of_a + of_b) ** 2 / (of_a**2 / (times[0] - 1) + of_b**2 / (times[1] - 1))
-            training, freedom = of_a + of_b, min(welch, 2 * (min(times) - 1))
-        alone = with_runs(oracle.variance_and_freedom(a[key], group, weight), of_a, times[0] - 1)
-        variance, freedom = with_runs(oracle.variance_and_freedom(a[key] - b[key], group, weight), training, freedom)
+        runs = [own[key] for own in values]
+        training = sum(own.var() / len(own) for own in runs if len(own) > 1)
+        alone = with_runs(oracle.variance_and_freedom(a[key], group, weight), runs[0])
+        variance, freedom = with_runs(oracle.variance_and_freedom(a[key] - b[key], group, weight), *runs)
         paired = variance + max(unseen.get(key, 0) - training, 0), freedom
         check(results, key, [own[key].mean() for own in values], (alone, paired))
 
@@ -92,7 +115,8 @@ def test_a_metric_that_one_run_lacks_is_undefined():
 
 @pytest.mark.parametrize(("repeats", "classes", "options"), [(1, 2, {}), (3, 2, {}), (2, 3, {"weight": "w"})])
 def test_folds_agree_with_brute_force(repeats, classes, options):
-    tables = stacked(trained(1, (repeats, repeats), classes, 200, folds=4), w=np.linspace(1, 2, 200))
+    models, weight = trained(1, (repeats, repeats), classes, 80, folds=3), np.linspace(1, 2, 80) if options else None
+    tables = stacked(models, w=1 if weight is None else weight)
     results = reportgen.compare(tables, **options).results
     a, b = (
         pd.DataFrame(
@@ -100,15 +124,43 @@ def test_folds_agree_with_brute_force(repeats, classes, options):
         )
         for own in tables.values()
     )
-    folds = results.cross_validation
-    assert (results.rows, folds.folds, folds.repeats, folds.pooled) == (200, 4, repeats, [])
-    for key in [*KEYS, "auc"]:
+    of_a, of_b = ([pd.DataFrame(oracle.pulls(run, weight, classes)) for run in own] for own in models.values())
+    folds, decided_by = results.cross_validation, set()
+    assert (results.rows, folds.folds, folds.repeats, folds.pooled) == (80, 3, repeats, [])
+
+    def spread(values, pulls):
+        of_cases, dof = np.mean([oracle.variance_and_freedom(own, None, weight) for own in pulls], axis=0)
+        excess = max(values.var() / 3 - of_cases, 0)
+        decided_by.add("folds" if excess else "cases")
+        variance, dof = satterthwaite((of_cases, dof), (excess, 3 * repeats - 1))
+        return (1 + 3 / 2) * variance, dof
+
+    for key in KEYS:
         assert sorted(fold[key] for fold in results.models[0].folds) == pytest.approx(sorted(a[key]))
-        spreads = [((1 / 4 + 1 / 3) * own.var(), 4 * repeats - 1) for own in (a[key], a[key] - b[key])]
-        check(results, key, (a[key].mean(), b[key].mean()), spreads)
+        alone = spread(a[key], [own[key] for own in of_a])
+        paired = spread(a[key] - b[key], [own[key] - other[key] for own, other in zip(of_a, of_b, strict=True)])
+        check(results, key, (a[key].mean(), b[key].mean()), (alone, paired))
+    assert decided_by == {"folds", "cases"}
 
 
-@pytest.mark.parametrize(("repeats", "folds"), [(1, 24), (2, 4)])
+@pytest.mark.parametrize("metric", ["accuracy", "specificity@recall:0.8", "recall@fpr:0.1"])
+@pytest.mark.parametrize("seed", range(4))
+def test_folds_never_narrow_an_interval(seed, metric):
+    """These folds are dealt out by class and by score, so that they hardly vary."""
+    frames = random_models(seed, rows=1000, digits=4, imbalance=0.1)
+    fold = np.argsort(np.lexsort((frames["m0"].y_score, frames["m0"].y_true))) % 5
+    frames = {name: frame.assign(fold=fold) for name, frame in frames.items()}
+    folded, pooled = (reportgen.compare(frames, metric=metric, pool=pool).results for pool in (False, True))
+    pairs = [
+        (own.metrics[key], other.metrics[key])
+        for own, other in zip(folded.models, pooled.models, strict=True)
+        for key in own.metrics
+    ]
+    for own, other in [*pairs, *zip(folded.comparisons, pooled.comparisons, strict=True)]:
+        assert other.low is None or own.high - own.low > other.high - other.low, (own, other)
+
+
+@pytest.mark.parametrize(("repeats", "folds"), [(1, 3), (2, 4)])
 def test_small_folds_are_pooled_within_each_repeat(repeats, folds):
     models = trained(3, (repeats, repeats), rows=24, folds=folds)
     results = reportgen.compare(stacked(models)).results
@@ -169,3 +221,25 @@ def test_one_fold_is_no_cross_validation():
     (frame,) = trained(0, (1,), rows=200, folds=2)["m0"]
     with refusal("lie in one fold.*--pool"):
         reportgen.compare({"a": frame, "b": frame[frame.fold == 0].drop(columns=["fold", "repeat"])}, missing="drop")
+
+
+@pytest.mark.parametrize(("folds", "is_tested"), [(400, False), (81, False), (80, True)])
+def test_no_difference_is_clear_where_folds_average_under_five_rows(folds, is_tested):
+    rng, row = np.random.default_rng(0), np.arange(400)
+    truth, site, team = rng.integers(0, 3, 400), rng.choice(["x", "y"], 400), rng.choice(["p", "q", "r"], 400)
+    answers = {"pred_old": truth, "pred_new": np.where((team == "p") & (truth > 0), 0, truth)}
+    table = {"id": row, "fold": row % folds, "site": site, "team": team, "y_true": truth, **answers}
+    results = reportgen.compare(table, baseline="old", by="site", find_slices=True, max_drop="accuracy=0.01").results
+    claims = {
+        "winner": results.verdict.winner is not None,
+        "comparisons": any(item.real or item.low is not None for item in results.comparisons),
+        "slices": any(item.regressed for item in results.slices),
+        "classes": bool(results.class_changes),
+        "search": bool(results.search.behind("old")),
+        "gate": any(check.outcome == "failed" for check in results.gate.checks),
+    }
+    assert claims == dict.fromkeys(claims, is_tested) and results.is_leave_one_out != is_tested
+    assert not results.gate.passed
+    assert results.against_reference("accuracy")["new"].difference == pytest.approx(
+        -np.mean(truth != answers["pred_new"])
+    )

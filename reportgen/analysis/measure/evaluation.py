@@ -1,5 +1,6 @@
 """Every metric of every model with its interval, and the difference between any two: for the whole or a slice."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from reportgen.analysis.measure.folds import Folds, measure_folds
 from reportgen.analysis.measure.slices import Subset
 from reportgen.analysis.measure.weighing import Weighed, weigh
 from reportgen.arrays import Floats
+from reportgen.formatting import TIE
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers, Cells
 from reportgen.metrics.summary import Details, Truth
@@ -27,6 +29,14 @@ from reportgen.tasks.task import Task
 from reportgen.testset import Entrant, Sample
 
 PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows
+MIRRORS = {"recall": "false_negative_rate", "specificity": "false_positive_rate", "precision": "false_discovery_rate"}
+
+
+class Alias(Struct, frozen=True):
+    """Another metric that is the same quantity, as recall@fpr:0.05 is recall where it sets the cut-off."""
+
+    key: str
+    is_mirror: bool  # the two add up to 1
 
 
 class Measured(Struct, frozen=True, dict=True):
@@ -39,6 +49,7 @@ class Measured(Struct, frozen=True, dict=True):
     fold_values: list[dict[str, float]]
     details: Details
     thresholds: Thresholds | None
+    aliases: dict[str, Alias]  # for the metrics that take their interval and tests from another
 
     @property
     def name(self) -> str:
@@ -72,6 +83,7 @@ class Measurements(Struct, frozen=True, dict=True):
     models: dict[str, Measured]
     pair_spreads: dict[str, PairSpreads]  # by metric
     cross_validation: CrossValidation | None
+    is_leave_one_out: bool  # differences then have a value, and no interval or test
 
     @property
     def cells(self) -> Cells:
@@ -100,22 +112,29 @@ class Measurements(Struct, frozen=True, dict=True):
         return self.metrics[key].best_first({name: model.estimates[key].value for name, model in self.models.items()})
 
     def difference(self, key: str, first: str, second: str) -> Difference:
-        return differences.between(*self._pair(key, first, second))
+        difference = differences.between(*self._pair(key, first, second))
+        return Difference(difference.value, None, 1.0, is_measured=False) if self.is_leave_one_out else difference
 
     def growth_to_settle(self, key: str, leader: str, rivals: list[str]) -> float:
         """Return how many times more evidence gives the leader an 80% chance to beat all these rivals.
 
         The observed gaps are taken as the true ones, and none may be zero.
         """
+        if self.is_leave_one_out:
+            return math.inf
         pairs = [self._pair(key, leader, rival) for rival in rivals]
         gaps = [(a.value - b.value, differences.error_between(a, b, paired)) for a, b, paired in pairs]
         return differences.growth_to_settle(gaps, dof_grows=not self.cross_validation)
 
     def hidden_gap(self, key: str, first: str, second: str) -> float | None:
         """For two models that no row tells apart. Labels often agree by luck, whereas scores do not."""
-        return differences.hidden_gap(*self._pair(key, first, second)[:2]) if self.metrics[key].is_of_labels else None
+        if self.is_leave_one_out or not self.metrics[key].is_of_labels:
+            return None
+        return differences.hidden_gap(self.models[first].measurement(key), self.models[second].measurement(key))
 
     def _pair(self, key: str, first: str, second: str) -> tuple[Measurement, Measurement, Spread | None]:
+        if (alias := self.models[first].aliases.get(key)) and alias == self.models[second].aliases.get(key):
+            return self._pair(alias.key, second, first) if alias.is_mirror else self._pair(alias.key, first, second)
         a, b = self.models[first].measurement(key), self.models[second].measurement(key)
         return a, b, self.pair_spreads[key].get(frozenset((first, second)))
 
@@ -136,7 +155,7 @@ def evaluate(
     parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset, compared) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
-    return Measurements(task, metrics, models, spreads, parts[0].cross_validation)
+    return Measurements(task, metrics, models, spreads, parts[0].cross_validation, parts[0].is_leave_one_out)
 
 
 def evaluate_sample(
@@ -159,6 +178,8 @@ def evaluate_sample(
     def measured(entrant: Entrant) -> Measured:
         runs = examined[entrant.name]
         figures = _nested({key: weighed[key].figures[entrant.name] for key in metrics}, metrics)
+        aliases = _aliases(entrant, runs)
+        figures |= {key: _aliased(figures[key], figures[alias.key], alias) for key, alias in aliases.items()}
         by_fold = [key for key, figure in figures.items() if isinstance(figure, Measurement) and key not in pooled]
         own_folds = folds.by_model[entrant.name] if folds and by_fold else []
         # Scores that shift from fold to fold would bend a pooled curve away from its AUC.
@@ -166,11 +187,11 @@ def evaluate_sample(
         is_shared = in_depth and len(runs) > 1
         thresholds = shared_thresholds(task, entrant, truth, metrics) if is_shared else runs[0].thresholds
         fold_values = [{key: fold.values[key] for key in by_fold} for fold in own_folds]
-        return Measured(entrant, truth, runs, figures, fold_values, details, thresholds)
+        return Measured(entrant, truth, runs, figures, fold_values, details, thresholds, aliases)
 
     models = {entrant.name: measured(entrant) for entrant in sample.entrants}
     spreads = {key: own.pair_spreads for key, own in weighed.items()}
-    return Measurements(task, metrics, models, spreads, _cross_validation(folds, pooled))
+    return Measurements(task, metrics, models, spreads, _cross_validation(folds, pooled), sample.is_leave_one_out)
 
 
 def _cross_validation(folds: Folds | None, pooled: list[str]) -> CrossValidation | None:
@@ -187,6 +208,26 @@ def _nested(
         if isinstance(own, Measurement) and isinstance(included, Measurement):
             nested[key] = replace(own, interval=(max(own.interval[0], included.interval[0]), own.interval[1]))
     return nested
+
+
+def _aliases(entrant: Entrant, runs: list[Examined]) -> dict[str, Alias]:
+    """Return the rates that equal the key which set the model's cut-off. They differ where that key splits a tie."""
+    cut_offs = entrant.runs[0].cut_offs
+    if not (cut_offs and cut_offs.set_by):
+        return {}
+    key, rate = cut_offs.set_by
+    if not all(abs(run.values.get(key, math.nan) - run.values.get(rate, math.nan)) < TIE / 1000 for run in runs):
+        return {}
+    aliases = {rate: Alias(key, False), MIRRORS[rate]: Alias(key, True)}
+    return {name: alias for name, alias in aliases.items() if all(name in run.values for run in runs)}
+
+
+def _aliased(figure: Measurement | Undefined, source: Measurement | Undefined, alias: Alias) -> Measurement:
+    assert isinstance(figure, Measurement) and isinstance(source, Measurement)
+    low, high = source.interval
+    if alias.is_mirror:
+        return replace(figure, value=1 - source.value, interval=(1 - high, 1 - low))
+    return replace(figure, value=source.value, interval=source.interval)
 
 
 def _estimate(figure: Measurement | Undefined) -> Estimate:

@@ -1,6 +1,5 @@
 """From every run's evidence on one metric to each model's interval and the spread of each difference."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -33,9 +32,12 @@ def weigh(
     models = [[run for run in evidence[name] if isinstance(run, Evidence)] for name in names]
     by_fold = [folds.values(metric.key, name) for name in names] if folds else []
     is_pooled = not all(by_fold)  # for every model or for none, so that their values can be compared
-    means, spreads = (
-        _over_folds(models, [] if is_pooled else by_fold, folds) if folds else _over_runs(models, is_compared)
-    )
+    if folds:
+        means, spreads = _over_folds(models, [] if is_pooled else by_fold, folds, is_compared)
+        if not (is_pooled or folds.share_a_cut_off(metric)):
+            means = [replace(mean, value=retraining.mean(values)) for mean, values in zip(means, by_fold, strict=True)]
+    else:
+        means, spreads = _over_runs(models, is_compared)
     spreads = differences.with_drift(spreads, [mean.drift for mean in means], metric.is_of_labels)
 
     figures: dict[str, Measurement | Undefined] = dict(undefined)
@@ -54,13 +56,15 @@ def _undefined(runs: list[Evidence | Undefined]) -> Undefined | None:
     return lacking[0] if lacking else None
 
 
-def _of_rows(models: list[Evidence]) -> Spreads:
-    return models[0].design.spreads([model.pulls() for model in models])
+def _of_rows(models: list[Evidence], is_compared: bool) -> Spreads:
+    if is_compared:
+        return models[0].design.spreads([model.pulls() for model in models])
+    return {(a, a): model.design.spreads([model.pulls()])[0, 0] for a, model in enumerate(models)}
 
 
 def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Evidence], Spreads]:
     means, values = list(map(retraining.averaged, models)), [[run.value for run in runs] for runs in models]
-    spreads = _of_rows(means) if is_compared else {(a, a): _of_rows([own])[0, 0] for a, own in enumerate(means)}
+    spreads = _of_rows(means, is_compared)
     for (a, b), of_rows in spreads.items():
         # Where the rows give no measure of their own luck, that of the runs must not pass for all of it.
         if a == b:
@@ -73,21 +77,15 @@ def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Ev
 
 
 def _over_folds(
-    models: list[list[Evidence]], by_fold: list[list[float]], folds: Folds
+    models: list[list[Evidence]], by_fold: list[list[float]], folds: Folds, is_compared: bool
 ) -> tuple[list[Evidence], Spreads]:
-    """Without values by fold, and wherever those do not vary, each repeat's rows give the spread."""
+    """The values are those of each repeat's rows together. `by_fold` is empty where the folds are too small."""
     means = [_as_cross_validated(retraining.averaged(repeats), folds) for repeats in models]
-    pairs = list(itertools.combinations_with_replacement(range(len(models)), 2))
-    spreads = dict.fromkeys(pairs, Spread(0, 1))
-    if by_fold:
-        means = [replace(mean, value=retraining.mean(own)) for mean, own in zip(means, by_fold, strict=True)]
-        table = np.array(by_fold)
-        for a, b in pairs:
-            spreads[a, b] = retraining.over_folds(table[a] if a == b else table[a] - table[b], folds.per_repeat)
-    if unmeasured := [pair for pair in pairs if not spreads[pair].error]:
-        repeats = [_of_rows(list(repeat)) for repeat in zip(*models, strict=True)]
-        for pair in unmeasured:
-            spreads[pair] = retraining.over_pooled_folds([own[pair] for own in repeats], folds.per_repeat)
+    repeats, table = [_of_rows(list(repeat), is_compared) for repeat in zip(*models, strict=True)], np.array(by_fold)
+    spreads = {}
+    for a, b in repeats[0]:
+        values = None if not by_fold else table[a] if a == b else table[a] - table[b]
+        spreads[a, b] = retraining.over_folds([repeat[a, b] for repeat in repeats], values, folds.per_repeat)
     return means, spreads
 
 

@@ -51,7 +51,9 @@ def cut_for(metric: Metric, run: Run) -> Cut | None:
     if not isinstance(place, Placement):
         return math.inf, replace(known, threshold=math.inf)
     threshold = shortest_between(place.below, place.lowest, run.offset)
-    return place.lowest, replace(known, threshold=threshold, of_labels=place)
+    return place.lowest, replace(
+        known, threshold=threshold, of_labels=place, set_by=(metric.key, metric.measure.aim.reads)
+    )
 
 
 def _relabelled(sample: Sample, cuts_of: Callable[[Sample], list[Cut | None]], positive: int) -> Sample:

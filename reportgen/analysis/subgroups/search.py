@@ -62,7 +62,7 @@ def search_slices(trial: Trial, names: list[str], baseline: str | None) -> Searc
             skipped.setdefault(reason, []).append(name)
 
     paired = [name for name in names if any(run.name == name for run in sample.runs)]
-    contests = list(_contests(trial, sample, _pairs(subject, paired, baseline)))
+    contests = list(_contests(trial, sample, _pairs(subject, [] if sample.is_leave_one_out else paired, baseline)))
 
     def tests_in(column: _Column) -> list[_Test]:
         return [_Test(column, own, one) for own in contests for one in own.outcomes(column.codes, column.is_candidate)]

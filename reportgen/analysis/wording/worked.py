@@ -37,6 +37,8 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
                 if tally and metric.is_of_counts
                 else mean([run.values[key] for run in model.runs])
             )
+            if np.isnan(value):  # each run's counts give an MCC of 0, for one, where their mean gives none
+                continue
             sums = {
                 "class_sum": FIGURE(value * classes),
                 "row_sum": Style(percent=False, digits=2)(value * n),

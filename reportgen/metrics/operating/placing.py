@@ -53,7 +53,8 @@ class CutOffs(Struct, frozen=True):
     by_key: dict[str, Placement | Undefined] = field(default_factory=dict)
     threshold: float | None = None  # that its labels were made again at, as a user would type it
     of_labels: Placement | None = None  # where that was found on the test rows
-    tuning: Tuning | None = None  # or else on validation rows
+    set_by: tuple[str, str] | None = None  # the key that found it there, and that of the rate which it reads
+    tuning: Tuning | None = None  # where it was found on validation rows
 
 
 def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:

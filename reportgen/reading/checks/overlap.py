@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.formatting import counted
+from reportgen.reading.tables.values import from_numpy
+from reportgen.reading.words.conventions import squash
 from reportgen.testset import Entrant, Sample
 
 STALE = 0.1  # of the disagreements between labels that unrelated cases would have
@@ -82,3 +84,18 @@ def _ids(sample: Sample) -> pa.Array | None:
         if sample.identify and sample.has_ids:
             return pa.array(sample.identify(np.arange(len(sample.actual)))[1], pa.string())
     return None
+
+
+def shared_groups(validation: Sample, test: Sample) -> int:
+    """Return how many groups have rows in both, where both are grouped by the same column."""
+    if not (validation.grouping and test.grouping) or squash(validation.grouping.column) != squash(
+        test.grouping.column
+    ):
+        return 0
+    return int(pc.sum(pc.is_in(_group_names(validation), _group_names(test)), min_count=0).as_py())
+
+
+def _group_names(sample: Sample) -> pa.ChunkedArray:
+    assert sample.grouping and sample.group is not None
+    used, names = np.unique(sample.group), sample.grouping.names
+    return names.take(from_numpy(used[used < len(names)])).cast(pa.string())

@@ -80,7 +80,7 @@ def _answers(
         given = replace(given, values=given.values.take(rows, axis=1))
         if labels and np.isnan(given.values).all():  # this one of the stacked models gives no scores
             return Answers(name, model, labels, None)
-    has_blanks = np.isnan(given.values.sum(axis=1)).tolist() if len(given.columns) > 1 else []
+    has_blanks = np.isnan(given.values.max(axis=1)).tolist() if len(given.columns) > 1 else []
     with_blanks = [column.name for column, has in zip(given.columns, has_blanks, strict=False) if has]
     scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
     return Answers(name, model, labels, scores, scores is None, with_blanks)

@@ -16,7 +16,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
 from reportgen.reading.parts.others import NO_ANSWER, Others
 from reportgen.reading.rows import shared_columns
-from reportgen.reading.rows.fingerprint import fingerprint
+from reportgen.reading.rows.fingerprint import Digests, fingerprint
 from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
@@ -36,7 +36,7 @@ class Assembled(Struct, frozen=True):
     has_other_answers: bool
     thresholds: dict[str, float]
     notes: list[str]
-    digests: tuple[str, str | None]
+    digests: Digests
 
 
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets: ManyLabels | None = None) -> Assembled:
@@ -62,7 +62,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets:
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
     _refuse_unlike_counts(joins, samples, codes)
-    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, sets and sets.label_sets)
+    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets and sets.label_sets)
     if closed:
         return Assembled(joins, samples, facing, [], False, thresholds, notes, digests)
     return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes, digests)

@@ -3,20 +3,22 @@
 import contextlib
 import hashlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, blocks
+from reportgen.options import ReadingOptions
 from reportgen.reading.columns.ids import Rank, id_rank
 from reportgen.reading.parts.keys import ABSENT, key_of
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.tables.values import Column, from_numpy
-
-Words = NDArray[np.uint64]
+from reportgen.reading.rows.sketch import Sketcher, Words, is_periodic
+from reportgen.reading.tables.table import SAMPLE_ROWS
+from reportgen.reading.tables.values import Column, from_numpy, to_numpy
+from reportgen.results.records import Sketch
 
 FIRST_ROWS = 4096
 FEWEST_CHANGES = 24  # of class from one row to the next, beyond those of a sorted truth
@@ -24,10 +26,16 @@ ODD = np.uint64(0x9E3779B97F4A7C15)
 LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
+class Digests(NamedTuple):
+    fingerprint: str
+    landmark: str | None
+    sketch: Sketch | None
+
+
 def fingerprint(
-    joined: Join, actual: Codes, classes: list[str], sizes: list[float], label_sets: Any = None
-) -> tuple[str, str | None]:
-    """The fingerprint and the landmark.
+    joined: Join, actual: Codes, classes: list[str], sizes: list[float], options: ReadingOptions, label_sets: Any = None
+) -> Digests:
+    """Return the fingerprint, the landmark and the sketch, in one pass over the ids.
 
     The first is a digest of the class totals, then a hyphen and one of each id with its label, where there are ids.
     Different sets can share it, such as two without ids. Only the same set has the same landmark, and there is none
@@ -35,27 +43,35 @@ def fingerprint(
     """
     names = [name.casefold() for name in classes]
     salts = np.array([int(_digest(name), 16) | 1 for name in names], np.uint64)
+    class_sizes = sizes
     if label_sets is not None:
-        names, sizes = [*names, ""], [*(np.array(sizes) @ label_sets), sum(sizes)]
+        names, class_sizes = [*names, ""], [*(np.array(sizes) @ label_sets), sum(sizes)]
         salts = _mixed(label_sets.astype(np.uint64) @ salts) | np.uint64(1)
-    totals = _digest(sorted((name, round(size)) for name, size in zip(names, sizes, strict=True) if size))
+    totals = _digest(sorted((name, round(size)) for name, size in zip(names, class_sizes, strict=True) if size))
+    sketcher = Sketcher(salts, sizes, *_first_cases(joined, actual))
     salts = np.append(salts, np.uint64(0))  # for no label
     total, numbered = 0, []
     for ids, labels in _cases(joined, actual):
-        total += int(np.einsum("i,i->", _mixed(ids), salts.take(labels, mode="wrap")))
+        hashes = _mixed(ids)
+        total += int(np.einsum("i,i->", hashes, salts.take(labels, mode="wrap")))
+        sketcher.add(ids, hashes, labels)
         is_early = ids < FIRST_ROWS
         numbered.append((ids[is_early], labels[is_early]))
     if not numbered:
-        return totals, _of_sequence(totals, salts[actual[: FIRST_ROWS - 1]])
+        for places, labels in [] if options.no_id else _places(joined.parts[0], actual):
+            sketcher.add(places, _mixed(places), labels)
+    sketch = None if joined.parts[0].is_counted else sketcher.sketch()
+    if not numbered:
+        return Digests(totals, _of_sequence(totals, salts[actual[: FIRST_ROWS - 1]]), sketch)
     cases = _digest(total % 2**64)
     numbers, labels = map(np.concatenate, zip(*numbered, strict=True))
     are_row_numbers = len(numbers) >= min(joined.size, FIRST_ROWS - 1) and numbers.max() <= len(numbers)
     if not are_row_numbers:
-        return f"{totals}-{cases}", cases
+        return Digests(f"{totals}-{cases}", cases, sketch)
     # A frame's index counts as an id only once it is shuffled, and that must not change the fingerprint.
     is_index = all(id_rank(part.roles.id_column or "") == Rank.KEPT_INDEX for part in joined.parts)
     in_order = salts[labels[np.argsort(numbers)][: FIRST_ROWS - 1]]
-    return totals if is_index else f"{totals}-{cases}", _of_sequence(totals, in_order)
+    return Digests(totals if is_index else f"{totals}-{cases}", _of_sequence(totals, in_order), sketch)
 
 
 def _digest(value: object) -> str:
@@ -64,12 +80,10 @@ def _digest(value: object) -> str:
 
 def _of_sequence(totals: str, labels: Words) -> str | None:
     """Labels that are sorted, or that take turns, follow one another alike in many test sets."""
-    content = labels.astype("<u8").tobytes()
-    is_periodic = content.find(content[: len(content) // 2], 1) >= 0
     changes = np.count_nonzero(labels[1:] != labels[:-1])
-    if is_periodic or changes < len(set(labels.tolist())) + FEWEST_CHANGES:
+    if is_periodic(labels) or changes < len(set(labels.tolist())) + FEWEST_CHANGES:
         return None
-    return _digest((totals, hashlib.blake2b(content).hexdigest()))
+    return _digest((totals, hashlib.blake2b(labels.astype("<u8").tobytes()).hexdigest()))
 
 
 def _cases(joined: Join, actual: Codes) -> Iterator[tuple[Words, Codes]]:
@@ -88,6 +102,26 @@ def _cases(joined: Join, actual: Codes) -> Iterator[tuple[Words, Codes]]:
         is_left &= ~is_new
 
 
+def _places(part: Part, actual: Codes) -> Iterator[tuple[Words, Codes]]:
+    """Yield each row's place in its file, with its label. Without ids, that still shows what --where kept."""
+    for rows in blocks(part.size):
+        places = part.table_rows(np.arange(rows.start, rows.stop))
+        places = places if part.table.kept_rows is None else part.table.kept_rows[places]
+        yield places.astype(np.int64, copy=False).view(np.uint64), actual[rows]
+
+
+def _first_cases(joined: Join, actual: Codes) -> tuple[Codes, list[str] | None]:
+    """Return the first labels in the order of their ids, and some of those ids unless they are numbers."""
+    part, labels = joined.parts[0], actual[: min(FIRST_ROWS, joined.parts[0].size)]
+    if not _has_ids(part, joined):
+        return labels, None
+    ids = _ids(part, part.table_rows(np.arange(len(labels))))
+    if ids.type == pa.int64():
+        return labels[to_numpy(pc.sort_indices(ids), np.uint64)], None
+    order = pc.sort_indices(pc.utf8_lpad(ids, pc.max(pc.utf8_length(ids)).as_py()))  # row_9 comes before row_10
+    return labels[to_numpy(order, np.uint64)], ids[:SAMPLE_ROWS].to_pylist()
+
+
 def _has_ids(part: Part, joined: Join) -> bool:
     """Not a column that is an id only because several files share it: one model alone would then have none."""
     column = part.roles.id_column
@@ -97,7 +131,7 @@ def _has_ids(part: Part, joined: Join) -> bool:
 def _ids(part: Part, rows: Codes | None) -> pa.ChunkedArray:
     """As integers if they can be, however the file spells them, and otherwise as text."""
     assert part.ids is not None
-    values = part.ids.values if rows is None else part.ids.values.take(from_numpy(rows))
+    values = part.ids.values if rows is None else part.ids.values[: rows.max(initial=0) + 1].take(from_numpy(rows))
     # Tidying millions of texts would cost more than all the rest, so the first ones say whether it is needed.
     first = values[:FIRST_ROWS]
     tidied = key_of(Column(part.table, part.ids.name, first), False)

@@ -213,3 +213,33 @@ def test_a_damaged_file_is_refused(damage, words):
     Path("r.json").write_text(json.dumps(saved))
     with refusal(words):
         reportgen.load("r.json")
+
+
+@pytest.mark.parametrize("folds", [0, 5])
+@pytest.mark.parametrize(
+    ("key", "rate", "mirror"),
+    [
+        ("specificity@recall:0.8", "specificity", "false_positive_rate"),
+        ("recall@fpr:0.1", "recall", "false_negative_rate"),
+        ("precision@top:300", "precision", "false_discovery_rate"),
+    ],
+)
+def test_one_quantity_has_one_figure_and_one_range(key, rate, mirror, folds):
+    rng = np.random.default_rng(0)
+    truth = rng.permutation(2003) < 707
+    frame = pd.DataFrame({"y_true": truth, "site": rng.choice(["x", "y"], 2003)})
+    frame = frame.assign(**{f"score_{name}": rng.normal(1.5 * truth) for name in "abcd"})
+    results = compare(frame.assign(fold=rng.integers(0, folds, 2003)) if folds else frame, metric=key, by="site")
+    for model, point in zip(results.models, results.cut_offs[0].points, strict=True):
+        tp, fp, fn, tn = point.tp, point.fp, point.fn, point.tn
+        of_counts = {"recall": tp / (tp + fn), "precision": tp / (tp + fp), "specificity": tn / (tn + fp)}
+        assert {name: model.metrics[name].value for name in of_counts} == pytest.approx(of_counts, rel=1e-12)
+    for model in [*results.models, *(model for part in results.slices for model in part.models)]:
+        figure, mirrored = model.metrics[key], model.metrics[mirror]
+        assert model.metrics[rate] == figure and (mirrored.low, mirrored.high) == (1 - figure.high, 1 - figure.low)
+    for name, gap in results.against_reference(key).items():
+        same, mirrored = results.against_reference(rate)[name], results.against_reference(mirror)[name]
+        assert (same.low, same.high, same.p, same.real) == (gap.low, gap.high, gap.p, gap.real)
+        assert (mirrored.low, mirrored.high, mirrored.real) == (-gap.high, -gap.low, gap.real)
+    if "@recall" in key:
+        assert {model.metrics["recall"].value for model in results.models} == {566 / 707}

@@ -183,3 +183,23 @@ def test_validation_rows_need_no_column_that_only_the_test_rows_are_listed_with(
     results = tuned(test, one(VALID), by="channel", errors=errors, errors_with="note", find_slices=True)
     assert results.cut_offs == tuned(one(TEST), one(VALID)).cut_offs
     assert list(pd.read_csv(errors).columns[-2:]) == ["channel", "note"]
+
+
+@pytest.mark.parametrize(("column", "options"), [("patient_id", {}), ("site", {"group": "site"})])
+@pytest.mark.parametrize("has_repeats", [True, False])
+def test_a_group_in_both_validation_and_test_is_refused(column, options, has_repeats):
+    rows = np.arange(len(TEST))
+    test, codes = TEST.assign(**{column: rows // 10}), rows // 10 if has_repeats else rows
+    with refusal(f"--tune-on: .* shares 3 values of '{column}' with the test set"):
+        tuned(test, VALID.assign(**{column: (codes + 247).astype(float)}), **options)
+    wanted = tuned(test, VALID, **options).models
+    assert tuned(test, VALID.assign(**{column: codes + 250}), **options).models == wanted
+
+
+def test_blanks_among_the_people_of_a_validation_file_hide_no_leak_and_are_none():
+    people = np.where(np.arange(len(TEST)) < 100, np.nan, np.arange(len(TEST)) // 10)
+    test = TEST.assign(patient_id=people)
+    assert tuned(test, VALID.assign(patient_id=people + 1000)).groups == 340
+    with refusal("shares 240 values of 'patient_id'.*--pool"):
+        tuned(test, VALID.assign(patient_id=people))
+    assert tuned(test, VALID.assign(patient_id=people), pool=True).groups is None
