@@ -11,6 +11,7 @@ from reportgen.charts.canvas import LEADING, SIZE, Canvas, Point
 from reportgen.charts.palette import FAINT, MUTED, RULE, Look
 
 TITLE_SIZE, SMALL = 8.4, 6.6
+MAX_ON_AXIS = 1e300  # past this, working out the ticks overflows
 GRID = Look(RULE, width=0.5)
 GUIDE = Look(FAINT, (3, 2.5), width=0.7)
 Entry = tuple[Look, str, str]  # in a legend: the swatch, the name and a figure

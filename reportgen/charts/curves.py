@@ -8,7 +8,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from reportgen.charts import selection
-from reportgen.charts.axes import GUIDE, Axis, Entry, Plot, heading, legend
+from reportgen.charts.axes import GUIDE, MAX_ON_AXIS, Axis, Entry, Plot, heading, legend
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
@@ -237,13 +237,13 @@ def score_distribution(results: Results) -> Canvas | None:
 def _by_threshold(model: Model, key: str) -> Line:
     levels = model.thresholds.levels if model.thresholds else []
     points = [(level.threshold, level.metrics.get(key)) for level in levels]
-    known = [(x, y) for x, y in points if x is not None and y is not None]
+    known = [(x, y) for x, y in points if x is not None and y is not None and abs(x) < MAX_ON_AXIS]
     return Line([x for x, _ in known], [y for _, y in known])
 
 
 def metrics_by_threshold(results: Results) -> Canvas | None:
     model = next((model for model in selection.ranked(results) if model.thresholds), None)
-    if not (model and model.thresholds):
+    if not (model and model.thresholds and _by_threshold(model, "recall").x):
         return None
     metrics, own = selection.metrics_of(results), looks(results)[model.name]
     styles = {

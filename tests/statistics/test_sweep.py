@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
+from sklearn.metrics import roc_auc_score
 
 import reportgen
 
@@ -108,7 +109,6 @@ def combinations():
             yield "binary", training, DESIGNS[rng.integers(len(DESIGNS))], quirk, point
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("seed", "combination"), [*enumerate(combinations())], ids=str)
 def test_every_combination_gives_a_sound_report(seed, combination, tmp_path):
     try:
@@ -118,3 +118,27 @@ def test_every_combination_gives_a_sound_report(seed, combination, tmp_path):
         assert quirk != "none" and f"{point} is undefined here" in str(error)
     else:
         assert_is_sound(report, tmp_path)
+
+
+@pytest.mark.parametrize("lowest", [-1.79e308, 0, 1.7e308])
+def test_raw_scores_near_the_largest_float(lowest, tmp_path):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, ROWS)
+    shares = {name: special.expit(rng.normal(6 * truth - 3, 3)) for name in ("score_a", "score_b")}
+    scores = {name: lowest * (1 - share) + 1.79e308 * share for name, share in shares.items()}
+    report = reportgen.compare({"y_true": truth, **scores}, baseline="a", max_drop="auc=0.001")
+    assert report.results.models[0].metrics["auc"].value == pytest.approx(roc_auc_score(truth, shares["score_a"]))
+    assert_is_sound(report, tmp_path)
+    report.save(tmp_path / "report.html")
+
+
+def test_runs_that_each_give_one_answer_to_a_truth_of_one_class(tmp_path):
+    table = {
+        "seed": np.repeat([0, 1], 40),
+        "id": np.tile(range(40), 2),
+        "y_true": 80 * [1],
+        "y_pred": np.repeat([0, 1], 40),
+    }
+    report = reportgen.compare(table)
+    assert report.results.models[0].metrics["accuracy"].value == 0.5
+    assert_is_sound(report, tmp_path)

@@ -26,6 +26,7 @@ def is_unchanged(a: Measured, b: Measured) -> bool:
     return bool(labels or scores) and all(itertools.starmap(_are_close, scores))
 
 
+@np.errstate(over="ignore")  # huge scores of opposite signs are rightly infinitely far apart
 def _are_close(a: Floats, b: Floats) -> bool:
     return all(np.allclose(a[..., rows], b[..., rows], FLOAT_NOISE, 0) for rows in blocks(a.shape[-1]))
 
@@ -45,6 +46,7 @@ def no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measure
     return True
 
 
+@np.errstate(over="ignore")
 def _is_no_lower(after: Floats, before: Floats) -> bool:
     """For sorted runs by rows, whether no quantile of any row fell."""
     pairs = {(step // len(before), step // len(after)) for step in range(len(after) * len(before))}

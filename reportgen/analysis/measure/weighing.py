@@ -32,12 +32,11 @@ def weigh(
     models = [[run for run in evidence[name] if isinstance(run, Evidence)] for name in names]
     by_fold = [folds.values(metric.key, name) for name in names] if folds else []
     is_pooled = not all(by_fold)  # for every model or for none, so that their values can be compared
-    if folds:
-        means, spreads = _over_folds(models, [] if is_pooled else by_fold, folds, is_compared)
-        if not (is_pooled or folds.share_a_cut_off(metric)):
-            means = [replace(mean, value=retraining.mean(values)) for mean, values in zip(means, by_fold, strict=True)]
-    else:
-        means, spreads = _over_runs(models, is_compared)
+    means, spreads = (
+        _over_folds(metric, models, [] if is_pooled else by_fold, folds, is_compared)
+        if folds
+        else _over_runs(models, is_compared)
+    )
     spreads = differences.with_drift(spreads, [mean.drift for mean in means], metric.is_of_labels)
 
     figures: dict[str, Measurement | Undefined] = dict(undefined)
@@ -77,10 +76,12 @@ def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Ev
 
 
 def _over_folds(
-    models: list[list[Evidence]], by_fold: list[list[float]], folds: Folds, is_compared: bool
+    metric: Metric, models: list[list[Evidence]], by_fold: list[list[float]], folds: Folds, is_compared: bool
 ) -> tuple[list[Evidence], Spreads]:
-    """The values are those of each repeat's rows together. `by_fold` is empty where the folds are too small."""
+    """A value is the mean over the folds, or else over the repeats. `by_fold` is empty where folds are too small."""
     means = [_as_cross_validated(retraining.averaged(repeats), folds) for repeats in models]
+    if by_fold and not folds.share_a_cut_off(metric):
+        means = [replace(mean, value=retraining.mean(values)) for mean, values in zip(means, by_fold, strict=True)]
     repeats, table = [_of_rows(list(repeat), is_compared) for repeat in zip(*models, strict=True)], np.array(by_fold)
     spreads = {}
     for a, b in repeats[0]:

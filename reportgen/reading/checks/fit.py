@@ -108,7 +108,8 @@ def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
         answers = run.labels[rows]
     else:  # a raw score gives no answers, so its upper half stands in for the positive ones
         assert run.scores is not None
-        answers = ((run.scores[rows] > np.median(run.scores[rows])) == facing.positive).astype(np.int8)
+        median = np.quantile(run.scores[rows], 0.5, method="lower")  # the mean of two huge scores would overflow
+        answers = ((run.scores[rows] > median) == facing.positive).astype(np.int8)
     size = len(facing.classes.names)
     known = answers < size
     keys = answers[known].astype(np.int64) * size + sample.actual[rows][known]

@@ -39,7 +39,7 @@ def _signed(model: Entrant, sample: Sample) -> list[tuple[Floats, Floats]]:
 
 def _are_alike(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats]) -> bool:
     """Also after a copy was rounded, or went through float32."""
-    pairs = list(zip(ours, theirs, strict=True))
+    pairs = [(a / 4, b / 4) for a, b in zip(ours, theirs, strict=True)]  # so that no difference overflows
     if any(len(a) != len(b) for a, b in pairs):
         return False
     spread = max(float(np.subtract(*np.percentile(a, [75, 25]))) for a, _ in pairs if len(a))

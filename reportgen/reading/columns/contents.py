@@ -48,7 +48,9 @@ def first_numbers(table: Table, columns: list[str]) -> Floats:
 
 
 def add_up_to_one(numbers: Floats) -> bool:
-    return numbers.shape[1] > 1 and bool((abs(numbers.sum(axis=0) - 1) < 0.02).all() and numbers.min() >= 0)
+    return numbers.shape[1] > 1 and bool(
+        0 <= numbers.min() <= numbers.max() < 2 and (abs(numbers.sum(axis=0) - 1) < 0.02).all()
+    )
 
 
 def list_width(table: Table, column: str) -> int:
