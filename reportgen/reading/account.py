@@ -30,10 +30,11 @@ def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
         for model in part.answers if part.run == 0 else []:
-            told = model.told or f"{_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
+            answers = _answers(model, whole.thresholds.get(model.name), options.multi_label)
+            told = f"{answers} {_scores(model, classes, options)}"
             meaning = "--score-order" if sets else "--score-means"
             yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
-    yield "Truth", _truth(whole.joins[0], sets), "--actual, --truth"
+    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
     task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
     yield "Labels" if sets else "Classes", _classes(whole, parts, classes, options), f"--classes, {task}, --label-map"
     if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
@@ -61,12 +62,12 @@ def _divided(parts: list[Part]) -> Iterator[Fact]:
             yield subject, f"The parts by {by} are taken as {what}, since {own[0].reason}.", "--run, --fold, --pool"
 
 
-def reasons(whole: Assembled) -> Iterator[Fact]:
+def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
     """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
     parts = [part for joined in whole.joins for part in joined.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
-    if isinstance(whole.facing, ManyLabels):
-        yield "Why multi-label", f"Because {whole.facing.reason}.", ""
+    if why_multi_label:
+        yield "Why multi-label", f"Because {why_multi_label}.", ""
     yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
     for model in (model for part in parts for model in part.answers):
         if model.scores and model.scores.reason:
@@ -75,12 +76,12 @@ def reasons(whole: Assembled) -> Iterator[Fact]:
         yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
-def _truth(joined: Join, sets: ManyLabels | None) -> str:
+def _truth(joined: Join) -> str:
     holder, *others = (part for part in joined.parts if part.truth)
     is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
     checked = " The other files agree with it on every row." if is_checked else ""
-    if sets:
-        return f"From {holder.table.origin.name}: {sets.of_truth}.{checked}"
+    if holder.truth and holder.truth.layout:
+        return f"From {holder.table.origin.name}: {holder.truth.layout}.{checked}"
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
@@ -141,25 +142,31 @@ def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact
         yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
 
 
-def _answers(model: Answers, threshold: float | None) -> str:
+def _answers(model: Answers, threshold: float | None, is_multi_label: bool) -> str:
+    if model.labels and model.labels.layout:
+        return f"Answers: {model.labels.layout}."
     if threshold is not None:
         return f"Answers: positive at a score of {exact(threshold)} or more."
     if model.columns.labels:
         return f"Answers: “{model.columns.labels.column}”."
-    if model.scores and model.scores.is_per_class:
+    if model.scores and model.scores.is_per_class and not is_multi_label:
         return "Answers: the class with the highest score."
     return "Answers: by a cut-off of 0.5." if model.scores and model.scores.is_probability else "No answers."
 
 
-def _scores(model: Answers, classes: Classes) -> str:
+def _scores(model: Answers, classes: Classes, options: ReadingOptions) -> str:
     scores = model.scores
     if not (scores and model.columns.scores):
-        return "No scores."
+        return (
+            "Scores: not ranked, as some labels have none."
+            if model.columns.scores and options.multi_label
+            else "No scores."
+        )
     noun = "probability" if scores.is_probability else "raw score"
     if scores.is_confidence:
         meaning = "the confidence in the answer"
     elif scores.stands_for is None:
-        meaning = f"a {noun} for each class"
+        meaning = f"a {noun} for each {'label' if options.multi_label else 'class'}"
     else:
         meaning = f"the {noun} of “{classes.names[scores.stands_for]}”"
     columns = _marked([item.column for item in model.columns.scores.columns], 2)

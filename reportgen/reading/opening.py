@@ -54,15 +54,10 @@ class Opened(Struct, frozen=True):
     tables: list[Table]
     is_truth: bool = False
 
-    def table(self, options: ReadingOptions) -> Table:
-        tables = self.tables
-        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
-
     def adapted(self, options: ReadingOptions) -> Table:
-        """In the plain layout of one label for each case, whichever tool wrote it."""
-        return replace(self, tables=[adapters.adapted(own, options, self.is_truth) for own in self.tables]).table(
-            options
-        )
+        """Return the files as one table in the plain layout, whichever tool wrote them."""
+        tables = [adapters.adapted(table, options, self.is_truth) for table in self.tables]
+        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
 
     def with_empty_rows(self) -> "Opened":
         return replace(

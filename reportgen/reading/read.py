@@ -7,19 +7,19 @@ import pyarrow as pa
 from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import account
+from reportgen.reading.columns.bundling import bundled, has_only_separated_labels
 from reportgen.reading.columns.guessing import guess_roles
-from reportgen.reading.columns.loading import load, scored_by
+from reportgen.reading.columns.loading import label_reader, load, scored_by
 from reportgen.reading.columns.planning import FilePlan, plan, scored_classes, with_scored_classes
 from reportgen.reading.columns.selecting import select, selection
+from reportgen.reading.columns.task_inference import refuse_one_label_options, why_multi_label
 from reportgen.reading.formats.sources import Source
-from reportgen.reading.labels.checks import MaybeMultiLabel
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
-from reportgen.reading.multilabel.detecting import all_values, why_multi_label
 from reportgen.reading.opening import Opened, open_sources
 from reportgen.reading.parts.decoding import decode, named_apart
 from reportgen.reading.parts.facing import ManyLabels
-from reportgen.reading.parts.part import Part
+from reportgen.reading.parts.label_sets import with_shared_sets
 from reportgen.reading.rows.assembling import Assembled, assemble
 from reportgen.reading.rows.groups import join_allowing_for_people
 from reportgen.reading.tables.table import Table
@@ -36,13 +36,18 @@ def read(sources: list[Source], options: ReadingOptions, optional: str | None = 
 
 def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact]:
     """The report's account of the reading, with the reason for each guess and the notes."""
-    whole, _ = _assembled(sources, options, None)
+    whole, options, reason = _assembled(open_sources(sources, options, None), options)
     notes = [("Note", note, "") for note in account.notes(whole)]
-    return [*account.describe(whole, options), *account.reasons(whole), *notes]
+    return [*account.describe(whole, options), *account.reasons(whole, reason), *notes]
 
 
 def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
-    whole, lacks_optional = _assembled(sources, options, optional)
+    opened = open_sources(sources, options, optional)
+    lacks_optional = optional in {source.model for source in sources} - {files.model for files in opened}
+    if lacks_optional:
+        kept = [pair for pair in options.threshold if pair[0] != optional and not pair[0].startswith(f"{optional}:")]
+        options = replace(options, threshold=tuple(kept))
+    whole, options, _ = _assembled(opened, options)
     absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(
         whole.facing.task,
@@ -59,36 +64,39 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
     )
 
 
-def _assembled(sources: list[Source], options: ReadingOptions, optional: str | None) -> tuple[Assembled, bool]:
-    opened = open_sources(sources, options, optional)
-    lacks_optional = all(own.model != optional for own in opened) and any(own.model == optional for own in sources)
-    if lacks_optional:
-        kept = [own for own in options.threshold if own[0] != optional and not own[0].startswith(f"{optional}:")]
-        options = replace(options, threshold=tuple(kept))
-    tables = [own.tables[0] for own in opened]
-    if not (reason := why_multi_label(tables, options)):
-        try:
-            parts, classes = _decoded(opened, options)
-        except MaybeMultiLabel:
-            # The first rows may all have had one label.
-            if not (reason := why_multi_label(tables, options, all_values)):
-                raise
-        else:
-            return assemble(join_allowing_for_people(parts, options), classes, options), lacks_optional
-    from reportgen.reading.multilabel.reading import read_label_sets
-
-    return read_label_sets(opened, reason, options), lacks_optional
-
-
-def _decoded(opened: list[Opened], options: ReadingOptions) -> tuple[list[Part], Classes]:
-    plans, classes = _planned([own.adapted(options) for own in opened], options)
+def _assembled(opened: list[Opened], options: ReadingOptions) -> tuple[Assembled, ReadingOptions, str | None]:
+    """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
+    tables, options, reason = _adapted(opened, options)
+    plans, classes = _planned(tables, options)
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
-    return named_apart([(own.model, decode(plans.pop(0), own.model, classes, options)) for own in opened]), classes
+    parts = named_apart([(files.model, decode(plans.pop(0), files.model, classes, options)) for files in opened])
+    if options.multi_label:
+        parts = with_shared_sets(parts, classes, options)
+    return assemble(join_allowing_for_people(parts, options), classes, options), options, reason
+
+
+def _adapted(opened: list[Opened], options: ReadingOptions) -> tuple[list[Table], ReadingOptions, str | None]:
+    if not (reason := why_multi_label([files.tables[0] for files in opened], options)):
+        tables = [files.adapted(options) for files in opened]
+        # Lists or flags that are still there are not one-hot, though the first rows may each have one label.
+        if not (reason := why_multi_label(tables, options, in_every_row=True)):
+            return tables, options, None
+    refuse_one_label_options(options)
+    options = replace(options, multi_label=True)
+    tables, completed = bundled([files.adapted(options) for files in opened], options)
+    if any(are_bare := [*map(has_only_separated_labels, guess_roles(tables, completed))]):
+        opened = [
+            files.with_empty_rows() if is_bare else files for files, is_bare in zip(opened, are_bare, strict=True)
+        ]
+        tables, completed = bundled([files.adapted(options) for files in opened], options)
+    return tables, completed, reason
 
 
 def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """A truth file comes first."""
-    files = [load(roles) for roles in progress.each("Reading the files", guess_roles(select(tables, options), options))]
+    everyone = guess_roles(select(tables, options), options)
+    as_labels = label_reader(everyone, options)
+    files = [load(roles, as_labels) for roles in progress.each("Reading the files", everyone)]
     truths, answers = [file.truth for file in files if file.truth], [own for file in files for own in file.answers]
     truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.extras.count for file in files)

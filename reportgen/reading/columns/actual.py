@@ -8,7 +8,6 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import are_scores, is_unique, overlapping, refuse_lack_of_header
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.checks import MaybeMultiLabel
 from reportgen.reading.rules import Decision, first_decision
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
@@ -171,7 +170,7 @@ def _unnamed(table: Table, message: str) -> InputError:
     )
     if sum(are_flags) < 2 and not has_lists:
         return table.error(message)
-    return MaybeMultiLabel(
+    return InputError(
         f"{table.where()}: {message} For several labels in a case, use --multi-label, under which --actual also takes "
         "what their headings share."
     )

@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import add_up_to_one, contents, first_numbers, refuse_lack_of_header
+from reportgen.reading.columns.contents import (
+    add_up_to_one,
+    contents,
+    first_numbers,
+    multi_label_contents,
+    refuse_lack_of_header,
+)
 from reportgen.reading.columns.responses import is_feature
-from reportgen.reading.columns.roles import Candidate, Roles
+from reportgen.reading.columns.roles import Candidate, Contents, Roles
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
@@ -17,8 +23,9 @@ FEWEST_ROWS = 20
 
 
 def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) -> Roles:
+    otherwise: Contents = "lists" if roles.is_multi_label else "numbers"
     given = [
-        replace(item, holds=contents(roles.table.sample(item.column), item.holds == "labels", labels) or "numbers")
+        replace(item, holds=_contents(roles, item.column, item.holds == "labels", labels) or otherwise)
         for item in roles.candidates
     ]
     roles = replace(roles, candidates=(*given, *_named(replace(roles, candidates=()), labels)))
@@ -28,10 +35,17 @@ def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) ->
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
 
 
+def _contents(roles: Roles, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
+    sample = roles.table.sample(column)
+    return (
+        multi_label_contents(sample, may_be_labels) if roles.is_multi_label else contents(sample, may_be_labels, labels)
+    )
+
+
 def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
     for column in dict.fromkeys(roles.unclaimed):
         name = _name_of(column, roles)
-        if name and (holds := contents(roles.table.sample(column), name.kind == Kind.PREDICTION, labels)):
+        if name and (holds := _contents(roles, column, name.kind == Kind.PREDICTION, labels)):
             yield Candidate(column, name, holds)
 
 
@@ -57,7 +71,7 @@ def _name_of(column: str, roles: Roles) -> Name | None:
 def _named_like_the_truth(roles: Roles, labels: list[str], options: ReadingOptions) -> Iterator[Candidate]:
     for column in roles.free:
         is_named = squash(column) in conventions.ANSWER_BESIDE_TRUTH
-        holds_labels = is_named and contents(roles.table.sample(column), True, labels) == "labels"
+        holds_labels = is_named and _contents(roles, column, True, labels) == "labels"
         if holds_labels and not is_feature(roles, column, labels, options):
             yield Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
 
@@ -91,4 +105,4 @@ def _free_of_indexes(roles: Roles) -> list[str]:
 
 
 def _answers_in(roles: Roles, column: str, labels: list[str]) -> Candidate:
-    return Candidate(column, Name(Kind.PREDICTION), contents(roles.table.sample(column), True, labels) or "labels")
+    return Candidate(column, Name(Kind.PREDICTION), _contents(roles, column, True, labels) or "labels")

@@ -1,5 +1,6 @@
 """What a column's first values say about it."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,7 +12,10 @@ from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column, looks_like_lists, number_lists, text_array
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
+
+STRAY = 0.02  # so few fractions among 0s and 1s are slips, and no scores
+_FRACTION = re.compile(r"\.\d*[1-9]|\de-|%")
 
 
 def contents(sample: list[str], may_be_labels: bool, labels: list[str]) -> Contents | None:
@@ -23,6 +27,30 @@ def contents(sample: list[str], may_be_labels: bool, labels: list[str]) -> Conte
         return "numbers" if are_scores(sample) and not is_like_truth else "labels"
     is_empty = not any(map(_is_filled, sample))
     return "numbers" if is_empty or any(map(_is_number, filter(_is_filled, sample))) else None
+
+
+def multi_label_contents(sample: list[str], may_be_labels: bool) -> Contents | None:
+    """Return "lists" for a score for each label. Lists of codes such as 401.9 are labels, and differ in length."""
+    bodies = [
+        match[1] for text in sample[:100] if (match := LISTED.fullmatch(text)) and not re.search("['\"]", match[1])
+    ]
+    if not may_be_labels:
+        return "lists" if bodies else None
+    rows = [body.replace(",", " ").split() for body in bodies]
+    items = [item for row in rows for item in row]
+    are_fractions = sum(bool(_FRACTION.search(item)) for item in items) > STRAY * len(items)
+    return "lists" if are_fractions and len({*map(len, rows)}) == 1 else "labels"
+
+
+def holds_lists(table: Table, column: str) -> bool:
+    return table.may_hold_words(column) and bool(LISTED.match(next(filter(None, table.sample(column)), "")))
+
+
+def are_flags(sample: list[str]) -> bool:
+    """Return whether most values are 0 or 1. A stray one must not hide a label's column, but be refused later."""
+    flags = {text for text in set(sample) if flag_of(text) is not None}
+    filled = sum(bool(text) and text not in conventions.NO_FLAG_KNOWN for text in sample)
+    return 2 * sum(text in flags for text in sample) > filled
 
 
 def are_scores(sample: list[str]) -> bool:
@@ -54,6 +82,8 @@ def add_up_to_one(numbers: Floats) -> bool:
 
 
 def list_width(table: Table, column: str) -> int:
+    if order := table.known.score_orders.get(column):
+        return len(order)
     first = next(filter(None, table.sample(column)), "")
     return len(number_lists(Column(table, column, text_array([first]))))
 

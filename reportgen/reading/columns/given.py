@@ -53,6 +53,7 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
                 {name: own for name in options.by if (own := in_any(name, options.slicing_option(name))) is not None},
             ),
             candidates=_candidates(in_predictions, actual, options),
+            is_multi_label=options.multi_label,
         )
         given = in_predictions(options.run, "--run"), in_any(options.fold, "--fold")
         return replace(roles, divisions=_divisions(roles, given, options))

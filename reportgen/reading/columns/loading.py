@@ -1,6 +1,7 @@
 """The stage that loads the columns which have a role."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from msgspec import Struct
 
@@ -8,13 +9,18 @@ from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.parallel import in_parallel
+from reportgen.reading.columns.bundling import stated_labels
 from reportgen.reading.columns.contents import list_width
 from reportgen.reading.columns.roles import Roles
+from reportgen.reading.labels.cells import plain_labels, read_sets
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.unlabelled import Scored
 from reportgen.reading.tables.block import Block
 from reportgen.reading.tables.table import Table, Use
 from reportgen.reading.tables.values import Column, in_one_piece, read_columns
+from reportgen.reading.words.spelling import loose_key, tidy
+
+LabelReader = Callable[[Column], LabelColumn]
 
 
 class Loaded(Struct, frozen=True):
@@ -36,32 +42,43 @@ class Loaded(Struct, frozen=True):
         return [labels for name, labels in self.labels.items() if name != self.roles.actual]
 
 
-def describing_uses(roles: Roles) -> dict[str, Use]:
-    """Of the columns that say which case a row is, and not what its labels or scores are."""
+def _uses(roles: Roles) -> dict[str, Use]:
     uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
-    return uses
-
-
-def _uses(roles: Roles) -> dict[str, Use]:
-    uses = describing_uses(roles)
     for item in roles.candidates:
         uses[item.column] = "text" if item.holds == "lists" else item.holds
     return uses | {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
 
 
-def load(roles: Roles) -> Loaded:
+def label_reader(everyone: list[Roles], options: ReadingOptions) -> LabelReader:
+    """Return what turns a column into labels: one for each case, or a set."""
+    if not options.multi_label:
+        return LabelColumn.of
+    names, samples = stated_labels(options), []
+    for roles in everyone:
+        orders = roles.table.known.score_orders
+        names += [label for order in orders.values() for label in order]
+        samples += [roles.table.sample(column) for column in _label_columns(roles) if column not in orders]
+    known = {loose_key(tidy(name)) for name in {*names, *plain_labels(samples)}}
+    return partial(read_sets, known=known, options=options)
+
+
+def _label_columns(roles: Roles) -> list[str]:
+    return [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
+
+
+def load(roles: Roles, as_labels: LabelReader) -> Loaded:
     if not (uses := _uses(roles)):
         raise no_predictions(roles.table)
     columns = read_columns(roles.table, uses)
     if block := Block.of([columns[item.column] for item in roles.scores]):
         columns |= {own.name: own for own in block.columns}
-    names = [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
+    names = _label_columns(roles)
 
     def settled(name: str) -> Column | LabelColumn:
-        return LabelColumn.of(columns[name]) if name in names else in_one_piece(columns[name])
+        return as_labels(columns[name]) if name in names else in_one_piece(columns[name])
 
     found = dict(
         zip(columns, in_parallel(settled, list(columns), len(next(iter(columns.values())).values)), strict=True)
@@ -72,7 +89,7 @@ def load(roles: Roles) -> Loaded:
         name: own.column for name, own in labels.items() if uses[name] == "labels" and name not in roles.described
     }
     file = Loaded(roles, columns, labels, block)
-    if file.truth and not all(file.truth.agrees_with(LabelColumn.of(columns[name])) for name in roles.rivals):
+    if file.truth and not all(file.truth.agrees_with(as_labels(columns[name])) for name in roles.rivals):
         rivals = quoted([file.truth.column.name, *roles.rivals])
         raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")
     return file

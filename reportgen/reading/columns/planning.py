@@ -38,7 +38,9 @@ class FilePlan(Struct, frozen=True):
 def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
     roles = file.roles
     has_scores = any(item.is_given or not _is_vague(item) for item in roles.scores)
-    if not (has_scores or options.no_scores or options.no_header) and (bare := _named_after_classes(roles, classes)):
+    if not (has_scores or options.no_scores or options.no_header or options.multi_label) and (
+        bare := _named_after_classes(roles, classes)
+    ):
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
         file = Loaded(roles, {**file.columns, **more}, file.labels, file.block)
@@ -51,7 +53,7 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
 
 def with_scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> Classes:
     """Models that choose among three classes are not binary, even if the test set holds only two of them."""
-    if len(classes.names) > 2 or options.classes or options.positive is not None:
+    if len(classes.names) > 2 or options.classes or options.positive is not None or options.multi_label:
         return classes
     more = scored_classes(classes, plans, options)
     return replace(classes, names=sorted([*classes.names, *more], key=natural_order)) if more else classes
@@ -86,11 +88,11 @@ def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
 def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
     roles, labels = file.roles, _label_columns(file, classes)
     if given := [item for item in roles.scores if item.is_given]:
-        return models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
-    return models_of(roles, labels, [], sets.by_model(roles.scores, {own.name.tag for own in labels if own.name.tag}))
+        return _models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
+    return _models_of(roles, labels, [], sets.by_model(roles.scores, {own.name.tag for own in labels if own.name.tag}))
 
 
-def models_of(
+def _models_of(
     roles: Roles, labels: list[Candidate], given: list[ScoreColumns], by_model: ByModel
 ) -> list[ModelColumns]:
     """Pairs answers with the scores of --score, or else with those that were found."""

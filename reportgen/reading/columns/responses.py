@@ -27,7 +27,7 @@ def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOpt
     truth = [loose_key(tidy(label)) for label in labels]
     classes = set(truth) - {""}
     scores = _scores_of_classes(roles, classes, options)
-    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
+    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores or roles.is_multi_label:
         return False
     values, answers = _first_scores(roles, scores), [_named(text, classes) for text in roles.table.sample(column)]
     if not _stand_alone(values, classes) or _follow(values, answers):

@@ -54,6 +54,7 @@ class Roles(Struct, frozen=True):
     # These are loaded to be checked, and stay free.
     model_like: tuple[str, ...] = ()
     split_like: tuple[str, ...] = ()
+    is_multi_label: bool = False
 
     @property
     def id_column(self) -> str | None:

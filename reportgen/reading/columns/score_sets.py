@@ -41,7 +41,9 @@ class ScoreSets(Struct, frozen=True):
 
     def of_given(self, given: list[Candidate], may_be_one_set: bool) -> list[ScoreColumns]:
         """The columns of --score: one model's classes, or a model each."""
-        codes = [self._class_of(item.name.tag or item.column) if item.holds == "numbers" else None for item in given]
+        if any(item.holds == "lists" for item in given):
+            return [ScoreColumns([item]) for item in given]
+        codes = [self._class_of(item.name.tag or item.column) for item in given]
         if len(given) == len(self.score_order) > 1:
             codes = [self._class_of(str(place)) for place in range(len(given))]
         elif not self.table.has_header:  # a column's name is only its place

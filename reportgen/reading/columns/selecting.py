@@ -3,7 +3,7 @@
 import contextlib
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
@@ -36,14 +36,13 @@ from reportgen.reading.words.numbers import COMMA_THOUSANDS, as_written
 from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
 from reportgen.testset import Selection
 
-Guess = Callable[[list[Table], ReadingOptions], list[Roles]]
 OPERATORS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def select(tables: list[Table], options: ReadingOptions, guess: Guess = guess_roles) -> list[Table]:
+def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
     """Return the tables with the rows that meet the conditions. A truth file comes first."""
     kept: list[list[Mask]] = [[] for _ in tables]
-    roles = cache(lambda: guess(tables, options))
+    roles = cache(lambda: guess_roles(tables, options))
     for name in dict.fromkeys(column for column, _, _ in options.where):
         holders = {i: _matching(table, name, options) for i, table in enumerate(tables) if table.find(name) is not None}
         first = next(iter(holders), None)

@@ -10,28 +10,19 @@ from reportgen.reading.tables.values import Column
 from reportgen.reading.words.numbers import as_number, is_fraction
 from reportgen.reading.words.spelling import natural_order
 
-MOST_CLASSES = 5_000
 MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
 COMMON = 10  # rows
 
 
-class MaybeMultiLabel(InputError):
-    """The files cannot be read with one label for each case, but perhaps with several."""
-
-
-def too_many_values(column: Column, number: int) -> InputError:
+def several_labels(column: Column, example: str) -> InputError:
+    """Return the refusal of lists or separated labels. Items that repeat are a batch or a sequence, and no set."""
+    sample = [text for text in column.table.sample(column.name) if text]
+    rows = [re.split(r"\s*[|;,]\s*|(?<=[\d.'])\s+", text.strip("[]{}() ")) for text in sample]
+    may_be_sets = all(len(set(row)) == len(row) for row in rows) and len({*map(len, rows)}) > 1
     return column.error(
-        f"holds {number:,} different values, and the limit is {MOST_CLASSES:,} classes. It looks like ids, free text "
-        "or a regression target. Name the label columns with --actual and --predicted. If a cell holds several labels, "
-        "pass --multi-label."
-    )
-
-
-def multi_label(column: Column, example: str) -> InputError:
-    return MaybeMultiLabel(
-        f"{column.table.where()}: column '{column.name}' holds several labels in one row, such as {quoted([example])}. "
-        "If a case may have several, pass --multi-label. If each row is a batch, concatenate them; if it is a single "
-        "class, list them with --classes."
+        f"holds several labels in one row, such as {quoted([example])}. If a case may have several, pass "
+        "--multi-label. If each row is a batch, concatenate them; if it is a single class, list them with --classes.",
+        remedies=[{"multi_label": True}] if may_be_sets or not example.endswith(("]", ")", "}")) else [],
     )
 
 
@@ -68,7 +59,7 @@ def refuse_merged_codes(column: Column, spellings: list[str], tidied: list[str])
 
 def refuse_sets(column: Column, names: list[str]) -> None:
     if example := _list_among(names) or _combination(names) or _words_as_tags(names):
-        raise multi_label(column, example)
+        raise several_labels(column, example)
 
 
 def _list_among(names: list[str]) -> str | None:

@@ -22,6 +22,7 @@ class Classes(Struct, frozen=True, dict=True):
     in_truth: Counter[str]  # the renamed labels of the first column of actual labels
     marks: list[str]  # what the truth has in place of a label for some cases, as -100
     are_pooled: bool  # --label-map gave several of the truth's labels one name
+    cases: int | None = None  # where a case may have several labels
     added: tuple[str, ...] = ()  # grades of an ordered scale that no case has
 
     def code_of(self, label: str) -> int | None:
@@ -90,6 +91,10 @@ class Classes(Struct, frozen=True, dict=True):
         for label, times in self.in_truth.items():
             sizes[self.names[self.code_of(label) or 0]] += times
         return sizes
+
+    @property
+    def commonest_share(self) -> float:
+        return max(self.sizes.values()) / (self.cases or sum(self.sizes.values()) or 1)
 
     @cached_property
     def by_loose_key(self) -> dict[str, list[int]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from msgspec import Struct, field
@@ -10,12 +11,13 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Codes
 from reportgen.errors import pairs_text, setting
-from reportgen.formatting import counted, quoted
+from reportgen.formatting import counted, listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.extracting import Mentions, extracted
+from reportgen.reading.labels.sets import SetColumn
 from reportgen.reading.words import conventions
 
 MISSING = -1
@@ -25,13 +27,16 @@ class Coded(Struct, frozen=True):
     codes: Codes
     others: list[str] = field(default_factory=list)  # the text of the codes past the last class
     merged: dict[str, str] = field(default_factory=dict)  # spellings that differ from their class's name
-    are_sets: bool = False  # each code is a set of labels, and most may occur only once
+    sets: Any = None  # multi-label: a sparse matrix with the set of labels of each code
+    layout: str = ""  # multi-label: where the sets came from, for the account
 
     def take(self, rows: Codes | None) -> "Coded":
         return self if rows is None else replace(self, codes=self.codes[rows])
 
 
 def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
+    if isinstance(column, SetColumn):
+        return _coded_sets(column, classes, is_truth=True)
     rename = classes.vocabulary.rename_truth
     return _coded(
         column, [*map(rename, column.tidied)], [*map(rename, column.spellings)], classes, classes.vocabulary.is_missing
@@ -39,6 +44,8 @@ def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
 
 
 def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
+    if isinstance(column, SetColumn):
+        return _coded_sets(column, classes, is_truth=False)
     rename = classes.vocabulary.rename_answer
     mentions = Mentions(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
     labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
@@ -131,6 +138,12 @@ def _coded(
             if classes.names[code] != written[place]:
                 merged[column.spellings[place]] = classes.names[code]
     return Coded(code_table(lookup)[column.codes], list(others), merged)
+
+
+def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> Coded:
+    order = listing([f"“{name}”" for name in column.spellings], 4)
+    layout = f"“{column.column.name}”, {column.layout}" + (f" in the order {order}" * (column.named_by == "positions"))
+    return Coded(column.codes, sets=column.by_label(classes, is_truth), layout=layout)
 
 
 def code_table(codes: list[int]) -> Codes:

@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from reportgen.arrays import Codes, counts_by
 from reportgen.reading.labels import checks
+from reportgen.reading.tables.limits import check_label_count
 from reportgen.reading.tables.values import SPACES, Column, as_text, encode, from_numpy, is_list, unbatched
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_number
 from reportgen.reading.words.spelling import strict_key, tidy
 
-MOST_SPELLINGS = 200_000
+MAX_SPELLINGS = 200_000
 
 
 class LabelColumn(Struct, frozen=True, dict=True):
@@ -28,12 +29,12 @@ class LabelColumn(Struct, frozen=True, dict=True):
     def of(cls, column: Column) -> "LabelColumn":
         column = Column(column.table, column.name, unbatched(column.values))
         if is_list(column.values):
-            raise checks.multi_label(column, str(column.values[0].as_py()))
+            raise checks.several_labels(column, str(column.values[0].as_py()))
         if column.values.type.num_fields:
-            raise column.error(f"holds {column.values.type}, where one label for each row is needed.")
+            raise column.error("holds nested values, where one label for each row is needed.")
         codes, distinct = encode(column.values, narrow=True)
-        if len(distinct) > MOST_SPELLINGS:
-            raise checks.too_many_values(column, len(distinct))
+        if len(distinct) > MAX_SPELLINGS:
+            check_label_count(column, len(distinct))
         texts = as_text(Column(column.table, column.name, distinct), SPACES).to_pylist()
         spellings, point = [text or "" for text in texts] + [""], conventions.MISSING_AMONG_NUMBERS
         if point in spellings and all(as_number(text) is not None for text in spellings if text.strip(point)):

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from reportgen.errors import InputError, comma_list, setting
 from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.labels.checks import MOST_CLASSES
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.tables.limits import MAX_CLASSES
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_written, is_fraction
@@ -59,7 +59,7 @@ def _numeric_scale(names: list[str], answers: list[set[str]], scored: set[str]) 
     given = [_values(own - conventions.UNLABELLED) for own in answers]
     step, low, high = _step(sorted(grades), set().union(*given, _values(scored))), min(grades), max(grades)
     size = int((high - low) / step) + 1
-    if size - len(grades) > max(len(grades), FEW_HOLES) or size > MOST_CLASSES:
+    if size - len(grades) > max(len(grades), FEW_HOLES) or size > MAX_CLASSES:
         listed = setting("--classes", comma_list([grades[value] for value in sorted(grades)][:40]))
         raise InputError(
             f"--ordinal: the grades {quoted(names, 10)} are unevenly spaced. To put each one step from the next, pass "

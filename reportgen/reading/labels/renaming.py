@@ -36,7 +36,7 @@ class Vocabulary(Struct, frozen=True):
 def vocabulary_of(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Vocabulary:
     """--class-names comes first, then --label-map. --answer-map takes a label under its first name or its last."""
     wanted = {tidy(label).casefold() for label in (*options.classes, *options.class_names)}
-    plain = Vocabulary(conventions.MISSING - wanted)
+    plain = Vocabulary(frozenset({""}) if options.multi_label else conventions.MISSING - wanted)
     of_truth: Rename = str
     of_answers: Rename = str
     numbered = [(str(code), name) for code, name in enumerate(options.class_names)]

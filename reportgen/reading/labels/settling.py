@@ -11,7 +11,9 @@ from reportgen.reading.labels import checks
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.renaming import Vocabulary, vocabulary_of
+from reportgen.reading.labels.sets import SetColumn, positions
 from reportgen.reading.labels.unlabelled import Scored, unlabelled_marks
+from reportgen.reading.tables.limits import check_label_count
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words import conventions
 from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
@@ -22,17 +24,18 @@ def settle_classes(
 ) -> Classes:
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
     in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
-    listed = listed_classes(vocabulary, in_truth, options)
+    listed = _listed_classes(vocabulary, in_truth, options)
     by_model = [vocabulary.tally([own], vocabulary.rename_answer) for own in answers]
     by_file = [vocabulary.tally([own], vocabulary.rename_truth) for own in truths]
-    marks = unlabelled_marks(by_file, by_model, scored) - set(listed)
+    marks = set() if options.multi_label else unlabelled_marks(by_file, by_model, scored) - set(listed)
     vocabulary = replace(vocabulary, missing=vocabulary.missing | {mark.casefold() for mark in marks})
     as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
     in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
-    names = listed or distinct_labels(in_truth)
-    if len(names) > checks.MOST_CLASSES:
-        raise checks.too_many_values(column, len(names))
-    if not listed:
+    names = listed or _distinct_labels(in_truth)
+    check_label_count(column, len(names), options.multi_label)
+    if isinstance(truths[0], SetColumn):
+        names = listed or _with_unseen_labels(truths[0], names, answers, scored)
+    elif not listed:
         checks.check_truth(column, names, sum(truths[0].frequencies), is_counted)
         names = _completed(column, names, in_answers)
     classes = Classes(
@@ -41,18 +44,19 @@ def settle_classes(
         column.name,
         vocabulary.tally(truths[:1], vocabulary.rename_truth),
         sorted(marks),
+        cases=int((truths[0].codes >= 0).sum()) if options.multi_label else None,
         are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
     )
     if listed:
-        if any(classes.code_of(label) is None for label in in_truth):
+        if not options.multi_label and any(classes.code_of(label) is None for label in in_truth):
             checks.refuse_sets(column, [*dict.fromkeys([*names, *in_truth])])
-        check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
-    else:
+        _check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
+    elif not isinstance(truths[0], SetColumn) or truths[0].named_by == "cells":
         checks.check_twins(column, classes.by_loose_key.values(), names, in_answers)
     return classes
 
 
-def listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
+def _listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
     if options.class_names and not options.classes:
         named = [vocabulary.rename_truth(str(code)) for code in range(len(options.class_names))]
         return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy, options.class_names)))
@@ -61,18 +65,30 @@ def listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: Read
     return list(dict.fromkeys(map(vocabulary.rename_truth, listed))) if has_old_names else listed
 
 
-def check_listed(column: Column, classes: Classes, in_truth: Counter[str], option: str) -> None:
+def _check_listed(column: Column, classes: Classes, in_truth: Counter[str], option: str) -> None:
     if len(set(map(strict_key, classes.names))) < max(len(classes.names), 2) or "" in classes.names:
         raise InputError(f"{option}: list two or more classes, each once.")
     if unlisted := [label for label in in_truth if classes.code_of(label) is None]:
         raise column.error(f"holds {quoted(unlisted)}, which {option} does not list. List every class.")
 
 
-def distinct_labels(labels: Counter[str]) -> list[str]:
+def _distinct_labels(labels: Counter[str]) -> list[str]:
     spellings = defaultdict(list)
     for label in labels:
         spellings[strict_key(label)].append(label)
     return sorted((max(group) for group in spellings.values()), key=natural_order)
+
+
+def _with_unseen_labels(truth: SetColumn, names: list[str], answers: list[LabelColumn], scored: Scored) -> list[str]:
+    """Return the labels of multi-label data. Indices say nothing against a position of an array that no case has."""
+    flags = [column for column in answers if isinstance(column, SetColumn) and column.named_by == "positions"]
+    widths = [*scored.widths, *(len(column.spellings) for column in flags)]
+    if truth.named_by == "cells" and names and set(names) <= set(indices := positions(min(widths, default=0))):
+        return indices
+    if len(names) < 2:
+        held = f"only the label {quoted(names)}" if names else "no labels"
+        raise truth.column.error(f"holds {held}. Name the actual labels with --actual, or list all with --classes.")
+    return names
 
 
 def _completed(column: Column, names: list[str], in_answers: Counter[str]) -> list[str]:

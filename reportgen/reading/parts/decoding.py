@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,14 +15,15 @@ from reportgen.formatting import printable
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.loading import Loaded
 from reportgen.reading.columns.planning import FilePlan, ModelColumns
-from reportgen.reading.columns.roles import Roles
 from reportgen.reading.columns.score_sets import ScoreColumns
 from reportgen.reading.formats.sources import check_model_count
+from reportgen.reading.labels.cells import members
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.coding import answer_codes, truth_codes
 from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.scores.lone import LoneScore
 from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
+from reportgen.reading.scores.per_label import per_label_scores
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows, numbers
 from reportgen.reading.words.numbers import is_fraction
@@ -40,12 +42,12 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
     """`name` is for a file that holds one model."""
     file, roles = plan.file, plan.file.roles
     truth = truth_codes(file.truth, classes) if file.truth else None
-    stacks = stacks_of(roles, file.columns)
+    stacks: Mapping[str, Codes | None] = dict(_stacks(file.columns[roles.model])) if roles.model else {"": None}
     answers: dict[str, list[Answers]] = {stack: [] for stack in stacks}
     for model in plan.models:
         values = _numbers(file, model.scores) if model.scores else None
         for stack, rows in stacks.items():
-            own_name = model_name(stack, model, plan.models, name)
+            own_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
             answers[stack].append(_answers(own_name, file, model, values, rows, classes, options))
     kept = [roles.id_column, *roles.described]
     columns = {column: file.columns[column] for column in kept if column is not None}
@@ -53,15 +55,6 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
         Part(roles, file.size if rows is None else len(rows), rows, columns, truth and truth.take(rows), answers[stack])
         for stack, rows in stacks.items()
     ]
-
-
-def stacks_of(roles: Roles, columns: Mapping[str, Column]) -> dict[str, Codes | None]:
-    """The rows of each stacked model, or all of them under no name."""
-    return dict(_stacks(columns[roles.model])) if roles.model else {"": None}
-
-
-def model_name(stack: str, model: ModelColumns, among: list[ModelColumns], source: str) -> str:
-    return f"{stack} {model.name if len(among) > 1 else ''}".strip() or source
 
 
 def _answers(
@@ -80,6 +73,9 @@ def _answers(
         given = replace(given, values=given.values.take(rows, axis=1))
         if labels and np.isnan(given.values).all():  # this one of the stacked models gives no scores
             return Answers(name, model, labels, None)
+    if options.multi_label:
+        per_label, is_partial = per_label_scores(given.columns[0], given.values, model.scores.kind, classes, options)
+        return Answers(name, model, labels, per_label, is_partial)
     has_blanks = np.isnan(given.values.max(axis=1)).tolist() if len(given.columns) > 1 else []
     with_blanks = [column.name for column, has in zip(given.columns, has_blanks, strict=False) if has]
     scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
@@ -88,6 +84,8 @@ def _answers(
 
 def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
     columns = [file.columns[item.column] for item in scores.columns]
+    if pa.types.is_struct(columns[0].values.type):
+        return _Numbers(columns, number_rows(members(columns[0])))
     if scores.are_lists:
         return _Numbers(columns, number_lists(columns[0]))
     if len(columns) == 1:

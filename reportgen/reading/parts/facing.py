@@ -67,28 +67,30 @@ class ManyLabels(Struct, frozen=True):
     remark: ClassVar[str] = "A case may have any number of them, or none."
     classes: Classes
     label_sets: Any  # sparse, with a row for each code
-    wrong: Codes | None  # under --missing wrong, what a missing answer counts as for each set
-    of_truth: str  # its layout
-    reason: str
 
     def run(self, model: Answers, _: float | None) -> Run:
         """Thresholds are applied in decoding, since they make new sets."""
         labels, scores = model.labels.codes if model.labels else None, model.scores
         if scores is None:
             reason = "the file has no score for some labels" if model.columns.scores else "the file has no scores"
-            return Run(model.name, labels, labels_given=model.has_own_cut, no_scores_reason=reason)
+            return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason=reason)
         return Run(
             model.name,
             labels,
             scores.values,
             scores.is_probability,
-            labels_given=model.has_own_cut,
+            labels_given=model.labels_given,
             threshold=model.threshold,
         )
 
     def wrong_answers(self, actual: Codes) -> Codes:
-        assert self.wrong is not None
-        return self.wrong[actual]
+        """The first label that each truth lacks, or no label if it has all. Those sets have the first codes."""
+        sets = self.label_sets
+        lengths = np.diff(sets.indptr)
+        # Sorted indices equal their positions up to the first gap, and never after it.
+        is_in_place = sets.indices == np.arange(sets.nnz) - np.repeat(sets.indptr[:-1], lengths)
+        first_lacking = np.bincount(np.repeat(np.arange(len(lengths)), lengths)[is_in_place], minlength=len(lengths))
+        return first_lacking[actual]
 
 
 class TwoClasses(Struct, frozen=True):

@@ -26,9 +26,8 @@ class Answers(Struct, frozen=True):
     scores: Scores | None
     has_unusable_score: bool = False
     with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
-    # Multi-label: the account of how they were read, and whether the file or a threshold chose the labels.
-    told: str = ""
-    has_own_cut: bool = False
+    # Multi-label, whose thresholds are applied in decoding: whether the file or a threshold chose the labels.
+    labels_given: bool = False
     threshold: float | None = None  # that was given, where all the labels share it
 
     def take(self, rows: Codes) -> "Answers":
@@ -71,7 +70,7 @@ class Part(Struct, frozen=True):
 
     @property
     def has_sets(self) -> bool:
-        return bool(self.truth and self.truth.are_sets)
+        return bool(self.truth and self.truth.sets is not None)
 
     @property
     def ids(self) -> Column | None:

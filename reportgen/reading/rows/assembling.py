@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks import fit
+from reportgen.reading.checks import fit, label_fit
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
@@ -39,33 +39,41 @@ class Assembled(Struct, frozen=True):
     digests: Digests
 
 
-def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets: ManyLabels | None = None) -> Assembled:
+def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
+    sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
-    thresholds = {} if sets else thresholds_by_model([model.name for model in answers], options)
+    thresholds = {} if options.multi_label else thresholds_by_model([model.name for model in answers], options)
     bare = shared_columns.bare_samples(joins, options)
-    codes = sets.label_sets.shape[0] if sets else len(classes.names)
+    codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
-    facing = sets or choose_task(classes, answers, sizes, options)
+    facing = choose_task(classes, answers, sizes, options) if sets is None else ManyLabels(classes, sets)
     others, samples, notes = Others(answers, len(classes.names)), [], []
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others, thresholds)))
         gaps = Gaps(sample, joined, options.missing, classes.marks)
-        for index, part in enumerate(joined.parts):
-            if part.roles.split_like and not options.pool:
-                refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
+        if not options.pool:
+            _check_splits(joined, gaps)
         wrong = closed.wrong_answers(sample.actual) if closed and options.missing == "wrong" else None
         settled = gaps.settle(others.codes[NO_ANSWER] if wrong is None else wrong)
         fit.check(joined.parts, settled.sample, facing, options)
+        if isinstance(facing, ManyLabels):
+            label_fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
     _refuse_unlike_counts(joins, samples, codes)
-    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets and sets.label_sets)
+    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
     if closed:
         return Assembled(joins, samples, facing, [], False, thresholds, notes, digests)
     return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes, digests)
+
+
+def _check_splits(joined: Join, gaps: Gaps) -> None:
+    for index, part in enumerate(joined.parts):
+        if part.roles.split_like:
+            refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
 
 
 def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:

@@ -93,7 +93,7 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
         return
     if answers is None:
         # A weak model also ranks the classes alike in every row, but is no surer of the first than it is common.
-        commonest = max(classes.sizes.values()) / sum(classes.sizes.values())
+        commonest = classes.commonest_share
         are_ranks = len(values) > 2 and not commonest - 0.15 < first.mean() < commonest + 0.15
     else:
         own = answers[known]

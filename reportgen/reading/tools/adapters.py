@@ -22,11 +22,14 @@ FOR_PREDICTIONS: tuple[Adapter, ...] = (
     ranked.adapt_choices,
 )
 FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, r.adapt, one_hot.adapt_truth_file)
+# These take each case to have one label.
+NOT_FOR_MULTI_LABEL = {ranked.adapt_numbered, ranked.adapt_choices, one_hot.adapt, one_hot.adapt_truth_file, grid.adapt}
 
 
 def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
     for adapt in FOR_TRUTH if is_truth else FOR_PREDICTIONS:
-        table = adapt(table, options) or table
+        if not (options.multi_label and adapt in NOT_FOR_MULTI_LABEL):
+            table = adapt(table, options) or table
     return table
 
 

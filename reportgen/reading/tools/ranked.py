@@ -3,7 +3,9 @@
 import itertools
 import re
 from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,11 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.limits import check_label_count
+from reportgen.reading.tables.lists import printed_lists
+from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import (
+    RULED_OUT,
     Column,
     as_objects,
     as_text,
@@ -26,6 +31,7 @@ from reportgen.reading.tables.values import (
     read_column,
     read_columns,
     text_array,
+    to_mask,
     to_numpy,
 )
 from reportgen.reading.tables.views import Recast
@@ -110,16 +116,16 @@ def _are_one_hot(table: Table, family: list[str]) -> bool:
     return all(row.count(Decimal(1)) == 1 and row.count(Decimal(0)) == len(row) - 1 for row in rows)
 
 
-def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
+def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
     """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
     for name in filter(names.parse, table.columns):
         if table.may_hold_words(name) and _holds_scores_by_label(table, name):
-            return _from_dicts(read_column(table, name))
+            return _from_dicts(read_column(table, name), options)
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
-            return _by_class(table, name, [name], as_text(labels), numbers(scores), places, size)
+            return _finish(options)(table, name, [name], as_text(labels), numbers(scores), places, size)
     return None
 
 
@@ -137,12 +143,12 @@ def _is_score(value: Any) -> bool:
     return value is None or isinstance(value, float) or as_written(str(value)) is not None
 
 
-def _from_dicts(column: Column) -> Table:
+def _from_dicts(column: Column, options: ReadingOptions) -> Table:
     dicts = [own if isinstance(own, dict) else {} for own in as_objects(column)]
     labels = text_array(str(label) for own in dicts for label in own)
     scores = numbers(Column(column.table, column.name, text_array(str(p) for own in dicts for p in own.values())))
     rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
-    return _by_class(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
+    return _finish(options)(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
 
 
 def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
@@ -173,6 +179,7 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             options.truth is not None or options.actual or any(map(names.is_actual, {*table.columns} - {of_labels}))
         )
         is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
+        is_named = is_named and len({name.tag for name in map(names.parse, (of_labels, of_scores)) if name} - {""}) < 2
         if is_named and has_truth and _go_together(nested[of_labels], nested[of_scores]):
             (labels, places, size), (scores, own, _) = (
                 _flattened(read_column(table, n)) for n in (of_labels, of_scores)
@@ -180,7 +187,7 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             if not np.array_equal(places, own):
                 raise table.error(f"'{of_labels}' and '{of_scores}' differ in length. Give each label one score.")
             texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
-            return _by_class(table, of_scores, [of_labels, of_scores], texts, values, places, size)
+            return _finish(options)(table, of_scores, [of_labels, of_scores], texts, values, places, size)
     return None
 
 
@@ -188,11 +195,12 @@ def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:
     """The first rows of the columns that hold lists."""
     samples = {name: table.sample(name)[:FIRST_ROWS] for name in table.columns if table.may_hold_words(name)}
     lists = {name: [*filter(None, own)] for name, own in samples.items() if own and own[0].startswith("[")}
+    lists = {name: sample for name, sample in lists.items() if name not in table.known.score_orders}
     # One column of plain numbers is the usual case, and may be long.
-    if len(lists) < 2 and not any("label" in own[0] for own in lists.values()):
+    if len(lists) < 2 and not any("label" in max(sample, key=len) for sample in lists.values()):
         return {}
     parsed = {name: list(map(parse_nested, own)) for name, own in lists.items()}
-    return {name: rows for name, rows in parsed.items() if all(isinstance(row, list) and row for row in rows)}
+    return {name: rows for name, rows in parsed.items() if any(rows) and all(isinstance(row, list) for row in rows)}
 
 
 def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
@@ -210,6 +218,10 @@ def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
 
 def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
     """The items of all the lists, each one's row, and the number of rows."""
+    if not is_list(column.values) and not pc.any(pc.match_substring_regex(as_text(column), r"[{\\]")).as_py():
+        printed, is_other = printed_lists(as_text(column))
+        column.refuse_any(is_other, ", where other rows hold a list.")
+        return printed.items, printed.rows, len(is_other)
     try:
         lists = column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))])
         lengths = to_numpy(pc.list_value_length(lists).fill_null(0).cast(pa.int64()), np.int64)
@@ -244,3 +256,39 @@ def _by_class(
     if Name(Kind.PREDICTION) not in others:
         made[ANSWER] = pa.array([*distinct.to_pylist(), None]).take(from_numpy(answers))
     return Recast(table, "", made, used, names={name: Name(kind), ANSWER: Name(Kind.PREDICTION)}, score_orders=orders)
+
+
+def _finish(options: ReadingOptions) -> Callable[..., Table]:
+    return partial(_by_label, options) if options.multi_label else _by_class
+
+
+def _by_label(
+    options: ReadingOptions,
+    table: Table,
+    name: str,
+    used: list[str],
+    labels: pa.ChunkedArray,
+    scores: Floats,
+    rows: Codes,
+    size: int,
+) -> Table:
+    """Return multi-label data with a score for each label. One that a row does not list is ruled out there."""
+    codes, distinct = encode(labels)
+    check_label_count(Column(table, name, labels), len(distinct), is_multi_label=True)
+    if labels.null_count:
+        raise table.error(f"column '{name}' holds a score that has no label.", int(rows[codes.argmax()]))
+    in_order = to_numpy(pc.sort_indices(distinct), np.uint64)
+    matrix = np.full((size, len(distinct)), RULED_OUT)
+    matrix[rows, np.argsort(in_order)[codes]] = scores
+    if not np.bincount(rows, minlength=size).all():  # an empty list is an answer, and an empty cell is none
+        cells = read_column(table, name).values
+        matrix[~to_mask(cells.is_valid() if is_list(cells) else pc.match_substring_regex(cells, r"[\[{]"))] = np.nan
+    stated = names.parse(name) or Name(Kind.SCORE)
+    table = Recast(
+        table,
+        made={name: pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))},
+        without=used if len(scores) == matrix.size - np.isnan(matrix).sum() else [name],  # some labels are an answer
+        names={**table.known.names, name: Name(Kind.SCORE, stated.tag) if stated.kind == Kind.PREDICTION else stated},
+        score_orders={**table.known.score_orders, name: as_sample(distinct.take(from_numpy(in_order)))},
+    )
+    return adapt_pipeline(table, options) or adapt_lists(table, options) or table  # for further models

@@ -6,12 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from reportgen.options import ReadingOptions
-from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names, splits
 from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.names import Name
-from reportgen.reading.words.spelling import flag_of
 
 _EDGE = re.compile(r"[\s_.:=()\[\]-]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
 _STAND_IN = "7007"  # for the label in a heading; digits need no separator before them
@@ -26,7 +23,8 @@ class Pattern(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return f"{self.before}*{self.after}"
+        """The name of the family as one column. That of bare labels is read as a column named `labels` would be."""
+        return f"{self.before}*{self.after}" if self.before or self.after else "(labels)"
 
     @property
     def name(self) -> Name | None:
@@ -44,10 +42,10 @@ BARE = Pattern()
 Families = dict[Pattern, dict[str, str]]  # the label of each column
 
 
-def truth_families(table: Table, given: str | None) -> Families:
+def truth_families(columns: list[str], given: str | None) -> Families:
     """`given` is --actual, which may name what the headings share."""
     found: Families = defaultdict(dict)
-    for column in table.columns:
+    for column in columns:
         edges = [*_EDGE.finditer(column)]
         patterns = [Pattern(column[: edge.end()]) for edge in reversed(edges)]
         patterns += [Pattern("", column[edge.start() :]) for edge in edges]
@@ -74,30 +72,9 @@ def _starts_as_a_model(column: str) -> bool:
     return bool(name and not name.needs_a_class)
 
 
-def describing(options: ReadingOptions) -> list[str]:
-    """The named columns that may be labels too."""
-    return [*options.by, *(column for column, _, _ in options.where)]
-
-
-def bare_flags(table: Table, options: ReadingOptions) -> dict[str, str]:
-    """The columns of 0 and 1 that have no other role. A stray value must not hide one, but be refused later."""
-    named = {table.find(name) for name in options.named_columns if name not in describing(options)}
-    return {
-        column: column
-        for column in table.columns
-        if column not in named and may_be_a_label(column) and are_mostly_flags(table.sample(column))
-    }
-
-
 def may_be_a_label(column: str) -> bool:
     has_role = squash(column) in _NO_LABELS or squash(column) in conventions.ID or splits.test_flag(column)
     return not (has_role or _starts_as_a_model(column))
-
-
-def are_mostly_flags(sample: list[str]) -> bool:
-    flags = {text for text in set(sample) if flag_of(text) is not None}
-    filled = sum(bool(text) and text not in conventions.NO_FLAG_KNOWN for text in sample)
-    return 2 * sum(text in flags for text in sample) > filled
 
 
 def model_families(columns: list[str], labels: Iterable[str], given: Iterable[str]) -> Families:

@@ -1,4 +1,4 @@
-"""Results that no model would give: labels in another order, flags the wrong way round, or scores listed by rank."""
+"""Multi-label results that no model would give: labels in another order, or flags the wrong way round."""
 
 import math
 from collections.abc import Iterator
@@ -10,30 +10,14 @@ from reportgen.arrays import Floats, ratio
 from reportgen.errors import InputError, pairs_text, setting
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.fit import FEWEST_DISAGREEMENTS, MOST_PAIRS_SHOWN, UNLIKELY
-from reportgen.reading.multilabel.sheets import Grid, from_dense
+from reportgen.reading.labels.sets import from_flags
 from reportgen.reading.parts.facing import ManyLabels
 from reportgen.reading.parts.part import Part
 from reportgen.testset import Run, Sample
 
 MOST_ROWS, MOST_SCORES = 20_000, 2_000_000  # evenly spread; a wrong order shows in far fewer
 MOST_PRODUCTS = 20_000_000
-FEWEST_IN_ORDER = 10  # rows
 CLEAR_GAIN = 0.2  # in the correlation of answers with the truth
-
-
-def refuse_ranks(grid: Grid, commonest: float) -> None:
-    """A weak model also ranks the labels alike in every row, but is no surer of the first than it is common."""
-    values = grid.values[:, :: grid.values.size // MOST_SCORES + 1]
-    if grid.named_by != "places" or len(values) < 3 or values.shape[1] < FEWEST_IN_ORDER:
-        return
-    for own in (values, values[::-1]):
-        if (own[0] < own[1]).any() or (own[1:] > own[:-1]).any() or not np.fmax.reduce(own[0]) > np.fmin.reduce(own[0]):
-            continue
-        if abs(np.nanmean(own[0]) - commonest) > 0.15:
-            raise grid.error(
-                "is sorted in every row, so the scores are listed by rank and not by label. Save them in one order of "
-                "labels, or with their labels beside them. Or use the answers alone, with --no-scores."
-            )
 
 
 def check(parts: list[Part], sample: Sample, facing: ManyLabels, options: ReadingOptions) -> None:
@@ -74,7 +58,7 @@ def _answers(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, A
         rows = slice(None, None, max(run.scores.size // MOST_SCORES, size // MOST_ROWS) + 1 | 1)
         scores = np.ascontiguousarray(run.scores[:, rows])
         cuts = (scores.mean(axis=1) + scores.max(axis=1)) / 2
-        yield "scores", from_dense(scores > cuts[:, None]).astype(np.int32), label_sets[sample.actual[rows]]
+        yield "scores", from_flags(scores > cuts[:, None]).astype(np.int32), label_sets[sample.actual[rows]]
 
 
 def _correlation(both: Floats, said: Floats, true: Floats, size: int) -> Floats:

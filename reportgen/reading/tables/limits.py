@@ -1,0 +1,15 @@
+"""How many classes or labels a column may hold."""
+
+from reportgen.reading.tables.values import Column
+
+MAX_CLASSES, MAX_LABELS = 5_000, 10_000
+
+
+def check_label_count(column: Column, number: int, is_multi_label: bool = False) -> None:
+    limit, noun = (MAX_LABELS, "labels") if is_multi_label else (MAX_CLASSES, "classes")
+    if number > limit:
+        raise column.error(
+            f"holds {number:,} different values, and the limit is {limit:,} {noun}. If these are ids, free text or a "
+            "regression target, name the label columns with --actual and --predicted."
+            + ("" if is_multi_label else " If a cell holds several labels, pass --multi-label.")
+        )
