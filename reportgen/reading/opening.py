@@ -27,7 +27,7 @@ from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.formats.workbook import sheet_as_csv
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
 from reportgen.reading.tables.views import Concatenated
-from reportgen.reading.tools import adapters
+from reportgen.reading.tools import adapters, inspect_ai
 from reportgen.reading.words.conventions import squash
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
@@ -90,7 +90,7 @@ def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str
         hint = suggestion(Path(source).name, siblings) or " Check the path."
         raise NothingToRead(f"{origin.path}: there is no such file.{hint}") from None
     except DAMAGE as error:
-        cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(f"{origin.path} cannot be read: {cause}.") from None
 
 
@@ -108,6 +108,8 @@ class _File(Struct, frozen=True):
         data = stored = self._read_bytes()
         if data.startswith(GZIP):
             data = gzip.decompress(data)
+        if log := inspect_ai.open_log(self.origin, data, self.options):
+            return log
         if data.startswith(archives.ZIP):
             content = archives.unzipped(self.origin, data)
             if isinstance(content, Table):

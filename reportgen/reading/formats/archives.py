@@ -1,19 +1,23 @@
 """NumPy's files, and what a zip archive holds. Nothing is ever unpickled."""
 
+import copy
 import io
 import re
 import zipfile
+import zlib
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.formats.memory import from_mapping, from_object
-from reportgen.reading.tables.table import Origin, Table
+from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.words import names
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
 PICKLE = re.compile(rb"\x80[\x02-\x05]")
+ZSTANDARD = 93  # its number among the methods of zip
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -37,7 +41,7 @@ def _load(origin: Origin, data: bytes) -> np.ndarray:
     try:
         array: np.ndarray = np.load(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # a damaged header raises whatever parsing it does
-        raise InputError(f"{origin.path} cannot be read: it may be damaged or cut short ({error}).") from None
+        raise InputError(f"{origin.path} cannot be read as a NumPy array ({error}).") from None
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
@@ -60,6 +64,20 @@ def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
         if files and all(name.endswith(".npy") for name in files):
             return _from_npz(origin, {name.removesuffix(".npy"): archive.read(name) for name in files})
     raise InputError(f"{origin.path} is an archive of {quoted(files, 4) or 'nothing'}. Unpack it, and name the files.")
+
+
+def member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Return a file of an archive. Before Python 3.14, zipfile cannot undo Zstandard, but Arrow can."""
+    entry = copy.copy(archive.getinfo(name))
+    if entry.compress_type != ZSTANDARD:
+        return archive.read(entry)
+    checksum = entry.CRC
+    entry.compress_type, entry.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del entry.CRC
+    content: bytes = pa.input_stream(arrow_buffer(archive.read(entry)), "zstd").read()
+    if zlib.crc32(content) != checksum:
+        raise zipfile.BadZipFile(f"the checksum of {name} is wrong")
+    return content
 
 
 def _from_npz(origin: Origin, stored: dict[str, bytes]) -> Table:

@@ -1,78 +1,93 @@
 """Sources that keep their columns typed."""
 
-import contextlib
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from reportgen.formatting import quoted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
+from reportgen.reading.tables.values import encode, from_numpy, text_array
 
-MANY = 20  # columns; in a wide file, each fetch costs as much as its whole schema
-# Gives the field at an index: all of it, or at least so many of its first rows.
-Fetch = Callable[[int, int | None], Any]
+# Gives the fields at some indexes: all their rows, or at least so many of the first.
+Fetch = Callable[[list[int], int | None], Iterable[Any]]
 
 
 class ColumnarTable(Table):
     """Columns are fetched when asked for. The fields of a struct become columns named `struct.field`."""
 
-    def __init__(
-        self,
-        origin: Origin,
-        form: str,
-        fields: Iterable[tuple[str, pa.DataType]],
-        fetch: Fetch,
-        metadata: Mapping[bytes, bytes] | None = None,
-        fetch_many: Callable[[list[int]], list[Any]] | None = None,
-    ) -> None:
-        leaves = [(index, *leaf) for index, (name, kind) in enumerate(fields) for leaf in _leaves(name, kind)]
-        super().__init__(origin, form, [name for _, name, _, _ in leaves])
-        self._paths = {column: (index, path) for column, (index, _, path, _) in zip(self.columns, leaves, strict=True)}
-        self._kinds = {column: kind for column, (_, _, _, kind) in zip(self.columns, leaves, strict=True)}
-        self._fetch, self.metadata = fetch, metadata or {}
-        self._fetch_many = fetch_many
+    def __init__(self, origin: Origin, form: str, schema: pa.Schema, fetch: Fetch) -> None:
+        leaves = [(index, path) for index, field in enumerate(schema) for path in _paths_to_leaves(field)]
+        super().__init__(origin, form, [".".join(field.name for field in path) for _, path in leaves])
+        self._leaves = dict(zip(self.columns, leaves, strict=True))
+        self._fetch, self.metadata = fetch, schema.metadata or {}
         if not leaves:
             raise self.no_rows()
 
     def _sample(self, column: str) -> list[str]:
-        return first_rows(self._columns([column], SAMPLE_ROWS, {})[column])
+        return first_rows(self._columns([column], SAMPLE_ROWS)[column])
 
     def may_hold_words(self, column: str) -> bool:
-        kind = self._kinds[column]
+        kind = self._leaves[column][1][-1].type
         return not (pa.types.is_floating(kind) or pa.types.is_integer(kind))
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        indexes, fetched = list(dict.fromkeys(self._paths[column][0] for column in uses)), {}
-        if self._fetch_many and len(indexes) > MANY and not self.repeated:
-            with contextlib.suppress(pa.ArrowException, OSError, ValueError):  # one by one, the bad column is named
-                fetched = dict(zip(indexes, self._fetch_many(indexes), strict=True))
-        return self._columns(uses, None, fetched)
+        return self._columns(list(uses), None)
 
-    def _columns(
-        self, names: Iterable[str], rows: int | None, fetched: dict[int, pa.ChunkedArray]
-    ) -> dict[str, pa.ChunkedArray]:
-        columns: dict[str, pa.ChunkedArray] = {}
+    def _columns(self, names: list[str], rows: int | None) -> dict[str, pa.ChunkedArray]:
+        indexes, columns = list(dict.fromkeys(self._leaves[column][0] for column in names)), {}
+        try:
+            fetched = dict(zip(indexes, map(pa.chunked_array, self._fetch(indexes, rows)), strict=True))
+        except (pa.ArrowException, OSError) as error:
+            raise self.error(f"{quoted(names)} cannot be read ({error}).") from None
         for column in names:
-            index, path = self._paths[column]
-            try:
-                fetched[index] = fetched[index] if index in fetched else pa.chunked_array(self._fetch(index, rows))
-            except (pa.ArrowException, OSError) as error:
-                raise self.error(f"column '{column}' cannot be read; the file may be damaged ({error}).") from None
-            values = fetched[index]
-            for field in path:
-                values = values.flatten()[values.type.get_field_index(field)]
-            columns[column] = values
+            index, path = self._leaves[column]
+            values = fetched[index][:rows]
+            for field in path[1:]:
+                values = values.flatten()[values.type.get_field_index(field.name)]
+            columns[column] = _plain(values, path[-1].metadata or {})
         return columns
 
 
-def _leaves(name: str, kind: pa.DataType) -> list[tuple[str, tuple[str, ...], pa.DataType]]:
-    if not pa.types.is_struct(kind):
-        return [(name, (), kind)]
-    return [
-        (leaf, (field.name, *path), own)
-        for field in kind
-        for leaf, path, own in _leaves(f"{name}.{field.name}", field.type)
-    ]
+def _paths_to_leaves(field: pa.Field) -> Iterator[tuple[pa.Field, ...]]:
+    if pa.types.is_struct(field.type):
+        yield from ((field, *path) for inner in field.type for path in _paths_to_leaves(inner))
+    else:
+        yield (field,)
+
+
+def _plain(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.ChunkedArray:
+    """Return values in a type that all of Arrow's functions take, and that prints as its writer would print it."""
+    kind = values.type
+    # Until pandas is imported, its types are known only from the field's metadata.
+    frequency = getattr(kind, "freq", None)
+    if metadata.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
+    if isinstance(kind, pa.BaseExtensionType):
+        values = pa.chunked_array([chunk.storage for chunk in values.chunks], kind.storage_type)
+    if frequency:
+        import pandas as pd
+
+        codes, ordinals = encode(values)
+        periods = pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=frequency)
+        return text_array([*map(str, periods), ""]).take(from_numpy(codes))
+    if values.type == pa.binary(16):
+        return _uuid_texts(values)
+    if pa.types.is_run_end_encoded(kind):
+        return pc.run_end_decode(values)
+    return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+
+
+def _uuid_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    array = values.combine_chunks()
+    stored = memoryview(array.buffers()[1] or b"")[16 * array.offset :][: 16 * len(array)]
+    digits = np.frombuffer(stored.hex().encode(), np.uint8).reshape(-1, 32)
+    dashed = from_numpy(np.insert(digits, [8, 12, 16, 20], ord("-"), axis=1).ravel())
+    texts = pa.Array.from_buffers(pa.binary(36), len(array), dashed.buffers()).cast(pa.large_binary())
+    return pc.if_else(values.is_valid(), texts.cast(pa.large_string()), None)
 
 
 def is_arrow_table(source: Any) -> bool:
@@ -81,5 +96,4 @@ def is_arrow_table(source: Any) -> bool:
 
 
 def from_arrow(origin: Origin, form: str, table: pa.Table) -> Table:
-    fields = zip(table.column_names, table.schema.types, strict=True)
-    return ColumnarTable(origin, form, fields, lambda index, _: table.column(index), table.schema.metadata)
+    return ColumnarTable(origin, form, table.schema, lambda indexes, _: map(table.column, indexes))

@@ -1,9 +1,9 @@
 """Where a delimited table starts and ends, among the titles and totals that people put around it."""
 
+import contextlib
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -17,6 +17,11 @@ HEAD_BYTES = 1 << 19
 MOST_LINES_ABOVE = 60
 FEWEST_LINES_TO_DOUBT = 20
 _DECIMAL = re.compile(r"-?[0-9.]+")
+_TYPE_OR_ROLE = re.compile(
+    r"(?i)class|meta|ignore|weight|target|feature|discrete|continuous|categor(?:y|ical)|nominal|numeric|number|factor"
+    r"|str(?:ing)?|text|object|(?:var)?char(?:acter)?|bool(?:ean)?|(?:u?int|float)\d*|integer|double|real|date|time"
+    r"|datetime|timestamp|<(?:chr|dbl|int|fct|lgl)>"
+)
 
 
 class Head(Struct, frozen=True):
@@ -36,35 +41,55 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     top, keeps_spaces = _find_header(lines, named) if has_header else (0, False)
     if has_header and lines:
         lines[top] = lines[top].removeprefix("# ")  # as numpy.savetxt writes a header
-    usual = Dialect(_find_delimiter(lines[top : top + (1 if has_header else 20)], allow_space=not keeps_spaces))
-
+    usual = Dialect(_find_delimiter(lines[top : top + 20], has_header, allow_space=not keeps_spaces))
     first, *rest = [*records(lines[top:], usual)] or [Record(0, [], True, [])]
-    above = top + first.start + len(first.lines) if has_header else 0
-    columns = (
-        _column_names(first, rest, usual) if has_header else [str(place + 1) for place in range(len(first.fields))]
-    )
-    body = rest if has_header else [first, *rest]
-    rows, dialect = _whole_rows(body, len(columns)), usual
+    columns, above = [str(place + 1) for place in range(len(first.cells))], 0
+    if has_header:
+        *_, last = first, *_rows_of_types(rest)
+        columns, above = _column_names(first, rest, usual), top + last.start + len(last.lines)
+
+    def whole_rows(dialect: Dialect) -> list[list[str]]:
+        return [
+            row.cells for row in records(lines[above:], dialect) if len(row.cells) == len(columns) and row.is_closed
+        ]
+
+    rows, dialect = whole_rows(usual), usual
     audit = Audit(len(columns), "header" if has_header else "first row", rows)
-    if len(rows) < len(lines) - above and isinstance(
-        found := audit.choose(lambda: lines[above:], usual, is_whole), Dialect
-    ):
-        rows, dialect = _whole_rows(records(lines[above:], found), len(columns)), found
+    if len(rows) < len(lines) - above:
+        chosen = audit.choose(lambda: lines[above:], usual, is_whole)
+        rows, dialect = (whole_rows(chosen), chosen) if isinstance(chosen, Dialect) else (rows, usual)
     return Head(columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
 
 
 def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[str]:
     """R's write.table gives its row names no heading. A stray decimal comma also adds a field, but quotes nothing."""
     columns = [unquoted(cell) for cell in header.cells]
-    is_one_short = bool(rows) and all(len(row.fields) == len(columns) + 1 for row in rows if row.is_closed)
+    is_one_short = bool(rows) and all(len(row.cells) == len(columns) + 1 for row in rows if row.is_closed)
     if not is_one_short or len({row.cells[0] for row in rows}) < len(rows) or not any(row.cells[-1] for row in rows):
         return columns
-    are_row_names = dialect.delimiter in " \t" or all(row.fields[0][0] for row in [header, *rows])
+    are_row_names = dialect.delimiter in " \t" or all(row.lines[0].startswith('"') for row in [header, *rows])
     return ["", *columns] if are_row_names else columns
 
 
-def _whole_rows(found: Iterable[Record], width: int) -> list[list[str]]:
-    return [record.cells for record in found if len(record.fields) == width and record.is_closed]
+def _rows_of_types(rows: list[Record]) -> list[Record]:
+    """Return the one or two rows under the header that give each column's type, role or classes, as Orange writes."""
+    for count in (2, 1):
+        cells = [(place, cell.strip()) for row in rows[:count] for place, cell in enumerate(row.cells) if cell.strip()]
+        if len(rows) <= count or not any(_TYPE_OR_ROLE.fullmatch(cell) for _, cell in cells):
+            continue
+        columns = [
+            {cell.strip() for cell in column} for column in zip(*(row.cells for row in rows[count:]), strict=False)
+        ]
+        if all(place < len(columns) and _describes(cell, columns[place]) for place, cell in cells):
+            return rows[:count]
+    return []
+
+
+def _describes(cell: str, values: set[str]) -> bool:
+    if _TYPE_OR_ROLE.fullmatch(cell):  # the classes themselves may be `text`, `date` and `number`
+        return cell not in values and 2 * sum(map(bool, map(_TYPE_OR_ROLE.fullmatch, values))) < len(values)
+    classes = {word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell)}
+    return cell not in values and (cell in "cdims" or (len(classes) > 1 and values - {"", "?"} <= classes))
 
 
 def unquoted(text: str) -> str:
@@ -105,14 +130,15 @@ def _masked(line: str) -> str:
     return re.sub(r'"[^"]*"', lambda quoted: re.sub(r"[\t;,|]", "_", quoted[0]), line)
 
 
-def _find_delimiter(lines: list[str], allow_space: bool) -> str:
+def _find_delimiter(lines: list[str], has_header: bool, allow_space: bool) -> str:
+    """Return the mark that the rows have as often as the first line, or failing that the header's likeliest."""
+    lines = [*filter(str.strip, re.sub(r"\"[^\"]*\"|'", "x", "".join(lines)).split("\n"))] or [""]
+    marks = [mark for mark in DELIMITERS if mark in lines[0] and (allow_space or mark != " ")]
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(DELIMITERS)
-    sample = "\n".join(re.sub(r"\"[^\"]*\"|'", "x", line).strip("\r\n") for line in lines if line.strip())
-    try:
-        return sniffer.sniff(sample, "".join(DELIMITERS).strip("" if allow_space else " ")).delimiter
-    except csv.Error:  # one column
-        return "\t"
+    sniffer.preferred = marks
+    with contextlib.suppress(csv.Error):
+        return sniffer.sniff("\n".join(lines), "".join(marks)).delimiter
+    return max(marks, key=lines[0].count) if marks and has_header else "\t"  # a tab serves for one column
 
 
 def fault_in_last_row(tail: str, delimiter: str) -> str | None:

@@ -37,7 +37,11 @@ def from_json(origin: Origin, data: bytes) -> Table:
     except RecursionError:
         raise InputError(f"{origin.path}: the JSON is nested too deeply. Leave out the nested fields.") from None
     except ValueError as error:
-        raise InputError(f"{origin.path}: it is not valid JSON, and may be cut short ({error}).") from None
+        raise InputError(f"{origin.path}: it is not valid JSON ({error}).") from None
+    return from_document(origin, form, document)
+
+
+def from_document(origin: Origin, form: str, document: Any) -> Table:
     return from_mapping(origin, form, _json_columns(origin, document))
 
 
@@ -90,6 +94,8 @@ def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
 def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any, Any]:
     if {"format", "verdict", "models"} <= document.keys():
         raise InputError(f"{origin.path} is a saved report, not predictions. Open it with `reportgen render`.")
+    if {"results", "configs", "n-shot"} <= document.keys():
+        raise InputError(f"{origin.path} holds the harness's totals, and no case. Give a file of --log_samples.")
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     records = [value for value in lists.values() if isinstance(value[0], dict)]
     if len(records) == 1:
@@ -97,16 +103,19 @@ def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any,
     if {"columns", "data"} <= lists.keys():
         return _json_columns(origin, [dict(zip(lists["columns"], row, strict=False)) for row in lists["data"]])
     if all(isinstance(value, dict) for value in document.values()):
-        return _columns_by_index(document)
+        return _json_columns(origin, _records_by_index(document))
     if len(lists) < 2:
         return _json_columns(origin, [document])
     return {key: [_shallow(value) for value in values] for key, values in lists.items()}
 
 
-def _columns_by_index(document: dict[str, dict[str, Any]]) -> Mapping[Any, Any]:
-    """pandas' default: column, index, value."""
-    index = _keys(list(document.values()))
-    return {"": index} | {name: _Cells(column, index) for name, column in document.items()}
+def _records_by_index(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the records of pandas' default shape: column, index, value."""
+    records: dict[str, dict[str, Any]] = {}
+    for name, column in document.items():
+        for index, value in column.items():
+            records.setdefault(index, {"": index})[name] = value
+    return list(records.values())
 
 
 def _fields(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[tuple[str, "_Field"]]:
@@ -128,14 +137,6 @@ class _Field(Struct, frozen=True):
 
     def __iter__(self) -> Iterator[Any]:
         return (_shallow(record.get(self.key)) for record in self.records)
-
-
-class _Cells(Struct, frozen=True):
-    column: dict[str, Any]
-    index: list[str]
-
-    def __iter__(self) -> Iterator[Any]:
-        return (_shallow(self.column.get(key)) for key in self.index)
 
 
 def _shallow(value: Any) -> Any:

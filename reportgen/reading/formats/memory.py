@@ -1,6 +1,7 @@
 """Frames, arrays and tensors in memory."""
 
 import itertools
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from reportgen.errors import InputError
 from reportgen.reading.formats.columnar import ColumnarTable, from_arrow, is_arrow_table
 from reportgen.reading.tables.table import Origin, Table
 from reportgen.reading.tables.values import from_numpy
+from reportgen.reading.words import names
 
 MOST_DENSE = 1_000_000
 WIDTH = b"width"  # of a sparse matrix, in the metadata of its lists
@@ -77,6 +79,8 @@ def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Tabl
         if index in structs:
             return structs[index]
         if getattr(values, "ndim", 1) > 2:
+            if rows and not names.is_conventional(str(pairs[index][0])):  # such as the images themselves
+                return pa.nulls(len(values))
             raise InputError(
                 f"{origin.path}: '{pairs[index][0]}' has the shape {np.shape(values)}, where one value or one list of "
                 "scores for each case is needed. For tokens, use reshape(-1, classes), and ravel() for their labels."
@@ -84,7 +88,8 @@ def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Tabl
         return _array(values if rows is None else _first(values, rows))
 
     kinds = [structs[i].type if i in structs else _kind(values) for i, values in enumerate(arrays)]
-    return ColumnarTable(origin, form, zip((str(name) for name, _ in pairs), kinds, strict=True), fetch)
+    schema = pa.schema([(str(name), kind) for (name, _), kind in zip(pairs, kinds, strict=True)])
+    return ColumnarTable(origin, form, schema, lambda indexes, rows: [fetch(index, rows) for index in indexes])
 
 
 def _first(values: Any, rows: int) -> Any:
@@ -144,7 +149,7 @@ def _array(values: Any) -> pa.Array:
         return flat if matrix.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
     if isinstance(values, np.ndarray) and type(values) is np.ndarray and values.dtype.kind in "iu":
         return from_numpy(values)
-    if "interval" in repr(getattr(values, "dtype", "")):  # the bins of pandas.cut
+    if re.search(r"(?:interval|period)\[", repr(getattr(values, "dtype", ""))):  # also as categories
         values = values.map(str, na_action="ignore")
     if getattr(values, "dtype", object) == np.dtype(object):
         return _from_items(list(values))

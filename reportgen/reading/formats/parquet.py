@@ -2,6 +2,9 @@
 
 import json
 import os
+from collections.abc import Callable
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -18,6 +21,12 @@ MAGIC = b"PAR1"
 # These formats keep replaced parts beside the live ones, and only their own log tells which is which.
 LOGGED_TABLES = {"Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 EXPORT_IT = "Read it with its own library, and save the rows as plain Parquet."
+# These change no row of a part, or show in the log where they do.
+DELTA_FEATURES = {
+    *("columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint", "vacuumProtocolCheck"),
+    *("variantType", "variantType-preview"),
+}
+Parts = dict[Path, dict[str, str]]  # each file, with the values of its partition
 
 
 def is_parquet(path: Path) -> bool:
@@ -29,87 +38,98 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(source if isinstance(source, Path) else pa.BufferReader(arrow_buffer(source)))
-    schema = file.schema_arrow
-    names = schema.names
 
-    def fetch(index: int, rows: int | None) -> Any:
-        columns = [names[index]]
+    def read(columns: list[str], rows: int | None) -> Any:
         first = next(file.iter_batches(rows, columns=columns, use_threads=False), None) if rows else None
-        return (file.read(columns) if first is None else first).column(0)
+        return file.read(columns) if first is None else first
 
-    def fetch_many(indexes: list[int]) -> list[Any]:
-        wanted = [names[index] for index in indexes]
-        return list(file.read(wanted).select(wanted).columns)
+    return _table(origin, file.schema_arrow, read)
 
-    return ColumnarTable(origin, "Parquet", zip(names, schema.types, strict=True), fetch, schema.metadata, fetch_many)
+
+def _table(origin: Origin, schema: pa.Schema, read: Callable[[list[str], int | None], Any]) -> Table:
+    def fetch(indexes: list[int], rows: int | None) -> list[Any]:
+        names = [schema.field(index).name for index in indexes]
+        table = read(names, rows)
+        columns = dict(zip(table.column_names, table.columns, strict=True))
+        return [columns[name] for name in names]
+
+    return ColumnarTable(origin, "Parquet", schema, fetch)
 
 
 def from_folder(origin: Origin, folder: Path) -> Table:
-    from pyarrow import dataset
+    """Open the parts as one table. A column that was added later is empty in the earlier parts."""
+    from pyarrow import dataset, fs, parquet
 
-    files = _live_parts(origin, folder)
-    if not files:
+    parts = _delta_parts(origin, folder) if (folder / "_delta_log").is_dir() else _plain_parts(origin, folder)
+    if not parts:
         raise InputError(f"{origin.path} is a folder with no Parquet parts. Name the prediction files in it.")
-    inner = [file.relative_to(folder) for file in files]
-    if len(splits := {split for path in inner for split in _splits_in_path(path)}) > 1:
-        raise InputError(f"{origin.path} holds parts for {quoted(sorted(splits))}. Name only those of the test set.")
-    # Without a schema, the partition `site=007` would become the number 7.
-    keys = dict.fromkeys(part.partition("=")[0] for path in inner for part in path.parent.parts if "=" in part)
-    stored = dataset.dataset(os.fspath(files[0]), format="parquet").schema.names
-    partitions = pa.schema([(key, pa.string()) for key in keys if key not in stored])
-    parts = dataset.dataset(
-        list(map(os.fspath, files)),
-        format="parquet",
-        partitioning=dataset.partitioning(partitions, flavor="hive"),
-        partition_base_dir=os.fspath(folder),
+    try:
+        stored = pa.unify_schemas([*map(parquet.read_schema, parts)], promote_options="permissive")
+    except pa.ArrowTypeError:
+        raise InputError(
+            f"{origin.path}: a column holds another kind of value in some parts. Save them alike."
+        ) from None
+    # As text, or the partition `site=007` would become the number 7.
+    keys = dict.fromkeys(key for values in parts.values() for key in values if key not in stored.names)
+    schema = pa.schema([*stored, *((key, pa.string()) for key in keys)], stored.metadata)
+    partitions = [
+        reduce(and_, (dataset.field(key) == values[key] for key in keys if values.get(key)), dataset.scalar(True))
+        for values in parts.values()
+    ]
+    whole = dataset.FileSystemDataset.from_paths(
+        [*map(os.fspath, parts)], schema, dataset.ParquetFileFormat(), fs.LocalFileSystem(), partitions
     )
-    schema = parts.schema
-
-    def fetch(index: int, rows: int | None) -> Any:
-        columns = [schema.names[index]]
-        return (parts.head(rows, columns=columns) if rows else parts.to_table(columns=columns)).column(0)
-
-    return ColumnarTable(origin, "Parquet", zip(schema.names, schema.types, strict=True), fetch, schema.metadata)
+    return _table(origin, schema, lambda names, rows: whole.head(rows, names) if rows else whole.to_table(names))
 
 
-def _splits_in_path(path: Path) -> set[str]:
-    """A partition such as `split=train` is a column, and is checked as one."""
-    return {split for part in path.parts if "=" not in part for split in splits_in_name(part)}
-
-
-def _live_parts(origin: Origin, folder: Path) -> list[Path]:
-    if (folder / "_delta_log").is_dir():
-        return _delta_parts(origin, folder)
+def _plain_parts(origin: Origin, folder: Path) -> Parts:
     for name, marker in LOGGED_TABLES.items():
         if any(folder.glob(marker)):
             raise InputError(f"{origin.path} is a table in {name}'s format, which keeps replaced rows. {EXPORT_IT}")
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
-        and path.is_file()
-        and (path.suffix == ".parquet" or is_parquet(path))
-    )
+    parts, splits = {}, set()
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        steps = path.relative_to(folder).parts
+        if not any(step.startswith((".", "_")) for step in steps) and (path.suffix == ".parquet" or is_parquet(path)):
+            pairs = (map(unquote, step.split("=", 1)) for step in steps[:-1] if "=" in step)
+            parts[path] = {key: value for key, value in pairs if value != "__HIVE_DEFAULT_PARTITION__"}
+            # A partition such as `split=train` is a column, and is checked as one.
+            splits |= {split for step in steps if "=" not in step for split in splits_in_name(step)}
+    if len(splits) > 1:
+        raise InputError(f"{origin.path} holds parts for {quoted(sorted(splits))}. Name only those of the test set.")
+    return parts
 
 
-def _delta_parts(origin: Origin, folder: Path) -> list[Path]:
-    """The parts that the log has added and not removed."""
-    refusal = InputError(
-        f"{origin.path} is a Delta table whose live rows cannot be told from its list of parts alone. {EXPORT_IT}"
-    )
+def _delta_parts(origin: Origin, folder: Path) -> Parts:
+    """Return the parts that the log has added and not removed, if they alone make up the table."""
     commits = sorted((folder / "_delta_log").glob("[0-9]" * 20 + ".json"))
-    if not commits or int(commits[-1].stem) != len(commits) - 1:  # early commits have given way to a checkpoint
-        raise refusal
     live: dict[str, Any] = {}
+    latest: dict[str, Any] = {}  # the last action of each kind
     try:
         for commit in commits:
             actions = [json.loads(line) for line in commit.read_bytes().splitlines() if line.strip()]
             removed = {action["remove"]["path"] for action in actions if "remove" in action}
             live = {path: part for path, part in live.items() if path not in removed}
             live |= {action["add"]["path"]: action["add"] for action in actions if "add" in action}
-        is_plain = not any(part.get("deletionVector") or ":/" in path for path, part in live.items())
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise refusal from None
-    if not is_plain:
-        raise refusal
-    return sorted(folder / unquote(path) for path in live)
+            latest |= {kind: content for action in actions for kind, content in action.items()}
+        is_whole = bool(commits) and int(commits[-1].stem) == len(commits) - 1
+        obstacle = _delta_obstacle(latest, live) if is_whole else "a log that lacks its early commits"
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        obstacle = "a log that cannot be read"
+    if obstacle:
+        raise InputError(
+            f"{origin.path} is a Delta table with {obstacle}, so its parts alone would mislead. {EXPORT_IT}"
+        )
+    return {folder / unquote(path): live[path].get("partitionValues") or {} for path in sorted(live)}
+
+
+def _delta_obstacle(latest: dict[str, Any], live: dict[str, Any]) -> str | None:
+    protocol, settings = latest["protocol"], latest["metaData"].get("configuration") or {}
+    if protocol["minReaderVersion"] > 3:
+        return f"version {protocol['minReaderVersion']} of the protocol"
+    if unknown := set(protocol.get("readerFeatures") or ()) - DELTA_FEATURES:
+        return f"the feature {quoted(sorted(unknown))}"
+    if settings.get("delta.columnMapping.mode", "none") != "none":
+        return "column mapping"
+    if any(part.get("deletionVector") for part in live.values()):
+        return "deletion vectors"
+    return "parts in another place" if any(":/" in path for path in live) else None

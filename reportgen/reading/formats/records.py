@@ -1,77 +1,60 @@
-"""Lines of delimited text as records, and the way of quoting under which every line is accounted for.
+"""Lines of delimited text as records, and the way of quoting under which every line is accounted for."""
 
-The `csv` module cannot do this: it refuses long fields unless a setting of the whole process is changed.
-"""
-
+import csv
+import importlib.util
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reportgen.formatting import counted
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}  # the likeliest first
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote stands inside a value: as "", as \", or as itself
-_INSIDE_QUOTES = {"doubled": r'(?:[^"]++|"")*+', "escaped": r'(?:[^"\\]++|\\[\s\S]|"")*+'}
+
+# A second instance of csv's parser, so that lifting its limit on a field's length leaves the caller's alone.
+_SPEC: Any = importlib.util.find_spec("_csv")
+_PARSER = importlib.util.module_from_spec(_SPEC)
+_SPEC.loader.exec_module(_PARSER)
+_PARSER.field_size_limit(2**31 - 1)
 
 
-class Dialect(Struct, frozen=True, dict=True):
+class Dialect(Struct, frozen=True):
     delimiter: str
     quoting: Quoting = "doubled"
 
-    @cached_property
+    @property
     def blank_line(self) -> str:
-        """A line with no value. Other punctuation is a value, unless the line lacks the delimiter itself."""
-        own, other = re.escape(self.delimiter), re.escape(",;|".replace(self.delimiter, ""))
-        return rf'(?:[ \t{own}]|"")*|[{other}]{{2,}}|```'
+        """The pattern of a line with no value. Other punctuation is a value, unless the line lacks the delimiter."""
+        delimiter, others = re.escape(self.delimiter), re.escape(",;|".replace(self.delimiter, ""))
+        return rf'(?:[ \t{delimiter}]|"")*|[{others}]{{2,}}|```'
 
-    def is_closed(self, line: str) -> bool:
-        return self.quoting == "none" or '"' not in line or bool(self._closed.fullmatch(line))
-
-    def fields(self, text: str) -> list[tuple[str, str]]:
-        """For each field, what stands in quotes and what follows them."""
-        if self.quoting == "none" or '"' not in text:
-            return [("", cell) for cell in text.split(self.delimiter)]
-        found = self._field.findall(text + self.delimiter)
-        return [(inside.replace('\\"', '""'), after) for inside, after in found] if self.quoting == "escaped" else found
-
-    @cached_property
-    def _field(self) -> re.Pattern[str]:
-        delimiter = re.escape(self.delimiter)
-        return re.compile(f'(?:"({_INSIDE_QUOTES[self.quoting]})")?+([^{delimiter}]*+){delimiter}')
-
-    @cached_property
-    def _closed(self) -> re.Pattern[str]:
-        delimiter = re.escape(self.delimiter)
-        field = f'(?:"{_INSIDE_QUOTES[self.quoting]}"|(?!"))[^{delimiter}]*+'
-        return re.compile(f"{field}(?:{delimiter}{field})*+")
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        quoting = csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL
+        escape = "\\" if self.quoting == "escaped" else None
+        return _PARSER.reader(lines, delimiter=self.delimiter, quoting=quoting, escapechar=escape, strict=strict)
 
 
 class Record(NamedTuple):
     start: int  # the number of lines before it
     lines: list[str]
     is_closed: bool
-    fields: list[tuple[str, str]]
-
-    @property
-    def cells(self) -> list[str]:
-        return [inside.replace('""', '"') + after for inside, after in self.fields]
+    cells: list[str]
 
 
 def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
-    """Without the blank lines."""
-    numbered, is_blank = enumerate(lines), re.compile(dialect.blank_line).fullmatch
-    for start, line in numbered:
-        if is_blank(line.rstrip("\r\n")):
-            continue
-        own, is_closed = [line], dialect.is_closed(line)
-        while not is_closed and (following := next(numbered, None)):
-            own.append(following[1])
-            is_closed = dialect.is_closed('"' + following[1])
-        yield Record(start, own, is_closed, dialect.fields("".join(own).rstrip("\r\n")))
+    """Yield the records, without the blank lines."""
+    # An open quote swallows the empty line at the end too.
+    parsed, raw = itertools.tee(itertools.chain(lines, [""]))
+    reader, start, is_blank = dialect.reader(parsed), 0, re.compile(dialect.blank_line).fullmatch
+    for cells in reader:
+        taken = list(itertools.islice(raw, reader.line_num - start))
+        if not is_blank(taken[0].rstrip("\r\n")):
+            yield Record(start, list(filter(None, taken)), bool(taken[-1]), cells)
+        start = reader.line_num
 
 
 class Fault(Struct, frozen=True):
@@ -97,17 +80,17 @@ class Audit(Struct, frozen=True, dict=True):
         if fault is None:
             return usual
         others: list[Quoting] = ["escaped", "none"] if fault.may_be_bare_quote else ["escaped"]
-        dialects = (replace(usual, quoting=quoting) for quoting in others)
-        return next((own for own in dialects if not self._first_fault(lines(), own, is_whole)), fault)
+        dialects = (Dialect(usual.delimiter, quoting) for quoting in others)
+        return next((other for other in dialects if not self._first_fault(lines(), other, is_whole)), fault)
 
     def _first_fault(self, lines: Iterable[str], dialect: Dialect, is_whole: bool) -> Fault | None:
         for record in records(lines, dialect):
             is_cut_off = not (record.is_closed or is_whole)
-            if self._swallows_rows(record, dialect.delimiter) or not (is_cut_off or _is_sound(record)):
+            if self._swallows_rows(record, dialect.delimiter) or not (is_cut_off or _is_sound(record, dialect)):
                 message = 'a quote (") opens here and is not closed properly, so rows would be lost. Mend the quoting.'
                 return Fault(record.start, message, len(record.lines) > 1 or record.lines[0].endswith("\n"))
-            if len(record.fields) != self.width and not is_cut_off:
-                return Fault(record.start, self._ragged(len(record.fields), dialect), dialect.delimiter != ",")
+            if len(record.cells) != self.width and not is_cut_off:
+                return Fault(record.start, self._ragged(len(record.cells), dialect), dialect.delimiter != ",")
         return None
 
     def _swallows_rows(self, record: Record, delimiter: str) -> bool:
@@ -128,7 +111,7 @@ class Audit(Struct, frozen=True, dict=True):
     def _ragged(self, fields: int, dialect: Dialect) -> str:
         remedy = f"Quote any value that holds {DELIMITERS[dialect.delimiter]}, and give every column a name."
         if fields < self.width:
-            remedy = "The file may be cut short."
+            remedy = "A table of predictions has one row for each case, with a field for each column."
         return f"it has {counted(fields, 'field')}, where the {self.model_row} has {self.width}. {remedy}"
 
 
@@ -136,6 +119,11 @@ def _is_indented(cells: list[str], delimiter: str) -> bool:
     return delimiter == "\t" and len(cells) > 1 and not any(cells[:-1])
 
 
-def _is_sound(record: Record) -> bool:
-    """A value that runs over several lines must end with its quote."""
-    return record.is_closed and not any("\n" in inside and after.strip() for inside, after in record.fields)
+def _is_sound(record: Record, dialect: Dialect) -> bool:
+    """Return whether its quotes are closed. A value that runs over several lines must also end with its quote."""
+    if len(record.lines) > 1:
+        try:
+            list(dialect.reader((re.sub(r'" +(?=[\t;,|\n]|$)', '"', line) for line in record.lines), strict=True))
+        except _PARSER.Error:
+            return False
+    return record.is_closed

@@ -137,10 +137,13 @@ class Table(ABC):
 
 
 def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
-    return ["" if value is None else str(value) for value in values.to_pylist()]
+    try:
+        return ["" if value is None else str(value) for value in values.to_pylist()]
+    except (OverflowError, ValueError):  # Python has no date for the year 0, which a database may use for "never"
+        return [values.slice(row, 1).to_string() for row in range(len(values))]
 
 
 def first_rows(values: pa.ChunkedArray | pa.Array) -> list[str]:
     """Of long lists, a few rows tell as much as many."""
-    is_long = len(values) and values.type.num_fields and len(str(values[0])) > SAMPLE_ROWS
+    is_long = len(values) and values.type.num_fields and len(as_sample(values[:1])[0]) > SAMPLE_ROWS
     return as_sample(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])

@@ -36,6 +36,11 @@ class Column(Struct, frozen=True):
     name: str
     values: pa.ChunkedArray
 
+    @property
+    def contents(self) -> str:
+        """What a column holds that cannot be read as text, in a user's words."""
+        return "lists" if is_list(self.values) else "nested fields" if self.values.type.num_fields else "binary data"
+
     def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
         return self.table.error(f"column '{self.name}' {message}", row, remedies)
 
@@ -115,7 +120,7 @@ def as_text(column: Column, trimmed: str = SPACES + '"') -> pa.ChunkedArray:
     try:
         return pc.utf8_trim(column.values.cast(pa.string()), trimmed)
     except pa.ArrowException:
-        raise column.error(f"holds {column.values.type}, where one plain value for each row is needed.") from None
+        raise column.error(f"holds {column.contents}, where one plain value for each row is needed.") from None
 
 
 def as_key(column: Column) -> pa.ChunkedArray:

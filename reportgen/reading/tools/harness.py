@@ -1,5 +1,6 @@
 """The samples that lm-evaluation-harness logs: a log-likelihood for each choice, or the answer that a filter took."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,43 +8,67 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Floats
+from reportgen.errors import setting
+from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import SPACES, as_objects, as_text, from_numpy, numbers, read_column
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tools.judged import NO_CLASSES, TARGET, as_judged, refuse_open_answers, with_answers
 from reportgen.reading.words.conventions import Kind
-from reportgen.reading.words.names import Name
 
-TOOL, RESPONSES, TARGET = "lm-evaluation-harness", "filtered_resps", "target"
+TOOL, RESPONSES = "lm-evaluation-harness", "filtered_resps"
 
 
 def adapt(table: Table, options: ReadingOptions) -> Table | None:
     if not {"doc_id", TARGET, RESPONSES} <= set(table.columns) or set(options.predicted) - {RESPONSES}:
         return None
     responses = as_objects(read_column(table, RESPONSES))
-    known: dict[str, Any] = {"actual": TARGET, "id": "doc_id"}
-    if all(isinstance(own, list) and len(own) == 1 and isinstance(own[0], str) for own in responses):
-        made = {RESPONSES: pa.array([own[0] for own in responses])}
-        return Recast(table, TOOL, made, names={RESPONSES: Name(Kind.PREDICTION)}, **known)
-    likelihoods = _likelihoods(table, responses)
-    made = {
-        TARGET: from_numpy(_gold_choices(table, likelihoods)),
-        RESPONSES: pa.FixedSizeListArray.from_arrays(from_numpy(likelihoods.ravel()), likelihoods.shape[1]),
-    }
-    return Recast(table, TOOL, made, names={RESPONSES: Name(Kind.LOGIT)}, **known)
+    if all(isinstance(row, list) and len(row) == 1 and isinstance(row[0], str) for row in responses):
+        made, kind = _written_answers(table, [row[0] for row in responses], options), Kind.PREDICTION
+    else:
+        likelihoods, kind = _likelihoods(table, responses), Kind.LOGIT
+        lists = pa.FixedSizeListArray.from_arrays(from_numpy(likelihoods.ravel()), likelihoods.shape[1])
+        made = {TARGET: from_numpy(_gold_choices(table, likelihoods)), RESPONSES: lists}
+    filters = list(dict.fromkeys(_texts(table, "filter"))) if "filter" in table.columns else []
+    if len(filters) > 1 and "filter" not in options.named_columns:
+        raise table.error(
+            f"it has each question once for each of the filters {quoted(filters)}. Choose one, as with "
+            f"{setting('--where', f'filter={filters[0]}')}.",
+            remedies=[{"where": [f"filter={name}"]} for name in filters],
+        )
+    return with_answers(table, TOOL, made, kind, options, id="doc_id")
+
+
+def _texts(table: Table, column: str) -> list[str]:
+    return as_sample(read_column(table, column).values)
+
+
+def _written_answers(table: Table, answers: list[str], options: ReadingOptions) -> dict[str, pa.Array]:
+    targets = _texts(table, TARGET)
+    refuse_open_answers(table, [*dict(zip(_texts(table, "doc_id"), targets, strict=True)).values()], options)
+    verdicts: list[bool | None] = [None] * len(targets)
+    if "exact_match" in table.columns:
+        verdicts = (numbers(read_column(table, "exact_match")) == 1).tolist()
+    if all(map(str.isdecimal, targets)):  # they may be places among the choices, whose text a right answer shows
+        rows = zip(targets, answers, verdicts, strict=True)
+        choices = {target: answer for target, answer, is_right in rows if is_right and not re.search(r"\d", answer)}
+        targets = [choices.get(target, target) for target in targets]
+    judged = [as_judged(*row, options) for row in zip(targets, answers, verdicts, strict=True)]
+    return {TARGET: pa.array(targets), RESPONSES: pa.array(judged)}
 
 
 def _likelihoods(table: Table, responses: list[Any]) -> Floats:
-    """Rows by choices. A question with fewer choices than the rest rules the others out."""
+    """Return rows by choices. A question with fewer choices than the rest rules the others out."""
+    copies = 2 if "acc_mutual_info" in table.columns else 1  # it asks for each choice again, without the question
     try:
-        rows = [[float(likelihood) for likelihood, _ in own] for own in responses]
+        rows = [[float(likelihood) for likelihood, _ in row[: len(row) // copies]] for row in responses]
     except (TypeError, ValueError):
         rows = [[]]
     if min(map(len, rows)) < 2:
-        raise table.error(f"'{RESPONSES}' holds neither one answer nor a score for each choice, so it names no class.")
+        raise table.error(f"'{RESPONSES}' holds neither one answer nor a score for each choice, {NO_CLASSES}.")
     likelihoods = np.full((len(rows), max(map(len, rows))), -np.inf)
-    for padded, own in zip(likelihoods, rows, strict=True):
-        padded[: len(own)] = own
+    for padded, row in zip(likelihoods, rows, strict=True):
+        padded[: len(row)] = row
     return likelihoods
 
 
@@ -59,8 +84,8 @@ def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
         if None not in places and (is_right is None or np.array_equal(likelihoods.argmax(axis=1) == places, is_right)):
             return np.array(places)
     raise table.error(
-        f"'{TARGET}' does not name one of the choices in a way that agrees with 'acc'. Save the gold choice and the "
-        "model's choice as two columns."
+        f"'{TARGET}' does not name one of the choices in a way that agrees with 'acc'. A task with several right "
+        "choices has no classes; for any other, save the gold choice and the model's as two columns."
     )
 
 
