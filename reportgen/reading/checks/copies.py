@@ -1,61 +1,74 @@
 """Rows that are there twice, as when a data loader pads the last batch."""
 
-import math
-from collections import Counter
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
-from reportgen.options import ReadingOptions
-from reportgen.reading.checks.dividers import separating
-from reportgen.reading.checks.repeats import find_repeats
-from reportgen.reading.columns.contents import is_unique
+from reportgen.options import ReadingOptions, flag_name
+from reportgen.reading.checks.dividers import MAX_ROWS_SEARCHED, codes_of, free_columns, separating
+from reportgen.reading.checks.repeats import find_repeats, is_irregular, restarts
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.table import as_sample
-from reportgen.reading.tables.values import as_text, encode, from_numpy, read_column
+from reportgen.reading.tables.dates import look_like_dates
+from reportgen.reading.tables.values import as_text, encode
+from reportgen.reading.words.columns import is_of_time
+from reportgen.reading.words.conventions import INDEX, squash
 
-LONGEST_PADDING = 1024
-WINDOW = 4 * LONGEST_PADDING  # rows from the top, which show how often rows are alike by chance
-FEWEST_IN_A_STRETCH = 4
-MOST_SHARDS = 64
-UNLIKELY = 1e-6
+WINDOW = 4096  # rows from the end, which show how often rows are alike by chance
+MIN_STRETCH = 4
+MAX_SHARDS = 64
 SCORE_NOISE = 1e-3  # relative: in another batch, the same case gets a slightly different score
 
 
 def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
-    """The parts themselves where they have none. Copies are refused, unless --drop-copies is given."""
+    """Return the parts themselves where they have none. Copies are refused, unless --drop-copies is given."""
     kept = []
     for part in parts:
-        copies, way_out = _repeats_of_ids(part, keys), "If the ids may repeat, and every row counts, pass --no-id."
-        if copies is None and not (options.pool or part.is_counted):
-            copies, way_out = _without_ids(part), "If they are cases of their own, pass --pool."
+        copies, way_out = _repeats_of_ids(part, keys), "no_id"
+        if copies is None and not (options.pool or part.is_counted or has_distinct_ids(part, keys)):
+            copies, way_out = _without_ids(part), "pool"
         if copies is None and options.drop_copies:
             copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
             raise InputError(
                 f"{part.place(int(copies.argmax()))}: it repeats an earlier row ({counted(copies.sum(), 'row')} in "
-                f"all), as when the last batch is padded. Count each case once with --drop-copies. {way_out}"
+                f"all). Count each case once with --drop-copies. If every row counts, pass {flag_name(way_out)}.",
+                [{"drop_copies": True}, {way_out: True}],
             )
         kept.append(part if copies is None else replace(part.take(np.flatnonzero(~copies)), copies=int(copies.sum())))
     return kept
 
 
+def has_distinct_ids(part: Part, keys: Keys) -> bool:
+    """Return whether each row has an id of its own. A frame's index only numbers the rows."""
+    index = keys.index_of(part)
+    return index is not None and squash(part.roles.id_column or "") not in INDEX and not keys.repeat[index]
+
+
 def _values(part: Part) -> list[NDArray[Any]]:
-    """Arrays whose last axis is the rows."""
+    """Return the truth, answers and scores, as arrays whose last axis is the rows."""
     coded = [part.truth, *(model.labels for model in part.answers)]
-    return [own.codes for own in coded if own] + [model.scores.values for model in part.answers if model.scores]
+    scores = [model.scores.values for model in part.answers if model.scores]
+    return [labels.codes for labels in coded if labels] + scores
+
+
+def _are_copies(values: list[NDArray[Any]], rows: Codes, originals: Codes) -> bool:
+    return all(
+        np.allclose(array[..., rows], array[..., originals], SCORE_NOISE * (array.dtype.kind == "f"), 0, equal_nan=True)
+        for array in values
+    )
 
 
 def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
-    """Only if every repeat is a copy. Otherwise the rows are stacked, or the column is no id."""
+    """Return the rows that repeat an id, if all are copies. Otherwise the rows are stacked, or the column is no id."""
     index = keys.index_of(part)
     if index is None or not keys.repeat[index] or part.is_counted or part.roles.id_column == part.roles.extras.group:
         return None
@@ -68,133 +81,81 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
     rows = np.flatnonzero(is_repeat)
     if 4 * len(rows) >= part.size and (not part.roles.has_certain_id or separating(part, codes)):
         return None
-    described = [encode(as_text(part.columns[name]))[0] for name in part.roles.described]
-    values = _values(part) + [part.own(own) for own in described]
-    return is_repeat if all(_alike(own[..., rows], own[..., first[codes[rows]]]).all() for own in values) else None
+    described = [part.own(encode(as_text(part.columns[name]))[0]) for name in part.roles.described]
+    return is_repeat if _are_copies(_values(part) + described, rows, first[codes[rows]]) else None
 
 
 def whole_copies(part: Part) -> Mask | None:
-    """The later blocks of a file that was appended to itself."""
-    repeats = None if part.actual is None else find_repeats(part.actual, part.has_sets)
-    if (
-        repeats is None
-        or repeats.are_adjacent
-        or not all(_alike(own, own[..., repeats.cases]).all() for own in _values(part))
-    ):
+    """Return the later blocks of a file that was appended to itself."""
+    repeats, rows = None if part.actual is None else find_repeats(part.actual), np.arange(part.size)
+    if repeats is None or repeats.are_adjacent or not _are_copies(_values(part), rows, repeats.cases):
         return None
-    is_copy: Mask = repeats.cases != np.arange(part.size)
+    is_copy: Mask = repeats.cases != rows
     return None if separating(part, repeats.cases) else is_copy
 
 
-def _alike(a: NDArray[Any], b: NDArray[Any]) -> Mask:
-    same = np.isclose(a, b, SCORE_NOISE, 0, equal_nan=True) if a.dtype.kind == "f" else a == b
-    alike: Mask = np.logical_and.reduce(np.atleast_2d(same))
-    return alike
-
-
 def _without_ids(part: Part) -> Mask | None:
-    found = (find(part) for find in (_fresh_starts, _padding, _padded_shards))
-    return next((copies for copies in found if copies is not None), None)
-
-
-def _precise_scores(part: Part) -> Floats | None:
-    """A score that, to judge by the first rows, no two cases share."""
-    scores = next((model.scores for model in part.answers if model.scores), None)
-    if scores is None:
-        return None
-    line: Floats = np.atleast_2d(scores.values)[0]
-    first = line[:20].tolist()
-    return line if len(set(first)) == len(first) and sum(map(_has_many_digits, first)) > len(first) / 2 else None
-
-
-def _are_copies(part: Part, rows: Codes, of: Codes) -> Mask:
-    same: Mask = np.logical_and.reduce([_alike(own[..., rows], own[..., of]) for own in _values(part)])
-    return same
-
-
-def _fresh_starts(part: Part) -> Mask | None:
-    """Stretches that are the first rows again, as from a job that was started twice."""
-    if (line := _precise_scores(part)) is None:
-        return None
-    is_copy = np.zeros(part.size, np.bool_)
-    starts = np.flatnonzero(line == line[0])[:MOST_SHARDS]
-    for place, start in enumerate(starts[1:].tolist(), 1):
-        if not part.size % start and np.array_equal(line[start:], line[:-start]):
-            return None  # whole copies may be stacked models
-        earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
-        if not np.array_equal(line[start:][:FEWEST_IN_A_STRETCH], line[earlier:][:FEWEST_IN_A_STRETCH]):
-            continue
-        rows = np.arange(np.append(line[start:] == line[earlier : earlier - start], False).argmin())
-        if len(rows) >= FEWEST_IN_A_STRETCH and _are_copies(part, start + rows, earlier + rows).all():
-            is_copy[start + rows] = True
-    return is_copy if is_copy.any() else None
-
-
-def _padded_shards(part: Part) -> Mask | None:
-    """Shards of one length, joined end to end. The last few each end with the first row of one of the first few."""
-    if (line := _precise_scores(part)) is None:
-        return None
-    for shards in (number for number in range(2, min(MOST_SHARDS, part.size // 10) + 1) if not part.size % number):
-        starts = np.arange(shards) * (part.size // shards)
-        for padded in np.flatnonzero(line[starts[:-1]] == line[-1]) + 1:
-            ends = starts[-padded:] + part.size // shards - 1
-            are_rare = len(np.unique(line[:WINDOW])) >= 0.98 * len(line[:WINDOW]) - padded
-            if are_rare and _are_copies(part, ends, starts[:padded]).all():
-                return np.isin(np.arange(part.size), ends)
+    marks = _marks(part)
+    if marks is None:
+        return _long_padding(part)
+    if (is_copy := _fresh_starts(part, marks)).any():
+        return is_copy
+    for rows, originals in _paddings(marks):
+        if np.array_equal(marks[rows], marks[originals]) and _are_copies(_values(part), rows, originals):
+            is_copy[rows] = True
+            others = marks[-WINDOW:][~is_copy[-WINDOW:]]
+            return is_copy if len(np.unique(others)) >= 0.99 * len(others) else None
     return None
 
 
-def _padding(part: Part) -> Mask | None:
-    """Last rows that are the first ones again, or the last one again."""
-    most = min(LONGEST_PADDING, part.size // 4)
-    top, end = np.arange(min(WINDOW, part.size)), np.arange(part.size - most - 1, part.size)
-    if not most or not (values := _values(part)):
+def _marks(part: Part) -> NDArray[Any] | None:
+    """Return values that, to judge by the first rows, no two cases share: a precise score, or a text."""
+    if scores := next((model.scores for model in part.answers if model.scores), None):
+        line: NDArray[Any] = np.atleast_2d(scores.values)[0]
+        is_precise = np.abs(line[:20] - line[:20].round(4)) > 1e-7
+        if len(np.unique(line[:20])) == len(is_precise) and is_precise.mean() > 0.5:
+            return line
+    for name in filter(part.table.may_hold_words, free_columns(part) if part.size <= MAX_ROWS_SEARCHED else []):
+        first = part.table.sample(name)[:20]
+        is_distinct = len(set(first)) == len(first) and re.search(r"[^\W\d]|\.\d{5}", first[0])
+        if is_distinct and not (is_of_time(name) or look_like_dates(name, first)):
+            return codes_of(part, name)
+    return None
+
+
+def _fresh_starts(part: Part, marks: NDArray[Any]) -> Mask:
+    """Return the stretches that are the first rows again, as from a job that was started twice."""
+    is_copy = np.zeros(part.size, np.bool_)
+    starts = np.flatnonzero(marks == marks[0])[:MAX_SHARDS]
+    for place, start in enumerate(starts[1:].tolist(), 1):
+        if not part.size % start and np.array_equal(marks[start:], marks[:-start]):
+            break  # whole copies may be stacked models
+        earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
+        rows = np.arange(np.append(marks[start:] == marks[earlier : earlier - start], False).argmin())
+        if len(rows) >= MIN_STRETCH and _are_copies(_values(part), start + rows, earlier + rows):
+            is_copy[start + rows] = True
+    return is_copy
+
+
+def _paddings(marks: NDArray[Any]) -> Iterator[tuple[Codes, Codes]]:
+    """Yield the rows that a loader may have added, with those that they would copy."""
+    size = len(marks)
+    for length in range(1, min(MIN_STRETCH, size // 4 + 1)):  # the first rows again
+        yield np.arange(size - length, size), np.arange(length)
+    if 0 < (length := int((marks[:-WINDOW:-1] != marks[-1]).argmax()) - 1) <= size // 4:  # the last row again
+        yield np.arange(size - length, size), np.full(length, size - length - 1)
+    # Shards of one length, joined end to end: the last few each end with the first row of one of the first few.
+    for shards in (number for number in range(2, min(MAX_SHARDS, size // 10) + 1) if not size % number):
+        starts = np.arange(shards) * (size // shards)
+        for padded in np.flatnonzero(marks[starts[:-1]] == marks[-1]) + 1:
+            yield starts[-padded:] + size // shards - 1, starts[:padded]
+
+
+def _long_padding(part: Part) -> Mask | None:
+    """Return last rows that are the first ones again, where there are so many that the labels alone show it."""
+    if part.actual is None or part.size > MAX_ROWS_SEARCHED:
         return None
-    rows = _row_keys(values, np.concatenate([top, end]))
-    first, last = rows[: len(top)], rows[len(top) :]
-    if not (lengths := _lengths_that_repeat(first, last)):
+    rows = np.arange(start := max(restarts(part.actual)[:2]), part.size)
+    if 4 * len(rows) > part.size or not is_irregular(part.actual[rows]):
         return None
-    length = _beyond_chance(lengths, first[: part.size - most - 1], last) or _by_a_column(part, top, end, lengths)
-    return np.arange(part.size) >= part.size - length if length else None
-
-
-def _row_keys(values: list[NDArray[Any]], rows: Codes) -> list[tuple[Any, ...]]:
-    """Two of a model's scores tell rows apart as well as all would."""
-    return list(zip(*(line for own in values for line in np.atleast_2d(own)[:2, rows].tolist()), strict=True))
-
-
-def _lengths_that_repeat(first: list[Any], last: list[Any]) -> list[int]:
-    """The longest first."""
-    wrapped = [n for n in range(1, len(last)) if last[-n] == first[0] and last[-n:] == first[:n]]
-    stretched = next((n for n in range(len(last) - 1) if last[-n - 2] != last[-1]), 0)
-    return sorted({*wrapped, stretched} - {0}, reverse=True)
-
-
-def _beyond_chance(lengths: list[int], first: list[tuple[Any, ...]], last: list[tuple[Any, ...]]) -> int:
-    times = Counter(first)
-    are_distinct = len(times) > 0.9 * len(first)
-    for length in lengths:
-        copied = last[-length:]
-        if are_distinct and times[copied[0]] <= 1 and any(map(_has_many_digits, copied[0])):
-            return length
-        recurs = any(row == copied[0] and first[i : i + length] == copied for i, row in enumerate(first) if i)
-        is_wrapped = copied == first[:length] and len(set(copied)) > 2 and not recurs
-        if is_wrapped and math.prod((times[row] + 1) / len(first) for row in copied) < UNLIKELY**2:
-            return length
-    return 0
-
-
-def _has_many_digits(value: float) -> bool:
-    return isinstance(value, float) and abs(value) > 1e-3 and abs(value - round(value, 4)) > 1e-7
-
-
-def _by_a_column(part: Part, top: Codes, end: Codes, lengths: list[int]) -> int:
-    """A column such as the text of each case settles what the labels alone cannot."""
-    table = part.table
-    columns = (name for name in part.roles.free[:50] if table.may_hold_words(name))
-    if (name := next((name for name in columns if is_unique(table, name, all_but=0.25)), None)) is None:
-        return 0
-    if not part.is_covered_by(len(values := read_column(table, name).values)):
-        return 0
-    texts = as_sample(pc.take(values, from_numpy(part.table_rows(np.concatenate([top, end])))))
-    return next((n for n in _lengths_that_repeat(texts[: len(top)], texts[len(top) :]) if n in lengths), 0)
+    return np.arange(part.size) >= start if _are_copies(_values(part), rows, rows - start) else None

@@ -35,7 +35,8 @@ def refuse_unnamed_counts(part: Part) -> None:
         if _counts_cases(table, name, keys, list(filter(None, described))):
             raise table.error(
                 f"no two rows are alike, so '{name}' seems to count the cases. Pass {setting('--count', name)}. "
-                "If each row is one case, pass --pool."
+                "If each row is one case, pass --pool.",
+                remedies=[{"count": name}, {"pool": True}],
             )
 
 

@@ -21,6 +21,7 @@ FEWEST_DISAGREEMENTS = 8
 MOST_ROWS = 100_000  # evenly spread; a wrong coding shows in far fewer
 UNLIKELY = 1e-4  # for a model that only guesses
 CLEAR_GAIN = 0.1
+RARELY = 0.02  # of the rows, as where a model repeats a choice
 MOST_PAIRS_SHOWN = 40
 
 Counts = dict[tuple[int, int], float]  # by answer and actual class
@@ -76,30 +77,33 @@ def _check_answers_are_not_the_truth(part: Part, model: Answers, run: Run, actua
     if column and len(actual) >= FEWEST_ROWS_TO_DOUBT:
         raise part.table.error(
             f"'{column.column}' is right on every row, so it may be a copy of the truth. "
-            f"If it holds the answers, pass {setting('--predicted', column.column)}."
+            f"If it holds the answers, pass {setting('--predicted', column.column)}.",
+            remedies=[{"predicted": [column.column]}],
         )
     if not column and (rivals := other_label_columns(roles)):
         raise part.table.error(
             f"the scores match '{roles.actual}' on every row, so it may hold the answers and {quoted(rivals)} the "
-            "truth. Name the truth with --actual."
+            "truth. Name the truth with --actual.",
+            remedies=[{"actual": rival} for rival in rivals[:2]],
         )
 
 
 def _check_models_ever_agree(part: Part) -> None:
-    """Columns that never do are one model's first and later choices."""
-    answering = [(own.columns.labels, own.labels) for own in part.answers if own.columns.labels and own.labels]
-    for (first, a), (second, b) in itertools.pairwise(answering):
-        is_guessed = not (first.is_given or second.is_given)
-        is_doubtful = is_guessed and part.size >= FEWEST_DISAGREEMENTS and not _ever_agree(a.codes, b.codes)
-        if is_doubtful and np.ptp(a.codes):  # two constant baselines never agree either
+    """Two models agree at least as often as chance has it. One model's first and second choice hardly ever do."""
+    answering = [(model.columns.labels, model.labels) for model in part.answers]
+    guessed = [(role.column, labels.codes) for role, labels in answering if role and labels and not role.is_given]
+    for (first, ours), (second, theirs) in itertools.pairwise(guessed):
+        pairs = np.stack([ours[:MOST_ROWS], theirs[:MOST_ROWS]]).astype(np.intp)
+        a, b = pairs[:, (pairs >= 0).all(axis=0)]
+        if len(a) < FEWEST_DISAGREEMENTS or not np.ptp(a):  # two constant baselines never agree either
+            continue
+        by_chance = np.bincount(a, minlength=b.max() + 1)[b].mean()
+        if np.count_nonzero(a == b) < min(by_chance / 2, RARELY * len(a) + 1):
             raise part.table.error(
-                f"'{first.column}' and '{second.column}' never agree, like one model's first and second choice. Pass "
-                f"{setting('--predicted', first.column)}; if they are models, repeat that option for each."
+                f"'{first}' and '{second}' almost never agree, like one model's first and second choice. Pass "
+                f"{setting('--predicted', first)}; if they are models, repeat that option for each.",
+                remedies=[{"predicted": [first]}, {"predicted": [name for name, _ in guessed]}],
             )
-
-
-def _ever_agree(a: Codes, b: Codes) -> bool:
-    return bool(((a == b) & (a >= 0)).any())
 
 
 def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
@@ -201,15 +205,17 @@ def _miscoded(part: Part, model: Answers, classes: Classes, recoding: Recoding, 
         return part.table.error(
             f"read as a score for '{names[code]}', the score of {model.name} is clearly worse than guessing. If it is "
             f"for the other class, {mend}; if the model is that bad, "
-            f"{setting('--score-means', names[code])}."
+            f"{setting('--score-means', names[code])}.",
+            remedies=[] if are_mixed else [{"score_means": names[1 - code]}, {"score_means": names[code]}],
         )
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
     more = " and so on" if len(pairs) > MOST_PAIRS_SHOWN else ""
     shown = pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN])
     mend = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
+    unchanged = pairs_text([(pairs[0][0], pairs[0][0])])
     return part.table.error(
         f"{model.name} is no better than guessing on some classes, but gets {percent(better / total)} right in "
         f"place of {percent(right / total)} if it codes them in another order. If it does, "
-        f"{mend}{more}; if the model is that bad, "
-        f"{setting('--answer-map', pairs_text([(pairs[0][0], pairs[0][0])]))}."
+        f"{mend}{more}; if the model is that bad, {setting('--answer-map', unchanged)}.",
+        remedies=[] if are_mixed else [{"answer_map": [pairs_text(sorted(pairs))]}, {"answer_map": [unchanged]}],
     )

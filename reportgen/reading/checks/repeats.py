@@ -1,14 +1,18 @@
 """A truth that repeats, as it does where several models' or runs' rows are stacked with no id."""
 
+import itertools
+
 import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import BLOCK, Codes
 
-MOST_PARTS = 100
+MAX_PARTS = 100
 TELLING_CHANGES = 24  # so many changes of class do not come in the same order twice by chance
-FEWEST_CHANGES = 8
-FEWEST_ROWS, TELLING_ROWS = 8, 30  # in a block
+MIN_CHANGES = 8
+MIN_ROWS, TELLING_ROWS = 8, 30  # in a block
+ROUND_SIZE = 5  # strata are often sampled in multiples of this or more
+FIRST_ROWS, STRETCH = 600, 10  # where orders are compared: rows from the top, and runs of one class at a time
 
 
 class Repeats(Struct, frozen=True):
@@ -16,12 +20,42 @@ class Repeats(Struct, frozen=True):
     times: int
     are_adjacent: bool  # a case's rows follow one another
     is_telling: bool  # even if no column divides the rows in this way
-    are_sorted: bool = False  # each block by class, as in a balanced design
+    is_regular: bool  # as a stratified test set would be
 
 
-def find_repeats(truth: Codes, are_sets: bool = False) -> Repeats | None:
+def find_repeats(truth: Codes) -> Repeats | None:
     changes = _first_changes(truth)
-    return _in_blocks(truth, changes, are_sets) or _adjacent(truth, changes)
+    return _in_blocks(truth, changes) or _adjacent(truth, changes)
+
+
+def is_irregular(truth: Codes) -> bool:
+    """Return whether the labels follow no pattern. Where they are sorted or take turns, each run foretells the next."""
+    runs = _runs(truth)
+    return len(set(itertools.pairwise(runs))) > len(set(runs))
+
+
+def share_their_order(first: Codes, second: Codes) -> bool:
+    """Return whether two lists of labels have clearly more stretches in common than when one is read backwards."""
+    runs = _runs(second)
+    ours, theirs, backwards = (
+        {tuple(each[start : start + STRETCH]) for start in range(len(each) - STRETCH + 1)}
+        for each in (_runs(first), runs, runs[::-1])
+    )
+    return is_irregular(first) and len(ours & theirs) > 12 + 3 * len(ours & backwards)
+
+
+def restarts(truth: Codes) -> list[int]:
+    """Return the rows at which a telling number of the first labels come in the same order, the first included."""
+    changes, text, starts = _first_changes(truth), _as_bytes(truth), [0]
+    if len(changes) == TELLING_CHANGES:
+        head = text[: changes[-1] + 1]
+        while len(starts) <= MAX_PARTS and (start := text.find(head, starts[-1] + len(head))) >= 0:
+            starts.append(start)
+    return starts
+
+
+def _runs(truth: Codes) -> list[tuple[int, int]]:
+    return [(code, len(list(rows))) for code, rows in itertools.groupby(truth[:FIRST_ROWS].tolist())]
 
 
 def _first_changes(truth: Codes) -> Codes:
@@ -31,45 +65,39 @@ def _first_changes(truth: Codes) -> Codes:
     return changes[:TELLING_CHANGES]
 
 
-def _in_blocks(truth: Codes, changes: Codes, are_sets: bool) -> Repeats | None:
+def _as_bytes(truth: Codes) -> bytes:
+    """Wide codes are scrambled, since sets of labels are numbered as they come and their lowest byte would cycle."""
+    return (truth if truth.itemsize == 1 else truth.astype(np.uint32) * 2654435761 >> 24).astype(np.uint8).tobytes()
+
+
+def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
     size, is_telling = len(truth), len(changes) == TELLING_CHANGES and changes[-1] < len(truth) // 2
-    # Sets are numbered as they come, so their lowest byte alone would repeat every 256 rows.
-    text = (
-        (truth.astype(np.int64) ** 2 * 40503 % 1_000_003 if are_sets else truth).astype(np.uint8, copy=False).tobytes()
-    )
+    text = _as_bytes(truth)
     head = text[: changes[-1] + 1 if is_telling else size // 2]
     period = text.find(head, 1, size * 3 // 5 + len(head))
-    if period < FEWEST_ROWS or size > MOST_PARTS * period or not _is_a_test_set(truth[:period], are_sets):
+    if period < MIN_ROWS or size > MAX_PARTS * period or not _is_a_test_set(truth[:period]):
         return None
     starts = list(range(0, size, period))
     if size % period or not np.array_equal(truth[period:], truth[:-period]):
-        starts = _starts(text, head) if is_telling and period >= len(head) else []  # some blocks lack a few rows
+        starts = restarts(truth) if is_telling and period >= len(head) else []  # some blocks lack a few rows
     lengths = np.diff([*starts, size])
     if len(starts) < 2 or lengths.min() < 0.8 * lengths.max():
         return None
-    are_sorted = not are_sets and int(np.count_nonzero(np.diff(truth[:period]))) < len(np.unique(truth[:period]))
-    return Repeats(np.arange(size) - np.repeat(starts, lengths), len(starts), False, period >= TELLING_ROWS, are_sorted)
+    cases = np.arange(size) - np.repeat(starts, lengths)
+    return Repeats(cases, len(starts), False, period >= TELLING_ROWS, not is_irregular(truth[:period]))
 
 
-def _starts(text: bytes, head: bytes) -> list[int]:
-    starts = [0]
-    while len(starts) <= MOST_PARTS and (start := text.find(head, starts[-1] + len(head))) >= 0:
-        starts.append(start)
-    return starts
-
-
-def _is_a_test_set(block: Codes, are_sets: bool) -> bool:
-    """Not classes that take turns, nor one positive in every so many rows. Sets of labels may well all differ."""
-    sizes = np.sort(np.unique(block, return_counts=True)[1])
-    return len(sizes) > 1 and (are_sets or len(block) >= 2 * len(sizes)) and len(block) - sizes[-1] >= 3
+def _is_a_test_set(block: Codes) -> bool:
+    """Not a few classes that take turns, nor one positive in every so many rows."""
+    sizes = np.unique(block, return_counts=True)[1]
+    return len(block) >= min(2 * len(sizes), TELLING_ROWS) and len(block) - sizes.max() >= 3
 
 
 def _adjacent(truth: Codes, first_changes: Codes) -> Repeats | None:
-    if len(first_changes) < FEWEST_CHANGES or np.gcd.reduce(first_changes) == 1:
+    if len(first_changes) < MIN_CHANGES or np.gcd.reduce(first_changes) == 1:
         return None
     lengths = np.diff(np.flatnonzero(truth[1:] != truth[:-1]) + 1, prepend=0, append=len(truth))
     times = int(np.gcd.reduce(lengths))
-    is_by_design = len(lengths) < 2 * len(np.unique(truth)) or lengths.min() == lengths.max()
-    if not 1 < times <= MOST_PARTS or is_by_design:
+    if not 1 < times <= MAX_PARTS or not is_irregular(truth[::times]):
         return None
-    return Repeats(np.arange(len(truth)) // times, times, True, len(lengths) > TELLING_CHANGES)
+    return Repeats(np.arange(len(truth)) // times, times, True, len(lengths) > TELLING_CHANGES, times >= ROUND_SIZE)

@@ -3,20 +3,29 @@
 import numpy as np
 
 from reportgen.arrays import Codes
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, Remedy, setting
 from reportgen.formatting import quoted
-from reportgen.reading.checks.copies import whole_copies
-from reportgen.reading.checks.dividers import Divider, by_repeated_text, by_shared_order, into_equal_shares, separating
+from reportgen.reading.checks.copies import has_distinct_ids, whole_copies
+from reportgen.reading.checks.dividers import (
+    Divider,
+    are_in_order,
+    by_repeated_text,
+    by_shared_order,
+    combined,
+    have_equal_classes,
+    ordered_dividers,
+    separating,
+)
 from reportgen.reading.checks.repeats import find_repeats
 from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.table import as_sample
-from reportgen.reading.tables.values import encode
+from reportgen.reading.tables.values import read_column
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
 
-FEWEST_TO_DOUBT = 40  # rows
+MIN_ROWS = 40
+CLEAR_Z = 3.5
 
 
 def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
@@ -24,51 +33,51 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
     cleared: list[Codes] = []  # truths that do not repeat; most files share theirs
     for part in parts:
         index = keys.index_of(part)
-        if not is_pooled and (divider := _named_like_models(part)):
-            raise _name_the_column(part, [divider], index is not None and keys.repeat[index])
         if index is not None and keys.repeat[index] and _ids_show_stacking(part, keys, index, is_pooled):
             raise _repeated_ids(part, keys.codes[index], keys.rows[index], is_pooled)
+        if not is_pooled and part.answers:
+            _check_names(part)
         if is_pooled or part.is_counted or part.actual is None:
             continue
-        is_index = squash(part.roles.id_column or "") in conventions.INDEX
-        has_keys = index is not None and not is_index and not keys.repeat[index]
-        if not any(np.array_equal(part.actual, truth) for truth in cleared) and not _check_truth(
-            part, part.actual, has_keys
-        ):
+        is_new = not any(np.array_equal(part.actual, truth) for truth in cleared)
+        if is_new and not _check_truth(part, part.actual, has_distinct_ids(part, keys)):
             cleared.append(part.actual)
         _check_shares(part)
 
 
-def _named_like_models(part: Part) -> Divider | None:
-    for name in part.roles.model_like if part.answers else []:
-        codes, distinct = encode(part.columns[name].values)
-        used, sizes = np.unique(part.own(codes), return_counts=True)
-        # With ids, their repeats give stacking away; unless each row has its own, and then the equal sizes do.
-        if 1 < len(used) <= MOST_MODELS and (not part.roles.has_certain_id or sizes.min() == sizes.max()):
-            return Divider(name, [[*as_sample(distinct), ""][code] for code in used], codes)
-    return None
+def _check_names(part: Part) -> None:
+    """Refuse a column that is named like models and divides the rows as they would. A car has a `model` too."""
+    for name in (name for name in part.roles.free if squash(name) in conventions.MODEL_OR_SETTING):
+        is_model = name in part.roles.model_like
+        if (is_model or not part.roles.has_certain_id) and name not in part.table.repeated:
+            divider = Divider.of(part, part.columns[name] if is_model else read_column(part.table, name, "labels"))
+            is_in_order = is_model and not part.roles.has_certain_id and are_in_order(divider.codes)
+            if 1 < len(divider.values) <= MOST_MODELS and (is_in_order or have_equal_classes(part, divider)):
+                raise _name_the_column(part, [divider], ids_repeat=False)
 
 
 def _ids_show_stacking(part: Part, keys: Keys, index: int, is_pooled: bool) -> bool:
     """A column that only might be an id does so where its repeats are many, and have the same truth."""
     if part.roles.has_certain_id:
         return True
-    if is_pooled or part.actual is None or part.roles.extras.group is not None or part.size < FEWEST_TO_DOUBT:
+    if is_pooled or part.actual is None or part.roles.extras.group is not None or part.size < MIN_ROWS:
         return False
     last = keys.rows[index][keys.codes[index]]
     return np.array_equal(part.actual[last], part.actual) and 3 * len(np.unique(last)) <= 2 * part.size
 
 
-def _check_truth(part: Part, truth: Codes, has_keys: bool) -> bool:
-    """Whether it repeats in a way that the options have explained, or that may be chance."""
-    repeats = find_repeats(truth, part.has_sets)
+def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
+    """Return whether it repeats in a way that the options have explained, or that may be by chance or by design."""
+    repeats = find_repeats(truth)
     if repeats is None:
         return False
     is_grouped = part.roles.extras.group is not None
-    if (is_grouped and repeats.are_adjacent) or (has_keys and repeats.are_sorted):
+    if is_grouped and repeats.are_adjacent:
         return True
     cases = repeats.cases if part.folds is None else repeats.cases * (int(part.folds.max()) + 1) + part.folds
     if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
+        return True
+    if repeats.is_regular and not part.has_sets and (has_distinct_ids or not _answers_go_together(part, truth, cases)):
         return True
     if dividers := separating(part, cases) or [*filter(None, [by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
@@ -76,7 +85,8 @@ def _check_truth(part: Part, truth: Codes, has_keys: bool) -> bool:
         if whole_copies(part) is not None:
             raise InputError(
                 f"{part.label}: its rows come {repeats.times} times over. Count each case once with --drop-copies. "
-                "If every row is a case of its own, pass --pool."
+                "If every row is a case of its own, pass --pool.",
+                [{"drop_copies": True}, {"pool": True}],
             )
         raise InputError(
             f"{part.label}: its actual labels come {repeats.times} times over, so it seems to hold several runs or "
@@ -86,22 +96,31 @@ def _check_truth(part: Part, truth: Codes, has_keys: bool) -> bool:
     return True
 
 
+def _answers_go_together(part: Part, truth: Codes, cases: Codes) -> bool:
+    """Return whether the rows of one case are clearly alike. Models find the same cases hard; strata share none."""
+    outputs = np.zeros(part.size)
+    for model in part.answers:
+        outputs += model.labels.codes == truth if model.labels else 0
+        outputs += np.nan_to_num(np.atleast_2d(model.scores.values)[0]) if model.scores and not model.labels else 0
+    classes = truth.astype(np.intp) + 1
+    residuals = outputs - (np.bincount(classes, outputs) / np.maximum(np.bincount(classes), 1))[classes]
+    products = np.bincount(cases, residuals) ** 2 - np.bincount(cases, residuals**2)  # over each case's pairs of rows
+    squares = np.bincount(cases, residuals**2) ** 2 - np.bincount(cases, residuals**4)
+    return bool(products.sum() > CLEAR_Z * np.sqrt(2 * squares.sum()) + 1e-9)
+
+
 def _check_shares(part: Part) -> None:
-    """Stacked rows that do not simply repeat. Unique ids and groups each account for what this would find."""
+    """Refuse stacked rows that do not simply repeat. Unique ids and groups each account for what this would find."""
     if part.roles.has_certain_id or part.roles.extras.group is not None:
         return
     if part.folds is None:
-        divider = into_equal_shares(part) or by_repeated_text(part) or by_shared_order(part)
-    else:  # stratified folds are equal shares themselves
-        divider = into_equal_shares(part)
-        divider = divider if divider and _is_in_every_fold(divider, part.folds) else None
+        divider = by_repeated_text(part) or by_shared_order(part)
+    else:  # repeats of a cross-validation each have all the folds, and the same cases
+        folds = int(part.folds.max()) + 1
+        alike = (divider for divider in ordered_dividers(part) if have_equal_classes(part, divider))
+        divider = next((d for d in alike if combined([d], part.folds).max() + 1 == folds * len(d.values)), None)
     if divider:
         _refuse_unless_described(part, [divider])
-
-
-def _is_in_every_fold(divider: Divider, folds: Codes) -> bool:
-    shares = len(divider.values)
-    return len(np.unique(folds.astype(np.int64) * shares + divider.codes)) == shares * (int(folds.max()) + 1)
 
 
 def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
@@ -110,7 +129,7 @@ def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
 
 
 def _are_described(part: Part, dividers: list[Divider]) -> bool:
-    return all(own.name in part.roles.extras.by.values() and not _is_a_seed(own) for own in dividers)
+    return all(d.name in part.roles.extras.by.values() and not _is_a_seed(d) for d in dividers)
 
 
 def _is_a_seed(divider: Divider) -> bool:
@@ -120,23 +139,26 @@ def _is_a_seed(divider: Divider) -> bool:
 
 def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> InputError:
     *fixed, last = dividers
-    compare = " ".join(
-        [*(setting("--where", f"{own.name}={own.values[0]}") for own in fixed), setting("--model-column", last.name)]
-    )
-    described = "--pool" if any(map(_is_a_seed, dividers)) else " ".join(setting("--by", own.name) for own in dividers)
+    where = [f"{divider.name}={divider.values[0]}" for divider in fixed]
+    compare = " ".join([*(setting("--where", condition) for condition in where), setting("--model-column", last.name)])
+    described = "--pool" if any(map(_is_a_seed, dividers)) else " ".join(setting("--by", d.name) for d in dividers)
     if ids_repeat and part.roles.has_certain_id and part.ids:
         described += " " + setting("--group", part.ids.name)
-    together = f" with {quoted(own.name for own in fixed)}" if fixed else ""
+    together = f" with {quoted(divider.name for divider in fixed)}" if fixed else ""
+    remedies: list[Remedy] = [
+        ({"where": where} if where else {}) | {option: last.name} for option in ("model_column", "run")
+    ]
     return InputError(
         f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and{together} divides the rows as if "
         f"models were stacked. Compare them with {compare}. For training runs of one model, pass "
-        f"{setting('--run', last.name)}. If it only describes the cases, pass {described}."
+        f"{setting('--run', last.name)}. If it only describes the cases, pass {described}.",
+        remedies[::-1] if _is_a_seed(last) or part.folds is not None else remedies,
     )
 
 
 def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
     labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
-    if labels is None or part.size < FEWEST_TO_DOUBT:
+    if labels is None or part.size < MIN_ROWS:
         return False
     pairs = int(np.unique(np.stack([ids, labels]), axis=1).shape[1])
     return pairs == part.size == len(np.unique(ids)) * len(np.unique(labels))
@@ -159,5 +181,6 @@ def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> Inp
     return InputError(
         f"{part.place(int(rows[codes[first]]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
         f"'{part.ids.name}' occurs more than once, with other values. {stacked} If one subject has several rows, "
-        f"pass {setting('--group', part.ids.name)}. If it is no id, pass --no-id."
+        f"pass {setting('--group', part.ids.name)}. If it is no id, pass --no-id.",
+        [{"group": part.ids.name}, {"no_id": True}],
     )

@@ -41,7 +41,9 @@ def _load(origin: Origin, data: bytes) -> np.ndarray:
     try:
         array: np.ndarray = np.load(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # a damaged header raises whatever parsing it does
-        raise InputError(f"{origin.path} cannot be read as a NumPy array ({error}).") from None
+        raise InputError(
+            f"{origin.path} cannot be read as a NumPy array, as if damaged or cut short ({error})."
+        ) from None
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 

@@ -1,5 +1,6 @@
 """Sources that keep their columns typed."""
 
+import contextlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from reportgen.formatting import quoted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
 from reportgen.reading.tables.values import encode, from_numpy, text_array
 
+BINARY = pa.binary(), pa.large_binary(), pa.binary_view()
 # Gives the fields at some indexes: all their rows, or at least so many of the first.
 Fetch = Callable[[list[int], int | None], Iterable[Any]]
 
@@ -28,7 +30,9 @@ class ColumnarTable(Table):
             raise self.no_rows()
 
     def _sample(self, column: str) -> list[str]:
-        return first_rows(self._columns([column], SAMPLE_ROWS)[column])
+        values = self._columns([column], SAMPLE_ROWS)[column]
+        is_opaque = values.type in BINARY or pa.types.is_struct(values.type)  # such as images, which have no role
+        return [""] * len(values) if is_opaque else first_rows(values)
 
     def may_hold_words(self, column: str) -> bool:
         kind = self._leaves[column][1][-1].type
@@ -78,7 +82,10 @@ def _plain(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.Chunk
         return _uuid_texts(values)
     if pa.types.is_run_end_encoded(kind):
         return pc.run_end_decode(values)
-    return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+    if values.type in (*BINARY, pa.string_view()):
+        with contextlib.suppress(pa.ArrowInvalid):  # some writers do not mark their text as such
+            return values.cast(pa.large_string())
+    return values
 
 
 def _uuid_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:

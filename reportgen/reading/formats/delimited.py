@@ -38,9 +38,8 @@ class DelimitedTable(Table):
         named: set[str],
         has_header: bool,
     ) -> None:
-        self.has_header, self._reopen = has_header, reopen
         self._head = head = find_head(data, named, has_header)
-        self._dialect = head.dialect
+        self.has_header, self._dialect, self._reopen = head.has_header, head.dialect, reopen
         super().__init__(origin, form.format(delimiter=DELIMITERS[head.dialect.delimiter]), head.columns)
         self._places = {column: place for place, column in enumerate(self.columns)}
         if not re.search(rb"[^\s,;|]", memoryview(data)[head.start :]):

@@ -12,6 +12,7 @@ from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.numbers import as_number, is_fraction
 
 HEAD_BYTES = 1 << 19
 MOST_LINES_ABOVE = 60
@@ -25,6 +26,7 @@ _TYPE_OR_ROLE = re.compile(
 
 
 class Head(Struct, frozen=True):
+    has_header: bool
     columns: list[str]
     rows: list[list[str]]  # the first ones
     lines_above: int  # the first row
@@ -38,6 +40,7 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     is_whole = sum(map(len, raw_lines)) == len(data)
     lines = [with_plain_breaks(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
     lines = lines if is_whole else lines[:-1] or lines  # the last may be cut off
+    has_header = _has_header(lines, named, has_header)
     top, keeps_spaces = _find_header(lines, named) if has_header else (0, False)
     if has_header and lines:
         lines[top] = lines[top].removeprefix("# ")  # as numpy.savetxt writes a header
@@ -58,7 +61,16 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     if len(rows) < len(lines) - above:
         chosen = audit.choose(lambda: lines[above:], usual, is_whole)
         rows, dialect = (whole_rows(chosen), chosen) if isinstance(chosen, Dialect) else (rows, usual)
-    return Head(columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
+    return Head(has_header, columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
+
+
+def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
+    """Return what is expected, unless the first line plainly says otherwise: the files of one run may differ."""
+    first, *rest = [re.split(r"[\t;,| ]+", line.strip()) for line in lines[:MOST_LINES_ABOVE]] or [[]]
+    if not is_expected:
+        return all(map(names.is_conventional, first)) and not any(set(first) & set(row) for row in rest)
+    are_numbers = all(as_number(cell) is not None and squash(cell) not in named for cell in first)
+    return not (are_numbers and any(map(is_fraction, first)))
 
 
 def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[str]:
@@ -135,10 +147,10 @@ def _find_delimiter(lines: list[str], has_header: bool, allow_space: bool) -> st
     lines = [*filter(str.strip, re.sub(r"\"[^\"]*\"|'", "x", "".join(lines)).split("\n"))] or [""]
     marks = [mark for mark in DELIMITERS if mark in lines[0] and (allow_space or mark != " ")]
     sniffer = csv.Sniffer()
-    sniffer.preferred = marks
+    sniffer.preferred = sorted(marks, key=lines[0].count, reverse=True) if has_header else marks
     with contextlib.suppress(csv.Error):
         return sniffer.sniff("\n".join(lines), "".join(marks)).delimiter
-    return max(marks, key=lines[0].count) if marks and has_header else "\t"  # a tab serves for one column
+    return sniffer.preferred[0] if marks and has_header else "\t"  # a tab serves for one column
 
 
 def fault_in_last_row(tail: str, delimiter: str) -> str | None:

@@ -66,9 +66,7 @@ def from_folder(origin: Origin, folder: Path) -> Table:
     try:
         stored = pa.unify_schemas([*map(parquet.read_schema, parts)], promote_options="permissive")
     except pa.ArrowTypeError:
-        raise InputError(
-            f"{origin.path}: a column holds another kind of value in some parts. Save them alike."
-        ) from None
+        raise InputError(f"{origin.path}: its parts hold different kinds of value in one column.") from None
     # As text, or the partition `site=007` would become the number 7.
     keys = dict.fromkeys(key for values in parts.values() for key in values if key not in stored.names)
     schema = pa.schema([*stored, *((key, pa.string()) for key in keys)], stored.metadata)
@@ -116,15 +114,13 @@ def _delta_parts(origin: Origin, folder: Path) -> Parts:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         obstacle = "a log that cannot be read"
     if obstacle:
-        raise InputError(
-            f"{origin.path} is a Delta table with {obstacle}, so its parts alone would mislead. {EXPORT_IT}"
-        )
+        raise InputError(f"{origin.path} is a Delta table with {obstacle}, which reportgen cannot read. {EXPORT_IT}")
     return {folder / unquote(path): live[path].get("partitionValues") or {} for path in sorted(live)}
 
 
 def _delta_obstacle(latest: dict[str, Any], live: dict[str, Any]) -> str | None:
-    protocol, settings = latest["protocol"], latest["metaData"].get("configuration") or {}
-    if protocol["minReaderVersion"] > 3:
+    protocol, settings = latest.get("protocol", {}), latest.get("metaData", {}).get("configuration") or {}
+    if protocol.get("minReaderVersion", 1) > 3:
         return f"version {protocol['minReaderVersion']} of the protocol"
     if unknown := set(protocol.get("readerFeatures") or ()) - DELTA_FEATURES:
         return f"the feature {quoted(sorted(unknown))}"

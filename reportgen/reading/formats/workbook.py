@@ -36,7 +36,8 @@ def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]
     best = [name for name, (rank, _) in ranks.items() if rank == highest]
     if len(best) > 1 and highest >= 0:
         raise InputError(
-            f"{origin.path}: the sheets {quoted(best)} could each hold predictions. Pick one with --sheet."
+            f"{origin.path}: the sheets {quoted(best)} could each hold predictions. Pick one with --sheet.",
+            [{"sheet": name} for name in best],
         )
     text = io.StringIO()
     csv.writer(text, delimiter="\t").writerows(ranks[best[0]][1].to_python(skip_empty_area=False))

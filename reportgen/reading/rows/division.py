@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes, Floats, is_constant_within, renumber
+from reportgen.arrays import Codes, Floats, is_constant_within, renumber, rows_by_code
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
-from reportgen.reading.checks.dividers import Divider, are_in_order, separating
+from reportgen.reading.checks.dividers import Divider, are_in_order, combined, separating
+from reportgen.reading.checks.repeats import is_irregular
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rules import Decision, first_decision
@@ -39,7 +40,10 @@ class _Clues(Struct, frozen=True, dict=True):
 
     @cached_property
     def cells(self) -> Codes:
-        return combined(self.columns, self.part.size)
+        return self.combined(self.columns)
+
+    def combined(self, columns: list[Divider]) -> Codes:
+        return combined(columns, np.zeros(self.part.size, np.int64))
 
     @cached_property
     def sizes(self) -> Codes:
@@ -63,10 +67,6 @@ class _Clues(Struct, frozen=True, dict=True):
         return renumber(codes, len(keys.rows[0]))[0]
 
     @cached_property
-    def first_truth(self) -> Codes | None:
-        return None if self.part.actual is None else self.part.actual[self.cells == 0]
-
-    @cached_property
     def truths_are_alike(self) -> bool:
         """Whether every cell lists the same actual labels in the same order."""
         if self.part.actual is None or self.sizes.min() < self.sizes.max():
@@ -83,27 +83,22 @@ class _Clues(Struct, frozen=True, dict=True):
         return np.bincount(owner) / cases
 
 
-def combined(columns: list[Divider], size: int) -> Codes:
-    codes: Codes = np.zeros(size, np.int64)
-    for column in columns:
-        width = len(column.values)
-        codes = renumber(codes.astype(np.int64) * width + column.codes, (int(codes.max()) + 1) * width)[0]
-    return codes
-
-
 def _same_ids(clues: _Clues) -> Found:
-    if clues.cases is not None and clues.shares_of_cases(clues.cells).min() >= NEARLY_ALL:
+    if clues.cases is None:
+        return None
+    shares = clues.shares_of_cases(clues.cells)
+    # Some runs may have stopped early. No resample or random split holds every case.
+    if shares.min() >= NEARLY_ALL or (shares.max() == 1 and not clues.of_folds):
         return Decision(Division(clues.cells), "each holds the same ids")
     return None
 
 
 def _same_irregular_truth(clues: _Clues) -> Found:
     """Stratified folds that are sorted by class have alike truths too, but not with many changes in no pattern."""
-    if not clues.truths_are_alike or clues.first_truth is None:
+    if clues.part.actual is None or not clues.truths_are_alike:
         return None
-    lengths = np.diff(np.flatnonzero(np.diff(clues.first_truth)))
-    fewest = max(TELLING_CHANGES if len(clues.first_truth) < TELLING_ROWS else 0, 2 * len(np.unique(clues.first_truth)))
-    if len(lengths) >= fewest and not np.array_equal(lengths[2:], lengths[:-2]):
+    truth = clues.part.actual[clues.cells == 0]
+    if is_irregular(truth) and (len(truth) >= TELLING_ROWS or np.count_nonzero(np.diff(truth)) > TELLING_CHANGES):
         return Decision(Division(clues.cells, keeps_ids=False), "each has the same actual labels in the same order")
     return None
 
@@ -114,49 +109,48 @@ def _disjoint_ids(clues: _Clues) -> Found:
     return None
 
 
-def _one_has_every_id(clues: _Clues) -> Found:
-    """The others stopped early. No resample or random split holds every case."""
-    if clues.cases is not None and not clues.of_folds and clues.shares_of_cases(clues.cells).max() == 1:
-        return Decision(Division(clues.cells), "they hold the same ids, or some of them")
-    return None
-
-
 def _ids_once_in_each_repeat(clues: _Clues) -> Found:
+    """Repeats may lack some rows, which --missing then settles."""
     if clues.cases is None:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
         pairs = renumber(repeats.astype(np.int64) * clues.part.size + clues.cases, clues.part.size**2)[0]
         is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
-        if is_partition and clues.shares_of_cases(repeats).min() >= 0.95:
+        if is_partition and clues.shares_of_cases(repeats).max() >= NEARLY_ALL:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
-    if len(found := separating(clues.part, clues.cases)) == 1:
+    if len(dividers := separating(clues.part, clues.cases)) == 1:
+        name = dividers[0].name
         raise InputError(
-            f"{clues.part.label}: each case comes once for each value of '{found[0].name}'. If those are repeats, pass "
-            f"{setting('--run', found[0].name)}; if they are models, {setting('--model-column', found[0].name)}."
+            f"{clues.part.label}: each case comes once for each value of '{name}'. If those are repeats, pass "
+            f"{setting('--run', name)}; if they are models, {setting('--model-column', name)}.",
+            [{"run": name}, {"model_column": name}],
         )
     raise _overlapping(clues)
 
 
 def _overlapping(clues: _Clues) -> InputError:
+    first = [f"{column.name}={column.values[column.codes[0]]}" for column in clues.columns]
     return InputError(
-        f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} share some cases and not "
-        "others, as bootstrap resamples or random splits do, and no sound test is offered for those. Use "
-        f"cross-validation, or keep one part, as with {_first_part(clues)}."
+        f"{clues.part.label}: the parts of {quoted(column.name for column in clues.columns)} are neither runs on one "
+        "test set nor folds. There is no sound test for parts that overlap, such as bootstrap resamples or random "
+        f"splits. Use cross-validation, or keep one part, as with {' '.join(setting('--where', c) for c in first)}.",
+        [{"where": first}],
     )
 
 
 def _possible_repeats(clues: _Clues, cases: Codes) -> Iterator[Codes]:
-    """By the columns; by a value such as `Fold1.Rep2`; by how often a case has come before."""
-    yield combined([own for own in clues.columns if own not in clues.of_folds], clues.part.size)
+    """Yield each row's repeat: by the columns; by a value such as `Fold1.Rep2`; by where the cases start again."""
+    yield clues.combined([column for column in clues.columns if column not in clues.of_folds])
     for column in clues.columns:
         yield column.codes
         numbers = [re.search(r"(?i)rep\D*(\d+)", value) for value in column.values]
         if all(numbers):
             yield np.unique([int(match[1]) for match in numbers if match], return_inverse=True)[1][column.codes]
-    order = np.lexsort((clues.cells, cases))
-    before = np.empty_like(order)
-    before[order] = np.arange(len(order)) - np.searchsorted(cases[order], cases[order])
-    yield before
+    repeat, last_seen, repeats = 0, np.full(int(cases.max()) + 1, -1), np.empty(len(cases), np.intp)
+    for rows in rows_by_code(clues.cells, len(clues.sizes)):
+        repeat += bool((last_seen[cases[rows]] == repeat).any())
+        last_seen[cases[rows]] = repeats[rows] = repeat
+    yield repeats
 
 
 def _named_as_runs(clues: _Clues) -> Found:
@@ -169,17 +163,18 @@ def _named_as_runs(clues: _Clues) -> Found:
         f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} do not list the same cases in "
         "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
         f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, "
-        f"{setting('--by', last.name) if clues.is_guess else '--pool'}."
+        f"{setting('--by', last.name) if clues.is_guess else '--pool'}.",
+        [{"fold": last.name}, {"pool": True}],
     )
 
 
 def _named_as_folds(clues: _Clues) -> Decision[Division]:
     if any(re.fullmatch(r"(?i)(?:resample|boot(?:strap)?)\d+", own.values[0]) for own in clues.of_folds):
         raise _overlapping(clues)
-    folds = combined(clues.of_folds, clues.part.size)
+    folds = clues.combined(clues.of_folds)
     # A seed for each fold makes no repeats.
     of_repeats = [own for own in clues.columns if not is_constant_within(folds, own.codes)]
-    repeats = combined(of_repeats, clues.part.size)
+    repeats = clues.combined(of_repeats)
     roles = clues.part.roles
     keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
     return Decision(Division(repeats, clues.cells, keeps_ids), "their name says so")
@@ -196,14 +191,10 @@ def _only_describes(clues: _Clues) -> bool:
     return not (is_even or is_seed or are_in_order(clues.cells))
 
 
-RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _one_has_every_id, _ids_once_in_each_repeat, _named_as_runs)
+RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)
 
 
 def find_division(part: Part, columns: list[Divider], of_folds: list[Divider], is_guess: bool) -> Found:
     """None where the columns only describe the cases."""
     clues = _Clues(part, columns, of_folds, is_guess and not of_folds)
     return None if _only_describes(clues) else first_decision(RULES, clues) or _named_as_folds(clues)
-
-
-def _first_part(clues: _Clues) -> str:
-    return " ".join(setting("--where", f"{own.name}={own.values[own.codes[0]]}") for own in clues.columns)

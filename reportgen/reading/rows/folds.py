@@ -45,12 +45,14 @@ def _merged(joined: Join, indexes: list[int], is_used: Mask) -> Codes:
         if not np.array_equal(as_first[own[both]], merged[both]) or len(np.unique(named)) < len(named):
             raise InputError(
                 f"{part.label} has other folds than {first.label}, so a fold is not the same test for both. "
-                f"{SAME_SPLITS} Or pass --pool, which leaves out the luck of training."
+                f"{SAME_SPLITS} Or pass --pool, which leaves out the luck of training.",
+                [{"pool": True}],
             )
         merged = np.where(merged == ABSENT, as_first[own], merged)
     if (merged[is_used] == ABSENT).any():
         raise InputError(
-            f"{first.label} lacks some cases, and no file says which fold they are in. Drop them with --missing."
+            f"{first.label} lacks some cases, and no file says which fold they are in. Drop them with --missing.",
+            [{"missing": "drop"}],
         )
     numbers = np.cumsum(np.bincount(merged[is_used]) > 0, dtype=np.int32) - 1
     return numbers.take(merged, mode="clip")

@@ -5,18 +5,17 @@ import re
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.arrays import rows_by_code
-from reportgen.errors import InputError
+from reportgen.arrays import is_constant_within, rows_by_code
+from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.dividers import Divider
 from reportgen.reading.parts.part import Divided, Part
-from reportgen.reading.rows.division import find_division
-from reportgen.reading.tables.table import as_sample
+from reportgen.reading.rows.division import UNEVEN, find_division
 from reportgen.reading.tables.values import encode
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.spelling import natural_order, tidy
+from reportgen.reading.words.numbers import is_fraction
 
 MOST_RUNS = 1_000
 
@@ -29,7 +28,8 @@ def divide(part: Part, options: ReadingOptions) -> list[Part]:
     if part.is_counted:
         raise InputError(
             f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
-            "each case, or add the counts up with --pool."
+            "each case, or add the counts up with --pool.",
+            [{"pool": True}],
         )
     is_guess = not set(names) & {*_given(part, options), *part.table.known.divisions}
     found = find_division(part, columns, [own for own in columns if _is_named_as_folds(part, own, options)], is_guess)
@@ -59,20 +59,47 @@ def _check_runs(part: Part, names: list[str], runs: int) -> None:
 
 
 def _divider(part: Part, name: str, options: ReadingOptions) -> Divider | None:
-    """With its values in natural order, so that every file numbers its repeats alike. None if it divides nothing."""
-    column = part.columns[name]
-    codes, distinct = encode(column.values)
-    texts = [*map(tidy, as_sample(distinct)), ""]
-    used = {texts[code] for code in np.flatnonzero(np.bincount(part.own(codes))).tolist()}
-    is_run_by_name = squash(name) in conventions.RUN and name not in _given(part, options)
-    if len(used) < 2 or (is_run_by_name and len(used) > part.size / 2):  # each answer may have a seed of its own
+    """Return the column's parts; None if it has only one, or is a feature with such a name."""
+    is_guess = name not in (*_given(part, options), *part.table.known.divisions)
+    if is_guess and any(map(is_fraction, part.table.sample(name))):
         return None
-    if "" in used:
-        is_blank = np.array([not text for text in texts])[codes]
-        column.refuse_any(is_blank, ", but every row needs its run or fold. Fill it in, or pass --pool.")
-    values = sorted(used, key=natural_order)
-    places = {value: place for place, value in enumerate(values)}
-    return Divider(name, values, np.array([places.get(text, 0) for text in texts])[part.own(codes)])
+    divider = Divider.of(part, part.columns[name])
+    parts = len(divider.values)
+    has_own_seeds = squash(name) in conventions.RUN and parts > part.size / 2  # one for each answer
+    if parts < 2 or (is_guess and (has_own_seeds or (squash(name) == "fold" and not _are_folds(part, divider)))):
+        return None
+    if "" in divider.values:
+        raise part.columns[name].error(
+            "holds no value, but every row needs its run or fold. Fill it in, or pass --pool.",
+            part.table_row(int((divider.codes == divider.values.index("")).argmax())),
+            [{"pool": True}],
+        )
+    return divider
+
+
+def _are_folds(part: Part, column: Divider) -> bool:
+    """Return whether a column named `fold` divides the rows as a splitter does. A protein has a fold too."""
+    is_filled = np.array(column.values) != ""
+    values, sizes = np.array(column.values)[is_filled].tolist(), np.bincount(column.codes)[is_filled]
+    changes_by_chance = part.size * (1 - ((sizes / part.size) ** 2).sum())
+    is_in_blocks = np.count_nonzero(np.diff(column.codes)) < changes_by_chance / 2
+    if is_in_blocks or re.search("(?i)fold|split", values[0]) or (np.ptp(sizes) <= UNEVEN and sizes.min() > 1):
+        return True
+    if all(values != [*map(str, range(start, start + len(values)))] for start in (-1, 0, 1)):
+        return False
+    group = part.roles.extras.group
+    if group is not None and is_constant_within(part.own(encode(part.columns[group].values)[0]), column.codes):
+        return True
+    if sizes.max() > 3 * sizes.min():
+        return False
+    # Folds that were drawn at random, or that keep groups together, are only roughly even.
+    if len(values) > 2 and np.abs(sizes - sizes.mean()).max() <= max(0.1 * sizes.mean(), 3 * np.sqrt(sizes.mean())):
+        return True
+    raise part.columns[column.name].error(
+        f"divides the rows into parts of {sizes.min():,} to {sizes.max():,}, less evenly than most splitters do. If "
+        f"they are folds, pass {setting('--fold', column.name)}; if it is a feature, --pool.",
+        remedies=[{"fold": column.name}, {"pool": True}],
+    )
 
 
 def _given(part: Part, options: ReadingOptions) -> list[str | None]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Floats, blocks
 from reportgen.errors import setting
 from reportgen.reading.rules import Decision, first_decision
-from reportgen.reading.scores.scale import SLACK, Scores, Span, from_percent
+from reportgen.reading.scores.scale import NO_SCORES, Scores, Span, from_percent
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 
@@ -90,7 +90,7 @@ def _divides_the_answers(clues: Clues) -> Meaning:
 
 
 def _confidence_at_another_cut_off(clues: Clues) -> Meaning:
-    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - SLACK:
+    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - 1e-6:
         return Decision("confidence", "its lowest values for the two answers add up to 1 or more")
     return None
 
@@ -122,7 +122,8 @@ def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
         raise clues.column.error(
             "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
             f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
-            "--no-scores."
+            "--no-scores.",
+            remedies=[NO_SCORES],
         )
     if meaning.outcome == "confidence":
         return replace(clues.scores, is_confidence=True, reason=meaning.reason)

@@ -10,7 +10,7 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.scores.by_answers import CLEAR_LEAN, Clues, lean, told_by_answers
-from reportgen.reading.scores.scale import SLACK, Scores, Span, from_percent, probabilities
+from reportgen.reading.scores.scale import NO_SCORES, SLACK, Scores, Span, from_percent, probabilities
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.conventions import OF_THE_ANSWER, Kind, squash
 
@@ -47,7 +47,7 @@ class LoneScore(Struct, frozen=True):
     def _scaled(self) -> Scores:
         column, values, span = self.column, self.values, Span.of(self.values)
         if np.isnan(span.least):
-            raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.")
+            raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.", None, [NO_SCORES])
         if self.kind == Kind.LOG_PROBABILITY and not self.options.raw_scores:
             if span.most > SLACK:
                 return Scores(values, False)
@@ -58,11 +58,15 @@ class LoneScore(Struct, frozen=True):
         if self._is_raw or not is_promised:
             return Scores(values, False)
         outside = (values < -SLACK) | (values > 1 + SLACK)
-        if span.fits_percentages and outside.sum() > max(1, len(values) / 50):
+        is_percent = span.fits_percentages or ("%" in column.name and span.least >= 0 and span.most <= 100)
+        if is_percent and outside.sum() > max(1, len(values) / 50):
             return from_percent(values)
-        if len(values) == len(column.values):
-            column.refuse_any(outside, ", which is no probability. Correct it, or pass --raw-scores if it is right.")
-        raise column.error("holds values that are no probabilities. Correct them, or pass --raw-scores.")
+        raise column.error(
+            f"holds '{values[outside.argmax()]:g}', which is no probability. Correct it, or pass --raw-scores if it is "
+            "right. If these are percentages, put % in the column's name.",
+            int(outside.argmax()) if len(values) == len(column.values) else None,
+            [{"raw_scores": True}] if outside.sum() > 1 else [],
+        )
 
     def _check_against_answers(self, code: int) -> None:
         if self.answers is None or len(self.values) < FEWEST_TO_DOUBT:
@@ -71,7 +75,8 @@ class LoneScore(Struct, frozen=True):
         if abs(lean(self.values[some], self.answers[some]) - code) >= CLEAR_LEAN:
             raise self.column.error(
                 f"is named for '{names[code]}', but is highest where the answer is '{names[1 - code]}'. If it stands "
-                f"for that class, pass {setting('--score-means', names[1 - code])}; or leave it out with --no-scores."
+                f"for that class, pass {setting('--score-means', names[1 - code])}; or leave it out with --no-scores.",
+                remedies=[{"score_means": names[1 - code]}, NO_SCORES],
             )
 
     def _as_stated_confidence(self, scores: Scores) -> Scores:
@@ -123,8 +128,12 @@ class LoneScore(Struct, frozen=True):
                 "Name the columns with --actual and --predicted, or the score's class with --score-means."
             )
         if presumed is None:
+            sizes = self.classes.sizes
             raise self.column.error(
                 f"is a score for {quoted(self.classes.names, last='or')}, and nothing says which. "
-                "Name that class with --positive, or with --score-means if it is not the positive one."
+                "Name that class with --positive, or with --score-means if it is not the positive one.",
+                remedies=[
+                    {"positive": name} for name in sorted(self.classes.names, key=lambda name: sizes.get(name, 0))
+                ],
             )
         return replace(scores, stands_for=presumed, reason="a lone score usually stands for that class")

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.arrays import Codes, Floats
+from reportgen.errors import comma_list
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.scores.by_answers import lean
-from reportgen.reading.scores.scale import Scores, Span, from_logits, from_percent, probabilities
+from reportgen.reading.scores.scale import NO_SCORES, Scores, Span, from_logits, from_percent, probabilities
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words.conventions import MARGIN, Kind
 from reportgen.testset import top_choice
@@ -77,7 +78,9 @@ def list_order(column: Column, width: int, classes: Classes, order: Sequence[str
     if len(codes) != width or not (is_known or set(codes) >= needed):
         raise column.error(
             f"holds {width} scores in each row, and the classes are {quoted(classes.names)}. "
-            "List the class of each position with --score-order."
+            "List the class of each position with --score-order.",
+            # scikit-learn and Keras sort the classes.
+            remedies=[{"score_order": comma_list(sorted(classes.names))}] if width == len(classes.names) else [],
         )
     return codes
 
@@ -103,7 +106,8 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
         way_out = "" if answers is None else " Or use the answers alone, with --no-scores."
         raise column.error(
             f"and the scores after it {'rise' if do_rise else 'fall'} in every row, so they are listed by rank and "
-            f"not by class. Save them in one order of classes, or with a list of their labels beside them.{way_out}"
+            f"not by class. Save them in one order of classes, or with a list of their labels beside them.{way_out}",
+            remedies=[] if answers is None else [NO_SCORES],
         )
 
 
@@ -117,5 +121,6 @@ def check_order(column: Column, values: Floats, answers: Codes, size: int) -> No
     if ((np.minimum(tops, given) >= FEWEST_TO_DOUBT) & (both == 0)).any():
         raise column.error(
             "has its highest scores for other classes than the predicted labels imply. "
-            "List the class of each position with --score-order, or use the answers alone with --no-scores."
+            "List the class of each position with --score-order, or use the answers alone with --no-scores.",
+            remedies=[NO_SCORES],
         )

@@ -4,8 +4,11 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Floats
+from reportgen.errors import Remedy
 
-SLACK = 1e-6  # a probability may overshoot by rounding
+SLACK = 1e-3  # a probability may overshoot: by rounding, or by the 0.00001 that fastText adds
+MIN_TOP_PERCENT = 10  # a score that stays under this may as well be odds, or a rating
+NO_SCORES: Remedy = {"no_scores": True}
 
 
 class Scores(Struct, frozen=True):
@@ -39,7 +42,7 @@ class Span(Struct, frozen=True):
 
     @property
     def fits_percentages(self) -> bool:
-        return bool(self.least >= 0 and self.most <= 100)
+        return bool(self.least >= -SLACK and MIN_TOP_PERCENT < self.most <= 100 * (1 + SLACK))
 
 
 def probabilities(values: Floats, span: Span) -> Scores:
@@ -47,7 +50,7 @@ def probabilities(values: Floats, span: Span) -> Scores:
 
 
 def from_percent(values: Floats) -> Scores:
-    return Scores((values / 100).round(15), True, how="read as percentages")
+    return Scores((values / 100).round(15).clip(0, 1), True, how="read as percentages")
 
 
 def from_logits(values: Floats) -> Scores:

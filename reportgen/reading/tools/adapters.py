@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tools import grid, harness, one_hot, printed, r, ranked, sas, spark, weka
+from reportgen.reading.tools import grid, harness, one_hot, printed, r, ranked, sas, savetxt, spark, weka
 
 Adapter = Callable[[Table, ReadingOptions], Table | None]
 
@@ -14,6 +14,7 @@ FOR_PREDICTIONS: tuple[Adapter, ...] = (
     sas.adapt,
     r.adapt,
     harness.adapt,
+    savetxt.adapt,
     ranked.adapt_numbered,
     ranked.adapt_pipeline,
     ranked.adapt_lists,

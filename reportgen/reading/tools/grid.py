@@ -186,7 +186,8 @@ def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
     if side is None:
         raise table.error(
             "it is a confusion grid, and its corner does not say what the rows are. Pass "
-            f"{setting('--grid-rows', ACTUAL)} or {setting('--grid-rows', PREDICTED)}."
+            f"{setting('--grid-rows', ACTUAL)} or {setting('--grid-rows', PREDICTED)}.",
+            remedies=[{"grid_rows": ACTUAL}, {"grid_rows": PREDICTED}],
         )
     down, across = np.nonzero(counts)
     filled = {

@@ -45,7 +45,7 @@ def _texts(table: Table, column: str) -> list[str]:
 
 def _written_answers(table: Table, answers: list[str], options: ReadingOptions) -> dict[str, pa.Array]:
     targets = _texts(table, TARGET)
-    refuse_open_answers(table, [*dict(zip(_texts(table, "doc_id"), targets, strict=True)).values()], options)
+    refuse_open_answers(table, _texts(table, "doc_id"), targets, options)
     verdicts: list[bool | None] = [None] * len(targets)
     if "exact_match" in table.columns:
         verdicts = (numbers(read_column(table, "exact_match")) == 1).tolist()

@@ -30,9 +30,7 @@ def open_log(origin: Origin, data: bytes, options: ReadingOptions) -> Table | No
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{origin.path} starts like a log of Inspect AI, but cannot be read as one ({error})."
-        ) from None
+        raise InputError(f"{origin.path} cannot be read as a log of Inspect AI ({error}).") from None
 
 
 def _unzipped(data: bytes) -> dict[str, Any] | None:
@@ -49,15 +47,11 @@ def _as_table(origin: Origin, log: dict[str, Any], options: ReadingOptions) -> T
     samples = log.get("samples") or []
     scorers = list(dict.fromkeys(name for sample in samples for name in sample.get("scores") or ()))
     if not scorers:
-        raise InputError(
-            f"{origin.path} is a log of Inspect AI with no scored samples. Log the samples, and score them."
-        )
+        raise InputError(f"{origin.path} is a log of Inspect AI with no scored samples, so it holds no answers.")
     fields = [{key: sample.get(key) for key in ("id", "epoch", "input", "metadata")} for sample in samples]
     table = from_document(origin, "evaluation log", fields)
     targets = [_target(table, sample[TARGET]) for sample in samples]
-    refuse_open_answers(
-        table, [*{sample["id"]: target for sample, target in zip(samples, targets, strict=True)}.values()], options
-    )
+    refuse_open_answers(table, [sample["id"] for sample in samples], targets, options)
     made = {TARGET: pa.array(targets)}
     for name in [name for name in scorers if name in options.predicted] or scorers[:1]:
         made[name] = pa.array([_answer(table, *pair, name, options) for pair in zip(samples, targets, strict=True)])
@@ -79,8 +73,8 @@ def _target(table: Table, target: str | list[str]) -> str:
 
 def _answer(table: Table, sample: dict[str, Any], target: str, scorer: str, options: ReadingOptions) -> str | None:
     """Return None for a sample that ended in an error, or was left unscored."""
-    score = (sample.get("scores") or {}).get(scorer)
-    value = tidy(str(score["value"])).lower() if score else "nan"
+    score = (sample.get("scores") or {}).get(scorer, {})
+    value = tidy(str(score.get("value", "nan"))).lower()
     if value == "nan":
         return None
     if value not in _VERDICTS:

@@ -19,16 +19,16 @@ TARGET, INVALID = "target", "[invalid]"
 NO_CLASSES = "so the task has no classes, and reportgen compares classifiers"
 
 
-def refuse_open_answers(table: Table, targets: list[str], options: ReadingOptions) -> None:
+def refuse_open_answers(table: Table, ids: list[str], targets: list[str], options: ReadingOptions) -> None:
     """Refuse targets that are mostly one of a kind, or scattered numbers, as the results of sums are."""
-    counts = Counter(targets)
+    counts = Counter(dict(zip(ids, targets, strict=True)).values())
     lone = sum(count == 1 and len(target) > 1 for target, count in counts.items())
     values = [value for value in map(as_written, counts) if value is not None]
     are_scattered = len(values) == len(counts) > 10 and max(values) - min(values) > 3 * len(counts)
-    if not options.classes and (2 * lone > len(targets) or (lone and are_scattered)):
+    if not options.classes and (2 * lone > counts.total() or (lone and are_scattered)):
         raise table.error(
-            f"its {len(targets):,} questions have {len(counts):,} different targets, {NO_CLASSES}. If the targets are "
-            "classes, list them with --classes."
+            f"its {counts.total():,} questions have {len(counts):,} different targets, {NO_CLASSES}. If the targets "
+            "are classes, list them with --classes."
         )
 
 

@@ -2,9 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Callable
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -13,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import setting
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.limits import check_label_count
 from reportgen.reading.tables.lists import printed_lists
@@ -39,11 +36,12 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written, is_fraction
+from reportgen.reading.words.spelling import loose_key, tidy
 
 ANSWER = "top label"
 FIRST_ROWS, FEWEST_ROWS = 20, 5
 RARELY = 0.02  # of the rows, as where a model repeats a choice
-_CHOICES = re.compile("(?i)pred|^top")
+_CHOICES = re.compile(r"(?i)pred|^top(?:k|n|\b|[_\d])")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
 
@@ -55,9 +53,6 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
         *([own for stem, own in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
     )
     ranks = next((list(zip(*pair, strict=True)) for pair in pairs if _are_ranks(table, *pair)), None)
-    if ranks is None and not options.predicted:
-        for family in families.values():
-            _refuse_choices(table, family, options)
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
@@ -94,28 +89,6 @@ def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool
     return is_sorted and 2 * sum(len(row) > 1 and any(row) for row in values) > len(values)
 
 
-def _refuse_choices(table: Table, family: list[str], options: ReadingOptions) -> None:
-    """Two models agree at least as often as chance has it. One model's first and second choice hardly ever do."""
-    name = names.parse(family[0])
-    if not name or name.kind != Kind.PREDICTION or set(family) & set(options.score):
-        return
-    pairs = [pair for pair in zip(*map(table.sample, family[:2]), strict=False) if all(pair)]
-    if len(pairs) < FIRST_ROWS or any(is_fraction(first) for first, _ in pairs) or _are_one_hot(table, family):
-        return
-    firsts, seconds = map(Counter, zip(*pairs, strict=True))
-    by_chance = sum(times * seconds[label] for label, times in firsts.items()) / len(pairs)
-    if sum(first == second for first, second in pairs) < min(by_chance / 2, RARELY * len(pairs) + 1):
-        raise table.error(
-            f"'{family[0]}' and '{family[1]}' almost never agree, like one model's first and second choice. Pass "
-            f"{setting('--predicted', family[0])}; if they are models, repeat that option for each."
-        )
-
-
-def _are_one_hot(table: Table, family: list[str]) -> bool:
-    rows = ([*map(as_written, row)] for row in set(zip(*map(table.sample, family), strict=False)))
-    return all(row.count(Decimal(1)) == 1 and row.count(Decimal(0)) == len(row) - 1 for row in rows)
-
-
 def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
     """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
     for name in filter(names.parse, table.columns):
@@ -123,6 +96,8 @@ def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
             return _from_dicts(read_column(table, name), options)
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
+            if not _hold_the_answers(table, [[item["label"] for item in row] for row in rows]):
+                continue
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
             return _finish(options)(table, name, [name], as_text(labels), numbers(scores), places, size)
@@ -153,12 +128,13 @@ def _from_dicts(column: Column, options: ReadingOptions) -> Table:
 
 def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
     """Each row holds the model's choices, best first, and no scores. The first is its answer."""
-    named = (name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name))
+    named = [name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name)]
     for name in filter(table.may_hold_words, named):
         sample = table.sample(name)
         rows = [*map(parse_nested, sample)] if sample and re.match(r"\[[^.]*\]$|\[['\"]", sample[0]) else []
         is_one_hot = all(row in ([0, 1], [1, 0]) for row in rows)
-        if not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows):
+        is_ranking = not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows)
+        if is_ranking and _hold_the_answers(table, [row[:1] for row in rows]):
             choices, places, size = _flattened(read_column(table, name))
             if len(places) == size * len(rows[0]):
                 made = {name: choices.take(from_numpy(np.arange(size) * len(rows[0])))}
@@ -180,7 +156,8 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
         )
         is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
         is_named = is_named and len({name.tag for name in map(names.parse, (of_labels, of_scores)) if name} - {""}) < 2
-        if is_named and has_truth and _go_together(nested[of_labels], nested[of_scores]):
+        is_pair = is_named and has_truth and _go_together(nested[of_labels], nested[of_scores])
+        if is_pair and _hold_the_answers(table, nested[of_labels]):
             (labels, places, size), (scores, own, _) = (
                 _flattened(read_column(table, n)) for n in (of_labels, of_scores)
             )
@@ -189,6 +166,16 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
             return _finish(options)(table, of_scores, [of_labels, of_scores], texts, values, places, size)
     return None
+
+
+def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
+    """Return whether lists are of the model's labels, and not of tokens or tags beside a plain column of answers."""
+    plain = (table.sample(name) for name in table.columns if names.parse(name) == Name(Kind.PREDICTION))
+    answers = next((sample for sample in plain if sample and not sample[0].startswith("[")), None)
+    listed = {loose_key(tidy(str(item))) for row in lists for item in row}
+    return not answers or 2 * sum(loose_key(tidy(text)) in listed for text in answers[:FIRST_ROWS]) > len(
+        answers[:FIRST_ROWS]
+    )
 
 
 def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:

@@ -7,7 +7,6 @@ from helpers import assert_reads_as, one_model, refusal
 from sklearn import model_selection
 
 import reportgen
-from reportgen.reading.checks.likeness import _unmatched
 
 FRAME, SCORES = one_model(classes=2, rows=600)
 SCORED = FRAME.assign(proba=SCORES[:, 1])
@@ -79,6 +78,10 @@ def test_counts_in_several_files_are_not_taken_for_ids(name):
         ("run", range(101, 108)),
         ("count", [1, 2, 3, 15]),
         ("department", ["Sales", "Dev", "Training"]),
+        ("department", ["training", "dev", "test", "legal", "sales"]),
+        ("team", ["Training", "Dev"]),
+        ("model", ["Golf", "Polo", "Passat"]),
+        ("seed", [0.5, 1.25, 3.0]),
         ("env", ["dev", "test", "prod"]),
         ("topic", ["train tickets", "blood test", "weather"]),
     ],
@@ -116,15 +119,6 @@ def test_stacked_models_that_lack_rows(kept):
 def test_sites_in_blocks_are_not_stacked(seed, order):
     truth = np.concatenate([order(drawn([0, 0, 1], seed + rows, rows)) for rows in (150, 171)])
     assert read({"y_true": truth, "y_pred": truth, "site": ["a"] * 150 + ["b"] * 171}).rows == 321
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_unmatched_rows_against_the_textbook_table(seed):
-    short, long = drawn(3, seed, 40), drawn(3, seed + 9, 45)
-    table = np.zeros((41, 46), int)
-    for i, j in np.ndindex(40, 45):
-        table[i + 1, j + 1] = max(table[i, j + 1], table[i + 1, j], table[i, j] + (short[i] == long[j]))
-    assert _unmatched(short, long) == 40 - table[-1, -1]
 
 
 def test_an_array_of_another_length_is_left_alone():
@@ -180,3 +174,89 @@ def test_repeats_under_an_unknown_name(ids):
     with refusal("--run lap"):
         read(folds)
     assert read(folds, run="lap").rows == 600
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.linspace(0.1, 3, 30).round(2),
+        [0.5, 1.5, 2.5],
+        [1, 2, 4, 8],
+        ["alpha", "beta", "barrel", ""],
+        [0] * 9 + [1],
+        [1] * 8 + [2] * 4 + [3, 4],
+        [True, False, False],
+        range(10**6),
+    ],
+    ids=lambda values: str(values[-1]),
+)
+@pytest.mark.parametrize("ids", [{}, {"id": range(600)}])
+def test_a_feature_named_fold(values, ids):
+    results = read(SCORED.assign(fold=drawn(values), **ids))
+    assert_reads_as(results, FRAME, SCORES)
+    assert not results.models[0].folds
+
+
+@pytest.mark.parametrize(
+    ("folds", "options"),
+    [
+        (drawn(5), {}),
+        (np.sort(drawn([1] * 8 + [2, 3])), {}),
+        (np.array([*"abc"])[np.arange(600) % 3], {}),
+        (drawn([0] * 8 + [1, 2]), {"group": "patient"}),
+    ],
+    ids=["drawn at random", "in blocks", "lettered", "of whole groups"],
+)
+def test_folds_of_any_splitter(folds, options):
+    frame = FRAME.assign(fold=folds, patient=[f"{fold}-{row % 20}" for row, fold in enumerate(folds)] if options else 0)
+    assert len(read(frame, **options).models[0].folds) == len(set(folds))
+
+
+def test_uneven_numbers_named_fold_are_asked_about():
+    with refusal("less evenly") as caught:
+        read(FRAME.assign(fold=drawn([0, 0, 1, 2])))
+    assert caught.value.remedies == ({"fold": "fold"}, {"pool": True})
+
+
+@pytest.mark.parametrize(
+    "column", [{"repeat": lambda f: f.place // 4, "fold": lambda f: f.place % 4}, {"fold": lambda f: f.place}]
+)
+def test_repeats_that_lack_rows_are_still_repeats(column):
+    splits = model_selection.RepeatedKFold(n_splits=4, n_repeats=3, random_state=0).split(FRAME)
+    folds = pd.concat(FRAME.iloc[rows].assign(id=rows, place=place) for place, (_, rows) in enumerate(splits))
+    kept = folds.assign(**column).drop(columns="place").sample(frac=0.88, random_state=0).reset_index(drop=True)
+    with refusal("no row for the id.*--missing"):
+        read(kept)
+    results = read(kept, missing="drop")
+    assert (results.rows, len(results.models[0].folds)) == ((kept.id.value_counts() == 3).sum(), 12)
+
+
+@pytest.mark.parametrize("sizes", [(60, 60), (90, 30), (17, 23, 31)])
+@pytest.mark.parametrize("is_shuffled", [True, False])
+def test_a_stratified_test_set(sizes, is_shuffled):
+    cells = [(sex, age, y) for sex in "fm" for age in ("young", "old") for y, n in enumerate(sizes) for _ in range(n)]
+    frame = pd.DataFrame(cells, columns=["sex", "age", "y_true"])
+    frame["y_pred"] = frame.y_true.where(drawn(5, rows=len(frame)) > 0, drawn(len(sizes), 1, len(frame)))
+    assert_reads_as(read(frame.sample(frac=1, random_state=0) if is_shuffled else frame), frame)
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": range(600)}])
+def test_two_events_in_one_second_are_no_copies(ids):
+    rows = np.r_[:599, 598]
+    times = pd.Timestamp("2026-01-01") + pd.to_timedelta(7 * rows, "s")
+    assert read(FRAME.iloc[rows].reset_index(drop=True).assign(time=times.astype(str), **ids)).rows == 600
+
+
+@pytest.mark.parametrize(("name", "train"), [("split", "train"), ("part", "train"), ("is_train", True)])
+def test_training_rows_beside_nulls(name, train):
+    both = pd.concat([one_model(1, 2)[0].assign(**{name: train}), FRAME], ignore_index=True)
+    both.to_parquet("m.parquet")
+    with refusal(f"--where {name}=") as caught:
+        read("m.parquet")
+    assert_reads_as(read("m.parquet", **caught.value.remedies[0]), FRAME)
+
+
+def test_shuffled_models_show_where_their_column_is_named_so():
+    both = pd.concat([FRAME.assign(variant="a"), OTHER.assign(variant="b")]).sample(frac=1, random_state=0)
+    with refusal("--model-column variant"):
+        read(both.reset_index(drop=True))

@@ -90,7 +90,7 @@ def stacked(how):
     }[how].reset_index(drop=True)
 
 
-WAYS = ["in blocks", "case by case", "each sorted by class", "each shuffled", "all shuffled", "one lacks a row"]
+WAYS = ["in blocks", "case by case", "each sorted by class", "one lacks a row"]
 
 
 @pytest.mark.parametrize("how", [*WAYS, "by their text", "an id for each row", "with ids"])
@@ -100,7 +100,7 @@ def test_stacked_models_are_noticed_under_any_name(how):
         compare_text(as_csv(frame))
 
 
-@pytest.mark.parametrize("how", [*WAYS[:3], WAYS[5]])
+@pytest.mark.parametrize("how", WAYS)
 def test_or_with_no_column_at_all(how):
     frame = stacked(how).drop(columns="lr")
     with refusal("2 times over.*--pool"):

@@ -1,7 +1,10 @@
 """What a score stands for."""
 
+import numpy as np
 import pytest
-from helpers import compare_text, values
+from helpers import as_csv, assert_reads_as, compare_text, one_model, refusal, values, write
+
+import reportgen
 
 
 @pytest.mark.parametrize(
@@ -46,3 +49,34 @@ def test_confidence_among_many_classes_gives_calibration_and_no_auc():
 
 def test_a_threshold_applies_to_the_positive_class_own_score():
     assert values(compare_text("y_true,prob_0,prob_1\n1,.3,.6\n0,.8,.1\n1,.25,.7", threshold=0.5))["accuracy"] == 1
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize("layout", ["lone", "confidence", "for each class"])
+def test_a_probability_may_be_a_hair_over_one(layout, scale):
+    frame, scores = one_model(classes=2)
+    is_sure = (frame.y_true == frame.y_pred) & (scores.max(axis=1) > 0.9)
+    scores[is_sure] = scores[is_sure].round()
+    written = (scores + 0.00001) * scale  # as fastText writes them
+    table = {
+        "lone": frame[["y_true"]].assign(probability=written[:, 1]),
+        "confidence": frame.assign(probability=written.max(axis=1)),
+        "for each class": frame[["y_true"]].assign(prob_0=written[:, 0], prob_1=written[:, 1]),
+    }[layout]
+    assert_reads_as(compare_text(as_csv(table)), frame, scores)
+
+
+@pytest.mark.parametrize("top", [1.3, 5])
+def test_a_small_overshoot_or_a_rating_is_no_percentage(top):
+    frame, scores = one_model(classes=2)
+    with refusal("no probability.*--raw-scores"):
+        reportgen.compare(frame[["y_true"]].assign(probability=scores[:, 1] * top))
+
+
+@pytest.mark.parametrize("options", [{}, {"no_header": True}])
+@pytest.mark.parametrize(("classes", "delimiter"), [(2, "\t"), (3, " "), (4, ",")])
+def test_scores_with_no_header_beside_a_truth_with_one(classes, delimiter, options):
+    frame, scores = one_model(classes=classes)
+    np.savetxt("scores.txt", scores, delimiter=delimiter)
+    results = reportgen.compare("scores.txt", truth=write(as_csv(frame[["y_true"]])), **options).results
+    assert_reads_as(results, frame, scores)

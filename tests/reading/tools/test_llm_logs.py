@@ -110,7 +110,7 @@ def test_a_sample_that_ended_in_an_error_is_missing():
         (lambda log: log.pop("samples"), "no scored samples"),
         (lambda log: log["samples"][3].update(target=["A", "B"]), "several right answers"),
         (lambda log: log["samples"][3]["scores"]["choice"].update(value="P"), "'P', which is neither right nor wrong"),
-        (lambda log: log.update(samples=[1]), "cannot be read as one"),
+        (lambda log: log.update(samples=[1]), "cannot be read as a log"),
     ],
 )
 def test_a_log_that_cannot_be_judged(change, words):

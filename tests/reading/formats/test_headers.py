@@ -1,0 +1,48 @@
+"""Headings, and the rows under them that are no cases."""
+
+import pytest
+from helpers import ANIMALS, as_csv, assert_reads_as, compare_text, one_model, refusal
+
+FRAME, SCORES = one_model()
+NAMED = FRAME.replace(dict(enumerate(ANIMALS))).assign(weight_kg=SCORES[:, 0].round(2))
+
+
+@pytest.mark.parametrize("heading", ["note; optional", "size, cm", "a|b", "one; two; three; four"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("value", ["x", "this; that"])
+def test_another_delimiter_in_one_heading(heading, delimiter, value):
+    assert_reads_as(compare_text(as_csv(FRAME.assign(**{heading: value}), sep=delimiter)), FRAME)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "ant cat dog,ant cat dog,continuous\nclass,meta,\n",
+        "discrete,discrete,continuous\n,,\n",
+        "d,d,c\nclass,meta,ignore\n",
+        "string,string,float64\n",
+        "<chr>,<chr>,<dbl>\n",
+    ],
+)
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_rows_of_types_and_roles_are_no_cases(rows, delimiter):
+    header, body = as_csv(NAMED).split("\n", 1)
+    assert_reads_as(compare_text(f"{header}\n{rows}{body}".replace(",", delimiter)), FRAME)
+
+
+def test_classes_may_be_named_like_types():
+    assert compare_text("y_true,y_pred\ndate,date\ntext,text\nnumber,text\nnumber,number\n").rows == 4
+
+
+def test_a_short_row_is_not_said_to_be_cut_short():
+    with refusal("line 3: it has 1 field") as caught:
+        compare_text("y_true,y_pred\n1,1\nAccuracy 0.5\n0,1\n")
+    assert "cut short" not in str(caught.value)
+
+
+@pytest.mark.parametrize("value", ["x", [f"case {row}" for row in range(150)]], ids=["constant", "distinct"])
+def test_a_repeated_heading_that_is_not_used(value):
+    frame = FRAME.assign(a=value, b=value).rename(columns={"a": "note", "b": "note"})
+    assert_reads_as(compare_text(as_csv(frame)), FRAME)
+    with refusal("more than one column is named 'note'"):
+        compare_text(as_csv(frame), by="note")
