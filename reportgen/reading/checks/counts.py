@@ -25,7 +25,7 @@ def refuse_unnamed_counts(part: Part) -> None:
     unnamed_id = [roles.id_column] if roles.id_column and not id_rank(roles.id_column) else []
     free = [name for name in [*roles.free, *unnamed_id] if squash(name) not in conventions.INDEX]
     is_settled = part.is_counted or roles.extras.weight or roles.has_certain_id
-    if is_settled or roles.actual is None or part.size < FEWEST_CELLS or len(free) > MOST_COLUMNS:
+    if is_settled or roles.actual is None or not part.answers or part.size < FEWEST_CELLS or len(free) > MOST_COLUMNS:
         return
     keys = [roles.actual, *(item.column for item in roles.candidates)]
     # Fractions beside the counts are shares of them.

@@ -56,7 +56,8 @@ def separating(part: Part, cases: Codes, all_but: int = 0) -> list[Divider]:
     for column in dividers[::-1]:
         others = [other for other in dividers if other is not column]
         dividers = others if separate(others) else dividers
-    return dividers
+    # Enough features tell any rows apart, but most cases then lack most of their combinations.
+    return dividers if combined(dividers, cases * 0).max() < 2 * np.bincount(cases).max() else []
 
 
 def are_in_order(codes: Codes) -> bool:

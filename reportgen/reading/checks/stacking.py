@@ -1,10 +1,12 @@
 """Whether a part holds several models' or runs' rows, and which column would tell them apart."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, is_constant_within
 from reportgen.errors import InputError, Remedy, setting
 from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
 from reportgen.reading.checks.copies import has_distinct_ids, whole_copies
 from reportgen.reading.checks.dividers import (
     Divider,
@@ -17,6 +19,7 @@ from reportgen.reading.checks.dividers import (
     separating,
 )
 from reportgen.reading.checks.repeats import find_repeats
+from reportgen.reading.columns.ids import Rank, id_rank
 from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
@@ -43,6 +46,20 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
         if is_new and not _check_truth(part, part.actual, has_distinct_ids(part, keys)):
             cleared.append(part.actual)
         _check_shares(part)
+
+
+def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
+    """Return the parts without an id such as `store_id`, whose many rows share neither a truth nor a difficulty."""
+    ranks = {id_rank(part.roles.id_column or "") for part in keys.parts}
+    if options.id or ranks != {Rank.NAMED_IN_PART} or not (keys.are_in_one_order and keys.repeat[0]):
+        return parts
+    codes, truth = keys.codes[0], next((part.actual for part in keys.parts if part.actual is not None), None)
+    if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) or len(codes) < MIN_ROWS:
+        return parts
+    answering = (part for part in parts if part.size == len(codes))
+    if is_constant_within(codes, truth) or any(_answers_go_together(part, truth, codes) for part in answering):
+        return parts
+    return [replace(part, roles=replace(part.roles, id=None)) for part in parts]
 
 
 def _check_names(part: Part) -> None:

@@ -17,7 +17,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.checks.copies import without_copies
 from reportgen.reading.checks.counts import refuse_unnamed_counts
 from reportgen.reading.checks.splits import refuse_other_splits
-from reportgen.reading.checks.stacking import refuse_stacking
+from reportgen.reading.checks.stacking import refuse_stacking, without_foreign_keys
 from reportgen.reading.parts.keys import ABSENT, Keys
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.matching import Matching, choose_matching
@@ -105,7 +105,9 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
     for part in [] if options.pool else given:
         refuse_unnamed_counts(part)
     keys = Keys.of(given)
-    parts = without_copies(given, keys, options)
+    if (parts := without_foreign_keys(given, keys, options)) is not given:
+        keys = Keys.of(parts)
+    parts = without_copies(parts, keys, options)
     if any(part.copies for part in parts):
         keys = Keys.of(parts)
     refuse_stacking(parts, keys, options.pool)

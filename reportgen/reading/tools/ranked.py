@@ -36,7 +36,7 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, loose_key, tidy
 
 ANSWER = "top label"
 FIRST_ROWS, FEWEST_ROWS = 20, 5
@@ -170,12 +170,11 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
 
 def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
     """Return whether lists are of the model's labels, and not of tokens or tags beside a plain column of answers."""
-    plain = (table.sample(name) for name in table.columns if names.parse(name) == Name(Kind.PREDICTION))
-    answers = next((sample for sample in plain if sample and not sample[0].startswith("[")), None)
-    listed = {loose_key(tidy(str(item))) for row in lists for item in row}
-    return not answers or 2 * sum(loose_key(tidy(text)) in listed for text in answers[:FIRST_ROWS]) > len(
-        answers[:FIRST_ROWS]
-    )
+    plain = [table.sample(name) for name in table.columns if names.parse(name) == Name(Kind.PREDICTION)]
+    answers = {loose_key(tidy(text)) for sample in plain for text in set(sample)}
+    if not answers or any(LISTED.fullmatch(text) for sample in plain for text in sample[:FIRST_ROWS]):
+        return True
+    return any(loose_key(tidy(str(item))) in answers for row in lists for item in row)
 
 
 def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:

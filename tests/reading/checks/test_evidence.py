@@ -260,3 +260,11 @@ def test_shuffled_models_show_where_their_column_is_named_so():
     both = pd.concat([FRAME.assign(variant="a"), OTHER.assign(variant="b")]).sample(frac=1, random_state=0)
     with refusal("--model-column variant"):
         read(both.reset_index(drop=True))
+
+
+def test_a_key_of_something_else_is_no_id_unless_its_rows_are_alike():
+    stores = drawn(40)
+    assert_reads_as(read({"a": FRAME.assign(store_id=stores), "b": OTHER.assign(store_id=stores)}), FRAME)
+    clustered = FRAME.assign(store_id=stores, y_pred=FRAME.y_true ^ (stores < 10))
+    with refusal("--group store_id"):
+        read(clustered)
