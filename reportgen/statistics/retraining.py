@@ -12,6 +12,7 @@ from reportgen.statistics.evidence import Evidence, Unseen
 from reportgen.statistics.intervals import margin
 
 MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
+MAX_USUAL_FOLDS, GROWTH_WITH_FOLDS = 10, 0.6  # by simulation, of a decision stump in 12 to 500 folds
 
 
 def mean(values: Sequence[float]) -> float:
@@ -84,12 +85,17 @@ def _banerjee_dof(terms: Sequence[tuple[float, float]]) -> float:
     return float(special.stdtridf(0.975, critical))
 
 
-def overlap(folds: float) -> float:
-    """How many times the variance grows because the folds' training sets overlap (Nadeau and Bengio)."""
-    return 1 + folds / (folds - 1)
+def overlap(folds: float, is_leave_one_out: bool = False) -> float:
+    """Return how many times the variance grows because the folds' training sets overlap.
+
+    Nadeau and Bengio's factor holds up to ten folds. With more, an unsteady learner needs more. Leave-one-out would
+    need so much that its intervals said nothing, so it is not tested instead.
+    """
+    many_folds: float = 1 if is_leave_one_out else max(folds / MAX_USUAL_FOLDS, 1) ** GROWTH_WITH_FOLDS
+    return (1 + folds / (folds - 1)) * many_folds
 
 
-def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float) -> Spread:
+def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float, widening: float) -> Spread:
     """Return the larger of the spreads from the cases and from the folds, widened for overlapping training sets.
 
     `repeats` are the spreads of each repeat's rows, taken as one sample, and `values` are those of every fold, unless
@@ -99,7 +105,7 @@ def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float) -
     variance = of_cases
     if values is not None and (of_folds := _variance(values) / folds) > of_cases:
         variance, dof = of_folds, _satterthwaite_dof([(of_cases, dof), (of_folds - of_cases, len(values) - 1)])
-    total = variance * overlap(folds)
+    total = variance * widening
     return Spread(math.sqrt(total), dof, total - of_cases)
 
 

@@ -243,3 +243,14 @@ def test_no_difference_is_clear_where_folds_average_under_five_rows(folds, is_te
     assert results.against_reference("accuracy")["new"].difference == pytest.approx(
         -np.mean(truth != answers["pred_new"])
     )
+
+
+def test_more_than_ten_folds_widen_a_difference_further():
+    frames = random_models(0, rows=400)
+    errors = {}
+    for folds in (50, 80):
+        results = reportgen.compare({name: own.assign(fold=own.index % folds) for name, own in frames.items()}).results
+        errors[folds] = results.comparisons[0].error
+    right = [(own.y_true == own.y_pred) * 1.0 for own in frames.values()]
+    of_cases = (right[0] - right[1]).var() / 399  # as the jackknife has it
+    assert errors == pytest.approx({k: np.sqrt(of_cases * (1 + k / (k - 1)) * (k / 10) ** 0.6) for k in errors})

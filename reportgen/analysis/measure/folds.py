@@ -13,6 +13,7 @@ from reportgen.errors import InputError
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.metrics.summary import Details
+from reportgen.statistics import retraining
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
@@ -32,10 +33,15 @@ class Folds(Struct, frozen=True):
     counts: list[int]  # in each repeat
     by_model: dict[str, list[Fold]]  # empty lists, where the folds are too small for any metric
     has_set_cut_offs: bool  # some model's answers are made at an operating point
+    is_leave_one_out: bool
 
     @property
     def per_repeat(self) -> float:
         return sum(self.counts) / len(self.counts)
+
+    @property
+    def overlap(self) -> float:
+        return retraining.overlap(self.per_repeat, self.is_leave_one_out)
 
     def share_a_cut_off(self, metric: Metric) -> bool:
         """Whether the metric is read at a cut-off that serves all the folds, so that the counts give its figure."""
@@ -62,9 +68,10 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
     """`counts` are those of the whole test set: a slice may have no row in some folds."""
     by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
     has_set_cut_offs = any(run.cut_offs and run.cut_offs.threshold is not None for run in sample.runs)
+    folds = Folds(counts, by_model, has_set_cut_offs, sample.is_leave_one_out)
     fewest_rows, fewest_of_a_class = _smallest_fold(task, sample, counts)
     if fewest_rows < FEWEST_ROWS:
-        return Folds(counts, by_model, has_set_cut_offs)
+        return folds
     has_classes = fewest_of_a_class >= FEWEST_OF_A_CLASS
     usable = {key: metric for key, metric in metrics.items() if has_classes or not metric.needs_each_class}
     tick = progress.counting("Folds" if in_depth else "", sum(counts))
@@ -73,7 +80,7 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
         for name, (run,) in examined.items():
             by_model[name].append(Fold(run.values, run.details))
         tick()
-    return Folds(counts, by_model, has_set_cut_offs)
+    return folds
 
 
 def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float, float]:

@@ -86,12 +86,13 @@ def _over_folds(
     spreads = {}
     for a, b in repeats[0]:
         values = None if not by_fold else table[a] if a == b else table[a] - table[b]
-        spreads[a, b] = retraining.over_folds([repeat[a, b] for repeat in repeats], values, folds.per_repeat)
+        spreads[a, b] = retraining.over_folds(
+            [repeat[a, b] for repeat in repeats], values, folds.per_repeat, folds.overlap
+        )
     return means, spreads
 
 
 def _as_cross_validated(evidence: Evidence, folds: Folds) -> Evidence:
     """The rows are not independent, since each helped to train the models that answered the others."""
-    overlap = retraining.overlap(folds.per_repeat)
-    most_cases = evidence.most_cases and evidence.most_cases / overlap
-    return replace(evidence, exact=None, cases=evidence.cases / overlap, most_cases=most_cases)
+    most_cases = evidence.most_cases and evidence.most_cases / folds.overlap
+    return replace(evidence, exact=None, cases=evidence.cases / folds.overlap, most_cases=most_cases)

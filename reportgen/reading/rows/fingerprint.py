@@ -145,15 +145,20 @@ def _ids(part: Part, rows: Codes | None) -> pa.ChunkedArray:
 
 def _numbered(ids: pa.ChunkedArray, labels: Codes) -> Iterator[tuple[Words, Codes]]:
     start = 0
+    for numbers in as_numbers(ids):
+        yield numbers, labels[start : start + len(numbers)]
+        start += len(numbers)
+
+
+def as_numbers(ids: pa.ChunkedArray) -> Iterator[Words]:
+    """Yield integer ids as they are, and hashes of text ones, a block at a time."""
     for chunk in ids.chunks:
         for rows in blocks(len(chunk)):
             block = chunk[rows]
             if block.type == pa.int64():
-                numbers = np.frombuffer(block.buffers()[1], np.uint64, len(block), block.offset * 8)
+                yield np.frombuffer(block.buffers()[1], np.uint64, len(block), block.offset * 8)
             else:
-                numbers = _hashed(block)
-            yield numbers, labels[start : start + len(block)]
-            start += len(block)
+                yield _hashed(block)
 
 
 def _hashed(texts: pa.Array) -> Words:

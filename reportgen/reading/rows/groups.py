@@ -19,6 +19,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.checks.dividers import separating
 from reportgen.reading.parts.keys import as_codes, key_of
 from reportgen.reading.parts.part import Part
+from reportgen.reading.rows.fingerprint import as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
 from reportgen.reading.rows.shared_columns import merged
 from reportgen.reading.tables.values import Column, encode, from_numpy, read_column, to_mask
@@ -128,8 +129,15 @@ def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
         with contextlib.suppress(InputError):  # a column that has no role in this run cannot stop it
             columns = [part.columns.get(name) or read_column(part.table, name, "ids") for part, name in holders[rank]]
             sizes = {id(column.table): len(column.values) for column in columns}
-            if all(part.is_covered_by(sizes[id(part.table)]) for part in parts if id(part.table) in sizes):
+            covers_rows = all(part.is_covered_by(sizes[id(part.table)]) for part in parts if id(part.table) in sizes)
+            if covers_rows and any(map(_may_repeat, columns)):
                 yield _People.of(columns)
+
+
+def _may_repeat(column: Column) -> bool:
+    """Sorting hashes is several times faster than coding the values, which a column of unique ids is then spared."""
+    hashes = np.sort(np.concatenate(list(as_numbers(key_of(column, is_certain=False).drop_null())) or [[]]))
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _may_hold_people(column: str, person: str, first_values: list[str]) -> bool:

@@ -63,6 +63,8 @@ def test_names_of_people(column):
         ("patient_id", np.arange(240)),
         ("patient_id", np.zeros(240, int)),
         ("patient_id", np.where(np.arange(240) % 3, np.arange(240).astype(str), "NA")),
+        ("patient_id", np.full(240, np.nan)),
+        ("patient_id", np.full(240, "")),
         ("speaker", np.array(["agent", "caller"])[PATIENTS % 2]),
         ("subject", np.array(["law", "art", "math", "logic", "high school biology", "history"])[PATIENTS % 6]),
         ("user", PATIENTS / 7),
