@@ -19,18 +19,21 @@ SHIFT = 1.8  # an AUC of 0.90
 SHARED_NOISE = 0.6  # the correlation between two models' scores
 COVERED = ("accuracy", "f1", "mcc", "auc", "average_precision")
 BALANCED, RARE = 0.5, 0.05
+LEAD = 0.3  # in the shift, which makes an AUC of 0.93
+COLUMNS = {"2 models": (2, 0), "3 models": (3, 0), "10 models": (10, 0), "A real gap between 2": (2, LEAD)}
 
 
 def cut_off(prevalence):
     return SHIFT / 2 if prevalence == BALANCED else SHIFT
 
 
-def draw(rng, rows, prevalence, models, with_scores):
+def draw(rng, rows, prevalence, models, with_scores, lead=0.0):
     truth = rng.random(rows) < prevalence
     shared = math.sqrt(SHARED_NOISE) * rng.standard_normal(rows) + SHIFT * truth
     table = {"y_true": truth}
     for model in range(models):
         score = shared + math.sqrt(1 - SHARED_NOISE) * rng.standard_normal(rows)
+        score += (model == 0) * lead * (truth - 0.5)
         table[f"pred_m{model}"] = score >= cut_off(prevalence)
         if with_scores:
             table[f"score_m{model}"] = score
@@ -59,10 +62,10 @@ def true_values(prevalence):
     }
 
 
-def false_winners(models, metric, prevalence, rows, runs, seed):
-    """The share of runs that name a winner among equally good models."""
+def winners(models, metric, prevalence, rows, runs, seed, lead=0.0):
+    """The share of runs that name a winner among models that are equally good, but for the first one's lead."""
     rng = np.random.default_rng([seed, models, rows, round(prevalence * 100)])
-    tables = (draw(rng, rows, prevalence, models, with_scores=False) for _ in range(runs))
+    tables = (draw(rng, rows, prevalence, models, with_scores=False, lead=lead) for _ in range(runs))
     return sum(reportgen.compare(table, metric=metric).verdict.winner is not None for table in tables) / runs
 
 
@@ -83,10 +86,15 @@ def main(runs, seed):
     ]
     settings = [(share, rows) for share in (BALANCED, RARE) for rows in (300, 3000)]
     with ProcessPoolExecutor() as pool:
-        winners = {c: [pool.submit(false_winners, models, *c, runs, seed) for models in (2, 3, 10)] for c in contests}
+        named = {
+            c: [pool.submit(winners, models, *c, runs, seed, lead) for models, lead in COLUMNS.values()]
+            for c in contests
+        }
         covered = {setting: pool.submit(coverage, *setting, runs, seed) for setting in settings}
-        print("| Metric | Positives | Rows | 2 models | 3 models | 10 models |\n|---|--:|--:|--:|--:|--:|")
-        for (metric, share, rows), shares in winners.items():
+        print(
+            "| Metric | Positives | Rows |", *(f"{name} |" for name in COLUMNS), "\n|---|" + "--:|" * (len(COLUMNS) + 2)
+        )
+        for (metric, share, rows), shares in named.items():
             print(f"| {metric} | {share:.0%} | {rows:,} |", *(f"{own.result():.1%} |" for own in shares), flush=True)
         print("\n| Positives | Rows |", *(f"{key} |" for key in COVERED), "\n|" + "--:|" * (len(COVERED) + 2))
         for (share, rows), shares in covered.items():

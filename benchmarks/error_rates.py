@@ -14,7 +14,7 @@ import task_situations  # noqa: F401
 from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
-MOST_FALSE, LEAST_COVERED = 0.065, 0.92
+MOST_FALSE, LEAST_COVERED = 0.06, 0.92
 
 
 def rates(situation, trials, seed):

@@ -123,7 +123,7 @@ class Situation:
         return outcome
 
     def measured(self, key, judged, cases, scores):
-        """One metric where `key` decides, which is many times quicker than a whole report."""
+        """Only these metrics, where `key` decides, which is many times quicker than a whole report."""
         sample = Sample(
             cases["y_true"],
             [Run(name, (own >= 0.5).astype(np.int8), own, is_probability=True) for name, own in scores],
@@ -133,7 +133,9 @@ class Situation:
         )
         question = Question.of(VerdictOptions(metric=key))
         test_set = at_operating_point(TestSet(TASK.name, TASK.classes, [], 1, [sample], [], []), question, {}, False)
-        return evaluate(TASK, test_set.samples, {judged: question.metrics(TASK)[judged]}, in_depth=False)
+        return evaluate(
+            TASK, test_set.samples, {own: question.metrics(TASK)[own] for own in (key, judged)}, in_depth=False
+        )
 
 
 plain = Situation("1,000 cases, a quarter positive", KEYS)
@@ -151,6 +153,7 @@ SITUATIONS = [
     replace(plain, name="Uneven weights", weights="uneven"),
     replace(plain, name="Three runs each", runs=3),
     replace(plain, name="Five folds", folds=5),
+    replace(plain, name="A real gap under five folds", folds=5, gain=0.3),
     replace(plain, name="Any claim in four slices, between equal models", claim="slice"),
     replace(plain, name="A gap in F1 at the cut-offs, between equal models", keys=RANKED, claim="f1"),
     replace(plain, name="A gap in recall at the cut-offs, between equal models", keys=RANKED, claim="recall"),

@@ -114,6 +114,40 @@ def sets_like_these(rng):
     return {"false": mean.real, "covers": mean.low <= 0 <= mean.high}
 
 
+def is_refused(reports):
+    try:
+        reportgen.combine(reports)
+    except reportgen.InputError:
+        return True
+    return False
+
+
+def part_of(rng, rows, share):
+    """Reports of a set that numbers its rows from 0, and of a random share of it."""
+    truth, kept = coins(rng, rows), np.flatnonzero(rng.random(rows) < share)
+    return [answering(rng, truth[ids], [0.8], ids=ids) for ids in (np.arange(rows), kept)]
+
+
+@in_suites
+def shared_cases(rng):
+    """Refused as overlapping: two sets that both number their rows from 0; and 1,000 cases with 30% of them"""
+    whole, part = part_of(rng, 1000, 0.3)
+    other = answering(rng, coins(rng, 700), [0.8], ids=np.arange(700))
+    return {"false": is_refused([whole, other]), "finds": is_refused([whole, part])}
+
+
+@in_suites
+def small_subset(rng):
+    """The same, 1,000 cases with a tenth of them"""
+    return {"finds": is_refused(part_of(rng, 1000, 0.1))}
+
+
+@in_suites
+def small_subset_of_many(rng):
+    """The same, 10,000 cases with a tenth of them"""
+    return {"finds": is_refused(part_of(rng, 10_000, 0.1))}
+
+
 def history(rng, accuracies, rows=500, prevalence=0.5, **options):
     """Each report's mistakes fall anew, which is the hardest case for an unpaired test."""
     truth = (np.arange(rows) < rows * prevalence).astype(int)

@@ -36,6 +36,12 @@ def judged(sources, truth=None, claim="false", **options):
     return outcome
 
 
+def with_power(equal, unequal, **options):
+    """Both kinds of claim. Each argument holds the tables, and for the equal models their true value too."""
+    options["answer_map"] = "0=0"  # a model that luck makes worse than guessing would be refused as wrongly coded
+    return judged(*equal, **options) | judged(unequal[0], claim="finds", **options)
+
+
 def labelled(truth, is_right, **columns):
     """One model's table. Where `is_right` has a row for each run, so has the table."""
     runs = np.atleast_2d(is_right)
@@ -72,14 +78,21 @@ def heavy_rows(rows):
     return weight, chance, np.average(chance, weights=weight)
 
 
-def grouped_models(rng, group, runs=1, **columns):
-    """Groups differ in ease, and in which model suits them. Returns the tables and their true accuracy."""
+def grouped_models(rng, group, runs=1, drop=0.0, **columns):
+    """Groups differ in ease, and in which model suits them. Returns the tables and the first's true accuracy."""
     truth, groups, run_spread = coins(rng, len(group)), group.max() + 1, 0.05 if runs > 1 else 0
     ease, tables = rng.normal(1, 0.4, groups), {}
-    for name in "ab":
-        margin = (ease + rng.normal(0, 0.4, groups))[group] + rng.normal(size=len(group))
+    scale = math.sqrt(1.32 + run_spread**2)
+    accuracy = special.ndtr(1 / scale)
+    for name, shift in {"a": 0, "b": special.ndtri(accuracy - drop) * scale - 1}.items():
+        margin = (ease + shift + rng.normal(0, 0.4, groups))[group] + rng.normal(size=len(group))
         tables[name] = labelled(truth, margin + rng.normal(0, run_spread, (runs, 1)) > 0, g=group, **columns)
-    return tables, special.ndtr(1 / math.sqrt(1.32 + run_spread**2))
+    return tables, accuracy
+
+
+def in_groups(rng, group, runs=1, **columns):
+    """Equal models, and ones that are 10 points apart."""
+    return with_power(*(grouped_models(rng, group, runs, drop, **columns) for drop in (0, 0.1)), group="g")
 
 
 @one_run
@@ -143,14 +156,46 @@ def overconfident_log_loss(rng):
 
 @one_run
 def one_large_group(rng):
-    """40 groups, one with half the rows"""
-    return judged(*grouped_models(rng, np.repeat(np.arange(40), [390] + [10] * 39)), group="g")
+    """40 groups, one with half the rows; and a gap of 10 points"""
+    return in_groups(rng, np.repeat(np.arange(40), [390] + [10] * 39))
 
 
 @one_run
 def six_groups(rng):
-    """Six groups of 10 to 320 rows"""
-    return judged(*grouped_models(rng, np.repeat(np.arange(6), 10 * 2 ** np.arange(6))), group="g")
+    """Six groups of 10 to 320 rows; and the same gap"""
+    return in_groups(rng, np.repeat(np.arange(6), 10 * 2 ** np.arange(6)))
+
+
+@one_run
+def people(rng):
+    """50 patients of 20 rows, in a `patient_id` column that no option names; and the same gap"""
+    draws = [grouped_models(rng, np.repeat(np.arange(50), 20), drop=drop) for drop in (0, 0.1)]
+    for table in (table for tables, _ in draws for table in tables.values()):
+        table["patient_id"] = table.pop("g")
+    return with_power(*draws)
+
+
+def best_two_among(rng, weak_models):
+    """Two models that are equal, or 3.6 points apart, beside some that are far behind."""
+
+    def table(lead):
+        truth, hardness = coins(rng, 1000), rng.normal(0, 0.8, 1000)
+        skills = enumerate([1 + lead, 1] + [0.5] * weak_models)
+        return {f"m{place}": labelled(truth, rng.normal(hardness, 0.6) < skill) for place, skill in skills}
+
+    return with_power([table(0)], [table(0.16)])
+
+
+@one_run
+def two_alone(rng):
+    """Two equal models on 1,000 rows; and a gap of 3.6 points"""
+    return best_two_among(rng, 0)
+
+
+@one_run
+def weak_rivals(rng):
+    """The same two among six weak models"""
+    return best_two_among(rng, 6)
 
 
 @one_run
@@ -171,40 +216,59 @@ def seeded_models(rng, runs, spreads=(0.05, 0.05), accuracies=(0.9, 0.9), collap
     return tables, accuracies[0] * (1 - collapses) + collapses / 2
 
 
+def in_seeds(rng, runs, spreads):
+    """Equal recipes, and ones at 90% and 85.5%."""
+    return with_power(*(seeded_models(rng, runs, spreads, (0.9, other)) for other in (0.9, 0.855)))
+
+
 @in_runs
 def five_runs(rng):
-    """Five runs each"""
-    return judged(*seeded_models(rng, (5, 5)))
+    """Five steady runs each; and 90% against 85.5%, as in the next six rows"""
+    return in_seeds(rng, (5, 5), (0.05, 0.05))
 
 
 @in_runs
-def five_runs_real_gap(rng):
-    """A real gap, five runs each: 90% against 85.5%"""
-    return judged(*seeded_models(rng, (5, 5), accuracies=(0.9, 0.855)), claim="finds")
+def three_runs(rng):
+    """Three steady runs each"""
+    return in_seeds(rng, (3, 3), (0.05, 0.05))
 
 
 @in_runs
-def two_wide_runs(rng):
-    """Two widely varying runs each"""
-    return judged(*seeded_models(rng, (2, 2), spreads=(0.2, 0.2)))
+def two_runs(rng):
+    """Two steady runs each"""
+    return in_seeds(rng, (2, 2), (0.05, 0.05))
+
+
+@in_runs
+def two_runs_against_two(rng):
+    """Two unsteady runs against two steady ones"""
+    return in_seeds(rng, (2, 2), (0.2, 0.02))
 
 
 @in_runs
 def two_runs_against_ten(rng):
-    """Two widely varying runs against ten steady ones"""
-    return judged(*seeded_models(rng, (2, 10), spreads=(0.2, 0.02)))
+    """Two unsteady runs against ten steady ones"""
+    return in_seeds(rng, (2, 10), (0.2, 0.02))
+
+
+@in_runs
+def five_runs_against_three(rng):
+    """Five steady runs against three"""
+    return in_seeds(rng, (5, 3), (0.05, 0.05))
 
 
 @in_runs
 def five_runs_against_one(rng):
-    """Five runs against one"""
-    return judged(*seeded_models(rng, (5, 1), spreads=(0.1, 0.1)))
+    """Five steady runs against one trained model"""
+    return in_seeds(rng, (5, 1), (0.05, 0))
 
 
 @in_runs
 def five_runs_against_an_unsteady_one(rng):
-    """Five steady runs against one of a recipe that varies four times as much"""
-    return judged(*seeded_models(rng, (5, 1), spreads=(0.05, 0.2)))
+    """The same, where that model comes from an equal but unsteady recipe: the gap to it is misjudged"""
+    accuracy = special.ndtr(rng.normal(special.ndtri(0.9) * math.sqrt(0.93), 0.2) / math.sqrt(0.89))
+    gap = reportgen.compare(seeded_models(rng, (5, 1), (0.05, 0), (0.9, accuracy))[0]).results.comparisons[0]
+    return {"false": not gap.low <= 0.9 - accuracy <= gap.high}
 
 
 @in_runs
@@ -221,8 +285,8 @@ def identical_runs_at_nearby_cut_offs(rng):
 
 @in_runs
 def runs_in_groups(rng):
-    """Three runs each, on 30 groups of 3 to 90 rows"""
-    return judged(*grouped_models(rng, np.repeat(np.arange(30), np.arange(3, 91, 3)), runs=3), group="g")
+    """Three runs each, on 30 groups of 3 to 90 rows; and a gap of 10 points"""
+    return in_groups(rng, np.repeat(np.arange(30), np.arange(3, 91, 3)), runs=3)
 
 
 @in_runs
@@ -263,29 +327,58 @@ def shifting_scores(rng, truth):
     return judged(tables, special.ndtr(1.8 / math.sqrt(2.18)), metric="auc")
 
 
+def in_stumps(rng, rows, folds, repeats=1, signal=1):
+    """Stumps on equally good features, and on ones of which the first are twice as strong."""
+    tables = (stumps(rng, rows, folds, repeats, signals) for signals in ((signal, signal), (2, 1)))
+    return with_power(*([own] for own in tables))
+
+
 @in_folds
 def ten_folds(rng):
-    """A stump in ten folds of 200 rows"""
-    return judged(stumps(rng, 200, 10))
+    """A stump in ten folds of 500 rows in all; and features twice as strong, as in the next three rows"""
+    return in_stumps(rng, 500, 10)
 
 
 @in_folds
 def repeated_folds(rng):
-    """The same in five folds, repeated five times"""
-    return judged(stumps(rng, 200, 5, repeats=5))
+    """The same in five folds, repeated three times"""
+    return in_stumps(rng, 500, 5, repeats=3)
+
+
+@in_folds
+def many_folds(rng):
+    """The same in 60 folds, where the equal features carry nothing"""
+    return in_stumps(rng, 500, 60, signal=0)
 
 
 @in_folds
 def leave_one_out(rng):
-    """The same, leaving one out"""
-    # It can be clearly worse than guessing here, which would otherwise be refused as a wrong coding.
-    return judged(stumps(rng, 200, 200), answer_map="0=0")
+    """The same on 200 rows, leaving one out, which gives no verdict"""
+    return in_stumps(rng, 200, 200, signal=0)
+
+
+def linear_models(rng, signals):
+    """The difference of the class means, really trained in each of five folds, on each of two sets of 20 features."""
+    truth, fold, shared = rng.permutation(1000) % 2, np.arange(1000) % 5, rng.normal(0, 0.84, (1000, 20))
+    table = {"id": np.arange(1000), "fold": fold, "y_true": truth}
+    for name, signal in zip("ab", signals, strict=True):
+        features = rng.normal(shared, 0.55) + np.outer(truth - 0.5, np.linspace(0.2, 0.9, 20) * signal)
+        leans = ((fold != np.arange(5)[:, None]) * (2 * truth - 1)) @ features
+        table[f"pred_{name}"] = ((features * leans[fold]).sum(axis=1) > 0).astype(int)
+    return table
 
 
 @in_folds
-def folds_real_gap(rng):
-    """A real gap in ten folds of 500 rows: features twice as strong"""
-    return judged(stumps(rng, 500, 10, signals=(2, 1)), claim="finds")
+def five_folds(rng):
+    """A linear model in five folds of 1,000 rows in all; and features 30% stronger"""
+    return with_power(*([linear_models(rng, (signal, 0.54))] for signal in (0.54, 0.7)))
+
+
+@in_folds
+def people_across_folds(rng):
+    """Five folds that split the rows of 50 patients, whom no option names"""
+    tables, accuracy = grouped_models(rng, np.repeat(np.arange(50), 20), fold=rng.permutation(1000) % 5)
+    return judged({name: table | {"patient_id": table["g"]} for name, table in tables.items()}, accuracy)
 
 
 @in_folds
@@ -309,9 +402,9 @@ def folds_at_nearby_cut_offs(rng):
 
 @in_folds
 def grouped_folds(rng):
-    """Five folds made of 30 groups of 3 to 90 rows"""
+    """Five folds made of 30 groups of 3 to 90 rows; and a gap of 10 points"""
     group = np.repeat(np.arange(30), np.arange(3, 91, 3))
-    return judged(*grouped_models(rng, group, fold=rng.permutation(30)[group] % 5), group="g")
+    return in_groups(rng, group, fold=rng.permutation(30)[group] % 5)
 
 
 @in_folds
@@ -357,6 +450,32 @@ def side_claims(rng):
             c.real and c.p_across_metrics for c in reportgen.compare(probabilities(rng, 500)).results.comparisons
         )
     }
+
+
+def is_settled(rng, folds):
+    """Draws a close call, and then as many cases as it asks for, from a population that is just like its rows."""
+
+    def verdict_on(table):
+        fold = {"fold": np.arange(len(table["y_true"])) % folds} if folds else {}
+        return reportgen.compare(table | fold).verdict
+
+    while True:
+        table = {name: column for name, column in linear_models(rng, (0.6, 0.54)).items() if name not in ("id", "fold")}
+        if size := verdict_on(table).rows_to_settle:
+            rows = rng.integers(0, 1000, size)
+            return {"finds": verdict_on({name: column[rows] for name, column in table.items()}).winner is not None}
+
+
+@sentence
+def rows_to_settle(rng):
+    """“About N cases would settle it”, and N cases with the same true gap then give a winner"""
+    return is_settled(rng, folds=0)
+
+
+@sentence
+def rows_to_settle_in_folds(rng):
+    """The same under five folds"""
+    return is_settled(rng, folds=5)
 
 
 @sentence

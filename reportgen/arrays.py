@@ -55,7 +55,7 @@ def rows_by_code(codes: Codes, size: int) -> list[Codes]:
 
 def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
     """Keys below `size` as consecutive codes in the same order, and how many codes there are."""
-    if size > 4 * len(keys) + BLOCK:
+    if size > 8 * len(keys) + BLOCK:
         distinct, codes = np.unique(keys, return_inverse=True)
         return codes, len(distinct)
     used = np.zeros(size, np.bool_)

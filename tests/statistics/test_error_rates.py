@@ -6,9 +6,9 @@ from situations import SITUATIONS
 
 BY_NAME = {name: situation for own in SITUATIONS.values() for name, situation in own.items()}
 QUICK = [
-    *("nearby_cut_offs", "rare_positives_real_gap", "auc_of_few_positives", "one_large_group", "heavy_weights"),
-    *("five_runs", "five_runs_real_gap", "identical_runs_at_nearby_cut_offs"),
-    *("ten_folds", "fold_offsets", "grouped_folds", "side_claims", "weak_slice", "miscalibration"),
+    *("nearby_cut_offs", "rare_positives_real_gap", "auc_of_few_positives", "people", "heavy_weights", "weak_rivals"),
+    *("five_runs", "five_runs_against_an_unsteady_one", "identical_runs_at_nearby_cut_offs", "rows_to_settle_in_folds"),
+    *("five_folds", "many_folds", "fold_offsets", "people_across_folds", "side_claims", "weak_slice", "miscalibration"),
     *("six_labels", "near_against_wild"),
     *("overconfident_log_loss", "rare_class_among_three", "rare_label_traded"),
 ]

@@ -299,7 +299,7 @@ def test_a_perfect_score_counts_groups_and_not_rows():
     ("models", "metric", "prevalence"), [(2, "accuracy", 0.5), (3, "mcc", 0.05), (10, "accuracy", 0.5)]
 )
 def test_equal_models_rarely_have_a_winner(models, metric, prevalence):
-    assert calibrate_verdict.false_winners(models, metric, prevalence, rows=600, runs=300 // models, seed=1) <= 0.05
+    assert calibrate_verdict.winners(models, metric, prevalence, rows=600, runs=300 // models, seed=1) <= 0.05
 
 
 def test_intervals_cover_the_true_value():
