@@ -136,7 +136,8 @@ def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
 
 def _may_repeat(column: Column) -> bool:
     """Sorting hashes is several times faster than coding the values, which a column of unique ids is then spared."""
-    hashes = np.sort(np.concatenate(list(as_numbers(key_of(column, is_certain=False).drop_null())) or [[]]))
+    keys = key_of(column, is_certain=False).drop_null()
+    hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *as_numbers(keys)]))
     return bool((hashes[1:] == hashes[:-1]).any())
 
 
