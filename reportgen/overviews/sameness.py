@@ -90,10 +90,11 @@ def _refuse_overlaps(pairs: list[tuple[Given, Given]]) -> list[str]:
     """Refuse the sets whose sketches show shared cases, and return the names of those that only seem to."""
     shared: list[str] = []
     unsure: dict[str, None] = {}
+    level = FALSE_OVERLAPS / len(pairs)
     for first, second in pairs:
         a, b = first.results.sketch, second.results.sketch
-        if a and b and overlap.clearly_overlap(a, b, FALSE_OVERLAPS / len(pairs)):
-            if overlap.is_proof(a, b):
+        if a and b and overlap.clearly_agree(a, b, level):
+            if overlap.share_cases(a, b, level):
                 shared.append(f"{second.where} shares cases with {first.where}")
             else:
                 unsure |= dict.fromkeys([first.name, second.name])

@@ -21,7 +21,6 @@ Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
 Mistake = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
-SketchedLabels = Literal["irregular", "regular", "regular_with_gaps"]
 Outcome = Literal["passed", "failed", "inconclusive"]
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]
@@ -359,7 +358,8 @@ class Sketch(Record, frozen=True):
 
     sums: Annotated[str, Meta(pattern=rf"\A[{SKETCH_DIGITS}]{{16,1024}}\Z")]
     cases: Annotated[int, Meta(ge=1, le=2**53)]
-    labels: SketchedLabels  # regular ones are sorted, or take turns, along ids that may only number the rows
+    regularity: Share = 0  # how far the labels follow ids that may only number the rows: 1 if they are sorted
+    has_gaps: bool = False  # in ids that are numbers
 
 
 class Results(Record, frozen=True, kw_only=True):

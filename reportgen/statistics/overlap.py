@@ -24,24 +24,21 @@ def correlation(a: Sketch, b: Sketch) -> float:
     return int(first @ second) / norms if norms else 0.0
 
 
-def clearly_overlap(a: Sketch, b: Sketch, level: float) -> bool:
-    """Whether the sketches agree by more than chance, at this one-sided level, and by enough to matter.
+def clearly_agree(a: Sketch, b: Sketch, level: float, beyond: float = 0) -> bool:
+    """Whether the correlation exceeds `beyond` by more than chance, at this one-sided level, and by enough to matter.
 
     Two sets that both number their rows also share some labels by chance, and that adds to the sketches' own noise.
     """
-    agreement = correlation(a, b)
     dof = 1 / (1 / math.gcd(len(a.sums), len(b.sums)) + 1 / max(a.cases, b.cases))
     critical = -float(special.stdtrit(dof, level))
-    return agreement > max(critical / math.sqrt(dof + critical**2), MIN_CORRELATION)
+    return correlation(a, b) - beyond > max(critical / math.sqrt(dof + critical**2), MIN_CORRELATION)
 
 
-def is_proof(a: Sketch, b: Sketch) -> bool:
-    """Whether a clear overlap means shared cases. Sorted labels, or ones that take turns, match in unrelated sets.
+def share_cases(a: Sketch, b: Sketch, level: float) -> bool:
+    """Whether the sketches agree by more than the order of the labels explains, since sorted ones match in any sets.
 
-    Between two such sets it counts only if one has gaps in its numbers, and lies within the other.
+    A set with gaps in its numbers that lies within the other counts too, however its labels are ordered.
     """
-    if "irregular" in (a.labels, b.labels):
-        return True
     smaller, larger = sorted((a, b), key=lambda sketch: sketch.cases)
-    is_within = correlation(a, b) > MOSTLY * math.sqrt(smaller.cases / larger.cases)
-    return smaller.labels == "regular_with_gaps" and is_within
+    is_within = smaller.has_gaps and correlation(a, b) > MOSTLY * math.sqrt(smaller.cases / larger.cases)
+    return clearly_agree(a, b, level, beyond=0 if is_within else math.sqrt(a.regularity * b.regularity))

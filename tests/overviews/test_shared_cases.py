@@ -73,6 +73,24 @@ def test_regular_labels_on_numbered_rows_prove_nothing(ids, truth):
     assert any("may share cases" in note for note in reportgen.combine(list(map(report, frames))).results.notes)
 
 
+@pytest.mark.parametrize("rows", [300, 3000, 30_000])
+@pytest.mark.parametrize("shift", [0.7, 1.2, 3])
+def test_sets_that_were_numbered_in_the_order_of_a_score_are_not_refused(rows, shift):
+    def ranked(seed):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(0, 2, rows + seed)
+        return cases(seed, len(truth), truth=truth[np.argsort(rng.normal(shift * truth))])
+
+    assert len(reportgen.combine([report(ranked(seed)) for seed in range(4)]).results.sets) == 4
+
+
+def test_a_subset_shows_although_neighbours_often_share_their_label():
+    truth = np.random.default_rng(0).integers(0, 2, 1500).repeat(2)
+    frame = cases(0, 3000, "counters", truth=truth)
+    with refusal("shares cases with"):
+        reportgen.combine([report(frame, pool=True), report(frame, where="part!=x", pool=True)])
+
+
 def test_a_subset_of_a_sorted_set_shows_by_the_gaps_in_its_numbers():
     frame = cases(0, 3000, truth=np.arange(3000) // 1500)
     with refusal("shares cases with"):

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats
-from reportgen.results.records import SKETCH_DIGITS, Sketch, SketchedLabels
+from reportgen.results.records import SKETCH_DIGITS, Sketch
 
 Words = NDArray[np.uint64]
 
 BITS = 10
 MIN_SUMS = 16
 STEPS = 3  # that the sums are rounded to, in each standard deviation
-MIN_CHANGES = 0.5  # of label from one id to the next, as a share of those that a random order gives
+BY_CHANCE = 3  # standard deviations, within which the order of the labels counts as random
 
 
 class Sketcher:
@@ -31,8 +31,8 @@ class Sketcher:
         Ids that may only number the rows recur in unrelated sets, so they count only as far as the labels agree.
         """
         are_opaque = bool(text_ids and _are_opaque(text_ids))
-        self._is_regular, self._are_numbers = not are_opaque and _are_regular(first_labels), text_ids is None
-        self._sizes = np.array(sizes, np.float64)
+        self._sizes, self._are_numbers = np.array(sizes, np.float64), text_ids is None
+        self._regularity = 0.0 if are_opaque else _regularity(first_labels[first_labels >= 0], self._sizes)
         self._values = np.ones(len(sizes)) if are_opaque else _centred_values(salts, self._sizes)
         self._value_of_label = np.append(self._values, 0)  # the last is for no label
         self._sums = np.zeros(2 << BITS)  # those to add, and those to subtract
@@ -54,11 +54,9 @@ class Sketcher:
         added, subtracted = self._sums.reshape(2, -1, 2 ** min(round(math.log2(cases)), BITS)).sum(axis=1)
         sums, middle = added - subtracted, len(SKETCH_DIGITS) // 2
         steps = np.clip(np.round(STEPS * sums / (np.sqrt(np.mean(sums**2)) or 1)), -middle, middle).astype(int)
-        labels: SketchedLabels = "irregular"
-        if self._is_regular:
-            has_gaps = self._are_numbers and self._highest - self._lowest >= self._rows
-            labels = "regular_with_gaps" if has_gaps else "regular"
-        return Sketch("".join(SKETCH_DIGITS[step + middle] for step in steps.tolist()), self._rows, labels)
+        has_gaps = self._are_numbers and self._highest - self._lowest >= self._rows
+        digits = "".join(SKETCH_DIGITS[step + middle] for step in steps.tolist())
+        return Sketch(digits, self._rows, self._regularity, has_gaps)
 
 
 def _centred_values(salts: Words, sizes: Floats) -> Floats:
@@ -72,11 +70,17 @@ def _are_opaque(texts: list[str]) -> bool:
     return 2 * len({re.sub(r"\d+", "", text) for text in texts}) > len(texts)
 
 
-def _are_regular(labels: Codes) -> bool:
-    """Whether the labels come in blocks, or take turns."""
-    shares = np.unique(labels, return_counts=True)[1] / len(labels)
-    by_chance = (len(labels) - 1) * (1 - shares @ shares)
-    return is_periodic(labels) or bool(np.count_nonzero(labels[1:] != labels[:-1]) <= MIN_CHANGES * by_chance)
+def _regularity(labels: Codes, sizes: Floats) -> float:
+    """Return about what share of the labels' variance their place explains, by how often one differs from the next."""
+    shares = sizes / max(sizes.sum(), 1)
+    steps, alike = len(labels) - 1, float(shares @ shares)
+    if is_periodic(labels) or not 0 < alike < 1:
+        return 1.0
+    expected, changes = steps * (1 - alike), int(np.count_nonzero(labels[1:] != labels[:-1]))
+    variance = steps * (alike * (1 - alike) + 2 * (float(shares @ shares**2) - alike**2))
+    return (
+        round(min(abs(changes / expected - 1), 1.0), 2) if (changes - expected) ** 2 > BY_CHANCE**2 * variance else 0.0
+    )
 
 
 def is_periodic(labels: Codes) -> bool:
