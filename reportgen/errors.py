@@ -36,10 +36,10 @@ class ReportgenError(Exception):
         """The same failure, met while following an option."""
         return type(self)(f"{option}: {self._marked} {remark}")
 
-    def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> Self:
+    def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> "InputError":
         """Return this failure together with those that come once it is settled, and the remedies for them all."""
         messages = dict.fromkeys([self._marked, *(error._marked for error in later)])
-        return type(self)(" After that, ".join(messages), remedies)
+        return InputError(" After that, ".join(messages), remedies)
 
     def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
         """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""

@@ -24,7 +24,8 @@ def top_choice(scores: Floats) -> tuple[Codes, Floats]:
     """For scores of classes by rows: the first class with the highest score in each row, and that score."""
     highest = scores.max(axis=0)
     # argmax would copy the whole table. This counts the classes that come before the first highest one.
-    choice, is_later = np.zeros(len(highest), np.int16), np.ones(len(highest), np.bool_)
+    choice: Codes = np.zeros(len(highest), "int16" if len(scores) < 2**15 else "int32")
+    is_later = np.ones(len(highest), np.bool_)
     for own in scores[:-1]:
         is_later &= own < highest
         choice += is_later

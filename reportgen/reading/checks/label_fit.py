@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats, ratio
-from reportgen.errors import InputError, pairs_text, setting
+from reportgen.errors import InputError, Remedy, pairs_text, setting
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.fit import FEWEST_DISAGREEMENTS, MOST_PAIRS_SHOWN, UNLIKELY
 from reportgen.reading.labels.sets import from_flags
@@ -40,12 +40,14 @@ def check(parts: list[Part], sample: Sample, facing: ManyLabels, options: Readin
                     f"If they are, list the label of each position with --score-order, or pass {shown}"
                     + (" and so on" if len(pairs) > MOST_PAIRS_SHOWN else "")
                     + ", which recodes every model",
+                    {"answer_map": pairs_text(pairs)},
                 )
 
 
-def _refusal(part: Part, cause: str, facing: ManyLabels, remedy: str) -> InputError:
+def _refusal(part: Part, cause: str, facing: ManyLabels, advice: str, remedy: Remedy | None = None) -> InputError:
     same = pairs_text([(facing.classes.names[0],) * 2])
-    return part.table.error(f"{cause}. {remedy}; if the model is that bad, pass {setting('--answer-map', same)}.")
+    message = f"{cause}. {advice}; if the model is that bad, pass {setting('--answer-map', same)}."
+    return part.table.error(message, remedies=[remedy, {"answer_map": same}] if remedy else [])
 
 
 def _answers(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, Any, Any]]:

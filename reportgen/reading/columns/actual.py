@@ -1,193 +1,169 @@
 """Which column holds the actual labels."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import are_scores, is_unique, overlapping, refuse_lack_of_header
+from reportgen.reading.columns import plain_names
+from reportgen.reading.columns.contents import (
+    are_flags,
+    are_recoded,
+    holds_lists,
+    is_unique,
+    label_keys,
+    label_share,
+    looks_like_data,
+)
 from reportgen.reading.columns.ids import id_rank
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.rules import Decision, first_decision
+from reportgen.reading.rules import Decision
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
-from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import LISTED, flag_of, tidy
+from reportgen.reading.words.numbers import as_number
 
-MOST_LOOKED_AT = 200  # columns
-Found = Decision[list[str]] | None
-
-
-def _found(columns: list[str], reason: str) -> Found:
-    return Decision(columns, reason) if columns else None
+MAX_COLUMNS = 200  # to look at
+Choice = Decision[list[str]]
 
 
-def _known_from_the_layout(roles: Roles) -> Found:
-    return _found([c for c in roles.unclaimed if c == roles.table.known.actual], "the file's layout says so")
-
-
-def _surely_named(roles: Roles) -> Found:
-    return _found([c for c in roles.unclaimed if squash(c) in conventions.ACTUAL], "its name says so")
-
-
-def _likely_named(roles: Roles) -> Found:
-    columns = [column for column in roles.unclaimed if squash(column) in conventions.LIKELY_ACTUAL]
-    return _found(columns, "it has a usual name, and no column has a surer one")
-
-
-def _named_in_part(roles: Roles) -> Found:
-    columns = [c for c in roles.unclaimed if conventions.ACTUAL_AFFIX.fullmatch(c) and not names.parse(c)]
-    return _found(columns, "part of its name says so")
-
-
-def _possibly_named(roles: Roles) -> Found:
-    columns = [column for column in roles.unclaimed if squash(column) in conventions.POSSIBLY_ACTUAL]
-    return _found(columns, "its name may mean that, and no column has a surer one")
-
-
-def _namesake_of_the_answers(roles: Roles) -> Found:
-    """`species` beside `predicted_species`."""
+def named_like_the_truth(roles: Roles) -> Choice | None:
+    """Return the columns with the surest of the names that a truth may have."""
     free = roles.unclaimed
     tags = [name.tag for name in map(names.parse, free) if name and name.kind == Kind.PREDICTION and name.tag]
-    return _found([column for column in free if tags == [column]], "the answers are named after it")
-
-
-BY_NAME = (
-    _known_from_the_layout,
-    _surely_named,
-    _likely_named,
-    _named_in_part,
-    _namesake_of_the_answers,
-    _possibly_named,
-)
+    rules: dict[str, Callable[[str], object]] = {
+        "the file's layout says so": lambda column: column == roles.table.known.actual,
+        "its name says so": lambda column: squash(column) in conventions.ACTUAL,
+        "it has a usual name, and no column has a surer one": names.is_actual,
+        "part of its name says so": lambda column: (
+            conventions.ACTUAL_AFFIX.fullmatch(column) and not names.parse(column)
+        ),
+        "the answers are named after it": lambda column: tags == [column],  # `species` beside `predicted_species`
+        "its name may mean that, and no column has a surer one": lambda column: (
+            squash(column) in conventions.POSSIBLY_ACTUAL
+        ),
+    }
+    return next(
+        (Decision(columns, reason) for reason, fits in rules.items() if (columns := [*filter(fits, free)])), None
+    )
 
 
 def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
-    named = None if roles.actual else first_decision(BY_NAME, roles)
+    named = None if roles.actual else named_like_the_truth(roles)
     if named is None:
         return roles
-    found, answers = named.outcome, _answer_columns(roles)
-    if answers and not roles.table.known.actual:
-        found = _coded_as_the_answers(roles, found, answers[0])
-    if not answers:
-        found = _copies_of_the_truth(roles, found) if has_truth_file else _least_like_answers(found)
-    elif len(found) > 1:
-        found = overlapping(roles.table, found, roles.table.sample(answers[0]))
-    return with_actual(roles, Decision(found, named.reason)) if found else roles
+    columns = named.outcome
+    if roles.named_answers:
+        return _with_actual(roles, named)
+    if has_truth_file:  # such a column holds the answers, unless its name is sure and there are scores
+        has_scores = any(map(names.parse, roles.table.columns)) or bool(roles.candidates)
+        columns = [column for column in columns if squash(column) in conventions.ACTUAL and has_scores]
+    else:
+        columns = [column for column in columns if squash(column) not in conventions.ANSWER_BESIDE_TRUTH] or columns
+    return _with_actual(roles, Decision(columns, named.reason)) if columns else roles
 
 
-def _coded_as_the_answers(roles: Roles, found: list[str], answers: str) -> list[str]:
-    """A file may hold the truth twice, as `label` and `label_num`. The answers are coded like one of them."""
-    table, labels = roles.table, roles.table.sample(answers)
-    twins = [name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL and name not in found]
-
-    if not twins:
-        return found
-
-    def is_recoding(name: str) -> bool:
-        first, own = table.sample(found[0]), table.sample(name)
-        return len(set(zip(first, own, strict=False))) == len(set(first)) == len(set(own)) > 1
-
-    fitting = overlapping(table, [*found, *filter(is_recoding, twins)], labels)
-    return found if set(found) & set(fitting) else fitting
-
-
-def _answer_columns(roles: Roles) -> list[str]:
-    return [item.column for item in roles.answers] or [
-        column
-        for column in roles.free
-        if (name := roles.name_of(column))
-        and name.kind == Kind.PREDICTION
-        and not are_scores(roles.table.sample(column))
-    ]
-
-
-def _copies_of_the_truth(roles: Roles, found: list[str]) -> list[str]:
-    """Beside a truth file, such a column holds the answers, unless its name is sure and there are scores."""
-    has_scores = any(map(names.parse, roles.table.columns)) or bool(roles.candidates)
-    return [column for column in found if squash(column) in conventions.ACTUAL and has_scores]
-
-
-def _least_like_answers(found: list[str]) -> list[str]:
-    return [column for column in found if squash(column) not in conventions.ANSWER_BESIDE_TRUTH] or found
+def in_some_file(files: list[Roles]) -> list[Roles]:
+    """Return the files' roles, of which at least one has the truth: by a usual name, or else by a plain one."""
+    if any(roles.actual for roles in files):
+        return files
+    likely = plain_names.likely_truths(files[0])
+    if len(likely) != 1 or not plain_names.is_plainly_the_truth(files[0], likely[0]):
+        raise _unnamed(files[0], likely, ", or give a file of them with --truth")
+    reason = "it is named for a class, and no other column holds the models' labels"
+    return [replace(roles, actual=roles.table.find(likely[0]), actual_reason=reason) for roles in files]
 
 
 def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> Roles:
     if truth.actual:
         return truth
-    table = truth.table
-    found = first_decision(BY_NAME, truth) or _by_elimination(truth, files, options)
-    if found is None:
-        raise _unnamed(table, f"no column is named like the actual labels. {_how_to_name(table)} {table.listing}")
-    truth, column = with_actual(truth, found), found.outcome[0]
-    if not names.is_conventional(column):
-        refuse_lack_of_header(table, column, table.sample(column), "--actual")
-    return truth
-
-
-def _by_elimination(truth: Roles, files: list[Roles], options: ReadingOptions) -> Found:
     others = [column for column in truth.free if id_rank(column) is None]
     if len(others) > 1 and not options.id and len(others) == len(truth.free) and is_unique(truth.table, others[0]):
         others = others[1:]  # an id of unknown name comes first
-    if len(others) > 1 and not truth.table.has_header:
-        return _holding_the_answers(truth.table, others, files[0].table)
-    shared = [column for column in others if all(roles.table.find(column) for roles in files)]
-    if len(shared) == 1:
-        return Decision(shared, "every file has a column of this name")
-    return Decision(others, "the file has no other column that could") if len(others) == 1 else None
+    table, fitting = truth.table, _holding_the_answers(truth.table, others, files[0])
+    rules = {
+        "the file has no other column that could": others,
+        # With no header, a column's name is only its place.
+        "every file has a column of this name": [
+            column for column in others if table.has_header and all(roles.table.find(column) for roles in files)
+        ],
+        "its values are the models' answers": [] if table.has_header else fitting,
+    }
+    choices = (Decision(columns, reason) for reason, columns in rules.items() if len(columns) == 1)
+    if (choice := named_like_the_truth(truth) or next(choices, None)) is None:
+        raise _unnamed(truth, fitting if len(fitting) == 1 else [])
+    return _with_actual(truth, choice, files)
 
 
-def _holding_the_answers(truth: Table, columns: list[str], predictions: Table) -> Found:
-    """With no header, a column's name is only its place."""
-    answers = [text for column in predictions.columns for text in predictions.sample(column)]
-    found = overlapping(truth, [name for name in columns if not is_unique(truth, name)], answers)
-    return Decision(found, "its values are the models' answers") if len(found) == 1 else None
+def _holding_the_answers(truth: Table, columns: list[str], model: Roles) -> list[str]:
+    answers = model.named_answers or model.table.columns[:MAX_COLUMNS]
+    keys = {key for column in answers for key in label_keys(model.table.sample(column))}
+    repeating = (column for column in columns[:MAX_COLUMNS] if not is_unique(truth, column))
+    return [column for column in repeating if label_share(truth.sample(column), keys) > 0.5]
 
 
-def with_actual(roles: Roles, found: Decision[list[str]]) -> Roles:
-    table, columns = roles.table, found.outcome
-    if len(columns) > 1 and len({tuple(map(tidy, table.sample(column))) for column in columns}) > 1:
-        raise _unnamed(table, f"{quoted(columns)} could each hold the actual labels. Name one with --actual.")
-    return replace(roles, actual=columns[0], rivals=tuple(columns[1:]), actual_reason=found.reason)
+def _with_actual(roles: Roles, choice: Choice, models: list[Roles] | None = None) -> Roles:
+    """Return the roles with the one of these columns that the models speak of. A file may hold the truth twice."""
+    table, columns, models = roles.table, choice.outcome, models or [roles]
+    if not table.known.actual:
+        twins = (
+            name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL and name not in columns
+        )
+        columns = [*columns, *(name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))]
+    if len(columns) > 1:
+        columns = _spoken_of(roles, columns, models[0])
+    first, *others = (label_keys(table.sample(column)) for column in columns)
+    rivals = [column for column, keys in zip(columns[1:], others, strict=True) if not are_recoded(first, keys)]
+    if any(label_keys(table.sample(column)) != first for column in rivals):
+        raise roles.could_each_be("the actual labels", "actual", [columns[0], *rivals])
+    return replace(roles, actual=columns[0], rivals=tuple(rivals), actual_reason=choice.reason)
 
 
-def first_labels(files: list[Roles]) -> list[str]:
-    """A sample of the truth, from the first file that has it."""
-    for roles in files:
-        if roles.actual:
-            return roles.table.sample(roles.actual)
-    table = files[0].table
-    remedy = _how_to_name(table, ", or give a file of them with --truth")
-    raise _unnamed(table, f"no column is named like the actual labels. {remedy} {table.listing}")
+def _spoken_of(roles: Roles, columns: list[str], model: Roles) -> list[str]:
+    """Return the columns that the model's columns are named after, or whose labels they use; the best fit first."""
+    answers = model.named_answers
+    named = [name for name in map(model.name_of, [*answers, *model.free, *(c.column for c in model.scores)]) if name]
+    columns = [c for c in columns if any(names.is_about(name.tag, names.subject_of(c)) for name in named)] or columns
+    keys = {key for column in answers for key in label_keys(model.table.sample(column))}
+    tags = set(label_keys([*(name.tag for name in named), *model.free]))
+    has_scores = len(named) > 2 * len(answers)
+
+    def fit(column: str) -> tuple[bool, bool, bool]:
+        sample = roles.table.sample(column)
+        are_codes = all(as_number(text) is not None for text in set(sample) - {""})
+        return label_share(sample, keys) >= 0.5, label_share(sample, tags) >= 0.5, are_codes == has_scores
+
+    fits = {column: fit(column) for column in columns}
+    return sorted([column for column in columns if fits[column][0]] or columns, key=fits.__getitem__, reverse=True)
 
 
-def _unnamed(table: Table, message: str) -> InputError:
-    samples = (set(table.sample(column)) - {""} for column in table.columns[:MOST_LOOKED_AT])
-    are_flags = [bool(own) and all(flag_of(text) is not None for text in own) for own in samples]
-    has_lists = any(
-        LISTED.fullmatch(text) for column in table.columns[:MOST_LOOKED_AT] for text in table.sample(column)[:1]
-    )
-    if sum(are_flags) < 2 and not has_lists:
-        return table.error(message)
-    return InputError(
-        f"{table.where()}: {message} For several labels in a case, use --multi-label, under which --actual also takes "
-        "what their headings share."
-    )
-
-
-def _how_to_name(table: Table, otherwise: str = "") -> str:
-    cells = [(heading, name) for heading, name in zip(table.headings, table.columns, strict=True) if heading][:20]
-    is_data = table.has_header and any(is_fraction(text) or text in table.sample(name) for text, name in cells)
-    if is_data or (table.has_header and all(as_written(text) is not None for text, _ in cells)):
-        return "Its first line looks like data: if so, pass --no-header, and name columns by number with --actual."
-    return f"Name it with --actual{otherwise}."
+def _unnamed(roles: Roles, likely: list[str], otherwise: str = "") -> InputError:
+    table, opening = roles.table, "no column is named like the actual labels."
+    if any(looks_like_data(table, column) for column in table.columns[:MAX_COLUMNS]):
+        advice = "Its first line looks like data: if so, pass --no-header, and name columns by number with --actual."
+        return table.error(f"{opening} {advice} {table.listing}", remedies=[{"no_header": True}])
+    if likely:
+        guess = f"{quoted(likely, last='or')} looks like them. Name the column with --actual{otherwise}."
+        return table.error(f"{opening} {guess}", remedies=[{"actual": column} for column in likely])
+    message, remedies = f"{opening} Name it with --actual{otherwise}. {table.listing}", list[Remedy]()
+    free = roles.free[:MAX_COLUMNS]
+    if sum(are_flags(table.sample(name)) for name in free) > 1 or any(holds_lists(table, name) for name in free):
+        message += (
+            " For several labels in a case, use --multi-label, under which --actual also takes what "
+            "their headings share."
+        )
+        remedies = (
+            [] if otherwise or roles.is_multi_label else [{"multi_label": True}]
+        )  # a truth file holds little else
+    return table.error(message, remedies=remedies)
 
 
 def other_label_columns(roles: Roles) -> list[str]:
     """Where the truth was taken from a column that may hold answers: the free columns with the same labels."""
     if not roles.actual or roles.actual_is_given or squash(roles.actual) not in conventions.ANSWER_BESIDE_TRUTH:
         return []
-    truth = roles.table.sample(roles.actual)
-    labels = set(map(tidy, truth))
-    return [c for c in roles.free if set(map(tidy, set(own := roles.table.sample(c)))) == labels and own != truth]
+    truth = label_keys(roles.table.sample(roles.actual))
+    samples = {column: label_keys(roles.table.sample(column)) for column in roles.free}
+    return [column for column, keys in samples.items() if set(keys) == set(truth) and keys != truth]

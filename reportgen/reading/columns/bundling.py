@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.actual import BY_NAME
+from reportgen.reading.columns.actual import named_like_the_truth
 from reportgen.reading.columns.contents import are_flags, are_scores, holds_lists
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.sets import positions
-from reportgen.reading.rules import first_decision
 from reportgen.reading.tables.table import Table, Use, as_sample
 from reportgen.reading.tables.values import is_list, read_column
 from reportgen.reading.tables.views import FILE, Recast
@@ -139,7 +138,7 @@ def _truth(table: Table, tables: list[Table], options: ReadingOptions, is_file: 
     view = Bundled(table, families)
     if options.actual and (is_file or options.truth is None):
         return families, view.find(options.actual)
-    if named := first_decision(BY_NAME, Roles(view)):
+    if named := named_like_the_truth(Roles(view)):
         column = named.outcome[0]
         # A label may itself be called `target` or `outcome`.
         if column in view.families or not (are_flags(table.sample(column)) and len(bare_flags(table, options)) > 1):

@@ -6,47 +6,99 @@ from msgspec.structs import replace
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import (
+    Contents,
     add_up_to_one,
-    contents,
+    are_recoded,
     first_numbers,
-    multi_label_contents,
-    refuse_lack_of_header,
+    holds_lists,
+    label_keys,
+    label_share,
 )
+from reportgen.reading.columns.plain_names import plain_answers
 from reportgen.reading.columns.responses import is_feature
-from reportgen.reading.columns.roles import Candidate, Contents, Roles
+from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions, names
-from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.conventions import Kind, squash, words_in
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.spelling import tidy
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 
 
-def with_candidates(roles: Roles, labels: list[str], options: ReadingOptions) -> Roles:
+def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Roles:
+    """Return the roles with every column that may be a model's. `truth` has the file that holds the actual labels."""
+    labels = truth.table.sample(truth.actual or "")
     otherwise: Contents = "lists" if roles.is_multi_label else "numbers"
     given = [
-        replace(item, holds=_contents(roles, item.column, item.holds == "labels", labels) or otherwise)
+        replace(item, holds=roles.holds(item.column, item.holds == "labels", labels) or otherwise)
         for item in roles.candidates
     ]
-    roles = replace(roles, candidates=(*given, *_named(replace(roles, candidates=()), labels)))
-    roles = _with_whole_numbers_as_scores(roles, labels)
+    named = _of_this_task([*_named(roles, labels)], roles if roles.actual else truth)
+    roles = _with_whole_numbers_as_scores(
+        replace(roles, candidates=(*given, *_without_asides(roles, named, labels))), labels
+    )
     if not roles.answers:
-        roles = replace(roles, candidates=(*roles.candidates, *_named_like_the_truth(roles, labels, options)))
+        roles = replace(roles, candidates=(*roles.candidates, *_unnamed_answers(roles, labels, options)))
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
 
 
-def _contents(roles: Roles, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
-    sample = roles.table.sample(column)
-    return (
-        multi_label_contents(sample, may_be_labels) if roles.is_multi_label else contents(sample, may_be_labels, labels)
-    )
-
-
 def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
-    for column in dict.fromkeys(roles.unclaimed):
-        name = _name_of(column, roles)
-        if name and (holds := _contents(roles, column, name.kind == Kind.PREDICTION, labels)):
+    classes = set(label_keys(labels))
+    for column in dict.fromkeys(replace(roles, candidates=()).unclaimed):
+        name = roles.name_of(column)
+        if not name or (name.tag.lower() == "id" and conventions.LIKELY_ID.fullmatch(column)):
+            continue
+        is_answer = name.kind == Kind.PREDICTION
+        is_about_the_answer = is_answer and set(words_in(name.tag)[-1:]) & (conventions.ABOUT_AN_ANSWER - classes)
+        if not is_about_the_answer and (holds := roles.holds(column, is_answer, labels)):
             yield Candidate(column, name, holds)
+
+
+def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
+    """Return the candidates without those that are named for another truth, as `pred_tone` is beside `true_tone`."""
+    task = names.subject_of(truth.actual or "")
+    namesakes = [item for item in named if names.is_about(item.name.tag, task)]
+    others = set(_other_tasks(truth, bool(namesakes))) - {task}
+    # Where the truth's name has a role and a task, as `gold.topic` has, so have the names of its answers.
+    is_qualified = task != tuple(words_in(truth.actual or "")) and any(item.holds == "labels" for item in namesakes)
+
+    def is_of_another(item: Candidate) -> bool:
+        if item in namesakes:
+            return any(len(other) > len(task) and names.is_about(item.name.tag, other) for other in others)
+        if not item.name.tag:
+            return () in others
+        is_answer = item.name.kind == Kind.PREDICTION and item.holds != "numbers"
+        return (is_qualified and is_answer) or any(names.is_about(item.name.tag, other) for other in others)
+
+    return [item for item in named if not is_of_another(item)]
+
+
+def _other_tasks(truth: Roles, has_namesakes: bool) -> Iterator[tuple[str, ...]]:
+    """Yield the task of each other truth. A name with no role in it is one only if answers are named after truths."""
+    labels = truth.table.sample(truth.actual or "")
+    classes = set(label_keys(labels))
+    for column in truth.unclaimed:
+        subject = names.subject_of(column)
+        if truth.name_of(column) or column in truth.rivals or " ".join(subject) in classes:
+            continue
+        if subject and (has_namesakes or subject != tuple(words_in(column))):
+            yield subject
+        elif has_namesakes and names.is_actual(column) and not are_recoded(labels, truth.table.sample(column)):
+            yield ()
+
+
+def _without_asides(roles: Roles, named: list[Candidate], labels: list[str]) -> list[Candidate]:
+    """Return the candidates without what stands beside a model's answers: lists, or the same answers in other words."""
+    table, classes = roles.table, set(label_keys(labels))
+    answers = [item for item in named if item.holds == "labels" and not roles.is_multi_label]
+    fitting = [item for item in answers if label_share(table.sample(item.column), classes) >= 0.5]
+
+    def is_aside(item: Candidate) -> bool:
+        is_rival = not item.name.tag and any(not other.name.tag for other in fitting)
+        is_recoded = any(are_recoded(table.sample(item.column), table.sample(other.column)) for other in fitting)
+        return is_rival or is_recoded or holds_lists(table, item.column)
+
+    return [item for item in named if not (fitting and item in answers and item not in fitting and is_aside(item))]
 
 
 def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
@@ -56,53 +108,47 @@ def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
         return roles
     numbers = first_numbers(roles.table, [item.column for item in tagged])
     are_classes = {tidy(item.name.tag) for item in tagged} >= set(map(tidy, labels)) - {""}
-    is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= FEWEST_ROWS)
+    is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= MIN_ROWS)
     if not (is_telling and add_up_to_one(numbers)):
         return roles
     return replace(roles, candidates=tuple(replace(c, holds="numbers") if c in tagged else c for c in roles.candidates))
 
 
-def _name_of(column: str, roles: Roles) -> Name | None:
-    name = roles.name_of(column)
-    is_id = name and name.tag.lower() == "id" and conventions.LIKELY_ID.fullmatch(column)
-    return None if is_id else name
+def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -> list[Candidate]:
+    """Return the answers in a column that is named as the truth may be, or failing that under the models' own names."""
+    like_the_truth = [
+        Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
+        for column in roles.free
+        if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
+        if not is_feature(roles, column, labels, options)
+    ]
+    plain = [] if like_the_truth or not roles.actual else plain_answers(roles, labels)
+    return like_the_truth or [Candidate(column, Name(Kind.PREDICTION, column), "labels") for column in plain]
 
 
-def _named_like_the_truth(roles: Roles, labels: list[str], options: ReadingOptions) -> Iterator[Candidate]:
-    for column in roles.free:
-        is_named = squash(column) in conventions.ANSWER_BESIDE_TRUTH
-        holds_labels = is_named and _contents(roles, column, True, labels) == "labels"
-        if holds_labels and not is_feature(roles, column, labels, options):
-            yield Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
-
-
-def with_submission(roles: Roles, truth: Roles, labels: list[str]) -> Roles:
+def with_submission(roles: Roles, truth: Roles) -> Roles:
     """A submission names its answers as the solution names the labels."""
-    free = _free_of_indexes(roles)
-    same = [column for column in free if column == roles.table.find(truth.actual or "") and roles.table.has_header]
-    likely = [column for column in free if squash(column) in conventions.LIKELY_ACTUAL]
-    column = next((found[0] for found in (same, likely) if len(found) == 1), None)
-    if column is None:
-        return roles
-    if not (names.is_conventional(column) or truth.actual_is_given):
-        refuse_lack_of_header(roles.table, column, roles.table.sample(column), "--actual")
-    answers = replace(_answers_in(roles, column, labels), may_be_truth=True)
-    is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
-    return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles
+    same = [
+        column for column in roles.free if column == roles.table.find(truth.actual or "") and roles.table.has_header
+    ]
+    likely = [column for column in roles.free if squash(column) in conventions.LIKELY_ACTUAL]
+    for column in same or likely[: len(likely) == 1]:
+        answers = replace(_answers_in(roles, column, truth), may_be_truth=True)
+        if not roles.candidates or (answers.holds == "labels" and not roles.answers):
+            return replace(roles, candidates=(*roles.candidates, answers))
+    return roles
 
 
-def with_only_column(roles: Roles, labels: list[str]) -> Roles:
+def with_only_column(roles: Roles, truth: Roles) -> Roles:
     """Beside a truth file, a file's one remaining column holds its answers."""
-    free = _free_of_indexes(roles)
-    if roles.candidates or len(free) != 1:
-        return roles
-    refuse_lack_of_header(roles.table, free[0], labels, "--predicted")
-    return replace(roles, candidates=(_answers_in(roles, free[0], labels),))
+    free = [column for column in roles.free if squash(column) not in conventions.INDEX]
+    return (
+        roles
+        if roles.candidates or len(free) != 1
+        else replace(roles, candidates=(_answers_in(roles, free[0], truth),))
+    )
 
 
-def _free_of_indexes(roles: Roles) -> list[str]:
-    return [column for column in roles.free if squash(column) not in conventions.INDEX]
-
-
-def _answers_in(roles: Roles, column: str, labels: list[str]) -> Candidate:
-    return Candidate(column, Name(Kind.PREDICTION), _contents(roles, column, True, labels) or "labels")
+def _answers_in(roles: Roles, column: str, truth: Roles) -> Candidate:
+    holds = roles.holds(column, True, truth.table.sample(truth.actual or ""))
+    return Candidate(column, Name(Kind.PREDICTION), holds or "labels")

@@ -1,45 +1,51 @@
 """What a column's first values say about it."""
 
+import contextlib
+import functools
+import math
 import re
+from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.errors import setting
-from reportgen.reading.columns.roles import Contents
+from reportgen.errors import InputError
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column, looks_like_lists, number_lists, text_array
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_written, is_fraction
 from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
 
+Contents = Literal["labels", "numbers", "lists"]
+
 STRAY = 0.02  # so few fractions among 0s and 1s are slips, and no scores
 _FRACTION = re.compile(r"\.\d*[1-9]|\de-|%")
 
 
-def contents(sample: list[str], may_be_labels: bool, labels: list[str]) -> Contents | None:
-    """`labels` are the first actual labels. None is for text that can be no score."""
+def contents(sample: list[str], may_be_labels: bool, labels: list[str], is_multi_label: bool) -> Contents | None:
+    """Return what a column holds, or None for what can be no score. `labels` are the first actual labels."""
+    if is_multi_label:
+        return "lists" if _are_lists_of_scores(sample, may_be_labels) else "labels" if may_be_labels else None
     if looks_like_lists(sample) and not looks_like_lists(labels):
         return "lists"
     if may_be_labels:
         is_like_truth = looks_like_lists(labels) or any(map(is_fraction, set(labels)))
         return "numbers" if are_scores(sample) and not is_like_truth else "labels"
-    is_empty = not any(map(_is_filled, sample))
-    return "numbers" if is_empty or any(map(_is_number, filter(_is_filled, sample))) else None
+    filled = _filled(sample)
+    return "numbers" if not filled or any(as_written(text) is not None for text in filled) else None
 
 
-def multi_label_contents(sample: list[str], may_be_labels: bool) -> Contents | None:
-    """Return "lists" for a score for each label. Lists of codes such as 401.9 are labels, and differ in length."""
+def _are_lists_of_scores(sample: list[str], may_be_labels: bool) -> bool:
+    """Lists of codes such as 401.9 are labels, and differ in length."""
     bodies = [
         match[1] for text in sample[:100] if (match := LISTED.fullmatch(text)) and not re.search("['\"]", match[1])
     ]
-    if not may_be_labels:
-        return "lists" if bodies else None
     rows = [body.replace(",", " ").split() for body in bodies]
     items = [item for row in rows for item in row]
     are_fractions = sum(bool(_FRACTION.search(item)) for item in items) > STRAY * len(items)
-    return "lists" if are_fractions and len({*map(len, rows)}) == 1 else "labels"
+    return are_fractions and len({*map(len, rows)}) == 1 if may_be_labels else bool(bodies)
 
 
 def holds_lists(table: Table, column: str) -> bool:
@@ -54,25 +60,31 @@ def are_flags(sample: list[str]) -> bool:
 
 
 def are_scores(sample: list[str]) -> bool:
-    filled = set(filter(_is_filled, set(sample)))
-    return looks_like_lists(sample) or (
-        any(map(is_fraction, filled)) and sum(map(_is_number, filled)) > len(filled) / 2
+    filled = _filled(sample)
+    are_numbers = any(map(is_fraction, filled)) and 2 * sum(as_written(text) is not None for text in filled) > len(
+        filled
     )
+    return are_numbers or looks_like_lists(sample)
 
 
-def _is_filled(text: str) -> bool:
-    return text.lower() not in conventions.MISSING_NUMBERS
+def _filled(sample: list[str]) -> set[str]:
+    return {text for text in set(sample) if text.lower() not in conventions.MISSING_NUMBERS}
 
 
-def _is_number(text: str) -> bool:
-    return as_written(text) is not None
+def as_numbers(table: Table, columns: list[str], rows: int | None = None) -> Floats:
+    """Return the first values, with a row for each column, or for each position in a column of lists. Text is NaN."""
+    samples = [table.sample(column)[:rows] for column in columns]
+    if len(columns) == 1 and looks_like_lists(samples[0]):
+        with contextlib.suppress(InputError):
+            return number_lists(Column(table, columns[0], text_array(samples[0])))
+    cells = [[*map(as_written, row)] for row in zip(*samples, strict=False)]
+    return np.array(cells, float).reshape(-1, len(columns)).T
 
 
 def first_numbers(table: Table, columns: list[str]) -> Floats:
-    """Columns by rows, for the first rows that have all their numbers."""
-    rows = zip(*(table.sample(column)[:30] for column in columns), strict=False)
-    parsed = ([as_written(text) for text in row] for row in rows)
-    return np.array([row for row in parsed if None not in row], float).reshape(-1, len(columns)).T
+    """Return columns by rows, for the first rows that have all their numbers."""
+    values = as_numbers(table, columns, 30)
+    return values[:, ~np.isnan(values).any(axis=0)]
 
 
 def add_up_to_one(numbers: Floats) -> bool:
@@ -82,10 +94,13 @@ def add_up_to_one(numbers: Floats) -> bool:
 
 
 def list_width(table: Table, column: str) -> int:
+    """Return the number of scores in each of a column's first lists, or 0 if they differ in length."""
     if order := table.known.score_orders.get(column):
         return len(order)
-    first = next(filter(None, table.sample(column)), "")
-    return len(number_lists(Column(table, column, text_array([first]))))
+    try:
+        return len(number_lists(Column(table, column, text_array([*filter(None, table.sample(column))][:5]))))
+    except InputError:
+        return 0
 
 
 def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
@@ -94,30 +109,63 @@ def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
     return not any(map(is_fraction, sample[:20])) and len(set(sample)) >= (1 - all_but) * len(sample)
 
 
-def overlapping(table: Table, columns: list[str], labels: Iterable[str]) -> list[str]:
-    """The columns whose first values are mostly among these labels, or all of them if none is."""
-    keys = {loose_key(tidy(label)) for label in set(labels)}
-    shares = {}
-    for column in columns:
-        own = {loose_key(tidy(text)) for text in set(table.sample(column))}
-        shares[column] = len(own & keys) / max(len(own), 1)
-    return [column for column in columns if shares[column] >= 0.5] or columns
+def label_keys(sample: Iterable[str]) -> list[str]:
+    """Return the labels in a form in which near spellings are equal."""
+    return [*map(_label_key, sample)]
 
 
-def refuse_lack_of_header(table: Table, column: str, labels: list[str], option: str) -> None:
-    if table.has_header and (tidy(column) in map(tidy, set(labels)) or is_fraction(column)):
-        refuse_number_as_header(table, column, labels)
-        raise table.error(
-            f"its header, '{column}', looks like a row of data. If the file has no header, pass --no-header; "
-            f"if that is the column's name, pass {setting(option, column)}."
-        )
+@functools.lru_cache(maxsize=1 << 12)
+def _label_key(text: str) -> str:
+    return loose_key(tidy(text))
 
 
-def refuse_number_as_header(table: Table, column: str, labels: list[str] | None = None) -> None:
-    """Only pandas gives a column of labels a number for a name, and then numbers every column from 0."""
+def label_share(sample: list[str], keys: set[str]) -> float:
+    """Return the share of the filled cells that hold one of these labels."""
+    filled = [key for key in label_keys(sample) if key]
+    return sum(key in keys for key in filled) / max(len(filled), 1)
+
+
+def are_recoded(first: list[str], second: list[str]) -> bool:
+    """Return whether two columns say the same in words that they do not share, as a code and its name do."""
+    pairs = {pair for pair in zip(label_keys(first), label_keys(second), strict=False) if any(pair)}
+    ours, theirs = ({pair[side] for pair in pairs} for side in (0, 1))
+    return len(pairs) == len(ours) == len(theirs) > 1 and ours.isdisjoint(theirs)
+
+
+def agreement(first: list[str], second: list[str]) -> float:
+    """Return Cohen's kappa between two lists of labels."""
+    rows, times = max(min(len(first), len(second)), 1), Counter(second)
+    chance = sum(map(times.__getitem__, first[:rows])) / rows / max(len(second), 1)
+    return (sum(map(str.__eq__, first, second)) / rows - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def separation(values: Floats, labels: list[str]) -> float:
+    """Return how well the best of some scores sets the commonest label apart: 0 for an AUC of a half, up to 1."""
+    rows = np.flatnonzero(~np.isnan(values[:, : len(labels)]).any(axis=0))
+    times = Counter(labels[row] for row in rows)
+    if len(times) < 2 or max(times.values()) < 2:
+        return 0.0
+    commonest = max(times, key=times.__getitem__)
+    is_commonest, known = np.array([labels[row] == commonest for row in rows]), values[:, rows]
+    leads = [*known, *(known - known.max(axis=0))]
+    return max(float(abs(np.sign(lead[is_commonest, None] - lead[~is_commonest]).mean())) for lead in leads)
+
+
+def by_chance(rows: int) -> float:
+    """Return the agreement or separation that unrelated columns seldom reach. In a few rows, any clear one counts."""
+    return min(3.5 / math.sqrt(max(rows, 1)), 0.3)
+
+
+def looks_like_data(table: Table, column: str, labels: list[str] | None = None) -> bool:
+    """Return whether a heading is one of its column's values, or of these labels, and so no heading."""
     headings = [name for name in table.columns if name]
+    # Only pandas gives a column of labels a number for a name, and then numbers every column from 0.
     is_header = headings == [str(place) for place in range(len(headings))] or any(map(names.is_conventional, headings))
-    if is_header or not (table.has_header and _is_number(column)):
-        return
-    if is_fraction(column) or tidy(column) in map(tidy, set(labels or table.sample(column))):
-        raise table.error(f"its header, '{column}', is a row of data. Pass --no-header, or give the column a name.")
+    heading = table.headings[table.columns.index(column)] if column in table.columns else ""
+    values = {*table.sample(column), *(labels or ())}
+    return (
+        table.has_header
+        and bool(heading)
+        and not is_header
+        and (is_fraction(heading) or tidy(heading) in map(tidy, values))
+    )

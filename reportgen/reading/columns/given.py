@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import refuse_number_as_header
 from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
@@ -37,8 +36,6 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
     def roles_of(table: Table) -> Roles:
         in_predictions, in_any = _Lookup(table, tables), _Lookup(table, truths + tables)
         actual = _Lookup(table, truths or tables)(options.actual, "--actual")
-        if actual is not None:
-            refuse_number_as_header(table, actual)
         roles = Roles(
             table,
             actual,

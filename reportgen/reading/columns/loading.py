@@ -5,8 +5,6 @@ from functools import partial
 
 from msgspec import Struct
 
-from reportgen.errors import InputError
-from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.parallel import in_parallel
 from reportgen.reading.columns.bundling import stated_labels
@@ -16,7 +14,7 @@ from reportgen.reading.labels.cells import plain_labels, read_sets
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.unlabelled import Scored
 from reportgen.reading.tables.block import Block
-from reportgen.reading.tables.table import Table, Use
+from reportgen.reading.tables.table import Use
 from reportgen.reading.tables.values import Column, in_one_piece, read_columns
 from reportgen.reading.words.spelling import loose_key, tidy
 
@@ -47,7 +45,7 @@ def _uses(roles: Roles) -> dict[str, Use]:
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
-    for item in roles.candidates:
+    for item in [*roles.chosen_answers, *roles.scores]:
         uses[item.column] = "text" if item.holds == "lists" else item.holds
     return uses | {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
 
@@ -66,12 +64,11 @@ def label_reader(everyone: list[Roles], options: ReadingOptions) -> LabelReader:
 
 
 def _label_columns(roles: Roles) -> list[str]:
-    return [*filter(None, [roles.actual]), *(item.column for item in roles.answers)]
+    return [*filter(None, [roles.actual]), *(item.column for item in roles.chosen_answers)]
 
 
 def load(roles: Roles, as_labels: LabelReader) -> Loaded:
-    if not (uses := _uses(roles)):
-        raise no_predictions(roles.table)
+    uses = _uses(roles) or {roles.table.columns[0]: "text"}  # a file with no role is refused once the classes are known
     columns = read_columns(roles.table, uses)
     if block := Block.of([columns[item.column] for item in roles.scores]):
         columns |= {own.name: own for own in block.columns}
@@ -90,8 +87,7 @@ def load(roles: Roles, as_labels: LabelReader) -> Loaded:
     }
     file = Loaded(roles, columns, labels, block)
     if file.truth and not all(file.truth.agrees_with(as_labels(columns[name])) for name in roles.rivals):
-        rivals = quoted([file.truth.column.name, *roles.rivals])
-        raise roles.table.error(f"{rivals} could each hold the actual labels, and differ. Name one with --actual.")
+        raise roles.could_each_be("the actual labels", "actual", [file.truth.column.name, *roles.rivals])
     return file
 
 
@@ -99,11 +95,4 @@ def scored_by(files: list[Loaded], options: ReadingOptions) -> Scored:
     lists = [(file.roles.table, item.column) for file in files for item in file.roles.scores if item.holds == "lists"]
     names = [name for file in files for name in [*file.roles.free, *(item.column for item in file.roles.scores)]]
     names += [name for table, column in lists for name in table.known.score_orders.get(column, ())]
-    return Scored([*names, *options.score_order], {list_width(table, column) for table, column in lists})
-
-
-def no_predictions(table: Table) -> InputError:
-    return table.error(
-        "no column is named like a prediction or a score. Name it with --predicted or --score, repeated for "
-        f"several models. {table.listing}"
-    )
+    return Scored([*names, *options.score_order], {list_width(table, column) for table, column in lists} - {0})

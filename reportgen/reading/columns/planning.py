@@ -1,16 +1,19 @@
 """The stage that decides which columns belong to which model, once the classes are known."""
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import overlapping
-from reportgen.reading.columns.loading import Loaded, no_predictions
+from reportgen.reading.columns.contents import agreement, as_numbers, by_chance, list_width
+from reportgen.reading.columns.loading import Loaded
+from reportgen.reading.columns.plain_names import no_predictions
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.columns.score_sets import ScoreColumns, ScoreSets
 from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.tables.limits import check_label_count
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import read_columns
 from reportgen.reading.words.conventions import Kind
@@ -18,6 +21,7 @@ from reportgen.reading.words.names import Name
 from reportgen.reading.words.spelling import natural_order
 
 ByModel = dict[str, list[ScoreColumns]]
+MIN_ROWS_TO_FOLLOW = 20
 
 
 class ModelColumns(Struct, frozen=True):
@@ -46,8 +50,12 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
         file = Loaded(roles, {**file.columns, **more}, file.labels, file.block)
     models = _find_models(file, classes, ScoreSets(roles.table, classes, options.score_order))
     if not models:
-        raise no_predictions(roles.table)
+        raise no_predictions(roles, classes.names)
     check_model_count(len(models))
+    for scores in (model.scores for model in models if model.scores):
+        first = scores.columns[0].column
+        width = list_width(roles.table, first) if scores.are_lists else len(scores.columns)
+        check_label_count(file.columns[first], width, options.multi_label, are_scores=True)
     return FilePlan(file, models)
 
 
@@ -78,18 +86,55 @@ def _is_vague(score: Candidate) -> bool:
 
 def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
     """Some tools give each class's probability a column with the class's own name."""
-    found = {column: classes.find_in_header(column) for column in roles.free}
-    columns = [column for column, code in found.items() if code is not None]
-    if len(set(found.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
+    codes = {column: classes.find_in_header(column) for column in roles.free}
+    columns = [column for column, code in codes.items() if code is not None]
+    if len(set(codes.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
         return []
-    return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns]
+    are_scores = _are_class_scores(roles, columns, [classes.names[codes[column] or 0] for column in columns], classes)
+    return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns if are_scores]
+
+
+def _are_class_scores(roles: Roles, columns: list[str], names: list[str], classes: Classes) -> bool:
+    """Return whether columns named after the classes are their scores, and not the options of a question."""
+    values = as_numbers(roles.table, columns)
+    rows = np.flatnonzero(~np.isnan(values).any(axis=0))
+    if 2 * len(rows) <= values.shape[1]:
+        return False
+    totals, has_fractions = values[:, rows].sum(axis=0), bool((values[:, rows] % 1).any())
+    if np.ptp(totals) < 0.05 * totals.min() and values[:, rows].min() >= 0 and (has_fractions or not roles.answers):
+        return True
+    leader = roles.chosen_answers[0].column if roles.answers else roles.actual
+    if leader is None or len(rows) < MIN_ROWS_TO_FOLLOW:
+        return has_fractions
+    codes = {text: classes.find(text) for text in set(roles.table.sample(leader))}
+    labels = [codes[roles.table.sample(leader)[row]] for row in rows]
+    fit = agreement(
+        [names[top] for top in values[:, rows].argmax(axis=0)],
+        ["" if code is None else classes.names[code] for code in labels],
+    )
+    return fit > 0.5 if roles.answers else has_fractions and fit > by_chance(len(rows))
 
 
 def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
-    roles, labels = file.roles, _label_columns(file, classes)
+    roles, labels = file.roles, file.roles.chosen_answers
+    if len(labels) > 1 and not (labels[0].is_given or labels[0].name.tag):
+        first, *others = (file.labels[item.column] for item in labels)
+        if not all(map(first.agrees_with, others)):
+            raise roles.could_each_be("the predicted labels", "predicted", [item.column for item in labels])
+        labels = labels[:1]
     if given := [item for item in roles.scores if item.is_given]:
         return _models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
-    return _models_of(roles, labels, [], sets.by_model(roles.scores, {own.name.tag for own in labels if own.name.tag}))
+    tags = {item.name.tag for item in labels}
+    # Beside answers, a list that no model claims is a box or a vector, unless it has a score for each class.
+    scores = [
+        item
+        for item in roles.scores
+        if item.holds != "lists"
+        or not labels
+        or item.name.tag in {"", *tags}
+        or list_width(roles.table, item.column) == len(classes.names)
+    ]
+    return _models_of(roles, labels, [], sets.by_model(scores, tags - {""}))
 
 
 def _models_of(
@@ -103,22 +148,6 @@ def _models_of(
     if labels:
         return _answering(roles, labels, by_model) + _only_scoring(table, labels, by_model)
     return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]
-
-
-def _label_columns(file: Loaded, classes: Classes) -> list[Candidate]:
-    roles, answers = file.roles, file.roles.answers
-    if given := [item for item in answers if item.is_given]:
-        return given
-    plain = [item for item in answers if not item.name.tag]
-    if len(plain) > 1:
-        fitting = overlapping(roles.table, [item.column for item in plain], classes.names)
-        plain = [item for item in plain if item.column in fitting]
-        if not all(file.labels[plain[0].column].agrees_with(file.labels[item.column]) for item in plain[1:]):
-            raise roles.table.error(
-                f"{quoted(fitting)} could each hold the predicted labels. Name one with --predicted, or repeat it "
-                "to compare them."
-            )
-    return plain[:1] or answers
 
 
 def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
@@ -180,6 +209,7 @@ def _best(table: Table, sets: list[ScoreColumns]) -> ScoreColumns | None:
     if len(best) > 1:
         raise table.error(
             f"{quoted(own.columns[0].column for own in best)} could each hold the score. Name one with --score. If "
-            "they are scores for each class, repeat that option for each, and list their classes with --score-order."
+            "they are scores for each class, repeat that option for each, and list their classes with --score-order.",
+            remedies=[{"score": [item.column for item in scores.columns]} for scores in best],
         )
     return best[0]

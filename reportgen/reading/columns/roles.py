@@ -1,15 +1,16 @@
 """The roles that a table's columns can play, as guessed from their names and first rows."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 from msgspec import Struct, field
 
+from reportgen.errors import InputError, Remedy
+from reportgen.formatting import quoted
+from reportgen.reading.columns.contents import Contents, are_flags, are_scores, contents
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import names
+from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
-
-Contents = Literal["labels", "numbers", "lists"]
 
 
 class Candidate(Struct, frozen=True):
@@ -69,6 +70,20 @@ class Roles(Struct, frozen=True):
         return [item for item in self.candidates if item.holds == "labels"]
 
     @property
+    def chosen_answers(self) -> list[Candidate]:
+        """Those that the user named; else those whose name has no model in it; else all."""
+        given, plain = [c for c in self.answers if c.is_given], [c for c in self.answers if not c.name.tag]
+        return given or plain or self.answers
+
+    @property
+    def named_answers(self) -> list[str]:
+        """The columns of answers as far as names tell, before the truth is known."""
+        named = [name for name in self.free if (parsed := self.name_of(name)) and parsed.kind == Kind.PREDICTION]
+        return [item.column for item in self.answers] or [
+            name for name in named if not are_scores(self.table.sample(name))
+        ]
+
+    @property
     def scores(self) -> list[Candidate]:
         return [item for item in self.candidates if item.holds != "labels"]
 
@@ -91,3 +106,16 @@ class Roles(Struct, frozen=True):
 
     def name_of(self, column: str) -> Name | None:
         return self.table.known.names.get(column) or names.parse(column)
+
+    def holds(self, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
+        return contents(self.table.sample(column), may_be_labels, labels, self.is_multi_label)
+
+    def could_each_be(self, what: str, keyword: str, columns: list[str]) -> InputError:
+        """Return the refusal of columns that differ and have the same claim to a role."""
+        advice, remedies = "", list[Remedy]({keyword: column} for column in columns)
+        if keyword == "predicted":
+            advice, remedies = ", or repeat it to compare them", [*remedies[:2], {keyword: columns}]
+        elif not self.is_multi_label and all(are_flags(self.table.sample(column)) for column in columns):
+            advice = "; if each is one label of multi-label data, pass --multi-label"
+        message = f"{quoted(columns)} could each hold {what}, and differ. Name one with --{keyword}{advice}."
+        return self.table.error(message, remedies=remedies)

@@ -7,12 +7,11 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.actual import BY_NAME
+from reportgen.reading.columns.actual import named_like_the_truth
 from reportgen.reading.columns.bundling import bare_flags
 from reportgen.reading.columns.contents import are_flags, holds_lists
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.cells import PRESENT, states_of
-from reportgen.reading.rules import first_decision
 from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import is_list, read_column, read_columns, text_array, unbatched
 from reportgen.reading.words import conventions, names
@@ -63,7 +62,7 @@ def _truth_column(table: Table, options: ReadingOptions) -> str | None:
         return table.find(options.actual)
     if len(table.columns) == 1 and options.truth is not None:
         return table.columns[0]
-    named = first_decision(BY_NAME, Roles(table))
+    named = named_like_the_truth(Roles(table))
     is_one_of_several = named and len(named.outcome) > 1 and not names.is_actual(named.outcome[0])
     return named.outcome[0] if named and not is_one_of_several else None
 

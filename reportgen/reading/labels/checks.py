@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from reportgen.errors import InputError, pairs_text, setting
 from reportgen.formatting import quoted
 from reportgen.reading.tables.values import Column
+from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_number, is_fraction
-from reportgen.reading.words.spelling import natural_order
+from reportgen.reading.words.spelling import loose_key, natural_order
 
 MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
 COMMON = 10  # rows
+MAX_STRAY_ANSWERS = 3  # beside the classes in another coding
+MAX_PAIRS = 200  # in a command
 
 
 def several_labels(column: Column, example: str) -> InputError:
@@ -112,12 +115,18 @@ def _are_ranges(names: list[str]) -> bool:
 
 def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_answers: Counter[str]) -> None:
     """`a` and `A` may be two classes. But a word's second spelling that no model ever answers may be a slip."""
-    for twins in ([names[code] for code in codes] for codes in near if len(codes) > 1):
-        if len(twins[0]) > 1 and as_number(twins[0]) is None and sum(twin in in_answers for twin in twins) < 2:
-            raise column.error(
-                f"holds both {quoted(twins)}. If they are one class, join them with --label-map; "
-                "if not, list the classes with --classes."
-            )
+    groups = ([names[code] for code in codes] for codes in near if len(codes) > 1)
+    slips = [group for group in groups if len(group[0]) > 1 and as_number(group[0]) is None]
+    slips = [group for group in slips if sum(twin in in_answers for twin in group) < 2]
+    joined = [
+        (twin, usual) for group in slips for twin in group if twin != (usual := max(group, key=in_answers.__getitem__))
+    ]
+    if slips:
+        raise column.error(
+            f"holds both {quoted(slips[0])}. If they are one class, join them with --label-map; "
+            "if not, list the classes with --classes.",
+            remedies=[{"label_map": pairs_text(joined)}] + [{"classes": names}] * (len(names) <= MANY),
+        )
 
 
 def check_kind_of_answers(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> None:
@@ -140,16 +149,40 @@ def check_coding(
 
 
 def _another_coding(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> InputError:
-    answers = sorted([*inside, *outside], key=natural_order)
     strangers, classes = sorted(outside, key=natural_order), sorted(sizes, key=inside.__contains__)
-    step = _shift(sizes, answers)
-    pairs = [(name, str(int(name) + step)) for name in answers[:12]] if step else [(strangers[0], "LABEL")]
-    example = setting("--label-map", pairs_text(pairs)) + (" and so on" if len(answers) > len(pairs) else "")
-    otherwise = " or, if they are right as they are, list the classes with --classes." if inside else "."
+    opening = f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}."
+    if len(outside) > len(sizes) + MAX_STRAY_ANSWERS and not any(as_number(name) is not None for name in outside):
+        return column.error(
+            f"{opening} Few or none of its {len(outside):,} different answers are a class. Name another column with "
+            "--predicted, or take the class from each answer with a pattern for --extract."
+        )
+    pairs = _likely_map([*sizes], [*inside, *outside])
+    example = setting("--label-map", pairs_text(pairs[:12] or [(strangers[0], "LABEL")]))
+    example += " and so on" if len(pairs) > 12 else ""
+    otherwise = "; if they are right as they are, list the classes with --classes." if inside else "."
     return column.error(
-        f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}. "
-        f"The two are coded differently: join them with {example}{otherwise}"
+        f"{opening} If the two are coded differently, join them with {example}{otherwise}",
+        remedies=[{"label_map": pairs_text(pairs)}] if 0 < len(pairs) <= MAX_PAIRS else [],
     )
+
+
+def _likely_map(classes: list[str], answers: list[str]) -> list[tuple[str, str]]:
+    """Return the pairs for --label-map by a shift, by the usual pairs, or by sorting as LabelEncoder does; or none."""
+    if step := _shift(classes, answers):
+        return [(name, str(int(name) + step)) for name in sorted(answers, key=natural_order)]
+    sides = [_in_coding_order(side) for side in (answers, classes)]
+    are_codes = [side == [str(code) for code in range(len(side))] for side in sides]
+    are_pairs = all(tuple(map(loose_key, side)) in conventions.CONVENTIONAL_PAIRS for side in sides)
+    strangers, unanswered = [*set(answers) - set(classes)], [*set(classes) - set(answers)]
+    if len(answers) == len(classes) and (any(are_codes) or are_pairs):
+        return list(zip(*(sides[::-1] if are_codes[1] and not are_pairs else sides), strict=True))
+    if are_codes[0] and len(answers) < len(classes) and not any(map(as_number, classes)):
+        return [(str(code), name) for code, name in enumerate(sides[1])]
+    return [(strangers[0], unanswered[0])] if len(strangers) == len(unanswered) == 1 else []
+
+
+def _in_coding_order(names: list[str]) -> list[str]:
+    return sorted(names, key=natural_order if all(as_number(name) is not None for name in names) else str)
 
 
 def _shift(classes: Iterable[str], answers: Iterable[str]) -> int:

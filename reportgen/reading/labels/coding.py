@@ -19,6 +19,7 @@ from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.extracting import Mentions, extracted
 from reportgen.reading.labels.sets import SetColumn
 from reportgen.reading.words import conventions
+from reportgen.reading.words.spelling import loose_key, tidy
 
 MISSING = -1
 
@@ -77,16 +78,12 @@ def _check_outside(
     column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
 ) -> None:
     """An answer that names a class is not plainly wrong. One that only denies a class may be another's name."""
-    if options.extract == "mention" and (unclear := [text for text in outside if mentions.is_unclear(text)]):
-        first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
-        raise column.column.error(
-            f"holds {counted(sum(outside[text] for text in unclear), 'answer')} in which it is not clear which class "
-            f"is meant, such as {quoted(unclear[:1])}. Say where the answer stands with a pattern: {first} takes the "
-            f"first class in it, and {last} the last. Or count every sentence as wrong with "
-            f"{setting('--extract', 'none')}."
-        )
+    if options.extract == "mention":
+        _check_clear(column, outside, mentions)
     checks.check_kind_of_answers(column.column, mentions.classes.sizes, inside, outside)
     sentences = [] if options.extract else [text for text in outside if mentions.names_any(text)]
+    if options.extract != "none":
+        _check_quoted_options(column, {*outside} - {*sentences}, mentions.classes)
     if not any(map(mentions.named, sentences)):
         is_settled = bool(options.classes or options.answer_map or options.extract)
         checks.check_coding(column.column, mentions.classes.sizes, inside, outside, is_settled)
@@ -98,8 +95,33 @@ def _check_outside(
             f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
             f"as {quoted(sentences[:1])}. Take the one class that is named with {setting('--extract', 'mention')}, "
             f"or count such answers as wrong with {setting('--extract', 'none')}; the option also takes a pattern."
-            + (" If a case may have several labels, pass --multi-label." if are_sets else "")
+            + (" If a case may have several labels, pass --multi-label." if are_sets else ""),
+            remedies=[{"multi_label": True}] if are_sets else [{"extract": "mention"}, {"extract": "none"}],
         )
+
+
+def _check_clear(column: LabelColumn, outside: Counter[str], mentions: Mentions) -> None:
+    if unclear := [text for text in outside if mentions.is_unclear(text)]:
+        first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
+        raise column.column.error(
+            f"holds {counted(sum(outside[text] for text in unclear), 'answer')} in which it is not clear which class "
+            f"is meant, such as {quoted(unclear[:1])}. Say where the answer stands with a pattern: {first} takes the "
+            f"first class in it, and {last} the last. Or count every sentence as wrong with "
+            f"{setting('--extract', 'none')}.",
+            remedies=[{"extract": pattern} for pattern in mentions.patterns],
+        )
+
+
+def _check_quoted_options(column: LabelColumn, outside: set[str], classes: Classes) -> None:
+    """Refuse answers that give the text of one of the row's options, as columns A to D hold it, and not its class."""
+    table = column.column.table
+    options = [name for name in table.columns if classes.find(name) is not None]
+    for answer, *texts in zip(*map(table.sample, [column.column.name, *options]), strict=False):
+        if len(options) > 1 and tidy(answer) in outside and loose_key(tidy(answer)) in map(loose_key, map(tidy, texts)):
+            raise column.column.error(
+                f"holds the text of an option, such as {quoted([answer])}, where one of {quoted(options)} is needed. "
+                "Save the option's name as the answer."
+            )
 
 
 def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Classes) -> None:
@@ -118,7 +140,8 @@ def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Clas
         pairs = pairs_text((word, classes.names[codes[word.lower()]]) for word in words)
         raise column.column.error(
             f"holds answers such as {quoted(words)}, but the classes are {quoted(classes.names)}. Join them with "
-            f"{setting('--label-map', pairs)}, or count them as wrong with {setting('--extract', 'none')}."
+            f"{setting('--label-map', pairs)}, or count them as wrong with {setting('--extract', 'none')}.",
+            remedies=[{"label_map": pairs}, {"extract": "none"}],
         )
 
 

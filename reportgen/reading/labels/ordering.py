@@ -63,7 +63,8 @@ def _numeric_scale(names: list[str], answers: list[set[str]], scored: set[str]) 
         listed = setting("--classes", comma_list([grades[value] for value in sorted(grades)][:40]))
         raise InputError(
             f"--ordinal: the grades {quoted(names, 10)} are unevenly spaced. To put each one step from the next, pass "
-            f"{listed}; to keep their distances, list the grades between them too."
+            f"{listed}; to keep their distances, list the grades between them too.",
+            [{"classes": [grades[value] for value in sorted(grades)]}],
         )
     # Answers that run one past the scale and never reach its other end may be coded from another start.
     beyond = _values(scored).union(*(own for own in given if not _may_be_shifted(own, low, high, step)))
@@ -112,5 +113,6 @@ def check_off_the_scale(column: Column, outside: Counter[str], classes: Classes,
             f"holds {counted(outside.total(), 'answer')} outside the order {quoted(classes.names, 10)}, such as "
             f"{quoted(outside, 3)}. If the scale has more grades, list all with --classes. Otherwise pass "
             f"{setting('--missing', 'wrong')} to count each as the grade furthest from the truth, or "
-            f"{setting('--missing', 'drop')}."
+            f"{setting('--missing', 'drop')}.",
+            remedies=[{"missing": "wrong"}, {"missing": "drop"}],
         )

@@ -67,7 +67,8 @@ def _shuffled_against_the_truth_file(clues: _Clues) -> Matching | None:
     if not clues.parts[0].answers and clues.count_up[0]:
         raise InputError(
             f"{clues.parts[clues.count_up.index(False)].label}: its index is in another order than the truth's. To "
-            "match rows on the index, pass --id index; if they are already in the same order, pass --no-id."
+            "match rows on the index, pass --id index; if they are already in the same order, pass --no-id.",
+            [{"id": "index"}, {"no_id": True}],
         )
     return None
 

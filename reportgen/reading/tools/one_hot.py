@@ -22,7 +22,7 @@ from reportgen.reading.tables.values import (
 )
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
-from reportgen.reading.words.spelling import strict_key, tidy
+from reportgen.reading.words.spelling import flag_of, strict_key, tidy
 
 _LIST = re.compile(r"(?:\w+\()?\[\s*(?:(?:[01](?:\.0*)?|(?i:true|false))\b\.?[,\s]*){2,}\].*")
 
@@ -34,9 +34,15 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
         return next(filter(None, (_from_lists(table, name, options.score_order) for name in plain)), None)
     families: dict[str, dict[str, str]] = defaultdict(dict)
     for column in table.columns:
-        cuts = (cut for cut in reversed([*re.finditer(r"[_.: =]", column)]) if names.is_actual(column[: cut.start()]))
-        if (cut := next(cuts, None)) and not names.parse(column):
-            families[column[: cut.start()]][column] = column[cut.end() :]
+        for cut in reversed([*re.finditer(r"[_.: =]", column)]):
+            start, end = column[: cut.start()], column[cut.end() :]
+            if names.is_actual(start) and not names.parse(column):
+                families[start][column] = end
+                break
+            if names.is_actual(end):  # `cat_true`; or `prob_cat_outcome`, beside the score that it is the outcome of
+                if (name := names.parse(start)) is None or start in table.columns:
+                    families[end][column] = name.tag if name else start
+                break
     return next(filter(None, (_from_columns(table, stem, own) for stem, own in families.items())), None)
 
 
@@ -70,6 +76,8 @@ def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
 
 def _from_columns(table: Table, name: str, classes: dict[str, str]) -> Table | None:
     if len(classes) < 2 or not all(_are_flags(table, column) for column in classes):
+        return None
+    if any(sum(flag_of(text) or 0 for text in row) > 1 for row in set(zip(*map(table.sample, classes), strict=False))):
         return None
     columns = read_columns(table, dict.fromkeys(classes, "labels")).values()
     labels = _labels(np.stack([_flags(column) for column in columns]), list(classes.values()))

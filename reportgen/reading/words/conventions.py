@@ -35,7 +35,21 @@ POSSIBLY_ACTUAL = _names(
 # Next to another truth column, these hold the model's answer.
 ANSWER_BESIDE_TRUTH = _names("label labels answer response")
 ANSWER_OR_FEATURE = _names("answer response")  # of those, what a model may also have been given
-ACTUAL_AFFIX = re.compile(r"(?:true|actual|gold)[\W_]+.+|.+[\W_]+(?:true|actual|gold)", re.IGNORECASE)
+_AFFIX = "true|actual|gold|truth|gt|ground_?truth"
+ACTUAL_AFFIX = re.compile(rf"(?i:(?:{_AFFIX})[\W_]+.+|.+[\W_]+(?:{_AFFIX}))")
+# Single words of a name. They say less than a whole name does, and count only together with a column's values.
+TRUTH_WORDS = _names("true truth actual gold gt ground human manual expert expected annotated annotation observed real")
+CLASS_WORDS = _names("label labels class category target outcome y sentiment intent topic emotion stance tag")
+MODEL_NAME = re.compile(
+    r"(?:\w*(?:bert|gpt|net|boost|lstm|llama)|roberta|deberta|electra|claude|gemini|gemma|mi[sx]tral|qwen|deepseek|llm|"
+    r"svm|svc|rf|forest|tree|knn|nb|bayes|lr|logreg|logistic|xgb|lgbm|lightgbm|mlp|cnn|rnn|nn|vgg|vit|vader|model|"
+    r"baseline|classifier|ensemble)(?:\d\w*)?"
+)
+# After `prediction`, these say something about an answer, and name no model.
+ABOUT_AN_ANSWER = _names("""
+    time timestamp date datetime at latency ms seconds reason reasoning rationale explanation correct error source
+    version tokens
+""")
 
 
 class Kind(IntEnum):

@@ -6,9 +6,10 @@ import re
 from msgspec import Struct
 
 from reportgen.reading.words import conventions
-from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.conventions import Kind, squash, words_in
 
 _KINDS = {squash(word): kind for kind, words in conventions.WORDS.items() for word in words.split()}
+_ROLE_WORDS = {"true", "truth", "actual", "gold", "gt", "ground", "y", "label", "labels", "class", "target"}
 _SPELLINGS = sorted((word.strip("_") for words in conventions.WORDS.values() for word in words.split()), key=len)
 _WORD = "(?P<word>(?i:{}))".format("|".join(word.replace("_", r"[\W_]?") for word in reversed(_SPELLINGS)))
 # A word ends at a separator, a digit or a change to upper case. A minus before a digit belongs to the class.
@@ -54,3 +55,12 @@ def is_conventional(column: str) -> bool:
     is_plain = is_actual(column) or key in conventions.POSSIBLY_ACTUAL or key in conventions.ID
     is_id = key.endswith("id") and bool(conventions.LIKELY_ID.fullmatch(column))
     return (is_plain and key not in ("true", "y")) or is_id or bool(name and not name.needs_a_class)
+
+
+def subject_of(column: str) -> tuple[str, ...]:
+    """Return the words of a truth's name that say which task it is for: the `topic` of `gold_topic`."""
+    return tuple(word for word in words_in(column) if word not in _ROLE_WORDS)
+
+
+def is_about(tag: str, subject: tuple[str, ...]) -> bool:
+    return bool(subject) and f" {' '.join(subject)} " in f" {' '.join(words_in(tag))} "
