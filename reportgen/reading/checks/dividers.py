@@ -31,7 +31,8 @@ class Divider(Struct, frozen=True, eq=False):
         codes = part.own(codes)
         values = sorted({texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}, key=natural_order)
         places = {value: place for place, value in enumerate(values)}
-        return cls(column.name, values, np.array([places.get(text, 0) for text in texts], np.int32)[codes])
+        recoding = np.array([places.get(text, 0) for text in texts], np.min_scalar_type(-len(values)))
+        return cls(column.name, values, recoding[codes])
 
 
 def combined(columns: list[Divider], codes: Codes) -> Codes:

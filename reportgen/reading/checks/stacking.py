@@ -50,14 +50,16 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
 
 def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
     """Return the parts without an id such as `store_id`, whose many rows share neither a truth nor a difficulty."""
-    ranks = {id_rank(part.roles.id_column or "") for part in keys.parts}
-    if options.id or ranks != {Rank.NAMED_IN_PART} or not (keys.are_in_one_order and keys.repeat[0]):
+    certain = Keys.of([part for part in parts if part.roles.has_certain_id])
+    ranks = {id_rank(part.roles.id_column or "") for part in certain.parts}
+    if options.id or ranks != {Rank.NAMED_IN_PART} or not any(keys.repeat) or not certain.are_in_one_order:
         return parts
-    codes, truth = keys.codes[0], next((part.actual for part in keys.parts if part.actual is not None), None)
-    if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) or len(codes) < MIN_ROWS:
+    codes, truth = certain.codes[0], next((part.actual for part in certain.parts if part.actual is not None), None)
+    if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) or is_constant_within(codes, truth):
         return parts
-    answering = (part for part in parts if part.size == len(codes))
-    if is_constant_within(codes, truth) or any(_answers_go_together(part, truth, codes) for part in answering):
+    if len(codes) < MIN_ROWS / 2 or any(
+        part.size != len(codes) or _answers_go_together(part, truth, codes) for part in parts
+    ):
         return parts
     return [replace(part, roles=replace(part.roles, id=None)) for part in parts]
 

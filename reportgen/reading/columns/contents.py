@@ -106,7 +106,8 @@ def list_width(table: Table, column: str) -> int:
 def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
     """`all_but` is the share of the rows that may repeat a value."""
     sample = table.sample(column)
-    return not any(map(is_fraction, sample[:20])) and len(set(sample)) >= (1 - all_but) * len(sample)
+    is_measured = any(is_fraction(text) or text.startswith("[") for text in sample[:20])  # as a score or a vector
+    return not is_measured and len(set(sample)) >= (1 - all_but) * len(sample)
 
 
 def label_keys(sample: Iterable[str]) -> list[str]:

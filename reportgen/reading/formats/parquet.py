@@ -18,6 +18,7 @@ from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.words.splits import splits_in_name
 
 MAGIC = b"PAR1"
+MANY_COLUMNS = 20
 # These formats keep replaced parts beside the live ones, and only their own log tells which is which.
 LOGGED_TABLES = {"Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 EXPORT_IT = "Read it with its own library, and save the rows as plain Parquet."
@@ -49,8 +50,9 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
 def _table(origin: Origin, schema: pa.Schema, read: Callable[[list[str], int | None], Any]) -> Table:
     def fetch(indexes: list[int], rows: int | None) -> list[Any]:
         names = [schema.field(index).name for index in indexes]
-        table = read(names, rows)
-        columns = dict(zip(table.column_names, table.columns, strict=True))
+        # One by one takes less memory, but in a wide file each read costs as much as the whole schema.
+        tables = [read(names, rows)] if len(names) > MANY_COLUMNS else [read([name], rows) for name in names]
+        columns = {name: values for t in tables for name, values in zip(t.column_names, t.columns, strict=True)}
         return [columns[name] for name in names]
 
     return ColumnarTable(origin, "Parquet", schema, fetch)
