@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, renumber, sums_by
+from reportgen.arrays import Codes, Floats, sums_by
 from reportgen.errors import InputError, pairs_text, setting
 from reportgen.formatting import percent, quoted
 from reportgen.options import ReadingOptions
@@ -116,12 +116,9 @@ def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
         answers = ((run.scores[rows] > median) == facing.positive).astype(np.int8)
     size = len(facing.classes.names)
     known = answers < size
-    keys = answers[known].astype(np.int64) * size + sample.actual[rows][known]
-    codes, cells = renumber(keys, size * size)
-    occupied = np.empty(cells, np.int64)
-    occupied[codes] = keys
-    counts = sums_by(codes, None if sample.count is None else sample.count[rows][known], cells)
-    return {divmod(key, size): count for key, count in zip(occupied.tolist(), counts.tolist(), strict=True)}
+    cells, codes = np.unique(answers[known].astype(np.int64) * size + sample.actual[rows][known], return_inverse=True)
+    counts = sums_by(codes, None if sample.count is None else sample.count[rows][known], len(cells))
+    return {divmod(cell, size): count for cell, count in zip(cells.tolist(), counts.tolist(), strict=True)}
 
 
 def _recoding(table: Counts, size: int) -> list[Cycle]:

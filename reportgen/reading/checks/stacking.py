@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, is_constant_within
-from reportgen.errors import InputError, Remedy, setting
+from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.copies import has_distinct_ids, whole_copies
@@ -36,8 +36,8 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
     cleared: list[Codes] = []  # truths that do not repeat; most files share theirs
     for part in parts:
         index = keys.index_of(part)
-        if index is not None and keys.repeat[index] and _ids_show_stacking(part, keys, index, is_pooled):
-            raise _repeated_ids(part, keys.codes[index], keys.rows[index], is_pooled)
+        if index is not None and keys.repeat[index]:
+            _check_repeated_ids(part, keys.codes[index], keys.rows[index][keys.codes[index]], is_pooled)
         if not is_pooled and part.answers:
             _check_names(part)
         if is_pooled or part.is_counted or part.actual is None:
@@ -55,11 +55,9 @@ def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions)
     if options.id or ranks != {Rank.NAMED_IN_PART} or not any(keys.repeat) or not certain.are_in_one_order:
         return parts
     codes, truth = certain.codes[0], next((part.actual for part in certain.parts if part.actual is not None), None)
-    if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) or is_constant_within(codes, truth):
+    if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) - MIN_ROWS or is_constant_within(codes, truth):
         return parts
-    if len(codes) < MIN_ROWS / 2 or any(
-        part.size != len(codes) or _answers_go_together(part, truth, codes) for part in parts
-    ):
+    if any(part.size != len(codes) or _answers_go_together(part, truth, codes) for part in parts):
         return parts
     return [replace(part, roles=replace(part.roles, id=None)) for part in parts]
 
@@ -72,17 +70,7 @@ def _check_names(part: Part) -> None:
             divider = Divider.of(part, part.columns[name] if is_model else read_column(part.table, name, "labels"))
             is_in_order = is_model and not part.roles.has_certain_id and are_in_order(divider.codes)
             if 1 < len(divider.values) <= MOST_MODELS and (is_in_order or have_equal_classes(part, divider)):
-                raise _name_the_column(part, [divider], ids_repeat=False)
-
-
-def _ids_show_stacking(part: Part, keys: Keys, index: int, is_pooled: bool) -> bool:
-    """A column that only might be an id does so where its repeats are many, and have the same truth."""
-    if part.roles.has_certain_id:
-        return True
-    if is_pooled or part.actual is None or part.roles.extras.group is not None or part.size < MIN_ROWS:
-        return False
-    last = keys.rows[index][keys.codes[index]]
-    return np.array_equal(part.actual[last], part.actual) and 3 * len(np.unique(last)) <= 2 * part.size
+                _refuse_unless_described(part, [divider])
 
 
 def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
@@ -101,16 +89,13 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
     if dividers := separating(part, cases) or [*filter(None, [by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
-        if whole_copies(part) is not None:
-            raise InputError(
-                f"{part.label}: its rows come {repeats.times} times over. Count each case once with --drop-copies. "
-                "If every row is a case of its own, pass --pool.",
-                [{"drop_copies": True}, {"pool": True}],
-            )
+        are_copies = whole_copies(part) is not None
+        cure = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
         raise InputError(
-            f"{part.label}: its actual labels come {repeats.times} times over, so it seems to hold several runs or "
-            "models, and no column tells them apart. Add one, and name it with --run or --model-column. If every "
-            "row is a case of its own, pass --pool."
+            f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {repeats.times} times over. "
+            f"{'Count each case once with --drop-copies.' if are_copies else cure} If every row is a case of its "
+            "own, pass --pool.",
+            [{"drop_copies": True}, {"pool": True}] if are_copies else [],
         )
     return True
 
@@ -142,64 +127,54 @@ def _check_shares(part: Part) -> None:
         _refuse_unless_described(part, [divider])
 
 
-def _refuse_unless_described(part: Part, dividers: list[Divider]) -> None:
-    if not _are_described(part, dividers):
-        raise _name_the_column(part, dividers, ids_repeat=False)
-
-
-def _are_described(part: Part, dividers: list[Divider]) -> bool:
-    return all(d.name in part.roles.extras.by.values() and not _is_a_seed(d) for d in dividers)
-
-
-def _is_a_seed(divider: Divider) -> bool:
-    """Slicing by it is no reason to pool its runs."""
-    return squash(divider.name) in conventions.RUN
-
-
-def _name_the_column(part: Part, dividers: list[Divider], ids_repeat: bool) -> InputError:
+def _refuse_unless_described(part: Part, dividers: list[Divider], repeated_id: str | None = None) -> None:
+    """Refuse rows that these columns divide, unless --by names them all and none is a seed."""
+    names = [divider.name for divider in dividers]
+    has_seed = any(squash(name) in conventions.RUN for name in names)
+    if not has_seed and set(names) <= set(part.roles.extras.by.values()):
+        return
     *fixed, last = dividers
     where = [f"{divider.name}={divider.values[0]}" for divider in fixed]
     compare = " ".join([*(setting("--where", condition) for condition in where), setting("--model-column", last.name)])
-    described = "--pool" if any(map(_is_a_seed, dividers)) else " ".join(setting("--by", d.name) for d in dividers)
-    if ids_repeat and part.roles.has_certain_id and part.ids:
-        described += " " + setting("--group", part.ids.name)
-    together = f" with {quoted(divider.name for divider in fixed)}" if fixed else ""
-    remedies: list[Remedy] = [
-        ({"where": where} if where else {}) | {option: last.name} for option in ("model_column", "run")
-    ]
-    return InputError(
-        f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and{together} divides the rows as if "
-        f"models were stacked. Compare them with {compare}. For training runs of one model, pass "
-        f"{setting('--run', last.name)}. If it only describes the cases, pass {described}.",
-        remedies[::-1] if _is_a_seed(last) or part.folds is not None else remedies,
+    described = "--pool" if has_seed else " ".join(setting("--by", name) for name in names)
+    described += f" {setting('--group', repeated_id)}" if repeated_id else ""
+    options = ("run", "model_column") if has_seed or part.folds is not None else ("model_column", "run")
+    raise InputError(
+        f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and"
+        f"{f' with {quoted(names[:-1])}' if fixed else ''} divides the rows as if models were stacked. Compare them "
+        f"with {compare}. For training runs of one model, pass {setting('--run', last.name)}. If it only describes "
+        f"the cases, pass {described}.",
+        [({"where": where} if where else {}) | {option: last.name} for option in options],
+    )
+
+
+def _check_repeated_ids(part: Part, codes: Codes, last_rows: Codes, is_pooled: bool) -> None:
+    """Refuse an id that repeats. A column that only might be one must repeat often, and with the same truth."""
+    assert part.ids is not None
+    name, is_earlier = part.ids.name, last_rows != np.arange(part.size)
+    is_stacked = 4 * is_earlier.sum() >= part.size and (part.actual is None or is_constant_within(codes, part.actual))
+    may_be_id = not (is_pooled or part.actual is None or part.roles.extras.group or part.size < MIN_ROWS)
+    if not (part.roles.has_certain_id or (may_be_id and is_stacked and 3 * is_earlier.sum() >= part.size)):
+        return
+    if 4 * is_earlier.sum() >= part.size and not is_pooled and (dividers := separating(part, codes)):
+        _refuse_unless_described(part, dividers, name if part.roles.has_certain_id else None)
+    elif _has_a_row_for_each_class(part, codes):
+        raise InputError(
+            f"{part.label}: each id has a row for every class, where one row for each case is needed. Pivot it, so "
+            "that each class's score has a column of its own."
+        )
+    first = int(is_earlier.argmax())
+    raise InputError(
+        f"{part.place(int(last_rows[first]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
+        f"'{name}' occurs more than once, with other values. If models or runs are stacked, add a column that tells "
+        f"them apart, for --model-column or --run. If one subject has several rows, pass {setting('--group', name)}. "
+        "If it is no id, pass --no-id.",
+        [] if is_stacked else [{"group": name}, {"no_id": True}],
     )
 
 
 def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
     labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
-    if labels is None or part.size < MIN_ROWS:
+    if labels is None or part.size < MIN_ROWS or part.size != len(np.unique(ids)) * len(np.unique(labels)):
         return False
-    pairs = int(np.unique(np.stack([ids, labels]), axis=1).shape[1])
-    return pairs == part.size == len(np.unique(ids)) * len(np.unique(labels))
-
-
-def _repeated_ids(part: Part, codes: Codes, rows: Codes, is_pooled: bool) -> InputError:
-    assert part.ids is not None
-    is_earlier = rows[codes] != np.arange(len(codes))
-    are_many = 4 * is_earlier.sum() >= part.size
-    dividers = separating(part, codes) if are_many and not is_pooled else []
-    if dividers and not _are_described(part, dividers):
-        return _name_the_column(part, dividers, ids_repeat=True)
-    if are_many and not dividers and _has_a_row_for_each_class(part, codes):
-        return InputError(
-            f"{part.label}: each id has a row for every class, where one row for each case is needed. Pivot it, so "
-            "that each class's score has a column of its own."
-        )
-    first = int(is_earlier.argmax())
-    stacked = "If models or runs are stacked, add a column that tells them apart, for --model-column or --run."
-    return InputError(
-        f"{part.place(int(rows[codes[first]]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
-        f"'{part.ids.name}' occurs more than once, with other values. {stacked} If one subject has several rows, "
-        f"pass {setting('--group', part.ids.name)}. If it is no id, pass --no-id.",
-        [{"group": part.ids.name}, {"no_id": True}],
-    )
+    return int(np.unique(np.stack([ids, labels]), axis=1).shape[1]) == part.size

@@ -84,7 +84,7 @@ class _Clues(Struct, frozen=True, dict=True):
 
 
 def _same_ids(clues: _Clues) -> Found:
-    if clues.cases is None:
+    if clues.cases is None or clues.sizes.max() < NEARLY_ALL * clues.cases.max():
         return None
     shares = clues.shares_of_cases(clues.cells)
     # Some runs may have stopped early. No resample or random split holds every case.

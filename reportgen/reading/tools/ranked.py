@@ -13,14 +13,13 @@ import pyarrow.compute as pc
 from reportgen.arrays import Codes, Floats
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.limits import check_label_count
-from reportgen.reading.tables.lists import printed_lists
+from reportgen.reading.tables.lists import Lists, printed_lists
 from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import (
     RULED_OUT,
     Column,
     as_objects,
     as_text,
-    encode,
     from_numpy,
     is_list,
     numbers,
@@ -209,20 +208,23 @@ def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
         column.refuse_any(is_other, ", where other rows hold a list.")
         return printed.items, printed.rows, len(is_other)
     try:
-        lists = column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))])
-        lengths = to_numpy(pc.list_value_length(lists).fill_null(0).cast(pa.int64()), np.int64)
+        lists = Lists.of(column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))]))
     except (pa.ArrowException, OverflowError):
         raise column.error("holds lists of several kinds. Write every row as the first ones are.") from None
-    return pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths), len(lengths)
+    return lists.items, lists.rows, len(lists.lengths)
+
+
+def _sorted_codes(labels: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
+    """Return each label's index into the distinct ones, which are sorted so that every file lists them alike."""
+    distinct = labels.drop_null().unique().sort()
+    return to_numpy(pc.index_in(labels, distinct).fill_null(len(distinct)), np.int32), distinct
 
 
 def _by_class(
     table: Table, name: str, used: list[str], labels: pa.ChunkedArray, scores: Floats, rows: Codes, size: int
 ) -> Table:
     """A score for each class where every row has them all, and otherwise the confidence in the top label."""
-    codes, distinct = encode(labels)
-    in_order = to_numpy(pc.sort_indices(distinct), np.uint64)  # so that every file lists the classes alike
-    codes, distinct = np.append(np.argsort(in_order), len(distinct))[codes], distinct.take(from_numpy(in_order))
+    codes, distinct = _sorted_codes(labels)
     order = np.lexsort((-scores, rows))
     top = order[np.append(True, np.diff(rows[order]) > 0)]
     answers, confidence = np.full(size, len(distinct)), np.full(size, np.nan)
@@ -259,13 +261,12 @@ def _by_label(
     size: int,
 ) -> Table:
     """Return multi-label data with a score for each label. One that a row does not list is ruled out there."""
-    codes, distinct = encode(labels)
+    codes, distinct = _sorted_codes(labels)
     check_label_count(Column(table, name, labels), len(distinct), is_multi_label=True)
     if labels.null_count:
         raise table.error(f"column '{name}' holds a score that has no label.", int(rows[codes.argmax()]))
-    in_order = to_numpy(pc.sort_indices(distinct), np.uint64)
     matrix = np.full((size, len(distinct)), RULED_OUT)
-    matrix[rows, np.argsort(in_order)[codes]] = scores
+    matrix[rows, codes] = scores
     if not np.bincount(rows, minlength=size).all():  # an empty list is an answer, and an empty cell is none
         cells = read_column(table, name).values
         matrix[~to_mask(cells.is_valid() if is_list(cells) else pc.match_substring_regex(cells, r"[\[{]"))] = np.nan
@@ -275,6 +276,6 @@ def _by_label(
         made={name: pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))},
         without=used if len(scores) == matrix.size - np.isnan(matrix).sum() else [name],  # some labels are an answer
         names={**table.known.names, name: Name(Kind.SCORE, stated.tag) if stated.kind == Kind.PREDICTION else stated},
-        score_orders={**table.known.score_orders, name: as_sample(distinct.take(from_numpy(in_order)))},
+        score_orders={**table.known.score_orders, name: as_sample(distinct)},
     )
     return adapt_pipeline(table, options) or adapt_lists(table, options) or table  # for further models

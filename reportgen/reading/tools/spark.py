@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.options import ReadingOptions
+from reportgen.reading.tables.lists import Lists
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import as_text, encode, from_numpy, numbers, read_column, read_columns, to_numpy
+from reportgen.reading.tables.values import as_text, encode, from_numpy, numbers, read_column, read_columns, to_mask
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
 from reportgen.reading.words.conventions import squash
@@ -46,15 +47,12 @@ def _dense(table: Table, name: str) -> pa.ChunkedArray | pa.Array:
     size, indices, values = (part.values for part in parts.values())
     if size.null_count == len(size):
         return values
-    width, flat = pc.max(size).as_py(), to_numpy(pc.list_flatten(values).cast(pa.float64()), np.float64)
-    lengths = to_numpy(pc.list_value_length(values).fill_null(0).cast(pa.int64()), np.int64)
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    places = np.arange(len(flat)) - (np.cumsum(lengths) - lengths)[rows]
-    places[size.is_valid().to_numpy()[rows]] = to_numpy(pc.list_flatten(indices).cast(pa.int64()), np.int64)
-    dense = np.zeros((len(lengths), width))
-    dense[rows, places] = flat
-    dense[values.is_null().to_numpy()] = np.nan
-    return pa.FixedSizeListArray.from_arrays(from_numpy(dense.ravel()), width)
+    lists, is_sparse = Lists.of(values), to_mask(size.is_valid())
+    places = np.arange(len(lists.items)) - (np.cumsum(lists.lengths) - lists.lengths)[lists.rows]
+    places[is_sparse[lists.rows]] = pc.list_flatten(indices).to_numpy()
+    dense = np.zeros((len(values), pc.max(size).as_py()))
+    dense[lists.rows, places], dense[lists.missing] = lists.items.to_numpy(), np.nan
+    return pa.FixedSizeListArray.from_arrays(from_numpy(dense.ravel()), dense.shape[1])
 
 
 def _label_index(table: Table, options: ReadingOptions) -> tuple[str, list[str]] | None:

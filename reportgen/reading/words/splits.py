@@ -40,11 +40,6 @@ def splits_of(values: list[str]) -> dict[str, str | None]:
     return kinds if all(kinds.values()) else {value: split_of(value) for value in values}
 
 
-def is_plain(value: str) -> bool:
-    """Whether it names a split and nothing else. `Dev` is as often a department or a server."""
-    return squash(value) in _SPLITS and squash(value) != "dev"
-
-
 def split_of(value: str) -> str | None:
     """Also for `cifar_train` and `Test set`."""
     found = splits_in_name(value) if len(value) < LONGEST else set()
