@@ -107,5 +107,6 @@ def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
 def _unknown(roles: Roles) -> list[str]:
     columns = roles.free if roles.extras.group is None else [roles.extras.group, *roles.free]
     unknown = [column for column in columns if id_rank(column) is None and squash(column) not in conventions.NEVER_ID]
+    unknown = [column for column in unknown if column not in roles.table.repeated]
     is_submission = len(unknown) < 2 and not (roles.candidates or roles.actual)  # whose only column is its answers
     return [] if is_submission else unknown

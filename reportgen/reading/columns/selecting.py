@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from reportgen.arrays import Mask
 from reportgen.errors import InputError
@@ -23,6 +24,7 @@ from reportgen.reading.tables.table import Table, Use, as_sample
 from reportgen.reading.tables.values import (
     Column,
     as_key,
+    as_text,
     distinct_texts,
     encode,
     from_numpy,
@@ -32,7 +34,7 @@ from reportgen.reading.tables.values import (
 )
 from reportgen.reading.tables.views import Selected
 from reportgen.reading.words.conventions import MISSING_NUMBERS
-from reportgen.reading.words.numbers import COMMA_THOUSANDS, as_written
+from reportgen.reading.words.numbers import COMMA_THOUSANDS, CURRENCY, as_written, has_decimal_comma
 from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
 from reportgen.testset import Selection
 
@@ -77,6 +79,8 @@ def _matching(table: Table, name: str, options: ReadingOptions) -> Mask:
                 raise column.error(f"never holds '{value}', which --where asks for. It holds {held}.")
         elif sign == "!=":
             required.append(~_equal(column, value, options.date_order))
+            if required[-1].all() and re.search(r"(?i)[,|&]| (?:and|or) ", value):
+                raise column.error(f"never holds '{value}'. Give each condition a --where of its own.")
         else:
             required.append(_ordered(column, sign, value, options.date_order))
     rows: Mask = np.logical_and.reduce(required + ([np.logical_or.reduce(alternatives)] if alternatives else []))
@@ -89,8 +93,12 @@ def _equal(column: Column, value: str, date_order: str | None) -> Mask:
         if (rows := _by_date(column, "=", value, date_order)) is not None:
             return rows
     codes, texts = distinct_texts(column)
-    matches = ([key(text) == key(tidy(value)) for text in texts] for key in (strict_key, loose_key))
+    matches = ([key(text) == key(tidy(value)) for text in texts] for key in (strict_key, _near_key))
     return np.array(next(filter(any, matches), [False] * len(texts)))[codes]
+
+
+def _near_key(text: str) -> str:
+    return loose_key(text.replace(",", ".") if has_decimal_comma(text) else text)
 
 
 def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> Mask:
@@ -102,13 +110,16 @@ def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> M
             return np.append(compare(np.arange(len(levels)), as_sample(levels).index(value)), False)[codes]
     if (rows := _by_date(column, sign, value, date_order)) is not None:
         return rows
+    if pa.types.is_duration(kind):
+        raise column.error("holds durations, which --where cannot compare. Save them as seconds.")
+    value = re.sub(CURRENCY, "", value)
     if (bound := as_written(value)) is not None and not re.fullmatch(COMMA_THOUSANDS, value):
         return _by_number(column, sign, bound)
     codes, texts = distinct_texts(column)
     filled = [text for text in texts if text.lower() not in MISSING_NUMBERS]
     if dates.day_texts(column) is not None:
         raise column.error(f"holds dates, and --where compares it with '{value}'. Write a date such as 2026-01-31.")
-    if 2 * sum(as_written(text) is not None for text in filled) > len(filled):
+    if 2 * sum(as_written(re.sub(CURRENCY, "", text)) is not None for text in filled) > len(filled):
         raise column.error(f"holds numbers, and --where compares it with '{value}'. Write a number such as 1234.5.")
     # Without its last part, which tells spellings apart, the key ignores letter case.
     is_met = {text: compare(natural_order(text)[:-1], natural_order(tidy(value))[:-1]) for text in filled}
@@ -116,6 +127,8 @@ def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> M
 
 
 def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
+    if any(re.search(CURRENCY, text) for text in column.table.sample(column.name)):
+        column = replace(column, values=pc.replace_substring_regex(as_text(column), CURRENCY, ""))
     values = numbers(column)
     rows: Mask = OPERATORS[sign](values, np.float32(bound) if column.values.type == pa.float32() else float(bound))
     if abs(bound) >= 2**53:  # floats merge whole numbers of this size, such as ids

@@ -152,7 +152,7 @@ def _array(values: Any) -> pa.Array:
     if re.search(r"(?:interval|period)\[", repr(getattr(values, "dtype", ""))):  # also as categories
         values = values.map(str, na_action="ignore")
     if getattr(values, "dtype", object) == np.dtype(object):
-        return _from_items(list(values))
+        return _from_items(list(values), may_be_batches=not hasattr(values, "iloc"))
     return _converted(values)
 
 
@@ -161,12 +161,12 @@ def _shared(numbers: Any) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
-def _from_items(items: list[Any]) -> pa.Array:
+def _from_items(items: list[Any], may_be_batches: bool) -> pa.Array:
     """A list may hold a tensor for each case, or a table of scores for each batch."""
     first = next((item for item in items if item is not None), None)
     if hasattr(first, "__array__") and not isinstance(first, np.generic):
         items = [item[()] if isinstance(item, np.ndarray) else item for item in map(_untensored, items)]
-        if np.ndim(items[0]) == 2:
+        if may_be_batches and np.ndim(items[0]) == 2 and len({np.shape(item)[1:] for item in items}) == 1:
             return _array(np.concatenate(items))
     return _converted(items)
 

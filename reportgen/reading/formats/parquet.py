@@ -49,11 +49,15 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
 
 def _table(origin: Origin, schema: pa.Schema, read: Callable[[list[str], int | None], Any]) -> Table:
     def fetch(indexes: list[int], rows: int | None) -> list[Any]:
-        names = [schema.field(index).name for index in indexes]
+        names = list(dict.fromkeys(schema.field(index).name for index in indexes))
         # One by one takes less memory, but in a wide file each read costs as much as the whole schema.
-        tables = [read(names, rows)] if len(names) > MANY_COLUMNS else [read([name], rows) for name in names]
-        columns = {name: values for t in tables for name, values in zip(t.column_names, t.columns, strict=True)}
-        return [columns[name] for name in names]
+        together = read(names, rows) if len(names) > MANY_COLUMNS else None
+        columns: dict[int, Any] = {}
+        for name in names:
+            table = read([name], rows) if together is None else together
+            stored = map(table.column, table.schema.get_all_field_indices(name))  # a name may repeat
+            columns |= dict(zip(schema.get_all_field_indices(name), stored, strict=True))
+        return [columns[index] for index in indexes]
 
     return ColumnarTable(origin, "Parquet", schema, fetch)
 

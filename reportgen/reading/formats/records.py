@@ -14,6 +14,7 @@ from reportgen.formatting import counted
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}  # the likeliest first
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote stands inside a value: as "", as \", or as itself
+_FORM = "Predictions need a row for each case, a name for each column, and quotes around a value with a delimiter."
 
 # A second instance of csv's parser, so that lifting its limit on a field's length leaves the caller's alone.
 _SPEC: Any = importlib.util.find_spec("_csv")
@@ -90,7 +91,8 @@ class Audit(Struct, frozen=True, dict=True):
                 message = 'a quote (") opens here and is not closed properly, so rows would be lost. Mend the quoting.'
                 return Fault(record.start, message, len(record.lines) > 1 or record.lines[0].endswith("\n"))
             if len(record.cells) != self.width and not is_cut_off:
-                return Fault(record.start, self._ragged(len(record.cells), dialect), dialect.delimiter != ",")
+                fields = f"it has {counted(len(record.cells), 'field')}, where the {self.model_row} has {self.width}."
+                return Fault(record.start, f"{fields} {_FORM}", dialect.delimiter != ",")
         return None
 
     def _swallows_rows(self, record: Record, delimiter: str) -> bool:
@@ -107,12 +109,6 @@ class Audit(Struct, frozen=True, dict=True):
             return False
         columns = zip(self._seen, zip(*rows, strict=True), strict=True)
         return delimiter == "\t" or any(sum(cell in seen for cell in cells) > 1 for seen, cells in columns)
-
-    def _ragged(self, fields: int, dialect: Dialect) -> str:
-        remedy = f"Quote any value that holds {DELIMITERS[dialect.delimiter]}, and give every column a name."
-        if fields < self.width:
-            remedy = "A table of predictions has one row for each case, with a field for each column."
-        return f"it has {counted(fields, 'field')}, where the {self.model_row} has {self.width}. {remedy}"
 
 
 def _is_indented(cells: list[str], delimiter: str) -> bool:

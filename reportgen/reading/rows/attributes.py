@@ -12,6 +12,7 @@ from reportgen.errors import InputError, setting
 from reportgen.reading.tables import dates
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import Column, as_text, encode, encode_together, numbers, to_mask
+from reportgen.reading.words.numbers import CURRENCY
 from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute
 
@@ -19,7 +20,6 @@ FEW_DAYS = 12  # as many as get a slice each, whichever way they are read
 FEW_VALUES = 200
 MOST_TEXTS = 50_000
 IDS = "ids or free text"
-_CURRENCY = r"^[$€£¥₹]\s?|[\s\x{a0}]?[$€£¥₹]$"
 
 
 class Unsliceable(InputError):
@@ -109,7 +109,7 @@ def _as_values(columns: list[Column]) -> Coding:
     if pc.any(pc.match_substring_regex(distinct.values, r"^0\d|^\d{16}")).as_py():
         return _as_texts(codes, distinct)
     is_many = len(distinct.values) > FEW_DAYS
-    bare = pc.replace_substring_regex(distinct.values, _CURRENCY, "") if is_many else distinct.values
+    bare = pc.replace_substring_regex(distinct.values, CURRENCY, "") if is_many else distinct.values
     try:
         return _numbered(codes, numbers(Column(distinct.table, distinct.name, bare)))
     except InputError:

@@ -1,5 +1,6 @@
 """A source of named columns, whatever its format."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -91,7 +92,10 @@ class Table(ABC):
 
     def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         for column in self.repeated & uses.keys():
-            raise self.error(f"more than one column is named '{column}'. Rename all but one.")
+            namesakes = [name for name in self.columns if re.fullmatch(rf"{re.escape(column)}(?: \(\d+\))?", name)]
+            first, *others = self._read(dict.fromkeys(namesakes, "text")).values()
+            if not all(map(first.equals, others)):
+                raise self.error(f"more than one column is named '{column}', and they differ. Rename all but one.")
         columns = self._read(uses)
         if not all(len(column) for column in columns.values()):
             raise self.no_rows()

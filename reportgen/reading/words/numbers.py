@@ -8,6 +8,7 @@ INTEGER = r"0|-?[1-9]\d{0,17}"  # one that int64 gives back as it was written
 WHOLE = r"[+-]?(?:0|[1-9]\d*)(?:\.0*|,00?)?|[+-]?\d\.\d+[eE][+-]?\d{1,2}"
 COMMA_THOUSANDS = r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 POINT_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
+CURRENCY = "^[$€£¥₹] ?|[ \xa0]?[$€£¥₹]$"
 # One value as PyTorch or NumPy prints it: tensor(1, device='cuda:0'), np.float32(0.5).
 WRAPPED = r"(?:tensor|array|np\.\w+)\(\[?'?([^,()\[\]']+)'?\]?(?:, *\w+=.*)?\)"
 LONGEST = 28  # the digits that Decimal keeps

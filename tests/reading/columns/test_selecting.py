@@ -117,6 +117,14 @@ def test_text_is_in_natural_order_and_ordered_categories_in_theirs():
     assert kept(FRAME.assign(level=levels), "level>=mid") == ids(FRAME.calls > 3)
 
 
+def test_amounts_and_decimal_commas_are_numbers():
+    assert kept(FRAME.assign(price=[f"${calls * 150:,.2f}" for calls in FRAME.calls]), "price>=$900") == ids(
+        FRAME.calls >= 6
+    )
+    file = write(as_csv(FRAME.assign(half=FRAME.calls / 2), sep=";", decimal=","))
+    assert (kept(file, "half!=2.5"), kept(file, "half<2,5")) == (ids(FRAME.calls != 5), ids(FRAME.calls < 5))
+
+
 def test_names_and_values_may_hold_signs():
     frame = FRAME.assign(**{"income": np.where(FRAME.calls > 6, ">50K", "<=50K"), "calls>6": FRAME.calls > 6})
     for where in ("income=>50K", "income!=<=50K", "calls>6=true", {"income": ">50K"}):
@@ -130,6 +138,7 @@ def test_names_and_values_may_hold_signs():
         ("calls>1,000", "holds numbers"),
         ("calls>2 and plan", "holds numbers"),
         ("calls=>3", "never holds '>3'"),
+        ("plan!=basic,pro", "a --where of its own"),
         ("calls>", "should look like"),
         ("calls>99", "no row meets"),
         ("plan>3", "'(basic|plus|pro)', which is not a number"),

@@ -1,7 +1,9 @@
 """Headings, and the rows under them that are no cases."""
 
 import pytest
-from helpers import ANIMALS, as_csv, assert_reads_as, compare_text, one_model, refusal
+from helpers import ANIMALS, as_csv, assert_reads_as, compare_text, one_model, refusal, write
+
+import reportgen
 
 FRAME, SCORES = one_model()
 NAMED = FRAME.replace(dict(enumerate(ANIMALS))).assign(weight_kg=SCORES[:, 0].round(2))
@@ -40,9 +42,12 @@ def test_a_short_row_is_not_said_to_be_cut_short():
     assert "cut short" not in str(caught.value)
 
 
-@pytest.mark.parametrize("value", ["x", [f"case {row}" for row in range(150)]], ids=["constant", "distinct"])
-def test_a_repeated_heading_that_is_not_used(value):
-    frame = FRAME.assign(a=value, b=value).rename(columns={"a": "note", "b": "note"})
-    assert_reads_as(compare_text(as_csv(frame)), FRAME)
+def test_a_repeated_heading_matters_only_where_it_is_used_and_the_columns_differ():
+    frame = FRAME.assign(a=[f"case {row}" for row in range(150)], b="x")
+    files = [write(as_csv(frame.rename(columns={"a": "note", "b": "note"})), name) for name in "ab"]
+    assert_reads_as(reportgen.compare(files).results, FRAME)
     with refusal("more than one column is named 'note'"):
-        compare_text(as_csv(frame), by="note")
+        reportgen.compare(files, by="note")
+    for name, values in {"id": range(150), "split": "test", "seed": 7}.items():
+        twice = FRAME.assign(a=values, b=values).rename(columns={"a": name, "b": name})
+        assert_reads_as(compare_text(as_csv(twice)), FRAME)

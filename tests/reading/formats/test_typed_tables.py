@@ -64,6 +64,8 @@ def test_a_column_with_no_role_stops_nothing(kind, name):
 
 
 def test_unused_images_and_tokens():
+    crops = [np.zeros((2, row % 3 + 1)) for row in range(ROWS)]
+    assert_reads_as(reportgen.compare(FRAME.assign(crop=crops, site="a")).results, FRAME)
     tokens = {"tokens": [["The", "end"]] * ROWS, "logprobs": [[-0.5, -1.5]] * ROWS}
     assert_reads_as(reportgen.compare({**FRAME, "images": np.zeros((ROWS, 2, 2, 3))}).results, FRAME)
     assert_reads_as(reportgen.compare({**FRAME, **tokens}, no_scores=True).results, FRAME)
@@ -73,6 +75,11 @@ def test_unused_images_and_tokens():
 def test_a_refusal_names_no_type_of_arrow(kind, words):
     with refusal(f"column 'extra' holds {words}, where"):
         reportgen.compare(with_column("extra", UNUSED[kind]()), group="extra")
+
+
+def test_two_columns_of_one_name_are_told_apart():
+    with refusal("more than one column is named 'y_pred', and they differ"):
+        reportgen.compare(saved(with_column("y_pred", pa.array(FRAME.y_true))))
 
 
 def test_months_by_period():
