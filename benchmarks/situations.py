@@ -375,6 +375,12 @@ def five_folds(rng):
 
 
 @in_folds
+def five_folds_of_noise(rng):
+    """The same, where no feature carries anything"""
+    return judged(linear_models(rng, (0, 0)), 0.5, answer_map="0=0")
+
+
+@in_folds
 def people_across_folds(rng):
     """Five folds that split the rows of 50 patients, whom no option names"""
     tables, accuracy = grouped_models(rng, np.repeat(np.arange(50), 20), fold=rng.permutation(1000) % 5)

@@ -12,7 +12,7 @@ from reportgen.statistics.evidence import Evidence, Unseen
 from reportgen.statistics.intervals import margin
 
 MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
-MAX_USUAL_FOLDS, GROWTH_WITH_FOLDS = 10, 0.6  # by simulation, of a decision stump in 12 to 500 folds
+MAX_FEW_FOLDS, GROWTH_WITH_FOLDS = 9, 0.6  # by simulation, of a decision stump in 10 to 500 folds
 
 
 def mean(values: Sequence[float]) -> float:
@@ -88,11 +88,11 @@ def _banerjee_dof(terms: Sequence[tuple[float, float]]) -> float:
 def overlap(folds: float, is_leave_one_out: bool = False) -> float:
     """Return how many times the variance grows because the folds' training sets overlap.
 
-    Nadeau and Bengio's factor holds up to ten folds. With more, an unsteady learner needs more. Leave-one-out would
-    need so much that its intervals said nothing, so it is not tested instead.
+    Two cases in different folds each help to predict the other, which doubles it. With many folds, an unsteady learner
+    needs more. Leave-one-out would need so much that its intervals said nothing, so it is not tested instead.
     """
-    many_folds: float = 1 if is_leave_one_out else max(folds / MAX_USUAL_FOLDS, 1) ** GROWTH_WITH_FOLDS
-    return (1 + folds / (folds - 1)) * many_folds
+    many_folds: float = 1 if is_leave_one_out else max(folds / MAX_FEW_FOLDS, 1) ** GROWTH_WITH_FOLDS
+    return 2 * many_folds
 
 
 def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float, widening: float) -> Spread:

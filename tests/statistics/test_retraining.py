@@ -133,7 +133,7 @@ def test_folds_agree_with_brute_force(repeats, classes, options):
         excess = max(values.var() / 3 - of_cases, 0)
         decided_by.add("folds" if excess else "cases")
         variance, dof = satterthwaite((of_cases, dof), (excess, 3 * repeats - 1))
-        return (1 + 3 / 2) * variance, dof
+        return 2 * variance, dof
 
     for key in KEYS:
         assert sorted(fold[key] for fold in results.models[0].folds) == pytest.approx(sorted(a[key]))
@@ -171,7 +171,7 @@ def test_small_folds_are_pooled_within_each_repeat(repeats, folds):
         values = [np.mean([oracle.all_metrics(run)[key] for run in own]) for own in models.values()]
         pulls = [own[key] for own in a], [own[key] - other[key] for own, other in zip(a, b, strict=True)]
         means = (np.mean([oracle.variance_and_freedom(own) for own in each], axis=0) for each in pulls)
-        check(results, key, values, [(variance * (1 + folds / (folds - 1)), freedom) for variance, freedom in means])
+        check(results, key, values, [(2 * variance, freedom) for variance, freedom in means])
 
 
 def folded(truth, **answers):
@@ -205,7 +205,7 @@ def test_a_slice_keeps_the_number_of_folds_though_it_lacks_some():
     (item, _) = reportgen.compare(frame.assign(site=np.where(frame.fold < 1, "a", "b")), by="site").results.slices
     rows, found = frame[frame.fold < 1], item.models[0].metrics["f1"]
     variance, freedom = oracle.variance_and_freedom(oracle.pulls(rows, of=oracle.label_metrics)["f1"])
-    assert (found.low, found.high) == pytest.approx(oracle.logit_interval(found.value, variance * 7 / 3, freedom))
+    assert (found.low, found.high) == pytest.approx(oracle.logit_interval(found.value, 2 * variance, freedom))
 
 
 def test_folds_made_by_group_work_and_groups_that_span_folds_are_refused():
@@ -245,7 +245,7 @@ def test_no_difference_is_clear_where_folds_average_under_five_rows(folds, is_te
     )
 
 
-def test_more_than_ten_folds_widen_a_difference_further():
+def test_many_folds_widen_a_difference_further():
     frames = random_models(0, rows=400)
     errors = {}
     for folds in (50, 80):
@@ -253,4 +253,4 @@ def test_more_than_ten_folds_widen_a_difference_further():
         errors[folds] = results.comparisons[0].error
     right = [(own.y_true == own.y_pred) * 1.0 for own in frames.values()]
     of_cases = (right[0] - right[1]).var() / 399  # as the jackknife has it
-    assert errors == pytest.approx({k: np.sqrt(of_cases * (1 + k / (k - 1)) * (k / 10) ** 0.6) for k in errors})
+    assert errors == pytest.approx({k: np.sqrt(of_cases * 2 * (k / 9) ** 0.6) for k in errors})
