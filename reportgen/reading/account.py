@@ -11,6 +11,7 @@ from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
+from reportgen.reading.words.conventions import Kind
 from reportgen.testset import Grouping
 
 Fact = tuple[str, str, str]
@@ -30,8 +31,7 @@ def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
         for model in part.answers if part.run == 0 else []:
-            answers = _answers(model, whole.thresholds.get(model.name), options.multi_label)
-            told = f"{answers} {_scores(model, classes, options)}"
+            told = f"{_answers(model, options.multi_label)} {_scores(model, classes, options)}"
             meaning = "--score-order" if sets else "--score-means"
             yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
     yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
@@ -142,11 +142,11 @@ def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact
         yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
 
 
-def _answers(model: Answers, threshold: float | None, is_multi_label: bool) -> str:
+def _answers(model: Answers, is_multi_label: bool) -> str:
     if model.labels and model.labels.layout:
         return f"Answers: {model.labels.layout}."
-    if threshold is not None:
-        return f"Answers: positive at a score of {exact(threshold)} or more."
+    if model.threshold is not None:
+        return f"Answers: positive at a score of {exact(model.threshold)} or more."
     if model.columns.labels:
         return f"Answers: “{model.columns.labels.column}”."
     if model.scores and model.scores.is_per_class and not is_multi_label:
@@ -185,8 +185,11 @@ def _unused_columns(parts: list[Part]) -> Iterator[str]:
         unused = [
             item.column
             for item in part.roles.candidates
-            if item.column not in used and not item.name.needs_a_class and (item.holds == "labels" or lacks_scores)
+            if item.column not in used
+            and not item.name.needs_a_class
+            and (item.name.kind == Kind.PREDICTION or lacks_scores)
         ]
+        unused += part.roles.of_other_tasks
         is_chosen = any(item.is_given for item in part.roles.candidates)
         if unused and not is_chosen:
             yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}. See --predicted and --score."

@@ -18,7 +18,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
 from reportgen.reading.opening import Opened, open_sources
 from reportgen.reading.parts.decoding import decode, named_apart
-from reportgen.reading.parts.facing import ManyLabels
+from reportgen.reading.parts.facing import ManyLabels, with_thresholds
 from reportgen.reading.parts.label_sets import with_shared_sets
 from reportgen.reading.rows.assembling import Assembled, assemble
 from reportgen.reading.rows.groups import join_allowing_for_people
@@ -70,8 +70,7 @@ def _assembled(opened: list[Opened], options: ReadingOptions) -> tuple[Assembled
     plans, classes = _planned(tables, options)
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
     parts = named_apart([(files.model, decode(plans.pop(0), files.model, classes, options)) for files in opened])
-    if options.multi_label:
-        parts = with_shared_sets(parts, classes, options)
+    parts = with_shared_sets(parts, classes, options) if options.multi_label else with_thresholds(parts, options)
     return assemble(join_allowing_for_people(parts, options), classes, options), options, reason
 
 

@@ -113,7 +113,7 @@ def _with_actual(roles: Roles, choice: Choice, models: list[Roles] | None = None
         )
         columns = [*columns, *(name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))]
     if len(columns) > 1:
-        columns = _spoken_of(roles, columns, models[0])
+        columns = _spoken_of(roles, columns, choice.outcome, models[0])
     first, *others = (label_keys(table.sample(column)) for column in columns)
     rivals = [column for column, keys in zip(columns[1:], others, strict=True) if not are_recoded(first, keys)]
     if any(label_keys(table.sample(column)) != first for column in rivals):
@@ -121,22 +121,32 @@ def _with_actual(roles: Roles, choice: Choice, models: list[Roles] | None = None
     return replace(roles, actual=columns[0], rivals=tuple(rivals), actual_reason=choice.reason)
 
 
-def _spoken_of(roles: Roles, columns: list[str], model: Roles) -> list[str]:
+def _spoken_of(roles: Roles, columns: list[str], surest: list[str], model: Roles) -> list[str]:
     """Return the columns that the model's columns are named after, or whose labels they use; the best fit first."""
-    answers = model.named_answers
+    answers = _answers_beside(model, columns if model is roles else [])
     named = [name for name in map(model.name_of, [*answers, *model.free, *(c.column for c in model.scores)]) if name]
     columns = [c for c in columns if any(names.is_about(name.tag, names.subject_of(c)) for name in named)] or columns
     keys = {key for column in answers for key in label_keys(model.table.sample(column))}
     tags = set(label_keys([*(name.tag for name in named), *model.free]))
-    has_scores = len(named) > 2 * len(answers)
 
-    def fit(column: str) -> tuple[bool, bool, bool]:
+    def fit(column: str) -> tuple[bool, ...]:
         sample = roles.table.sample(column)
+        # Without answers or names to go by, codes say what the positions of a list of scores stand for.
         are_codes = all(as_number(text) is not None for text in set(sample) - {""})
-        return label_share(sample, keys) >= 0.5, label_share(sample, tags) >= 0.5, are_codes == has_scores
+        return (
+            label_share(sample, keys) >= 0.5,
+            label_share(sample, tags) >= 0.5,
+            column in surest,
+            are_codes != bool(answers),
+        )
 
     fits = {column: fit(column) for column in columns}
     return sorted([column for column in columns if fits[column][0]] or columns, key=fits.__getitem__, reverse=True)
+
+
+def _answers_beside(model: Roles, truths: list[str]) -> list[str]:
+    beside = (name for name in model.free if squash(name) in conventions.ANSWER_BESIDE_TRUTH)
+    return model.named_answers or [name for name in beside if name not in truths]
 
 
 def _unnamed(roles: Roles, likely: list[str], otherwise: str = "") -> InputError:

@@ -11,16 +11,14 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.actual import named_like_the_truth
-from reportgen.reading.columns.contents import are_flags, are_scores, holds_lists
+from reportgen.reading.columns.contents import are_flags, holds_lists
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.sets import positions
 from reportgen.reading.tables.table import Table, Use, as_sample
 from reportgen.reading.tables.values import is_list, read_column
 from reportgen.reading.tables.views import FILE, Recast
 from reportgen.reading.words import names
-from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.families import BARE, Families, may_be_a_label, model_families, truth_families
-from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written
 from reportgen.reading.words.spelling import LISTED, loose_key, tidy
 
@@ -34,8 +32,6 @@ class Bundled(Recast):
     def __init__(self, base: Table, families: Families, actual: str | None = None) -> None:
         self.families = {pattern.title: family for pattern, family in families.items()}
         kinds = {pattern.title: name for pattern in families if (name := pattern.name)}
-        if actual != BARE.title and any(are_scores(base.sample(column)) for column in families.get(BARE, ())):
-            kinds[BARE.title] = Name(Kind.PREDICTION)
         orders = {title: list(family.values()) for title, family in self.families.items()}
         super().__init__(
             base,

@@ -19,6 +19,7 @@ from reportgen.reading.columns.responses import is_feature
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash, words_in
+from reportgen.reading.words.families import BARE
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.spelling import tidy
 
@@ -33,10 +34,10 @@ def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Role
         replace(item, holds=roles.holds(item.column, item.holds == "labels", labels) or otherwise)
         for item in roles.candidates
     ]
-    named = _of_this_task([*_named(roles, labels)], roles if roles.actual else truth)
-    roles = _with_whole_numbers_as_scores(
-        replace(roles, candidates=(*given, *_without_asides(roles, named, labels))), labels
-    )
+    named = _without_asides(roles, [*_named(roles, labels)], labels)
+    kept = _of_this_task(named, roles if roles.actual else truth)
+    of_others = tuple(item.column for item in named if item not in kept and item.holds == "labels")
+    roles = _with_whole_numbers_as_scores(replace(roles, candidates=(*given, *kept), of_other_tasks=of_others), labels)
     if not roles.answers:
         roles = replace(roles, candidates=(*roles.candidates, *_unnamed_answers(roles, labels, options)))
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
@@ -67,8 +68,10 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
             return any(len(other) > len(task) and names.is_about(item.name.tag, other) for other in others)
         if not item.name.tag:
             return () in others
+        words = set(words_in(item.name.tag)).difference(*(words_in(other.name.tag) for other in namesakes))
         is_answer = item.name.kind == Kind.PREDICTION and item.holds != "numbers"
-        return (is_qualified and is_answer) or any(names.is_about(item.name.tag, other) for other in others)
+        is_named_for_a_task = is_qualified and is_answer and not any(map(conventions.MODEL_NAME.fullmatch, words))
+        return is_named_for_a_task or any(names.is_about(item.name.tag, other) for other in others)
 
     return [item for item in named if not is_of_another(item)]
 
@@ -76,11 +79,11 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
 def _other_tasks(truth: Roles, has_namesakes: bool) -> Iterator[tuple[str, ...]]:
     """Yield the task of each other truth. A name with no role in it is one only if answers are named after truths."""
     labels = truth.table.sample(truth.actual or "")
-    classes = set(label_keys(labels))
-    for column in truth.unclaimed:
-        subject = names.subject_of(column)
-        if truth.name_of(column) or column in truth.rivals or " ".join(subject) in classes:
-            continue
+    free = [column for column in truth.unclaimed if not truth.name_of(column) and column not in truth.rivals]
+    subjects = {column: names.subject_of(column) for column in free}
+    if set(label_keys(labels)) & set(label_keys(" ".join(subject) for subject in subjects.values() if subject)):
+        return  # such columns are for classes, as `true_cat` is
+    for column, subject in subjects.items():
         if subject and (has_namesakes or subject != tuple(words_in(column))):
             yield subject
         elif has_namesakes and names.is_actual(column) and not are_recoded(labels, truth.table.sample(column)):
@@ -122,6 +125,12 @@ def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -
         if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
         if not is_feature(roles, column, labels, options)
     ]
+    if BARE.title in roles.free:
+        like_the_truth.append(
+            Candidate(
+                BARE.title, Name(Kind.PREDICTION), roles.holds(BARE.title, True, labels) or "labels", may_be_truth=True
+            )
+        )
     plain = [] if like_the_truth or not roles.actual else plain_answers(roles, labels)
     return like_the_truth or [Candidate(column, Name(Kind.PREDICTION, column), "labels") for column in plain]
 

@@ -20,6 +20,7 @@ from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
 
 Contents = Literal["labels", "numbers", "lists"]
 
+BEYOND_CHANCE = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
 STRAY = 0.02  # so few fractions among 0s and 1s are slips, and no scores
 _FRACTION = re.compile(r"\.\d*[1-9]|\de-|%")
 
@@ -138,6 +139,14 @@ def agreement(first: list[str], second: list[str]) -> float:
     rows, times = max(min(len(first), len(second)), 1), Counter(second)
     chance = sum(map(times.__getitem__, first[:rows])) / rows / max(len(second), 1)
     return (sum(map(str.__eq__, first, second)) / rows - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def are_related(first: list[str], second: list[str]) -> bool:
+    """Return whether two lists of labels depend on each other, by Pearson's test, which holds in any coding."""
+    pairs = Counter(zip(first, second, strict=False))
+    ours, theirs = (Counter(side[: pairs.total()]) for side in (first, second))
+    statistic = pairs.total() * (sum(n * n / (ours[a] * theirs[b]) for (a, b), n in pairs.items()) - 1)
+    return statistic > (math.sqrt((len(ours) - 1) * (len(theirs) - 1)) + BEYOND_CHANCE) ** 2
 
 
 def separation(values: Floats, labels: list[str]) -> float:

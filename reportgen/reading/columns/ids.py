@@ -1,17 +1,18 @@
 """Which column to load as the id. Whether rows are matched on it is decided in rows/matching.py, from all of it."""
 
+import itertools
 from collections.abc import Iterator
 from enum import IntEnum, auto
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.reading.columns.contents import is_unique
+from reportgen.reading.columns.contents import holds_lists, is_unique
 from reportgen.reading.columns.roles import ProposedId, Roles
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
 
-MOST_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of features
+MAX_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of features
 
 
 class Rank(IntEnum):
@@ -69,7 +70,7 @@ def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Itera
 
     ranked = _by_name(roles)
     if len(everyone) > 1:
-        for place, column in enumerate(_unknown(roles)[:MOST_UNKNOWN_COLUMNS]):
+        for place, column in enumerate(_unknown(roles)):
             if is_shared(column) or (has_truth_file and place == 0):
                 ranked.append((column, Rank.SHARED if is_shared(column) else Rank.UNSHARED))
     for column, rank in ranked:
@@ -108,5 +109,7 @@ def _unknown(roles: Roles) -> list[str]:
     columns = roles.free if roles.extras.group is None else [roles.extras.group, *roles.free]
     unknown = [column for column in columns if id_rank(column) is None and squash(column) not in conventions.NEVER_ID]
     unknown = [column for column in unknown if column not in roles.table.repeated]
+    table = roles.table
     is_submission = len(unknown) < 2 and not (roles.candidates or roles.actual)  # whose only column is its answers
-    return [] if is_submission else unknown
+    plain = (name for name in unknown if name not in table.known.score_orders and not holds_lists(table, name))
+    return [] if is_submission else list(itertools.islice(plain, MAX_UNKNOWN_COLUMNS))

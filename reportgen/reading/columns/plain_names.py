@@ -3,12 +3,11 @@
 They are read as such where that is plain, and otherwise only proposed in a refusal.
 """
 
-import itertools
-
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.columns.contents import (
     agreement,
+    are_related,
     are_scores,
     as_numbers,
     by_chance,
@@ -23,7 +22,8 @@ from reportgen.reading.words.conventions import words_in
 from reportgen.reading.words.numbers import as_number
 
 MAX_COLUMNS = 200  # to look at, from both ends; a file may hold thousands of features
-MAX_CLASSES_BY_SCORE = 20
+NAMED = 0.5  # the fit that a telling name stands for, where values cannot be compared
+MAX_COMPARED = 20  # scores, classes or models
 
 
 def _label_columns(roles: Roles) -> dict[str, list[str]]:
@@ -43,39 +43,37 @@ def _truth_rank(column: str) -> int:
 
 
 def likely_truths(roles: Roles) -> list[str]:
-    """Return the one or two columns that the models' answers or scores follow best, or that are named for it."""
+    """Return the one or two columns that the models' answers or scores follow best."""
     table, columns = roles.table, _label_columns(roles)
     scores = [column for column in table.columns if roles.name_of(column) and are_scores(table.sample(column))]
-    if answers := [label_keys(table.sample(column)) for column in roles.named_answers]:
-        fits = {column: max(agreement(keys, answer) for answer in answers) for column, keys in columns.items()}
-    elif scores:
-        values = as_numbers(table, scores[:MAX_CLASSES_BY_SCORE])
-        fits = {
-            name: separation(values, keys) for name, keys in columns.items() if len(set(keys)) <= MAX_CLASSES_BY_SCORE
-        }
-    else:
-        fits = _among_themselves(columns)
-    chance = by_chance(len(next(iter(columns.values()), [])))
+    answers = [label_keys(table.sample(column)) for column in roles.named_answers]
+    headings = set(label_keys(table.columns))
+    values = as_numbers(table, scores[:MAX_COMPARED]) if scores else None
+
+    def rank(column: str) -> int:
+        # `Survived` beside `P_Survived1`; or a column whose labels each head a column of scores
+        is_namesake = len(column) > 2 and any(column in score for score in scores)
+        is_namesake |= not answers and len(labels := set(columns[column])) > 1 and labels <= headings
+        return 2 if is_namesake else _truth_rank(column)
+
+    def fit(column: str) -> float:
+        keys = columns[column]
+        if answers and rank(column) > 0:  # which may be in another coding
+            return max(max(agreement(keys, answer), NAMED * are_related(keys, answer)) for answer in answers)
+        if answers:
+            return max(agreement(keys, answer) for answer in answers)
+        if values is not None:
+            return separation(values, keys) if len(set(keys)) <= MAX_COMPARED else 0
+        # Only names can tell the truth among columns that agree.
+        models = [name for name in columns if name != column and _truth_rank(name) < 0][:MAX_COMPARED]
+        return NAMED if rank(column) else max((agreement(keys, columns[name]) for name in models), default=0)
+
+    fits = {column: fit(column) for column in columns if rank(column) >= 0}
     # A perfect fit is a copy of the answers, unless the name says otherwise.
-    fitting = [
-        name for name, fit in fits.items() if (chance < fit < 1 or _truth_rank(name) > 0) and _truth_rank(name) >= 0
-    ]
-    ranked = sorted(fitting, key=lambda name: (fits[name] > chance, _truth_rank(name), fits[name]), reverse=True)
-    return [
-        name
-        for name in ranked[:2]
-        if _truth_rank(name) == _truth_rank(ranked[0]) and fits[name] >= 0.8 * fits[ranked[0]]
-    ]
-
-
-def _among_themselves(columns: dict[str, list[str]]) -> dict[str, float]:
-    """Return how well each column agrees with some other. Only names can tell the truth among columns that agree."""
-    ranks = {column: _truth_rank(column) for column in columns}
-    fits = dict.fromkeys((column for column in columns if ranks[column] > 0), 0.0)
-    for column, other in itertools.product(columns, [name for name in columns if ranks[name]][:MAX_CLASSES_BY_SCORE]):
-        if column != other and (ranks[column] > 0 or ranks[other] < 0):
-            fits[column] = max(fits.get(column, 0), min(agreement(columns[column], columns[other]), 0.99))
-    return fits
+    fitting = [name for name in fits if by_chance(len(columns[name])) < fits[name] < 1 + rank(name)]
+    best, *others = sorted(fitting, key=lambda name: (rank(name), fits[name]), reverse=True) or [""]
+    rivals = [name for name in others[:1] if rank(name) == rank(best) and fits[name] >= 0.8 * fits[best]]
+    return [best, *rivals] if best else []
 
 
 def is_plainly_the_truth(roles: Roles, column: str) -> bool:
@@ -102,6 +100,9 @@ def plain_answers(roles: Roles, labels: list[str]) -> list[str]:
     if not _are_distinctive(labels) or any(item.is_given for item in roles.candidates):
         return []
     classes, columns = set(label_keys(labels)), _label_columns(roles)
+    by_class = [column for column in roles.free if label_keys([column])[0] in classes]
+    if by_class and separation(as_numbers(roles.table, by_class), label_keys(labels)) > by_chance(len(labels)):
+        return []  # the model is there as a score for each class
     holders = [column for column, keys in columns.items() if label_share(keys, classes) > 0.05]
     are_models = all(_truth_rank(column) <= 0 and not is_of_people(column.rstrip("_0123456789")) for column in holders)
     have_the_scores = all(item.name.tag in holders for item in roles.scores if not item.name.needs_a_class)

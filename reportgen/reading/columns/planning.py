@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reportgen.errors import pairs_text
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import agreement, as_numbers, by_chance, list_width
@@ -13,6 +14,7 @@ from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.columns.score_sets import ScoreColumns, ScoreSets
 from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
+from reportgen.reading.labels.sets import positions
 from reportgen.reading.tables.limits import check_label_count
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import read_columns
@@ -56,7 +58,20 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
         first = scores.columns[0].column
         width = list_width(roles.table, first) if scores.are_lists else len(scores.columns)
         check_label_count(file.columns[first], width, options.multi_label, are_scores=True)
+        _check_named_for_codes(file, scores, classes)
     return FilePlan(file, models)
+
+
+def _check_named_for_codes(file: Loaded, scores: ScoreColumns, classes: Classes) -> None:
+    """Refuse a score for each class's name beside a truth of codes, which likely number those columns."""
+    tags = [item.name.tag for item in scores.columns]
+    if set(scores.codes) == {None} and all(tags) and classes.names == positions(len(tags)):
+        pairs = pairs_text(zip(classes.names, tags, strict=True))
+        raise file.roles.table.error(
+            f"its scores are for {quoted(tags)}, but the actual labels are {quoted(classes.names)}. Tie them together "
+            "with --label-map.",
+            remedies=[{"label_map": pairs}],
+        )
 
 
 def with_scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> Classes:
@@ -90,11 +105,11 @@ def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
     columns = [column for column, code in codes.items() if code is not None]
     if len(set(codes.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
         return []
-    are_scores = _are_class_scores(roles, columns, [classes.names[codes[column] or 0] for column in columns], classes)
+    are_scores = _are_class_scores(roles, columns, [codes[column] for column in columns], classes)
     return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns if are_scores]
 
 
-def _are_class_scores(roles: Roles, columns: list[str], names: list[str], classes: Classes) -> bool:
+def _are_class_scores(roles: Roles, columns: list[str], order: list[int | None], classes: Classes) -> bool:
     """Return whether columns named after the classes are their scores, and not the options of a question."""
     values = as_numbers(roles.table, columns)
     rows = np.flatnonzero(~np.isnan(values).any(axis=0))
@@ -107,11 +122,8 @@ def _are_class_scores(roles: Roles, columns: list[str], names: list[str], classe
     if leader is None or len(rows) < MIN_ROWS_TO_FOLLOW:
         return has_fractions
     codes = {text: classes.find(text) for text in set(roles.table.sample(leader))}
-    labels = [codes[roles.table.sample(leader)[row]] for row in rows]
-    fit = agreement(
-        [names[top] for top in values[:, rows].argmax(axis=0)],
-        ["" if code is None else classes.names[code] for code in labels],
-    )
+    labels = [str(codes[text]) for text in roles.table.sample(leader)]
+    fit = agreement([str(order[top]) for top in values.argmax(axis=0)], labels)
     return fit > 0.5 if roles.answers else has_fractions and fit > by_chance(len(rows))
 
 
@@ -125,14 +137,14 @@ def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelC
     if given := [item for item in roles.scores if item.is_given]:
         return _models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
     tags = {item.name.tag for item in labels}
-    # Beside answers, a list that no model claims is a box or a vector, unless it has a score for each class.
+    # Beside answers, a list that no model claims and that cannot hold a score for each class is something else.
     scores = [
         item
         for item in roles.scores
         if item.holds != "lists"
         or not labels
         or item.name.tag in {"", *tags}
-        or list_width(roles.table, item.column) == len(classes.names)
+        or list_width(roles.table, item.column) >= len(classes.names)
     ]
     return _models_of(roles, labels, [], sets.by_model(scores, tags - {""}))
 
@@ -152,7 +164,9 @@ def _models_of(
 
 def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
     """A model for each column of answers, with the scores that share its tag."""
-    general = _scores_of_the_only_answer(roles, labels[0], by_model) if len(labels) == 1 else []
+    general = (
+        _scores_of_the_only_answer(roles, labels[0], by_model) if len(labels) == 1 and not roles.of_other_tasks else []
+    )
     return [
         ModelColumns(
             item.column if item.is_given else item.name.tag,

@@ -1,15 +1,13 @@
 """Whether a column named `answer` or `response` holds what the model said, or something that it was given."""
 
-import math
 import re
-from collections import Counter
 
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.errors import setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import as_numbers, label_keys, label_share, separation
+from reportgen.reading.columns.contents import are_related, as_numbers, label_keys, label_share, separation
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import Kind, squash
@@ -17,7 +15,6 @@ from reportgen.reading.words.spelling import loose_key
 
 MIN_ROWS_TO_DENY, MIN_ROWS_TO_TEST = 6, 50  # that scores follow a column; that it tells anything of the truth
 CLOSELY = 0.94  # how well a score separates the answers that were made from it
-BEYOND_CHANCE = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
 
 
 def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
@@ -31,8 +28,9 @@ def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOpt
     answers = [_named(key, classes) for key in label_keys(roles.table.sample(column))]
     if not _stand_alone(values, classes) or len(answers) < MIN_ROWS_TO_DENY or separation(values, answers) > CLOSELY:
         return False
-    names_no_class = len(set(answers) - {""}) > len(classes) + 1 and label_share(answers, classes) < 0.5
-    if any(item.is_given for item in scores) or names_no_class or (roles.actual and _tells_nothing(answers, truth)):
+    can_be_tested = roles.actual and len(truth) >= MIN_ROWS_TO_TEST and len(classes) > 1
+    is_unrelated = _name_no_class(answers, classes) or (can_be_tested and not are_related(answers, truth))
+    if is_unrelated or any(item.is_given for item in scores):
         return True
     if all(item.name.kind == Kind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
         return False
@@ -62,17 +60,13 @@ def _named(key: str, classes: set[str]) -> str:
     return named.pop() if len(named) == 1 and key not in classes else key
 
 
+def _name_no_class(answers: list[str], classes: set[str]) -> bool:
+    """Return whether most answers are no class, and they are too varied to be the classes in another coding."""
+    return len(set(answers) - {""}) > len(classes) + 1 and label_share(answers, classes) < 0.5
+
+
 def _stand_alone(values: Floats, classes: set[str]) -> bool:
     """A lone score does not if it may be the confidence in an answer, or a mark of 1 for a right one."""
     known = values[~np.isnan(values)]
     may_be_confidence = any(((known >= whole / 2) & (known <= whole)).all() for whole in (1, 100))
     return len(values) > 1 or (len(classes) <= 2 and not may_be_confidence and not np.isin(known, (0, 1)).all())
-
-
-def _tells_nothing(answers: list[str], truth: list[str]) -> bool:
-    """By Pearson's test, which holds in any coding."""
-    pairs = list(zip(answers, truth, strict=False))
-    said, true = map(Counter, zip(*pairs, strict=True))
-    statistic = len(pairs) * (sum(n * n / (said[a] * true[b]) for (a, b), n in Counter(pairs).items()) - 1)
-    dof = (len(said) - 1) * (len(true) - 1)
-    return len(pairs) >= MIN_ROWS_TO_TEST and len(true) > 1 and statistic <= (math.sqrt(dof) + BEYOND_CHANCE) ** 2

@@ -52,6 +52,7 @@ class Roles(Struct, frozen=True):
     divisions: tuple[str, ...] = ()  # the columns of runs and folds
     extras: Extras = field(default_factory=Extras)
     candidates: tuple[Candidate, ...] = ()
+    of_other_tasks: tuple[str, ...] = ()  # answers that are named for another truth
     # These are loaded to be checked, and stay free.
     model_like: tuple[str, ...] = ()
     split_like: tuple[str, ...] = ()

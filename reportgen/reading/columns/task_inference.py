@@ -110,13 +110,9 @@ def _answer_with_one(tables: list[Table], options: ReadingOptions, truth: str) -
             name = names.parse(column)
             if column != truth and (column in given or (name and name.kind == Kind.PREDICTION and not name.tag)):
                 sample = table.sample(column)
-                if not any(_holds_several(text) or is_fraction(text) for text in sample):
+                if not any(LISTED.match(text) or re.search("[|;]", text) or is_fraction(text) for text in sample):
                     return True
     return False
-
-
-def _holds_several(text: str) -> bool:
-    return bool(LISTED.match(text) or re.search("[|;]", text))
 
 
 def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -> list[list[str]]:
@@ -137,10 +133,11 @@ def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -
         ]
         namesakes = model_families([name for _, name in others], family.values(), [*options.predicted, *options.score])
         labels = {squash(label) for columns in namesakes.values() for label in columns.values()}
-        answers = (other.sample(name) for other, name in others if title and names.parse(name))
-        return labels >= set(map(squash, family.values())) or any(
-            any(map(_holds_several, sample)) for sample in answers
+        answers = (
+            other.sample(name) for other, name in others if title and (names.parse(name) or names.is_actual(name))
         )
+        have_sets = any(not (are_flags(sample) or any(map(is_fraction, sample))) for sample in answers)
+        return have_sets or labels >= set(map(squash, family.values()))
 
     return [
         [*family][:MAX_COLUMNS]

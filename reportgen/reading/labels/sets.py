@@ -127,7 +127,9 @@ def label_codes(
             raise column.error(
                 f"has {len(names):,} values in each row, and the labels are {quoted(classes.names)}. List the label of "
                 "each position with --score-order or --class-names, and any that the truth never has with "
-                "--classes too."
+                "--classes too.",
+                # MultiLabelBinarizer sorts the labels.
+                remedies=[{"score_order": sorted(classes.names)}] if len(names) == len(classes.names) else [],
             )
         raise _unknown(
             column, strangers, classes, cells.first_row_with(strangers[0]) if cells and named_by == "cells" else None

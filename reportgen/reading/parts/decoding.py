@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -151,9 +152,7 @@ def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
         return replace(model, name=f"{source} {model.name}") if uses[model.name] > 1 and model.name != source else model
 
     parts = [
-        replace(part, answers=[renamed(model, source) for model in part.answers])
-        for source, own in by_source
-        for part in own
+        part.with_answers(partial(renamed, source=source)) for source, of_source in by_source for part in of_source
     ]
     for name, times in Counter(model.name for part in parts for model in part.answers).items():
         if times > 1 or not name:

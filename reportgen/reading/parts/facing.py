@@ -1,20 +1,24 @@
 """The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
 
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.labels.coding import MISSING
-from reportgen.reading.parts.part import Answers
+from reportgen.reading.labels.coding import MISSING, code_table
+from reportgen.reading.parts.part import Answers, Part
 from reportgen.reading.scores.scale import Scores
 from reportgen.results.records import TaskName
 from reportgen.testset import Run, cut_point, top_choice
+
+NO_ANSWER = "(no answer)"
 
 
 class ManyClasses(Struct, frozen=True):
@@ -26,9 +30,9 @@ class ManyClasses(Struct, frozen=True):
     def remark(self) -> str:
         return ""
 
-    def run(self, model: Answers, threshold: float | None) -> Run:
+    def run(self, model: Answers) -> Run:
         scores, labels = model.scores, model.labels.codes if model.labels else None
-        if threshold is not None:
+        if model.threshold is not None:
             raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
         if scores is None:
             return Run(model.name, labels, labels_given=True)
@@ -47,13 +51,13 @@ class Grades(ManyClasses, frozen=True):
         added = listing([f"“{name}”" for name in self.classes.added], last="or")
         return "They are in this order, each one step from the next." + (f" No case has {added}." if added else "")
 
-    def run(self, model: Answers, threshold: float | None) -> Run:
+    def run(self, model: Answers) -> Run:
         if model.scores and model.scores.is_per_class and len(model.scores.values) > len(self.classes.names):
             raise InputError(
                 f"{model.name} scores more grades than {quoted(self.classes.names, 10)}. List the whole scale, in "
                 "order, with --classes."
             )
-        return super().run(model, threshold)
+        return super().run(model)
 
     def wrong_answers(self, actual: Codes) -> Codes:
         """The grade furthest from each truth."""
@@ -68,7 +72,7 @@ class ManyLabels(Struct, frozen=True):
     classes: Classes
     label_sets: Any  # sparse, with a row for each code
 
-    def run(self, model: Answers, _: float | None) -> Run:
+    def run(self, model: Answers) -> Run:
         """Thresholds are applied in decoding, since they make new sets."""
         labels, scores = model.labels.codes if model.labels else None, model.scores
         if scores is None:
@@ -103,8 +107,8 @@ class TwoClasses(Struct, frozen=True):
     def remark(self) -> str:
         return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
 
-    def run(self, model: Answers, threshold: float | None) -> Run:
-        scores, labels = model.scores, model.labels.codes if model.labels else None
+    def run(self, model: Answers) -> Run:
+        scores, labels, threshold = model.scores, model.labels.codes if model.labels else None, model.threshold
         if scores is None:
             if threshold is not None:
                 raise _no_threshold(f"{model.name} has none")
@@ -167,11 +171,39 @@ def choose_task(classes: Classes, models: list[Answers], sizes: list[float], opt
     return TwoClasses(classes, int(sizes[1] <= sizes[0]), "as the rarer class")
 
 
-def thresholds_by_model(names: list[str], options: ReadingOptions) -> dict[str, float]:
-    given = dict(options.threshold)
+class Others(Struct, frozen=True, dict=True):
+    """Answers outside the classes, coded alike for every model."""
+
+    models: list[Answers]
+    classes: int
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The codes that follow the classes. The last is for a missing answer that counts as wrong."""
+        texts = [text for model in self.models for text in self._of(model)]
+        return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
+
+    def recoded(self, model: Answers, run: Run) -> Run:
+        if run.labels is None or not (own := self._of(model)):
+            return run
+        table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
+        return replace(run, labels=table.take(run.labels))
+
+    def _of(self, model: Answers) -> list[str]:
+        if model.labels:
+            return model.labels.others
+        scored = len(model.scores.values) if model.scores and model.scores.is_per_class else 0
+        return [f"(class {place + 1} outside the truth)" for place in range(scored - self.classes)]
+
+
+def with_thresholds(parts: list[Part], options: ReadingOptions) -> list[Part]:
+    given, names = dict(options.threshold), [model.name for part in parts for model in part.answers]
     for name in given.keys() - {"", *names}:
         raise InputError(f"--threshold: there is no model '{name}'.{suggestion(name, names)}")
-    return {name: given[name if name in given else ""] for name in names if name in given or "" in given}
+    return [
+        part.with_answers(lambda model: replace(model, threshold=given.get(model.name, given.get(""))))
+        for part in parts
+    ]
 
 
 def _no_threshold(cause: str) -> InputError:

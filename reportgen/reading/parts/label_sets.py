@@ -25,12 +25,7 @@ def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOption
     """
     models = [model.name for part in parts for model in part.answers]
     levels = {_target(name, models, classes): level for name, level in options.threshold}
-    parts = [
-        replace(
-            part, answers=[_answered(model, _levels(model.name, levels, classes), classes) for model in part.answers]
-        )
-        for part in parts
-    ]
+    parts = [part.with_answers(lambda model: _answered(model, levels, classes)) for part in parts]
     sides = [side for part in parts for side in (part.truth, *(model.labels for model in part.answers)) if side]
     labels = len(classes.names)
     stand_ins = sparse_rows(np.append(np.ones(labels, np.intp), 0), np.arange(labels), labels)
@@ -41,14 +36,8 @@ def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOption
     def shared(side: Coded | None) -> Coded | None:
         return side and replace(side, codes=np.append(tables[id(side)], np.int32(MISSING))[side.codes], sets=sets)
 
-    return [
-        replace(
-            part,
-            truth=shared(part.truth),
-            answers=[replace(model, labels=shared(model.labels)) for model in part.answers],
-        )
-        for part in parts
-    ]
+    parts = [part.with_answers(lambda model: replace(model, labels=shared(model.labels))) for part in parts]
+    return [replace(part, truth=shared(part.truth)) for part in parts]
 
 
 def _target(name: str, models: list[str], classes: Classes) -> Target:
@@ -84,8 +73,9 @@ def _levels(model: str, given: dict[Target, float], classes: Classes) -> Floats:
     return np.array([next((given[target] for target in targets if target in given), np.nan) for targets in ranked])
 
 
-def _answered(model: Answers, levels: Floats, classes: Classes) -> Answers:
+def _answered(model: Answers, thresholds: dict[Target, float], classes: Classes) -> Answers:
     """Return the model with its sets. The file's answers win over its scores, except where a label has a threshold."""
+    levels = _levels(model.name, thresholds, classes)
     scores, labels, is_set = model.scores, model.labels, ~np.isnan(levels)
     if is_set.any():
         _check_thresholds(model, levels, classes)

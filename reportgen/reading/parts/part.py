@@ -1,6 +1,6 @@
 """What decoding gives: parts, which are rows that share their order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct, field
@@ -26,9 +26,8 @@ class Answers(Struct, frozen=True):
     scores: Scores | None
     has_unusable_score: bool = False
     with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
-    # Multi-label, whose thresholds are applied in decoding: whether the file or a threshold chose the labels.
-    labels_given: bool = False
-    threshold: float | None = None  # that was given, where all the labels share it
+    threshold: float | None = None  # that was given; for multi-label data, where all the labels share it
+    labels_given: bool = False  # multi-label: by the file or a threshold, and not by the default cut-off
 
     def take(self, rows: Codes) -> "Answers":
         scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))
@@ -99,6 +98,9 @@ class Part(Struct, frozen=True):
         return replace(
             self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers, folds=pick(self.folds, rows)
         )
+
+    def with_answers(self, change: Callable[[Answers], Answers]) -> "Part":
+        return replace(self, answers=[*map(change, self.answers)])
 
     def place(self, row: int) -> str:
         return self.table.where(self.table_row(row))

@@ -13,8 +13,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.checks import fit, label_fit
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
-from reportgen.reading.parts.others import NO_ANSWER, Others
+from reportgen.reading.parts.facing import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
 from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.fingerprint import Digests, fingerprint
 from reportgen.reading.rows.gaps import Gaps
@@ -34,7 +33,6 @@ class Assembled(Struct, frozen=True):
     facing: Facing
     other_answers: list[str]
     has_other_answers: bool
-    thresholds: dict[str, float]
     notes: list[str]
     digests: Digests
 
@@ -42,7 +40,6 @@ class Assembled(Struct, frozen=True):
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
     sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
-    thresholds = {} if options.multi_label else thresholds_by_model([model.name for model in answers], options)
     bare = shared_columns.bare_samples(joins, options)
     codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
@@ -51,7 +48,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
-        sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others, thresholds)))
+        sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others)))
         gaps = Gaps(sample, joined, options.missing, classes.marks)
         if not options.pool:
             _check_splits(joined, gaps)
@@ -66,8 +63,8 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     _refuse_unlike_counts(joins, samples, codes)
     digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
     if closed:
-        return Assembled(joins, samples, facing, [], False, thresholds, notes, digests)
-    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes, digests)
+        return Assembled(joins, samples, facing, [], False, notes, digests)
+    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, notes, digests)
 
 
 def _check_splits(joined: Join, gaps: Gaps) -> None:
@@ -85,10 +82,10 @@ def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
     )
 
 
-def _runs(joined: Join, facing: Facing, others: Others, thresholds: dict[str, float]) -> Iterator[Run]:
+def _runs(joined: Join, facing: Facing, others: Others) -> Iterator[Run]:
     for index, part in enumerate(joined.parts):
         for model in part.answers:
-            run = others.recoded(model, facing.run(model, thresholds.get(model.name)))
+            run = others.recoded(model, facing.run(model))
             yield run.rearranged(partial(joined.aligned, index))
 
 

@@ -121,9 +121,9 @@ def _ids_once_in_each_repeat(clues: _Clues) -> Found:
     if len(dividers := separating(clues.part, clues.cases)) == 1:
         name = dividers[0].name
         raise InputError(
-            f"{clues.part.label}: each case comes once for each value of '{name}'. If those are repeats, pass "
-            f"{setting('--run', name)}; if they are models, {setting('--model-column', name)}.",
-            [{"run": name}, {"model_column": name}],
+            f"{clues.part.label}: each case comes once for each value of '{name}'. If those are models, pass "
+            f"{setting('--model-column', name)}; if they are repeats, {setting('--run', name)}.",
+            [{"model_column": name}, {"run": name}],
         )
     raise _overlapping(clues)
 

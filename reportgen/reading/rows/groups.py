@@ -21,7 +21,7 @@ from reportgen.reading.parts.keys import as_codes, key_of
 from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.fingerprint import as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
-from reportgen.reading.rows.shared_columns import merged
+from reportgen.reading.rows.shared_columns import OfPart, in_parts, merged
 from reportgen.reading.tables.values import Column, encode, from_numpy, read_column, to_mask
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import is_fraction
@@ -58,9 +58,9 @@ class _People(Struct, frozen=True):
         ]
         return cls(columns, codes, pa.chunked_array([chunk for key in keys for chunk in key.chunks], keys[0].type))
 
-    def in_part(self, part: Part) -> Codes | None:
-        pairs = zip(self.columns, self.codes, strict=True)
-        return next((part.own(codes) for column, codes in pairs if column.table is part.table), None)
+    @property
+    def in_part(self) -> OfPart:
+        return in_parts(self.columns, self.codes)
 
     def grouping(self, is_default: bool) -> Grouping:
         codes = np.concatenate(self.codes)

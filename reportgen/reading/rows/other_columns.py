@@ -5,11 +5,9 @@ They are read only after the rows are joined, so that asking for them never chan
 
 import contextlib
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
@@ -20,6 +18,7 @@ from reportgen.reading.parts.part import Part
 from reportgen.reading.rows.attributes import IDS, Coding, Unsliceable, coding
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.runs import unmatched_repeats
+from reportgen.reading.rows.shared_columns import in_parts, merged
 from reportgen.reading.tables import dates
 from reportgen.reading.tables.table import Table, Use, as_sample
 from reportgen.reading.tables.values import Column, encode_together, looks_like_lists, read_columns, text_array
@@ -38,24 +37,10 @@ _LETTER, _NUMBER = re.compile(r"[^\W\d]"), re.compile(rf"(?!0\d|\d{{16}}){PLAIN}
 _ADDRESS = re.compile(r"[^\s@]@[\w-]+\.\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{8,}$")
 
 
-class _Held(Struct, frozen=True):
-    """One column, from each table that has it."""
-
-    joined: Join
-    columns: list[Column]
-
-    def by_part(self, codes: list[Codes]) -> Iterator[Codes]:
-        """In the joined order, and negative where a part lacks the row."""
-        of_table = {id(column.table): own for column, own in zip(self.columns, codes, strict=True)}
-        for index, part in enumerate(self.joined.parts):
-            if id(part.table) in of_table:
-                yield self.joined.aligned(index, part.own(of_table[id(part.table)]))
-
-    def merged(self, codes: list[Codes]) -> Codes:
-        result, *others = self.by_part(codes)
-        for other in others:
-            result = np.where(result < 0, other, result) if result.min() < 0 else result
-        return result
+def _attribute_of(joined: Join, columns: list[Column], coded: Coding) -> Attribute:
+    codes = merged(joined, in_parts(columns, coded.codes), None)
+    assert codes is not None
+    return coded.attribute(codes)
 
 
 def _tables(joined: Join, option: str) -> list[Part]:
@@ -77,8 +62,7 @@ def carried(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
         if not held:
             raise _not_carried(name, tables)
         codes, distinct = encode_together(list(map(_as_written, held)))
-        texts = Coding(codes, [*distinct.to_pylist(), ""])
-        found[held[0].name or name] = texts.attribute(_Held(joined, held).merged(codes))
+        found[held[0].name or name] = _attribute_of(joined, held, Coding(codes, [*distinct.to_pylist(), ""]))
     return found
 
 
@@ -119,7 +103,7 @@ def searchable(joined: Join, options: ReadingOptions) -> Searchable:
 
     def attribute(name: str) -> Attribute | str:
         columns = [own[name] for own in read if name in own]
-        return _attribute(_Held(joined, columns), options.date_order) if columns else NOT_PLAIN
+        return _attribute(joined, columns, options.date_order) if columns else NOT_PLAIN
 
     found = dict(zip(wanted, in_parallel(attribute, list(wanted), joined.size), strict=True))
     skipped |= {name: own for name, own in found.items() if isinstance(own, str)}
@@ -187,7 +171,7 @@ def _by_first_values(column: str, table: Table) -> str | None:
 
 
 def _use(table: Table, column: str) -> Use:
-    """Whichever is read the fastest."""
+    """Return the type, of those that fit a column's first values, in which it is read the fastest."""
     filled = list(filter(None, table.sample(column)))
     if 2 * len(set(filled)) <= len(filled):
         return "labels"
@@ -195,16 +179,17 @@ def _use(table: Table, column: str) -> Use:
     return "numbers" if are_numbers else "text"
 
 
-def _attribute(held: _Held, date_order: str | None) -> Attribute | str:
-    """Or the reason why it is not searched."""
+def _attribute(joined: Join, columns: list[Column], date_order: str | None) -> Attribute | str:
+    """Return the column as a candidate for the slice search, or the reason why it is not one."""
     try:
-        coded = coding(held.columns, date_order)
+        coded = coding(columns, date_order)
     except InputError as error:
         return error.reason if isinstance(error, Unsliceable) else NOT_PLAIN
     if any(map(_ADDRESS.search, coded.values)):
         return PEOPLE
-    attribute = coded.attribute(held.merged(coded.codes))
-    if any(_differs(attribute, own) for own in list(held.by_part(coded.codes))[1:]):
+    attribute, of_part = _attribute_of(joined, columns, coded), in_parts(columns, coded.codes)
+    held = [(index, codes) for index, codes in enumerate(map(of_part, joined.parts)) if codes is not None]
+    if any(_differs(attribute, joined.aligned(index, codes)) for index, codes in held[1:]):
         return OF_MODELS
     is_id = coded.numbers is not None and not coded.is_date and _are_ids(coded.numbers, attribute.codes)
     return IDS if is_id else attribute

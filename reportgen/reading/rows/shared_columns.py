@@ -1,10 +1,10 @@
 """Columns that describe the case and not the model: the truth, weights, counts and slices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -20,18 +20,16 @@ from reportgen.testset import Attribute, Sample
 MOST_STALE = 0.1
 LARGEST_COUNT = 2**53
 WEIGHTS = 1e-15, 1e15  # sums of their powers must stay within a float
-ByColumn = dict[int, NDArray[Any]]  # the converted values of each Column, by its identity
+OfPart = Callable[[Part], NDArray[Any] | None]
 
 
 def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
     """A sample for each join, as yet without models."""
     attributes = {name: _attributes(joins, name, options.date_order) for name in options.by}
-    count = _Extra("--count", options.count, lambda extras: extras.count)
-    weight = _Extra("--weight", options.weight, lambda extras: extras.weight)
     samples = []
     for index, joined in enumerate(joins):
         actual = _truth(joined)
-        design = count.amounts(joined), weight.amounts(joined)
+        design = _design(joined, "count", options.count), _design(joined, "weight", options.weight)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
         sample = Sample(actual, [], *design, attributes={name: own[index] for name, own in attributes.items()})
@@ -65,7 +63,7 @@ def stale_labels(joined: Join) -> dict[int, Mask]:
     return {index: rows for index, rows in stale.items() if rows.any()}
 
 
-def merged(joined: Join, of_part: Callable[[Part], NDArray[Any] | None], what: str | None) -> NDArray[Any] | None:
+def merged(joined: Join, of_part: OfPart, what: str | None) -> NDArray[Any] | None:
     """One value for each joined row, from whichever part has it. If `what` is given, the parts must agree."""
     result, first = None, 0
     for index, part in enumerate(joined.parts):
@@ -97,48 +95,33 @@ def _disagreement(joined: Join, first: int, second: int, rows: Mask, what: str, 
     )
 
 
-class _Extra(Struct, frozen=True):
-    """The column of one option, in whichever files have it."""
+def in_parts(columns: list[Column], converted: Sequence[NDArray[Any]]) -> OfPart:
+    """Return what gives a part's rows of these values, which are of one column from each table that has it."""
+    of_table = {id(column.table): values for column, values in zip(columns, converted, strict=True)}
+    return lambda part: part.own(of_table[id(part.table)]) if id(part.table) in of_table else None
 
-    option: str
-    name: str | None
-    among: Callable[[Extras], str | None]
 
-    def amounts(self, joined: Join) -> Floats | None:
-        converted = {id(column): _amounts(column, self.option) for column in self._required(joined)}
-        return self.merged(joined, converted, self.option.lstrip("-"))
+def _columns(parts: list[Part], among: Callable[[Extras], str | None]) -> list[Column]:
+    """Return the column of one option, once from each table that has it."""
+    held = {id(part.table): part.columns[name] for part in parts if (name := among(part.roles.extras)) is not None}
+    return [*held.values()]
 
-    def columns(self, parts: list[Part]) -> list[Column]:
-        return list({id(column): column for part in parts if (column := self._in(part))}.values())
 
-    def merged(self, joined: Join, converted: ByColumn, what: str | None) -> NDArray[Any] | None:
-        def of_part(part: Part) -> NDArray[Any] | None:
-            values = converted[id(column)] if (column := self._in(part)) else None
-            return None if values is None else part.own(values)
-
-        return merged(joined, of_part, what)
-
-    def _in(self, part: Part) -> Column | None:
-        column = self.among(part.roles.extras)
-        return None if column is None else part.columns[column]
-
-    def _required(self, joined: Join) -> list[Column]:
-        columns = self.columns(joined.parts)
-        if self.name and not columns:
-            raise joined.parts[0].table.no_column(self.name, self.option)
-        return columns
+def _design(joined: Join, role: str, name: str | None) -> Floats | None:
+    """Return each row's count or weight."""
+    columns = _columns(joined.parts, attrgetter(role))
+    if name and not columns:
+        raise joined.parts[0].table.no_column(name, f"--{role}")
+    return merged(joined, in_parts(columns, [_amounts(column, f"--{role}") for column in columns]), role)
 
 
 def _attributes(joins: list[Join], name: str, date_order: str | None) -> list[Attribute]:
     from reportgen.reading.rows.attributes import coding
 
-    extra = _Extra("--by", name, lambda extras: extras.by.get(name))
-    columns = extra.columns([part for joined in joins for part in joined.parts])
-    coded = coding(columns, date_order)
-    converted = dict(zip(map(id, columns), coded.codes, strict=True))
-    attributes = []
+    columns = _columns([part for joined in joins for part in joined.parts], lambda extras: extras.by.get(name))
+    coded, attributes = coding(columns, date_order), []
     for joined in joins:
-        codes = extra.merged(joined, converted, None)
+        codes = merged(joined, in_parts(columns, coded.codes), None)
         if codes is None:
             raise joined.parts[0].table.error(f"there is no column '{name}' to slice by, which each count table needs.")
         attributes.append(coded.attribute(codes))

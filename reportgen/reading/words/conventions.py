@@ -48,7 +48,7 @@ MODEL_NAME = re.compile(
 # After `prediction`, these say something about an answer, and name no model.
 ABOUT_AN_ANSWER = _names("""
     time timestamp date datetime at latency ms seconds reason reasoning rationale explanation correct error source
-    version tokens
+    version tokens box bbox boxes embedding vector mask span spans
 """)
 
 

@@ -23,8 +23,8 @@ class Pattern(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        """The name of the family as one column. That of bare labels is read as a column named `labels` would be."""
-        return f"{self.before}*{self.after}" if self.before or self.after else "(labels)"
+        """The name of the family as one column."""
+        return f"{self.before}*{self.after}" if self.before or self.after else "(label columns)"
 
     @property
     def name(self) -> Name | None:

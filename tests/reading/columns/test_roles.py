@@ -70,6 +70,16 @@ AT_ONCE = {
         {"label": CODES, "label_coarse": CODES // 2, "pred_a": GOOD, "pred_b": FAIR, "pred_coarse_a": GOOD // 2},
         ON_CODES,
     ),
+    "a second task whose truth is elsewhere": (
+        {"true_fine": CODES, "pred_fine_svm": GOOD, "pred_coarse_svm": GOOD // 2, "pred_baseline": FAIR},
+        ON_CODES,
+    ),
+    "a dummy for each class": (
+        {"label": ANIMALS[CODES]}
+        | {f"true_{name}": 1 * (name == ANIMALS[CODES]) for name in ANIMALS}
+        | {f"p_{name}": 0.1 + 0.6 * (name == ANIMALS[GOOD]) for name in ANIMALS},
+        ON_CODES[:1],
+    ),
     "lists that are not used": (
         {"y_true": BITS, "pred_a": GOOD_BITS, "pred_b": FAIR_BITS, "pred_box": RNG.random((ROWS, 4)).tolist()}
         | {"pred_words": [["a", "b"][: row % 3] for row in range(ROWS)]},
@@ -125,6 +135,18 @@ ONE_ROUND = {
     "names against codes": ({"y_true": CODES, "y_pred": ANIMALS[GOOD]}, [ON_CODES[:1]]),
     "yes and no against bits": ({"y_true": BITS, "y_pred": np.array(["no", "yes"])[GOOD_BITS]}, [ON_BITS[:1]]),
     "signs against bits": ({"y_true": 2 * BITS - 1, "y_pred": GOOD_BITS}, [ON_BITS[:1]]),
+    "scores by name against codes": (
+        {"target": CODES} | {f"prediction_{name}": 0.1 + 0.6 * (name == ANIMALS[GOOD]) for name in ANIMALS},
+        [ON_CODES[:1]],
+    ),
+    "a truth whose labels head the scores": (
+        {"species": ANIMALS[CODES]} | {name: 0.1 + 0.6 * (name == ANIMALS[GOOD]) for name in ANIMALS},
+        [ON_CODES[:1]],
+    ),
+    "two spellings of a class": (
+        {"y_true": [*ANIMALS[CODES][1:], ANIMALS[CODES[0]].title()], "y_pred": ANIMALS[np.roll(GOOD, -1)]},
+        [ON_CODES[:1], [ON_CODES[0] - (GOOD[0] == CODES[0]) / ROWS]],
+    ),
     "a shift": ({"y_true": CODES + 1, "y_pred": GOOD}, [ON_CODES[:1]]),
     "sentences": (
         {"y_true": ANIMALS[CODES], "y_pred": [f"It is a {name}" for name in ANIMALS[GOOD]]},
@@ -160,10 +182,11 @@ def test_a_probability_and_its_truth_find_each_other(columns, run):
     [
         {"first": CODES, "second": GOOD, "third": FAIR},
         {"BERT": ANIMALS[FAIR], "prediction": ANIMALS[GOOD]},
+        {"category": ANIMALS[OTHER % 2], "prediction": GOOD_BITS},
         {"label": BITS, **FEATURES},
         {"answer": LETTERS[CODES], **{letter: RNG.integers(60, size=ROWS) for letter in "ABCD"}},
     ],
-    ids=["no name is telling", "no truth", "no model", "only options"],
+    ids=["no name is telling", "no truth", "an unrelated category", "no model", "only options"],
 )
 def test_no_command_is_offered_without_ground(columns, run):
     result = run("compare", write(as_csv(pd.DataFrame(columns))))
@@ -229,3 +252,9 @@ def test_the_class_limit_holds_for_scores():
         reportgen.compare({"y_true": frame.y_true, "y_pred": frame.y_pred, "logits": scores})
     assert caught.value.remedies == ({"no_scores": True},)
     assert np.array_equal(top_choice(scores.T)[0], scores.argmax(axis=1))
+
+
+def test_a_list_that_the_files_share_is_not_taken_for_their_id():
+    frame = pd.DataFrame({"input_ids": [[row, 1] for row in range(ROWS)], "y_true": BITS})
+    models = reportgen.compare([frame.assign(y_pred=GOOD_BITS), frame.assign(y_pred=FAIR_BITS)]).results.models
+    assert [model.metrics["accuracy"].value for model in models] == pytest.approx(ON_BITS)

@@ -1,8 +1,11 @@
+import label_layouts
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import refusal, write
-from label_layouts import LABELS, Tables, flags_of, in_layout, random_labels, read_set
+from label_layouts import LABELS, SETS, Tables, flags_of, in_layout, random_labels, read_set
+
+import reportgen
 
 TRUTH, MODELS = random_labels(rows=300, models=2)
 ANSWERS, SCORES = MODELS["m0"]
@@ -193,3 +196,36 @@ def test_models_that_guess_or_confuse_labels_are_not_refused():
         prior = np.tile(np.sort(truth.mean(axis=0))[::-1], (rows, 1)) + 0.001
         models = {"guess": rng.random(truth.shape), "confused": confused, "prior": prior, "none": truth & False}
         assert len(read_set(models, truth=truth, multi_label=True).runs) == 4
+
+
+@pytest.mark.parametrize(
+    ("columns", "remedy"),
+    [
+        (SETS["bars"]("y_pred", ANSWERS, LABELS), {"multi_label": True}),
+        ({"y_pred": ANSWERS.tolist()}, {"multi_label": True, "score_order": ",".join(LABELS)}),
+    ],
+)
+def test_the_remedy_that_is_offered_gives_the_right_sets(columns, remedy):
+    table = pd.DataFrame(SETS["bars"]("y_true", TRUTH, LABELS) | columns)
+    with refusal("--multi-label") as caught:
+        reportgen.inspect(table)
+    assert caught.value.remedies == (remedy,)
+    assert np.array_equal(answers_of(read_set(table, **remedy))[0], ANSWERS)
+
+
+def test_a_tools_layout_holds_for_multi_label_data_too():
+    frame = frames(SCORED)["m0"].rename(columns={"id": "rowIndex"}).assign(Resample=np.arange(300) % 3)
+    assert read_set([frame, frame[::-1]]).samples[0].has_ids
+    vectors = [{"type": 1, "size": None, "indices": None, "values": row} for row in SCORES.tolist()]
+    test_set = read_set(pd.DataFrame({"label": TRUTH.tolist(), "probability": vectors}))
+    assert np.array_equal(test_set.runs[0].scores, SCORES.T)
+
+
+def test_each_model_in_a_file_may_list_its_labels_with_their_scores():
+    columns = SETS["lists"]("y_true", TRUTH, LABELS)
+    for name, (_, scores) in MODELS.items():
+        columns |= label_layouts.SCORES["pipeline"](f"{name}_scores", scores, LABELS)
+    runs = read_set(pd.DataFrame(columns)).runs
+    assert {run.name: run.scores.T.tolist() for run in runs} == {
+        name: own.tolist() for name, (_, own) in MODELS.items()
+    }
