@@ -17,7 +17,7 @@ from reportgen.analysis.subgroups.study import study_subgroups
 from reportgen.analysis.weak_spots import weak_slice
 from reportgen.decision import of_report
 from reportgen.decision.caveats import CaveatFinder
-from reportgen.decision.facts import Facts, Standing, values_of
+from reportgen.decision.facts import Facts, Obstruction, Standing, values_of
 from reportgen.decision.gate import Gate
 from reportgen.decision.recommend import recommend
 from reportgen.report import mistakes, notes, training, verdict
@@ -101,11 +101,12 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
         decision_curves=operating_points.decision_curves() if operating_points else None,
     )
     unproven = set(of_report.unproven_leads(standing, worst_cases))
+    obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
     cut_off = of_report.way_to_qualify(standing, checks, measurements)
 
     def facts_of(figures: Figures) -> Facts:
         finder = CaveatFinder(figures, standing, checks)
-        return Facts(standing, checks, {name: finder.of(name) for name in models}, unproven, None, cut_off)
+        return Facts(standing, checks, {name: finder.of(name) for name in models}, unproven, obstruction, cut_off)
 
     # The closer looks can afford only a few models, so they go to the one that would be advised without them.
     first = recommend(facts_of(figures))
@@ -171,6 +172,7 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
         reading=[*(Fact(*fact) for fact in test_set.account), *(points.account() if points else [])],
         fingerprint=test_set.fingerprint,
         landmark=test_set.landmark,
+        sketch=test_set.sketch,
     )
 
 

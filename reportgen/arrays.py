@@ -55,7 +55,7 @@ def rows_by_code(codes: Codes, size: int) -> list[Codes]:
 
 def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
     """Keys below `size` as consecutive codes in the same order, and how many codes there are."""
-    if size > 4 * len(keys) + BLOCK:
+    if size > 8 * len(keys) + BLOCK:
         distinct, codes = np.unique(keys, return_inverse=True)
         return codes, len(distinct)
     used = np.zeros(size, np.bool_)
@@ -70,3 +70,10 @@ def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
     owners = np.empty(number, np.intp)
     owners[pairs] = codes
     return pairs, owners
+
+
+def is_constant_within(keys: Codes, values: NDArray[Any]) -> bool:
+    """Return whether all the rows that share a key, which is not negative, also share their values."""
+    value_of_key = np.empty((*values.shape[:-1], int(keys.max(initial=0)) + 1), values.dtype)
+    value_of_key[..., keys] = values
+    return np.array_equal(value_of_key[..., keys], values)

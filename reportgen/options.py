@@ -11,10 +11,11 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reportgen.errors import InputError, suggestion
-from reportgen.formatting import listing
+from reportgen.errors import InputError, Remedy, comma_list, pairs_text, suggestion
+from reportgen.formatting import listing, printable
 
 T = TypeVar("T")
+Condition = tuple[str, str, str]  # of --where: column, operator, value
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,32 @@ def build(kind: type[T], given: Mapping[str, Any]) -> T:
             except (ValueError, TypeError, AttributeError, csv.Error) as error:
                 raise InputError(f"{flag_name(name)}: {error}.") from None
     return kind(**values)
+
+
+def amended(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
+    """Return the whole new value of each keyword that a remedy changes; none, if a value could not be typed."""
+    changes: dict[str, Any] = {}
+    declarations = declared(ReadingOptions, VerdictOptions)
+    for keyword, value in remedy.items():
+        if any(printable(str(item)) != str(item) for item in _each(value)):
+            return {}
+        earlier = given.get(keyword)
+        if declarations[keyword].repeats:
+            earlier = _as_typed(keyword, earlier)
+            value = list(dict.fromkeys([*earlier, *_each(value)]))
+        elif not isinstance(value, str | bool):
+            value = comma_list(value)
+        if value != earlier:
+            changes[keyword] = value
+    return changes
+
+
+def _as_typed(keyword: str, value: Any) -> list[str]:
+    """Return the values of an option that repeats, as the command line takes them."""
+    if not isinstance(value, Mapping):
+        return [] if value is None else [str(item) for item in _each(value)]
+    pairs = [(str(key), str(item)) for key, items in value.items() for item in _each(items)]
+    return [pairs_text(pairs)] if keyword.endswith("_map") else [f"{key}={item}" for key, item in pairs]
 
 
 def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
@@ -123,13 +150,18 @@ def _pairs(value: Any, example: str) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
-def _conditions(value: Any) -> tuple[tuple[str, str], ...]:
+def _conditions(value: Any) -> tuple[Condition, ...]:
     if isinstance(value, Mapping):
-        return tuple((str(column), str(item)) for column, items in value.items() for item in _each(items))
-    parts = [str(item).partition("=") for item in _each(value)]
-    if bad := next((column for column, sign, _ in parts if not sign), None):
-        raise ValueError(f"'{bad}' should look like split=test")
-    return tuple((column.strip(), wanted.removeprefix("=").strip()) for column, _, wanted in parts)
+        return tuple((str(column), "=", str(item)) for column, items in value.items() for item in _each(items))
+    return tuple(_condition(str(item)) for item in _each(value))
+
+
+def _condition(text: str) -> Condition:
+    """Split at the first operator with `=` in it, if there is one: `income=>50K` and `age>60=yes` are equalities."""
+    match = re.fullmatch(r"(?s)(.*?)(==?|[!<>]=)(.*)", text) or re.fullmatch(r"(?s)(.*?)(<>|[<>])(.*)", text)
+    if not match or (match[2][0] in "<>" and not match[3].strip()):
+        raise ValueError(f"'{text}' should look like split=test, with one of =, !=, <, <=, > and >=")
+    return match[1].strip(), {"==": "=", "<>": "!="}.get(match[2], match[2]), match[3].strip()
 
 
 def _class_names(value: Any) -> tuple[str, ...]:
@@ -219,7 +251,9 @@ class ReadingOptions:
     run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
     fold: str | None = option("Column of cross-validation folds.", "COL")
     pool: bool = flag("Take the rows as one sample, whatever columns there are.")
-    where: tuple[tuple[str, str], ...] = repeated("Keep only these rows. Repeatable.", "COL=VALUE", _conditions)
+    where: tuple[Condition, ...] = repeated(
+        "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.", "COL=VALUE", _conditions
+    )
     drop_copies: bool = flag("Count rows that repeat an id and all its values once.")
     grid_rows: str | None = option(
         "What the rows of a confusion grid are: 'actual' or 'predicted'.", "SIDE", one_of("actual", "predicted")
@@ -276,7 +310,7 @@ class ReadingOptions:
     @property
     def named_columns(self) -> list[str]:
         single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
-        several = *self.predicted, *self.score, *self.by, *(column for column, _ in self.where)
+        several = *self.predicted, *self.score, *self.by, *(column for column, _, _ in self.where)
         return [name for name in (*single, *several) if name]
 
 

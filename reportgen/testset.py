@@ -9,8 +9,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Floats, Mask
-from reportgen.results.records import TaskName
+from reportgen.arrays import Codes, Floats, Mask, is_constant_within
+from reportgen.results.records import Sketch, TaskName, are_too_small_to_test
 
 if TYPE_CHECKING:
     from reportgen.metrics.operating.placing import CutOffs
@@ -24,7 +24,8 @@ def top_choice(scores: Floats) -> tuple[Codes, Floats]:
     """For scores of classes by rows: the first class with the highest score in each row, and that score."""
     highest = scores.max(axis=0)
     # argmax would copy the whole table. This counts the classes that come before the first highest one.
-    choice, is_later = np.zeros(len(highest), np.int16), np.ones(len(highest), np.bool_)
+    choice: Codes = np.zeros(len(highest), "int16" if len(scores) < 2**15 else "int32")
+    is_later = np.ones(len(highest), np.bool_)
     for own in scores[:-1]:
         is_later &= own < highest
         choice += is_later
@@ -103,6 +104,14 @@ class Searchable(Struct, frozen=True):
     skipped: dict[str, str]  # with the reason for each
 
 
+class Grouping(Struct, frozen=True):
+    """The column that says which rows belong together."""
+
+    column: str
+    is_default: bool  # taken for its name, without --group
+    names: Any  # an Arrow array of each group's value, by code; a row with no value has a code past these
+
+
 class Sample(Struct, frozen=True, dict=True):
     """Rows on which its models are paired."""
 
@@ -121,6 +130,8 @@ class Sample(Struct, frozen=True, dict=True):
     searchable: Searchable | None = None
     carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
     has_ids: bool = False  # that `identify` gives, and not row numbers
+    grouping: Grouping | None = None  # where there is a `group`
+    is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -132,17 +143,38 @@ class Sample(Struct, frozen=True, dict=True):
         """The number of folds in each repeat."""
         return [] if self.folds is None else [int(repeat.max()) + 1 for repeat in self.folds]
 
+    @property
+    def is_leave_one_out(self) -> bool:
+        """Whether the folds of the whole test set are so small that no difference between models can be tested."""
+        if self.is_part_of_leave_one_out is not None:
+            return self.is_part_of_leave_one_out
+        return bool(self.fold_counts) and are_too_small_to_test(len(self.actual), round(np.mean(self.fold_counts)))
+
+    @cached_property
+    def groups_span_folds(self) -> bool:
+        """Whether some group has cases in two folds of a repeat, and so was in both training and test."""
+        if self.folds is None or self.group is None:
+            return False
+        return not all(is_constant_within(self.group, fold) for fold in self.folds)
+
     def take(self, rows: Codes | Mask) -> "Sample":
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
         places = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
         runs = [run.rearranged(lambda values: values.take(places, axis=-1)) for run in self.runs]
-        return Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
+        taken = Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
+        return replace(taken, grouping=self.grouping, is_part_of_leave_one_out=self.is_leave_one_out)
 
     def keep(self, rows: Codes | Mask) -> "Sample":
         """Some rows, which can still be sliced."""
         attributes, carried = _of_rows(self.attributes, rows), _of_rows(self.carried, rows)
         searchable = self.searchable and replace(self.searchable, columns=_of_rows(self.searchable.columns, rows))
-        return replace(self.take(rows), attributes=attributes, searchable=searchable, carried=carried)
+        return replace(
+            self.take(rows),
+            attributes=attributes,
+            searchable=searchable,
+            carried=carried,
+            is_part_of_leave_one_out=None,
+        )
 
 
 class Whole(Struct, frozen=True):
@@ -152,6 +184,14 @@ class Whole(Struct, frozen=True):
     lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
     absent: dict[str, Mask]  # those of them that are not in its file at all
     are_dropped: bool  # from the report, which otherwise counts them as wrong
+
+
+class Selection(Struct, frozen=True):
+    """The conditions of --where, and how many of a file's rows met them."""
+
+    conditions: list[tuple[str, str, str]]  # column, operator, value
+    kept: int
+    total: int
 
 
 class TestSet(Struct, frozen=True):
@@ -169,8 +209,18 @@ class TestSet(Struct, frozen=True):
     label_sets: Any = None
     fingerprint: str | None = None
     landmark: str | None = None
+    sketch: Sketch | None = None
+    selection: Selection | None = None
     hints: list[str] = []  # options that would act on the notes
 
     @property
     def runs(self) -> list[Run]:
         return [run for sample in self.samples for run in sample.runs]
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return self.samples[0].grouping
+
+    @property
+    def groups_span_folds(self) -> bool:
+        return self.samples[0].groups_span_folds

@@ -14,7 +14,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.results.class_changes import MIN_TESTED_CASES
 from reportgen.results.decision import BetterAsGrades, Drop
 from reportgen.results.records import SIGNIFICANCE, ClassChange
-from reportgen.statistics.differences import holm
+from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
@@ -43,7 +43,7 @@ def class_changes(trial: Trial, reference: str, models: list[str], has_baseline:
         return ClassChanges()
     (sample,) = _labels_only(trial.test_set.samples, names)
     rows, codes = task.rows_by_class(sample), _testable_classes(measurements)
-    differences = {}
+    differences: dict[tuple[str, int], Difference] = {}
     for code in codes:
         one_class = _one_class(task, code, [(sample, rows[code])])
         differences |= {(name, code): one_class.difference(task.class_key, name, reference) for name in names[1:]}
@@ -100,7 +100,7 @@ class CollapseTest(Struct, frozen=True):
         new, old = (one_class.models[model].measurement(key) for model in (name, self.baseline))
         of_new, of_old = new.spread.error**2, old.spread.error**2
         of_gap = gap.spread.error**2 if gap.spread else of_new + of_old
-        # The variance of new − old / 2, with their covariance taken from that of their difference.
+        # The variance of new - old / 2, with their covariance taken from that of their difference.
         variance = max(of_gap / 2 + of_new / 2 - of_old / 4, of_gap / 4)
         return bool(new.value - old.value / 2 + strict * math.sqrt(variance) < 0)
 

@@ -46,7 +46,8 @@ def _rounded(scores: Floats, digits: int) -> Floats:
     """Return the distinct scores, rounded down to this many significant digits."""
     magnitudes = np.floor(np.log10(np.maximum(np.abs(scores), 10.0**-MAX_DECIMALS)))
     scales = 10.0 ** np.clip(digits - 1 - magnitudes, 0, MAX_DECIMALS)
-    return np.unique(np.floor((scores * scales).round(6)) / scales) + 0.0
+    rounded: Floats = np.unique(np.floor((scores * scales).round(6)) / scales) + 0.0  # which turns -0 into 0
+    return rounded
 
 
 def _mean_counts(model: Measured, thresholds: Floats) -> TwoByTwo:

@@ -57,6 +57,6 @@ def check_limit(rule: Rule, metric: Metric) -> None:
     least, most = metric.range
     if not metric.is_loss and not (least <= rule.limit <= most if rule.relation else rule.limit < most - least):
         raise InputError(
-            f"{OPTIONS[rule.kind]}: {rule.key} runs from {exact(least)} to {exact(most)}, so {exact(rule.limit)} cannot be "
-            f"its limit. For a percentage, write {exact(rule.limit)}%."
+            f"{OPTIONS[rule.kind]}: {rule.key} runs from {exact(least)} to {exact(most)}, so {exact(rule.limit)} "
+            f"cannot be its limit. For a percentage, write {exact(rule.limit)}%."
         )

@@ -11,6 +11,8 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Caveat, CheckResult, QualifyingCutOff
 from reportgen.results.records import Comparison, Model
 
+Obstruction = Literal["leave_one_out", "missing_models"]  # why no comparison can be trusted or made
+
 
 def values_of(models: Sequence[Model]) -> dict[str, dict[str, float | None]]:
     """Return each metric's value for each model."""
@@ -84,7 +86,7 @@ class Facts(Struct, frozen=True, dict=True):
     checks: list[CheckResult]
     caveats: Mapping[str, list[Caveat]]  # of every model, the gravest first
     unproven: Collection[tuple[str, str]] = ()  # a model and a rival that it may beat only through missing answers
-    obstruction: Literal["leave_one_out", "missing_models"] | None = None  # why no comparison can be trusted or made
+    obstruction: Obstruction | None = None
     cut_off: QualifyingCutOff | None = None
 
     def surely_beats(self, a: str, b: str) -> bool:

@@ -47,12 +47,18 @@ def suite_facts(
         name: gravest_first([*_lost_sets(sets, standing, name), *_of_sets(finders, name), *_missing(name, absent)])
         for name in means
     }
-    doubted = {report.verdict.leader for report in reports if "left_out" in report.verdict.obstacles}
-    unproven = {(name, rival) for name in doubted for rival in means}
-    unproven |= {pair for report in reports if report.decision for pair in report.decision.unproven}
-    if any(report.decision and report.decision.reason == "leave_one_out" for report in reports):
+    unproven = {pair for report in reports for pair in _unproven_in(report)}
+    if any(report.is_leave_one_out for report in reports):
         return Facts(standing, checks, caveats, unproven, "leave_one_out")
     return Facts(standing, checks, caveats, unproven, "missing_models" if absent and len(means) == 1 else None)
+
+
+def _unproven_in(report: Results) -> list[tuple[str, str]]:
+    """Return the leads that may come from missing answers. Releases before the decision only said so of the leader."""
+    if report.decision:
+        return report.decision.unproven
+    is_doubted = "left_out" in report.verdict.obstacles
+    return [(report.verdict.leader, model.name) for model in report.models if is_doubted]
 
 
 def disqualified_in(report: Results) -> set[str]:

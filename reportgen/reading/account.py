@@ -11,8 +11,11 @@ from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
+from reportgen.reading.words.conventions import Kind
+from reportgen.testset import Grouping
 
 Fact = tuple[str, str, str]
+_COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 WRONG_ANSWERS = {
     "ordinal": "the grade furthest from the truth",
     "multilabel": "none of the case's labels, and the first label that it lacks",
@@ -28,10 +31,10 @@ def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     parts = [part for joined in whole.joins for part in joined.parts]
     for part in parts:
         for model in part.answers if part.run == 0 else []:
-            told = model.told or f"{_answers(model, whole.thresholds.get(model.name))} {_scores(model, classes)}"
+            told = f"{_answers(model, options.multi_label)} {_scores(model, classes, options)}"
             meaning = "--score-order" if sets else "--score-means"
             yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
-    yield "Truth", _truth(whole.joins[0], sets), "--actual, --truth"
+    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
     task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
     yield "Labels" if sets else "Classes", _classes(whole, parts, classes, options), f"--classes, {task}, --label-map"
     if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
@@ -39,7 +42,7 @@ def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     yield from _kept(parts, options)
     yield from _divided(parts)
     yield from _rows(whole.joins)
-    yield from _design(options)
+    yield from _design(options, whole.samples[0].grouping)
 
 
 def _source(part: Part) -> str:
@@ -59,12 +62,12 @@ def _divided(parts: list[Part]) -> Iterator[Fact]:
             yield subject, f"The parts by {by} are taken as {what}, since {own[0].reason}.", "--run, --fold, --pool"
 
 
-def reasons(whole: Assembled) -> Iterator[Fact]:
+def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
     """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
     parts = [part for joined in whole.joins for part in joined.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
-    if isinstance(whole.facing, ManyLabels):
-        yield "Why multi-label", f"Because {whole.facing.reason}.", ""
+    if why_multi_label:
+        yield "Why multi-label", f"Because {why_multi_label}.", ""
     yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
     for model in (model for part in parts for model in part.answers):
         if model.scores and model.scores.reason:
@@ -73,12 +76,12 @@ def reasons(whole: Assembled) -> Iterator[Fact]:
         yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
-def _truth(joined: Join, sets: ManyLabels | None) -> str:
+def _truth(joined: Join) -> str:
     holder, *others = (part for part in joined.parts if part.truth)
     is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
     checked = " The other files agree with it on every row." if is_checked else ""
-    if sets:
-        return f"From {holder.table.origin.name}: {sets.of_truth}.{checked}"
+    if holder.truth and holder.truth.layout:
+        return f"From {holder.table.origin.name}: {holder.truth.layout}.{checked}"
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
@@ -110,7 +113,7 @@ def _as_asked(options: ReadingOptions) -> Iterator[str]:
 
 def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
     if options.where:
-        conditions = listing([f"“{column}” is “{value}”" for column, value in options.where])
+        conditions = listing([f"“{column}” {_COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
         yield "Selection", f"Only the rows where {conditions}.", "--where"
     copies = {part.table.origin.name: part.copies for part in parts if part.copies}
     if copies:
@@ -127,35 +130,43 @@ def _rows(joins: list[Join]) -> Iterator[Fact]:
         yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
 
 
-def _design(options: ReadingOptions) -> Iterator[Fact]:
+def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
     for subject, column, text in (
         ("Counts", options.count, "Each row stands for as many cases as “{}” says."),
         ("Weights", options.weight, "Cases are weighted by “{}”, so the matrices hold weighted counts."),
-        ("Groups", options.group, "Cases with the same “{}” are not treated as independent."),
     ):
         if column:
             yield subject, text.format(column), "--" + subject.lower().rstrip("s")
+    if grouping:
+        changed_by = "--group, --pool" if grouping.is_default else "--group"
+        yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
 
 
-def _answers(model: Answers, threshold: float | None) -> str:
-    if threshold is not None:
-        return f"Answers: positive at a score of {exact(threshold)} or more."
+def _answers(model: Answers, is_multi_label: bool) -> str:
+    if model.labels and model.labels.layout:
+        return f"Answers: {model.labels.layout}."
+    if model.threshold is not None:
+        return f"Answers: positive at a score of {exact(model.threshold)} or more."
     if model.columns.labels:
         return f"Answers: “{model.columns.labels.column}”."
-    if model.scores and model.scores.is_per_class:
+    if model.scores and model.scores.is_per_class and not is_multi_label:
         return "Answers: the class with the highest score."
     return "Answers: by a cut-off of 0.5." if model.scores and model.scores.is_probability else "No answers."
 
 
-def _scores(model: Answers, classes: Classes) -> str:
+def _scores(model: Answers, classes: Classes, options: ReadingOptions) -> str:
     scores = model.scores
     if not (scores and model.columns.scores):
-        return "No scores."
+        return (
+            "Scores: not ranked, as some labels have none."
+            if model.columns.scores and options.multi_label
+            else "No scores."
+        )
     noun = "probability" if scores.is_probability else "raw score"
     if scores.is_confidence:
         meaning = "the confidence in the answer"
     elif scores.stands_for is None:
-        meaning = f"a {noun} for each class"
+        meaning = f"a {noun} for each {'label' if options.multi_label else 'class'}"
     else:
         meaning = f"the {noun} of “{classes.names[scores.stands_for]}”"
     columns = _marked([item.column for item in model.columns.scores.columns], 2)
@@ -166,19 +177,31 @@ def notes(whole: Assembled) -> list[str]:
     return [*_unused_columns([part for joined in whole.joins for part in joined.parts]), *whole.notes]
 
 
+def hints(whole: Assembled) -> list[str]:
+    """Return the options that would act on the notes."""
+    has_unused = any(_unused_candidates(part) for joined in whole.joins for part in joined.parts)
+    return ["To compare a column that was not used, name it with --predicted or --score."] if has_unused else []
+
+
+def _unused_candidates(part: Part) -> list[str]:
+    used = {column for model in part.answers for column in model.columns.columns}
+    lacks_scores = any(not model.scores for model in part.answers)
+    unused = [
+        item.column
+        for item in part.roles.candidates
+        if item.column not in used
+        and not item.name.needs_a_class
+        and (item.name.kind == Kind.PREDICTION or lacks_scores)
+    ]
+    unused += part.roles.of_other_tasks
+    return [] if any(item.is_given for item in part.roles.candidates) else unused
+
+
 def _unused_columns(parts: list[Part]) -> Iterator[str]:
     """Columns that a user may have expected to see compared."""
     for part in {id(part.table): part for part in parts}.values():
-        used = {column for model in part.answers for column in model.columns.columns}
-        lacks_scores = any(not model.scores for model in part.answers)
-        unused = [
-            item.column
-            for item in part.roles.candidates
-            if item.column not in used and not item.name.needs_a_class and (item.holds == "labels" or lacks_scores)
-        ]
-        is_chosen = any(item.is_given for item in part.roles.candidates)
-        if unused and not is_chosen:
-            yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}. See --predicted and --score."
+        if unused := _unused_candidates(part):
+            yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}."
         for model in part.answers:
             if model.has_unusable_score:
                 yield f"The score of {model.name} is left unused: it is neither a confidence nor one for each class."

@@ -1,10 +1,13 @@
 """The stage that opens a source. The content picks the format, so pipes and misnamed files work too."""
 
+import contextlib
 import gzip
 import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +27,24 @@ from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.formats.workbook import sheet_as_csv
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
 from reportgen.reading.tables.views import Concatenated
-from reportgen.reading.tools import adapters
+from reportgen.reading.tools import adapters, inspect_ai
 from reportgen.reading.words.conventions import squash
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
 DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
+_pipes: ContextVar[dict[Path, pa.Buffer]] = ContextVar("pipes")
+
+
+@contextlib.contextmanager
+def keeping_pipes() -> Iterator[None]:
+    """Keep what each pipe gave, so that it can be opened again under other options."""
+    token = _pipes.set({})
+    try:
+        yield
+    finally:
+        _pipes.reset(token)
 
 
 class Opened(Struct, frozen=True):
@@ -40,15 +54,10 @@ class Opened(Struct, frozen=True):
     tables: list[Table]
     is_truth: bool = False
 
-    def table(self, options: ReadingOptions) -> Table:
-        tables = self.tables
-        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
-
     def adapted(self, options: ReadingOptions) -> Table:
-        """In the plain layout of one label for each case, whichever tool wrote it."""
-        return replace(self, tables=[adapters.adapted(own, options, self.is_truth) for own in self.tables]).table(
-            options
-        )
+        """Return the files as one table in the plain layout, whichever tool wrote them."""
+        tables = [adapters.adapted(table, options, self.is_truth) for table in self.tables]
+        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
 
     def with_empty_rows(self) -> "Opened":
         return replace(
@@ -81,7 +90,7 @@ def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str
         hint = suggestion(Path(source).name, siblings) or " Check the path."
         raise NothingToRead(f"{origin.path}: there is no such file.{hint}") from None
     except DAMAGE as error:
-        cause = getattr(error, "strerror", None) or f"it may be damaged or cut short ({error})"
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(f"{origin.path} cannot be read: {cause}.") from None
 
 
@@ -96,15 +105,25 @@ class _File(Struct, frozen=True):
             return parquet.from_folder(self.origin, self.path)
         if self.path.is_file() and parquet.is_parquet(self.path):
             return parquet.from_parquet(self.origin, self.path)
-        data = stored = self.path.read_bytes()
+        data = stored = self._read_bytes()
         if data.startswith(GZIP):
             data = gzip.decompress(data)
+        if log := inspect_ai.open_log(self.origin, data, self.options):
+            return log
         if data.startswith(archives.ZIP):
             content = archives.unzipped(self.origin, data)
             if isinstance(content, Table):
                 return content
             data = data if content is None else content
         return self._binary(data) or self._text(data, stored)
+
+    def _read_bytes(self) -> bytes:
+        pipes = _pipes.get(None)
+        if pipes is None or self.path.is_file():
+            return self.path.read_bytes()
+        if self.path not in pipes:
+            pipes[self.path] = arrow_buffer(self.path.read_bytes())
+        return bytes(pipes[self.path])
 
     def _binary(self, data: bytes) -> Table | None:
         if data.startswith(parquet.MAGIC):
@@ -129,12 +148,14 @@ class _File(Struct, frozen=True):
             return from_json(self.origin, text[start.end() :].rstrip(b"` \t\r\n"))
         if delimited := adapters.as_delimited(text):
             return self._delimited(f"{encoding} text", delimited)
-        return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored and self.path.is_file())
+        return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored)
 
-    def _delimited(self, form: str, text: bytes, is_on_disk: bool = False) -> Table:
+    def _delimited(self, form: str, text: bytes, is_as_stored: bool = False) -> Table:
         if not text or text.isspace():
             raise NothingToRead(f"{self.origin.path}: the file is empty. Check the export that made it.")
-        kept, path = None if is_on_disk else arrow_buffer(text), os.fsencode(self.path)
+        kept, path = _pipes.get({}).get(self.path) if is_as_stored else None, os.fsencode(self.path)
+        if kept is None and not (is_as_stored and self.path.is_file()):
+            kept = arrow_buffer(text)
         return DelimitedTable(
             self.origin,
             form,

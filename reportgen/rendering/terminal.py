@@ -73,30 +73,31 @@ def print_summary(results: Document) -> None:
     if checks:
         lines = ([c.model, c.rule, c.figure, f"{c.outcome}: {c.reason}" if c.reason else c.outcome] for c in checks)
         print_table(screen, ["Model", "Rule", "Figure", "Outcome"], lines)
-    for title, sentences in (("Lesser caveats:", view.opening.further_caveats), ("What to try:", view.opening.hints)):
-        for line in ["", title, *(f"- {sentence}" for sentence in sentences)] if sentences else []:
-            screen.print(Text(printable(line)), soft_wrap=True)
+    _print_list(screen, "Lesser caveats:", view.opening.further_caveats)
+    _print_list(screen, "What to try:", view.opening.hints)
+
+
+def _say(screen: Console, text: str, style: str = "") -> None:
+    screen.print(Text(printable(text), style), soft_wrap=not screen.is_terminal)
+
+
+def _print_list(screen: Console, title: str, lines: list[str], style: str = "") -> None:
+    if lines:
+        screen.print()
+        _say(screen, title, style)
+    for line in lines:
+        _say(screen, f"- {line}")
 
 
 def _print_opening(screen: Console, opening: Opening) -> None:
-    def say(text: str, style: str = "") -> None:
-        screen.print(Text(printable(text), style), soft_wrap=not screen.is_terminal)
-
-    say(opening.headline, "bold")
+    _say(screen, opening.headline, "bold")
     for line in opening.lead:
-        say(line)
-    for title, lines, style in (
-        ("What stands in the way:", opening.obstacles, "bold yellow"),
-        ("Also:", opening.details, ""),
-    ):
-        if lines:
-            screen.print()
-            say(title, style)
-        for line in lines:
-            say(f"- {line}")
+        _say(screen, line)
+    _print_list(screen, "What stands in the way:", opening.obstacles, "bold yellow")
+    _print_list(screen, "Also:", opening.details)
     screen.print()
     for line in opening.mistakes:
-        say(line)
+        _say(screen, line)
     if opening.mistakes:
         screen.print()
 

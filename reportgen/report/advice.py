@@ -1,4 +1,4 @@
-"""The headline, and the few sentences that say what to do and why. A report and a suite share them."""
+"""The few sentences under the headline that say what to do and why. A report and a suite share them."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -39,93 +39,19 @@ class Advice(Struct, frozen=True):
     sets: Mapping[str, Figures] = {}
 
     @property
-    def _standing(self) -> Standing:
+    def standing(self) -> Standing:
         return self.facts.standing
 
-    def _figures_of(self, test_set: str | None) -> Figures:
+    def figures_of(self, test_set: str | None) -> Figures:
         return self.report or self.sets[test_set or next(iter(self.sets))]
 
     def caveat(self, caveat: Caveat) -> str:
-        figures = self._figures_of(caveat.test_set)
-        return word_caveat(caveat, figures, figures.baseline if caveat.test_set else self._standing.baseline)
+        figures = self.figures_of(caveat.test_set)
+        return word_caveat(caveat, figures, figures.baseline if caveat.test_set else self.standing.baseline)
 
-    # The headline
-
-    def headline(self) -> str:
-        decision, standing = self.decision, self._standing
-        on_average = "" if self.report else " on average"
-        match decision.action:
-            case "none" if len(standing.names) == 1:
-                return f"{decision.subject} does not meet the requirements."
-            case "none":
-                return "No model meets the requirements."
-            case "unknown":
-                return "No verdict."
-            case "keep":
-                return self._keep_headline()
-            case "take":
-                return self._take_headline()
-        if standing.baseline:
-            return "No change." if decision.reason == "identical" else f"No clear change{on_average}."
-        return "A tie." if decision.reason == "identical" else f"Too close to call{on_average}."
-
-    def _take_headline(self) -> str:
-        decision, standing, name = self.decision, self._standing, self.decision.subject
-        if decision.reason == "alone":
-            metric, figure = standing.metric, standing.metric.style(standing.value(name))
-            if not self.report:
-                return f"{name} averages {figure} on {metric.name}."
-            is_accuracy = metric.key == "accuracy"
-            return (
-                f"{name} gets {figure} of cases right." if is_accuracy else f"{name} scores {figure} on {metric.name}."
-            )
-        lost = [caveat for caveat in decision.caveats if isinstance(caveat, kinds.SetRegressed | kinds.LosesSets)]
-        number = sum(len(caveat.drops) + caveat.more for caveat in lost)
-        where = lost[0].drops[0].where if number == 1 else f"{number} of the {len(self.sets)} sets"
-        if standing.baseline:
-            return f"Replace {standing.baseline} with {name}{f', though it loses on {where}' if lost else ''}."
-        if decision.reason == "only_qualified" and self.facts.winner != name:
-            return f"Take {name}: no other model meets the requirements."
-        if self.facts.winner != name:
-            return f"{name} is the best model that meets the requirements."
-        best = "better" if len(standing.names) == 2 else "best"
-        if not self.report:
-            return (
-                f"{name} is {best} on average, but loses on {where}."
-                if lost
-                else f"{name} is the {best} model on average."
-            )
-        is_by_cut_offs = any(isinstance(caveat, kinds.BetterRanking) for caveat in decision.caveats)
-        return f"{name} is the {best} model{' at these cut-offs' if is_by_cut_offs else ''}."
-
-    def _keep_headline(self) -> str:
-        standing, subject = self._standing, self.decision.subject
-        keep, candidates = f"Keep {standing.baseline}", [name for name in standing.names if name != standing.baseline]
-        if all(self._is_worse(name) for name in candidates):
-            return f"{keep}: {f'{subject} is' if len(candidates) == 1 else 'the other models are'} worse."
-        if len(candidates) > 1:
-            return f"{keep}: the other models are worse or do not meet the requirements."
-        failed = [check for check in self._unpassed(subject) if check.outcome == "failed"]
-        if self._unpassed(subject) and not failed:
-            return f"{keep} for now: {subject} is not yet shown to meet the requirements."
-        if not (drop := next((check for check in failed if check.rule.kind in ("no_collapse", "fail_if_worse")), None)):
-            return f"{keep}: {subject} does not meet the requirements."
-        where = drop.findings[0].where or ""
-        if drop.test_set:
-            return f"{keep}: {subject} is worse on {drop.test_set if drop.is_overall else f'part of {drop.test_set}'}."
-        if drop.counted_wrong:
-            return f"{keep}: {subject} leaves too many cases unanswered."
-        if drop.column is not None:
-            return f"{keep}: {subject} is worse where {drop.column} is {where}."
-        if drop.is_overall:
-            return f"{keep}: {subject} is worse."
-        return f"{keep}: {subject} is much worse on {of_class(where, task_of(self._figures_of(None)))}."
-
-    def _is_worse(self, name: str) -> bool:
-        baseline = self._standing.baseline
-        return baseline is not None and self._standing.beats(baseline, name)
-
-    # The sentences
+    def is_worse(self, name: str) -> bool:
+        baseline = self.standing.baseline
+        return baseline is not None and self.standing.beats(baseline, name)
 
     def sentences(self, last: list[str]) -> tuple[list[str], list[str]]:
         """Return what to do where the headline does not say, and the evidence. `last` follows if there is room."""
@@ -140,7 +66,7 @@ class Advice(Struct, frozen=True):
         return advice, list(itertools.islice(itertools.chain(evidence, last), MAX_SENTENCES - len(advice)))
 
     def _take(self) -> Iterator[str]:
-        decision, standing, name = self.decision, self._standing, self.decision.subject
+        decision, standing, name = self.decision, self.standing, self.decision.subject
         if decision.reason == "alone":
             yield from self._alone()
             return
@@ -163,11 +89,11 @@ class Advice(Struct, frozen=True):
         yield from self._swap(name, rival)
 
     def _nearest_rival(self) -> str:
-        others = (self._standing.baseline, *self._standing.names)
+        others = (self.standing.baseline, *self.standing.names)
         return next(name for name in others if name and name != self.decision.subject)
 
     def _alone(self) -> Iterator[str]:
-        standing, name = self._standing, self.decision.subject
+        standing, name = self.standing, self.decision.subject
         estimate = self.estimates[name]
         style = standing.metric.style.telling_apart([estimate.low, estimate.high])
         limits = f"likely between {style(estimate.low)} and {style(estimate.high)}"
@@ -181,18 +107,18 @@ class Advice(Struct, frozen=True):
             yield f"On average over these {len(self.sets)} test sets, its true {standing.metric.name} is {limits}."
 
     def _keep(self) -> Iterator[str]:
-        standing, name, baseline = self._standing, self.decision.subject, self._standing.baseline
+        standing, name, baseline = self.standing, self.decision.subject, self.standing.baseline
         assert baseline
         lead = [self._lead(name, baseline)] if name in standing.ranking else []
         broken = self._broken()
-        unsaid = [check for check in self._unpassed(name) if not self._is_said(check)]
+        unsaid = [check for check in self.unpassed(name) if not self._is_said(check)]
         reasons = [f"{name} {listing([self._words(check).failure() for check in unsaid[:2]])}."] if unsaid else []
-        if name in standing.disqualified and not self._unpassed(name):
+        if name in standing.disqualified and not self.unpassed(name):
             reasons = list(self._disqualified([name]))
         others = [other for other in standing.names if other not in (name, baseline)]
         about_others = [*self._disqualified([other for other in others if other in standing.disqualified])]
         about_others += self._behind([other for other in others if other in standing.qualified])
-        if self._is_worse(name):
+        if self.is_worse(name):
             yield from [*lead, *(broken or self._largest_loss())[:1], *reasons, *about_others, *broken[1:]]
         else:
             yield from [*broken[:1], *reasons, *lead, *about_others, *broken[1:]]
@@ -204,7 +130,7 @@ class Advice(Struct, frozen=True):
         """Whether the subject's lead or its regressions already state this failure."""
         if check.outcome != "failed" or check.counted_wrong or check.rule.kind in ("require", "max_drop"):
             return False
-        if check.is_overall and self._is_worse(check.model):
+        if check.is_overall and self.is_worse(check.model):
             return True
         in_part = kinds.ClassRegressed if check.column is None else kinds.SliceRegressed
         kind = kinds.SetRegressed if check.is_overall else in_part
@@ -212,7 +138,7 @@ class Advice(Struct, frozen=True):
 
     def _largest_loss(self) -> list[str]:
         """Name the class that lost most, for a candidate that is worse overall and on no single class clearly."""
-        figures, baseline = self.report, self._standing.baseline
+        figures, baseline = self.report, self.standing.baseline
         if not (figures and baseline and (drop := mistakes.largest_loss(figures, self.decision.subject, baseline))):
             return []
         task = task_of(figures)
@@ -222,7 +148,7 @@ class Advice(Struct, frozen=True):
         decision, name = self.decision, self.decision.model
         assert name
         if decision.reason != "identical":
-            verb = "keep" if name == self._standing.baseline else "take"
+            verb = "keep" if name == self.standing.baseline else "take"
             return f"If you must choose, {verb} {name}: {self._why_picked()}."
         names = listing([name, *decision.equals], MAX_NAMES)
         if not self.report:
@@ -234,7 +160,7 @@ class Advice(Struct, frozen=True):
         return f"{names} give the same {same} on every case{left}."
 
     def _why_picked(self) -> str:
-        decision, standing, name = self.decision, self._standing, self.decision.model
+        decision, standing, name = self.decision, self.standing, self.decision.model
         assert name
         reason, rival = (decision.pick.reason, decision.pick.runner_up) if decision.pick else ("", decision.equals[0])
         if reason == "ranks_better":
@@ -244,19 +170,17 @@ class Advice(Struct, frozen=True):
         if reason == "fewer_caveats":
             kind = next(type(caveat) for caveat in self.facts.caveats[rival] if type(caveat) in SERIOUS_CAVEATS)
             return f"{rival} {SERIOUS_CAVEATS[kind].format(baseline=standing.baseline)}"
+        if reason == "tie" and name == standing.baseline:
+            return "it is already in use"
         if reason == "tie":
-            return (
-                "it is in use, and none is ahead of it"
-                if name == standing.baseline
-                else f"it ties with {rival}, and is first by name"
-            )
+            return f"it ties with {rival}, and is first by name"
         if standing.ranking.index(rival) < standing.ranking.index(name):
             return f"its lead over {standing.baseline} is surer than that of {rival}"
         in_cases = self.report and mistakes.advantage(self.report, name, rival, standing.metric)
         return in_cases or f"it is ahead of {rival} on these {'cases' if self.report else 'sets'}"
 
     def _either(self) -> Iterator[str]:
-        decision, standing, call = self.decision, self._standing, self.close_call
+        decision, standing, call = self.decision, self.standing, self.close_call
         level = [name for name in standing.ranking if name == decision.model or name in decision.equals]
         behind = [name for name in standing.qualified if name not in level]
         others = [*self._disqualified(decision.disqualified), *self._behind(behind)]
@@ -278,10 +202,10 @@ class Advice(Struct, frozen=True):
         yield from others[1:]
 
     def _how_close(self, models: int) -> str:
-        gap, metric = self.close_call.largest_gap, self._standing.metric
+        gap, metric = self.close_call.largest_gap, self.standing.metric
         if gap == metric.span:
             return "; there is too little evidence to rule out a gap of any size"
-        among = f" among the {'best ' * (models < len(self._standing.names))}{models}" if models > 2 else ""
+        among = f" among the {'best ' * (models < len(self.standing.names))}{models}" if models > 2 else ""
         return f"; any true gap{among} is likely at most {metric.style.amount(gap)}" if gap else ""
 
     @staticmethod
@@ -291,7 +215,7 @@ class Advice(Struct, frozen=True):
         return f"{needed} and {count(roughly(runs * growth))} runs of each" if runs else needed
 
     def _unknown(self) -> Iterator[str]:
-        decision, standing = self.decision, self._standing
+        decision, standing = self.decision, self.standing
         if decision.reason == "undefined_metric":
             for name in [name for name in standing.unjudged if name in standing.qualified][:2]:
                 yield f"{name} cannot be judged on {standing.metric.name}, because {self.estimates[name].reason}."
@@ -321,8 +245,8 @@ class Advice(Struct, frozen=True):
         later = [*self._broken()[:1], *self._cut_off()]
         for place, (rule, column, test_set) in enumerate(rules[: MAX_SENTENCES - len(later)]):
             checks = [c for c in decision.checks if (c.rule, c.column, c.test_set) == (rule, column, test_set)]
-            metric = metrics_of(self._figures_of(test_set))[rule.key]
-            is_first = not place and len(self._standing.names) > 1
+            metric = metrics_of(self.figures_of(test_set))[rule.key]
+            is_first = not place and len(self.standing.names) > 1
             where = f"{f' for each {column}' if column is not None else ''}{f' on {test_set}' if test_set else ''}"
             subject = f"{closest} comes closest: {metric.name}" if is_first else metric.label
             yield f"{subject} must be {limit_in_words(rule, metric)}{where}, and is {self._each_figure(checks, closest)}."
@@ -338,9 +262,9 @@ class Advice(Struct, frozen=True):
             return check.model != first, value is None, (value or 0) * (-1 if check.rule.is_floor else 1)
 
         ordered = sorted(checks, key=merit)
-        shown = [c for place, c in enumerate(ordered) if place < MAX_NAMES or c.model == self._standing.baseline]
+        shown = [c for place, c in enumerate(ordered) if place < MAX_NAMES or c.model == self.standing.baseline]
         figures = {check.model: self._words(check).bare_figure or "not known" for check in shown}
-        if len(self._standing.names) == 1:
+        if len(self.standing.names) == 1:
             return figures[first]
         is_plain = all(check.column is None and not check.other_rows for check in shown)
         each = [f"{figure} for {name}" if is_plain else f"for {name} {figure}" for name, figure in figures.items()]
@@ -349,7 +273,7 @@ class Advice(Struct, frozen=True):
 
     def _cut_off(self) -> Iterator[str]:
         if cut_off := self.decision.cut_off:
-            metrics = self._standing.metrics
+            metrics = self.standing.metrics
             recall, precision, *others = (
                 f"{metrics[key].style(value)} {metrics[key].name}" for key, value in cut_off.metrics.items()
             )
@@ -363,7 +287,7 @@ class Advice(Struct, frozen=True):
 
     def _lead(self, name: str, rival: str, ending: str = "") -> str:
         """Say how a model stands against a rival on the deciding metric."""
-        standing, metric = self._standing, self._standing.metric
+        standing, metric = self.standing, self.standing.metric
         value, other = standing.value(name), standing.value(rival)
         opening = "" if self.report else f"On average over these {len(self.sets)} test sets, "
         if abs(value - other) <= TIE:
@@ -383,10 +307,10 @@ class Advice(Struct, frozen=True):
     def _swap(self, name: str, rival: str) -> Iterator[str]:
         """Count the cases that change hands. That can be done only between single runs."""
         figures = self.report
-        if not (figures and self._standing.metric.is_of_labels and task_of(figures).has_equal_mistakes):
+        if not (figures and self.standing.metric.is_of_labels and task_of(figures).has_equal_mistakes):
             return
         is_counted = not figures.weighted and not any(mistakes.has_runs(model, figures) for model in figures.models)
-        if is_counted and self._standing.beats(name, rival) and (hits := figures.exclusive_hits(name, rival)):
+        if is_counted and self.standing.beats(name, rival) and (hits := figures.exclusive_hits(name, rival)):
             gained, lost = counted(hits[0], "case"), count(hits[1])
             yield f"{name} gets {gained} right that {rival} misses, and misses {lost} that {rival} gets right."
 
@@ -394,18 +318,18 @@ class Advice(Struct, frozen=True):
     def _behind(names: list[str]) -> list[str]:
         return [f"{_they_are(names)} clearly behind."] if names else []
 
-    def _unpassed(self, name: str) -> list[CheckResult]:
+    def unpassed(self, name: str) -> list[CheckResult]:
         checks = [check for check in self.decision.checks if check.model == name and check.outcome != "passed"]
         return sorted(checks, key=lambda check: check.outcome != "failed")
 
     def _words(self, check: CheckResult) -> CheckWords:
-        return CheckWords.of(check, self._figures_of(check.test_set))
+        return CheckWords.of(check, self.figures_of(check.test_set))
 
     def _disqualified(self, names: list[str]) -> Iterator[str]:
         """Say in one sentence why these models do not qualify, each by its first unmet rule."""
         by_rule: dict[object, list[CheckResult]] = {}
-        for name in sorted(names, key=lambda name: name != self._standing.baseline):
-            for check in self._unpassed(name)[:1]:
+        for name in sorted(names, key=lambda name: name != self.standing.baseline):
+            for check in self.unpassed(name)[:1]:
                 by_rule.setdefault((check.rule, check.column, check.outcome, check.test_set), []).append(check)
         groups, clauses = list(by_rule.values())[:2], []
         for checks in groups:

@@ -52,7 +52,8 @@ def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) 
         )
         best, *_, worst = by_set
         if abs(by_set[best] - by_set[worst]) > TIE:
-            yield f"Its figures run from {metric.style(by_set[worst])} on {worst} to {metric.style(by_set[best])} on {best}."
+            low, high = metric.style(by_set[worst]), metric.style(by_set[best])
+            yield f"Its figures run from {low} on {worst} to {high} on {best}."
     if name and decision.reason == "too_close":
         wins = [member.name for member in sets if _wins(member.comparisons, name, decision.equals, metric)]
         if wins:

@@ -7,6 +7,7 @@ from reportgen.decision.facts import CloseCall, Facts, Standing
 from reportgen.formatting import exact, roughly
 from reportgen.metrics.keys import has_parameter
 from reportgen.report.advice import Advice
+from reportgen.report.headline import headline
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Decision
 from reportgen.results.records import Outline, Verdict
@@ -46,7 +47,7 @@ def make_verdict(
         facts.winner,
         facts.contenders,
         roughly(advice.report.rows * growth) if advice.report and growth else None,
-        advice.headline(),
+        headline(advice),
         [*to_do, *evidence, *caveats],
         key_metrics,
         choice=decision.model if len(facts.contenders) > 1 else None,
@@ -68,22 +69,28 @@ def _obstacles_of_leader(facts: Facts) -> Iterator[str]:
 
 def key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str]) -> list[str]:
     """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones."""
-    deciding = standing.metric
     usable = [key for key, by_model in standing.values.items() if any(v is not None for v in by_model.values())]
-    usual: Iterable[str] = task.key_metrics
-    if has_parameter(deciding.key) and not deciding.is_of_labels:
-        usual = [key for key in AT_A_CUT_OFF if not deciding.key.startswith(f"{key}@")]
-    elif not any(standing.metrics[key].is_of_labels for key in usable):
-        usual = ("auc", "average_precision")
-    unmet = (check.rule.key for check in decision.checks if check.outcome != "passed" and check.rule.kind == "require")
-    named = [caveat.metric for caveat in decision.caveats if isinstance(caveat, kinds.Outdone)]
-    named += list(dict.fromkeys(unmet))[:MAX_REQUIRED]
-    if decision.pick and decision.pick.reason == "ranks_better":
-        named.append("auc")
-    needed = {deciding.key, *shown, *named}
-    keys = [key for key in dict.fromkeys([deciding.key, *shown, *usual, *named]) if key in usable]
-    spare = [key for key in keys if key not in needed][: max(MAX_COLUMNS - len(needed & set(keys)), 0)]
+    named = _named_metrics(decision)
+    needed = {standing.metric.key, *shown, *named}.intersection(usable)
+    in_order = [standing.metric.key, *shown, *_usual_metrics(standing, task, usable), *named]
+    keys = [key for key in dict.fromkeys(in_order) if key in usable]
+    spare = [key for key in keys if key not in needed][: max(MAX_COLUMNS - len(needed), 0)]
     return [key for key in keys if key in needed or key in spare]
+
+
+def _usual_metrics(standing: Standing, task: Task, usable: list[str]) -> Iterable[str]:
+    if has_parameter(standing.metric.key) and not standing.metric.is_of_labels:
+        return [key for key in AT_A_CUT_OFF if not standing.metric.key.startswith(f"{key}@")]
+    has_labels = any(standing.metrics[key].is_of_labels for key in usable)
+    return task.key_metrics if has_labels else ("auc", "average_precision")
+
+
+def _named_metrics(decision: Decision) -> list[str]:
+    """Return the metrics that the verdict's sentences rest on, besides the deciding one."""
+    unmet = (check.rule.key for check in decision.checks if check.outcome != "passed" and check.rule.kind == "require")
+    of_caveats = [caveat.metric for caveat in decision.caveats if isinstance(caveat, kinds.Outdone)]
+    of_pick = ["auc"] if decision.pick and decision.pick.reason == "ranks_better" else []
+    return [*of_caveats, *list(dict.fromkeys(unmet))[:MAX_REQUIRED], *of_pick]
 
 
 def hints(decision: Decision, task: Task) -> Iterator[str]:

@@ -10,6 +10,8 @@ from reportgen.results.decision import BetterAsGrades, Decision, Drop
 
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
+MIN_MEAN_FOLD_SIZE = 5
+SKETCH_DIGITS = "abcdefghijklmnopqrstuvwxy"  # for -12 to 12
 OTHER = "(other)"  # the column shared by predictions outside the classes
 RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
 
@@ -226,6 +228,11 @@ class Verdict(Record, frozen=True):
     outline: Outline | None = None
 
 
+def are_too_small_to_test(rows: int, folds: int) -> bool:
+    """Return whether the folds are those of leave-one-out, or nearly. No test then allows for the luck of training."""
+    return rows < MIN_MEAN_FOLD_SIZE * folds
+
+
 class CrossValidation(Record, frozen=True):
     folds: Annotated[int, Meta(ge=2)]  # in each repeat
     repeats: Annotated[int, Meta(ge=1)]
@@ -358,6 +365,15 @@ class Fact(Record, frozen=True):
     options: str
 
 
+class Sketch(Record, frozen=True):
+    """Sums over a test set's cases, which show its overlap with another and hold no id. See reading/rows/sketch.py."""
+
+    sums: Annotated[str, Meta(pattern=rf"\A[{SKETCH_DIGITS}]{{16,1024}}\Z")]
+    cases: Annotated[int, Meta(ge=1, le=2**53)]
+    regularity: Share = 0  # how far the labels follow ids that may only number the rows: 1 if they are sorted
+    has_gaps: bool = False  # in ids that are numbers
+
+
 class Figures(Record, frozen=True, kw_only=True):
     """The numbers of a report, from which its decision and its verdict are made."""
 
@@ -386,6 +402,10 @@ class Figures(Record, frozen=True, kw_only=True):
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
+
+    @property
+    def is_leave_one_out(self) -> bool:
+        return bool(self.cross_validation and are_too_small_to_test(self.rows, self.cross_validation.folds))
 
     def exclusive_hits(self, name: str, rival: str) -> tuple[float, float] | None:
         """Return the cases that only this model gets right, and those that only its rival does."""
@@ -416,6 +436,7 @@ class Results(Figures, frozen=True, kw_only=True):
     tag: str | None = None  # its name in a trend
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None
+    sketch: Sketch | None = None
 
     @property
     def subject(self) -> str:

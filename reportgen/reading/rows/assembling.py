@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks import fit
+from reportgen.reading.checks import fit, label_fit
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.parts.facing import Facing, Grades, ManyLabels, choose_task, thresholds_by_model
-from reportgen.reading.parts.others import NO_ANSWER, Others
+from reportgen.reading.parts.facing import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
 from reportgen.reading.rows import shared_columns
-from reportgen.reading.rows.fingerprint import fingerprint
+from reportgen.reading.rows.fingerprint import Digests, fingerprint
 from reportgen.reading.rows.gaps import Gaps
+from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
 from reportgen.testset import Run, Sample
 
@@ -33,38 +33,44 @@ class Assembled(Struct, frozen=True):
     facing: Facing
     other_answers: list[str]
     has_other_answers: bool
-    thresholds: dict[str, float]
     notes: list[str]
-    digests: tuple[str, str | None]
+    digests: Digests
 
 
-def assemble(joins: list[Join], classes: Classes, options: ReadingOptions, sets: ManyLabels | None = None) -> Assembled:
+def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
+    sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
-    thresholds = {} if sets else thresholds_by_model([model.name for model in answers], options)
     bare = shared_columns.bare_samples(joins, options)
-    codes = sets.label_sets.shape[0] if sets else len(classes.names)
+    codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
-    facing = sets or choose_task(classes, answers, sizes, options)
+    facing = choose_task(classes, answers, sizes, options) if sets is None else ManyLabels(classes, sets)
     others, samples, notes = Others(answers, len(classes.names)), [], []
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
-        sample = replace(sample, runs=list(_runs(joined, facing, others, thresholds)))
+        sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others)))
         gaps = Gaps(sample, joined, options.missing, classes.marks)
-        for index, part in enumerate(joined.parts):
-            if part.roles.split_like and not options.pool:
-                refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
+        if not options.pool:
+            _check_splits(joined, gaps)
         wrong = closed.wrong_answers(sample.actual) if closed and options.missing == "wrong" else None
         settled = gaps.settle(others.codes[NO_ANSWER] if wrong is None else wrong)
         fit.check(joined.parts, settled.sample, facing, options)
+        if isinstance(facing, ManyLabels):
+            label_fit.check(joined.parts, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
     _refuse_unlike_counts(joins, samples, codes)
-    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, sets and sets.label_sets)
+    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
     if closed:
-        return Assembled(joins, samples, facing, [], False, thresholds, notes, digests)
-    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, thresholds, notes, digests)
+        return Assembled(joins, samples, facing, [], False, notes, digests)
+    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, notes, digests)
+
+
+def _check_splits(joined: Join, gaps: Gaps) -> None:
+    for index, part in enumerate(joined.parts):
+        if part.roles.split_like:
+            refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
 
 
 def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
@@ -76,10 +82,10 @@ def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
     )
 
 
-def _runs(joined: Join, facing: Facing, others: Others, thresholds: dict[str, float]) -> Iterator[Run]:
+def _runs(joined: Join, facing: Facing, others: Others) -> Iterator[Run]:
     for index, part in enumerate(joined.parts):
         for model in part.answers:
-            run = others.recoded(model, facing.run(model, thresholds.get(model.name)))
+            run = others.recoded(model, facing.run(model))
             yield run.rearranged(partial(joined.aligned, index))
 
 

@@ -1,5 +1,6 @@
 """A source of named columns, whatever its format."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ import pyarrow as pa
 from msgspec import Struct, field
 
 from reportgen.arrays import Codes
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, Remedy, suggestion
 from reportgen.formatting import printable, quoted
 from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.names import Name
@@ -53,6 +54,7 @@ class Table(ABC):
     has_header = True
     known = Known()
     kept_rows: Codes | None = None  # of its file, where it is not all of it
+    total_rows = 0  # from which those were kept
     metadata: Mapping[bytes, bytes] = {}
 
     def __init__(self, origin: Origin, form: str, columns: Sequence[str]) -> None:
@@ -90,7 +92,10 @@ class Table(ABC):
 
     def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         for column in self.repeated & uses.keys():
-            raise self.error(f"more than one column is named '{column}'. Rename all but one.")
+            namesakes = [name for name in self.columns if re.fullmatch(rf"{re.escape(column)}(?: \(\d+\))?", name)]
+            first, *others = self._read(dict.fromkeys(namesakes, "text")).values()
+            if not all(map(first.equals, others)):
+                raise self.error(f"more than one column is named '{column}', and they differ. Rename all but one.")
         columns = self._read(uses)
         if not all(len(column) for column in columns.values()):
             raise self.no_rows()
@@ -128,18 +133,21 @@ class Table(ABC):
     def where(self, row: int | None = None) -> str:
         return self.origin.path if row is None else f"{self.origin.path}, {self.place(row)}"
 
-    def error(self, message: str, row: int | None = None) -> InputError:
-        return InputError(f"{self.where(row)}: {message}")
+    def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
+        return InputError(f"{self.where(row)}: {message}", remedies)
 
     def no_rows(self) -> InputError:
         return NothingToRead(f"{self.where()}: there are no rows of data. Check the export that made it.")
 
 
 def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
-    return ["" if value is None else str(value) for value in values.to_pylist()]
+    try:
+        return ["" if value is None else str(value) for value in values.to_pylist()]
+    except (OverflowError, ValueError):  # Python has no date for the year 0, which a database may use for "never"
+        return [values.slice(row, 1).to_string() for row in range(len(values))]
 
 
 def first_rows(values: pa.ChunkedArray | pa.Array) -> list[str]:
     """Of long lists, a few rows tell as much as many."""
-    is_long = len(values) and values.type.num_fields and len(str(values[0])) > SAMPLE_ROWS
+    is_long = len(values) and values.type.num_fields and len(as_sample(values[:1])[0]) > SAMPLE_ROWS
     return as_sample(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])

@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from collections import Counter
-from decimal import Decimal
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.limits import check_label_count
+from reportgen.reading.tables.lists import Lists, printed_lists
+from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import (
+    RULED_OUT,
     Column,
     as_objects,
     as_text,
-    encode,
     from_numpy,
     is_list,
     numbers,
@@ -26,6 +27,7 @@ from reportgen.reading.tables.values import (
     read_column,
     read_columns,
     text_array,
+    to_mask,
     to_numpy,
 )
 from reportgen.reading.tables.views import Recast
@@ -33,11 +35,12 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written, is_fraction
+from reportgen.reading.words.spelling import LISTED, loose_key, tidy
 
 ANSWER = "top label"
 FIRST_ROWS, FEWEST_ROWS = 20, 5
 RARELY = 0.02  # of the rows, as where a model repeats a choice
-_CHOICES = re.compile("(?i)pred|^top")
+_CHOICES = re.compile(r"(?i)pred|^top(?:k|n|\b|[_\d])")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
 
@@ -49,9 +52,6 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
         *([own for stem, own in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
     )
     ranks = next((list(zip(*pair, strict=True)) for pair in pairs if _are_ranks(table, *pair)), None)
-    if ranks is None and not options.predicted:
-        for family in families.values():
-            _refuse_choices(table, family, options)
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
@@ -88,38 +88,18 @@ def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool
     return is_sorted and 2 * sum(len(row) > 1 and any(row) for row in values) > len(values)
 
 
-def _refuse_choices(table: Table, family: list[str], options: ReadingOptions) -> None:
-    """Two models agree at least as often as chance has it. One model's first and second choice hardly ever do."""
-    name = names.parse(family[0])
-    if not name or name.kind != Kind.PREDICTION or set(family) & set(options.score):
-        return
-    pairs = [pair for pair in zip(*map(table.sample, family[:2]), strict=False) if all(pair)]
-    if len(pairs) < FIRST_ROWS or any(is_fraction(first) for first, _ in pairs) or _are_one_hot(table, family):
-        return
-    firsts, seconds = map(Counter, zip(*pairs, strict=True))
-    by_chance = sum(times * seconds[label] for label, times in firsts.items()) / len(pairs)
-    if sum(first == second for first, second in pairs) < min(by_chance / 2, RARELY * len(pairs) + 1):
-        raise table.error(
-            f"'{family[0]}' and '{family[1]}' almost never agree, like one model's first and second choice. Pass "
-            f"{setting('--predicted', family[0])}; if they are models, repeat that option for each."
-        )
-
-
-def _are_one_hot(table: Table, family: list[str]) -> bool:
-    rows = ([*map(as_written, row)] for row in set(zip(*map(table.sample, family), strict=False)))
-    return all(row.count(Decimal(1)) == 1 and row.count(Decimal(0)) == len(row) - 1 for row in rows)
-
-
-def adapt_pipeline(table: Table, _: ReadingOptions) -> Table | None:
+def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
     """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
     for name in filter(names.parse, table.columns):
         if table.may_hold_words(name) and _holds_scores_by_label(table, name):
-            return _from_dicts(read_column(table, name))
+            return _from_dicts(read_column(table, name), options)
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
+            if not _hold_the_answers(table, [[item["label"] for item in row] for row in rows]):
+                continue
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
-            return _by_class(table, name, [name], as_text(labels), numbers(scores), places, size)
+            return _finish(options)(table, name, [name], as_text(labels), numbers(scores), places, size)
     return None
 
 
@@ -137,22 +117,23 @@ def _is_score(value: Any) -> bool:
     return value is None or isinstance(value, float) or as_written(str(value)) is not None
 
 
-def _from_dicts(column: Column) -> Table:
+def _from_dicts(column: Column, options: ReadingOptions) -> Table:
     dicts = [own if isinstance(own, dict) else {} for own in as_objects(column)]
     labels = text_array(str(label) for own in dicts for label in own)
     scores = numbers(Column(column.table, column.name, text_array(str(p) for own in dicts for p in own.values())))
     rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
-    return _by_class(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
+    return _finish(options)(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
 
 
 def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
     """Each row holds the model's choices, best first, and no scores. The first is its answer."""
-    named = (name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name))
+    named = [name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name)]
     for name in filter(table.may_hold_words, named):
         sample = table.sample(name)
         rows = [*map(parse_nested, sample)] if sample and re.match(r"\[[^.]*\]$|\[['\"]", sample[0]) else []
         is_one_hot = all(row in ([0, 1], [1, 0]) for row in rows)
-        if not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows):
+        is_ranking = not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows)
+        if is_ranking and _hold_the_answers(table, [row[:1] for row in rows]):
             choices, places, size = _flattened(read_column(table, name))
             if len(places) == size * len(rows[0]):
                 made = {name: choices.take(from_numpy(np.arange(size) * len(rows[0])))}
@@ -173,26 +154,38 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             options.truth is not None or options.actual or any(map(names.is_actual, {*table.columns} - {of_labels}))
         )
         is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
-        if is_named and has_truth and _go_together(nested[of_labels], nested[of_scores]):
+        is_named = is_named and len({name.tag for name in map(names.parse, (of_labels, of_scores)) if name} - {""}) < 2
+        is_pair = is_named and has_truth and _go_together(nested[of_labels], nested[of_scores])
+        if is_pair and _hold_the_answers(table, nested[of_labels]):
             (labels, places, size), (scores, own, _) = (
                 _flattened(read_column(table, n)) for n in (of_labels, of_scores)
             )
             if not np.array_equal(places, own):
                 raise table.error(f"'{of_labels}' and '{of_scores}' differ in length. Give each label one score.")
             texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
-            return _by_class(table, of_scores, [of_labels, of_scores], texts, values, places, size)
+            return _finish(options)(table, of_scores, [of_labels, of_scores], texts, values, places, size)
     return None
+
+
+def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
+    """Return whether lists are of the model's labels, and not of tokens or tags beside a plain column of answers."""
+    plain = [table.sample(name) for name in table.columns if names.parse(name) == Name(Kind.PREDICTION)]
+    answers = {loose_key(tidy(text)) for sample in plain for text in set(sample)}
+    if not answers or any(LISTED.fullmatch(text) for sample in plain for text in sample[:FIRST_ROWS]):
+        return True
+    return any(loose_key(tidy(str(item))) in answers for row in lists for item in row)
 
 
 def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:
     """The first rows of the columns that hold lists."""
     samples = {name: table.sample(name)[:FIRST_ROWS] for name in table.columns if table.may_hold_words(name)}
     lists = {name: [*filter(None, own)] for name, own in samples.items() if own and own[0].startswith("[")}
+    lists = {name: sample for name, sample in lists.items() if name not in table.known.score_orders}
     # One column of plain numbers is the usual case, and may be long.
-    if len(lists) < 2 and not any("label" in own[0] for own in lists.values()):
+    if len(lists) < 2 and not any("label" in max(sample, key=len) for sample in lists.values()):
         return {}
     parsed = {name: list(map(parse_nested, own)) for name, own in lists.items()}
-    return {name: rows for name, rows in parsed.items() if all(isinstance(row, list) and row for row in rows)}
+    return {name: rows for name, rows in parsed.items() if any(rows) and all(isinstance(row, list) for row in rows)}
 
 
 def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
@@ -210,21 +203,28 @@ def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
 
 def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
     """The items of all the lists, each one's row, and the number of rows."""
+    if not is_list(column.values) and not pc.any(pc.match_substring_regex(as_text(column), r"[{\\]")).as_py():
+        printed, is_other = printed_lists(as_text(column))
+        column.refuse_any(is_other, ", where other rows hold a list.")
+        return printed.items, printed.rows, len(is_other)
     try:
-        lists = column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))])
-        lengths = to_numpy(pc.list_value_length(lists).fill_null(0).cast(pa.int64()), np.int64)
+        lists = Lists.of(column.values if is_list(column.values) else pa.chunked_array([pa.array(as_objects(column))]))
     except (pa.ArrowException, OverflowError):
         raise column.error("holds lists of several kinds. Write every row as the first ones are.") from None
-    return pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths), len(lengths)
+    return lists.items, lists.rows, len(lists.lengths)
+
+
+def _sorted_codes(labels: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
+    """Return each label's index into the distinct ones, which are sorted so that every file lists them alike."""
+    distinct = labels.drop_null().unique().sort()
+    return to_numpy(pc.index_in(labels, distinct).fill_null(len(distinct)), np.int32), distinct
 
 
 def _by_class(
     table: Table, name: str, used: list[str], labels: pa.ChunkedArray, scores: Floats, rows: Codes, size: int
 ) -> Table:
     """A score for each class where every row has them all, and otherwise the confidence in the top label."""
-    codes, distinct = encode(labels)
-    in_order = to_numpy(pc.sort_indices(distinct), np.uint64)  # so that every file lists the classes alike
-    codes, distinct = np.append(np.argsort(in_order), len(distinct))[codes], distinct.take(from_numpy(in_order))
+    codes, distinct = _sorted_codes(labels)
     order = np.lexsort((-scores, rows))
     top = order[np.append(True, np.diff(rows[order]) > 0)]
     answers, confidence = np.full(size, len(distinct)), np.full(size, np.nan)
@@ -244,3 +244,38 @@ def _by_class(
     if Name(Kind.PREDICTION) not in others:
         made[ANSWER] = pa.array([*distinct.to_pylist(), None]).take(from_numpy(answers))
     return Recast(table, "", made, used, names={name: Name(kind), ANSWER: Name(Kind.PREDICTION)}, score_orders=orders)
+
+
+def _finish(options: ReadingOptions) -> Callable[..., Table]:
+    return partial(_by_label, options) if options.multi_label else _by_class
+
+
+def _by_label(
+    options: ReadingOptions,
+    table: Table,
+    name: str,
+    used: list[str],
+    labels: pa.ChunkedArray,
+    scores: Floats,
+    rows: Codes,
+    size: int,
+) -> Table:
+    """Return multi-label data with a score for each label. One that a row does not list is ruled out there."""
+    codes, distinct = _sorted_codes(labels)
+    check_label_count(Column(table, name, labels), len(distinct), is_multi_label=True)
+    if labels.null_count:
+        raise table.error(f"column '{name}' holds a score that has no label.", int(rows[codes.argmax()]))
+    matrix = np.full((size, len(distinct)), RULED_OUT)
+    matrix[rows, codes] = scores
+    if not np.bincount(rows, minlength=size).all():  # an empty list is an answer, and an empty cell is none
+        cells = read_column(table, name).values
+        matrix[~to_mask(cells.is_valid() if is_list(cells) else pc.match_substring_regex(cells, r"[\[{]"))] = np.nan
+    stated = names.parse(name) or Name(Kind.SCORE)
+    table = Recast(
+        table,
+        made={name: pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))},
+        without=used if len(scores) == matrix.size - np.isnan(matrix).sum() else [name],  # some labels are an answer
+        names={**table.known.names, name: Name(Kind.SCORE, stated.tag) if stated.kind == Kind.PREDICTION else stated},
+        score_orders={**table.known.score_orders, name: as_sample(distinct)},
+    )
+    return adapt_pipeline(table, options) or adapt_lists(table, options) or table  # for further models
