@@ -95,45 +95,44 @@ def whole_copies(part: Part) -> Mask | None:
 
 
 def _without_ids(part: Part) -> Mask | None:
-    marks = _marks(part)
-    if marks is None:
-        return _long_padding(part)
-    if (is_copy := _fresh_starts(part, marks)).any():
-        return is_copy
-    for rows, originals in _paddings(marks):
-        if np.array_equal(marks[rows], marks[originals]) and _are_copies(_values(part), rows, originals):
-            is_copy[rows] = True
-            others = marks[-WINDOW:][~is_copy[-WINDOW:]]
-            return is_copy if len(np.unique(others)) >= 0.99 * len(others) else None
-    return None
+    for marks in _marks(part):
+        if (is_copy := _fresh_starts(part, marks)).any():
+            return is_copy
+        for rows, originals in _paddings(marks):
+            if np.array_equal(marks[rows], marks[originals]) and _are_copies(_values(part), rows, originals):
+                is_copy[rows] = True
+                others = marks[-WINDOW:][~is_copy[-WINDOW:]]
+                return is_copy if len(np.unique(others)) >= 0.99 * len(others) else None
+    return _long_padding(part)
 
 
-def _marks(part: Part) -> NDArray[Any] | None:
-    """Return values that, to judge by the first rows, no two cases share: a precise score, or a text."""
+def _marks(part: Part) -> Iterator[NDArray[Any]]:
+    """Yield values that, to judge by the first rows, few cases share: a score, and unless that is precise a text."""
     if scores := next((model.scores for model in part.answers if model.scores), None):
-        line: NDArray[Any] = np.atleast_2d(scores.values)[0]
-        is_precise = np.abs(line[:20] - line[:20].round(4)) > 1e-7
-        if len(np.unique(line[:20])) == len(is_precise) and is_precise.mean() > 0.5:
-            return line
+        line = np.atleast_2d(scores.values)[0]
+        if len(np.unique(first := line[:20])) > 0.8 * len(first):
+            yield line
+            if np.mean(np.abs(first - first.round(4)) > 1e-7) > 0.5:
+                return
     for name in filter(part.table.may_hold_words, free_columns(part) if part.size <= MAX_ROWS_SEARCHED else []):
-        first = part.table.sample(name)[:20]
-        is_distinct = len(set(first)) == len(first) and re.search(r"[^\W\d]|\.\d{5}", first[0])
-        if is_distinct and not (is_of_time(name) or look_like_dates(name, first)):
-            return codes_of(part, name)
-    return None
+        texts = part.table.sample(name)[:20]
+        is_distinct = len(set(texts)) == len(texts) and re.search(r"[^\W\d]|\.\d{5}", texts[0])
+        if is_distinct and not (is_of_time(name) or look_like_dates(name, texts)):
+            yield codes_of(part, name)
+            return
 
 
 def _fresh_starts(part: Part, marks: NDArray[Any]) -> Mask:
     """Return the stretches that are the first rows again, as from a job that was started twice."""
-    is_copy = np.zeros(part.size, np.bool_)
-    starts = np.flatnonzero(marks == marks[0])[:MAX_SHARDS]
+    is_copy, head = np.zeros(part.size, np.bool_), np.arange(min(MIN_STRETCH, part.size))
+    starts = np.flatnonzero(marks[: part.size - head[-1]] == marks[0])
+    starts = starts[(marks[starts[:, None] + head] == marks[head]).all(axis=1)][:MAX_SHARDS]
     for place, start in enumerate(starts[1:].tolist(), 1):
         if not part.size % start and np.array_equal(marks[start:], marks[:-start]):
             break  # whole copies may be stacked models
         earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
         rows = np.arange(np.append(marks[start:] == marks[earlier : earlier - start], False).argmin())
-        if len(rows) >= MIN_STRETCH and _are_copies(_values(part), start + rows, earlier + rows):
-            is_copy[start + rows] = True
+        is_copy[start + rows] |= _are_copies(_values(part), start + rows, earlier + rows)
     return is_copy
 
 

@@ -69,12 +69,13 @@ def are_in_order(codes: Codes) -> bool:
     return len(codes) > 4 * values and np.mean(codes[values:] == codes[:-values]) > 0.85
 
 
-def have_equal_classes(part: Part, divider: Divider) -> bool:
-    """Return whether each value has as many cases of each class as the others. A stratified sample has that too."""
+def imbalance(part: Part, divider: Divider) -> float:
+    """Return χ² per degree of freedom for the values' class counts: 0 if they are equal, and near 1 by chance."""
     truth = np.zeros(part.size, np.int64) if part.actual is None else part.actual.astype(np.int64) + 1
     shares = len(divider.values)
     counts = np.bincount(truth * shares + divider.codes, minlength=(int(truth.max()) + 1) * shares).reshape(-1, shares)
-    return bool((counts == counts[:, :1]).all())
+    counts = counts[counts.any(axis=1)]
+    return float((counts.var(axis=1, ddof=1) / counts.mean(axis=1)).mean())
 
 
 def ordered_dividers(part: Part) -> Iterator[Divider]:

@@ -12,7 +12,8 @@ TELLING_CHANGES = 24  # so many changes of class do not come in the same order t
 MIN_CHANGES = 8
 MIN_ROWS, TELLING_ROWS = 8, 30  # in a block
 ROUND_SIZE = 5  # strata are often sampled in multiples of this or more
-FIRST_ROWS, STRETCH = 600, 10  # where orders are compared: rows from the top, and runs of one class at a time
+FIRST_ROWS = 600  # in which orders are compared
+STRETCHES = 3, 5, 7, 10  # runs of one class at a time; with more classes, fewer runs tell
 
 
 class Repeats(Struct, frozen=True):
@@ -36,12 +37,13 @@ def is_irregular(truth: Codes) -> bool:
 
 def share_their_order(first: Codes, second: Codes) -> bool:
     """Return whether two lists of labels have clearly more stretches in common than when one is read backwards."""
-    runs = _runs(second)
-    ours, theirs, backwards = (
-        {tuple(each[start : start + STRETCH]) for start in range(len(each) - STRETCH + 1)}
-        for each in (_runs(first), runs, runs[::-1])
-    )
-    return is_irregular(first) and len(ours & theirs) > 12 + 3 * len(ours & backwards)
+    ours, theirs = _runs(first), _runs(second)
+
+    def shared(others: list[tuple[int, int]], length: int) -> int:
+        a, b = ({tuple(runs[i : i + length]) for i in range(len(runs) - length + 1)} for runs in (ours, others))
+        return len(a & b)
+
+    return is_irregular(first) and any(shared(theirs, n) > 9 + 2 * shared(theirs[::-1], n) for n in STRETCHES)
 
 
 def restarts(truth: Codes) -> list[int]:

@@ -14,7 +14,7 @@ from reportgen.reading.checks.dividers import (
     by_repeated_text,
     by_shared_order,
     combined,
-    have_equal_classes,
+    imbalance,
     ordered_dividers,
     separating,
 )
@@ -28,7 +28,8 @@ from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
 
 MIN_ROWS = 40
-CLEAR_Z = 3.5
+CLEAR_Z = 3
+NEARLY_EQUAL = 0.1  # of the imbalance that chance gives
 
 
 def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
@@ -68,8 +69,10 @@ def _check_names(part: Part) -> None:
         is_model = name in part.roles.model_like
         if (is_model or not part.roles.has_certain_id) and name not in part.table.repeated:
             divider = Divider.of(part, part.columns[name] if is_model else read_column(part.table, name, "labels"))
-            is_in_order = is_model and not part.roles.has_certain_id and are_in_order(divider.codes)
-            if 1 < len(divider.values) <= MOST_MODELS and (is_in_order or have_equal_classes(part, divider)):
+            if not 1 < len(divider.values) <= MOST_MODELS:
+                continue
+            is_likely = is_model and not part.roles.has_certain_id
+            if (is_likely and are_in_order(divider.codes)) or imbalance(part, divider) <= NEARLY_EQUAL * is_likely:
                 _refuse_unless_described(part, [divider])
 
 
@@ -102,15 +105,16 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
 
 def _answers_go_together(part: Part, truth: Codes, cases: Codes) -> bool:
     """Return whether the rows of one case are clearly alike. Models find the same cases hard; strata share none."""
-    outputs = np.zeros(part.size)
-    for model in part.answers:
-        outputs += model.labels.codes == truth if model.labels else 0
-        outputs += np.nan_to_num(np.atleast_2d(model.scores.values)[0]) if model.scores and not model.labels else 0
+    outputs = [model.labels.codes == truth for model in part.answers if model.labels]
+    outputs += [np.nan_to_num(np.atleast_2d(model.scores.values)[0]) for model in part.answers if model.scores]
     classes = truth.astype(np.intp) + 1
-    residuals = outputs - (np.bincount(classes, outputs) / np.maximum(np.bincount(classes), 1))[classes]
-    products = np.bincount(cases, residuals) ** 2 - np.bincount(cases, residuals**2)  # over each case's pairs of rows
-    squares = np.bincount(cases, residuals**2) ** 2 - np.bincount(cases, residuals**4)
-    return bool(products.sum() > CLEAR_Z * np.sqrt(2 * squares.sum()) + 1e-9)
+    for output in outputs:
+        residuals = output - (np.bincount(classes, output) / np.maximum(np.bincount(classes), 1))[classes]
+        first, second, fourth = (np.bincount(cases, residuals**power) for power in (1, 2, 4))
+        products, squares = (first**2 - second).sum(), (second**2 - fourth).sum()  # over each case's pairs of rows
+        if products > CLEAR_Z * np.sqrt(max(2 * squares, 0)) + 1e-9:
+            return True
+    return False
 
 
 def _check_shares(part: Part) -> None:
@@ -121,7 +125,7 @@ def _check_shares(part: Part) -> None:
         divider = by_repeated_text(part) or by_shared_order(part)
     else:  # repeats of a cross-validation each have all the folds, and the same cases
         folds = int(part.folds.max()) + 1
-        alike = (divider for divider in ordered_dividers(part) if have_equal_classes(part, divider))
+        alike = (divider for divider in ordered_dividers(part) if not imbalance(part, divider))
         divider = next((d for d in alike if combined([d], part.folds).max() + 1 == folds * len(d.values)), None)
     if divider:
         _refuse_unless_described(part, [divider])

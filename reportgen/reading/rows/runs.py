@@ -127,7 +127,7 @@ def _lined_up(repeats: list[Part]) -> list[Part]:
     if all(np.array_equal(truth, truths[0]) for truth in truths):
         return repeats
     if not all(np.array_equal(np.sort(truth), np.sort(truths[0])) for truth in truths):
-        raise InputError(f"{first.label}: its repeats hold different cases. Give each repeat every case, with an id.")
+        raise InputError(f"{first.label}: its repeats differ in cases or labels. Give each case an id and one truth.")
     if first.roles.extras.columns:
         raise unmatched_repeats(first, quoted(first.roles.extras.columns))
     pairs = zip(repeats, truths, strict=True)

@@ -268,3 +268,16 @@ def test_a_key_of_something_else_is_no_id_unless_its_rows_are_alike():
     clustered = FRAME.assign(store_id=stores, y_pred=FRAME.y_true ^ (stores < 10))
     with refusal("--group store_id"):
         read(clustered)
+
+
+def test_a_model_column_whose_shuffled_shares_nearly_match():
+    both = pd.concat([FRAME.assign(model="a"), OTHER[:-5].assign(model="b")]).sample(frac=1, random_state=0)
+    with refusal("--model-column model"):
+        read(both.reset_index(drop=True))
+
+
+def test_padding_shows_in_rounded_scores():
+    padded = SCORED.round(3).iloc[np.r_[:600, :6]].reset_index(drop=True)
+    with refusal("6 rows in all"):
+        read(padded)
+    assert_reads_as(read(padded, drop_copies=True), FRAME)
