@@ -132,7 +132,7 @@ def free_columns(part: Part) -> list[str]:
     tried = free[:MAX_COLUMNS] + list(filter(table.may_hold_words, free[MAX_COLUMNS : 10 * MAX_COLUMNS]))
     rows = len(table.sample(part.roles.actual or part.roles.candidates[0].column)) if tried else 0
     # An array of names may be shorter.
-    return [name for name in tried if len(table.sample(name)) == rows and any(table.sample(name))]
+    return [name for name in tried if 2 * len(table.sample(name)) > rows and any(table.sample(name))]
 
 
 def _dividers(part: Part, names: list[str]) -> Iterator[Divider]:
