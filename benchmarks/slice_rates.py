@@ -35,7 +35,8 @@ def studied(tables, baseline=None, **options):
     test_set = read(list_sources(tables, None), build(ReadingOptions, options))
     task = task_to_measure(test_set)
     measurements = evaluate(task, test_set.samples, {"accuracy": task.metrics(None)["accuracy"]}, in_depth=False)
-    return study_subgroups(Trial(test_set, measurements, slices.cut(test_set)), "accuracy", baseline)
+    ranking = list(measurements.values("accuracy"))
+    return study_subgroups(Trial(test_set, measurements, slices.cut(test_set)), ranking, baseline)
 
 
 def found(tables, **options):

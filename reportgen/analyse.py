@@ -190,6 +190,8 @@ def _verdict(evaluation: _Evaluation, decision: Decision, question: Question, is
         of_report.close_call(standing, measurements, facts.contenders),
         is_gate_passed,
         verdict.key_metrics(standing, decision, measurements.task, question.shown),
-        last=[] if decision.reason == "identical" else list(training.subject_of_verdict(measurements)),
+        last=[]
+        if decision.reason == "identical" or not decision.model
+        else list(training.subject_of_verdict(measurements)),
         mistakes=list(mistakes.for_first_screen(figures, decision.subject, rival)),
     )

@@ -206,6 +206,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
                 if standing.beats(rival, name, key) and (key == "cost" or self._has_skill(rival, is_of_labels)):
                     value, rival_value = standing.value(name, key), standing.value(rival, key)
                     yield TradeOff(model=name, rival=rival, metric=key, value=value, rival_value=rival_value)
+                    said = [*said, "specificity"] if key == "precision" else said  # both are about false alarms
                     break
 
     def _searched_slices(self, name: str) -> Iterator[WeakSlice]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
+from reportgen.decision.caveats import ACCURACY_METRICS
 from reportgen.decision.facts import CloseCall, Facts, Standing
 from reportgen.decision.recommend import closest_to_qualifying
 from reportgen.formatting import TIE, count, counted, exact, listing, percent, roughly
@@ -12,9 +13,9 @@ from reportgen.report import mistakes
 from reportgen.report.caveats import fall, of_class, word_caveat
 from reportgen.report.checks import CheckWords, limit_in_words
 from reportgen.results import decision as kinds
-from reportgen.results.decision import Caveat, CheckResult, Decision
+from reportgen.results.decision import Caveat, CheckResult, Decision, Rule
 from reportgen.results.records import Estimate, Figures
-from reportgen.tasks import metrics_of, task_of
+from reportgen.tasks import task_of
 
 MAX_SENTENCES = 3
 MAX_NAMES = 4
@@ -99,6 +100,9 @@ class Advice(Struct, frozen=True):
         limits = f"likely between {style(estimate.low)} and {style(estimate.high)}"
         if self.report:
             yield f"These cases are only a sample: the true figure is {limits}."
+            if checks := self.decision.checks:
+                rule = f"requirement “{self._words(checks[0]).rule}”"
+                yield f"It meets the {counted(len(checks), 'requirement') + ' that were checked' if checks[1:] else rule}."
             recall, precision = (standing.values.get(key, {}).get(name) for key in ("recall", "precision"))
             if task_of(self.report).has_positive_class and recall is not None and precision is not None:
                 found = f"It finds {percent(recall)} of the positive cases"
@@ -109,19 +113,25 @@ class Advice(Struct, frozen=True):
     def _keep(self) -> Iterator[str]:
         standing, name, baseline = self.standing, self.decision.subject, self.standing.baseline
         assert baseline
-        lead = [self._lead(name, baseline)] if name in standing.ranking else []
-        broken = self._broken()
+        broken, others = self._broken(), [other for other in standing.names if other not in (name, baseline)]
+        disqualified = [other for other in others if other in standing.disqualified]
+        behind = self._behind([other for other in others if other not in disqualified])
         unsaid = [check for check in self.unpassed(name) if not self._is_said(check)]
         reasons = [f"{name} {listing([self._words(check).failure() for check in unsaid[:2]])}."] if unsaid else []
-        if name in standing.disqualified and not self.unpassed(name):
-            reasons = list(self._disqualified([name]))
-        others = [other for other in standing.names if other not in (name, baseline)]
-        about_others = [*self._disqualified([other for other in others if other in standing.disqualified])]
-        about_others += self._behind([other for other in others if other in standing.qualified])
         if self.is_worse(name):
-            yield from [*lead, *(broken or self._largest_loss())[:1], *reasons, *about_others, *broken[1:]]
+            yield self._lead(name, baseline)
+            yield from [*(broken or self._largest_loss())[:1], *reasons, *self._disqualified(disqualified), *behind]
+        elif broken:
+            yield from [broken[0], *reasons, *self._overall(name, baseline), *self._disqualified(disqualified), *behind]
         else:
-            yield from [*broken[:1], *reasons, *lead, *about_others, *broken[1:]]
+            yield from reasons if reasons and not disqualified else self._disqualified([name, *disqualified])
+            yield from [*self._overall(name, baseline), *behind]
+        yield from broken[1:]
+
+    def _overall(self, name: str, baseline: str) -> list[str]:
+        if name in self.standing.unjudged:
+            return []
+        return [("Overall, " if self.report and self.decision.regressions else "") + self._lead(name, baseline)]
 
     def _broken(self) -> list[str]:
         return [self.caveat(regression) for regression in self.decision.regressions]
@@ -147,17 +157,23 @@ class Advice(Struct, frozen=True):
     def _choice(self) -> str:
         decision, name = self.decision, self.decision.model
         assert name
-        if decision.reason != "identical":
-            verb = "keep" if name == self.standing.baseline else "take"
-            return f"If you must choose, {verb} {name}: {self._why_picked()}."
-        names = listing([name, *decision.equals], MAX_NAMES)
+        if decision.reason == "identical":
+            return self._identical(name)
+        if decision.regressions:
+            return f"Keep {name}: {self._broken()[0]}"
+        verb = "keep" if name == self.standing.baseline else "take"
+        return f"If you must choose, {verb} {name}: {self._why_picked()}."
+
+    def _identical(self, name: str) -> str:
+        twins = self.decision.equals
+        who = listing(twins, MAX_NAMES)
         if not self.report:
-            return f"On each of these {len(self.sets)} test sets, {names} do exactly alike."
-        models = [self.report.model(model) for model in (name, *decision.equals)]
+            return f"On each of these {len(self.sets)} test sets, {who} {'do' if twins[1:] else 'does'} just as {name} does."
+        models = [self.report.model(model) for model in (name, *twins)]
         held = {"answers": all(model.total_cases for model in models), "scores": all(model.curves for model in models)}
         same = listing([what for what, is_held in held.items() if is_held]) or "predictions"
         left = " that is left" if any(model.unanswered for model in models) else ""
-        return f"{names} give the same {same} on every case{left}."
+        return f"{who} {'give' if twins[1:] else 'gives'} the same {same} as {name} on every case{left}."
 
     def _why_picked(self) -> str:
         decision, standing, name = self.decision, self.standing, self.decision.model
@@ -177,7 +193,7 @@ class Advice(Struct, frozen=True):
         if standing.ranking.index(rival) < standing.ranking.index(name):
             return f"its lead over {standing.baseline} is surer than that of {rival}"
         in_cases = self.report and mistakes.advantage(self.report, name, rival, standing.metric)
-        return in_cases or f"it is ahead of {rival} on these {'cases' if self.report else 'sets'}"
+        return in_cases or f"it has the best {standing.metric.name} on these {'cases' if self.report else 'sets'}"
 
     def _either(self) -> Iterator[str]:
         decision, standing, call = self.decision, self.standing, self.close_call
@@ -185,17 +201,16 @@ class Advice(Struct, frozen=True):
         behind = [name for name in standing.qualified if name not in level]
         others = [*self._disqualified(decision.disqualified), *self._behind(behind)]
         if decision.reason == "identical":
-            yield from others
             if call.largest_gap and self.report and not all(self.report.model(name).curves for name in level):
                 gap = f"{standing.metric.style.amount(call.largest_gap)} in {standing.metric.name}"
                 yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
+            yield from others
             return
         if standing.baseline:
             pair = next(name for name in (decision.subject, *level) if name != standing.baseline), standing.baseline
         else:
             pair = level[0], next(name for name in level[1:] if not standing.are_identical(level[0], name))
         yield self._lead(*pair, self._how_close(len(level)))
-        yield from self._broken()[:1]
         yield from others[:1]
         if call.growth and self.report:
             yield f"If the lead holds, about {self._evidence_needed(self.report, call.growth)} would settle it."
@@ -205,7 +220,7 @@ class Advice(Struct, frozen=True):
         gap, metric = self.close_call.largest_gap, self.standing.metric
         if gap == metric.span:
             return "; there is too little evidence to rule out a gap of any size"
-        among = f" among the {'best ' * (models < len(self.standing.names))}{models}" if models > 2 else ""
+        among = f" among {'the best' if models < len(self.standing.names) else 'all'} {models}" if models > 2 else ""
         return f"; any true gap{among} is likely at most {metric.style.amount(gap)}" if gap else ""
 
     @staticmethod
@@ -233,28 +248,35 @@ class Advice(Struct, frozen=True):
                 yield f"With the cases that it leaves out counted against it, {name} does not clearly beat {rival}."
             elif self.report:
                 yield f"On the cases that both were tested on, {name} does not clearly beat {rival}."
+            else:
+                where = listing(
+                    [key for key, figures in self.sets.items() if figures.model(name).unanswered], MAX_NAMES
+                )
+                yield from [f"{name} leaves cases unanswered on {where}."] if where else []
         elif len(standing.ranking) > 1:
             yield self._lead(*standing.ranking[:2])
         yield from self._disqualified(decision.disqualified)
 
     def _none(self) -> Iterator[str]:
+        """State the requirements that the closest model misses, with everyone's figure."""
         decision, closest = self.decision, closest_to_qualifying(self.facts)
-        missed = [check for check in decision.checks if check.outcome != "passed" and not check.rule.needs_baseline]
-        missed.sort(key=lambda check: check.model != closest)
-        rules = list({(check.rule, check.column, check.test_set): None for check in missed})
         later = [*self._broken()[:1], *self._cut_off()]
-        for place, (rule, column, test_set) in enumerate(rules[: MAX_SENTENCES - len(later)]):
-            checks = [c for c in decision.checks if (c.rule, c.column, c.test_set) == (rule, column, test_set)]
-            metric = metrics_of(self.figures_of(test_set))[rule.key]
+        missed = [check for check in self.unpassed(closest) if not check.rule.needs_baseline]
+        explained: set[str] = set()
+        for place, check in enumerate(missed[: MAX_SENTENCES - len(later)]):
+            alike = [other for other in decision.checks if _scope(other) == _scope(check)]
+            explained |= {other.model for other in alike if other.outcome != "passed"}
+            metric = self._words(check).metric
             is_first = not place and len(self.standing.names) > 1
-            where = f"{f' for each {column}' if column is not None else ''}{f' on {test_set}' if test_set else ''}"
-            subject = f"{closest} comes closest: {metric.name}" if is_first else metric.label
-            yield f"{subject} must be {limit_in_words(rule, metric)}{where}, and is {self._each_figure(checks, closest)}."
-        if not rules:
-            yield from self._disqualified(decision.disqualified)
+            what = f"{closest} comes closest: {metric.name}" if is_first else metric.label
+            where = f" for each {check.column}" if check.column is not None else ""
+            where += f" on {check.test_set}" if check.test_set else ""
+            yield f"{what} must be {limit_in_words(check.rule, metric)}{where}, and is {self._figures(alike, closest)}."
+        if len(missed) + len(later) < MAX_SENTENCES:
+            yield from self._disqualified([name for name in decision.disqualified if name not in explained])
         yield from later
 
-    def _each_figure(self, checks: list[CheckResult], first: str) -> str:
+    def _figures(self, checks: list[CheckResult], first: str) -> str:
         """List the models' figures on one requirement, best first. The baseline's is always among them."""
 
         def merit(check: CheckResult) -> tuple[bool, bool, float]:
@@ -262,14 +284,15 @@ class Advice(Struct, frozen=True):
             return check.model != first, value is None, (value or 0) * (-1 if check.rule.is_floor else 1)
 
         ordered = sorted(checks, key=merit)
-        shown = [c for place, c in enumerate(ordered) if place < MAX_NAMES or c.model == self.standing.baseline]
+        most = MAX_NAMES if len(ordered) > MAX_NAMES + 2 else len(ordered)
+        shown = [check for place, check in enumerate(ordered) if place < most or check.model == self.standing.baseline]
         figures = {check.model: self._words(check).bare_figure or "not known" for check in shown}
         if len(self.standing.names) == 1:
             return figures[first]
-        is_plain = all(check.column is None and not check.other_rows for check in shown)
-        each = [f"{figure} for {name}" if is_plain else f"for {name} {figure}" for name, figure in figures.items()]
         rest = f"; {count(len(ordered) - len(shown))} more do no better" if len(ordered) > len(shown) else ""
-        return (listing(each) if is_plain else "; ".join(each)) + rest
+        if all(check.column is None and not check.other_rows for check in shown):
+            return listing([f"{figure} for {name}" for name, figure in figures.items()]) + rest
+        return "; ".join(f"for {name} {figure}" for name, figure in figures.items()) + rest
 
     def _cut_off(self) -> Iterator[str]:
         if cut_off := self.decision.cut_off:
@@ -307,7 +330,7 @@ class Advice(Struct, frozen=True):
     def _swap(self, name: str, rival: str) -> Iterator[str]:
         """Count the cases that change hands. That can be done only between single runs."""
         figures = self.report
-        if not (figures and self.standing.metric.is_of_labels and task_of(figures).has_equal_mistakes):
+        if not (figures and self.standing.metric.key in ACCURACY_METRICS and task_of(figures).has_equal_mistakes):
             return
         is_counted = not figures.weighted and not any(mistakes.has_runs(model, figures) for model in figures.models)
         if is_counted and self.standing.beats(name, rival) and (hits := figures.exclusive_hits(name, rival)):
@@ -330,7 +353,7 @@ class Advice(Struct, frozen=True):
         by_rule: dict[object, list[CheckResult]] = {}
         for name in sorted(names, key=lambda name: name != self.standing.baseline):
             for check in self.unpassed(name)[:1]:
-                by_rule.setdefault((check.rule, check.column, check.outcome, check.test_set), []).append(check)
+                by_rule.setdefault((_scope(check), check.outcome), []).append(check)
         groups, clauses = list(by_rule.values())[:2], []
         for checks in groups:
             words = [self._words(check) for check in checks]
@@ -344,6 +367,11 @@ class Advice(Struct, frozen=True):
             clauses.append(f"{listing(rest, MAX_NAMES)} {'do' if rest[1:] else 'does'} not pass every rule")
         if clauses:
             yield "; ".join(clauses) + "."
+
+
+def _scope(check: CheckResult) -> tuple[Rule, str | None, str | None]:
+    """Return what different models' checks share if they are the same check."""
+    return check.rule, check.column, check.test_set
 
 
 def _they_are(names: list[str]) -> str:

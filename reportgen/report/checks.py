@@ -25,8 +25,12 @@ INCONCLUSIVE = "“Inconclusive” means that these cases cannot show whether on
 
 
 def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[str]) -> Gate | None:
-    """Return the gate's table. The baseline's own results are left out, since it cannot fail the gate."""
-    judged = [result for result in results if result.model != figures.baseline]
+    """Return the gate's table. The baseline cannot fail the gate, and a collapse has a row only if there is one."""
+    judged = [
+        result
+        for result in results
+        if result.model != figures.baseline and (result.rule.kind != "no_collapse" or result.findings)
+    ]
     if not (judged or skipped):
         return None
     metrics = metrics_of(figures)
@@ -98,8 +102,6 @@ class CheckWords(Struct, frozen=True):
         return Check(check.model, check.rule.key, self.rule, figure, check.outcome, "; ".join(filter(None, reasons)))
 
     def _collapse(self) -> tuple[str, list[str]]:
-        if not self.check.findings:
-            return DASH, ["none is clearly down by over 10 points, or to under half"]
         names = listing([f"“{finding.where}”" for finding in self.check.findings], MAX_PLACES)
         worst = self.check.findings[0]
         figure = f"{worst.where}: {self._class_metric.style.change(worst.difference)}"

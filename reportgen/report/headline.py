@@ -2,7 +2,14 @@
 
 from reportgen.report.advice import Advice
 from reportgen.report.caveats import of_class
-from reportgen.results.decision import BetterRanking, CheckResult, LosesSets, SetRegressed
+from reportgen.results.decision import (
+    BetterRanking,
+    CheckResult,
+    ClassRegressed,
+    FoundRegression,
+    LosesSets,
+    SetRegressed,
+)
 from reportgen.tasks import task_of
 
 
@@ -21,9 +28,23 @@ def headline(advice: Advice) -> str:
         case "take":
             return _alone(advice) if decision.reason == "alone" else _take(advice)
     on_average = "" if advice.report else " on average"
+    if decision.regressions:
+        return f"No clear change overall, but {decision.subject} is worse {_where_worse(advice)}."
     if standing.baseline:
         return "No change." if decision.reason == "identical" else f"No clear change{on_average}."
     return "A tie." if decision.reason == "identical" else f"Too close to call{on_average}."
+
+
+def _where_worse(advice: Advice) -> str:
+    regression = advice.decision.regressions[0]
+    if regression.test_set:
+        return f"on part of {regression.test_set}"
+    if isinstance(regression, FoundRegression):
+        return f"where {regression.column} is {regression.value}"
+    drop = regression.drops[0]
+    if isinstance(regression, ClassRegressed):
+        return f"on {of_class(drop.where, task_of(advice.figures_of(None)))}"
+    return f"on {drop.where}" if drop.column is None else f"where {drop.column} is {drop.where}"
 
 
 def _alone(advice: Advice) -> str:
@@ -69,11 +90,12 @@ def _keep(advice: Advice) -> str:
         return f"{keep}: {f'{subject} is' if len(candidates) == 1 else 'the other models are'} worse."
     if any(map(advice.is_worse, candidates)):
         return f"{keep}: the other models are worse or do not meet the requirements."
+    unpassed = [check for name in candidates for check in advice.unpassed(name)]
+    if unpassed and all(check.outcome == "inconclusive" for check in unpassed):
+        who = f"{subject} is not" if len(candidates) == 1 else "no other model is"
+        return f"{keep} for now: {who} yet shown to meet the requirements."
     if len(candidates) > 1:
         return f"{keep}: no other model meets the requirements."
-    unpassed = advice.unpassed(subject)
-    if unpassed and all(check.outcome == "inconclusive" for check in unpassed):
-        return f"{keep} for now: {subject} is not yet shown to meet the requirements."
     for check in unpassed:
         if check.outcome == "failed" and check.rule.kind in ("no_collapse", "fail_if_worse"):
             return f"{keep}: {subject} {_regressed(check, advice)}."

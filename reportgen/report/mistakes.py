@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reportgen.decision.caveats import ACCURACY_METRICS
 from reportgen.formatting import count, counted, exact, listing, percent, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Drop
@@ -68,7 +69,7 @@ def of_model(model: Model, figures: Figures) -> str:
 def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str | None:
     """Say what a model gains over its rival, as in "it misses 9, against 13 for knn", where the counts show it."""
     task, model, other = task_of(figures), figures.model(name), figures.model(rival)
-    if not (deciding.is_of_labels and model.total_cases and other.total_cases) or figures.weighted:
+    if not (model.total_cases and other.total_cases) or figures.weighted:
         return None
     on_average = " on average" if has_runs(model, figures) or has_runs(other, figures) else ""
     if model.matrix and other.matrix and task.has_positive_class:
@@ -80,11 +81,11 @@ def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str 
         alarms = counted(ours.false_alarms, "false alarm")
         if is_fewer[1] and ours.missed <= theirs.missed:
             return f"it raises {alarms}{on_average}, against {count(theirs.false_alarms)} for {rival}"
-        if any(is_fewer) and deciding.key not in ("accuracy", "error_rate"):
+        if any(is_fewer) and deciding.is_of_labels and deciding.key not in ACCURACY_METRICS:
             both = f"{count(theirs.missed)} and {count(theirs.false_alarms)}"
             return f"it misses {count(ours.missed)} and raises {alarms}{on_average}, against {both} for {rival}"
     size, other_size = _size_of_mistakes(model, task), _size_of_mistakes(other, task)
-    if size >= other_size:
+    if size >= other_size or not deciding.is_of_labels:
         return None
     does = {
         "mistakes": f"gets {counted(size, 'case')} wrong",

@@ -51,7 +51,7 @@ def tone(verdict: Verdict, decision: Decision | None) -> str:
     """Return the verdict's colour: `won` for a model to take, `hindered` where something is wrong, or `open`."""
     if decision is None:
         return "open" if not verdict.winner else "hindered" if verdict.obstacles else "won"
-    if decision.action in ("none", "keep"):
+    if decision.action in ("none", "keep") or decision.regressions:
         return "hindered"
     if decision.action != "take" or decision.reason == "alone":
         return "open"

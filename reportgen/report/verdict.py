@@ -97,8 +97,8 @@ def hints(decision: Decision, task: Task) -> Iterator[str]:
     """Yield the options that would act on the decision. Pages that are forwarded leave them out."""
     if cut_off := decision.cut_off:
         yield f"To try that cut-off, give --threshold {shlex.quote(f'{cut_off.model}={exact(cut_off.threshold)}')}."
-    collapses = (check for check in decision.checks if check.rule.kind == "no_collapse" and check.findings)
-    if collapse := next((check for check in collapses if not check.counted_wrong), None):
+    unpassed = [check for check in decision.checks if check.model == decision.subject and check.outcome != "passed"]
+    if [check.rule.kind for check in unpassed] == ["no_collapse"] and not (collapse := unpassed[0]).counted_wrong:
         name = collapse.findings[0].where
         margin = shlex.quote(f"{collapse.rule.key}[{name}]=MARGIN")
         priced = ", or price the mistakes with --cost" if task.has_positive_class else ""
