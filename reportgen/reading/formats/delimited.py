@@ -40,7 +40,8 @@ class DelimitedTable(Table):
     ) -> None:
         self._head = head = find_head(data, named, has_header)
         self.has_header, self._dialect, self._reopen = head.has_header, head.dialect, reopen
-        super().__init__(origin, form.format(delimiter=DELIMITERS[head.dialect.delimiter]), head.columns)
+        form = form.format(delimiter=DELIMITERS[head.dialect.delimiter])
+        super().__init__(origin, f"{form}, and types under its header" if head.has_types else form, head.columns)
         self._places = {column: place for place, column in enumerate(self.columns)}
         if not re.search(rb"[^\s,;|]", memoryview(data)[head.start :]):
             raise self.no_rows()

@@ -27,6 +27,7 @@ _TYPE_OR_ROLE = re.compile(
 
 class Head(Struct, frozen=True):
     has_header: bool
+    has_types: bool  # in rows under the header
     columns: list[str]
     rows: list[list[str]]  # the first ones
     lines_above: int  # the first row
@@ -47,21 +48,21 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
     usual = Dialect(_find_delimiter(lines[top : top + 20], has_header, allow_space=not keeps_spaces))
     first, *rest = [*records(lines[top:], usual)] or [Record(0, [], True, [])]
     columns, above = [str(place + 1) for place in range(len(first.cells))], 0
+    types = _rows_of_types(rest) if has_header else []
     if has_header:
-        *_, last = first, *_rows_of_types(rest)
+        last = [first, *types][-1]
         columns, above = _column_names(first, rest, usual), top + last.start + len(last.lines)
 
     def whole_rows(dialect: Dialect) -> list[list[str]]:
-        return [
-            row.cells for row in records(lines[above:], dialect) if len(row.cells) == len(columns) and row.is_closed
-        ]
+        body = records(lines[above:], dialect)
+        return [row.cells for row in body if len(row.cells) == len(columns) and row.is_closed]
 
     rows, dialect = whole_rows(usual), usual
     audit = Audit(len(columns), "header" if has_header else "first row", rows)
     if len(rows) < len(lines) - above:
         chosen = audit.choose(lambda: lines[above:], usual, is_whole)
         rows, dialect = (whole_rows(chosen), chosen) if isinstance(chosen, Dialect) else (rows, usual)
-    return Head(has_header, columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
+    return Head(has_header, bool(types), columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
 
 
 def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
@@ -89,9 +90,7 @@ def _rows_of_types(rows: list[Record]) -> list[Record]:
         cells = [(place, cell.strip()) for row in rows[:count] for place, cell in enumerate(row.cells) if cell.strip()]
         if len(rows) <= count or not any(_TYPE_OR_ROLE.fullmatch(cell) for _, cell in cells):
             continue
-        columns = [
-            {cell.strip() for cell in column} for column in zip(*(row.cells for row in rows[count:]), strict=False)
-        ]
+        columns = [set(map(str.strip, column)) for column in zip(*(row.cells for row in rows[count:]), strict=False)]
         if all(place < len(columns) and _describes(cell, columns[place]) for place, cell in cells):
             return rows[:count]
     return []
@@ -101,7 +100,8 @@ def _describes(cell: str, values: set[str]) -> bool:
     if _TYPE_OR_ROLE.fullmatch(cell):  # the classes themselves may be `text`, `date` and `number`
         return cell not in values and 2 * sum(map(bool, map(_TYPE_OR_ROLE.fullmatch, values))) < len(values)
     classes = {word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell)}
-    return cell not in values and (cell in "cdims" or (len(classes) > 1 and values - {"", "?"} <= classes))
+    is_letter = cell in {"c", "d", "i", "m", "s"}  # Orange's short forms
+    return cell not in values and (is_letter or (len(classes) > 1 and values - {"", "?"} <= classes))
 
 
 def unquoted(text: str) -> str:

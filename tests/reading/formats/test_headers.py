@@ -29,7 +29,9 @@ def test_another_delimiter_in_one_heading(heading, delimiter, value):
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_rows_of_types_and_roles_are_no_cases(rows, delimiter):
     header, body = as_csv(NAMED).split("\n", 1)
-    assert_reads_as(compare_text(f"{header}\n{rows}{body}".replace(",", delimiter)), FRAME)
+    results = compare_text(f"{header}\n{rows}{body}".replace(",", delimiter))
+    assert_reads_as(results, FRAME)
+    assert any("types under its header" in fact.text for fact in results.reading)
 
 
 def test_classes_may_be_named_like_types():
