@@ -170,6 +170,7 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
         findings=findings.by_section(worst_classes),
         worked=worked_formulas(subject, measurements, figures.cost),
         reading=[*(Fact(*fact) for fact in test_set.account), *(points.account() if points else [])],
+        selection=test_set.selection,
         fingerprint=test_set.fingerprint,
         landmark=test_set.landmark,
         sketch=test_set.sketch,

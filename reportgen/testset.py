@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask, is_constant_within
-from reportgen.results.records import Sketch, TaskName, are_too_small_to_test
+from reportgen.results.records import Selection, Sketch, TaskName, are_too_small_to_test
 
 if TYPE_CHECKING:
     from reportgen.metrics.operating.placing import CutOffs
@@ -184,14 +184,6 @@ class Whole(Struct, frozen=True):
     lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
     absent: dict[str, Mask]  # those of them that are not in its file at all
     are_dropped: bool  # from the report, which otherwise counts them as wrong
-
-
-class Selection(Struct, frozen=True):
-    """The conditions of --where, and how many of a file's rows met them."""
-
-    conditions: list[tuple[str, str, str]]  # column, operator, value
-    kept: int
-    total: int
 
 
 class TestSet(Struct, frozen=True):

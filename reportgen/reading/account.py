@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.formatting import counted, exact, listing
+from reportgen.formatting import COMPARISONS, counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import ManyLabels
@@ -15,7 +15,6 @@ from reportgen.reading.words.conventions import Kind
 from reportgen.testset import Grouping
 
 Fact = tuple[str, str, str]
-_COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 WRONG_ANSWERS = {
     "ordinal": "the grade furthest from the truth",
     "multilabel": "none of the case's labels, and the first label that it lacks",
@@ -113,7 +112,7 @@ def _as_asked(options: ReadingOptions) -> Iterator[str]:
 
 def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
     if options.where:
-        conditions = listing([f"“{column}” {_COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
+        conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
         yield "Selection", f"Only the rows where {conditions}.", "--where"
     copies = {part.table.origin.name: part.copies for part in parts if part.copies}
     if copies:

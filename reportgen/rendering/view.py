@@ -17,6 +17,7 @@ from reportgen.rendering.front.room import Room, room_for
 from reportgen.rendering.subgroups import SubgroupView
 from reportgen.report.checks import explanation
 from reportgen.report.opening import Opening, opening, tone
+from reportgen.report.scope import rows_kept
 from reportgen.results.class_changes import hardest, surest
 from reportgen.results.records import OTHER, Check, ClassChange, Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import metrics_of, task_of
@@ -66,7 +67,8 @@ class View:
         cases = counted(r.rows, "weighted case" if r.weighted else "case") + (
             f" in {counted(r.groups, 'group')}" if r.groups else ""
         )
-        return [cases, counted(len(r.models), "model"), *self._training, self.task.scope, *self._cut_offs]
+        kept = [rows_kept(r.selection)] if r.selection else []
+        return [cases, counted(len(r.models), "model"), *self._training, self.task.scope, *self._cut_offs, *kept]
 
     @property
     def _cut_offs(self) -> list[str]:

@@ -31,6 +31,7 @@ TEXTS = {
     ),
     **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], LONGEST_NAME),
     **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "SliceModel.name"], LONGEST_NAME),
+    "Selection.conditions": LONGEST_NAME,
     **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }
 LISTS = {

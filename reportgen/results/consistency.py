@@ -45,6 +45,7 @@ def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "metrics", of_classes == metrics_among(of_classes, r.task, r.classes).keys()
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
+    yield "selection", r.selection is None or r.selection.kept <= r.selection.total
     yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
     yield "models", r.verdict.choice is None or r.verdict.choice in names
     yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys

@@ -18,6 +18,7 @@ RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled value
 TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
+Operator = Annotated[str, Meta(pattern=r"\A(!?=|[<>]=?)\Z")]
 Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]
@@ -374,6 +375,14 @@ class Sketch(Record, frozen=True):
     has_gaps: bool = False  # in ids that are numbers
 
 
+class Selection(Record, frozen=True):
+    """The conditions of --where, and how many of a file's rows met them."""
+
+    conditions: Annotated[list[tuple[str, Operator, str]], Meta(min_length=1)]  # column, operator, value
+    kept: Annotated[int, Meta(ge=1)]
+    total: int
+
+
 class Figures(Record, frozen=True, kw_only=True):
     """The numbers of a report, from which its decision and its verdict are made."""
 
@@ -433,6 +442,7 @@ class Results(Figures, frozen=True, kw_only=True):
     paper: Literal["a4", "letter"] = "a4"
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Logo | None = None
+    selection: Selection | None = None
     tag: str | None = None  # its name in a trend
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None

@@ -36,7 +36,7 @@ from reportgen.reading.tables.views import Selected
 from reportgen.reading.words.conventions import MISSING_NUMBERS
 from reportgen.reading.words.numbers import COMMA_THOUSANDS, CURRENCY, as_written, has_decimal_comma
 from reportgen.reading.words.spelling import loose_key, natural_order, strict_key, tidy
-from reportgen.testset import Selection
+from reportgen.results.records import Selection
 
 OPERATORS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
