@@ -8,7 +8,7 @@ from helpers import ROOT, refusal, write
 
 import reportgen
 from reportgen.reading.formats.sources import MOST_MODELS
-from reportgen.reading.labels.checks import MOST_CLASSES
+from reportgen.reading.tables.limits import MAX_CLASSES
 from reportgen.results import bounds, overviews, records
 
 SAVED = sorted((ROOT / "tests/saved").glob("format-1*.json"))
@@ -62,7 +62,7 @@ def test_a_chart_for_each_of_many_columns_is_refused(breast_cancer):
 def test_the_bounds_name_real_fields_and_admit_what_reading_does():
     for record, field in (key.split(".") for key in bounds.TEXTS | bounds.LISTS):
         assert field in (vars(records) | vars(overviews))[record].__struct_fields__
-    assert bounds.LISTS["Results.models"] >= MOST_MODELS and bounds.LISTS["Results.classes"] >= MOST_CLASSES
+    assert bounds.LISTS["Results.models"] >= MOST_MODELS and bounds.LISTS["Results.classes"] >= MAX_CLASSES
 
 
 def test_what_would_not_open_is_not_written():
