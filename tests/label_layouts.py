@@ -178,6 +178,7 @@ LAYOUTS = {
     "other printed lists": Tables("printed arrays", "printed tuples", "dicts", "csv"),
     "bars": Tables("bars", "bars", "prefixed", "csv"),
     "semicolons and commas": Tables("semicolons", "commas", "suffixed", "csv", has_truth_file=True),
+    "commas beside a pipeline": Tables("lists", "commas", "pipeline", "jsonl"),
     "spaces": Tables("spaces", "spaces", "lists", "csv"),
     "indices": Tables("indices", "indices", "lists", "jsonl"),
     "lists of flags": Tables("lists of flags", "lists of flags", "lists", "csv"),

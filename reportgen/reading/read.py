@@ -12,7 +12,7 @@ from reportgen.reading.columns.guessing import guess_roles
 from reportgen.reading.columns.loading import label_reader, load, scored_by
 from reportgen.reading.columns.planning import FilePlan, plan, scored_classes, with_scored_classes
 from reportgen.reading.columns.selecting import select, selection
-from reportgen.reading.columns.task_inference import refuse_one_label_options, why_multi_label
+from reportgen.reading.columns.task_inference import refuse_one_label_options, refuse_whole_lists, why_multi_label
 from reportgen.reading.formats.sources import Source
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.settling import settle_classes
@@ -65,10 +65,12 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
     )
 
 
-def _assembled(opened: list[Opened], options: ReadingOptions) -> tuple[Assembled, ReadingOptions, str | None]:
+def _assembled(opened: list[Opened], given: ReadingOptions) -> tuple[Assembled, ReadingOptions, str | None]:
     """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
-    tables, options, reason = _adapted(opened, options)
+    tables, options, reason = _adapted(opened, given)
     plans, classes = _planned(tables, options)
+    if reason and not given.multi_label:
+        refuse_whole_lists(next(filter(None, (planned.file.truth for planned in plans))))
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
     parts = named_apart([(files.model, decode(plans.pop(0), files.model, classes, options)) for files in opened])
     parts = with_shared_sets(parts, classes, options) if options.multi_label else with_thresholds(parts, options)

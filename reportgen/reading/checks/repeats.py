@@ -68,8 +68,9 @@ def _first_changes(truth: Codes) -> Codes:
 
 
 def _as_bytes(truth: Codes) -> bytes:
-    """Wide codes are scrambled, since sets of labels are numbered as they come and their lowest byte would cycle."""
-    return (truth if truth.itemsize == 1 else truth.astype(np.uint32) * 2654435761 >> 24).astype(np.uint8).tobytes()
+    """Wide codes are scrambled. Sets of labels are numbered as they come, so any linear hash of them would cycle."""
+    scrambled = truth if truth.itemsize == 1 else truth.astype(np.uint32) ** 2 * 2654435761 >> 24
+    return scrambled.astype(np.uint8).tobytes()
 
 
 def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:

@@ -142,7 +142,8 @@ def _refuse_unless_described(part: Part, dividers: list[Divider], repeated_id: s
     compare = " ".join([*(setting("--where", condition) for condition in where), setting("--model-column", last.name)])
     described = "--pool" if has_seed else " ".join(setting("--by", name) for name in names)
     described += f" {setting('--group', repeated_id)}" if repeated_id else ""
-    options = ("run", "model_column") if has_seed or part.folds is not None else ("model_column", "run")
+    may_be_repeats = part.folds is not None and part.ids is None  # where ids keep their folds, the models differ
+    options = ("run", "model_column") if has_seed or may_be_repeats else ("model_column", "run")
     raise InputError(
         f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and"
         f"{f' with {quoted(names[:-1])}' if fixed else ''} divides the rows as if models were stacked. Compare them "

@@ -1,10 +1,8 @@
 """Which column holds the actual labels."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, Remedy
+from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns import plain_names
@@ -33,21 +31,17 @@ def named_like_the_truth(roles: Roles) -> Choice | None:
     """Return the columns with the surest of the names that a truth may have."""
     free = roles.unclaimed
     tags = [name.tag for name in map(names.parse, free) if name and name.kind == Kind.PREDICTION and name.tag]
-    rules: dict[str, Callable[[str], object]] = {
-        "the file's layout says so": lambda column: column == roles.table.known.actual,
-        "its name says so": lambda column: squash(column) in conventions.ACTUAL,
-        "it has a usual name, and no column has a surer one": names.is_actual,
-        "part of its name says so": lambda column: (
-            conventions.ACTUAL_AFFIX.fullmatch(column) and not names.parse(column)
-        ),
-        "the answers are named after it": lambda column: tags == [column],  # `species` beside `predicted_species`
-        "its name may mean that, and no column has a surer one": lambda column: (
-            squash(column) in conventions.POSSIBLY_ACTUAL
-        ),
+    in_part = [column for column in free if conventions.ACTUAL_AFFIX.fullmatch(column) and not names.parse(column)]
+    possible = [column for column in free if squash(column) in conventions.POSSIBLY_ACTUAL]
+    by_reason = {
+        "the file's layout says so": [column for column in free if column == roles.table.known.actual],
+        "its name says so": [column for column in free if squash(column) in conventions.ACTUAL],
+        "it has a usual name, and no column has a surer one": [*filter(names.is_actual, free)],
+        "part of its name says so": in_part,
+        "the answers are named after it": [column for column in free if tags == [column]],  # as `predicted_species` is
+        "its name may mean that, and no column has a surer one": possible,
     }
-    return next(
-        (Decision(columns, reason) for reason, fits in rules.items() if (columns := [*filter(fits, free)])), None
-    )
+    return next((Decision(columns, reason) for reason, columns in by_reason.items() if columns), None)
 
 
 def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
@@ -56,13 +50,13 @@ def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
         return roles
     columns = named.outcome
     if roles.named_answers:
-        return _with_actual(roles, named)
+        return _with_actual(roles, named, roles)
     if has_truth_file:  # such a column holds the answers, unless its name is sure and there are scores
         has_scores = any(map(names.parse, roles.table.columns)) or bool(roles.candidates)
         columns = [column for column in columns if squash(column) in conventions.ACTUAL and has_scores]
     else:
         columns = [column for column in columns if squash(column) not in conventions.ANSWER_BESIDE_TRUTH] or columns
-    return _with_actual(roles, Decision(columns, named.reason)) if columns else roles
+    return _with_actual(roles, Decision(columns, named.reason), roles) if columns else roles
 
 
 def in_some_file(files: list[Roles]) -> list[Roles]:
@@ -71,7 +65,7 @@ def in_some_file(files: list[Roles]) -> list[Roles]:
         return files
     likely = plain_names.likely_truths(files[0])
     if len(likely) != 1 or not plain_names.is_plainly_the_truth(files[0], likely[0]):
-        raise _unnamed(files[0], likely, ", or give a file of them with --truth")
+        raise _unnamed(files[0], likely, is_truth_file=False)
     reason = "it is named for a class, and no other column holds the models' labels"
     return [replace(roles, actual=roles.table.find(likely[0]), actual_reason=reason) for roles in files]
 
@@ -93,8 +87,8 @@ def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> 
     }
     choices = (Decision(columns, reason) for reason, columns in rules.items() if len(columns) == 1)
     if (choice := named_like_the_truth(truth) or next(choices, None)) is None:
-        raise _unnamed(truth, fitting if len(fitting) == 1 else [])
-    return _with_actual(truth, choice, files)
+        raise _unnamed(truth, fitting if len(fitting) == 1 else [], is_truth_file=True)
+    return _with_actual(truth, choice, files[0])
 
 
 def _holding_the_answers(truth: Table, columns: list[str], model: Roles) -> list[str]:
@@ -104,19 +98,18 @@ def _holding_the_answers(truth: Table, columns: list[str], model: Roles) -> list
     return [column for column in repeating if label_share(truth.sample(column), keys) > 0.5]
 
 
-def _with_actual(roles: Roles, choice: Choice, models: list[Roles] | None = None) -> Roles:
-    """Return the roles with the one of these columns that the models speak of. A file may hold the truth twice."""
-    table, columns, models = roles.table, choice.outcome, models or [roles]
+def _with_actual(roles: Roles, choice: Choice, model: Roles) -> Roles:
+    """Return the roles with the one of these columns that a model speaks of. A file may hold the truth twice."""
+    table, columns = roles.table, choice.outcome
     if not table.known.actual:
-        twins = (
-            name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL and name not in columns
-        )
-        columns = [*columns, *(name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))]
+        twins = (name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL)
+        recoded = (name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))
+        columns = list(dict.fromkeys([*columns, *recoded]))
     if len(columns) > 1:
-        columns = _spoken_of(roles, columns, choice.outcome, models[0])
-    first, *others = (label_keys(table.sample(column)) for column in columns)
-    rivals = [column for column, keys in zip(columns[1:], others, strict=True) if not are_recoded(first, keys)]
-    if any(label_keys(table.sample(column)) != first for column in rivals):
+        columns = _spoken_of(roles, columns, choice.outcome, model)
+    first = table.sample(columns[0])
+    rivals = [column for column in columns[1:] if not are_recoded(first, table.sample(column))]
+    if any(label_keys(table.sample(column)) != label_keys(first) for column in rivals):
         raise roles.could_each_be("the actual labels", "actual", [columns[0], *rivals])
     return replace(roles, actual=columns[0], rivals=tuple(rivals), actual_reason=choice.reason)
 
@@ -133,12 +126,8 @@ def _spoken_of(roles: Roles, columns: list[str], surest: list[str], model: Roles
         sample = roles.table.sample(column)
         # Without answers or names to go by, codes say what the positions of a list of scores stand for.
         are_codes = all(as_number(text) is not None for text in set(sample) - {""})
-        return (
-            label_share(sample, keys) >= 0.5,
-            label_share(sample, tags) >= 0.5,
-            column in surest,
-            are_codes != bool(answers),
-        )
+        is_answered, is_scored = (label_share(sample, labels) >= 0.5 for labels in (keys, tags))
+        return is_answered, is_scored, column in surest, are_codes != bool(answers)
 
     fits = {column: fit(column) for column in columns}
     return sorted([column for column in columns if fits[column][0]] or columns, key=fits.__getitem__, reverse=True)
@@ -149,31 +138,30 @@ def _answers_beside(model: Roles, truths: list[str]) -> list[str]:
     return model.named_answers or [name for name in beside if name not in truths]
 
 
-def _unnamed(roles: Roles, likely: list[str], otherwise: str = "") -> InputError:
-    table, opening = roles.table, "no column is named like the actual labels."
-    if any(looks_like_data(table, column) for column in table.columns[:MAX_COLUMNS]):
+def _unnamed(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError:
+    table, free, opening = roles.table, roles.free[:MAX_COLUMNS], "no column is named like the actual labels."
+    if any(looks_like_data(table, column) for column in free):
         advice = "Its first line looks like data: if so, pass --no-header, and name columns by number with --actual."
         return table.error(f"{opening} {advice} {table.listing}", remedies=[{"no_header": True}])
+    advice = (
+        "Name it with --actual." if is_truth_file else "Name it with --actual, or give a file of them with --truth."
+    )
     if likely:
-        guess = f"{quoted(likely, last='or')} looks like them. Name the column with --actual{otherwise}."
-        return table.error(f"{opening} {guess}", remedies=[{"actual": column} for column in likely])
-    message, remedies = f"{opening} Name it with --actual{otherwise}. {table.listing}", list[Remedy]()
-    free = roles.free[:MAX_COLUMNS]
-    if sum(are_flags(table.sample(name)) for name in free) > 1 or any(holds_lists(table, name) for name in free):
-        message += (
-            " For several labels in a case, use --multi-label, under which --actual also takes what "
-            "their headings share."
-        )
-        remedies = (
-            [] if otherwise or roles.is_multi_label else [{"multi_label": True}]
-        )  # a truth file holds little else
-    return table.error(message, remedies=remedies)
+        guess = f"The likeliest is {quoted(likely, last='or')}."
+        return table.error(f"{opening} {guess} {advice}", remedies=[{"actual": column} for column in likely])
+    if sum(are_flags(table.sample(name)) for name in free) < 2 and not any(holds_lists(table, name) for name in free):
+        return table.error(f"{opening} {advice} {table.listing}")
+    return table.error(
+        f"{opening} {advice} {table.listing} For several labels in a case, use --multi-label, under which --actual "
+        "also takes what their headings share.",
+        remedies=[{"multi_label": True}] if is_truth_file else [],  # which holds little but labels
+    )
 
 
 def other_label_columns(roles: Roles) -> list[str]:
     """Where the truth was taken from a column that may hold answers: the free columns with the same labels."""
     if not roles.actual or roles.actual_is_given or squash(roles.actual) not in conventions.ANSWER_BESIDE_TRUTH:
         return []
-    truth = label_keys(roles.table.sample(roles.actual))
+    truth = label_keys(roles.labels)
     samples = {column: label_keys(roles.table.sample(column)) for column in roles.free}
     return [column for column, keys in samples.items() if set(keys) == set(truth) and keys != truth]

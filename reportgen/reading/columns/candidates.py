@@ -28,7 +28,7 @@ MIN_ROWS = 20
 
 def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Roles:
     """Return the roles with every column that may be a model's. `truth` has the file that holds the actual labels."""
-    labels = truth.table.sample(truth.actual or "")
+    labels = truth.labels
     otherwise: Contents = "lists" if roles.is_multi_label else "numbers"
     given = [
         replace(item, holds=roles.holds(item.column, item.holds == "labels", labels) or otherwise)
@@ -36,7 +36,7 @@ def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Role
     ]
     named = _without_asides(roles, [*_named(roles, labels)], labels)
     kept = _of_this_task(named, roles if roles.actual else truth)
-    of_others = tuple(item.column for item in named if item not in kept and item.holds == "labels")
+    of_others = tuple(item.column for item in named if item.holds == "labels" and item not in kept)
     roles = _with_whole_numbers_as_scores(replace(roles, candidates=(*given, *kept), of_other_tasks=of_others), labels)
     if not roles.answers:
         roles = replace(roles, candidates=(*roles.candidates, *_unnamed_answers(roles, labels, options)))
@@ -60,15 +60,16 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
     task = names.subject_of(truth.actual or "")
     namesakes = [item for item in named if names.is_about(item.name.tag, task)]
     others = set(_other_tasks(truth, bool(namesakes))) - {task}
+    shared_words = {word for item in namesakes for word in words_in(item.name.tag)}
     # Where the truth's name has a role and a task, as `gold.topic` has, so have the names of its answers.
     is_qualified = task != tuple(words_in(truth.actual or "")) and any(item.holds == "labels" for item in namesakes)
 
     def is_of_another(item: Candidate) -> bool:
-        if item in namesakes:
+        if names.is_about(item.name.tag, task):
             return any(len(other) > len(task) and names.is_about(item.name.tag, other) for other in others)
         if not item.name.tag:
             return () in others
-        words = set(words_in(item.name.tag)).difference(*(words_in(other.name.tag) for other in namesakes))
+        words = set(words_in(item.name.tag)) - shared_words
         is_answer = item.name.kind == Kind.PREDICTION and item.holds != "numbers"
         is_named_for_a_task = is_qualified and is_answer and not any(map(conventions.MODEL_NAME.fullmatch, words))
         return is_named_for_a_task or any(names.is_about(item.name.tag, other) for other in others)
@@ -78,7 +79,7 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
 
 def _other_tasks(truth: Roles, has_namesakes: bool) -> Iterator[tuple[str, ...]]:
     """Yield the task of each other truth. A name with no role in it is one only if answers are named after truths."""
-    labels = truth.table.sample(truth.actual or "")
+    labels = truth.labels
     free = [column for column in truth.unclaimed if not truth.name_of(column) and column not in truth.rivals]
     subjects = {column: names.subject_of(column) for column in free}
     if set(label_keys(labels)) & set(label_keys(" ".join(subject) for subject in subjects.values() if subject)):
@@ -120,44 +121,37 @@ def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
 def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -> list[Candidate]:
     """Return the answers in a column that is named as the truth may be, or failing that under the models' own names."""
     like_the_truth = [
-        Candidate(column, Name(Kind.PREDICTION), "labels", may_be_truth=True)
+        _answers_in(roles, column, labels, may_be_truth=True)
         for column in roles.free
         if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
         if not is_feature(roles, column, labels, options)
     ]
     if BARE.title in roles.free:
-        like_the_truth.append(
-            Candidate(
-                BARE.title, Name(Kind.PREDICTION), roles.holds(BARE.title, True, labels) or "labels", may_be_truth=True
-            )
-        )
+        like_the_truth.append(_answers_in(roles, BARE.title, labels, may_be_truth=True))
     plain = [] if like_the_truth or not roles.actual else plain_answers(roles, labels)
     return like_the_truth or [Candidate(column, Name(Kind.PREDICTION, column), "labels") for column in plain]
 
 
 def with_submission(roles: Roles, truth: Roles) -> Roles:
     """A submission names its answers as the solution names the labels."""
-    same = [
-        column for column in roles.free if column == roles.table.find(truth.actual or "") and roles.table.has_header
-    ]
+    same = roles.table.find(truth.actual or "") if roles.table.has_header else None
     likely = [column for column in roles.free if squash(column) in conventions.LIKELY_ACTUAL]
-    for column in same or likely[: len(likely) == 1]:
-        answers = replace(_answers_in(roles, column, truth), may_be_truth=True)
-        if not roles.candidates or (answers.holds == "labels" and not roles.answers):
-            return replace(roles, candidates=(*roles.candidates, answers))
-    return roles
+    column = same if same in roles.free else likely[0] if len(likely) == 1 else None
+    if column is None:
+        return roles
+    answers = _answers_in(roles, column, truth.labels, may_be_truth=True)
+    is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
+    return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles
 
 
-def with_only_column(roles: Roles, truth: Roles) -> Roles:
+def with_only_column(roles: Roles, labels: list[str]) -> Roles:
     """Beside a truth file, a file's one remaining column holds its answers."""
     free = [column for column in roles.free if squash(column) not in conventions.INDEX]
-    return (
-        roles
-        if roles.candidates or len(free) != 1
-        else replace(roles, candidates=(_answers_in(roles, free[0], truth),))
-    )
+    if roles.candidates or len(free) != 1:
+        return roles
+    return replace(roles, candidates=(_answers_in(roles, free[0], labels),))
 
 
-def _answers_in(roles: Roles, column: str, truth: Roles) -> Candidate:
-    holds = roles.holds(column, True, truth.table.sample(truth.actual or ""))
-    return Candidate(column, Name(Kind.PREDICTION), holds or "labels")
+def _answers_in(roles: Roles, column: str, labels: list[str], may_be_truth: bool = False) -> Candidate:
+    holds = roles.holds(column, True, labels) or "labels"
+    return Candidate(column, Name(Kind.PREDICTION), holds, may_be_truth=may_be_truth)

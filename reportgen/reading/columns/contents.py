@@ -21,6 +21,7 @@ from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
 Contents = Literal["labels", "numbers", "lists"]
 
 BEYOND_CHANCE = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
+MAX_PARSED = 10_000  # numbers, from the first rows of several columns
 STRAY = 0.02  # so few fractions among 0s and 1s are slips, and no scores
 _FRACTION = re.compile(r"\.\d*[1-9]|\de-|%")
 
@@ -40,9 +41,8 @@ def contents(sample: list[str], may_be_labels: bool, labels: list[str], is_multi
 
 def _are_lists_of_scores(sample: list[str], may_be_labels: bool) -> bool:
     """Lists of codes such as 401.9 are labels, and differ in length."""
-    bodies = [
-        match[1] for text in sample[:100] if (match := LISTED.fullmatch(text)) and not re.search("['\"]", match[1])
-    ]
+    matches = filter(None, map(LISTED.fullmatch, sample[:100]))
+    bodies = [match[1] for match in matches if not re.search("['\"]", match[1])]
     rows = [body.replace(",", " ").split() for body in bodies]
     items = [item for row in rows for item in row]
     are_fractions = sum(bool(_FRACTION.search(item)) for item in items) > STRAY * len(items)
@@ -62,10 +62,9 @@ def are_flags(sample: list[str]) -> bool:
 
 def are_scores(sample: list[str]) -> bool:
     filled = _filled(sample)
-    are_numbers = any(map(is_fraction, filled)) and 2 * sum(as_written(text) is not None for text in filled) > len(
-        filled
-    )
-    return are_numbers or looks_like_lists(sample)
+    if any(map(is_fraction, filled)) and 2 * sum(as_written(text) is not None for text in filled) > len(filled):
+        return True
+    return looks_like_lists(sample)
 
 
 def _filled(sample: list[str]) -> set[str]:
@@ -74,7 +73,7 @@ def _filled(sample: list[str]) -> set[str]:
 
 def as_numbers(table: Table, columns: list[str], rows: int | None = None) -> Floats:
     """Return the first values, with a row for each column, or for each position in a column of lists. Text is NaN."""
-    samples = [table.sample(column)[:rows] for column in columns]
+    samples = [table.sample(column)[: rows or max(MAX_PARSED // len(columns), 30)] for column in columns]
     if len(columns) == 1 and looks_like_lists(samples[0]):
         with contextlib.suppress(InputError):
             return number_lists(Column(table, columns[0], text_array(samples[0])))
@@ -171,11 +170,7 @@ def looks_like_data(table: Table, column: str, labels: list[str] | None = None) 
     headings = [name for name in table.columns if name]
     # Only pandas gives a column of labels a number for a name, and then numbers every column from 0.
     is_header = headings == [str(place) for place in range(len(headings))] or any(map(names.is_conventional, headings))
-    heading = table.headings[table.columns.index(column)] if column in table.columns else ""
-    values = {*table.sample(column), *(labels or ())}
-    return (
-        table.has_header
-        and bool(heading)
-        and not is_header
-        and (is_fraction(heading) or tidy(heading) in map(tidy, values))
-    )
+    if is_header or not (table.has_header and column in table.columns):
+        return False
+    heading, values = table.headings[table.columns.index(column)], {*table.sample(column), *(labels or ())} - {""}
+    return is_fraction(heading) or tidy(heading) in map(tidy, values)

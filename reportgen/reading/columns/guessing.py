@@ -28,11 +28,11 @@ def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
     files = [candidates.with_candidates(roles, holder, options) for roles in files]
     if truth:
         truth, *files = _with_ids([truth, *(candidates.with_submission(roles, truth) for roles in files)], options)
-        files = [truth, *(candidates.with_only_column(roles, truth) for roles in files)]
+        files = [truth, *(candidates.with_only_column(roles, truth.labels) for roles in files)]
     elif not any(roles.extras.count for roles in files):
         files = _with_ids(files, options)
     for roles in files:
-        _check_header(roles, holder.table.sample(holder.actual or ""))
+        _check_header(roles, holder.labels)
     return [replace(roles, model_like=_model_like(roles), split_like=_split_like(roles)) for roles in files]
 
 

@@ -31,7 +31,8 @@ def _label_columns(roles: Roles) -> dict[str, list[str]]:
     free = [column for column in roles.free if column and not is_of_results(column) and not roles.name_of(column)]
     ends = dict.fromkeys([*free[: MAX_COLUMNS // 2], *free[-MAX_COLUMNS // 2 :]])
     samples = {column: roles.table.sample(column) for column in ends}
-    return {column: label_keys(sample) for column, sample in samples.items() if len(set(sample)) < len(sample)}
+    repeating = {column: sample for column, sample in samples.items() if len(set(sample)) < len(sample)}
+    return {column: label_keys(sample) for column, sample in repeating.items() if not are_scores(sample[:20])}
 
 
 def _truth_rank(column: str) -> int:
@@ -86,7 +87,7 @@ def is_plainly_the_truth(roles: Roles, column: str) -> bool:
 def likely_answers(roles: Roles, labels: list[str]) -> list[str]:
     """Return the columns that hold the classes. Since any feature may hold 0 and 1, those must follow the truth too."""
     classes, is_telling = set(label_keys(labels)), _are_distinctive(labels) or not roles.actual
-    truth = label_keys(roles.table.sample(roles.actual)) if roles.actual else []
+    truth = label_keys(roles.labels)
     return [
         column
         for column, keys in _label_columns(roles).items()
@@ -97,16 +98,16 @@ def likely_answers(roles: Roles, labels: list[str]) -> list[str]:
 
 def plain_answers(roles: Roles, labels: list[str]) -> list[str]:
     """Return the columns that are plainly models: they hold the classes' own words, and no other column holds any."""
-    if not _are_distinctive(labels) or any(item.is_given for item in roles.candidates):
+    scored = {item.name.tag for item in roles.scores if not item.name.needs_a_class}
+    if not (_are_distinctive(labels) and scored <= set(roles.free)) or any(item.is_given for item in roles.candidates):
         return []
-    classes, columns = set(label_keys(labels)), _label_columns(roles)
-    by_class = [column for column in roles.free if label_keys([column])[0] in classes]
+    classes = set(label_keys(labels))
+    by_class = [column for column, key in zip(roles.free, label_keys(roles.free), strict=True) if key in classes]
     if by_class and separation(as_numbers(roles.table, by_class), label_keys(labels)) > by_chance(len(labels)):
         return []  # the model is there as a score for each class
-    holders = [column for column, keys in columns.items() if label_share(keys, classes) > 0.05]
+    holders = [column for column, keys in _label_columns(roles).items() if label_share(keys, classes) > 0.05]
     are_models = all(_truth_rank(column) <= 0 and not is_of_people(column.rstrip("_0123456789")) for column in holders)
-    have_the_scores = all(item.name.tag in holders for item in roles.scores if not item.name.needs_a_class)
-    return holders if are_models and have_the_scores and holders == likely_answers(roles, labels) else []
+    return holders if are_models and scored <= set(holders) and holders == likely_answers(roles, labels) else []
 
 
 def _are_distinctive(labels: list[str]) -> bool:
@@ -129,7 +130,7 @@ def no_predictions(roles: Roles, classes: list[str]) -> InputError:
 
 def _likely_scores(roles: Roles) -> list[str]:
     table = roles.table
-    truth = label_keys(table.sample(roles.actual)) if roles.actual else []
+    truth = label_keys(roles.labels)
     numbers = {name: as_numbers(table, [name]) for name in roles.free[-MAX_COLUMNS:] if are_scores(table.sample(name))}
     shares = {name: values for name, values in numbers.items() if not ((values < 0) | (values > 1)).any()}
     return [name for name, values in shares.items() if not truth or separation(values, truth) > by_chance(len(truth))]

@@ -44,9 +44,8 @@ class FilePlan(Struct, frozen=True):
 def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
     roles = file.roles
     has_scores = any(item.is_given or not _is_vague(item) for item in roles.scores)
-    if not (has_scores or options.no_scores or options.no_header or options.multi_label) and (
-        bare := _named_after_classes(roles, classes)
-    ):
+    may_be_bare = not (has_scores or options.no_scores or options.no_header or options.multi_label)
+    if may_be_bare and (bare := _named_after_classes(roles, classes)):
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
         file = Loaded(roles, {**file.columns, **more}, file.labels, file.block)
@@ -164,9 +163,8 @@ def _models_of(
 
 def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
     """A model for each column of answers, with the scores that share its tag."""
-    general = (
-        _scores_of_the_only_answer(roles, labels[0], by_model) if len(labels) == 1 and not roles.of_other_tasks else []
-    )
+    is_alone = len(labels) == 1 and not roles.of_other_tasks
+    general = _scores_of_the_only_answer(roles, labels[0], by_model) if is_alone else []
     return [
         ModelColumns(
             item.column if item.is_given else item.name.tag,

@@ -67,6 +67,11 @@ class Roles(Struct, frozen=True):
         return bool(self.id and self.id.is_certain)
 
     @property
+    def labels(self) -> list[str]:
+        """The first actual labels, if the file has them."""
+        return self.table.sample(self.actual) if self.actual else []
+
+    @property
     def answers(self) -> list[Candidate]:
         return [item for item in self.candidates if item.holds == "labels"]
 

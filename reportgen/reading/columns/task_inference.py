@@ -12,6 +12,8 @@ from reportgen.reading.columns.bundling import bare_flags
 from reportgen.reading.columns.contents import are_flags, holds_lists
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.cells import PRESENT, states_of
+from reportgen.reading.labels.column import LabelColumn
+from reportgen.reading.labels.sets import SetColumn
 from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import is_list, read_column, read_columns, text_array, unbatched
 from reportgen.reading.words import conventions, names
@@ -34,12 +36,9 @@ def why_multi_label(tables: list[Table], options: ReadingOptions, in_every_row: 
         return None
     for table in tables if options.truth is None else tables[:1]:
         if (column := _truth_column(table, options)) is not None:
-            is_plain = holds_lists(table, column) and _holds_sets(table, column, _cells(table, column, in_every_row))
-            return (
-                "the truth holds lists of labels"
-                if is_plain and not _answer_with_one(tables, options, column)
-                else None
-            )
+            is_plain = holds_lists(table, column) and _holds_sets(_cells(table, column, in_every_row))
+            is_plain = is_plain and not _answer_with_one(tables, options, column)
+            return "the truth holds lists of labels" if is_plain else None
         if any(_has_several_ones(table, family, in_every_row) for family in _flag_families(table, tables, options)):
             return "the truth has a column for each label, and some cases have several"
     return None
@@ -55,6 +54,17 @@ def refuse_one_label_options(options: ReadingOptions) -> None:
     ):
         if value is not None:
             raise InputError(f"{flag} does not go with multi-label data (--multi-label): {cause}. Leave one out.")
+
+
+def refuse_whole_lists(truth: LabelColumn) -> None:
+    """Refuse a few long lists of 0 and 1, where nobody said they are labels. Each may be a model's whole test set."""
+    if isinstance(truth, SetColumn) and truth.named_by == "positions":
+        rows, width = len(truth.codes), len(truth.spellings)
+        if rows <= MAX_WHOLE_LISTS and width > max(rows, MIN_CASES_IN_A_LIST):
+            raise truth.column.error(
+                f"holds {width:,} values in a row, and there are only {rows:,} rows. If each value is a case, save a "
+                "row for each, as DataFrame.explode does. If each is a label, pass --multi-label."
+            )
 
 
 def _truth_column(table: Table, options: ReadingOptions) -> str | None:
@@ -74,32 +84,18 @@ def _cells(table: Table, column: str, in_every_row: bool) -> list[str]:
     return as_sample(values if is_list(values) else pc.unique(values))
 
 
-def _holds_sets(table: Table, column: str, texts: list[str]) -> bool:
+def _holds_sets(texts: list[str]) -> bool:
     """Return whether lists are sets, and not one-hot lists, batches, the tags of a sentence's tokens, or bins."""
     matches = [LISTED.fullmatch(text) for text in texts if text]
     rows = [_ITEM.findall(match[1]) for match in matches if match]
     if len(rows) < len(matches):
         return False
     flags = {item: flag_of(item) for item in {item for row in rows for item in row}}
-    _refuse_whole_lists(table, column, rows)
     if len({*map(len, rows)}) == 1 and None not in flags.values():
         return any(sum(flags[item] or 0 for item in row) > 1 for row in rows)
     is_bare = any(not re.fullmatch(r"""['"].*|\d+""", item) for item in flags)  # "[not sure]" is one class
     are_unique = all(len(set(row)) == len(row) for row in rows)
     return are_unique and not is_bare and len({*map(len, rows[:-1])}) > 1 and max(map(len, rows)) > 1
-
-
-def _refuse_whole_lists(table: Table, column: str, rows: list[list[str]]) -> None:
-    """Refuse a few long lists of values that repeat: each is as likely a model's or a fold's whole test set."""
-    are_long = all(len(row) > max(len(rows), MIN_CASES_IN_A_LIST, 2 * len(set(row))) for row in rows)
-    if not are_long or all(sum(flag_of(item) != 0 for item in row) == 1 for row in rows):  # those are one-hot
-        return
-    # The sample of a column of long lists is short, however many rows there are.
-    if (size := len(table.read({column: "text"})[column])) <= min(len(rows[0]), MAX_WHOLE_LISTS):
-        raise table.error(
-            f"column '{column}' holds {len(rows[0]):,} values in a row, and there are only {size:,} rows. If each "
-            "value is a case, save a row for each, as DataFrame.explode does. If each is a label, pass --multi-label."
-        )
 
 
 def _answer_with_one(tables: list[Table], options: ReadingOptions, truth: str) -> bool:
@@ -128,14 +124,10 @@ def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -
         families = {"": {name: name for name in bare if name in (options.classes or [name])}}
 
     def is_spoken_of(title: str, family: dict[str, str]) -> bool:
-        others = [
-            (other, name) for other in tables for name in other.columns if other is not table or name not in family
-        ]
+        others = [(file, name) for file in tables for name in file.columns if file is not table or name not in family]
         namesakes = model_families([name for _, name in others], family.values(), [*options.predicted, *options.score])
         labels = {squash(label) for columns in namesakes.values() for label in columns.values()}
-        answers = (
-            other.sample(name) for other, name in others if title and (names.parse(name) or names.is_actual(name))
-        )
+        answers = (file.sample(name) for file, name in others if title and (names.parse(name) or names.is_actual(name)))
         have_sets = any(not (are_flags(sample) or any(map(is_fraction, sample))) for sample in answers)
         return have_sets or labels >= set(map(squash, family.values()))
 

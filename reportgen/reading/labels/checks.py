@@ -118,14 +118,13 @@ def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_
     groups = ([names[code] for code in codes] for codes in near if len(codes) > 1)
     slips = [group for group in groups if len(group[0]) > 1 and as_number(group[0]) is None]
     slips = [group for group in slips if sum(twin in in_answers for twin in group) < 2]
-    joined = [
-        (twin, usual) for group in slips for twin in group if twin != (usual := max(group, key=in_answers.__getitem__))
-    ]
+    usual = {twin: max(group, key=in_answers.__getitem__) for group in slips for twin in group}
     if slips:
+        joined = pairs_text((twin, name) for twin, name in usual.items() if twin != name)
         raise column.error(
             f"holds both {quoted(slips[0])}. If they are one class, join them with --label-map; "
             "if not, list the classes with --classes.",
-            remedies=[{"label_map": pairs_text(joined)}] + [{"classes": names}] * (len(names) <= MANY),
+            remedies=[{"label_map": joined}, {"classes": names}] if len(names) <= MANY else [{"label_map": joined}],
         )
 
 
@@ -175,7 +174,8 @@ def _likely_map(classes: list[str], answers: list[str]) -> list[tuple[str, str]]
     are_pairs = all(tuple(map(loose_key, side)) in conventions.CONVENTIONAL_PAIRS for side in sides)
     strangers, unanswered = [*set(answers) - set(classes)], [*set(classes) - set(answers)]
     if len(answers) == len(classes) and (any(are_codes) or are_pairs):
-        return list(zip(*(sides[::-1] if are_codes[1] and not are_pairs else sides), strict=True))
+        old, new = sides[::-1] if are_codes[1] and not are_pairs else sides  # codes take the names
+        return list(zip(old, new, strict=True))
     if are_codes[0] and len(answers) < len(classes) and not any(map(as_number, classes)):
         return [(str(code), name) for code, name in enumerate(sides[1])]
     return [(strangers[0], unanswered[0])] if len(strangers) == len(unanswered) == 1 else []

@@ -165,7 +165,9 @@ def _coded(
 
 def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> Coded:
     order = listing([f"“{name}”" for name in column.spellings], 4)
-    layout = f"“{column.column.name}”, {column.layout}" + (f" in the order {order}" * (column.named_by == "positions"))
+    layout = f"“{column.column.name}”, {column.layout}" + (
+        f" in the order {order}" if column.named_by == "positions" else ""
+    )
     return Coded(column.codes, sets=column.by_label(classes, is_truth), layout=layout)
 
 

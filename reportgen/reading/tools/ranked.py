@@ -95,7 +95,7 @@ def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
             return _from_dicts(read_column(table, name), options)
     for name, rows in _nested_columns(table).items():
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
-            if not _hold_the_answers(table, [[item["label"] for item in row] for row in rows]):
+            if not (options.multi_label or _hold_the_answers(table, [[item["label"] for item in row] for row in rows])):
                 continue
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
@@ -156,7 +156,7 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
         is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
         is_named = is_named and len({name.tag for name in map(names.parse, (of_labels, of_scores)) if name} - {""}) < 2
         is_pair = is_named and has_truth and _go_together(nested[of_labels], nested[of_scores])
-        if is_pair and _hold_the_answers(table, nested[of_labels]):
+        if is_pair and (options.multi_label or _hold_the_answers(table, nested[of_labels])):
             (labels, places, size), (scores, own, _) = (
                 _flattened(read_column(table, n)) for n in (of_labels, of_scores)
             )

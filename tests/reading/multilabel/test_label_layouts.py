@@ -67,7 +67,7 @@ def test_any_truth_goes_with_any_answers(of_truth):
 def test_it_is_detected_or_the_option_is_named(layout):
     sources, options = in_layout(layout, TRUTH, MODELS)
     del options["multi_label"]
-    if layout in ("bars", "semicolons and commas", "spaces", "stacked"):
+    if layout in ("bars", "semicolons and commas", "commas beside a pipeline", "spaces", "stacked"):
         with refusal("--multi-label"):
             read_set(sources, **options)
     else:

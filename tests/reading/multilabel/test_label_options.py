@@ -166,9 +166,10 @@ def test_rows_and_structure_are_checked():
     assert not read_set([first.drop(columns="id"), second.drop(columns="id")]).notes
 
 
-def test_sets_that_all_differ_are_not_taken_for_repeats():
-    truth, models = random_labels(rows=500, labels=60)
-    assert len(read_set({"y_true": truth, "y_pred": models["m0"][0]}).samples[0].actual) == 500
+@pytest.mark.parametrize("rows", [500, 13_000, 21_000])
+def test_sets_that_all_differ_are_not_taken_for_repeats(rows):
+    truth, models = random_labels(rows=rows, labels=60)
+    assert len(read_set({"y_true": truth, "y_pred": models["m0"][0]}).samples[0].actual) == rows
 
 
 @pytest.mark.parametrize("values", [ANSWERS, SCORES], ids=["answers", "scores"])
