@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from reportgen.analysis.class_changes import ClassChanges, CollapseTest, better_as_grades, class_changes
 from reportgen.analysis.comparisons import compare_pairs, deciding_metric, disagreements
-from reportgen.analysis.measure import folds, matrices, slices
+from reportgen.analysis.measure import folds, matrices, slices, steadiness
 from reportgen.analysis.measure.evaluation import evaluate
 from reportgen.analysis.measure.models import model_records
 from reportgen.analysis.measure.trials import Trial, WorstCases
@@ -78,7 +78,7 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
         from reportgen.report.operating_points import OperatingPoints
 
         operating_points = OperatingPoints(measurements, question, metric)
-    design = measurements.cells.design
+    design, grouping = measurements.cells.design, trial.test_set.grouping
     figures = Figures(
         format=task.format,
         task=task.name,
@@ -96,6 +96,9 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
         disagreements=disagreements(measurements),
         slices=judge_slices(trial, metric.key, standing.leader, baseline),
         cross_validation=measurements.cross_validation,
+        default_group=grouping.column if grouping and grouping.is_default else None,
+        groups_span_folds=trial.test_set.groups_span_folds,
+        unsteady_training=steadiness.unsteady_training(measurements, metric.key),
         class_changes=changes.clear,
         cut_offs=operating_points.tables if operating_points else [],
         decision_curves=operating_points.decision_curves() if operating_points else None,
@@ -160,7 +163,7 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
         hints=[
             *verdict.hints(decision, task),
             *test_set.hints,
-            *notes.hints(measurements),
+            *notes.hints(measurements, figures.default_group),
             *(points.hints() if points else []),
         ],
         matrix_changes=matrices.changes_from(
@@ -185,11 +188,12 @@ def _verdict(evaluation: _Evaluation, decision: Decision, question: Question, is
     others = (standing.baseline, runner_up, *decision.equals, *standing.qualified, *standing.names)
     unlike = (name for name in others if name and not standing.are_identical(name, decision.subject))
     rival = next((name for name in unlike if name != decision.subject), None)
+    about = training.subject_of_verdict(measurements, standing.metric.key, [decision.subject, *filter(None, [rival])])
     return verdict.make_verdict(
         Advice(facts, decision, among_equals, estimates, figures),
         of_report.close_call(standing, measurements, facts.contenders),
         is_gate_passed,
         verdict.key_metrics(standing, decision, measurements.task, question.shown),
-        last=[] if decision.reason == "identical" else list(training.subject_of_verdict(measurements)),
+        last=[] if decision.reason == "identical" else list(about),
         mistakes=list(mistakes.for_first_screen(figures, decision.subject, rival)),
     )

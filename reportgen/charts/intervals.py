@@ -151,7 +151,8 @@ def differences(results: Results) -> Canvas | None:
         return None
     title = f"{metric.label} against {results.reference}"
     canvas = Canvas(HALF, _describe(title, rows))
-    top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
+    note = "A filled dot is a real difference; a hollow one could be chance."
+    top = heading(canvas, title, "The differences are not tested." if results.is_leave_one_out else note)
     label = "Difference in percentage points" if metric.style.percent else "Difference"
     return dot_chart(canvas, top, rows, label, metric, max(38 / len(rows), 14), signed=True)
 

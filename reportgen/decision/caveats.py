@@ -16,6 +16,7 @@ from reportgen.results.decision import (
     Disparity,
     Drop,
     FoundRegression,
+    GroupSpansFolds,
     MissingAnswers,
     NarrowPass,
     NoSkill,
@@ -61,6 +62,8 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         caveats: list[Caveat | None] = [
             self._perfect(name),
             self.no_skill(name),
+            self._group_spans_folds(name),
+            *(caveat for caveat in self.figures.unsteady_training if caveat.model == name),
             classes,
             self._slice_regression(name),
             MissingAnswers(model=name, cases=model.unanswered) if model.unanswered else None,
@@ -131,6 +134,10 @@ class CaveatFinder(Struct, frozen=True, dict=True):
     def _floors(self) -> dict[str, float]:
         total = next(filter(None, (model.total_cases for model in self.figures.models)), None)
         return self._task.floors(np.array(self.figures.class_totals, float), total) if total else {}
+
+    def _group_spans_folds(self, name: str) -> GroupSpansFolds | None:
+        column = self.figures.default_group
+        return GroupSpansFolds(model=name, column=column) if column and self.figures.groups_span_folds else None
 
     def _class_regression(self, model: Model) -> ClassRegressed | None:
         figures, key = self.figures, self._task.class_key

@@ -57,13 +57,16 @@ def _against_baseline(rule: Rule, measurements: Measurements, model: Measured, b
         values = model.measurement(rule.key).value, baseline.measurement(rule.key).value
         return Finding(outcome, reason, *values, difference.interval, unseen_drop)
 
-    if rule.kind == "fail_if_worse":
+    is_untested_drop = measurements.is_leave_one_out and metric.is_gain(-difference.value)
+    if rule.kind == "fail_if_worse" and not is_untested_drop:
         return Applied(finding("passed", "no_clear_drop"), difference)
     if difference.is_measured and worst > -rule.limit:
         return Applied(finding("passed", "within_limit"))
     looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
     if looks_within_limit and no_case_got_worse(measurements.task, metric, model, baseline):
         return Applied(finding("passed", "no_case_worse"))
+    if measurements.is_leave_one_out:
+        return Applied(finding("inconclusive", "folds_too_small"))
     if best < -rule.limit:
         return Applied(finding("failed", "past_limit"))
     return Applied(finding("inconclusive", "too_few_cases_or_runs" if measurements.has_runs else "too_few_cases"))

@@ -9,6 +9,7 @@ from reportgen.formatting import TIE
 from reportgen.results.decision import (
     Action,
     CheckResult,
+    CollapsedRuns,
     Decision,
     MissingAnswers,
     NarrowPass,
@@ -19,7 +20,7 @@ from reportgen.results.decision import (
     Regression,
 )
 
-SeriousCaveat = Regression | NoSkill | MissingAnswers  # for these, a model gives way to an equal one
+SeriousCaveat = Regression | NoSkill | MissingAnswers | CollapsedRuns  # for these, a model gives way to an equal one
 
 
 class _Advice(Struct, frozen=True):

@@ -45,8 +45,8 @@ def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     values = {name: means[name].value if name in means else None for name in shared}
     leader, baseline = next(iter(metric.best_first(values))), common_baseline([each.report for each in sets], shared)
     pairs = _by_pair(given, sets, judged)
-    comparisons = with_planned_claims(_pooled(pairs, key, pooling.on_average), leader, baseline)
-    beyond = _pooled(pairs, key, pooling.on_sets_like_these) if len(sets) >= FEWEST_TO_GENERALISE else []
+    on_average, beyond = _means_over_sets(pairs, key, given)
+    comparisons = with_planned_claims(on_average, leader, baseline)
     facts = suite_facts(sets, metric, values, comparisons)
     decision = recommend(facts)
     return Suite(
@@ -150,6 +150,16 @@ def _by_pair(given: list[Given], sets: list[Member], names: list[str]) -> dict[t
         for pair, found in pairs.items():
             found.append(known[frozenset(pair)].seen_from(pair[0]))
     return pairs
+
+
+def _means_over_sets(
+    pairs: dict[tuple[str, str], list[Comparison]], key: str, given: list[Given]
+) -> tuple[list[Comparison], list[Comparison]]:
+    """Return the mean differences over just these sets, and with enough sets also over sets like them."""
+    if any(item.results.is_leave_one_out for item in given):
+        return _pooled(pairs, key, pooling.untested_mean), []
+    beyond = _pooled(pairs, key, pooling.on_sets_like_these) if len(given) >= FEWEST_TO_GENERALISE else []
+    return _pooled(pairs, key, pooling.on_average), beyond
 
 
 def _pooled(

@@ -30,6 +30,7 @@ class _Reading(Struct, frozen=True):
     value: float
     interval: Interval
     freedom: float
+    can_be_tested: bool  # not under leave-one-out
 
 
 Lines = dict[tuple[str, str, int], list[_Reading]]  # by model, metric, and the number of breaks before
@@ -154,14 +155,20 @@ def _readings(report: Results, model: Model, kept: SliceModel, place: int) -> It
     most = max(report.groups - 1, 1) if report.groups else math.inf
     for key, own in kept.metrics.items():
         if own.value is not None and own.low is not None and own.high is not None:
-            yield key, _Reading(place, own.value, (own.low, own.high), model.freedom.get(key, most))
+            yield (
+                key,
+                _Reading(
+                    place, own.value, (own.low, own.high), model.freedom.get(key, most), not report.is_leave_one_out
+                ),
+            )
 
 
 def _step(points: list[Point], name: str, key: str, old: _Reading, new: _Reading) -> Step:
     found = pooling.step(new.value, new.interval, old.value, old.interval, (new.freedom, old.freedom))
     assert found.interval
     (low, high), tag = found.interval, points[new.place].tag
-    return Step(tag, name, key, found.value, low, high, found.p, found.p, old.place, new.place, old.value, new.value)
+    p = found.p if old.can_be_tested and new.can_be_tested else 1.0
+    return Step(tag, name, key, found.value, low, high, p, p, old.place, new.place, old.value, new.value)
 
 
 def _adjusted(steps: list[Step], keys: list[str], families: int) -> list[Step]:

@@ -98,7 +98,7 @@ class SubgroupView(Struct, frozen=True, dict=True):
     def pool_note(self) -> str:
         if not any(item.value.endswith((RARE, WITH_RARE)) for item in self.results.slices):
             return ""
-        groups = ", or by one group," if self.results.groups else ""
+        groups = ", or by one group," if self.results.groups and not self.results.default_group else ""
         return f"Values held by under five cases{groups} are pooled, and not named."
 
 

@@ -63,9 +63,9 @@ class View:
     def scope(self) -> list[str]:
         """The facts under the title."""
         r = self.results
-        cases = counted(r.rows, "weighted case" if r.weighted else "case") + (
-            f" in {counted(r.groups, 'group')}" if r.groups else ""
-        )
+        cases = counted(r.rows, "weighted case" if r.weighted else "case")
+        if r.groups:
+            cases += f" in {counted(r.groups, 'group')}" + (f" by “{r.default_group}”" if r.default_group else "")
         return [cases, counted(len(r.models), "model"), *self._training, self.task.scope, *self._cut_offs]
 
     @property
@@ -239,7 +239,7 @@ class View:
 
     def reading_of(self, comparison: Comparison) -> str:
         if comparison.low is None:
-            return "no observed difference"
+            return "not tested" if self.results.is_leave_one_out else "no observed difference"
         if not comparison.real:
             return "could be chance"
         return "clearly better" if self.metrics[comparison.metric].is_gain(comparison.difference) else "clearly worse"

@@ -25,6 +25,7 @@ SERIOUS_CAVEATS: dict[type[Caveat], str] = {
     kinds.SliceRegressed: "is clearly worse than {baseline} in some slice",
     kinds.FoundRegression: "is clearly worse than {baseline} in some slice",
     kinds.MissingAnswers: "leaves some cases unanswered",
+    kinds.CollapsedRuns: "collapsed in some of its runs",
 }
 
 

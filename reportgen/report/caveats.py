@@ -1,8 +1,9 @@
 """Each caveat as one sentence."""
 
+from collections.abc import Sequence
 from typing import assert_never
 
-from reportgen.formatting import count, counted, listing, percent
+from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.checks import limit_in_words
 from reportgen.results import decision as kinds
@@ -40,6 +41,8 @@ def _sentence(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
             return no_skill(caveat, metrics[caveat.metric])
         case kinds.ClassRegressed() | kinds.SliceRegressed() | kinds.SetRegressed() | kinds.LosesSets():
             return _regression(caveat, figures, baseline)
+        case kinds.GroupSpansFolds() | kinds.CollapsedRuns() | kinds.Unsteady():
+            return _of_training(caveat, figures)
         case kinds.WeakSlice():
             return _weak_slice(caveat, task)
         case kinds.Disparity():
@@ -110,6 +113,33 @@ def _regression(
         places.append(f"{'in' if is_of_slices else 'on'} {counted(more, f'more {noun}')}")
     rival = caveat.rival if isinstance(caveat, kinds.LosesSets) else baseline
     return f"{caveat.model} is clearly worse than {rival} {listing(places)}."
+
+
+def _of_training(caveat: kinds.GroupSpansFolds | kinds.CollapsedRuns | kinds.Unsteady, figures: Figures) -> str:
+    if isinstance(caveat, kinds.GroupSpansFolds):
+        return (
+            f"Cases with the same “{caveat.column}” lie in different folds, so they were in both training and test, "
+            "and the figures may be too good. Make the folds by group."
+        )
+    metric = metrics_of(figures)[caveat.metric]
+    if isinstance(caveat, kinds.CollapsedRuns):
+        style = metric.style.telling_apart([caveat.worst, caveat.usual])
+        return (
+            f"{caveat.model} collapsed in {count(caveat.collapsed)} of its {count(caveat.runs)} runs ({metric.name} "
+            f"{style(caveat.worst)} at worst, against {style(caveat.usual)} in a usual run), and may do so again."
+        )
+    parts = "folds" if figures.cross_validation else "runs"
+    return (
+        f"{caveat.model} is far less steady than {caveat.rival}: its {parts} {span(caveat.range, metric)} on "
+        f"{metric.name}, where those of {caveat.rival} {span(caveat.rival_range, metric)}."
+    )
+
+
+def span(values: Sequence[float], metric: Metric) -> str:
+    """Return the lowest and highest of some runs or folds, as in "range from 97.5% to 97.8%"."""
+    lowest, highest = min(values), max(values)
+    style = metric.style.telling_apart([lowest, highest])
+    return f"all give {style(lowest)}" if highest - lowest <= TIE else f"range from {style(lowest)} to {style(highest)}"
 
 
 def _weak_slice(caveat: kinds.WeakSlice, task: Task) -> str:

@@ -16,6 +16,7 @@ REASONS = {
     "no_case_worse": "no case got worse",
     "past_limit": "the drop is clearly past the limit",
     "no_clear_drop": "no clear drop",
+    "folds_too_small": "the folds are too small to test a drop",
     "clear_drop": "the drop is unlikely to be chance",
 }
 SHORTAGES = {"too_few_cases": "too few cases", "too_few_cases_or_runs": "too few cases or runs"}

@@ -52,10 +52,12 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
             yield f"{measurements.metrics[key].label} cannot be shown, because {reason}."
 
 
-def hints(measurements: Measurements) -> Iterator[str]:
+def hints(measurements: Measurements, default_group: str | None) -> Iterator[str]:
     """Yield the options that would act on a note."""
     if measurements.task.has_positive_class and _reversed(measurements):
         yield "If scores stand for the other class, say so with --score-means."
+    if default_group:
+        yield f"Cases with the same “{default_group}” are taken to belong together. If they do not, give --pool."
 
 
 def _reversed(measurements: Measurements) -> list[str]:

@@ -171,7 +171,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         kinds = {type(metric.measure) for metric in self.measurements.metrics.values()}
         yield from (text for kind, text in METHODS.items() if kind in kinds)
         if self._at_cut_offs and self.measurements.cross_validation:
-            yield "The folds of a repeat share one cut-off."
+            yield "The folds of a repeat share one cut-off, and a figure at it is that of all their cases together."
         elif self._at_cut_offs and self.measurements.has_runs:
             yield "For such a figure, each run has a cut-off of its own."
         if self._moved and self._moved.chosen_on == "test":

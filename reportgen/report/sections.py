@@ -14,7 +14,7 @@ from reportgen.report import mistakes, training
 from reportgen.report.caveats import word_caveat
 from reportgen.report.notes import impossible_truths
 from reportgen.results.class_changes import MIN_TESTED_CASES
-from reportgen.results.decision import Caveat, Decision, NoSkill, SliceRegressed
+from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, Unsteady
 from reportgen.results.records import Calibration, ClassChange, Figures, Model, Search, Slice
 from reportgen.tasks.task import Task
 
@@ -39,9 +39,11 @@ class Findings(Struct, frozen=True):
     def by_section(self, worst_classes: list[int]) -> dict[str, str]:
         task, points = self.measurements.task, self.operating_points
         in_slices = points.in_slices() if points and self.figures.slices else []
+        ranges = training.ranges(self.measurements, self.facts.standing.metric.key)
+        of_training = " ".join([ranges, *self._further(CollapsedRuns), *self._further(Unsteady)])
         sentences = {
             "matrices" if task.has_one_matrix else "label_matrices": self._matrices(),
-            "metrics": " ".join([self._metrics(), *self._of_models(NoSkill, without=self.decision.caveats)]),
+            "metrics": " ".join(filter(None, [self._metrics(), *self._further(NoSkill), of_training])),
             "head_to_head": self._head_to_head(),
             "curves": self._curves(),
             "calibration": self._calibration(),
@@ -50,6 +52,7 @@ class Findings(Struct, frozen=True):
             "slices": " ".join([*self._slices(), *self._gaps_and_search(), *in_slices]),
             # These open no section; the templates place them.
             "log_loss": impossible_truths(self.measurements),
+            "training": of_training,
             "averages": training.averages(self.measurements),
             "methods": training.methods(self.measurements),
             "operating_methods": " ".join(points.methods()) if points else "",
@@ -74,6 +77,10 @@ class Findings(Struct, frozen=True):
             sentences.append(f"The like holds for {listing(others, 4)}.")
         return sentences
 
+    def _further(self, kind: type[Caveat]) -> list[str]:
+        """State the caveats of one kind that the first screen leaves out."""
+        return self._of_models(kind, without=self.decision.caveats)
+
     def _matrices(self) -> str:
         model = self._best(lambda model: model.total_cases)
         return mistakes.of_model(model, self.figures) if model else ""
@@ -81,6 +88,8 @@ class Findings(Struct, frozen=True):
     def _metrics(self) -> str:
         if len(self.models) == 1:
             return "Each figure comes with the range in which the true value is likely to lie."
+        if self.figures.is_leave_one_out:
+            return "With folds this small, the models’ figures can be given, but not tested against each other."
         metrics, pairs = self.measurements.metrics, self.figures.comparisons
         compared = {item.metric for item in pairs}
         real = [metrics[key].name for key in dict.fromkeys(item.metric for item in pairs if item.real)]
@@ -98,7 +107,7 @@ class Findings(Struct, frozen=True):
             if item := standing.between(name, reference):
                 side = "better" if metric.is_gain(item.difference) else "worse"
                 how = f"clearly {side} than" if item.real else "not clearly different from"
-                groups.setdefault(how, []).append(name)
+                groups.setdefault("not tested against" if self.figures.is_leave_one_out else how, []).append(name)
         parts: list[str] = []
         for how, names in sorted(groups.items()):
             who = listing(names) if len(names) <= 3 else f"{len(names)} models"

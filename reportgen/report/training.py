@@ -3,47 +3,75 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.measure.folds import FEWEST_OF_A_CLASS, FEWEST_ROWS
+from reportgen.analysis.measure.folds import FEWEST_OF_A_CLASS, FEWEST_ROWS, has_set_cut_offs
+from reportgen.analysis.measure.steadiness import training_values
 from reportgen.formatting import count, listing
+from reportgen.report.caveats import span
 from reportgen.results.records import CrossValidation
 
 MOST_NAMES = 4
+NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], start=2))
 
 
-def subject_of_verdict(measurements: Measurements) -> Iterator[str]:
-    """Say that the verdict is about training the models again, where it is."""
-    is_lone = len(measurements.models) == 1
-    about = f"This is about the training {'recipe' if is_lone else 'recipes'}, not one trained model"
-    if measurements.cross_validation:
-        yield f"{about}: {'it' if is_lone else 'each'} was trained again for every fold."
-    elif min(measurements.run_counts.values()) > 1:
-        yield f"{about}: figures are means over the runs, and allow for how runs vary."
+def subject_of_verdict(measurements: Measurements, key: str, names: list[str]) -> Iterator[str]:
+    """Say what the verdict on these models is about, where some were trained several times, and how that varied."""
+    single = [name for name in names if measurements.run_counts[name] == 1]
+    spans = _spans(measurements, key, [name for name in names if name in measurements.values(key)])
+    if measurements.cross_validation or not single:
+        about = f"This is about the training {'recipes' if names[1:] else 'recipe'}, not one trained model"
+        yield f"{about}: {spans}." if spans else f"{about}."
+    elif len(single) < len(names):
+        about = f"This is about {single[0]} as trained this once, and not its recipe"
+        yield f"{about}; {spans}." if spans else f"{about}."
+    elif measurements.has_runs:
+        yield f"This is about {listing(single)} as trained this once, and not about their recipes."
+
+
+def ranges(measurements: Measurements, key: str) -> str:
+    """State the lowest and highest run or fold of each model, the best first."""
+    spans = _spans(measurements, key, list(measurements.values(key)))
+    return f"On {measurements.metrics[key].name}, {spans}." if spans else ""
+
+
+def _spans(measurements: Measurements, key: str, names: list[str]) -> str:
+    noun, clauses = "folds" if measurements.cross_validation else "runs", []
+    for name in names:
+        if values := training_values(measurements, key, name):
+            number = NUMBERS.get(len(values), count(len(values)))
+            whose = f"the {number} {noun} of {name}" if len(measurements.models) > 1 else f"its {number} {noun}"
+            clauses.append(f"{whose} {span(values, measurements.metrics[key])}")
+    return "; ".join(clauses)
 
 
 def training_cautions(measurements: Measurements, judged_on: list[str]) -> Iterator[str]:
-    if folds := measurements.cross_validation:
-        if pooled := [measurements.metrics[key].name for key in judged_on if key in folds.pooled]:
-            yield (
-                f"Some folds hold too little to give {listing(pooled, last='or')}, so the folds are pooled. That can "
-                "miss the luck of training, and name a false winner. Larger folds, such as five repeated five times, "
-                "are safer."
-            )
-        return
-    counts = measurements.run_counts
+    folds, counts = measurements.cross_validation, measurements.run_counts
+    if measurements.is_leave_one_out:
+        yield "With so few cases to a fold, the ranges may be too narrow, and no difference is tested."
+    elif pooled := [measurements.metrics[key].name for key in judged_on if folds and key in folds.pooled]:
+        yield (
+            f"Some folds hold too little to give {listing(pooled, last='or')}, so the folds are pooled, which hides "
+            "how they vary. Larger folds, such as five repeated five times, are safer."
+        )
     if measurements.has_runs and (single := [name for name, runs in counts.items() if runs == 1]):
         yield (
-            f"With one run, the ranges of {listing(single, MOST_NAMES)} leave out the luck of training"
-            f"{', and so do the comparisons between them' if len(single) > 1 else ''}."
+            f"With one run, the ranges and comparisons of {listing(single, MOST_NAMES)} leave out the luck of "
+            f"training: they are about {'those trained models' if single[1:] else 'that one trained model'}."
         )
     if pairs := [name for name, runs in counts.items() if runs == 2]:
-        yield f"Two runs say little about how training varies, so the ranges of {listing(pairs, MOST_NAMES)} are rough."
+        yield (
+            f"Two runs say little about how training varies, so the ranges of {listing(pairs, MOST_NAMES)} are wide. "
+            "A third run would narrow them."
+        )
 
 
 def averages(measurements: Measurements) -> str:
     """Stands by the tables of counts, from which the metrics no longer follow exactly."""
     if folds := measurements.cross_validation:
         counts = "Counts add up the folds and average the repeats." if folds.repeats > 1 else "Counts add up the folds."
-        if not any(model.fold_values for model in measurements.models.values()):
+        models = measurements.models.values()
+        if not any(model.fold_values for model in models) or any(
+            has_set_cut_offs(model.entrant.runs) for model in models
+        ):
             return counts
         return f"{counts} Metrics are averaged over the folds, so they can differ a little from what the counts give."
     if measurements.has_runs:
@@ -67,7 +95,7 @@ def methods(measurements: Measurements) -> str:
 
 def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
     together = f"measured on each repeat’s folds together, by a jackknife{_allowing(measurements)}"
-    widened = "widened because the folds’ training sets overlap (Nadeau and Bengio); repeats do not narrow them"
+    widened = "widened because the folds’ training sets overlap (after Nadeau and Bengio); repeats do not narrow them"
     if not any(model.fold_values for model in measurements.models.values()):
         return (
             f"Some fold is worth fewer than {FEWEST_ROWS} cases, so every metric is {together}. Ranges are 95% t "
@@ -75,7 +103,8 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
         )
     text = (
         f"Each figure is the mean over {count(folds.folds * folds.repeats)} folds, and models are compared fold by "
-        f"fold. Ranges are 95% t intervals from how the folds vary, {widened}."
+        f"fold. Ranges are 95% t intervals from how the folds vary or, if that is more, from a jackknife"
+        f"{_allowing(measurements)}. They are {widened}."
     )
     if folds.pooled:
         names = listing([measurements.metrics[key].name for key in folds.pooled], MOST_NAMES)

@@ -45,6 +45,7 @@ LISTS = {
     **dict.fromkeys(["Outline.advice", "Outline.evidence", "Outline.obstacles", "Outline.mistakes"], 500),
     "Results.hints": 100,
     "Decision.caveats": 500,
+    "Results.unsteady_training": 50,
     "Model.collapses": 10_000,
     "Verdict.key_metrics": 200,
     "Slice.models": 50,

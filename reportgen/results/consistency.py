@@ -89,6 +89,10 @@ def _decision_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "collapses", all(drop.metric in task.class_metrics() for model in r.models for drop in model.collapses)
     if grades := r.better_as_grades:
         yield "grades", grades.metric in (task.in_order() or task).metrics(None)
+    yield (
+        "unsteady models",
+        all(item.model in names and item.metric in r.models[0].metrics for item in r.unsteady_training),
+    )
     if decision := r.decision:
         yield "decision's models", {decision.subject, decision.model or decision.subject} <= names
         for check in decision.checks:

@@ -16,6 +16,7 @@ CheckReason = Literal[
     "past_limit",
     "too_few_cases",
     "too_few_cases_or_runs",
+    "folds_too_small",
     "no_clear_drop",
     "clear_drop",
 ]
@@ -127,6 +128,31 @@ class NoSkill(CaveatBase, frozen=True, kw_only=True, tag="no_skill"):
     commonest_class: str | None = None  # where always answering with it is the mark
 
 
+class GroupSpansFolds(CaveatBase, frozen=True, kw_only=True, tag="group_spans_folds"):
+    """Some people have cases in several folds, so the model was tested on people whom it was trained on."""
+
+    column: str
+
+
+class CollapsedRuns(CaveatBase, frozen=True, kw_only=True, tag="collapsed_runs"):
+    """Some runs lost much of the lead over guessing which the model's other runs have."""
+
+    metric: str
+    collapsed: Index
+    runs: Index
+    worst: float  # the metric in the worst of those runs
+    usual: float  # and its median over the others
+
+
+class Unsteady(CaveatBase, frozen=True, kw_only=True, tag="unsteady"):
+    """The model's runs or folds clearly vary far more than a rival's. Each range is the lowest and highest value."""
+
+    rival: str  # the steadiest one
+    metric: str
+    range: tuple[float, float]
+    rival_range: tuple[float, float]
+
+
 class ClassRegressed(CaveatBase, frozen=True, kw_only=True, tag="class_regressed"):
     """The model is clearly worse than the baseline on some classes."""
 
@@ -233,6 +259,8 @@ Regression = ClassRegressed | SetRegressed | SliceRegressed | FoundRegression
 Caveat = (
     Perfect
     | NoSkill
+    | GroupSpansFolds
+    | CollapsedRuns
     | Regression
     | LosesSets
     | MissingAnswers
@@ -240,6 +268,7 @@ Caveat = (
     | BetterRanking
     | BetterAsGrades
     | MissingModels
+    | Unsteady
     | WeakSlice
     | Disparity
     | NarrowPass

@@ -6,7 +6,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from reportgen.results.base import Index, Mistake, Outcome, Rate, Record, Share
-from reportgen.results.decision import BetterAsGrades, Decision, Drop
+from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, Unsteady
 
 FORMAT = 2  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
@@ -394,6 +394,9 @@ class Figures(Record, frozen=True, kw_only=True):
     slices: list[Slice]
     cross_validation: CrossValidation | None = None
     class_changes: list[ClassChange] = []  # the losses first, and the surest of each
+    default_group: str | None = None  # the column that was taken as the group for its name, without --group
+    groups_span_folds: bool = False
+    unsteady_training: list[CollapsedRuns | Unsteady] = []  # at most one for each model
     better_as_grades: BetterAsGrades | None = None
     gaps: list[Gap] = []
     search: Search | None = None

@@ -67,6 +67,11 @@ def on_sets_like_these(values: Sequence[float], spreads: Sequence[Spread]) -> Di
     return _tested(centre, Spread(error, min(sets - 1, total.freedom)))
 
 
+def untested_mean(values: Sequence[float], _: Sequence[Spread]) -> Difference:
+    """Return the same mean where some set, such as one of leave-one-out, gives no measure of its error."""
+    return Difference(mean(values), None, 1.0, is_measured=False)
+
+
 def _tested(value: float, spread: Spread) -> Difference:
     value = value if abs(value) > TIE / 1000 else 0.0
     return t_test(value, spread) if spread.error else Difference(value, None, 1.0, is_measured=False)

@@ -4,7 +4,7 @@ from email import message_from_bytes, policy
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES, pdf_text, said, side_by_side, stacked, trained
+from helpers import SAMPLES, pdf_text, side_by_side, stacked, trained
 
 import reportgen
 from reportgen.charts import intervals
@@ -39,12 +39,6 @@ def test_every_format_says_what_the_verdict_is_about(run, sample, scope, method)
 def test_a_plain_report_holds_nothing_of_runs_or_folds(breast_cancer):
     breast_cancer.save("r.md", "r.json")
     assert not any(word in text_of(name) for name in ("r.md", "r.json") for word in ("recipe", "runs", "fold"))
-
-
-def test_a_single_run_among_several_is_said_to_borrow_their_spread():
-    results = reportgen.compare(stacked(trained(0, (3, 1)))).results
-    assert "With only one run, m1 is assumed to vary as much" in said(results)
-    assert any("the ranges of m1 leave out the luck of training" in note for note in results.notes)
 
 
 @pytest.mark.parametrize(("times", "folds", "dots"), [((5, 2, 1), 0, [2, 5]), ((2, 2), 4, [8, 8]), ((1, 1), 0, [])])

@@ -16,7 +16,7 @@ from reportgen.metrics.summary import Details
 from reportgen.statistics import retraining
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
-from reportgen.testset import Sample
+from reportgen.testset import Run, Sample
 
 FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 5
@@ -32,7 +32,7 @@ class Fold(Struct, frozen=True):
 class Folds(Struct, frozen=True):
     counts: list[int]  # in each repeat
     by_model: dict[str, list[Fold]]  # empty lists, where the folds are too small for any metric
-    has_set_cut_offs: bool  # some model's answers are made at an operating point
+    has_set_cut_offs: bool
     is_leave_one_out: bool
 
     @property
@@ -64,11 +64,15 @@ def check(sample: Sample) -> None:
         )
 
 
+def has_set_cut_offs(runs: list[Run]) -> bool:
+    """Whether some run's answers were made again at an operating point."""
+    return any(run.cut_offs and run.cut_offs.threshold is not None for run in runs)
+
+
 def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:
     """`counts` are those of the whole test set: a slice may have no row in some folds."""
     by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
-    has_set_cut_offs = any(run.cut_offs and run.cut_offs.threshold is not None for run in sample.runs)
-    folds = Folds(counts, by_model, has_set_cut_offs, sample.is_leave_one_out)
+    folds = Folds(counts, by_model, has_set_cut_offs(sample.runs), sample.is_leave_one_out)
     fewest_rows, fewest_of_a_class = _smallest_fold(task, sample, counts)
     if fewest_rows < FEWEST_ROWS:
         return folds

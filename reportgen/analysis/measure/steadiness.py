@@ -4,10 +4,10 @@ import itertools
 import math
 import statistics
 
-from msgspec import Struct
 from scipy import special
 
 from reportgen.analysis.measure.evaluation import Measurements
+from reportgen.results.decision import CollapsedRuns, Unsteady
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import holm
 
@@ -18,23 +18,10 @@ FAR_OFF = 5  # standard deviations, by which a collapsed run lies below the rest
 COLLAPSED_LEAD, OUTLYING_LEAD = 0.5, 0.75  # the shares of the lead over guessing that such a run keeps at most
 
 
-class UnsteadyRecipe(Struct, frozen=True):
-    """A model whose runs or folds clearly vary far more than a rival's. Each range is the lowest and highest value."""
-
-    model: str
-    rival: str  # the steadiest one
-    range: tuple[float, float]
-    rivals_range: tuple[float, float]
-
-
-class Collapse(Struct, frozen=True):
-    """Runs that lost much of the lead over guessing which the model's other runs have."""
-
-    model: str
-    collapsed: int
-    runs: int
-    worst: float  # the metric in the worst of those runs
-    usual: float  # and its median over the others
+def unsteady_training(measurements: Measurements, key: str) -> list[CollapsedRuns | Unsteady]:
+    """Return for each model that has one its collapsed runs, or else that it is far less steady than a rival."""
+    collapsed = {item.model: item for item in collapses(measurements, key)}
+    return [*collapsed.values(), *(item for item in unsteady_recipes(measurements, key) if item.model not in collapsed)]
 
 
 def training_values(measurements: Measurements, key: str, name: str) -> list[float]:
@@ -44,7 +31,7 @@ def training_values(measurements: Measurements, key: str, name: str) -> list[flo
     return [part[key] for part in parts] if len(parts) > 1 and all(key in part for part in parts) else []
 
 
-def unsteady_recipes(measurements: Measurements, key: str) -> list[UnsteadyRecipe]:
+def unsteady_recipes(measurements: Measurements, key: str) -> list[Unsteady]:
     """Return the models that fail an F-test against a rival, with Holm's correction, by a margin that matters."""
     values = {name: runs for name in measurements.values(key) if (runs := training_values(measurements, key, name))}
     deviations = {name: statistics.stdev(runs) for name, runs in values.items()}
@@ -63,7 +50,10 @@ def unsteady_recipes(measurements: Measurements, key: str) -> list[UnsteadyRecip
             steadiest.setdefault(name, rival)
     ranges = {name: (min(runs), max(runs)) for name, runs in values.items()}
     pairs = [(name, steadiest[name]) for name in values if name in steadiest]
-    return [UnsteadyRecipe(name, rival, ranges[name], ranges[rival]) for name, rival in pairs]
+    return [
+        Unsteady(model=name, rival=rival, metric=key, range=ranges[name], rival_range=ranges[rival])
+        for name, rival in pairs
+    ]
 
 
 def _harmless_deviation(measurements: Measurements, key: str, name: str) -> float:
@@ -79,7 +69,7 @@ def _error_from_cases(measurements: Measurements, key: str, name: str) -> float:
     return math.sqrt(max(spread.error**2 - spread.of_training, 0))
 
 
-def collapses(measurements: Measurements, key: str) -> list[Collapse]:
+def collapses(measurements: Measurements, key: str) -> list[CollapsedRuns]:
     """Return the models that have a collapsed run, best first. `key` gives the figures that are stated."""
     metric, found = measurements.metrics[key], []
     for name in measurements.values(key) if measurements.has_runs else []:
@@ -88,7 +78,10 @@ def collapses(measurements: Measurements, key: str) -> list[Collapse]:
             worst = min(itertools.compress(values, is_collapsed), key=lambda value: metric.sign * value)
             usual = statistics.median(value for value, failed in zip(values, is_collapsed, strict=True) if not failed)
             if metric.is_gain(usual - worst):
-                found.append(Collapse(name, sum(is_collapsed), len(values), worst, usual))
+                collapsed, runs = sum(is_collapsed), len(values)
+                found.append(
+                    CollapsedRuns(model=name, metric=key, collapsed=collapsed, runs=runs, worst=worst, usual=usual)
+                )
     return found
 
 

@@ -37,7 +37,7 @@ def test_a_recipe_that_varies_far_more_is_named_with_both_ranges(measured):
     assert steadiness.training_values(measurements, "accuracy", "b") == pytest.approx(STEADY)
     (recipe,) = steadiness.unsteady_recipes(measurements, "accuracy")
     assert (recipe.model, recipe.rival) == ("a", "b")
-    assert (*recipe.range, *recipe.rivals_range) == pytest.approx((0.90, 0.98, 0.975, 0.978))
+    assert (*recipe.range, *recipe.rival_range) == pytest.approx((0.90, 0.98, 0.975, 0.978))
 
 
 @pytest.mark.parametrize("width", [0.03, 0.04, 0.06, 0.07, 0.09])
