@@ -26,6 +26,7 @@ SERIOUS_CAVEATS: dict[type[Caveat], str] = {
     kinds.SliceRegressed: "is clearly worse than {baseline} in some slice",
     kinds.FoundRegression: "is clearly worse than {baseline} in some slice",
     kinds.MissingAnswers: "leaves some cases unanswered",
+    kinds.CollapsedRuns: "collapsed in some of its runs",
 }
 
 
@@ -101,8 +102,8 @@ class Advice(Struct, frozen=True):
         if self.report:
             yield f"These cases are only a sample: the true figure is {limits}."
             if checks := self.decision.checks:
-                rule = f"requirement “{self._words(checks[0]).rule}”"
-                yield f"It meets the {counted(len(checks), 'requirement') + ' that were checked' if checks[1:] else rule}."
+                one, several = f"requirement “{self._words(checks[0]).rule}”", counted(len(checks), "requirement")
+                yield f"It meets the {several} that were checked." if checks[1:] else f"It meets the {one}."
             recall, precision = (standing.values.get(key, {}).get(name) for key in ("recall", "precision"))
             if task_of(self.report).has_positive_class and recall is not None and precision is not None:
                 found = f"It finds {percent(recall)} of the positive cases"
@@ -168,7 +169,8 @@ class Advice(Struct, frozen=True):
         twins = self.decision.equals
         who = listing(twins, MAX_NAMES)
         if not self.report:
-            return f"On each of these {len(self.sets)} test sets, {who} {'do' if twins[1:] else 'does'} just as {name} does."
+            verb = "do" if twins[1:] else "does"
+            return f"On each of these {len(self.sets)} test sets, {who} {verb} just as {name} does."
         models = [self.report.model(model) for model in (name, *twins)]
         held = {"answers": all(model.total_cases for model in models), "scores": all(model.curves for model in models)}
         same = listing([what for what, is_held in held.items() if is_held]) or "predictions"
