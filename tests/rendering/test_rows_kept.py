@@ -45,7 +45,10 @@ def test_it_is_saved_and_checked_on_opening():
 
 @pytest.mark.parametrize(
     ("where", "stated"),
-    [({"calls": range(9)}, "where calls is 0, 1, 2, 3 and 5 more"), ("plan!=", "120 of 120 rows, where plan is not empty")],
+    [
+        ({"calls": range(9)}, "where calls is 0, 1, 2, 3 and 5 more"),
+        ("plan!=", "120 of 120 rows, where plan is not empty"),
+    ],
 )
 def test_many_values_and_none(where, stated):
     assert stated in reportgen.compare(FRAME, where=where).comment(dry_run=True).replace("\\", "")
