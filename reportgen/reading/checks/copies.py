@@ -112,7 +112,8 @@ def _marks(part: Part) -> Iterator[NDArray[Any]]:
         line = np.atleast_2d(scores.values)[0]
         if len(np.unique(first := line[:20])) > 0.8 * len(first):
             yield line
-            if np.mean(np.abs(first - first.round(4)) > 1e-7) > 0.5:
+            fractions = np.modf(first)[0]  # rounding a huge score would overflow
+            if np.mean(np.abs(fractions - fractions.round(4)) > 1e-7) > 0.5:
                 return
     for name in filter(part.table.may_hold_words, free_columns(part) if part.size <= MAX_ROWS_SEARCHED else []):
         texts = part.table.sample(name)[:20]
