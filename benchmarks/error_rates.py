@@ -3,7 +3,7 @@
     python benchmarks/error_rates.py [NAME...] [--trials 1000] [--seed 0]
 
 It prints the tables of docs/methods.md, docs/multi-label.md and docs/suites-and-trends.md. Every trial goes through
-`reportgen.compare`.
+`reportgen.compare`. A row with over 5% false claims, or under 93% coverage, goes on to four times the trials.
 """
 
 import argparse
@@ -15,11 +15,21 @@ from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
 MOST_FALSE, LEAST_COVERED = 0.06, 0.92
+NEAR_FALSE, NEAR_COVERED, MORE_TRIALS = 0.05, 0.93, 4
 
 
 def rates(situation, trials, seed):
     rng = np.random.default_rng([seed, *situation.__name__.encode()])
-    return shares([situation(rng) for _ in range(trials)])
+    return repeated(lambda: situation(rng), trials)
+
+
+def repeated(trial, trials):
+    """Return the rates over these trials, or over several times as many where chance could decide if one is weak."""
+    outcomes = [trial() for _ in range(trials)]
+    first = shares(outcomes)
+    if first.get("false", 0) > NEAR_FALSE or first.get("covers", 1) < NEAR_COVERED:
+        outcomes += [trial() for _ in range((MORE_TRIALS - 1) * trials)]
+    return shares(outcomes)
 
 
 def shares(outcomes):

@@ -12,7 +12,7 @@ import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
-from error_rates import COLUMNS, cell, shares
+from error_rates import COLUMNS, cell, repeated
 from scipy import optimize, special
 
 import reportgen
@@ -162,7 +162,7 @@ SITUATIONS = [
 
 def rates(situation, key, trials, seed):
     rng = np.random.default_rng([seed, *situation.name.encode(), *key.encode()])
-    return shares([situation.trial(rng, key) for _ in range(trials)])
+    return repeated(lambda: situation.trial(rng, key), trials)
 
 
 def main(words, trials, seed):

@@ -223,7 +223,7 @@ def in_seeds(rng, runs, spreads):
 
 @in_runs
 def five_runs(rng):
-    """Five steady runs each; and 90% against 85.5%, as in the next six rows"""
+    """Five steady runs each; and 90% against 85.5%, as in the next seven rows"""
     return in_seeds(rng, (5, 5), (0.05, 0.05))
 
 
@@ -237,6 +237,12 @@ def three_runs(rng):
 def two_runs(rng):
     """Two steady runs each"""
     return in_seeds(rng, (2, 2), (0.05, 0.05))
+
+
+@in_runs
+def three_runs_against_three(rng):
+    """Three unsteady runs against three steady ones"""
+    return in_seeds(rng, (3, 3), (0.2, 0.02))
 
 
 @in_runs
@@ -482,6 +488,43 @@ def rows_to_settle(rng):
 def rows_to_settle_in_folds(rng):
     """The same under five folds"""
     return is_settled(rng, folds=5)
+
+
+@sentence
+def against_baseline(rng):
+    """One of five candidates differs from the baseline: equal ones, and one 4 points ahead, on 1,000 rows"""
+
+    def differs(lead):
+        truth, hardness = coins(rng, 1000), rng.normal(0, 0.8, 1000)
+        skills = enumerate([1, 1 + lead, 1, 1, 1, 1])
+        tables = {f"m{place}": labelled(truth, rng.normal(hardness, 0.6) < skill) for place, skill in skills}
+        pairs = reportgen.compare(tables, baseline="m0").results.comparisons
+        return any(pair.real for pair in pairs if pair.metric == "accuracy" and "m0" in (pair.a, pair.b))
+
+    return {"false": differs(0), "finds": differs(0.18)}
+
+
+def has_collapse(rng, sizes, recall, new_recall):
+    """Whether a class is said to collapse. `new_recall` is that of the last class, and the others keep theirs."""
+    truth, tables = np.repeat(np.arange(len(sizes)), sizes), {}
+    new_errors = 1 - np.where(truth == len(sizes) - 1, new_recall, recall)
+    for name, is_right in zip(("old", "new"), alike(rng, len(truth), 1 - recall, new_errors), strict=True):
+        wrong = (truth + rng.integers(1, len(sizes), len(truth))) % len(sizes)
+        tables[name] = {"id": np.arange(len(truth)), "y_true": truth, "y_pred": np.where(is_right, truth, wrong)}
+    return bool(reportgen.compare(tables, baseline="old").results.model("new").collapses)
+
+
+@sentence
+def collapsing_class(rng):
+    """A class collapses, among ten of 30 to 300 cases: equal models, and recall from 80% to 20% on the smallest"""
+    recalls = {"false": 0.8, "finds": 0.2}
+    return {claim: has_collapse(rng, np.arange(300, 0, -30), 0.8, own) for claim, own in recalls.items()}
+
+
+@sentence
+def class_at_the_margin(rng):
+    """The same, one of two classes with 200 cases: recall from 80% to just 70%, and to 60%"""
+    return {claim: has_collapse(rng, [800, 200], 0.8, own) for claim, own in {"false": 0.7, "finds": 0.6}.items()}
 
 
 @sentence
