@@ -1,5 +1,6 @@
 """The reasons to look again before taking a model, found in a report's numbers. Saved reports serve as well."""
 
+import statistics
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import get_args
@@ -33,6 +34,7 @@ from reportgen.tasks.task import Task
 MAX_DROPS, MAX_OF_A_KIND = 10, 2
 MANY_UNREADABLE = 0.05
 MIN_MINORITY_CASES = 30  # on fewer, one flawless model is no sign of a leak
+FAR_ABOVE = 5  # standard errors from the cases, by which a run is clearly more than a guess
 ACCURACY_METRICS = ("accuracy", "error_rate")
 RANKING_METRICS = ("average_precision", "auc")
 AT_RANDOM = {"mcc": 0.0, "quadratic_kappa": 0.0, "auc": 0.5}
@@ -106,7 +108,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         if metric.key in ACCURACY_METRICS:
             totals, accuracy = self.figures.class_totals, estimates["accuracy"]
             commonest, share = self.figures.classes[totals.index(max(totals))], max(totals) / sum(totals)
-            if _is_above(accuracy, share):
+            if _is_above(self.figures.model(name), "accuracy", share):
                 return None
             return NoSkill(
                 model=name,
@@ -128,7 +130,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         """Whether the model's labels are clearly better than guesses; or for a metric of scores, its scores are."""
         model = self.figures.model(name)
         floors = self._floors if is_of_labels else self._floors | {"auc": AT_RANDOM["auc"]}
-        return any(_is_above(model.metrics[key], floor) for key, floor in floors.items() if key in model.metrics)
+        return any(_is_above(model, key, floor) for key, floor in floors.items() if key in model.metrics)
 
     @cached_property
     def _floors(self) -> dict[str, float]:
@@ -260,8 +262,12 @@ class CaveatFinder(Struct, frozen=True, dict=True):
                     yield NarrowPass(model=name, rule=check.rule, finding=finding)
 
 
-def _is_above(estimate: Estimate, mark: float) -> bool:
-    return estimate.low is not None and estimate.low > mark
+def _is_above(model: Model, key: str, mark: float) -> bool:
+    """Whether the interval lies above the mark, or else most runs lie far above it: few runs give a wide interval."""
+    low, runs = model.metrics[key].low, [run[key] for run in model.runs if key in run]
+    if runs and key in model.case_errors and statistics.median_low(runs) - FAR_ABOVE * model.case_errors[key] > mark:
+        return True
+    return low is not None and low > mark
 
 
 def _is_below(estimate: Estimate, mark: float) -> bool:

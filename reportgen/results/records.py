@@ -129,6 +129,7 @@ class Model(Record, frozen=True):
     threshold: float | None = None  # the cut-off that made its answers, where one was given or tuned for all of them
     unanswered: Count = 0  # cases that it failed to answer, and that its figures leave out
     collapses: list[Drop] = []  # the classes on which it lost much of what the baseline had
+    case_errors: dict[str, float] = {}  # with several runs: each metric's standard error from the cases alone
 
     @property
     def total_cases(self) -> float:

@@ -33,6 +33,11 @@ class Spread:
     freedom: float
     of_training: float = 0.0  # the part of its square that allows for training again
 
+    @property
+    def of_cases(self) -> float:
+        """The standard error from which cases were tested, without the luck of training."""
+        return math.sqrt(max(self.error**2 - self.of_training, 0))
+
 
 @dataclass(frozen=True)
 class Design:

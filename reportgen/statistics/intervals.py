@@ -9,6 +9,7 @@ from reportgen.statistics.design import Spread
 from reportgen.statistics.evidence import Evidence, Exact, Odds, Proportion, Unseen
 
 Z = 1.959963984540054
+MAX_STRETCH = 2  # margins, by which the luck of training can take an interval past that of the cases
 Interval = tuple[float, float]
 
 
@@ -43,10 +44,21 @@ def measurement(evidence: Evidence, spread: Spread, limits: Interval, is_loss: b
 def _from_spread(evidence: Evidence, spread: Spread, limits: Interval, is_loss: bool) -> Interval | None:
     value, (least, most) = evidence.value, limits
     if evidence.scale == "logit" or not spread.error or not least < value < most:
-        return t_interval(value, spread, limits, is_loss)
+        interval = t_interval(value, spread, limits, is_loss)
+        return _capped(interval, value, spread, limits, is_loss) if interval and spread.of_training else interval
     if evidence.scale == "plain":
         return max(value - margin(spread), least), min(value + margin(spread), most)
     return wilson(value, value * (1 - value) / spread.error**2, margin(spread) / spread.error)
+
+
+def _capped(interval: Interval, value: float, spread: Spread, limits: Interval, is_loss: bool) -> Interval:
+    """Keep an interval that allows for training within reach of the one from the cases alone.
+
+    Near a limit, the logit and log scales blow up a wide margin: two runs of 98.5% and 99.5% would reach below 15%.
+    """
+    low, high = t_interval(value, Spread(spread.of_cases, math.inf), limits, is_loss) or (value, value)
+    reach = MAX_STRETCH * margin(spread)
+    return max(interval[0], low - reach), min(interval[1], high + reach)
 
 
 def wilson(share: float, n: float, z: float = Z) -> Interval:

@@ -67,6 +67,31 @@ def test_a_collapsed_run_is_a_caveat_and_its_model_gives_way_to_an_equal_one():
     assert "take b: a collapsed in some of its runs" in said(results)
 
 
+@pytest.mark.parametrize("runs", [[0.985, 0.995], [0.72, 0.82], [0.65, 0.8, 0.95]])
+@pytest.mark.parametrize("metric", ["accuracy", "f1"])
+def test_runs_that_all_beat_guessing_are_not_called_guesses(runs, metric):
+    assert "no_skill" not in kinds(of_runs({"metric": metric}, a=runs))
+
+
+@pytest.mark.parametrize("runs", [[0.5, 0.51], [0.505, 0.5, 0.9]])
+def test_runs_that_mostly_guess_are_called_so(runs):
+    assert "no_skill" in kinds(of_runs(a=runs))
+
+
+def test_two_good_runs_have_an_interval_near_their_margin():
+    accuracy = of_runs(a=[0.985, 0.995]).results.models[0].metrics["accuracy"]
+    margin = 12.706 * 0.005  # t on one degree of freedom, times the standard error of the two runs
+    assert 0.99 - 2.2 * margin < accuracy.low < 0.99 - margin
+
+
+def test_one_mistake_under_folds_has_an_interval_near_the_pooled_one():
+    table = answers(1 - 1 / ROWS, fold=np.arange(ROWS) % 5)
+    folds, pooled = (
+        reportgen.compare(table, pool=pool).results.models[0].metrics["accuracy"] for pool in (False, True)
+    )
+    assert 0.98 < folds.low < pooled.low
+
+
 def test_a_suite_keeps_the_caveats_of_its_sets():
     of_runs(a=[0.99, 0.99, 0.5]).save("first.json")
     other = reportgen.compare({"a": answers(0.9).assign(id=lambda frame: frame.id + ROWS)}, metric="accuracy")

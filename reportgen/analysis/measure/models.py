@@ -10,6 +10,7 @@ from reportgen.analysis.measure.matrices import label_matrices, matrix_of
 from reportgen.parallel import in_parallel
 from reportgen.results.plain import defined
 from reportgen.results.records import Model
+from reportgen.statistics.intervals import Measurement
 from reportgen.statistics.pooling import few_freedoms
 from reportgen.tasks.task import PerClass, Task
 
@@ -24,6 +25,8 @@ def _record(measurements: Measurements, model: Measured) -> Model:
     task = measurements.task
     per_class = _per_class(task, model)
     forecasts = [found for run in model.entrant.runs if (found := task.forecast(run, model.truth.actual))]
+    has_runs = measurements.run_counts[model.name] > 1
+    measured = {key: figure for key, figure in model.figures.items() if isinstance(figure, Measurement)}
     return Model(
         model.name,
         matrix_of(model.answers) if model.answers and task.has_one_matrix else None,
@@ -33,11 +36,12 @@ def _record(measurements: Measurements, model: Measured) -> Model:
         model.details.curves,
         calibrate(forecasts, model.truth.design) if len(forecasts) == len(model.runs) else None,
         model.thresholds,
-        runs=[run.values for run in model.runs] if measurements.run_counts[model.name] > 1 else [],
+        runs=[run.values for run in model.runs] if has_runs else [],
         folds=model.fold_values,
         label_matrices=None if task.has_one_matrix or not model.answers else label_matrices(model.answers),
         freedom=few_freedoms(model.figures),
         threshold=_threshold(model),
+        case_errors={key: figure.spread.of_cases for key, figure in measured.items()} if has_runs else {},
     )
 
 

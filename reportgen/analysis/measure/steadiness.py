@@ -65,8 +65,7 @@ def _harmless_deviation(measurements: Measurements, key: str, name: str) -> floa
 
 
 def _error_from_cases(measurements: Measurements, key: str, name: str) -> float:
-    spread = measurements.models[name].measurement(key).spread
-    return math.sqrt(max(spread.error**2 - spread.of_training, 0))
+    return measurements.models[name].measurement(key).spread.of_cases
 
 
 def collapses(measurements: Measurements, key: str) -> list[CollapsedRuns]:
