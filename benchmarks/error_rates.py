@@ -15,20 +15,20 @@ from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
 MOST_FALSE, LEAST_COVERED = 0.06, 0.92
-NEAR_FALSE, NEAR_COVERED, MORE_TRIALS = 0.05, 0.93, 4
+NEAR_FALSE, NEAR_COVERED, GROWTH = 0.05, 0.93, 4
 
 
-def rates(situation, trials, seed):
+def rates(situation, trials, seed, growth=GROWTH):
     rng = np.random.default_rng([seed, *situation.__name__.encode()])
-    return repeated(lambda: situation(rng), trials)
+    return repeated(lambda: situation(rng), trials, growth)
 
 
-def repeated(trial, trials):
-    """Return the rates over these trials, or over several times as many where chance could decide if one is weak."""
+def repeated(trial, trials, growth=GROWTH):
+    """Return the rates over these trials, or over `growth` times as many where chance could decide if one is weak."""
     outcomes = [trial() for _ in range(trials)]
     first = shares(outcomes)
     if first.get("false", 0) > NEAR_FALSE or first.get("covers", 1) < NEAR_COVERED:
-        outcomes += [trial() for _ in range((MORE_TRIALS - 1) * trials)]
+        outcomes += [trial() for _ in range((growth - 1) * trials)]
     return shares(outcomes)
 
 

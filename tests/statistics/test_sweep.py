@@ -94,17 +94,20 @@ def assert_is_sound(report, tmp_path):
         assert math.isfinite(gap.difference) and 0 <= gap.p <= gap.p_adjusted <= 1, gap
         assert gap.low is None or gap.low - 1e-9 <= gap.difference <= gap.high + 1e-9, gap
         assert not (gap.real and results.is_leave_one_out), gap
-    report.save(tmp_path / "report.json")
+    report.save(tmp_path / "report.json", tmp_path / "report.md")
     assert reportgen.load(tmp_path / "report.json").results.models == results.models
 
 
 def combinations():
-    """Each task meets each kind of training and each quirk; the designs and operating points take turns."""
+    """On ordinary rows, every combination. With a quirk, the designs and operating points take turns."""
+    judged = [*((task, None) for task in TASKS), *(("binary", point) for point in OPERATING_POINTS)]
+    for (task, point), training, design in itertools.product(judged, TRAINING, DESIGNS):
+        yield task, training, design, "none", point
     rng = np.random.default_rng(0)
-    for task, training, quirk in itertools.product(TASKS, TRAINING, QUIRKS):
+    for task, training, quirk in itertools.product(TASKS, TRAINING, QUIRKS[1:]):
         if task != "multilabel" or "scores" not in quirk:
             yield task, training, DESIGNS[rng.integers(len(DESIGNS))], quirk, None
-    for point, training, quirk in itertools.product(OPERATING_POINTS, TRAINING, QUIRKS[:1] + QUIRKS[2:]):
+    for point, training, quirk in itertools.product(OPERATING_POINTS, TRAINING, QUIRKS[2:]):
         if rng.random() < 0.3 and (quirk, point) != ("huge scores", "net_benefit@0.3"):
             yield "binary", training, DESIGNS[rng.integers(len(DESIGNS))], quirk, point
 
