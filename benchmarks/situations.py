@@ -223,7 +223,7 @@ def in_seeds(rng, runs, spreads):
 
 @in_runs
 def five_runs(rng):
-    """Five steady runs each; and 90% against 85.5%, as in the next seven rows"""
+    """Five steady runs each; and 90% against 85.5%, as in the next eight rows"""
     return in_seeds(rng, (5, 5), (0.05, 0.05))
 
 
@@ -243,6 +243,12 @@ def two_runs(rng):
 def three_runs_against_three(rng):
     """Three unsteady runs against three steady ones"""
     return in_seeds(rng, (3, 3), (0.2, 0.02))
+
+
+@in_runs
+def five_wild_runs(rng):
+    """Five runs that vary twice as much as those, against five steady ones"""
+    return in_seeds(rng, (5, 5), (0.4, 0.02))
 
 
 @in_runs

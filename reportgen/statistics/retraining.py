@@ -9,9 +9,10 @@ from scipy import special
 from reportgen.arrays import Floats, RowValues
 from reportgen.statistics.design import NOISE, Spread
 from reportgen.statistics.evidence import Evidence, Unseen
-from reportgen.statistics.intervals import margin
+from reportgen.statistics.intervals import Interval, margin
 
 MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
+MIN_RESCALING, MAX_RESCALING = 0.75, 4  # by simulation: with none, up to 10% false winners on three runs each
 MAX_FEW_FOLDS, GROWTH_WITH_FOLDS = 9, 0.6  # by simulation, of a decision stump in 10 to 500 folds
 
 
@@ -50,14 +51,16 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
     )
 
 
-def over_runs(of_rows: Spread, *models: Sequence[float]) -> Spread:
+def over_runs(of_rows: Spread, *models: Sequence[float], limits: Interval | None = None) -> Spread:
     """Add how the runs' values vary, for one model or the difference between two.
 
     A model with one run adds nothing, so a claim is about that one trained model. Runs are never paired: a seed's
-    number means nothing to another model.
+    number means nothing to another model. `limits` are the metric's range, for a difference.
     """
-    # The variance of each mean, with its degrees of freedom.
-    terms = [(_variance(values) / len(values), len(values) - 1.0) for values in models if len(values) > 1]
+    variances = [_variance(values) / len(values) if len(values) > 1 else 0.0 for values in models]  # of each mean
+    if limits:
+        variances = _as_if_level(variances, list(map(mean, models)), limits)
+    terms = [(variance, len(runs) - 1.0) for variance, runs in zip(variances, models, strict=True) if len(runs) > 1]
     training = sum(variance for variance, _ in terms)
     if not training:
         return of_rows
@@ -71,6 +74,18 @@ def over_runs(of_rows: Spread, *models: Sequence[float]) -> Spread:
     else:
         dof = _satterthwaite_dof([of_cases, (training, welch)])
     return Spread(math.sqrt(total), dof, training)
+
+
+def _as_if_level(variances: list[float], means: list[float], limits: Interval) -> list[float]:
+    """Return two models' variances, with the excess of the larger rescaled to what it would be at the rival's level.
+
+    Runs vary less near a metric's limit, so an unsteady recipe that was lucky also looks steadier than it is.
+    """
+    steadier, other = sorted((0, 1), key=variances.__getitem__)
+    room = [math.prod(abs(value - limit) for limit in limits if math.isfinite(limit)) for value in means]
+    ratio = room[steadier] / room[other] if room[other] else 1
+    scale = min(max(ratio * ratio, MIN_RESCALING), MAX_RESCALING)
+    return [variances[steadier] + scale * (variance - variances[steadier]) for variance in variances]
 
 
 def _satterthwaite_dof(terms: Sequence[tuple[float, float]]) -> float:

@@ -5,13 +5,15 @@ import oracle
 import pandas as pd
 import pytest
 from helpers import assert_alike, random_models, refusal, stacked, trained
-from scipy import optimize
+from scipy import optimize, special
 
 import reportgen
 from reportgen import testset
 from reportgen.analyse import analyse
 from reportgen.analysis.question import Question
 from reportgen.options import VerdictOptions
+from reportgen.statistics.design import Spread
+from reportgen.statistics.retraining import over_runs
 
 KEYS = ["accuracy", "f1", "mcc", "average_precision", "brier"]
 
@@ -38,8 +40,16 @@ def banerjee(*terms):
     return variance, optimize.brentq(lambda dof: oracle.margin(variance, dof) - margin, 0.5, 1e4)
 
 
-def with_runs(of_rows, *models):
-    terms = [(values.var() / len(values), len(values) - 1) for values in models if len(values) > 1]
+def of_means(key, a, b, most):
+    """The variances of two models' means, with the larger one's excess moved to the other's level."""
+    variances = np.nan_to_num([a.var() / len(a), b.var() / len(b)])
+    levels = np.array([a.mean(), b.mean()])
+    rooms = 1 - levels**2 if key == "mcc" else levels * (most - levels)
+    return variances + (np.clip((rooms[::-1] / rooms) ** 2, 0.75, 4) - 1) * (variances - variances.min())
+
+
+def with_runs(of_rows, variances, *models):
+    terms = [(variance, len(values) - 1) for variance, values in zip(variances, models, strict=True) if len(values) > 1]
     training = sum(variance for variance, _ in terms)
     if not training:
         return of_rows
@@ -73,11 +83,21 @@ def test_runs_agree_with_brute_force(times, classes, options):
     for key in KEYS:
         assert [run[key] for run in results.models[0].runs] == pytest.approx(values[0][key].tolist())
         runs = [own[key] for own in values]
-        training = sum(own.var() / len(own) for own in runs if len(own) > 1)
-        alone = with_runs(oracle.variance_and_freedom(a[key], group, weight), runs[0])
-        variance, freedom = with_runs(oracle.variance_and_freedom(a[key] - b[key], group, weight), *runs)
+        variances = of_means(key, *runs, most=2 if key == "brier" and classes > 2 else 1)
+        training = variances.sum()
+        alone = with_runs(oracle.variance_and_freedom(a[key], group, weight), [runs[0].var() / times[0]], runs[0])
+        variance, freedom = with_runs(oracle.variance_and_freedom(a[key] - b[key], group, weight), variances, *runs)
         paired = variance + max(unseen.get(key, 0) - training, 0), freedom
         check(results, key, [own[key].mean() for own in values], (alone, paired))
+
+
+def test_an_unsteady_recipe_near_the_limit_rarely_beats_an_equal_steady_one():
+    rng, trials = np.random.default_rng(0), 4000
+    unsteady = special.ndtr(rng.normal(special.ndtri(0.9) * np.hypot(1, 0.4), 0.4, (trials, 3)))
+    steady, of_cases = rng.normal(0.9, 0.005, (trials, 3)), rng.normal(0, 0.008, trials)
+    spreads = [over_runs(Spread(0.008, 300), a, b, limits=(0, 1)) for a, b in zip(unsteady, steady, strict=True)]
+    margins = [oracle.margin(spread.error**2, spread.freedom) for spread in spreads]
+    assert np.mean(abs(unsteady.mean(axis=1) - steady.mean(axis=1) + of_cases) > margins) < 0.065
 
 
 def test_identical_runs_are_worth_one():

@@ -35,7 +35,7 @@ def weigh(
     means, spreads = (
         _over_folds(metric, models, [] if is_pooled else by_fold, folds, is_compared)
         if folds
-        else _over_runs(models, is_compared)
+        else _over_runs(metric, models, is_compared)
     )
     spreads = differences.with_drift(spreads, [mean.drift for mean in means], metric.is_of_labels)
 
@@ -61,7 +61,7 @@ def _of_rows(models: list[Evidence], is_compared: bool) -> Spreads:
     return {(a, a): model.design.spreads([model.pulls()])[0, 0] for a, model in enumerate(models)}
 
 
-def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Evidence], Spreads]:
+def _over_runs(metric: Metric, models: list[list[Evidence]], is_compared: bool) -> tuple[list[Evidence], Spreads]:
     means, values = list(map(retraining.averaged, models)), [[run.value for run in runs] for runs in models]
     spreads = _of_rows(means, is_compared)
     for (a, b), of_rows in spreads.items():
@@ -71,7 +71,7 @@ def _over_runs(models: list[list[Evidence]], is_compared: bool) -> tuple[list[Ev
             if spreads[a, a].error and not of_rows.error:
                 means[a] = replace(means[a], most_cases=means[a].cases)
         elif of_rows.error:
-            spreads[a, b] = retraining.over_runs(of_rows, values[a], values[b])
+            spreads[a, b] = retraining.over_runs(of_rows, values[a], values[b], limits=metric.range)
     return means, spreads
 
 
