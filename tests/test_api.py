@@ -74,7 +74,7 @@ def test_frame_dict_and_notebook_views(breast_cancer):
     frame = breast_cancer.to_frame().set_index(["model", "metric"])
     assert frame.loc[("knn", "accuracy"), "value"] == 549 / 569
     assert breast_cancer.to_dict()["verdict"]["winner"] is None
-    assert breast_cancer._repr_html_().startswith("<iframe") and "Too close to call" in repr(breast_cancer)
+    assert breast_cancer._repr_html_().startswith("<iframe") and "Replace knn" in repr(breast_cancer)
 
 
 def test_messages_name_keywords_and_the_command_names_flags(run):

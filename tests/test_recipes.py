@@ -135,8 +135,7 @@ def test_multi_label():
 
 def test_pull_request():
     output = in_shell("A pull request")
-    (check,) = written().gate.checks
-    assert (check.model, check.outcome) == ("proposed", "failed")
+    assert {(check.model, check.outcome) for check in written().gate.checks} == {("proposed", "failed")}
     assert "proposed" in output.partition("Blocked with exit code 1\n")[2]
 
 

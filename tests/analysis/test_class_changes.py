@@ -12,7 +12,7 @@ def test_a_class_regresses_when_mcnemars_test_survives_holms_correction(lost):
     results = side_by_side(*COMMON, (lost, "eel", "eel", "cat"), baseline="a")
     is_clear = stats.binomtest(0, lost).pvalue * 2 < 0.05  # the second of three steps
     assert results.verdict.winner == "b" and results.verdict.obstacles == ["regression"] * int(is_clear)
-    assert ("clearly worse recall than a for “eel”" in said(results)) == is_clear
+    assert [caveat.drops[0].where for caveat in results.decision.caveats] == ["eel"] * int(is_clear)
     assert [own.difference for own in results.class_changes] == pytest.approx(
         [-lost / (20 + lost), 90 / 490][not is_clear :]
     )

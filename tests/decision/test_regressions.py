@@ -51,7 +51,8 @@ DEAD = (2400, 0, 0, 0), (8, 0, 1, 0), (16, 1, 1, 0), (27, 1, 0, 0)
 
 def test_a_dead_model_fails_although_its_accuracy_holds():
     gate = side_by_side(*DEAD, baseline="a", fail_if_worse=True, max_drop="accuracy=0.01").gate
-    assert [(check.metric, check.outcome) for check in gate.checks] == [("mcc", "failed"), ("accuracy", "passed")]
+    outcome_of = {check.metric: check.outcome for check in gate.checks}
+    assert outcome_of == {"mcc": "failed", "accuracy": "passed", "recall": "failed"}
 
 
 def test_an_undefined_metric_does_not_pass():
@@ -73,7 +74,7 @@ def test_slices_are_corrected_by_holms_method(seed):
 def test_a_winners_regression_is_on_every_first_screen(capsys):
     report = reportgen.compare(REGRESSED, baseline="old", by="country")
     report.save("r.json")
-    report, words = reportgen.load("r.json"), "worse accuracy than old where country is BR (45.0% against 75.0%)"
+    report, words = reportgen.load("r.json"), "where country is BR (accuracy falls from 75.0% to 45.0%)"
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
     assert View(report.results).tone == "hindered" and report.passed
     print_summary(report.results), report.save("r.html"), report.email(to="a@example.org", save="m.eml", no_pdf=True)
@@ -88,7 +89,7 @@ def test_a_model_that_does_not_lead_is_tested_too():
     frame = countries(BR=(0, 40), DE=(20, 0), US=(18, 0))
     report = reportgen.compare(frame, by="country", **SHIPPED)
     assert report.verdict.leader == report.verdict.choice == "old" and outcomes(report) == ["passed", "failed"]
-    assert "new has clearly worse accuracy than old where country is BR" in said(report.results)
+    assert report.decision.action == "keep" and report.decision.regressions[0].drops[0].where == "BR"
 
 
 def test_without_a_regression_nothing_is_added():
@@ -136,10 +137,10 @@ def test_runs_folds_groups_and_weights(folds, design):
     new = old.assign(y_pred=np.where((old.site == 1) & (old.id % 7 < 4), 1 - old.y_true, old.y_pred))
     options = SHIPPED | design | {"each": "site", "max_drop": "recall[0]=0.05", "missing": "drop"}
     report = reportgen.compare({"old": old, "new": new}, **options)
-    assert outcomes(report) == ["failed"] * 4 and [item.regressed for item in report.results.slices] == [[], ["new"]]
+    assert outcomes(report) == ["failed"] * 5 and [item.regressed for item in report.results.slices] == [[], ["new"]]
     assert reportgen.compare({"old": old, "new": old.copy()}, **options).passed
     hidden = reportgen.compare({"old": old, "new": old[(old.site == 0) | (old.id % 7 >= 4)]}, **options)
-    assert outcomes(hidden) == ["failed"] * 4
+    assert outcomes(hidden) == ["failed"] * 5
 
 
 @pytest.mark.parametrize("content", [None, ""])

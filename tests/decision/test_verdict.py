@@ -77,20 +77,21 @@ def test_a_trade_off_is_named():
 def test_a_model_that_only_guesses_is_no_ground_for_a_trade_off():
     for answer in (0, 1):
         results = side_by_side((80, 1, 1, answer), (20, 1, 0, answer), (860, 0, 0, answer), (40, 0, 1, answer))
-        assert results.verdict.winner == "a" and "trade-off" not in said(results)
-        assert "b is not clearly ahead of guessing" in said(results)
+        assert results.verdict.winner == "a" and not results.decision.caveats
 
 
 def test_doing_nothing_may_still_be_cheaper():
     results = side_by_side((80, 1, 1, 0), (20, 1, 0, 0), (860, 0, 0, 0), (40, 0, 1, 0), cost="fp=10,fn=1")
-    assert "a is clearly worse on cost per case" in said(results)
+    assert (results.verdict.metric, results.decision.model) == ("cost", "b")
+    by_mcc = side_by_side((80, 1, 1, 0), (20, 1, 0, 0), (860, 0, 0, 0), (40, 0, 1, 0), cost="fp=10,fn=1", metric="mcc")
+    assert by_mcc.decision.model == "a" and [caveat.metric for caveat in by_mcc.decision.caveats] == ["cost"]
 
 
 def test_guessing_the_largest_class_is_the_floor_only_where_accuracy_decides():
     fraud = (42, 1, 1), (8, 1, 0), (900, 0, 0), (50, 0, 1)
-    assert "guessing" not in said(side_by_side(*fraud, models="a"))
-    by_accuracy = said(side_by_side(*fraud, models="a", metric="accuracy"))
-    assert "It is not clearly more accurate than always guessing “0”, which gets 95.0% right" in by_accuracy
+    assert not side_by_side(*fraud, models="a").decision.caveats
+    (caveat,) = side_by_side(*fraud, models="a", metric="accuracy").decision.caveats
+    assert (caveat.commonest_class, caveat.chance, caveat.is_clearly_below) == ("0", 0.95, False)
 
 
 def test_a_class_of_one_case_does_not_make_a_perfect_model_a_guesser():
@@ -101,36 +102,19 @@ def test_a_close_call_says_how_large_a_gap_is_possible_and_which_model_to_take()
     results = reportgen.compare(BREAST_CANCER).results
     limits = [abs(end) for item in results.comparisons if item.metric == "accuracy" for end in (item.low, item.high)]
     assert (results.verdict.choice, results.verdict.largest_gap) == ("logistic", max(limits))
-    assert "at most 3.4 points. If you must choose, take logistic: it is clearly better" in said(results)
-    assert "brier" in results.verdict.key_metrics
+    assert (results.decision.action, results.decision.pick.runner_up) == ("either", "knn")
 
 
-def test_the_model_to_take_need_not_be_the_leader():
-    verdict = reportgen.compare(DIGITS).verdict
-    assert (verdict.leader, verdict.choice) == ("random_forest", "logistic")
-
-
-def test_models_that_are_each_better_at_something_leave_the_choice_open():
-    results = side_by_side((200, 1, 1, 1), (200, 0, 0, 0), (41, 1, 1, 0), (40, 0, 1, 0))
-    assert results.verdict.choice is None
-    assert "a is clearly better on recall, and b is clearly better on precision" in said(results)
-
-
-def test_a_model_that_may_only_guess_is_not_offered():
-    results = side_by_side((5, 1, 1, 0), (45, 1, 0, 0), (940, 0, 0, 0), (10, 0, 1, 0))
-    assert (results.verdict.winner, results.verdict.choice) == (None, "a")
-
-
-def test_a_model_that_only_the_number_of_pairs_keeps_in_the_running_is_not_offered():
-    patterns = (200, 1, 1, 1, 1), (200, 0, 0, 0, 0), (5, 1, 1, 1, 0), (5, 0, 0, 0, 1), (2, 1, 0, 0, 1), (1, 0, 0, 1, 0)
-    results = side_by_side(*patterns, models="abc")
-    assert results.verdict.contenders == ["a", "b", "c"] and "take a or b:" in said(results)
+def test_a_pick_that_is_clearly_worse_at_something_says_so():
+    decision = side_by_side((200, 1, 1, 1), (200, 0, 0, 0), (41, 1, 1, 0), (40, 0, 1, 0)).decision
+    assert (decision.action, decision.model, decision.equals) == ("either", "a", ["b"])
+    assert [(caveat.metric, caveat.rival) for caveat in decision.caveats] == [("precision", "b")]
 
 
 def test_a_tiny_gap_is_bounded_and_gets_no_huge_number_of_cases():
     results = side_by_side((4800, 1, 1, 1), (4800, 0, 0, 0), (205, 1, 1, 0), (195, 1, 0, 1))
     assert results.verdict.rows_to_settle is None and "settle" not in said(results)
-    assert "Any true gap is likely at most 0.5 points. If you must choose, take either" in said(results)
+    assert results.verdict.largest_gap == pytest.approx(0.005, abs=0.0005)
 
 
 def test_the_possible_gap_is_never_larger_than_the_metric_allows():
@@ -147,7 +131,9 @@ def test_what_would_settle_it_is_counted_in_groups_or_runs_where_those_are_short
 def test_identical_predictions_are_no_change():
     frames = random_models(0, rows=200, digits=6)
     same, noisy = frames["m0"], frames["m0"].assign(y_score=frames["m0"].y_score * (1 - 1e-7))
-    assert said(reportgen.compare({"a": same, "b": noisy}, metric="log_loss").results).startswith("No change. ")
+    assert reportgen.compare({"a": same, "b": noisy}, metric="log_loss").verdict.headline == "A tie."
+    kept = reportgen.compare({"a": same, "b": noisy}, metric="log_loss", baseline="b")
+    assert (kept.verdict.headline, kept.decision.model) == ("No change.", "b")
     labels = same.drop(columns="y_score")
     assert "could have gone unseen" in said(reportgen.compare({"a": labels, "b": labels}, metric="f1").results)
     rescored = same.assign(y_score=(same.y_score + 0.5) / 2)
@@ -162,7 +148,7 @@ def test_the_same_answers_with_another_confidence_are_a_change():
 
 def test_twins_that_lead_a_third_model_are_a_tie():
     results = side_by_side((100, 1, 1, 1, 1), (100, 0, 0, 0, 0), (30, 1, 1, 1, 0), models="abc")
-    assert said(results).startswith("A tie. a and b give the same answers") and "c is clearly behind" in said(results)
+    assert (results.decision.reason, results.decision.model, results.decision.equals) == ("identical", "a", ["b"])
 
 
 def scored(separation_of_b):
@@ -185,7 +171,7 @@ def test_many_unreadable_answers_and_a_failed_gate_stand_in_a_winners_way():
     patterns = (100, "no", "no", "no"), (80, "yes", "yes", "yes"), (20, "yes", "yes", "I cannot say")
     results = side_by_side(*patterns, require="accuracy>=0.95")
     assert (results.verdict.winner, results.verdict.obstacles) == ("a", ["gate", "unreadable"])
-    assert "The gate did not pass." in said(results) and "10.0% for b" in said(results)
+    assert results.decision.disqualified == ["b"] and results.decision.caveats[-1].shares == {"b": 0.1}
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_the_first_run_creates_and_the_next_updates(forge, post):
     assert post("--link https://example.org/1").exit_code == post("--link 'https://example.org/2 (b)'").exit_code == 0
     (comment,) = forge.comments
     assert comment["body"].startswith(MARKER) and "[Full report](https://example.org/2%20%28b%29)" in comment["body"]
-    assert "Too close to call" in comment["body"] and "Gate not passed" in comment["body"]
+    assert "Replace knn with logistic" in comment["body"] and "Gate not passed" in comment["body"]
     assert "| Total | 371 | 198 | 569 |" in comment["body"] and "(+0.015)" in comment["body"]
     post("--link https://example.org/3 --key nightly")
     assert len(forge.comments) == 2
@@ -80,7 +80,7 @@ def test_our_comment_is_found_on_page_three(forge, post):
     for place in range(260):
         forge.add(*((OURS[forge.service], f"{MARKER}\nold") if place == 230 else ("someone", "Looks good")))
     assert post().exit_code == 0
-    assert len(forge.comments) == 260 and "Too close" in forge.comments[230]["body"]
+    assert len(forge.comments) == 260 and "Replace knn" in forge.comments[230]["body"]
 
 
 def test_a_strangers_marker_and_our_own_quotation_are_left_alone(forge, post):
@@ -102,7 +102,7 @@ def test_no_permission_is_explained_and_not_retried(forge, post):
     assert (result.exit_code, forge.creates) == (3, 1)
     if forge.service == "github":
         assert "fork" in result.stderr and "pull-requests: write" in result.stderr
-        assert "Too close to call" in Path("summary.md").read_text(encoding="utf-8")
+        assert "Replace knn with logistic" in Path("summary.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

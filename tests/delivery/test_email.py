@@ -120,18 +120,18 @@ def test_the_mail_arrives_with_page_one_and_the_pdf(serve, send):
     assert b"hidden@" not in envelope.content and envelope.content.isascii()
 
     message = parsed(envelope.content)
-    assert message["Subject"] == "Model comparison: Too close to call (gate not passed)"
+    assert message["Subject"] == "Model comparison: Replace knn with logistic (gate not passed)"
     assert message["To"].addresses[0].display_name == "Équipe"
     assert [part.get_content_type() for part in message.walk()] == [
         *("multipart/mixed", "multipart/alternative", "text/plain", "multipart/related", "text/html"),
         *("image/png", "image/png", "image/png", "application/pdf", "text/html"),
     ]
     html, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
-    assert "take logistic" in html and "take logistic" in text
+    assert "with logistic" in html and "with logistic" in text
     assert "&lt;b&gt;Hi&lt;/b&gt;<br>There" in html and not re.search("<style|<svg|data:|http", html)
     pictures = {part["Content-ID"].strip("<>") for part in message.walk() if part.get_content_maintype() == "image"}
     assert set(re.findall(r'src="cid:([^"]+)"', html)) == pictures
-    assert "Too close to call" in pdf_text(next(message.iter_attachments()).get_content())
+    assert "Replace knn with logistic" in pdf_text(next(message.iter_attachments()).get_content())
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_winner_is_named_with_the_set_where_it_loses():
     assert suite.verdict.winner == "new" and suite.verdict.obstacles == ["loses_a_set"]
     assert suite.verdict.headline == "new is better on average, but loses on s2."
     assert "On average over these 3 test sets" in said(suite) and "too few sets to generalise" in said(suite)
-    assert "loses on s2 (85.0% against 92.5% for old)" in said(suite)
+    assert "worse than old on s2 (85.0% against 92.5%)" in said(suite)
 
 
 def test_a_loss_that_one_of_many_sets_would_show_by_chance_is_not_named():
@@ -64,13 +64,13 @@ def test_five_sets_get_a_verdict_on_sets_like_these():
 def test_opposite_results_are_a_close_call_that_names_both():
     suite = suite_of(BETTER, {"old": range(69, 100), "new": range(80)})
     assert suite.verdict.winner is None and suite.verdict.headline == "Too close to call on average."
-    assert "new clearly wins on s0" in said(suite) and "new clearly loses on s1" in said(suite)
+    assert "new clearly wins on s0" in said(suite) and "new is clearly worse than old on s1" in said(suite)
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1"])
 def test_models_that_never_differ(metric):
     suite = suite_of(SAME, {"old": 9, "new": 9}, metric=metric)
-    assert suite.verdict.headline == "No change." and suite.comparisons[0].p == 1
+    assert suite.verdict.headline == "A tie." and suite.comparisons[0].p == 1
 
 
 def test_lower_is_better():
@@ -89,14 +89,14 @@ def test_one_model_gets_its_mean():
 def test_a_model_that_a_set_lacks_is_named_and_not_judged():
     suite = suite_of({"big": 0} | BETTER, BETTER)
     assert [model.name for model in suite.models] == ["old", "new"] and "missing_models" in suite.verdict.obstacles
-    assert "big is missing from s1" in said(suite) and "loses on s0" in said(suite)
+    assert "big is missing from s1" in said(suite) and suite.decision.model == "new"
 
 
 def test_an_undefined_metric_leaves_no_winner():
     truth = truth_of("a", 400)
     silent = {"old": truth | {"y_pred": 0 * truth["y_true"]}, "new": with_mistakes(truth, 9)}
     suite = reportgen.combine({"a": reportgen.compare(silent), "b": report_on("b", BETTER)}, metric="precision")
-    assert suite.verdict.headline == "No verdict." and "it has no precision on a, because" in said(suite.results)
+    assert suite.verdict.headline == "No verdict." and "on precision, because on a the" in said(suite.results)
 
 
 def test_a_lead_that_may_come_from_missing_answers_is_no_win():
@@ -105,7 +105,7 @@ def test_a_lead_that_may_come_from_missing_answers_is_no_win():
     tables["new"] = {column: values[100:] for column, values in tables["new"].items()}
     doubted = reportgen.compare(tables, missing="drop")
     suite = reportgen.combine({"a": doubted, "b": report_on("b", BETTER)}).results
-    assert suite.verdict.winner is None and "on a that may come from missing answers" in said(suite)
+    assert suite.verdict.winner is None and suite.decision.reason == "missing_answers"
 
 
 def test_sets_of_different_tasks_with_runs_and_folds():

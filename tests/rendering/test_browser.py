@@ -125,13 +125,13 @@ def test_axe_finds_none_in_firefox(firefox, html_of, dark):
 
 def test_a_rule_that_no_model_meets_is_on_the_first_screen_of_a_phone(show):
     tab = show("covid", PHONE)
-    assert "No model meets the requirement “Recall at least 95%”" in tab.first_screen()
+    assert "No model meets the requirements. random_forest comes closest: recall must be" in tab.first_screen()
     assert tab.texts(".verdict.hindered") and not tab.texts(".verdict.won")
 
 
 def test_an_inconclusive_rule_names_its_model_in_plain_words(show):
     words = show("unsure").first_screen()
-    assert "It is not yet shown that logistic" in words and "larger drop" not in words
+    assert "logistic is not yet shown to meet" in words and "larger drop" not in words
 
 
 def test_a_given_cut_off_is_on_the_first_screen(show):

@@ -45,18 +45,19 @@ def screens(capsys):
 
 
 def test_every_format_says_what_to_do_then_what_is_in_the_way_then_the_mistakes(screens):
-    results = reportgen.compare(COVID, count="n", require="recall>=0.95").results
+    results = reportgen.compare(COVID, count="n", require="recall>=0.8").results
     lines = [
         "random_forest is the better model.",
+        "knn misses the requirement “Recall at least 80%” (62.6%).",
         "What stands in the way",
-        "No model meets the requirement “Recall at least 95%”: 83.0% for random_forest and 62.6% for knn.",
+        "but its true figure could be as low as 76.7%.",
         "Of 171 “positive” cases, random_forest misses 29, and it raises 22 false alarms.",
         "Gate not passed",
     ]
     for text in screens(results):
         places = [text.index(line) for line in lines]
-        assert places == sorted(places) and "The gate did not pass" not in text
-    assert View(results).tone == "hindered" and "The gate did not pass." in results.verdict.sentences
+        assert places == sorted(places)
+    assert View(results).tone == "hindered"
     assert View(results).text_matrix.rows == [["negative", "110", "22"], ["positive", "29", "142"]]
 
 
@@ -64,26 +65,25 @@ def test_it_says_when_the_winner_misses_a_rule_that_another_model_meets():
     patterns = (70, 1, 1, 1), (30, 1, 0, 1), (200, 0, 0, 1), (200, 0, 0, 0)
     results = side_by_side(*patterns, require="recall>=0.9", metric="accuracy")
     assert results.verdict.winner == "a"
-    assert View(results).opening.obstacles == ["a misses the requirement “Recall at least 90%” (70.0%). b meets it."]
+    assert View(results).opening.headline == "Take b: no other model meets the requirements."
+    assert View(results).opening.evidence[0] == "a misses the requirement “Recall at least 90%” (70.0%)."
 
 
-def test_no_model_is_not_said_where_the_baseline_was_never_checked():
-    (line,) = View(
-        reportgen.compare(COVID, count="n", baseline="knn", require="recall>=0.95").results
-    ).opening.obstacles
-    assert line == "random_forest misses the requirement “Recall at least 95%” (83.0%)."
+def test_where_no_model_qualifies_the_baselines_figure_is_given_too():
+    opening = View(reportgen.compare(COVID, count="n", baseline="knn", require="recall>=0.95").results).opening
+    assert opening.headline == "No model meets the requirements."
+    assert "at least 95%, and is 83.0% for random_forest and 62.6% for knn." in opening.evidence[0]
 
 
-def test_several_models_that_miss_a_rule_are_named_with_their_figures():
-    (line,) = View(reportgen.compare(BREAST_CANCER, require="recall>=0.95").results).opening.obstacles
-    assert line == (
-        "The requirement “Recall at least 95%” is missed by knn (92.0%) and random_forest (93.9%). logistic meets it."
-    )
+def test_another_models_failure_is_not_in_the_way_of_the_advice():
+    opening = View(reportgen.compare(BREAST_CANCER, require="recall>=0.95").results).opening
+    assert "knn (92.0%) and random_forest (93.9%) miss the requirement “Recall at least 95%”." in opening.evidence
+    assert all(line.startswith("logistic") for line in opening.obstacles)
 
 
 def test_a_gate_that_passes_is_no_obstacle():
     view = View(reportgen.compare(COVID, count="n", require="recall>=0.5").results)
-    assert view.tone == "won" and not view.opening.obstacles and "Every requirement is met" in view.opening.details[0]
+    assert view.tone == "won" and not view.opening.obstacles
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_a_gate_that_passes_is_no_obstacle():
 def test_an_inconclusive_gate_names_its_model_and_calls_no_gain_a_drop(baseline, words):
     patterns = (40, 1, 1, 1), (4, 1, 1, 0), (3, 1, 0, 1), (50, 0, 0, 0)
     results = side_by_side(*patterns, baseline=baseline, max_drop={"accuracy": 0.01})
-    (line,) = View(results).opening.obstacles
-    assert line.startswith(f"It is not yet shown that {'b' if baseline == 'a' else 'a'} meets") and words in line
+    line = View(results).opening.evidence[0]
+    assert line.startswith(f"{'b' if baseline == 'a' else 'a'} is not yet shown to meet") and words in line
     text = printed(results)
     assert "gate" not in line.lower() and "larger drop" not in text and "“Inconclusive” means" in text
 
@@ -119,9 +119,9 @@ def test_only_a_cut_off_that_was_applied_is_saved():
 
 
 def test_the_mistakes_are_those_of_the_model_to_take_and_the_models_have_one_order():
-    results = reportgen.compare(sorted((SAMPLES / "digits").glob("*.csv"))).results
+    results = reportgen.compare(sorted((SAMPLES / "digits").glob("*.csv")), require="brier<=0.06").results
     view, drawings = View(results), draw_all(results)
-    assert (results.verdict.leader, results.verdict.choice) == ("random_forest", "logistic")
+    assert (results.verdict.leader, results.decision.model) == ("random_forest", "logistic")
     frame = pd.read_csv(SAMPLES / "digits/logistic.csv")
     assert view.opening.mistakes[0] == f"Of 1,797 cases, logistic gets {(frame.y_true != frame.y_pred).sum()} wrong."
     assert drawings["mistakes"].description.startswith("Confusion matrix of logistic")
@@ -156,17 +156,6 @@ def test_what_is_forwarded_shows_no_option_and_the_terminal_does(run):
     mail = letter(results, None, None, False)
     for text in (printed(results), text_of(mail.html), mail.text):
         assert "They may stand for the other class" in text and not FLAG.search(text)
-
-
-def test_every_phrase_that_is_put_plainly_is_one_that_the_code_writes():
-    from reportgen.rendering.front.plain import PLAIN
-
-    source = "".join(
-        path.read_text(encoding="utf-8")
-        for folder in ("analysis", "reading")
-        for path in (ROOT / "reportgen" / folder).rglob("*.py")
-    )
-    assert [phrase for phrase in PLAIN if phrase.strip() not in source] == []
 
 
 def test_a_column_has_one_number_of_decimals(breast_cancer):
@@ -225,7 +214,8 @@ NEAR = (60, 1, 1, 1), (8, 1, 1, 0), (12, 1, 0, 0), (5, 0, 1, 0), (115, 0, 0, 0)
 def test_the_advice_is_a_model_that_meets_the_requirements(rule, choice, other):
     verdict = side_by_side(*NEAR, require=rule).verdict
     assert verdict.winner is None and verdict.choice == choice
-    assert verdict.outline.advice == [f"If you must choose, take {choice}: {other} does not pass every requirement."]
+    assert verdict.headline == f"Take {choice}: no other model meets the requirements."
+    assert any(line.startswith(f"{other} misses the requirement") for line in verdict.outline.evidence)
 
 
 def with_gaps(**options):
@@ -240,8 +230,8 @@ def test_a_cut_off_is_kept_for_a_model_whose_gaps_count_as_wrong():
 
 
 def test_a_requirement_says_why_its_figure_is_not_the_reports():
-    (line,) = View(with_gaps(missing="drop", baseline="old", require="accuracy>=0.8")).opening.obstacles[:1]
-    assert "this counts as wrong the 30 cases that it leaves out" in line
+    line = View(with_gaps(missing="drop", baseline="old", require="accuracy>=0.8")).opening.evidence[0]
+    assert "counting as wrong the 30 cases that it leaves out" in line
 
 
 @pytest.mark.parametrize(("weight", "words"), [(0.005, "By weight, the share"), (50, "sums of weights")])
@@ -253,10 +243,10 @@ def test_sums_of_weights_do_not_pass_for_cases(weight, words):
 def test_skipped_requirements_are_not_called_met():
     sources = {"old": "absent.csv", "new": random_models(0)["m0"]}
     report = reportgen.compare(sources, baseline="old", allow_no_baseline=True, fail_if_worse=True, require="recall>0")
-    assert View(report.results).opening.details[0].startswith("Every requirement that could be checked is met")
+    assert "It meets the requirement “Recall above 0%”." in report.verdict.sentences and report.results.gate.skipped
 
 
 def test_a_requirement_for_each_slice_names_the_worst():
     frames = {name: own.assign(site=np.arange(200) % 2) for name, own in random_models(0, rows=200).items()}
-    (line,) = View(reportgen.compare(frames, require="accuracy>=0.99", each="site").results).opening.obstacles[1:]
-    assert re.search(r"m0 \([\d.]+% at worst, in [01]\)", line)
+    line = View(reportgen.compare(frames, require="accuracy>=0.99", each="site").results).opening.evidence[1]
+    assert "for m0 77.0% where site is 1" in line

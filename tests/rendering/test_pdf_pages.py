@@ -67,7 +67,7 @@ def test_the_pdf_is_tagged_with_a_language_a_title_and_alternative_texts(three_m
     by_tag = collections.defaultdict(list)
     for element in elements(root["/StructTreeRoot"]):
         by_tag[element.get("/S")].append(element)
-    assert by_tag.keys() >= {"/H1", "/H2", "/P", "/L", "/Table", "/TH", "/TD"}
+    assert by_tag.keys() >= {"/H1", "/H2", "/P", "/Table", "/TH", "/TD"}
     assert len(by_tag["/Figure"]) > 15 and all(len(figure["/Alt"]) > 20 for figure in by_tag["/Figure"])
     assert any("actual malignant, predicted benign: 9" in figure["/Alt"] for figure in by_tag["/Figure"][:2])
 

@@ -95,7 +95,7 @@ def test_a_long_comment_drops_whole_sections_and_says_so(breast_cancer):
     assert "Confusion matrices" in whole and "Confusion matrices" not in short
     assert "size limit of a comment: confusion matrices." in short
     assert short.count("<details>") == short.count("</details>") == 1
-    assert "Too close to call" in to_markdown(breast_cancer.results, limit=700)
+    assert "Replace knn" in to_markdown(breast_cancer.results, limit=700)
 
 
 def test_render_gives_the_bytes_of_the_direct_run(run):
@@ -119,8 +119,7 @@ def test_the_pdf_is_short_with_bookmarks_and_page_one_stands_alone(breast_cancer
     pdf = open_pdf("r.pdf")
     first = squeezed(pdf.pages[0].extract_text())
     for words in (
-        "Too close to call",
-        "If you must choose, take logistic",
+        "Replace knn with logistic",
         "Of 212 “malignant” cases, logistic misses 9",
         "Gate not passed",
         "AUC is the chance",
@@ -150,7 +149,7 @@ def test_logo_and_template_overrides(breast_cancer):
     breast_cancer.save("r.html", "r.pdf", logo=write(picture.getvalue(), "logo.png"), templates="own", title="<Q3>")
     html = Path("r.html").read_text(encoding="utf-8")
     assert all(
-        part in html for part in ("Rows: 569", "color: teal", "Ask the data team", "<h1>&lt;Q3&gt;</h1>", "Too close")
+        part in html for part in ("Rows: 569", "color: teal", "Ask the data team", "<h1>&lt;Q3&gt;</h1>", "Replace knn")
     )
     assert len(open_pdf("r.pdf").pages[0].images) == 1
 

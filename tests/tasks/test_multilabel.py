@@ -142,7 +142,7 @@ def better_but_for_one_label():
 def test_a_label_that_regressed_stands_in_a_winners_way():
     results = compared(*better_but_for_one_label(), baseline="a")
     assert results.verdict.winner == "b" and results.verdict.obstacles == ["regression"]
-    assert "b has clearly worse F1 than a for “t3”" in said(results)
+    assert [(drop.where, drop.metric) for drop in results.decision.caveats[0].drops] == [("t3", "f1")]
     assert results.class_changes[0].code == 3 and results.class_changes[0].difference < 0
     assert sorted(own.code for own in results.class_changes if own.difference > 0) == [0, 1, 2]
 

@@ -65,9 +65,9 @@ WILD_AND_NEAR = [
 def test_the_order_changes_the_winner_and_a_plain_run_says_so():
     plain, ordered = side_by_side(*WILD_AND_NEAR), side_by_side(*WILD_AND_NEAR, ordinal=True)
     assert (plain.verdict.winner, plain.verdict.obstacles) == ("a", ["order"])
-    assert "If the classes are ordered grades, b is clearly better" in said(plain) and "--ordinal" in said(plain)
+    assert "If the classes are ordered grades, b is clearly better" in said(plain) and "--ordinal" in plain.hints[0]
     assert ordered.verdict.winner == "b" and not ordered.verdict.obstacles
-    assert "The trade-off: b is clearly worse on" in said(ordered)
+    assert [caveat.rival for caveat in ordered.decision.caveats][:1] == ["a"]
     assert (
         ordered.findings["matrices"]
         == "Of 500 cases, b puts 170 too high and 40 too low; 0 of these are off by more than one step."

@@ -55,7 +55,7 @@ def test_the_rate_aimed_at_stands_beside_the_rate_achieved(run):
     done = run(f"compare {files} --positive fraud --tune-for sensitivity:80% -o r.json -o r.html")
     results = reportgen.load("r.json").results
     achieved = results.model(results.verdict.leader).metrics["recall"].value
-    assert f"aimed at 80% recall, and achieves {achieved:.1%}" in said(results)
+    assert f"aimed at 80% recall, and achieves {achieved:.1%}" in " ".join(results.verdict.outline.mistakes)
     assert all(heading in done.stdout for heading in ("Aimed at", "On validation", "Achieved"))
     assert all(0.8 <= point.on_validation < 0.82 for point in results.cut_offs[0].points)
 

@@ -65,7 +65,7 @@ def test_gaps_agree_with_newcombe_and_fisher(seed):
 def test_a_clear_gap_is_on_every_first_screen(capsys):
     compared(UNEQUAL).save("r.json")
     report = reportgen.load("r.json")
-    words = "m has clearly lower recall where sex is F than where it is M (70.0% against 97.0%; the gap is likely"
+    words = "m has clearly lower recall where sex is F than where it is M (70.0% against 97.0%)"
     print_summary(report.results), report.save("r.html"), report.email(to="a@example.org", save="m.eml", no_pdf=True)
     mail = email.message_from_bytes(Path("m.eml").read_bytes(), policy=email.policy.default)
     assert words in capsys.readouterr().out and words in report.comment(dry_run=True).partition("<details>")[0]
@@ -88,9 +88,10 @@ def test_a_gap_that_the_truth_has_too_is_said_to():
         "precision": True,
         "called_positive": True,
     }
-    assert "positive differ by sex, but so does the share of cases that really are positive" in said(report.results)
+    assert "but so does the share of cases that really are positive" in report.results.findings["slices"]
+    assert not report.decision.caveats
     assert "F: 18.0% (10.0% really are positive)" in report.comment(dry_run=True)
-    assert "Its share called positive differs by sex too." in said(compared(UNEQUAL).results)
+    assert compared(UNEQUAL).decision.caveats[0].other_rates == ["called_positive"]
 
 
 def test_one_false_alarm_among_a_few_cases_is_no_gap():

@@ -78,8 +78,7 @@ def test_a_regression_has_mcnemars_p_corrected_for_all_tests(fixed, broken):
 
 def test_finding_nothing_says_how_much_was_searched():
     results = reportgen.compare(shipped(in_brazil=(0.2, 0.08)), baseline="old", find_slices=True).results
-    assert "A search of 6 slices in 1 column found none" in said(results) and not results.verdict.obstacles
-    assert "No other column could be" in said(reportgen.compare(shipped().iloc[:, :3], find_slices=True).results)
+    assert "A search of 6 slices in 1 column found none" in results.findings["slices"] and not results.decision.caveats
 
 
 def test_without_a_baseline_the_leader_is_held_against_its_rivals():
@@ -119,7 +118,7 @@ def test_columns_that_describe_the_same_rows_give_one_finding():
     frame["continent"] = frame.country.map({"BR": "America", "US": "America"}).fillna("elsewhere")
     frame["city"] = frame.country + (frame.index % 3).astype(str)
     assert places(search(frame, baseline="old")) == [("country", "BR")]
-    assert search(frame, baseline="old", by="country").skipped == {"a --by column again": ["tongue"]}
+    assert search(frame, baseline="old", by="country").skipped == {"the same as a column above": ["tongue"]}
 
 
 def test_a_model_that_is_wrong_on_just_one_slice_is_found():
@@ -131,7 +130,7 @@ def test_no_more_than_eight_are_kept():
     truth = rng.integers(0, 2, 8000)
     table = {"y_true": truth, "y_pred": truth ^ (rng.random(8000) < np.where(site < 12, 0.5, 0.02))}
     results = reportgen.compare(table | {"site": [f"s{own}" for own in site]}, find_slices=True).results
-    assert len(results.search.found) == 8 and "found more than 8" in said(results)
+    assert len(results.search.found) == 8 and "found more than 8" in results.findings["slices"]
     assert said(results).count("where site is") == 2
 
 
