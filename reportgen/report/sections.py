@@ -15,7 +15,7 @@ from reportgen.report.caveats import word_caveat
 from reportgen.report.notes import impossible_truths
 from reportgen.results.class_changes import MIN_TESTED_CASES
 from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, Unsteady
-from reportgen.results.records import Calibration, ClassChange, Figures, Model, Search, Slice
+from reportgen.results.records import Calibration, ClassChange, Figures, Gap, Model, Search, Slice
 from reportgen.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -240,13 +240,7 @@ class Findings(Struct, frozen=True):
 
     def _gaps_and_search(self) -> Iterator[str]:
         if gaps := self.figures.gaps:
-            clear = list(dict.fromkeys(gap.column for gap in gaps if gap.sides))
-            rates = "recall, false positive rate, precision or share called positive"
-            yield (
-                f"Some rates clearly differ by {listing(clear)}."
-                if clear
-                else f"No gap between slices in {rates} is clear."
-            )
+            yield from _gaps(gaps)
         if search := self.figures.search:
             yield _searched(search)
             if not self.figures.paired:
@@ -257,6 +251,17 @@ def _named_classes(changes: list[ClassChange], task: Task, most: int) -> str:
     named = [f"“{task.classes[change.code]}” ({percent.change(change.difference)})" for change in changes[:most]]
     more = len(changes[most:])
     return listing([*named, counted(more, f"more {task.noun}" if named else task.noun)] if more else named)
+
+
+def _gaps(gaps: list[Gap]) -> Iterator[str]:
+    clear = [gap for gap in gaps if gap.sides]
+    unexplained = list(dict.fromkeys(gap.column for gap in clear if not gap.follows_truth))
+    if unexplained:
+        yield f"Some rates clearly differ by {listing(unexplained)}."
+    if explained := list(dict.fromkeys(gap.column for gap in clear if gap.column not in unexplained)):
+        yield f"Some rates differ by {listing(explained)}, but so does the share of cases that really are positive."
+    if not clear:
+        yield "No gap between slices in recall, false positive rate, precision or share called positive is clear."
 
 
 def _searched(search: Search) -> str:

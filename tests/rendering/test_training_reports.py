@@ -30,7 +30,7 @@ def test_every_format_says_what_the_verdict_is_about(run, sample, scope, method)
     report, printed = reportgen.load("r.json"), " ".join(pdf_text("r.pdf").split())
     for text in (done.stdout, text_of("r.html"), text_of("r.md"), printed, *mail_parts(report)):
         assert scope in text
-    assert "about the training recipes" in (done.stdout if sample == "runs" else text_of("r.html"))
+    assert all("range from" in text for text in (text_of("r.html"), text_of("r.md"), printed))
     assert method in text_of("r.html") and "not that of training" not in text_of("r.html")
     assert all(report.results.findings["averages"] in text_of(name) for name in ("r.html", "r.md"))
     report.save("again.html")

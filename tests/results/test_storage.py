@@ -1,12 +1,13 @@
 """Opening saved reports."""
 
+import contextlib
 import json
 import random
 import warnings
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, pdf_text, write
+from helpers import ROOT, pdf_text, random_models, write
 
 import reportgen
 from reportgen import InputError
@@ -42,17 +43,42 @@ def test_a_damaged_or_newer_report_gets_a_clear_message(saved, run, change, word
     assert result.exit_code == 2 and words in result.stderr
 
 
+def damage(rng, node):
+    """Overwrite one value, somewhere inside."""
+    while True:
+        key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
+        if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.85):
+            break
+        node = node[key]
+    node[key] = rng.choice([None, type(node[key])(), "<x>", 99, -1, 0])
+
+
+def test_a_damaged_decision_is_refused_or_harmless_in_a_suite_and_a_trend():
+    def gated(seed):
+        frames = random_models(seed, rows=400, models=3, digits=3)
+        frames["m1"] = frames["m1"].assign(y_pred=frames["m1"].y_pred * (frames["m1"].id % 5 == 0))
+        frames = {name: frame.assign(site=frame.id % 2) for name, frame in frames.items()}
+        rules = {"fail_if_worse": True, "max_drop": "f1=0.1", "require": "recall>=0.8", "each": "site"}
+        return reportgen.compare(frames, baseline="m0", no_scores=True, **rules)
+
+    rng, whole, other, opened = random.Random(0), json.dumps(gated(0).to_dict()), gated(1), 0
+    for _ in range(300):
+        stored = json.loads(whole)
+        damage(rng, rng.choice([stored["decision"], stored["decision"]["checks"], stored["models"][1]["collapses"]]))
+        with contextlib.suppress(InputError):
+            report = reportgen.load(write(json.dumps(stored), "r.json"))
+            for document in (report, reportgen.combine({"a": report, "b": other}), reportgen.trend([report, other])):
+                document.save("r.md")
+            opened += 1
+    assert 30 < opened < 270
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_any_damage_is_refused_or_harmless(seed):
     rng, paths = random.Random(seed), sorted((ROOT / "tests/saved").glob("format-1*.json"))
     for _ in range(25):
-        stored = node = json.loads(rng.choice(paths).read_bytes())
-        while True:
-            key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
-            if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.85):
-                break
-            node = node[key]
-        node[key] = rng.choice([None, type(node[key])(), "<x>", 99, -1, 0])
+        stored = json.loads(rng.choice(paths).read_bytes())
+        damage(rng, stored)
         try:
             report = reportgen.load(write(json.dumps(stored), "r.json"))
         except InputError:
