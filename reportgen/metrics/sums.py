@@ -9,13 +9,14 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, Mask, RowValues, dot, ratio
 from reportgen.metrics.measures import NO_LABELS, ONE_CLASS, OfAnswers
-from reportgen.statistics.evidence import Evidence, Proportion, Undefined
+from reportgen.statistics.evidence import Evidence, Proportion, Undefined, Unseen
 
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers
     from reportgen.metrics.summary import Summary
 
 Term = Floats | Codes | Mask  # a value for each cell
+FEW_GRADED_CASES = 200  # with fewer, a model's rare wild misses may all be absent
 
 
 @dataclass(frozen=True)
@@ -90,4 +91,14 @@ def squares_by_chance(n: Any, y: Any, p: Any, yy: Any, pp: Any, **_: Any) -> Any
     return squares * (squares > 1e-12 * (yy + pp))
 
 
-QUADRATIC_KAPPA = OfSums(_grades, lambda squares, **sums: 1 - ratio(squares, squares_by_chance(**sums)))
+class _QuadraticKappa(OfSums):
+    """On few cases, a difference allows for an unseen one that only one of the two models answers at random."""
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        evidence = super().__call__(summary)
+        if isinstance(evidence, Undefined) or (cases := evidence.design.ungrouped.effective_size) >= FEW_GRADED_CASES:
+            return evidence
+        return replace(evidence, unseen=lambda: Unseen((0.0,), (-1 / (cases + 1),)))
+
+
+QUADRATIC_KAPPA = _QuadraticKappa(_grades, lambda squares, **sums: 1 - ratio(squares, squares_by_chance(**sums)))

@@ -46,8 +46,10 @@ def test_values_intervals_and_tests_agree_with_brute_force(seed):
     spread = oracle.variance_and_freedom(first["quadratic_kappa"])
     assert (own.low, own.high) == pytest.approx(oracle.logit_interval(own.value, *spread, least=-1))
     for gap in (own for own in results.comparisons if own.metric in ("quadratic_kappa", "mae")):
-        spread = oracle.variance_and_freedom(first[gap.metric] - second[gap.metric])
-        assert gap.p == pytest.approx(oracle.p_value(gap.difference, *spread))
+        variance, dof = oracle.variance_and_freedom(first[gap.metric] - second[gap.metric])
+        cases = 50 if weight is None else weight.sum() ** 2 / (weight**2).sum()
+        unseen = (gap.metric == "quadratic_kappa") / (cases + 1) ** 2
+        assert gap.p == pytest.approx(oracle.p_value(gap.difference, variance + unseen, dof))
 
 
 # The first model is right more often, and wild when it is wrong. The second is never more than a step off.
