@@ -8,12 +8,14 @@ import ctypes
 import ctypes.util
 import io
 import os
+import platform
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 
 from reportgen.errors import OutputError
@@ -31,10 +33,15 @@ INSTALL_STEPS = {
     "brew": ["brew install pango"],
 }
 GUIDE = "https://doc.courtbouillon.org/weasyprint/stable/first_steps.html#installation"
+MACOS_SEARCH = "DYLD_FALLBACK_LIBRARY_PATH"
+# By processor. An Intel Homebrew often stays behind on Apple silicon, and its libraries do not load there.
+HOMEBREW = {"arm64": "/opt/homebrew", "x86_64": "/usr/local"}
+MACPORTS = "/opt/local"
 
 
 def install_steps() -> list[str]:
-    manager = next(filter(shutil.which, INSTALL_STEPS), None)
+    managers = {"Darwin": ["brew"], "Windows": []}.get(platform.system(), list(INSTALL_STEPS))
+    manager = next(filter(shutil.which, managers), None)
     if manager is None:
         return []
     needs_sudo = manager != "brew" and hasattr(os, "geteuid") and os.geteuid() != 0
@@ -63,19 +70,71 @@ def _without_searching() -> Iterator[None]:
         ctypes.util.find_library = find
 
 
+def _macos_folders() -> list[str]:
+    """Return the folders that may hold Pango on macOS, the user's own first."""
+    prefixes = [HOMEBREW.get(platform.machine()), os.environ.get("HOMEBREW_PREFIX"), MACPORTS]
+    # Setting the variable replaces the system's defaults, so they are named again.
+    defaults = [os.path.expanduser("~/lib"), "/usr/local/lib", "/usr/lib"]  # noqa: PTH111
+    named = os.environ.get(MACOS_SEARCH, "").split(":")
+    return list(dict.fromkeys(filter(None, [*named, *(prefix and f"{prefix}/lib" for prefix in prefixes), *defaults])))
+
+
+def search_variables() -> dict[str, str]:
+    """Return the environment variables under which WeasyPrint finds Pango.
+
+    On Apple silicon, only Homebrew's own Python looks in Homebrew's folder.
+    """
+    return {MACOS_SEARCH: ":".join(_macos_folders())} if platform.system() == "Darwin" else {}
+
+
+@contextlib.contextmanager
+def _search_path() -> Iterator[None]:
+    """Set those variables for the first import only. ctypes reads them at each search, and takes no other hint."""
+    variables = {} if "weasyprint" in sys.modules else search_variables()
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+def _installed_on_macos() -> str | None:
+    """Return the folder that holds Pango, whether or not this Python can load it."""
+    folders = [*_macos_folders(), *(f"{prefix}/lib" for prefix in HOMEBREW.values())]
+    found = (folder for folder in folders if Path(folder, "libpango-1.0.dylib").exists())
+    return next(found, None) if platform.system() == "Darwin" else None
+
+
+def _advice() -> str:
+    """Return what is wrong with Pango on this system, and the remedy."""
+    if folder := _installed_on_macos():
+        return (
+            f"They are in {folder}, but this Python, which is built for {platform.machine()}, cannot load them. "
+            f"Use a Python for the same processor as they are, or name a folder of others in {MACOS_SEARCH}."
+        )
+    if platform.system() == "Windows":
+        return (
+            "Install MSYS2 from https://www.msys2.org, and in its shell run: pacman -S mingw-w64-ucrt-x86_64-pango. "
+            "If MSYS2 is not in C:\\msys64, name its ucrt64\\bin folder in WEASYPRINT_DLL_DIRECTORIES."
+        )
+    elsewhere = f"If you have them, name their folder in {MACOS_SEARCH}. " if platform.system() == "Darwin" else ""
+    steps = " && ".join(install_steps())
+    return elsewhere + (f"Install them with: {steps}" if steps else f"Install them as described at {GUIDE}")
+
+
 def import_weasyprint() -> ModuleType:
     try:
         with (
             _without_searching(),
+            _search_path(),
             contextlib.redirect_stdout(io.StringIO()),
         ):  # it prints its own advice before it raises
             import weasyprint
     except OSError:
-        steps = install_steps()
-        remedy = f"Install them with: {' && '.join(steps)}" if steps else f"Install them as described at {GUIDE}"
-        raise OutputError(
-            f"A PDF needs the Pango libraries, which are missing; other formats do not. {remedy}"
-        ) from None
+        raise OutputError(f"A PDF needs the Pango libraries; other formats do not. {_advice()}") from None
     module: ModuleType = weasyprint
     return module
 
@@ -90,7 +149,7 @@ def install() -> int:
     try:
         import_weasyprint()
     except OutputError as missing:
-        steps = install_steps()
+        steps = [] if _installed_on_macos() else install_steps()
         # `sudo -n` fails rather than ask for a password.
         commands = [shlex.split(step.replace("sudo ", "sudo -n ")) for step in steps]
         if commands and shutil.which(commands[0][0]):

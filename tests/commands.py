@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "reportgen"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals, pipes or scripts")
 
 
 def process(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **environment):

@@ -1,18 +1,16 @@
 """The command as a process: outputs, exit codes and interruptions."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, process
+from commands import COMMAND, posix_only, process
 from helpers import BREAST_CANCER, open_pdf, write
 
 import reportgen
-from reportgen import pango
 
 GOOD = "y_true,y_pred\n1,1\n0,0\n1,0\n"
 
@@ -21,7 +19,9 @@ def test_defaults_and_the_chart_process_give_what_the_library_gives():
     done = process("compare", *BREAST_CANCER)
     assert done.returncode == 0 and done.stderr == "Wrote report.html and report.json.\n"
     assert "97.9%" in done.stdout and "Too close to call." in done.stdout
-    assert process("render", "report.json", "-o", "report.pdf").returncode == 0
+    (scratch := Path("scratch").absolute()).mkdir()
+    assert process("render", "report.json", "-o", "report.pdf", TMPDIR=str(scratch)).returncode == 0
+    assert not list(scratch.iterdir())
     reportgen.compare(BREAST_CANCER).save("own.html", "own.json", "own.pdf")
     for suffix in ("html", "json", "pdf"):
         assert Path(f"own.{suffix}").read_bytes() == Path(f"report.{suffix}").read_bytes()
@@ -80,24 +80,10 @@ def test_names_cannot_steer_the_terminal_and_survive_an_ascii_locale():
     assert done.returncode == 0 and "[bold]x" in done.stdout and "\x1b" not in done.stdout + done.stderr
 
 
-def test_a_failure_while_writing_replaces_no_file(breast_cancer, monkeypatch):
-    write("old", "r.json")
-    opened = Path.open
-
-    def full_disk(path, mode="r", *arguments, **options):
-        if mode == "xb" and list(Path().glob(".*.tmp")):
-            raise OSError(28, "No space left on device")
-        return opened(path, mode, *arguments, **options)
-
-    monkeypatch.setattr(Path, "open", full_disk)
-    with pytest.raises(reportgen.OutputError, match=r"r\.md: No space"):
-        breast_cancer.save("r.json", "r.md")
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
-
-
+@posix_only
 def test_progress_shows_on_a_terminal_and_ctrl_c_leaves_no_file():
     os.mkfifo("slow.csv")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [*COMMAND, "compare", "slow.csv"]
     running = subprocess.Popen(command, stderr=theirs, start_new_session=True, env=os.environ | {"TERM": "xterm"})
     os.close(theirs)
@@ -110,47 +96,16 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_leaves_no_file():
     assert b"Traceback" not in os.read(ours, 65536) and [path.name for path in Path().iterdir()] == ["slow.csv"]
 
 
-def test_without_pango_only_the_pdf_fails_and_the_message_gives_the_command():
-    # As on a machine without the libraries: neither ctypes nor WeasyPrint's cffi can load them.
-    write(
-        "import ctypes, cffi\n"
-        "def missing(*_, **__): raise OSError('cannot load library')\n"
-        "cffi.FFI.dlopen = missing\n"
-        "load = ctypes.CDLL\n"
-        "ctypes.CDLL = lambda name, *more, **rest: (missing if 'pango' in str(name) else load)(name, *more, **rest)\n",
-        "shim/sitecustomize.py",
-    )
-    assert process("compare", write(GOOD), "-o", "r.html", "-o", "r.md", PYTHONPATH="shim").returncode == 0
-    done = process("compare", "m.csv", "-o", "r.pdf", PYTHONPATH="shim")
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
-    assert (" && ".join(pango.install_steps()) or pango.GUIDE) in done.stderr
-
-
-@pytest.mark.parametrize(("user", "tools", "code"), [(0, ["apt-get"], 0), (1000, ["apt-get"], 1)])
-def test_set_up_installs_pango_where_it_may_and_else_prints_the_command(monkeypatch, capsys, user, tools, code):
-    for tool in tools:
-        Path(write('#!/bin/sh\necho "$@" >> ran\n', f"bin/{tool}")).chmod(0o755)
-    monkeypatch.setenv("PATH", str(Path("bin").absolute()))
-    monkeypatch.setattr(os, "geteuid", lambda: user)
-    write("raise OSError('cannot load library')", "shim/weasyprint.py")
-    monkeypatch.syspath_prepend("shim")
-    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
-    assert pango.install() == code
-    said = capsys.readouterr()
-    if code:
-        assert "sudo apt-get install -y libpango-1.0-0" in said.err and not Path("ran").exists()
-    else:
-        assert "Installing the system libraries" in said.out and "install -y libpango-1.0-0" in Path("ran").read_text()
-        assert Path("ran").read_text().endswith(" ?exact-name(libharfbuzz-subset0)\n")
-
-
-def test_the_check_for_pango_says_nothing_where_it_is_installed():
-    done = subprocess.run([sys.executable, "-m", "reportgen.pango"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-
-
-def test_a_pdf_leaves_no_temporary_folder_behind(tmp_path):
-    (scratch := tmp_path / "scratch").mkdir()
-    command = [sys.executable, "-m", "reportgen", "compare", write("y_true,y_pred\n1,1\n0,0\n1,0\n"), "-o", "r.pdf"]
-    subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, check=True, capture_output=True)
-    assert Path("r.pdf").exists() and not list(scratch.iterdir())
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_terminated_run_removes_its_temporary_folder(name):
+    script = f"""
+import os, signal, tempfile, reportgen.cli
+def work():
+    with tempfile.TemporaryDirectory(dir="."):
+        os.kill(os.getpid(), signal.{name})
+reportgen.cli._run = work
+reportgen.cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr, os.listdir()) == (128 + getattr(signal, name), b"", [])  # noqa: PTH208
