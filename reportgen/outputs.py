@@ -4,20 +4,24 @@ import contextlib
 import itertools
 import os
 import secrets
-import shutil
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from reportgen.errors import InputError, OutputError
 from reportgen.formatting import listing
+from reportgen.signals import uninterrupted
+
+LOCKS_OPEN_FILES = os.name == "nt"
+OPEN_FILES = Path("/proc/self/fd")
 
 
 def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = ()) -> None:
     suffixes = list(suffixes)
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the suffix picks the format, so end the name in {listing(suffixes, last='or')}.")
-    try:
+    with _writing(path):
         if any(_is_same(path, source) for source in inputs):
             raise InputError(
                 f"{path} is one of the inputs or templates, and would be overwritten. Choose another name."
@@ -26,31 +30,31 @@ def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] =
             raise OutputError(f"Cannot write {path}: it is {obstacle}. Choose another name.")
         if not path.resolve().parent.is_dir():
             raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another.")
-        _try_beside(path)
-    except OSError as error:
-        raise _cannot_write(path, error) from None
+        _try_writing_in(path.resolve().parent)
+        if LOCKS_OPEN_FILES and path.exists():
+            path.open("r+b").close()
 
 
 def check_folder(folder: Path, others: Iterable[Path]) -> None:
     """It need not be there yet, but the one that holds it must."""
     if any(_is_same(folder, other) for other in others):
         raise InputError(f"{folder} is named as both a file and a folder. Choose another name for one.")
-    try:
+    with _writing(folder):
         if os.path.lexists(folder) and not folder.is_dir():
             raise OutputError(f"Cannot write to {folder}: it is not a folder. Choose another name.")
         if not folder.parent.is_dir():
             raise OutputError(
                 f"Cannot make {folder}: there is no folder {folder.parent}. Create it, or choose another."
             )
-        _try_beside(folder / "trial" if folder.is_dir() else folder)
-    except OSError as error:
-        raise _cannot_write(folder, error) from None
+        _try_writing_in(folder if folder.is_dir() else folder.parent)
 
 
-def _try_beside(path: Path) -> None:
-    trial = _scratch_beside(path)
-    trial.touch(exist_ok=False)
-    trial.unlink()
+def _try_writing_in(folder: Path) -> None:
+    # Not `tempfile`, which on Windows tries name after name where it has no permission.
+    trial = _scratch_beside(folder / "trial")
+    with uninterrupted():
+        trial.touch(exist_ok=False)
+        trial.unlink()
 
 
 def check_apart(paths: Iterable[Path]) -> None:
@@ -78,41 +82,86 @@ def _obstacle(path: Path) -> str | None:
 
 
 def write_all(contents: Mapping[Path, bytes], folder: Path | None = None) -> None:
-    """No file is replaced until every one has been written in full. `folder` is made for them, if need be."""
-    if folder is None or folder.is_dir():
-        return _replace_all(contents)
-    try:
-        folder.mkdir()
-    except OSError as error:
-        raise _cannot_write(folder, error) from None
-    try:
-        return _replace_all(contents)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            folder.rmdir()
-        raise
+    """Write all of the files or none. `folder` is made for them, if need be."""
+    with uninterrupted(), contextlib.ExitStack() as undo:
+        if folder and not folder.is_dir():
+            with _writing(folder):
+                folder.mkdir()
+            undo.callback(_quietly, folder.rmdir)
+        by_target = {path.resolve(): path for path in contents}  # two links may lead to one file
+        drafts = {target: _scratch_beside(target) for target in by_target}
+        for draft in drafts.values():
+            undo.callback(_quietly, draft.unlink)
+        _write_drafts({path: (drafts[target], contents[path]) for target, path in by_target.items()})
+        _swap_in({path: drafts[target] for target, path in by_target.items()})
+        undo.pop_all()
 
 
-def _replace_all(contents: Mapping[Path, bytes]) -> None:
-    scratch = {path: _scratch_beside(path) for path in contents}
-    try:
-        for path, content in contents.items():
-            with scratch[path].open("xb") as file:
+def _write_drafts(drafts: Mapping[Path, tuple[Path, bytes]]) -> None:
+    """Write each target's content under its scratch name. On Linux none has a name until all are whole."""
+    with contextlib.ExitStack() as stack:
+        files = {}
+        for path, (draft, content) in drafts.items():
+            with _writing(path):
+                file = files[path] = _open_unnamed(draft.parent) or draft.open("xb")
+                stack.callback(_quietly, file.close)  # after a failed write, closing fails too
                 if path.exists():
-                    shutil.copymode(path, scratch[path])
+                    os.chmod(file.name, stat.S_IMODE(path.stat().st_mode))  # noqa: PTH101
                 file.write(content)
-        for path in contents:
-            scratch[path].replace(path.resolve())
-    except OSError as error:
-        raise _cannot_write(path, error) from None
-    finally:
-        for leftover in scratch.values():
-            leftover.unlink(missing_ok=True)
+                file.flush()
+        for path, file in files.items():
+            with _writing(path):
+                if isinstance(file.name, int):
+                    # Any `src_dir_fd` makes Python call linkat, which alone follows the link to the file.
+                    os.link(f"{OPEN_FILES}/{file.name}", drafts[path][0], src_dir_fd=file.name)
+                file.close()
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    """Return a file that vanishes with the process, however that ends; None where the file system has none."""
+    if hasattr(os, "O_TMPFILE") and OPEN_FILES.is_dir():
+        with contextlib.suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _swap_in(drafts: Mapping[Path, Path]) -> None:
+    """Put each draft in its target's place, so that a new file is never beside an old one.
+
+    The old files are first moved aside, which can be undone if one will not move. The first target is replaced in
+    one step instead, so a lone file is never absent.
+    """
+    aside = {path: _scratch_beside(path) for path in list(drafts)[1:] if path.exists()}
+    with contextlib.ExitStack() as undo:
+        for path, name in aside.items():
+            with _writing(path):
+                path.resolve().replace(name)
+            undo.callback(_quietly, name.replace, path.resolve())
+        for path, draft in drafts.items():
+            with _writing(path):
+                draft.replace(path.resolve())
+        undo.pop_all()
+    for name in aside.values():
+        _quietly(name.unlink)
 
 
 def _scratch_beside(path: Path) -> Path:
     return path.resolve().with_name(f".reportgen-{secrets.token_hex(6)}.tmp")
 
 
-def _cannot_write(path: Path, error: OSError) -> OutputError:
-    return OutputError(f"Cannot write {path}: {error.strerror}. Choose a place that you can write to.")
+def _quietly(tidy: Callable[..., object], *arguments: Path) -> None:
+    with contextlib.suppress(OSError):
+        tidy(*arguments)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Turn a failure of the system into one that names the file and the remedy."""
+    try:
+        yield
+    except OSError as error:
+        if LOCKS_OPEN_FILES and isinstance(error, PermissionError) and path.is_file():
+            remedy = "If it is open in another program, close it and run this again."
+        else:
+            remedy = "Choose a place that you can write to."
+        raise OutputError(f"Cannot write {path}: {str(error.strerror).rstrip('.')}. {remedy}") from None

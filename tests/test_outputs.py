@@ -1,13 +1,18 @@
-"""An output replaces nothing but an earlier output."""
+"""An output replaces nothing but an earlier output, and the outputs of a run arrive together or not at all."""
 
+import itertools
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from commands import posix_only
 from helpers import refusal, write
 
 import reportgen
+from reportgen import outputs
 
 ROWS = "y_true,y_pred\n1,1\n0,0\n1,0\n"
 LOGO = '<svg xmlns="http://www.w3.org/2000/svg"/>'
@@ -19,6 +24,7 @@ def inputs(saved):
     pd.read_csv("m.csv").to_parquet("table/part.parquet")
 
 
+@posix_only
 @pytest.mark.parametrize("line", ["compare m.csv -o", "render report.json -o"])
 def test_a_fifo_stays_a_fifo(run, line):
     os.mkfifo("pipe.md")
@@ -83,3 +89,117 @@ def test_the_library_keeps_templates_and_may_write_beside_them():
         report.save("own/report.md")
     report.save("own/out.md"), report.save("own/out.md")
     assert Path("own/out.md").read_text() == "Rows: 3"
+
+
+NAMES = ("r.json", "r.html", "r.md")
+OLD, NEW = dict.fromkeys(NAMES, "old"), dict.fromkeys(NAMES, "new")
+WRITE_ALL = f"""
+import os, signal, sys
+from pathlib import Path
+from reportgen import outputs
+{{}}
+outputs.write_all({{{{Path("out", name): b"new" for name in {NAMES}}}}})
+"""
+
+
+def old_outputs(folder="out"):
+    return [Path(write(text, f"{folder}/{name}")) for name, text in OLD.items()]
+
+
+def left(folder="out"):
+    return {path.name: path.read_text() for path in Path(folder).iterdir()}
+
+
+def write_in_a_process(preparation):
+    old_outputs()
+    return subprocess.run([sys.executable, "-c", WRITE_ALL.format(preparation)], capture_output=True, text=True)
+
+
+def signal_at(event, count, name):
+    """The code that signals its own process just before the `count`th audit event of this kind."""
+    return (
+        f"seen = []; sys.addaudithook(lambda event, _: event == {event!r} and not seen.append(1)"
+        f" and len(seen) == {count} and os.kill(os.getpid(), signal.{name}))"
+    )
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(("event", "count"), [("os.chmod", 2), ("os.rename", 4)])
+def test_a_signal_waits_until_every_file_is_in_place(name, event, count):
+    assert write_in_a_process(signal_at(event, count, name)).returncode < 0 and left() == NEW
+
+
+@posix_only
+def test_a_kill_while_writing_leaves_nothing():
+    if not (unnamed := outputs._open_unnamed(Path())):
+        pytest.skip("this file system has no unnamed files")
+    unnamed.close()
+    assert write_in_a_process(signal_at("os.chmod", 3, "SIGKILL")).returncode == -9 and left() == OLD
+
+
+@posix_only
+def test_a_kill_between_renames_mixes_no_old_with_new_and_loses_none():
+    for count in itertools.count(1):
+        code, files = write_in_a_process(signal_at("os.rename", count, "SIGKILL")).returncode, left()
+        assert len({files[name] for name in NAMES if name in files}) == 1
+        assert files["r.json"] == "new" or list(files.values()).count("old") == len(NAMES)
+        if code == 0:
+            break
+        for name in files:
+            Path("out", name).unlink()
+    assert count > len(NAMES) and files == NEW
+
+
+@posix_only
+@pytest.mark.parametrize("system", ["", "vars(os).pop('O_TMPFILE', None)"])
+def test_a_full_disk_replaces_no_file(system):
+    done = write_in_a_process(f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2, 2)); {system}")
+    assert "OutputError: Cannot write out/r.json: File too large" in done.stderr.splitlines()[-1] and left() == OLD
+
+
+@posix_only
+@pytest.mark.parametrize("has_unnamed_files", [True, False])
+def test_a_replaced_file_keeps_its_mode_and_a_new_one_gets_the_usual(monkeypatch, has_unnamed_files):
+    if not has_unnamed_files:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    paths = old_outputs()
+    paths[1].chmod(0o600), paths[2].unlink()
+    outputs.write_all(dict.fromkeys(paths, b"new"))
+    usual = Path("m.csv").stat().st_mode
+    assert left() == NEW and [path.stat().st_mode for path in paths] == [usual, 0o100600, usual]
+
+
+@pytest.fixture
+def hold_open(monkeypatch):
+    """As on Windows, where a file that a program has open cannot be renamed or replaced, and often not written."""
+
+    def hold(name, *methods):
+        def refusing(method):
+            def call(path, other="r", *more, **options):
+                if name in (path.name, Path(other).name) and other not in ("r", "rb"):
+                    raise PermissionError(13, "Access is denied")
+                return method(path, other, *more, **options)
+
+            return call
+
+        monkeypatch.setattr(outputs, "LOCKS_OPEN_FILES", True)
+        for method in methods:
+            monkeypatch.setattr(Path, method, refusing(getattr(Path, method)))
+
+    return hold
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_that_is_open_elsewhere_leaves_all_as_they_were(hold_open, name):
+    paths = old_outputs()
+    hold_open(name, "replace")
+    with pytest.raises(reportgen.OutputError, match=f"{name}: Access is denied. If it is open .* close it"):
+        outputs.write_all(dict.fromkeys(paths, b"new"))
+    assert left() == OLD
+
+
+def test_a_file_that_is_open_elsewhere_is_named_before_the_work(run, hold_open):
+    write("old", "r.xlsx"), hold_open("r.xlsx", "open")
+    result = run("compare absent.csv -o r.xlsx")
+    assert result.exit_code == 3 and "close it" in result.stderr
