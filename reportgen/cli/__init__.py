@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from reportgen.cli.exits import exit_code_of, say
+from reportgen.cli.exits import exit_code_of, say, unwind_on_termination
 from reportgen.cli.startup import keep_freed_memory
 from reportgen.cli.streams import Stream
 from reportgen.errors import OutputError
@@ -17,7 +17,10 @@ def main() -> None:
     codes: list[int] = []
     atexit.register(_leave, codes)  # first, so that it runs last
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
+    # On macOS and Windows the second process is a new Python, which would import from the user's folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     keep_freed_memory()
+    unwind_on_termination()
     output = Stream(sys.stdout)
     sys.stdout, sys.stderr = output, Stream(sys.stderr)
     code = exit_code_of(_run)
@@ -39,4 +42,4 @@ def _leave(codes: list[int]) -> None:
 def _run() -> None:
     from reportgen.cli.commands import app
 
-    app()
+    app(windows_expand_args=False)

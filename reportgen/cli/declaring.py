@@ -11,6 +11,7 @@ import typer
 from reportgen.cli.exits import say
 from reportgen.cli.help import ARGUMENTS
 from reportgen.cli.retry import retry_line
+from reportgen.cli.windows import with_expanded_paths
 from reportgen.errors import InputError, ReportgenError
 from reportgen.formatting import quoted
 from reportgen.options import Declaration, declared, flag_name
@@ -27,6 +28,7 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def run(context: typer.Context, **given: Any) -> None:
+            given = with_expanded_paths(context.command.params, given)
             try:
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                     warnings.showwarning = lambda message, *_: say(f"Warning: {message}")

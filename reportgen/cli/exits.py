@@ -1,10 +1,12 @@
 """Exit codes. CI reads 1 as a verdict on a model, so nothing but the gate may give it."""
 
+import signal
 import sys
 from collections.abc import Callable
 
 from reportgen.errors import FAULT, GATE_NOT_PASSED
 from reportgen.formatting import printable
+from reportgen.signals import TERMINATIONS
 
 INTERRUPTED = 130
 
@@ -16,6 +18,13 @@ class GateNotPassed(SystemExit):
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def unwind_on_termination() -> None:
+    """Make `kill` and a closed terminal end the run as Ctrl-C does, so that its temporary files are removed."""
+    for number in TERMINATIONS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one on purpose
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def exit_code_of(command: Callable[[], object]) -> int:

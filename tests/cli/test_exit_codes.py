@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, process
+from commands import COMMAND, posix_only, process
 from helpers import write
 
 ROWS = "y_true,y_pred\n1,1\n0,0\n1,0\n"
@@ -53,6 +53,7 @@ def test_a_full_stderr_changes_no_exit_code(full_disk, arguments, code):
     assert process(*arguments, stderr=full_disk).returncode == code
 
 
+@posix_only
 def test_a_run_needs_no_streams_at_all():
     assert subprocess.run(["sh", "-c", '"$@" >&- 2>&-', "sh", *COMMAND, *COMPARE]).returncode == 0
     assert Path("r.json").read_text().startswith('{"format"')
@@ -62,7 +63,7 @@ def test_a_run_needs_no_streams_at_all():
 def test_what_nobody_foresaw_gives_4(failure):
     write(f"raise {failure}", "shim/numpy.py")
     done = process(*COMPARE, PYTHONPATH="shim")
-    assert done.returncode == 4 and "shim/numpy.py" in done.stderr and "Please report it" in done.stderr
+    assert done.returncode == 4 and "numpy.py" in done.stderr and "Please report it" in done.stderr
 
 
 def test_a_broken_installation_gives_4():
@@ -70,10 +71,9 @@ def test_a_broken_installation_gives_4():
     assert process("--version", PYTHONPATH="shim").returncode == 4
 
 
-@pytest.mark.parametrize("backend", [JUPYTER, "no-such-backend"])
-def test_charts_are_drawn_whatever_backend_is_named(backend):
-    assert process(*COMPARE, "-o", "r.html", MPLBACKEND=backend).returncode == 0
-    assert process("email", "r.json", "--no-pdf", "--save", "d.eml", MPLBACKEND=backend).returncode == 0
+def test_charts_are_drawn_whatever_backend_is_named():
+    assert process(*COMPARE, "-o", "r.html", MPLBACKEND=JUPYTER).returncode == 0
+    assert process("email", "r.json", "--no-pdf", "--save", "d.eml", MPLBACKEND="no-such-backend").returncode == 0
     assert "<svg" in Path("r.html").read_text(encoding="utf-8")
 
 

@@ -1,22 +1,24 @@
 """What reaches a log or a redirected file."""
 
-import pytest
 from commands import orders_in, process
 from helpers import write
 
+NAMES = ["::error::x", "a ##[error]x", "\u200b:\u200b:error::x", "###[group]x"]
 
-@pytest.mark.parametrize("name", ["::error::x", "a ##[error]x", "\u200b:\u200b:error::x", "###[group]x"])
-def test_no_name_gives_the_runner_an_order(name):
-    file = write(f"y_true,y_pred\n{name},{name}\nb,b\nb,{name}\n")
+
+def test_no_name_gives_the_runner_an_order():
+    file = write("y_true,y_pred\nb,b\n" + "".join(f"{name},{name}\nb,{name}\n" for name in NAMES))
+    models = [f"{name}={file}" for name in NAMES]
     for arguments in (
-        ["compare", f"{name}={file}", "-o", "r.json", "--require", "accuracy>0.1"],
-        ["inspect", f"{name}={file}"],
+        ["compare", *models, "-o", "r.json", "--require", "accuracy>0.1"],
+        ["inspect", *models],
         ["comment", "r.json", "--dry-run"],
-        ["render", name],
-        ["compare", file, f"--\n{name}"],
+        ["render", " ".join(NAMES)],
+        ["compare", file, "\n".join(["--", *NAMES])],
     ):
         done = process(*arguments)
-        assert name[-4:] in done.stdout + done.stderr and orders_in(f"{done.stdout}\n{done.stderr}") == []
+        log = f"{done.stdout}\n{done.stderr}"
+        assert all(name[-4:] in log for name in NAMES) and orders_in(log) == []
 
 
 def test_colons_inside_a_line_are_left_alone():
