@@ -2,7 +2,6 @@
 
 import contextlib
 import email.utils
-import ssl
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import httpx
 import socksio
 
-from reportgen.delivery.network import distrust, within
+from reportgen.delivery.network import distrust, tls_context, within
 from reportgen.delivery.proxy import proxy_for
 from reportgen.errors import DeliveryError
 from reportgen.version import __version__
@@ -48,11 +47,10 @@ class Api:
     def __init__(self, service: str, address: httpx.URL, token: str, headers: dict[str, str]) -> None:
         self._service, self._address, self._token = service, address, token
         headers = {"User-Agent": f"reportgen/{__version__}", **headers}
-        # The system's certificates, so that a company's own authority is trusted where it is installed.
         self._client = httpx.Client(
             headers=headers,
             timeout=TIMEOUT,
-            verify=ssl.create_default_context(),
+            verify=tls_context(),
             proxy=proxy_for(address),
             trust_env=False,
         )

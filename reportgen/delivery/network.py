@@ -1,11 +1,13 @@
-"""What requests and mail share: deadlines, domain names, and the words for a certificate that is not trusted."""
+"""What requests and mail share: deadlines, domain names, and whose certificates are trusted."""
 
+import os
 import ssl
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+import certifi
 import idna
 
 T = TypeVar("T")
@@ -35,6 +37,17 @@ def within(seconds: float, work: Callable[[], T]) -> T:
 def ascii_domain(domain: str) -> str:
     """Python's own codec follows IDNA 2003, and turns straße.example into strasse.example: someone else's."""
     return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()
+
+
+def tls_context() -> ssl.SSLContext:
+    """Return a context that trusts the system's authorities and certifi's, or else only those that the user names.
+
+    The system's hold a company's own. python.org's Python for macOS sees none of the system's.
+    """
+    context = ssl.create_default_context()
+    if not (os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")):
+        context.load_verify_locations(certifi.where())
+    return context
 
 
 def distrust(error: BaseException | None) -> str | None:

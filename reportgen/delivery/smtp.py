@@ -4,14 +4,13 @@ import base64
 import contextlib
 import smtplib
 import socket
-import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.message import EmailMessage
 from functools import partial
 from typing import Any
 
-from reportgen.delivery.network import ascii_domain, distrust, within
+from reportgen.delivery.network import ascii_domain, distrust, tls_context, within
 from reportgen.errors import DeliveryError, InputError
 from reportgen.formatting import listing
 
@@ -93,7 +92,7 @@ class Server:
     def _connect(self) -> _Connection:
         host = ascii_domain(self.host)
         if self.security == "tls":
-            return _TlsConnection(host, self.port, timeout=TIMEOUT, context=ssl.create_default_context())
+            return _TlsConnection(host, self.port, timeout=TIMEOUT, context=tls_context())
         return _Connection(host, self.port, timeout=TIMEOUT)
 
     def _hand_over(
@@ -116,7 +115,7 @@ class Server:
                     f"{self.host}:{self.port} does not offer STARTTLS, so nothing was sent. Check the port; for a "
                     f"relay that you trust and that needs no login, set {PREFIX}SECURITY=none."
                 )
-            connection.starttls(context=ssl.create_default_context())
+            connection.starttls(context=tls_context())
             connection.ehlo()
         plain = f"\0{self.user}\0{self.password}"
         if self.token:

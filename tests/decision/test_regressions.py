@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_models, refusal, said, side_by_side, stacked, trained, write
+from helpers import random_models, refusal, side_by_side, stacked, trained, write
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 

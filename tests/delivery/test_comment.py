@@ -8,6 +8,7 @@ import threading
 import time
 from pathlib import Path
 
+import certifi
 import httpx
 import numpy as np
 import pytest
@@ -249,6 +250,13 @@ def test_a_certificate_that_is_not_trusted_is_named_at_once(forge, post, waits, 
     assert (result.exit_code, waits) == (3, []) and "set SSL_CERT_FILE" in result.stderr
     authority.cert_pem.write_to_path("authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", "authority.pem")
+    assert post().exit_code == 0
+
+    # As python.org's Python on macOS: the system gives no authority, and this one is among certifi's.
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+    monkeypatch.setattr(certifi, "where", lambda: "authority.pem")
+    assert post().exit_code == 3  # the user named the authorities, so no others count
+    monkeypatch.delenv("SSL_CERT_FILE"), monkeypatch.delenv("SSL_CERT_DIR", raising=False)
     assert post().exit_code == 0
 
 
