@@ -21,6 +21,7 @@ from reportgen.reading.formats import archives, parquet
 from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.formats.delimited import DelimitedTable
 from reportgen.reading.formats.json_records import from_json
+from reportgen.reading.formats.lfs import refuse_pointer
 from reportgen.reading.formats.memory import from_object
 from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
@@ -106,6 +107,7 @@ class _File(Struct, frozen=True):
         if self.path.is_file() and parquet.is_parquet(self.path):
             return parquet.from_parquet(self.origin, self.path)
         data = stored = self._read_bytes()
+        refuse_pointer(self.origin.path, data)
         if data.startswith(GZIP):
             data = gzip.decompress(data)
         if log := inspect_ai.open_log(self.origin, data, self.options):

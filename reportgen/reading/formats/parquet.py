@@ -14,6 +14,7 @@ import pyarrow as pa
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.formats.columnar import ColumnarTable
+from reportgen.reading.formats.lfs import MAX_POINTER_BYTES, refuse_pointer
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.words.splits import splits_in_name
 
@@ -69,6 +70,9 @@ def from_folder(origin: Origin, folder: Path) -> Table:
     parts = _delta_parts(origin, folder) if (folder / "_delta_log").is_dir() else _plain_parts(origin, folder)
     if not parts:
         raise InputError(f"{origin.path} is a folder with no Parquet parts. Name the prediction files in it.")
+    for part in parts:
+        if part.stat().st_size < MAX_POINTER_BYTES:
+            refuse_pointer(os.fspath(part), part.read_bytes())
     try:
         stored = pa.unify_schemas([*map(parquet.read_schema, parts)], promote_options="permissive")
     except pa.ArrowTypeError:
