@@ -1,4 +1,4 @@
-"""Mail, through a real SMTP server on loopback."""
+"""Drafts, addresses, and what Mailpit will not do on request: tokens, bad certificates and dropped connections."""
 
 import base64
 import email
@@ -12,10 +12,10 @@ import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, AuthResult
-from helpers import pdf_text, random_models
+from helpers import random_models
 
 import reportgen
-from reportgen.delivery import smtp
+from reportgen.delivery import mail, smtp
 
 USER, PASSWORD, TOKEN = "reports@example.org", "s3cret-pw", "oauth-t0ken"
 LONG_SECRET = TOKEN * 200
@@ -30,7 +30,7 @@ class Mailbox:
     def authenticate(self, _server, _session, _envelope, _mechanism, login):
         self.logins.append(login)
         return AuthResult(
-            success=login.login.decode() == USER and login.password.decode() in (PASSWORD, "pässword", LONG_SECRET),
+            success=login.login.decode() == USER and login.password.decode() in (PASSWORD, LONG_SECRET),
             handled=False,
         )
 
@@ -40,12 +40,6 @@ class Mailbox:
             return AuthResult(success=True)
         await server.challenge_auth('{"status":"401"}')
         return AuthResult(success=False, handled=False)
-
-    async def handle_RCPT(self, _server, _session, envelope, address, _options):
-        if address.startswith("nobody"):
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
 
     async def handle_DATA(self, server, _session, envelope):
         self.envelopes.append(envelope)
@@ -94,7 +88,10 @@ def serve(monkeypatch):
 
 
 @pytest.fixture
-def send(run, saved):
+def send(run, saved, monkeypatch):
+    """Runs the command with one word for a body, which spares drawing the charts."""
+    monkeypatch.setattr(mail, "_add_content", lambda message, *_: message.set_content("Report"))
+
     def send(options="--to a@example.org --no-pdf", *more):
         result = run(f"email {saved} {options}", *more)
         assert not re.search(f"{PASSWORD}|{TOKEN}|wrong-secret", result.output)
@@ -107,39 +104,12 @@ def parsed(content):
     return email.message_from_bytes(content, policy=email.policy.default)
 
 
-def test_the_mail_arrives_with_page_one_and_the_pdf(serve, send):
-    mailbox = serve()
-    result = send(
-        "--to 'Équipe <a@example.org>, b@example.org' --cc c@example.org --bcc hidden@example.org --attach-html",
-        "--message",
-        "<b>Hi</b>\nThere",
-    )
-    (envelope,) = mailbox.envelopes
-    assert result.exit_code == 0 and envelope.mail_from == USER
-    assert envelope.rcpt_tos == ["a@example.org", "b@example.org", "c@example.org", "hidden@example.org"]
-    assert b"hidden@" not in envelope.content and envelope.content.isascii()
-
-    message = parsed(envelope.content)
-    assert message["Subject"] == "Model comparison: Replace knn with logistic (gate not passed)"
-    assert message["To"].addresses[0].display_name == "Équipe"
-    assert [part.get_content_type() for part in message.walk()] == [
-        *("multipart/mixed", "multipart/alternative", "text/plain", "multipart/related", "text/html"),
-        *("image/png", "image/png", "image/png", "application/pdf", "text/html"),
-    ]
-    html, text = (message.get_body([kind]).get_content() for kind in ("html", "plain"))
-    assert "with logistic" in html and "with logistic" in text
-    assert "&lt;b&gt;Hi&lt;/b&gt;<br>There" in html and not re.search("<style|<svg|data:|http", html)
-    pictures = {part["Content-ID"].strip("<>") for part in message.walk() if part.get_content_maintype() == "image"}
-    assert set(re.findall(r'src="cid:([^"]+)"', html)) == pictures
-    assert "Replace knn with logistic" in pdf_text(next(message.iter_attachments()).get_content())
-
-
 @pytest.mark.parametrize(
     ("offers", "settings"),
     [
         ("tls", {"SECURITY": "tls"}),
         ("starttls", {"PASSWORD": "", "TOKEN": TOKEN}),
-        ("starttls", {"PASSWORD": "pässword"}),
+        ("starttls", {}),
         ("starttls", {"PASSWORD": "", "TOKEN": LONG_SECRET}),
         ("starttls", {"PASSWORD": LONG_SECRET}),
         ("none", {"SECURITY": "none", "USER": "", "PASSWORD": "", "FROM": USER}),
@@ -150,9 +120,8 @@ def test_other_ways_to_connect(serve, send, offers, settings):
     assert send().exit_code == 0 and len(mailbox.envelopes) == 1
 
 
-@pytest.mark.parametrize("setting", ["PASSWORD", "TOKEN"])
-def test_a_wrong_secret(serve, send, setting):
-    mailbox = serve(**{setting: "wrong-secret"})
+def test_a_wrong_token(serve, send):
+    mailbox = serve(TOKEN="wrong-secret")
     result = send()
     assert result.exit_code == 3 and "login was refused (535" in result.stderr and not mailbox.envelopes
 
@@ -174,16 +143,8 @@ def test_no_password_goes_over_an_unsafe_connection(serve, send, server, code, w
     assert not mailbox.logins and not mailbox.envelopes
 
 
-def test_a_refused_recipient_is_named_with_who_did_get_it(serve, send):
-    mailbox = serve()
-    result = send("--to a@example.org --to nobody@example.org --no-pdf")
-    assert result.exit_code == 3 and mailbox.envelopes[0].rcpt_tos == ["a@example.org"]
-    assert "refused nobody@example.org (550 No such user). The mail did go to a@example.org." in result.stderr
-    assert "Nobody got the mail" in send("--to nobody@example.org --no-pdf").stderr
-
-
-def test_a_draft_needs_no_settings_and_is_the_same_each_time(send):
-    results = [send(f"--save {name}.eml --to a@example.org --bcc hidden@example.org") for name in "ab"]
+def test_a_draft_needs_no_settings_and_is_the_same_each_time(run, saved):
+    results = [run(f"email {saved} --save {name}.eml --to a@example.org --bcc hidden@example.org") for name in "ab"]
     content = Path("a.eml").read_bytes()
     assert results[0].exit_code == 0 and "--bcc" in results[0].stderr and b"hidden" not in content
     assert content == Path("b.eml").read_bytes() and parsed(content)["X-Unsent"] == "1"
@@ -273,7 +234,7 @@ def test_the_servers_own_name_is_not_taken_for_another(send, monkeypatch):
     ids=["a hang-up", "an answer that never ends", "a refusal"],
 )
 def test_what_follows_the_message_decides_what_is_said(serve, send, monkeypatch, confirm, words):
-    monkeypatch.setattr(smtp, "DEADLINE", 3)
+    monkeypatch.setattr(smtp, "DEADLINE", 2)
     serve().confirm = confirm
     result = send()
     assert result.exit_code == 3 and words in result.stderr
