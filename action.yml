@@ -3,14 +3,14 @@ description: Compare a pull request's predictions with the base's, comment with 
 
 inputs:
   predictions:
-    description: The file of one model's predictions. Leave it out in the workflow_run workflow that comments for forks.
+    description: The file of one model's predictions, committed or made by an earlier step. Leave it out in the workflow_run workflow that comments for forks.
   gate:
     description: The rules that the model must meet, as options of `reportgen compare`. Empty for none.
     default: --fail-if-worse
   options:
     description: More options of `reportgen compare`, such as `--metric recall --by country`.
   baseline:
-    description: A file of the base's predictions, where they are not committed. An empty file means that there are none.
+    description: A file of the base's predictions, where you fetch them yourself. An empty file fails the check.
   key:
     description: Tells apart several reports on one pull request.
     default: report
@@ -22,7 +22,7 @@ inputs:
 
 outputs:
   result:
-    description: passed, failed or not-compared.
+    description: passed, failed, not-compared, or in a branch's run kept.
     value: ${{ steps.publish.outputs.result }}
   winner:
     description: base or proposed; empty where neither is clearly better.
@@ -56,11 +56,15 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # This Python finds its own library only at the tool cache's usual path, which a container does not have.
+        LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        export LD_LIBRARY_PATH
         "$PYTHON" -I -m venv "$RUNNER_TEMP/reportgen-venv"
         python="$RUNNER_TEMP/reportgen-venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$RUNNER_TEMP/reportgen-venv/Scripts/python"; fi
-        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        echo "python=$python" >> "$GITHUB_OUTPUT"
+        "$python" -I -m pip install --quiet --disable-pip-version-check \
+          --constraint "$GITHUB_ACTION_PATH/reportgen/ci/constraints.txt" "$GITHUB_ACTION_PATH"
+        printf 'python=%s\nlibraries=%s\n' "$python" "$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     # With `pattern`, unlike `name`, it is no error that the run handed over nothing.
     - if: github.event_name == 'workflow_run'
@@ -77,6 +81,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         GITHUB_TOKEN: ${{ inputs.token }}
         PREDICTIONS: ${{ inputs.predictions }}
         BASELINE: ${{ inputs.baseline }}
@@ -90,6 +95,16 @@ runs:
           set -- --options "$GATE $OPTIONS" ${BASELINE:+--base-file "$BASELINE"} -- ${PREDICTIONS:+"$PREDICTIONS"}
         fi
         "$PYTHON" -I -m reportgen ci prepare --folder "$RUNNER_TEMP/reportgen" --key "$KEY" "$@"
+
+    # Later requests need this upload, so its failure fails the run.
+    - if: steps.prepare.outputs.kept != ''
+      uses: actions/upload-artifact@v7
+      with:
+        name: reportgen-${{ inputs.key }}-predictions
+        path: ${{ steps.prepare.outputs.kept }}
+        if-no-files-found: error
+        include-hidden-files: true
+        overwrite: true
 
     # A failed upload costs the comment only its link. `overwrite` goes by `name`, which must match the file's.
     - id: page
@@ -108,6 +123,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         GITHUB_TOKEN: ${{ inputs.token }}
         KEY: ${{ inputs.key }}
         AUTHOR: ${{ inputs.author }}
@@ -116,7 +132,9 @@ runs:
         "$PYTHON" -I -m reportgen ci publish --folder "$RUNNER_TEMP/reportgen" --key "$KEY"
         ${LINK:+--link "$LINK"} ${AUTHOR:+--author "$AUTHOR"}
 
+    # GitHub Enterprise Server and Gitea refuse this upload. A fork's run then has the gate and the summary only.
     - if: ${{ !cancelled() && steps.publish.outputs.handover != '' }}
+      continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: reportgen-${{ inputs.key }}-handover

@@ -1,5 +1,10 @@
-"""Runs the steps of action.yml as GitHub would. Scripts run in bash; the actions that it uses are imitated."""
+"""Runs the steps of action.yml, and a GitLab job, as their runners would. The actions that it uses are imitated.
 
+Scripts run in bash. Unless a test asks for real processes, the reportgen commands in them are only noted there, and
+then run in this process, which spares two seconds of imports for each job.
+"""
+
+import contextlib
 import json
 import os
 import re
@@ -8,28 +13,100 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import yaml
 from forge import TOKEN
-from helpers import ROOT, write
+from helpers import ROOT, SAMPLES, write
+from typer.testing import CliRunner
+
+from reportgen.ci import comparing, preparing
+from reportgen.ci.child import Finished
+from reportgen.cli import commands
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
-# This Python, except that it makes a venv of itself and only notes what it is asked to install.
+NOTE = """{ printf '%s\\0' "$@"; printf '\\1'; } >> "$NOTED" """
+# This Python, except that it makes a venv of itself and only notes what it is asked to install. Like setup-python's
+# in a container, it does not start unless it is told where its library is.
 PYTHON = f"""#!/bin/sh
+[ -f "${{LD_LIBRARY_PATH%%:*}}/libpython" ] || {{ echo "libpython is not found"; exit 127; }}
 case "$3" in
   venv) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" ;;
-  pip) echo "$@" > "$RUNNER_TEMP/installed" ;;
-  *) exec '{sys.executable}' "$@" ;;
+  pip) printf '%s\\n' "$@" > "$RUNNER_TEMP/installed" ;;
+  *) [ -n "$NOTED" ] || exec '{sys.executable}' "$@"; shift 3; {NOTE} ;;
 esac
 """
 
 
-class Job:
-    """One run of the action. `earlier` is the job whose end started it."""
+def sample(name):
+    return yaml.safe_load((SAMPLES / f"ci/{name}.yml").read_text(encoding="utf-8"))
 
-    def __init__(self, forge, workspace, event_name, event, inputs, earlier=None, can_upload=True):
+
+def invoke(*arguments, deadline=None):
+    result = CliRunner().invoke(commands.app, arguments, catch_exceptions=False)
+    return Finished(result.exit_code, result.stdout, result.stderr)
+
+
+def run_script(script, folder, environment, has_processes):
+    """Returns the exit code and the log."""
+    noted = Path(write("", Path("noted").absolute()))
+    command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
+    environment = environment | {"NOTED": "" if has_processes else str(noted)}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
+    code, log = done.returncode, done.stdout + done.stderr
+    with (
+        contextlib.chdir(folder),
+        mock.patch.dict(os.environ, environment),
+        mock.patch.object(comparing, "run_reportgen", invoke),
+        mock.patch.object(preparing, "run_reportgen", invoke),
+        mock.patch.object(commands, "chart_process", lambda _: contextlib.nullcontext()),
+    ):
+        for line in noted.read_text(encoding="utf-8").split("\0\1")[:-1]:
+            if code == 0:
+                finished = invoke(*line.split("\0"))
+                code, log = finished.exit_code, log + finished.output + finished.messages
+    return code, log
+
+
+def gitlab_job(forge, name, **variables):
+    """Runs a sample's reportgen commands in `checkout`. Returns the exit code, the log and the artifacts."""
+    job = sample(name)["model-report"]
+    script = [line for line in job["script"] if line.startswith("reportgen")]
+    environment = {
+        "GITLAB_CI": "true",
+        "GITLAB_TOKEN": TOKEN,
+        "CI_API_V4_URL": forge.address,
+        "CI_PROJECT_ID": "7",
+        "CI_DEFAULT_BRANCH": "main",
+        "CI_JOB_NAME": "model-report",
+    }
+    environment = os.environ | job["variables"] | environment | variables
+    code, log = run_script("\n".join([f"reportgen() {{ {NOTE}; }}", *script]), "checkout", environment, False)
+    return code, log, Path("checkout", *job["artifacts"]["paths"])
+
+
+class Job:
+    """One run of the action. `earlier` is the job whose end started it, and `variables` are the runner's."""
+
+    def __init__(
+        self,
+        forge,
+        workspace,
+        event_name,
+        event,
+        inputs,
+        earlier=None,
+        can_upload=True,
+        has_processes=False,
+        **variables,
+    ):
         self.temp = Path(tempfile.mkdtemp(prefix="runner ", dir=".")).absolute()
-        self.workspace, self.earlier, self.can_upload = workspace, earlier, can_upload
+        self.workspace, self.earlier, self.can_upload, self.has_processes = (
+            workspace,
+            earlier,
+            can_upload,
+            has_processes,
+        )
         self.artifacts, self.log, self.exit_code = {}, "", 0
         self.context = {
             "github": {"event_name": event_name, "event": event, "token": TOKEN},
@@ -45,15 +122,17 @@ class Job:
             "GITHUB_API_URL": forge.address,
             "GITHUB_SERVER_URL": forge.address,
             "GITHUB_REPOSITORY": "o/r",
+            "GITHUB_WORKSPACE": str(Path(workspace).absolute()),
             "GITHUB_EVENT_NAME": event_name,
             "GITHUB_EVENT_PATH": str(write(json.dumps(event), self.temp / "event.json")),
             "GITHUB_STEP_SUMMARY": str(write("", self.temp / "summary.md")),
             "RUNNER_OS": "Linux",
             "RUNNER_TEMP": str(self.temp),
         }
+        self.environment |= variables
         for step in ACTION["runs"]["steps"]:
             if self.is_due(step.get("if", "")):
-                outputs, code = self.run_script(step) if "run" in step else self.use(step)
+                outputs, code = self.run_step(step) if "run" in step else self.use(step)
                 self.context["steps"][step.get("id")] = {"outputs": outputs}
                 self.exit_code = self.exit_code or (0 if step.get("continue-on-error") else code)
         self.outputs = {name: self.filled(own["value"]) for name, own in ACTION["outputs"].items()}
@@ -74,26 +153,21 @@ class Job:
         holds = all((self.value(path) == text) == (sign == "=") for path, sign, text in comparisons)
         return holds and ("!cancelled()" in terms or self.exit_code == 0)
 
-    def run_script(self, step):
+    def run_step(self, step):
         assert step["shell"] == "bash" and "${{" not in step["run"]
         output = write("", self.temp / "output")
         own = {name: self.filled(text) for name, text in step["env"].items()} | {"GITHUB_OUTPUT": str(output)}
-        done = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
-            cwd=self.workspace,
-            env=self.environment | own,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        self.log += done.stdout + done.stderr
-        return dict(line.split("=", 1) for line in output.read_text(encoding="utf-8").splitlines()), done.returncode
+        code, log = run_script(step["run"], self.workspace, self.environment | own, self.has_processes)
+        self.log += log
+        return dict(line.split("=", 1) for line in output.read_text(encoding="utf-8").splitlines()), code
 
     def use(self, step):
         imitation = getattr(self, re.fullmatch(r"actions/([a-z-]+)@v\d+", step["uses"])[1].replace("-", "_"))
         return imitation({name: self.filled(text) for name, text in step["with"].items()})
 
     def setup_python(self, _):
-        python = write(PYTHON, self.temp / "python")
+        python = write(PYTHON, self.temp / "tools/bin/python")
+        write("", self.temp / "tools/lib/libpython")
         python.chmod(0o755)
         return {"python-path": str(python)}, 0
 

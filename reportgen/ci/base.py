@@ -1,85 +1,117 @@
-"""The predictions as they are on the commit that a request builds on."""
+"""The predictions of the commit that a request builds on: committed there, or kept by its run.
 
-import base64
-import os
+Any doubt is an error, since a missing baseline skips the gate.
+"""
+
 import re
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from reportgen.delivery.events import read_event
+from msgspec import Struct
+
+from reportgen.ci.folder import Folder
+from reportgen.ci.git import GIVE_A_FILE, Git
+from reportgen.delivery.events import SHORT_COMMIT, read_event
 from reportgen.errors import InputError
+from reportgen.options import CommentOptions
 
-GIVE_A_FILE = "name a file of the base's predictions in the action's `baseline` input, or with --base-file"
-
-
-class Git:
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment, self.top = {**environment, "GIT_TERMINAL_PROMPT": "0"}, Path()
-        self.top = Path(self.text("rev-parse", "--show-toplevel"))
-        self._log_in()
-
-    def run(self, *arguments: str, given: str = "", may_fail: bool = False) -> bytes:
-        try:
-            done = subprocess.run(
-                ["git", *arguments], input=os.fsencode(given), capture_output=True, cwd=self.top, env=self._environment
-            )
-        except FileNotFoundError:
-            raise InputError(f"git is not installed. Install it, or {GIVE_A_FILE}.") from None
-        if done.returncode and not may_fail:
-            cause = re.sub(r"//[^/\s]*@", "//", done.stderr.decode(errors="replace").strip())  # a remote's login
-            raise InputError(
-                f"`git {arguments[0]}` failed ({cause}). Check out the repository with its history, or {GIVE_A_FILE}."
-            )
-        return done.stdout
-
-    def text(self, *arguments: str, given: str = "", may_fail: bool = False) -> str:
-        return os.fsdecode(self.run(*arguments, given=given, may_fail=may_fail)).strip()
-
-    def _log_in(self) -> None:
-        """As actions/checkout does, where it kept no login. In the environment, the token stays off the disk."""
-        server, token = self._environment.get("GITHUB_SERVER_URL"), self._environment.get("GITHUB_TOKEN")
-        if server and token and not self.text("config", "--get-urlmatch", "http.extraheader", server, may_fail=True):
-            place = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
-            login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-            self._environment |= {
-                "GIT_CONFIG_COUNT": str(place + 1),
-                f"GIT_CONFIG_KEY_{place}": f"http.{server}/.extraheader",
-                f"GIT_CONFIG_VALUE_{place}": f"Authorization: Basic {login}",
-            }
-
-    def find(self, commit: str, path: str) -> tuple[str, str] | None:
-        """The object's id and its kind, through any links."""
-        answer = self.text("cat-file", "--batch-check", "--follow-symlinks", given=f"{commit}:{path}\n")
-        found = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
-        return (found[1], found[2]) if found else None
-
-    def fetch(self, commit: str) -> None:
-        if not self.find(commit, ""):
-            is_shallow = self.text("rev-parse", "--is-shallow-repository") == "true"
-            self.run("fetch", "--no-tags", *["--depth=1"] * is_shallow, "origin", commit)
-
-    def copy(self, item: str, kind: str, path: str, target: Path) -> None:
-        if kind == "blob":
-            target.write_bytes(self.run("cat-file", "--filters", f"--path={path}", item))  # Git LFS is a filter
-        elif kind == "tree":
-            target.mkdir()
-            for own_kind, own, name in re.findall(r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", item)):
-                self.copy(own, own_kind, f"{path}/{name}", target / name)
+CI_FILES = [".github", ".gitea", ".forgejo", ".gitlab*"]
+RUN_AGAIN = "Run the workflow on {branch}, and then this check again."
 
 
-def copy_from_base(predictions: Path, target: Path, environment: Mapping[str, str]) -> None:
-    """`target` is left empty where the base has no such file. Any doubt is an error, since it would skip the gate."""
+class Baseline(Struct, frozen=True):
+    path: Path | None  # None where there has never been one
+    note: str = ""  # what a reviewer must know of it
+
+
+def find_baseline(
+    predictions: Path, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+) -> Baseline:
+    """Put the base's predictions in the scratch folder. With `may_lack`, finding none is never an error."""
     git = Git(environment)
     commit = _base_commit(git, environment)
-    path = Path(os.path.relpath(predictions, git.top)).as_posix()
-    if path.startswith("../") or not git.find("HEAD", path):
-        raise InputError(f"{predictions} is not committed, so the base has no copy. Commit it, or {GIVE_A_FILE}.")
     git.fetch(commit)
-    if found := git.find(commit, path):
-        git.copy(*found, path, target)
+    if found := git.find(commit, predictions):
+        git.copy(*found, predictions, target := folder.base_copy(predictions.name))
+        return Baseline(target)
+    if git.find("HEAD", predictions):
+        return Baseline(None)
+    may_lack = may_lack or _sets_up_keeping(git, commit, folder.key, environment)
+    return _from_artifact(commit, may_lack, folder, options, environment)
+
+
+def _from_artifact(
+    commit: str, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+) -> Baseline:
+    from reportgen.ci.artifacts import open_store  # httpx is slow to import
+
+    branches = _trusted_branches(environment)
+    short, branch = commit[:SHORT_COMMIT], branches[0]
+    with open_store(folder, branches, options, environment) as store:
+        artifact = store.nearest(commit)
+        if artifact and artifact.is_expired:
+            raise InputError(
+                f"The predictions that were kept for {artifact.commit[:SHORT_COMMIT]} have expired. "
+                + RUN_AGAIN.format(branch=branch)
+            )
+        path = store.fetch(artifact) if artifact else None
+    if artifact and path:
+        older = (
+            f"The base, {short}, has no kept predictions. These are compared with those of an earlier commit, "
+            f"{artifact.commit[:SHORT_COMMIT]}."
+        )
+        return Baseline(path, older if artifact.commit != commit else "")
+    if may_lack:
+        return Baseline(None, f"No predictions have been kept on {branch} yet. Its next run keeps the first.")
+    raise InputError(
+        f"The predictions are not committed, and none are kept for the base, {short}, or the commits before it. They "
+        f"may have expired, or the workflow has not finished a run on {branch}. {RUN_AGAIN.format(branch=branch)} "
+        "If there have never been any, add --allow-no-baseline to the options for this request."
+    )
+
+
+def _sets_up_keeping(git: Git, commit: str, key: str, environment: Mapping[str, str]) -> bool:
+    """Return whether the request itself adds this check to the CI's files, or changes which predictions it takes.
+
+    GitHub deletes old runs with their artifacts, so finding none does not show that there have never been any.
+    """
+    own_file = environment.get("CI_CONFIG_PATH", "")
+    paths = [*CI_FILES, *([own_file] if re.fullmatch(r"\w[^@:]*", own_file) else [])]  # not one in another project
+    words = re.compile(rf"predictions|baseline|base-file|(?<![\w-]){re.escape(key)}(?![\w-])", re.IGNORECASE)
+    return any(words.search(line) for line in git.changed_lines(commit, paths))
+
+
+def is_keeping_run(predictions: Path, environment: Mapping[str, str]) -> bool:
+    """Return whether this run is of the default branch or a protected one, and has made predictions that git lacks."""
+    if environment.get("GITHUB_ACTIONS"):
+        # Other events, such as a comment, also name the default branch, though they may run a request's code.
+        event = environment.get("GITHUB_EVENT_NAME")
+        is_branch = event in ("push", "workflow_dispatch") and environment.get("GITHUB_REF_TYPE") == "branch"
+        is_default = environment.get("GITHUB_REF_NAME") == _default_branch(environment)
+        is_protected = environment.get("GITHUB_REF_PROTECTED") == "true"
+        is_lasting = event == "schedule" or (is_branch and (is_default or is_protected))
     else:
-        target.touch()
+        branch = environment.get("CI_COMMIT_BRANCH")  # unset for merge requests and tags
+        is_protected = environment.get("CI_COMMIT_REF_PROTECTED") == "true"
+        is_lasting = bool(branch) and (branch == _default_branch(environment) or is_protected)
+    return is_lasting and not Git(environment).find("HEAD", predictions)
+
+
+def _default_branch(environment: Mapping[str, str]) -> str | None:
+    return read_event(environment).get("repository", {}).get("default_branch") or environment.get("CI_DEFAULT_BRANCH")
+
+
+def _trusted_branches(environment: Mapping[str, str]) -> list[str]:
+    """Return the branches whose runs may give the baseline: the default one, and the request's target."""
+    event = read_event(environment)
+    target = (
+        event.get("pull_request", {}).get("base", {}).get("ref")
+        or event.get("merge_group", {}).get("base_ref", "").removeprefix("refs/heads/")
+        or environment.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    )
+    if branches := list(dict.fromkeys(filter(None, (_default_branch(environment), target)))):
+        return branches
+    raise InputError(f"The predictions are not committed, and the CI names no branch. Commit them, or {GIVE_A_FILE}.")
 
 
 def _base_commit(git: Git, environment: Mapping[str, str]) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from reportgen.errors import FAULT
 
+GRACE = 2  # seconds; GitHub gives a cancelled step 7.5
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -26,10 +28,23 @@ class Finished:
 def run_reportgen(*arguments: str, deadline: float | None = None) -> Finished:
     # Either flag keeps the request's own files off the import path.
     command = [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "reportgen", *arguments]
-    try:
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=deadline)
-    except subprocess.TimeoutExpired:
-        return Finished(FAULT, "", "")
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace") as child:
+        try:
+            output, messages = child.communicate(timeout=deadline)
+        except subprocess.TimeoutExpired:
+            return Finished(FAULT, "", "")
+        finally:
+            _stop(child)
     # Python itself gives 1 where it cannot start.
-    is_ours = done.returncode in (0, 2, 3) or (done.returncode == 1 and done.stdout)
-    return Finished(done.returncode if is_ours else FAULT, done.stdout, done.stderr)
+    is_ours = child.returncode in (0, 2, 3) or (child.returncode == 1 and output)
+    return Finished(child.returncode if is_ours else FAULT, output, messages)
+
+
+def _stop(child: subprocess.Popen[str]) -> None:
+    """End the child if it still runs. It is asked first, so that it leaves no file half written."""
+    child.terminate()
+    try:
+        child.wait(GRACE)
+    except subprocess.TimeoutExpired:
+        child.kill()

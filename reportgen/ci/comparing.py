@@ -1,11 +1,8 @@
 """Comparing a request's predictions with the base's, also where the request changes the test set."""
 
-import tempfile
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.ci.base import copy_from_base
 from reportgen.ci.child import Finished, run_reportgen
 from reportgen.ci.folder import Folder
 from reportgen.errors import InputError, setting
@@ -13,25 +10,31 @@ from reportgen.formatting import counted
 from reportgen.results import storage
 
 REFUSED = InputError.exit_code
+MAY_LACK_BASE = "--allow-no-baseline"
 
 
-def compare_with_base(
-    predictions: Path, base_file: Path | None, options: list[str], folder: Folder, environment: Mapping[str, str]
-) -> Finished:
-    if not predictions.exists():
-        raise InputError(f"{predictions}: there is no such file. Check the path, and that the code is checked out.")
-    with tempfile.TemporaryDirectory() as scratch:
-        base = base_file or Path(scratch, f"base-{predictions.name}")
-        if not base_file:
-            copy_from_base(predictions, base, environment)
-        options = [*options, "--baseline", "base"]
-        if base.is_file() and not base.stat().st_size:
-            done = _compare(base, predictions, [*options, "--allow-no-baseline", *folder.as_outputs])
-        else:
-            done = _compare(base, predictions, [*options, *folder.as_outputs])
-            if done.exit_code == REFUSED:
-                done = _on_changed_cases(done, base, predictions, options, folder)
-        return replace(done, messages=done.messages.replace(str(Path(scratch, "base-")), "the base's "))
+def is_empty(path: Path) -> bool:
+    return not any(file.is_file() and file.stat().st_size for file in (path, *path.rglob("*")))
+
+
+def compare_with_base(base: Path | None, predictions: Path, options: list[str], folder: Folder) -> Finished:
+    """Write the report. Where `base` is None there has never been one, and the rules that need it are skipped."""
+    options = [*options, "--baseline", "base"]
+    if base is None:
+        base, options = folder.base_copy(predictions.name), [*options, MAY_LACK_BASE]
+    elif base.exists() and is_empty(base) and MAY_LACK_BASE not in options:
+        raise InputError(
+            _with_plain_names(f"{base} is empty, as after a failed download, so the gate cannot be applied. ", folder)
+            + f"If there have never been any predictions, add {MAY_LACK_BASE} to the options for this request."
+        )
+    done = _compare(base, predictions, [*options, *folder.as_outputs])
+    if done.exit_code == REFUSED and not is_empty(base):
+        done = _on_changed_cases(done, base, predictions, options, folder)
+    return replace(done, messages=_with_plain_names(done.messages, folder))
+
+
+def _with_plain_names(message: str, folder: Folder) -> str:
+    return message.replace(str(folder.base_copy("")), "the base's ")
 
 
 def _compare(base: Path, proposed: Path, options: list[str]) -> Finished:
@@ -46,7 +49,9 @@ def _on_changed_cases(refusal: Finished, base: Path, proposed: Path, options: li
     if "--truth" in named:
         return _compare(base, proposed, [*options, *folder.as_outputs])
 
-    before = _cases_in(base, options)  # first, so that the last run writes any --errors file
+    before = _cases_in(
+        base, options, folder.scratch / "cases.json"
+    )  # first, so that the last run writes any --errors file
     done = _compare(base, proposed, [*options, "--truth", str(proposed), *folder.as_outputs])
     if done.exit_code == REFUSED and done.reason != refusal.reason:
         both = f"Error: {refusal.reason} With the labels of {proposed} as the truth: {done.reason}\n"
@@ -64,9 +69,7 @@ def _on_changed_cases(refusal: Finished, base: Path, proposed: Path, options: li
     return done
 
 
-def _cases_in(base: Path, options: list[str]) -> int | None:
-    """The file stands for both models, since the options may name either."""
-    with tempfile.TemporaryDirectory() as scratch:
-        report = Path(scratch, "report.json")
-        _compare(base, base, [*options, "-o", str(report)])
-        return storage.read(report).rows if report.exists() else None
+def _cases_in(base: Path, options: list[str], report: Path) -> int | None:
+    """Return how many cases the base has. Its file stands for both models, since the options may name either."""
+    _compare(base, base, [*options, "-o", str(report)])
+    return storage.read(report).rows if report.exists() else None

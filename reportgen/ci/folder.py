@@ -1,5 +1,8 @@
 """The folder through which `prepare` hands its work to `publish`, and a fork's run to a trusted one."""
 
+import contextlib
+import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +21,12 @@ class Outcome(msgspec.Struct, frozen=True):
     reason: Annotated[str, msgspec.Meta(max_length=LONGEST_REASON)] = ""  # why there is no report
     request: Annotated[str, msgspec.Meta(max_length=20)] | None = None
     is_received: bool = False
+    note: Annotated[str, msgspec.Meta(max_length=LONGEST_REASON)] = ""  # on the baseline
+    is_kept: bool = False  # the run is a branch's, and only keeps its predictions
 
     @property
     def has_report(self) -> bool:
-        return self.exit_code in (0, 1)
+        return self.exit_code in (0, 1) and not self.is_kept
 
 
 @dataclass(frozen=True)
@@ -51,16 +56,54 @@ class Folder:
         return self.data / "outcome.json"
 
     @property
+    def kept(self) -> Path:
+        """The folder that holds a branch's predictions for later requests. It names their artifact too."""
+        return self.parent / f"reportgen-{self.key}-predictions"
+
+    @property
+    def scratch(self) -> Path:
+        """The folder for the base's copy. It is here, so that the next run removes what a killed one left."""
+        return self.parent.absolute() / f".reportgen-{self.key}-scratch"
+
+    def base_copy(self, name: str) -> Path:
+        return self.scratch / f"base-{name}"
+
+    @property
     def as_outputs(self) -> list[str]:
         return ["-o", str(self.report), "-o", str(self.page)]
 
-    def clear(self) -> None:
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            self.data.mkdir(parents=True, exist_ok=True)
-            for path in (self.page, self.report, self.outcome):
-                path.unlink(missing_ok=True)
+            yield
         except OSError as error:
-            raise OutputError(f"Cannot write in {self.parent}: {error.strerror}. Choose another --folder.") from None
+            cause = error.strerror or error
+            raise OutputError(f"Cannot write in {self.parent}: {cause}. Choose another --folder.") from None
+
+    def clear(self) -> None:
+        """Remove an earlier run's work. The outcome goes first, since `publish` trusts the rest by it."""
+        with self._writing():
+            self.data.mkdir(parents=True, exist_ok=True)
+            for path in (self.outcome, self.report, self.page):
+                path.unlink(missing_ok=True)
+            for folder in filter(Path.exists, (self.kept, self.scratch)):
+                shutil.rmtree(folder)
+
+    @contextlib.contextmanager
+    def with_scratch(self) -> Iterator[None]:
+        with self._writing():
+            self.scratch.mkdir()
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def keep(self, predictions: Path) -> None:
+        """Copy the predictions to where the CI takes its artifact from."""
+        with self.with_scratch():
+            copy = shutil.copytree if predictions.is_dir() else shutil.copyfile
+            copy(predictions, self.scratch / predictions.name)
+            self.scratch.rename(self.kept)
 
     def write_outcome(self, outcome: Outcome) -> None:
         outputs.write_all({self.outcome: msgspec.json.encode(outcome)})

@@ -1,11 +1,13 @@
 """The second step: one comment that gives the report, or says why there is none."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from reportgen.ci.folder import Folder, Outcome
 from reportgen.ci.step import set_outputs
 from reportgen.delivery.comment import Content, add_to_summary, post
-from reportgen.delivery.events import Outdated, own_request, read_event
+from reportgen.delivery.events import Outdated, own_commit, own_request, read_event
 from reportgen.delivery.http import Refused
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
@@ -19,14 +21,21 @@ RECEIVED = "The request's own workflow run sent what follows, and its author can
 
 def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
     """Returns a sentence on what was done, or in a dry run the comment."""
+    if outcome.is_kept:
+        set_outputs({"result": "kept"}, environment)
+        return "The predictions are kept, as the baseline of later requests."
     results = storage.read_any(folder.report) if outcome.has_report else None
     set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
+    if not (options.pr or outcome.is_received):  # runs need not end in the order in which they began
+        content = replace(content, commit=own_commit(environment))
     if options.dry_run:
         return post(content, options, environment)
     if environment.get("GITHUB_ACTIONS") and not (options.pr or outcome.is_received or own_request(environment)):
         add_to_summary(content, options.link, environment)
         return "This run is for no one pull request, so the report is only in its summary."
+    if environment.get("GITLAB_CI") and not (options.pr or environment.get("CI_MERGE_REQUEST_IID")):
+        return "This pipeline is for no merge request, so there is no comment."
     if _is_gitlab_fork(environment) and not environment.get("GITLAB_TOKEN"):
         return "A fork's pipeline has no token to comment with, so the report is only in this job's artifacts."
     try:
@@ -52,17 +61,25 @@ def _verdict_outputs(results: Document | None) -> dict[str, str]:
 
 def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Content:
     preface = RECEIVED if outcome.is_received else ""
+    if outcome.note:
+        preface += f"> {as_text(outcome.note)}\n\n"
 
     def markdown(link: str | None, limit: int) -> str:
         reason = outcome.reason
         if results:
             try:
-                return preface + to_markdown(results, None, link, limit - len(preface))
+                return preface + to_markdown(results, None, link, limit - len(preface.encode()))
             except InputError as error:
                 reason = error.for_shell
-        return f"{preface}### Model comparison\n\n❌ **There is no report.** {as_text(reason)}\n"
+        return f"{preface}### Model comparison\n\n❌ **There is no report.** {_with_code(reason)}\n"
 
     return Content(markdown, folder.page.read_bytes if results else None, outcome.request)
+
+
+def _with_code(message: str) -> str:
+    """Return an error's message as Markdown in which nothing acts, and a `command` is shown as code."""
+    pieces = re.split(r"(?<![^ ])(`[\w .:=/-]+`)(?=[.,;]?(?: |$))", message)
+    return "".join(piece if place % 2 else as_text(piece) for place, piece in enumerate(pieces))
 
 
 def _gets_read_only_token(environment: Mapping[str, str]) -> bool:

@@ -26,7 +26,7 @@ def prepare(
     predictions: Annotated[Path | None, typer.Argument(metavar="FILE", help="The request's predictions.")] = None,
     options: Annotated[str, typer.Option(metavar="TEXT", help="Options for `compare`, such as the gate.")] = "",
     base_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The base's predictions, where they are not committed.")
+        Path | None, typer.Option(metavar="FILE", help="The base's predictions, where you fetch them yourself.")
     ] = None,
     received: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Render what a fork's run handed over, and compare nothing.")
@@ -34,11 +34,13 @@ def prepare(
     key: Annotated[
         str, typer.Option(metavar="NAME", help="As for `comment`.", show_default=False)
     ] = CommentOptions.key,
+    api_url: Annotated[str | None, typer.Option(metavar="URL", help="As for `comment`.")] = None,
     parent: Parent = FOLDER,
 ) -> None:
     """Compare the predictions with those on the request's base.
 
-    The exit code is kept for `publish`, so that a comment comes first.
+    The exit code is kept for `publish`, so that a comment comes first. On the default branch, predictions that are
+    not committed are put in the folder, for the CI to keep as an artifact.
     """
     from reportgen.ci import preparing
     from reportgen.ci.folder import Folder
@@ -46,7 +48,9 @@ def prepare(
     if received:
         preparing.receive(Folder(received, key), options, Folder(parent, key), os.environ)
     else:
-        preparing.prepare(predictions, base_file, options, Folder(parent, key), os.environ)
+        preparing.prepare(
+            predictions, base_file, options, Folder(parent, key), CommentOptions(api_url=api_url), os.environ
+        )
 
 
 @app.command()
@@ -62,7 +66,7 @@ def publish(parent: Parent = FOLDER, **given: Any) -> None:
     options = build(CommentOptions, given)
     folder = Folder(parent, options.key)
     outcome = folder.read_outcome()
-    if not outcome.has_report:
+    if outcome.reason:
         say(f"Error: {outcome.reason}")
     print(publishing.publish(folder, outcome, options, os.environ))
     if not outcome.is_received:  # the run that sent it has already passed or failed

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from reportgen.delivery.events import Outdated
 from reportgen.delivery.http import ATTEMPTS, Refused, Unsure, pause
 from reportgen.delivery.services import GitHub, Service, service_for
 from reportgen.errors import DeliveryError, InputError
@@ -25,6 +26,7 @@ class Content:
     markdown: Callable[[str | None, int], str]  # from the link to the page, and the most bytes that there is room for
     page: Callable[[], bytes] | None = None
     claimed_request: str | None = None  # the number that a fork's run gave, which is not taken on trust
+    commit: str | None = None  # the head that was tested; nothing is posted once the request has another
 
 
 def comment(results: Document, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
@@ -55,6 +57,8 @@ def post(content: Content, options: CommentOptions, environment: Mapping[str, st
     with contextlib.closing(service.api):
         try:
             service.find_request(content.claimed_request)
+            if content.commit and not service.head().startswith(content.commit):
+                raise Outdated("The request has a newer commit, whose run makes the comment. Nothing was posted.")
             author = service.target.author or service.own_login()
             existing = _own_comments(service, author, marker)
             link = options.link or (service.attach(f"{options.key}.html", content.page) if content.page else None)

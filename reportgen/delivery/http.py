@@ -3,7 +3,9 @@
 import contextlib
 import email.utils
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -17,6 +19,7 @@ from reportgen.version import __version__
 ATTEMPTS = 4
 TIMEOUT = httpx.Timeout(30, connect=10)
 DEADLINE = 90  # seconds for a whole request, with its redirects
+DOWNLOAD_DEADLINE = 900
 LONGEST_WAIT = 120  # seconds; past this a CI job is better failed than held
 MOST_PAGES = 300
 MOST_REDIRECTS = 3
@@ -43,30 +46,31 @@ def pause(attempt: int, asked: float = 0) -> None:
     time.sleep(max(asked, 2**attempt))
 
 
+def _client_for(address: httpx.URL, headers: dict[str, str]) -> httpx.Client:
+    headers = {"User-Agent": f"reportgen/{__version__}", **headers}
+    return httpx.Client(
+        headers=headers, timeout=TIMEOUT, verify=tls_context(), proxy=proxy_for(address), trust_env=False
+    )
+
+
 class Api:
     def __init__(self, service: str, address: httpx.URL, token: str, headers: dict[str, str]) -> None:
         self._service, self._address, self._token = service, address, token
-        headers = {"User-Agent": f"reportgen/{__version__}", **headers}
-        self._client = httpx.Client(
-            headers=headers,
-            timeout=TIMEOUT,
-            verify=tls_context(),
-            proxy=proxy_for(address),
-            trust_env=False,
-        )
+        self._client = _client_for(address, headers)
 
     def close(self) -> None:
         self._client.close()
 
     def call(self, method: str, path: str, may_repeat: bool = True, **content: Any) -> Any:
         """The JSON reply. Unless `may_repeat`, a request that might have arrived raises `Unsure` and is not resent."""
-        return self._json(self._request(method, self._url(path), may_repeat, content))
+        return self._json(self._request(partial(self._follow, method, self._url(path), content), DEADLINE, may_repeat))
 
-    def pages(self, path: str) -> Iterator[Any]:
+    def pages(self, path: str, key: str | None = None) -> Iterator[Any]:
+        """Yield the items of every page. `key` names their list, where a page is an object."""
         first = url = self._url(path)
         for _ in range(MOST_PAGES):
-            response = self._request("GET", url, True, {})
-            yield from self._json(response)
+            response = self._request(partial(self._follow, "GET", url, {}), DEADLINE)
+            yield from self._json(response)[key] if key else self._json(response)
             if "next" not in response.links:
                 return
             url = url.join(response.links["next"]["url"])
@@ -74,16 +78,35 @@ class Api:
                 url = first.copy_merge_params(url.params)
         raise DeliveryError(f"{self._service} lists more than {MOST_PAGES} pages, so nothing was posted.")
 
+    def download(self, path: str, target: Path) -> None:
+        """Write a file that the API serves, or that it redirects to in a store on another host."""
+        self._request(partial(self._stream, self._url(path), target), DOWNLOAD_DEADLINE)
+
+    def _stream(self, url: httpx.URL, target: Path) -> httpx.Response:
+        for _ in range(MOST_REDIRECTS + 1):
+            with contextlib.ExitStack() as stack:
+                client = self._client if self._is_ours(url) else stack.enter_context(_client_for(url, {}))
+                response = stack.enter_context(client.stream("GET", url))
+                if response.is_success:
+                    with target.open("wb") as file:
+                        file.writelines(response.iter_bytes())
+                    break
+                response.read()
+            if not response.has_redirect_location:
+                break
+            url = url.join(response.headers["location"])
+        return response
+
     def _url(self, path: str) -> httpx.URL:
         return httpx.URL(str(self._address).rstrip("/") + path)
 
     def _is_ours(self, url: httpx.URL) -> bool:
         return (url.scheme, url.host, url.port) == (self._address.scheme, self._address.host, self._address.port)
 
-    def _request(self, method: str, url: httpx.URL, may_repeat: bool, content: dict[str, Any]) -> httpx.Response:
+    def _request(self, send: Callable[[], httpx.Response], deadline: float, may_repeat: bool = True) -> httpx.Response:
         for attempt in range(ATTEMPTS):
             try:
-                response = within(DEADLINE, lambda: self._follow(method, url, content))
+                response = within(deadline, send)
             except (httpx.HTTPError, socksio.SOCKSError, TimeoutError) as error:
                 if reason := distrust(error):
                     raise DeliveryError(f"Nothing was sent to {self._address.host}: {reason}") from None
@@ -131,7 +154,7 @@ class Api:
             ) from None
 
     def _redacted(self, text: str) -> str:
-        return text.replace(self._token, "***")[:400]
+        return (text.replace(self._token, "***") if self._token else text)[:400]
 
 
 def _message(response: httpx.Response) -> str:

@@ -8,9 +8,22 @@ from urllib.parse import quote, unquote
 
 from reportgen.delivery.events import request_of_run
 from reportgen.delivery.http import Api, Refused
-from reportgen.delivery.target import Target, github_target, gitlab_target
+from reportgen.delivery.target import Repository, Target, github_target, gitlab_target
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
+
+
+def github_api(repository: Repository) -> Api:
+    headers = {"Authorization": f"Bearer {repository.token}", "Accept": "application/vnd.github+json"}
+    return Api("GitHub", repository.address, repository.token, headers)
+
+
+def gitlab_api(project: Repository) -> Api:
+    return Api("GitLab", project.address, project.token, {"PRIVATE-TOKEN": project.token} if project.token else {})
+
+
+def gitlab_path(project: Repository) -> str:
+    return f"/projects/{quote(unquote(project.repo), safe='')}"
 
 
 class Service(ABC):
@@ -28,6 +41,10 @@ class Service(ABC):
     @abstractmethod
     def comments(self) -> str:
         """The path that lists and creates them."""
+
+    @abstractmethod
+    def head(self) -> str:
+        """Return the request's latest commit."""
 
     @abstractmethod
     def own_login(self) -> str: ...
@@ -63,9 +80,8 @@ class GitHub(Service):
     }
 
     def __init__(self, options: CommentOptions, environment: Mapping[str, str]) -> None:
-        self.target = target = github_target(options, environment)
-        headers = {"Authorization": f"Bearer {target.token}", "Accept": "application/vnd.github+json"}
-        self.api = Api("GitHub", target.address, target.token, headers)
+        self.target = github_target(options, environment)
+        self.api = github_api(self.target)
 
     @property
     def comments(self) -> str:
@@ -74,6 +90,9 @@ class GitHub(Service):
     def find_request(self, claimed: str | None) -> None:
         if run := self.target.run:
             self.target = replace(self.target, number=request_of_run(self.api, self.target.repo, run, claimed))
+
+    def head(self) -> str:
+        return str(self.api.call("GET", f"/repos/{self.target.repo}/pulls/{self.target.number}")["head"]["sha"])
 
     def own_login(self) -> str:
         try:
@@ -104,13 +123,15 @@ class GitLab(Service):
     }
 
     def __init__(self, options: CommentOptions, environment: Mapping[str, str]) -> None:
-        self.target = target = gitlab_target(options, environment)
-        self.api = Api("GitLab", target.address, target.token, {"PRIVATE-TOKEN": target.token})
-        self._project = f"/projects/{quote(unquote(target.repo), safe='')}"
+        self.target = gitlab_target(options, environment)
+        self.api, self._project = gitlab_api(self.target), gitlab_path(self.target)
 
     @property
     def comments(self) -> str:
         return f"{self._project}/merge_requests/{self.target.number}/notes"
+
+    def head(self) -> str:
+        return str(self.api.call("GET", f"{self._project}/merge_requests/{self.target.number}")["sha"])
 
     def own_login(self) -> str:
         return str(self.api.call("GET", "/user")["username"])

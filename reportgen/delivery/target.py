@@ -15,39 +15,49 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
-class Target:
-    address: httpx.URL
+class Repository:
+    address: httpx.URL  # of the API
     repo: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Target(Repository):
     number: str  # empty where it must be found from `run`
     author: str | None
-    token: str = field(repr=False)
     run: dict[str, Any] | None = None  # the earlier run, in a workflow_run workflow
 
 
-def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+def github_repository(options: CommentOptions, environment: Mapping[str, str]) -> Repository:
     repo = options.repo or environment.get("GITHUB_REPOSITORY", "")
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*", repo):
         raise InputError(f"The repository is not known. Name it, as in {setting('--repo', 'owner/name')}.")
     token = _token(
         environment, "GITHUB_TOKEN", "In a workflow, give the step `env: GITHUB_TOKEN: ${{ github.token }}`."
     )
-    address = _address(options, environment.get("GITHUB_API_URL") or "https://api.github.com")
-    if not options.pr and (run := read_event(environment).get("workflow_run")):
-        return Target(address, repo, "", options.author, token, run)
-    number = _number(options.pr or own_request(environment), "a pull_request workflow")
-    return Target(address, repo, number, options.author, token)
+    return Repository(_address(options, environment.get("GITHUB_API_URL") or "https://api.github.com"), repo, token)
 
 
-def gitlab_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+    repository = github_repository(options, environment)
+    run = None if options.pr else read_event(environment).get("workflow_run")
+    number = "" if run else _number(options.pr or own_request(environment), "a pull_request workflow")
+    return Target(repository.address, repository.repo, repository.token, number, options.author, run)
+
+
+def gitlab_project(options: CommentOptions, environment: Mapping[str, str], needs_token: bool = True) -> Repository:
     repo = options.repo or environment.get("CI_MERGE_REQUEST_PROJECT_ID") or environment.get("CI_PROJECT_ID")
     if not repo:
         raise InputError("The project is not known. Name its id or path with --repo.")
-    token = _token(
-        environment, "GITLAB_TOKEN", "It needs an access token with the api scope; CI_JOB_TOKEN cannot comment."
-    )
-    address = _address(options, environment.get("CI_API_V4_URL") or "https://gitlab.com/api/v4")
+    hint = "It needs an access token with the api scope; CI_JOB_TOKEN cannot comment."
+    token = _token(environment, "GITLAB_TOKEN", hint) if needs_token or environment.get("GITLAB_TOKEN") else ""
+    return Repository(_address(options, environment.get("CI_API_V4_URL") or "https://gitlab.com/api/v4"), repo, token)
+
+
+def gitlab_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+    project = gitlab_project(options, environment)
     number = _number(options.pr or environment.get("CI_MERGE_REQUEST_IID"), "a merge request pipeline")
-    return Target(address, repo, number, options.author, token)
+    return Target(project.address, project.repo, project.token, number, options.author)
 
 
 def _token(environment: Mapping[str, str], name: str, hint: str) -> str:

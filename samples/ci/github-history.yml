@@ -18,7 +18,9 @@ jobs:
   record:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    concurrency: model-history
+    concurrency:
+      group: model-history
+      queue: max # or a waiting job would be cancelled by the next, and its report lost
     permissions:
       contents: write
     steps:

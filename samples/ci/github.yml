@@ -1,4 +1,5 @@
-# Save as .github/workflows/model-report.yml. To comment on requests from forks too, add github-fork-comment.yml.
+# For committed predictions. Save as .github/workflows/model-report.yml.
+# To comment on requests from forks too, add github-fork-comment.yml.
 name: Model report
 on: [pull_request, merge_group]
 
@@ -17,6 +18,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          lfs: false # true if the predictions are in Git LFS
       - uses: OWNER/reportgen@TAG # the repository that you get reportgen from
         with:
           predictions: predictions.csv

@@ -1,3 +1,4 @@
+# For committed predictions.
 # Add to .gitlab-ci.yml, and set the CI/CD variable GITLAB_TOKEN as docs/pull-requests.md describes.
 
 # Without these rules, a merge request's pipeline would hold this job alone, and could pass without your tests.
@@ -10,6 +11,7 @@ workflow:
     - when: always
 
 model-report:
+  stage: test # if you list `stages`, name one of yours
   image: python:3.13
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -20,7 +22,10 @@ model-report:
     OPTIONS: --fail-if-worse
   script:
     # The repository that you get reportgen from. Never the bare name: that is another project.
-    - pip install "git+https://HOST/OWNER/reportgen@TAG"
+    - git clone --quiet --depth 1 --branch TAG https://HOST/OWNER/reportgen /tmp/reportgen
+    - pip install --constraint /tmp/reportgen/reportgen/ci/constraints.txt /tmp/reportgen
+    # If the predictions are in Git LFS:
+    # - apt-get update && apt-get install --yes git-lfs
     - reportgen ci prepare "$PREDICTIONS" --options "$OPTIONS"
     - reportgen ci publish
   artifacts:

@@ -3,37 +3,21 @@
 import base64
 import json
 import os
+import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
-from commands import orders_in
-from forge import FORK, OWN, TOKEN, Forge, finished_run, pull, reply
-from helpers import ROOT, SAMPLES, write
-from runner import ACTION, Job
+from commands import COMMAND, orders_in, posix_only
+from forge import FORK, OWN, TOKEN, finished_run, pull, reply
+from helpers import ROOT, write
+from repositories import BETTER, CORRECTED, DEAD, FILE, GROWN, STRICT, USUAL, WITHOUT_MISTAKES, git, the_comment
+from runner import Job, gitlab_job
 
-FILE = "eval/my predictions.csv"
-STRICT = {"gate": "--max-drop recall=0.05"}
+from reportgen.ci import preparing
 
-
-def predictions(rows=400, misses=5, relabelled=()):
-    """One case in four is positive. The model misses every `misses`th of those, and raises no false alarm."""
-    cases = [(f"c{row}", int(row % 4 == 0), int(row % 4 == 0 and row // 4 % misses > 0)) for row in range(rows)]
-    lines = (f"{case},{1 - truth if case in relabelled else truth},{answer}\n" for case, truth, answer in cases)
-    return "id,y_true,y_pred\n" + "".join(lines)
-
-
-USUAL, BETTER, DEAD, GROWN = predictions(), predictions(misses=100), predictions(misses=1), predictions(rows=480)
-CORRECTED = predictions(relabelled=("c0", "c20", "c40"))
-WITHOUT_MISTAKES = "".join(line for line in USUAL.splitlines(keepends=True) if not line.endswith(",1,0\n"))
-
-
-def git(*arguments, folder="origin"):
-    who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    return subprocess.check_output(["git", "-C", folder, *who, *arguments], text=True, stderr=subprocess.PIPE).strip()
+pytestmark = posix_only
 
 
 def commit(content=None):
@@ -56,41 +40,24 @@ class Request:
         self.target = git("rev-parse", "HEAD")
         git("switch", "--create", "merged"), git("merge", "--no-ff", "--no-edit", "topic")
         git("clone", "--depth=1", Path("origin").absolute().as_uri(), "checkout", folder=".")
-        forge.pulls = [pull(5, self.head, source)]
+        forge.pulls, forge.head = [pull(5, self.head, source)], self.head
 
     def check(self, inputs, name="pull_request", event=None, **runner):
         request = pull(5, self.head, self.source) | {"base": {"sha": self.base, "repo": OWN}}
         self.forge.is_read_only = self.source is FORK
         event = {"pull_request": request} if event is None else event
         job = Job(self.forge, "checkout", name, event, {"predictions": FILE} | inputs, **runner)
-        assert TOKEN not in job.log and orders_in(job.log) == []
+        assert TOKEN not in job.log and not (job.has_processes and orders_in(job.log))
         return job
 
-    def follow_up(self, earlier):
+    def follow_up(self, earlier, **runner):
         self.forge.is_read_only = False
         Path("empty").mkdir(exist_ok=True)
-        job = Job(self.forge, "empty", "workflow_run", finished_run(self.head, self.source, id=7), {}, earlier)
-        assert job.exit_code == 0 and orders_in(job.log) == [], job.log
+        job = Job(
+            self.forge, "empty", "workflow_run", finished_run(self.head, self.source, id=7), {}, earlier, **runner
+        )
+        assert job.exit_code == 0 and not (job.has_processes and orders_in(job.log)), job.log
         return job
-
-
-@pytest.fixture(autouse=True)
-def plain_git(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-
-
-@pytest.fixture
-def forge(request):
-    with Forge(getattr(request, "param", "github")) as server:
-        yield server
-        server.shutdown()
-
-
-def the_comment(forge):
-    (comment,) = forge.comments
-    return comment["body"]
 
 
 # The base's file, the request's, whose it is, the exit code, the winner, and words of the comment.
@@ -131,8 +98,9 @@ def test_each_situation_ends_in_one_right_comment(forge, situation, inputs):
 
 def test_it_installs_itself_and_a_later_run_updates_the_comment(forge):
     request = Request(forge, USUAL, DEAD)
-    job = request.check(STRICT)
-    assert job.exit_code == 1 and (job.temp / "installed").read_text().endswith(f" {ROOT}\n")
+    job = request.check(STRICT, has_processes=True)
+    *_, option, constraints, package = (job.temp / "installed").read_text().splitlines()
+    assert (job.exit_code, option, package) == (1, "--constraint", str(ROOT)) and Path(constraints).is_file()
     job = request.check({"gate": "", "options": "--title 'Fraud model'"}, can_upload=False)
     assert job.exit_code == 0 and "### Fraud model" in the_comment(forge) and "Full report" not in the_comment(forge)
     request.check(STRICT | {"key": "other"})
@@ -144,6 +112,8 @@ def test_it_installs_itself_and_a_later_run_updates_the_comment(forge):
     [
         (USUAL, "id,y_true\nc0,1\n", {}, "predictions.csv"),
         ("id,y_true,y_pred\n", USUAL, {}, "the base's my predictions.csv: there are no rows"),
+        ("", USUAL, {}, "the base's my predictions.csv is empty"),
+        (USUAL, "", {}, "predictions.csv is empty"),
         (USUAL, WITHOUT_MISTAKES, {}, "no answer or label for 20 cases of the base"),
         (USUAL, USUAL.replace(",1,0\n", ",1,\n"), {}, "no answer or label for 20 cases of the base"),
         (USUAL, USUAL, {"predictions": "::error::@octocat"}, "`::error::@octocat`: there is no such file"),
@@ -172,11 +142,57 @@ def test_a_named_truth_is_used(forge):
     assert "80 of 480 cases" in the_comment(forge)
 
 
-def test_predictions_that_are_not_committed_need_a_baseline_file(forge):
-    request = Request(forge, None, None)
+def test_a_baseline_file_takes_the_place_of_the_base_and_may_not_be_empty(forge):
+    request, inputs = Request(forge, None, None), STRICT | {"baseline": "old one.csv"}
     write(DEAD, f"checkout/{FILE}"), write(USUAL, "checkout/old one.csv")
-    assert request.check(STRICT).exit_code == 2 and "is not committed" in the_comment(forge)
-    assert request.check(STRICT | {"baseline": "old one.csv"}).exit_code == 1
+    assert request.check(inputs).exit_code == 1
+    write("", "checkout/old one.csv")
+    assert request.check(inputs).exit_code == 2 and "old one.csv is empty, as after a failed" in the_comment(forge)
+    assert request.check(inputs | {"options": "--allow-no-baseline"}).exit_code == 0
+
+
+def test_a_container_job_reads_a_checkout_of_another_owner(forge):
+    request, other_owner = Request(forge, USUAL, DEAD), {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    git("fetch", "--depth=1", "origin", request.target, folder="checkout")  # the variable would disown the remote too
+    assert request.check(STRICT, **other_owner).exit_code == 1
+    job = request.check(STRICT, **other_owner, GITHUB_WORKSPACE=str(Path("origin").absolute()))
+    assert job.exit_code == 2 and "dubious ownership" in the_comment(forge)
+
+
+def test_an_older_run_that_ends_last_keeps_its_verdict_to_itself(forge):
+    request, forge.head = Request(forge, USUAL, DEAD), "newer"
+    job = request.check(STRICT)
+    assert job.exit_code == 1 and "has a newer commit" in job.log and not forge.comments
+
+
+def test_a_fork_gets_the_gate_where_nothing_can_be_uploaded(forge):
+    job = Request(forge, USUAL, USUAL, FORK).check(STRICT, can_upload=False)
+    assert job.exit_code == 0 and "Gate passed" in job.summary
+
+
+@pytest.mark.parametrize(("is_windows", "typed"), [(True, r"data\labels.csv"), (False, r"data\\labels.csv")])
+def test_a_backslash_stays_in_a_path_on_windows(forge, monkeypatch, is_windows, typed):
+    monkeypatch.setattr(preparing, "BACKSLASH_IS_SEPARATOR", is_windows)
+    Request(forge, USUAL, USUAL).check({"options": f"--title 'a #1' --truth {typed}"})
+    assert "data\\labels.csv`: there is no such file" in the_comment(forge)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_cancelled_run_leaves_no_report_to_publish(forge, run, name):
+    request, folder = Request(forge, USUAL, DEAD), Path("checkout/model-report")
+    for stale in ("reportgen-report.html", "reportgen-report/report.json", "reportgen-report/outcome.json"):
+        write("{}", folder / stale)
+    os.mkfifo("checkout/labels.csv")
+    command = [*COMMAND[:1], "-P", *COMMAND[1:], "ci", "prepare", FILE, "--options", "--truth labels.csv"]
+    environment = os.environ | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": request.base}
+    running = subprocess.Popen(command, cwd="checkout", env=environment, start_new_session=True)
+    with Path("checkout/labels.csv").open("w"):  # `compare` is now reading, and the base is copied
+        (os.kill if name == "SIGTERM" else os.killpg)(running.pid, getattr(signal, name))
+        running.wait(timeout=60)
+    assert run(f"ci publish --dry-run --folder {folder}").exit_code == 2
+    if name == "SIGKILL":  # nothing can tidy up but the next run
+        run(f"ci prepare --folder {folder}"), (folder / "reportgen-report/outcome.json").unlink()
+    assert [path.name for path in folder.rglob("*")] == ["reportgen-report"]
 
 
 def test_a_base_that_cannot_be_fetched_is_no_first_request(forge):
@@ -255,53 +271,28 @@ def test_a_fork_chooses_no_logo_markup_or_request(forge):
     assert request.follow_up(job).outputs["result"] == "not-compared" and "is damaged" in the_comment(forge)
 
     write(json.dumps({"exit_code": 2, "reason": "x\n::error::x @octocat", "request": "6"}), handover / "outcome.json")
-    request.follow_up(job)
+    request.follow_up(job, has_processes=True)
     assert "`@octocat`" in the_comment(forge) and not any("/6/" in path for _, path in forge.requests)
 
     forge.comments, forge.pulls = [], [pull(5, "newer")]
     assert "newer commit" in request.follow_up(job).log and not forge.comments
 
 
-def gitlab_job(forge, **variables):
-    job = yaml.safe_load((SAMPLES / "ci/gitlab.yml").read_text(encoding="utf-8"))["model-report"]
-    install, *script = job["script"]
-    assert install.startswith("pip install")
-    environment = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GITLAB_CI": "true",
-        "GITLAB_TOKEN": TOKEN,
-        "CI_API_V4_URL": forge.address,
-        "CI_MERGE_REQUEST_PROJECT_ID": "7",
-        "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "7",
-        "CI_MERGE_REQUEST_IID": "5",
-        "PREDICTIONS": FILE,
-        "OPTIONS": STRICT["gate"],
-    }
-    environment = os.environ | job["variables"] | environment | variables
-    code = subprocess.run(["bash", "-ec", "\n".join(script)], cwd="checkout", env=environment).returncode
-    assert list(Path("checkout", *job["artifacts"]["paths"]).glob("*.html"))
-    return code
-
-
 @pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 def test_the_gitlab_job_comments_and_then_fails_with_the_gate(forge):
     request = Request(forge, BETTER, None, base_since=USUAL)
-    base = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": request.base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": ""}
-    assert gitlab_job(forge, **base, GITLAB_TOKEN="", CI_MERGE_REQUEST_SOURCE_PROJECT_ID="8") == 1
-    assert not forge.requests
-    assert gitlab_job(forge, **base) == 1 and "Gate not passed" in the_comment(forge)
-    assert gitlab_job(forge, **base | {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": request.target}) == 0
+    variables = {"PREDICTIONS": FILE, "OPTIONS": STRICT["gate"], "CI_COMMIT_SHA": request.head}
+    own = {"PROJECT_ID": "7", "SOURCE_PROJECT_ID": "7", "IID": "5", "DIFF_BASE_SHA": request.base}
+
+    def job(token=TOKEN, **changes):
+        of_request = {f"CI_MERGE_REQUEST_{name}": value for name, value in (own | changes).items()}
+        code, _, artifacts = gitlab_job(forge, "gitlab", GITLAB_TOKEN=token, **variables, **of_request)
+        assert list(artifacts.glob("*.html"))
+        return code
+
+    assert job(token="", SOURCE_PROJECT_ID="8") == 1 and not forge.requests
+    assert job() == 1 and "Gate not passed" in the_comment(forge)
+    variables["CI_COMMIT_SHA"] = "a trial merge"
+    assert job(TARGET_BRANCH_SHA=request.target, SOURCE_BRANCH_SHA=request.head) == 0
     assert "Gate passed" in the_comment(forge) and b"<!DOCTYPE html>" in forge.uploads[-1]
-
-
-def test_the_samples_and_the_manual_agree_with_the_action():
-    first, second, gitlab = (
-        yaml.safe_load((SAMPLES / f"ci/{name}.yml").read_text(encoding="utf-8"))
-        for name in ("github", "github-fork-comment", "gitlab")
-    )
-    on = True  # as YAML reads that key
-    assert second[on]["workflow_run"]["workflows"] == [first["name"]] and "merge_group" in first[on]
-    assert gitlab["model-report"]["variables"]["OPTIONS"] == ACTION["inputs"]["gate"]["default"]
-    assert gitlab["workflow"]["rules"][0] == gitlab["model-report"]["rules"][0]
-    manual = (ROOT / "docs/pull-requests.md").read_text(encoding="utf-8")
-    assert [name for name in [*ACTION["inputs"], *ACTION["outputs"]] if f"`{name}`" not in manual] == []
+    assert job(SOURCE_BRANCH_SHA=request.base) == 1 and "Gate passed" in the_comment(forge)  # an older run ends last
