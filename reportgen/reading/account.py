@@ -6,7 +6,7 @@ from reportgen.formatting import COMPARISONS, counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import ManyLabels
-from reportgen.reading.parts.part import Answers, Part
+from reportgen.reading.parts.part import Answers, Part, one_per_table
 from reportgen.reading.rows.assembling import Assembled
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
@@ -27,19 +27,18 @@ def _marked(texts: list[str], most: int = 6) -> str:
 
 def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
     classes, sets = whole.facing.classes, whole.facing if isinstance(whole.facing, ManyLabels) else None
-    parts = [part for joined in whole.joins for part in joined.parts]
-    for part in parts:
+    for part in whole.parts:
         for model in part.answers if part.run == 0 else []:
             told = f"{_answers(model, options.multi_label)} {_scores(model, classes, options)}"
             meaning = "--score-order" if sets else "--score-means"
             yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
     yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
     task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
-    yield "Labels" if sets else "Classes", _classes(whole, parts, classes, options), f"--classes, {task}, --label-map"
+    yield "Labels" if sets else "Classes", _classes(whole, options), f"--classes, {task}, --label-map"
     if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
         yield "Missing answers", f"Each counts as {WRONG_ANSWERS[whole.facing.task]}.", "--missing"
-    yield from _kept(parts, options)
-    yield from _divided(parts)
+    yield from _kept(whole.parts, options)
+    yield from _divided(whole.parts)
     yield from _rows(whole.joins)
     yield from _design(options, whole.samples[0].grouping)
 
@@ -63,7 +62,7 @@ def _divided(parts: list[Part]) -> Iterator[Fact]:
 
 def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
     """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
-    parts = [part for joined in whole.joins for part in joined.parts if part.run == 0]
+    parts = [part for part in whole.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
     if why_multi_label:
         yield "Why multi-label", f"Because {why_multi_label}.", ""
@@ -84,7 +83,8 @@ def _truth(joined: Join) -> str:
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
-def _classes(whole: Assembled, parts: list[Part], classes: Classes, options: ReadingOptions) -> str:
+def _classes(whole: Assembled, options: ReadingOptions) -> str:
+    parts, classes = whole.parts, whole.facing.classes
     noun = "labels" if isinstance(whole.facing, ManyLabels) else "classes"
     sentences = [f"{len(classes.names):,} {noun}: {_marked(classes.names, 10)}.", whole.facing.remark]
     if whole.facing.positive is not None and options.positive is None:
@@ -130,12 +130,10 @@ def _rows(joins: list[Join]) -> Iterator[Fact]:
 
 
 def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
-    for subject, column, text in (
-        ("Counts", options.count, "Each row stands for as many cases as “{}” says."),
-        ("Weights", options.weight, "Cases are weighted by “{}”, so the matrices hold weighted counts."),
-    ):
-        if column:
-            yield subject, text.format(column), "--" + subject.lower().rstrip("s")
+    if options.count:
+        yield "Counts", f"Each row stands for as many cases as “{options.count}” says.", "--count"
+    if options.weight:
+        yield "Weights", f"Cases are weighted by “{options.weight}”, so the matrices hold weighted counts.", "--weight"
     if grouping:
         changed_by = "--group, --pool" if grouping.is_default else "--group"
         yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
@@ -156,11 +154,8 @@ def _answers(model: Answers, is_multi_label: bool) -> str:
 def _scores(model: Answers, classes: Classes, options: ReadingOptions) -> str:
     scores = model.scores
     if not (scores and model.columns.scores):
-        return (
-            "Scores: not ranked, as some labels have none."
-            if model.columns.scores and options.multi_label
-            else "No scores."
-        )
+        is_partial = model.columns.scores and options.multi_label
+        return "Scores: not ranked, as some labels have none." if is_partial else "No scores."
     noun = "probability" if scores.is_probability else "raw score"
     if scores.is_confidence:
         meaning = "the confidence in the answer"
@@ -173,12 +168,12 @@ def _scores(model: Answers, classes: Classes, options: ReadingOptions) -> str:
 
 
 def notes(whole: Assembled) -> list[str]:
-    return [*_unused_columns([part for joined in whole.joins for part in joined.parts]), *whole.notes]
+    return [*_unused_columns(whole.parts), *whole.notes]
 
 
 def hints(whole: Assembled) -> list[str]:
     """Return the options that would act on the notes."""
-    has_unused = any(_unused_candidates(part) for joined in whole.joins for part in joined.parts)
+    has_unused = any(map(_unused_candidates, whole.parts))
     return ["To compare a column that was not used, name it with --predicted or --score."] if has_unused else []
 
 
@@ -198,7 +193,7 @@ def _unused_candidates(part: Part) -> list[str]:
 
 def _unused_columns(parts: list[Part]) -> Iterator[str]:
     """Columns that a user may have expected to see compared."""
-    for part in {id(part.table): part for part in parts}.values():
+    for part in one_per_table(parts):
         if unused := _unused_candidates(part):
             yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}."
         for model in part.answers:

@@ -31,6 +31,7 @@ from reportgen.reading.tools import adapters, inspect_ai
 from reportgen.reading.words.conventions import squash
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
@@ -141,6 +142,10 @@ class _File(Struct, frozen=True):
         return None
 
     def _text(self, data: bytes, stored: bytes) -> Table:
+        if data.startswith(LFS_POINTER):
+            raise InputError(
+                f"{self.origin.path} is a pointer of Git LFS, in place of the file. Fetch that with `git lfs pull`."
+            )
         encoding, text = as_utf8(data, self.origin, self.options.encoding)
         if grid := adapters.as_grid(text):
             return self._delimited(f"{encoding} text", grid)

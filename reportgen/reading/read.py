@@ -60,7 +60,7 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         lacks_optional,
         whole.facing.label_sets if isinstance(whole.facing, ManyLabels) else None,
         *whole.digests,
-        selection((part.table for joined in whole.joins for part in joined.parts), options),
+        selection((part.table for part in whole.parts), options),
         account.hints(whole),
     )
 

@@ -35,7 +35,7 @@ def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> li
         copies, way_out = _repeats_of_ids(part, keys), "no_id"
         if copies is None and not (options.pool or part.is_counted or has_distinct_ids(part, keys)):
             copies, way_out = _without_ids(part), "pool"
-        if copies is None and options.drop_copies:
+        if copies is None and options.drop_copies and not has_distinct_ids(part, keys):
             copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
             raise InputError(

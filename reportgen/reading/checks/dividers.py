@@ -6,12 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Codes, renumber
-from reportgen.reading.checks.repeats import MAX_PARTS, share_their_order
+from reportgen.reading.checks.repeats import MAX_PARTS
 from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.values import Column, distinct_texts, encode, read_column, read_columns
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.numbers import is_fraction
 from reportgen.reading.words.spelling import natural_order
 
 MAX_COLUMNS = 30  # to try; a file may hold thousands of features
@@ -35,17 +34,21 @@ class Divider(Struct, frozen=True, eq=False):
         return cls(column.name, values, recoding[codes])
 
 
-def combined(columns: list[Divider], codes: Codes) -> Codes:
-    """Return a code for each combination of `codes` and the columns' values."""
-    for column in columns:
-        width = len(column.values)
-        codes = renumber(codes.astype(np.int64) * width + column.codes, (int(codes.max()) + 1) * width)[0]
+def crossed(codes: Codes, *others: Codes) -> Codes:
+    """Return a code for each combination of these codes, none of which is negative."""
+    for other in others:
+        width = int(other.max()) + 1
+        codes = renumber(codes.astype(np.int64) * width + other, (int(codes.max()) + 1) * width)[0]
     return codes
+
+
+def combined(columns: list[Divider], codes: Codes) -> Codes:
+    return crossed(codes, *(column.codes for column in columns))
 
 
 def separating(part: Part, cases: Codes, all_but: int = 0) -> list[Divider]:
     """Return the column under which no case is there twice; failing that, the columns that achieve it together."""
-    dividers = list(_dividers(part, free_columns(part)))
+    dividers = list(dividers_among(part, free_columns(part)))
 
     def separate(columns: list[Divider]) -> bool:
         return bool(columns) and int(combined(columns, cases).max()) + 1 >= part.size - all_but
@@ -69,52 +72,10 @@ def are_in_order(codes: Codes) -> bool:
     return len(codes) > 4 * values and np.mean(codes[values:] == codes[:-values]) > 0.85
 
 
-def imbalance(part: Part, divider: Divider) -> float:
-    """Return χ² per degree of freedom for the values' class counts: 0 if they are equal, and near 1 by chance."""
-    truth = np.zeros(part.size, np.int64) if part.actual is None else part.actual.astype(np.int64) + 1
-    shares = len(divider.values)
-    counts = np.bincount(truth * shares + divider.codes, minlength=(int(truth.max()) + 1) * shares).reshape(-1, shares)
-    counts = counts[counts.any(axis=1)]
-    return float((counts.var(axis=1, ddof=1) / counts.mean(axis=1)).mean())
-
-
-def ordered_dividers(part: Part) -> Iterator[Divider]:
-    """Yield the columns whose values come in blocks or take turns, as they do where files were put together."""
-    samples = {name: np.unique(part.table.sample(name), return_inverse=True)[1] for name in free_columns(part)}
-    dividers = _dividers(part, [name for name, codes in samples.items() if are_in_order(codes)])
-    return (divider for divider in dividers if are_in_order(divider.codes))
-
-
-def by_shared_order(part: Part) -> Divider | None:
-    """Return a column under whose values the actual labels come in one order, though each may lack some rows."""
-    if part.actual is None or part.size > MAX_ROWS_SEARCHED:
-        return None
-    for divider in ordered_dividers(part):
-        first, second = np.argsort(-np.bincount(divider.codes), kind="stable")[:2]
-        if share_their_order(part.actual[divider.codes == first], part.actual[divider.codes == second]):
-            return divider
-    return None
-
-
-def by_repeated_text(part: Part) -> Divider | None:
-    """Return a column under each of whose values the cases' own text, or the like, comes once, in any order."""
-    if part.actual is None or part.size > MAX_ROWS_SEARCHED or len(names := free_columns(part)) < 2:
-        return None
-    for name in [name for name in names if _may_identify(name, part.table.sample(name))][:3]:
-        cases = codes_of(part, name)
-        truth_of = np.empty(int(cases.max()) + 1, part.actual.dtype)
-        truth_of[cases] = part.actual
-        repeats = part.size - len(np.unique(cases))
-        is_stacked = 3 * repeats >= part.size and np.mean(truth_of[cases] == part.actual) > 0.99
-        if is_stacked and len(dividers := separating(part, cases, all_but=repeats // 25)) == 1:
-            return dividers[0]
-    return None
-
-
-def _may_identify(name: str, sample: list[str]) -> bool:
-    """Return whether a column has too many different first values to be a category, and is no measurement."""
-    is_varied = squash(name) not in conventions.INDEX and len(set(sample)) > len(sample) / 10 + 10
-    return is_varied and not any(map(is_fraction, sample))
+def are_like_stacks(codes: Codes) -> bool:
+    """Return whether the values come in order and about equally often, as models or runs on one test set would."""
+    sizes = np.bincount(codes)
+    return are_in_order(codes) and sizes.min() >= 0.8 * sizes.max()
 
 
 def codes_of(part: Part, name: str) -> Codes:
@@ -135,7 +96,7 @@ def free_columns(part: Part) -> list[str]:
     return [name for name in tried if 2 * len(table.sample(name)) > rows and any(table.sample(name))]
 
 
-def _dividers(part: Part, names: list[str]) -> Iterator[Divider]:
+def dividers_among(part: Part, names: list[str]) -> Iterator[Divider]:
     few = [name for name in names if len(set(part.table.sample(name))) <= MAX_PARTS][:MAX_COLUMNS]
     for column in read_columns(part.table, dict.fromkeys(few, "labels")).values() if few else ():
         if part.is_covered_by(len(column.values)) and not column.values.type.num_fields:

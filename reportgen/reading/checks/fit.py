@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -31,16 +31,14 @@ Recoding = tuple[Counts, list[Cycle]]
 
 def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
     owners = [(part, model) for part in parts for model in part.answers]
+    for (part, model), run in zip(owners, sample.runs, strict=True):
+        _check_answers_are_not_the_truth(part, model, run, sample.actual)
     if facing.task == "multilabel":  # its codes are sets, and its labels have a check of their own
-        for (part, model), run in zip(owners, sample.runs, strict=True):
-            _check_answers_are_not_the_truth(part, model, run, sample.actual)
         return
     for part in parts:
         _check_models_ever_agree(part)
-    tables = []
-    for (part, model), run in zip(owners, sample.runs, strict=True):
-        _check_answers_are_not_the_truth(part, model, run, sample.actual)
-        tables.append({} if model.labels and options.threshold else _counts(run, sample, facing))
+    pairs = zip(owners, sample.runs, strict=True)
+    tables = [{} if model.labels and options.threshold else _counts(run, sample, facing) for (_, model), run in pairs]
     for (part, model), table in zip(owners, tables, strict=True):
         if not (cycles := _recoding(table, len(facing.classes.names))):
             continue
@@ -131,15 +129,20 @@ def _recoding(table: Counts, size: int) -> list[Cycle]:
 
 def _best_matching(table: Counts, size: int) -> dict[int, int]:
     """Greedily, the fullest cell first. Classes that are left over keep their names where they can."""
-    matching: dict[int, int] = {}
-    taken: set[int] = set()
     ordered = sorted(table, key=lambda cell: (-table[cell], cell[0] != cell[1]))
-    for answer, actual in [*ordered, *((code, code) for code in range(size))]:
-        if answer not in matching and actual not in taken:
-            matching[answer] = actual
-            taken.add(actual)
-    left = ([code for code in range(size) if code not in used] for used in (matching, taken))
+    matching = greedy_matching([*ordered, *((code, code) for code in range(size))])
+    left = (sorted(set(range(size)) - set(used)) for used in (matching, matching.values()))
     return matching | dict(zip(*left, strict=True))
+
+
+def greedy_matching(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Return the pairs of which neither side is in an earlier one."""
+    by_second: dict[int, int] = {}
+    matching: dict[int, int] = {}
+    for first, second in pairs:
+        if first not in matching and second not in by_second:
+            matching[first], by_second[second] = second, first
+    return matching
 
 
 def _cycles(matching: dict[int, int]) -> Iterator[Cycle]:

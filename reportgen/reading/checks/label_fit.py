@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Floats, ratio
 from reportgen.errors import InputError, Remedy, pairs_text, setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.fit import FEWEST_DISAGREEMENTS, MOST_PAIRS_SHOWN, UNLIKELY
+from reportgen.reading.checks.fit import FEWEST_DISAGREEMENTS, MOST_PAIRS_SHOWN, UNLIKELY, greedy_matching
 from reportgen.reading.labels.sets import from_flags
 from reportgen.reading.parts.facing import ManyLabels
 from reportgen.reading.parts.part import Part
@@ -105,10 +105,6 @@ def _moved(said: Any, truth: Any) -> list[tuple[int, int]]:
     is_clear = (gain > np.maximum(CLEAR_GAIN, 1.5 / np.sqrt(together))) & (
         _surprise(*table) > math.log(labels**2 / UNLIKELY)
     )
-    moved: dict[int, int] = {}
-    taken: set[int] = set()
-    for place in np.flatnonzero(is_clear)[np.argsort(-fit[is_clear], kind="stable")]:
-        if int(column[place]) not in moved and int(label[place]) not in taken:
-            moved[int(column[place])] = int(label[place])
-            taken.add(int(label[place]))
-    return sorted(moved.items()) if taken & moved.keys() else []
+    places = np.flatnonzero(is_clear)[np.argsort(-fit[is_clear], kind="stable")]
+    moved = greedy_matching(zip(column[places].tolist(), label[places].tolist(), strict=True))
+    return sorted(moved.items()) if moved.keys() & moved.values() else []

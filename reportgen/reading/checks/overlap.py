@@ -88,9 +88,8 @@ def _ids(sample: Sample) -> pa.Array | None:
 
 def shared_groups(validation: Sample, test: Sample) -> int:
     """Return how many groups have rows in both, where both are grouped by the same column."""
-    if not (validation.grouping and test.grouping) or squash(validation.grouping.column) != squash(
-        test.grouping.column
-    ):
+    ours, theirs = validation.grouping, test.grouping
+    if not (ours and theirs) or squash(ours.column) != squash(theirs.column):
         return 0
     return int(pc.sum(pc.is_in(_group_names(validation), _group_names(test)), min_count=0).as_py())
 

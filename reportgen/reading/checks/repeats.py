@@ -1,6 +1,7 @@
 """A truth that repeats, as it does where several models' or runs' rows are stacked with no id."""
 
 import itertools
+from difflib import SequenceMatcher
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +14,6 @@ MIN_CHANGES = 8
 MIN_ROWS, TELLING_ROWS = 8, 30  # in a block
 ROUND_SIZE = 5  # strata are often sampled in multiples of this or more
 FIRST_ROWS = 600  # in which orders are compared
-STRETCHES = 3, 5, 7, 10  # runs of one class at a time; with more classes, fewer runs tell
 
 
 class Repeats(Struct, frozen=True):
@@ -36,14 +36,17 @@ def is_irregular(truth: Codes) -> bool:
 
 
 def share_their_order(first: Codes, second: Codes) -> bool:
-    """Return whether two lists of labels have clearly more stretches in common than when one is read backwards."""
+    """Return whether two lists of labels are one, but for some rows. Tags in a text recur within each list too."""
     ours, theirs = _runs(first), _runs(second)
+    if min(len(ours), len(theirs)) < TELLING_CHANGES:
+        return False
+    by_chance = _share_in_common(ours[: len(ours) // 2], ours[len(ours) // 2 :])
+    return _share_in_common(ours, theirs) > max(0.6, (1 + by_chance) / 2)
 
-    def shared(others: list[tuple[int, int]], length: int) -> int:
-        a, b = ({tuple(runs[i : i + length]) for i in range(len(runs) - length + 1)} for runs in (ours, others))
-        return len(a & b)
 
-    return is_irregular(first) and any(shared(theirs, n) > 9 + 2 * shared(theirs[::-1], n) for n in STRETCHES)
+def _share_in_common(first: list[tuple[int, int]], second: list[tuple[int, int]]) -> float:
+    matches = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
+    return sum(match.size for match in matches if match.size > 2) / min(len(first), len(second))
 
 
 def restarts(truth: Codes) -> list[int]:

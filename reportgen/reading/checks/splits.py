@@ -30,32 +30,35 @@ def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) ->
                 f"{setting('--by', name)}.",
                 remedies=[{"fold": name}, {"by": [name]}] if len(values) > 3 else [],
             )
-        if (test := _test_flag(name, values)) is None and (test := _test_value(name, values, is_sliced)) is None:
-            continue
-        raise column.error(
-            f"holds {quoted(values)}, and rows that a model was trained or tuned on would flatter it. Keep the test "
-            f"rows with {setting('--where', f'{name}={test}')}. If no model has seen any of them, pass --pool.",
-            remedies=[{"where": [f"{name}={test}"]}],
-        )
+        if (test := _test_flag(name, values) or _test_rows(name, values, is_sliced)) is not None:
+            raise column.error(
+                f"holds {quoted(values)}, and rows that a model was trained or tuned on would flatter it. Keep the "
+                f"test rows with {setting('--where', test)}. If no model has seen any of them, pass --pool.",
+                remedies=[{"where": [test]}],
+            )
 
 
 def _test_flag(name: str, values: list[str]) -> str | None:
-    """Return the value of the test rows in a column such as `is_train`. A blank may stand for either value."""
+    """Return the condition on test rows in a column such as `is_train`. A blank may stand for either value."""
     spellings = {strict_key(value).casefold(): value for value in values if value}
     pair = next((pair for pair in CONVENTIONAL_PAIRS if set(pair) >= set(spellings)), None)
     flag = splits.test_flag(name)
-    return spellings.get(pair[int(flag)], "") if pair and flag else None
+    return f"{name}={spellings.get(pair[int(flag)], '')}" if pair and flag else None
 
 
-def _test_value(name: str, values: list[str], is_sliced: bool) -> str | None:
-    """Return the value of the rows to keep, where the others should not be pooled with them."""
+def _test_rows(name: str, values: list[str], is_sliced: bool) -> str | None:
+    """Return the condition on the rows to keep, where the others should not be pooled with them."""
     kinds = splits.splits_of(values)
     known, words = set(kinds.values()) - {None}, set(map(squash, values))
     # Under another name, "training" and "test" among other words are departments or topics, and so are `Dev` and
     # `Training` alone. Only a data set has both a "train" and a "test".
     has_no_others = all(kind or value.lower() in LEFTOVERS for value, kind in kinds.items())
-    is_plain = (has_no_others and len(known) > 1 and words != {"dev", "training"}) or words == {"train", ""}
-    is_of_splits = squash(name) in splits.NAMES or is_plain or {"train", "test"} <= words
-    if not is_of_splits or (splits.TRAINING not in known and (is_sliced or len(known) < 2)):
+    is_plain = has_no_others and words != {"dev", "training"} and (len(known) > 1 or "" in words)
+    is_named = squash(name) in splits.NAMES and (squash(name) not in splits.VAGUE or len(values) - len(known) < 2)
+    if not (is_named or is_plain or {"train", "test"} <= words):
         return None
-    return min(values, key=lambda value: [splits.TEST, splits.VALIDATION, None, splits.TRAINING].index(kinds[value]))
+    if splits.TRAINING not in known and (is_sliced or len(known) < 2):
+        return None
+    order = [splits.TEST, splits.VALIDATION, None, splits.TRAINING]
+    best, second, *_ = ranked = sorted(values, key=lambda value: order.index(kinds[value]))
+    return f"{name}!={ranked[-1]}" if kinds[best] is None is kinds[second] else f"{name}={best}"

@@ -1,5 +1,7 @@
 """Whether a part holds several models' or runs' rows, and which column would tell them apart."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -9,16 +11,18 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.copies import has_distinct_ids, whole_copies
 from reportgen.reading.checks.dividers import (
+    MAX_ROWS_SEARCHED,
     Divider,
     are_in_order,
-    by_repeated_text,
-    by_shared_order,
+    are_like_stacks,
+    codes_of,
     combined,
-    imbalance,
-    ordered_dividers,
+    crossed,
+    dividers_among,
+    free_columns,
     separating,
 )
-from reportgen.reading.checks.repeats import find_repeats
+from reportgen.reading.checks.repeats import find_repeats, share_their_order
 from reportgen.reading.columns.ids import Rank, id_rank
 from reportgen.reading.formats.sources import MOST_MODELS
 from reportgen.reading.parts.keys import Keys
@@ -26,6 +30,7 @@ from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.values import read_column
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import squash
+from reportgen.reading.words.numbers import is_fraction
 
 MIN_ROWS = 40
 CLEAR_Z = 3
@@ -72,7 +77,7 @@ def _check_names(part: Part) -> None:
             if not 1 < len(divider.values) <= MOST_MODELS:
                 continue
             is_likely = is_model and not part.roles.has_certain_id
-            if (is_likely and are_in_order(divider.codes)) or imbalance(part, divider) <= NEARLY_EQUAL * is_likely:
+            if (is_likely and are_like_stacks(divider.codes)) or _imbalance(part, divider) <= NEARLY_EQUAL * is_likely:
                 _refuse_unless_described(part, [divider])
 
 
@@ -84,15 +89,15 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
     is_grouped = part.roles.extras.group is not None
     if is_grouped and repeats.are_adjacent:
         return True
-    cases = repeats.cases if part.folds is None else repeats.cases * (int(part.folds.max()) + 1) + part.folds
+    cases = repeats.cases if part.folds is None else crossed(repeats.cases, part.folds)
     if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
         return True
     if repeats.is_regular and not part.has_sets and (has_distinct_ids or not _answers_go_together(part, truth, cases)):
         return True
-    if dividers := separating(part, cases) or [*filter(None, [by_shared_order(part)])]:
+    if dividers := separating(part, cases) or [*filter(None, [_by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
-        are_copies = whole_copies(part) is not None
+        are_copies = not has_distinct_ids and whole_copies(part) is not None
         cure = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
         raise InputError(
             f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {repeats.times} times over. "
@@ -122,10 +127,10 @@ def _check_shares(part: Part) -> None:
     if part.roles.has_certain_id or part.roles.extras.group is not None:
         return
     if part.folds is None:
-        divider = by_repeated_text(part) or by_shared_order(part)
+        divider = _by_repeated_text(part) or _by_shared_order(part)
     else:  # repeats of a cross-validation each have all the folds, and the same cases
         folds = int(part.folds.max()) + 1
-        alike = (divider for divider in ordered_dividers(part) if not imbalance(part, divider))
+        alike = (divider for divider in _ordered_dividers(part) if not _imbalance(part, divider))
         divider = next((d for d in alike if combined([d], part.folds).max() + 1 == folds * len(d.values)), None)
     if divider:
         _refuse_unless_described(part, [divider])
@@ -182,4 +187,52 @@ def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
     labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
     if labels is None or part.size < MIN_ROWS or part.size != len(np.unique(ids)) * len(np.unique(labels)):
         return False
-    return int(np.unique(np.stack([ids, labels]), axis=1).shape[1]) == part.size
+    return int(crossed(ids, labels - labels.min()).max()) + 1 == part.size
+
+
+def _ordered_dividers(part: Part) -> Iterator[Divider]:
+    """Yield the columns whose values come in blocks or take turns, as they do where files were put together."""
+    samples = {name: np.unique(part.table.sample(name), return_inverse=True)[1] for name in free_columns(part)}
+    dividers = dividers_among(part, [name for name, codes in samples.items() if are_in_order(codes)])
+    return (divider for divider in dividers if are_in_order(divider.codes))
+
+
+def _by_shared_order(part: Part) -> Divider | None:
+    """Return a column under whose values the actual labels come in one order, though each may lack some rows."""
+    if part.actual is None or part.size > MAX_ROWS_SEARCHED:
+        return None
+    for divider in _ordered_dividers(part):
+        first, second = np.argsort(-np.bincount(divider.codes), kind="stable")[:2]
+        if share_their_order(part.actual[divider.codes == first], part.actual[divider.codes == second]):
+            return divider
+    return None
+
+
+def _by_repeated_text(part: Part) -> Divider | None:
+    """Return a column under each of whose values the cases' own text, or the like, comes once, in any order."""
+    if part.actual is None or part.size > MAX_ROWS_SEARCHED or len(names := free_columns(part)) < 2:
+        return None
+    for name in [name for name in names if _may_identify(name, part.table.sample(name))][:3]:
+        cases = codes_of(part, name)
+        truth_of = np.empty(int(cases.max()) + 1, part.actual.dtype)
+        truth_of[cases] = part.actual
+        repeats = part.size - len(np.unique(cases))
+        is_stacked = 3 * repeats >= part.size and np.mean(truth_of[cases] == part.actual) > 0.99
+        if is_stacked and len(dividers := separating(part, cases, all_but=repeats // 25)) == 1:
+            return dividers[0]
+    return None
+
+
+def _may_identify(name: str, sample: list[str]) -> bool:
+    """Return whether a column has too many different first values to be a category, and is no measurement."""
+    is_varied = squash(name) not in conventions.INDEX and len(set(sample)) > len(sample) / 10 + 10
+    return is_varied and not any(map(is_fraction, sample))
+
+
+def _imbalance(part: Part, divider: Divider) -> float:
+    """Return χ² per degree of freedom for the values' class counts: 0 if they are equal, and near 1 by chance."""
+    truth = np.zeros(part.size, np.int64) if part.actual is None else part.actual.astype(np.int64) + 1
+    shares = len(divider.values)
+    counts = np.bincount(truth * shares + divider.codes, minlength=(int(truth.max()) + 1) * shares).reshape(-1, shares)
+    counts = counts[counts.any(axis=1)]
+    return float((counts.var(axis=1, ddof=1) / counts.mean(axis=1)).mean())

@@ -11,19 +11,18 @@ from reportgen.reading.columns.contents import (
     are_recoded,
     holds_lists,
     is_unique,
-    label_keys,
     label_share,
     looks_like_data,
 )
 from reportgen.reading.columns.ids import id_rank
-from reportgen.reading.columns.roles import Roles
+from reportgen.reading.columns.roles import Roles, at_both_ends
 from reportgen.reading.rules import Decision
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, names
-from reportgen.reading.words.conventions import Kind, squash
+from reportgen.reading.words.conventions import Kind, squash, words_in
 from reportgen.reading.words.numbers import as_number
+from reportgen.reading.words.spelling import label_keys
 
-MAX_COLUMNS = 200  # to look at
 Choice = Decision[list[str]]
 
 
@@ -92,9 +91,9 @@ def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> 
 
 
 def _holding_the_answers(truth: Table, columns: list[str], model: Roles) -> list[str]:
-    answers = model.named_answers or model.table.columns[:MAX_COLUMNS]
+    answers = model.named_answers or at_both_ends(model.table.columns)
     keys = {key for column in answers for key in label_keys(model.table.sample(column))}
-    repeating = (column for column in columns[:MAX_COLUMNS] if not is_unique(truth, column))
+    repeating = (column for column in at_both_ends(columns) if not is_unique(truth, column))
     return [column for column in repeating if label_share(truth.sample(column), keys) > 0.5]
 
 
@@ -102,7 +101,8 @@ def _with_actual(roles: Roles, choice: Choice, model: Roles) -> Roles:
     """Return the roles with the one of these columns that a model speaks of. A file may hold the truth twice."""
     table, columns = roles.table, choice.outcome
     if not table.known.actual:
-        twins = (name for name in roles.unclaimed if squash(name) in conventions.POSSIBLY_ACTUAL)
+        words = conventions.CLASS_WORDS | conventions.POSSIBLY_ACTUAL
+        twins = (name for name in roles.unclaimed if words.intersection(words_in(name)) and not names.parse(name))
         recoded = (name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))
         columns = list(dict.fromkeys([*columns, *recoded]))
     if len(columns) > 1:
@@ -139,8 +139,9 @@ def _answers_beside(model: Roles, truths: list[str]) -> list[str]:
 
 
 def _unnamed(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError:
-    table, free, opening = roles.table, roles.free[:MAX_COLUMNS], "no column is named like the actual labels."
-    if any(looks_like_data(table, column) for column in free):
+    table, free, opening = roles.table, at_both_ends(roles.free), "no column is named like the actual labels."
+    are_numbers = table.has_header and bool(table.repeated) and None not in map(as_number, table.headings)
+    if are_numbers or any(looks_like_data(table, column) for column in free):
         advice = "Its first line looks like data: if so, pass --no-header, and name columns by number with --actual."
         return table.error(f"{opening} {advice} {table.listing}", remedies=[{"no_header": True}])
     advice = (
@@ -149,7 +150,8 @@ def _unnamed(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError
     if likely:
         guess = f"The likeliest is {quoted(likely, last='or')}."
         return table.error(f"{opening} {guess} {advice}", remedies=[{"actual": column} for column in likely])
-    if sum(are_flags(table.sample(name)) for name in free) < 2 and not any(holds_lists(table, name) for name in free):
+    flags = sum(are_flags(table.sample(name)) for name in free)
+    if 2 * flags <= max(len(free), 2) and not any(holds_lists(table, name) for name in free):
         return table.error(f"{opening} {advice} {table.listing}")
     return table.error(
         f"{opening} {advice} {table.listing} For several labels in a case, use --multi-label, under which --actual "

@@ -20,7 +20,7 @@ from reportgen.reading.tables.views import FILE, Recast
 from reportgen.reading.words import names
 from reportgen.reading.words.families import BARE, Families, may_be_a_label, model_families, truth_families
 from reportgen.reading.words.numbers import as_written
-from reportgen.reading.words.spelling import LISTED, loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, label_key
 
 MAX_SAMPLED = 20  # of a family's columns
 _CUTS = [re.compile(cut) for cut in ("[|]", ";", ",", r"[\s,]", "['\"]")]
@@ -79,7 +79,7 @@ def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], 
             families = _of_models(table, families, actual, labels, tables[0], options) | families
         views.append(Bundled(table, families, actual if is_file or actual == BARE.title else None))
     order = (holder and holder.known.score_orders.get(holder.known.actual or "")) or options.classes
-    are_positions = {loose_key(tidy(name)) for name in order} <= set(positions(len(order)))
+    are_positions = {label_key(name) for name in order} <= set(positions(len(order)))
     is_settled = options.score_order or options.class_names or options.label_map or are_positions
     return views, options if is_settled else replace(options, score_order=tuple(order))
 

@@ -11,7 +11,6 @@ from reportgen.reading.columns.contents import (
     are_recoded,
     first_numbers,
     holds_lists,
-    label_keys,
     label_share,
 )
 from reportgen.reading.columns.plain_names import plain_answers
@@ -21,7 +20,7 @@ from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash, words_in
 from reportgen.reading.words.families import BARE
 from reportgen.reading.words.names import Name
-from reportgen.reading.words.spelling import tidy
+from reportgen.reading.words.spelling import label_keys, tidy
 
 MIN_ROWS = 20
 
@@ -47,8 +46,8 @@ def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
     classes = set(label_keys(labels))
     for column in dict.fromkeys(replace(roles, candidates=()).unclaimed):
         name = roles.name_of(column)
-        if not name or (name.tag.lower() == "id" and conventions.LIKELY_ID.fullmatch(column)):
-            continue
+        if not name or (name.tag.lower() == "id" and label_share(roles.table.sample(column), classes) < 0.5):
+            continue  # `pred_id` is the id of a prediction, unless it holds the classes
         is_answer = name.kind == Kind.PREDICTION
         is_about_the_answer = is_answer and set(words_in(name.tag)[-1:]) & (conventions.ABOUT_AN_ANSWER - classes)
         if not is_about_the_answer and (holds := roles.holds(column, is_answer, labels)):
@@ -124,6 +123,7 @@ def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -
         _answers_in(roles, column, labels, may_be_truth=True)
         for column in roles.free
         if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
+        if not (roles.actual and are_recoded(labels, roles.table.sample(column)))
         if not is_feature(roles, column, labels, options)
     ]
     if BARE.title in roles.free:

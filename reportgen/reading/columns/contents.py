@@ -1,11 +1,9 @@
 """What a column's first values say about it."""
 
 import contextlib
-import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -16,7 +14,7 @@ from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column, looks_like_lists, number_lists, text_array
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, flag_of, label_keys, tidy
 
 Contents = Literal["labels", "numbers", "lists"]
 
@@ -108,16 +106,6 @@ def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
     sample = table.sample(column)
     is_measured = any(is_fraction(text) or text.startswith("[") for text in sample[:20])  # as a score or a vector
     return not is_measured and len(set(sample)) >= (1 - all_but) * len(sample)
-
-
-def label_keys(sample: Iterable[str]) -> list[str]:
-    """Return the labels in a form in which near spellings are equal."""
-    return [*map(_label_key, sample)]
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _label_key(text: str) -> str:
-    return loose_key(tidy(text))
 
 
 def label_share(sample: list[str], keys: set[str]) -> float:

@@ -8,14 +8,13 @@ from reportgen.reading.columns import actual, candidates
 from reportgen.reading.columns.contents import looks_like_data
 from reportgen.reading.columns.given import given_roles
 from reportgen.reading.columns.ids import propose_id
-from reportgen.reading.columns.roles import Roles
+from reportgen.reading.columns.roles import Roles, at_both_ends
 from reportgen.reading.tables.table import Table
 from reportgen.reading.words import conventions, splits
 from reportgen.reading.words.conventions import squash
 from reportgen.reading.words.numbers import as_written
 
 MAX_SPLITS = 20
-MAX_COLUMNS = 200  # to look at; a file may hold thousands of features
 
 
 def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
@@ -55,16 +54,16 @@ def _check_header(roles: Roles, labels: list[str]) -> None:
 
 
 def _model_like(roles: Roles) -> tuple[str, ...]:
-    return () if roles.model else tuple(column for column in roles.free if squash(column) in conventions.MODEL)
+    free = [] if roles.model else [column for column in roles.free if column not in roles.table.repeated]
+    return tuple(column for column in free if squash(column) in conventions.MODEL)
 
 
 def _split_like(roles: Roles) -> tuple[str, ...]:
     """Return the columns that may mark training rows: by their names, or by first values such as `train`."""
     columns, table = [*roles.free, *roles.divisions, *roles.extras.by.values()], roles.table
     named = [column for column in columns if squash(column) in splits.NAMES or splits.test_flag(column)]
-    worded = [column for column in columns if table.may_hold_words(column)]
-    ends = worded if len(worded) <= MAX_COLUMNS else worded[: MAX_COLUMNS // 2] + worded[-MAX_COLUMNS // 2 :]
-    return tuple(dict.fromkeys(named + [column for column in ends if _are_splits(set(table.sample(column)))]))
+    worded = at_both_ends([column for column in columns if table.may_hold_words(column)])
+    return tuple(dict.fromkeys(named + [column for column in worded if _are_splits(set(table.sample(column)))]))
 
 
 def _are_splits(values: set[str]) -> bool:

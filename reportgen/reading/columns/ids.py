@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.reading.columns.contents import holds_lists, is_unique
 from reportgen.reading.columns.roles import ProposedId, Roles
-from reportgen.reading.words import conventions
+from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import squash
 
 MAX_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of features
@@ -85,6 +85,8 @@ def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Itera
 
 def _repeats_would_tell(option: _Option, roles: Roles) -> bool:
     """A repeated id is refused later, unless --group has explained it. Others may show stacking or padding."""
+    if names.parse(option.column) or conventions.ACTUAL_AFFIX.fullmatch(option.column):  # `true_id` codes a class
+        return False
     if roles.divisions and option.column != roles.extras.group:  # a case comes once in each run
         return option.rank not in (Rank.SHARED, Rank.UNSHARED)
     if option.rank == Rank.LIKE_A_KEY:

@@ -16,7 +16,7 @@ from reportgen.reading.labels.unlabelled import Scored
 from reportgen.reading.tables.block import Block
 from reportgen.reading.tables.table import Use
 from reportgen.reading.tables.values import Column, in_one_piece, read_columns
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import label_key
 
 LabelReader = Callable[[Column], LabelColumn]
 
@@ -59,7 +59,7 @@ def label_reader(everyone: list[Roles], options: ReadingOptions) -> LabelReader:
         orders = roles.table.known.score_orders
         names += [label for order in orders.values() for label in order]
         samples += [roles.table.sample(column) for column in _label_columns(roles) if column not in orders]
-    known = {loose_key(tidy(name)) for name in {*names, *plain_labels(samples)}}
+    known = {label_key(name) for name in {*names, *plain_labels(samples)}}
     return partial(read_sets, known=known, options=options)
 
 

@@ -11,17 +11,16 @@ from reportgen.reading.columns.contents import (
     are_scores,
     as_numbers,
     by_chance,
-    label_keys,
     label_share,
     separation,
 )
-from reportgen.reading.columns.roles import Roles
-from reportgen.reading.words import conventions
+from reportgen.reading.columns.roles import Roles, at_both_ends
+from reportgen.reading.words import conventions, names
 from reportgen.reading.words.columns import is_of_people, is_of_results
 from reportgen.reading.words.conventions import words_in
 from reportgen.reading.words.numbers import as_number
+from reportgen.reading.words.spelling import label_keys
 
-MAX_COLUMNS = 200  # to look at, from both ends; a file may hold thousands of features
 NAMED = 0.5  # the fit that a telling name stands for, where values cannot be compared
 MAX_COMPARED = 20  # scores, classes or models
 
@@ -29,8 +28,7 @@ MAX_COMPARED = 20  # scores, classes or models
 def _label_columns(roles: Roles) -> dict[str, list[str]]:
     """Return the first labels of each free column whose values repeat."""
     free = [column for column in roles.free if column and not is_of_results(column) and not roles.name_of(column)]
-    ends = dict.fromkeys([*free[: MAX_COLUMNS // 2], *free[-MAX_COLUMNS // 2 :]])
-    samples = {column: roles.table.sample(column) for column in ends}
+    samples = {column: roles.table.sample(column) for column in at_both_ends(free)}
     repeating = {column: sample for column, sample in samples.items() if len(set(sample)) < len(sample)}
     return {column: label_keys(sample) for column, sample in repeating.items() if not are_scores(sample[:20])}
 
@@ -46,7 +44,8 @@ def _truth_rank(column: str) -> int:
 def likely_truths(roles: Roles) -> list[str]:
     """Return the one or two columns that the models' answers or scores follow best."""
     table, columns = roles.table, _label_columns(roles)
-    scores = [column for column in table.columns if roles.name_of(column) and are_scores(table.sample(column))]
+    of_models = (column for column in table.columns if roles.name_of(column) or _truth_rank(column) < 0)
+    scores = [column for column in of_models if are_scores(table.sample(column))]
     answers = [label_keys(table.sample(column)) for column in roles.named_answers]
     headings = set(label_keys(table.columns))
     values = as_numbers(table, scores[:MAX_COMPARED]) if scores else None
@@ -86,13 +85,14 @@ def is_plainly_the_truth(roles: Roles, column: str) -> bool:
 
 def likely_answers(roles: Roles, labels: list[str]) -> list[str]:
     """Return the columns that hold the classes. Since any feature may hold 0 and 1, those must follow the truth too."""
-    classes, is_telling = set(label_keys(labels)), _are_distinctive(labels) or not roles.actual
-    truth = label_keys(roles.labels)
+    classes, truth, columns = set(label_keys(labels)), label_keys(roles.labels), _label_columns(roles)
+    has_tasks = any(names.is_about(column, names.subject_of(roles.actual or "")) for column in columns)
+    is_telling = not roles.actual or (_are_distinctive(labels) and not has_tasks)
     return [
         column
-        for column, keys in _label_columns(roles).items()
+        for column, keys in columns.items()
         if label_share(keys, classes) >= 0.5 and _truth_rank(column) < 2 and keys != truth
-        if is_telling or _truth_rank(column) < 0 or agreement(keys, truth) > by_chance(len(truth))
+        if is_telling or (_truth_rank(column) < 0 and not has_tasks) or agreement(keys, truth) > by_chance(len(truth))
     ]
 
 
@@ -129,8 +129,8 @@ def no_predictions(roles: Roles, classes: list[str]) -> InputError:
 
 
 def _likely_scores(roles: Roles) -> list[str]:
-    table = roles.table
-    truth = label_keys(roles.labels)
-    numbers = {name: as_numbers(table, [name]) for name in roles.free[-MAX_COLUMNS:] if are_scores(table.sample(name))}
+    table, truth = roles.table, label_keys(roles.labels)
+    scores = [name for name in at_both_ends(roles.free) if are_scores(table.sample(name))]
+    numbers = {name: as_numbers(table, [name]) for name in scores}
     shares = {name: values for name, values in numbers.items() if not ((values < 0) | (values > 1)).any()}
     return [name for name, values in shares.items() if not truth or separation(values, truth) > by_chance(len(truth))]

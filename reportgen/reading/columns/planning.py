@@ -9,7 +9,7 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import agreement, as_numbers, by_chance, list_width
 from reportgen.reading.columns.loading import Loaded
-from reportgen.reading.columns.plain_names import no_predictions
+from reportgen.reading.columns.plain_names import likely_answers, no_predictions
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.columns.score_sets import ScoreColumns, ScoreSets
 from reportgen.reading.formats.sources import check_model_count
@@ -118,12 +118,13 @@ def _are_class_scores(roles: Roles, columns: list[str], order: list[int | None],
     if np.ptp(totals) < 0.05 * totals.min() and values[:, rows].min() >= 0 and (has_fractions or not roles.answers):
         return True
     leader = roles.chosen_answers[0].column if roles.answers else roles.actual
-    if leader is None or len(rows) < MIN_ROWS_TO_FOLLOW:
-        return has_fractions
+    is_small = len(rows) < MIN_ROWS_TO_FOLLOW
+    if leader is None or (is_small and not roles.answers):
+        return has_fractions and not likely_answers(roles, classes.names)
     codes = {text: classes.find(text) for text in set(roles.table.sample(leader))}
     labels = [str(codes[text]) for text in roles.table.sample(leader)]
     fit = agreement([str(order[top]) for top in values.argmax(axis=0)], labels)
-    return fit > 0.5 if roles.answers else has_fractions and fit > by_chance(len(rows))
+    return fit > (0.9 if is_small else 0.5) if roles.answers else has_fractions and fit > by_chance(len(rows))
 
 
 def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
@@ -134,31 +135,22 @@ def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelC
             raise roles.could_each_be("the predicted labels", "predicted", [item.column for item in labels])
         labels = labels[:1]
     if given := [item for item in roles.scores if item.is_given]:
-        return _models_of(roles, labels, sets.of_given(given, may_be_one_set=len(labels) < 2), {})
+        given_sets = sets.of_given(given, may_be_one_set=len(labels) < 2)
+        if any(item.is_given for item in labels):
+            return _paired_in_order(roles.table, labels, given_sets)
+        return _paired_by_tag(labels, given_sets)
     tags = {item.name.tag for item in labels}
-    # Beside answers, a list that no model claims and that cannot hold a score for each class is something else.
-    scores = [
-        item
-        for item in roles.scores
-        if item.holds != "lists"
-        or not labels
-        or item.name.tag in {"", *tags}
-        or list_width(roles.table, item.column) >= len(classes.names)
-    ]
-    return _models_of(roles, labels, [], sets.by_model(scores, tags - {""}))
-
-
-def _models_of(
-    roles: Roles, labels: list[Candidate], given: list[ScoreColumns], by_model: ByModel
-) -> list[ModelColumns]:
-    """Pairs answers with the scores of --score, or else with those that were found."""
-    table = roles.table
-    if given:
-        pair = _paired_in_order if any(item.is_given for item in labels) else _paired_by_tag
-        return pair(table, labels, given)
+    scores = [item for item in roles.scores if not (labels and _is_other_list(roles.table, item, tags, classes))]
+    by_model, table = sets.by_model(scores, tags - {""}), roles.table
     if labels:
         return _answering(roles, labels, by_model) + _only_scoring(table, labels, by_model)
     return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]
+
+
+def _is_other_list(table: Table, item: Candidate, models: set[str], classes: Classes) -> bool:
+    """Return whether no model claims a column of lists, which cannot hold a score for each class either."""
+    is_unclaimed = item.holds == "lists" and item.name.tag not in {"", *models}
+    return is_unclaimed and list_width(table, item.column) < len(classes.names)
 
 
 def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
@@ -208,7 +200,7 @@ def _paired_in_order(table: Table, labels: list[Candidate], sets: list[ScoreColu
     ]
 
 
-def _paired_by_tag(_: Table, labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
+def _paired_by_tag(labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
     by_tag = {item.name.tag: item for item in labels if item.name.tag}
     only = labels[0] if len(sets) == len(labels) == 1 else None
     return [ModelColumns(own.columns[0].column, by_tag.get(own.columns[0].name.tag, only), own) for own in sets]

@@ -7,11 +7,11 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.errors import setting
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.contents import are_related, as_numbers, label_keys, label_share, separation
+from reportgen.reading.columns.contents import are_related, as_numbers, label_share, separation
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.words import conventions
 from reportgen.reading.words.conventions import Kind, squash
-from reportgen.reading.words.spelling import loose_key
+from reportgen.reading.words.spelling import label_keys, loose_key
 
 MIN_ROWS_TO_DENY, MIN_ROWS_TO_TEST = 6, 50  # that scores follow a column; that it tells anything of the truth
 CLOSELY = 0.94  # how well a score separates the answers that were made from it

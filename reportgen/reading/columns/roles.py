@@ -12,6 +12,8 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 
+MAX_COLUMNS = 200
+
 
 class Candidate(Struct, frozen=True):
     """A column that may hold a model's answers or scores."""
@@ -125,3 +127,8 @@ class Roles(Struct, frozen=True):
             advice = "; if each is one label of multi-label data, pass --multi-label"
         message = f"{quoted(columns)} could each hold {what}, and differ. Name one with --{keyword}{advice}."
         return self.table.error(message, remedies=remedies)
+
+
+def at_both_ends(columns: list[str]) -> list[str]:
+    """Return the columns to look at. A file may hold thousands of features."""
+    return columns if len(columns) <= MAX_COLUMNS else columns[: MAX_COLUMNS // 2] + columns[-MAX_COLUMNS // 2 :]

@@ -10,10 +10,10 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.actual import named_like_the_truth
 from reportgen.reading.columns.bundling import bare_flags
 from reportgen.reading.columns.contents import are_flags, holds_lists
-from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.cells import PRESENT, states_of
+from reportgen.reading.columns.roles import Roles, at_both_ends
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.sets import SetColumn
+from reportgen.reading.tables.lists import PRESENT, states_of
 from reportgen.reading.tables.table import Table, as_sample
 from reportgen.reading.tables.values import is_list, read_column, read_columns, text_array, unbatched
 from reportgen.reading.words import conventions, names
@@ -22,7 +22,6 @@ from reportgen.reading.words.families import model_families, truth_families
 from reportgen.reading.words.numbers import is_fraction
 from reportgen.reading.words.spelling import LISTED, flag_of
 
-MAX_COLUMNS = 200  # of a family, to look at
 MAX_WHOLE_LISTS, MIN_CASES_IN_A_LIST = 100, 20  # where a row holds all the cases of a model or a fold
 MERGED = {"x", "y"}  # what pandas adds to the two copies of one column
 _ITEM = re.compile(r"""'[^']*'|"[^"]*"|[^\s,'"]+""")
@@ -132,7 +131,7 @@ def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -
         return have_sets or labels >= set(map(squash, family.values()))
 
     return [
-        [*family][:MAX_COLUMNS]
+        at_both_ends([*family])
         for title, family in families.items()
         if len(family) > 1 and (title in conventions.ACTUAL or is_spoken_of(title, family))
     ]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reportgen.formatting import quoted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
-from reportgen.reading.tables.values import encode, from_numpy, text_array
+from reportgen.reading.tables.values import encode, from_numpy, is_list, text_array
 
 BINARY = pa.binary(), pa.large_binary(), pa.binary_view()
 # Gives the fields at some indexes: all their rows, or at least so many of the first.
@@ -80,6 +80,8 @@ def _plain(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.Chunk
         return text_array([*map(str, periods), ""]).take(from_numpy(codes))
     if values.type == pa.binary(16):
         return _uuid_texts(values)
+    if is_list(values) and isinstance(values.type.value_type, pa.BaseExtensionType):
+        return values.cast(pa.large_list(values.type.value_type.storage_type))
     if pa.types.is_run_end_encoded(kind):
         return pc.run_end_decode(values)
     if values.type in (*BINARY, pa.string_view()):

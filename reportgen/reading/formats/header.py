@@ -19,9 +19,10 @@ MOST_LINES_ABOVE = 60
 FEWEST_LINES_TO_DOUBT = 20
 _DECIMAL = re.compile(r"-?[0-9.]+")
 _TYPE_OR_ROLE = re.compile(
-    r"(?i)class|meta|ignore|weight|target|feature|discrete|continuous|categor(?:y|ical)|nominal|numeric|number|factor"
-    r"|str(?:ing)?|text|object|(?:var)?char(?:acter)?|bool(?:ean)?|(?:u?int|float)\d*|integer|double|real|date|time"
-    r"|datetime|timestamp|<(?:chr|dbl|int|fct|lgl)>"
+    r"(?i)(?:class|meta|ignore|weight|target|feature|discrete|continuous|categor(?:y|ical)|nominal|numeric|number"
+    r"|factor|str(?:ing)?|utf8|text|object|n?(?:var)?char(?:acter)?|bool(?:ean)?|(?:(?:u|big|small|tiny)?int|float)\d*"
+    r"|[fiu](?:32|64)|integer|long|double|real|decimal|date|time|datetime(?:64)?|timestamp|<(?:chr|dbl|int|fct|lgl)>)"
+    r"(?:[(\[].*[)\]])?"
 )
 
 

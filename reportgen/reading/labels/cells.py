@@ -15,28 +15,29 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.formats.memory import WIDTH
 from reportgen.reading.labels.sets import NamedBy, SetColumn, distinct_sets, from_flags, position_names, sparse_rows
 from reportgen.reading.tables.limits import check_label_count
-from reportgen.reading.tables.lists import MISSING_TEXT, Lists, matching, printed_lists, unescaped
+from reportgen.reading.tables.lists import BLANK, OTHER, PRESENT, UNSET, Lists, printed_lists, states_of, unescaped
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import (
     SPACES,
     Column,
+    any_of,
     as_text,
     encode,
+    end_to_end,
     from_numpy,
     is_list,
+    matching,
     text_array,
-    to_mask,
     to_numpy,
     unbatched,
 )
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import as_written
-from reportgen.reading.words.spelling import LISTED, flag_of, loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, flag_of, label_key, loose_key
 
 SEPARATORS = {"|": "bars", ";": "semicolons", ",": "commas", " ": "spaces"}  # the surest first
 MAX_TRIED = 500  # different cells, to choose a separator by
 NO_FLAG = ", where 0 or 1 is needed. Correct it; if these are a model's scores, name them with --score."
-ABSENT, PRESENT, BLANK, OTHER = range(4)
 
 
 def read_sets(column: Column, known: Collection[str], options: ReadingOptions) -> SetColumn:
@@ -51,12 +52,14 @@ def read_sets(column: Column, known: Collection[str], options: ReadingOptions) -
     # Text is cut up once for each different cell.
     codes, distinct = encode(column.values, narrow=True)
     cells = as_text(Column(column.table, column.name, pa.chunked_array([distinct])), SPACES)
-    cells = pa.chunked_array([*cells.chunks, *text_array([""]).chunks])  # the last is for the nulls
+    cells = end_to_end([cells, text_array([""])])  # the last is for the nulls
     if not is_separated(column.table.sample(column.name)):
         lists, is_other = printed_lists(cells)
         column.refuse_any(is_other[codes], ", where other rows hold a list. Write every row as a list.")
         return _from_lists(column, lists, codes, "lists of labels", options)
-    missing = matching(cells, MISSING_TEXT) & (loose_key("NA") not in known or ~matching(cells, "NA"))
+    missing = matching(cells, any_of(conventions.MISSING - {""})) & (
+        loose_key("NA") not in known or ~matching(cells, "NA")
+    )
     # pandas reads an empty cell as a null. A null is then missing only where empty text is there to mean "none".
     missing[-1] = matching(cells[:-1], "").any()
     mark = _separator(column, cells, known)
@@ -92,9 +95,7 @@ def _separator(column: Column, cells: pa.ChunkedArray, known: Collection[str]) -
         mark: {label.strip() for text in tried for label in (text.split(mark) if mark else [text])} - {""}
         for mark in [*present, ""]
     }
-    shares = {
-        mark: sum(loose_key(tidy(label)) in known for label in cut) / max(len(cut), 1) for mark, cut in labels.items()
-    }
+    shares = {mark: sum(label_key(label) in known for label in cut) / max(len(cut), 1) for mark, cut in labels.items()}
     best = max(shares, key=shares.__getitem__)
     if not present or shares[best] == 1:
         return best
@@ -178,28 +179,6 @@ def _are_meant_as_flags(lists: Lists, items: Codes, names: list[str]) -> bool:
     return bool(is_real[matrix.indices].sum() < 0.9 * is_real[items].sum())
 
 
-def states_of(values: pa.ChunkedArray) -> Codes:
-    """Return ABSENT, PRESENT, BLANK or OTHER for each value."""
-    kind = values.type
-    if pa.types.is_boolean(kind):
-        values, kind = values.cast(pa.uint8()), pa.uint8()
-    if not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
-        codes, distinct = encode(values)
-        return np.array([*map(_state_of, as_sample(distinct)), BLANK], np.uint8)[codes]
-    numbers = to_numpy(values, kind.to_pandas_dtype())
-    states: Codes = (numbers == 1).view(np.uint8)
-    if (is_other := numbers != states).any():
-        states[is_other] = np.where(np.isnan(numbers[is_other]), BLANK, OTHER)
-    if values.null_count:
-        states[to_mask(values.is_null())] = BLANK
-    return states
-
-
-def _state_of(text: str) -> int:
-    flag = flag_of(text)
-    return flag if flag is not None else BLANK if text.strip().casefold() in conventions.MISSING else OTHER
-
-
 def members(family: Column) -> list[Column]:
     """Return the columns that stand together as one family."""
     pairs = zip(family.values.type, family.values.flatten(), strict=True)
@@ -221,7 +200,7 @@ def _from_flag_columns(family: Column, options: ReadingOptions) -> SetColumn:
         for column, line in zip(columns, states, strict=True):
             column.refuse_any(line == OTHER, NO_FLAG)
             # Where no 0 is ever written, leaving out the rows with blanks would leave only those with every label.
-            if not (options.missing and (line == ABSENT).any()):
+            if not (options.missing and (line == UNSET).any()):
                 message = f", where 0 or 1 is needed. Write 0 where the label does not apply.{advice}"
                 column.refuse_any((line == BLANK) & ~is_empty, message, [{"missing": "drop"}])
     codes, sets = distinct_sets(from_flags(states == PRESENT), missing)

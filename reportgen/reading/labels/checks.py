@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from reportgen.errors import InputError, pairs_text, setting
+from reportgen.errors import InputError, Remedy, pairs_text, setting
 from reportgen.formatting import quoted
 from reportgen.reading.tables.values import Column
 from reportgen.reading.words import conventions
@@ -17,7 +17,7 @@ MAX_STRAY_ANSWERS = 3  # beside the classes in another coding
 MAX_PAIRS = 200  # in a command
 
 
-def several_labels(column: Column, example: str) -> InputError:
+def several_labels(column: Column, example: str, otherwise: Sequence[Remedy] = ()) -> InputError:
     """Return the refusal of lists or separated labels. Items that repeat are a batch or a sequence, and no set."""
     sample = [text for text in column.table.sample(column.name) if text]
     rows = [re.split(r"\s*[|;,]\s*|(?<=[\d.'])\s+", text.strip("[]{}() ")) for text in sample]
@@ -25,7 +25,7 @@ def several_labels(column: Column, example: str) -> InputError:
     return column.error(
         f"holds several labels in one row, such as {quoted([example])}. If a case may have several, pass "
         "--multi-label. If each row is a batch, concatenate them; if it is a single class, list them with --classes.",
-        remedies=[{"multi_label": True}] if may_be_sets or not example.endswith(("]", ")", "}")) else [],
+        remedies=[{"multi_label": True}, *otherwise] if may_be_sets or not example.endswith(("]", ")", "}")) else [],
     )
 
 
@@ -62,7 +62,7 @@ def refuse_merged_codes(column: Column, spellings: list[str], tidied: list[str])
 
 def refuse_sets(column: Column, names: list[str]) -> None:
     if example := _list_among(names) or _combination(names) or _words_as_tags(names):
-        raise several_labels(column, example)
+        raise several_labels(column, example, [{"classes": names}] if len(names) <= MANY else [])
 
 
 def _list_among(names: list[str]) -> str | None:

@@ -19,7 +19,7 @@ from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.labels.extracting import Mentions, extracted
 from reportgen.reading.labels.sets import SetColumn
 from reportgen.reading.words import conventions
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import label_key, label_keys, tidy
 
 MISSING = -1
 
@@ -117,7 +117,7 @@ def _check_quoted_options(column: LabelColumn, outside: set[str], classes: Class
     table = column.column.table
     options = [name for name in table.columns if classes.find(name) is not None]
     for answer, *texts in zip(*map(table.sample, [column.column.name, *options]), strict=False):
-        if len(options) > 1 and tidy(answer) in outside and loose_key(tidy(answer)) in map(loose_key, map(tidy, texts)):
+        if len(options) > 1 and tidy(answer) in outside and label_key(answer) in label_keys(texts):
             raise column.column.error(
                 f"holds the text of an option, such as {quoted([answer])}, where one of {quoted(options)} is needed. "
                 "Save the option's name as the answer."

@@ -17,7 +17,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.column import LabelColumn
 from reportgen.reading.tables.values import Column, encode_together, from_numpy, to_numpy
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import label_key, tidy
 
 MAX_SPELT_OUT = 15  # labels, in a remedy
 NamedBy = Literal["cells", "headings", "positions"]
@@ -145,7 +145,7 @@ def label_codes(
 
 def _unknown(column: Column, strangers: list[str], classes: Classes, row: int | None) -> InputError:
     opening = f"has {quoted(strangers)}, which the truth never has"
-    if all(loose_key(tidy(name)).isdecimal() for name in strangers) != all(map(str.isdecimal, classes.names)):
+    if all(label_key(name).isdecimal() for name in strangers) != all(map(str.isdecimal, classes.names)):
         return column.error(
             f"{opening}: its labels are {quoted(classes.names)}. Name the indices with --class-names, or join the two "
             "codings with --label-map. If they are labels too, use --classes.",

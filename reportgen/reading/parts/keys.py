@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from reportgen.arrays import Codes
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.values import Column, as_key, encode_together, from_numpy, to_mask, to_numpy
+from reportgen.reading.tables.values import Column, as_key, encode_together, end_to_end, from_numpy, to_mask, to_numpy
 
 ABSENT = -1
 
@@ -27,12 +27,9 @@ class Keys(Struct, frozen=True, dict=True):
 
     @cached_property
     def values(self) -> list[pa.ChunkedArray]:
-        keys = []
-        for part in self.parts:
-            assert part.ids is not None
-            key = key_of(part.ids, part.roles.has_certain_id)
-            keys.append(key if part.rows is None else key.take(from_numpy(part.rows)))
-        return keys if len({key.type for key in keys}) < 2 else [key.cast(pa.string()) for key in keys]
+        keys = of_one_type([key_of(part.ids, part.roles.has_certain_id) for part in self.parts if part.ids])
+        pairs = zip(keys, self.parts, strict=True)
+        return [key if part.rows is None else key.take(from_numpy(part.rows)) for key, part in pairs]
 
     @cached_property
     def are_in_one_order(self) -> bool:
@@ -88,10 +85,14 @@ def key_of(column: Column, is_certain: bool) -> pa.ChunkedArray:
     return key
 
 
+def of_one_type(keys: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    return keys if len({key.type for key in keys}) < 2 else [key.cast(pa.string()) for key in keys]
+
+
 def as_codes(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
     """The keys as codes, and a number that all the codes are below."""
     if keys[0].type == pa.int64() and not any(key.null_count for key in keys):
-        together = pa.chunked_array([chunk for key in keys for chunk in key.chunks], pa.int64())
+        together = end_to_end(keys)
         least, most = (end.as_py() for end in pc.min_max(together).values())
         if most - least < 2 * len(together):  # dense integers are their own codes
             return [to_numpy(key, np.int64) - least for key in keys], most - least + 1

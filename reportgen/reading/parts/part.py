@@ -110,3 +110,7 @@ class Part(Struct, frozen=True):
         model = [f"model {self.answers[0].name}"] if self.roles.model else []
         run = [f"run {self.run + 1} of {self.divided.runs}"] if self.divided and self.divided.runs > 1 else []
         return self.table.where() + (f" ({', '.join(model + run)})" if model or run else "")
+
+
+def one_per_table(parts: list[Part]) -> list[Part]:
+    return [*{id(part.table): part for part in parts}.values()]

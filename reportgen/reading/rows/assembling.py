@@ -14,6 +14,7 @@ from reportgen.reading.checks import fit, label_fit
 from reportgen.reading.checks.splits import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.facing import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
+from reportgen.reading.parts.part import Part
 from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.fingerprint import Digests, fingerprint
 from reportgen.reading.rows.gaps import Gaps
@@ -35,6 +36,10 @@ class Assembled(Struct, frozen=True):
     has_other_answers: bool
     notes: list[str]
     digests: Digests
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for joined in self.joins for part in joined.parts]
 
 
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
@@ -77,9 +82,8 @@ def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
     if len(joined.parts) < 2 or joined.on_id or joined.parts[0].is_unmatched or not is_sorted(sample.actual):
         return []
     # Sets are numbered as they come, so those that all differ rise too.
-    return (
-        [] if facing.task == "multilabel" and 4 * int(sample.actual.max()) > len(sample.actual) else [UNCHECKED_ORDER]
-    )
+    all_differ = facing.task == "multilabel" and 4 * int(sample.actual.max()) > len(sample.actual)
+    return [] if all_differ else [UNCHECKED_ORDER]
 
 
 def _runs(joined: Join, facing: Facing, others: Others) -> Iterator[Run]:

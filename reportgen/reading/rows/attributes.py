@@ -11,7 +11,7 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError, setting
 from reportgen.reading.tables import dates
 from reportgen.reading.tables.table import as_sample
-from reportgen.reading.tables.values import Column, as_text, encode, encode_together, numbers, to_mask
+from reportgen.reading.tables.values import Column, as_text, encode, encode_together, matching, numbers
 from reportgen.reading.words.numbers import CURRENCY
 from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute
@@ -113,8 +113,8 @@ def _as_values(columns: list[Column]) -> Coding:
     try:
         return _numbered(codes, numbers(Column(distinct.table, distinct.name, bare)))
     except InputError:
-        is_stray = ~to_mask(pc.match_substring_regex(bare, r"^(?:[-+−]?[\d.]+(?:[eE][-+]?\d+)?%?)?$"))
-        is_numeric = to_mask(pc.match_substring_regex(bare, r"^[-+−]?\d+(?:[, ']\d+)*(?:[.,]\d+)?$"))
+        is_stray = ~matching(bare, r"(?:[-+−]?[\d.]+(?:[eE][-+]?\d+)?%?)?")
+        is_numeric = matching(bare, r"[-+−]?\d+(?:[, ']\d+)*(?:[.,]\d+)?")
         if len(bare) > FEW_VALUES and is_stray.any() and is_numeric.mean() > dates.MOSTLY:
             worst = is_stray & ~is_numeric
             raise _stray(columns, codes, worst if worst.any() else is_stray, "a plain number, such as 1234.5") from None

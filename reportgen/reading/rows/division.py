@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes, Floats, is_constant_within, renumber, rows_by_code
+from reportgen.arrays import Codes, Floats, is_constant_within, renumber, rows_by_code, within_groups
 from reportgen.errors import InputError, setting
 from reportgen.formatting import quoted
-from reportgen.reading.checks.dividers import Divider, are_in_order, combined, separating
+from reportgen.reading.checks.dividers import Divider, are_like_stacks, combined, crossed, separating
 from reportgen.reading.checks.repeats import is_irregular
 from reportgen.reading.parts.keys import Keys
 from reportgen.reading.parts.part import Part
@@ -76,11 +76,7 @@ class _Clues(Struct, frozen=True, dict=True):
 
     def shares_of_cases(self, parts: Codes) -> Floats:
         assert self.cases is not None
-        cases = int(self.cases.max()) + 1
-        codes, pairs = renumber(parts.astype(np.int64) * cases + self.cases, (int(parts.max()) + 1) * cases)
-        owner = np.empty(pairs, np.intp)
-        owner[codes] = parts
-        return np.bincount(owner) / cases
+        return np.bincount(within_groups(parts, int(parts.max()) + 1, self.cases)[1]) / (int(self.cases.max()) + 1)
 
 
 def _same_ids(clues: _Clues) -> Found:
@@ -114,7 +110,7 @@ def _ids_once_in_each_repeat(clues: _Clues) -> Found:
     if clues.cases is None:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
-        pairs = renumber(repeats.astype(np.int64) * clues.part.size + clues.cases, clues.part.size**2)[0]
+        pairs = crossed(repeats, clues.cases)
         is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
         if is_partition and clues.shares_of_cases(repeats).max() >= NEARLY_ALL:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
@@ -188,7 +184,7 @@ def _only_describes(clues: _Clues) -> bool:
     if clues.cases is not None:
         return is_constant_within(clues.cases, clues.cells) and not (is_even and len(clues.sizes) > 2)
     is_seed = any(re.search("seed|random", squash(own.name)) for own in clues.columns)
-    return not (is_even or is_seed or are_in_order(clues.cells))
+    return not (is_even or is_seed or are_like_stacks(clues.cells))
 
 
 RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)

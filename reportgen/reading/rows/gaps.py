@@ -84,12 +84,11 @@ class Gaps(Struct, frozen=True, dict=True):
                 raise InputError(message, [DROPPING])
 
     def _remedy(self, index: int, lacking: Mask) -> tuple[str, list[Remedy]]:
-        if len(self.joined.rows_in(index, lacking)) == lacking.sum():
-            return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
         # Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win.
-        if len({run.name for run in self.sample.runs}) > 1:
+        lacks_cases = len(self.joined.rows_in(index, lacking)) < lacking.sum()
+        if lacks_cases and len({run.name for run in self.sample.runs}) > 1:
             return ONE_WAY, [DROPPING]
-        return BOTH_WAYS, []  # skipped cases and part of a test set look alike, and give very different figures
+        return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
 
     def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]

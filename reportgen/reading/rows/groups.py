@@ -9,20 +9,28 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Mask, is_constant_within, renumber
+from reportgen.arrays import Codes, Mask, is_constant_within
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.dividers import separating
-from reportgen.reading.parts.keys import as_codes, key_of
-from reportgen.reading.parts.part import Part
+from reportgen.reading.checks.dividers import crossed, separating
+from reportgen.reading.parts.keys import as_codes, key_of, of_one_type
+from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.rows.fingerprint import as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
-from reportgen.reading.rows.shared_columns import OfPart, in_parts, merged
-from reportgen.reading.tables.values import Column, encode, from_numpy, read_column, to_mask
+from reportgen.reading.rows.shared_columns import OfPart, in_parts, merged, option_columns
+from reportgen.reading.tables.values import (
+    Column,
+    any_of,
+    encode,
+    end_to_end,
+    from_numpy,
+    matching,
+    read_column,
+    to_mask,
+)
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import is_fraction
 from reportgen.testset import Grouping, Sample
@@ -50,13 +58,9 @@ class _People(Struct, frozen=True):
 
     @classmethod
     def of(cls, columns: list[Column], blanks: frozenset[str] = conventions.MISSING_NUMBERS) -> "_People":
-        keys = [key_of(column, is_certain=False) for column in columns]
-        if len({key.type for key in keys}) > 1:
-            keys = [key.cast(pa.string()) for key in keys]
-        codes = [
-            np.where(_is_blank(key, blanks), -1, coded) for key, coded in zip(keys, as_codes(keys)[0], strict=True)
-        ]
-        return cls(columns, codes, pa.chunked_array([chunk for key in keys for chunk in key.chunks], keys[0].type))
+        keys = of_one_type([key_of(column, is_certain=False) for column in columns])
+        pairs = zip(keys, as_codes(keys)[0], strict=True)
+        return cls(columns, [np.where(_is_blank(key, blanks), -1, codes) for key, codes in pairs], end_to_end(keys))
 
     @property
     def in_part(self) -> OfPart:
@@ -70,13 +74,10 @@ class _People(Struct, frozen=True):
 
 
 def _is_blank(keys: pa.ChunkedArray, blanks: frozenset[str]) -> Mask:
-    is_blank = to_mask(keys.is_null())
-    if pa.types.is_string(keys.type):
-        distinct = pc.unique(keys)
-        pattern = "(?i)^(?:{})$".format("|".join(map(re.escape, blanks)))
-        if len(spellings := distinct.filter(pc.match_substring_regex(distinct, pattern))):
-            is_blank |= to_mask(pc.is_in(keys, spellings))
-    return is_blank
+    if not pa.types.is_string(keys.type):
+        return to_mask(keys.is_null())
+    codes, distinct = encode(keys)
+    return np.append(matching(distinct, any_of(blanks)), True)[codes]
 
 
 def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
@@ -93,12 +94,9 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
 
 
 def _with_named_groups(sample: Sample, joined: Join, name: str) -> Sample:
-    columns = {
-        id(part.table): part.columns[part.roles.extras.group] for part in joined.parts if part.roles.extras.group
-    }
-    if not columns:
+    if not (columns := option_columns(joined.parts, lambda extras: extras.group)):
         raise joined.parts[0].table.no_column(name, "--group")
-    people = _People.of(list(columns.values()), BLANKS)
+    people = _People.of(columns, BLANKS)
     for column, codes in zip(people.columns, people.codes, strict=True):
         column.refuse_any(codes < 0, ", but --group needs a group for every row.")
     return replace(sample, group=merged(joined, people.in_part, "group"), grouping=people.grouping(is_default=False))
@@ -119,7 +117,7 @@ def _is_named_as_id(column: str) -> bool:
 def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
     """Yield the columns that are named for a person and have no other role, the likeliest first."""
     holders: dict[tuple[int, bool, str], list[tuple[Part, str]]] = {}
-    for part in {id(part.table): part for part in parts}.values():
+    for part in one_per_table(parts):
         ids = [] if is_id_unique or not part.roles.id else [part.roles.id.column]
         for name in dict.fromkeys([*ids, *part.roles.free, *part.roles.extras.columns]):
             if (match := _person_in(name)) and _may_hold_people(name, match["person"], part.table.sample(name)):
@@ -182,21 +180,14 @@ def _has_several_cases_each(part: Part, people: _People) -> bool:
     if not is_constant_within(codes[part.actual >= 0], part.actual[part.actual >= 0]):
         return True
     for name in part.roles.divisions:
-        codes = _crossed(codes, part.own(encode(part.columns[name].values)[0]))
+        codes = crossed(codes, part.own(encode(part.columns[name].values)[0]))
     cases = len(np.unique(codes))
     is_in_blocks = len(np.unique(codes[:cases])) == cases
     labels = [model.labels.codes for model in part.answers if model.labels]
     answers = labels + [model.scores.values.round(COPY_DIGITS) for model in part.answers if model.scores]
     are_copies = bool(answers) and all(is_constant_within(codes, values) for values in answers)
-    has_a_row_for_each_class = (
-        bool(labels) and len(np.unique(_crossed(codes, labels[0] - labels[0].min()))) == part.size
-    )
+    has_a_row_for_each_class = bool(labels) and crossed(codes, labels[0] - labels[0].min()).max() + 1 == part.size
     return not (is_in_blocks or are_copies or has_a_row_for_each_class or separating(part, codes))
-
-
-def _crossed(first: Codes, second: Codes) -> Codes:
-    width = int(second.max()) + 1
-    return renumber(first.astype(np.int64) * width + second, (int(first.max()) + 1) * width)[0]
 
 
 def _without_people_as_ids(part: Part, people: _People) -> Part:

@@ -14,7 +14,7 @@ from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.parallel import in_parallel
 from reportgen.reading.columns.ids import id_rank
-from reportgen.reading.parts.part import Part
+from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.rows.attributes import IDS, Coding, Unsliceable, coding
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.runs import unmatched_repeats
@@ -48,7 +48,7 @@ def _tables(joined: Join, option: str) -> list[Part]:
     for part in joined.parts:
         if part.is_unmatched:
             raise unmatched_repeats(part, option)
-    return list({id(part.table): part for part in joined.parts}.values())
+    return one_per_table(joined.parts)
 
 
 def carried(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
@@ -150,7 +150,7 @@ def _by_name(column: str, part: Part) -> str | None:
     if id_rank(column) or squash(column) in conventions.NEVER_ID:
         return IDS
     is_of_model = (name and not name.needs_a_class) or squash(column) in conventions.MODEL
-    return OF_MODELS if is_of_model or words.is_of_results(column) else None
+    return OF_MODELS if is_of_model or words.OUTPUT.fullmatch(squash(column)) or words.is_of_results(column) else None
 
 
 def _by_first_values(column: str, table: Table) -> str | None:

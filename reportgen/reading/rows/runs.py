@@ -90,10 +90,10 @@ def _are_folds(part: Part, column: Divider) -> bool:
     group = part.roles.extras.group
     if group is not None and is_constant_within(part.own(encode(part.columns[group].values)[0]), column.codes):
         return True
-    if sizes.max() > 3 * sizes.min():
+    if len(values) < 3 or sizes.max() > 3 * sizes.min():
         return False
     # Folds that were drawn at random, or that keep groups together, are only roughly even.
-    if len(values) > 2 and np.abs(sizes - sizes.mean()).max() <= max(0.1 * sizes.mean(), 3 * np.sqrt(sizes.mean())):
+    if np.abs(sizes - sizes.mean()).max() <= max(0.1 * sizes.mean(), 3 * np.sqrt(sizes.mean())):
         return True
     raise part.columns[column.name].error(
         f"divides the rows into parts of {sizes.min():,} to {sizes.max():,}, less evenly than most splitters do. If "

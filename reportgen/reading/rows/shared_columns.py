@@ -12,7 +12,7 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
-from reportgen.reading.parts.part import Part
+from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.tables.values import Column, numbers
 from reportgen.testset import Attribute, Sample
@@ -101,15 +101,14 @@ def in_parts(columns: list[Column], converted: Sequence[NDArray[Any]]) -> OfPart
     return lambda part: part.own(of_table[id(part.table)]) if id(part.table) in of_table else None
 
 
-def _columns(parts: list[Part], among: Callable[[Extras], str | None]) -> list[Column]:
+def option_columns(parts: list[Part], among: Callable[[Extras], str | None]) -> list[Column]:
     """Return the column of one option, once from each table that has it."""
-    held = {id(part.table): part.columns[name] for part in parts if (name := among(part.roles.extras)) is not None}
-    return [*held.values()]
+    return [part.columns[name] for part in one_per_table(parts) if (name := among(part.roles.extras)) is not None]
 
 
 def _design(joined: Join, role: str, name: str | None) -> Floats | None:
     """Return each row's count or weight."""
-    columns = _columns(joined.parts, attrgetter(role))
+    columns = option_columns(joined.parts, attrgetter(role))
     if name and not columns:
         raise joined.parts[0].table.no_column(name, f"--{role}")
     return merged(joined, in_parts(columns, [_amounts(column, f"--{role}") for column in columns]), role)
@@ -118,7 +117,7 @@ def _design(joined: Join, role: str, name: str | None) -> Floats | None:
 def _attributes(joins: list[Join], name: str, date_order: str | None) -> list[Attribute]:
     from reportgen.reading.rows.attributes import coding
 
-    columns = _columns([part for joined in joins for part in joined.parts], lambda extras: extras.by.get(name))
+    columns = option_columns([part for joined in joins for part in joined.parts], lambda extras: extras.by.get(name))
     coded, attributes = coding(columns, date_order), []
     for joined in joins:
         codes = merged(joined, in_parts(columns, coded.codes), None)

@@ -1,18 +1,26 @@
 """A column of lists of any length, whether the format stores lists or their printed text."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
 from reportgen.arrays import Codes, Mask
-from reportgen.reading.tables.values import SPACES, from_numpy, parse_nested, to_mask, to_numpy
+from reportgen.reading.tables.table import as_sample
+from reportgen.reading.tables.values import (
+    SPACES,
+    any_of,
+    encode,
+    from_numpy,
+    matching,
+    parse_nested,
+    to_mask,
+    to_numpy,
+)
 from reportgen.reading.words import conventions
-from reportgen.reading.words.spelling import LISTED
+from reportgen.reading.words.spelling import LISTED, flag_of
 
-MISSING_TEXT = "(?i:{})".format("|".join(map(re.escape, sorted(conventions.MISSING - {""}))))
+UNSET, PRESENT, BLANK, OTHER = range(4)  # the states of a flag
 
 
 class Lists(Struct, frozen=True):
@@ -45,13 +53,9 @@ class Lists(Struct, frozen=True):
         return np.bincount(self.rows[items], minlength=len(self.lengths)) > 0
 
 
-def matching(texts: pa.ChunkedArray, pattern: str) -> Mask:
-    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
-
-
 def printed_lists(texts: pa.ChunkedArray) -> tuple[Lists, Mask]:
     """Return lists as Python, NumPy, JSON, R or a database prints them, and the rows that hold something else."""
-    missing = matching(texts, f"|None|{MISSING_TEXT}") | to_mask(texts.is_null())
+    missing = matching(texts, f"None|{any_of(conventions.MISSING)}") | to_mask(texts.is_null())
     if to_mask(pc.starts_with(texts, 'c("')).any():  # R prints one item bare, and none as character(0)
         texts = pc.replace_substring_regex(pc.replace_substring(texts, "character(0)", "c()"), "^([^()]+)$", r'c("\1")')
     bodies = pc.replace_substring_regex(texts, f"^(?:{LISTED.pattern})$", r"\1")
@@ -72,3 +76,25 @@ def unescaped(item: str) -> str:
     """Return an item of a printed list without the escapes of JSON or Python."""
     parsed = parse_nested(f'"{item}"') if "\\" in item else None
     return parsed if isinstance(parsed, str) else item
+
+
+def states_of(values: pa.ChunkedArray) -> Codes:
+    """Return UNSET, PRESENT, BLANK or OTHER for each value."""
+    kind = values.type
+    if pa.types.is_boolean(kind):
+        values, kind = values.cast(pa.uint8()), pa.uint8()
+    if not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+        codes, distinct = encode(values)
+        return np.array([*map(_state_of, as_sample(distinct)), BLANK], np.uint8)[codes]
+    numbers = to_numpy(values, kind.to_pandas_dtype())
+    states: Codes = (numbers == 1).view(np.uint8)
+    if (is_other := numbers != states).any():
+        states[is_other] = np.where(np.isnan(numbers[is_other]), BLANK, OTHER)
+    if values.null_count:
+        states[to_mask(values.is_null())] = BLANK
+    return states
+
+
+def _state_of(text: str) -> int:
+    flag = flag_of(text)
+    return flag if flag is not None else BLANK if text.strip().casefold() in conventions.MISSING else OTHER

@@ -24,7 +24,6 @@ from reportgen.reading.words.spelling import tidy
 
 RULED_OUT = -1e30  # stands for a logit of minus infinity
 SPACES = " \t\r\n\xa0"
-_MISSING_NUMBER = "(?i)^(?:{})$".format("|".join(map(re.escape, sorted(conventions.MISSING_NUMBERS))))
 _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e-\d+)?\]")
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 # What printing an array or a tensor puts around its numbers.
@@ -35,11 +34,6 @@ class Column(Struct, frozen=True):
     table: Table
     name: str
     values: pa.ChunkedArray
-
-    @property
-    def contents(self) -> str:
-        """What a column holds that cannot be read as text, in a user's words."""
-        return "lists" if is_list(self.values) else "nested fields" if self.values.type.num_fields else "binary data"
 
     def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
         return self.table.error(f"column '{self.name}' {message}", row, remedies)
@@ -99,6 +93,15 @@ def to_mask(values: pa.ChunkedArray | pa.Array) -> Mask:
     return to_numpy(pc.and_kleene(values, pc.is_valid(values)).cast(pa.uint8()), np.uint8).view(np.bool_)
 
 
+def matching(texts: pa.ChunkedArray, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def any_of(words: Iterable[str]) -> str:
+    """Return the pattern of these words in any letter case."""
+    return "(?i:{})".format("|".join(map(re.escape, sorted(words))))
+
+
 def is_list(values: pa.ChunkedArray) -> bool:
     kind = values.type
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
@@ -120,7 +123,10 @@ def as_text(column: Column, trimmed: str = SPACES + '"') -> pa.ChunkedArray:
     try:
         return pc.utf8_trim(column.values.cast(pa.string()), trimmed)
     except pa.ArrowException:
-        raise column.error(f"holds {column.contents}, where one plain value for each row is needed.") from None
+        held = (
+            "lists" if is_list(column.values) else "nested fields" if column.values.type.num_fields else "binary data"
+        )
+        raise column.error(f"holds {held}, where one plain value for each row is needed.") from None
 
 
 def as_key(column: Column) -> pa.ChunkedArray:
@@ -154,9 +160,13 @@ def distinct_texts(column: Column) -> tuple[Codes, list[str]]:
     return codes, [*map(tidy, as_sample(distinct.cast(pa.string()) if is_narrow else distinct)), ""]
 
 
+def end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+
+
 def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
     """As `encode`, for columns of one type that must share their codes."""
-    codes, distinct = encode(pa.chunked_array([chunk for own in columns for chunk in own.chunks], columns[0].type))
+    codes, distinct = encode(end_to_end(columns))
     return np.split(codes, np.cumsum([len(own) for own in columns[:-1]], dtype=np.int64)), distinct
 
 
@@ -186,16 +196,15 @@ def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
 
 
 def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArray:
-    def matching(pattern: str) -> Mask:
-        return to_mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
-
     if whole:
-        column.refuse_any(matching(POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone.")
+        column.refuse_any(
+            matching(text, POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone."
+        )
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         text = pc.replace_substring_regex(text, f"^{WRAPPED}$", r"\1")
-    commas, thousands = to_mask(pc.match_substring(text, ",")), matching(COMMA_THOUSANDS)
+    commas, thousands = to_mask(pc.match_substring(text, ",")), matching(text, COMMA_THOUSANDS)
     has_points = to_mask(pc.match_substring(text, ".")).any()
     if whole or (has_points and thousands.any()):
         column.refuse_any(
@@ -206,13 +215,14 @@ def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArra
         if (commas == thousands).all():
             column.refuse_any(commas, ", whose comma may mark decimals or thousands. Write it with a point, or none.")
         text = pc.replace_substring(text, ",", ".")
-    for pattern, replacement in ((_MISSING_NUMBER, "nan"), (r"[\s\x{a0}\x{202f}]*%$", "e-2"), ("^−", "-")):
+    missing = f"^{any_of(conventions.MISSING_NUMBERS)}$"
+    for pattern, replacement in ((missing, "nan"), (r"[\s\x{a0}\x{202f}]*%$", "e-2"), ("^−", "-")):
         text = pc.replace_substring_regex(text, pattern, replacement)
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         column.refuse_any(
-            ~matching(f"{PLAIN}|(?i:[+-]?(?:inf|infinity|nan))") & to_mask(text.is_valid()),
+            ~matching(text, f"{PLAIN}|(?i:[+-]?(?:inf|infinity|nan))") & to_mask(text.is_valid()),
             ", which is not a number. Correct it, or leave it empty.",
         )
         raise column.error("holds a value that is not a number.") from None
@@ -245,7 +255,7 @@ def number_lists(column: Column) -> Floats:
         present = to_mask(lists.is_valid())
     else:
         text = pc.utf8_trim(pc.replace_substring_regex(as_text(column), _WRAPPING, ""), SPACES)
-        present = to_mask(text.is_valid()) & ~to_mask(pc.match_substring_regex(text, _MISSING_NUMBER))
+        present = to_mask(text.is_valid()) & ~matching(text, any_of(conventions.MISSING_NUMBERS))
         lists = pc.split_pattern_regex(text, r"\s*[,;]\s*|\s+")
     lengths = to_numpy(pc.list_value_length(lists).cast(pa.int64()), np.int64)
     width = int(lengths[present.argmax()]) if present.any() else 1

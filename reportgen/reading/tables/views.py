@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from reportgen.arrays import Mask
 from reportgen.formatting import counted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
-from reportgen.reading.tables.values import from_numpy, text_array
+from reportgen.reading.tables.values import end_to_end, from_numpy, text_array
 from reportgen.reading.words import names
 
 FEWEST_IN_SAMPLE = 20
@@ -139,4 +139,4 @@ def _chained(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
         are_numbers = all(pa.types.is_floating(kind) for kind in kinds)
         kind = pa.float64() if are_numbers else pa.list_(pa.float64()) if parts[0].type.num_fields else pa.string()
         parts = [part.cast(kind) for part in parts]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+    return end_to_end(parts)

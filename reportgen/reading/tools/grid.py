@@ -18,7 +18,7 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import POINT_THOUSANDS, as_written
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import label_keys
 
 ACTUAL, PREDICTED = "actual", "predicted"
 OPPOSITE = {ACTUAL: PREDICTED, PREDICTED: ACTUAL}
@@ -43,10 +43,6 @@ class _Edge(Struct, frozen=True):
             return cls(labels, side)
         named = _side_of(next(filter(None, matches))[1])
         return cls([match[2] if match else label for label, match in pairs], named, is_prefixed=True)
-
-    @property
-    def keys(self) -> list[str]:
-        return [loose_key(tidy(label)) for label in self.labels]
 
     def places(self, words: set[str], are_among: bool) -> list[int]:
         return [place for place, label in enumerate(self.labels) if (squash(label) in words) == are_among]
@@ -75,7 +71,7 @@ def _could_be_one(table: Table) -> bool:
     first = table.sample(table.columns[0])
     if len(first) < SAMPLE_ROWS // 25:
         return True
-    down, across = _Edge.of(first, None).keys, _Edge.of(table.headings[1:], None).keys
+    down, across = (label_keys(_Edge.of(edge, None).labels) for edge in (first, table.headings[1:]))
     return len(set(down)) == len(down) and 2 * len(set(down) & set(across)) > len(down)
 
 
@@ -146,7 +142,7 @@ def _count(cell: str) -> float | None:
 
 def _is_grid(grid: _Grid) -> bool:
     rows, columns = (edge.places(TOTALS | FIGURES, are_among=False) for edge in (grid.down, grid.across))
-    down, across = [grid.down.keys[row] for row in rows], [grid.across.keys[column] for column in columns]
+    down, across = label_keys(grid.down.labels[i] for i in rows), label_keys(grid.across.labels[i] for i in columns)
     shared, cells = set(down) & set(across), [grid.cells[row][column] for row in rows for column in columns]
     if (
         len(set(down)) < len(down)

@@ -23,7 +23,8 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
     if not {"doc_id", TARGET, RESPONSES} <= set(table.columns) or set(options.predicted) - {RESPONSES}:
         return None
     responses = as_objects(read_column(table, RESPONSES))
-    if all(isinstance(row, list) and len(row) == 1 and isinstance(row[0], str) for row in responses):
+    are_texts = all(isinstance(row, list) and len(row) == 1 and isinstance(row[0], str) for row in responses)
+    if are_texts and not any("perplexity" in column for column in table.columns):
         made, kind = _written_answers(table, [row[0] for row in responses], options), Kind.PREDICTION
     else:
         likelihoods, kind = _likelihoods(table, responses), Kind.LOGIT
@@ -53,8 +54,7 @@ def _written_answers(table: Table, answers: list[str], options: ReadingOptions) 
         rows = zip(targets, answers, verdicts, strict=True)
         choices = {target: answer for target, answer, is_right in rows if is_right and not re.search(r"\d", answer)}
         targets = [choices.get(target, target) for target in targets]
-    judged = [as_judged(*row, options) for row in zip(targets, answers, verdicts, strict=True)]
-    return {TARGET: pa.array(targets), RESPONSES: pa.array(judged)}
+    return {TARGET: pa.array(targets), RESPONSES: as_judged(targets, zip(answers, verdicts, strict=True), options)}
 
 
 def _likelihoods(table: Table, responses: list[Any]) -> Floats:

@@ -14,7 +14,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.formats.archives import ZIP, member
 from reportgen.reading.formats.json_records import from_document
 from reportgen.reading.tables.table import Origin, Table
-from reportgen.reading.tools.judged import NO_CLASSES, TARGET, as_judged, refuse_open_answers, with_answers
+from reportgen.reading.tools.judged import NO_CLASSES, TARGET, Judged, as_judged, refuse_open_answers, with_answers
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.spelling import tidy
 
@@ -54,7 +54,7 @@ def _as_table(origin: Origin, log: dict[str, Any], options: ReadingOptions) -> T
     refuse_open_answers(table, [sample["id"] for sample in samples], targets, options)
     made = {TARGET: pa.array(targets)}
     for name in [name for name in scorers if name in options.predicted] or scorers[:1]:
-        made[name] = pa.array([_answer(table, *pair, name, options) for pair in zip(samples, targets, strict=True)])
+        made[name] = as_judged(targets, (_answer(table, sample, name) for sample in samples), options)
     if log["status"] != "success" and not options.missing:
         raise table.error(
             f"the evaluation did not finish: its status is '{log['status']}'. To judge the {len(samples):,} samples "
@@ -71,16 +71,16 @@ def _target(table: Table, target: str | list[str]) -> str:
     return targets[0]
 
 
-def _answer(table: Table, sample: dict[str, Any], target: str, scorer: str, options: ReadingOptions) -> str | None:
-    """Return None for a sample that ended in an error, or was left unscored."""
+def _answer(table: Table, sample: dict[str, Any], scorer: str) -> Judged:
+    """Return the answer and the scorer's verdict; neither for a sample that ended in an error, or was not scored."""
     score = (sample.get("scores") or {}).get(scorer, {})
     value = tidy(str(score.get("value", "nan"))).lower()
     if value == "nan":
-        return None
+        return None, None
     if value not in _VERDICTS:
         raise table.error(
             f"the scorer '{scorer}' gives {quoted([str(score['value'])])}, which is neither right nor wrong. Name "
             "another scorer with --predicted, or score the log again with one such as choice() or match()."
         )
     answer = score["answer"] if score.get("answer") is not None else sample["output"].get("completion", "")
-    return as_judged(target, answer, _VERDICTS[value], options)
+    return answer, _VERDICTS[value]

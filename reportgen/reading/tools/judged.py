@@ -1,7 +1,8 @@
 """What the logs of language-model evaluations share: targets, written answers, and the tool's verdict on each."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -9,13 +10,14 @@ import pyarrow as pa
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.views import Recast
-from reportgen.reading.words import conventions, names
+from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written
-from reportgen.reading.words.spelling import loose_key, tidy
+from reportgen.reading.words.spelling import label_key
 
 TARGET, INVALID = "target", "[invalid]"
+Judged = tuple[str | None, bool | None]  # an answer, and whether the tool found it right
 NO_CLASSES = "so the task has no classes, and reportgen compares classifiers"
 
 
@@ -32,14 +34,22 @@ def refuse_open_answers(table: Table, ids: list[str], targets: list[str], option
         )
 
 
-def as_judged(target: str, answer: str, is_right: bool | None, options: ReadingOptions) -> str:
-    """Return an answer that is the target just where the tool found it right, unless --extract judges instead."""
-    if is_right is None or options.extract not in (None, "none"):
-        return answer.strip() or INVALID
-    if is_right:
-        return target
-    key = loose_key(tidy(answer))
-    return INVALID if key in conventions.MISSING or key == loose_key(tidy(target)) else answer
+def as_judged(targets: list[str], answers: Iterable[Judged], options: ReadingOptions) -> pa.Array:
+    """Return answers that are the target just where the tool found them right, unless --extract judges instead."""
+    classes = {*targets, *options.classes}
+    # A lone letter keeps its case, or "a" would name the choice A.
+    patterns = {name: re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.I * (len(name) > 1)) for name in classes}
+
+    def label(target: str, answer: str | None, is_right: bool | None) -> str | None:
+        if answer is None or is_right is None or options.extract not in (None, "none"):
+            return answer if answer is None else answer.strip() or INVALID
+        if is_right:
+            return target
+        named = [name for name in classes if label_key(name) == label_key(answer)]
+        named = named or [name for name in classes if not options.extract and patterns[name].search(answer)]
+        return named[0] if len(named) == 1 and named[0] != target else INVALID
+
+    return pa.array([label(target, *judged) for target, judged in zip(targets, answers, strict=True)], pa.string())
 
 
 def with_answers(

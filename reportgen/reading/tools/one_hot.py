@@ -2,27 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Codes
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.table import Table, as_sample
-from reportgen.reading.tables.values import (
-    Column,
-    encode,
-    from_numpy,
-    is_list,
-    number_lists,
-    read_column,
-    read_columns,
-)
+from reportgen.reading.tables.lists import BLANK, PRESENT, Lists, printed_lists, states_of
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.values import as_text, from_numpy, is_list, read_column
 from reportgen.reading.tables.views import Recast
 from reportgen.reading.words import names
-from reportgen.reading.words.spelling import flag_of, strict_key, tidy
+from reportgen.reading.words.spelling import flag_of
 
 _LIST = re.compile(r"(?:\w+\()?\[\s*(?:(?:[01](?:\.0*)?|(?i:true|false))\b\.?[,\s]*){2,}\].*")
 
@@ -32,18 +24,25 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
     plain = [given] if given else list(filter(names.is_actual, table.columns))
     if plain:
         return next(filter(None, (_from_lists(table, name, options.score_order) for name in plain)), None)
+    scored = {name.tag for name in map(names.parse, table.columns) if name and options.truth is None}
     families: dict[str, dict[str, str]] = defaultdict(dict)
     for column in table.columns:
-        for cut in reversed([*re.finditer(r"[_.: =]", column)]):
-            start, end = column[: cut.start()], column[cut.end() :]
-            if names.is_actual(start) and not names.parse(column):
-                families[start][column] = end
-                break
-            if names.is_actual(end):  # `cat_true`; or `prob_cat_outcome`, beside the score that it is the outcome of
-                if (name := names.parse(start)) is None or start in table.columns:
-                    families[end][column] = name.tag if name else start
-                break
+        if reading := next(_readings(column, table, scored), None):
+            families[reading[0]][column] = reading[1]
     return next(filter(None, (_from_columns(table, stem, own) for stem, own in families.items())), None)
+
+
+def _readings(column: str, table: Table, scored: set[str]) -> Iterator[tuple[str, str]]:
+    """Yield a heading as a name of the truth and a class. `cat` and `is_cat` count beside a score for that class."""
+    for cut in reversed([*re.finditer(r"[_.: =]", column)]):
+        start, end = column[: cut.start()], column[cut.end() :]
+        name = names.parse(start)
+        if names.is_actual(start) and not names.parse(column):
+            yield start, end
+        elif names.is_actual(end) and (name is None or start in table.columns):  # `cat_true`, `prob_cat_outcome`
+            yield end, name.tag if name else start
+    if column and (label := column.removeprefix("is_")) in scored:
+        yield "class", label
 
 
 def adapt_truth_file(table: Table, options: ReadingOptions) -> Table | None:
@@ -57,42 +56,34 @@ def adapt_truth_file(table: Table, options: ReadingOptions) -> Table | None:
 
 
 def _are_flags(table: Table, column: str) -> bool:
-    return {strict_key(tidy(text)) for text in set(table.sample(column))} <= {"0", "1"}
+    return None not in map(flag_of, set(table.sample(column)))
 
 
 def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
-    sample = table.sample(name)
-    if not (sample and _LIST.fullmatch(sample[0])):
+    if not _LIST.fullmatch(next(iter(table.sample(name)), "")):
         return None
-    if not all(_LIST.fullmatch(text) and text.count(",") == sample[0].count(",") for text in sample if text):
+    column = read_column(table, name)
+    lists = Lists.of(column.values) if is_list(column.values) else printed_lists(as_text(column))[0]
+    width = int(lists.lengths[0])
+    if (lists.lengths[~lists.missing] != width).any():
         return None
-    values = read_column(table, name).values
-    if not is_list(values) and re.search("(?i)true|false", sample[0]):
-        values = pc.replace_substring_regex(pc.replace_substring_regex(values, "(?i)true", "1"), "(?i)false", "0")
-    flags = number_lists(Column(table, name, values))
-    labels = _labels(flags, order if len(order) == len(flags) else [str(place) for place in range(len(flags))])
+    states = np.full((len(lists.lengths), width), BLANK, np.uint8)
+    states[~lists.missing] = states_of(lists.items).reshape(-1, width)
+    labels = _labels(states.T, order if len(order) == width else [str(place) for place in range(width)])
     return None if labels is None else Recast(table, "", {name: labels})
 
 
 def _from_columns(table: Table, name: str, classes: dict[str, str]) -> Table | None:
     if len(classes) < 2 or not all(_are_flags(table, column) for column in classes):
         return None
-    if any(sum(flag_of(text) or 0 for text in row) > 1 for row in set(zip(*map(table.sample, classes), strict=False))):
-        return None
-    columns = read_columns(table, dict.fromkeys(classes, "labels")).values()
-    labels = _labels(np.stack([_flags(column) for column in columns]), list(classes.values()))
+    columns = table.read(dict.fromkeys(classes, "labels")).values()
+    labels = _labels(np.stack([*map(states_of, columns)]), list(classes.values()))
     return None if labels is None else Recast(table, "", {name: labels}, classes, actual=name)
 
 
-def _flags(column: Column) -> Floats:
-    codes, distinct = encode(column.values)
-    keys = [strict_key(tidy(text)) for text in as_sample(distinct)]
-    return np.array([{"0": 0, "1": 1}.get(key, np.nan) for key in [*keys, ""]])[codes]
-
-
-def _labels(flags: Floats, classes: Sequence[str]) -> pa.Array | None:
-    """None unless each row has one 1. With a row of none, or of several, the data may be multi-label."""
-    is_missing = np.isnan(flags).all(axis=0)
-    if not (((flags == 1).sum(axis=0) == 1) & ((flags == 0).sum(axis=0) == len(flags) - 1) | is_missing).all():
+def _labels(states: Codes, classes: Sequence[str]) -> pa.Array | None:
+    """Return each row's class; None unless each has one 1. With none, or several, the data may be multi-label."""
+    is_missing = (states >= BLANK).all(axis=0)
+    if not ((states.sum(axis=0) == PRESENT) | is_missing).all():
         return None
-    return pa.array([*classes, None]).take(from_numpy(np.where(is_missing, len(classes), flags.argmax(axis=0))))
+    return pa.array([*classes, None]).take(from_numpy(np.where(is_missing, len(classes), states.argmax(axis=0))))

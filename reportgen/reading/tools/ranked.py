@@ -2,8 +2,6 @@
 
 import itertools
 import re
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +18,7 @@ from reportgen.reading.tables.values import (
     Column,
     as_objects,
     as_text,
+    end_to_end,
     from_numpy,
     is_list,
     numbers,
@@ -35,7 +34,7 @@ from reportgen.reading.words import names
 from reportgen.reading.words.conventions import Kind
 from reportgen.reading.words.names import Name
 from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import LISTED, loose_key, tidy
+from reportgen.reading.words.spelling import LISTED, label_key
 
 ANSWER = "top label"
 FIRST_ROWS, FEWEST_ROWS = 20, 5
@@ -43,6 +42,7 @@ RARELY = 0.02  # of the rows, as where a model repeats a choice
 _CHOICES = re.compile(r"(?i)pred|^top(?:k|n|\b|[_\d])")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
+_Items = tuple[pa.ChunkedArray, Floats, Codes, int]  # all the labels, their scores, their rows, and the number of rows
 
 
 def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
@@ -55,10 +55,10 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
-    labels = pa.chunked_array([chunk for name, _ in ranks for chunk in as_text(columns[name]).chunks])
+    labels = end_to_end([as_text(columns[name]) for name, _ in ranks])
     scores = np.concatenate([numbers(columns[name]) for _, name in ranks])
     size = len(scores) // len(ranks)
-    return _by_class(table, ranks[0][1], list(columns), labels, scores, np.tile(np.arange(size), len(ranks)), size)
+    return _by_class(table, ranks[0][1], list(columns), (labels, scores, np.tile(np.arange(size), len(ranks)), size))
 
 
 def _numbered_families(table: Table) -> dict[str, list[str]]:
@@ -99,7 +99,7 @@ def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
                 continue
             items, places, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
-            return _finish(options)(table, name, [name], as_text(labels), numbers(scores), places, size)
+            return _with_scores(options, table, name, [name], (as_text(labels), numbers(scores), places, size))
     return None
 
 
@@ -122,7 +122,7 @@ def _from_dicts(column: Column, options: ReadingOptions) -> Table:
     labels = text_array(str(label) for own in dicts for label in own)
     scores = numbers(Column(column.table, column.name, text_array(str(p) for own in dicts for p in own.values())))
     rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
-    return _finish(options)(column.table, column.name, [column.name], labels, scores, rows, len(dicts))
+    return _with_scores(options, column.table, column.name, [column.name], (labels, scores, rows, len(dicts)))
 
 
 def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
@@ -163,17 +163,17 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             if not np.array_equal(places, own):
                 raise table.error(f"'{of_labels}' and '{of_scores}' differ in length. Give each label one score.")
             texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
-            return _finish(options)(table, of_scores, [of_labels, of_scores], texts, values, places, size)
+            return _with_scores(options, table, of_scores, [of_labels, of_scores], (texts, values, places, size))
     return None
 
 
 def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
     """Return whether lists are of the model's labels, and not of tokens or tags beside a plain column of answers."""
     plain = [table.sample(name) for name in table.columns if names.parse(name) == Name(Kind.PREDICTION)]
-    answers = {loose_key(tidy(text)) for sample in plain for text in set(sample)}
+    answers = {label_key(text) for sample in plain for text in set(sample)}
     if not answers or any(LISTED.fullmatch(text) for sample in plain for text in sample[:FIRST_ROWS]):
         return True
-    return any(loose_key(tidy(str(item))) in answers for row in lists for item in row)
+    return any(label_key(str(item)) in answers for row in lists for item in row)
 
 
 def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:
@@ -220,10 +220,16 @@ def _sorted_codes(labels: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
     return to_numpy(pc.index_in(labels, distinct).fill_null(len(distinct)), np.int32), distinct
 
 
-def _by_class(
-    table: Table, name: str, used: list[str], labels: pa.ChunkedArray, scores: Floats, rows: Codes, size: int
-) -> Table:
+def _with_scores(options: ReadingOptions, table: Table, name: str, used: list[str], items: _Items) -> Table:
+    if not options.multi_label:
+        return _by_class(table, name, used, items)
+    table = _by_label(table, name, used, items)
+    return adapt_pipeline(table, options) or adapt_lists(table, options) or table  # for further models
+
+
+def _by_class(table: Table, name: str, used: list[str], items: _Items) -> Table:
     """A score for each class where every row has them all, and otherwise the confidence in the top label."""
+    labels, scores, rows, size = items
     codes, distinct = _sorted_codes(labels)
     order = np.lexsort((-scores, rows))
     top = order[np.append(True, np.diff(rows[order]) > 0)]
@@ -246,21 +252,9 @@ def _by_class(
     return Recast(table, "", made, used, names={name: Name(kind), ANSWER: Name(Kind.PREDICTION)}, score_orders=orders)
 
 
-def _finish(options: ReadingOptions) -> Callable[..., Table]:
-    return partial(_by_label, options) if options.multi_label else _by_class
-
-
-def _by_label(
-    options: ReadingOptions,
-    table: Table,
-    name: str,
-    used: list[str],
-    labels: pa.ChunkedArray,
-    scores: Floats,
-    rows: Codes,
-    size: int,
-) -> Table:
+def _by_label(table: Table, name: str, used: list[str], items: _Items) -> Table:
     """Return multi-label data with a score for each label. One that a row does not list is ruled out there."""
+    labels, scores, rows, size = items
     codes, distinct = _sorted_codes(labels)
     check_label_count(Column(table, name, labels), len(distinct), is_multi_label=True)
     if labels.null_count:
@@ -271,11 +265,10 @@ def _by_label(
         cells = read_column(table, name).values
         matrix[~to_mask(cells.is_valid() if is_list(cells) else pc.match_substring_regex(cells, r"[\[{]"))] = np.nan
     stated = names.parse(name) or Name(Kind.SCORE)
-    table = Recast(
+    return Recast(
         table,
         made={name: pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))},
         without=used if len(scores) == matrix.size - np.isnan(matrix).sum() else [name],  # some labels are an answer
         names={**table.known.names, name: Name(Kind.SCORE, stated.tag) if stated.kind == Kind.PREDICTION else stated},
         score_orders={**table.known.score_orders, name: as_sample(distinct)},
     )
-    return adapt_pipeline(table, options) or adapt_lists(table, options) or table  # for further models

@@ -18,9 +18,8 @@ _OF_RESULTS = re.compile(
     r"(?:is|in)?correct(?:ness|ly)?|(?:is)?wrong|errors?|err|mistakes?|misclassified|loss|nll|logloss|brier|entropy|"
     r"confidence|conf|(?:un)?certainty|residuals?|perplexity|accuracy|acc|f1|(?:dis)?agree(?:s|ment)?|tp|fp|tn|fn"
 )
-_ONLY_OF_RESULTS = re.compile(
-    r"(?:is|exact)?match(?:es|ed)?|em|(?:is)?(?:hit|miss|right)|margin|(?:raw|model|llm)?(?:response|output|completion)"
-)
+_ONLY_OF_RESULTS = re.compile(r"(?:is|exact)?match(?:es|ed)?|em|(?:is)?(?:hit|miss|right)|margin")
+OUTPUT = re.compile(r"(?:raw|model|llm)?(?:response|output|completion)")
 _OF_DATES = {"date", "datum", "fecha", "day", "datetime", "created", "updated", "when"}
 _OF_TIME = _OF_DATES | {"dt", "time", "ts", "timestamp", "at", "epoch"}
 

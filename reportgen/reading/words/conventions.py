@@ -43,7 +43,7 @@ CLASS_WORDS = _names("label labels class category target outcome y sentiment int
 MODEL_NAME = re.compile(
     r"(?:\w*(?:bert|gpt|net|boost|lstm|llama)|roberta|deberta|electra|claude|gemini|gemma|mi[sx]tral|qwen|deepseek|llm|"
     r"svm|svc|rf|forest|tree|knn|nb|bayes|lr|logreg|logistic|xgb|lgbm|lightgbm|mlp|cnn|rnn|nn|vgg|vit|vader|model|"
-    r"baseline|classifier|ensemble)(?:\d\w*)?"
+    r"baseline|classifier|ensemble|guess|hat)(?:\d\w*)?"
 )
 # After `prediction`, these say something about an answer, and name no model.
 ABOUT_AN_ANSWER = _names("""

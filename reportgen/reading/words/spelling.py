@@ -1,7 +1,9 @@
 """When two spellings are one label."""
 
+import functools
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 
 from reportgen.formatting import printable
@@ -54,6 +56,16 @@ def loose_key(label: str) -> str:
     text = re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", text)
     value = as_number(text)
     return _BOOLEANS.get(text, text) if value is None else f"{value.normalize():f}"
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def label_key(text: str) -> str:
+    """Return the loose key of a label as a file writes it."""
+    return loose_key(tidy(text))
+
+
+def label_keys(texts: Iterable[str]) -> list[str]:
+    return [*map(label_key, texts)]
 
 
 def bare(label: str) -> str:

@@ -13,7 +13,8 @@ _SPLITS = {
 LONGEST = 30  # a longer value is text
 # With numbers, they may be folds or training and test rows.
 NUMBERED = {"split", "splitid", "cv", "cvsplit", "datasplit"}
-NAMES = NUMBERED | {"set", "subset", "partition", "phase", "stage", "dataset", "role"}
+VAGUE = {"phase", "stage", "role"}  # as often a feature, of which "training" is one value among several
+NAMES = NUMBERED | VAGUE | {"set", "subset", "partition", "dataset"}
 # These count only where every value names a split.
 _IN_COMPANY = {
     **dict.fromkeys(["tr", "fit", "analysis", "derivation", "development"], TRAINING),

@@ -80,6 +80,7 @@ def test_counts_in_several_files_are_not_taken_for_ids(name):
         ("department", ["Sales", "Dev", "Training"]),
         ("department", ["training", "dev", "test", "legal", "sales"]),
         ("team", ["Training", "Dev"]),
+        ("role", ["training", "nurse", "doctor"]),
         ("model", ["Golf", "Polo", "Passat"]),
         ("seed", [0.5, 1.25, 3.0]),
         ("env", ["dev", "test", "prod"]),
@@ -184,6 +185,7 @@ def test_repeats_under_an_unknown_name(ids):
         [1, 2, 4, 8],
         ["alpha", "beta", "barrel", ""],
         [0] * 9 + [1],
+        [0, 0, 1],
         [1] * 8 + [2] * 4 + [3, 4],
         [True, False, False],
         range(10**6),
@@ -247,7 +249,9 @@ def test_two_events_in_one_second_are_no_copies(ids):
     assert read(FRAME.iloc[rows].reset_index(drop=True).assign(time=times.astype(str), **ids)).rows == 600
 
 
-@pytest.mark.parametrize(("name", "train"), [("split", "train"), ("part", "train"), ("is_train", True)])
+@pytest.mark.parametrize(
+    ("name", "train"), [("split", "train"), ("part", "train"), ("usage", "Training"), ("is_train", True)]
+)
 def test_training_rows_beside_nulls(name, train):
     both = pd.concat([one_model(1, 2)[0].assign(**{name: train}), FRAME], ignore_index=True)
     both.to_parquet("m.parquet")
@@ -281,3 +285,39 @@ def test_padding_shows_in_rounded_scores():
     with refusal("6 rows in all"):
         read(padded)
     assert_reads_as(read(padded, drop_copies=True), FRAME)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_tags_of_several_texts_are_not_stacked(seed):
+    phrases = [["O"], ["O", "O"], ["B-PER", "I-PER", "O"], ["B-LOC", "O"], ["B-LOC", "I-LOC", "O"]]
+    tags = np.concatenate([phrases[place] for place in drawn(5, seed)])[:1000]
+    answers = np.where(drawn(9, seed + 9, 1000), tags, "O")
+    assert read({"genre": np.repeat(["news", "web"], 500), "y_true": tags, "y_pred": answers}).rows == 1000
+
+
+@pytest.mark.parametrize("name", ["model", "method", "run"])
+def test_a_feature_in_blocks_of_unlike_sizes(name):
+    results = read(SCORED.assign(**{name: np.repeat([1, 2, 3], [300, 200, 100])}))
+    assert_reads_as(results, FRAME, SCORES)
+    assert not results.models[0].folds
+
+
+def test_all_the_sets_that_were_not_trained_on_are_kept():
+    both = pd.concat([one_model(1, 2)[0].assign(split="train"), FRAME.assign(split=drawn(["north", "south"]))])
+    with refusal("split!=train") as caught:
+        read(both.reset_index(drop=True))
+    assert_reads_as(read(both.reset_index(drop=True), **caught.value.remedies[0]), FRAME)
+
+
+def test_rows_with_ids_of_their_own_are_never_dropped_as_copies():
+    twice = pd.concat([FRAME, FRAME], ignore_index=True).assign(id=range(1200))
+    with refusal("actual labels come 2 times over") as caught:
+        read(twice, drop_copies=True)
+    assert not caught.value.remedies
+
+
+def test_the_command_for_repeats_that_lack_a_row():
+    runs = pd.concat(FRAME.assign(id=range(600), seed=seed) for seed in range(3))[1:]
+    with refusal("no row for the id") as caught:
+        read(runs)
+    assert_reads_as(read(runs, **caught.value.remedies[0]), FRAME[1:])

@@ -102,6 +102,24 @@ AT_ONCE = {
         {"y_true": ANIMALS[CODES]} | {name: 3 * (ANIMALS[GOOD] == name) + RNG.random(ROWS) for name in ANIMALS},
         ON_CODES[:1],
     ),
+    "codes named as ids": (
+        {"true_id": CODES, "true_name": ANIMALS[CODES], "pred_id": GOOD, "pred_name": ANIMALS[GOOD]},
+        ON_CODES[:1],
+    ),
+    "a truth twice, answered by id": (
+        {"label_id": CODES, "label": ANIMALS[CODES], "pred_label_id": GOOD},
+        ON_CODES[:1],
+    ),
+    "a name beside the target": ({"target": CODES, "target_name": ANIMALS[CODES], "pred": ANIMALS[GOOD]}, ON_CODES[:1]),
+    "an output that holds the classes": ({"label": ANIMALS[CODES], "output": ANIMALS[GOOD], **FEATURES}, ON_CODES[:1]),
+    **{
+        f"one-hot as {heading}": (
+            {f"{name}_prob": 0.1 + 0.6 * (ANIMALS[GOOD] == name) for name in ANIMALS}
+            | {heading.format(name): 1 * (ANIMALS[CODES] == name) for name in ANIMALS},
+            ON_CODES[:1],
+        )
+        for heading in ("{}", "is_{}")
+    },
     "an outcome beside each probability": (
         {f"prob_{name}": 0.1 + 0.6 * (ANIMALS[GOOD] == name) for name in ANIMALS}
         | {f"prob_{name}_outcome": 1 * (ANIMALS[CODES] == name) for name in ANIMALS},
@@ -169,7 +187,12 @@ def test_every_command_that_is_offered_gives_the_right_figures(case, run):
 
 
 @pytest.mark.parametrize(
-    "columns", [{"label": BITS, "ours": PROBABILITY}, {"Churned": BITS, "probability": PROBABILITY}]
+    "columns",
+    [
+        {"label": BITS, "ours": PROBABILITY},
+        {"Churned": BITS, "probability": PROBABILITY},
+        {"Churned": BITS, "xgb": PROBABILITY},
+    ],
 )
 def test_a_probability_and_its_truth_find_each_other(columns, run):
     (arguments,) = tries(run("compare -o r.json", write(as_csv(pd.DataFrame(columns | FEATURES)))).stderr)
@@ -258,3 +281,32 @@ def test_a_list_that_the_files_share_is_not_taken_for_their_id():
     frame = pd.DataFrame({"input_ids": [[row, 1] for row in range(ROWS)], "y_true": BITS})
     models = reportgen.compare([frame.assign(y_pred=GOOD_BITS), frame.assign(y_pred=FAIR_BITS)]).results.models
     assert [model.metrics["accuracy"].value for model in models] == pytest.approx(ON_BITS)
+
+
+@pytest.mark.parametrize("heading", ["model_answer", "llama"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_rows_of_options_are_no_scores(seed, heading, run):
+    options = {letter: np.random.default_rng([seed, ord(letter)]).random(15) for letter in "ABCD"}
+    truth, answers = np.arange(15) % 4, np.where(np.arange(15) % 5, np.arange(15) % 4, 0)
+    file = write(as_csv(pd.DataFrame({"answer": LETTERS[truth], **options, heading: LETTERS[answers]})))
+    for arguments in tries(run("compare -o r.json", file).stderr):
+        run("", *arguments)
+    assert saved_figures() == pytest.approx([accuracy_score(truth, answers)]) and saved_figures("auc") == [None]
+
+
+def test_another_task_with_the_same_classes_is_no_model():
+    other = np.random.default_rng(1).integers(4, size=ROWS)
+    columns = {"y_hue": CODES, "y_hue_hat": GOOD, "y_size": other, "y_size_hat": np.where(BITS, other, 0)}
+    frame = pd.DataFrame({name: ANIMALS[codes] for name, codes in columns.items()})
+    with refusal("--predicted") as caught:
+        reportgen.compare(frame, actual="y_hue")
+    assert caught.value.remedies == ({"predicted": ["y_hue_hat"]},)
+
+
+def test_classes_that_look_like_several_labels_are_offered_as_classes_too():
+    genres = np.array(["Folk", "Folk Rock", "Pop Rock", "Pop", "Rock"])
+    columns = {"y_true": genres[CODES + BITS], "y_pred": genres[GOOD + BITS]}
+    with refusal("several labels") as caught:
+        reportgen.compare(columns)
+    (model,) = reportgen.compare(columns, **caught.value.remedies[1]).results.models
+    assert model.metrics["accuracy"].value == pytest.approx(ON_CODES[0])

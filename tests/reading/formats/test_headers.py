@@ -53,3 +53,19 @@ def test_a_repeated_heading_matters_only_where_it_is_used_and_the_columns_differ
     for name, values in {"id": range(150), "split": "test", "seed": 7}.items():
         twice = FRAME.assign(a=values, b=values).rename(columns={"a": name, "b": name})
         assert_reads_as(compare_text(as_csv(twice)), FRAME)
+
+
+@pytest.mark.parametrize(
+    "types", ["VARCHAR(20),VARCHAR(20),DECIMAL(3)", "Utf8,Utf8,f64", "object,object,datetime64[ns]"]
+)
+def test_types_as_databases_and_frames_name_them(types):
+    assert compare_text(f"y_true,y_pred,x\n{types}\ncat,cat,1\ndog,cat,2\ndog,dog,3\n").classes == ["cat", "dog"]
+
+
+def test_a_repeated_heading_that_might_have_named_models():
+    assert compare_text("y_true,y_pred,model,model\n1,1,a,x\n0,1,b,x\n0,0,c,y\n").rows == 3
+
+
+def test_a_pointer_of_git_lfs():
+    with refusal("git lfs pull"):
+        compare_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")

@@ -41,6 +41,7 @@ def edited(name, change):
         ("epochs.eval", "choice", {}),
         ("words.json", "pattern", {"missing": "drop"}),
         ("words.json", "includes", {"missing": "drop", "predicted": "includes", "extract": "mention"}),
+        ("words.json", "includes", {"missing": "drop", "predicted": "includes"}),
         ("mutual_info.jsonl", "acc,none", {}),
         ("filters.jsonl", "exact_match,strict", {"where": "filter=strict"}),
         ("filters.jsonl", "exact_match,flexible", {"where": "filter=flexible"}),
@@ -126,3 +127,8 @@ def test_a_damaged_log_and_the_harnesses_totals():
             reportgen.compare(write(damaged))
     with refusal("totals, and no case.*--log_samples"):
         reportgen.compare(write(json.dumps({"results": {"a": {}}, "configs": {"a": {}}, "n-shot": {"a": 0}}, indent=2)))
+
+
+def test_a_wrong_sentence_counts_for_the_class_that_it_names():
+    (model,) = read("words.json", predicted="includes", missing="drop").models
+    assert model.matrix.counts == confusion_matrix(np.delete(TRUTH, 7), np.delete(ANSWERS, 7)).tolist()
