@@ -128,10 +128,10 @@ def _open_unnamed(folder: Path) -> BinaryIO | None:
 def _swap_in(drafts: Mapping[Path, Path]) -> None:
     """Put each draft in its target's place, so that a new file is never beside an old one.
 
-    The old files are first moved aside, which can be undone if one will not move. The first target is replaced in
-    one step instead, so a lone file is never absent.
+    The old files are first moved aside, so that all can be put back if any step fails. A lone file is replaced in
+    one step instead, and is never absent.
     """
-    aside = {path: _scratch_beside(path) for path in list(drafts)[1:] if path.exists()}
+    aside = {path: _scratch_beside(path) for path in drafts if len(drafts) > 1 and path.exists()}
     with contextlib.ExitStack() as undo:
         for path, name in aside.items():
             with _writing(path):
@@ -140,6 +140,7 @@ def _swap_in(drafts: Mapping[Path, Path]) -> None:
         for path, draft in drafts.items():
             with _writing(path):
                 draft.replace(path.resolve())
+            undo.callback(_quietly, path.resolve().unlink)
         undo.pop_all()
     for name in aside.values():
         _quietly(name.unlink)

@@ -20,6 +20,8 @@ def process(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **enviro
 
 
 def shell(script):
+    if os.name != "posix":
+        pytest.skip("it needs a POSIX shell")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 

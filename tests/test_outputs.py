@@ -142,8 +142,8 @@ def test_a_kill_while_writing_leaves_nothing():
 def test_a_kill_between_renames_mixes_no_old_with_new_and_loses_none():
     for count in itertools.count(1):
         code, files = write_in_a_process(signal_at("os.rename", count, "SIGKILL")).returncode, left()
-        assert len({files[name] for name in NAMES if name in files}) == 1
-        assert files["r.json"] == "new" or list(files.values()).count("old") == len(NAMES)
+        assert len({files[name] for name in NAMES if name in files}) <= 1
+        assert len(NAMES) in (list(files.values()).count("old"), [files.get(name) for name in NAMES].count("new"))
         if code == 0:
             break
         for name in files:
@@ -195,6 +195,21 @@ def test_a_file_that_is_open_elsewhere_leaves_all_as_they_were(hold_open, name):
     paths = old_outputs()
     hold_open(name, "replace")
     with pytest.raises(reportgen.OutputError, match=f"{name}: Access is denied. If it is open .* close it"):
+        outputs.write_all(dict.fromkeys(paths, b"new"))
+    assert left() == OLD
+
+
+@pytest.mark.parametrize("failing", range(2 * len(NAMES)))
+def test_any_rename_that_fails_leaves_all_as_they_were(monkeypatch, failing):
+    paths, calls, replace = old_outputs(), itertools.count(), Path.replace
+
+    def unreliable(path, target):
+        if next(calls) == failing:
+            raise OSError(5, "Input/output error")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", unreliable)
+    with pytest.raises(reportgen.OutputError, match="Input/output error"):
         outputs.write_all(dict.fromkeys(paths, b"new"))
     assert left() == OLD
 

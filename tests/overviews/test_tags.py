@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from commands import posix_only
 from helpers import ROOT, refusal, write
 from series import report_on, truth_of, with_mistakes
 
@@ -42,6 +43,7 @@ def test_a_tag_has_a_limit():
         report_on("test", {"m": 9}, tag="v" * 201)
 
 
+@posix_only
 def test_the_sample_workflow_keeps_a_history_and_mails_its_trend():
     jobs = yaml.safe_load((ROOT / "samples/ci/github-history.yml").read_text())["jobs"]
     record, mail = (jobs[name]["steps"][-1]["run"] for name in ("record", "mail"))

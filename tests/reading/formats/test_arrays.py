@@ -14,6 +14,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+from commands import posix_only
 from helpers import as_csv, assert_reads_as, compare_text, one_model, refusal, values, write
 from pyarrow import feather
 from tensors import Tensor
@@ -162,6 +163,7 @@ def test_dates_and_huge_ids_stay_the_text_they_were():
     assert pd.read_csv("e.csv", dtype=str).id.tolist() == [str(ids[0]), str(ids[2])]
 
 
+@posix_only
 def test_a_pipe_is_called_by_its_models_name():
     command = f"'{sys.executable}' -m reportgen compare base=<(true) -o r.json"
     assert (
@@ -200,6 +202,7 @@ def nested(depth, opening="[", closing="]"):
         (lambda: nested(200_000), 2, "nested too deeply"),
     ],
 )
+@posix_only
 def test_a_small_file_costs_little_memory(make, code, words):
     measured = (
         "import resource, subprocess, sys\n"

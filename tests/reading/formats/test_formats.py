@@ -42,6 +42,8 @@ def workbook(frame, name):
 
 
 def pipe(frame, name):
+    if not hasattr(os, "mkfifo"):
+        pytest.skip("there are no named pipes")
     os.mkfifo(name)
     threading.Thread(target=write, args=(csv(frame), name), daemon=True).start()
     return name

@@ -127,14 +127,14 @@ def test_a_bad_folder_is_refused_before_the_files_are_read(run, folder, code, wo
 
 
 def test_a_failure_leaves_no_folder_and_no_report(monkeypatch):
-    report, opened = report_on("t", {"m": 5}), Path.open
+    report, replace = report_on("t", {"m": 5}), Path.replace
 
-    def full_disk(path, mode="r", *more, **options):
-        if mode == "xb" and len(list(Path().glob("slides/.*"))) == 2:
+    def full_disk(path, target):
+        if len(list(Path().glob("slides/*.png"))) == 2:
             raise OSError(28, "No space left on device")
-        return opened(path, mode, *more, **options)
+        return replace(path, target)
 
-    monkeypatch.setattr(Path, "open", full_disk)
+    monkeypatch.setattr(Path, "replace", full_disk)
     with pytest.raises(reportgen.OutputError, match="No space"):
         report.save("r.json", charts="slides")
     assert not list(Path().iterdir())
