@@ -57,3 +57,4 @@ jobs:
       - run: python -m pytest -n auto --dist loadgroup
         env:
           CHROMIUM: ${{ matrix.chrome }}
+          PYTHONUTF8: "1" # for the tests' own reading of files; the step above runs without it

@@ -28,8 +28,8 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
 
         @functools.wraps(command)
         def run(context: typer.Context, **given: Any) -> None:
-            given = with_expanded_paths(context.command.params, given)
             try:
+                given = with_expanded_paths(context.command.params, given)
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                     warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
                     command(**given | {name: _only(name, given[name]) for name in single})

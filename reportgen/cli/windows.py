@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from reportgen.errors import InputError
+
 SHELL_EXPANDS = os.name != "nt"
 
 
@@ -33,4 +35,10 @@ def _with_home(path: str | Path) -> Any:
 
 def _matches(pattern: str) -> list[str]:
     """Return the files in a POSIX shell's order, on which a trend relies. A file's own name is no pattern."""
-    return [pattern] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True)) or [pattern]  # noqa: PTH207
+    if os.path.lexists(pattern):
+        return [pattern]
+    matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+    # Windows would call the name an invalid argument. In NAME=PATTERN, reading expands the pattern.
+    if not matches and re.fullmatch(r"[^=]*[*?][^=]*", pattern):
+        raise InputError(f"{pattern}: there is no such file. Check the path.")
+    return matches or [pattern]

@@ -65,5 +65,5 @@ if __name__ == "__main__":
     reportgen.cli.main()
 """
     command = [sys.executable, write(script, "bin/command.py")]
-    done = subprocess.run([*command, "compare", write(ROWS), "-o", "r.html"], capture_output=True, text=True)
+    done = subprocess.run([*command, "compare", write(ROWS), "-o", "r.html"], capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and "Traceback" not in done.stderr and not Path("imported").exists()

@@ -15,7 +15,7 @@ GAP = "y_true,y_pred\n1,1\n0,0\n1,\n0,1\n"
 
 
 def accuracy():
-    return json.loads(Path("r.json").read_text())["models"][0]["metrics"]["accuracy"]["value"]
+    return json.loads(Path("r.json").read_bytes())["models"][0]["metrics"]["accuracy"]["value"]
 
 
 def test_each_fair_reading_gets_a_command_and_no_trial_writes(run):
