@@ -27,7 +27,8 @@ def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environme
     results = storage.read_any(folder.report) if outcome.has_report else None
     set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
-    if not (options.pr or outcome.is_received):  # runs need not end in the order in which they began
+    # Runs need not end in the order in which they began. Other events, such as a comment, do not name the head.
+    if not options.pr and ("pull_request" in read_event(environment) or environment.get("CI_MERGE_REQUEST_IID")):
         content = replace(content, commit=own_commit(environment))
     if options.dry_run:
         return post(content, options, environment)

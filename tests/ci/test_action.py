@@ -163,6 +163,9 @@ def test_an_older_run_that_ends_last_keeps_its_verdict_to_itself(forge):
     request, forge.head = Request(forge, USUAL, DEAD), "newer"
     job = request.check(STRICT)
     assert job.exit_code == 1 and "has a newer commit" in job.log and not forge.comments
+    asked_in_a_comment = {"issue": {"number": 5, "pull_request": {}}}
+    request.check({"baseline": FILE}, "issue_comment", asked_in_a_comment, GITHUB_SHA=request.target)
+    assert "Gate passed" in the_comment(forge)
 
 
 def test_a_fork_gets_the_gate_where_nothing_can_be_uploaded(forge):
