@@ -10,6 +10,7 @@ DASH = "–"
 MINUS = "−"
 TIE = 1e-12  # closer than this is rounding noise
 MOST_DIGITS = 10
+MAX_REPEATED = 200  # letters of a name
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]+")
@@ -20,6 +21,11 @@ COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", "
 def printable(text: str) -> str:
     """One line of text, without the characters that steer a terminal or break XML."""
     return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text))
+
+
+def clipped(name: str) -> str:
+    """Cut a name to a length that a page can afford to repeat."""
+    return name if len(name) <= MAX_REPEATED else name[:MAX_REPEATED] + "…"
 
 
 @dataclass(frozen=True)

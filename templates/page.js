@@ -4,18 +4,34 @@
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const targetOf = (link) => document.getElementById(link.getAttribute("href").slice(1));
 
-  // The navigation marks the section in view.
+  // The navigation follows the page as it is: a user's template may have added sections, or left some out.
   const bar = document.querySelector("nav");
-  const links = all("nav a");
-  let current;
+  const places = all("#gate, section[id]:has(> h2:first-child)");
+  const links = [bar.firstElementChild, ...places.map((place) => all("a", bar).find((link) => targetOf(link) === place)
+    ?? make("a", { href: `#${place.id}`, textContent: place.firstElementChild.textContent }))];
+  bar.replaceChildren(...links);
+
+  // It marks the section at the top of the window. One near the end cannot get there, and is marked once asked for.
+  let current, asked;
   const markSection = () => {
-    const reached = links.findLast((link) => targetOf(link)?.getBoundingClientRect().top < innerHeight / 4) ?? links[0];
+    const line = (parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) || 0) + 40;
+    const topOf = (link) => targetOf(link)?.getBoundingClientRect().top;
+    const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 2;
+    const atEnd = topOf(asked ?? links[0]) >= 0 ? asked : links.at(-1);
+    const reached = isAtEnd ? atEnd : links.findLast((link) => topOf(link) < line) ?? links[0];
+    if (!isAtEnd && reached !== asked) asked = null;
     if (reached === current) return;
     current?.removeAttribute("aria-current");
     current = reached;
     current.setAttribute("aria-current", "location");
     bar.scrollTo(current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2, current.offsetTop - bar.clientHeight / 2);
   };
+  addEventListener("click", ({ target }) => {
+    const link = target.closest("a[href^='#']");
+    if (!link) return;
+    asked = links.find((other) => other.hash === link.hash);
+    setTimeout(markSection);
+  });
   addEventListener("scroll", markSection, { passive: true });
   markSection();
 
@@ -89,7 +105,7 @@
       },
       boxOf: (row, column) => at(row, column).getBoundingClientRect(),
       textOf: (row, column) => {
-        const [cases, share, ...name] = [...at(row, column).children].map((part) => part.lastChild.data);
+        const [cases, share, ...name] = [...at(row, column).children].map((part) => part.lastChild.textContent);
         const lines = [`${down}: ${rows[row].cells[0].textContent}`, `${across}: ${headings[column].textContent}`];
         return [...lines, `Cases: ${cases}${share ? ` (${share})` : ""}`, name.join(" ")].join("\n").trim();
       },
@@ -126,7 +142,7 @@
 
   // The folded tables sort by any column, and filter by name and model.
   const collator = new Intl.Collator("en", { numeric: true });
-  const numberIn = (cell) => parseFloat(cell.firstChild.data.replaceAll(",", "").replace("−", "-"));
+  const numberIn = (cell) => parseFloat(cell.firstChild.data.replaceAll(",", ""));
   for (const fold of all(".listing")) {
     const table = fold.querySelector("table");
     const rows = [...table.tBodies[0].rows];
@@ -134,21 +150,26 @@
     fold.querySelector(".filters").hidden = false;
     fold.addEventListener("input", () => {
       const wanted = search.value.trim().toLowerCase();
+      const chosen = model?.selectedIndex > 0 && model.selectedOptions[0].textContent.trim();
       for (const row of rows) {
-        const [name, own] = row.cells;
-        const isOtherModel = model?.selectedIndex > 0 && own.textContent !== model.selectedOptions[0].textContent;
-        row.hidden = isOtherModel || !name.textContent.toLowerCase().includes(wanted);
+        const [name, ofModel] = [...row.cells].slice(0, model ? 2 : 1).map((cell) => cell.textContent.trim());
+        const isFound = [name, ofModel].some((text) => text?.toLowerCase().includes(wanted));
+        row.hidden = !isFound || (chosen && ofModel !== chosen);
       }
       const shown = rows.filter((row) => !row.hidden).length;
       fold.classList.toggle("huge", shown > fold.dataset.mostSticky);
-      status.textContent = `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+      // This is all that a printed page says of the filter.
+      const filters = [wanted && `with “${search.value.trim()}”`, chosen && `of ${chosen}`].filter(Boolean);
+      const counts = `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+      status.textContent = filters.length ? `${counts}: those ${filters.join(", ")}` : "";
     });
+    const first = table.tHead.rows[0].cells[0];
+    new ResizeObserver(() => table.style.setProperty("--first", `${first.offsetWidth - 1}px`)).observe(first);
     all("thead th", table).forEach((heading, column) => {
       const button = make("button", { type: "button" });
       button.setAttribute("aria-label", `Sort by ${heading.textContent}`);
       heading.append(button);
-      heading.addEventListener("click", ({ target }) => {
-        if (target.closest("a")) return;
+      heading.addEventListener("click", () => {
         const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
         all("[aria-sort]", table).forEach((other) => other.removeAttribute("aria-sort"));
         heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");

@@ -10,19 +10,19 @@
     const cutOffs = new Set();
     panel.querySelectorAll(".live").forEach((card, model) => {
       const [x, y, ...texts] = steps[model][position].split("|");
-      rings[model].setAttribute("cx", x);
-      rings[model].setAttribute("cy", y);
+      rings[model]?.setAttribute("cx", x);
+      rings[model]?.setAttribute("cy", y);
       card.querySelectorAll("[data-live]").forEach((cell, place) => { cell.textContent = texts[place]; });
       cutOffs.add(texts[0]);
     });
-    const isInUse = back && position === opening;
+    const isInUse = position === opening;
     const text = (cutOffs.size > 1 ? "each model’s own" : [...cutOffs][0]) + (isInUse ? " (in use)" : "");
     panel.querySelector("output").textContent = text;
     input.setAttribute("aria-valuetext", cutOffs.size > 1 ? [...cutOffs].join(", ") : text);
-    if (back) back.hidden = isInUse;
+    back.hidden = isInUse;
   };
   input.addEventListener("input", () => show(input.valueAsNumber));
-  back?.addEventListener("click", () => {
+  back.addEventListener("click", () => {
     input.value = input.defaultValue;
     input.focus();
     show(opening);

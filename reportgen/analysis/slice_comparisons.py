@@ -1,20 +1,24 @@
 """Each slice's figures, and the slices in which the leader clearly loses or a model falls behind the baseline."""
 
+import numpy as np
 from msgspec import Struct
 
-from reportgen.analysis.measure.evaluation import evaluate
+from reportgen.analysis.measure.evaluation import Measured, evaluate
 from reportgen.analysis.measure.slices import Subset, shown
 from reportgen.analysis.measure.trials import Trial
 from reportgen.analysis.regressions import changes_from, clear_drops
 from reportgen.parallel import in_parallel
+from reportgen.results.plain import cases
 from reportgen.results.records import SIGNIFICANCE, Slice, SliceModel
 from reportgen.statistics.differences import Difference, holm
+from reportgen.tasks.task import Task
 
 
 class _Contest(Struct, frozen=True):
     """What is kept of a slice's measurements, which hold a copy of its rows."""
 
     rows: int
+    positives: float | None
     models: list[SliceModel]
     challenges: dict[str, Difference]  # each rival minus the leader
     changes: dict[str, Difference]  # each model minus the baseline
@@ -23,6 +27,7 @@ class _Contest(Struct, frozen=True):
 def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> list[Slice]:
     parts, samples = shown(trial.parts), trial.test_set.samples
     task, metrics = trial.measurements.task, trial.measurements.metrics
+    has_counts = trial.measurements.cells.design.weight is None
 
     def contest_in(part: Subset) -> _Contest:
         measurements = evaluate(task, samples, metrics, part, compared=key)
@@ -30,7 +35,11 @@ def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> l
         rivals = [name for name in judged if name != leader] if leader in judged else []
         return _Contest(
             measurements.cells.design.rows,
-            [SliceModel(name, model.estimates) for name, model in measurements.models.items()],
+            cases(measurements.class_totals[task.positive]) if has_counts and task.has_positive_class else None,
+            [
+                SliceModel(name, model.estimates, _mistakes(model, task) if has_counts else None)
+                for name, model in measurements.models.items()
+            ],
             {rival: measurements.difference(key, rival, leader) for rival in rivals},
             changes_from(baseline, measurements, key),
         )
@@ -43,5 +52,15 @@ def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> l
         regressed = [name for name in contest.changes if (place, name) in drops]
         real = [rival for rival in contest.challenges if next(adjusted) < SIGNIFICANCE]
         ahead = [rival for rival in real if metrics[key].is_gain(contest.challenges[rival].value)]
-        slices.append(Slice(part.column, part.value, contest.rows, contest.models, ahead, regressed))
+        slices.append(Slice(part.column, part.value, contest.rows, contest.models, ahead, regressed, contest.positives))
     return slices
+
+
+def _mistakes(model: Measured, task: Task) -> tuple[float, float] | None:
+    """Count the cases that a mean run misses and wrongly finds: of the positive class, or else of all the classes."""
+    if not model.answers:
+        return None
+    tables = [answers.one_vs_rest() for answers in model.answers]
+    by_class = np.mean([(table.fn, table.fp) for table in tables], axis=0)
+    missed, added = by_class[:, task.positive] if task.has_positive_class else by_class.sum(axis=1)
+    return cases(missed), cases(added)

@@ -1,7 +1,5 @@
 """Where a model is weak by more than chance, allowing for the number of places looked at."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +7,7 @@ from msgspec.structs import replace
 from reportgen.analysis.measure.evaluation import Measured
 from reportgen.analysis.measure.slices import Subset, codes_by_column
 from reportgen.analysis.subgroups.shares import FEWEST_ROWS, ClassMix, Contrast, Hits, contrast, place_of, strata
-from reportgen.results.records import SIGNIFICANCE, Model
+from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics import rates
 from reportgen.statistics.differences import holm
 from reportgen.tasks.task import Task
@@ -64,8 +62,3 @@ def _weakest(tests: list[tuple[WeakSpot, float]]) -> WeakSpot | None:
     adjusted = holm([p for _, p in tests])
     real = [spot for (spot, _), p in zip(tests, adjusted, strict=True) if p < SIGNIFICANCE]
     return max(real, key=lambda spot: spot.error_rate, default=None)
-
-
-def miscalibrated(models: Mapping[str, Model]) -> list[str]:
-    found = {name: own.p for name, model in models.items() if (own := model.calibration) and own.p is not None}
-    return [name for name, p in zip(found, holm(list(found.values())), strict=True) if p < SIGNIFICANCE]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
-    from reportgen.rendering.formats import Draw
+    from reportgen.renderers.formats import Draw
     from reportgen.results.decision import Decision
     from reportgen.results.overviews import Document
     from reportgen.results.records import Verdict
@@ -83,19 +83,19 @@ class Report:
         The first has a row for each model and metric, with the value and its 95% interval; in each set, or at each
         point. A table that does not apply has no rows.
         """
-        from reportgen.rendering.exports.frames import frame
+        from reportgen.renderers.exports.frames import frame
 
         return frame(self.results, table).data
 
     def figure(self, name: str) -> "Figure":
         """One chart, such as "roc" or "matrix/<model>", as a new matplotlib figure."""
-        from reportgen.rendering.exports import pictures
+        from reportgen.renderers.exports import pictures
 
         return pictures.figure(self.results, name)
 
     def figure_names(self) -> list[str]:
         """Of the charts that this report has."""
-        from reportgen.rendering.exports import pictures
+        from reportgen.renderers.exports import pictures
 
         return pictures.figure_names(self.results)
 
@@ -114,7 +114,7 @@ class Report:
         return send(self, options)
 
     def _repr_html_(self) -> str:
-        from reportgen.rendering.formats import render
+        from reportgen.renderers.formats import render
 
         # In a frame, the report's styles and the notebook's leave each other alone.
         page = render(self.results, [".html"], self._templates)[".html"]
@@ -127,7 +127,7 @@ class Report:
 
 
 def presented(report: Report, options: dict[str, Any]) -> Report:
-    from reportgen.rendering.formats import presenter
+    from reportgen.renderers.formats import presenter
 
     presentation = build(Presentation, options)
     return replace(
@@ -140,7 +140,7 @@ def presented(report: Report, options: dict[str, Any]) -> Report:
 
 def send(report: Report, options: dict[str, Any], draw: "Draw | None" = None) -> list[str]:
     from reportgen.delivery.mail import deliver
-    from reportgen.rendering.formats import draw_here
+    from reportgen.renderers.formats import draw_here
 
     report = presented(report, options)
     mail = build(EmailOptions, options)

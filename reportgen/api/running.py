@@ -28,7 +28,7 @@ from reportgen.options import (
 from reportgen.progress import announce
 
 if TYPE_CHECKING:
-    from reportgen.rendering.formats import Draw
+    from reportgen.renderers.formats import Draw
 
 
 class Outcome(NamedTuple):
@@ -127,7 +127,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
     from reportgen.analysis.question import Question
     from reportgen.reading.formats.sources import is_path, list_sources
     from reportgen.reading.read import read
-    from reportgen.rendering.formats import presenter
+    from reportgen.renderers.formats import presenter
 
     reading, presentation = build(ReadingOptions, options), build(Presentation, options)
     question, present, date = (
@@ -164,7 +164,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
         test_set = setter.applied_to(test_set)
     exports = {}
     if errors:
-        from reportgen.rendering.spreadsheet import to_csv
+        from reportgen.renderers.spreadsheet import to_csv
 
         exports[errors] = to_csv(mistakes.mistakes(test_set))
     announce("Comparing the models")

@@ -10,10 +10,9 @@ from reportgen.formatting import counted
 from reportgen.options import Presentation
 
 if TYPE_CHECKING:
-    from reportgen.rendering.formats import Draw
+    from reportgen.renderers.formats import Draw
     from reportgen.results.overviews import Document
 
-SUFFIXES = (".html", ".pdf", ".md", ".json", ".xlsx")
 StrPath = str | os.PathLike[str]
 
 
@@ -28,6 +27,7 @@ def checked(
 ) -> Targets:
     """The file that a report was opened from may be replaced, but only by JSON."""
     from reportgen import pango  # not sooner: `python -m reportgen.pango` would then find itself imported
+    from reportgen.renderers.formats import SUFFIXES
 
     files = [Path(path) for path in paths]
     for file in files:
@@ -48,13 +48,13 @@ def write(
     exports: Mapping[Path, bytes] | None = None,
 ) -> list[str]:
     """Returns what was written, in words."""
-    from reportgen.rendering.formats import draw_here, render
+    from reportgen.renderers.formats import draw_here, render
 
     rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, draw or draw_here)
     contents = {file: rendered[file.suffix.lower()] for file in targets.files} | dict(exports or {})
     written = [str(path) for path in contents]
     if targets.charts:
-        from reportgen.rendering.exports import pictures
+        from reportgen.renderers.exports import pictures
 
         charts = pictures.chart_files(document, targets.charts, [*targets.inputs, *contents])
         contents |= charts
@@ -73,7 +73,7 @@ def files_behind(presentation: Presentation) -> list[Path]:
     """The logo and the templates."""
     files = [presentation.logo.absolute()] if presentation.logo else []
     if presentation.templates:
-        from reportgen.rendering.overrides import template_paths
+        from reportgen.renderers.templating import template_paths
 
         files += template_paths(presentation.templates)
     return files

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from reportgen.charts import curves, grid, selection
+from reportgen.charts import curves, grid
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF, QUARTER, THIRD
-from reportgen.charts.grid import Cell, Grid
+from reportgen.charts.drawing import HALF, QUARTER, THIRD, MatrixCell
+from reportgen.charts.grid import Grid
 from reportgen.charts.heatmaps import as_asked, shade
 from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
 from reportgen.formatting import count, decimal
+from reportgen.report import selection
 from reportgen.results.records import Line, Model, Results
 from reportgen.tasks import task_of
 
@@ -90,13 +91,13 @@ def label_matrix(results: Results, model: Model, code: int, models: int) -> Canv
     counts = [[table.tp[code], table.fn[code]], [table.fp[code], table.tn[code]]]
     by_actual, by_predicted = list(map(sum, counts)), [a + b for a, b in zip(*counts, strict=True)]
 
-    def cell(actual: int, predicted: int) -> Cell:
+    def cell(actual: int, predicted: int) -> MatrixCell:
         row_total = by_actual[actual] if results.matrix_rows == "actual" else by_predicted[predicted]
         fill, ink = shade(actual == predicted, counts[actual][predicted] / (row_total or 1))
-        return Cell(fill, count(counts[actual][predicted]), ink=ink)
+        return MatrixCell(fill, count(counts[actual][predicted]), ink=ink)
 
-    def total(cases: float) -> Cell:
-        return Cell(TOTAL, count(round(cases, 9)))
+    def total(cases: float) -> MatrixCell:
+        return MatrixCell(TOTAL, count(round(cases, 9)))
 
     cells = [[cell(actual, 0), cell(actual, 1), total(by_actual[actual])] for actual in (0, 1)]
     cells.append([total(cases) for cases in (*by_predicted, sum(by_actual))])

@@ -3,76 +3,55 @@
 Artists go straight onto the figure. An Axes with its ticks takes longer to make than any of these charts to draw.
 """
 
+import base64
 import io
 import re
-import threading
-import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
-import matplotlib
 import numpy as np
-from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.image import BboxImage
+from matplotlib.image import BboxImage, imsave
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from msgspec.structs import replace
 
 from reportgen.charts import fonts
-from reportgen.charts.drawing import Drawing, Squares, Table, TableCell, clipped
+from reportgen.charts.drawing import Align, Drawing, Label, MatrixTable, Squares
 from reportgen.charts.figure import MARGIN, SCREEN_DPI, ChartFigure
 from reportgen.charts.palette import INK, WHITE, Look
-from reportgen.formatting import count, printable
+from reportgen.formatting import clipped, count, printable
 
 if TYPE_CHECKING:
     from reportgen.charts.grid import Grid
 
 Point = tuple[float, float]
-Align = Literal["left", "center", "right"]
 
 SIZE = 7.2
 LEADING = 1.2
-PNG_DPI = 192
-# The backends read these from global settings, so they are set around each save.
-_SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.image_inline": True, "savefig.bbox": None}
-SAVING = threading.Lock()
-
-
-class _Label(Text):
-    """Measuring takes a third of a chart's time, and is skipped where the SVG's viewer aligns the text itself."""
-
-    def draw(self, renderer: RendererBase) -> None:
-        stays_text = isinstance(self.figure.canvas, FigureCanvasSVG) and matplotlib.rcParams["svg.fonttype"] == "none"
-        if not (stays_text and self.get_text()):
-            super().draw(renderer)
-            return
-        context = renderer.new_gc()
-        context.set_foreground(self.get_color())
-        x, y = self.get_transform().transform(self.get_position())
-        y = renderer.get_canvas_width_height()[1] - y
-        # The backend takes the baseline from x and y, and the alignment from the artist.
-        renderer.draw_text(context, x, y, self.get_text(), self.get_fontproperties(), self.get_rotation(), mtext=self)
+IMAGE_SIDE = 800  # pixels, about; a viewer would blur fewer
 
 
 class Canvas:
-    """Set `height` once the content is placed."""
+    """One chart. Set `height` once the content is placed.
+
+    It reads none of matplotlib's global settings and changes none, so it is safe in any thread of a user's program.
+    """
 
     def __init__(self, width: float, description: str) -> None:
         self.width, self.height, self.description = width, 0.0, description
         self.plot_area: tuple[float, float, float, float] | None = None
-        self._table: Table | None = None
+        self.labels: list[Label] = []
+        self._table: MatrixTable | None = None
         self._squares: Squares | None = None
-        self._figure = ChartFigure(dpi=72, frameon=False)
-        self._figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
-        self._upright = Affine2D()  # from points with the origin at the top, once the height is known
-        self._points = Affine2D().scale(1, -1) + self._upright + self._figure.transFigure
-        self._texts: list[tuple[Text, float]] = []
+        self._pixels: Any = None  # of a heatmap, which fills the plot area
+        self._shapes: list[tuple[Path, dict[str, Any]]] = []
 
     def text(
         self,
@@ -85,23 +64,10 @@ class Canvas:
         bold: bool = False,
         upright: bool = False,
     ) -> None:
-        """`y` is the middle of the line; for upright text, `x` is."""
+        """Write one line. `y` is its middle; for upright text, `x` is."""
         x, y = (x + 0.36 * size, y) if upright else (x, y + 0.36 * size)
-        artist = _Label(
-            x,
-            y,
-            printable(text),
-            color=colour,
-            verticalalignment="baseline",
-            horizontalalignment=align,
-            fontproperties=fonts.properties(size, bold),
-            rotation=90 if upright else 0,
-            rotation_mode="anchor",
-            usetex=False,
-            parse_math=False,
-        )
-        self._texts.append((artist, size))
-        self._add(artist)
+        if text:
+            self.labels.append(Label(x, y, printable(text), align, size, colour, bold, upright))
 
     def lines(
         self, x: float, y: float, lines: Sequence[str], align: Align = "left", size: float = SIZE, **style: Any
@@ -139,12 +105,7 @@ class Canvas:
             self._patch(Path.make_compound_path(*paths), facecolor=fill, edgecolor=edge, linewidth=1 if hollow else 0.5)
 
     def image(self, x: float, y: float, side: float, pixels: Any) -> None:
-        # Not through the flipped transform, which would turn the picture upside down.
-        box = TransformedBbox(Bbox.from_bounds(x, -y - side, side, side), self._upright + self._figure.transFigure)
-        image = BboxImage(box, interpolation="nearest", origin="upper")
-        image.set_data(pixels)
-        self._figure.add_artist(image)
-        self.plot_area = x, y, side, side
+        self._pixels, self.plot_area = pixels, (x, y, side, side)
 
     def name_squares(self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]) -> None:
         """Of the image, whose squares pool `block` classes. `cells` are arrays of rows, columns and cases."""
@@ -157,68 +118,112 @@ class Canvas:
 
     def keep_table(self, grid: "Grid", title: str, note: str, look: Look) -> None:
         """The page shows these cells as a table, in place of the picture."""
-        cells = [[TableCell(c.fill, c.ink, c.figure, c.share, c.name) for c in row] for row in grid.cells]
-        self._table = Table(title, note, look.colour, grid.down, grid.across, grid.rows, grid.columns, cells)
+        self._table = MatrixTable(title, note, look.colour, grid.down, grid.across, grid.rows, grid.columns, grid.cells)
 
     def to_drawing(self) -> Drawing:
-        markup = self._save(FigureCanvasSVG, PNG_DPI * 1.5, format="svg")
-        body = "".join(map(_compact, ElementTree.fromstring(markup).iter()))
+        """Return the chart for a page, whose viewer sets the labels."""
+        figure, _ = self._figure(0)
+        shapes = "".join(map(_compact, ElementTree.fromstring(_svg(figure)).iterfind(".//{*}path")))
+        colours = {style.get(paint, "none") for _, style in self._shapes for paint in ("facecolor", "edgecolor")}
         return Drawing(
-            printable(self.description), self.width, self.height, body, self.plot_area, self._table, self._squares
+            printable(self.description),
+            self.width,
+            self.height,
+            self._image_element(0) + shapes,
+            self.labels,
+            frozenset(colours - {"none"} | {label.colour for label in self.labels}),
+            self.plot_area,
+            self._table,
+            self._squares,
         )
 
-    def to_figure(self) -> ChartFigure:
-        """To stand alone, on white and with a margin."""
-        self._find_fonts()
-        self._fit(MARGIN)
-        self._figure.set(frameon=True, facecolor=WHITE, linewidth=0, dpi=SCREEN_DPI)
-        return self._figure
+    def to_figure(self, margin: float = MARGIN, dpi: float = SCREEN_DPI) -> ChartFigure:
+        """Return the chart as a new figure that stands alone, on white."""
+        figure = self._labelled_figure(margin)
+        if self._pixels is not None and self.plot_area:
+            x, y, side, _ = self.plot_area
+            width, height = self.width + 2 * margin, self.height + 2 * margin
+            box = Bbox.from_bounds((x + margin) / width, 1 - (y + margin + side) / height, side / width, side / height)
+            image = BboxImage(TransformedBbox(box, figure.transFigure), interpolation="nearest", origin="upper")
+            image.set_data(self._pixels)
+            figure.add_artist(image)
+        figure.set_dpi(dpi)
+        return figure
 
-    def to_png(self) -> bytes:
-        self._find_fonts()
-        self._figure.set_frameon(True)
-        return self._save(FigureCanvasAgg, PNG_DPI, format="png", facecolor=WHITE, metadata={"Software": None})
-
-    def _find_fonts(self) -> None:
-        for artist, size in self._texts:
-            if not fonts.covers(artist.get_text()):
-                artist.set_fontproperties(fonts.with_fallbacks(size))
-
-    def _fit(self, margin: float = 0) -> None:
-        width, height = self.width + 2 * margin, self.height + 2 * margin
-        self._figure.set_size_inches(width / 72, height / 72)
-        self._upright.clear().translate(margin, self.height + margin).scale(1 / width, 1 / height)
-
-    def _patch(self, path: Path, **style: Any) -> None:
-        self._add(PathPatch(path, snap=False, joinstyle="round", capstyle="butt", **style))
-
-    def _add(self, artist: Text | PathPatch) -> None:
-        artist.set_transform(self._points)
-        artist.set_zorder(1)  # drawn in the order added
-        self._figure.add_artist(artist)
-
-    def _save(self, backend: Any, dpi: float, **options: Any) -> bytes:
-        self._fit()
+    def to_png(self, dpi: float, margin: float = 0, software: str | None = None) -> bytes:
         output = io.BytesIO()
-        with SAVING, warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            backend(self._figure).print_figure(output, dpi=dpi, **options)
+        FigureCanvasAgg(self.to_figure(margin, dpi)).print_png(output, metadata={"Software": software})
         return output.getvalue()
 
+    def to_svg(self, creator: str) -> bytes:
+        """Return the chart as a file. Its letters are outlines, which look the same on a machine without the font."""
+        markup = _svg(self._labelled_figure(MARGIN, path_effects=[Normal()]), creator)
+        return markup.removesuffix(b"</svg>\n") + f"{self._image_element(MARGIN)}</svg>\n".encode()
 
-def _compact(element: ElementTree.Element) -> str:
-    """One element of matplotlib's SVG without ids, styles or spare digits, so that many charts can share a page."""
-    tag = element.tag.rpartition("}")[2]
-    if tag not in ("path", "text", "image"):
-        return ""
-    found = {name.rpartition("}")[2]: value for name, value in element.attrib.items() if name != "id"}
-    found |= dict(re.findall(r"([\w-]+): ([^;]+)", found.pop("style", "")))
-    for name in ("font-family", "stroke-linejoin", "stroke-dashoffset"):
+    def _patch(self, path: Path, **style: Any) -> None:
+        self._shapes.append((path, style))
+
+    def _figure(self, margin: float) -> tuple[ChartFigure, Any]:
+        """Return a figure with the shapes on it, and the transform from our points to it."""
+        width, height = self.width + 2 * margin, self.height + 2 * margin
+        figure = ChartFigure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
+        points = Affine2D().scale(1, -1).translate(margin, self.height + margin).scale(1 / width, 1 / height)
+        transform = points + figure.transFigure
+        for path, style in self._shapes:
+            plain = {"snap": False, "joinstyle": "round", "capstyle": "butt", "path_effects": [], "sketch_params": None}
+            figure.add_artist(PathPatch(path, transform=transform, **plain, **style))
+        return figure, transform
+
+    def _labelled_figure(self, margin: float, **style: Any) -> ChartFigure:
+        figure, transform = self._figure(margin)
+        figure.set(frameon=True, facecolor=WHITE, linewidth=0)
+        for label in map(_drawable, self.labels):
+            text = Text(
+                label.x,
+                label.y,
+                label.text,
+                color=label.colour,
+                verticalalignment="baseline",
+                horizontalalignment=label.align,
+                fontproperties=fonts.properties_for(label.text, label.size, label.is_bold),
+                rotation=90 if label.is_upright else 0,
+                rotation_mode="anchor",
+                usetex=False,
+                parse_math=False,
+                transform=transform,
+                **style,
+            )
+            figure.add_artist(text)
+        return figure
+
+    def _image_element(self, margin: float) -> str:
+        """Return the heatmap as SVG. matplotlib would write it to a file of its own under some users' settings."""
+        if self._pixels is None or not self.plot_area:
+            return ""
+        (x, y, side, _), zoom, output = self.plot_area, max(IMAGE_SIDE // len(self._pixels), 1), io.BytesIO()
+        pixels = np.clip(self._pixels, 0, 1).repeat(zoom, axis=0).repeat(zoom, axis=1)
+        imsave(output, pixels, format="png", origin="upper", metadata={"Software": None})  # type: ignore[dict-item]
+        place = f'x="{x + margin:.1f}" y="{y + margin:.1f}" width="{side:.1f}" height="{side:.1f}"'
+        return f'<image {place} href="data:image/png;base64,{base64.b64encode(output.getvalue()).decode()}"/>'
+
+
+def _drawable(label: Label) -> Label:
+    """Put a box for each letter that no font has, of which matplotlib would warn every time that it is drawn."""
+    return replace(label, text=label.text.translate({ord(letter): "□" for letter in fonts.missing(label.text)}))
+
+
+def _svg(figure: ChartFigure, creator: str | None = None) -> bytes:
+    output = io.BytesIO()
+    FigureCanvasSVG(figure).print_svg(output, metadata={"Creator": creator, "Date": None})
+    return output.getvalue()
+
+
+def _compact(path: ElementTree.Element) -> str:
+    """Return one path of matplotlib's SVG without ids, styles or spare digits, so that many charts can share a page."""
+    found = {"d": path.get("d", "")} | dict(re.findall(r"([\w-]+): ([^;]+)", path.get("style", "")))
+    for name in ("stroke-linejoin", "stroke-dashoffset"):
         found.pop(name, None)
-    if found.get("transform", "").startswith(("rotate(-0 ", "rotate(0 ")):
-        del found["transform"]
-    for name in found.keys() & {"d", "x", "y", "transform", "stroke-dasharray"}:
+    for name in found.keys() & {"d", "stroke-dasharray"}:
         short = re.sub(r"\d+\.\d{2,}", lambda number: f"{float(number[0]):.1f}", found[name])
-        found[name] = re.sub(r"\s*([MLCQz])\s*", r"\1", short) if name == "d" else short
-    attributes = "".join(f' {name}="{value}"' for name, value in found.items())
-    return f"<{tag}{attributes}>{escape(element.text or '')}</{tag}>"
+        found[name] = re.sub(r"\s*([MLCQz])\s*", r"\1", short)
+    return "<path" + "".join(f' {name}="{value}"' for name, value in found.items()) + "/>"

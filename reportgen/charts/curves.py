@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from reportgen.charts import selection
 from reportgen.charts.axes import GUIDE, MAX_ON_AXIS, Axis, Entry, Plot, heading, legend
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import FAINT, INK, MUTED, Look, looks, tint
 from reportgen.formatting import decimal, listing, percent
+from reportgen.report import selection
 from reportgen.results.records import NO_ESTIMATE, Curves, Line, Model, Results
 from reportgen.tasks import metrics_of, task_of
 

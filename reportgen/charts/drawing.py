@@ -1,30 +1,56 @@
-"""A finished chart, as templates receive it."""
+"""A finished chart as plain data, which needs no matplotlib to be shown."""
+
+from html import escape
+from typing import Literal
 
 from msgspec import Struct
+
+from reportgen.charts.palette import INK
+from reportgen.report.blocks import Charts
+from reportgen.results.overviews import Document
 
 HALF, FULL = 246.0, 507.0  # points: the page's text width, and one of two columns
 THIRD, QUARTER = 159.0, 116.0
 PAGE_ONE_HEIGHT = 156.0  # of the plots in its two charts
 FONT = "Report Sans"
 FONT_STACK = f"'{FONT}',system-ui,'DejaVu Sans',sans-serif"
-LONGEST_REPEATED = 200
+ANCHORS = {"left": "", "center": ' text-anchor="middle"', "right": ' text-anchor="end"'}
+
+Align = Literal["left", "center", "right"]
 
 
-def clipped(name: str) -> str:
-    """A name of a length that a page can afford to repeat."""
-    return name if len(name) <= LONGEST_REPEATED else name[:LONGEST_REPEATED] + "…"
+class Label(Struct, frozen=True):
+    """One line of text in a chart. It is placed by its baseline, in points from the top left."""
+
+    x: float
+    y: float
+    text: str
+    align: Align
+    size: float
+    colour: str
+    is_bold: bool
+    is_upright: bool
+
+    def svg(self) -> str:
+        x, y = f"{self.x:.1f}", f"{self.y:.1f}"
+        style = f'font-size="{self.size:.3g}" fill="{self.colour}"{ANCHORS[self.align]}'
+        style += ' font-weight="700"' * self.is_bold + f' transform="rotate(-90 {x} {y})"' * self.is_upright
+        return f'<text x="{x}" y="{y}" {style}>{escape(self.text, quote=False)}</text>'
 
 
-class TableCell(Struct, frozen=True):
+class MatrixCell(Struct, frozen=True):
+    """One cell of a matrix."""
+
     fill: str
-    ink: str
-    figure: str
-    share: str
-    name: tuple[str, ...]
+    figure: str = ""
+    share: str = ""
+    name: tuple[str, ...] = ()  # line by line
+    ink: str = INK
+    rate: str = ""  # the key of the metric that its share is, for a mistake between two classes
 
 
-class Table(Struct, frozen=True):
-    """What a grid shows, for a page that can set it as a real table. Totals come last, and have no name here."""
+class MatrixTable(Struct, frozen=True):
+    """What a matrix shows, for a page that can set it as a real table. Totals come last, and have no name here."""
 
     title: str
     note: str
@@ -33,7 +59,7 @@ class Table(Struct, frozen=True):
     across: str
     rows: list[str]
     columns: list[str]
-    cells: list[list[TableCell]]
+    cells: list[list[MatrixCell]]
 
 
 class Squares(Struct, frozen=True):
@@ -46,12 +72,16 @@ class Squares(Struct, frozen=True):
 
 
 class Drawing(Struct, frozen=True):
+    """One chart."""
+
     description: str  # for screen readers
     width: float
     height: float
-    body: str  # SVG elements
+    shapes: str  # SVG elements
+    labels: list[Label]
+    colours: frozenset[str]
     plot_area: tuple[float, float, float, float] | None = None  # left, top, width, height
-    table: Table | None = None
+    table: MatrixTable | None = None
     squares: Squares | None = None
 
     @property
@@ -61,8 +91,17 @@ class Drawing(Struct, frozen=True):
     def svg(self, extra: str = "", attributes: str = "") -> str:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width:g} {self.height:.1f}" '
-            f'font-family="{FONT_STACK}" stroke-linejoin="round"{attributes}>{self.body}{extra}</svg>'
+            f'font-family="{FONT_STACK}" stroke-linejoin="round"{attributes}>'
+            f"{self.shapes}{''.join(label.svg() for label in self.labels)}{extra}</svg>"
         )
 
 
 Drawings = dict[str, Drawing]
+
+
+class ChartRequest(Struct, frozen=True):
+    """The charts that some pages of one document show."""
+
+    document: Document
+    pages: list[list[Charts]]
+    needs_all: bool  # a user's template may ask for any chart

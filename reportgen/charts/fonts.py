@@ -11,7 +11,7 @@ from matplotlib.ft2font import LoadFlags
 
 from reportgen.charts.drawing import FONT
 
-# In SVG the viewer finds a font for other scripts. In a PNG, matplotlib must.
+# On a page the viewer finds a font for other scripts. In a PNG, matplotlib must.
 FALLBACKS = re.compile(
     r"DejaVu Sans$|Noto Sans( CJK \w+|$| (Arabic|Devanagari|Hebrew|Thai)$)|WenQuanYi|Droid Sans Fallback|"
     r"PingFang|Hiragino Sans|Arial Unicode|Microsoft YaHei|Yu Gothic|Malgun Gothic"
@@ -24,21 +24,30 @@ def _file(bold: bool) -> str:
 
 
 @functools.cache
-def properties(size: float, bold: bool) -> font_manager.FontProperties:
-    return font_manager.FontProperties(family=FONT, size=size, weight="bold" if bold else "normal", fname=_file(bold))
+def _fallbacks() -> dict[str, str]:
+    """Return the file of each installed font that may have other scripts, by its family."""
+    fonts = (font for font in font_manager.fontManager.ttflist if FALLBACKS.match(font.name))
+    return dict(sorted((font.name, font.fname) for font in fonts if font.weight == 400 and font.style == "normal"))
 
 
-@functools.cache
-def with_fallbacks(size: float) -> font_manager.FontProperties:
-    """In the regular weight, which is the only one that many fallback fonts have."""
-    manager = font_manager.fontManager
-    manager.addfont(_file(False))
-    others = {font.name for font in manager.ttflist if FALLBACKS.match(font.name) and font.weight == 400}
-    return font_manager.FontProperties(family=[FONT, *sorted(others)], size=size)
+def _has(file: str, letter: str) -> bool:
+    return bool(font_manager.get_font(file).get_char_index(ord(letter)))
 
 
-def covers(text: str) -> bool:
-    return all(font_manager.get_font(_file(False)).get_char_index(ord(letter)) for letter in text)
+def properties_for(text: str, size: float, bold: bool) -> font_manager.FontProperties:
+    """Return the report's font if it has all these letters. Many others have only a regular weight."""
+    if all(_has(_file(bold), letter) for letter in text):
+        return font_manager.FontProperties(
+            family=FONT, size=size, weight="bold" if bold else "normal", fname=_file(bold)
+        )
+    return font_manager.FontProperties(list(_fallbacks()), "normal", "normal", "normal", "normal", size)
+
+
+def missing(text: str) -> set[str]:
+    """Return the letters that `properties_for` finds no font for."""
+    if all(_has(_file(False), letter) for letter in text):
+        return set()
+    return {letter for letter in text if not any(_has(file, letter) for file in _fallbacks().values())}
 
 
 @functools.cache

@@ -1,88 +1,127 @@
-"""Every chart of a report, by the name that templates use."""
+"""Every chart of a document by its name, and the drawing of those that a page asks for."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from reportgen.charts import by_class, curves, heatmaps, intervals, mistakes, selection
+from reportgen.charts import by_class, curves, heatmaps, intervals, mistakes
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import THIRD, Drawings
+from reportgen.charts.drawing import FULL, HALF, THIRD, ChartRequest, Drawings
+from reportgen.report import overview_selection, selection
+from reportgen.report.blocks import Charts
+from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Results
 
-Chart = Callable[..., Canvas | None]  # of the results, and for a curve a width; None where it does not apply
+Maker = Callable[[float], Canvas | None]  # takes a width, which it may ignore; gives None where it does not apply
 
 # Users' templates rely on these names.
-CHARTS: dict[str, Chart] = {
-    "estimates": intervals.estimates,
-    "mistakes": mistakes.mistakes,
-    "roc": curves.roc,
-    "second_estimates": intervals.second_estimates,
+OF_ANY_WIDTH: dict[str, Callable[[Results, float], Canvas | None]] = {
     "decision_curve": curves.decision_curve,
-    "differences": intervals.differences,
-    "fixes_and_breaks": intervals.fixes_and_breaks,
+    "roc": curves.roc,
     "precision_recall": curves.precision_recall,
     "roc_corner": curves.roc_corner,
     "gain": curves.gain,
     "lift": curves.lift,
+}
+OF_ONE_WIDTH: dict[str, Callable[[Results], Canvas | None]] = {
+    "mistakes": mistakes.mistakes,
+    "estimates": intervals.estimates,
+    "second_estimates": intervals.second_estimates,
+    "differences": intervals.differences,
+    "fixes_and_breaks": intervals.fixes_and_breaks,
     "reliability": curves.reliability,
     "score_distribution": curves.score_distribution,
     "metrics_by_threshold": curves.metrics_by_threshold,
     "goal_by_threshold": curves.goal_by_threshold,
 }
-CURVES = ("decision_curve", "roc", "precision_recall", "roc_corner", "gain", "lift")  # in their section's order
 
 
-def page_one(results: Results) -> Iterator[tuple[str, Canvas | None]]:
-    for name in ("mistakes", "estimates", selection.page_one_curve(results), "second_estimates"):
-        yield name, CHARTS[name](results)
+def makers(document: Document) -> dict[str, Maker]:
+    """Return the function that makes each chart which the document may have."""
+    if isinstance(document, Results):
+        return dict(_of_report(document))
+    found = dict(_of_suite(document) if isinstance(document, Suite) else _of_trend(document))
+    for place, report in enumerate(document.reports):
+        of_summary = ("mistakes", "estimates", "second_estimates", selection.page_one_curve(report))
+        own = ((name, make) for name, make in _of_report(report) if name in of_summary)
+        found |= {f"{place}:{name}": make for name, make in [*own, *_matrices(report)]}
+    return found
 
 
-def matrices(results: Results) -> Iterator[tuple[str, Canvas]]:
-    models = selection.with_matrix(results)
-    is_by_three = len(results.classes) <= 3 and len(models) > 1 and (len(models) % 2 or len(models) % 3 == 0)
-    canvases = [heatmaps.matrix(results, model, THIRD) for model in models] if is_by_three else []
-    if {canvas.width for canvas in canvases} != {THIRD}:
-        canvases = [heatmaps.matrix(results, model) for model in models]
-    yield from ((f"matrix/{model.name}", canvas) for model, canvas in zip(models, canvases, strict=True))
+def _at_one_width(draw: Callable[..., Canvas | None], *arguments: object) -> Maker:
+    return lambda _: draw(*arguments)
+
+
+def _of_report(results: Results) -> Iterator[tuple[str, Maker]]:
+    yield from ((name, _at_one_width(draw, results)) for name, draw in OF_ONE_WIDTH.items())
+    yield from ((name, partial(draw, results)) for name, draw in OF_ANY_WIDTH.items())
+    for family, by_model in (("roc_by_class", by_class.roc), ("precision_recall_by_class", by_class.precision_recall)):
+        yield from ((f"{family}/{model.name}", partial(by_model, results, model)) for model in selection.best(results))
+    for key in ("auc", "average_precision", "f1", "recall"):
+        yield f"{key}_by_label", partial(by_class.profile, results, key)
+    yield from _matrices(results)
+    for change in results.matrix_changes:
+        yield f"change/{change.model}", _at_one_width(heatmaps.change, results, change)
+    for column, shown in selection.slices_by_column(results).items():
+        yield f"slices/{column}", _at_one_width(intervals.slices, results, column, shown)
+
+
+def _matrices(results: Results) -> Iterator[tuple[str, Maker]]:
+    for model in selection.with_matrix(results):
+        yield f"matrix/{model.name}", partial(heatmaps.matrix_in_row, results, model)
     codes, models = selection.with_label_matrix(results)
     for code, model in itertools.product(codes, models):
-        yield f"label_matrix/{code}/{model.name}", by_class.label_matrix(results, model, code, len(models))
+        make = _at_one_width(by_class.label_matrix, results, model, code, len(models))
+        yield f"label_matrix/{code}/{model.name}", make
 
 
-def _curves(results: Results) -> dict[str, Canvas]:
-    """Those of their section. Of an odd number, the last three share a row."""
-    own = {name: partial(CHARTS[name], results) for name in CURVES if name != selection.page_one_curve(results)}
-    for family, draw in (("roc_by_class", by_class.roc), ("precision_recall_by_class", by_class.precision_recall)):
-        own |= {f"{family}/{model.name}": partial(draw, results, model) for model in selection.best(results)}
-    own |= {f"{key}_by_label": partial(by_class.profile, results, key) for key in ("auc", "average_precision")}
-    canvases = {name: canvas for name, draw in own.items() if (canvas := draw())}
-    if len(canvases) % 2 and len(canvases) > 1:
-        canvases |= {name: canvas for name in list(canvases)[-3:] if (canvas := own[name](THIRD))}
-    return canvases
+def _of_suite(suite: Suite) -> Iterator[tuple[str, Maker]]:
+    from reportgen.charts.overviews import sets
+
+    yield "by_set", _at_one_width(sets.by_set, suite)
+    yield "gaps", _at_one_width(sets.gaps, suite)
 
 
-def _canvases(results: Results) -> Iterator[tuple[str, Canvas | None]]:
-    for name, draw in CHARTS.items():
-        if name not in CURVES or name == selection.page_one_curve(results):
-            yield name, draw(results)
-    yield from _curves(results).items()
-    yield from matrices(results)
-    for moved in results.matrix_changes:
-        yield f"change/{moved.model}", heatmaps.change(results, moved)
-    for key in ("f1", "recall"):
-        yield f"{key}_by_label", by_class.profile(results, key)
-    for column, shown in selection.slices_by_column(results).items():
-        yield f"slices/{column}", intervals.slices(results, column, shown)
+def _of_trend(trend: Trend) -> Iterator[tuple[str, Maker]]:
+    from reportgen.charts.overviews.history import history
+
+    for key, metric in overview_selection.metrics_in(trend).items():
+        widths = {"history": FULL, "narrow_history": HALF} if key == trend.verdict.metric else {f"history/{key}": HALF}
+        yield from ((name, _at_one_width(history, trend, metric, width)) for name, width in widths.items())
 
 
-def every_chart(results: Results) -> dict[str, Canvas]:
-    return {name: canvas for name, canvas in _canvases(results) if canvas}
+class Gallery:
+    """Makes the charts of one document, each at most once at each width."""
+
+    def __init__(self, document: Document) -> None:
+        self._makers = makers(document)
+        self._canvas = functools.cache(lambda name, width: self._makers[name](width) if name in self._makers else None)
+
+    def every_chart(self) -> dict[str, Canvas]:
+        return self.first(list(self._makers))
+
+    def first(self, names: list[str], most: int | None = None) -> dict[str, Canvas]:
+        """Return the first of these charts that apply."""
+        canvases = ((name, self._canvas(name, HALF)) for name in names)
+        return dict(itertools.islice(((name, canvas) for name, canvas in canvases if canvas), most))
+
+    def in_rows(self, charts: Charts) -> dict[str, Canvas]:
+        """Return the charts of a block. Where two to a row would leave a hole, the last three share one if they can."""
+        canvases = self.first(charts.names, charts.most)
+        if len(canvases) > 1 and (charts.per_row == 3 or len(canvases) % 2):
+            names = list(canvases)[0 if charts.per_row == 3 else -3 :]
+            thirds = {name: canvas for name in names if (canvas := self._canvas(name, THIRD)) and canvas.width == THIRD}
+            canvases |= thirds if len(thirds) == len(names) else {}
+        return canvases | self.first(charts.narrow)
 
 
-def draw_all(results: Results) -> Drawings:
-    return {name: canvas.to_drawing() for name, canvas in _canvases(results) if canvas}
-
-
-def page_one_pictures(results: Results) -> list[tuple[str, bytes]]:
-    """Each chart's description and PNG, for mail."""
-    return [(canvas.description, canvas.to_png()) for _, canvas in page_one(results) if canvas]
+def draw(request: ChartRequest) -> list[Drawings]:
+    """Return the drawings for each page of the request."""
+    gallery, drawn, pages = Gallery(request.document), functools.cache(Canvas.to_drawing), []
+    for blocks in request.pages:
+        canvases = gallery.every_chart() if request.needs_all else {}
+        for charts in blocks:
+            canvases |= gallery.in_rows(charts)
+        pages.append({name: drawn(canvas) for name, canvas in canvases.items()})
+    return pages

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from reportgen.charts import fonts
 from reportgen.charts.axes import SMALL, heading
 from reportgen.charts.canvas import LEADING, SIZE, Canvas
-from reportgen.charts.drawing import FULL, HALF
-from reportgen.charts.palette import INK, MUTED, TOTAL, Look
+from reportgen.charts.drawing import FULL, HALF, MatrixCell
+from reportgen.charts.palette import MUTED, TOTAL, Look
 from reportgen.results.records import OTHER
 
 GAP, TOTALS_GAP = 1.0, 2.5
@@ -18,20 +18,12 @@ FEW_CLASSES = 4  # up to this many, names wrap and figures are large
 LEAST_SIZE = 5.6  # to which a column's name shrinks before it gives way to a number
 
 
-class Cell(Struct, frozen=True):
-    fill: str
-    figure: str = ""
-    share: str = ""
-    name: tuple[str, ...] = ()
-    ink: str = INK
-
-
 class Grid(Struct, frozen=True, dict=True):
     """With totals, `cells` has one more row and column than there are names."""
 
     rows: list[str]
     columns: list[str]
-    cells: list[list[Cell]]
+    cells: list[list[MatrixCell]]
     has_totals: bool
     down: str = "Actual"
     across: str = "Predicted"
@@ -56,7 +48,7 @@ class Grid(Struct, frozen=True, dict=True):
         return SIZE if self.is_small else SMALL
 
     @cached_property
-    def all_cells(self) -> list[Cell]:
+    def all_cells(self) -> list[MatrixCell]:
         return [cell for row in self.cells for cell in row]
 
 
@@ -207,7 +199,7 @@ def _draw_cells(canvas: Canvas, grid: Grid, layout: Layout, bands: list[tuple[fl
         _write(canvas, cell, x + width / 2, y + height / 2, size, layout.is_inline)
 
 
-def _write(canvas: Canvas, cell: Cell, x: float, y: float, size: float, is_inline: bool) -> None:
+def _write(canvas: Canvas, cell: MatrixCell, x: float, y: float, size: float, is_inline: bool) -> None:
     small = min(size - 1, SMALL)
     if is_inline and cell.share:
         cell = replace(cell, share=f"({cell.share})")  # or 7 and 4% would read as 74%

@@ -8,11 +8,11 @@ from matplotlib.colors import to_rgb
 from reportgen.charts import grid
 from reportgen.charts.axes import GRID, SMALL, heading
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF, THIRD
-from reportgen.charts.grid import FEW_CLASSES, Cell, Grid
+from reportgen.charts.drawing import HALF, THIRD, MatrixCell
+from reportgen.charts.grid import FEW_CLASSES, Grid
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, looks, tint
-from reportgen.charts.selection import MOST_LABELLED_CLASSES
 from reportgen.formatting import count, counted, percent, whole_percent
+from reportgen.report.selection import MOST_LABELLED_CLASSES
 from reportgen.results.records import OTHER, Matrix, MatrixChange, Model, Results
 from reportgen.tasks import task_of
 
@@ -20,6 +20,13 @@ MOST_PIXELS = 100
 MOST_SHADED_STEPS = 4
 FAR_OFF = "#b3361f"
 EMPTY = "#f8f9fa"
+# What a mistake's percentage is, by whether rows are actual classes and whether the case is positive.
+RATES = {
+    (True, True): "false_negative_rate",
+    (True, False): "false_positive_rate",
+    (False, True): "false_omission_rate",
+    (False, False): "false_discovery_rate",
+}
 
 
 def matrix(results: Results, model: Model, width: float | None = None) -> Canvas:
@@ -34,7 +41,15 @@ def matrix(results: Results, model: Model, width: float | None = None) -> Canvas
     answers = [*results.classes, OTHER]
     said = (f"actual {results.classes[a]}, predicted {answers[p]}: {count(cases)}" for a, p, cases in table.occupied())
     description = f"Confusion matrix of {model.name}. {'; '.join(said)}."
-    return grid.draw(shown, model.name, "", description, looks(results)[model.name])
+    note = (
+        f"Percentages are shares of each {shown.down.lower()} class." if any(c.share for c in shown.all_cells) else ""
+    )
+    return grid.draw(shown, model.name, note, description, looks(results)[model.name])
+
+
+def matrix_in_row(results: Results, model: Model, width: float) -> Canvas:
+    """Return a matrix at a third of the page if that is asked for and fits, and otherwise as wide as it needs."""
+    return matrix(results, model, THIRD if width == THIRD else None)
 
 
 def _cell_name(results: Results, table: Matrix, actual: int, predicted: int, width: float | None) -> tuple[str, ...]:
@@ -53,7 +68,7 @@ def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
     is_small = len(results.classes) <= FEW_CLASSES
     style, has_shares = percent if is_small else whole_percent, len(results.classes) <= 6 or not width
 
-    def cell(actual: int, predicted: int, cases: float) -> Cell:
+    def cell(actual: int, predicted: int, cases: float) -> MatrixCell:
         row_total = table.actual_totals[actual] if by_actual else table.predicted_totals[predicted]
         share = cases / row_total if row_total else 0
         if not cases and not task.has_positive_class:
@@ -62,16 +77,17 @@ def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
         if task.has_order and actual != predicted:
             fill, ink = _shade_of_steps(abs(actual - predicted), len(results.classes))
         name = _cell_name(results, table, actual, predicted, width)
-        return Cell(fill, count(cases), style(share) if row_total and has_shares else "", name, ink)
+        rate = RATES[by_actual, results.classes[actual] == results.positive] if name and actual != predicted else ""
+        return MatrixCell(fill, count(cases), style(share) if row_total and has_shares else "", name, ink, rate)
 
     cells = [
         [
             *(cell(actual, predicted, cases) for predicted, cases in enumerate(row)),
-            Cell(TOTAL, count(table.actual_totals[actual])),
+            MatrixCell(TOTAL, count(table.actual_totals[actual])),
         ]
         for actual, row in enumerate(table.counts)
     ]
-    cells.append([Cell(TOTAL, count(total)) for total in (*table.predicted_totals, table.total)])
+    cells.append([MatrixCell(TOTAL, count(total)) for total in (*table.predicted_totals, table.total)])
     answers = [*results.classes, OTHER][: len(table.predicted_totals)]
     return as_asked(results, Grid(results.classes, answers, cells, has_totals=True, width=width))
 
@@ -79,11 +95,11 @@ def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
 def change(results: Results, moved: MatrixChange) -> Canvas:
     largest = max(abs(cases) for row in moved.counts for cases in row) or 1
 
-    def cell(is_correct: bool, cases: float) -> Cell:
+    def cell(is_correct: bool, cases: float) -> MatrixCell:
         if not cases:
             return _empty(len(moved.classes))
         fill, ink = shade(is_correct == (cases > 0), abs(cases) / largest)
-        return Cell(fill, ("+" if cases > 0 else "−") + count(abs(cases)), ink=ink)
+        return MatrixCell(fill, ("+" if cases > 0 else "−") + count(abs(cases)), ink=ink)
 
     cells = [[cell(a == p, cases) for p, cases in enumerate(row)] for a, row in enumerate(moved.counts)]
     classes = [results.classes[code] for code in moved.classes]
@@ -115,8 +131,8 @@ def _shade_of_steps(steps: int, classes: int) -> tuple[str, str]:
     return (tint(ERROR, 0.18 + far * 1.1), INK) if far < 0.75 else (FAR_OFF, WHITE)
 
 
-def _empty(classes: int) -> Cell:
-    return Cell(EMPTY, "0" if classes <= FEW_CLASSES else "", ink=MUTED)
+def _empty(classes: int) -> MatrixCell:
+    return MatrixCell(EMPTY, "0" if classes <= FEW_CLASSES else "", ink=MUTED)
 
 
 def as_asked(results: Results, by_actual: Grid) -> Grid:

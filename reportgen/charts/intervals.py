@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
-from reportgen.charts import fonts, selection
+from reportgen.charts import fonts
 from reportgen.charts.axes import GRID, SMALL, Axis, heading, legend, row_labels, x_axis
 from reportgen.charts.canvas import SIZE, Canvas
 from reportgen.charts.drawing import HALF
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, looks, tint
 from reportgen.formatting import Style, count
 from reportgen.metrics.catalogue import Metric
+from reportgen.report import selection
 from reportgen.results.records import Estimate, Model, Results, Slice
 from reportgen.tasks import metrics_of, task_of
 

@@ -1,12 +1,13 @@
 """The chart of page one that shows what the model to take gets wrong."""
 
-from reportgen.charts import fonts, heatmaps, selection
+from reportgen.charts import fonts, heatmaps
 from reportgen.charts.axes import heading, row_labels
 from reportgen.charts.canvas import SIZE, Canvas
 from reportgen.charts.drawing import HALF
 from reportgen.charts.intervals import two_way_bars
 from reportgen.charts.palette import ERROR, MUTED, looks, tint
 from reportgen.formatting import count
+from reportgen.report import selection
 from reportgen.results.records import OTHER, LabelMatrices, Matrix, Model, Results
 
 ROW_HEIGHT = 14
@@ -22,7 +23,7 @@ def mistakes(results: Results) -> Canvas | None:
     is_few = len(results.classes) <= selection.MOST_CLASSES_ON_PAGE_ONE
     if is_few and (canvas := heatmaps.matrix(results, model, HALF)).width == HALF:
         return canvas
-    return _confusions(results, model, model.matrix) if model.matrix.top_confusions else None
+    return _confusions(results, model, model.matrix) if model.matrix.top_confusions else heatmaps.matrix(results, model)
 
 
 def _confusions(results: Results, model: Model, table: Matrix) -> Canvas:

@@ -4,6 +4,7 @@ import bisect
 
 from msgspec import Struct
 
+from reportgen.report.colours import MODEL_COLOURS
 from reportgen.results.records import Results
 
 INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#ffffff"
@@ -12,10 +13,6 @@ CORRECT, ERROR, TOTAL = "#1d5c8f", "#ee7d62", "#eceef1"
 DARK_PAPER = "#161616"
 LEAST_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
 
-_COLOURS = (
-    *("#2a62b8", "#d9730d", "#12876f", "#b8407e", "#6b4fbb", "#8a6d1b"),
-    *("#2f9fd0", "#c23b2e", "#5d8a1e", "#3d4654", "#d57fb0", "#b59a00"),
-)
 _DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.5, 1, 1.5), (2.4, 1.4))
 _MARKERS = "osD^vPX"
 
@@ -33,7 +30,7 @@ def looks(results: Results) -> dict[str, Look]:
 
 def looks_of(names: list[str]) -> dict[str, Look]:
     return {
-        name: Look(*(options[place % len(options)] for options in (_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
+        name: Look(*(options[place % len(options)] for options in (MODEL_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
         for place, name in enumerate(names)
     }
 
@@ -46,7 +43,7 @@ def tint(colour: str, strength: float) -> str:
 def on_dark(colour: str) -> str:
     """The same hue, standing out from dark paper as far as it does from white. So any two keep their contrast."""
     contrast = _brightness(_channels(WHITE)) / _brightness(channels := _channels(colour))
-    if colour in _COLOURS:
+    if colour in MODEL_COLOURS:
         contrast = max(contrast, LEAST_MODEL_CONTRAST)
 
     def shifted(by: int) -> list[int]:

@@ -9,7 +9,8 @@ from reportgen.delivery.events import Outdated, own_request, read_event
 from reportgen.delivery.http import Refused
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
-from reportgen.rendering.markdown import as_text, to_markdown
+from reportgen.renderers.markdown import to_markdown
+from reportgen.renderers.markdown_escaping import as_text
 from reportgen.results import storage
 from reportgen.results.overviews import Document
 

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 from reportgen.progress import listener
 
 if TYPE_CHECKING:
-    from reportgen.charts.drawing import Drawings
-    from reportgen.rendering.formats import Draw
-    from reportgen.results.overviews import Document
+    from reportgen.charts.drawing import ChartRequest, Drawings
+    from reportgen.renderers.formats import Draw
 
 
 @contextlib.contextmanager
@@ -28,18 +27,18 @@ def chart_process(is_needed: bool) -> Iterator["Draw | None"]:
     process.start()
     theirs.close()
 
-    def draw(results: "Document") -> Callable[[], "Drawings"]:
-        def wait() -> "Drawings":
-            from reportgen.rendering.formats import draw_here
+    def draw(request: "ChartRequest") -> Callable[[], list["Drawings"]]:
+        def wait() -> list["Drawings"]:
+            from reportgen.renderers.formats import draw_here
 
             try:
-                drawings: Drawings = ours.recv()
+                drawings: list[Drawings] = ours.recv()
             except (EOFError, OSError):  # it failed; drawing here shows why
-                return draw_here(results)()
+                return draw_here(request)()
             return drawings
 
         with contextlib.suppress(OSError):
-            ours.send(results)
+            ours.send(request)
         return wait
 
     try:
@@ -57,7 +56,7 @@ def _draw_on_request(connection: Any, other_end: Any) -> None:
 
         import_matplotlib()
         importlib.import_module("reportgen.charts.gallery")  # before the wait
-        from reportgen.rendering.formats import draw_here
+        from reportgen.renderers.formats import draw_here
 
         connection.send(draw_here(connection.recv())())
 

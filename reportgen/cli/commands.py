@@ -136,7 +136,7 @@ def _overview(
 
 
 def _conclude(report: Report, written: list[str]) -> None:
-    from reportgen.rendering.terminal import print_summary
+    from reportgen.renderers.terminal import print_summary
 
     print_summary(report.results)
     for note in report.results.notes:
@@ -150,7 +150,7 @@ def _conclude(report: Report, written: list[str]) -> None:
 @with_options(ReadingOptions)
 def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
-    from reportgen.rendering.terminal import print_account
+    from reportgen.renderers.terminal import print_account
 
     with progress_display():
         announce("Reading the files")

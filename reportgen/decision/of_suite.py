@@ -8,17 +8,11 @@ from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, gravest_first
 from reportgen.decision.facts import Facts, Standing, values_of
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Caveat, Drop, LosesSets, MissingModels, SetRegressed, TradeOff
-from reportgen.results.overviews import Member, between
+from reportgen.results.overviews import Member, between, common_baseline
 from reportgen.results.records import Comparison, Results
 from reportgen.tasks import metrics_of
 
 MAX_MISSING_MODELS = 10
-
-
-def common_baseline(reports: list[Results], names: list[str]) -> str | None:
-    """Return the baseline that the sets name, if they name just one and every set has it."""
-    named = {report.baseline for report in reports if report.baseline}
-    return named.pop() if len(named) == 1 and named <= set(names) else None
 
 
 def suite_facts(

@@ -13,8 +13,8 @@ from reportgen.delivery.http import ATTEMPTS, Refused, Unsure, pause
 from reportgen.delivery.services import GitHub, Service, service_for
 from reportgen.errors import DeliveryError, InputError
 from reportgen.options import CommentOptions
-from reportgen.rendering.formats import render
-from reportgen.rendering.markdown import to_markdown
+from reportgen.renderers.formats import render
+from reportgen.renderers.markdown import to_markdown
 from reportgen.results.overviews import Document
 
 STEP_SUMMARY_LIMIT = 1024 * 1024

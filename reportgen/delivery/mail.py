@@ -10,14 +10,13 @@ from email.message import EmailMessage
 from pathlib import Path
 
 from reportgen import outputs, pango
-from reportgen.charts.backend import import_matplotlib
 from reportgen.delivery.addresses import parse_addresses
 from reportgen.delivery.smtp import PREFIX, Server
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import EmailOptions
-from reportgen.rendering.formats import Draw, render
-from reportgen.rendering.letter import letter
+from reportgen.renderers.email import letter
+from reportgen.renderers.formats import Draw, render
 from reportgen.results.overviews import Document
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
@@ -91,7 +90,6 @@ def _add_content(
     if options.attach_html:
         suffixes.append(".html")
     attachments = render(results, suffixes, templates, draw)
-    import_matplotlib()
     body = letter(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")
     message.add_alternative(body.html, subtype="html", cte="quoted-printable")

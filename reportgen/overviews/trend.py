@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.charts.selection import ranked
 from reportgen.errors import InputError
 from reportgen.formatting import listing, quoted
 from reportgen.overviews import ordering
 from reportgen.overviews.gathering import Given, as_label, spelt_alike, told_apart, twice
 from reportgen.overviews.sameness import answers_set_by, breaks
+from reportgen.report.selection import ranked
 from reportgen.report.trend import History, events, notes, word_verdict
 from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Step, Trend
 from reportgen.results.records import Model, Results, SliceModel

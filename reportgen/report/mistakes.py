@@ -35,6 +35,7 @@ def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Itera
         yield f"Its most common mistake is {_commonest(model.matrix, task)}."
     else:
         yield of_model(model, figures)
+    yield from _weakest_label(model, figures)
     yield from _aim(model, figures)
     for other in others:
         yield f"By comparison, {_named(other, figures)} {_tally(other, task)}."
@@ -53,7 +54,7 @@ def of_model(model: Model, figures: Figures) -> str:
     if not _size_of_mistakes(model, task):
         return f"{name} makes no mistakes on these cases."
     if model.label_matrices:
-        return _missed_and_added(name, model.label_matrices, task.classes)
+        return _missed_and_added(name, model.label_matrices)
     assert model.matrix
     if task.has_positive_class:
         return _misses_and_false_alarms(name, model.matrix, task)
@@ -126,6 +127,18 @@ def _named(model: Model, figures: Figures) -> str:
     return model.name + cut_off + (" on average" if has_runs(model, figures) else "")
 
 
+def _weakest_label(model: Model, figures: Figures) -> Iterator[str]:
+    """Name the label on which a multi-label model has its lowest F1, with its misses."""
+    table, scores = model.label_matrices, model.per_class.get("f1", [])
+    known = {code: f1 for code, f1 in enumerate(scores) if f1 is not None and f1 < 1 and figures.class_totals[code]}
+    if table and known:
+        code = min(known, key=lambda code: (known[code], -figures.class_totals[code]))
+        yield (
+            f"Its weakest label is “{figures.classes[code]}”: it misses {count(table.fn[code])} of "
+            f"{count(figures.class_totals[code])}, and wrongly adds it to {counted(table.fp[code], 'case')}."
+        )
+
+
 def _aim(model: Model, figures: Figures) -> Iterator[str]:
     """Say what a tuned cut-off aimed at, and what it achieves."""
     for table in figures.cut_offs:
@@ -180,15 +193,12 @@ def _outside(matrix: Matrix, task: Task) -> str:
     return f"answers with neither class in {counted(cases, 'case')}{among}"
 
 
-def _missed_and_added(name: str, table: LabelMatrices, labels: list[str]) -> str:
+def _missed_and_added(name: str, table: LabelMatrices) -> str:
     missed, added = round(sum(table.fn), 9), round(sum(table.fp), 9)
-    sentence = (
+    return (
         f"Of {counted(round(sum(table.tp) + missed, 9), 'true label')}, {name} misses {count(missed)}, "
         f"and it adds {count(added)} that {'does' if added == 1 else 'do'} not belong."
     )
-    if table.top_swaps and (swap := table.top_swaps[0])[2] > 1:
-        sentence += f" In {counted(swap[2], 'case')} it misses “{labels[swap[0]]}” and adds “{labels[swap[1]]}”."
-    return sentence
 
 
 def _steps_off(matrix: Matrix) -> tuple[float, float, float]:

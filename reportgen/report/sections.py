@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from reportgen.analysis.class_changes import ClassChanges
 from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.weak_spots import WeakSpot, hard_class, miscalibrated
+from reportgen.analysis.weak_spots import WeakSpot, hard_class
 from reportgen.decision.facts import Facts
 from reportgen.formatting import counted, exact, listing, percent, whole_percent
 from reportgen.report import mistakes, training
@@ -87,7 +87,7 @@ class Findings(Struct, frozen=True):
 
     def _metrics(self) -> str:
         if len(self.models) == 1:
-            return "Each figure comes with the range in which the true value is likely to lie."
+            return ""
         if self.figures.is_leave_one_out:
             return "With folds this small, the models’ figures can be given, but not tested against each other."
         metrics, pairs = self.measurements.metrics, self.figures.comparisons
@@ -137,16 +137,18 @@ class Findings(Struct, frozen=True):
         known = {name: model.calibration for name, model in self.models.items() if model.calibration}
         if not known:
             return ""
-        off = sorted(miscalibrated(self.models), key=lambda name: -known[name].error)
-        if not off:
-            best = min(known, key=lambda name: known[name].error)
-            whose = "No model’s probabilities are" if len(known) > 1 else f"The probabilities of {best} are not"
-            those = f"those of {best}" if len(known) > 1 else "they"
-            return f"{whose} clearly off: {those} miss {_miss(known[best])}."
-        worst = known[off[0]]
-        lean = f", and mostly too {'high' if worst.bias > 0 else 'low'}" if abs(worst.bias) > worst.error / 2 else ""
-        sentence = f"The probabilities of {off[0]} are clearly off{lean}: they miss {_miss(worst)}."
-        return sentence + (f" Those of {listing(off[1:], 3)} are off too." if off[1:] else "")
+        off = sorted(self.figures.miscalibrated, key=lambda name: (name != self.decision.subject, -known[name].error))
+        name = self.decision.subject if self.decision.subject in known else next(iter(off or known))
+        others = [other for other in off if other != name]
+        if name in off:
+            bias, error = known[name].bias, known[name].error
+            lean = f", and mostly too {'high' if bias > 0 else 'low'}" if abs(bias) > error / 2 else ""
+            sentence = f"The probabilities of {name} are clearly off{lean}: they miss {_miss(known[name])}."
+            return sentence + (f" Those of {listing(others, 3)} are off too." if others else "")
+        if len(known) > 1 and not off:
+            return f"No model’s probabilities are clearly off: those of {name} miss {_miss(known[name])}."
+        sentence = f"The probabilities of {name} are not clearly off: they miss {_miss(known[name])}."
+        return sentence + (f" Those of {listing(others, 3)} are clearly off." if others else "")
 
     def _thresholds(self) -> str:
         model, metrics = self._best(lambda model: model.thresholds), self.measurements.metrics
@@ -156,6 +158,12 @@ class Findings(Struct, frozen=True):
         best, now = model.thresholds.best[metric.key], model.metrics[metric.key].value
         action = "calling no case positive" if best.threshold is None else f"a cut-off of {exact(best.threshold)}"
         style = metric.style.telling_apart([best.metrics[metric.key], now])
+        if now is not None and (model.threshold is not None or self.figures.has_moved_answers):
+            at = "its cut-offs" if model.threshold is None else f"a cut-off of {exact(model.threshold)}"
+            return (
+                f"{model.name} is judged at {at}, where its {metric.name} is {style(now)}. The best on these cases "
+                f"would be {style(best.metrics[metric.key])}, by {action}."
+            )
         against = "" if now is None else f", against {style(now)} as it stands"
         return (
             f"For {model.name}, {action} gives the best {metric.name} on these cases: "
@@ -192,7 +200,7 @@ class Findings(Struct, frozen=True):
             return f"On these cases, {name} has its lowest average precision for “{classes[worst]}”."
         if all(recall in (None, 1) for recall in recalls):
             return f"{name} finds every case of every {task.noun}."
-        is_chosen = model.threshold is not None or any(table.sets_answers for table in self.figures.cut_offs)
+        is_chosen = model.threshold is not None or self.figures.has_moved_answers
         if task.has_positive_class and is_chosen:
             shares = [f"{percent(recall)} of “{label}” cases" for label, recall in zip(classes, recalls, strict=True)]
             return f"The cut-off sets the balance between the classes: {name} gets {listing(shares)} right."
@@ -241,7 +249,7 @@ class Findings(Struct, frozen=True):
     def _gaps_and_search(self) -> Iterator[str]:
         if gaps := self.figures.gaps:
             yield from _gaps(gaps)
-        if search := self.figures.search:
+        if (search := self.figures.search) and search.slices:
             yield _searched(search)
             if not self.figures.paired:
                 yield "Separate count tables do not say which cases are the same, so it did not compare the models."
@@ -265,8 +273,6 @@ def _gaps(gaps: list[Gap]) -> Iterator[str]:
 
 
 def _searched(search: Search) -> str:
-    if not search.slices:
-        return "No other column could be searched for slices."
     scope = f"A search of {counted(search.slices, 'slice')} in {counted(len(search.columns), 'column')}"
     if not search.found:
         return f"{scope} found none that stands out by more than chance."

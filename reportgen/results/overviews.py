@@ -32,6 +32,7 @@ class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
     gate: Gate | None
     notes: Annotated[list[str], Meta(max_length=1_000)]
     paper: Literal["a4", "letter"] = "a4"
+    full: bool = False  # the PDF has every section
     logo: Logo | None = None
 
 
@@ -56,6 +57,15 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     @property
     def reports(self) -> list[Results]:
         return [member.report for member in self.sets]
+
+    @property
+    def baseline(self) -> str | None:
+        return common_baseline(self.reports, [model.name for model in self.models])
+
+    @property
+    def reference(self) -> str:
+        """The model that differences are shown from."""
+        return self.baseline or self.verdict.leader
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +133,12 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 
 
 Document = Results | Suite | Trend
+
+
+def common_baseline(reports: list[Results], names: list[str]) -> str | None:
+    """Return the baseline that the sets name, if they name just one and it is among these models."""
+    named = {report.baseline for report in reports if report.baseline}
+    return named.pop() if len(named) == 1 and named <= set(names) else None
 
 
 def between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:

@@ -1,5 +1,6 @@
 """The frozen result of a comparison. Its JSON is stored data: later releases must open it, so only add fields."""
 
+import itertools
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -243,6 +244,7 @@ class CrossValidation(Record, frozen=True):
 class SliceModel(Record, frozen=True):
     name: str
     metrics: dict[str, Estimate]
+    mistakes: tuple[Count, Count] | None = None  # in a slice of unweighted cases: those missed, and wrongly found
 
 
 class Slice(Record, frozen=True):
@@ -252,6 +254,7 @@ class Slice(Record, frozen=True):
     models: list[SliceModel]
     leader_beaten_by: list[str]
     regressed: list[str] = []  # the models that are clearly worse than the baseline here
+    positives: Count | None = None  # between two classes, and without weights
 
     def estimate(self, name: str, metric: str) -> Estimate:
         return next(model.metrics[metric] for model in self.models if model.name == name)
@@ -419,6 +422,18 @@ class Figures(Record, frozen=True, kw_only=True):
     def is_leave_one_out(self) -> bool:
         return bool(self.cross_validation and are_too_small_to_test(self.rows, self.cross_validation.folds))
 
+    @property
+    def has_moved_answers(self) -> bool:
+        """Whether an operating point or a tuned cut-off made the answers, in place of the files' own."""
+        return any(table.sets_answers for table in self.cut_offs)
+
+    @property
+    def miscalibrated(self) -> list[str]:
+        """The models whose probabilities are clearly off, by Holm's steps over those that were tested."""
+        tests = sorted((c.p, model.name) for model in self.models if (c := model.calibration) and c.p is not None)
+        steps = itertools.takewhile(lambda step: step[1][0] * (len(tests) - step[0]) < SIGNIFICANCE, enumerate(tests))
+        return [name for _, (_, name) in steps]
+
     def exclusive_hits(self, name: str, rival: str) -> tuple[float, float] | None:
         """Return the cases that only this model gets right, and those that only its rival does."""
         for item in self.disagreements:
@@ -443,6 +458,7 @@ class Results(Figures, frozen=True, kw_only=True):
     worked: dict[str, str]  # each metric's formula, on the subject's counts
     reading: list[Fact]
     paper: Literal["a4", "letter"] = "a4"
+    full: bool = False  # the PDF has every section
     matrix_rows: Literal["actual", "predicted"] = "actual"
     logo: Logo | None = None
     selection: Selection | None = None

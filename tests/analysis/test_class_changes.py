@@ -1,7 +1,7 @@
 """Classes that clearly moved against the baseline."""
 
 import pytest
-from helpers import said, side_by_side
+from helpers import side_by_side
 from scipy import stats
 
 COMMON = [(400, "cat", "cat", "cat"), (90, "cat", "dog", "cat"), (400, "dog", "dog", "dog"), (20, "eel", "eel", "eel")]

@@ -8,9 +8,10 @@ import pytest
 from helpers import BREAST_CANCER, SAMPLES, random_models
 
 import reportgen
-from reportgen.charts import fonts, selection
+from reportgen.charts import fonts
 from reportgen.charts.gallery import draw_all
-from reportgen.rendering.sections import SECTIONS
+from reportgen.renderers.sections import SECTIONS
+from reportgen.report import selection
 
 
 def texts(drawing):

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_models, refusal, said, side_by_side, stacked, trained, write
+from helpers import random_models, refusal, side_by_side, stacked, trained, write
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import reportgen
-from reportgen.rendering.terminal import print_summary
-from reportgen.rendering.view import View
+from reportgen.renderers.terminal import print_summary
+from reportgen.renderers.view import View
 
 SHIPPED = {"baseline": "old", "fail_if_worse": True}
 

@@ -8,9 +8,9 @@ from reportgen.charts import fonts
 from reportgen.charts.axes import GUIDE, SMALL, Axis, heading, legend, y_axis
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import FULL
-from reportgen.charts.overviews import selection
 from reportgen.charts.palette import INK, MUTED, RULE, Look, looks_of, tint
 from reportgen.metrics.catalogue import Metric
+from reportgen.report import overview_selection
 from reportgen.results.overviews import Trend
 from reportgen.results.records import Estimate
 
@@ -23,7 +23,7 @@ WIDEST_LABEL = 64
 
 def history(trend: Trend, metric: Metric, width: float) -> Canvas:
     look = looks_of(trend.names)
-    lines = {name: own for name in selection.trend_models(trend) if (own := _lines(trend, name, metric.key))}
+    lines = {name: own for name in overview_selection.trend_models(trend) if (own := _lines(trend, name, metric.key))}
     steps = [step for step in trend.steps if step.metric == metric.key and step.model in lines]
     breaks = [place for place, point in enumerate(trend.points) if point.changed]
     is_roomy = (width - 40) / len(trend.points) >= ROOM_FOR_DOTS

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SAMPLES, refusal, said, values
+from helpers import SAMPLES, refusal, values
 from sklearn import metrics
 
 import reportgen

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_models, said
+from helpers import random_models
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
-from reportgen.rendering.terminal import print_summary
+from reportgen.renderers.terminal import print_summary
 
 
 def counts(**groups):

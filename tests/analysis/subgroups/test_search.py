@@ -13,7 +13,7 @@ from scipy import special, stats
 from statsmodels.stats.contingency_tables import mcnemar
 
 import reportgen
-from reportgen.rendering.view import View
+from reportgen.renderers.view import View
 
 ROWS = 3000
 COUNTRIES = ["BR", "DE", "FR", "JP", "US", "ZA"]

@@ -1,0 +1,82 @@
+"""A document's first screen for mail clients: inline styles, tables and PNG charts, and the same as plain text."""
+
+import base64
+from pathlib import Path
+
+from msgspec import Struct
+
+from reportgen.charts.backend import import_matplotlib
+from reportgen.errors import InputError
+from reportgen.renderers.templating import Templates
+from reportgen.renderers.theme import COLOURS
+from reportgen.report.blocks import Charts, walk
+from reportgen.report.views import Extent, View, view_of
+from reportgen.results.overviews import Document
+
+MAX_HTML = 90_000  # Gmail clips near 102 KB, and transfer encoding adds some
+DPI = 192
+TEMPLATE_NAMES = {"report": "email", "overview": "overview_email"}
+
+
+class Picture(Struct, frozen=True):
+    """An image that the HTML shows inline."""
+
+    name: str
+    description: str
+    content: bytes
+    kind: str = "png"
+
+    @property
+    def cid(self) -> str:
+        return f"{self.name}@reportgen.invalid"
+
+    @property
+    def filename(self) -> str:
+        return f"{self.name}.{self.kind}"
+
+
+class Letter(Struct, frozen=True):
+    """The body of a mail."""
+
+    text: str
+    html: str
+    pictures: list[Picture]
+
+
+def letter(document: Document, message: str | None, templates: Path | None, has_attachment: bool) -> Letter:
+    """Return the body of a mail, with the sender's message at its top."""
+    view = view_of(document, Extent.SUMMARY)
+    pictures, logos, stem = _pictures(view), _logos(document), TEMPLATE_NAMES[view.template_family]
+    values = {
+        "message": (message or "").splitlines(),
+        "has_attachment": has_attachment,
+        "pictures": pictures,
+        "charts": list(pictures.values()),
+        "logos": logos,
+        "colour": COLOURS,
+    }
+    html, text = (Templates(templates).fill(f"{stem}.{suffix}", view, **values) for suffix in ("html", "txt"))
+    if len(html.encode()) > MAX_HTML:
+        raise InputError("The mail would be too long for Gmail to show whole. Shorten --message or the names.")
+    return Letter(text, html, [*logos, *pictures.values()])
+
+
+def _pictures(view: View) -> dict[str, Picture]:
+    """Return the charts of the summary by name. Mail is often read on a phone, so they are the narrow ones."""
+    import_matplotlib()
+    from reportgen.charts.gallery import Gallery
+
+    gallery, canvases = Gallery(view.document), {}
+    for block in walk(view.summary):
+        if isinstance(block, Charts):
+            canvases |= gallery.first(block.narrow or block.names, block.most)
+    return {
+        name: Picture(f"chart{number}", canvas.description, canvas.to_png(DPI))
+        for number, (name, canvas) in enumerate(canvases.items(), 1)
+    }
+
+
+def _logos(document: Document) -> list[Picture]:
+    """Return the logo, unless it is an SVG, which Gmail does not show."""
+    kind, _, encoded = (document.logo or "").removeprefix("data:image/").partition(";base64,")
+    return [Picture("logo", "Logo", base64.b64decode(encoded), kind)] if kind in ("png", "jpeg") else []

@@ -1,0 +1,141 @@
+"""The tables of a report, a suite or a trend as data frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.errors import InputError, suggestion
+from reportgen.formatting import listing
+from reportgen.renderers.exports.tables import (
+    COMPARISON,
+    DIFFERENCE,
+    ESTIMATE,
+    OF_REPORT,
+    Columns,
+    Dataset,
+    Kind,
+    Rows,
+    compared,
+    estimates,
+)
+from reportgen.report.overview_selection import metrics_in
+from reportgen.results.overviews import Document, Suite, Trend
+from reportgen.results.records import Results
+
+TYPES: dict[Kind, Any] = {
+    "flag": "boolean",
+    **dict.fromkeys(("value", "change", "share", "p", "score"), float),
+}
+
+
+class Frame(Struct, frozen=True):
+    about: str
+    columns: Columns
+    metric_keys: list[str]  # the columns that are named after a metric
+    data: pd.DataFrame
+
+
+def _overall(suite: Suite) -> Rows:
+    for scope, comparisons in {"these sets": suite.comparisons, "sets like these": suite.beyond}.items():
+        yield from ((scope, *row) for row in compared(comparisons, metrics_in(suite)))
+
+
+def _history(trend: Trend) -> Rows:
+    for point in trend.points:
+        for model in point.models:
+            yield from ((point.tag, point.date, *row) for row in estimates(model.name, model.metrics))
+
+
+def _steps(trend: Trend) -> Rows:
+    for own in sorted(
+        {*trend.steps, *trend.latest_steps, *trend.drifts}, key=lambda s: (s.end, -s.start, s.model, s.metric)
+    ):
+        ends = trend.points[own.start].tag, own.tag
+        figures = own.before, own.after, own.difference, own.low, own.high, own.p, own.p_adjusted
+        yield *ends, own.model, own.metric, *figures, own.real
+
+
+OF_SUITE: dict[str, Dataset[Suite]] = {
+    "averages": Dataset(
+        "Each model's mean over the test sets, which count alike, with its 95% range.",
+        ESTIMATE,
+        lambda suite: (row for model in suite.models for row in estimates(model.name, model.metrics)),
+    ),
+    "overall": Dataset(
+        "Model A minus model B, on average over the test sets.", {"over": "text", **COMPARISON}, _overall
+    ),
+}
+OF_TREND: dict[str, Dataset[Trend]] = {
+    "metrics": Dataset(
+        "Each model's figures in every report, with their 95% ranges. Those of different test sets cannot be compared.",
+        {"tag": "text", "date": "text", **ESTIMATE},
+        _history,
+    ),
+    "reports": Dataset(
+        "Each report, and what changed since the one before, so that their figures cannot be compared.",
+        {"tag": "text", "date": "text", "cases": "whole", "changed": "word"},
+        lambda trend: ((own.tag, own.date, own.rows, own.changed) for own in trend.points),
+    ),
+    "steps": Dataset(
+        "Every clear step, the latest step, and the change over each unbroken line of reports.",
+        {
+            "from": "text",
+            "to": "text",
+            "model": "text",
+            "metric": "key",
+            "before": "value",
+            "after": "value",
+            **DIFFERENCE,
+            "p": "p",
+            "p_adjusted": "p",
+            "clear": "flag",
+        },
+        _steps,
+    ),
+}
+
+
+def _own_tables(document: Document) -> dict[str, Dataset[Any]]:
+    return OF_SUITE if isinstance(document, Suite) else OF_TREND if isinstance(document, Trend) else {}
+
+
+def table_names(document: Document) -> list[str]:
+    return list(_own_tables(document) | dict.fromkeys(OF_REPORT))
+
+
+def reports_in(document: Document) -> Iterator[tuple[dict[str, str], Results]]:
+    """Each with the columns that say which it is."""
+    if isinstance(document, Suite):
+        # A suite allows for the number of its sets, so it may find less than a set's own report did.
+        yield from (({"set": own.name}, replace(own.report, comparisons=own.comparisons)) for own in document.sets)
+    elif isinstance(document, Trend):
+        yield {"tag": document.points[-1].tag, "date": document.points[-1].date}, document.latest
+    else:
+        yield {}, document
+
+
+def frame(document: Document, name: str) -> Frame:
+    """A table that does not apply has its columns and no rows."""
+    if name not in (names := table_names(document)):
+        known = listing(names, len(names))
+        raise InputError(f"There is no table '{name}'.{suggestion(str(name), names)} The tables are {known}.")
+    own = _own_tables(document).get(name)
+    table = own or OF_REPORT[name]
+    sources: list[tuple[dict[str, str], Any]] = [({}, document)] if own else list(reports_in(document))
+    columns: Columns = {}
+    parts, keys = [], []
+    for place, source in sources:
+        keys += (own_keys := table.metric_keys(source))
+        kinds: Columns = table.columns | dict.fromkeys(own_keys, "value")
+        part = pd.DataFrame(list(table.rows(source)), columns=list(kinds), dtype=object)
+        parts.append(part.assign(**place))
+        columns.update({**dict.fromkeys(place, "text"), **kinds})
+    data = pd.concat(parts, ignore_index=True)[list(columns)]
+    if "label" in columns and data["label"].isna().all():
+        data = data.drop(columns="label")
+        del columns["label"]
+    types = {column: TYPES[kind] for column, kind in columns.items() if kind in TYPES}
+    return Frame(table.about, columns, list(dict.fromkeys(keys)), data.astype(types).infer_objects())

@@ -1,0 +1,146 @@
+"""A data frame as a sheet, with headings in words and each number in the style of its metric."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from msgspec import Struct
+
+from reportgen.formatting import TIE, Style, decimal, percent
+from reportgen.renderers.exports.frames import Frame
+from reportgen.renderers.exports.sheet import (
+    NARROWEST,
+    PLAIN,
+    WIDEST,
+    WRAPPED,
+    Look,
+    Sheet,
+    cases_format,
+    number_format,
+    width_for,
+)
+from reportgen.renderers.exports.tables import Kind
+from reportgen.report.views.slices import RATE_LABELS
+from reportgen.results.overviews import BREAKS
+from reportgen.results.records import SIGNIFICANCE
+
+HEADINGS = {
+    "a": "Model A",
+    "b": "Model B",
+    "only_a": "Only A is right",
+    "only_b": "Only B is right",
+    "low": "Low (95%)",
+    "high": "High (95%)",
+    "p": "p",
+    "p_adjusted": "Adjusted p",
+    "p_across_metrics": "Adjusted for metrics too",
+    "tp": "Found",
+    "fn": "Missed",
+    "fp": "False alarms",
+    "tn": "Rightly cleared",
+}
+WORDS = RATE_LABELS | {str(key): text.capitalize() for key, text in BREAKS.items()} | {"youden": "Youden’s J"}
+TEXTS = ("text", "key", "word", "flag")
+MOST_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
+
+
+class Term(Struct, frozen=True):
+    """How a metric is written."""
+
+    label: str
+    style: Style
+
+
+Terms = Callable[[str | None, str], Term]  # by the name of a test set, if any, and a key
+
+
+def in_words(name: str) -> str:
+    return name.replace("cut_off", "cut-off").replace("_", " ").capitalize()
+
+
+def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, of_columns: Terms) -> None:
+    """`data` are those of the frame's rows that this sheet holds. Columns with nothing in them are left out."""
+    kinds = {name: kind for name, kind in frame.columns.items() if frame.data[name].notna().any()}
+    sets = data["set"].tolist() if "set" in kinds else [None] * len(data)
+    of_rows = list(map(terms, sets, data["metric"])) if "metric" in kinds else []
+    headings, widths = [], []
+    for column, (name, kind) in enumerate(kinds.items()):
+        term = of_columns(None, name) if name in frame.metric_keys else None
+        headings.append(term.label if term else HEADINGS.get(name) or in_words(name))
+        own_terms = [term] * len(data) if term else of_rows
+        values = data[name].dropna()
+        cells = list(zip((values.index - data.index[0]).tolist(), values.tolist(), strict=True))
+        if kind in TEXTS:
+            width = _write_texts(sheet, column, [(row, _text(kind, own, own_terms, row)) for row, own in cells])
+        else:
+            width = _write_numbers(sheet, column, cells, kind, own_terms)
+        widths.append(max(width, width_for(headings[-1].split()) + 1))
+    aligns = ["left" if kind in TEXTS else "right" for kind in kinds.values()]
+    sheet.headings(headings, widths, aligns, _frozen(aligns, widths), has_filters=True)
+    sheet.cells.autofilter(0, 0, len(data), len(kinds) - 1)
+
+
+def _frozen(aligns: list[str], widths: list[float]) -> int:
+    """The columns that name a row."""
+    naming = aligns.index("right") if "right" in aligns else 0
+    return max(number for number in range(naming + 1) if sum(widths[:number]) <= MOST_FROZEN_WIDTH)
+
+
+def _text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
+    if kind == "key":
+        return terms[row].label
+    if kind == "flag":
+        return "yes" if value else "no"
+    return WORDS.get(value) or in_words(value) if kind == "word" else str(value)
+
+
+def _write_texts(sheet: Sheet, column: int, cells: list[tuple[int, str]]) -> float:
+    width = width_for({text for _, text in cells})
+    for row, text in cells:
+        sheet.text(row + 1, column, text, WRAPPED if width == WIDEST else PLAIN)
+    return width
+
+
+def _write_numbers(sheet: Sheet, column: int, cells: list[tuple[int, float]], kind: Kind, terms: list[Term]) -> float:
+    are_whole = kind in ("whole", "cases") and all(value % 1 == 0 for _, value in cells)
+    shared = {
+        "whole": Look(cases_format(True), "right"),
+        "cases": Look(cases_format(are_whole), "right"),
+        "score": Look(align="right"),
+    }.get(kind)
+    for row, value in cells:
+        if shared:
+            look = shared
+        elif kind == "p":
+            look = _look_of_p(value)
+        else:
+            look = look_of(value, percent if kind == "share" else terms[row].style, kind == "change")
+        sheet.number(row + 1, column, value, look)
+    # A number that does not fit is shown as ####.
+    largest = max((abs(value) for _, value in cells), default=0)
+    return max(NARROWEST + 3, width_for([f"{largest:,.3f}"]))
+
+
+def showing_halves(style: Style, values: list[float]) -> Style:
+    """Add a digit if some value ends on a half: a spreadsheet may round 89.55% up where the verdict rounds it down."""
+    scale = 10 ** (style.digits + 2 * style.percent)
+    return Style(style.percent, style.digits + any(math.isclose(v * scale % 1, 0.5, abs_tol=1e-9) for v in values))
+
+
+def look_of(value: float, style: Style, is_signed: bool = False) -> Look:
+    """With the digits that it takes to show no false 0 or 100%."""
+    size = abs(value)
+    if TIE < size < 0.001 or 0.999 < size < 1:
+        style = style.telling_apart([0, size, 1])
+    return _look(style.percent, style.digits, is_signed and size > TIE)
+
+
+@functools.cache
+def _look(is_percent: bool, digits: int, is_signed: bool) -> Look:
+    return Look(number_format(Style(is_percent, digits), is_signed), "right")
+
+
+def _look_of_p(p: float) -> Look:
+    return Look(f'[<0.001]"<0.001";{number_format(decimal.telling_apart([p, SIGNIFICANCE]))}', "right")

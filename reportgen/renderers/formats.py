@@ -1,0 +1,127 @@
+"""One document in several formats, with each chart drawn once."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reportgen.charts.backend import import_matplotlib
+from reportgen.charts.drawing import ChartRequest, Drawings
+from reportgen.errors import InputError
+from reportgen.formatting import printable
+from reportgen.options import Presentation
+from reportgen.pango import import_weasyprint
+from reportgen.results import storage
+from reportgen.results.overviews import Document, Suite, Trend
+
+# Starts drawing, and returns the function that waits for each page's charts.
+Draw = Callable[[ChartRequest], Callable[[], list[Drawings]]]
+
+LARGEST_LOGO = 1_000_000
+
+
+def draw_here(request: ChartRequest) -> Callable[[], list[Drawings]]:
+    import_matplotlib()
+    from reportgen.charts.gallery import draw
+
+    return partial(draw, request)
+
+
+def _json(document: Document, _: Path | None) -> bytes:
+    return storage.encode(document)
+
+
+def _markdown(document: Document, templates: Path | None) -> bytes:
+    from reportgen.renderers.markdown import to_markdown
+
+    return to_markdown(document, templates).encode()
+
+
+def _workbook(document: Document, _: Path | None) -> bytes:
+    from reportgen.renderers.exports.workbook import to_workbook
+
+    return to_workbook(document)
+
+
+PAGES = (".html", ".pdf")
+WITHOUT_CHARTS = {".md": _markdown, ".json": _json, ".xlsx": _workbook}
+SUFFIXES = (*PAGES, *WITHOUT_CHARTS)
+
+
+def render(
+    document: Document, suffixes: Collection[str], templates: Path | None, draw: Draw = draw_here
+) -> dict[str, bytes]:
+    """Return the document in the format of each suffix."""
+    pages = [suffix for suffix in PAGES if suffix in suffixes]
+    finish_pages = _start_pages(document, pages, templates, draw) if pages else dict
+    contents = {suffix: write(document, templates) for suffix, write in WITHOUT_CHARTS.items() if suffix in suffixes}
+    return contents | finish_pages()
+
+
+def _start_pages(
+    document: Document, suffixes: list[str], templates: Path | None, draw: Draw
+) -> Callable[[], dict[str, bytes]]:
+    """Start the drawing of the charts, and return the function that makes the pages."""
+    from reportgen.report.blocks import Charts, walk
+    from reportgen.report.views import Extent, view_of
+
+    extents = {".html": Extent.INTERACTIVE, ".pdf": Extent.FULL if document.full else Extent.SHORT}
+    views = {suffix: view_of(document, extents[suffix]) for suffix in suffixes}
+    blocks = (walk([*view.summary, *view.sections]) for view in views.values())
+    charts = [[block for block in page if isinstance(block, Charts)] for page in blocks]
+    wait = draw(ChartRequest(document, charts, needs_all=templates is not None))
+
+    def finish() -> dict[str, bytes]:
+        from reportgen.renderers.html import prepare, to_html
+        from reportgen.renderers.pdf import check_logo, to_pdf
+
+        if ".pdf" in views:
+            import_weasyprint()  # while the charts are being drawn
+            if document.logo:
+                check_logo(document.logo)
+        prepare(views[suffixes[0]], templates)
+        pages = {suffix: to_html(views[suffix], drawn, templates) for suffix, drawn in zip(views, wait(), strict=True)}
+        return {suffix: to_pdf(page) if suffix == ".pdf" else page.encode() for suffix, page in pages.items()}
+
+    return finish
+
+
+def presenter(options: Presentation) -> Callable[[Document], Document]:
+    """Checks the options now, and returns the function that applies them."""
+    if options.templates and not options.templates.is_dir():
+        raise InputError(f"--templates: there is no folder {options.templates}.")
+    title, logo = options.title and printable(options.title), options.logo and _logo_url(options.logo)
+    changes = {"title": title, "logo": logo, "paper": options.paper, "full": options.full}
+    return lambda document: _with_rows(
+        replace(document, **{name: value for name, value in changes.items() if value}), options.rows
+    )
+
+
+def _with_rows(document: Document, rows: str | None) -> Document:
+    """The matrices of a suite or a trend are in its reports."""
+    if not rows:
+        return document
+    if isinstance(document, Suite):
+        return replace(
+            document, sets=[replace(own, report=replace(own.report, matrix_rows=rows)) for own in document.sets]
+        )
+    if isinstance(document, Trend):
+        return replace(document, latest=replace(document.latest, matrix_rows=rows))
+    return replace(document, matrix_rows=rows)
+
+
+def _logo_url(path: Path) -> str:
+    from reportgen.renderers.pdf import LOGO_KINDS
+    from reportgen.renderers.templating import data_url
+
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"--logo: {path} cannot be read: {error.strerror}.") from None
+    kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)]
+    if b"<svg" in content[:4096]:
+        kinds.append("svg+xml")
+    if not kinds or len(content) > LARGEST_LOGO:
+        raise InputError(f"--logo: {path} should be a PNG, JPEG or SVG image of at most 1 MB.")
+    return data_url(f"image/{kinds[0]}", content)

@@ -1,0 +1,117 @@
+"""A document as Markdown, which is also the pull-request comment."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from reportgen.errors import InputError
+from reportgen.formatting import printable
+from reportgen.renderers.markdown_escaping import as_text
+from reportgen.renderers.templating import Templates
+from reportgen.report import blocks as kinds
+from reportgen.report.blocks import Block, Cell, Section, Table
+from reportgen.report.views import Extent, View, view_of
+from reportgen.results.overviews import Document
+
+# When the text is too long, sections go in this order: by what the comment calls them, and by their keys.
+DROP_ORDER = {
+    "confusion matrices": ("matrices", "label_matrices"),
+    "single reports": ("report",),
+    "slices": ("slices",),
+    "all metrics": ("metrics",),
+    "further tables": ("differences", "points"),
+    "clear changes": ("steps",),
+    "figures": ("figures", "cut_offs"),
+    "gate checks": ("checks",),
+    "mistakes": ("mistakes",),
+    "notes": ("notes", "hints"),
+    "details": ("details",),
+}
+SIGNS = {"passed": "✅ ", "failed": "❌ ", "skipped": "⚪ "}
+MARKS = {0: "", 1: "&nbsp;▲", -1: "&nbsp;▼"}
+
+
+def to_markdown(
+    document: Document, templates: Path | None = None, link: str | None = None, limit: int | None = None
+) -> str:
+    """Return the document as Markdown. `limit` is in bytes, which also keeps it under a limit in characters."""
+    view, address = view_of(document, Extent.TEXT), link and Markup(quote(link, safe=":/?#@!$&'*+,;=%~"))
+
+    def write(dropped: list[str]) -> str:
+        writer = Writer(view, Templates(templates, as_text), {key for name in dropped for key in DROP_ORDER[name]})
+        return writer.fill(f"{view.template_family}.md", link=address, dropped=dropped)
+
+    dropped: list[str] = []
+    text = write(dropped)
+    for name in DROP_ORDER:
+        if limit is None or len(text.encode()) <= limit:
+            return text
+        if len(shorter := write([*dropped, name])) < len(text):
+            text, dropped = shorter, [*dropped, name]
+    if limit is not None and len(text.encode()) > limit:
+        raise InputError("The title and verdict alone are too long for a comment. Use shorter model names.")
+    return text
+
+
+class Writer:
+    """Turns the blocks of one view into Markdown. Templates see it as `page`."""
+
+    def __init__(self, view: View, templates: Templates, dropped: Collection[str]) -> None:
+        self.view, self.templates, self.dropped = view, templates, dropped
+
+    def fill(self, name: str, **values: object) -> str:
+        return self.templates.fill(name, self.view, page=self, **values)
+
+    def show(self, blocks: Iterable[Block]) -> Markup:
+        """Return the blocks, each after an empty line."""
+        return Markup("".join(f"\n{text}\n" for block in blocks for text in self._texts(block)))
+
+    def _texts(self, block: Block) -> Iterator[str]:
+        match block:
+            case kinds.Table():
+                yield _table(block)
+            case kinds.Heading():
+                yield f"{SIGNS.get(block.status, '')}**{as_text(block.text).strip()}**"
+            case kinds.Paragraph():
+                yield as_text(block.text).strip()
+            case kinds.Warnings():
+                yield from (f"> {as_text(line)}" for line in block.lines)
+            case kinds.Verdict():
+                yield self.fill("opening.md").strip()
+            case kinds.Charts():
+                yield from (text for inner in block.as_text for text in self._texts(inner))
+            case kinds.Section() if not self._is_dropped(block):
+                yield from self._section(block)
+
+    def _is_dropped(self, section: Section) -> bool:
+        return ("report" if section.view else section.key) in self.dropped
+
+    def _section(self, section: Section) -> Iterator[str]:
+        writer = Writer(section.view, self.templates, self.dropped) if section.view else self
+        finding = [as_text(section.finding).strip()] if section.finding and section.title else []
+        texts = [*finding, *(text for block in section.blocks for text in writer._texts(block))]
+        if not section.title:
+            yield from texts
+            return
+        # Markdown is not read inside <summary>, but mentions are.
+        title = escape(printable(section.title))
+        title = title if as_text(section.title) == section.title else Markup("<code>{}</code>").format(title)
+        yield from [f"<details><summary>{title}</summary>", *texts, "</details>"]
+
+
+def _table(table: Table) -> str:
+    aligns = [":--" if heading.is_text else "--:" for heading in table.headings]
+    lines = [map(_cell, table.headings), *(map(_cell, row.cells) for row in table.rows)]
+    headings, *rows = (f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join([headings, f"|{'|'.join(aligns)}|", *rows])
+
+
+def _cell(cell: Cell) -> str:
+    text: str = as_text(f"{cell.group.text}: {cell.text}" if cell.group else cell.text)
+    if cell.is_strong and text.strip():
+        text = f"**{text.strip()}**"
+    detail = f" ({as_text(cell.detail)})" if cell.detail else ""
+    after = f": {as_text(cell.after[2:])}" if cell.after.startswith(": ") else as_text(cell.after)
+    return f"{text}{after}{detail}{MARKS[cell.change]}"

@@ -1,0 +1,94 @@
+"""HTML to PDF."""
+
+import base64
+import gc
+import logging
+import re
+import subprocess
+import sys
+import threading
+import warnings
+from types import ModuleType
+from typing import Any
+
+from reportgen.errors import InputError, OutputError
+from reportgen.pango import import_weasyprint
+
+LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
+LOGO_DEADLINE = 20  # seconds
+EMBEDDED = re.compile(r'(?<=src=")data:image/svg\+xml,[^"&]*(?=")|(?<=url\(")data:font/\w+;base64,[\w+/=]*(?=")')
+
+
+class _Listener(logging.Handler):
+    """Collects what WeasyPrint warns of in this thread."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if threading.get_ident() == self._thread:
+            self.messages.append(record.getMessage())
+
+
+def check_logo(url: str) -> None:
+    """A few kilobytes of SVG can take hours to draw, in too many ways to look for. So a process of its own tries it."""
+    if base64.b64decode(url.partition(",")[2]).startswith(tuple(LOGO_KINDS)):  # WeasyPrint too goes by the content
+        return
+    command = [sys.executable, "-P", "-m", "weasyprint", "--allowed-protocols", "data", "-", "-"]
+    try:
+        subprocess.run(command, input=f'<img src="{url}">'.encode(), capture_output=True, timeout=LOGO_DEADLINE)
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"The logo takes over {LOGO_DEADLINE} seconds to draw in a PDF. Give a PNG or a simpler SVG with --logo."
+        ) from None
+
+
+def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
+    """Charts and fonts go straight to the fetcher, which spares the slow parsers most of the page's bytes."""
+    urls: dict[str, str] = {}
+
+    def shortened(match: re.Match[str]) -> str:
+        short = f"data:,embedded-{len(urls)}"
+        urls[short] = match[0]
+        return short
+
+    class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined, misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            return super().fetch(urls.get(url, url), headers)
+
+    # Nothing in a report, a logo or a template may make it read a file or a URL.
+    return EMBEDDED.sub(shortened, html), Fetcher(allowed_protocols={"data"})
+
+
+def to_pdf(html: str) -> bytes:
+    weasyprint = import_weasyprint()
+    html, fetcher = _with_short_urls(html, weasyprint)
+    logger, listener = logging.getLogger("weasyprint"), _Listener()
+    logger.addHandler(listener)
+    try:
+        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(pdf_tags=True)
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write the temporary files of the PDF: {error.strerror}. Set TMPDIR to a folder that has room."
+        ) from None
+    finally:
+        logger.removeHandler(listener)
+        gc.collect()  # WeasyPrint removes its temporary folder of fonts only when they are collected
+
+    for message in listener.messages:
+        if message.startswith("Failed to load"):
+            raise InputError(
+                f"The PDF may hold only what is embedded as a data: URL, and images must be valid. {message[:200]}"
+            )
+    letters = {
+        match[1] for message in listener.messages if (match := re.search(r'unsupported by fonts: "(.)', message))
+    }
+    if letters:
+        warnings.warn(
+            f"No installed font has {' '.join(sorted(letters)[:8])}, so the PDF shows boxes there. Install one that "
+            "does (on Debian, fonts-noto-cjk or fonts-noto-core) and run again.",
+            stacklevel=2,
+        )
+    return content

@@ -1,0 +1,207 @@
+"""What the views of a report, a suite and a trend have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from enum import Enum, auto
+from functools import cached_property
+
+from msgspec import Struct
+
+from reportgen.formatting import TIE, Style, count, counted
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.blocks import (
+    Block,
+    Cell,
+    Heading,
+    Row,
+    Section,
+    Status,
+    Table,
+    Term,
+    Warnings,
+    paragraph,
+    words,
+)
+from reportgen.report.checks import explanation
+from reportgen.report.colours import model_colours
+from reportgen.report.opening import Opening
+from reportgen.results.overviews import Document
+from reportgen.results.records import Check, Comparison, Estimate
+
+MAX_CHECKS_IN_SUMMARY, MAX_NOTES_IN_SUMMARY = 20, 8
+INTERVAL = Term(
+    "95% interval",
+    "the likely range: the cases are only a sample, and such a range holds the true figure 95 times in 100",
+)
+P_VALUE = Term("p", "how often equally good models would differ this much by luck")
+ADJUSTED_P = Term(
+    "Adjusted p", "p after allowing for the number of comparisons. Under 0.05, a difference counts as real"
+)
+CUT_OFF = Term("Cut-off", "the score from which a model says yes")
+RULE = Term("Rule", "a condition that was set for accepting a model. Together the rules are the gate")
+
+
+class Extent(Enum):
+    """How much of a document is shown. Each format asks for one."""
+
+    SUMMARY = auto()  # the first screen alone
+    TEXT = auto()  # the first screen and the main tables, for a reader who gets no pictures
+    SHORT = auto()  # what a manager would read
+    FULL = auto()  # every section
+    INTERACTIVE = auto()  # every section, with long listings and the slider
+
+
+class Figure(Struct, frozen=True):
+    """An estimate as text."""
+
+    value: str
+    range: str
+    is_best: bool = False
+    number: tuple[float, Style] | None = None
+
+    def cell(self, change: int = 0) -> Cell:
+        return Cell(self.value, self.range, is_strong=self.is_best, change=change, number=self.number)
+
+
+def figure_of(estimate: Estimate | None, metric: Metric, style: Style | None = None, is_best: bool = False) -> Figure:
+    """Return an estimate as text, by default in its metric's own style."""
+    style = style or metric.style
+    if estimate is None or estimate.value is None:
+        return Figure(style(None), "")
+    interval = metric.style.interval(estimate.low, estimate.high)
+    return Figure(style(estimate.value), interval, is_best, (estimate.value, style))
+
+
+def figures_of(estimates: Mapping[str, Estimate | None], metric: Metric) -> dict[str, Figure]:
+    """Return several models' estimates as text, with the digits that tell them apart and with the best marked."""
+    values = metric.best_first({name: estimate.value if estimate else None for name, estimate in estimates.items()})
+    ordered, style = list(values.values()), metric.style.telling_apart(values.values())
+    best = {name for name, value in values.items() if abs(value - ordered[0]) <= TIE < abs(ordered[0] - ordered[-1])}
+    return {name: figure_of(estimate, metric, style, name in best) for name, estimate in estimates.items()}
+
+
+def change_of(comparison: Comparison | None, metric: Metric) -> int:
+    """Return 1 for a clear gain, -1 for a clear loss, and otherwise 0."""
+    if comparison is None or not comparison.real:
+        return 0
+    return 1 if metric.is_gain(comparison.difference) else -1
+
+
+def term_of(metric: Metric) -> Term:
+    """Return a metric as a term of the glossary."""
+    return Term(metric.label, metric.meaning, tuple(metric.also))
+
+
+def heading_of(metric: Metric, group: Cell | None = None) -> Cell:
+    """Return the heading of a metric's column."""
+    return Cell(metric.label, term=term_of(metric), group=group)
+
+
+class View(ABC):
+    """One document as blocks. Templates see it as `view`, so docs/templates.md fixes some of its names."""
+
+    kind: str
+    template_family: str  # which templates lay it out
+
+    def __init__(self, document: Document, extent: Extent, metrics: dict[str, Metric], names: list[str]) -> None:
+        self.document, self.extent, self.metrics = document, extent, metrics
+        self.deciding = metrics[document.verdict.metric]
+        self.key_metrics = [metrics[key] for key in document.verdict.key_metrics]
+        self.colours = model_colours(names)
+        self.chart_prefix = ""
+        self.is_text, self.is_short = extent is Extent.TEXT, extent is Extent.SHORT
+        self.is_full = extent in (Extent.FULL, Extent.INTERACTIVE)
+        self.is_interactive = extent is Extent.INTERACTIVE
+
+    @property
+    @abstractmethod
+    def scope(self) -> list[str]:
+        """The facts under the title."""
+
+    @property
+    @abstractmethod
+    def tone(self) -> str:
+        """The verdict's colour: `won`, `hindered` or `open`."""
+
+    @property
+    @abstractmethod
+    def opening(self) -> Opening:
+        """The sentences of the first screen."""
+
+    @abstractmethod
+    def _summary(self) -> list[Section]: ...
+
+    @abstractmethod
+    def _sections(self) -> list[Section | None]: ...
+
+    @cached_property
+    def summary(self) -> list[Section]:
+        """The parts of the first screen that follow the verdict."""
+        return [part for part in self._summary() if part.blocks]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The sections that follow the first screen."""
+        return [] if self.extent is Extent.SUMMARY else [section for section in self._sections() if section]
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether only some of the files' rows were kept, which even a comment must say at its top."""
+        return False
+
+    @property
+    def notes(self) -> list[str]:
+        """The caveats that the verdict has no room for, and the warnings about the data."""
+        return [*self.opening.further_caveats, *self.document.notes]
+
+    @property
+    def details_are(self) -> str:
+        """What a legend calls the details of cells, as the subject of a sentence."""
+        return "Figures in brackets" if self.is_text else "Small figures"
+
+    def model_cell(self, name: str, after: str = "") -> Cell:
+        return Cell(name, after=after, colour=self.colours[name])
+
+    def notes_part(self) -> Section:
+        notes = self.notes[:MAX_NOTES_IN_SUMMARY] if self.extent is Extent.SUMMARY else self.notes
+        more = [f"The full report has {count(left)} more."] if (left := len(self.notes) - len(notes)) else []
+        return Section("notes", "", [Warnings([*notes, *more])] if notes else [])
+
+    def gate_part(self, checks: list[Check]) -> Section:
+        """Return the outcome of the gate, with a table of these checks."""
+        if self.document.gate is None:
+            return Section("gate", "", [])
+        blocks: list[Block] = [self._gate_heading()]
+        if self.extent is Extent.SUMMARY:
+            checks = sorted(checks, key=lambda check: check.outcome == "passed")[:MAX_CHECKS_IN_SUMMARY]
+        if checks:
+            blocks += paragraph(not self.is_text and explanation(checks), role="legend")
+            blocks.append(Section("checks", "", [_table_of_checks(checks)]))
+        return Section("gate", "", blocks)
+
+    def _gate_heading(self) -> Heading:
+        gate, skipped = self.document.gate, "there is no baseline to compare with."
+        assert gate
+        if gate.skipped and not gate.checks:
+            return Heading(f"Gate skipped: {skipped}", "skipped")
+        passed = sum(check.outcome == "passed" for check in gate.checks)
+        text = f"Gate {'passed' if gate.passed else 'not passed'}: {count(passed)} of "
+        text += f"{counted(len(gate.checks), 'check')} met."
+        status: Status = "passed" if gate.passed else "failed"
+        return Heading(f"{text} Some rules were skipped: {skipped}" if gate.skipped else text, status)
+
+
+def _table_of_checks(checks: list[Check]) -> Table:
+    headings = [
+        words("Model"),
+        Cell("Rule", term=RULE, is_text=True),
+        Cell("Figure (likely range)", term=INTERVAL, is_text=True),
+        words("Outcome"),
+    ]
+
+    def row(check: Check) -> Row:
+        reason = f": {check.reason}" if check.reason else ""
+        outcome = Cell(check.outcome.capitalize(), after=reason, is_strong=True, status=check.outcome)
+        return Row([Cell(check.model), Cell(check.rule), Cell(check.figure), outcome])
+
+    return Table(headings, list(map(row, checks)), "prose")

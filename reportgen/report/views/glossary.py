@@ -1,0 +1,103 @@
+"""The last sections: how the files were read, and the methods and terms."""
+
+from collections.abc import Iterator
+
+from reportgen.formatting import listing
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.blocks import Block, Cell, Definitions, Fold, Paragraph, Row, Section, Table, paragraph, words
+from reportgen.report.views.base import term_of
+from reportgen.report.views.report import ReportView
+
+
+def reading(view: ReportView) -> Section:
+    """Return the account of how the files were read. Only on a screen does it name options, and there folded."""
+    facts = view.results.reading
+    rows = [Row([Cell(fact.subject, is_strong=True), Cell(fact.text)]) for fact in facts]
+    blocks: list[Block] = [Table([], rows, "prose reading")]
+    if view.is_interactive:
+        by_options: dict[str, list[str]] = {}
+        for fact in facts:
+            by_options.setdefault(fact.options, []).append(fact.subject)
+        lines = [f"{listing(subjects, 3)}: {options}" for options, subjects in by_options.items() if options]
+        title = "For whoever runs the comparison: the options that change this"
+        blocks.append(Fold(title, [Paragraph(line) for line in lines]))
+    return Section("reading", "How the files were read", blocks)
+
+
+def glossary(view: ReportView) -> Section:
+    """Return the methods, and the meaning of every metric. A full report also works out each formula."""
+    if view.is_short:
+        terms = Definitions([term_of(metric) for metric in view.defined_metrics])
+        return Section("glossary", "Methods and glossary", [*paragraph(*_methods(view), role="text"), terms])
+    matrix = view.results.model(view.results.subject).matrix
+    has_others = matrix is not None and len(matrix.predicted_totals) > len(view.results.classes)
+
+    def row(metric: Metric) -> Row:
+        also = f" ({', '.join(metric.also)})" if metric.also else ""
+        meaning = Cell(metric.label, after=f"{also} is {metric.meaning}.", is_strong=True)
+        formula = (has_others and metric.formula_with_others) or metric.formula
+        return Row([meaning, Cell(formula, view.results.worked.get(metric.key, ""))], defines=term_of(metric))
+
+    headings = [words("What it is"), words(f"Formula, worked for {view.results.subject}")]
+    table = Table(headings, list(map(row, view.defined_metrics)), "prose glossary")
+    methods = paragraph(*_methods(view), *_symbols(view, has_others), role="text")
+    return Section("glossary", "Methods and glossary", [*methods, table])
+
+
+def _methods(view: ReportView) -> Iterator[str]:
+    results = view.results
+    yield from [view.finding("methods")] if view.finding("methods") else _methods_of_one_run(view)
+    yield view.finding("operating_methods")
+    if len(results.models) > 1 and not results.is_leave_one_out:
+        also = ", and beside the deciding metric over all metrics too" if view.allows_for_metrics else ""
+        yield (
+            f"Holm’s method adjusts p-values over all pairs{also}. A winner must beat every other model at a p under "
+            "0.05, which needs no adjustment, and its own figure tends to be a little optimistic."
+        )
+
+
+def _methods_of_one_run(view: ReportView) -> Iterator[str]:
+    results, task, jackknife = view.results, view.task, "a jackknife with a t distribution"
+    is_simple = not (results.groups or results.weighted)
+    is_exact = not any(table.sets_answers and table.chosen_on == "test" for table in results.cut_offs)
+    yield "Ranges are 95% intervals. They cover the luck of which cases were tested, not that of training the model again."
+    if not is_simple:
+        allowing = ", summed within each group" * bool(results.groups) + ", on the weighted metric" * results.weighted
+        yield f"All come from {jackknife}{allowing}."
+    elif not task.has_one_matrix:
+        yield f"All come from {jackknife}, which leaves out whole cases and never single labels."
+    else:
+        shares = "Plain shares such as accuracy use Wilson’s interval, " if is_exact else ""
+        yield f"{shares}AUC uses DeLong’s method, and the rest use {jackknife}."
+    if len(results.models) == 1:
+        return
+    if not results.paired:
+        yield (
+            "The models are compared as independent samples, by Newcombe’s method for shares and by summed variances "
+            "otherwise."
+        )
+    elif not task.has_one_matrix:
+        yield "The models are compared case by case, by the paired form of the same method."
+    elif is_exact and is_simple:
+        widened = ", widened where a few unseen cases would matter" if view.allows_for_metrics else ""
+        yield (
+            f"The models are compared case by case: {task.exactly_compared} by McNemar’s exact test with Tango’s "
+            f"interval, and the rest by the paired form of the same methods{widened}."
+        )
+
+
+def _symbols(view: ReportView, has_others: bool) -> Iterator[str]:
+    if not view.task.has_one_matrix:
+        yield "TP, FP and FN are the labels found, added and missed. Macro figures leave out labels that no case has."
+        return
+    if view.task.has_positive_class:
+        yield "TP, FP, FN and TN are the true and false positives and negatives of the confusion matrix."
+    if view.task.has_positive_class and has_others:
+        yield (
+            "“Other positives” and “other negatives” are the cases in its “(other)” cells: they are wrong, but raise "
+            "no false alarm. In the spread of the answers, each different one counts apart."
+        )
+    yield (
+        "“Chance” is the accuracy of answering at random in the model’s own proportions; “spread” is the chance that "
+        "two random cases differ."
+    )

@@ -1,0 +1,158 @@
+"""The section of the confusion matrices: one for each model, or one for each label and model."""
+
+from msgspec.structs import replace
+
+from reportgen.formatting import clipped, count, percent
+from reportgen.report import selection
+from reportgen.report.blocks import Block, Cell, Columns, Heading, Listing, Row, Section, Table, paragraph, words
+from reportgen.report.views import classes, matrix_tables
+from reportgen.report.views.report import ReportView
+from reportgen.results.records import Model
+
+TITLE = "Confusion matrices"
+COLOURS = "Blue cells are right answers, red ones are mistakes, and grey ones are totals."
+MAX_CLASSES_BESIDE_LEGEND = 4
+
+
+def matrices(view: ReportView) -> Section | None:
+    """Return the section, if some model gives answers."""
+    if any(model.label_matrices for model in view.results.models):
+        return _of_labels(view)
+    if not (models := selection.with_matrix(view.results)):
+        return None
+    is_by_three = len(view.results.classes) <= 3 and len(models) % 3 == 0
+    charts = view.charts(*(f"matrix/{model.name}" for model in models), per_row=3 if is_by_three else 2)
+    if view.is_text:
+        averages = paragraph(view.finding("averages"), role="note")
+        return Section("matrices", TITLE, [*averages, replace(charts, as_text=_as_tables(view))])
+    legend = _legend(view, models)
+    is_beside = len(models) == 1 and len(view.results.classes) <= MAX_CLASSES_BESIDE_LEGEND
+    blocks: list[Block] = [Columns([charts], legend)] if is_beside else [*legend, charts]
+    confusions = _confusions(view) if view.has_many_classes else []
+    return Section("matrices", TITLE, [*blocks, *confusions], view.finding("matrices"), _every_confusion(view))
+
+
+def _legend(view: ReportView, shown: list[Model]) -> list[Block]:
+    is_by_distance = view.task.has_order and not view.has_many_classes
+    return paragraph(
+        COLOURS,
+        is_by_distance and "The further a mistake is from the diagonal, the stronger its red.",
+        view.has_many_classes and "Deeper colour means a larger share of the row.",
+        view.finding("averages"),
+        len(shown) < sum(bool(model.matrix) for model in view.results.models) and view.only_the_best(shown),
+        role="legend",
+    )
+
+
+def _as_tables(view: ReportView) -> list[Block]:
+    blocks: list[Block] = []
+    for model in view.results.models:
+        if model.matrix and (view.has_many_classes or not model.matrix.counts):
+            blocks += [Heading(model.name), *matrix_tables.confusions(view, model.matrix)]
+        elif model.matrix:
+            blocks += [Heading(model.name), matrix_tables.with_totals(view, model.matrix)]
+    return blocks
+
+
+def _confusions(view: ReportView) -> list[Block]:
+    """Return the commonest confusions of each featured model, with every one's number of such cases."""
+    tables = {model.name: model.matrix for model in view.featured if model.matrix}
+    most = selection.listed_for_each(view.featured)
+    pairs = selection.by_turns(
+        [(actual, predicted) for actual, predicted, _ in tables[model.name].top_confusions[:most]]
+        for model in selection.subject_first(view.results)
+        if model.name in tables
+    )
+    if not pairs:
+        return []
+    cases = {pair: dict.fromkeys(tables, 0.0) for pair in pairs}
+    for name, table in tables.items():
+        for actual, predicted, number in table.occupied():
+            if (actual, predicted) in cases:
+                cases[actual, predicted][name] = number
+
+    def row(actual: int, predicted: int) -> Row:
+        names = Cell(view.answers[actual]), Cell(view.answers[predicted])
+        total = Cell(count(view.results.class_totals[actual]))
+        return Row([*names, total, *map(view.cases, cases[actual, predicted].values())])
+
+    has_several = len(tables) > 1
+    headings = [words("Actual"), words("Predicted"), Cell("Actual total")]
+    headings += map(view.model_cell, tables) if has_several else [Cell("Cases")]
+    legend = f"The {most} most common of each model, with every model’s number of such cases."
+    return [
+        Heading(f"Most common confusions of {'each model' if has_several else next(iter(tables))}"),
+        Table(headings, [row(*pair) for pair in sorted(pairs, key=lambda pair: -max(cases[pair].values()))]),
+        *paragraph(has_several and legend, role="legend"),
+    ]
+
+
+def _every_confusion(view: ReportView) -> Listing | None:
+    """List every model's commonest confusions, where the section leaves out both models and counts."""
+    if not (view.is_interactive and view.has_many_classes and len(view.ranked) > len(view.featured)):
+        return None
+    rows = [
+        [
+            f"{clipped(view.answers[actual])} → {clipped(view.answers[predicted])}",
+            clipped(model.name),
+            *map(count, (cases, model.matrix.actual_totals[actual], model.matrix.predicted_totals[predicted])),
+        ]
+        for model in view.ranked
+        if model.matrix
+        for actual, predicted, cases in model.matrix.top_confusions
+    ]
+    counts = map(Cell, ["Cases", "Actual total", "Predicted total"])
+    table = Table([words("Actual → predicted"), words("Model"), *counts], [Row([*map(Cell, row)]) for row in rows])
+    names = [clipped(model.name) for model in view.ranked]
+    return Listing("Most common confusions of every model", table, names, "") if rows else None
+
+
+def _of_labels(view: ReportView) -> Section:
+    results, finding = view.results, view.finding("label_matrices")
+    codes, models = selection.with_label_matrix(results)
+    names = [f"label_matrix/{code}/{model.name}" for code in codes for model in models]
+    charts, has_all = view.charts(*names, per_row=4), len(codes) == len(results.classes)
+    if view.is_text:
+        title = "Each label" if has_all else "The labels with the most mistakes"
+        counts = replace(charts, as_text=[_label_counts(view, codes, models)])
+        return Section("label_matrices", title, [counts], f"{finding} {view.finding('labels')}".strip())
+    best = "model is" if len(models) == 1 else f"{len(models)} models are"
+    legend = paragraph(
+        f"Each label is a yes-or-no question of its own. {COLOURS}",
+        view.finding("averages"),
+        not has_all and f"Of the {count(len(results.classes))} labels, these {len(codes)} have the most mistakes.",
+        len(models) < sum(bool(model.label_matrices) for model in results.models) and f"Only the best {best} shown.",
+        role="legend",
+    )
+    return Section("label_matrices", TITLE, [*legend, charts, *(_swaps(view) if view.is_full else [])], finding)
+
+
+def _label_counts(view: ReportView, codes: list[int], models: list[Model]) -> Table:
+    results, changes = view.results, classes.class_marks(view)
+    rows = [
+        Row(
+            [
+                Cell(results.classes[code]),
+                Cell(model.name),
+                *(Cell(count(column[code])) for column in (results.class_totals, table.tp, table.fn, table.fp)),
+                Cell(percent(model.per_class["f1"][code]), change=changes.get((model.name, code), 0)),
+            ]
+        )
+        for code in codes
+        for model in models
+        if (table := model.label_matrices)
+    ]
+    return Table([words("Label"), words("Model"), *map(Cell, ["Cases", "Found", "Missed", "Added", "F1"])], rows)
+
+
+def _swaps(view: ReportView) -> list[Block]:
+    model = next(model for model in selection.subject_first(view.results) if model.label_matrices)
+    table, labels = model.label_matrices, view.results.classes
+    if not (table and table.top_swaps):
+        return []
+    headings = [words("Missed"), words("Added in the same case"), Cell("Cases"), Cell("All misses of the first")]
+    rows = [
+        Row([Cell(labels[missed]), Cell(labels[added]), view.cases(cases), view.cases(table.fn[missed])])
+        for missed, added, cases in table.top_swaps
+    ]
+    return [Heading(f"Labels that {model.name} most often mixes up"), Table(headings, rows, "short")]

@@ -1,0 +1,63 @@
+"""Confusion matrices as plain tables, for formats that have no pictures."""
+
+from typing import TYPE_CHECKING
+
+from reportgen.formatting import count
+from reportgen.report import selection
+from reportgen.report.blocks import Block, Cell, Row, Table, words
+from reportgen.results.records import LabelMatrices, Matrix
+
+if TYPE_CHECKING:
+    from reportgen.report.views.report import ReportView
+
+MAX_CLASSES_IN_SUMMARY, MAX_CONFUSIONS_IN_SUMMARY = 6, 5
+
+
+def mistakes(view: "ReportView") -> list[Block]:
+    """Return a small table of the subject's mistakes: its matrix, its commonest confusions or its worst labels."""
+    model = selection.subject(view.results)
+    if model.label_matrices:
+        return [_labels(view, model.label_matrices)]
+    if not model.matrix:
+        return []
+    if model.matrix.counts and len(view.results.classes) <= MAX_CLASSES_IN_SUMMARY:
+        return [with_totals(view, model.matrix)]
+    return confusions(view, model.matrix, MAX_CONFUSIONS_IN_SUMMARY)
+
+
+def with_totals(view: "ReportView", matrix: Matrix) -> Table:
+    """Return a whole matrix with its row and column totals."""
+    assert matrix.counts
+    corner, down, across = "Actual ↓ Predicted →", view.results.classes, view.answers[: len(matrix.predicted_totals)]
+    counts = [[*row, total] for row, total in zip(matrix.counts, matrix.actual_totals, strict=True)]
+    counts.append([*matrix.predicted_totals, matrix.total])
+    if view.results.matrix_rows == "predicted":
+        corner, down, across = "Predicted ↓ Actual →", across, down
+        counts = [list(column) for column in zip(*counts, strict=True)]
+
+    def row(place: int, name: str) -> Row:
+        is_class = place < len(view.results.classes)
+        cells = [Cell(count(cases), is_strong=is_class and other == place) for other, cases in enumerate(counts[place])]
+        return Row([Cell(name), *cells])
+
+    rows = [row(place, name) for place, name in enumerate([*down, "Total"])]
+    return Table([words(corner), *map(Cell, across), Cell("Total")], rows)
+
+
+def confusions(view: "ReportView", matrix: Matrix, most: int | None = None) -> list[Block]:
+    """Return a table of the commonest confusions, or nothing if there are none."""
+    rows = [
+        [view.answers[actual], view.answers[predicted], count(cases), count(matrix.actual_totals[actual])]
+        for actual, predicted, cases in matrix.top_confusions[:most]
+    ]
+    headings = [words("Actual"), words("Taken for"), Cell("Cases"), Cell("Out of")]
+    return [Table(headings, [Row([*map(Cell, row)]) for row in rows])] if rows else []
+
+
+def _labels(view: "ReportView", table: LabelMatrices) -> Table:
+    columns = table.tp, table.fn, table.fp
+    rows = [
+        Row([Cell(view.results.classes[code]), *(Cell(count(column[code])) for column in columns)])
+        for code in selection.most_mistaken(table, MAX_CLASSES_IN_SUMMARY)
+    ]
+    return Table([words("Label"), Cell("Found"), Cell("Missed"), Cell("Added")], rows)

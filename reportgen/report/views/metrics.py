@@ -1,0 +1,107 @@
+"""The sections of every metric, and of the differences between the models."""
+
+from msgspec.structs import replace
+
+from reportgen.formatting import DASH, Style, p_value
+from reportgen.metrics.catalogue import Metric
+from reportgen.report.blocks import Block, Cell, Row, Section, Table, paragraph, words
+from reportgen.report.views.base import ADJUSTED_P, INTERVAL, P_VALUE, change_of, term_of
+from reportgen.report.views.report import ReportView
+from reportgen.results.records import Comparison, Model
+
+MODELS_IN_A_TABLE = 4
+MAX_MODELS_FOR_ALL_PAIRS = 5
+P_LEGEND = (
+    "p is how often equally good models would differ this much by luck. The adjusted p decides: under 0.05, a "
+    "difference counts as real. It allows for the number of pairs, or against a baseline for the number of candidates; "
+    "a model that beats every other needs no allowance."
+)
+
+
+def all_metrics(view: ReportView) -> Section:
+    """Return the section with every metric of every model."""
+    results, models, styles = view.results, view.results.models, _even_styles(view)
+    changes = {metric.key: results.against_reference(metric.key) for metric in view.defined_metrics}
+
+    def cell(model: Model, metric: Metric) -> Cell:
+        change = change_of(changes[metric.key].get(model.name), metric)
+        text = styles[metric.style](model.metrics[metric.key].value)
+        return replace(view.figure(model, metric).cell(change), text=text)
+
+    def table(shown: list[Model]) -> Table:
+        corner = f"Positive class: {results.positive}" if view.task.has_positive_class else "Metric"
+        rows = [Row([_name_of(metric), *(cell(model, metric) for model in shown)]) for metric in view.defined_metrics]
+        return Table([words(corner), *(view.model_cell(model.name) for model in shown)], rows, "metrics")
+
+    step = len(models) if view.is_text else MODELS_IN_A_TABLE
+    allowing = ", allowing for the number of metrics" if view.allows_for_metrics else ""
+    legend = paragraph(
+        f"{view.details_are} are 95% intervals. ↓ Lower is better.",
+        len(models) > 1 and f"Bold is best. ▲ Clearly better, ▼ clearly worse than {results.reference}{allowing}.",
+        *view.why_undefined(list(view.metrics.values()), models),
+        view.finding("log_loss"),
+        role="legend",
+    )
+    tables = [table(models[start : start + step]) for start in range(0, len(models), step)]
+    return Section("metrics", "All metrics", [*tables, *legend], "" if view.is_text else view.finding("metrics"))
+
+
+def _name_of(metric: Metric) -> Cell:
+    return Cell(metric.label, after="" if metric.higher_is_better else " ↓", term=term_of(metric))
+
+
+def _even_styles(view: ReportView) -> dict[Style, Style]:
+    """Give a column of many metrics one number of decimals: more only where a real difference would look like a tie."""
+    results, styles = view.results, {metric.style: metric.style for metric in view.metrics.values()}
+    for key, metric in view.metrics.items():
+        for name, pair in results.against_reference(key).items():
+            values = [results.model(model).metrics[key].value for model in (name, results.reference) if pair.real]
+            styles[metric.style] = styles[metric.style].telling_apart(values)
+    return styles
+
+
+def head_to_head(view: ReportView) -> Section | None:
+    """Return the section of the differences on the deciding metric, if there are models to compare."""
+    results, style = view.results, view.deciding.style
+    if not (pairs := _pairs(view)):
+        return None
+
+    def row(pair: Comparison) -> Row:
+        difference = Cell(style.signed(pair.difference), style.change_interval(pair.low, pair.high))
+        tests = (Cell(DASH if results.is_leave_one_out else p_value(p)) for p in (pair.p, pair.deciding_p))
+        reading = Cell(_reading(view, pair), is_strong=pair.real)
+        return Row([view.model_cell(pair.a), Cell(pair.b), difference, *tests, reading])
+
+    headings = [
+        words("Model"),
+        words("Against"),
+        Cell("Difference, in points" if style.percent else "Difference", term=INTERVAL),
+        Cell("p", term=P_VALUE),
+        Cell("Adjusted p", term=ADJUSTED_P),
+        Cell("Reading"),
+    ]
+    blocks: list[Block] = [
+        view.charts("differences", "fixes_and_breaks"),
+        Table(headings, list(map(row, pairs)), "pairs"),
+        *paragraph(f"{view.details_are} are 95% intervals, which are not adjusted.", P_LEGEND, role="legend"),
+    ]
+    if view.is_full:
+        blocks.append(view.charts(*(f"change/{change.model}" for change in results.matrix_changes)))
+    return Section("head_to_head", "Head to head", blocks, view.finding("head_to_head"))
+
+
+def _pairs(view: ReportView) -> list[Comparison]:
+    """Return each model against the reference; and among a few models, the other pairs too."""
+    results, key = view.results, view.deciding.key
+    with_reference = results.against_reference(key)
+    pairs = [with_reference[model.name] for model in view.ranked if model.name in with_reference]
+    if pairs and len(results.models) <= MAX_MODELS_FOR_ALL_PAIRS:
+        others = (pair for pair in results.comparisons if results.reference not in (pair.a, pair.b))
+        pairs += [pair for pair in others if pair.metric == key]
+    return pairs
+
+
+def _reading(view: ReportView, pair: Comparison) -> str:
+    if pair.low is None:
+        return "not tested" if view.results.is_leave_one_out else "no observed difference"
+    return {1: "clearly better", -1: "clearly worse", 0: "could be chance"}[change_of(pair, view.deciding)]

@@ -1,0 +1,176 @@
+"""A report's first screen below the verdict: the mistakes, the main table, the cut-offs, the gate and the terms."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.formatting import count, exact, percent, stated_percent
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import has_parameter
+from reportgen.report import selection
+from reportgen.report.blocks import (
+    Block,
+    Cell,
+    Columns,
+    Definitions,
+    Heading,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    paragraph,
+    words,
+)
+from reportgen.report.views import matrix_tables
+from reportgen.report.views.base import CUT_OFF, change_of, heading_of, term_of
+from reportgen.results.records import CutOffTable, Model, Point
+
+if TYPE_CHECKING:
+    from reportgen.report.views.report import ReportView
+
+MAX_ROOMY_ROWS = 6  # a longer main table gives only its first column's ranges
+
+
+class CutOffTexts(Struct, frozen=True):
+    """A table of cut-offs as plain text, as templates get it."""
+
+    title: str
+    headings: list[str]  # after that of the model
+    rows: dict[str, list[str]]  # by model
+    note: str
+
+
+def parts(view: "ReportView") -> list[Section]:
+    """Return the parts of the summary. The first two are of bounded size, so page one always has them."""
+    gate = view.results.gate
+    return [
+        Section("mistakes", "", _mistakes(view)),
+        Section("figures", "", main_table(view)),
+        Section("cut_offs", "", cut_offs(view)),
+        view.gate_part(gate.checks if gate else []),
+        view.notes_part(),
+        Section("terms", "", [] if view.is_text else _terms(view)),
+    ]
+
+
+def _mistakes(view: "ReportView") -> list[Block]:
+    sentences = view.opening.mistakes
+    if view.is_text:
+        matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
+        return [*paragraph(*sentences, role="text"), matrix]
+    in_words = [Heading("What the mistakes are"), *map(Paragraph, sentences)] if sentences else []
+    beside = view.charts("mistakes") if sentences else view.charts(view.page_one_curve)
+    return [Columns([*in_words, view.charts("estimates")], [beside])]
+
+
+def main_table(view: "ReportView") -> list[Block]:
+    """Return the table of the key metrics, best model first, with its legend."""
+    results = view.results
+    models = view.ranked if view.is_text else selection.on_page_one(results)
+    # Without the charts, it is the table that must show the differences.
+    shows_differences = view.is_text and len(models) > 1
+    is_tight = len(models) > MAX_ROOMY_ROWS
+
+    def cell(model: Model, metric: Metric) -> Cell:
+        cell = view.figure(model, metric).cell()
+        if shows_differences:
+            pair = results.against_reference(metric.key).get(model.name)
+            difference = metric.style.signed(pair.difference) if pair else ""
+            return replace(cell, detail=difference, change=change_of(pair, metric), is_strong=False)
+        return replace(cell, detail="") if is_tight and metric is not view.deciding else cell
+
+    def row(model: Model) -> Row:
+        name = view.model_cell(model.name, " (baseline)" if model.name == results.baseline else "")
+        return Row([name, *(cell(model, metric) for metric in view.key_metrics)])
+
+    has_long_headings = any(has_parameter(metric.key) for metric in view.key_metrics)
+    style = "key" + " tight" * is_tight + " even" * has_long_headings
+    table = Table([words("Model"), *map(heading_of, view.key_metrics)], list(map(row, models)), style)
+    legend = _legend_of_differences(view) if shows_differences else _legend_of_ranges(view)
+    return [
+        table,
+        *paragraph(*legend, view.only_the_best(models), *view.why_undefined(view.key_metrics, models), role="legend"),
+        *paragraph(view.is_text and view.finding("training"), role="legend"),
+    ]
+
+
+def _legend_of_differences(view: "ReportView") -> list[str]:
+    opening = f"In brackets: the difference from {view.results.reference}"
+    if view.results.is_leave_one_out:
+        return [f"{opening}, which is not tested."]
+    return [f"{opening}. ▲ clearly better, ▼ clearly worse; the rest could be chance."]
+
+
+def _legend_of_ranges(view: "ReportView") -> list[str]:
+    results = view.results
+    has_clear_gap = any(pair.real for pair in results.against_reference(results.verdict.metric).values())
+    return [
+        "Bold marks the best figure, which need not be a real lead." if len(results.models) > 1 else "",
+        f"{view.details_are} give the likely range: these cases are only a sample, and such a range holds the true "
+        "figure 95 times in 100.",
+        "Two ranges can overlap although the gap between them is real." if has_clear_gap else "",
+    ]
+
+
+def cut_offs(view: "ReportView") -> list[Block]:
+    """Return each table of cut-offs with its title and note."""
+    blocks: list[Block] = []
+    for texts in view.cut_off_tables:
+        headings = [words("Model"), Cell(texts.headings[0], term=CUT_OFF), *map(Cell, texts.headings[1:])]
+        rows = [Row([view.model_cell(name), *map(Cell, cells)]) for name, cells in texts.rows.items()]
+        blocks += [Heading(texts.title), Table(headings, rows), Paragraph(texts.note, "note")]
+    return blocks
+
+
+def cut_off_texts(view: "ReportView") -> list[CutOffTexts]:
+    """Return the report's tables of cut-offs as text, for the models of page one."""
+    tables = []
+    for table in view.results.cut_offs:
+        points, aimed_at = {point.model: point for point in table.points}, view.metrics.get(table.aimed_at or "")
+        rows = {
+            model.name: _point_texts(points[model.name], model, table, aimed_at)
+            for model in selection.on_page_one(view.results)
+            if model.name in points
+        }
+        if rows:
+            headings, texts = list(next(iter(rows.values()))), {name: [*row.values()] for name, row in rows.items()}
+            tables.append(CutOffTexts(table.title, headings, texts, table.note))
+    return tables
+
+
+def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metric | None) -> dict[str, str]:
+    low, high = ("none" if end is None else exact(end) for end in point.thresholds)
+    cut_off = {"Cut-off": low if low == high else f"{low} to {high}"}
+    counts = {"Found": count(point.tp), "Missed": count(point.fn), "False alarms": count(point.fp)}
+    if not aimed_at:
+        rates = {"Recall": point.recall, "Precision": point.precision, "False positive rate": point.false_positive_rate}
+        return cut_off | counts | {heading: percent(rate) for heading, rate in rates.items()}
+    estimate, style = model.metrics[aimed_at.key], aimed_at.style
+    interval = style.interval(estimate.low, estimate.high)
+    aim = {} if table.target is None else {"Aimed at": stated_percent(table.target)}
+    achieved = style(estimate.value) + (f" ({interval})" if interval else "")
+    return cut_off | aim | {"On validation": style(point.on_validation), "Achieved": achieved} | counts
+
+
+def _terms(view: "ReportView") -> list[Block]:
+    gate = view.results.gate
+    keys = [*view.results.verdict.key_metrics, *(check.metric for check in (gate.checks if gate else []))]
+    terms = Definitions([replace(term_of(view.metrics[key]), also=()) for key in dict.fromkeys(keys)])
+    if not (view.closes_with_curve and view.opening.mistakes):
+        return [terms]
+    curve = view.charts(view.page_one_curve, "second_estimates", most=1)
+    return [Columns([curve], [terms, *paragraph(curve_legend(view), role="legend")])]
+
+
+def curve_legend(view: "ReportView") -> str:
+    """Say what a cut-off is, and what the markers on the curves show."""
+    results = view.results
+    if not any(model.curves for model in results.models):
+        return ""
+    marked = "the models’ own answers"
+    if view.page_one_curve == "decision_curve":
+        marked = "the risk that was named"
+    elif any(model.threshold is not None for model in results.models) or results.has_moved_answers:
+        marked = "the answers at the cut-offs"
+    return f"A cut-off is {CUT_OFF.meaning}. Markers on the curves show {marked}."
