@@ -371,7 +371,7 @@ class Presentation:
     rows: str | None = option(
         "What the rows of a matrix show: 'actual' (default) or 'predicted'.", "SIDE", one_of("actual", "predicted")
     )
-    full: bool = option("Put every section in the PDF. The HTML always has them.", default=False)
+    full: bool = flag("Put every section in the PDF. The HTML always has them.")
     templates: Path | None = option("Folder of templates that override the built-in ones.", "DIR", Path)
 
 

@@ -5,10 +5,8 @@
 
 import contextlib
 import ctypes
-import ctypes.util
 import io
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -41,7 +39,7 @@ def install_steps() -> list[str]:
     return [f"sudo {step}" if needs_sudo else step for step in INSTALL_STEPS[manager]]
 
 
-def _loads_by_linux_name() -> bool:
+def loads_by_linux_name() -> bool:
     try:
         ctypes.CDLL("libpangoft2-1.0.so.0")
     except OSError:
@@ -50,23 +48,21 @@ def _loads_by_linux_name() -> bool:
 
 
 @contextlib.contextmanager
-def _without_searching() -> Iterator[None]:
-    """WeasyPrint tries Windows's names before Linux's, and for each one ctypes starts ldconfig, gcc and ld in vain."""
-    if "weasyprint" in sys.modules or not _loads_by_linux_name():
-        yield
-        return
-    find = ctypes.util.find_library
-    ctypes.util.find_library = lambda name: None if re.search("gobject|pango|harfbuzz|fontconfig", name) else find(name)
+def _leaving_pillow_alone() -> Iterator[None]:
+    """Undo what importing WeasyPrint does to Pillow, which would load truncated images for the whole program."""
+    from PIL import ImageFile
+
+    setting = ImageFile.LOAD_TRUNCATED_IMAGES
     try:
         yield
     finally:
-        ctypes.util.find_library = find
+        ImageFile.LOAD_TRUNCATED_IMAGES = setting
 
 
 def import_weasyprint() -> ModuleType:
     try:
         with (
-            _without_searching(),
+            _leaving_pillow_alone(),
             contextlib.redirect_stdout(io.StringIO()),
         ):  # it prints its own advice before it raises
             import weasyprint
@@ -82,7 +78,7 @@ def import_weasyprint() -> ModuleType:
 
 def check_installed() -> None:
     """Fail before the long work. Where Pango loads by its Linux name, that spares importing WeasyPrint so early."""
-    if not _loads_by_linux_name():
+    if not loads_by_linux_name():
         import_weasyprint()
 
 

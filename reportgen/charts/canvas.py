@@ -152,7 +152,8 @@ class Canvas:
 
     def to_png(self, dpi: float, margin: float = 0, software: str | None = None) -> bytes:
         output = io.BytesIO()
-        FigureCanvasAgg(self.to_figure(margin, dpi)).print_png(output, metadata={"Software": software})
+        backend: Any = FigureCanvasAgg(self.to_figure(margin, dpi))
+        backend.print_png(output, metadata={"Software": software})
         return output.getvalue()
 
     def to_svg(self, creator: str) -> bytes:
@@ -166,7 +167,8 @@ class Canvas:
     def _figure(self, margin: float) -> tuple[ChartFigure, Any]:
         """Return a figure with the shapes on it, and the transform from our points to it."""
         width, height = self.width + 2 * margin, self.height + 2 * margin
-        figure = ChartFigure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
+        figure = ChartFigure((width / 72, height / 72), dpi=72, frameon=False)
+        figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
         points = Affine2D().scale(1, -1).translate(margin, self.height + margin).scale(1 / width, 1 / height)
         transform = points + figure.transFigure
         for path, style in self._shapes:
@@ -214,7 +216,8 @@ def _drawable(label: Label) -> Label:
 
 def _svg(figure: ChartFigure, creator: str | None = None) -> bytes:
     output = io.BytesIO()
-    FigureCanvasSVG(figure).print_svg(output, metadata={"Creator": creator, "Date": None})
+    backend: Any = FigureCanvasSVG(figure)
+    backend.print_svg(output, metadata={"Creator": creator, "Date": None})
     return output.getvalue()
 
 

@@ -32,7 +32,8 @@ def plot_for(
 
 
 def _height(results: Results, name: str) -> float:
-    return selection.PAGE_ONE_PLOT if selection.page_one_curve(results) == name else SECTION_HEIGHT
+    is_on_page_one = selection.closes_with_curve(results) and selection.page_one_curve(results) == name
+    return selection.PAGE_ONE_PLOT if is_on_page_one else SECTION_HEIGHT
 
 
 def _models(results: Results, has: Callable[[Model], object]) -> list[Model]:

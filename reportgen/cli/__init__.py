@@ -6,7 +6,7 @@ import os
 import sys
 
 from reportgen.cli.exits import exit_code_of, say
-from reportgen.cli.startup import keep_freed_memory
+from reportgen.cli.startup import keep_freed_memory, skip_vain_library_searches
 from reportgen.cli.streams import Stream
 from reportgen.errors import OutputError
 
@@ -18,6 +18,7 @@ def main() -> None:
     atexit.register(_leave, codes)  # first, so that it runs last
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
     keep_freed_memory()
+    skip_vain_library_searches()
     output = Stream(sys.stdout)
     sys.stdout, sys.stderr = output, Stream(sys.stderr)
     code = exit_code_of(_run)

@@ -15,7 +15,7 @@ PURPOSES = {
     "Looking closer": "show find_slices errors errors_with",
     "File formats": "sheet encoding no_header grid_rows date_order",
     "The message": "to cc bcc from_ subject message attach_html no_pdf save",
-    "Look and charts": "title logo paper rows templates charts",
+    "Look and charts": "title logo paper full rows templates charts",
     "Other options": "tag",
 }
 MOST_IN_ONE_LIST = 12

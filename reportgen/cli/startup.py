@@ -1,8 +1,10 @@
 """Savings that only the command may make, since the process is its own."""
 
 import ctypes
+import ctypes.util
 import importlib.util
 import os
+import re
 import sys
 
 # SciPy imports every part of NumPy. These take a sixth of a small run, and nothing here uses them.
@@ -18,6 +20,18 @@ def keep_freed_memory() -> None:
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy reuses what Arrow frees
         # With little fresh memory to ask for, huge pages save nothing, and a virtual machine is slow to supply them.
         os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+
+
+def skip_vain_library_searches() -> None:
+    """WeasyPrint tries Windows's names before Linux's, and for each one ctypes starts ldconfig, gcc and ld in vain."""
+    find = ctypes.util.find_library
+
+    def find_library(name: str) -> str | None:
+        from reportgen.pango import loads_by_linux_name
+
+        return None if re.search("gobject|pango|harfbuzz|fontconfig", name) and loads_by_linux_name() else find(name)
+
+    ctypes.util.find_library = find_library
 
 
 def defer_unused_numpy() -> None:

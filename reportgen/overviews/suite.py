@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from reportgen.decision.of_suite import common_baseline, suite_facts
+from reportgen.decision.of_suite import suite_facts
 from reportgen.decision.recommend import recommend
 from reportgen.errors import InputError, setting
 from reportgen.formatting import listing, quoted
@@ -15,7 +15,7 @@ from reportgen.overviews.gathering import Given, spelt_alike, told_apart
 from reportgen.overviews.sameness import answers_set_by, refuse_shared_sets
 from reportgen.report.overview_selection import suite_metric
 from reportgen.report.suite import notes, word_verdict
-from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite
+from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite, common_baseline
 from reportgen.results.records import Comparison, Estimate, Gate, Results, SliceModel
 from reportgen.results.storage import damaged
 from reportgen.statistics import pooling

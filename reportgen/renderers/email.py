@@ -64,9 +64,10 @@ def letter(document: Document, message: str | None, templates: Path | None, has_
 def _pictures(view: View) -> dict[str, Picture]:
     """Return the charts of the summary by name. Mail is often read on a phone, so they are the narrow ones."""
     import_matplotlib()
+    from reportgen.charts.canvas import Canvas
     from reportgen.charts.gallery import Gallery
 
-    gallery, canvases = Gallery(view.document), {}
+    gallery, canvases = Gallery(view.document), dict[str, Canvas]()
     for block in walk(view.summary):
         if isinstance(block, Charts):
             canvases |= gallery.first(block.narrow or block.names, block.most)

@@ -1,13 +1,13 @@
 """HTML to PDF."""
 
 import base64
-import gc
 import logging
 import re
 import subprocess
 import sys
 import threading
 import warnings
+import weakref
 from types import ModuleType
 from typing import Any
 
@@ -67,15 +67,18 @@ def to_pdf(html: str) -> bytes:
     html, fetcher = _with_short_urls(html, weasyprint)
     logger, listener = logging.getLogger("weasyprint"), _Listener()
     logger.addHandler(listener)
+    # The fonts' temporary folder goes when they do. By a proxy, the layout's cycles of garbage cannot keep them.
+    fonts = weasyprint.text.fonts.FontConfiguration()
     try:
-        content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(pdf_tags=True)
+        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+        content: bytes = page.write_pdf(font_config=weakref.proxy(fonts), pdf_tags=True)
     except OSError as error:
         raise OutputError(
             f"Cannot write the temporary files of the PDF: {error.strerror}. Set TMPDIR to a folder that has room."
         ) from None
     finally:
         logger.removeHandler(listener)
-        gc.collect()  # WeasyPrint removes its temporary folder of fonts only when they are collected
+        del fonts
 
     for message in listener.messages:
         if message.startswith("Failed to load"):

@@ -185,7 +185,7 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def paragraph(*sentences: str | Literal[False] | None, role: Literal["text", "note", "legend"]) -> list[Block]:
     """Return a paragraph of the sentences that apply, or nothing if none does."""
-    text = " ".join(filter(None, sentences))
+    text = " ".join(sentence for sentence in sentences if sentence)
     return [Paragraph(text, role)] if text else []
 
 

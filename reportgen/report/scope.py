@@ -19,7 +19,7 @@ def facts_under_title(results: Results) -> list[str]:
     facts = [cases, counted(len(results.models), "model"), *_training(results), task_of(results).scope]
     facts += _cut_offs(results)
     if results.cost:
-        facts.append(f"a false alarm costs {exact(results.cost[0])} and a miss {exact(results.cost[1])}")
+        facts.append(f"costs: {exact(results.cost[0])} a false alarm, {exact(results.cost[1])} a miss")
     return [*facts, *([_rows_kept(results.selection)] if results.selection else [])]
 
 

@@ -34,6 +34,12 @@ def page_one_curve(results: Results) -> str:
     return "roc_corner" if has_curves and roc_corner(results) < 1 else "roc"
 
 
+def closes_with_curve(results: Results) -> bool:
+    """Whether page one ends with its curve. Tables of checks or of cut-offs, or more models, take that place."""
+    has_checks = bool(results.gate and results.gate.checks)
+    return not (has_checks or results.cut_offs or len(results.models) > MOST_FEATURED)
+
+
 def corner_size(aucs: list[float], points: Iterable[tuple[float, float]] = ()) -> float:
     """The least zoom under which good curves are no right angle, and all the points show. 1 is the whole chart."""
     needed = max([4 * (1 - min(aucs, default=0)), *(max(x, 1 - y) for x, y in points)])

@@ -60,7 +60,8 @@ def _methods_of_one_run(view: ReportView) -> Iterator[str]:
     results, task, jackknife = view.results, view.task, "a jackknife with a t distribution"
     is_simple = not (results.groups or results.weighted)
     is_exact = not any(table.sets_answers and table.chosen_on == "test" for table in results.cut_offs)
-    yield "Ranges are 95% intervals. They cover the luck of which cases were tested, not that of training the model again."
+    yield "Ranges are 95% intervals."
+    yield "They cover the luck of which cases were tested, not that of training the model again."
     if not is_simple:
         allowing = ", summed within each group" * bool(results.groups) + ", on the weighted metric" * results.weighted
         yield f"All come from {jackknife}{allowing}."

@@ -27,7 +27,9 @@ def matrices(view: ReportView) -> Section | None:
         return Section("matrices", TITLE, [*averages, replace(charts, as_text=_as_tables(view))])
     legend = _legend(view, models)
     is_beside = len(models) == 1 and len(view.results.classes) <= MAX_CLASSES_BESIDE_LEGEND
-    blocks: list[Block] = [Columns([charts], legend)] if is_beside else [*legend, charts]
+    if is_beside and view.is_short and not view.is_within_overview:
+        return None  # page one has shown just this
+    blocks: list[Block] = [Columns([charts], legend)] if is_beside and legend else [*legend, charts]
     confusions = _confusions(view) if view.has_many_classes else []
     return Section("matrices", TITLE, [*blocks, *confusions], view.finding("matrices"), _every_confusion(view))
 
@@ -35,7 +37,7 @@ def matrices(view: ReportView) -> Section | None:
 def _legend(view: ReportView, shown: list[Model]) -> list[Block]:
     is_by_distance = view.task.has_order and not view.has_many_classes
     return paragraph(
-        COLOURS,
+        not view.is_within_overview and COLOURS,
         is_by_distance and "The further a mistake is from the diagonal, the stronger its red.",
         view.has_many_classes and "Deeper colour means a larger share of the row.",
         view.finding("averages"),

@@ -12,6 +12,7 @@ from reportgen.report.blocks import (
     Cell,
     Charts,
     Definitions,
+    Heading,
     Paragraph,
     Row,
     Section,
@@ -79,6 +80,7 @@ class OverviewView(View):
             Section("summary", "", [*figures, view.notes_part()]),
         ]
         if section := matrices.matrices(view):
+            blocks += [] if self.is_text else [Heading(f"{title} · {section.title}")]
             blocks.append(replace(section, title=""))
         blocks += filter(None, [classes.listing(view), slices.slice_listing(view)])
         return Section(report_key(place), title, blocks, view=view)

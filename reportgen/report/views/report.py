@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from reportgen.formatting import Style, count, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import scope, selection
@@ -22,6 +24,8 @@ class ReportView(View):
         super().__init__(results, extent, metrics_of(results), [model.name for model in results.models])
         self.results, self.task = results, task_of(results)
         self.chart_prefix, self.siblings = chart_prefix, siblings
+        self.is_within_overview = bool(chart_prefix)
+        self.closes_with_curve = selection.closes_with_curve(results)
         self.answers = [*results.classes, OTHER]
         self.ranked = selection.ranked(results)
         self.featured = selection.best(results)
@@ -45,18 +49,14 @@ class ReportView(View):
     def opening(self) -> Opening:
         findings = self.results.findings
         mistakes = findings.get("matrices") or findings.get("label_matrices", "")
-        return opening(self.results.verdict, self.results.hints, mistakes)
+        lines = opening(self.results.verdict, self.results.hints, mistakes)
+        # One set's advice must not pass for the suite's.
+        return replace(lines, headline=f"On this set alone: {lines.headline}") if self.siblings > 1 else lines
 
     @cached_property
     def page_one_curve(self) -> str:
         """The name of the curve that says most about these models."""
         return selection.page_one_curve(self.results)
-
-    @property
-    def closes_with_curve(self) -> bool:
-        """Whether the summary ends with that curve. Tables of checks or cut-offs take its place."""
-        has_checks = bool(self.results.gate and self.results.gate.checks)
-        return not (has_checks or self.results.cut_offs or len(self.results.models) > selection.MOST_FEATURED)
 
     @cached_property
     def cut_off_tables(self) -> list[summary.CutOffTexts]:

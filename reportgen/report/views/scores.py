@@ -132,7 +132,8 @@ def _classification_tables(view: ReportView, tables: dict[str, Thresholds]) -> l
         blocks += [Heading(f"Classification table: {name}"), Table(headings, [*map(row, levels.values())], "levels")]
     legend = (
         f"A case is called an event (“{view.results.positive}”) when its score is at least the level. Incorrect events "
-        "are false positives; incorrect non-events are false negatives. A dash means that no case was given that answer."
+        "are false positives; incorrect non-events are false negatives. A dash means that no case was given that "
+        "answer."
     )
     return [*blocks, *paragraph(legend, role="legend")]
 

@@ -96,7 +96,8 @@ def _figures(view: ReportView) -> list[Block]:
             for metric, by_model in zip(metrics, figures, strict=True):
                 cells.append(by_model[name].cell(_change(view, part, name, metric)))
             cells += _counts(view, part, name, len(counts_of[name]))
-        return Row(cells, "flagged" if part.leader_beaten_by or part.regressed else "")
+        is_upset = part.leader_beaten_by and results.verdict.leader != results.baseline
+        return Row(cells, "flagged" if is_upset or part.regressed else "")
 
     headings = [*map(Cell, _size_headings(view)), *(heading for name in names for heading in headings_of(name))]
     blocks: list[Block] = [view.charts(*(f"slices/{column}" for column in by_column))]
@@ -183,7 +184,7 @@ def _search(view: ReportView, search: Search) -> list[Block]:
         return Row(cells, "flagged" if is_regression else "")
 
     headings = [words("Where"), Cell("Cases"), words("Model"), words("Rate"), Cell("There"), words("Against")]
-    table = [Heading("Found by the search"), Table(headings, list(map(row, search.found)), "gaps")]
+    table: list[Block] = [Heading("Found by the search"), Table(headings, list(map(row, search.found)), "gaps")]
     skipped = [f"{listing(names, MAX_NAMES)} ({reason})" for reason, names in search.skipped.items()]
     note = paragraph(
         bool(search.found) and "A gap that was found by looking is likely overstated: confirm it on new cases.",

@@ -23,7 +23,7 @@ from reportgen.report.blocks import (
     words,
 )
 from reportgen.report.views import matrix_tables
-from reportgen.report.views.base import CUT_OFF, change_of, heading_of, term_of
+from reportgen.report.views.base import CUT_OFF, Extent, change_of, heading_of, term_of
 from reportgen.results.records import CutOffTable, Model, Point
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _mistakes(view: "ReportView") -> list[Block]:
     if view.is_text:
         matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
         return [*paragraph(*sentences, role="text"), matrix]
-    in_words = [Heading("What the mistakes are"), *map(Paragraph, sentences)] if sentences else []
+    in_words: list[Block] = [Heading("What the mistakes are"), *map(Paragraph, sentences)] if sentences else []
     beside = view.charts("mistakes") if sentences else view.charts(view.page_one_curve)
     return [Columns([*in_words, view.charts("estimates")], [beside])]
 
@@ -104,6 +104,8 @@ def _legend_of_differences(view: "ReportView") -> list[str]:
 
 def _legend_of_ranges(view: "ReportView") -> list[str]:
     results = view.results
+    if view.is_within_overview:  # whose own main table has said all this
+        return []
     has_clear_gap = any(pair.real for pair in results.against_reference(results.verdict.metric).values())
     return [
         "Bold marks the best figure, which need not be a real lead." if len(results.models) > 1 else "",
@@ -154,6 +156,8 @@ def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metri
 
 
 def _terms(view: "ReportView") -> list[Block]:
+    if view.results.cut_offs and view.extent in (Extent.SHORT, Extent.FULL):
+        return []  # page one is full, and the glossary has them
     gate = view.results.gate
     keys = [*view.results.verdict.key_metrics, *(check.metric for check in (gate.checks if gate else []))]
     terms = Definitions([replace(term_of(view.metrics[key]), also=()) for key in dict.fromkeys(keys)])

@@ -89,7 +89,7 @@ class TrendView(OverviewView):
         }
         notable = {0, *(place for end, _ in marks for place in (end - 1, end))}
         recent = len(trend.points) - MAX_POINTS / 2
-        wanted = sorted(reversed(range(len(trend.points))), key=lambda place: place < recent and place not in notable)
+        wanted = sorted(range(len(trend.points)), key=lambda place: (place < recent and place not in notable, -place))
 
         def row(place: int) -> Row:
             point = trend.points[place]
