@@ -1,27 +1,26 @@
 """What charts show, how wide they are, and where their names break."""
 
 import re
-from html import unescape
 
 import numpy as np
 import pytest
+import views
 from helpers import BREAST_CANCER, SAMPLES, random_models
 
 import reportgen
 from reportgen.charts import fonts
-from reportgen.charts.gallery import draw_all
-from reportgen.renderers.sections import SECTIONS
 from reportgen.report import selection
+from reportgen.report.blocks import Charts
 
 
 def texts(drawing):
-    return [unescape(text) for text in re.findall(r">([^<]+)</text>", drawing.body)]
+    return [label.text for label in drawing.labels]
 
 
 @pytest.mark.parametrize("rows", ["actual", "predicted"])
 def test_an_error_is_named_after_the_rate_that_its_cell_shows(rows):
     results = reportgen.compare(SAMPLES / "covid/random_forest.csv", count="n", rows=rows).results
-    found = texts(draw_all(results)["mistakes"])
+    found = texts(views.drawings(results)["mistakes"])
     shares = {text: found[place - 2] for place, text in enumerate(found) if text.startswith("(")}
     assert shares == (
         {"(type I error)": f"{22 / 132:.1%}", "(type II error)": f"{29 / 171:.1%}"}
@@ -40,11 +39,11 @@ def test_good_curves_are_zoomed_until_they_are_no_right_angle():
 @pytest.mark.parametrize(("classes", "models"), [(2, 3), (3, 2), (3, 3)])
 def test_charts_fill_their_rows(classes, models):
     results = reportgen.compare(random_models(0, classes, 200, models)).results
-    drawings = draw_all(results)
-    for section in (own for own in SECTIONS if own.key in ("matrices", "curves")):
-        names = [name for name in drawings if name.partition("/")[0] in section.charts]
-        sizes = [drawings[name].size for name in names if name != selection.page_one_curve(results)]
-        assert sizes and sizes.count("half") % 2 == sizes.count("third") % 3 == 0, section.key
+    drawings = views.drawings(results)
+    for key in ("matrices", "curves"):
+        (charts,) = (block for block in views.section(results, key).blocks if isinstance(block, Charts))
+        sizes = [drawings[name].size for name in charts.names if name in drawings]
+        assert sizes and sizes.count("half") % 2 == sizes.count("third") % 3 == 0, key
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 6, 12])
@@ -60,7 +59,7 @@ def test_no_name_breaks_inside_a_word(size):
     }
     options = {"positive": classes[0]} if size == 2 else {}
     whole = {*words, models[2], "Hist", "Gradient", "Boosting", "Classifier", "sklearn", "ensemble", "Random", "Forest"}
-    for name, drawing in draw_all(reportgen.compare(frames, **options).results).items():
+    for name, drawing in views.drawings(reportgen.compare(frames, **options).results).items():
         found = {word for text in texts(drawing) for word in re.findall("[A-Z]?[a-z]{4,}", text)}
         assert not [word for word in found - whole if any(own.startswith(word) for own in whole)], name
 
@@ -73,6 +72,6 @@ def test_a_long_name_wraps_at_its_parts():
 def test_page_one_shows_the_commonest_mistakes_where_a_matrix_has_no_room():
     truth = list(range(30)) * 5
     results = reportgen.compare({"y_true": truth, "y_pred": [7 if code == 3 else code for code in truth]}).results
-    assert {"3 → 7", "5 of 5"} <= set(texts(draw_all(results)["mistakes"]))
+    assert {"3 → 7", "5 of 5"} <= set(texts(views.drawings(results)["mistakes"]))
     tags = reportgen.compare({"y_true": [["a", "b"], ["a"], ["b"]], "y_pred": [["a"], ["a"], ["a"]]}).results
-    assert "b: 2 missed, 0 added; a: 0 missed, 1 added" in draw_all(tags)["mistakes"].description
+    assert "b: 2 missed, 0 added; a: 0 missed, 1 added" in views.drawings(tags)["mistakes"].description

@@ -4,6 +4,7 @@ import io
 import re
 
 import numpy as np
+import views
 from helpers import (
     SAMPLES,
 )
@@ -11,13 +12,12 @@ from PIL import Image, ImageColor
 
 import reportgen
 from reportgen.charts import heatmaps, palette
-from reportgen.charts.gallery import draw_all
 
 
 def test_rows_turns_the_matrix():
     def figures(**options):
         results = reportgen.compare(SAMPLES / "events/classifier.csv", count="n", **options).results
-        return re.findall(r">(\d+|[\d.]+%)</text>", draw_all(results)["matrix/classifier"].body)[-13:]
+        return re.findall(r">(\d+|[\d.]+%)</text>", views.drawings(results)["matrix/classifier"].svg())[-13:]
 
     assert figures() == ["50", "62.5%", "30", "37.5%", "80", "40", "33.3%", "80", "66.7%", "120", "90", "110", "200"]
     assert figures(rows="predicted")[:5] == ["50", "55.6%", "40", "44.4%", "90"]

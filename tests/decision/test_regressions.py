@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import views
 from helpers import random_models, refusal, side_by_side, stacked, trained, write
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import reportgen
 from reportgen.renderers.terminal import print_summary
-from reportgen.renderers.view import View
 
 SHIPPED = {"baseline": "old", "fail_if_worse": True}
 
@@ -76,7 +76,7 @@ def test_a_winners_regression_is_on_every_first_screen(capsys):
     report.save("r.json")
     report, words = reportgen.load("r.json"), "where country is BR (accuracy falls from 75.0% to 45.0%)"
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
-    assert View(report.results).tone == "hindered" and report.passed
+    assert views.view(report.results).tone == "hindered" and report.passed
     print_summary(report.results), report.save("r.html"), report.email(to="a@example.org", save="m.eml", no_pdf=True)
     mail = email.message_from_bytes(Path("m.eml").read_bytes(), policy=email.policy.default)
     comment, page = report.comment(dry_run=True), Path("r.html").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ import numpy as np
 import pypdfium2
 import pytest
 from browsers import DESKTOP, PHONE, ZOOMED, ChromiumTab, FirefoxTab
-from helpers import BREAST_CANCER, DIGITS, ODD, ROOT, SAMPLES, odd_report, write
+from helpers import BREAST_CANCER, DIGITS, ODD, ROOT, SAMPLES, odd_report, pdf_text, write
 from PIL import Image
 from sklearn import metrics
 
@@ -24,6 +24,26 @@ ANSWERS = {name: np.where(luck < 70, TRUTH, guess) for name, (luck, guess) in zi
 
 def sample(name, **options):
     return reportgen.compare(sorted((SAMPLES / name).glob("*.csv")), **options)
+
+
+SETS = {"news": (1, 0.05), "chat": (2, 0.05), "mail": (3, 0.3)}
+
+
+def answers(seed, rate):
+    """The truth, and the answers of an old model and of a new one that is wrong at this rate."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(0, 2, 1200)
+    old, new = (truth ^ (rng.random(1200) < wrong) for wrong in (0.15, rate))
+    return {"y_true": truth, "pred_old": old, "pred_new": new}
+
+
+def gated(seed, rate):
+    return reportgen.compare(answers(seed, rate), baseline="old")
+
+
+def sliced():
+    region = np.array(["the far north", "the deep south"])[np.arange(1200) % 2]
+    return answers(0, np.where(region == "the far north", 0.05, 0.4)) | {"region": region}
 
 
 REPORTS = {
@@ -41,6 +61,9 @@ REPORTS = {
     "folds": lambda: sample("folds"),
     "odd names": lambda: odd_report(ODD[-2:]),
     "odd classes": lambda: odd_report(ODD),
+    "sliced": lambda: reportgen.compare(sliced(), baseline="old", by="region"),
+    "gated suite": lambda: reportgen.combine({name: gated(*set_) for name, set_ in SETS.items()}),
+    "advised": lambda: reportgen.compare(DIGITS, require="brier<=0.06"),
     "suite": lambda: reportgen.load(ROOT / "tests/saved/format-2-suite.json"),
     "trend": lambda: reportgen.load(ROOT / "tests/saved/format-2-trend.json"),
 }
@@ -256,7 +279,7 @@ def test_a_copied_table_has_one_number_a_cell(show):
         tab, results = show(name, PHONE), report(name).results
         assert {len(row) for row in tab.copied(".metrics")} == {4}
         matrix = results.model(tab.texts("#matrices figcaption")[0]).matrix
-        _, headings, *rows, _ = tab.copied("#matrices table")
+        headings, *rows, _ = tab.copied("#matrices table")[-len(results.classes) - 2 :]
         assert headings == ["Actual", *results.classes, "Total"]
         assert rows == [
             [label, *map(str, row), str(sum(row))] for label, row in zip(results.classes, matrix.counts, strict=True)
@@ -390,7 +413,7 @@ def test_a_lone_chart_leaves_no_hole_beside_it(show):
 @pytest.mark.parametrize("name", ["binary", "digits", "suite"])
 def test_printing_strands_no_heading(chromium, html_of, name):
     tab = chromium.open(html_of(name))
-    openings = [re.sub(r"\s", "", text) for text in tab.texts("h2, h3, .finding, .lead, figcaption")]
+    openings = [re.sub(r"\s", "", text) for text in tab.texts("h2, h3, .finding, figcaption")]
     for sheet in pypdfium2.PdfDocument(tab.page.pdf(format="A4", margin={"top": "1cm", "bottom": "1cm"})):
         page = sheet.get_textpage()
         lowest = min(page.get_rect(place)[1] for place in range(page.count_rects()))
@@ -403,4 +426,106 @@ def test_links_and_scripts_work_in_a_notebooks_frame(chromium):
     frame = tab.page.frame_locator("iframe")
     frame.get_by_role("link", name="Thresholds").click()
     assert 0 < frame.locator("#thresholds h2").bounding_box()["y"] < 150
-    assert frame.locator("output").inner_text() == "0.5" and tab.page.frames[1].url.startswith("about:srcdoc")
+    assert "in use" in frame.locator("output").inner_text() and tab.page.frames[1].url.startswith("about:srcdoc")
+
+
+def test_later_sections_describe_the_advised_model(show):
+    tab = show("advised")
+    assert "logistic" in tab.text(".headline") and tab.texts(".mistakes-part figcaption") == ["logistic"]
+    assert all("logistic" in tab.text(f"#{key} .finding") for key in ("matrices", "curves", "calibration", "classes"))
+
+
+def test_a_copy_of_the_classes_keeps_each_model_over_its_own_figures(show):
+    tab, results = show("digits"), report("digits").results
+    headings, *rows = tab.copied(".classes")
+    for model in results.models:
+        recalls = [row[headings.index(f"{model.name}: Recall")] for row in rows]
+        assert recalls == [f"{recall:.1%}" for recall in model.per_class["recall"]]
+
+
+def test_copied_differences_are_numbers_to_a_spreadsheet(show):
+    tab = show("digits")
+    headings, *rows = tab.copied(".pairs")
+    assert min(float(row[headings.index("Difference, in points")]) for row in rows) == -12.2
+    changes = [cell for row in tab.copied("#head_to_head .grid tbody") for cell in row[1:]]
+    assert min(map(int, changes)) < 0
+
+
+def test_a_click_on_a_metrics_heading_sorts(show):
+    tab = show("digits")
+    tab.click("#classes summary")
+    tab.point(*tab.place(".listing thead th:nth-child(5)", 0.4), press=True)
+    recalls = [float(text[:-1]) for text in tab.texts(".listing tbody td:nth-child(5)")]
+    assert recalls == sorted(recalls) and tab.run("() => location.hash") == ""
+
+
+def test_a_models_name_finds_its_rows_and_a_printed_table_says_so(chromium, html_of):
+    tab = chromium.open(html_of("digits"))
+    tab.click("#classes summary")
+    tab.click("#classes input")
+    tab.press(*"bayes")
+    assert tab.texts(".listing tbody td:nth-child(2)") == ["naive_bayes"] * 10
+    assert "10 of 30 rows: those with “bayes”" in pdf_text(tab.page.pdf())
+
+
+def test_a_phone_keeps_the_models_name_in_view_in_a_listing(show):
+    tab = show("digits", PHONE)
+    tab.click("#classes summary")
+    tab.scroll_to(".listing .scroll")
+    tab.run("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    assert tab.on(".listing .scroll", "(own) => { own.scrollLeft = 999; return own.scrollLeft }") > 200
+    assert tab.in_view(".listing tbody tr:first-child > :is(:nth-child(-n+2), :last-child)") == [True] * 3
+
+
+def test_a_phone_does_not_wrap_the_gaps_to_a_word_a_line(show):
+    lines = "(own) => own.getBoundingClientRect().height / parseFloat(getComputedStyle(own).lineHeight)"
+    heights = show("sliced", PHONE).each(".gaps tbody tr", lines)
+    assert heights and max(heights) < 3
+
+
+@pytest.mark.parametrize("name", ["gated suite", "trend"])
+def test_the_navigation_marks_the_section_that_was_asked_for(show, name):
+    tab = show(name)
+    for place, title in list(enumerate(tab.texts("nav a"), 1))[::-1]:
+        tab.click(f"nav a:nth-child({place})")
+        tab.run("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 20)))")
+        assert tab.texts("nav [aria-current]") == [title]
+
+
+def test_a_suite_marks_the_candidate_against_the_baseline_and_links_its_sets(show):
+    tab = show("gated suite")
+    marks = tab.each(
+        ".figures.key tbody tr", "(own) => [...own.cells].map((cell) => cell.querySelector('.mark')?.classList[0])"
+    )
+    assert marks[:3] == [[None, None, "passed"], [None, None, "passed"], [None, None, "failed"]]
+    tab.click(".figures.key tbody tr:nth-child(3) a")
+    assert tab.text(":target h2") == "mail"
+
+
+def test_with_folds_the_slider_opens_on_the_counts_of_the_matrices(show):
+    tab, results = show("folds"), report("folds").results
+    cards = np.reshape(tab.texts(".live td[data-live]"), (3, 4)).astype(float)
+    assert cards == pytest.approx(np.array([np.ravel(model.matrix.counts) for model in results.models]), abs=0.051)
+
+
+def test_at_an_operating_point_every_section_has_the_same_cut_off(show):
+    tab, results = show("fraud"), report("fraud").results
+    cut_off = str(results.model(results.subject).threshold)
+    assert re.search(r"\d[\d.]*\d", tab.text("#thresholds .finding"))[0] == cut_off
+    assert "0.5" not in tab.text("#reading")
+
+
+def test_a_matrix_says_what_its_percentages_are_and_links_its_errors(show):
+    assert "shares of each predicted class" in show("turned").text(".mistakes-part figcaption")
+    tab = show("binary")
+    assert "shares of each actual class" in tab.text(".mistakes-part figcaption")
+    tab.each(".mistakes-part a", "(own) => own.classList.toggle('wanted', own.textContent.includes('type II'))")
+    tab.click(".wanted")
+    assert tab.text(":target").startswith("False negative rate")
+
+
+def test_a_section_of_a_users_own_joins_the_navigation(chromium):
+    own = '<section id="ours"><h2>Our view</h2></section>'
+    write('{% extends "builtin/report.html" %}{% block sections %}' + own + "{% endblock %}", "house/report.html")
+    reportgen.Report(report("covid").results).save("r.html", templates="house")
+    assert chromium.open(Path("r.html").absolute()).texts("nav a") == ["Summary", "Gate", "Our view"]

@@ -8,16 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import views
 from helpers import BREAST_CANCER, ROOT, SAMPLES, random_models, side_by_side, write
-from reportgen.renderers.letter import letter
-from reportgen.renderers.page import page
 from sklearn.metrics import confusion_matrix
 
 import reportgen
-from reportgen.charts.gallery import draw_all
+from reportgen.renderers.email import letter
 from reportgen.renderers.markdown import to_markdown
 from reportgen.renderers.terminal import print_summary
-from reportgen.renderers.view import View
 
 COVID = sorted((SAMPLES / "covid").glob("*.csv"))
 FRAUD = SAMPLES / "fraud/test.csv"
@@ -30,7 +28,7 @@ def text_of(html):
 
 
 def printed(results):
-    return text_of(page(results, draw_all(results), None, for_pdf=True))
+    return text_of(views.page(results, views.Extent.FULL))
 
 
 @pytest.fixture
@@ -57,32 +55,32 @@ def test_every_format_says_what_to_do_then_what_is_in_the_way_then_the_mistakes(
     for text in screens(results):
         places = [text.index(line) for line in lines]
         assert places == sorted(places)
-    assert View(results).tone == "hindered"
-    assert View(results).text_matrix.rows == [["negative", "110", "22"], ["positive", "29", "142"]]
+    assert views.view(results).tone == "hindered"
+    assert "| positive | 29 | **142** | 171 |" in to_markdown(results).partition("<details>")[0]
 
 
 def test_it_says_when_the_winner_misses_a_rule_that_another_model_meets():
     patterns = (70, 1, 1, 1), (30, 1, 0, 1), (200, 0, 0, 1), (200, 0, 0, 0)
     results = side_by_side(*patterns, require="recall>=0.9", metric="accuracy")
     assert results.verdict.winner == "a"
-    assert View(results).opening.headline == "Take b: no other model meets the requirements."
-    assert View(results).opening.evidence[0] == "a misses the requirement “Recall at least 90%” (70.0%)."
+    assert views.view(results).opening.headline == "Take b: no other model meets the requirements."
+    assert views.view(results).opening.evidence[0] == "a misses the requirement “Recall at least 90%” (70.0%)."
 
 
 def test_where_no_model_qualifies_the_baselines_figure_is_given_too():
-    opening = View(reportgen.compare(COVID, count="n", baseline="knn", require="recall>=0.95").results).opening
+    opening = views.view(reportgen.compare(COVID, count="n", baseline="knn", require="recall>=0.95").results).opening
     assert opening.headline == "No model meets the requirements."
     assert "at least 95%, and is 83.0% for random_forest and 62.6% for knn." in opening.evidence[0]
 
 
 def test_another_models_failure_is_not_in_the_way_of_the_advice():
-    opening = View(reportgen.compare(BREAST_CANCER, require="recall>=0.95").results).opening
+    opening = views.view(reportgen.compare(BREAST_CANCER, require="recall>=0.95").results).opening
     assert "knn (92.0%) and random_forest (93.9%) miss the requirement “Recall at least 95%”." in opening.evidence
     assert all(line.startswith("logistic") for line in opening.obstacles)
 
 
 def test_a_gate_that_passes_is_no_obstacle():
-    view = View(reportgen.compare(COVID, count="n", require="recall>=0.5").results)
+    view = views.view(reportgen.compare(COVID, count="n", require="recall>=0.5").results)
     assert view.tone == "won" and not view.opening.obstacles
 
 
@@ -92,7 +90,7 @@ def test_a_gate_that_passes_is_no_obstacle():
 def test_an_inconclusive_gate_names_its_model_and_calls_no_gain_a_drop(baseline, words):
     patterns = (40, 1, 1, 1), (4, 1, 1, 0), (3, 1, 0, 1), (50, 0, 0, 0)
     results = side_by_side(*patterns, baseline=baseline, max_drop={"accuracy": 0.01})
-    line = View(results).opening.evidence[0]
+    line = views.view(results).opening.evidence[0]
     assert line.startswith(f"{'b' if baseline == 'a' else 'a'} is not yet shown to meet") and words in line
     text = printed(results)
     assert "gate" not in line.lower() and "larger drop" not in text and "“Inconclusive” means" in text
@@ -120,14 +118,14 @@ def test_only_a_cut_off_that_was_applied_is_saved():
 
 def test_the_mistakes_are_those_of_the_model_to_take_and_the_models_have_one_order():
     results = reportgen.compare(sorted((SAMPLES / "digits").glob("*.csv")), require="brier<=0.06").results
-    view, drawings = View(results), draw_all(results)
+    view, drawings = views.view(results), views.drawings(results)
     assert (results.verdict.leader, results.decision.model) == ("random_forest", "logistic")
     frame = pd.read_csv(SAMPLES / "digits/logistic.csv")
     assert view.opening.mistakes[0] == f"Of 1,797 cases, logistic gets {(frame.y_true != frame.y_pred).sum()} wrong."
     assert drawings["mistakes"].description.startswith("Confusion matrix of logistic")
     for chart in ("estimates", view.page_one_curve):
         order = re.findall("random_forest|logistic|naive_bayes", drawings[chart].description)
-        assert order == [model.name for model in view.page_one_models] == ["random_forest", "logistic", "naive_bayes"]
+        assert order == [model.name for model in view.ranked] == ["random_forest", "logistic", "naive_bayes"]
 
 
 def test_a_report_of_the_release_gets_a_first_screen_and_loses_no_sentence(screens):
@@ -165,8 +163,9 @@ def test_a_column_has_one_number_of_decimals(breast_cancer):
 
 
 def test_a_real_difference_never_looks_like_a_tie():
-    view = View(side_by_side((500_000, 1, 1, 1), (40, 1, 1, 0), (400_000, 0, 0, 0), (100_000, 0, 1, 1)))
-    assert len({view.even_figure(model, view.metrics["accuracy"]).value for model in view.ranked}) == 2
+    results = side_by_side((500_000, 1, 1, 1), (40, 1, 1, 0), (400_000, 0, 0, 0), (100_000, 0, 1, 1))
+    accuracy, *_ = views.tables(views.section(results, "metrics"))[0]
+    assert accuracy["a"] != accuracy["b"]
 
 
 @pytest.fixture(scope="module")
@@ -185,17 +184,18 @@ def many_classes():
 
 def test_hard_classes_and_confusions_cover_every_model(many_classes):
     results, matrices = many_classes
-    view = View(results)
+    (confusions,), classes = (views.tables(views.section(results, key))[:1] for key in ("matrices", "classes"))
+    cases = {(int(row["Actual"]), int(row["Predicted"])): row for row in confusions}
     for name, matrix in matrices.items():
         hardest = int(matrix.diagonal().argmin())
-        assert hardest in view.shown_classes and (hardest, hardest + 1 - 40 * (hardest == 39)) in view.confusions
-        assert all(by_model[name] == matrix[pair] for pair, by_model in view.confusions.items())
+        assert str(hardest) in [row["Class"] for row in classes[0]] and (hardest, (hardest + 1) % 40) in cases
+        assert all(int(row[name]) == matrix[pair] for pair, row in cases.items())
 
 
 def test_the_lists_of_changed_classes_agree(many_classes):
     results, _ = many_classes
     (change,) = results.matrix_changes
-    named = {own.code for own in View(results).first_class_changes}
+    named = {int(row["Class"]) for row in views.tables(views.section(results, "classes"))[1]}
     assert len(named) == 10 and named <= set(change.classes) == {code for code, _ in change.recall_changes}
 
 
@@ -204,7 +204,7 @@ def test_scores_without_answers_have_no_mistakes_to_show():
         name: own.drop(columns="y_pred").assign(y_score=own.y_score * 9) for name, own in random_models(0).items()
     }
     results = reportgen.compare(frames, raw_scores=True).results
-    assert not View(results).opening.mistakes and "What the mistakes are" not in printed(results)
+    assert not views.view(results).opening.mistakes and "What the mistakes are" not in printed(results)
 
 
 NEAR = (60, 1, 1, 1), (8, 1, 1, 0), (12, 1, 0, 0), (5, 0, 1, 0), (115, 0, 0, 0)
@@ -226,18 +226,18 @@ def with_gaps(**options):
 def test_a_cut_off_is_kept_for_a_model_whose_gaps_count_as_wrong():
     results = with_gaps(missing="wrong", threshold=0.3)
     assert [model.threshold for model in results.models] == [0.3, 0.3]
-    assert "neither class in 30 cases" in " ".join(View(results).opening.mistakes)
+    assert "neither class in 30 cases" in " ".join(views.view(results).opening.mistakes)
 
 
 def test_a_requirement_says_why_its_figure_is_not_the_reports():
-    line = View(with_gaps(missing="drop", baseline="old", require="accuracy>=0.8")).opening.evidence[0]
+    line = views.view(with_gaps(missing="drop", baseline="old", require="accuracy>=0.8")).opening.evidence[0]
     assert "counting as wrong the 30 cases that it leaves out" in line
 
 
 @pytest.mark.parametrize(("weight", "words"), [(0.005, "By weight, the share"), (50, "sums of weights")])
 def test_sums_of_weights_do_not_pass_for_cases(weight, words):
     frame = random_models(0, rows=200)["m0"].assign(w=weight)
-    assert words in View(reportgen.compare(frame, weight="w").results).opening.mistakes[-1]
+    assert words in views.view(reportgen.compare(frame, weight="w").results).opening.mistakes[-1]
 
 
 def test_skipped_requirements_are_not_called_met():
@@ -248,5 +248,5 @@ def test_skipped_requirements_are_not_called_met():
 
 def test_a_requirement_for_each_slice_names_the_worst():
     frames = {name: own.assign(site=np.arange(200) % 2) for name, own in random_models(0, rows=200).items()}
-    line = View(reportgen.compare(frames, require="accuracy>=0.99", each="site").results).opening.evidence[1]
+    line = views.view(reportgen.compare(frames, require="accuracy>=0.99", each="site").results).opening.evidence[1]
     assert "for m0 77.0% where site is 1" in line

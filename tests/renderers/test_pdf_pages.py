@@ -2,20 +2,21 @@
 
 import collections
 import re
+from urllib.parse import quote
 
+import numpy as np
+import pypdfium2
 import pytest
-from helpers import BREAST_CANCER, DIGITS, LONG, SAMPLES, open_pdf, pdf_text, random_models
+import views
+from helpers import BREAST_CANCER, DIGITS, LONG, SAMPLES, open_pdf, random_models
 from msgspec.structs import replace
-from reportgen.renderers.page import page
 
 import reportgen
-from reportgen.charts import gallery
-from reportgen.charts.drawing import Drawing
-from reportgen.pango import import_weasyprint
-from reportgen.renderers.pdf import to_pdf
+from reportgen.renderers.formats import render
 
 FRAUD = {"positive": "fraud", "metric": "recall@fpr:1%", "by": "channel"}
 GATE = {"require": ["recall>=0.95", "precision>=0.99"], "fail_if_worse": True}
+AT_A_PRICE = {"cost": "fp=1,fn=5", "metric": "recall@fpr:5%"}
 NAMES = [f"gradient_boosted_trees_with_tuning_v{number}" for number in range(4)]
 PAGE_ONES = {
     "plain": lambda: reportgen.compare(BREAST_CANCER),
@@ -25,31 +26,45 @@ PAGE_ONES = {
     "cut-offs": lambda: reportgen.compare(SAMPLES / "fraud/test.csv", **FRAUD),
     "everything": lambda: reportgen.compare(SAMPLES / "fraud/test.csv", baseline="current", **FRAUD, **GATE),
     "twelve models": lambda: reportgen.compare(random_models(0, models=12), baseline="m0", **GATE),
+    "comparison": lambda: reportgen.compare(churn(), by=["region", "plan"], baseline="m0", **AT_A_PRICE),
     "long names": lambda: reportgen.compare(dict(zip(NAMES, random_models(1, 4, 200, 4).values())), title=LONG),  # noqa: B905
 }
 
 
+def churn():
+    frames = random_models(2, rows=3000, models=4, digits=3)
+    columns = {"fold": np.arange(3000) % 5, "region": np.arange(3000) // 5 % 4, "plan": np.arange(3000) // 20 % 3}
+    return {name: frame.assign(**columns) for name, frame in frames.items()}
+
+
+def lowest_text(sheet):
+    """How far down the page its text reaches, above the footer, as a share of the room that it has."""
+    page, height = sheet.get_textpage(), sheet.get_height()
+    bottoms = (page.get_rect(place)[1] for place in range(page.count_rects()))
+    return (height - 40 - min(bottom for bottom in bottoms if bottom > 40)) / (height - 84)
+
+
 @pytest.mark.parametrize("name", PAGE_ONES)
-def test_page_one_is_one_page_and_no_third_of_it_is_blank(name):
-    results = PAGE_ONES[name]().results
-    drawings = {key: canvas.to_drawing() for key, canvas in gallery.page_one(results) if canvas}
-    for paper in ("a4", "letter"):
-        html = page(replace(results, paper=paper), drawings, None, for_pdf=True)
-        first = re.split('<section|<div class="overleaf"', html)[0]
-        pages = import_weasyprint().HTML(string=first).render().pages
-        assert len(pages) == 1, paper
-        main = next(box for box in pages[0]._page_box.descendants() if box.element_tag == "main")
-        assert main.height > 0.7 * pages[0]._page_box.height, paper
-        # What gives way is still in the report.
-        assert html.count("Gate not passed") == (results.gate is not None)
-        assert all(table.title in html for table in results.cut_offs)
-        assert html.count('alt="ROC curve') + html.count('alt="Precision against') == 1
+def test_page_one_has_the_chart_the_table_and_the_mistakes_and_no_page_is_half_empty(name):
+    results = replace(PAGE_ONES[name]().results, paper="letter" if name in ("everything", "comparison") else "a4")
+    sheets = pypdfium2.PdfDocument(render(results, [".pdf"], None)[".pdf"])
+    first = re.sub(r"\s", "", sheets[0].get_textpage().get_text_range())
+    assert "Higherisbetter" in first and "95timesin100" in first and re.search("Predicted|Missed", first)
+    assert len(sheets) <= {"plain": 4, "comparison": 6}.get(name, 7)
+    *others, last = map(lowest_text, sheets)
+    assert min(others) > 0.5 and last > 0.25
+
+
+def test_the_full_pdf_has_every_section(run, saved):
+    assert run("render -o short.pdf", saved).exit_code == run("render -o full.pdf --full", saved).exit_code == 0
+    short, full = ([item.title for item in open_pdf(f"{name}.pdf").outline[1]] for name in ("short", "full"))
+    assert full == [section.title for section in views.view(reportgen.load(saved).results).sections]
+    assert set(full) - set(short) == {"Thresholds", "Per class"}
 
 
 @pytest.fixture(scope="module")
 def three_models():
-    results = reportgen.compare(BREAST_CANCER, title="Biopsies").results
-    return to_pdf(page(results, gallery.draw_all(results), None, for_pdf=True))
+    return render(reportgen.compare(BREAST_CANCER, title="Biopsies").results, [".pdf"], None)[".pdf"]
 
 
 def elements(node):
@@ -68,20 +83,12 @@ def test_the_pdf_is_tagged_with_a_language_a_title_and_alternative_texts(three_m
     for element in elements(root["/StructTreeRoot"]):
         by_tag[element.get("/S")].append(element)
     assert by_tag.keys() >= {"/H1", "/H2", "/P", "/Table", "/TH", "/TD"}
-    assert len(by_tag["/Figure"]) > 15 and all(len(figure["/Alt"]) > 20 for figure in by_tag["/Figure"])
+    assert len(by_tag["/Figure"]) > 10 and all(len(figure["/Alt"]) > 20 for figure in by_tag["/Figure"])
     assert any("actual malignant, predicted benign: 9" in figure["/Alt"] for figure in by_tag["/Figure"][:2])
 
 
-def test_three_models_take_six_pages_and_the_last_is_no_stub(three_models):
-    pages = open_pdf(three_models).pages
-    assert len(pages) <= 6 and pages[-1].extract_text().count(" is ") >= 9
-
-
-def test_a_label_of_a_chart_is_set_in_one_piece():
-    def strings(svg):
-        content = to_pdf(f'<html lang="en"><body>{svg}</body></html>')
-        assert "Precision" in pdf_text(content)
-        return open_pdf(content).pages[0].get_contents().get_data().count(b"TJ")
-
-    ours = Drawing("", 100, 20, '<text x="1" y="15">Precision</text>').svg()
-    assert strings(ours) == 1 and strings(re.sub('font-family="[^"]*"', "", ours)) > 1
+@pytest.mark.filterwarnings("ignore:No installed font")
+def test_a_label_in_a_joined_script_is_set_in_one_piece():
+    results = reportgen.compare({"y_true": ["شبكة", "cat", "dog"], "y_pred": ["شبكة", "cat", "cat"]}).results
+    html = views.page(results, views.Extent.SHORT)
+    assert ">شبكة</div>" in html and quote("شبكة") not in html and ">cat</text>" in html

@@ -10,6 +10,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+import views
 from helpers import (
     BREAST_CANCER,
     ODD,
@@ -22,10 +23,8 @@ from helpers import (
 )
 from markdown_it import MarkdownIt
 from PIL import Image
-from reportgen.renderers.page import page
 
 import reportgen
-from reportgen.charts.gallery import draw_all
 from reportgen.pango import import_weasyprint
 from reportgen.renderers.markdown import to_markdown
 
@@ -47,7 +46,8 @@ def test_odd_names_appear_literally_in_every_chart_and_format(classes):
     report.save(*(f"r.{suffix}" for suffix in FORMATS))
     models = [model.name for model in report.results.models]
     charts = {
-        name: squeezed(unescape(re.sub("<[^>]+>", "", own.body))) for name, own in draw_all(report.results).items()
+        name: squeezed(unescape(re.sub("<[^>]+>", "", own.svg())))
+        for name, own in views.drawings(report.results).items()
     }
     for name in map(squeezed, models):
         assert all(name in charts[chart] for chart in ("estimates", "roc", "precision_recall", "reliability"))
@@ -65,7 +65,7 @@ def test_a_long_unbroken_name_pushes_no_table_off_the_page():
     results = reportgen.compare(
         dict(zip(["x" * 80, "boosted_trees_tuned_v12", "b", "c"], frames.values(), strict=True))
     ).results
-    document = import_weasyprint().HTML(string=page(results, draw_all(results), None, for_pdf=True)).render()
+    document = import_weasyprint().HTML(string=views.page(results, views.Extent.FULL)).render()
     for sheet in document.pages:
         tables = [box for box in sheet._page_box.descendants() if box.element_tag == "table"]
         assert all(box.position_x + box.width <= sheet.width - 50 for box in tables)
@@ -226,3 +226,29 @@ def test_a_page_that_stands_by_itself_gets_its_matrices_as_pictures(breast_cance
     breast_cancer.save("own.html", templates="house")
     page = Path("own.html").read_text(encoding="utf-8")
     assert page.count("<svg") == 3 and "<table" not in page
+
+
+def test_the_documented_names_serve_a_users_templates(breast_cancer):
+    page = """{{ view.scope[0] }} {{ view.tone }} {{ view.opening.for_readers().headline }} {{ view.notes | length }}
+    {% for model in view.ranked %}{% set figure = view.figure(model, view.deciding) %}
+    {{ view.colours[model.name] }} {{ figure.value }} {{ figure.range }} {{ figure.is_best }}{% endfor %}
+    {{ view.metrics.f1.meaning }} {{ view.key_metrics[0].style(0.5) }} {{ view.cut_off_tables }} {{ pdf }}
+    {{ chart("lift") }}{{ chart(view.page_one_curve) }}{{ charts("change") }}{{ section_charts("calibration") }}
+    {% include "sections/summary.html" %}{% include "sections/cut_offs.html" %}
+    {% for section in sections %}{{ section.title }}{% include "sections/" ~ section.key ~ ".html" %}
+    {{ listing(section.key) }}{% endfor %}"""
+    write(page, "house/report.html")
+    breast_cancer.save("r.pdf", "r.html", templates="house")
+    for text in (pdf_text("r.pdf"), Path("r.html").read_text(encoding="utf-8")):
+        assert all(
+            squeezed(words) in squeezed(text) for words in ("569 cases", "96.4–98.8", "Lift", "minus knn", "MCC")
+        )
+
+
+def test_a_users_summary_and_matrices_apply_to_each_report_of_a_suite():
+    write("Ours on {{ report.rows }}: {{ chart('mistakes') }}", "house/sections/summary.html")
+    write("Our {{ charts('matrix') | length > 0 }} matrices", "house/sections/matrices.html")
+    sets = {f"s{rows}": reportgen.compare(random_models(rows, rows=rows)) for rows in (100, 200)}
+    reportgen.combine(sets).save("r.html", templates="house")
+    html = Path("r.html").read_text(encoding="utf-8")
+    assert re.findall(r"Ours on (\d+): <figure", html) == ["100", "200"] and html.count("Our True matrices") == 2

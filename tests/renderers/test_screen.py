@@ -7,20 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import views
 from helpers import BREAST_CANCER
 from markupsafe import escape
-from matplotlib.text import Text
 from msgspec.structs import replace
-from reportgen.renderers.page import page
 from sklearn import metrics
 
 import reportgen
-from reportgen.charts import canvas
-from reportgen.charts.gallery import draw_all
 from reportgen.charts.heatmaps import shade
 from reportgen.charts.palette import DARK_PAPER, WHITE, on_dark
-from reportgen.renderers.screen import listings
-from reportgen.renderers.templating import breakable
+from reportgen.renderers.html import breakable
+from reportgen.report.views import classes
+from reportgen.report.views.report import ReportView
 
 
 def guessing(classes, models, cases, **options):
@@ -44,7 +42,7 @@ def guessing(classes, models, cases, **options):
     ],
 )
 def test_a_name_wraps_between_its_words(name, pieces):
-    assert list(map(unescape, breakable(escape(name)).split("<wbr>"))) == pieces
+    assert list(map(unescape, breakable(name).split("<wbr>"))) == pieces
 
 
 def test_every_shade_of_a_cell_is_legible_on_both_papers():
@@ -62,7 +60,7 @@ def test_every_shade_of_a_cell_is_legible_on_both_papers():
 @pytest.mark.parametrize("rows", ["actual", "predicted"])
 def test_pooled_squares_are_named_and_counted(rows):
     table, results = guessing(150, 1, 3000, rows=rows)
-    html = page(results, draw_all(results), None, for_pdf=False)
+    html = views.page(results)
     _, squares = json.loads(unescape(re.search(r'data-squares="([^"]*)"', html)[1]))
     wanted = metrics.confusion_matrix(table["y_true"] // 2, table["pred_m0"] // 2)
     found = [[int(cases or 0) for cases in (row + "|" * 75).split("|")[:75]] for row in squares["cases"]]
@@ -72,29 +70,26 @@ def test_pooled_squares_are_named_and_counted(rows):
 
 def test_listings_hold_every_class_and_slice_of_every_model():
     table, results = guessing(30, 6, 2100, by="site")
-    classes, slices = (listings.listing(results, key, 1) for key in ("classes", "slices"))
-    assert len(classes.rows) == len(slices.rows) == 180 and "only" not in classes.note + slices.note
-    for row in slices.rows:
-        inside = table["site"] == row.name.removeprefix("site: ")
-        accuracy = np.mean((table["y_true"] == table[f"pred_{row.model}"])[inside])
-        assert row.figures[slices.headings.index("Accuracy")].value == f"{accuracy:.1%}"
-    confusions = listings.listing(results, "matrices", 1).rows
-    assert len({row.model for row in confusions}) == 6
-    for row in confusions:
-        actual, predicted = map(int, row.name.split(" → "))
-        cases = np.sum((table["y_true"] == actual) & (table[f"pred_{row.model}"] == predicted))
-        assert row.figures[0].value == str(cases)
-    for row in classes.rows:
-        answers = table[f"pred_{row.model}"][table["y_true"] == int(row.name)]
-        counts = np.bincount(answers[answers != int(row.name)])
-        assert row.text.startswith(f"{counts.argmax()} ({counts.max()})")
+    classes, slices, confusions = (views.section(results, key).listing for key in ("classes", "slices", "matrices"))
+    assert len(classes.table.rows) == len(slices.table.rows) == 180 and "only" not in classes.note + slices.note
+    for row in views.records(slices.table):
+        inside = table["site"] == row["Slice"].removeprefix("site: ")
+        assert row["Accuracy"] == f"{np.mean((table['y_true'] == table['pred_' + row['Model']])[inside]):.1%}"
+    assert len(confusions.models) == 6
+    for row in views.records(confusions.table):
+        actual, predicted = map(int, row["Actual → predicted"].split(" → "))
+        assert int(row["Cases"]) == np.sum((table["y_true"] == actual) & (table["pred_" + row["Model"]] == predicted))
+    for row in views.records(classes.table):
+        answers = table["pred_" + row["Model"]][table["y_true"] == int(row["Class"])]
+        counts = np.bincount(answers[answers != int(row["Class"])])
+        assert row["Most often taken for (cases)"].startswith(f"{counts.argmax()} ({counts.max()})")
 
 
 def test_a_listing_that_is_too_long_says_what_it_leaves_out(monkeypatch):
     _, results = guessing(30, 6, 2100, baseline="m0")
-    monkeypatch.setattr(listings, "MOST_CLASS_ROWS", 100)
-    alone, shared = (listings.listing(results, "classes", reports) for reports in (1, 5))
-    assert len(alone.rows) == 90 and {row.model for row in alone.rows} == {"m0", "m4", "m5"}
+    monkeypatch.setattr(classes, "MAX_LISTED_ROWS", 100)
+    alone, shared = (classes.listing(ReportView(results, views.Extent.INTERACTIVE, siblings=n)) for n in (1, 5))
+    assert len(alone.table.rows) == 90 and set(alone.models) == {"m0", "m4", "m5"}
     assert "only 3 of the 6 models" in alone.note and "only the 10 hardest of 30, for 2 of the 6" in shared.note
     assert shared.title == "10 of 30 classes"
 
@@ -102,7 +97,7 @@ def test_a_listing_that_is_too_long_says_what_it_leaves_out(monkeypatch):
 def test_users_text_forges_no_link_and_no_style(breast_cancer):
     forged = '<section id="x"><h2>x</h2> id="gate" <a data-term>Recall</a> style="color:#123456" <nav>'
     results = replace(breast_cancer.results, title=forged, classes=[forged, "malignant"], gate=None)
-    html = page(results, draw_all(results), None, for_pdf=False)
+    html = views.page(results)
     assert "#gate" not in re.search("<nav.*?</nav>", html)[0] and 'href="#x"' not in html and "--123456" not in html
     assert f"<h1>{escape(forged)}</h1>" in html
 
@@ -110,20 +105,6 @@ def test_users_text_forges_no_link_and_no_style(breast_cancer):
 def test_the_page_is_small_and_the_pdf_has_none_of_its_parts():
     report = reportgen.compare(BREAST_CANCER)
     report.save("r.html")
-    assert Path("r.html").stat().st_size <= 350_000
-    for_pdf = page(report.results, draw_all(report.results), None, for_pdf=True)
+    assert Path("r.html").stat().st_size <= 300_000
+    for_pdf = views.page(report.results, views.Extent.FULL)
     assert not re.search(r"<nav|<script|<details|<a |var\(--|<bdi", for_pdf)
-
-
-def test_labels_that_are_not_measured_stand_where_matplotlib_puts_them(monkeypatch):
-    def drawn():
-        sheet = canvas.Canvas(246, "")
-        for align in ("left", "center", "right"):
-            for upright in (False, True):
-                sheet.text(30, 20, "Quality <g>", align, 8, "#5b6572", bold=upright, upright=upright)
-        sheet.height = 50
-        return sheet.to_drawing().body
-
-    quick = drawn()
-    monkeypatch.setattr(canvas, "_Label", Text)
-    assert quick == drawn() and quick.count("<text") == 6

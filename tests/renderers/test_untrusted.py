@@ -14,7 +14,8 @@ from msgspec.structs import replace
 import reportgen
 from reportgen.formatting import printable
 from reportgen.renderers import pdf
-from reportgen.renderers.markdown import as_text, to_markdown
+from reportgen.renderers.markdown import to_markdown
+from reportgen.renderers.markdown_escaping import as_text
 
 LIVE = " [link](https://example.org) ![](https://example.org/a.png) @octocat "
 PIECES = [

@@ -4,11 +4,11 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
+import views
 from helpers import SAMPLES, said, side_by_side, values
 from sklearn import metrics
 
 import reportgen
-from reportgen.charts.gallery import draw_all
 
 
 def graded(seed, rows=50, grades=5):
@@ -92,7 +92,7 @@ def test_cases_that_a_model_leaves_out_count_as_far_off_in_a_gate():
 
 def test_the_heatmap_darkens_with_distance_whatever_the_count():
     results = side_by_side((90, 1, 2), (1, 1, 5), *((5, k, k) for k in range(1, 6)), models=["a"], ordinal=True)
-    drawing = draw_all(results)["matrix/m"].body
+    drawing = views.drawings(results)["matrix/m"].svg()
     assert 'fill="#b3361f"' in drawing and 'fill="#fce8e3"' in drawing
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import views
 from helpers import SAMPLES, pdf_text, refusal, said, stacked, trained, values
 from sklearn import metrics
 
 import reportgen
-from reportgen.charts.gallery import page_one_pictures
 
 FRAUD = pd.read_csv(SAMPLES / "fraud/test.csv").assign(actual=lambda frame: (frame.actual == "fraud").astype(int))
 SMALL = FRAUD[:3000]
@@ -185,7 +185,7 @@ def test_every_format_shows_the_cut_offs_and_a_saved_report_reopens(run):
 )
 def test_the_curve_of_page_one(frame, metric, chart):
     report = reportgen.compare(frame, metric=metric)
-    assert page_one_pictures(report.results)[-1][0].startswith(chart)
+    assert views.drawings(report.results)[views.view(report.results).page_one_curve].description.startswith(chart)
     report.save("r.html")
     first, _, rest = Path("r.html").read_text().partition("<section")
     assert f'aria-label="{chart}' in first

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import slice_rates
+import views
 from helpers import refusal, said
 from scipy import special, stats
 from statsmodels.stats.contingency_tables import mcnemar
 
 import reportgen
-from reportgen.renderers.view import View
 
 ROWS = 3000
 COUNTRIES = ["BR", "DE", "FR", "JP", "US", "ZA"]
@@ -39,7 +39,7 @@ def test_a_regression_stands_in_the_winners_way_but_not_the_gates():
     reportgen.compare(shipped(), baseline="old", find_slices=True, fail_if_worse=True).save("r.json")
     report = reportgen.load("r.json")
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
-    assert report.passed and View(report.results).tone == "hindered"
+    assert report.passed and views.view(report.results).tone == "hindered"
     assert "new makes clearly more mistakes than old where country is BR" in said(report.results)
     report.save("r.html", "r.md", "r.json")
     for name in ("r.html", "r.md"):
