@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "reportgen"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals, pipes or scripts")
 
 
 def process(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **environment):
@@ -17,6 +20,8 @@ def process(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **enviro
 
 
 def shell(script):
+    if os.name != "posix":
+        pytest.skip("it needs a POSIX shell")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 

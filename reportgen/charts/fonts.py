@@ -40,7 +40,7 @@ def properties_for(text: str, size: float, bold: bool) -> font_manager.FontPrope
         return font_manager.FontProperties(
             family=FONT, size=size, weight="bold" if bold else "normal", fname=_file(bold)
         )
-    return font_manager.FontProperties(list(_fallbacks()), "normal", "normal", "normal", "normal", size)
+    return font_manager.FontProperties(family=list(_fallbacks()), size=size, style="normal", weight="normal")
 
 
 def missing(text: str) -> set[str]:

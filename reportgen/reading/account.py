@@ -12,7 +12,7 @@ from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
 from reportgen.reading.tables.views import FILE
 from reportgen.reading.words.conventions import Kind
-from reportgen.testset import Grouping
+from reportgen.testset import Grouping, ModelAccount
 
 Fact = tuple[str, str, str]
 WRONG_ANSWERS = {
@@ -25,13 +25,19 @@ def _marked(texts: list[str], most: int = 6) -> str:
     return listing([f"“{text}”" for text in texts], most)
 
 
-def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
-    classes, sets = whole.facing.classes, whole.facing if isinstance(whole.facing, ManyLabels) else None
+def of_models(whole: Assembled, options: ReadingOptions) -> Iterator[ModelAccount]:
+    """Say where each model's answers and scores were found."""
+    meaning = "--score-order" if isinstance(whole.facing, ManyLabels) else "--score-means"
+    changed_by = f"--predicted, --score, {meaning}, --raw-scores, --threshold"
     for part in whole.parts:
         for model in part.answers if part.run == 0 else []:
-            told = f"{_answers(model, options.multi_label)} {_scores(model, classes, options)}"
-            meaning = "--score-order" if sets else "--score-means"
-            yield model.name, f"{_source(part)}. {told}", f"--predicted, --score, {meaning}, --raw-scores, --threshold"
+            answers, scores = _answers(model, options.multi_label), _scores(model, whole.facing.classes, options)
+            yield ModelAccount(model.name, f"{_source(part)}.", answers, scores, changed_by)
+
+
+def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
+    """Say how all that the models share was read."""
+    sets = isinstance(whole.facing, ManyLabels)
     yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
     task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
     yield "Labels" if sets else "Classes", _classes(whole, options), f"--classes, {task}, --label-map"

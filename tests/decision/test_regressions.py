@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import re
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ def test_a_winners_regression_is_on_every_first_screen(capsys):
     comment, page = report.comment(dry_run=True), Path("r.html").read_text(encoding="utf-8")
     assert words in capsys.readouterr().out and words in comment.partition("<details>")[0]
     assert all(words in mail.get_body([kind]).get_content() for kind in ("plain", "html"))
-    assert words in page and 'failed mark"> ▼' in page and "45.0% ▼" in comment
+    assert words in page and 'failed mark"> ▼' in page and re.search(r"45.0% \(\S+\)&nbsp;▼", comment)
 
 
 def test_a_model_that_does_not_lead_is_tested_too():

@@ -278,7 +278,7 @@ def test_a_copied_table_has_one_number_a_cell(show):
     for name in ("binary", "digits"):
         tab, results = show(name, PHONE), report(name).results
         assert {len(row) for row in tab.copied(".metrics")} == {4}
-        matrix = results.model(tab.texts("#matrices figcaption")[0]).matrix
+        matrix = results.model(tab.texts("#matrices figcaption b")[0]).matrix
         headings, *rows, _ = tab.copied("#matrices table")[-len(results.classes) - 2 :]
         assert headings == ["Actual", *results.classes, "Total"]
         assert rows == [

@@ -92,7 +92,7 @@ def test_a_large_one_fits_a_mail(large, kind):
     assert ("gate not passed" in message["Subject"]) == (kind == "suite")
     assert len(message.get_body(["html"]).get_content().encode()) < 90_000
     assert "likely range" in message.get_body(["plain"]).get_content()
-    assert sum(part.get_content_type() == "image/png" for part in message.walk()) == 2
+    assert sum(part.get_content_type() == "image/png" for part in message.walk()) == (2 if kind == "suite" else 1)
 
 
 def test_a_mail_has_the_pdf(run):

@@ -249,6 +249,6 @@ def test_a_users_summary_and_matrices_apply_to_each_report_of_a_suite():
     write("Ours on {{ report.rows }}: {{ chart('mistakes') }}", "house/sections/summary.html")
     write("Our {{ charts('matrix') | length > 0 }} matrices", "house/sections/matrices.html")
     sets = {f"s{rows}": reportgen.compare(random_models(rows, rows=rows)) for rows in (100, 200)}
-    reportgen.combine(sets).save("r.html", templates="house")
+    reportgen.combine(sets, metric="mcc").save("r.html", templates="house")
     html = Path("r.html").read_text(encoding="utf-8")
     assert re.findall(r"Ours on (\d+): <figure", html) == ["100", "200"] and html.count("Our True matrices") == 2

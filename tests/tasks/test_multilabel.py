@@ -213,7 +213,8 @@ def test_metrics_of_single_answers_are_refused_by_name():
 
 def test_the_report_is_saved_as_format_2_and_reopens_in_every_format():
     report = reportgen.compare(TAGS)
-    report.save("r.json", "r.md", "r.html", "r.pdf")
+    report.save("r.json", "r.md", "r.html")
+    report.save("r.pdf", full=True)
     assert report.to_dict()["format"] == 2 and reportgen.load("r.json").results == report.results
     text = pdf_text("r.pdf")
     assert all(words in text for words in ("Micro F1", "ROC by label", "Precision against recall by label", "urgent"))

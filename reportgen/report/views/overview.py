@@ -67,7 +67,7 @@ class OverviewView(View):
 
     def report_section(self, place: int, title: str, report: Results) -> Section:
         """Return one report's verdict, figures and matrices. Each matrix is shown once, so its summary has none."""
-        view = ReportView(report, self.extent, f"{place}:", len(self._reports))
+        view = ReportView(replace(report, title=title), self.extent, f"{place}:", len(self._reports))
         gate = view.gate_part(report.gate.checks if report.gate else [])
         figures: list[Block] = [*summary.main_table(view), Section("cut_offs", "", summary.cut_offs(view))]
         if self.is_full:
@@ -80,8 +80,7 @@ class OverviewView(View):
             Section("summary", "", [*figures, view.notes_part()]),
         ]
         if section := matrices.matrices(view):
-            blocks += [] if self.is_text else [Heading(f"{title} · {section.title}")]
-            blocks.append(replace(section, title=""))
+            blocks += [Heading(f"{title} · {section.title}"), replace(section, title="")]
         blocks += filter(None, [classes.listing(view), slices.slice_listing(view)])
         return Section(report_key(place), title, blocks, view=view)
 

@@ -188,9 +188,9 @@ def test_the_curve_of_page_one(frame, metric, chart):
     assert views.drawings(report.results)[views.view(report.results).page_one_curve].description.startswith(chart)
     report.save("r.html")
     first, _, rest = Path("r.html").read_text().partition("<section")
-    assert f'aria-label="{chart}' in first
+    assert (f'aria-label="{chart}' in first) == (not report.results.cut_offs)  # whose table takes its place
     assert all(f'aria-label="{name}' in first + rest for name in ("Precision against recall", "ROC curves"))
-    assert chart == "ROC curves" or f'aria-label="{chart}' not in rest  # the slider has its own
+    assert chart == "ROC curves" or (first + rest).count(f'aria-label="{chart}') == 1  # the slider has its own
 
 
 @pytest.mark.parametrize(

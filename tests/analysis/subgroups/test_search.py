@@ -43,7 +43,7 @@ def test_a_regression_stands_in_the_winners_way_but_not_the_gates():
     assert "new makes clearly more mistakes than old where country is BR" in said(report.results)
     report.save("r.html", "r.md", "r.json")
     for name in ("r.html", "r.md"):
-        assert "country is BR</th>" in (text := Path(name).read_text(encoding="utf-8")) or "| country is BR |" in text
+        assert "country is BR<td>" in (text := Path(name).read_text(encoding="utf-8")) or "| country is BR |" in text
     assert not any(f'"{name}"' in Path("r.json").read_text(encoding="utf-8") for name in COUNTRIES[1:])
 
 
