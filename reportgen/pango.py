@@ -5,15 +5,14 @@
 
 import contextlib
 import ctypes
-import ctypes.util
 import io
 import os
 import platform
-import re
 import shlex
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -37,6 +36,7 @@ MACOS_SEARCH = "DYLD_FALLBACK_LIBRARY_PATH"
 # By processor. An Intel Homebrew often stays behind on Apple silicon, and its libraries do not load there.
 HOMEBREW = {"arm64": "/opt/homebrew", "x86_64": "/usr/local"}
 MACPORTS = "/opt/local"
+_IMPORTING = threading.Lock()  # so that two threads do not restore each other's changes
 
 
 def install_steps() -> list[str]:
@@ -48,7 +48,7 @@ def install_steps() -> list[str]:
     return [f"sudo {step}" if needs_sudo else step for step in INSTALL_STEPS[manager]]
 
 
-def _loads_by_linux_name() -> bool:
+def loads_by_linux_name() -> bool:
     try:
         ctypes.CDLL("libpangoft2-1.0.so.0")
     except OSError:
@@ -57,17 +57,15 @@ def _loads_by_linux_name() -> bool:
 
 
 @contextlib.contextmanager
-def _without_searching() -> Iterator[None]:
-    """WeasyPrint tries Windows's names before Linux's, and for each one ctypes starts ldconfig, gcc and ld in vain."""
-    if "weasyprint" in sys.modules or not _loads_by_linux_name():
-        yield
-        return
-    find = ctypes.util.find_library
-    ctypes.util.find_library = lambda name: None if re.search("gobject|pango|harfbuzz|fontconfig", name) else find(name)
+def _leaving_pillow_alone() -> Iterator[None]:
+    """Undo what importing WeasyPrint does to Pillow, which would load truncated images for the whole program."""
+    from PIL import ImageFile
+
+    setting = ImageFile.LOAD_TRUNCATED_IMAGES
     try:
         yield
     finally:
-        ctypes.util.find_library = find
+        ImageFile.LOAD_TRUNCATED_IMAGES = setting
 
 
 def _macos_folders() -> list[str]:
@@ -126,12 +124,12 @@ def _advice() -> str:
 
 
 def import_weasyprint() -> ModuleType:
+    """Return WeasyPrint, or raise an error that says how to get Pango."""
+    # Where the import fails it prints advice of its own, which ours replaces.
+    may_fail = "weasyprint" not in sys.modules and not loads_by_linux_name()
+    quiet = contextlib.redirect_stdout(io.StringIO()) if may_fail else contextlib.nullcontext()
     try:
-        with (
-            _without_searching(),
-            _search_path(),
-            contextlib.redirect_stdout(io.StringIO()),
-        ):  # it prints its own advice before it raises
+        with _IMPORTING, _leaving_pillow_alone(), _search_path(), quiet:
             import weasyprint
     except OSError:
         raise OutputError(f"A PDF needs the Pango libraries; other formats do not. {_advice()}") from None
@@ -141,7 +139,7 @@ def import_weasyprint() -> ModuleType:
 
 def check_installed() -> None:
     """Fail before the long work. Where Pango loads by its Linux name, that spares importing WeasyPrint so early."""
-    if not _loads_by_linux_name():
+    if not loads_by_linux_name():
         import_weasyprint()
 
 

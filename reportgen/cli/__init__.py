@@ -6,7 +6,7 @@ import os
 import sys
 
 from reportgen.cli.exits import exit_code_of, say, unwind_on_termination
-from reportgen.cli.startup import keep_freed_memory
+from reportgen.cli.startup import keep_freed_memory, skip_vain_library_searches
 from reportgen.cli.streams import Stream
 from reportgen.errors import OutputError
 
@@ -20,6 +20,7 @@ def main() -> None:
     # On macOS and Windows the second process is a new Python, which would import from the user's folder.
     os.environ["PYTHONSAFEPATH"] = "1"
     keep_freed_memory()
+    skip_vain_library_searches()
     unwind_on_termination()
     output = Stream(sys.stdout)
     sys.stdout, sys.stderr = output, Stream(sys.stderr)

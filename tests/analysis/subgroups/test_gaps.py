@@ -13,7 +13,7 @@ from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
-from reportgen.rendering.terminal import print_summary
+from reportgen.renderers.terminal import print_summary
 
 
 def counts(**groups):
