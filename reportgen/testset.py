@@ -208,7 +208,7 @@ class TestSet(Struct, frozen=True):
     other_answers: list[str]  # the text of the codes past the last class
     positive: int | None
     samples: list[Sample]
-    account: list[tuple[str, str, str]]  # of all but the models: the subject, how it was read, the options that change it
+    account: list[tuple[str, str, str]]  # of all but the models: subject, how it was read, options
     notes: list[str]
     lacks_optional: bool = False  # whether a model that was allowed to be absent is so
     # Multi-label: a scipy.sparse.csr_array of distinct sets by labels. The truth and the answers are codes of its rows.
