@@ -3,7 +3,8 @@
 import difflib
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Self
 
 # Marks an option's value in a message, so that each interface can spell the pair in its own way.
@@ -97,3 +98,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_lower_case = {item.lower(): item for item in known}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
+
+
+def warn_of_missing_letters(letters: Collection[str], where: str) -> None:
+    """Warn that some letters are drawn as boxes, if there are any. `where` is a subject with its verb."""
+    if letters:
+        warnings.warn(
+            f"No installed font has {' '.join(sorted(letters)[:8])}, so {where} boxes there. Install one that does "
+            "(on Debian, fonts-noto-cjk or fonts-noto-core) and run again.",
+            stacklevel=3,
+        )

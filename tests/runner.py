@@ -59,7 +59,7 @@ def run_script(script, folder, environment, has_processes):
         mock.patch.dict(os.environ, environment),
         mock.patch.object(comparing, "run_reportgen", invoke),
         mock.patch.object(preparing, "run_reportgen", invoke),
-        mock.patch.object(commands, "chart_process", lambda _: contextlib.nullcontext()),
+        mock.patch.object(commands, "page_workers", lambda _: contextlib.nullcontext()),
     ):
         for line in noted.read_text(encoding="utf-8").split("\0\1")[:-1]:
             if code == 0:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
-    from reportgen.renderers.formats import Draw
+    from reportgen.renderers.formats import Workers
     from reportgen.results.decision import Decision
     from reportgen.results.overviews import Document
     from reportgen.results.records import Verdict
@@ -138,15 +138,15 @@ def presented(report: Report, options: dict[str, Any]) -> Report:
     )
 
 
-def send(report: Report, options: dict[str, Any], draw: "Draw | None" = None) -> list[str]:
+def send(report: Report, options: dict[str, Any], workers: "Workers | None" = None) -> list[str]:
     from reportgen.delivery.mail import deliver
-    from reportgen.renderers.formats import draw_here
+    from reportgen.renderers.formats import HERE
 
     report = presented(report, options)
     mail = build(EmailOptions, options)
     if mail.save:
         outputs.check_writable(mail.save, [".eml"], filter(None, [*report._inputs, report._saved_as]))
-    return deliver(report.results, mail, os.environ, report._templates, now(), draw or draw_here)
+    return deliver(report.results, mail, os.environ, report._templates, now(), workers or HERE)
 
 
 def now() -> datetime.datetime:

@@ -28,7 +28,7 @@ from reportgen.options import (
 from reportgen.progress import announce
 
 if TYPE_CHECKING:
-    from reportgen.renderers.formats import Draw
+    from reportgen.renderers.formats import Workers
 
 
 class Outcome(NamedTuple):
@@ -38,8 +38,8 @@ class Outcome(NamedTuple):
     targets: Targets
     exports: dict[Path, bytes]
 
-    def write(self, draw: "Draw | None" = None) -> list[str]:
-        return saving.write(self.report.results, self.report._templates, self.targets, draw, self.exports)
+    def write(self, workers: "Workers | None" = None) -> list[str]:
+        return saving.write(self.report.results, self.report._templates, self.targets, workers, self.exports)
 
 
 @naming_keywords()

@@ -10,7 +10,7 @@ from reportgen.formatting import counted
 from reportgen.options import Presentation
 
 if TYPE_CHECKING:
-    from reportgen.renderers.formats import Draw
+    from reportgen.renderers.formats import Workers
     from reportgen.results.overviews import Document
 
 StrPath = str | os.PathLike[str]
@@ -44,13 +44,13 @@ def write(
     document: "Document",
     templates: Path | None,
     targets: Targets,
-    draw: "Draw | None" = None,
+    workers: "Workers | None" = None,
     exports: Mapping[Path, bytes] | None = None,
 ) -> list[str]:
     """Returns what was written, in words."""
-    from reportgen.renderers.formats import draw_here, render
+    from reportgen.renderers.formats import HERE, render
 
-    rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, draw or draw_here)
+    rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, workers or HERE)
     contents = {file: rendered[file.suffix.lower()] for file in targets.files} | dict(exports or {})
     written = [str(path) for path in contents]
     if targets.charts:

@@ -1,40 +1,42 @@
-"""A matplotlib figure to draw on in points, from the top left.
+"""A surface to draw a chart on with matplotlib, in points from the top left.
 
-Artists go straight onto the figure. An Axes with its ticks takes longer to make than any of these charts to draw.
+It has no Axes: one with its ticks takes longer to make than any of these charts to draw.
 """
 
 import base64
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.image import BboxImage, imsave
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 from msgspec.structs import replace
 
 from reportgen.charts import fonts
 from reportgen.charts.drawing import Align, Drawing, Label, MatrixTable, Squares
-from reportgen.charts.figure import MARGIN, SCREEN_DPI, ChartFigure
 from reportgen.charts.palette import INK, WHITE, Look
 from reportgen.formatting import clipped, count, printable
 
 if TYPE_CHECKING:
+    from reportgen.charts.figure import ChartFigure
     from reportgen.charts.grid import Grid
 
 Point = tuple[float, float]
 
 SIZE = 7.2
 LEADING = 1.2
+MARGIN = 8  # points, around a chart that stands alone
+SCREEN_DPI = 144
 IMAGE_SIDE = 800  # pixels, about; a viewer would blur fewer
 
 
@@ -122,8 +124,12 @@ class Canvas:
 
     def to_drawing(self) -> Drawing:
         """Return the chart for a page, whose viewer sets the labels."""
-        figure, _ = self._figure(0)
-        shapes = "".join(map(_compact, ElementTree.fromstring(_svg(figure)).iterfind(".//{*}path")))
+        markup = io.StringIO()
+        renderer: Any = RendererSVG(self.width, self.height, markup)  # type: ignore[no-untyped-call]
+        for patch in self._patches(Affine2D().scale(1, -1).translate(0, self.height)):
+            patch.draw(renderer)
+        renderer.finalize()
+        shapes = "".join(map(_compact, ElementTree.fromstring(markup.getvalue()).iterfind(".//{*}path")))
         colours = {style.get(paint, "none") for _, style in self._shapes for paint in ("facecolor", "edgecolor")}
         return Drawing(
             printable(self.description),
@@ -137,9 +143,9 @@ class Canvas:
             self._squares,
         )
 
-    def to_figure(self, margin: float = MARGIN, dpi: float = SCREEN_DPI) -> ChartFigure:
+    def to_figure(self, margin: float = MARGIN, dpi: float = SCREEN_DPI) -> "ChartFigure":
         """Return the chart as a new figure that stands alone, on white."""
-        figure = self._labelled_figure(margin)
+        figure = self._figure(margin)
         if self._pixels is not None and self.plot_area:
             x, y, side, _ = self.plot_area
             width, height = self.width + 2 * margin, self.height + 2 * margin
@@ -158,27 +164,29 @@ class Canvas:
 
     def to_svg(self, creator: str) -> bytes:
         """Return the chart as a file. Its letters are outlines, which look the same on a machine without the font."""
-        markup = _svg(self._labelled_figure(MARGIN, path_effects=[Normal()]), creator)
-        return markup.removesuffix(b"</svg>\n") + f"{self._image_element(MARGIN)}</svg>\n".encode()
+        output = io.BytesIO()
+        backend: Any = FigureCanvasSVG(self._figure(MARGIN, path_effects=[Normal()]))
+        backend.print_svg(output, metadata={"Creator": creator, "Date": None})
+        return output.getvalue().removesuffix(b"</svg>\n") + f"{self._image_element(MARGIN)}</svg>\n".encode()
 
     def _patch(self, path: Path, **style: Any) -> None:
         self._shapes.append((path, style))
 
-    def _figure(self, margin: float) -> tuple[ChartFigure, Any]:
-        """Return a figure with the shapes on it, and the transform from our points to it."""
+    def _patches(self, transform: Transform) -> Iterator[PathPatch]:
+        plain = {"snap": False, "joinstyle": "round", "capstyle": "butt", "path_effects": [], "sketch_params": None}
+        return (PathPatch(path, transform=transform, **plain, **style) for path, style in self._shapes)
+
+    def _figure(self, margin: float, **style: Any) -> "ChartFigure":
+        """Return a figure with the shapes and the labels on it. Pages need none, and are spared its slow import."""
+        from reportgen.charts.figure import ChartFigure
+
         width, height = self.width + 2 * margin, self.height + 2 * margin
-        figure = ChartFigure((width / 72, height / 72), dpi=72, frameon=False)
+        figure = ChartFigure((width / 72, height / 72), dpi=72, frameon=True, facecolor=WHITE, linewidth=0)
         figure.set_layout_engine("none")  # whatever the user's matplotlibrc says
         points = Affine2D().scale(1, -1).translate(margin, self.height + margin).scale(1 / width, 1 / height)
         transform = points + figure.transFigure
-        for path, style in self._shapes:
-            plain = {"snap": False, "joinstyle": "round", "capstyle": "butt", "path_effects": [], "sketch_params": None}
-            figure.add_artist(PathPatch(path, transform=transform, **plain, **style))
-        return figure, transform
-
-    def _labelled_figure(self, margin: float, **style: Any) -> ChartFigure:
-        figure, transform = self._figure(margin)
-        figure.set(frameon=True, facecolor=WHITE, linewidth=0)
+        for patch in self._patches(transform):
+            figure.add_artist(patch)
         for label in map(_drawable, self.labels):
             text = Text(
                 label.x,
@@ -212,13 +220,6 @@ class Canvas:
 def _drawable(label: Label) -> Label:
     """Put a box for each letter that no font has, of which matplotlib would warn every time that it is drawn."""
     return replace(label, text=label.text.translate({ord(letter): "□" for letter in fonts.missing(label.text)}))
-
-
-def _svg(figure: ChartFigure, creator: str | None = None) -> bytes:
-    output = io.BytesIO()
-    backend: Any = FigureCanvasSVG(figure)
-    backend.print_svg(output, metadata={"Creator": creator, "Date": None})
-    return output.getvalue()
 
 
 def _compact(path: ElementTree.Element) -> str:

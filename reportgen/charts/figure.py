@@ -4,13 +4,10 @@ import io
 
 from matplotlib.figure import Figure
 
-SCREEN_DPI = 144
-MARGIN = 8  # points
-
 
 class ChartFigure(Figure):
     def _repr_png_(self) -> bytes:
         """A notebook shows a figure by itself only once pyplot has made one."""
         output = io.BytesIO()
-        self.savefig(output, format="png", dpi=SCREEN_DPI)
+        self.savefig(output, format="png", dpi="figure")
         return output.getvalue()

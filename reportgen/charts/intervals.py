@@ -119,7 +119,7 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
     canvas, note = Canvas(HALF, _describe(title, rows)), RANGE_NOTE
     row_height = 19 if len(rows) <= 4 else 14
     if any(row.parts for row in rows):
-        row_height += 8
+        row_height += 8 if len(rows) <= 4 else 4
         note = f"The mean and its likely range. Each small dot is one {'fold' if results.cross_validation else 'run'}."
     return dot_chart(canvas, heading(canvas, title, note), rows, label, metric, row_height)
 

@@ -1,64 +1,85 @@
-"""What runs beside a command: a second process for the charts, and the progress display."""
+"""What runs beside a command: processes for the charts and the PDF, and the progress display."""
 
 import contextlib
-import importlib
 import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from reportgen.progress import listener
 
 if TYPE_CHECKING:
-    from reportgen.charts.drawing import ChartRequest, Drawings
-    from reportgen.renderers.formats import Draw
+    from reportgen.renderers.formats import Workers
+
+Prepare = Callable[[], Callable[[Any], Any]]
+# Laying out any text makes WeasyPrint parse the types of its C libraries, which is a tenth of a small PDF's time.
+WARM_UP = '<html lang="en"><body>x'
 
 
 @contextlib.contextmanager
-def chart_process(is_needed: bool) -> Iterator["Draw | None"]:
-    """Imports matplotlib while the files are read, and draws while WeasyPrint is imported. Threads could do neither."""
-    if not is_needed or (os.cpu_count() or 1) < 2:
-        yield None
-        return
+def page_workers(suffixes: Collection[str]) -> Iterator["Workers"]:
+    """Import matplotlib and WeasyPrint in processes of their own while the files are read. Threads could not."""
+    has_cores = (os.cpu_count() or 1) > 1
+    needed = {"draw": (_drawer, {".html", ".pdf"}), "print": (_printer, {".pdf"})}
+    with contextlib.ExitStack() as stack:
+        started = {
+            role: stack.enter_context(_worker(prepare))
+            for role, (prepare, served) in needed.items()
+            if has_cores and served.intersection(suffixes)
+        }
+        from reportgen.renderers.formats import Workers  # not sooner, so that the processes start first
+
+        yield Workers(**started)
+
+
+def _drawer() -> Callable[[Any], Any]:
+    from reportgen.renderers.formats import drawer
+
+    return drawer()
+
+
+def _printer() -> Callable[[Any], Any]:
+    from reportgen.renderers.pdf import to_pdf
+
+    to_pdf(WARM_UP)
+    return to_pdf
+
+
+@contextlib.contextmanager
+def _worker(prepare: Prepare) -> Iterator[Callable[[Any], Callable[[], Any]]]:
+    """Start a process that prepares itself, and then does one job."""
     ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.Process(target=_draw_on_request, args=(theirs, ours), daemon=True)
+    process = multiprocessing.Process(target=_work, args=(prepare, theirs, ours), daemon=True)
     process.start()
     theirs.close()
 
-    def draw(request: "ChartRequest") -> Callable[[], list["Drawings"]]:
-        def wait() -> list["Drawings"]:
-            from reportgen.renderers.formats import draw_here
-
+    def start(job: Any) -> Callable[[], Any]:
+        def wait() -> Any:
             try:
-                drawings: list[Drawings] = ours.recv()
-            except (EOFError, OSError):  # it failed; drawing here shows why
-                return draw_here(request)()
-            return drawings
+                return ours.recv()
+            except (EOFError, OSError):  # it failed; doing the job here shows why
+                return prepare()(job)
 
         with contextlib.suppress(OSError):
-            ours.send(request)
+            ours.send(job)
         return wait
 
     try:
-        yield draw
+        yield start
     finally:
-        process.kill()
+        ours.close()
+        process.terminate()  # which lets it remove its temporary files
         process.join()
 
 
-def _draw_on_request(connection: Any, other_end: Any) -> None:
+def _work(prepare: Prepare, connection: Any, other_end: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()  # so that the parent's death ends the wait
-    with contextlib.suppress(Exception):
-        from reportgen.charts.backend import import_matplotlib
-
-        import_matplotlib()
-        importlib.import_module("reportgen.charts.gallery")  # before the wait
-        from reportgen.renderers.formats import draw_here
-
-        connection.send(draw_here(connection.recv())())
+    with contextlib.suppress(BaseException):
+        do = prepare()
+        connection.send(do(connection.recv()))
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ import typer
 from reportgen.api import running, saving
 from reportgen.api.report import Report, presented, send
 from reportgen.cli import ci
-from reportgen.cli.background import chart_process, progress_display
+from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
 from reportgen.cli.help import ByPurpose
@@ -69,8 +69,8 @@ def reportgen_command(
     """
 
 
-def _has_charts(targets: list[Path]) -> bool:
-    return any(target.suffix.lower() in (".html", ".pdf") for target in targets)
+def _suffixes(targets: list[Path]) -> set[str]:
+    return {target.suffix.lower() for target in targets}
 
 
 @app.command(cls=ByPurpose)
@@ -87,11 +87,11 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
       reportgen compare old.csv new.csv --baseline old --fail-if-worse
     """
     targets = output or [Path("report.html"), Path("report.json")]
-    with chart_process(_has_charts(targets)) as draw, progress_display():
+    with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_unused_numpy()
         outcome = running.run_comparison(files, options, targets)
         announce("Writing the report")
-        written = outcome.write(draw)
+        written = outcome.write(workers)
     _conclude(outcome.report, written)
 
 
@@ -126,12 +126,12 @@ def trend(reports: Reports, output: Outputs = None, **options: Any) -> None:
 def _overview(
     command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
 ) -> None:
-    with chart_process(_has_charts(targets)) as draw, progress_display():
+    with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_unused_numpy()
         announce("Reading the reports")
         outcome = running.run_overview(command, reports, options, targets)
         announce("Writing the report")
-        written = outcome.write(draw)
+        written = outcome.write(workers)
     _conclude(outcome.report, written)
 
 
@@ -173,11 +173,11 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     inputs, charts = [saved, *saving.files_behind(build(Presentation, options))], build(ChartOptions, options).charts
     targets = saving.checked(output or ([] if charts else [Path("report.html")]), charts, inputs)
     with (
-        chart_process(any(target.suffix.lower() == ".pdf" for target in targets.files)) as draw,
+        page_workers(_suffixes(targets.files) & {".pdf"}) as workers,
         progress_display(),
     ):
         announce("Writing the report")
-        written = running.Outcome(presented(running.load(saved), options), targets, {}).write(draw)
+        written = running.Outcome(presented(running.load(saved), options), targets, {}).write(workers)
     say(f"Wrote {listing(written, len(written))}.")
 
 
@@ -210,9 +210,9 @@ def email(saved: Saved, **options: Any) -> None:
     Example:
       reportgen email report.json --to team@example.org --save draft.eml
     """
-    with chart_process(not options["no_pdf"]) as draw, progress_display():
+    with page_workers([] if options["no_pdf"] else [".pdf"]) as workers, progress_display():
         announce("Preparing the message")
-        accepted = send(running.load(saved), options, draw)
+        accepted = send(running.load(saved), options, workers)
     say(f"Wrote {options['save']}." if options["save"] else f"Sent to {listing(accepted, 20)}.")
 
 

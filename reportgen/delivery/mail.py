@@ -16,7 +16,7 @@ from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import EmailOptions
 from reportgen.renderers.email import letter
-from reportgen.renderers.formats import Draw, render
+from reportgen.renderers.formats import Workers, render
 from reportgen.results.overviews import Document
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
@@ -30,7 +30,7 @@ def deliver(
     environment: Mapping[str, str],
     templates: Path | None,
     now: datetime.datetime,
-    draw: Draw,
+    workers: Workers,
 ) -> list[str]:
     to, cc, bcc = (
         parse_addresses(texts, option)
@@ -55,7 +55,7 @@ def deliver(
         if addresses:
             message[name] = addresses
     message["Date"] = utils.format_datetime(now)
-    _add_content(message, results, options, templates, draw)
+    _add_content(message, results, options, templates, workers)
 
     if server is None:
         assert options.save
@@ -83,13 +83,13 @@ def _default_subject(results: Document) -> str:
 
 
 def _add_content(
-    message: EmailMessage, results: Document, options: EmailOptions, templates: Path | None, draw: Draw
+    message: EmailMessage, results: Document, options: EmailOptions, templates: Path | None, workers: Workers
 ) -> None:
     """Nested as mixed, alternative, related: the order in which clients show `cid:` pictures."""
     suffixes = [] if options.no_pdf else [".pdf"]
     if options.attach_html:
         suffixes.append(".html")
-    attachments = render(results, suffixes, templates, draw)
+    attachments = render(results, suffixes, templates, workers)
     body = letter(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")
     message.add_alternative(body.html, subtype="html", cte="quoted-printable")

@@ -3,29 +3,58 @@
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from reportgen.charts.backend import import_matplotlib
 from reportgen.charts.drawing import ChartRequest, Drawings
-from reportgen.errors import InputError
+from reportgen.errors import InputError, warn_of_missing_letters
 from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
 from reportgen.results import storage
 from reportgen.results.overviews import Document, Suite, Trend
 
-# Starts drawing, and returns the function that waits for each page's charts.
-Draw = Callable[[ChartRequest], Callable[[], list[Drawings]]]
+if TYPE_CHECKING:
+    from reportgen.renderers.pdf import Printed
 
 LARGEST_LOGO = 1_000_000
 
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+Start = Callable[[Job], Callable[[], Outcome]]  # starts a job, and returns the function that waits for its outcome
 
-def draw_here(request: ChartRequest) -> Callable[[], list[Drawings]]:
+
+def drawer() -> Callable[[ChartRequest], list[Drawings]]:
+    """Import what draws charts, and return it."""
     import_matplotlib()
     from reportgen.charts.gallery import draw
 
-    return partial(draw, request)
+    return draw
+
+
+def printer() -> Callable[[str], "Printed"]:
+    """Import what makes a PDF, and return it."""
+    from reportgen.renderers.pdf import to_pdf
+
+    import_weasyprint()
+    return to_pdf
+
+
+def here(prepare: Callable[[], Callable[[Job], Outcome]]) -> Start[Job, Outcome]:
+    """Return a worker that does its job in this process, when its outcome is asked for."""
+    return lambda job: lambda: prepare()(job)
+
+
+class Workers(NamedTuple):
+    """Where the two slow steps of a page run. The command gives each a process of its own."""
+
+    draw: Start[ChartRequest, list[Drawings]] = here(drawer)
+    print: Start[str, "Printed"] = here(printer)
+
+
+HERE = Workers()
 
 
 def _json(document: Document, _: Path | None) -> bytes:
@@ -50,17 +79,17 @@ SUFFIXES = (*PAGES, *WITHOUT_CHARTS)
 
 
 def render(
-    document: Document, suffixes: Collection[str], templates: Path | None, draw: Draw = draw_here
+    document: Document, suffixes: Collection[str], templates: Path | None, workers: Workers = HERE
 ) -> dict[str, bytes]:
     """Return the document in the format of each suffix."""
     pages = [suffix for suffix in PAGES if suffix in suffixes]
-    finish_pages = _start_pages(document, pages, templates, draw) if pages else dict
+    finish_pages = _start_pages(document, pages, templates, workers) if pages else dict
     contents = {suffix: write(document, templates) for suffix, write in WITHOUT_CHARTS.items() if suffix in suffixes}
     return contents | finish_pages()
 
 
 def _start_pages(
-    document: Document, suffixes: list[str], templates: Path | None, draw: Draw
+    document: Document, suffixes: list[str], templates: Path | None, workers: Workers
 ) -> Callable[[], dict[str, bytes]]:
     """Start the drawing of the charts, and return the function that makes the pages."""
     from reportgen.report.blocks import Charts, walk
@@ -70,19 +99,25 @@ def _start_pages(
     views = {suffix: view_of(document, extents[suffix]) for suffix in suffixes}
     blocks = (walk([*view.summary, *view.sections]) for view in views.values())
     charts = [[block for block in page if isinstance(block, Charts)] for page in blocks]
-    wait = draw(ChartRequest(document, charts, needs_all=templates is not None))
+    wait = workers.draw(ChartRequest(document, charts, needs_all=templates is not None))
 
     def finish() -> dict[str, bytes]:
         from reportgen.renderers.html import prepare, to_html
-        from reportgen.renderers.pdf import check_logo, to_pdf
+        from reportgen.renderers.pdf import check_logo
 
-        if ".pdf" in views:
-            import_weasyprint()  # while the charts are being drawn
-            if document.logo:
-                check_logo(document.logo)
+        if ".pdf" in views and document.logo:
+            check_logo(document.logo)
         prepare(views[suffixes[0]], templates)
-        pages = {suffix: to_html(views[suffix], drawn, templates) for suffix, drawn in zip(views, wait(), strict=True)}
-        return {suffix: to_pdf(page) if suffix == ".pdf" else page.encode() for suffix, page in pages.items()}
+        pages = {
+            suffix: partial(to_html, views[suffix], drawn, templates)
+            for suffix, drawn in zip(views, wait(), strict=True)
+        }
+        printing = workers.print(pages[".pdf"]()) if ".pdf" in pages else None
+        contents = {".html": pages[".html"]().encode()} if ".html" in pages else {}
+        if printing:
+            contents[".pdf"], missing_letters = printing()
+            warn_of_missing_letters(missing_letters, "the PDF shows")
+        return contents
 
     return finish
 

@@ -6,10 +6,9 @@ import re
 import subprocess
 import sys
 import threading
-import warnings
 import weakref
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.errors import InputError, OutputError
 from reportgen.pango import import_weasyprint
@@ -62,7 +61,15 @@ def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
     return EMBEDDED.sub(shortened, html), Fetcher(allowed_protocols={"data"})
 
 
-def to_pdf(html: str) -> bytes:
+class Printed(NamedTuple):
+    """A PDF, and the letters in it that no installed font has."""
+
+    content: bytes
+    missing_letters: set[str]
+
+
+def to_pdf(html: str) -> Printed:
+    """Lay out a page as a PDF. It reads no file and no URL."""
     weasyprint = import_weasyprint()
     html, fetcher = _with_short_urls(html, weasyprint)
     logger, listener = logging.getLogger("weasyprint"), _Listener()
@@ -88,10 +95,4 @@ def to_pdf(html: str) -> bytes:
     letters = {
         match[1] for message in listener.messages if (match := re.search(r'unsupported by fonts: "(.)', message))
     }
-    if letters:
-        warnings.warn(
-            f"No installed font has {' '.join(sorted(letters)[:8])}, so the PDF shows boxes there. Install one that "
-            "does (on Debian, fonts-noto-cjk or fonts-noto-core) and run again.",
-            stacklevel=2,
-        )
-    return content
+    return Printed(content, letters)

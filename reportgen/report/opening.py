@@ -9,7 +9,7 @@ from reportgen.formatting import counted
 from reportgen.results.decision import Decision
 from reportgen.results.records import Outline, Verdict
 
-MAX_CAVEATS = 3
+MAX_SENTENCES = MAX_CAVEATS = 3
 
 
 class Opening(Struct, frozen=True):
@@ -19,7 +19,7 @@ class Opening(Struct, frozen=True):
     advice: list[str]
     evidence: list[str]
     obstacles: list[str]  # the gravest few, and a count of the rest
-    further_caveats: list[str]  # that rest, which stands with the notes
+    further_caveats: list[str]  # that rest, and the details that have no room; they stand with the notes
     details: list[str]
     mistakes: list[str]
     hints: list[str]  # these name options of the command
@@ -42,6 +42,8 @@ def opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> 
     gravest, further = outline.obstacles[:MAX_CAVEATS], outline.obstacles[MAX_CAVEATS:]
     if further:
         gravest.append(f"{counted(len(further), 'lesser caveat')} {'follow' if further[1:] else 'follows'} below.")
+    room = max(MAX_SENTENCES - len(outline.advice) - len(outline.evidence), 0)
+    details, further = details[:room], [*further, *details[room:]]
     return Opening(
         verdict.headline, outline.advice, outline.evidence, gravest, further, details, outline.mistakes, list(hints)
     )

@@ -10,6 +10,7 @@ from reportgen.tasks import metrics_of, task_of
 
 MOST_LABELLED_CLASSES = 20
 MOST_MODELS_IN_CHART = 12
+MAX_MODELS_UNDER_CAVEATS = 8
 MOST_FEATURED = 4
 MOST_SLICES = 16
 LABELS_OF_MANY, MOST_LABEL_MATRICES = 6, 40
@@ -64,8 +65,9 @@ def subject_first(results: Results) -> list[Model]:
 
 
 def on_page_one(results: Results) -> list[Model]:
-    """Best first, in its charts and its tables alike."""
-    names = {model.name for model in best(results, MOST_MODELS_IN_CHART)}
+    """Return the models of page one's charts and tables, best first. Caveats in the verdict leave room for fewer."""
+    has_caveats = bool(results.verdict.outline and results.verdict.outline.obstacles)
+    names = {model.name for model in best(results, MAX_MODELS_UNDER_CAVEATS if has_caveats else MOST_MODELS_IN_CHART)}
     return [model for model in ranked(results) if model.name in names]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pypdfium2
 import pytest
 import views
-from helpers import BREAST_CANCER, DIGITS, LONG, SAMPLES, open_pdf, random_models
+from helpers import BREAST_CANCER, DIGITS, LONG, SAMPLES, open_pdf, random_models, stacked, trained
 from msgspec.structs import replace
 
 import reportgen
@@ -27,6 +27,8 @@ PAGE_ONES = {
     "everything": lambda: reportgen.compare(SAMPLES / "fraud/test.csv", baseline="current", **FRAUD, **GATE),
     "twelve models": lambda: reportgen.compare(random_models(0, models=12), baseline="m0", **GATE),
     "comparison": lambda: reportgen.compare(churn(), by=["region", "plan"], baseline="m0", **AT_A_PRICE),
+    "crowded": lambda: crowded(12),
+    "crowded by four": lambda: crowded(4),
     "long names": lambda: reportgen.compare(dict(zip(NAMES, random_models(1, 4, 200, 4).values())), title=LONG),  # noqa: B905
 }
 
@@ -35,6 +37,14 @@ def churn():
     frames = random_models(2, rows=3000, models=4, digits=3)
     columns = {"fold": np.arange(3000) % 5, "region": np.arange(3000) // 5 % 4, "plan": np.arange(3000) // 20 % 3}
     return {name: frame.assign(**columns) for name, frame in frames.items()}
+
+
+def crowded(models):
+    """Runs, ten classes, three sentences and the most caveats."""
+    report = reportgen.compare(stacked(trained(0, [3] * models, classes=10, rows=300)), baseline="m0")
+    lines = [f"{LONG}, and then as much again: {LONG}, {place}." for place in range(8)]
+    outline = replace(report.verdict.outline, advice=lines[:1], evidence=lines[1:3], obstacles=lines[3:])
+    return reportgen.Report(replace(report.results, verdict=replace(report.verdict, outline=outline, sentences=lines)))
 
 
 def lowest_text(sheet):
@@ -46,11 +56,14 @@ def lowest_text(sheet):
 
 @pytest.mark.parametrize("name", PAGE_ONES)
 def test_page_one_has_the_chart_the_table_and_the_mistakes_and_no_page_is_half_empty(name):
-    results = replace(PAGE_ONES[name]().results, paper="letter" if name in ("everything", "comparison") else "a4")
+    results = replace(
+        PAGE_ONES[name]().results,
+        paper="letter" if name in ("everything", "comparison", "crowded", "crowded by four") else "a4",
+    )
     sheets = pypdfium2.PdfDocument(render(results, [".pdf"], None)[".pdf"])
     first = re.sub(r"\s", "", sheets[0].get_textpage().get_text_range())
     assert "Higherisbetter" in first and "95timesin100" in first and re.search("Predicted|Missed", first)
-    assert len(sheets) <= {"plain": 4, "comparison": 6}.get(name, 7)
+    assert len(sheets) <= {"plain": 4, "comparison": 6}.get(name, 10)
     *others, last = map(lowest_text, sheets)
     assert min(others) > 0.5 and last > 0.25
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from reportgen import outputs
 from reportgen.charts.backend import import_matplotlib
-from reportgen.errors import InputError, OutputError, suggestion
+from reportgen.errors import InputError, OutputError, suggestion, warn_of_missing_letters
 from reportgen.formatting import listing, quoted
 from reportgen.renderers.exports import names
 from reportgen.results.overviews import Document, Suite
@@ -80,18 +80,13 @@ def chart_files(document: Document, folder: Path, inputs: Collection[Path]) -> d
     if stale := sorted(path.name for path in _others(folder, wanted) if _is_ours(path)):
         warnings.warn(f"{folder} also holds charts of an earlier report: {quoted(stale, 4)}.", stacklevel=2)
     from reportgen.charts import fonts
-    from reportgen.charts.figure import MARGIN
+    from reportgen.charts.canvas import MARGIN
 
     contents: dict[Path, bytes] = {}
     for (png, svg), canvas in zip(paths, charts.values(), strict=True):
         contents |= {png: canvas.to_png(DPI, MARGIN, MARK), svg: canvas.to_svg(MARK)}
     missing = {letter for canvas in charts.values() for label in canvas.labels for letter in fonts.missing(label.text)}
-    if missing:
-        warnings.warn(
-            f"No installed font has {' '.join(sorted(missing)[:8])}, so the charts show boxes there. Install one that "
-            "does (on Debian, fonts-noto-cjk or fonts-noto-core) and run again.",
-            stacklevel=2,
-        )
+    warn_of_missing_letters(missing, "the charts show")
     return contents
 
 

@@ -29,7 +29,7 @@ from reportgen.results.records import CutOffTable, Model, Point
 if TYPE_CHECKING:
     from reportgen.report.views.report import ReportView
 
-MAX_ROOMY_ROWS = 6  # a longer main table gives only its first column's ranges
+MAX_ROOMY_ROWS = 4
 
 
 class CutOffTexts(Struct, frozen=True):
@@ -54,14 +54,22 @@ def parts(view: "ReportView") -> list[Section]:
     ]
 
 
+def _is_crowded(view: "ReportView") -> bool:
+    """Whether many models or several caveats call for the lower forms of the first two parts."""
+    return len(view.results.models) > MAX_ROOMY_ROWS or len(view.opening.obstacles) > 1
+
+
 def _mistakes(view: "ReportView") -> list[Block]:
     sentences = view.opening.mistakes
     if view.is_text:
         matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
         return [*paragraph(*sentences, role="text"), matrix]
-    in_words: list[Block] = [Heading("What the mistakes are"), *map(Paragraph, sentences)] if sentences else []
-    beside = view.charts("mistakes") if sentences else view.charts(view.page_one_curve)
-    return [Columns([*in_words, view.charts("estimates")], [beside])]
+    estimates, heading = view.charts("estimates"), Heading("What the mistakes are")
+    if not sentences:
+        return [Columns([estimates], [view.charts(view.page_one_curve)])]
+    if _is_crowded(view):
+        return [heading, *paragraph(*sentences, role="text"), Columns([view.charts("mistakes")], [estimates])]
+    return [Columns([heading, *map(Paragraph, sentences), estimates], [view.charts("mistakes")])]
 
 
 def main_table(view: "ReportView") -> list[Block]:
@@ -70,7 +78,7 @@ def main_table(view: "ReportView") -> list[Block]:
     models = view.ranked if view.is_text else selection.on_page_one(results)
     # Without the charts, it is the table that must show the differences.
     shows_differences = view.is_text and len(models) > 1
-    is_tight = len(models) > MAX_ROOMY_ROWS
+    is_tight = _is_crowded(view) and len(models) > 2 and not view.is_text
 
     def cell(model: Model, metric: Metric) -> Cell:
         cell = view.figure(model, metric).cell()
