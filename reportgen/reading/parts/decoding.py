@@ -26,7 +26,7 @@ from reportgen.reading.scores.lone import LoneScore
 from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
 from reportgen.reading.scores.per_label import per_label_scores
 from reportgen.reading.scores.scale import Scores
-from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows, numbers
+from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows
 from reportgen.reading.words.numbers import is_fraction
 
 MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
@@ -89,8 +89,6 @@ def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
         return _Numbers(columns, number_rows(members(columns[0])))
     if scores.are_lists:
         return _Numbers(columns, number_lists(columns[0]))
-    if len(columns) == 1:
-        return _Numbers(columns, numbers(columns[0])[None])
     if file.block and (view := file.block.view(columns)) is not None:
         return _Numbers(columns, view)
     return _Numbers(columns, number_rows(columns))

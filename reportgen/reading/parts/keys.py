@@ -95,7 +95,8 @@ def as_codes(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
         together = end_to_end(keys)
         least, most = (end.as_py() for end in pc.min_max(together).values())
         if most - least < 2 * len(together):  # dense integers are their own codes
-            return [to_numpy(key, np.int64) - least for key in keys], most - least + 1
+            shifted = (to_numpy(key, np.int64) - least for key in keys)
+            return [codes.astype(np.int32) for codes in shifted], most - least + 1
     codes, distinct = encode_together(keys)
     return codes, len(distinct) + 1
 

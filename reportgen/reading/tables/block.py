@@ -1,4 +1,4 @@
-"""Columns of floats as the rows of one array, so that a score for each class needs no further copy."""
+"""Columns of floats as the rows of one array, so that scores need no further copy."""
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ class Block(Struct, frozen=True):
             for own in columns
             if own.values.type == pa.float64() and own.values.num_chunks > 1 and not own.values.null_count
         ]
-        if len(plain) < 2:
+        if not plain:
             return None
         size = len(plain[0].values)
         buffer = pa.allocate_buffer(8 * size * len(plain))
@@ -33,8 +33,9 @@ class Block(Struct, frozen=True):
         return cls([replace(own, values=whole.slice(place * size, size)) for place, own in enumerate(plain)], values)
 
     def view(self, columns: list[Column]) -> Floats | None:
-        """None unless they follow one another here, and are finite."""
+        """Return their values if they are finite and follow one another. A lone score would keep the others alive."""
         names, wanted = [own.name for own in self.columns], [own.name for own in columns]
         start = names.index(wanted[0]) if wanted[0] in names else 0
         places = slice(start, start + len(wanted))
-        return self.values[places] if names[places] == wanted and not np.isinf(self.values[places]).any() else None
+        is_here = names[places] == wanted and (len(wanted) > 1 or len(names) == 1)
+        return self.values[places] if is_here and not np.isinf(self.values[places]).any() else None
