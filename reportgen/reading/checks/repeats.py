@@ -38,7 +38,7 @@ def is_irregular(truth: Codes) -> bool:
 def share_their_order(first: Codes, second: Codes) -> bool:
     """Return whether two lists of labels are one, but for some rows. Tags in a text recur within each list too."""
     ours, theirs = _runs(first), _runs(second)
-    if min(len(ours), len(theirs)) < TELLING_CHANGES:
+    if min(len(ours), len(theirs)) < TELLING_CHANGES or not is_irregular(first):
         return False
     by_chance = _share_in_common(ours[: len(ours) // 2], ours[len(ours) // 2 :])
     return _share_in_common(ours, theirs) > max(0.6, (1 + by_chance) / 2)

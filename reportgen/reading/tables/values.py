@@ -17,7 +17,7 @@ from reportgen.arrays import BLOCK, Codes, Floats, Mask
 from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.parallel import in_parallel
-from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample
+from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample, first_rows
 from reportgen.reading.words import conventions
 from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED
 from reportgen.reading.words.spelling import tidy
@@ -196,7 +196,9 @@ def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
 
 
 def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArray:
-    if whole:
+    first = list(filter(None, first_rows(text)))
+    others = [value for value in first if not value.isdecimal()]  # `1.204` beside `850`, and no `0.5` or `1.25`
+    if whole or (0 < len(others) < len(first) and all(re.fullmatch(POINT_THOUSANDS, value) for value in others)):
         column.refuse_any(
             matching(text, POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone."
         )

@@ -233,7 +233,7 @@ def test_repeats_that_lack_rows_are_still_repeats(column):
     assert (results.rows, len(results.models[0].folds)) == ((kept.id.value_counts() == 3).sum(), 12)
 
 
-@pytest.mark.parametrize("sizes", [(60, 60), (90, 30), (17, 23, 31)])
+@pytest.mark.parametrize("sizes", [(60, 60), (90, 30), (17, 23, 31), (12,) * 40])
 @pytest.mark.parametrize("is_shuffled", [True, False])
 def test_a_stratified_test_set(sizes, is_shuffled):
     cells = [(sex, age, y) for sex in "fm" for age in ("young", "old") for y, n in enumerate(sizes) for _ in range(n)]

@@ -5,7 +5,7 @@ import operator
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import as_csv, assert_reads_as, one_model, refusal, write
+from helpers import as_csv, assert_reads_as, compare_text, one_model, refusal, write
 
 import reportgen
 from reportgen.options import ReadingOptions, build
@@ -166,3 +166,10 @@ def test_a_file_without_the_column_follows_and_the_selection_is_counted():
     assert selection.conditions == [("calls", ">=", "3"), ("plan", "!=", "pro")]
     assert (selection.kept, selection.total) == (len(wanted), ROWS)
     assert read_set(FRAME).selection is None
+
+
+def test_a_point_that_may_mark_thousands_is_not_compared():
+    text = "calls;y_true;y_pred\n850;1;1\n1.204;0;0\n{};0;1\n"
+    with refusal("'1.204', whose point may mark thousands"):
+        compare_text(text.format("2.496"), where="calls<1000")
+    assert compare_text(text.format("2.5"), where="calls<1000").rows == 3
