@@ -83,7 +83,8 @@ def _are_folds(part: Part, column: Divider) -> bool:
     values, sizes = np.array(column.values)[is_filled].tolist(), np.bincount(column.codes)[is_filled]
     changes_by_chance = part.size * (1 - ((sizes / part.size) ** 2).sum())
     is_in_blocks = np.count_nonzero(np.diff(column.codes)) < changes_by_chance / 2
-    if is_in_blocks or re.search("(?i)fold|split", values[0]) or (np.ptp(sizes) <= UNEVEN and sizes.min() > 1):
+    is_even = np.ptp(sizes) <= UNEVEN and sizes.min() > 1 and not re.fullmatch(r"\D{2,}", values[0])  # words, by chance
+    if is_in_blocks or is_even or re.search("(?i)fold|split", values[0]):
         return True
     if all(values != [*map(str, range(start, start + len(values)))] for start in (-1, 0, 1)):
         return False

@@ -321,3 +321,7 @@ def test_the_command_for_repeats_that_lack_a_row():
     with refusal("no row for the id") as caught:
         read(runs)
     assert_reads_as(read(runs, **caught.value.remedies[0]), FRAME[1:])
+
+
+def test_words_named_fold_may_be_even_by_chance():
+    assert not read(FRAME.assign(fold=np.random.default_rng(0).permutation(["alpha", "beta"] * 300))).models[0].folds
