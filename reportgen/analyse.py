@@ -172,7 +172,10 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
         worst_classes=worst_classes,
         findings=findings.by_section(worst_classes),
         worked=worked_formulas(subject, measurements, figures.cost),
-        reading=[*(Fact(*fact) for fact in test_set.account), *(points.account() if points else [])],
+        reading=[
+            *(points.model_fact(model) if points else Fact(*model.fact()) for model in test_set.model_accounts),
+            *(Fact(*fact) for fact in test_set.account),
+        ],
         selection=test_set.selection,
         fingerprint=test_set.fingerprint,
         landmark=test_set.landmark,

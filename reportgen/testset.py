@@ -186,6 +186,20 @@ class Whole(Struct, frozen=True):
     are_dropped: bool  # from the report, which otherwise counts them as wrong
 
 
+class ModelAccount(Struct, frozen=True):
+    """How one model's file was read, as sentences."""
+
+    name: str
+    source: str
+    answers: str
+    scores: str
+    options: str  # that change it
+
+    def fact(self, answers: str | None = None) -> tuple[str, str, str]:
+        """Return it as a line of the account, with other `answers` where those of the file are not the ones judged."""
+        return self.name, f"{self.source} {answers or self.answers} {self.scores}", self.options
+
+
 class TestSet(Struct, frozen=True):
     """There is one sample, unless count tables that cannot be paired give one each."""
 
@@ -194,7 +208,7 @@ class TestSet(Struct, frozen=True):
     other_answers: list[str]  # the text of the codes past the last class
     positive: int | None
     samples: list[Sample]
-    account: list[tuple[str, str, str]]  # subject, how it was read, the options that change it
+    account: list[tuple[str, str, str]]  # of all but the models: the subject, how it was read, the options that change it
     notes: list[str]
     lacks_optional: bool = False  # whether a model that was allowed to be absent is so
     # Multi-label: a scipy.sparse.csr_array of distinct sets by labels. The truth and the answers are codes of its rows.
@@ -204,6 +218,7 @@ class TestSet(Struct, frozen=True):
     sketch: Sketch | None = None
     selection: Selection | None = None
     hints: list[str] = []  # options that would act on the notes
+    model_accounts: list[ModelAccount] = []
 
     @property
     def runs(self) -> list[Run]:

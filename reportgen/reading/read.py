@@ -38,7 +38,8 @@ def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact
     """The report's account of the reading, with the reason for each guess and the notes."""
     whole, options, reason = _assembled(open_sources(sources, options, None), options)
     notes = [("Note", note, "") for note in (*account.notes(whole), *account.hints(whole))]
-    return [*account.describe(whole, options), *account.reasons(whole, reason), *notes]
+    models = (model.fact() for model in account.of_models(whole, options))
+    return [*models, *account.describe(whole, options), *account.reasons(whole, reason), *notes]
 
 
 def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
@@ -62,6 +63,7 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         *whole.digests,
         selection((part.table for part in whole.parts), options),
         account.hints(whole),
+        list(account.of_models(whole, options)),
     )
 
 

@@ -14,6 +14,7 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
 from reportgen.metrics.operating.placing import Placement
 from reportgen.results.records import CutOffTable, DecisionCurves, Fact, Point
+from reportgen.testset import ModelAccount
 
 MOST_NAMES = 4
 NOTABLE_GAP = 0.01
@@ -46,13 +47,14 @@ class OperatingPoints(Struct, frozen=True, dict=True):
     def decision_curves(self) -> DecisionCurves | None:
         return tables.decision_curves(self.measurements, self.measurements.metrics.values())
 
-    def account(self) -> Iterator[Fact]:
-        """Yield what "How the files were read" says of the cut-offs."""
-        if table := self._moved:
-            names = listing([point.model for point in table.points], MOST_NAMES)
-            made = "they are made from the scores, at the cut-offs on page one"
-            options = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric, --threshold"
-            yield Fact("Cut-offs", f"The answers of {names} are not those above: {made}.", options)
+    def model_fact(self, account: ModelAccount) -> Fact:
+        """Return what "How the files were read" says of a model, whose answers a cut-off may have made."""
+        table = self._moved
+        if not table or all(point.model != account.name for point in table.points):
+            return Fact(*account.fact())
+        subject, text, options = account.fact("Answers: from the score, at the cut-off on page one.")
+        set_by = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric"
+        return Fact(subject, text, f"{options}, {set_by}")
 
     def notes(self) -> Iterator[str]:
         yield from self._thin_cut_offs()
