@@ -88,6 +88,8 @@ class Gaps(Struct, frozen=True, dict=True):
         lacks_cases = len(self.joined.rows_in(index, lacking)) < lacking.sum()
         if lacks_cases and len({run.name for run in self.sample.runs}) > 1:
             return ONE_WAY, [DROPPING]
+        if lacks_cases and len(self.sample.runs) == 1:
+            return BOTH_WAYS, []  # skipped cases and part of a test set look alike, and give very different figures
         return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
 
     def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
