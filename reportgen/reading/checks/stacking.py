@@ -97,15 +97,18 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
     if dividers := separating(part, cases) or [*filter(None, [_by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
-        are_copies = not has_distinct_ids and whole_copies(part) is not None
-        cure = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
-        raise InputError(
-            f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {repeats.times} times over. "
-            f"{'Count each case once with --drop-copies.' if are_copies else cure} If every row is a case of its "
-            "own, pass --pool.",
-            [{"drop_copies": True}, {"pool": True}] if are_copies else [],
-        )
+        raise _repeating(part, repeats.times, are_copies=not has_distinct_ids and whole_copies(part) is not None)
     return True
+
+
+def _repeating(part: Part, times: int, are_copies: bool) -> InputError:
+    cure = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
+    return InputError(
+        f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {times} times over. "
+        f"{'Count each case once with --drop-copies.' if are_copies else cure} If every row is a case of its own, "
+        "pass --pool.",
+        [{"drop_copies": True}, {"pool": True}] if are_copies else [],
+    )
 
 
 def _answers_go_together(part: Part, truth: Codes, cases: Codes) -> bool:
