@@ -28,18 +28,23 @@ def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environme
     results = storage.read_any(folder.report) if outcome.has_report else None
     set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
-    # Runs need not end in the order in which they began. Other events, such as a comment, do not name the head.
-    if not options.pr and ("pull_request" in read_event(environment) or environment.get("CI_MERGE_REQUEST_IID")):
-        content = replace(content, commit=own_commit(environment))
     if options.dry_run:
         return post(content, options, environment)
     if environment.get("GITHUB_ACTIONS") and not (options.pr or outcome.is_received or own_request(environment)):
         add_to_summary(content, options.link, environment)
         return "This run is for no one pull request, so the report is only in its summary."
-    if environment.get("GITLAB_CI") and not (options.pr or environment.get("CI_MERGE_REQUEST_IID")):
+    if not options.pr and environment.get("GITLAB_CI") and not environment.get("CI_MERGE_REQUEST_IID"):
         return "This pipeline is for no merge request, so there is no comment."
+    return _comment(content, folder, options, environment)
+
+
+def _comment(content: Content, folder: Folder, options: CommentOptions, environment: Mapping[str, str]) -> str:
+    """Post the comment where this run may, and return a sentence on what was done."""
     if _is_gitlab_fork(environment) and not environment.get("GITLAB_TOKEN"):
         return "A fork's pipeline has no token to comment with, so the report is only in this job's artifacts."
+    # Runs need not end in the order in which they began. Other events, such as a comment, do not name the head.
+    if not options.pr and ("pull_request" in read_event(environment) or environment.get("CI_MERGE_REQUEST_IID")):
+        content = replace(content, commit=own_commit(environment))
     try:
         address = post(content, options, environment)
     except Outdated as outdated:
