@@ -64,8 +64,8 @@ class Request:
 SITUATIONS = {
     "the first request": (None, USUAL, OWN, 0, "", ["400 cases · 1 model", "baseline"]),
     "no change": (USUAL, USUAL, OWN, 0, "", ["Gate passed", "400 cases · 2 models"]),
-    "a better model": (USUAL, BETTER, OWN, 0, "proposed", ["Gate passed", "▲)"]),
-    "a dead model": (USUAL, DEAD, OWN, 1, "base", ["Gate not passed", "▼)"]),
+    "a better model": (USUAL, BETTER, OWN, 0, "proposed", ["Gate passed", "▲ |"]),
+    "a dead model": (USUAL, DEAD, OWN, 1, "base", ["Gate not passed", "▼ |"]),
     "a grown test set": (USUAL, GROWN, OWN, 0, "", ["Gate passed", "80 of 480 cases"]),
     "corrected labels": (USUAL, CORRECTED, OWN, 0, "", ["Gate passed", "95.8%", " 3 "]),
     "a fork": (USUAL, DEAD, FORK, 1, "base", ["Gate not passed", "its author can change that run"]),
