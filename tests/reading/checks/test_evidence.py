@@ -233,7 +233,7 @@ def test_repeats_that_lack_rows_are_still_repeats(column):
     assert (results.rows, len(results.models[0].folds)) == ((kept.id.value_counts() == 3).sum(), 12)
 
 
-@pytest.mark.parametrize("sizes", [(60, 60), (90, 30), (17, 23, 31)])
+@pytest.mark.parametrize("sizes", [(60, 60), (90, 30), (17, 23, 31), (12,) * 40])
 @pytest.mark.parametrize("is_shuffled", [True, False])
 def test_a_stratified_test_set(sizes, is_shuffled):
     cells = [(sex, age, y) for sex in "fm" for age in ("young", "old") for y, n in enumerate(sizes) for _ in range(n)]
@@ -321,3 +321,7 @@ def test_the_command_for_repeats_that_lack_a_row():
     with refusal("no row for the id") as caught:
         read(runs)
     assert_reads_as(read(runs, **caught.value.remedies[0]), FRAME[1:])
+
+
+def test_words_named_fold_may_be_even_by_chance():
+    assert not read(FRAME.assign(fold=np.random.default_rng(0).permutation(["alpha", "beta"] * 300))).models[0].folds
