@@ -298,6 +298,11 @@ class ReadingOptions:
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
 
     only_for_gate: tuple[str, ...] = ()  # no option: the columns of `by` that only --each named
+    dates: str | None = None  # no option: the column of --over, where the files are a log
+
+    def as_log(self, dates: str) -> "ReadingOptions":
+        """Read the files as a log, in which some labels and answers are always still to come."""
+        return replace(self, by=(*self.by, dates), dates=dates, missing=self.missing or "drop")
 
     def with_each(self, columns: tuple[str, ...]) -> "ReadingOptions":
         """--each implies --by."""
@@ -305,7 +310,7 @@ class ReadingOptions:
         return replace(self, by=self.by + more, only_for_gate=more)
 
     def slicing_option(self, column: str) -> str:
-        return "--each" if column in self.only_for_gate else "--by"
+        return "--over" if column == self.dates else "--each" if column in self.only_for_gate else "--by"
 
     @property
     def named_columns(self) -> list[str]:
@@ -356,9 +361,22 @@ class TagOptions:
 
 @dataclass(frozen=True)
 class OverviewOptions:
-    """What a suite or a trend goes by."""
+    """What a suite goes by."""
 
     metric: str | None = option("The metric that decides. Default: that of the reports.", "KEY")
+
+
+@dataclass(frozen=True)
+class TrendOptions:
+    """What a trend follows, and what it fails on."""
+
+    over: str | None = option("Column of dates. The files are then a log, and each period has new cases.", "COL")
+    every: Any = option("The period: 'day', 'week' (default) or 'month'.", "PERIOD", one_of("day", "week", "month"))
+    metric: str | None = option("The metric to follow first; `reportgen metrics` lists them.", "KEY")
+    baseline: str | None = option("The model in use, among several in a log.", "NAME")
+    cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
+    fail_if_worse: bool = flag("Fail if a model is now clearly worse than it was.")
+    require: tuple[str, ...] = repeated('A limit on the latest figures, such as "recall>=0.9". Repeatable.', "RULE")
 
 
 @dataclass(frozen=True)
@@ -409,4 +427,4 @@ class EmailOptions:
 def switches() -> dict[str, bool]:
     """For every keyword, whether it takes no value on the command line."""
     groups = ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation, CommentOptions, EmailOptions
-    return {name: own.metavar is None for name, own in declared(*groups, ChartOptions).items()}
+    return {name: own.metavar is None for name, own in declared(*groups, ChartOptions, TrendOptions).items()}

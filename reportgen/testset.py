@@ -186,6 +186,15 @@ class Whole(Struct, frozen=True):
     are_dropped: bool  # from the report, which otherwise counts them as wrong
 
 
+class Log(Struct, frozen=True):
+    """Dated rows, of which some have no label yet, which is a negative code, and some lack a model's answer."""
+
+    sample: Sample
+    day_codes: Codes  # each row's place among the days
+    days: Floats  # from 1970, in order
+    lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
+
+
 class ModelAccount(Struct, frozen=True):
     """How one model's file was read, as sentences."""
 
@@ -219,6 +228,9 @@ class TestSet(Struct, frozen=True):
     selection: Selection | None = None
     hints: list[str] = []  # options that would act on the notes
     model_accounts: list[ModelAccount] = []
+    logs: list[Log] = []  # one for each sample, under --over
+    # Where labels are late or of other cases too: the classes' sizes in the long run, which choose the default metric.
+    usual_totals: Floats | None = None
 
     @property
     def runs(self) -> list[Run]:

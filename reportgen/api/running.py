@@ -21,6 +21,7 @@ from reportgen.options import (
     Presentation,
     ReadingOptions,
     TagOptions,
+    TrendOptions,
     VerdictOptions,
     build,
     refuse_unknown,
@@ -61,17 +62,19 @@ def combine(reports: Any, **options: Any) -> Report:
     options of `reportgen combine`.
     """
     refuse_unknown(options, OverviewOptions, ChartOptions, Presentation)
-    return _written(run_overview("combine", reports, options))
+    return _written(run_suite(reports, options))
 
 
 @naming_keywords()
 def trend(reports: Any, **options: Any) -> Report:
     """Each model's figures over time, with the changes that are more than chance.
 
-    `reports` is as for `combine`, oldest first. The keywords are the options of `reportgen trend`.
+    `reports` is a log of predictions, as for `compare`, with `over` naming its column of dates. Or it is versions'
+    predictions on the same cases, or reports as for `combine`, oldest first. The keywords are the options of
+    `reportgen trend`.
     """
-    refuse_unknown(options, OverviewOptions, ChartOptions, Presentation)
-    return _written(run_overview("trend", reports, options))
+    refuse_unknown(options, TrendOptions, ReadingOptions, ChartOptions, Presentation)
+    return _written(run_trend(reports, options))
 
 
 def load(path: StrPath) -> Report:
@@ -125,7 +128,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
     from reportgen.analyse import analyse
     from reportgen.analysis.measure import mistakes
     from reportgen.analysis.question import Question
-    from reportgen.reading.formats.sources import is_path, list_sources
+    from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
     from reportgen.renderers.formats import presenter
 
@@ -148,9 +151,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
 
         setter = CutOffSetter.of(question, listed, reading)
     to_read = [*listed, *(setter.validation if setter else [])]
-    named = [*(own for source in to_read for own in source.contents), reading.truth, options.get("class_names")]
-    read_from = [Path(item) for item in named if item is not None and is_path(item)]
-    inputs = (*files_in(read_from), *files_behind(presentation))
+    inputs = (*saving.files_read(to_read, reading.truth, options.get("class_names")), *files_behind(presentation))
     targets = saving.checked(paths, build(ChartOptions, options).charts, inputs)
     if errors:
         outputs.check_writable(errors, [".csv"], inputs)
@@ -182,18 +183,29 @@ def _tag(given: str | None) -> str | None:
     return tag or None
 
 
-def run_overview(
-    command: Literal["combine", "trend"], reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()
-) -> Outcome:
+def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
     from reportgen.metrics.keys import key_for
-    from reportgen.overviews import suite, trend
+    from reportgen.overviews import suite
     from reportgen.overviews.gathering import gather
-    from reportgen.results.overviews import MOST_POINTS, MOST_SETS
+    from reportgen.results.overviews import MOST_SETS
 
     metric = build(OverviewOptions, options).metric
-    key = key_for(metric, "--metric") if metric else None
-    given = gather(reports, command, MOST_SETS if command == "combine" else MOST_POINTS)
-    overview = (suite.combine if command == "combine" else trend.follow)(given, key, now().date().isoformat())
+    key, given = key_for(metric, "--metric") if metric else None, gather(reports, "combine", MOST_SETS)
     inputs = tuple(path.absolute() for item in given for path in item.inputs)
-    report = presented(Report(overview, _inputs=inputs), options)
+    return _outcome(Report(suite.combine(given, key, now().date().isoformat()), _inputs=inputs), options, paths)
+
+
+def run_trend(sources: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
+    from reportgen.api.remedies import with_remedies
+    from reportgen.api.trends import make_trend
+
+    def followed(sources: Any, options: dict[str, Any]) -> Outcome:
+        trend, inputs = make_trend(sources, options, now().date().isoformat())
+        return _outcome(Report(trend, _inputs=inputs), options, paths)
+
+    return with_remedies(followed, sources, options)
+
+
+def _outcome(report: Report, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
+    report = presented(report, options)
     return Outcome(report, saving.checked(paths, build(ChartOptions, options).charts, report._inputs), {})

@@ -10,6 +10,7 @@ from reportgen.formatting import counted
 from reportgen.options import Presentation
 
 if TYPE_CHECKING:
+    from reportgen.reading.formats.sources import Source
     from reportgen.renderers.formats import Workers
     from reportgen.results.overviews import Document
 
@@ -63,8 +64,10 @@ def write(
     return written
 
 
-def files_in(paths: list[Path]) -> list[Path]:
-    """A folder stands for the parts of a table."""
+def files_read(sources: "list[Source]", *others: object) -> list[Path]:
+    """Return the files among the sources and some options' values. A folder stands for the parts of a table."""
+    named = [*(content for source in sources for content in source.contents), *others]
+    paths = [Path(item) for item in named if isinstance(item, str | os.PathLike)]
     parts = [Path(folder, name) for path in paths for folder, _, names in os.walk(path) for name in names]
     return [file.absolute() for file in [*paths, *(part for part in parts if part.suffix == ".parquet")]]
 

@@ -23,6 +23,7 @@ from reportgen.options import (
     Presentation,
     ReadingOptions,
     TagOptions,
+    TrendOptions,
     VerdictOptions,
     build,
 )
@@ -37,6 +38,10 @@ Files = Annotated[
 ]
 Saved = Annotated[
     Path, typer.Argument(metavar="REPORT.json", help="Saved by `compare`, `combine` or `trend`.", show_default=False)
+]
+Points = Annotated[
+    list[str],
+    typer.Argument(metavar="[NAME=]FILE...", help="A log of predictions; or versions or saved reports, oldest first."),
 ]
 Reports = Annotated[
     list[str],
@@ -110,14 +115,16 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=ByPurpose)
-@with_options(OverviewOptions, ChartOptions, Presentation)
-def trend(reports: Reports, output: Outputs = None, **options: Any) -> None:
-    """Follow models through reports, given oldest first.
+@with_options(TrendOptions, ReadingOptions, ChartOptions, Presentation)
+def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
+    """Follow models over time: through a log, versions or saved reports.
 
     Without -o, it writes trend.html and trend.json.
 
     \b
-    Example:
+    Examples:
+      reportgen trend model=log.csv --over date --fail-if-worse
+      reportgen trend v1=old.csv v2=new.csv
       reportgen trend january.json february.json -o trend.pdf
     """
     _overview("trend", reports, output or [Path("trend.html"), Path("trend.json")], options)
@@ -129,7 +136,7 @@ def _overview(
     with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_unused_numpy()
         announce("Reading the reports")
-        outcome = running.run_overview(command, reports, options, targets)
+        outcome = (running.run_suite if command == "combine" else running.run_trend)(reports, options, targets)
         announce("Writing the report")
         written = outcome.write(workers)
     _conclude(outcome.report, written)

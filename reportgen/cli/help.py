@@ -6,7 +6,7 @@ from typer.core import TyperCommand
 
 # In the order shown. An option that is in none comes last, under "Other options".
 PURPOSES = {
-    "Common options": "output metric baseline by positive actual predicted score",
+    "Common options": "output over every metric baseline by positive actual predicted score",
     "Columns and rows": "id no_id truth model_column where missing drop_copies group weight count",
     "Training runs and folds": "run fold pool",
     "Classes and answers": "multi_label ordinal classes class_names label_map answer_map extract",

@@ -53,9 +53,9 @@ def gather(reports: Any, command: str, most: int) -> list[Given]:
     return given
 
 
-def spelt_alike(given: list[Given], metric: str | None) -> tuple[list[Given], str | None]:
-    """With one spelling for each key, as recall@fpr:5% and recall@fpr:0.05 need; and the key of `--metric`."""
-    chosen = [metric] if metric else []
+def spelt_alike(given: list[Given], keys: list[str | None]) -> tuple[list[Given], list[str | None]]:
+    """With one spelling for each key, as recall@fpr:5% and recall@fpr:0.05 need; and the options' keys so spelt."""
+    chosen = list(filter(None, keys))
     used = [key for item in reversed(given) for key in item.results.models[0].metrics]
     spellings = first_spellings(list(dict.fromkeys([*used, *chosen])))
 
@@ -67,7 +67,7 @@ def spelt_alike(given: list[Given], metric: str | None) -> tuple[list[Given], st
             content = content.replace(json.encode(key), json.encode(spellings[key]))
         return json.decode(content, type=Results)
 
-    return [replace(item, results=respelt(item.results)) for item in given], spellings[chosen[0]] if chosen else None
+    return [replace(item, results=respelt(item.results)) for item in given], [key and spellings[key] for key in keys]
 
 
 def twice(first: Given, second: Given) -> InputError:
@@ -93,11 +93,11 @@ def _sources(reports: Any) -> list[_Source]:
     if isinstance(reports, Mapping):
         return [_source(str(name), item) for name, item in reports.items()]
     is_one = isinstance(reports, str | os.PathLike) or not isinstance(reports, Iterable)
-    return [_source(*_split(item)) for item in ([reports] if is_one else reports)]
+    return [_source(*split_name(item)) for item in ([reports] if is_one else reports)]
 
 
-def _split(item: Any) -> tuple[str | None, Any]:
-    """A path may hold an equals sign, as in date=2027-01-04/report.json."""
+def split_name(item: Any) -> tuple[str | None, Any]:
+    """Split NAME=FILE. A path may hold an equals sign, as in date=2027-01-04/report.json."""
     if not isinstance(item, str) or os.path.exists(item):  # noqa: PTH110 - Path.exists raises on a name that is too long
         return None, item
     name, sign, path = item.partition("=")

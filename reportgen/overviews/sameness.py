@@ -44,8 +44,11 @@ def breaks(reports: list[Results]) -> Iterator[Break | None]:
 
 
 def _break_between(before: Results, after: Results) -> Break | None:
-    if not could_be_one_set(before, after):
-        return "test_set"
+    return change_of_task(before, after) if could_be_one_set(before, after) else "test_set"
+
+
+def change_of_task(before: Results, after: Results) -> Break | None:
+    """Return what makes two reports' figures mean different things, whatever their cases."""
     old, new = task_of(before), task_of(after)
     if (old.has_positive_class, old.has_one_matrix) != (new.has_positive_class, new.has_one_matrix):
         return "task"

@@ -32,7 +32,7 @@ ONLY_ADJUSTED = {"p_across_metrics": None, "rank_verified": False, "p_against_ba
 def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     if repeated := [name for name, uses in Counter(item.name for item in given if item.is_named).items() if uses > 1]:
         raise InputError(f"Two sets are named {quoted(repeated[:1])}. Give each its own name, as in NAME=FILE.")
-    given, chosen = spelt_alike(given, chosen)
+    given, (chosen,) = spelt_alike(given, [chosen])
     shared = _shared_models(given)
     key = _deciding_key(given, chosen)
     doubts = refuse_shared_sets(given)

@@ -7,11 +7,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reportgen.formatting import TIE, count, counted, listing
+from reportgen.formatting import DASH, TIE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.checks import CheckWords
+from reportgen.results.decision import CheckResult
 from reportgen.results.overviews import BREAKS, Point, Step
-from reportgen.results.records import Outline, Results, Verdict
+from reportgen.results.records import Check, Gate, Outline, Results, Verdict
 
 MOST_NAMES = 4
 MOST_STEPS = 3  # in the verdict; the events have all
@@ -25,6 +26,7 @@ class History(Struct, frozen=True, dict=True):
     current: list[str]  # the latest report's models, the one of most interest first
     latest: Results
     disorder: str | None
+    across_sets: list[Step]  # in the deciding metric, where the test set was replaced
 
     @property
     def deciding(self) -> Metric:
@@ -85,21 +87,41 @@ class History(Struct, frozen=True, dict=True):
         return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
 
 
-def word_verdict(h: History) -> tuple[Verdict, Literal["better", "worse", "none"]]:
+def word_verdict(h: History, checks: list[CheckResult]) -> tuple[Verdict, Literal["better", "worse", "none"]]:
+    """Return the verdict and its direction. `checks` are those of the trend's own requirements."""
     subject = h.news or h.foremost(h.latest_steps)
     name = subject.model if subject else h.current[0]
-    has_failed = h.latest.gate is not None and not h.latest.gate.passed
+    unmet = [check for check in checks if check.outcome != "passed"]
+    gate = [f"{check.model} {CheckWords.of(check, h.latest).failure()}." for check in unmet[:2]]
+    gate += [_failed_gate(h.latest)] if h.latest.gate and not h.latest.gate.passed else []
     drops = [step for step in (*h.latest_steps, *h.whole_changes) if step.real and not h.is_gain(step)]
-    obstacles = [kind for kind, found in (("out_of_order", h.disorder), ("gate", has_failed), ("drop", drops)) if found]
+    obstacles = [kind for kind, found in (("out_of_order", h.disorder), ("gate", gate), ("drop", drops)) if found]
     changes, disorder = list(_changes(h, name)), [h.disorder] if h.disorder else []
-    gate = [_failed_gate(h.latest)] if has_failed else []
-    sentences = [*disorder, *changes, *gate, *_breaks(h)]
+    changes = [*_breaks(h), *changes] if h.points[-1].changed else [*changes, *_breaks(h)]
+    sentences = [*disorder, *changes, *gate]
     outline = Outline(evidence=changes[:2], obstacles=[*disorder, *gate])
     key, headline = h.deciding.key, _headline(h)
     verdict = Verdict(
         key, name, None, h.current, None, headline, sentences, list(h.metrics), obstacles=obstacles, outline=outline
     )
     return verdict, "none" if not h.news else "better" if h.is_gain(h.news) else "worse"
+
+
+def word_gate(h: History, name: str, checks: list[CheckResult], fail_if_worse: bool) -> Gate | None:
+    """Return the trend's own gate: that no model is worse than it was, and the requirements."""
+    rows = [_no_worse(h, name)] if fail_if_worse else []
+    rows += [CheckWords.of(check, h.latest).row() for check in checks]
+    return Gate(all(row.outcome == "passed" for row in rows), rows) if rows else None
+
+
+def _no_worse(h: History, name: str) -> Check:
+    rule, key = "Not clearly worse than before", h.deciding.key
+    if h.news and not h.is_gain(h.news):
+        return Check(h.news.model, h.news.metric, rule, _moved(h, h.news), "failed", "the drop is unlikely to be chance")
+    for step in h.across_sets:
+        if step.end == len(h.points) - 1 and step.real and not h.is_gain(step):
+            return Check(step.model, key, rule, _moved(h, step), "inconclusive", "the test set changed too")
+    return Check(name, key, rule, DASH, "passed", "no clear drop")
 
 
 def _failed_gate(latest: Results) -> str:
@@ -201,7 +223,12 @@ def _breaks(h: History) -> Iterator[str]:
                 if len(places) <= MOST_NAMES
                 else f"{count(len(places))} points, last at {places[0]}"
             )
-            yield f"The {subject} changed at {where}, so figures from before and after are not compared."
+            step = h.foremost(h.across_sets) if kind == "test_set" else None
+            if step and abs(step.difference) > TIE:
+                moved = f"{step.model}’s {_moved(h, step)}"
+                yield f"The test set changed at {where}, and {moved} there: that may be the cases and not the model."
+            else:
+                yield f"The {subject} changed at {where}, so figures from before and after are not compared."
 
 
 def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_offs: bool) -> Iterator[str]:
@@ -212,20 +239,21 @@ def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_off
         yield "Cost is followed only through the reports that price mistakes as the latest one does."
     if has_mixed_cut_offs:
         yield "Metrics of labels are followed only through the reports whose cut-offs were set as in the latest one."
-    yield from _comings_and_goings(h)
+    yield from comings_and_goings(h.points)
     if any(a == b for a, b in itertools.pairwise(reports)):
         yield "Some reports that follow one another are exact copies, and have no tag to tell them apart."
     for note in h.latest.notes[:MOST_NAMES]:
         yield f"{h.points[-1].label}: {note}"
 
 
-def _comings_and_goings(h: History) -> Iterator[str]:
+def comings_and_goings(points: list[Point]) -> Iterator[str]:
+    """Name the models that joined after the first point, or left before the last."""
     seen: dict[str, list[Point]] = {}
-    for point in h.points:
+    for point in points:
         for model in point.models:
             seen.setdefault(model.name, []).append(point)
-    came = [f"{name} (from {own[0].label})" for name, own in seen.items() if own[0] is not h.points[0]]
-    went = [f"{name} (last in {own[-1].label})" for name, own in seen.items() if own[-1] is not h.points[-1]]
+    came = [f"{name} (from {own[0].label})" for name, own in seen.items() if own[0] is not points[0]]
+    went = [f"{name} (last in {own[-1].label})" for name, own in seen.items() if own[-1] is not points[-1]]
     if came:
         yield f"Joined later: {listing(came[::-1], MOST_NAMES)}."
     if went:

@@ -68,6 +68,7 @@ LISTS = {
     "Curves.roc_by_class": 100,
     "Curves.precision_recall_by_class": 100,
     "Calibration.bins": 100,
+    "Watch.series": 500,
     "Line.x": 2_000,
     "Line.y": 2_000,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.results.overviews import MOST_FOLLOWED_METRICS, Suite, Trend
+from reportgen.results.periods import Watch
 from reportgen.results.records import Comparison
 
 
@@ -37,3 +38,14 @@ def _trend_checks(trend: Trend) -> Iterator[tuple[str, bool]]:
     yield "models", trend.verdict.leader in names
     for step in (*trend.steps, *trend.latest_steps, *trend.drifts):
         yield "steps", step.model in names and step.metric in keys and step.start < step.end < len(trend.points)
+    if trend.watch:
+        yield from _watch_checks(trend, trend.watch)
+
+
+def _watch_checks(trend: Trend, watch: Watch) -> Iterator[tuple[str, bool]]:
+    points, shifts = len(trend.points), [*watch.shifts, *watch.current]
+    quantities = [watch.lead, *(item.quantity for item in [*shifts, *watch.series])]
+    metrics = {quantity.name for quantity in quantities if quantity.kind == "metric"}
+    yield "watched metrics", metrics <= trend.latest.models[0].metrics.keys()
+    yield "shifts", max([watch.latest_place, *(shift.place for shift in shifts)]) < points
+    yield "series", all(len(series.values) == points and series.model in trend.names for series in watch.series)

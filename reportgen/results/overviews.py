@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from reportgen.results.base import Index, Record
 from reportgen.results.decision import Decision
+from reportgen.results.periods import Watch
 from reportgen.results.records import SIGNIFICANCE, Comparison, Estimate, Gate, Logo, Results, SliceModel, Verdict
 
 OVERVIEW_FORMAT = 2
@@ -75,14 +76,24 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
 
 
 class Point(Record, frozen=True):
-    """What a trend keeps of one report."""
+    """What a trend keeps of one report, version or period."""
 
     tag: Label
     date: Annotated[str, Meta(max_length=LONGEST_LABEL)]
-    rows: Annotated[int, Meta(ge=1)]
-    models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]
+    rows: Index  # that have a label
+    models: Annotated[list[SliceModel], Meta(max_length=50)]
     changed: Break | None = None  # since the point before
     is_named_by_file: bool = False
+    unlabelled: Index | None = None  # in a log
+    provisional: bool = False  # far more of its labels are awaited than usual
+
+    @property
+    def cases(self) -> int:
+        return self.rows + (self.unlabelled or 0)
+
+    @property
+    def has_usable_labels(self) -> bool:
+        return self.rows > 0 and not self.provisional
 
     @property
     def label(self) -> str:
@@ -119,8 +130,10 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     latest_steps: list[Step]  # into the last point, clear or not
     drifts: list[Step]  # from the first point to the last of each unbroken line of three or more, clear or not
     events: list[str]  # a sentence on each model's clear steps at each point, and on each clear drift
-    points: Annotated[list[Point], Meta(min_length=2, max_length=MOST_POINTS)]
+    points: Annotated[list[Point], Meta(min_length=1, max_length=MOST_POINTS)]
     latest: Results
+    watch: Watch | None = None  # where each point has new cases
+    is_paired: bool = False  # the points are versions, compared case by case
 
     @property
     def reports(self) -> list[Results]:
@@ -129,7 +142,8 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     @property
     def names(self) -> list[str]:
         """Of every model, the most recent first."""
-        return list(dict.fromkeys(model.name for point in reversed(self.points) for model in point.models))
+        measured = [model.name for point in reversed(self.points) for model in point.models]
+        return list(dict.fromkeys([*measured, *(series.model for series in (self.watch.series if self.watch else []))]))
 
 
 Document = Results | Suite | Trend

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reportgen.results.base import Index, Mistake, Outcome, Rate, Record, Share
 from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, Unsteady
 
-FORMAT = 2  # the latest; a report is saved in the first that can hold it
+FORMAT = 3  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 MIN_MEAN_FOLD_SIZE = 5
 SKETCH_DIGITS = "abcdefghijklmnopqrstuvwxy"  # for -12 to 12

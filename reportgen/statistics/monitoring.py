@@ -1,0 +1,124 @@
+"""Tests of a period of new cases against the periods before it, which differ by more than their cases explain.
+
+All are on the logit scale, with half a case added to each side. docs/methods.md has the formulas.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from scipy import special
+
+from reportgen.statistics.intervals import Interval, Z
+
+MAX_REFERENCE = 12  # periods
+MIN_TO_KNOW_VARIATION = 6
+LARGE_CHANGE = 0.15  # which a period must show while the variation is unknown
+MIN_FOR_DRIFT, MAX_FOR_DRIFT = 8, 26
+MIN_DRIFT = 0.1
+MAX_SIZE = 1e12
+
+
+class Share(Struct, frozen=True):
+    """A figure between 0 and 1, and the number of independent, equal cases that it is worth."""
+
+    value: float
+    size: float
+
+    @classmethod
+    def from_interval(cls, value: float, low: float, high: float) -> "Share":
+        """Return the share whose Wilson interval this would be."""
+        excess = (value**2 + (1 - value) ** 2) / (low * high + (1 - low) * (1 - high) or 1e-300) - 1
+        return cls(value, Z**2 / max(excess, Z**2 / MAX_SIZE))
+
+    @property
+    def logit(self) -> float:
+        return math.log((self.value * self.size + 0.5) / ((1 - self.value) * self.size + 0.5))
+
+    @property
+    def variance(self) -> float:
+        return 1 / (self.value * self.size + 0.5) + 1 / ((1 - self.value) * self.size + 0.5)
+
+    @property
+    def opposite(self) -> "Share":
+        return Share(1 - self.value, self.size)
+
+
+class PeriodTest(Struct, frozen=True):
+    """How a period stands against the usual. Each p-value is one-sided."""
+
+    usual: float
+    usual_range: Interval  # of 95 periods in 100
+    p_below: float
+    p_above: float
+
+
+def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
+    """Test a period against at least one earlier one, allowing for how those vary."""
+    earlier = earlier[-MAX_REFERENCE:]
+    periods, logits = len(earlier), [share.logit for share in earlier]
+    centre, sampling = math.fsum(logits) / periods, math.fsum(share.variance for share in earlier) / periods
+    is_variation_known = periods >= MIN_TO_KNOW_VARIATION
+    scatter = math.fsum((logit - centre) ** 2 for logit in logits) / (periods - 1) if is_variation_known else 0
+    between = max(scatter - sampling, 0) * (1 + 1 / periods)
+    of_level = between + sampling / periods
+
+    def dof(variance: float) -> float:
+        return (periods - 1) * variance / between if between else math.inf
+
+    variance = of_level + current.variance
+    t, usual = (current.logit - centre) / math.sqrt(variance), float(special.expit(centre))
+    p_below, p_above = (float(special.stdtr(dof(variance), side * t)) for side in (1, -1))
+    if current.value in (0, 1):
+        p_all_or_none = _p_of_all_or_none(current, centre, of_level, dof(of_level))
+        p_below, p_above = (
+            (min(p_below, p_all_or_none), p_above) if current.value == 0 else (p_below, min(p_above, p_all_or_none))
+        )
+    typical = of_level + Share(usual, current.size).variance
+    margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
+    low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))
+    if not is_variation_known:
+        low, high = min(low, *(share.value for share in earlier)), max(high, *(share.value for share in earlier))
+        is_large = abs(current.value - usual) > LARGE_CHANGE or not usual / 2 <= current.value <= usual * 2
+        p_below, p_above = (p_below, p_above) if is_large else (1.0, 1.0)
+    return PeriodTest(usual, (low, high), p_below, p_above)
+
+
+def _p_of_all_or_none(current: Share, centre: float, variance: float, dof: float) -> float:
+    """Return the chance of no hit at all, or of no miss. The logit's own variance is far too large there."""
+    quantiles = special.stdtrit(dof, special.expit(np.linspace(-14, 14, 113)))
+    weights = np.diff(special.expit(np.linspace(-14.125, 14.125, 114)))
+    towards = 1 if current.value else -1
+    chances = special.expit(towards * (centre + quantiles * math.sqrt(variance))) ** current.size
+    return float(weights @ chances)
+
+
+class Drift(Struct, frozen=True):
+    """A straight line through the latest periods: its two ends, and the one-sided p-value of its slope."""
+
+    periods: int
+    start: float
+    end: float
+    p: float
+
+
+def drift(shares: Sequence[Share]) -> Drift | None:
+    """Fit a line through the latest periods. Return None if they are too few, or if it moves by little."""
+    shares = shares[-MAX_FOR_DRIFT:]
+    if (periods := len(shares)) < MIN_FOR_DRIFT:
+        return None
+    logits, times = np.array([share.logit for share in shares]), np.arange(periods) - (periods - 1) / 2
+    slope = float(times @ logits / (times @ times))
+    start, end = special.expit(logits.mean() + slope * times[[0, -1]]).tolist()
+    if abs(end - start) < MIN_DRIFT:
+        return None
+    residuals = logits - logits.mean() - slope * times
+    squares = float(residuals @ residuals)
+    variance = max(squares / (periods - 2), math.fsum(share.variance for share in shares) / periods)
+    # Periods that follow each other are often alike. A short series understates that, by about this much.
+    observed = float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
+    correlation = min(max(observed + (2 + 4 * observed) / periods, 0), 0.9)
+    inflation = (1 + correlation) / (1 - correlation)
+    error = math.sqrt(variance * inflation / float(times @ times))
+    return Drift(periods, start, end, float(special.stdtr(max(periods / inflation - 2, 2), -abs(slope) / error)))
