@@ -60,7 +60,8 @@ def analyse(test_set: TestSet, question: Question, date: str) -> Results:
 
 def _evaluate(trial: Trial, question: Question) -> _Evaluation:
     measurements, task, baseline = trial.measurements, trial.measurements.task, question.options.baseline
-    metric, worst_cases = deciding_metric(question.metric, measurements), WorstCases(trial.test_set, task, baseline)
+    metric = deciding_metric(question.metric, measurements, trial.test_set.usual_totals)
+    worst_cases = WorstCases(trial.test_set, task, baseline)
     models, checks = _models_and_checks(trial, worst_cases, question, metric.key)
     standing = Standing(
         metric,

@@ -229,7 +229,7 @@ class TestSet(Struct, frozen=True):
     hints: list[str] = []  # options that would act on the notes
     model_accounts: list[ModelAccount] = []
     logs: list[Log] = []  # one for each sample, under --over
-    # Where labels are late or of other cases too: the classes' sizes in the long run, which choose the default metric.
+    # Where labels are late: the classes' sizes in the long run, which choose the default metric.
     usual_totals: Floats | None = None
 
     @property

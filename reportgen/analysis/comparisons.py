@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.measure.evaluation import Measured, Measurements
-from reportgen.arrays import dot
+from reportgen.arrays import Floats, dot
 from reportgen.errors import InputError
 from reportgen.formatting import TIE, listing
 from reportgen.metrics.catalogue import Metric
@@ -19,7 +19,7 @@ from reportgen.statistics.pooling import recorded
 DOMINANT_SHARE = 0.8  # with one class this common, accuracy mostly measures that class
 
 
-def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
+def deciding_metric(chosen: str | None, measurements: Measurements, usual_totals: Floats | None = None) -> Metric:
     """Return the metric that decides. The default depends on the truth, the files and the costs, never on who wins."""
     models = [model.entrant for model in measurements.models.values()]
     if chosen:
@@ -27,7 +27,7 @@ def deciding_metric(chosen: str | None, measurements: Measurements) -> Metric:
             reason = measurements.models[models[0].name].estimates[chosen].reason
             raise InputError(f"--metric: {chosen} is undefined here, because {reason}. Choose another metric.")
         return measurements.metrics[chosen]
-    totals, task = measurements.class_totals, measurements.task
+    totals, task = measurements.class_totals if usual_totals is None else usual_totals, measurements.task
     has_labels = all(run.labels_given for model in models for run in model.runs)
     dominant_class = int(totals.argmax()) if totals.max() >= (DOMINANT_SHARE - TIE) * totals.sum() else None
     preferred = task.deciding(dominant_class, has_labels)

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reportgen import outputs
 from reportgen.api import saving
 from reportgen.api.report import Report, naming_keywords, now, presented
-from reportgen.api.saving import StrPath, Targets, files_behind, files_in
+from reportgen.api.saving import StrPath, Targets, files_behind
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import (

@@ -86,9 +86,11 @@ def _of_suite(suite: Suite) -> Iterator[tuple[str, Maker]]:
 def _of_trend(trend: Trend) -> Iterator[tuple[str, Maker]]:
     from reportgen.charts.overviews.history import history
 
-    for key, metric in overview_selection.metrics_in(trend).items():
-        widths = {"history": FULL, "narrow_history": HALF} if key == trend.verdict.metric else {f"history/{key}": HALF}
-        yield from ((name, _at_one_width(history, trend, metric, width)) for name, width in widths.items())
+    first, *others = overview_selection.charted_quantities(trend)
+    yield "history", _at_one_width(history, trend, first, FULL)
+    yield "narrow_history", _at_one_width(history, trend, first, HALF)
+    for quantity in others:
+        yield overview_selection.history_name(quantity), _at_one_width(history, trend, quantity, HALF)
 
 
 class Gallery:

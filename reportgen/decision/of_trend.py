@@ -7,7 +7,9 @@ from reportgen.results.records import Estimate, Figures
 
 def requirement_checks(rules: list[Rule], latest: Figures) -> list[CheckResult]:
     """Hold every model of the latest report to the requirements. Here a baseline is a model in use like any other."""
-    findings = ((model.name, rule, _finding(rule, model.metrics[rule.key])) for model in latest.models for rule in rules)
+    findings = (
+        (model.name, rule, _finding(rule, model.metrics[rule.key])) for model in latest.models for rule in rules
+    )
     return [CheckResult(name, rule, finding.outcome, [finding]) for name, rule, finding in findings]
 
 

@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.analysis.measure import slices
+from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.evaluation import Measured, evaluate
-from reportgen.arrays import Codes, Floats, rows_by_code, sums_by
+from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import count
 from reportgen.metrics.catalogue import Metric
@@ -22,7 +23,7 @@ from reportgen.results.periods import Every, Quantity
 from reportgen.results.records import OTHER, SliceModel
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
-from reportgen.testset import Log, Sample, TestSet
+from reportgen.testset import Log, Sample, TestSet, pick
 
 MAX_PERIODS_BY_SLICES = 20_000
 MONDAY = 4  # the first one, in days from 1970
@@ -92,9 +93,13 @@ class PeriodicLog(Struct, frozen=True, dict=True):
                 rows = rows[~log.lacking[name][rows]]
             if answering and len(rows):
                 samples.append(_only(log.sample, answering).keep(rows))
-        if not samples or len({round(float(_design(sample).total), 6) for sample in samples}) > 1:
+        if not samples or len({_cases(sample, np.arange(len(sample.actual))) for sample in samples}) > 1:
             samples = samples[:1]  # count tables of different cases cannot be compared
-        return replace(self.test_set, samples=samples, logs=[], fingerprint=None, landmark=None, sketch=None) if samples else None
+        return (
+            replace(self.test_set, samples=samples, logs=[], fingerprint=None, landmark=None, sketch=None)
+            if samples
+            else None
+        )
 
     def _period(self, place: int) -> Period:
         observations: dict[Line, Observation] = {}
@@ -129,11 +134,17 @@ class PeriodicLog(Struct, frozen=True, dict=True):
             cells.design.effective_size,
             cells.design.weight is not None,
         )
-        observed = dict(of_metrics(task, model.estimates, {key: self.metrics[key] for key in self.watched}, sizes.cases))
+        observed = dict(
+            of_metrics(task, model.estimates, {key: self.metrics[key] for key in self.watched}, sizes.cases)
+        )
         if model.answers and not task.has_positive_class:
             tables, metrics = [answers.one_vs_rest() for answers in model.answers], task.class_metrics()
-            means = {key: np.mean([metrics[key].of(table) for table in tables], axis=0) for key in ("recall", "specificity")}
-            per_class = {key: [None if np.isnan(rate) else rate for rate in rates.tolist()] for key, rates in means.items()}
+            means = {
+                key: np.mean([metrics[key].of(table) for table in tables], axis=0) for key in ("recall", "specificity")
+            }
+            per_class = {
+                key: [None if np.isnan(rate) else rate for rate in rates.tolist()] for key, rates in means.items()
+            }
             observed |= sizes.rates(task, per_class)
         of_model = {(model.name, quantity): observation for quantity, observation in observed.items()}
         return of_model | {("", quantity): observation for quantity, observation in sizes.mix(task)}
@@ -144,13 +155,13 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         metrics = metrics if any(run.labels is not None for run in sample.runs) else {"auc": self.metrics["auc"]}
         for parts, codes in self._slices:
             for part, inside in zip(parts, rows_by_code(codes[index][rows], len(parts)), strict=True):
-                if _cases(sample, rows[inside]) >= slices.FEWEST_CASES:
+                if _cases(sample, rows[inside]) >= FEWEST_CASES:
                     model = self._measured(sample, name, rows[inside], metrics)
                     cases = model.truth.cells.class_totals.tolist() if sample.weight is None else None
                     found = of_metrics(self.task, model.estimates, metrics, cases, (part.column, part.value))
                     yield from (((name, quantity), observation) for quantity, observation in found)
 
-    def _of_answers(self, log: Log, name: str, rows: Codes, lacks: Codes) -> dict[Line, Observation]:
+    def _of_answers(self, log: Log, name: str, rows: Codes, lacks: Mask) -> dict[Line, Observation]:
         """Return the share of the cases that get no answer, and of the rest the share that get each one."""
         task, sample = self.task, log.sample
         answered, everything = rows[~lacks], _cases(sample, rows)
@@ -176,7 +187,11 @@ def _without_answers_before_the_first(periods: list[Period]) -> Iterator[Period]
         for (name, quantity), seen in period.observations.items():
             if quantity != UNANSWERED or name in begun or not seen.share.value:
                 observations[name, quantity] = seen
-        begun |= {name for (name, quantity), seen in period.observations.items() if quantity == UNANSWERED and seen.share.value < 1}
+        begun |= {
+            name
+            for (name, quantity), seen in period.observations.items()
+            if quantity == UNANSWERED and seen.share.value < 1
+        }
         yield replace(period, observations=observations)
 
 
@@ -186,7 +201,7 @@ def _totals_by_answer(task: Task, labels: Codes, mass: Floats | None) -> Floats:
     return sums_by(np.minimum(codes, classes), None if mass is None else mass[rows], classes + 1)
 
 
-def _lacking(log: Log, rows: Codes) -> dict[str, Codes]:
+def _lacking(log: Log, rows: Codes) -> dict[str, Mask]:
     """Return, for each model, which of these rows it has no answer for."""
     names = dict.fromkeys(run.name for run in log.sample.runs)
     return {name: log.lacking[name][rows] if name in log.lacking else np.zeros(len(rows), bool) for name in names}
@@ -196,9 +211,8 @@ def _only(sample: Sample, names: set[str]) -> Sample:
     return replace(sample, runs=[run for run in sample.runs if run.name in names])
 
 
-def _design(sample: Sample, rows: Codes | slice = slice(None)) -> Design:
-    count, weight, group = (None if values is None else values[rows] for values in (sample.count, sample.weight, sample.group))
-    return Design.of(len(sample.actual[rows]), count, weight, group)
+def _design(sample: Sample, rows: Codes) -> Design:
+    return Design.of(len(rows), pick(sample.count, rows), pick(sample.weight, rows), pick(sample.group, rows))
 
 
 def _cases(sample: Sample, rows: Codes) -> int:

@@ -6,7 +6,7 @@ A period is judged only by earlier ones, so a later run does not change what was
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -57,15 +57,22 @@ class Observation(Struct, frozen=True):
 
     @classmethod
     def of_share(cls, value: float, size: float, cases: float | None) -> "Observation":
-        value = min(max(value, 0.0), 1.0)
-        return cls(Estimate(value, *wilson(value, size)), Share(value, size), cases=cases)
+        value, size = min(max(float(value), 0.0), 1.0), float(size)
+        return cls(
+            Estimate(value, *wilson(value, size)), Share(value, size), cases=None if cases is None else float(cases)
+        )
 
     @classmethod
     def of_metric(cls, estimate: Estimate, metric: Metric, cases: float | None = None) -> "Observation | None":
         if estimate.value is None or estimate.low is None or estimate.high is None:
             return None
         scale = Scale(metric.range, metric.higher_is_better)
-        return cls(estimate, Share.from_interval(*map(scale.share, (estimate.value, estimate.low, estimate.high))), scale, cases)
+        return cls(
+            estimate,
+            Share.from_interval(*map(scale.share, (estimate.value, estimate.low, estimate.high))),
+            scale,
+            cases,
+        )
 
 
 class Period(Struct, frozen=True):
@@ -115,7 +122,9 @@ class ClassSizes(Struct, frozen=True):
             share = Observation.of_share(self.totals[code] / self.total, self.size, None)
             yield Quantity("mix", task.classes[code]), share
 
-    def rates(self, task: Task, per_class: Mapping[str, Sequence[float | None]]) -> Iterator[tuple[Quantity, Observation]]:
+    def rates(
+        self, task: Task, per_class: Mapping[str, Sequence[float | None]]
+    ) -> Iterator[tuple[Quantity, Observation]]:
         """Yield each class's recall, and each label's specificity too. Between two classes, those are metrics."""
         if task.has_positive_class:
             return
@@ -158,10 +167,7 @@ class Watcher:
             self._usual.clear()
         has_labels = period.point.has_usable_labels
         usable = {line: seen for line, seen in period.observations.items() if has_labels or not line[1].needs_labels}
-        families: dict[object, list[Line]] = defaultdict(list)
-        for line in usable:
-            if self._usual[line]:
-                families[_family(line[1])].append(line)
+        families = self._families(usable)
         shifts = [
             shift
             for lines in families.values()
@@ -180,9 +186,19 @@ class Watcher:
         drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
         self.shifts += sorted([*shifts, *filter(None, drifts)], key=_gravity)
 
+    def _families(self, lines: Iterable[Line]) -> dict[str, list[Line]]:
+        """Group the lines that have a past into the families that share a level."""
+        families: dict[str, list[Line]] = defaultdict(list)
+        for line in lines:
+            if self._usual[line]:
+                families[_family(line[1])].append(line)
+        return families
+
     def _shift(self, place: int, line: Line, seen: Observation, tests: int) -> Shift | None:
         (model, quantity), scale = line, seen.scale
-        test = monitoring.against_usual(seen.share, [share for _, share in self._usual[line][-monitoring.MAX_REFERENCE :]])
+        test = monitoring.against_usual(
+            seen.share, [share for _, share in self._usual[line][-monitoring.MAX_REFERENCE :]]
+        )
         self.usual_ranges[line] = scale.value(test.usual_range[0]), scale.value(test.usual_range[1])
         is_lower, p = test.p_below < test.p_above, min(test.p_below, test.p_above)
         way: Way = "worse" if is_lower == scale.higher_is_better else "better"
@@ -191,7 +207,9 @@ class Watcher:
         if p * tests >= LEVEL and not (way == "worse" and line in self._down and p < STILL_DOWN):
             return None
         assert seen.estimate.value is not None
-        return Shift(place, model, quantity, way, seen.estimate.value, scale.value(test.usual), min(p * tests, 1), seen.cases)
+        return Shift(
+            place, model, quantity, way, seen.estimate.value, scale.value(test.usual), min(p * tests, 1), seen.cases
+        )
 
     def _drift(self, place: int, line: Line, seen: Observation, tests: int) -> Shift | None:
         earlier, scale = self._usual[line][-monitoring.MAX_FOR_DRIFT :], seen.scale

@@ -47,11 +47,10 @@ def followed_keys(task: Task, spec: TrendSpec, known: dict[str, Metric]) -> list
 def period_of(report: Results, point: Point, watched: list[str], has_like_answers: bool) -> Period:
     """Return a saved report as a period. Without `has_like_answers`, only its metrics of scores can be compared."""
     task, metrics = task_of(report), metrics_of(report)
-    metrics = {key: metrics[key] for key in watched if key in metrics and (has_like_answers or not metrics[key].is_of_labels)}
-    total = next(filter(None, (model.total_cases for model in report.models)), sum(report.class_totals)) or 1
-    size = min(report.rows, report.groups or report.rows)
-    by_class = [cases / total * size for cases in report.class_totals]
-    sizes = ClassSizes(report.class_totals, by_class, total, size, report.weighted)
+    metrics = {
+        key: metrics[key] for key in watched if key in metrics and (has_like_answers or not metrics[key].is_of_labels)
+    }
+    sizes = _class_sizes(report)
     observations: dict[Line, Observation] = {("", quantity): seen for quantity, seen in sizes.mix(task)}
     for model in report.models:
         observed = dict(of_metrics(task, model.metrics, metrics, sizes.cases))
@@ -63,6 +62,13 @@ def period_of(report: Results, point: Point, watched: list[str], has_like_answer
             observed |= of_metrics(task, estimates, of_labels or metrics, None, (part.column, part.value))
         observations |= {(model.name, quantity): seen for quantity, seen in observed.items()}
     return Period(point, observations)
+
+
+def _class_sizes(report: Results) -> ClassSizes:
+    total = next(filter(None, (model.total_cases for model in report.models)), sum(report.class_totals)) or 1
+    size = min(report.rows, report.groups or report.rows)
+    by_class = [cases / total * size for cases in report.class_totals]
+    return ClassSizes(report.class_totals, by_class, total, size, report.weighted)
 
 
 def watch(
@@ -133,7 +139,7 @@ def _series(periods: list[Period], watcher: Watcher, quantities: list[Quantity])
         for name in names:
             seen = [period.observations.get((name, quantity)) for period in periods]
             if any(seen):
-                values = [observation and observation.estimate for observation in seen]
+                values = [observation.estimate if observation else None for observation in seen]
                 yield Series(name, quantity, values, watcher.usual_ranges.get((name, quantity)))
 
 

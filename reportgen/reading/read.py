@@ -64,6 +64,8 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         selection((part.table for part in whole.parts), options),
         account.hints(whole),
         list(account.of_models(whole, options)),
+        whole.logs,
+        whole.usual_totals,
     )
 
 

@@ -5,6 +5,7 @@ import dataclasses
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.selection import MOST_FEATURED
 from reportgen.results.overviews import Member, Suite, Trend
+from reportgen.results.periods import Quantity
 from reportgen.results.records import Comparison, Results
 from reportgen.tasks import metrics_of
 
@@ -58,3 +59,14 @@ def trend_models(trend: Trend, most: int = MOST_FEATURED) -> list[str]:
     wanted = dict.fromkeys([trend.verdict.leader, *stepped, *trend.verdict.contenders, *known])
     chosen = [name for name in wanted if name in known][:most]
     return [name for name in known if name in chosen]
+
+
+def charted_quantities(trend: Trend) -> list[Quantity]:
+    """Return what a trend draws, beginning with what its headline is about."""
+    watched = [trend.watch.lead, *(series.quantity for series in trend.watch.series)] if trend.watch else []
+    return list(dict.fromkeys([*watched, *(Quantity("metric", key) for key in trend.verdict.key_metrics)]))
+
+
+def history_name(quantity: Quantity) -> str:
+    """Return the name of a trend's further chart."""
+    return f"history/{quantity.name if quantity.kind == 'metric' else quantity.kind}"

@@ -76,7 +76,9 @@ class PeriodWords(Struct, frozen=True, dict=True):
     def _gain(self) -> Shift | None:
         """The latest period's clear gain overall. One of a single class may be another's loss, and does not count."""
         gains = (shift for shift in self.watch.current if shift.way == "better" and shift.quantity.kind == "metric")
-        return next((gain for gain in gains if gain.quantity.column is None and not self._has_slipped(gain.model)), None)
+        return next(
+            (gain for gain in gains if gain.quantity.column is None and not self._has_slipped(gain.model)), None
+        )
 
     def _has_slipped(self, name: str) -> bool:
         """Whether one of the model's metrics is now on the wrong side of its usual range."""
@@ -100,7 +102,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
 
     @cached_property
     def _subject(self) -> str:
-        concerned = [*self.alarms, *self._unmet, *filter(None, [self._gain])]
+        concerned: list[Shift | CheckResult] = [*self.alarms, *self._unmet, *filter(None, [self._gain])]
         return concerned[0].model if concerned else self._names[0]
 
     def when(self, place: int) -> str:
@@ -229,7 +231,10 @@ class PeriodWords(Struct, frozen=True, dict=True):
         places: dict[str, Shift] = {}
         for shift in falls:
             quantity = shift.quantity
-            if quantity.column is not None and (quantity.column, quantity.value) != (lead.quantity.column, lead.quantity.value):
+            if quantity.column is not None and (quantity.column, quantity.value) != (
+                lead.quantity.column,
+                lead.quantity.value,
+            ):
                 places.setdefault(f"where {quantity.column} is {quantity.value}", shift)
         opening = "It fell most" if places and lead.quantity.column is None else "It also fell"
         if not places:
@@ -321,6 +326,8 @@ class PeriodWords(Struct, frozen=True, dict=True):
         return events
 
     def notes(self) -> Iterator[str]:
+        if not self.watch.every:
+            yield "The reports are of different cases, so each is set against the usual range of those before it."
         if empty := [point.tag for point in self.points if not point.cases]:
             yield f"No cases: the {self.noun}{'s' if empty[1:] else ''} of {listing(empty[::-1], MAX_NAMES)}."
         if self.watch.latest_place != len(self.points) - 1 and self.checks:

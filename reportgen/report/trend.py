@@ -117,7 +117,9 @@ def word_gate(h: History, name: str, checks: list[CheckResult], fail_if_worse: b
 def _no_worse(h: History, name: str) -> Check:
     rule, key = "Not clearly worse than before", h.deciding.key
     if h.news and not h.is_gain(h.news):
-        return Check(h.news.model, h.news.metric, rule, _moved(h, h.news), "failed", "the drop is unlikely to be chance")
+        return Check(
+            h.news.model, h.news.metric, rule, _moved(h, h.news), "failed", "the drop is unlikely to be chance"
+        )
     for step in h.across_sets:
         if step.end == len(h.points) - 1 and step.real and not h.is_gain(step):
             return Check(step.model, key, rule, _moved(h, step), "inconclusive", "the test set changed too")

@@ -44,7 +44,7 @@ def _trend_checks(trend: Trend) -> Iterator[tuple[str, bool]]:
 
 def _watch_checks(trend: Trend, watch: Watch) -> Iterator[tuple[str, bool]]:
     points, shifts = len(trend.points), [*watch.shifts, *watch.current]
-    quantities = [watch.lead, *(item.quantity for item in [*shifts, *watch.series])]
+    quantities = [watch.lead, *(shift.quantity for shift in shifts), *(series.quantity for series in watch.series)]
     metrics = {quantity.name for quantity in quantities if quantity.kind == "metric"}
     yield "watched metrics", metrics <= trend.latest.models[0].metrics.keys()
     yield "shifts", max([watch.latest_place, *(shift.place for shift in shifts)]) < points

@@ -140,6 +140,16 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
         return [self.latest]
 
     @property
+    def latest_point(self) -> Point:
+        """The point that the latest report is of. Later ones still await their labels."""
+        return self.points[self.watch.latest_place if self.watch else -1]
+
+    @property
+    def noun(self) -> str:
+        """What one point is called."""
+        return (self.watch and self.watch.every) or ("version" if self.is_paired else "report")
+
+    @property
     def names(self) -> list[str]:
         """Of every model, the most recent first."""
         measured = [model.name for point in reversed(self.points) for model in point.models]

@@ -67,7 +67,8 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
     def dof(variance: float) -> float:
         return (periods - 1) * variance / between if between else math.inf
 
-    variance = of_level + current.variance
+    # Earlier periods cannot show a variation that their own sampling error hides, so a larger one gets no credit.
+    variance = of_level + max(current.variance, sampling)
     t, usual = (current.logit - centre) / math.sqrt(variance), float(special.expit(centre))
     p_below, p_above = (float(special.stdtr(dof(variance), side * t)) for side in (1, -1))
     if current.value in (0, 1):
@@ -75,7 +76,7 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
         p_below, p_above = (
             (min(p_below, p_all_or_none), p_above) if current.value == 0 else (p_below, min(p_above, p_all_or_none))
         )
-    typical = of_level + Share(usual, current.size).variance
+    typical = of_level + max(Share(usual, current.size).variance, sampling)
     margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
     low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))
     if not is_variation_known:

@@ -75,9 +75,12 @@ def test_no_step_is_claimed_across_a_change_of_test_set():
     trend = trend_of([*commits(100, 100), *commits(300, 300, on="harder", first=2)])
     assert [point.changed for point in trend.points] == [None, None, "test_set", None]
     assert not trend.steps and not trend.drifts and "The test set changed at v2" in said(trend)
-    assert (
-        trend_of([*commits(100), *commits(300, on="harder", first=1)]).verdict.headline == "The test set changed at v1."
-    )
+
+
+def test_a_fall_at_a_replaced_test_set_may_be_the_cases():
+    for before in (commits(100), commits(100, 100, 100)):
+        trend = trend_of([*before, *commits(300, on="harder", first=len(before))])
+        assert "may be the cases and not the model" in said(trend) and " fell from " in said(trend)
 
 
 def test_a_report_without_a_fingerprint_does_not_join_two_sets():
@@ -94,7 +97,7 @@ def test_without_fingerprints_the_totals_show_a_change():
 def test_another_positive_class_or_other_weights_break_the_line():
     assert trend_of([*commits(100), *commits(100, first=1, positive="0")]).points[1].changed == "positive_class"
     table = with_mistakes(truth_of("test", 1000), 100) | {"w": 1 + np.arange(1000) % 3}
-    assert trend_of([*commits(100), reportgen.compare({"m": table}, weight="w")]).points[1].changed == "test_set"
+    assert trend_of([*commits(100, 100), reportgen.compare({"m": table}, weight="w")]).points[2].changed == "test_set"
 
 
 def test_cost_is_followed_only_at_the_same_prices():
@@ -174,6 +177,6 @@ def test_bad_input():
     with refusal("no model has auc in two reports"):
         reportgen.trend([first, second], metric="auc")
     with refusal("not a dict"):
-        reportgen.trend([{}, {}])
+        reportgen.trend([first, {}])
     with refusal("a.json is one of the inputs"):
         reportgen.trend([reportgen.load("a.json"), second]).save("a.json")

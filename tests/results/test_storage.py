@@ -25,7 +25,7 @@ def test_reports_saved_by_every_release_open_whole(path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda text: text.replace('"format":1', '"format":3'), "newer reportgen"),
+        (lambda text: text.replace('"format":1', '"format":4'), "newer reportgen"),
         (lambda text: text.replace('"mcc"', '"lift_of_2040"'), "know the metric 'lift_of_2040'. Upgrade"),
         (lambda text: text.replace('"task":"binary"', '"task":"ranking"'), "know the value 'ranking'"),
         (lambda text: text.replace('"auc"', '"f1"'), "damaged"),

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
@@ -20,7 +21,7 @@ from reportgen.reading.rows.fingerprint import Digests, fingerprint
 from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
-from reportgen.testset import Run, Sample
+from reportgen.testset import Attribute, Log, Run, Sample
 
 UNCHECKED_ORDER = (
     "The files have no ids and are sorted by class, so it could not be checked that their rows are in the same "
@@ -36,6 +37,8 @@ class Assembled(Struct, frozen=True):
     has_other_answers: bool
     notes: list[str]
     digests: Digests
+    logs: list[Log]  # one for each join, under --over
+    usual_totals: Floats | None
 
     @property
     def parts(self) -> list[Part]:
@@ -49,27 +52,42 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
     facing = choose_task(classes, answers, sizes, options) if sets is None else ManyLabels(classes, sets)
-    others, samples, notes = Others(answers, len(classes.names)), [], []
+    others, samples, notes, logs, usual_totals = Others(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others)))
-        gaps = Gaps(sample, joined, options.missing, classes.marks)
+        sample, dates = _apart_from_dates(sample, options.dates)
+        gaps = Gaps(sample, joined, options.missing, classes.marks, is_log=dates is not None)
         if not options.pool:
             _check_splits(joined, gaps)
         wrong = closed.wrong_answers(sample.actual) if closed and options.missing == "wrong" else None
-        settled = gaps.settle(others.codes[NO_ANSWER] if wrong is None else wrong)
-        fit.check(joined.parts, settled.sample, facing, options)
-        if isinstance(facing, ManyLabels):
-            label_fit.check(joined.parts, settled.sample, facing, options)
+        no_answer = others.codes[NO_ANSWER] if wrong is None else wrong
+        settled = gaps.settle(no_answer)
+        logs += [] if dates is None else [gaps.log(no_answer, dates)]
+        usual_totals = gaps.usual_totals(len(facing.classes.names)) if sets is None else None
+        _check_fit(joined, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
-    _refuse_unlike_counts(joins, samples, codes)
+    if not logs:
+        _refuse_unlike_counts(joins, samples, codes)
     digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
-    if closed:
-        return Assembled(joins, samples, facing, [], False, notes, digests)
-    return Assembled(joins, samples, facing, list(others.codes), has_other_answers, notes, digests)
+    other_answers, has_other_answers = ([], False) if closed else (list(others.codes), has_other_answers)
+    return Assembled(joins, samples, facing, other_answers, has_other_answers, notes, digests, logs, usual_totals)
+
+
+def _apart_from_dates(sample: Sample, column: str | None) -> tuple[Sample, Attribute | None]:
+    """Take the column of --over out of those to slice by."""
+    attributes = dict(sample.attributes)
+    dates = attributes.pop(column) if column else None
+    return replace(sample, attributes=attributes), dates
+
+
+def _check_fit(joined: Join, sample: Sample, facing: Facing, options: ReadingOptions) -> None:
+    fit.check(joined.parts, sample, facing, options)
+    if isinstance(facing, ManyLabels):
+        label_fit.check(joined.parts, sample, facing, options)
 
 
 def _check_splits(joined: Join, gaps: Gaps) -> None:

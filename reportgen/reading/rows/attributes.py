@@ -49,6 +49,18 @@ def coding(columns: list[Column], date_order: str | None) -> Coding:
     return _as_dates(columns, date_order) or _as_floats(columns) or _as_values(columns)
 
 
+def days_coding(columns: list[Column], date_order: str | None) -> Coding:
+    """Code a column in which every row must hold a date."""
+    coded = _as_dates(columns, date_order, may_be_text=False)
+    if coded is None or coded.numbers is None:
+        raise Unsliceable(columns[0], "holds no dates, which --over needs. Write them like 2026-03-09.", "not dates")
+    for column, codes in zip(columns, coded.codes, strict=True):
+        if (is_empty := codes == len(coded.numbers) - 1).any():
+            message = "has no date, so the case belongs to no period. Give it one, or remove the row."
+            raise Unsliceable(column, message, "not all dated", int(is_empty.argmax()))
+    return coded
+
+
 def _distinct(columns: list[Column]) -> tuple[list[Codes], Column]:
     """Only distinct values are turned into text. A null has the code after the last."""
     encoded = []
@@ -76,7 +88,7 @@ def _numbered(codes: list[Codes], values: Floats, is_date: bool = False) -> Codi
     return Coding(_recoded(codes, recode), [], ordered, is_date)
 
 
-def _as_dates(columns: list[Column], order: str | None) -> Coding | None:
+def _as_dates(columns: list[Column], order: str | None, may_be_text: bool = True) -> Coding | None:
     texts = [dates.day_texts(column) for column in columns]
     if any(own is None for own in texts):
         return None
@@ -84,11 +96,11 @@ def _as_dates(columns: list[Column], order: str | None) -> Coding | None:
     days, *others = dates.readings(distinct.name, as_sample(distinct.values), order)
     if not (others or np.isinf(days).any()):
         return _numbered(codes, days, is_date=True)
-    if len(days) <= FEW_DAYS:
+    if may_be_text and len(days) <= FEW_DAYS:
         return _as_texts(codes, distinct)
     if np.isinf(days).any():
         what = "the other dates are" if order is None else f"{setting('--date-order', order)} says"
-        raise _stray(columns, codes, np.isinf(days), what)
+        raise _stray(columns, codes, np.isinf(days), what, may_be_empty=may_be_text)
     day, month, year = (setting("--date-order", own) for own in dates.ORDERS)
     remedy = f"Pass {day} if the day comes first, {month} if the month does, or {year}."
     raise Unsliceable(distinct, f"holds dates that can be read in two ways. {remedy}", "dates that need --date-order")
@@ -131,8 +143,10 @@ def _as_texts(codes: list[Codes], distinct: Column) -> Coding:
     return Coding(_recoded(codes, np.array([places[text] for text in texts])), values)
 
 
-def _stray(columns: list[Column], codes: Sequence[Codes], is_stray: Mask, what: str) -> Unsliceable:
+def _stray(
+    columns: list[Column], codes: Sequence[Codes], is_stray: Mask, what: str, may_be_empty: bool = True
+) -> Unsliceable:
     rows = [np.append(is_stray, False)[own] for own in codes]
     column, own = next(pair for pair in zip(columns, rows, strict=True) if pair[1].any())
-    message = f"holds a value that is not written as {what}. Correct it, or leave it empty."
+    message = f"holds a value that is not written as {what}. Correct it{', or leave it empty' * may_be_empty}."
     return Unsliceable(column, message, "not all written one way", int(own.argmax()))

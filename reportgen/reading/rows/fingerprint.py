@@ -112,10 +112,11 @@ def _places(part: Part, actual: Codes) -> Iterator[tuple[Words, Codes]]:
 
 def _first_cases(joined: Join, actual: Codes) -> tuple[Codes, list[str] | None]:
     """Return the first labels in the order of their ids, and some of those ids unless they are numbers."""
-    part, labels = joined.parts[0], actual[: min(FIRST_ROWS, joined.parts[0].size)]
+    part, rows = joined.parts[0], joined.rows[0]
+    labels = actual[: min(FIRST_ROWS, part.size - joined.further_labels)]
     if not _has_ids(part, joined):
         return labels, None
-    ids = _ids(part, part.table_rows(np.arange(len(labels))))
+    ids = _ids(part, part.table_rows(np.arange(len(labels)) if rows is None else rows[: len(labels)]))
     if ids.type == pa.int64():
         return labels[to_numpy(pc.sort_indices(ids), np.uint64)], None
     order = pc.sort_indices(pc.utf8_lpad(ids, pc.max(pc.utf8_length(ids)).as_py()))  # row_9 comes before row_10

@@ -8,14 +8,14 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Mask
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError, Remedy, setting
 from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.coding import MISSING
 from reportgen.reading.parts.keys import ABSENT
 from reportgen.reading.rows.folds import shared_folds
 from reportgen.reading.rows.joining import Join
-from reportgen.testset import Run, Sample, Whole
+from reportgen.testset import Attribute, Log, Run, Sample, Whole
 
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
 ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
@@ -34,6 +34,7 @@ class Gaps(Struct, frozen=True, dict=True):
     joined: Join
     policy: str | None
     marks: list[str]  # that stand in the truth for a missing label
+    is_log: bool = False  # in which it is normal that labels are still to come
 
     def settle(self, no_answer: int | Codes) -> Settled:
         """`no_answer` is the code of a missing answer that counts as wrong, or one for each row."""
@@ -43,16 +44,60 @@ class Gaps(Struct, frozen=True, dict=True):
             notes += self._notes_on_wrong()
             sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
         unusable = self.incomplete
-        if unusable.any():
-            everything = counted(self._cases(np.ones_like(unusable)), "case")
-            notes.append(f"{count(self._cases(unusable))} of {everything} are left out for missing values.")
+        notes += [] if self.is_log else self._notes_on_left_out()
         if sample.weight is not None and (weightless := (sample.weight == 0) & ~unusable).any():
             notes.append(f"Cases of weight 0 count for nothing, and are left out ({count(self._cases(weightless))}).")
-            unusable = unusable | weightless
-        if sample.count is not None:
-            unusable = unusable | (sample.count == 0)
+        unusable = unusable | ~_counts_for_something(sample)
         has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.runs)
         return Settled(replace(self._without(sample, unusable), whole=self._whole()), notes, has_no_answers)
+
+    def log(self, no_answer: int | Codes, dates: Attribute) -> Log:
+        """Return every dated case, with its gaps left open: each period settles its own."""
+        sample = _with_known_design(self.sample)
+        if self.policy == "wrong":
+            sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
+        codes, is_used = dates.codes, _counts_for_something(sample)
+        if not is_used.all():
+            sample, codes = sample.keep(is_used), codes[is_used]
+        lacking: dict[str, Mask] = {}
+        for run in sample.runs:
+            if (rows := _lacking(run)).any():
+                lacking[run.name] = lacking.get(run.name, False) | rows
+        assert dates.numbers is not None
+        return Log(sample, codes, dates.numbers[:-1], lacking)
+
+    def usual_totals(self, classes: int) -> Floats | None:
+        """Return how large the classes will probably be once all labels have come, or None if they have.
+
+        Labels of one class often come first, so those of the cases at hand are no guide.
+        """
+        sample, truth = self.sample, self.joined.parts[0]
+        if sample.count is not None or sample.weight is not None or not self._are_labels_late:
+            return None
+        awaited = sample.actual == MISSING
+        guesses = [run.labels[awaited] for run in sample.runs if run.labels is not None]
+        known, guessed = (truth.actual, []) if self.joined.further_labels else (sample.actual, guesses)
+
+        def totals(codes: Codes | None) -> Floats:
+            assert codes is not None
+            return np.bincount(codes[codes >= 0], minlength=classes)[:classes].astype(np.float64)
+
+        return totals(known) + sum(map(totals, guessed)) / max(len(guessed), 1)
+
+    @cached_property
+    def _are_labels_late(self) -> bool:
+        """Whether the truth is a file of its own, which lacks some of the cases."""
+        rows = self.joined.rows[0]
+        return not self.joined.parts[0].answers and rows is not None and bool((rows == ABSENT).any())
+
+    def _notes_on_left_out(self) -> Iterator[str]:
+        if (rows := self.incomplete).any():
+            some = f"{count(self._cases(rows))} of {counted(self._cases(np.ones_like(rows)), 'case')}"
+            is_only_late = self._are_labels_late and (self.sample.actual[rows] == MISSING).all()
+            why = "have no label yet, and are left out" if is_only_late else "are left out for missing values"
+            yield f"{some} {why}."
+        if further := self.joined.further_labels:
+            yield f"The truth file also labels {counted(further, 'case')} that no model has. They are not used."
 
     @cached_property
     def incomplete(self) -> Mask:
@@ -63,7 +108,7 @@ class Gaps(Struct, frozen=True, dict=True):
 
     def _refuse_unasked(self) -> None:
         sample, parts = self.sample, self.joined.parts
-        if self.policy != "drop" and self.incomplete.any():
+        if self.policy != "drop" and not self.is_log and self.incomplete.any():
             index = next(index for index, part in enumerate(parts) if part.truth)
             remedy = f"Pass {DROP} to leave such rows out. If NA or the like is a class, list all with --classes."
             if self.marks:
@@ -127,12 +172,10 @@ class Gaps(Struct, frozen=True, dict=True):
         return replace(sample.keep(rows), identify=lambda picked: identify(rows[picked]))
 
     def _whole(self) -> Whole | None:
-        if self.policy is None:
+        if self.policy is None or self.is_log:
             return None
         sample = _with_known_design(self.sample)
-        is_used = sample.actual != MISSING
-        for amounts in (sample.weight, sample.count):
-            is_used &= True if amounts is None else amounts > 0
+        is_used = (sample.actual != MISSING) & _counts_for_something(sample)
         lacking: dict[str, Mask] = {}
         absent: dict[str, Mask] = {}
         places = [rows for part, rows in zip(self.joined.parts, self.joined.rows, strict=True) for _ in part.answers]
@@ -158,6 +201,13 @@ def _with_known_design(sample: Sample) -> Sample:
     if group is not None:
         group = np.where(group < 0, int(group.max()) + np.cumsum(group < 0), group)
     return replace(sample, count=count, weight=weight, group=group)
+
+
+def _counts_for_something(sample: Sample) -> Mask:
+    is_used = np.ones(1, np.bool_)
+    for amounts in (sample.weight, sample.count):
+        is_used = is_used if amounts is None else is_used & (amounts != 0)
+    return is_used
 
 
 def _lacking(model: Run) -> Mask:

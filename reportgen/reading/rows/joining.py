@@ -34,6 +34,7 @@ class Join(Struct, frozen=True):
     size: int
     rows: list[Codes | None]
     matching: Matching
+    further_labels: int = 0  # rows of the truth file that no model has, which are no part of the test set
 
     @property
     def on_id(self) -> bool:
@@ -117,23 +118,25 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
         _refuse_sorted_scores(parts)
         _refuse_unpairable(parts, options)
     elif not keys.are_in_one_order:
-        return _on_ids(parts, keys, matching)
+        may_hold_more = not parts[0].answers and (options.missing == "drop" or options.dates is not None)
+        return _on_ids(parts, keys, matching, may_hold_more)
     return Join(parts, parts[0].size, [None] * len(parts), matching)
 
 
-def _on_ids(parts: list[Part], keys: Keys, matching: Matching) -> Join:
+def _on_ids(parts: list[Part], keys: Keys, matching: Matching, truth_may_hold_more: bool) -> Join:
     rows = keys.rows
-    anywhere = np.logical_or.reduce([own != ABSENT for own in rows])
-    order = np.concatenate([keys.codes[0], np.flatnonzero(anywhere & (rows[0] == ABSENT))])
-    joined: list[Codes | None] = [None if len(order) == parts[0].size else rows[0].take(order)]
+    in_others = np.logical_or.reduce([own != ABSENT for own in rows[1:]])
+    first = keys.codes[0][in_others[keys.codes[0]]] if truth_may_hold_more else keys.codes[0]
+    order = np.concatenate([first, np.flatnonzero(in_others & (rows[0] == ABSENT))])
+    joined: list[Codes | None] = [None if len(order) == len(first) == parts[0].size else rows[0].take(order)]
     for part, own in zip(parts[1:], (own.take(order) for own in rows[1:]), strict=True):
-        if own[: parts[0].size].max() == ABSENT:
+        if own[: len(first)].max(initial=ABSENT) == ABSENT:
             raise InputError(
                 f"{part.label} shares no id with {parts[0].label}, so they hold different test sets. If only the ids "
                 "differ, match the rows by position with --no-id."
             )
         joined.append(own)
-    return Join(parts, len(order), joined, matching)
+    return Join(parts, len(order), joined, matching, parts[0].size - len(first))
 
 
 def _refuse_unlike_sizes(parts: list[Part]) -> None:

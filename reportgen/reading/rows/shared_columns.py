@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
+from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
 from reportgen.reading.parts.part import Part, one_per_table
@@ -25,7 +26,7 @@ OfPart = Callable[[Part], NDArray[Any] | None]
 
 def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
     """A sample for each join, as yet without models."""
-    attributes = {name: _attributes(joins, name, options.date_order) for name in options.by}
+    attributes = {name: _attributes(joins, name, options) for name in options.by}
     samples = []
     for index, joined in enumerate(joins):
         actual = _truth(joined)
@@ -114,15 +115,23 @@ def _design(joined: Join, role: str, name: str | None) -> Floats | None:
     return merged(joined, in_parts(columns, [_amounts(column, f"--{role}") for column in columns]), role)
 
 
-def _attributes(joins: list[Join], name: str, date_order: str | None) -> list[Attribute]:
-    from reportgen.reading.rows.attributes import coding
+def _attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[Attribute]:
+    from reportgen.reading.rows.attributes import coding, days_coding
 
-    columns = option_columns([part for joined in joins for part in joined.parts], lambda extras: extras.by.get(name))
-    coded, attributes = coding(columns, date_order), []
+    parts = [part for joined in joins for part in joined.parts if name in part.roles.extras.by]
+    if name == options.dates:  # a date beside a label may be the day on which the label came
+        parts = [part for part in parts if part.answers] or parts
+    columns = option_columns(parts, lambda extras: extras.by.get(name))
+    coded, attributes = (days_coding if name == options.dates else coding)(columns, options.date_order), []
     for joined in joins:
         codes = merged(joined, in_parts(columns, coded.codes), None)
         if codes is None:
             raise joined.parts[0].table.error(f"there is no column '{name}' to slice by, which each count table needs.")
+        if name == options.dates and (undated := int((codes < 0).sum())):
+            raise columns[0].table.error(
+                f"{counted(undated, 'case')} of the other files are not here, and so have no date. "
+                f"Give the column '{name}' to every file of predictions."
+            )
         attributes.append(coded.attribute(codes))
     return attributes
 

@@ -76,8 +76,8 @@ OF_TREND: dict[str, Dataset[Trend]] = {
     ),
     "reports": Dataset(
         "Each report, and what changed since the one before, so that their figures cannot be compared.",
-        {"tag": "text", "date": "text", "cases": "whole", "changed": "word"},
-        lambda trend: ((own.tag, own.date, own.rows, own.changed) for own in trend.points),
+        {"tag": "text", "date": "text", "cases": "whole", "changed": "word", "unlabelled": "whole"},
+        lambda trend: ((own.tag, own.date, own.rows, own.changed, own.unlabelled) for own in trend.points),
     ),
     "steps": Dataset(
         "Every clear step, the latest step, and the change over each unbroken line of reports.",
@@ -112,7 +112,7 @@ def reports_in(document: Document) -> Iterator[tuple[dict[str, str], Results]]:
         # A suite allows for the number of its sets, so it may find less than a set's own report did.
         yield from (({"set": own.name}, replace(own.report, comparisons=own.comparisons)) for own in document.sets)
     elif isinstance(document, Trend):
-        yield {"tag": document.points[-1].tag, "date": document.points[-1].date}, document.latest
+        yield {"tag": document.latest_point.tag, "date": document.latest_point.date}, document.latest
     else:
         yield {}, document
 

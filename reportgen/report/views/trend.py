@@ -6,9 +6,11 @@ from reportgen.formatting import DASH, count, counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import overview_selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
+from reportgen.report.periods import period_name
 from reportgen.report.views.base import Extent, figure_of, heading_of
 from reportgen.report.views.overview import OverviewView, difference_cell
-from reportgen.results.overviews import BREAKS, Step, Trend
+from reportgen.results.overviews import BREAKS, Point, Step, Trend
+from reportgen.results.periods import Quantity, Watch
 
 MAX_POINTS, MAX_EVENTS = 30, 100
 METHODS = (
@@ -16,6 +18,18 @@ METHODS = (
     "one test set that is cautious: comparing the two files of predictions can show a smaller change. Holm’s method "
     "adjusts for the number of reports, models and metrics. The change from the first report to the last is tested "
     "too, which shows a slow drift. Nothing is compared across a change of test set."
+)
+METHODS_OF_VERSIONS = (
+    "Each version is compared with the one before it, case by case, as in a report on the two. Holm’s method adjusts "
+    "for the number of versions and metrics. The change from the first version to the last is tested too, which shows "
+    "a slow drift."
+)
+METHODS_OF_PERIODS = (
+    "Each {noun} has new cases, and is tested against up to twelve earlier ones in which the model was sound, allowing "
+    "for how much those differ among themselves. With fewer than six, only a large change counts. Tested are the rates "
+    "that the mix of classes does not move, the metric that was asked for, and the share of each answer, which needs "
+    "no labels. The limit is set for about one false alarm in a hundred {noun}s. A line through up to 26 {noun}s shows "
+    "a slow drift. A {noun} with far fewer of its labels than usual is provisional, and only its answers are tested."
 )
 
 
@@ -31,7 +45,10 @@ class TrendView(OverviewView):
     @property
     def scope(self) -> list[str]:
         points = self.trend.points
-        return [f"{points[0].tag} to {points[-1].tag}", counted(len(self.trend.names), "model")]
+        span = f"{points[0].tag} to {points[-1].tag}"
+        if self.trend.watch and self.trend.watch.every:
+            span = f"{counted(len(points), self.trend.noun)} from {points[0].tag}"
+        return [span, counted(len(self.trend.names), "model")]
 
     @property
     def tone(self) -> str:
@@ -44,6 +61,8 @@ class TrendView(OverviewView):
 
     def _main_table(self) -> tuple[Table, list[str]]:
         """Return the latest figures, with the latest change and the change over the whole line."""
+        if self.trend.watch:
+            return self._against_usual(self.trend.watch)
         trend, latest, rows = self.trend, self.trend.points[-1], []
         drifts = [drift for drift in trend.drifts if drift.end == len(trend.points) - 1]
         current = [model.name for model in latest.models if model.name in self.names]
@@ -56,7 +75,7 @@ class TrendView(OverviewView):
                     rows.append(Row([since, *(_change(steps, metric) for metric in self.key_metrics)], "minor"))
         marks = (
             "Changes in percentages are in points. ▲ Clearly better, ▼ clearly worse, allowing for the number of "
-            "reports, models and metrics; the rest could be chance."
+            f"{trend.noun}s, models and metrics; the rest could be chance."
         )
         legend = [
             marks if len(rows) > len(current) else "",
@@ -64,14 +83,50 @@ class TrendView(OverviewView):
         ]
         return Table([words(f"At {latest.tag}"), *map(heading_of, self.key_metrics)], rows, "key figures"), legend
 
+    def _against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
+        """Return the figures of the last period that has its labels, with the usual range of those that are tested."""
+        point, rows = self.trend.latest_point, []
+        marks = {metric.key: self._marks(metric) for metric in self.key_metrics}
+        usual = {(series.model, series.quantity): series.usual_range for series in watch.series}
+        for name in (model.name for model in point.models if model.name in self.names):
+            figures, ranges = [], []
+            for metric in self.key_metrics:
+                mark = marks[metric.key].get((watch.latest_place, name), 0)
+                figures.append(figure_of(point.estimate(name, metric.key), metric).cell(mark))
+                limits = usual.get((name, Quantity("metric", metric.key)))
+                ranges.append(Cell("–".join(map(metric.style, limits)).replace("%–", "–") if limits else ""))
+            rows.append(Row([self.model_cell(name), *figures]))
+            if any(cell.text for cell in ranges):
+                rows.append(Row([Cell("usual range"), *ranges], "minor"))
+        is_marked = any(cell.change for row in rows for cell in row.cells)
+        legend = [
+            f"These figures rest on {_cases(point)}.",
+            "▲ Clearly better than usual, ▼ clearly worse." if is_marked else "",
+        ]
+        when = period_name(point, watch.every).removeprefix("the ")
+        return Table(
+            [words(when[0].upper() + when[1:] if watch.every else when), *map(heading_of, self.key_metrics)],
+            rows,
+            "key figures",
+        ), legend
+
+    def _marks(self, metric: Metric) -> dict[tuple[int, str], int]:
+        """Return 1 for each clear gain and -1 for each clear loss, by its place and model."""
+        steps = (step for step in self.trend.steps if step.metric == metric.key)
+        return {(step.end, step.model): 1 if metric.is_gain(step.difference) else -1 for step in steps}
+
     def _sections(self) -> list[Section | None]:
-        others = [f"history/{metric.key}" for metric in self.key_metrics if metric is not self.deciding]
+        trend = self.trend
+        others = list(map(overview_selection.history_name, overview_selection.charted_quantities(trend)[1:]))
+        methods = METHODS_OF_VERSIONS if trend.is_paired else METHODS
+        methods = METHODS_OF_PERIODS.format(noun=trend.noun) if trend.watch else methods
+        labelled = "" if trend.latest_point is trend.points[-1] else " with its labels"
         return [
             self._events(),
             Section("other-metrics", "Other metrics", [Charts(others)]) if others and not self.is_text else None,
             self._points(),
-            self.report_section(0, f"The latest report: {self.trend.points[-1].tag}", self.trend.latest),
-            None if self.is_text else Section("methods", "Methods", [Paragraph(METHODS)]),
+            self.report_section(0, f"The latest {trend.noun}{labelled}: {trend.latest_point.tag}", trend.latest),
+            None if self.is_text else Section("methods", "Methods", [Paragraph(methods)]),
         ]
 
     def _events(self) -> Section | None:
@@ -82,18 +137,17 @@ class TrendView(OverviewView):
 
     def _points(self) -> Section:
         trend, metric = self.trend, self.deciding
-        marks = {
-            (step.end, step.model): 1 if metric.is_gain(step.difference) else -1
-            for step in trend.steps
-            if step.metric == metric.key
-        }
+        if trend.watch and trend.watch.lead.kind == "metric":
+            metric = next((own for own in self.key_metrics if own.key == trend.watch.lead.name), metric)
+        marks = self._marks(metric)
         notable = {0, *(place for end, _ in marks for place in (end - 1, end))}
         recent = len(trend.points) - MAX_POINTS / 2
         wanted = sorted(range(len(trend.points)), key=lambda place: (place < recent and place not in notable, -place))
 
         def row(place: int) -> Row:
             point = trend.points[place]
-            facts = [point.date, counted(point.rows, "case")]
+            facts = [*([point.date] if point.date != point.tag else []), _cases(point)]
+            facts += ["provisional"] if point.provisional else []
             facts += [f"new {BREAKS[point.changed]}"] if point.changed else []
             figures = (
                 figure_of(point.estimate(name, metric.key), metric).cell(marks.get((place, name), 0))
@@ -104,12 +158,23 @@ class TrendView(OverviewView):
         rows = list(map(row, sorted(wanted[:MAX_POINTS], reverse=True)))
         headings = [replace(heading_of(metric), is_text=True), *map(self.model_cell, self.names)]
         legend = paragraph(
-            "Newest first. ▲ A clear step for the better, ▼ for the worse.",
+            "Newest first.",
+            "▲ Clearly better than usual, ▼ clearly worse."
+            if trend.watch
+            else "▲ A clear step for the better, ▼ for the worse.",
             len(rows) < len(trend.points)
-            and "These are the latest reports, the first, and those at clear steps; the JSON has all.",
+            and f"These are the latest {trend.noun}s, the first, and those at clear steps; the JSON has all.",
             role="legend",
         )
-        return Section("points", "Report by report", [Table(headings, rows, "figures"), *legend])
+        title = f"{trend.noun.capitalize()} by {trend.noun}"
+        return Section("points", title, [Table(headings, rows, "figures"), *legend])
+
+
+def _cases(point: Point) -> str:
+    """Return a point's number of cases, and how many of their labels have come."""
+    if point.unlabelled:
+        return f"{count(point.rows)} labelled of {counted(point.cases, 'case')}"
+    return counted(point.rows, "case") if point.rows else "no cases"
 
 
 def _change(steps: list[Step], metric: Metric) -> Cell:
