@@ -2,9 +2,12 @@
 
 import contextlib
 import email.policy
+import gzip
+import json
 import re
 import sys
 import types
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +19,7 @@ from sklearn import metrics
 from tensors import Tensor
 
 import reportgen
+from reportgen.reading.formats.archives import member
 
 PAGE = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## (.+?)\n.*?^```\w+\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
@@ -41,7 +45,7 @@ def written():
 
 def test_every_recipe_has_a_test():
     source = Path(__file__).read_text(encoding="utf-8")
-    assert len(RECIPES) == PAGE.count("```") // 2 and all(f'("{title}"' in source for title in RECIPES)
+    assert len(RECIPES) == PAGE.count("```") // 2 and all(f'"{title}"' in source for title in RECIPES)
 
 
 def test_hold_out():
@@ -106,6 +110,28 @@ def test_llm():
         "long_prompt": 1,
     }
     assert sorted(pd.read_csv("wrong.csv").id) == [3, 4]
+
+
+def test_evaluation_logs():
+    logs = ROOT / "tests/reading/tools/logs"
+    reported = json.loads((logs / "reported.json").read_text())
+    samples = gzip.decompress((logs / "filters.jsonl.gz").read_bytes())
+    for folder in ("logs", "old", "new"):
+        Path(folder).mkdir()
+    for model in ("small", "large"):
+        with zipfile.ZipFile(logs / "choice.eval") as log, zipfile.ZipFile(f"logs/{model}.eval", "w") as copy:
+            for name in log.namelist():
+                copy.writestr(name, member(log, name).replace(b'"topic"', b'"subject"'))
+    for model in ("old", "new"):
+        Path(model, "samples_sst2.jsonl").write_bytes(samples.replace(b'"strict"', b'"strict-match"'))
+
+    inspect, harness = RECIPES["Inspect AI and lm-evaluation-harness"].splitlines()
+    assert shell(inspect).returncode == 0
+    assert values(written())["accuracy"] == pytest.approx(reported["choice.eval"]["choice"])
+    assert {item.value for item in written().slices} == {"a", "b"}
+    assert shell(harness).returncode == 0
+    assert values(written())["accuracy"] == pytest.approx(reported["filters.jsonl"]["exact_match,strict"])
+    assert (written().baseline, written().rows) == ("old", 24)
 
 
 def test_fraud():
