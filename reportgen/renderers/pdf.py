@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from reportgen.errors import InputError, OutputError
-from reportgen.pango import import_weasyprint
+from reportgen.pango import import_weasyprint, search_variables
 
 LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 LOGO_DEADLINE = 20  # seconds
@@ -36,8 +37,9 @@ def check_logo(url: str) -> None:
     if base64.b64decode(url.partition(",")[2]).startswith(tuple(LOGO_KINDS)):  # WeasyPrint too goes by the content
         return
     command = [sys.executable, "-P", "-m", "weasyprint", "--allowed-protocols", "data", "-", "-"]
+    page, environment = f'<img src="{url}">'.encode(), os.environ | search_variables()
     try:
-        subprocess.run(command, input=f'<img src="{url}">'.encode(), capture_output=True, timeout=LOGO_DEADLINE)
+        subprocess.run(command, input=page, capture_output=True, timeout=LOGO_DEADLINE, env=environment)
     except subprocess.TimeoutExpired:
         raise InputError(
             f"The logo takes over {LOGO_DEADLINE} seconds to draw in a PDF. Give a PNG or a simpler SVG with --logo."

@@ -7,12 +7,17 @@ from pathlib import Path
 
 from helpers import BREAST_CANCER
 
+from reportgen import pango
+from reportgen.renderers import pdf
+
 PROGRAM = """
 import ctypes.util, logging, os, sys, tempfile, warnings
 from concurrent.futures import ThreadPoolExecutor
 import matplotlib, matplotlib.font_manager, pandas, scipy.special
 from PIL import ImageFile
 import reportgen
+from reportgen import pango
+from reportgen.renderers import pdf
 
 def state():
     fonts = len(matplotlib.font_manager.fontManager.ttflist)
@@ -44,3 +49,13 @@ def test_a_pdf_whose_temporary_files_cannot_be_written_exits_3(run, saved, monke
     monkeypatch.setattr(tempfile, "tempdir", str(Path("gone").absolute()))
     result = run("render -o r.pdf", saved)
     assert result.exit_code == 3 and "temporary files" in result.stderr and not Path("r.pdf").exists()
+
+
+def test_the_process_that_tries_a_logo_looks_for_pango_where_we_do(monkeypatch):
+    environments = []
+    monkeypatch.setattr(pango.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(pango.platform, "machine", lambda: "arm64")
+    monkeypatch.setattr(pdf.subprocess, "run", lambda *_, env, **__: environments.append(env))
+    pdf.check_logo("data:image/svg+xml;base64,PHN2Zy8+")
+    (environment,) = environments
+    assert "/opt/homebrew/lib" in environment[pango.MACOS_SEARCH].split(":") and "PATH" in environment
