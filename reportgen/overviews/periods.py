@@ -20,9 +20,9 @@ from reportgen.statistics.intervals import Interval, wilson
 from reportgen.statistics.monitoring import Share
 from reportgen.tasks.task import Task
 
-LEVEL = 0.01  # of false alarms in a period, over all that is watched overall; slices have as much again
-DRIFT_LEVEL = 0.003
-STILL_DOWN = 0.05  # a fall lasts until it is no longer clear even by itself
+LEVEL = 0.005  # of false alarms in a period, for each family of tests
+DRIFT_LEVEL = 0.002
+STILL_DOWN = 0.02  # a fall lasts until it is no longer clear even by itself
 MAX_LABEL_SHORTFALL = 0.1
 UNANSWERED = Quantity("unanswered")
 Line = tuple[str, Quantity]  # a model, which is empty for the mix of classes, and what is watched of it
@@ -160,11 +160,13 @@ class Watcher:
         self.usual_ranges: dict[Line, Interval] = {}
         self._usual: dict[Line, list[tuple[int, Share]]] = defaultdict(list)
         self._down: set[Line] = set()
+        self._changed_answers: dict[Line, list[tuple[int, Share]]] = defaultdict(list)  # in a row, without labels
 
     def add(self, place: int, period: Period) -> None:
         """Test the next period."""
         if period.point.changed:
-            self._usual.clear()
+            for memory in (self._usual, self._down, self._changed_answers, self.usual_ranges):
+                memory.clear()
         has_labels = period.point.has_usable_labels
         usable = {line: seen for line, seen in period.observations.items() if has_labels or not line[1].needs_labels}
         families = self._families(usable)
@@ -174,6 +176,7 @@ class Watcher:
             for line in lines
             if (shift := self._shift(place, line, usable[line], len(lines)))
         ]
+        shifts += self._never_found(shifts, {line: usable[line] for line in families.get("overall", [])})
         falls = {(shift.model, shift.quantity) for shift in shifts if shift.way == "worse"}
         self._down = (self._down - usable.keys()) | falls
         alarms = [shift for shift in shifts if is_alarm(shift, period.point)]
@@ -182,9 +185,42 @@ class Watcher:
         for line, seen in usable.items():
             if line[0] not in broken:
                 self._usual[line].append((place, seen.share))
+        self._accept_lasting_answers(place, usable, alarms)
         overall = [line for line in families.get("overall", []) if line[0] not in broken]
         drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
         self.shifts += sorted([*shifts, *filter(None, drifts)], key=_gravity)
+
+    def _never_found(self, shifts: list[Shift], overall: dict[Line, Observation]) -> list[Shift]:
+        """Return a fall for each recall of 0 whose answer has clearly ceased. A rare class alone cannot show it."""
+        shifted = {(shift.model, shift.quantity) for shift in shifts}
+        falls = []
+        for ceased in (shift for shift in shifts if shift.quantity.kind == "answers" and not shift.value):
+            of_class = ceased.model, Quantity("recall", ceased.quantity.name)
+            is_binary = not any(quantity.kind == "recall" for _, quantity in overall)
+            line = (ceased.model, Quantity("metric", "recall")) if is_binary else of_class
+            if (seen := overall.get(line)) and not seen.share.value and line not in shifted:
+                usual = self._test(line, seen).usual
+                falls.append(replace(ceased, quantity=line[1], way="worse", usual=usual, cases=seen.cases))
+        return falls
+
+    def _accept_lasting_answers(self, place: int, usable: dict[Line, Observation], alarms: list[Shift]) -> None:
+        """Take answers as usual once they have been changed for long, since the cases may have changed instead.
+
+        Answers that have ceased, or are all alike, never are.
+        """
+        changes = [shift for shift in alarms if shift.quantity.kind == "answers"]
+        changed = {shift.model for shift in changes} - {shift.model for shift in changes if shift.value in (0, 1)}
+        for line, seen in usable.items():
+            if line[1].kind == "answers" and line[0] in changed:
+                self._changed_answers[line].append((place, seen.share))
+                if len(self._changed_answers[line]) == monitoring.MAX_REFERENCE:
+                    self._usual[line] = self._changed_answers.pop(line)
+            else:
+                self._changed_answers.pop(line, None)
+
+    def _test(self, line: Line, seen: Observation) -> monitoring.PeriodTest:
+        earlier = self._usual[line][-monitoring.MAX_REFERENCE :]
+        return monitoring.against_usual(seen.share, [share for _, share in earlier])
 
     def _families(self, lines: Iterable[Line]) -> dict[str, list[Line]]:
         """Group the lines that have a past into the families that share a level."""
@@ -196,9 +232,7 @@ class Watcher:
 
     def _shift(self, place: int, line: Line, seen: Observation, tests: int) -> Shift | None:
         (model, quantity), scale = line, seen.scale
-        test = monitoring.against_usual(
-            seen.share, [share for _, share in self._usual[line][-monitoring.MAX_REFERENCE :]]
-        )
+        test = self._test(line, seen)
         self.usual_ranges[line] = scale.value(test.usual_range[0]), scale.value(test.usual_range[1])
         is_lower, p = test.p_below < test.p_above, min(test.p_below, test.p_above)
         way: Way = "worse" if is_lower == scale.higher_is_better else "better"

@@ -4,17 +4,22 @@ All are on the logit scale, with half a case added to each side. docs/methods.md
 """
 
 import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 from scipy import special
 
+from reportgen.arrays import Floats
 from reportgen.statistics.intervals import Interval, Z
 
 MAX_REFERENCE = 12  # periods
 MIN_TO_KNOW_VARIATION = 6
 LARGE_CHANGE = 0.15  # which a period must show while the variation is unknown
+TYPICAL_VARIATION = 0.2  # a standard deviation between periods: about 4 points at 75%
+PRIOR_PERIODS = 3  # what that is worth beside the periods that were seen
+MIN_RELATIVE_SIZE = 0.1  # of the median period, for one to count towards the usual
 MIN_FOR_DRIFT, MAX_FOR_DRIFT = 8, 26
 MIN_DRIFT = 0.1
 MAX_SIZE = 1e12
@@ -57,15 +62,22 @@ class PeriodTest(Struct, frozen=True):
 def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
     """Test a period against at least one earlier one, allowing for how those vary."""
     earlier = earlier[-MAX_REFERENCE:]
+    # The noise of one stray period would hide a change in all that follow.
+    least = MIN_RELATIVE_SIZE * statistics.median(share.size for share in earlier)
+    earlier = [share for share in earlier if share.size >= least]
     periods, logits = len(earlier), [share.logit for share in earlier]
     centre, sampling = math.fsum(logits) / periods, math.fsum(share.variance for share in earlier) / periods
     is_variation_known = periods >= MIN_TO_KNOW_VARIATION
-    scatter = math.fsum((logit - centre) ** 2 for logit in logits) / (periods - 1) if is_variation_known else 0
-    between = max(scatter - sampling, 0) * (1 + 1 / periods)
+    residuals = np.array(logits) - centre
+    scatter, freedom = float(residuals @ residuals) / max(periods - 1, 1), periods - 1 + PRIOR_PERIODS
+    # Periods that each resemble the last have shown only part of their range.
+    seen = max(scatter - sampling, 0) / (1 - max(_autocorrelation(residuals), 0))
+    # A few periods are often alike by luck, so their calm is only partly trusted.
+    between = max(seen, (PRIOR_PERIODS * TYPICAL_VARIATION**2 + (periods - 1) * seen) / freedom) * (1 + 1 / periods)
     of_level = between + sampling / periods
 
     def dof(variance: float) -> float:
-        return (periods - 1) * variance / between if between else math.inf
+        return freedom * variance / between if is_variation_known else math.inf
 
     # Earlier periods cannot show a variation that their own sampling error hides, so a larger one gets no credit.
     variance = of_level + max(current.variance, sampling)
@@ -84,6 +96,11 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
         is_large = abs(current.value - usual) > LARGE_CHANGE or not usual / 2 <= current.value <= usual * 2
         p_below, p_above = (p_below, p_above) if is_large else (1.0, 1.0)
     return PeriodTest(usual, (low, high), p_below, p_above)
+
+
+def _autocorrelation(residuals: Floats) -> float:
+    squares = float(residuals @ residuals)
+    return float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
 
 
 def _p_of_all_or_none(current: Share, centre: float, variance: float, dof: float) -> float:
@@ -115,10 +132,9 @@ def drift(shares: Sequence[Share]) -> Drift | None:
     if abs(end - start) < MIN_DRIFT:
         return None
     residuals = logits - logits.mean() - slope * times
-    squares = float(residuals @ residuals)
-    variance = max(squares / (periods - 2), math.fsum(share.variance for share in shares) / periods)
+    variance = max(float(residuals @ residuals) / (periods - 2), math.fsum(share.variance for share in shares) / periods)
     # Periods that follow each other are often alike. A short series understates that, by about this much.
-    observed = float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
+    observed = _autocorrelation(residuals)
     correlation = min(max(observed + (2 + 4 * observed) / periods, 0), 0.9)
     inflation = (1 + correlation) / (1 - correlation)
     error = math.sqrt(variance * inflation / float(times @ times))
