@@ -171,7 +171,8 @@ def _tags(canvas: Canvas, trend: Trend, x: Scale, pitch: float, bottom: float) -
     texts = [[point.tag, point.date] if has_dates else [point.tag] for point in points]
     room = min(max(fonts.width(text, SMALL) for own in texts for text in own), WIDEST_LABEL)
     last_left, rows = math.inf, 1
-    for place in range(len(points) - 1, -1, -math.ceil((room + (7 if pitch >= ROOM_FOR_DOTS else 22)) / pitch)):
+    overhang = max(room - pitch, 0) / 2  # by which the last one is pushed in from the edge
+    for place in range(len(points) - 1, -1, -math.ceil((room + overhang + 7) / pitch)):
         lines = [line for text in texts[place] for line in fonts.wrap(text, room, SMALL, most=2)]
         half = max(fonts.width(line, SMALL) for line in lines) / 2
         centre = max(min(x(place), canvas.width - half - 0.5), half)

@@ -84,31 +84,26 @@ class TrendView(OverviewView):
         return Table([words(f"At {latest.tag}"), *map(heading_of, self.key_metrics)], rows, "key figures"), legend
 
     def _against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
-        """Return the figures of the last period that has its labels, with the usual range of those that are tested."""
-        point, rows = self.trend.latest_point, []
-        marks = {metric.key: self._marks(metric) for metric in self.key_metrics}
-        usual = {(series.model, series.quantity): series.usual_range for series in watch.series}
-        for name in (model.name for model in point.models if model.name in self.names):
-            figures, ranges = [], []
-            for metric in self.key_metrics:
-                mark = marks[metric.key].get((watch.latest_place, name), 0)
-                figures.append(figure_of(point.estimate(name, metric.key), metric).cell(mark))
-                limits = usual.get((name, Quantity("metric", metric.key)))
-                ranges.append(Cell("–".join(map(metric.style, limits)).replace("%–", "–") if limits else ""))
-            rows.append(Row([self.model_cell(name), *figures]))
-            if any(cell.text for cell in ranges):
-                rows.append(Row([Cell("usual range"), *ranges], "minor"))
+        """Return the figures of the last period that has its labels, beside the usual ranges. It suits a phone."""
+        point, subject = self.trend.latest_point, self.trend.verdict.leader
+        names = [model.name for model in point.models if model.name in self.names]
+        usual = {series.quantity: series.usual_range for series in watch.series if series.model == subject}
+
+        def row(metric: Metric) -> Row:
+            marks, limits = self._marks(metric), usual.get(Quantity("metric", metric.key))
+            figures = (
+                figure_of(point.estimate(name, metric.key), metric).cell(marks.get((watch.latest_place, name), 0))
+                for name in names
+            )
+            usual_range = "–".join(map(metric.style, limits)).replace("%–", "–") if limits else DASH
+            return Row([Cell(metric.label), *figures, Cell(usual_range)], defines=term_of(metric))
+
+        rows = list(map(row, self.key_metrics))
+        when = f"Week of {point.tag}" if watch.every == "week" else period_name(point, watch.every)
+        headings = [words(when), *map(self.model_cell, names), Cell(f"Usual for {subject}" if names[1:] else "Usual")]
         is_marked = any(cell.change for row in rows for cell in row.cells)
-        legend = [
-            f"These figures rest on {_cases(point)}.",
-            "▲ Clearly better than usual, ▼ clearly worse." if is_marked else "",
-        ]
-        when = period_name(point, watch.every).removeprefix("the ")
-        return Table(
-            [words(when[0].upper() + when[1:] if watch.every else when), *map(heading_of, self.key_metrics)],
-            rows,
-            "key figures",
-        ), legend
+        legend = [f"Of {_cases(point)}.", "▲ Clearly better than usual, ▼ clearly worse." if is_marked else ""]
+        return Table(headings, rows, "figures"), legend
 
     def _marks(self, metric: Metric) -> dict[tuple[int, str], int]:
         """Return 1 for each clear gain and -1 for each clear loss, by its place and model."""
@@ -173,7 +168,8 @@ class TrendView(OverviewView):
 def _cases(point: Point) -> str:
     """Return a point's number of cases, and how many of their labels have come."""
     if point.unlabelled:
-        return f"{count(point.rows)} labelled of {counted(point.cases, 'case')}"
+        labels = f"{count(point.rows)} of them labelled" if point.rows else "none labelled yet"
+        return f"{counted(point.cases, 'case')}, {labels}"
     return counted(point.rows, "case") if point.rows else "no cases"
 
 
