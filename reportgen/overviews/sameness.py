@@ -4,15 +4,21 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from reportgen.errors import InputError
 from reportgen.formatting import TIE, listing
 from reportgen.overviews.gathering import Given, twice
 from reportgen.results.overviews import Break
-from reportgen.results.records import Results
+from reportgen.results.records import Estimate, Results
 from reportgen.statistics import overlap
 from reportgen.tasks import task_of
 
 WEIGHT_NOISE = 1e-6  # relative; covers weights that went through float32
+# What each metric is called once the other class is the positive one.
+MIRRORS = {"recall": "specificity", "specificity": "recall", "precision": "npv", "npv": "precision"} | {
+    key: key for key in ("auc", "accuracy", "error_rate", "balanced_accuracy", "mcc")
+}
 FALSE_OVERLAPS = 1e-4  # the share of suites of separate sets that may be refused
 
 
@@ -55,6 +61,25 @@ def change_of_task(before: Results, after: Results) -> Break | None:
     if old.has_order and new.has_order and list(map(str.casefold, old.classes)) != list(map(str.casefold, new.classes)):
         return "order"
     return "positive_class" if (before.positive or "").casefold() != (after.positive or "").casefold() else None
+
+
+def with_positive_of(report: Results, latest: Results) -> Results:
+    """Return a report of the same two classes as seen from the latest one's positive class.
+
+    Where the classes are about even, the rarer one, which is the positive by default, changes from week to week.
+    """
+    if change_of_task(report, latest) != "positive_class" or set(report.classes) != set(latest.classes):
+        return report
+
+    def mirrored(metrics: dict[str, Estimate]) -> dict[str, Estimate]:
+        return {MIRRORS[key]: estimate for key, estimate in metrics.items() if key in MIRRORS}
+
+    models = [replace(model, metrics=mirrored(model.metrics)) for model in report.models]
+    slices = [
+        replace(part, models=[replace(model, metrics=mirrored(model.metrics)) for model in part.models])
+        for part in report.slices
+    ]
+    return replace(report, positive=latest.positive, models=models, slices=slices)
 
 
 def answers_set_by(results: Results) -> str | None:

@@ -16,7 +16,7 @@ from reportgen.formatting import listing, quoted
 from reportgen.overviews import ordering
 from reportgen.overviews.gathering import Given, as_label, spelt_alike, told_apart, twice
 from reportgen.overviews.periods import watched_keys
-from reportgen.overviews.sameness import answers_set_by, breaks, change_of_task
+from reportgen.overviews.sameness import answers_set_by, breaks, change_of_task, with_positive_of
 from reportgen.overviews.watching import TrendSpec, followed_keys, period_of, watch
 from reportgen.report.selection import ranked
 from reportgen.report.trend import History, comings_and_goings, events, notes, word_gate, word_verdict
@@ -139,7 +139,9 @@ def _has_new_cases(points: list[Point]) -> bool:
 
 
 def _of_periods(given: list[Given], spec: TrendSpec) -> Trend:
-    reports, latest = [item.results for item in given], given[-1].results
+    latest = given[-1].results
+    given = [replace(item, results=with_positive_of(item.results, latest)) for item in given]
+    reports = [item.results for item in given]
     keys = followed_keys(task_of(latest), spec, metrics_of(latest))
     points = _points(given, keys, [None, *itertools.starmap(change_of_task, itertools.pairwise(reports))])
     watched = [key for key in watched_keys(task_of(latest), spec.metric) if key in keys]

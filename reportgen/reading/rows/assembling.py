@@ -23,6 +23,7 @@ from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
 from reportgen.testset import Attribute, Log, Run, Sample
 
+DAYS_THAT_CHOOSE_THE_POSITIVE = 7
 UNCHECKED_ORDER = (
     "The files have no ids and are sorted by class, so it could not be checked that their rows are in the same "
     "order. The head-to-head figures assume that they are."
@@ -51,7 +52,8 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     bare = shared_columns.bare_samples(joins, options)
     codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
-    facing = choose_task(classes, answers, sizes, options) if sets is None else ManyLabels(classes, sets)
+    first_sizes = _first_class_sizes(bare[0], options.dates) if options.dates and codes == 2 else sizes
+    facing = choose_task(classes, answers, first_sizes, options) if sets is None else ManyLabels(classes, sets)
     others, samples, notes, logs, usual_totals = Others(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
     closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
@@ -131,6 +133,14 @@ def _refuse_unlike_counts(joins: list[Join], samples: list[Sample], classes: int
                 "they hold different test sets. Check that the actual and predicted columns are not swapped, and "
                 "that neither table has lost rows for missing values."
             )
+
+
+def _first_class_sizes(log: Sample, dates: str) -> list[float]:
+    """Count two classes on a log's first days with labels, so that later ones cannot change which is the rarer."""
+    days = log.attributes[dates].codes
+    return _class_sizes(
+        log.take(days < int(days.min(where=log.actual >= 0, initial=days.max())) + DAYS_THAT_CHOOSE_THE_POSITIVE), 2
+    )
 
 
 def _class_sizes(sample: Sample, classes: int) -> list[float]:

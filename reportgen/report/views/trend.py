@@ -7,7 +7,7 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.report import overview_selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
 from reportgen.report.periods import period_name
-from reportgen.report.views.base import Extent, figure_of, heading_of
+from reportgen.report.views.base import Extent, figure_of, heading_of, term_of
 from reportgen.report.views.overview import OverviewView, difference_cell
 from reportgen.results.overviews import BREAKS, Point, Step, Trend
 from reportgen.results.periods import Quantity, Watch
