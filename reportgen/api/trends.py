@@ -114,7 +114,7 @@ def _of_log(test_set: TestSet, asked: TrendOptions, question: Question, spec: Tr
     known = question.metrics(task)
     keys = followed_keys(task, spec, known)
     watched = [key for key in watched_keys(task, spec.metric) if key in keys]
-    log = PeriodicLog(test_set, task, asked.every or "week", {key: known[key] for key in keys}, watched)
+    log = PeriodicLog(test_set, task, asked.every or "week", {key: known[key] for key in keys}, watched, asked.baseline)
     return watch(
         log.periods(), keys, lambda points: _latest(log, points, question, spec), log.every, spec, test_set.notes
     )

@@ -37,6 +37,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
     every: Every
     metrics: dict[str, Metric]  # that each point holds
     watched: list[str]  # those of them that are tested
+    baseline: str | None  # the model in use
 
     @cached_property
     def _starts(self) -> Codes:
@@ -81,7 +82,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         """Measure every period. One with no cases is there too, and holds nothing."""
         places, _ = range(len(self._rows[0])), self._slices
         periods = in_parallel(self._period, places, len(self.test_set.logs[0].day_codes) // len(places) * 8, "Periods")
-        return list(_without_answers_before_the_first(periods))
+        return list(_while_in_use(periods, self.baseline))
 
     def labelled(self, place: int) -> TestSet | None:
         """Return one period as a test set: its labelled cases, for the models that answered most of them."""
@@ -179,20 +180,19 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         return observed
 
 
-def _without_answers_before_the_first(periods: list[Period]) -> Iterator[Period]:
-    """A model that joined later was not failing to answer before it did, nor in the period in which it began."""
-    begun: set[str] = set()
+def _while_in_use(periods: list[Period], baseline: str | None) -> Iterator[Period]:
+    """Keep a model's missing answers only for the periods in which it was meant to answer.
+
+    That begins after its first. It never ends, unless another model is the baseline: a shadow's silence is news once.
+    """
+    expected: set[str] = set()
     for period in periods:
-        observations = {}
-        for (name, quantity), seen in period.observations.items():
-            if quantity != UNANSWERED or name in begun or not seen.share.value:
-                observations[name, quantity] = seen
-        begun |= {
-            name
-            for (name, quantity), seen in period.observations.items()
-            if quantity == UNANSWERED and seen.share.value < 1
-        }
+        silence = {name: seen.share.value for (name, kind), seen in period.observations.items() if kind == UNANSWERED}
+        excused = {(name, UNANSWERED) for name, share in silence.items() if share and name not in expected}
+        observations = {line: seen for line, seen in period.observations.items() if line not in excused}
         yield replace(period, observations=observations)
+        expected |= {name for name, share in silence.items() if share < 1}
+        expected -= {name for name, share in silence.items() if share == 1 and baseline not in (None, name)}
 
 
 def _totals_by_answer(task: Task, labels: Codes, mass: Floats | None) -> Floats:

@@ -94,7 +94,7 @@ def of_versions(test_set: "TestSet", latest: Results, spec: TrendSpec) -> Trend:
     lines = {key: [place for place, one in enumerate(versions) if one in measurements.values(key)] for key in keys}
     steps = [step(key, *pair) for key, places in lines.items() for pair in itertools.pairwise(places)]
     drifts = [step(key, places[0], places[-1]) for key, places in lines.items() if len(places) > 2]
-    history = _history(points, steps, drifts, keys, latest, None, [])
+    history = replace(_history(points, steps, drifts, keys, latest, None, []), noun="version")
     return replace(_trend(history, spec, f"Trend over {len(points):,} versions", latest.notes), is_paired=True)
 
 

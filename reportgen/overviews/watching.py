@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from reportgen.decision.of_trend import requirement_checks
+from reportgen.errors import InputError
 from reportgen.metrics.catalogue import Metric
 from reportgen.overviews.periods import (
     ClassSizes,
@@ -40,7 +41,7 @@ class TrendSpec(Struct, frozen=True):
 
 def followed_keys(task: Task, spec: TrendSpec, known: dict[str, Metric]) -> list[str]:
     """Return the metrics that each point holds: those that are tested, those that are required, and the usual ones."""
-    keys = [*watched_keys(task, spec.metric), *(rule.key for rule in spec.rules), *task.key_metrics]
+    keys = [*watched_keys(task, spec.metric), *(rule.key for rule in spec.rules), "cost", *task.key_metrics]
     return [key for key in dict.fromkeys(keys) if key in known][:MOST_FOLLOWED_METRICS]
 
 
@@ -85,6 +86,10 @@ def watch(
         watcher.add(place, period)
     points = [period.point for period in periods]
     latest_place, latest = latest_report(points)
+    if spec.metric and not any(_has(point, spec.metric) for point in points):
+        estimate = latest.models[0].metrics.get(spec.metric)
+        why = f", because {estimate.reason}" if estimate and estimate.reason else ""
+        raise InputError(f"--metric: {spec.metric} is undefined here{why}. Choose another metric.")
     keys = [key for key in keys if any(_has(point, key) for point in points) and key in latest.models[0].metrics]
     current = current_shifts(watcher.shifts, points)
     alarms = [shift for shift in current if is_alarm(shift, points[shift.place])]

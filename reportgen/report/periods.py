@@ -220,6 +220,8 @@ class PeriodWords(Struct, frozen=True, dict=True):
         there = "" if quantity.column is None else " there"
         if "recall" in (quantity.kind, quantity.name if quantity.kind == "metric" else ""):
             did = f"missed {wrong} of {counted(cases, f'“{name}” case')}"
+        elif task.has_positive_class:  # its answer may be neither class
+            did = f"was wrong on {wrong} of {counted(cases, f'“{task.classes[1 - task.positive]}” case')}"
         else:
             did = f"wrongly answered “{name}” for {wrong} of {counted(cases, 'other case')}"
         return f"{opening} it {did}{there}, where about {usual} would be usual."

@@ -27,6 +27,7 @@ class History(Struct, frozen=True, dict=True):
     latest: Results
     disorder: str | None
     across_sets: list[Step]  # in the deciding metric, where the test set was replaced
+    noun: str = "report"  # for a point
 
     @property
     def deciding(self) -> Metric:
@@ -162,7 +163,9 @@ def _changes(h: History, name: str) -> Iterator[str]:
     said = list(dict.fromkeys([*named, *own]))
     for step in said:
         start, end = h.points[step.start].label, h.points[step.end].label
-        when = "In the latest report" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
+        when = (
+            f"In the latest {h.noun}" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
+        )
         yield f"{when}, {f'{name}’s' if step is said[0] else 'its'} {_moved(h, step)}{_reading(h, step)}."
     others = [group for group in _clear_groups(h) if not _adds_nothing(h, group, said)]
     for group in others[-MOST_STEPS:]:

@@ -76,6 +76,8 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
         p_below, p_above = (
             (min(p_below, p_all_or_none), p_above) if current.value == 0 else (p_below, min(p_above, p_all_or_none))
         )
+    # The half case can pull a small period's logit to the wrong side of a usual share that is near 0 or 1.
+    p_below, p_above = (p_below, 1.0) if current.value < usual else (1.0, p_above)
     typical = of_level + max(Share(usual, current.size).variance, sampling)
     margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
     low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))

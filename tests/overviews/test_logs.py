@@ -133,6 +133,25 @@ def test_a_model_that_stops_answering_is_caught():
     assert not trend.gate.passed and trend.watch.lead.kind == "unanswered"
 
 
+def test_a_shadow_that_was_retired_is_news_once():
+    rows = log()
+    models = {"live": rows, "shadow": rows[week_of(rows) < 6]}
+    trend = watched(models, baseline="live", fail_if_worse=True)
+    assert trend.gate.passed and len(trend.events) == 1 and "2026-02-16" in trend.events[0]
+    assert not watched(models, baseline="shadow", fail_if_worse=True).gate.passed
+    assert not watched(models, fail_if_worse=True).gate.passed
+
+
+def test_a_week_that_has_just_begun_raises_no_alarm():
+    rows = log()
+    assert watched(rows[(week_of(rows) < 9) | (rows.id % 200 == 0)], fail_if_worse=True).gate.passed
+
+
+def test_a_metric_that_no_period_has_is_refused():
+    with refusal("--metric: auc is undefined here, because the file has no scores"):
+        watched(log(2), metric="auc")
+
+
 def test_a_dead_model_is_caught_before_any_label():
     rows = log()
     models, truth = labels_apart(answering(rows, week_of(rows) == 9), week_of(rows) < 9)

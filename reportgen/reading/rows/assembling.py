@@ -52,7 +52,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     bare = shared_columns.bare_samples(joins, options)
     codes = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], codes)
-    first_sizes = _first_class_sizes(bare[0], options.dates) if options.dates and codes == 2 else sizes
+    first_sizes = _first_class_sizes(bare[0], options.dates, sizes)
     facing = choose_task(classes, answers, first_sizes, options) if sets is None else ManyLabels(classes, sets)
     others, samples, notes, logs, usual_totals = Others(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
@@ -135,8 +135,10 @@ def _refuse_unlike_counts(joins: list[Join], samples: list[Sample], classes: int
             )
 
 
-def _first_class_sizes(log: Sample, dates: str) -> list[float]:
-    """Count two classes on a log's first days with labels, so that later ones cannot change which is the rarer."""
+def _first_class_sizes(log: Sample, dates: str | None, sizes: list[float]) -> list[float]:
+    """Count a log's two classes on its first days with labels, so that later ones cannot change which is the rarer."""
+    if dates is None or len(sizes) != 2:
+        return sizes
     days = log.attributes[dates].codes
     return _class_sizes(
         log.take(days < int(days.min(where=log.actual >= 0, initial=days.max())) + DAYS_THAT_CHOOSE_THE_POSITIVE), 2
