@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from reportgen.charts.palette import MUTED
+from reportgen.formatting import Style
 from reportgen.renderers.exports.sheet import PLAIN, WRAPPED, Look, Sheet, heading, lines, width_for
 from reportgen.renderers.exports.table_sheets import look_of, showing_halves
 from reportgen.report import blocks as kinds
@@ -63,24 +64,28 @@ class _Page:
         self.row += 1
         for column, cell in enumerate(table.headings):
             self.sheet.text(self.row, column, cell.text + cell.after, heading("left" if cell.is_text else "right"))
+        numbers = [cell.number for row in table.rows for cell in row.cells if cell.number]
         for row in table.rows:
             self.row += 1
             for column, cell in enumerate(row.cells):
-                self._cell(column, cell)
-            if any(cell.detail for cell in row.cells):
+                self._cell(column, cell, numbers)
+            # A number's cell has no room for a mark, so that stands with its range.
+            details = [(MARKS[cell.change] if cell.number else "") + cell.detail for cell in row.cells]
+            if any(details):
                 self.row += 1
-                for column, cell in enumerate(row.cells):
-                    self.sheet.text(self.row, column, cell.detail, RANGE if column else replace(RANGE, align="left"))
+                for column, detail in enumerate(details):
+                    self.sheet.text(self.row, column, detail, RANGE if column else replace(RANGE, align="left"))
         self.row += 1
 
-    def _cell(self, column: int, cell: Cell) -> None:
+    def _cell(self, column: int, cell: Cell, numbers: list[tuple[float, Style]]) -> None:
+        """Write one cell. Those of the table's `numbers` that share a style get the same digits."""
         if cell.number:
             value, style = cell.number
-            look = look_of(value, showing_halves(style, [value]))
+            look = look_of(value, showing_halves(style, [number for number, its in numbers if its == style]))
             self.sheet.number(self.row, column, value, replace(look, bold=cell.is_strong))
         else:
-            text = MARKS[cell.change] + cell.text + cell.after
-            self.sheet.text(self.row, column, text, replace(WRAPPED, align="right" if column else "left"))
+            look = replace(WRAPPED, align="right" if column else "left", bold=cell.is_strong)
+            self.sheet.text(self.row, column, MARKS[cell.change] + cell.text + cell.after, look)
 
 
 def write_summary(sheet: Sheet, document: Document, contents: dict[str, str]) -> None:

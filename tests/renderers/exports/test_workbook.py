@@ -187,3 +187,11 @@ def test_libreoffice_opens_it_with_the_numbers_of_the_json():
     assert counts == list(itertools.chain.from_iterable(model["matrix"]["counts"] for model in stored["models"]))
     assert stored["verdict"]["headline"] in [row[0] for row in read("digits-Summary")]
     assert {row[1] for row in read("tricky-Classes")[1:]} == set(TRICKY)
+
+
+def test_a_suites_summary_marks_clear_changes_and_keeps_its_digits_even():
+    sets = {"news": {"live": 53, "new": 20}, "chat": {"live": 20, "new": 80}}
+    reportgen.combine({name: report_on(name, models, baseline="live") for name, models in sets.items()}).save("s.xlsx")
+    cells = [cell for row in openpyxl.load_workbook("s.xlsx").worksheets[0].iter_rows() for cell in row if cell.value]
+    assert len({cell.number_format for cell in cells if cell.data_type == "n"}) == 1
+    assert [cell.value[0] for cell in cells if str(cell.value)[0] in "▲▼"][:2] == ["▲", "▼"]
