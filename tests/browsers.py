@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 DESKTOP, PHONE = (1280, 800), (390, 800)
 ZOOMED = (640, 360)  # a window of 1280 by 720 at 200%
-DOT = "●\N{NO-BREAK SPACE}"
+MARKER = re.compile("[●▲▼+×]\N{NO-BREAK SPACE}")
 
 
 class Tab:
@@ -28,7 +29,7 @@ class Tab:
     def texts(self, selector):
         """Of those that are shown."""
         shown = self.each(selector, "(own) => own.checkVisibility() ? own.textContent : null")
-        return [" ".join(text.replace(DOT, "").split()) for text in shown if text is not None]
+        return [" ".join(MARKER.sub("", text).split()) for text in shown if text is not None]
 
     def text(self, selector="main"):
         return " ".join(self.on(selector, "(own) => own.innerText").split())

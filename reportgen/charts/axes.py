@@ -42,7 +42,10 @@ class Axis(Struct, frozen=True):
         number = round(value * (100 if self.percent else 1), 10) + 0.0
         sign = "+" if self.signed and number > 0 else ""
         unit = "%" if self.percent and not self.signed else ""
-        return f"{sign}{number:,.10g}{unit}".replace("-", "−")
+        # Each tick has the step's decimals, so that 0.60 stands beside 0.55.
+        decimals = len(f"{self.step * (100 if self.percent else 1):.10f}".rstrip("0").partition(".")[2])
+        digits = f"{number:,.{decimals}f}" if decimals and number else f"{number:,.10g}"
+        return f"{sign}{digits}{unit}".replace("-", "−")
 
     def scale(self, start: float, end: float) -> Callable[[float], float]:
         return lambda value: (
@@ -59,7 +62,9 @@ def heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None
     if look:
         canvas.markers([(3.5, 6)], look, 6.5)
     notes = fonts.wrap(note, canvas.width, SMALL) if note else []
+    first = len(canvas.labels)
     canvas.lines(0, height + 2.5 + len(notes) * SMALL * LEADING / 2, notes, size=SMALL, colour=MUTED)
+    canvas.note_labels = canvas.labels[first:]
     return height + len(notes) * SMALL * LEADING + 11
 
 

@@ -50,6 +50,7 @@ class Canvas:
         self.width, self.height, self.description = width, 0.0, description
         self.plot_area: tuple[float, float, float, float] | None = None
         self.labels: list[Label] = []
+        self.note_labels: list[Label] = []  # those of the labels that stand under the title
         self._table: MatrixTable | None = None
         self._squares: Squares | None = None
         self._pixels: Any = None  # of a heatmap, which fills the plot area
@@ -120,7 +121,14 @@ class Canvas:
 
     def keep_table(self, grid: "Grid", title: str, note: str, look: Look) -> None:
         """The page shows these cells as a table, in place of the picture."""
-        self._table = MatrixTable(title, note, look.colour, grid.down, grid.across, grid.rows, grid.columns, grid.cells)
+        self._table = MatrixTable(
+            title, note, look.colour, look.symbol, grid.down, grid.across, grid.rows, grid.columns, grid.cells
+        )
+
+    def take_note(self) -> str:
+        """Remove the note under the title and return it, for a format that sets it as text."""
+        self.labels = [label for label in self.labels if label not in self.note_labels]
+        return " ".join(label.text for label in self.note_labels)
 
     def to_drawing(self) -> Drawing:
         """Return the chart for a page, whose viewer sets the labels."""

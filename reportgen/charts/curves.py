@@ -124,7 +124,7 @@ def precision_recall(results: Results, width: float = HALF) -> Canvas | None:
     if leads:
         models = _models(results, lambda model: model.curves or model.matrix)
         note = "Top right is best; the flat line is guessing. In brackets: average precision."
-    axes = Axis(FOUND), Axis("Alarms that are right (precision)" if leads else "Precision")
+    axes = Axis(FOUND), Axis("True alarms (precision)" if leads else "Precision")
     plot = plot_for(
         title, note, *axes, _entries(results, models, "average_precision"), _height(results, "precision_recall"), width
     )

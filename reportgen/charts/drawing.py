@@ -55,6 +55,7 @@ class MatrixTable(Struct, frozen=True):
     title: str
     note: str
     colour: str  # of its model
+    marker: str
     down: str
     across: str
     rows: list[str]

@@ -4,7 +4,7 @@ import bisect
 
 from msgspec import Struct
 
-from reportgen.report.colours import MODEL_COLOURS
+from reportgen.report.colours import MODEL_COLOURS, MODEL_MARKERS
 from reportgen.results.records import Results
 
 INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#ffffff"
@@ -14,7 +14,7 @@ DARK_PAPER = "#161616"
 LEAST_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
 
 _DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.5, 1, 1.5), (2.4, 1.4))
-_MARKERS = "osD^vPX"
+_MARKERS = "osD^vPX"  # matplotlib's names for MODEL_MARKERS
 
 
 class Look(Struct, frozen=True):
@@ -22,6 +22,11 @@ class Look(Struct, frozen=True):
     dashes: tuple[float, ...] = ()
     marker: str | None = None
     width: float = 1.3
+
+    @property
+    def symbol(self) -> str:
+        """The marker as a character."""
+        return MODEL_MARKERS[_MARKERS.index(self.marker or "o")]
 
 
 def looks(results: Results) -> dict[str, Look]:

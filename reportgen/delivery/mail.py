@@ -17,6 +17,7 @@ from reportgen.formatting import printable
 from reportgen.options import EmailOptions
 from reportgen.renderers.email import letter
 from reportgen.renderers.formats import Workers, render
+from reportgen.report.checks import who_failed
 from reportgen.results.overviews import Document
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
@@ -79,7 +80,7 @@ def _default_sender(environment: Mapping[str, str]) -> str:
 
 def _default_subject(results: Document) -> str:
     subject = f"{results.title}: {results.verdict.headline.removesuffix('.')}"
-    return f"{subject} (gate not passed)" if results.gate and not results.gate.passed else subject
+    return f"{subject} (gate not passed by {who})" if (who := who_failed(results)) else subject
 
 
 def _add_content(

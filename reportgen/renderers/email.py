@@ -25,6 +25,7 @@ class Picture(Struct, frozen=True):
     description: str
     content: bytes
     kind: str = "png"
+    note: str = ""  # how to read a chart, which would be too small on a phone as a part of the picture
 
     @property
     def cid(self) -> str:
@@ -45,6 +46,9 @@ class Letter(Struct, frozen=True):
 
 def letter(document: Document, message: str | None, templates: Path | None, has_attachment: bool) -> Letter:
     """Return the body of a mail, with the sender's message at its top."""
+    import_matplotlib()
+    from reportgen.renderers.narrow_tables import is_too_wide, narrow_tables
+
     view = view_of(document, Extent.SUMMARY)
     pictures, logos, stem = _pictures(view), _logos(document), TEMPLATE_NAMES[view.template_family]
     values = {
@@ -54,6 +58,8 @@ def letter(document: Document, message: str | None, templates: Path | None, has_
         "charts": list(pictures.values()),
         "logos": logos,
         "colour": COLOURS,
+        "narrow_tables": narrow_tables,
+        "is_too_wide": is_too_wide,
     }
     html, text = (Templates(templates).fill(f"{stem}.{suffix}", view, **values) for suffix in ("html", "txt"))
     if len(html.encode()) > MAX_HTML:
@@ -63,7 +69,6 @@ def letter(document: Document, message: str | None, templates: Path | None, has_
 
 def _pictures(view: View) -> dict[str, Picture]:
     """Return the charts of the summary by name. Mail is often read on a phone, so they are the narrow ones."""
-    import_matplotlib()
     from reportgen.charts.canvas import Canvas
     from reportgen.charts.gallery import Gallery
 
@@ -71,8 +76,9 @@ def _pictures(view: View) -> dict[str, Picture]:
     for block in walk(view.summary):
         if isinstance(block, Charts):
             canvases |= gallery.first(block.narrow or block.names, block.most)
+    notes = {name: canvas.take_note() for name, canvas in canvases.items()}
     return {
-        name: Picture(f"chart{number}", canvas.description, canvas.to_png(DPI))
+        name: Picture(f"chart{number}", canvas.description, canvas.to_png(DPI), note=notes[name])
         for number, (name, canvas) in enumerate(canvases.items(), 1)
     }
 

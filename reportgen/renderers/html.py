@@ -23,6 +23,7 @@ from reportgen.report.views.base import term_of
 MAX_UNBROKEN = 16  # letters; a longer name may wrap between its words
 MAX_WORD = 24  # a longer run of letters is no word, and may wrap anywhere
 BETWEEN_WORDS = re.compile(r"(?<=[_/])(?=[^_/])|(?<=[a-z]{2}[.:])(?=[A-Za-z]{2})|(?<=[a-z]{3})(?=[A-Z][a-z])")
+DRAWN_MARKERS = {"■": '<i class="square"></i>', "◆": '<i class="diamond"></i>'}  # which the font lacks
 MARKS = {0: "", 1: '<span class="passed mark"> ▲</span>', -1: '<span class="failed mark"> ▼</span>'}
 FIRST_JOINED_LETTER = "\u0590"  # from Hebrew on, a script may run leftwards or change its letters' shapes
 
@@ -198,11 +199,16 @@ class Page:
         if cell.is_strong:
             html = f'<b class="{cell.status}">{html}</b>' if cell.status else f"<b>{html}</b>"
         if cell.colour:
-            html = f'<span class="dot" style="color:{self.paint(cell.colour)}" aria-hidden="true">●&nbsp;</span>{html}'
+            html = f"{self.marker(cell.marker, cell.colour)}{html}"
         if cell.after:
             html = f"{html}{breakable(cell.after)}"
         detail = f'<span class="range"> {breakable(cell.detail)}</span>' if cell.detail else ""
         return Markup(f"{html}{MARKS[cell.change]}{detail}")
+
+    def marker(self, marker: str, colour: str) -> Markup:
+        """Return a model's marker, to stand before its name."""
+        shape = DRAWN_MARKERS.get(marker, marker)
+        return Markup(f'<span class="dot" style="color:{self.paint(colour)}" aria-hidden="true">{shape}&nbsp;</span>')
 
     @staticmethod
     def groups(table: Table) -> list[tuple[Cell | None, int]]:

@@ -39,6 +39,7 @@ class Advice(Struct, frozen=True):
     estimates: Mapping[str, Estimate]  # of the deciding metric
     report: Figures | None = None  # or for a suite:
     sets: Mapping[str, Figures] = {}
+    won_sets: list[str] = []  # the sentence on the sets where a candidate that is not advised beats the baseline
 
     @property
     def standing(self) -> Standing:
@@ -121,12 +122,14 @@ class Advice(Struct, frozen=True):
         reasons = [f"{name} {listing([self._words(check).failure() for check in unsaid[:2]])}."] if unsaid else []
         if self.is_worse(name):
             yield self._lead(name, baseline)
-            yield from [*(broken or self._largest_loss())[:1], *reasons, *self._disqualified(disqualified), *behind]
+            yield from [*(broken or self._largest_loss())[:1], *reasons, *self.won_sets]
+            yield from [*self._disqualified(disqualified), *behind]
         elif broken:
-            yield from [broken[0], *reasons, *self._overall(name, baseline), *self._disqualified(disqualified), *behind]
+            yield from [broken[0], *reasons, *self.won_sets, *self._overall(name, baseline)]
+            yield from [*self._disqualified(disqualified), *behind]
         else:
             yield from reasons if reasons and not disqualified else self._disqualified([name, *disqualified])
-            yield from [*self._overall(name, baseline), *behind]
+            yield from [*self._overall(name, baseline), *self.won_sets, *behind]
         yield from broken[1:]
 
     def _overall(self, name: str, baseline: str) -> list[str]:
@@ -213,9 +216,9 @@ class Advice(Struct, frozen=True):
         else:
             pair = level[0], next(name for name in level[1:] if not standing.are_identical(level[0], name))
         yield self._lead(*pair, self._how_close(len(level)))
-        yield from others[:1]
+        yield from [*self.won_sets, *others[:1]]
         if call.growth and self.report:
-            yield f"If the lead holds, about {self._evidence_needed(self.report, call.growth)} would settle it."
+            yield f"If the lead holds, about {self._evidence_needed(self.report, level, call.growth)} would settle it."
         yield from others[1:]
 
     def _how_close(self, models: int) -> str:
@@ -226,10 +229,13 @@ class Advice(Struct, frozen=True):
         return f"; any true gap{among} is likely at most {metric.style.amount(gap)}" if gap else ""
 
     @staticmethod
-    def _evidence_needed(figures: Figures, growth: float) -> str:
+    def _evidence_needed(figures: Figures, names: list[str], growth: float) -> str:
+        """Scale the cases, and each of these models' own number of runs."""
         needed = counted(roughly((figures.groups or figures.rows) * growth), "group" if figures.groups else "case")
-        runs = max(len(model.runs) for model in figures.models)
-        return f"{needed} and {count(roughly(runs * growth))} runs of each" if runs else needed
+        runs = {name: roughly(number * growth) for name in names if (number := len(figures.model(name).runs))}
+        if len(runs) == len(names) and len(set(runs.values())) == 1:
+            return f"{needed} and {count(runs[names[0]])} runs of each"
+        return listing([needed, *(f"{count(number)} runs of {name}" for name, number in runs.items())], MAX_NAMES + 1)
 
     def _unknown(self) -> Iterator[str]:
         decision, standing = self.decision, self.standing
@@ -263,20 +269,32 @@ class Advice(Struct, frozen=True):
         """State the requirements that the closest model misses, with everyone's figure."""
         decision, closest = self.decision, closest_to_qualifying(self.facts)
         later = [*self._broken()[:1], *self._cut_off()]
-        missed = [check for check in self.unpassed(closest) if not check.rule.needs_baseline]
+        missed: dict[tuple[Rule, str | None], list[CheckResult]] = {}  # a suite has a check for each set
+        for check in self.unpassed(closest):
+            if not check.rule.needs_baseline:
+                missed.setdefault((check.rule, check.column), []).append(check)
         explained: set[str] = set()
-        for place, check in enumerate(missed[: MAX_SENTENCES - len(later)]):
-            alike = [other for other in decision.checks if _scope(other) == _scope(check)]
-            explained |= {other.model for other in alike if other.outcome != "passed"}
-            metric = self._words(check).metric
-            is_first = not place and len(self.standing.names) > 1
-            what = f"{closest} comes closest: {metric.name}" if is_first else metric.label
-            where = f" for each {check.column}" if check.column is not None else ""
-            where += f" on {check.test_set}" if check.test_set else ""
-            yield f"{what} must be {limit_in_words(check.rule, metric)}{where}, and is {self._figures(alike, closest)}."
+        for place, checks in enumerate(list(missed.values())[: MAX_SENTENCES - len(later)]):
+            # One sentence has room for one model on several sets, or for several models on one.
+            shown = checks if checks[1:] else [other for other in decision.checks if _scope(other) == _scope(checks[0])]
+            explained |= {check.model for check in shown if check.outcome != "passed"}
+            yield self._requirement(shown, closest, is_first=not place and len(self.standing.names) > 1)
         if len(missed) + len(later) < MAX_SENTENCES:
             yield from self._disqualified([name for name in decision.disqualified if name not in explained])
         yield from later
+
+    def _requirement(self, checks: list[CheckResult], closest: str, is_first: bool) -> str:
+        """State one requirement, with the figures of these checks."""
+        check, metric = checks[0], self._words(checks[0]).metric
+        what = f"{closest} comes closest: {metric.name}" if is_first else metric.label
+        where = f" for each {check.column}" if check.column is not None else ""
+        if len({each.test_set for each in checks}) > 1:
+            by_set = [f"{self._words(each).bare_figure or 'not known'} on {each.test_set}" for each in checks]
+            figures = listing(by_set, MAX_NAMES)
+        else:
+            where += f" on {check.test_set}" if check.test_set else ""
+            figures = self._figures(checks, closest)
+        return f"{what} must be {limit_in_words(check.rule, metric)}{where}, and is {figures}."
 
     def _figures(self, checks: list[CheckResult], first: str) -> str:
         """List the models' figures on one requirement, best first. The baseline's is always among them."""
@@ -360,7 +378,7 @@ class Advice(Struct, frozen=True):
         for checks in groups:
             words = [self._words(check) for check in checks]
             if len(checks) == 1:
-                clauses.append(f"{checks[0].model} {words[0].failure()}")
+                clauses.append(f"{checks[0].model} {words[0].failure()}{self._in_more_sets(checks[0])}")
                 continue
             is_brief = len(checks) <= MAX_NAMES - 1 and all(each.bare_figure for each in words)
             who = [f"{each.check.model} ({each.bare_figure})" if is_brief else each.check.model for each in words]
@@ -369,6 +387,12 @@ class Advice(Struct, frozen=True):
             clauses.append(f"{listing(rest, MAX_NAMES)} {'do' if rest[1:] else 'does'} not pass every rule")
         if clauses:
             yield "; ".join(clauses) + "."
+
+    def _in_more_sets(self, check: CheckResult) -> str:
+        """Count the other sets of a suite on which the model has the same outcome."""
+        alike = (check.rule, check.column, check.outcome)
+        more = sum((other.rule, other.column, other.outcome) == alike for other in self.unpassed(check.model)) - 1
+        return f" and on {counted(more, 'more set')}" if more else ""
 
 
 def _scope(check: CheckResult) -> tuple[Rule, str | None, str | None]:

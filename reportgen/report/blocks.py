@@ -32,6 +32,7 @@ class Cell(Struct, frozen=True):
     change: int = 0  # 1 where it is clearly better than what the table compares with, and -1 where clearly worse
     status: Status = ""
     colour: str = ""  # of the model that it names
+    marker: str = ""  # the shape that this model has in the charts
     term: Term | None = None
     link: str = ""  # the key of the section that it names
     number: tuple[float, Style] | None = None  # what the text stands for, for formats that keep numbers

@@ -7,6 +7,7 @@ from msgspec import Struct
 from reportgen.formatting import DASH, TIE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import CheckResult, Finding, Rule
+from reportgen.results.overviews import Document, Suite
 from reportgen.results.records import Check, Figures, Gate
 from reportgen.tasks import metrics_of, task_of
 
@@ -20,7 +21,7 @@ REASONS = {
     "clear_drop": "the drop is unlikely to be chance",
 }
 SHORTAGES = {"too_few_cases": "too few cases", "too_few_cases_or_runs": "too few cases or runs"}
-MAX_PLACES = 6
+MAX_PLACES, MAX_NAMES = 6, 3
 EXPLANATION = "The gate is the list of requirements that were set for this test. It passes only if all are met."
 INCONCLUSIVE = "“Inconclusive” means that these cases cannot show whether one is met, which does not pass."
 
@@ -37,6 +38,21 @@ def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[st
     metrics = metrics_of(figures)
     checks = [CheckWords(result, metrics[result.rule.key], figures).row() for result in judged]
     return Gate(all(result.outcome == "passed" for result in judged), checks, list(skipped))
+
+
+def who_failed(document: Document) -> str:
+    """Name the models that kept the gate from passing, if there are any."""
+    reports = document.reports if isinstance(document, Suite) else [document]
+    checks = (check for report in reports if report.gate for check in report.gate.checks)
+    return listing(list(dict.fromkeys(check.model for check in checks if check.outcome != "passed")), MAX_NAMES)
+
+
+def tally(checks: list[Check]) -> str:
+    """Say how many of the checks are met."""
+    met, total = sum(check.outcome == "passed" for check in checks), len(checks)
+    if total == 1:
+        return f"its one check is {'met' if met else 'not met'}"
+    return f"{count(met) if met else 'none'} of {count(total)} checks met"
 
 
 def explanation(checks: list[Check]) -> str:

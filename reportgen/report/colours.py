@@ -1,11 +1,17 @@
-"""The colour of each model, which it keeps in every chart and table."""
+"""The colour and the marker of each model, which it keeps in every chart and table."""
 
 MODEL_COLOURS = (
     *("#2a62b8", "#d9730d", "#12876f", "#b8407e", "#6b4fbb", "#8a6d1b"),
     *("#2f9fd0", "#c23b2e", "#5d8a1e", "#3d4654", "#d57fb0", "#b59a00"),
 )
+MODEL_MARKERS = "●■◆▲▼+×"
 
 
 def model_colours(names: list[str]) -> dict[str, str]:
     """Return each model's colour, by its place among the names."""
     return {name: MODEL_COLOURS[place % len(MODEL_COLOURS)] for place, name in enumerate(names)}
+
+
+def model_markers(names: list[str]) -> dict[str, str]:
+    """Return each model's marker, by its place among the names."""
+    return {name: MODEL_MARKERS[place % len(MODEL_MARKERS)] for place, name in enumerate(names)}

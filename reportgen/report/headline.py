@@ -92,8 +92,8 @@ def _keep(advice: Advice) -> str:
         return f"{keep}: the other models are worse or do not meet the requirements."
     unpassed = [check for name in candidates for check in advice.unpassed(name)]
     if unpassed and all(check.outcome == "inconclusive" for check in unpassed):
-        who = f"{subject} is not" if len(candidates) == 1 else "no other model is"
-        return f"{keep} for now: {who} yet shown to meet the requirements."
+        who = subject if len(candidates) == 1 else "the other models"
+        return f"{keep} for now: the evidence on {who} is inconclusive."
     if len(candidates) > 1:
         return f"{keep}: no other model meets the requirements."
     for check in unpassed:

@@ -24,7 +24,7 @@ def word_verdict(
     estimates = means | {name: _first_undefined(sets, name, standing.metric) for name in standing.unjudged}
     among_equals = CloseCall(largest_gap(standing, [decision.model or "", *decision.equals]))
     return make_verdict(
-        Advice(facts, decision, among_equals, estimates, sets=reports),
+        Advice(facts, decision, among_equals, estimates, sets=reports, won_sets=_won_sets(facts, decision, sets)),
         CloseCall(largest_gap(standing, facts.contenders)),
         all(report.gate.passed for report in reports.values() if report.gate),
         [standing.metric.key],
@@ -42,6 +42,19 @@ def _first_undefined(sets: list[Member], name: str, metric: Metric) -> Estimate:
 def _wins(comparisons: list[Comparison], name: str, rivals: list[str], metric: Metric) -> bool:
     gaps = (between(comparisons, name, rival) for rival in rivals)
     return all(gap and gap.real and metric.is_gain(gap.difference) for gap in gaps)
+
+
+def _won_sets(facts: Facts, decision: Decision, sets: list[Member]) -> list[str]:
+    """Say where a candidate that is not advised clearly beats the baseline."""
+    name, baseline, metric = decision.subject, facts.standing.baseline, facts.standing.metric
+    if not baseline or name in (baseline, decision.model) or (name, baseline) in facts.unproven:
+        return []
+    gains = [
+        f"{member.name} ({metric.style.change(gap.difference)})"
+        for member in sets
+        if (gap := between(member.comparisons, name, baseline)) and _wins([gap], name, [baseline], metric)
+    ]
+    return [f"{name} is clearly better than {baseline} on {listing(gains, MAX_NAMES)}."] if gains else []
 
 
 def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from helpers import BREAST_CANCER, SAMPLES, random_models
 
 import reportgen
 from reportgen.charts import fonts
+from reportgen.charts.axes import Axis
 from reportgen.report import selection
 from reportgen.report.blocks import Charts
 
@@ -75,3 +76,20 @@ def test_page_one_shows_the_commonest_mistakes_where_a_matrix_has_no_room():
     assert {"3 → 7", "5 of 5"} <= set(texts(views.drawings(results)["mistakes"]))
     tags = reportgen.compare({"y_true": [["a", "b"], ["a"], ["b"]], "y_pred": [["a"], ["a"], ["a"]]}).results
     assert "b: 2 missed, 0 added; a: 0 missed, 1 added" in views.drawings(tags)["mistakes"].description
+
+
+def test_ticks_share_their_decimals():
+    ticks = Axis.around([0.56, 0.69], "Kappa", percent=False).ticks()
+    assert [text for _, text in ticks] == ["0.55", "0.60", "0.65", "0.70"]
+
+
+def test_an_upright_label_is_no_longer_than_its_axis():
+    results = reportgen.compare(SAMPLES / "fraud/test.csv", positive="fraud", metric="recall@fpr:1%").results
+    drawing = views.drawings(results)["precision_recall"]
+    (label,) = (label for label in drawing.labels if label.is_upright)
+    assert fonts.width(label.text, label.size) <= drawing.plot_area[3] + 10
+
+
+def test_tables_mark_each_model_as_the_charts_do():
+    page = views.page(reportgen.compare(BREAST_CANCER).results, views.Extent.SHORT)
+    assert all(mark in page for mark in ("●&nbsp;</span>knn", '"square"></i>&nbsp;</span>logistic'))

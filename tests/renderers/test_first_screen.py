@@ -50,7 +50,7 @@ def test_every_format_says_what_to_do_then_what_is_in_the_way_then_the_mistakes(
         "What stands in the way",
         "but its true figure could be as low as 76.7%.",
         "Of 171 “positive” cases, random_forest misses 29, and it raises 22 false alarms.",
-        "Gate not passed",
+        "Gate not passed: 1 of 2",
     ]
     for text in screens(results):
         places = [text.index(line) for line in lines]

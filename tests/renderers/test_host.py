@@ -16,8 +16,6 @@ from concurrent.futures import ThreadPoolExecutor
 import matplotlib, matplotlib.font_manager, pandas, scipy.special
 from PIL import ImageFile
 import reportgen
-from reportgen import pango
-from reportgen.renderers import pdf
 
 def state():
     fonts = len(matplotlib.font_manager.fontManager.ttflist)

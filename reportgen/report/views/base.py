@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.formatting import TIE, Style, count, counted
+from reportgen.formatting import Style, count
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import (
     Block,
@@ -22,8 +22,8 @@ from reportgen.report.blocks import (
     paragraph,
     words,
 )
-from reportgen.report.checks import explanation
-from reportgen.report.colours import model_colours
+from reportgen.report.checks import explanation, tally, who_failed
+from reportgen.report.colours import model_colours, model_markers
 from reportgen.report.opening import Opening
 from reportgen.results.overviews import Document
 from reportgen.results.records import Check, Comparison, Estimate
@@ -72,11 +72,17 @@ def figure_of(estimate: Estimate | None, metric: Metric, style: Style | None = N
     return Figure(style(estimate.value), interval, is_best, (estimate.value, style))
 
 
-def figures_of(estimates: Mapping[str, Estimate | None], metric: Metric) -> dict[str, Figure]:
-    """Return several models' estimates as text, with the digits that tell them apart and with the best marked."""
+def figures_of(
+    estimates: Mapping[str, Estimate | None], metric: Metric, style: Style | None = None
+) -> dict[str, Figure]:
+    """Return several models' estimates as text, by default with the digits that tell them apart.
+
+    Those that read the same as the best are marked, unless all do.
+    """
     values = metric.best_first({name: estimate.value if estimate else None for name, estimate in estimates.items()})
-    ordered, style = list(values.values()), metric.style.telling_apart(values.values())
-    best = {name for name, value in values.items() if abs(value - ordered[0]) <= TIE < abs(ordered[0] - ordered[-1])}
+    style = style or metric.style.telling_apart(values.values())
+    texts = list(map(style, values.values()))
+    best = {name for name, text in zip(values, texts, strict=True) if text == texts[0] != texts[-1]}
     return {name: figure_of(estimate, metric, style, name in best) for name, estimate in estimates.items()}
 
 
@@ -107,7 +113,7 @@ class View(ABC):
         self.document, self.extent, self.metrics = document, extent, metrics
         self.deciding = metrics[document.verdict.metric]
         self.key_metrics = [metrics[key] for key in document.verdict.key_metrics]
-        self.colours = model_colours(names)
+        self.colours, self.markers = model_colours(names), model_markers(names)
         self.chart_prefix = ""
         self.is_text, self.is_short = extent is Extent.TEXT, extent is Extent.SHORT
         self.is_full = extent in (Extent.FULL, Extent.INTERACTIVE)
@@ -155,12 +161,17 @@ class View(ABC):
         return [*self.opening.further_caveats, *self.document.notes]
 
     @property
+    def gate_alert(self) -> str:
+        """The line with which a comment or a mail opens if the gate did not pass."""
+        return f"Gate not passed by {who}." if (who := who_failed(self.document)) else ""
+
+    @property
     def details_are(self) -> str:
         """What a legend calls the details of cells, as the subject of a sentence."""
         return "Figures in brackets" if self.is_text else "Small figures"
 
     def model_cell(self, name: str, after: str = "") -> Cell:
-        return Cell(name, after=after, colour=self.colours[name])
+        return Cell(name, after=after, colour=self.colours[name], marker=self.markers[name])
 
     def notes_part(self) -> Section:
         notes = self.notes[:MAX_NOTES_IN_SUMMARY] if self.extent is Extent.SUMMARY else self.notes
@@ -184,9 +195,7 @@ class View(ABC):
         assert gate
         if gate.skipped and not gate.checks:
             return Heading(f"Gate skipped: {skipped}", "skipped")
-        passed = sum(check.outcome == "passed" for check in gate.checks)
-        text = f"Gate {'passed' if gate.passed else 'not passed'}: {count(passed)} of "
-        text += f"{counted(len(gate.checks), 'check')} met."
+        text = f"Gate {'passed' if gate.passed else 'not passed'}: {tally(gate.checks)}."
         status: Status = "passed" if gate.passed else "failed"
         return Heading(f"{text} Some rules were skipped: {skipped}" if gate.skipped else text, status)
 

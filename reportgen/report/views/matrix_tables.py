@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.formatting import count
 from reportgen.report import selection
-from reportgen.report.blocks import Block, Cell, Row, Table, words
+from reportgen.report.blocks import Block, Cell, Heading, Row, Table, words
 from reportgen.results.records import LabelMatrices, Matrix
 
 if TYPE_CHECKING:
@@ -16,13 +16,15 @@ MAX_CLASSES_IN_SUMMARY, MAX_CONFUSIONS_IN_SUMMARY = 6, 5
 def mistakes(view: "ReportView") -> list[Block]:
     """Return a small table of the subject's mistakes: its matrix, its commonest confusions or its worst labels."""
     model = selection.subject(view.results)
+    tables: list[Block] = []
+    title = "Confusion matrix"
     if model.label_matrices:
-        return [_labels(view, model.label_matrices)]
-    if not model.matrix:
-        return []
-    if model.matrix.counts and len(view.results.classes) <= MAX_CLASSES_IN_SUMMARY:
-        return [with_totals(view, model.matrix)]
-    return confusions(view, model.matrix, MAX_CONFUSIONS_IN_SUMMARY)
+        title, tables = "Most mistaken labels", [_labels(view, model.label_matrices)]
+    elif model.matrix and model.matrix.counts and len(view.results.classes) <= MAX_CLASSES_IN_SUMMARY:
+        tables = [with_totals(view, model.matrix)]
+    elif model.matrix:
+        title, tables = "Most common confusions", confusions(view, model.matrix, MAX_CONFUSIONS_IN_SUMMARY)
+    return [Heading(f"{title} of {model.name}"), *tables] if tables and len(view.results.models) > 1 else tables
 
 
 def with_totals(view: "ReportView", matrix: Matrix) -> Table:

@@ -1,7 +1,5 @@
 """The sections of every metric, and of the differences between the models."""
 
-from msgspec.structs import replace
-
 from reportgen.formatting import DASH, Style, p_value
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import Block, Cell, Row, Section, Table, paragraph, words
@@ -22,11 +20,10 @@ def all_metrics(view: ReportView) -> Section:
     """Return the section with every metric of every model."""
     results, models, styles = view.results, view.results.models, _even_styles(view)
     changes = {metric.key: results.against_reference(metric.key) for metric in view.defined_metrics}
+    figures = {metric.key: view.figures(metric, styles[metric.style]) for metric in view.defined_metrics}
 
     def cell(model: Model, metric: Metric) -> Cell:
-        change = change_of(changes[metric.key].get(model.name), metric)
-        text = styles[metric.style](model.metrics[metric.key].value)
-        return replace(view.figure(model, metric).cell(change), text=text)
+        return figures[metric.key][model.name].cell(change_of(changes[metric.key].get(model.name), metric))
 
     def table(shown: list[Model]) -> Table:
         corner = f"Positive class: {results.positive}" if view.task.has_positive_class else "Metric"
@@ -52,11 +49,9 @@ def _name_of(metric: Metric) -> Cell:
 
 def _even_styles(view: ReportView) -> dict[Style, Style]:
     """Give a column of many metrics one number of decimals: more only where a real difference would look like a tie."""
-    results, styles = view.results, {metric.style: metric.style for metric in view.metrics.values()}
-    for key, metric in view.metrics.items():
-        for name, pair in results.against_reference(key).items():
-            values = [results.model(model).metrics[key].value for model in (name, results.reference) if pair.real]
-            styles[metric.style] = styles[metric.style].telling_apart(values)
+    styles = {metric.style: metric.style for metric in view.metrics.values()}
+    for metric in view.metrics.values():
+        styles[metric.style] = view.showing_clear_gaps(metric, styles[metric.style])
     return styles
 
 

@@ -84,11 +84,23 @@ class ReportView(View):
         ]
 
     def figure(self, model: Model, metric: Metric) -> Figure:
-        """Return a model's estimate as text, with the digits that tell it from the other models'."""
+        """Return a model's estimate as text. Only the deciding metric gets more digits for gaps that may be chance."""
         if metric.key not in self._figures:
-            estimates = {each.name: each.metrics[metric.key] for each in self.results.models}
-            self._figures[metric.key] = figures_of(estimates, metric)
+            style = None if metric.key == self.deciding.key else self.showing_clear_gaps(metric, metric.style)
+            self._figures[metric.key] = self.figures(metric, style)
         return self._figures[metric.key][model.name]
+
+    def figures(self, metric: Metric, style: Style | None) -> dict[str, Figure]:
+        """Return every model's estimate as text."""
+        return figures_of({model.name: model.metrics[metric.key] for model in self.results.models}, metric, style)
+
+    def showing_clear_gaps(self, metric: Metric, style: Style) -> Style:
+        """Return the style, with more digits if a real difference in this metric would look like a tie."""
+        for pair in self.results.comparisons:
+            if pair.real and pair.metric == metric.key:
+                values = (self.results.model(name).metrics[metric.key].value for name in (pair.a, pair.b))
+                style = style.telling_apart(values)
+        return style
 
     def charts(self, *names: str, most: int | None = None, per_row: int = 2) -> Charts:
         return Charts([self.chart_prefix + name for name in names], most, per_row)

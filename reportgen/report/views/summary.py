@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.formatting import count, exact, percent, stated_percent
+from reportgen.formatting import TIE, Style, count, exact, percent, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.report import selection
@@ -67,6 +67,8 @@ def _mistakes(view: "ReportView") -> list[Block]:
     estimates, heading = view.charts("estimates"), Heading("What the mistakes are")
     if not sentences:
         return [Columns([estimates], [view.charts(view.page_one_curve)])]
+    if view.extent is Extent.SUMMARY:  # in one column, where the matrix must follow its sentences
+        return [heading, *paragraph(*sentences, role="text"), view.charts("mistakes"), estimates]
     if _is_crowded(view):
         return [heading, *paragraph(*sentences, role="text"), Columns([view.charts("mistakes")], [estimates])]
     return [Columns([heading, *map(Paragraph, sentences), estimates], [view.charts("mistakes")])]
@@ -84,7 +86,8 @@ def main_table(view: "ReportView") -> list[Block]:
         cell = view.figure(model, metric).cell()
         if shows_differences:
             pair = results.against_reference(metric.key).get(model.name)
-            difference = metric.style.signed(pair.difference) if pair else ""
+            reference = view.figure(results.model(results.reference), metric)
+            difference = _difference(pair.difference, cell, reference.value) if pair else ""
             return replace(cell, detail=difference, change=change_of(pair, metric), is_strong=False)
         return replace(cell, detail="") if is_tight and metric is not view.deciding else cell
 
@@ -101,6 +104,15 @@ def main_table(view: "ReportView") -> list[Block]:
         *paragraph(*legend, view.only_the_best(models), *view.why_undefined(view.key_metrics, models), role="legend"),
         *paragraph(view.is_text and view.finding("training"), role="legend"),
     ]
+
+
+def _difference(difference: float, cell: Cell, reference: str) -> str:
+    """Write a difference in its figure's digits. Between figures that read alike, "+0.1" would look like a slip."""
+    if not cell.number:
+        return ""
+    _, style = cell.number
+    is_hidden = cell.text == reference and abs(difference) > TIE
+    return Style(style.percent, style.digits + is_hidden).signed(difference)
 
 
 def _legend_of_differences(view: "ReportView") -> list[str]:
