@@ -115,8 +115,8 @@ def test_templates_for_one_report_do_not_break_a_suite():
     ("old", "new", "words"),
     [
         ('"kind":"', '"kind":"new_', "does not know the kind 'new_"),
-        ('"format":2', '"format":3', "its format is 3"),
-        ('"format":1', '"format":3', "its format is 3"),
+        ('"format":2', '"format":99', "its format is 99"),
+        ('"format":1', '"format":99', "its format is 99"),
         ('"accuracy"', '"lift_of_2040"', "does not know the metric 'lift_of_2040'. Upgrade"),
         ('"leader":"', '"leader":"x', "damaged"),
         ('"title":"', '"title":"' + "x" * 10_001, "larger than a report may be"),
