@@ -2,7 +2,7 @@
 
     python benchmarks/period_rates.py [NAME...] [--trials 1000] [--seed 0] [--public]
 
-It prints the tables of periods in docs/methods.md. An alarm is a trend whose direction is "worse". For speed, the counts
+It prints the tables of periods in docs/methods.md. An alarm is a week that fails --fail-if-worse. For speed, the counts
 go straight to the tests. With --public, each week is a run of `reportgen.trend` on the log so far, which is far slower.
 """
 
@@ -19,7 +19,7 @@ from reportgen.results.overviews import Point
 from reportgen.results.periods import Quantity
 
 BEHIND = [1, 2, 3, 4, 5, 6, 8, 12, 26]
-SINCE = [1, 2, 4, 8, 12, 26]
+SINCE = [1, 2, 4, 8, 12, 16, 20, 26]
 MOST_FALSE = 0.03
 NEVER = 1000
 
@@ -122,7 +122,7 @@ def public(log, counts, places):
                 "n": own[own > 0],
             }
         by = {"by": "part"} if log.slices > 1 else {}
-        alarms.append(reportgen.trend(tables, over="day", every="week", count="n", **by).direction == "worse")
+        alarms.append(not reportgen.trend(tables, over="day", every="week", count="n", fail_if_worse=True, **by).passed)
     return alarms
 
 
@@ -164,7 +164,10 @@ CHANGED = {
     "dead_fifteen": ("The same, with about 15 positives a week", replace(FIFTEEN_POSITIVES, step=DEAD)),
     "dead_five": ("The same, with about 5", replace(FIVE_POSITIVES, step=DEAD)),
     "dead_unlabelled": ("The same, with no labels", Log(step=DEAD, labels_lag=NEVER)),
-    "dead_five_unlabelled": ("The same, with about 5 and no labels", replace(FIVE_POSITIVES, step=DEAD, labels_lag=NEVER)),
+    "dead_five_unlabelled": (
+        "The same, with about 5 and no labels",
+        replace(FIVE_POSITIVES, step=DEAD, labels_lag=NEVER),
+    ),
     "drift_half": ("Recall drifts down by half a point a week", Log(slope=-0.005)),
     "drift_one": ("By one point", Log(slope=-0.01)),
     "drift_two": ("By two points", Log(slope=-0.02)),

@@ -134,7 +134,9 @@ def drift(shares: Sequence[Share]) -> Drift | None:
     if abs(end - start) < MIN_DRIFT:
         return None
     residuals = logits - logits.mean() - slope * times
-    variance = max(float(residuals @ residuals) / (periods - 2), math.fsum(share.variance for share in shares) / periods)
+    variance = max(
+        float(residuals @ residuals) / (periods - 2), math.fsum(share.variance for share in shares) / periods
+    )
     # Periods that follow each other are often alike. A short series understates that, by about this much.
     observed = _autocorrelation(residuals)
     correlation = min(max(observed + (2 + 4 * observed) / periods, 0), 0.9)

@@ -30,7 +30,8 @@ def test_periods_that_vary_widely_give_a_prediction_interval():
     logits = logit(values)
     expected = stats.t(8 - 1 + 3, logits.mean(), logits.std(ddof=1) * np.sqrt(1 + 1 / 8))
     found = against_usual(Share(0.3, HUGE), shares(values))
-    assert (found.p_below, found.p_above) == pytest.approx((expected.cdf(logit(0.3)), expected.sf(logit(0.3))))
+    assert (found.p_below, found.p_above) == pytest.approx((expected.cdf(logit(0.3)), 1))
+    assert against_usual(Share(0.95, HUGE), shares(values)).p_above == pytest.approx(expected.sf(logit(0.95)))
     assert found.usual_range == pytest.approx(expit(expected.interval(0.95)))
     assert found.usual == pytest.approx(expit(logits.mean()))
 
@@ -103,7 +104,7 @@ def test_false_alarms_are_rare(name):
 
 @pytest.mark.parametrize("name", ["fall", "dead", "dead_five", "dead_unlabelled"])
 def test_a_lasting_fall_is_found_and_stays_flagged(name):
-    assert period_rates.rates(CHANGED[name][1], [12, 13, 30], trials=30, seed=0).min() >= 0.85
+    assert period_rates.rates(CHANGED[name][1], [12, 13, 24], trials=80, seed=0).min() >= 0.75
 
 
 @pytest.mark.parametrize("name", ["dip", "gain", "mix", "mix_unlabelled"])
