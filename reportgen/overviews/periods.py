@@ -170,13 +170,7 @@ class Watcher:
         has_labels = period.point.has_usable_labels
         usable = {line: seen for line, seen in period.observations.items() if has_labels or not line[1].needs_labels}
         families = self._families(usable)
-        shifts = [
-            shift
-            for lines in families.values()
-            for line in lines
-            if (shift := self._shift(place, line, usable[line], len(lines)))
-        ]
-        shifts += self._never_found(shifts, {line: usable[line] for line in families.get("overall", [])})
+        shifts = self._steps(place, usable, families)
         falls = {(shift.model, shift.quantity) for shift in shifts if shift.way == "worse"}
         self._down = (self._down - usable.keys()) | falls
         alarms = [shift for shift in shifts if is_alarm(shift, period.point)]
@@ -189,6 +183,16 @@ class Watcher:
         overall = [line for line in families.get("overall", []) if line[0] not in broken]
         drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
         self.shifts += sorted([*shifts, *filter(None, drifts)], key=_gravity)
+
+    def _steps(self, place: int, usable: dict[Line, Observation], families: dict[str, list[Line]]) -> list[Shift]:
+        """Return the lines that are clearly outside their usual range in this period."""
+        shifts = [
+            shift
+            for lines in families.values()
+            for line in lines
+            if (shift := self._shift(place, line, usable[line], len(lines)))
+        ]
+        return shifts + self._never_found(shifts, {line: usable[line] for line in families.get("overall", [])})
 
     def _never_found(self, shifts: list[Shift], overall: dict[Line, Observation]) -> list[Shift]:
         """Return a fall for each recall of 0 whose answer has clearly ceased. A rare class alone cannot show it."""
