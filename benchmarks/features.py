@@ -69,6 +69,15 @@ class Inputs:
         return [self.folder / "described.csv", *self.made("plain")[1:]]
 
     @cached_property
+    def logged(self):
+        """The first model's file dates the cases over a year, and names each one's region."""
+        rng = np.random.default_rng([self.seed, 2])
+        dates = np.datetime64("2026-01-05") + np.sort(rng.integers(0, 364, self.rows))
+        regions = rng.choice(["north", "south", "east", "west"], self.rows)
+        self.frames[0].assign(date=dates, region=regions).to_csv(self.folder / "logged.csv", index=False)
+        return [self.folder / "logged.csv", *self.made("plain")[1:]]
+
+    @cached_property
     def wide(self):
         """Twenty more columns in the first model's file: words, whole numbers, measures, dates and times."""
         rng, extra = np.random.default_rng([self.seed, 1]), {}
@@ -197,6 +206,11 @@ FEATURES = {
     "trend of 5 reports, HTML": lambda i: i.overview("trend", 5, "out.html"),
     "trend of 200 reports, HTML": lambda i: i.overview("trend", 200, "out.html"),
     "trend of 200 reports, workbook": lambda i: i.overview("trend", 200, "out.xlsx"),
+    "trend of 3 versions": lambda i: Job(i.made("plain"), command="trend"),
+    "trend of a log of 52 weeks": lambda i: Job(i.logged, {"over": "date"}, command="trend"),
+    "trend of a log of 52 weeks, 4 slices": lambda i: Job(i.logged, {"over": "date", "by": "region"}, command="trend"),
+    "trend of a log of 364 days": lambda i: Job(i.logged, {"over": "date", "every": "day"}, command="trend"),
+    "trend of a log of 52 weeks, PDF": lambda i: Job(i.logged, {"over": "date"}, "out.pdf", "trend"),
     "comment --dry-run": lambda i: Job(i.saved, {"dry_run": True}, command="comment"),
     "email --save": lambda i: Job(i.saved, {"save": "draft.eml"}, command="email"),
 }

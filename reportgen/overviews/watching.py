@@ -86,10 +86,7 @@ def watch(
         watcher.add(place, period)
     points = [period.point for period in periods]
     latest_place, latest = latest_report(points)
-    if spec.metric and not any(_has(point, spec.metric) for point in points):
-        estimate = latest.models[0].metrics.get(spec.metric)
-        why = f", because {estimate.reason}" if estimate and estimate.reason else ""
-        raise InputError(f"--metric: {spec.metric} is undefined here{why}. Choose another metric.")
+    _refuse_undefined(spec.metric, points, latest)
     keys = [key for key in keys if any(_has(point, key) for point in points) and key in latest.models[0].metrics]
     current = current_shifts(watcher.shifts, points)
     alarms = [shift for shift in current if is_alarm(shift, points[shift.place])]
@@ -116,6 +113,13 @@ def watch(
         latest=latest,
         watch=record,
     )
+
+
+def _refuse_undefined(key: str | None, points: list[Point], latest: Results) -> None:
+    if key and not any(_has(point, key) for point in points):
+        estimate = latest.models[0].metrics.get(key)
+        why = f", because {estimate.reason}" if estimate and estimate.reason else ""
+        raise InputError(f"--metric: {key} is undefined here{why}. Choose another metric.")
 
 
 def _has(point: Point, key: str) -> bool:
