@@ -169,7 +169,8 @@ def _check_repeated_ids(part: Part, codes: Codes, last_rows: Codes, is_pooled: b
     may_be_id = not (is_pooled or part.actual is None or part.roles.extras.group or part.size < MIN_ROWS)
     if not (part.roles.has_certain_id or (may_be_id and is_stacked and 3 * is_earlier.sum() >= part.size)):
         return
-    if 4 * is_earlier.sum() >= part.size and not is_pooled and (dividers := separating(part, codes)):
+    may_be_models = 4 * is_earlier.sum() >= part.size or bool(part.roles.model_like)  # a shadow may answer only a few
+    if may_be_models and not is_pooled and (dividers := separating(part, codes)):
         _refuse_unless_described(part, dividers, name if part.roles.has_certain_id else None)
     elif _has_a_row_for_each_class(part, codes):
         raise InputError(

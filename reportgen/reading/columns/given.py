@@ -7,6 +7,7 @@ from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles
 from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.views import FILE
 from reportgen.reading.words import conventions, names
 from reportgen.reading.words.conventions import Kind, squash
 from reportgen.reading.words.names import Name
@@ -67,6 +68,7 @@ def _divisions(roles: Roles, given: tuple[str | None, ...], options: ReadingOpti
     sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
     named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
     known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
+    known = [name for name in known if name != FILE or not options.dates]  # a log's files are its days, and no folds
     return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
 
 

@@ -46,7 +46,10 @@ def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
     kept: list[list[Mask]] = [[] for _ in tables]
     roles = cache(lambda: guess_roles(tables, options))
     for name in dict.fromkeys(column for column, _, _ in options.where):
-        holders = {i: _matching(table, name, options) for i, table in enumerate(tables) if table.find(name) is not None}
+        places = [index for index, table in enumerate(tables) if table.find(name) is not None]
+        if name == options.dates and options.truth is not None:  # a label's date may be the day on which it came
+            places = [index for index in places if index] or places
+        holders = {index: _matching(tables[index], name, options) for index in places}
         first = next(iter(holders), None)
         if first is None:
             raise tables[-1].no_column(name, "--where")
@@ -117,7 +120,7 @@ def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> M
         return _by_number(column, sign, bound)
     codes, texts = distinct_texts(column)
     filled = [text for text in texts if text.lower() not in MISSING_NUMBERS]
-    if dates.day_texts(column) is not None:
+    if dates.day_texts(column, column.name) is not None:
         raise column.error(f"holds dates, and --where compares it with '{value}'. Write a date such as 2026-01-31.")
     if 2 * sum(as_written(re.sub(CURRENCY, "", text)) is not None for text in filled) > len(filled):
         raise column.error(f"holds numbers, and --where compares it with '{value}'. Write a number such as 1234.5.")
@@ -139,7 +142,7 @@ def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
 
 def _by_date(column: Column, sign: str, value: str, date_order: str | None) -> Mask | None:
     """Return None unless both sides are dates. A day, a month or a year stands for the whole of it."""
-    texts = dates.day_texts(column)
+    texts = dates.day_texts(column, column.name)
     if texts is None:
         return None
     if re.search(r"\d:\d\d", value):

@@ -69,7 +69,10 @@ def from_folder(origin: Origin, folder: Path) -> Table:
 
     parts = _delta_parts(origin, folder) if (folder / "_delta_log").is_dir() else _plain_parts(origin, folder)
     if not parts:
-        raise InputError(f"{origin.path} is a folder with no Parquet parts. Name the prediction files in it.")
+        raise InputError(
+            f"{origin.path} is a folder with no Parquet parts. Name the prediction files in it; if they are one "
+            f"model's, with a quoted pattern such as 'model={folder / '*.csv'}'."
+        )
     for part in parts:
         if part.stat().st_size < MAX_POINTER_BYTES:
             refuse_pointer(os.fspath(part), part.read_bytes())

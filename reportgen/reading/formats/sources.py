@@ -54,7 +54,7 @@ def list_sources(given: Any, truth: Any) -> list[Source]:
         earlier = sources.get(model) if name else None
         contents = [*(earlier.contents if earlier else []), *(_several(content) if name else [content])]
         sources[model if name else place] = Source(model, contents)
-    check_model_count(len(sources))
+    check_model_count(len(sources), " For one model's files, give a quoted pattern, as in 'model=logs/*.csv'.")
     for source in sources.values():
         paths = Counter(os.path.realpath(content) for content in source.contents if is_path(content))
         if paths and max(paths.values()) > 1:
@@ -113,9 +113,11 @@ def _length(array: Any) -> int | None:
     return len(array) if hasattr(array, "__len__") and not is_single(array) else None
 
 
-def check_model_count(models: int) -> None:
+def check_model_count(models: int, advice: str = "") -> None:
     if models > MOST_MODELS:
-        raise InputError(f"There are {models:,} models, and the limit is {MOST_MODELS}. Compare fewer at a time.")
+        raise InputError(
+            f"There are {models:,} models, and the limit is {MOST_MODELS}. Compare fewer at a time.{advice}"
+        )
 
 
 def _is_whole_table(item: Any) -> bool:

@@ -28,6 +28,10 @@ class Keys(Struct, frozen=True, dict=True):
     @cached_property
     def values(self) -> list[pa.ChunkedArray]:
         keys = of_one_type([key_of(part.ids, part.roles.has_certain_id) for part in self.parts if part.ids])
+        if days := [part.days for part in self.parts if part.days is not None]:
+            span, ids = max(int(codes.max()) for codes in days) + 1, as_codes(keys)[0]
+            dated = (codes.astype(np.int64) * span + day for codes, day in zip(ids, days, strict=True))
+            keys = [pa.chunked_array([from_numpy(key)]) for key in dated]
         pairs = zip(keys, self.parts, strict=True)
         return [key if part.rows is None else key.take(from_numpy(part.rows)) for key, part in pairs]
 

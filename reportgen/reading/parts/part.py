@@ -54,6 +54,7 @@ class Part(Struct, frozen=True):
     divided: Divided | None = None
     folds: Codes | None = None
     is_unmatched: bool = False  # a repeat whose rows are lined up with the others' by class alone
+    days: Codes | None = None  # for all the table's rows, in a log whose ids name a case only together with its day
 
     @property
     def run(self) -> int:

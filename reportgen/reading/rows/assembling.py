@@ -66,7 +66,8 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
         settled = gaps.settle(no_answer)
         logs += [] if dates is None else [gaps.log(no_answer, dates)]
         usual_totals = gaps.usual_totals(len(facing.classes.names)) if sets is None else None
-        _check_fit(joined, settled.sample, facing, options)
+        if not gaps.has_no_common_case:
+            _check_fit(joined, settled.sample, facing, options)
         has_other_answers |= settled.has_no_answers
         samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
         notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]

@@ -12,6 +12,7 @@ from reportgen.errors import InputError, setting
 from reportgen.reading.tables import dates
 from reportgen.reading.tables.table import as_sample
 from reportgen.reading.tables.values import Column, as_text, encode, encode_together, matching, numbers
+from reportgen.reading.words.columns import is_of_time
 from reportgen.reading.words.numbers import CURRENCY
 from reportgen.reading.words.spelling import natural_order, tidy
 from reportgen.testset import Attribute
@@ -89,11 +90,13 @@ def _numbered(codes: list[Codes], values: Floats, is_date: bool = False) -> Codi
 
 
 def _as_dates(columns: list[Column], order: str | None, may_be_text: bool = True) -> Coding | None:
-    texts = [dates.day_texts(column) for column in columns]
+    # What --over names holds times, whatever it is called.
+    name = columns[0].name if may_be_text or is_of_time(columns[0].name) else "time"
+    texts = [dates.day_texts(column, name) for column in columns]
     if any(own is None for own in texts):
         return None
     codes, distinct = _distinct([Column(own.table, own.name, text) for own, text in zip(columns, texts, strict=True)])
-    days, *others = dates.readings(distinct.name, as_sample(distinct.values), order)
+    days, *others = dates.readings(name, as_sample(distinct.values), order)
     if not (others or np.isinf(days).any()):
         return _numbered(codes, days, is_date=True)
     if may_be_text and len(days) <= FEW_DAYS:

@@ -20,6 +20,10 @@ from reportgen.testset import Attribute, Log, Run, Sample, Whole
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
 ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
 BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
+FURTHER_LABELS = (
+    f"The truth file labels further cases, which no model has. If they are of other periods or test sets, pass {DROP} "
+    f"to leave them out. If they should have been answered, {WRONG} counts them as errors."
+)
 DROPPING, COUNTING_WRONG = {"missing": "drop"}, {"missing": "wrong"}
 
 
@@ -43,7 +47,7 @@ class Gaps(Struct, frozen=True, dict=True):
         if self.policy == "wrong":
             notes += self._notes_on_wrong()
             sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
-        unusable = self.incomplete
+        unusable = self.sample.actual == MISSING if self.has_no_common_case else self.incomplete
         notes += [] if self.is_log else self._notes_on_left_out()
         if sample.weight is not None and (weightless := (sample.weight == 0) & ~unusable).any():
             notes.append(f"Cases of weight 0 count for nothing, and are left out ({count(self._cases(weightless))}).")
@@ -106,6 +110,11 @@ class Gaps(Struct, frozen=True, dict=True):
             rows |= _lacking(model)
         return rows
 
+    @property
+    def has_no_common_case(self) -> bool:
+        """Whether this is a log in which no labelled case has every model's answer, as when one has just begun."""
+        return self.is_log and bool(self.incomplete.all())
+
     def _refuse_unasked(self) -> None:
         sample, parts = self.sample, self.joined.parts
         if self.policy != "drop" and not self.is_log and self.incomplete.any():
@@ -131,11 +140,17 @@ class Gaps(Struct, frozen=True, dict=True):
     def _remedy(self, index: int, lacking: Mask) -> tuple[str, list[Remedy]]:
         # Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win.
         lacks_cases = len(self.joined.rows_in(index, lacking)) < lacking.sum()
+        if not self.joined.parts[0].answers and self.joined.on_id and self._has_only_further_labels(lacking):
+            return FURTHER_LABELS, [DROPPING] if len(self.sample.runs) > 1 else []
         if lacks_cases and len({run.name for run in self.sample.runs}) > 1:
             return ONE_WAY, [DROPPING]
         if lacks_cases and len(self.sample.runs) == 1:
             return BOTH_WAYS, []  # skipped cases and part of a test set look alike, and give very different figures
         return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
+
+    def _has_only_further_labels(self, lacking: Mask) -> bool:
+        """Whether all these rows are in the truth file alone."""
+        return not any(len(self.joined.rows_in(index, lacking)) for index in range(1, len(self.joined.parts)))
 
     def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]

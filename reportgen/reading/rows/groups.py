@@ -6,6 +6,7 @@ The default is looked for once the rows are joined, so it refuses no file and we
 import contextlib
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -84,7 +85,7 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
     """Return the sample with each row's group, if it has groups."""
     if options.group:
         return _with_named_groups(sample, joined, options.group)
-    for people in [] if options.pool else _candidates(joined.parts, joined.on_id):
+    for people in [] if options.pool else chain(_candidates(joined.parts, joined.on_id), _recurring(joined.parts)):
         group = merged(joined, people.in_part, None)  # where files differ, the first one's
         if group is not None and _are_people(people.columns[0].name, group, sample.actual):
             grouping = people.grouping(is_default=True)
@@ -130,6 +131,12 @@ def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
             covers_rows = all(part.is_covered_by(sizes[id(part.table)]) for part in parts if id(part.table) in sizes)
             if covers_rows and any(map(_may_repeat, columns)):
                 yield _People.of(columns)
+
+
+def _recurring(parts: list[Part]) -> Iterator[_People]:
+    """Yield the ids of a log that has them on several days. They may be one customer's, scored again and again."""
+    if columns := [part.ids for part in one_per_table(parts) if part.ids and part.days is not None]:
+        yield _People.of(columns)
 
 
 def _may_repeat(column: Column) -> bool:

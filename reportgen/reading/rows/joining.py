@@ -106,6 +106,11 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
     for part in [] if options.pool else given:
         refuse_unnamed_counts(part)
     keys = Keys.of(given)
+    if options.dates:
+        from reportgen.reading.rows import logs
+
+        if (dated := logs.with_dated_ids(given, keys, options)) is not given:
+            given, keys = dated, Keys.of(dated)
     if (parts := without_foreign_keys(given, keys, options)) is not given:
         keys = Keys.of(parts)
     parts = without_copies(parts, keys, options)
@@ -113,24 +118,32 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
         keys = Keys.of(parts)
     refuse_stacking(parts, keys, options.pool)
     matching = choose_matching(parts, keys)
+    if options.dates:
+        logs.refuse_unrelated_models(parts, keys if matching.outcome else None, options)
     if not matching.outcome:
         _refuse_unlike_sizes(parts)
         _refuse_sorted_scores(parts)
         _refuse_unpairable(parts, options)
     elif not keys.are_in_one_order:
-        may_hold_more = not parts[0].answers and (options.missing == "drop" or options.dates is not None)
-        return _on_ids(parts, keys, matching, may_hold_more)
+        return _on_ids(parts, keys, matching, options)
     return Join(parts, parts[0].size, [None] * len(parts), matching)
 
 
-def _on_ids(parts: list[Part], keys: Keys, matching: Matching, truth_may_hold_more: bool) -> Join:
-    rows = keys.rows
+def _on_ids(parts: list[Part], keys: Keys, matching: Matching, options: ReadingOptions) -> Join:
+    rows, is_log = keys.rows, options.dates is not None
+    truth_may_hold_more = not parts[0].answers and (options.missing == "drop" or is_log)
     in_others = np.logical_or.reduce([own != ABSENT for own in rows[1:]])
     first = keys.codes[0][in_others[keys.codes[0]]] if truth_may_hold_more else keys.codes[0]
+    if is_log and not len(first):
+        raise InputError(
+            f"{parts[0].label} has a label for no case of {parts[1].label}. Check that both write their ids alike. "
+            "If no label has come yet, add earlier periods to the log: a trend needs some labelled cases."
+        )
     order = np.concatenate([first, np.flatnonzero(in_others & (rows[0] == ABSENT))])
     joined: list[Codes | None] = [None if len(order) == len(first) == parts[0].size else rows[0].take(order)]
     for part, own in zip(parts[1:], (own.take(order) for own in rows[1:]), strict=True):
-        if own[: len(first)].max(initial=ABSENT) == ABSENT:
+        # In a log, a model may have begun after the last label, or after another model ended.
+        if not is_log and own[: len(first)].max(initial=ABSENT) == ABSENT:
             raise InputError(
                 f"{part.label} shares no id with {parts[0].label}, so they hold different test sets. If only the ids "
                 "differ, match the rows by position with --no-id."

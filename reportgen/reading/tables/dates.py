@@ -26,17 +26,20 @@ _TIME = r"(?:T|,? +(?:at )?|:)\d{1,2}:\d\d.*$"
 _UNNEEDED = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b"
 
 
-def day_texts(column: Column) -> pa.ChunkedArray | None:
-    """Return each row's date without its time; None where the first values are no dates."""
+def day_texts(column: Column, name: str) -> pa.ChunkedArray | None:
+    """Return each row's date without its time; None where the first values are no dates.
+
+    Whether plain numbers are dates depends on `name`.
+    """
     values = column.values
     if pa.types.is_timestamp(values.type):
         return _local_times(values).cast(pa.date32(), safe=False)
     if values.type.num_fields:
         return None
     first = list(filter(None, first_rows(values))) or first_rows(_filled(column))
-    if (times := _counted_times(column, first)) is not None:
+    if (times := _counted_times(column, name, first)) is not None:
         return times.cast(pa.date32(), safe=False)
-    if not look_like_dates(column.name, first):
+    if not look_like_dates(name, first):
         return None
     text = as_text(column)
     if all(map(_ISO_TIME.fullmatch, first)):  # much faster than a pattern
@@ -49,7 +52,7 @@ def clock_times(column: Column, in_utc: bool) -> pa.ChunkedArray:
     values = column.values
     if pa.types.is_timestamp(values.type):
         return values.cast(pa.timestamp(values.type.unit)) if in_utc else _local_times(values)
-    if (times := _counted_times(column, first_rows(_filled(column)))) is not None:
+    if (times := _counted_times(column, column.name, first_rows(_filled(column)))) is not None:
         return times
     text = as_text(column)
     text = text if in_utc else pc.replace_substring_regex(text, r"(:\d\d[\d.]*) ?(?:Z|UTC|[+-][\d:]+)$", r"\1")
@@ -78,12 +81,12 @@ def look_like_dates(name: str, sample: list[str]) -> bool:
     return bool(texts) and dates >= MOSTLY * len(texts)
 
 
-def _counted_times(column: Column, sample: list[str]) -> pa.ChunkedArray | None:
+def _counted_times(column: Column, name: str, sample: list[str]) -> pa.ChunkedArray | None:
     """Read plain numbers as timestamps. A `time` of 45,000 is more likely a duration than a spreadsheet's day."""
     filled = [text for text in sample if text.lower() not in NO_DATE]
-    if not (is_of_time(column.name) and filled and all(re.fullmatch(PLAIN, text, re.ASCII) for text in filled)):
+    if not (is_of_time(name) and filled and all(re.fullmatch(PLAIN, text, re.ASCII) for text in filled)):
         return None
-    clocks = [(ticks, 0) for ticks in UNIX_TICKS] + ([(1.0, SPREADSHEET_1970)] if is_of_dates(column.name) else [])
+    clocks = [(ticks, 0) for ticks in UNIX_TICKS] + ([(1.0, SPREADSHEET_1970)] if is_of_dates(name) else [])
     for ticks, start in clocks:
         first_days = np.array(filled, np.float64) / ticks - start
         if LIKELY_DAYS[0] <= first_days.min() and first_days.max() <= LIKELY_DAYS[1]:
