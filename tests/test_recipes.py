@@ -5,6 +5,7 @@ import email.policy
 import gzip
 import json
 import re
+import shutil
 import sys
 import types
 import zipfile
@@ -13,8 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from aiosmtpd.controller import Controller
 from commands import shell
 from helpers import ROOT, SAMPLES, assert_reads_as, one_model, said, values
+from runner import sample
+from servers import free_port
 from sklearn import metrics
 from tensors import Tensor
 
@@ -165,10 +169,62 @@ def test_pull_request():
     assert "proposed" in output.partition("Blocked with exit code 1\n")[2]
 
 
-def test_weekly_mail():
+@pytest.fixture
+def inbox(monkeypatch):
+    """The mails that reach a server on this machine."""
+    mails = []
+
+    class Handler:
+        async def handle_DATA(self, server, session, envelope):
+            mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    server = Controller(Handler(), "127.0.0.1", free_port(), server_hostname="test")
+    server.start()
+    settings = {"HOST": "127.0.0.1", "PORT": str(server.port), "SECURITY": "none", "FROM": "reports@example.org"}
+    for setting, value in settings.items():
+        monkeypatch.setenv(f"REPORTGEN_SMTP_{setting}", value)
+    yield mails
+    server.stop()
+
+
+def test_weekly_mail(inbox):
     in_shell("A weekly mail")
-    trend = reportgen.load("trend.json").results
-    draft = email.message_from_bytes(Path("weekly.eml").read_bytes(), policy=email.policy.default)
-    assert trend.direction == "better" and [point.tag for point in trend.points] == ["week 1", "week 2"]
-    assert draft["To"] == "team@example.org" and trend.verdict.headline.rstrip(".") in draft["Subject"]
-    assert [part.get_content()[:4] for part in draft.iter_attachments()] == [b"%PDF"]
+    trend = reportgen.load("week.json").results
+    rows = pd.read_csv(SAMPLES / "weekly/log.csv").merge(pd.read_csv(SAMPLES / "weekly/labels.csv"), how="left")
+    broken, last = (rows[rows.date.between(*days)] for days in [("2026-12-21", "2026-12-27"), ("2026-12-28", "2028")])
+    falls = [shift for shift in trend.watch.shifts if shift.way == "worse"]
+    assert {(shift.model, trend.points[shift.place].tag) for shift in falls} == {("live", "2026-12-21")}
+    assert {shift.quantity.value for shift in falls} == {None, "south"}
+    recall = metrics.recall_score(broken.actual == "late", broken.score_live >= 0.5)
+    assert trend.points[-2].estimate("live", "recall").value == pytest.approx(recall)
+    assert trend.points[-1].provisional and trend.points[-1].unlabelled == last.actual.isna().sum()
+    assert trend.direction == "worse" and not trend.gate.passed and Path("weekly.eml").exists() and not inbox
+
+    assert shell(RECIPES["A weekly mail"].replace(" --save weekly.eml", "")).returncode == 0
+    (mail,) = inbox
+    assert mail["To"] == "team@example.org" and trend.verdict.headline.rstrip(".") in mail["Subject"]
+    assert [part.get_content()[:4] for part in mail.iter_attachments()] == [b"%PDF"]
+
+
+@pytest.mark.parametrize(
+    ("when", "today", "exit_code", "mails"),
+    [
+        ("always", "2026-12-21", 0, 1),
+        ("on-failure", "2026-12-21", 0, 0),
+        ("on-failure", "2026-12-28", 1, 1),
+        ("always", "2026-01-05", 2, 0),  # before the log begins
+    ],
+)
+def test_the_weekly_workflow(inbox, when, today, exit_code, mails):
+    for name in ("log.csv", "labels.csv"):
+        shutil.copy(SAMPLES / "weekly" / name, name)
+    script = sample("github-weekly")["jobs"]["check"]["steps"][-1]["run"]
+    done = shell(f"date() {{ echo {today}; }}\nMAIL={when}\n{script}")
+    assert (done.returncode, len(inbox)) == (exit_code, mails), done.stderr
+
+
+def test_the_weekly_sample_is_what_its_script_writes():
+    assert shell(f"python '{SAMPLES / 'make_weekly.py'}' made").returncode == 0
+    for name in ("log.csv", "labels.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(f"made/{name}"), pd.read_csv(SAMPLES / "weekly" / name))
