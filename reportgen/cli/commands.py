@@ -115,7 +115,7 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=ByPurpose)
-@with_options(TrendOptions, ReadingOptions, ChartOptions, Presentation)
+@with_options(TrendOptions, ReadingOptions, ChartOptions, Presentation, without=("find_slices", "errors_with"))
 def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
     """Follow models over time: through a log, versions or saved reports.
 

@@ -19,11 +19,11 @@ from reportgen.options import Declaration, declared, flag_name
 Command = Callable[..., None]
 
 
-def with_options(*groups: type) -> Callable[[Command], Command]:
+def with_options(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Adds each group's options to a command, which receives them as `**options`."""
 
     def decorate(command: Command) -> Command:
-        options = declared(*groups)
+        options = {name: own for name, own in declared(*groups).items() if name not in without}
         single = [name for name, own in options.items() if own.metavar and not own.repeats]
 
         @functools.wraps(command)

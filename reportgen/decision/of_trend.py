@@ -1,15 +1,15 @@
 """The requirements of a trend, which its latest report must meet."""
 
+from collections.abc import Sequence
+
 from reportgen.analysis.rules import meets
 from reportgen.results.decision import CheckResult, Finding, Rule
-from reportgen.results.records import Estimate, Figures
+from reportgen.results.records import Estimate, Model, SliceModel
 
 
-def requirement_checks(rules: list[Rule], latest: Figures) -> list[CheckResult]:
-    """Hold every model of the latest report to the requirements. Here a baseline is a model in use like any other."""
-    findings = (
-        (model.name, rule, _finding(rule, model.metrics[rule.key])) for model in latest.models for rule in rules
-    )
+def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) -> list[CheckResult]:
+    """Hold every model to the requirements. Here a baseline is a model in use like any other."""
+    findings = ((model.name, rule, _finding(rule, model.metrics[rule.key])) for model in models for rule in rules)
     return [CheckResult(name, rule, finding.outcome, [finding]) for name, rule, finding in findings]
 
 

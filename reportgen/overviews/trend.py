@@ -114,7 +114,7 @@ def _history(
 
 
 def _trend(history: History, spec: TrendSpec, title: str, said: list[str]) -> Trend:
-    checks = requirement_checks(spec.rules, history.latest)
+    checks = requirement_checks(spec.rules, history.latest.models)
     verdict, direction = word_verdict(history, checks)
     return Trend(
         format=OVERVIEW_FORMAT,

@@ -41,8 +41,9 @@ class TrendSpec(Struct, frozen=True):
 
 def followed_keys(task: Task, spec: TrendSpec, known: dict[str, Metric]) -> list[str]:
     """Return the metrics that each point holds: those that are tested, those that are required, and the usual ones."""
-    keys = [*watched_keys(task, spec.metric), *(rule.key for rule in spec.rules), "cost", *task.key_metrics]
-    return [key for key in dict.fromkeys(keys) if key in known][:MOST_FOLLOWED_METRICS]
+    needed = [*watched_keys(task, spec.metric), *(rule.key for rule in spec.rules)]
+    keys = [key for key in dict.fromkeys([*needed, "cost", *task.key_metrics]) if key in known]
+    return keys[: max(MOST_FOLLOWED_METRICS, len(set(needed)))]
 
 
 def period_of(report: Results, point: Point, watched: list[str], has_like_answers: bool) -> Period:
@@ -88,13 +89,15 @@ def watch(
     latest_place, latest = latest_report(points)
     _refuse_undefined(spec.metric, points, latest)
     keys = [key for key in keys if any(_has(point, key) for point in points) and key in latest.models[0].metrics]
+    keys = keys[:MOST_FOLLOWED_METRICS]
     current = current_shifts(watcher.shifts, points)
     alarms = [shift for shift in current if is_alarm(shift, points[shift.place])]
     lead = next((shift.quantity for shift in alarms), Quantity("metric", keys[0]))
     shifts = list(_gravest_of_each_point(watcher.shifts))
     series = list(_series(periods, watcher, _charted(keys, lead, task_of(latest), points)))
     record = Watch(every, shifts, current[:MAX_SHIFTS_AT_A_POINT], series, lead, latest_place)
-    checks = requirement_checks(spec.rules, latest)
+    # The latest report has only the cases that the models share. A point has all that each one answered.
+    checks = requirement_checks(spec.rules, points[latest_place].models)
     words = PeriodWords(record, points, latest, keys, alarms, checks, [is_alarm(s, points[s.place]) for s in shifts])
     steps = [_step(shift, points) for shift in shifts if shift.quantity in {Quantity("metric", key) for key in keys}]
     return Trend(

@@ -207,7 +207,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
         quantity, task, cases = shift.quantity, task_of(self.latest), shift.cases
         if shift.drifts_from is not None:
             periods = counted(shift.place - shift.drifts_from + 1, self.noun)
-            return f"No single {self.noun} shows it, but a line through the last {periods} does."
+            return f"The latest {self.noun} alone does not show it, but a line through the last {periods} does."
         if cases is None:
             return f"That is outside the range in which it varies from {self.noun} to {self.noun}."
         now, usual = (count(round(cases * share)) for share in (shift.value, shift.usual))
@@ -252,7 +252,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
             evidence = self.latest.verdict.outline.evidence if self.latest.verdict.outline else []
             yield f"Between the models: {evidence[0] if evidence else self.latest.verdict.headline}"
         if dips := sorted(place for name, place in self._alarmed if name == self._subject):
-            yield f"Its dip {self.when(dips[-1])} has passed."
+            yield f"Its last clear dip was {self.when(dips[-1])}."
         if 0 < (earlier := sum(point.has_usable_labels for point in self.points[:-1])) < FEW_PERIODS:
             yield f"With only {counted(earlier, f'earlier {self.noun}')}, just a large change would show."
 

@@ -177,6 +177,17 @@ def test_a_requirement_is_of_the_latest_period():
     assert not trend.gate.passed and "2026-03-09" in trend.verdict.headline
 
 
+def test_each_model_is_held_to_a_requirement_on_all_that_it_answered():
+    rows = log()
+    rules = [f"{key}>=0.01" for key in ("npv", "mcc", "f1", "precision", "accuracy", "balanced_accuracy", "kappa")]
+    shadow = answering(rows, rows.id % 8 == 0)[rows.id % 4 == 0]
+    trend = watched({"live": rows, "shadow": shadow}, require=[*rules, "recall>=0.7"])
+    assert len(trend.gate.checks) == 16
+    assert [(check.model, check.metric) for check in trend.gate.checks if check.outcome != "passed"] == [
+        ("shadow", "recall")
+    ]
+
+
 def test_a_week_with_no_cases_is_a_gap():
     rows = log()
     trend = watched(rows[week_of(rows) != 4])
@@ -233,6 +244,14 @@ def test_labels_of_other_weeks_are_not_left_out():
     assert report.rows == 500 and "1,000 of 1,500 cases have no label yet" in report.notes[0]
 
 
+def test_a_lone_model_with_most_of_the_truth_has_skipped_the_rest():
+    rows = log(1).drop(columns="date")
+    right = rows.loc[rows.actual == rows.predicted, ["id", "predicted"]]
+    options = {"truth": rows[["id", "actual"]], "missing": "drop", "require": "accuracy>=0.9"}
+    assert not reportgen.compare({"m": right}, **options).passed
+    assert reportgen.compare({"m": right[: len(rows) // 2]}, **options).passed
+
+
 @pytest.mark.parametrize("first_week", [0, 9])
 def test_late_labels_do_not_change_the_default_metric(first_week):
     rows = log()
@@ -259,6 +278,7 @@ def test_the_mail_has_the_chart_and_every_format_is_written():
     trend.save(*(f"week.{suffix}" for suffix in ("json", "html", "md", "xlsx", "pdf")))
     assert reportgen.load("week.json").results == trend.results
     body = letter(trend.results, None, None, has_attachment=False)
+    assert "1,500 cases, none labelled yet" in body.html
     assert (
         f"cid:{body.pictures[0].cid}" in body.html and "“fraud” answers over 10 weeks" in body.pictures[0].description
     )

@@ -276,4 +276,7 @@ def test_suites_and_trends_take_multi_label_reports():
     gaps = [values(own.results)["micro_f1"] - values(own.results, 1)["micro_f1"] for own in reports]
     assert suite.results.comparisons[0].difference == pytest.approx(np.mean(gaps))
     suite.save("suite.html")
-    assert reportgen.trend(reports).results.points[1].changed == "test_set"
+    points = reportgen.trend(reports, metric="micro_f1").results.points
+    assert [point.estimate("a", "micro_f1").value for point in points] == [
+        values(own.results)["micro_f1"] for own in reports
+    ]

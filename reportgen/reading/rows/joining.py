@@ -25,6 +25,7 @@ from reportgen.reading.rows.runs import divide, unmatched_repeats
 
 FEWEST_SORTED_ROWS = 4
 FEWEST_TO_DOUBT = 20
+MOST_OF_THE_TRUTH = 0.6  # the second week of a log is about half of its labels
 
 
 class Join(Struct, frozen=True):
@@ -131,7 +132,9 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
 
 def _on_ids(parts: list[Part], keys: Keys, matching: Matching, options: ReadingOptions) -> Join:
     rows, is_log = keys.rows, options.dates is not None
-    truth_may_hold_more = not parts[0].answers and (options.missing == "drop" or is_log)
+    truth_may_hold_more = not parts[0].answers and (
+        is_log or (options.missing == "drop" and not _may_skip(parts, keys))
+    )
     in_others = np.logical_or.reduce([own != ABSENT for own in rows[1:]])
     first = keys.codes[0][in_others[keys.codes[0]]] if truth_may_hold_more else keys.codes[0]
     if is_log and not len(first):
@@ -150,6 +153,14 @@ def _on_ids(parts: list[Part], keys: Keys, matching: Matching, options: ReadingO
             )
         joined.append(own)
     return Join(parts, len(order), joined, matching, parts[0].size - len(first))
+
+
+def _may_skip(parts: list[Part], keys: Keys) -> bool:
+    """Whether the truth file looks like the test set of a lone model, which may have skipped its mistakes."""
+    truth, *others = parts
+    is_alone = len({answers.name for part in others for answers in part.answers}) == 1
+    has_every_label = all((keys.rows[0][codes] != ABSENT).all() for codes in keys.codes[1:])
+    return is_alone and has_every_label and max(part.size for part in others) > MOST_OF_THE_TRUTH * truth.size
 
 
 def _refuse_unlike_sizes(parts: list[Part]) -> None:

@@ -102,7 +102,12 @@ class TrendView(OverviewView):
         when = f"Week of {point.tag}" if watch.every == "week" else period_name(point, watch.every)
         headings = [words(when), *map(self.model_cell, names), Cell(f"Usual for {subject}" if names[1:] else "Usual")]
         is_marked = any(cell.change for row in rows for cell in row.cells)
-        legend = [f"Of {_cases(point)}.", "▲ Clearly better than usual, ▼ clearly worse." if is_marked else ""]
+        last = self.trend.points[-1]
+        legend = [
+            f"Of {_cases(point)}.",
+            "" if last is point else f"The latest {self.trend.noun} has {_cases(last)}.",
+            "▲ Clearly better than usual, ▼ clearly worse." if is_marked else "",
+        ]
         return Table(headings, rows, "figures"), legend
 
     def _marks(self, metric: Metric) -> dict[tuple[int, str], int]:
