@@ -7,6 +7,7 @@ demo: .venv/.installed pango
 	$(BIN)/reportgen compare samples/breast_cancer/*.csv -o report.pdf -o report.html
 
 test: .venv/.installed-test pango
+	$(BIN)/python -m compileall -q reportgen  # where Python writes no bytecode, each process that a test starts would compile it
 	$(BIN)/pytest -n auto --dist loadgroup
 
 lint: .venv/.installed-test .venv/.installed-lint

@@ -19,7 +19,7 @@ def test_reports_saved_by_every_release_open_whole(path):
     report = reportgen.load(path)
     assert report.to_dict() == json.loads(path.read_bytes())
     report.save("r.html", "r.md", "r.pdf")
-    assert report.verdict.headline in pdf_text("r.pdf")
+    assert report.verdict.headline in " ".join(pdf_text("r.pdf").split())
 
 
 @pytest.mark.parametrize(
