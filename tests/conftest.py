@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import shutil
@@ -10,6 +11,12 @@ import reportgen
 from reportgen.cli.commands import app
 
 AMBIENT = ("GITHUB_", "GITLAB_", "CI_", "REPORTGEN_")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the thousands of collected tests, which it would walk again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(autouse=True)
