@@ -14,7 +14,9 @@ from msgspec.structs import replace
 from scipy.special import expit, logit
 
 import reportgen
-from reportgen.overviews.periods import Observation, Period, Watcher, current_shifts, is_alarm
+from reportgen.analysis.trends.deviations import PeriodMonitor
+from reportgen.analysis.trends.periods import Observation, Period
+from reportgen.decision.of_periods import current_deviations, is_alarm
 from reportgen.results.overviews import Point
 from reportgen.results.periods import Quantity
 
@@ -91,18 +93,18 @@ def direct(log, counts, places):
         return [Point("", "", int(place < log.labelled(latest)), []) for place in range(latest + 1)]
 
     def watched(latest):
-        watcher = Watcher()
+        monitor = PeriodMonitor(is_alarm)
         for place, point in enumerate(points(latest)):
-            watcher.add(place, Period(point, seen[place]))
-        return watcher.shifts
+            monitor.add(place, Period(point, seen[place]))
+        return monitor.deviations
 
     # A week is judged by earlier ones alone, so one pass serves all, unless labels come in between.
     once = watched(max(places)) if log.labels_lag in (0, NEVER) else None
     alarms = []
     for latest in places:
         own = points(latest)
-        shifts = current_shifts(watched(latest) if once is None else once, own)
-        alarms.append(any(is_alarm(shift, own[shift.place]) for shift in shifts))
+        deviations = current_deviations(watched(latest) if once is None else once, own)
+        alarms.append(any(is_alarm(deviation, own[deviation.place]) for deviation in deviations))
     return alarms
 
 

@@ -125,9 +125,9 @@ def run_comparison(
 def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
     import msgspec
 
-    from reportgen.analyse import analyse
     from reportgen.analysis.measure import mistakes
     from reportgen.analysis.question import Question
+    from reportgen.api.comparison import CutOffSetter, analyse
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
     from reportgen.renderers.formats import presenter
@@ -145,11 +145,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
         reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
     elif reading.errors_with:
         raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
-    setter = None
-    if question.sets_cut_offs:
-        from reportgen.operating import CutOffSetter
-
-        setter = CutOffSetter.of(question, listed, reading)
+    setter = CutOffSetter.of(question, listed, reading) if question.sets_cut_offs else None
     to_read = [*listed, *(setter.validation if setter else [])]
     inputs = (*saving.files_read(to_read, reading.truth, options.get("class_names")), *files_behind(presentation))
     targets = saving.checked(paths, build(ChartOptions, options).charts, inputs)
@@ -184,9 +180,9 @@ def _tag(given: str | None) -> str | None:
 
 
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
+    from reportgen.api import suite
+    from reportgen.api.saved_reports import gather
     from reportgen.metrics.keys import key_for
-    from reportgen.overviews import suite
-    from reportgen.overviews.gathering import gather
     from reportgen.results.overviews import MOST_SETS
 
     metric = build(OverviewOptions, options).metric
@@ -197,7 +193,7 @@ def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ())
 
 def run_trend(sources: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
     from reportgen.api.remedies import with_remedies
-    from reportgen.api.trends import make_trend
+    from reportgen.api.trend import make_trend
 
     def followed(sources: Any, options: dict[str, Any]) -> Outcome:
         trend, inputs = make_trend(sources, options, now().date().isoformat())

@@ -1,10 +1,150 @@
-"""The requirements of a trend, which its latest report must meet."""
+"""The judgements of a trend: its direction, its gate, and whether its reports were given in order."""
 
+import itertools
+import re
 from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
 
 from reportgen.analysis.rules import meets
+from reportgen.metrics.catalogue import Metric
+from reportgen.results.base import Outcome
 from reportgen.results.decision import CheckResult, Finding, Rule
-from reportgen.results.records import Estimate, Model, SliceModel
+from reportgen.results.overviews import Direction, Point, Step
+from reportgen.results.records import Estimate, Model, Results, SliceModel
+
+
+class DatesRunBackwards(Struct, frozen=True):
+    """Two neighbouring points, of which the later has the earlier date."""
+
+    before: Point
+    after: Point
+
+
+class SortedAsText(Struct, frozen=True):
+    """Two neighbouring names in the order of a shell, and not that of their numbers."""
+
+    before: str
+    after: str
+
+
+Disorder = DatesRunBackwards | SortedAsText
+
+
+class History(Struct, frozen=True, dict=True):
+    """The tested changes of a trend on one test set, and what they amount to."""
+
+    metrics: dict[str, Metric]  # the first decides
+    points: list[Point]
+    steps: list[Step]  # all that were tested, oldest first
+    drifts: list[Step]
+    current: list[str]  # the latest report's models, the one of most interest first
+    latest: Results
+    disorder: Disorder | None
+    across_sets: list[Step]  # in the deciding metric, where the test set was replaced
+    is_paired: bool = False  # the points are versions, compared case by case
+
+    @property
+    def deciding(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    @cached_property
+    def latest_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.end == len(self.points) - 1]
+
+    @cached_property
+    def whole_changes(self) -> list[Step]:
+        """From the start of each line that reaches the latest point. A line of two points has only its step."""
+        found = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
+        return list({(step.model, step.metric): step for step in found}.values())
+
+    @cached_property
+    def clear_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.real]
+
+    def is_gain(self, step: Step) -> bool:
+        return self.metrics[step.metric].is_gain(step.difference)
+
+    def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
+        """The clear steps along a drift that go its way, in its own metric or that of `key`."""
+        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
+        return [
+            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
+        ]
+
+    @cached_property
+    def _clear_by_line(self) -> dict[tuple[str, str], list[Step]]:
+        lines: dict[tuple[str, str], list[Step]] = {}
+        for step in self.clear_steps:
+            lines.setdefault((step.model, step.metric), []).append(step)
+        return lines
+
+    def foremost(self, steps: list[Step]) -> Step | None:
+        """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
+        places = {name: place for place, name in enumerate(self.current)}
+
+        def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
+            is_drop = step.real and not self.is_gain(step)
+            return (
+                step.metric != self.deciding.key,
+                -step.end,
+                not is_drop,
+                not step.real,
+                places.get(step.model, len(places)),
+            )
+
+        return min(steps, key=rank, default=None)
+
+    @cached_property
+    def news(self) -> Step | None:
+        """The clear change that still holds: the latest step, or else that of a whole line."""
+        latest, whole = ([step for step in own if step.real] for own in (self.latest_steps, self.whole_changes))
+        found = [own for own in map(self.foremost, (latest, whole)) if own]
+        return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
+
+    @property
+    def direction(self) -> Direction:
+        return "none" if not self.news else "better" if self.is_gain(self.news) else "worse"
+
+    @property
+    def subject(self) -> str:
+        """The model that the verdict is about."""
+        step = self.news or self.foremost(self.latest_steps)
+        return step.model if step else self.current[0]
+
+    @property
+    def has_clear_drop(self) -> bool:
+        """Whether any model is now clearly down on any metric, even if that is not the news."""
+        return any(step.real and not self.is_gain(step) for step in (*self.latest_steps, *self.whole_changes))
+
+    def no_worse(self) -> tuple[Outcome, Step | None]:
+        """Return the outcome of --fail-if-worse, and the drop that kept it from passing."""
+        if self.direction == "worse":
+            return "failed", self.news
+        for step in self.across_sets:
+            if step.end == len(self.points) - 1 and step.real and not self.is_gain(step):
+                return "inconclusive", step
+        return "passed", None
+
+
+def find_disorder(points: list[Point], report_names: list[str]) -> Disorder | None:
+    """Return a sign that the reports were not given oldest first, which would turn a drop into a gain."""
+    for before, after in itertools.pairwise(points):
+        if after.date < before.date:
+            return DatesRunBackwards(before, after)
+    for names in ([point.tag for point in points], report_names):
+        for first, second in itertools.pairwise(names):
+            if _is_sorted_as_text(first, second):
+                return SortedAsText(first, second)
+    return None
+
+
+def _is_sorted_as_text(first: str, second: str) -> bool:
+    """As v1.10 and then v1.2. The digits of a commit's hash are no number."""
+    pieces = (re.findall(r"[0-9a-f]{7,}|[0-9]+|.", name) for name in (first, second))
+    a, b = next(((a, b) for a, b in zip(*pieces, strict=False) if a != b), ("", ""))
+    return all(re.fullmatch("[0-9]{1,6}", own) for own in (a, b)) and a < b and int(a) > int(b)
 
 
 def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) -> list[CheckResult]:

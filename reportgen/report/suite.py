@@ -1,7 +1,9 @@
-"""A suite's verdict and notes."""
+"""A suite's title, verdict, gate and notes."""
 
 import itertools
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from reportgen.decision.facts import CloseCall, Facts, Standing, largest_gap
 from reportgen.formatting import TIE, listing
@@ -10,10 +12,22 @@ from reportgen.report.advice import Advice
 from reportgen.report.verdict import make_verdict
 from reportgen.results.decision import Decision
 from reportgen.results.overviews import Member, between
-from reportgen.results.records import Comparison, Estimate, Verdict
+from reportgen.results.records import Comparison, Estimate, Gate, Verdict
 from reportgen.tasks import metrics_of
 
 MAX_NAMES = 4
+
+
+def title(models: int, sets: int) -> str:
+    return f"Model {'comparison' if models > 1 else 'evaluation'} on {sets} test sets"
+
+
+def word_gate(sets: list[Member]) -> Gate | None:
+    """Return the sets' gates as one, in which each check names its set."""
+    gates = {member.name: member.report.gate for member in sets if member.report.gate}
+    checks = [replace(own, model=f"{own.model} on {name}") for name, gate in gates.items() for own in gate.checks]
+    skipped = list(dict.fromkeys(option for gate in gates.values() for option in gate.skipped))
+    return Gate(all(gate.passed for gate in gates.values()), checks, skipped) if gates else None
 
 
 def word_verdict(
@@ -87,8 +101,22 @@ def _beyond(standing: Standing, decision: Decision, beyond: list[Comparison]) ->
         yield "The sets differ too much, or are too few, to expect that lead on other sets like these."
 
 
-def notes(sets: list[Member], metric: Metric) -> Iterator[str]:
+def notes_on_shared_cases(alike: list[str], unsure: list[str]) -> Iterator[str]:
+    """Name the sets that may share cases: by their class totals (`alike`), or by their ids (`unsure`)."""
+    assumption = "The verdict assumes that they share none."
+    if alike:
+        yield f"{listing(alike)} have matching class totals, and no ids that tell their cases apart. {assumption}"
+    if unsure:
+        yield (
+            f"{listing(unsure)} may share cases with another set: their ids match, but so do those of any sets that "
+            f"number their rows in the order of the labels. {assumption}"
+        )
+
+
+def notes(sets: list[Member], metric: Metric, has_mixed_cut_offs: bool) -> Iterator[str]:
     """Yield what makes the mean less than it seems, and then the sets' own notes."""
+    if has_mixed_cut_offs:
+        yield f"The sets’ cut-offs were not set alike, so the mean mixes {metric.key} at different operating points."
     labels: dict[str, list[str]] = {}
     for member in sets:
         labels.setdefault(metrics_of(member.report)[metric.key].label, []).append(member.name)

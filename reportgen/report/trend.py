@@ -2,129 +2,65 @@
 
 import itertools
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Literal
 
-from msgspec import Struct
-
+from reportgen.decision.of_trend import Disorder, History, SortedAsText
 from reportgen.formatting import DASH, TIE, count, counted, listing
-from reportgen.metrics.catalogue import Metric
 from reportgen.report.checks import CheckWords
 from reportgen.results.decision import CheckResult
-from reportgen.results.overviews import BREAKS, Point, Step
+from reportgen.results.overviews import BREAKS, Point, Step, point_noun
 from reportgen.results.records import Check, Gate, Outline, Results, Verdict
 
 MOST_NAMES = 4
 MOST_STEPS = 3  # in the verdict; the events have all
+ORDER_REMEDY = "The reports are taken in the order given, which should be oldest first."
 
 
-class History(Struct, frozen=True, dict=True):
-    metrics: dict[str, Metric]  # the first decides
-    points: list[Point]
-    steps: list[Step]  # all that were tested, oldest first
-    drifts: list[Step]
-    current: list[str]  # the latest report's models, the one of most interest first
-    latest: Results
-    disorder: str | None
-    across_sets: list[Step]  # in the deciding metric, where the test set was replaced
-    noun: str = "report"  # for a point
-
-    @property
-    def deciding(self) -> Metric:
-        return next(iter(self.metrics.values()))
-
-    @cached_property
-    def latest_steps(self) -> list[Step]:
-        return [step for step in self.steps if step.end == len(self.points) - 1]
-
-    @cached_property
-    def whole_changes(self) -> list[Step]:
-        """From the start of each line that reaches the latest point. A line of two points has only its step."""
-        found = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
-        return list({(step.model, step.metric): step for step in found}.values())
-
-    @cached_property
-    def clear_steps(self) -> list[Step]:
-        return [step for step in self.steps if step.real]
-
-    def is_gain(self, step: Step) -> bool:
-        return self.metrics[step.metric].is_gain(step.difference)
-
-    def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
-        """The clear steps along a drift that go its way, in its own metric or that of `key`."""
-        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
-        return [
-            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
-        ]
-
-    @cached_property
-    def _clear_by_line(self) -> dict[tuple[str, str], list[Step]]:
-        lines: dict[tuple[str, str], list[Step]] = {}
-        for step in self.clear_steps:
-            lines.setdefault((step.model, step.metric), []).append(step)
-        return lines
-
-    def foremost(self, steps: list[Step]) -> Step | None:
-        """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
-        places = {name: place for place, name in enumerate(self.current)}
-
-        def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
-            is_drop = step.real and not self.is_gain(step)
-            return (
-                step.metric != self.deciding.key,
-                -step.end,
-                not is_drop,
-                not step.real,
-                places.get(step.model, len(places)),
-            )
-
-        return min(steps, key=rank, default=None)
-
-    @cached_property
-    def news(self) -> Step | None:
-        """The clear change that still holds: the latest step, or else that of a whole line."""
-        latest, whole = ([step for step in own if step.real] for own in (self.latest_steps, self.whole_changes))
-        found = [own for own in map(self.foremost, (latest, whole)) if own]
-        return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
+def title(h: History) -> str:
+    return f"Trend over {len(h.points):,} {point_noun(is_paired=h.is_paired)}s"
 
 
-def word_verdict(h: History, checks: list[CheckResult]) -> tuple[Verdict, Literal["better", "worse", "none"]]:
-    """Return the verdict and its direction. `checks` are those of the trend's own requirements."""
-    subject = h.news or h.foremost(h.latest_steps)
-    name = subject.model if subject else h.current[0]
+def word_disorder(disorder: Disorder | None) -> list[str]:
+    """Return the warning that the reports seem out of order, if they do."""
+    if disorder is None:
+        return []
+    if isinstance(disorder, SortedAsText):
+        return [f"{disorder.after} follows {disorder.before}, as a shell sorts names. {ORDER_REMEDY}"]
+    after, before = (f"{point.tag} ({point.date})" for point in (disorder.after, disorder.before))
+    return [f"The dates run backwards: {after} follows {before}. {ORDER_REMEDY}"]
+
+
+def word_verdict(h: History, checks: list[CheckResult]) -> Verdict:
+    """Return the verdict. `checks` are those of the trend's own requirements."""
+    name, disorder = h.subject, word_disorder(h.disorder)
     unmet = [check for check in checks if check.outcome != "passed"]
     gate = [f"{check.model} {CheckWords.of(check, h.latest).failure()}." for check in unmet[:2]]
     gate += [_failed_gate(h.latest)] if h.latest.gate and not h.latest.gate.passed else []
-    drops = [step for step in (*h.latest_steps, *h.whole_changes) if step.real and not h.is_gain(step)]
-    obstacles = [kind for kind, found in (("out_of_order", h.disorder), ("gate", gate), ("drop", drops)) if found]
-    changes, disorder = list(_changes(h, name)), [h.disorder] if h.disorder else []
+    obstacles = [
+        kind for kind, found in (("out_of_order", disorder), ("gate", gate), ("drop", h.has_clear_drop)) if found
+    ]
+    changes = list(_changes(h, name))
     changes = [*_breaks(h), *changes] if h.points[-1].changed else [*changes, *_breaks(h)]
     sentences = [*disorder, *changes, *gate]
     outline = Outline(evidence=changes[:2], obstacles=[*disorder, *gate])
     key, headline = h.deciding.key, _headline(h)
-    verdict = Verdict(
+    return Verdict(
         key, name, None, h.current, None, headline, sentences, list(h.metrics), obstacles=obstacles, outline=outline
     )
-    return verdict, "none" if not h.news else "better" if h.is_gain(h.news) else "worse"
 
 
-def word_gate(h: History, name: str, checks: list[CheckResult], fail_if_worse: bool) -> Gate | None:
+def word_gate(h: History, checks: list[CheckResult], fail_if_worse: bool) -> Gate | None:
     """Return the trend's own gate: that no model is worse than it was, and the requirements."""
-    rows = [_no_worse(h, name)] if fail_if_worse else []
+    rows = [_no_worse(h)] if fail_if_worse else []
     rows += [CheckWords.of(check, h.latest).row() for check in checks]
     return Gate(all(row.outcome == "passed" for row in rows), rows) if rows else None
 
 
-def _no_worse(h: History, name: str) -> Check:
-    rule, key = "Not clearly worse than before", h.deciding.key
-    if h.news and not h.is_gain(h.news):
-        return Check(
-            h.news.model, h.news.metric, rule, _moved(h, h.news), "failed", "the drop is unlikely to be chance"
-        )
-    for step in h.across_sets:
-        if step.end == len(h.points) - 1 and step.real and not h.is_gain(step):
-            return Check(step.model, key, rule, _moved(h, step), "inconclusive", "the test set changed too")
-    return Check(name, key, rule, DASH, "passed", "no clear drop")
+def _no_worse(h: History) -> Check:
+    rule, (outcome, drop) = "Not clearly worse than before", h.no_worse()
+    if not drop:
+        return Check(h.subject, h.deciding.key, rule, DASH, outcome, "no clear drop")
+    reason = "the drop is unlikely to be chance" if outcome == "failed" else "the test set changed too"
+    return Check(drop.model, drop.metric, rule, _moved(h, drop), outcome, reason)
 
 
 def _failed_gate(latest: Results) -> str:
@@ -160,12 +96,10 @@ def _changes(h: History, name: str) -> Iterator[str]:
     own = [step for step in (*h.latest_steps, *h.whole_changes) if (step.model, step.metric) == (name, key)]
     if len(own) > 1 and own[-1].real and abs(own[0].before - own[-1].before) <= TIE:
         own = own[:1] if own[0].real else own[-1:]  # one change, which the two tests need not read alike
-    said = list(dict.fromkeys([*named, *own]))
+    said, noun = list(dict.fromkeys([*named, *own])), point_noun(is_paired=h.is_paired)
     for step in said:
         start, end = h.points[step.start].label, h.points[step.end].label
-        when = (
-            f"In the latest {h.noun}" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
-        )
+        when = f"In the latest {noun}" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
         yield f"{when}, {f'{name}’s' if step is said[0] else 'its'} {_moved(h, step)}{_reading(h, step)}."
     others = [group for group in _clear_groups(h) if not _adds_nothing(h, group, said)]
     for group in others[-MOST_STEPS:]:

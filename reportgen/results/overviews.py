@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from reportgen.results.base import Index, Record
 from reportgen.results.decision import Decision
-from reportgen.results.periods import Watch
+from reportgen.results.periods import Every, Watch
 from reportgen.results.records import SIGNIFICANCE, Comparison, Estimate, Gate, Logo, Results, SliceModel, Verdict
 
 OVERVIEW_FORMAT = 2
@@ -16,6 +16,7 @@ MOST_FOLLOWED_METRICS = 8
 LONGEST_LABEL = 200
 
 Label = Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
+Direction = Literal["better", "worse", "none"]
 Break = Literal["test_set", "positive_class", "task", "order"]  # what changed, so that figures cannot be compared
 BREAKS: dict[Break, str] = {
     "test_set": "test set",
@@ -102,6 +103,10 @@ class Point(Record, frozen=True):
     def estimate(self, name: str, metric: str) -> Estimate | None:
         return next((model.metrics.get(metric) for model in self.models if model.name == name), None)
 
+    def has_value(self, metric: str) -> bool:
+        """Whether the metric is defined for some model here."""
+        return any(metric in model.metrics and model.metrics[metric].value is not None for model in self.models)
+
 
 class Step(Record, frozen=True):
     """A model's figure at the point `end`, which has this tag, minus that at the point `start`."""
@@ -125,7 +130,7 @@ class Step(Record, frozen=True):
 
 
 class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
-    direction: Literal["better", "worse", "none"]  # of the change that the headline states
+    direction: Direction  # of the change that the headline states
     steps: list[Step]  # the clear ones, oldest first
     latest_steps: list[Step]  # into the last point, clear or not
     drifts: list[Step]  # from the first point to the last of each unbroken line of three or more, clear or not
@@ -147,7 +152,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     @property
     def noun(self) -> str:
         """What one point is called."""
-        return (self.watch and self.watch.every) or ("version" if self.is_paired else "report")
+        return point_noun(self.watch.every if self.watch else None, self.is_paired)
 
     @property
     def names(self) -> list[str]:
@@ -157,6 +162,11 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 
 
 Document = Results | Suite | Trend
+
+
+def point_noun(every: Every | None = None, is_paired: bool = False) -> str:
+    """Return what one point of a trend is called."""
+    return every or ("version" if is_paired else "report")
 
 
 def common_baseline(reports: list[Results], names: list[str]) -> str | None:

@@ -27,7 +27,7 @@ class Quantity(Record, frozen=True):
         return self.kind not in ("answers", "unanswered")
 
 
-class Shift(Record, frozen=True):
+class Deviation(Record, frozen=True):
     """A quantity that is clearly outside its usual range at one point, or that has drifted up to it."""
 
     place: Index  # among the points
@@ -54,8 +54,8 @@ class Watch(Record, frozen=True):
     """All that a trend of periods adds to the points."""
 
     every: Every | None  # none for saved reports
-    shifts: list[Shift]  # oldest first, and within a point the gravest first
-    current: list[Shift]  # those that say how things stand now
+    shifts: list[Deviation]  # oldest first, and within a point the gravest first
+    current: list[Deviation]  # those that say how things stand now
     series: list[Series]
     lead: Quantity  # that the first chart shows
     latest_place: Index  # of the point that the trend's latest report is of

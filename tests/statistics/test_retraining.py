@@ -9,8 +9,8 @@ from scipy import optimize, special
 
 import reportgen
 from reportgen import testset
-from reportgen.analyse import analyse
 from reportgen.analysis.question import Question
+from reportgen.api.comparison import analyse
 from reportgen.options import VerdictOptions
 from reportgen.statistics.design import Spread
 from reportgen.statistics.retraining import over_runs

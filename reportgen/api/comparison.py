@@ -1,4 +1,4 @@
-"""One comparison from end to end: measure the models, decide, and put it into words."""
+"""One comparison from end to end: set any cut-offs, measure the models, decide, and put it into words."""
 
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,8 @@ from reportgen.decision.caveats import CaveatFinder
 from reportgen.decision.facts import Facts, Obstruction, Standing, values_of
 from reportgen.decision.gate import Gate
 from reportgen.decision.recommend import recommend
+from reportgen.errors import InputError
+from reportgen.options import ReadingOptions
 from reportgen.report import mistakes, notes, training, verdict
 from reportgen.report.advice import Advice
 from reportgen.report.checks import word_gate
@@ -29,10 +31,44 @@ from reportgen.results.decision import CheckResult, Decision, Rule
 from reportgen.results.plain import cases
 from reportgen.results.records import Fact, Figures, Model, Results, Verdict
 from reportgen.tasks import task_to_measure
-from reportgen.testset import TestSet
+from reportgen.testset import Sample, TestSet
 
 if TYPE_CHECKING:
+    from reportgen.reading.formats.sources import Source
     from reportgen.report.operating_points import OperatingPoints
+
+
+class CutOffSetter(Struct, frozen=True):
+    """Sets cut-offs between reading and analysis: for keys with a parameter, and from validation files.
+
+    It is made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
+    """
+
+    question: Question
+    validation: list["Source"]
+    reading: ReadingOptions
+
+    @classmethod
+    def of(cls, question: Question, tested: list["Source"], reading: ReadingOptions) -> "CutOffSetter":
+        from reportgen.analysis.operating.tuning import Goal
+        from reportgen.reading.validation import validation_sources
+
+        sources = validation_sources(question.options.tune_on, tested) if Goal.of(question) else []
+        return cls(question, sources, reading)
+
+    def applied_to(self, test_set: TestSet) -> TestSet:
+        from reportgen.analysis.operating.answers import at_operating_point
+        from reportgen.reading.validation import read_validation
+
+        rows: dict[str, Sample] = {}
+        if self.validation:
+            absent = self.question.options.baseline if test_set.lacks_optional else None
+            rows = read_validation(self.validation, test_set, self.reading, absent)
+        for name, _ in self.reading.threshold:
+            if name in rows:
+                raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
+        question = self.question.without_baseline() if test_set.lacks_optional else self.question
+        return at_operating_point(test_set, question, rows, bool(self.reading.threshold))
 
 
 class _Evaluation(Struct, frozen=True):

@@ -10,22 +10,23 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from reportgen.analysis.question import Question
+from reportgen.analysis.trends.periods import followed_keys, watched_keys
+from reportgen.analysis.trends.versions import paired_changes
+from reportgen.api.saved_reports import as_label, gather, split_name, told_apart
 from reportgen.api.saving import files_read
+from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
+from reportgen.api.trend_of_reports import trend_of_reports
 from reportgen.errors import InputError
 from reportgen.formatting import listing
 from reportgen.options import ReadingOptions, TrendOptions, VerdictOptions, build, declared, flag_name
-from reportgen.overviews import trend
-from reportgen.overviews.gathering import gather, split_name
-from reportgen.overviews.periods import watched_keys
-from reportgen.overviews.watching import TrendSpec, followed_keys, watch
 from reportgen.progress import announce
-from reportgen.results.overviews import MOST_POINTS, Point, Trend
-from reportgen.results.records import Results
-from reportgen.tasks import task_to_measure
+from reportgen.results.overviews import MOST_FOLLOWED_METRICS, MOST_POINTS, Point, Trend
+from reportgen.results.records import Results, SliceModel
+from reportgen.tasks import metrics_of, task_to_measure
 from reportgen.testset import TestSet
 
 if TYPE_CHECKING:
-    from reportgen.overviews.logs import PeriodicLog
+    from reportgen.analysis.trends.logs import PeriodicLog
 
 VERSIONED_MODEL = "model"
 REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
@@ -46,7 +47,7 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     if given := [flag_name(name) for name in for_files if options.get(name) is not None and options[name] is not False]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = gather(sources, "trend", MOST_POINTS)
-    return trend.of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
+    return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
 
 
 def _without_rules(question: Question) -> Question:
@@ -97,8 +98,8 @@ def _of_files(
 
 def _report(test_set: TestSet, question: Question, date: str) -> Results:
     """Return the report on one period or version. Its answers stay those that were given in use."""
-    from reportgen.analyse import analyse
     from reportgen.analysis.operating.answers import at_operating_point
+    from reportgen.api.comparison import analyse
 
     if question.options.baseline not in {run.name for run in test_set.runs}:
         question = question.without_baseline()
@@ -108,14 +109,14 @@ def _report(test_set: TestSet, question: Question, date: str) -> Results:
 
 
 def _of_log(test_set: TestSet, asked: TrendOptions, question: Question, spec: TrendSpec) -> Trend:
-    from reportgen.overviews.logs import PeriodicLog
+    from reportgen.analysis.trends.logs import PeriodicLog
 
     question, task = question.among(list(dict.fromkeys(run.name for run in test_set.runs))), task_to_measure(test_set)
     known = question.metrics(task)
-    keys = followed_keys(task, spec, known)
+    keys = followed_keys(task, spec.metric, spec.required_keys, known)
     watched = [key for key in watched_keys(task, spec.metric) if key in keys]
     log = PeriodicLog(test_set, task, asked.every or "week", {key: known[key] for key in keys}, watched, asked.baseline)
-    return watch(
+    return trend_of_periods(
         log.periods(), keys, lambda points: _latest(log, points, question, spec), log.every, spec, test_set.notes
     )
 
@@ -153,4 +154,21 @@ def _of_versions(test_set: TestSet, question: Question, spec: TrendSpec) -> Tren
     latest = _report(replace(test_set, samples=samples, model_accounts=accounts), question, spec.date)
     if question.sets_cut_offs:
         test_set = at_operating_point(test_set, question, {}, has_thresholds=True)
-    return trend.of_versions(test_set, latest, spec)
+    return _paired_trend(test_set, latest, spec)
+
+
+def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
+    """Follow one model through its versions, which are the models of this test set. Steps are tested case by case."""
+    from reportgen.analysis.measure.evaluation import evaluate
+
+    (name,), known = (model.name for model in latest.models), metrics_of(latest)
+    keys = list(dict.fromkeys([latest.verdict.metric, *latest.verdict.key_metrics]))[:MOST_FOLLOWED_METRICS]
+    metrics = {key: known[key] for key in keys}
+    measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
+    tags = told_apart(list(map(as_label, measurements.models)))
+    points = [
+        Point(tag, spec.date, latest.rows, [SliceModel(name, model.estimates)])
+        for tag, model in zip(tags, measurements.models.values(), strict=True)
+    ]
+    changes = paired_changes(measurements, points, name, keys)
+    return trend_of_steps(history_of(points, changes, keys, latest, is_paired=True), spec, latest.notes)

@@ -1,18 +1,16 @@
 """Whether two reports are of the same test set, as far as they can tell."""
 
-import itertools
 import math
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
-from reportgen.formatting import TIE, listing
-from reportgen.overviews.gathering import Given, twice
-from reportgen.results.overviews import Break
+from reportgen.formatting import TIE
+from reportgen.results.overviews import Break, Point
 from reportgen.results.records import Estimate, Results
 from reportgen.statistics import overlap
-from reportgen.tasks import task_of
+from reportgen.tasks import metrics_of, task_of
 
 WEIGHT_NOISE = 1e-6  # relative; covers weights that went through float32
 # What each metric is called once the other class is the positive one.
@@ -39,6 +37,27 @@ def _totals(results: Results) -> dict[str, float]:
     return {name.casefold(): total for name, total in zip(results.classes, results.class_totals, strict=True) if total}
 
 
+def case_overlap(a: Results, b: Results, pairs: int) -> Literal["certain", "possible"] | None:
+    """Return whether two reports' sketches show shared cases, allowing for the number of `pairs` that are tested."""
+    level = FALSE_OVERLAPS / pairs
+    if not (a.sketch and b.sketch and overlap.clearly_agree(a.sketch, b.sketch, level)):
+        return None
+    return "certain" if overlap.share_cases(a.sketch, b.sketch, level) else "possible"
+
+
+def are_one_report(a: Results, b: Results) -> bool:
+    """Different sets can give the same figures, but hardly unless the models all do alike, as perfect ones do."""
+    of_a, of_b = _values(a), _values(b)
+    shared = of_a.keys() & of_b.keys()
+    are_equal = bool(shared) and all(math.isclose(of_a[key], of_b[key], abs_tol=TIE) for key in shared)
+    have_same_models = {name for name, _ in of_a} == {name for name, _ in of_b}
+    return a == b or (are_equal and have_same_models and any(item.difference for item in a.comparisons))
+
+
+def _values(results: Results) -> dict[tuple[str, str], float]:
+    return {(model.name, key): own.value or 0 for model in results.models for key, own in model.metrics.items()}
+
+
 def breaks(reports: list[Results]) -> Iterator[Break | None]:
     """For each report, what keeps it from being compared with those before."""
     fullest = reports[0]  # of the line so far: a report without ids must not join two sets that differ in theirs
@@ -51,6 +70,11 @@ def breaks(reports: list[Results]) -> Iterator[Break | None]:
 
 def _break_between(before: Results, after: Results) -> Break | None:
     return change_of_task(before, after) if could_be_one_set(before, after) else "test_set"
+
+
+def has_new_cases(points: list[Point]) -> bool:
+    """Whether most reports are of other cases than the one before. A fixed test set is seldom replaced."""
+    return 2 * sum(point.changed == "test_set" for point in points) > len(points) - 1
 
 
 def change_of_task(before: Results, after: Results) -> Break | None:
@@ -87,62 +111,14 @@ def answers_set_by(results: Results) -> str | None:
     return next((own.goal for own in results.cut_offs if own.sets_answers and own.chosen_on == "test"), None)
 
 
-def refuse_shared_sets(given: list[Given]) -> list[str]:
-    """Refuse sets that share cases, which would make the mean look surer than it is. Return notes on those that may."""
-    alike: dict[str, None] = {}
-    pairs = list(itertools.combinations(given, 2))
-    for first, second in pairs:
-        a, b = first.results, second.results
-        could_be = could_be_one_set(a, b)
-        if could_be and _are_one_report(a, b):
-            raise twice(first, second)
-        if a.landmark and a.landmark == b.landmark:
-            raise InputError(
-                f"{second.where} is of the same test set as {first.where}, and the sets of a suite must not share "
-                "cases. Keep one, or follow them over time with `reportgen trend`. For versions of the same cases, "
-                "such as translations, compare them in one file with --group and --by."
-            )
-        if could_be:
-            alike |= dict.fromkeys([first.name, second.name])
-    doubt = "have matching class totals, and no ids that tell their cases apart"
-    notes = [f"{listing(list(alike))} {doubt}. The verdict assumes that they share none."] if alike else []
-    if unsure := [name for name in _refuse_overlaps(pairs) if name not in alike]:
-        notes.append(
-            f"{listing(unsure)} may share cases with another set: their ids match, but so do those of any sets that "
-            "number their rows in the order of the labels. The verdict assumes that they share none."
-        )
-    return notes
+def have_mixed_cut_offs(reports: list[Results]) -> bool:
+    """Whether the reports' answers were made at cut-offs that different goals set."""
+    return len(set(map(answers_set_by, reports))) > 1
 
 
-def _refuse_overlaps(pairs: list[tuple[Given, Given]]) -> list[str]:
-    """Refuse the sets whose sketches show shared cases, and return the names of those that only seem to."""
-    shared: list[str] = []
-    unsure: dict[str, None] = {}
-    level = FALSE_OVERLAPS / len(pairs)
-    for first, second in pairs:
-        a, b = first.results.sketch, second.results.sketch
-        if a and b and overlap.clearly_agree(a, b, level):
-            if overlap.share_cases(a, b, level):
-                shared.append(f"{second.where} shares cases with {first.where}")
-            else:
-                unsure |= dict.fromkeys([first.name, second.name])
-    if shared:
-        raise InputError(
-            f"{listing(shared)}. The sets of a suite must not, since those cases would count twice. Keep sets that "
-            "do not overlap, or see the parts of one set with `reportgen compare --by`. If they are different cases "
-            "that happen to have the same ids, compare one of the sets again with --no-id."
-        )
-    return list(unsure)
-
-
-def _are_one_report(a: Results, b: Results) -> bool:
-    """Different sets can give the same figures, but hardly unless the models all do alike, as perfect ones do."""
-    of_a, of_b = _values(a), _values(b)
-    shared = of_a.keys() & of_b.keys()
-    are_equal = bool(shared) and all(math.isclose(of_a[key], of_b[key], abs_tol=TIE) for key in shared)
-    have_same_models = {name for name, _ in of_a} == {name for name, _ in of_b}
-    return a == b or (are_equal and have_same_models and any(item.difference for item in a.comparisons))
-
-
-def _values(results: Results) -> dict[tuple[str, str], float]:
-    return {(model.name, key): own.value or 0 for model in results.models for key, own in model.metrics.items()}
+def comparable_keys(keys: list[str], report: Results, latest: Results) -> list[str]:
+    """At other prices, cost is another metric; and so is any of labels, at a cut-off that another goal has set."""
+    unlike = set() if report.cost == latest.cost else {"cost"}
+    if answers_set_by(report) != answers_set_by(latest):
+        unlike |= {key for key, metric in metrics_of(latest).items() if metric.is_of_labels}
+    return [key for key in keys if key not in unlike]

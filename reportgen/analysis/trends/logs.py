@@ -10,13 +10,22 @@ from msgspec.structs import replace
 from reportgen.analysis.measure import slices
 from reportgen.analysis.measure.bins import FEWEST_CASES
 from reportgen.analysis.measure.evaluation import Measured, evaluate
+from reportgen.analysis.trends.periods import (
+    UNANSWERED,
+    ClassSizes,
+    Line,
+    Observation,
+    Period,
+    Scale,
+    of_metrics,
+    slice_metrics,
+)
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import count
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.metrics.operating.placing import placed
-from reportgen.overviews.periods import UNANSWERED, ClassSizes, Line, Observation, Period, Scale, of_metrics
 from reportgen.parallel import in_parallel
 from reportgen.results.overviews import MOST_POINTS, Point
 from reportgen.results.periods import Every, Quantity
@@ -152,8 +161,8 @@ class PeriodicLog(Struct, frozen=True, dict=True):
 
     def _in_slices(self, index: int, name: str, rows: Codes) -> Iterator[tuple[Line, Observation]]:
         sample = self.test_set.logs[index].sample
-        metrics = {key: self.metrics[key] for key in self.watched if self.metrics[key].is_of_labels}
-        metrics = metrics if any(run.labels is not None for run in sample.runs) else {"auc": self.metrics["auc"]}
+        keys = self.watched if any(run.labels is not None for run in sample.runs) else ["auc"]
+        metrics = slice_metrics({key: self.metrics[key] for key in keys})
         for parts, codes in self._slices:
             for part, inside in zip(parts, rows_by_code(codes[index][rows], len(parts)), strict=True):
                 if _cases(sample, rows[inside]) >= FEWEST_CASES:

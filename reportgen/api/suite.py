@@ -1,0 +1,153 @@
+"""One suite from end to end: check that the reports belong together, pool them, decide, and put it into words."""
+
+import itertools
+from collections import Counter
+
+from reportgen.analysis import suites
+from reportgen.analysis.test_set_identity import are_one_report, case_overlap, could_be_one_set, have_mixed_cut_offs
+from reportgen.api.saved_reports import Given, spelt_alike, told_apart, twice
+from reportgen.decision.of_suite import suite_facts
+from reportgen.decision.recommend import recommend
+from reportgen.errors import InputError, setting
+from reportgen.formatting import listing, quoted
+from reportgen.report.overview_selection import suite_metric
+from reportgen.report.suite import notes, notes_on_shared_cases, title, word_gate, word_verdict
+from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite, common_baseline
+from reportgen.results.records import SliceModel
+from reportgen.results.storage import damaged
+from reportgen.statistics.multiplicity import with_planned_claims
+from reportgen.tasks import metrics_of
+
+
+def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
+    """Return the suite of these reports, decided by the `chosen` metric or else by their own."""
+    if repeated := [name for name, uses in Counter(item.name for item in given if item.is_named).items() if uses > 1]:
+        raise InputError(f"Two sets are named {quoted(repeated[:1])}. Give each its own name, as in NAME=FILE.")
+    given, (chosen,) = spelt_alike(given, [chosen])
+    shared = _shared_models(given)
+    key = _deciding_key(given, chosen)
+    alike, unsure = _refuse_shared_sets(given)
+    reports = [item.results for item in given]
+    has_mixed_cut_offs = metrics_of(reports[0])[key].is_of_labels and have_mixed_cut_offs(reports)
+    judged = _with_a_value(given, shared, key)
+    sets = _members(given, judged, key)
+    metric = suite_metric([member.report for member in sets], key)
+    means = {name: suites.mean_estimate(sets, name, metric) for name in judged}
+    values = {name: means[name].value if name in means else None for name in shared}
+    leader, baseline = next(iter(metric.best_first(values))), common_baseline(reports, shared)
+    on_average, beyond = suites.mean_differences(sets, judged, key)
+    comparisons = with_planned_claims(on_average, leader, baseline)
+    facts = suite_facts(sets, metric, values, comparisons)
+    decision = recommend(facts)
+    return Suite(
+        format=OVERVIEW_FORMAT,
+        title=title(len(shared), len(sets)),
+        date=date,
+        decision=decision,
+        verdict=word_verdict(facts, decision, sets, means, beyond),
+        gate=word_gate(sets),
+        notes=[*notes_on_shared_cases(alike, unsure), *notes(sets, metric, has_mixed_cut_offs)],
+        models=[SliceModel(name, {key: mean}) for name, mean in means.items()],
+        comparisons=comparisons,
+        beyond=beyond,
+        sets=sets,
+    )
+
+
+def _shared_models(given: list[Given]) -> list[str]:
+    shared = [model.name for model in given[0].results.models]
+    for item in given[1:]:
+        own = [model.name for model in item.results.models]
+        if not set(own) & set(shared):
+            raise InputError(
+                f"{item.where} has no model in common with the reports before it: it has {quoted(own)}, and they "
+                f"have {quoted(shared)}. Give a model the same name in each, as in `reportgen compare NAME=FILE`."
+            )
+        shared = [name for name in shared if name in own]
+    return shared
+
+
+def _deciding_key(given: list[Given], chosen: str | None) -> str:
+    keys = [item.results.models[0].metrics for item in given]
+    shared = [key for key in keys[0] if all(key in own for own in keys)]
+    deciding = {item.results.verdict.metric: item.where for item in reversed(given)}
+    if not chosen and len(deciding) == 1:
+        return given[0].results.verdict.metric
+    if chosen in shared:
+        return chosen
+    if not shared:
+        raise InputError(
+            f"{listing([item.where for item in given])} have no metric in common, so no mean can be taken."
+        )
+    if chosen:
+        lacking = [item.where for item, own in zip(given, keys, strict=True) if chosen not in own]
+        raise InputError(f"--metric: there is no {chosen} in {listing(lacking)}. Every set has {listing(shared, 8)}.")
+    uses = listing([f"{key} in {where}" for key, where in reversed(deciding.items())])
+    example = setting("--metric", next((key for key in deciding if key in shared), shared[0]))
+    raise InputError(f"The sets are decided by different metrics: {uses}. Choose one for all, as in {example}.")
+
+
+def _refuse_shared_sets(given: list[Given]) -> tuple[list[str], list[str]]:
+    """Refuse sets that share cases, which would make the mean look surer than it is.
+
+    Return the names of those that may: by their class totals, and else by their ids.
+    """
+    alike: dict[str, None] = {}
+    pairs = list(itertools.combinations(given, 2))
+    for first, second in pairs:
+        a, b = first.results, second.results
+        could_be = could_be_one_set(a, b)
+        if could_be and are_one_report(a, b):
+            raise twice(first, second)
+        if a.landmark and a.landmark == b.landmark:
+            raise InputError(
+                f"{second.where} is of the same test set as {first.where}, and the sets of a suite must not share "
+                "cases. Keep one, or follow them over time with `reportgen trend`. For versions of the same cases, "
+                "such as translations, compare them in one file with --group and --by."
+            )
+        if could_be:
+            alike |= dict.fromkeys([first.name, second.name])
+    return list(alike), [name for name in _refuse_overlaps(pairs) if name not in alike]
+
+
+def _refuse_overlaps(pairs: list[tuple[Given, Given]]) -> list[str]:
+    """Refuse the sets whose sketches show shared cases, and return the names of those that only seem to."""
+    shared: list[str] = []
+    unsure: dict[str, None] = {}
+    for first, second in pairs:
+        overlap = case_overlap(first.results, second.results, len(pairs))
+        if overlap == "certain":
+            shared.append(f"{second.where} shares cases with {first.where}")
+        elif overlap:
+            unsure |= dict.fromkeys([first.name, second.name])
+    if shared:
+        raise InputError(
+            f"{listing(shared)}. The sets of a suite must not, since those cases would count twice. Keep sets that "
+            "do not overlap, or see the parts of one set with `reportgen compare --by`. If they are different cases "
+            "that happen to have the same ids, compare one of the sets again with --no-id."
+        )
+    return list(unsure)
+
+
+def _with_a_value(given: list[Given], names: list[str], key: str) -> list[str]:
+    """A mean of only the sets that give a value would flatter the model."""
+    for item in given:
+        estimates = {name: item.results.model(name).metrics[key] for name in names}
+        names = [name for name in names if estimates[name].value is not None]
+        if not names:
+            name, estimate = next(iter(estimates.items()))
+            raise InputError(
+                f"No model has {key} in every set: in {item.where} it is undefined for {name}, because "
+                f"{estimate.reason}. Choose another with --metric."
+            )
+    return names
+
+
+def _members(given: list[Given], judged: list[str], key: str) -> list[Member]:
+    """Return the sets under names that differ, and refuse a report that lacks a comparison."""
+    names = told_apart([item.name for item in given])
+    sets = suites.members({name: item.results for name, item in zip(names, given, strict=True)}, judged, key)
+    for item, member in zip(given, sets, strict=True):
+        if not suites.compares_each_pair_once(member, judged):
+            raise damaged(item.where, "it does not compare each pair of its models once")
+    return sets

@@ -1,0 +1,142 @@
+"""A trend from its measured points: decide, put it into words, and build the record."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from reportgen.analysis.trends.deviations import (
+    MAX_DEVIATIONS_AT_A_POINT,
+    PeriodMonitor,
+    as_step,
+    gravest_of_each_point,
+)
+from reportgen.analysis.trends.periods import Period, marked_provisional
+from reportgen.analysis.trends.versions import Changes
+from reportgen.decision.of_periods import PeriodFacts, alarms_among, current_deviations, is_alarm
+from reportgen.decision.of_trend import Disorder, History, requirement_checks
+from reportgen.errors import InputError
+from reportgen.report.periods import PeriodWords
+from reportgen.report.selection import ranked
+from reportgen.report.trend import events, title, word_gate, word_verdict
+from reportgen.results.decision import Rule
+from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Trend
+from reportgen.results.periods import PERIODS_FORMAT, Every, Quantity, Watch
+from reportgen.results.records import Results
+from reportgen.tasks import metrics_of, task_of
+from reportgen.tasks.task import Task
+
+
+class TrendSpec(Struct, frozen=True):
+    """What the user asked of a trend."""
+
+    metric: str | None
+    fail_if_worse: bool
+    rules: list[Rule]
+    date: str
+
+    @property
+    def required_keys(self) -> list[str]:
+        return [rule.key for rule in self.rules]
+
+
+def history_of(
+    points: list[Point],
+    changes: Changes,
+    keys: list[str],
+    latest: Results,
+    disorder: Disorder | None = None,
+    is_paired: bool = False,
+) -> History:
+    """Return the facts of a trend on one test set. The first of `keys` is the deciding metric."""
+    metrics = {key: metrics_of(latest)[key] for key in keys}
+    current = _by_interest(latest)
+    return History(
+        metrics, points, changes.steps, changes.drifts, current, latest, disorder, changes.across_sets, is_paired
+    )
+
+
+def _by_interest(latest: Results) -> list[str]:
+    """The latest report's models, best first; but a baseline is there only to be compared with."""
+    return sorted((model.name for model in ranked(latest)), key=lambda name: name == latest.baseline)
+
+
+def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend:
+    """Return the trend of reports or versions on one test set."""
+    checks = requirement_checks(spec.rules, history.latest.models)
+    return Trend(
+        format=OVERVIEW_FORMAT,
+        title=title(history),
+        date=spec.date,
+        verdict=word_verdict(history, checks),
+        gate=word_gate(history, checks, spec.fail_if_worse),
+        notes=notes,
+        direction=history.direction,
+        steps=[step for step in history.steps if step.real],
+        latest_steps=history.latest_steps,
+        drifts=history.drifts,
+        events=events(history),
+        points=history.points,
+        latest=history.latest,
+        is_paired=history.is_paired,
+    )
+
+
+def trend_of_periods(
+    periods: list[Period],
+    keys: list[str],
+    latest_report: Callable[[list[Point]], tuple[int, Results]],
+    every: Every | None,
+    spec: TrendSpec,
+    notes: list[str],
+) -> Trend:
+    """Test each period against those before it. `latest_report` gives the last one with labels, and its place."""
+    periods, monitor = marked_provisional(periods), PeriodMonitor(is_alarm)
+    for place, period in enumerate(periods):
+        monitor.add(place, period)
+    points = [period.point for period in periods]
+    latest_place, latest = latest_report(points)
+    _refuse_undefined(spec.metric, points, latest)
+    keys = [key for key in keys if any(point.has_value(key) for point in points) and key in latest.models[0].metrics]
+    keys = keys[:MOST_FOLLOWED_METRICS]
+    current = current_deviations(monitor.deviations, points)
+    alarms = alarms_among(current, points)
+    lead = alarms[0].quantity if alarms else Quantity("metric", keys[0])
+    deviations = list(gravest_of_each_point(monitor.deviations))
+    series = list(monitor.series(periods, _charted(keys, lead, task_of(latest), points)))
+    record = Watch(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_place)
+    # The latest report has only the cases that the models share. A point has all that each one answered.
+    checks = requirement_checks(spec.rules, points[latest_place].models)
+    facts = PeriodFacts(record, points, latest, alarms, checks)
+    words = PeriodWords(facts, keys)
+    followed = {Quantity("metric", key) for key in keys}
+    steps = [as_step(deviation, points) for deviation in deviations if deviation.quantity in followed]
+    return Trend(
+        format=PERIODS_FORMAT,
+        title=words.title,
+        date=spec.date,
+        verdict=words.verdict(),
+        gate=words.gate(spec.fail_if_worse),
+        notes=[*notes, *words.notes()],
+        direction=facts.direction,
+        steps=steps,
+        latest_steps=[step for step in steps if step.end == len(points) - 1],
+        drifts=[],
+        events=words.events(),
+        points=points,
+        latest=latest,
+        watch=record,
+    )
+
+
+def _refuse_undefined(key: str | None, points: list[Point], latest: Results) -> None:
+    if key and not any(point.has_value(key) for point in points):
+        estimate = latest.models[0].metrics.get(key)
+        why = f", because {estimate.reason}" if estimate and estimate.reason else ""
+        raise InputError(f"--metric: {key} is undefined here{why}. Choose another metric.")
+
+
+def _charted(keys: list[str], lead: Quantity, task: Task, points: list[Point]) -> list[Quantity]:
+    """Return what gets a chart. While labels are awaited, the answers of a binary model are all that there is."""
+    is_waiting = task.has_positive_class and not points[-1].has_usable_labels
+    answers = [Quantity("answers", task.classes[task.positive])] if is_waiting else []
+    return list(dict.fromkeys([lead, *answers, *(Quantity("metric", key) for key in keys)]))

@@ -1,1 +1,0 @@
-"""Saved reports put together: a suite of test sets, or a trend over time."""
