@@ -13,7 +13,7 @@ from reportgen.arrays import Codes, Floats, Mask, is_constant_within
 from reportgen.results.records import Selection, Sketch, TaskName, are_too_small_to_test
 
 if TYPE_CHECKING:
-    from reportgen.metrics.operating.placing import CutOffs
+    from reportgen.metrics.operating.cut_offs import CutOffs
 
 
 def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:

@@ -16,6 +16,7 @@ from reportgen.results.decision import BetterAsGrades, Drop
 from reportgen.results.records import SIGNIFICANCE, ClassChange
 from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.binary import Binary
+from reportgen.tasks.ordinal import as_ordinal
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
 
@@ -36,10 +37,9 @@ class ClassChanges(Struct, frozen=True):
 def class_changes(trial: Trial, reference: str, models: list[str], has_baseline: bool) -> ClassChanges:
     """Compare the first few models with the reference on each class. Without a baseline, only labels are compared."""
     measurements, task = trial.measurements, trial.measurements.task
-    # Between two classes the trade-offs say this already, and among grades recall would ignore how near a miss is.
-    is_wanted = not (task.has_positive_class or task.has_order) and (has_baseline or not task.has_one_matrix)
     names = [name for name in dict.fromkeys([reference, *models]) if measurements.models[name].answers][:MAX_MODELS]
-    if not (is_wanted and measurements.is_paired) or len(names) < 2 or names[0] != reference:
+    is_wanted = task.compares_each_class(has_baseline) and measurements.is_paired
+    if not is_wanted or len(names) < 2 or names[0] != reference:
         return ClassChanges()
     (sample,) = _labels_only(trial.test_set.samples, names)
     rows, codes = task.rows_by_class(sample), _testable_classes(measurements)
@@ -82,7 +82,7 @@ class CollapseTest(Struct, frozen=True):
         for code in sorted(suspects, key=lambda code: after[code] - before[code]):
             parts = [(sample, by_class[code]) for sample, by_class in zip(samples, rows, strict=True)]
             if self._is_clear(_one_class(task, code, parts), name, len(codes) * self.candidates):
-                key = "specificity" if task.has_positive_class and code != task.positive else task.class_key
+                key = task.class_metric_key(code)
                 drops.append(Drop(task.classes[code], key, float(before[code]), float(after[code])))
         return drops
 
@@ -144,7 +144,7 @@ def _one_class(task: Task, code: int, parts: list[tuple[Sample, Codes]]) -> Meas
 
 def better_as_grades(trial: Trial, name: str) -> BetterAsGrades | None:
     """Return the rival that would clearly beat this model if the classes, which look like grades, were ordered."""
-    measurements, ordered = trial.measurements, trial.measurements.task.in_order()
+    measurements, ordered = trial.measurements, as_ordinal(trial.measurements.task)
     if not (ordered and len(measurements.models) > 1 and measurements.models[name].answers):
         return None
     metric = ordered.metrics(None)[KAPPA]

@@ -31,7 +31,7 @@ def deciding_metric(chosen: str | None, measurements: Measurements, usual_totals
     has_labels = all(run.labels_given for model in models for run in model.runs)
     dominant_class = int(totals.argmax()) if totals.max() >= (DOMINANT_SHARE - TIE) * totals.sum() else None
     preferred = task.deciding(dominant_class, has_labels)
-    if (totals > 0).sum() < 2 and task.has_one_matrix:
+    if task.is_single_class(totals):
         preferred.insert(0, "accuracy")
     if "cost" in measurements.metrics:
         preferred.insert(0, "cost")

@@ -72,12 +72,7 @@ class Question(Struct, frozen=True):
     def classes_with_margins(self, task: Task) -> set[int]:
         """Return the classes whose recall, or a label's F1, has a --max-drop of its own."""
         limited = {rule.key for rule in self.rules if rule.kind == "max_drop"}
-        by_class = {code: {f"recall[{name}]", f"{task.class_key}[{name}]"} for code, name in enumerate(task.classes)}
-        if task.has_positive_class:
-            negative = task.classes[1 - task.positive]
-            by_class[task.positive] |= {"recall", "false_negative_rate", f"specificity[{negative}]"}
-            by_class[1 - task.positive] |= {"specificity", "false_positive_rate", f"specificity[{task.positive_name}]"}
-        return {code for code, own_keys in by_class.items() if own_keys & limited}
+        return {code for code in range(len(task.classes)) if task.keys_covering(code) & limited}
 
     def metrics(self, task: Task) -> dict[str, Metric]:
         """The task's metrics, which must include every one that was asked about."""

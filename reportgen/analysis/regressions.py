@@ -28,8 +28,9 @@ def truth_allows(measurements: Measurements, key: str) -> bool:
 def can_show_a_drop(measurements: Measurements, key: str) -> bool:
     """Of a slice. On a handful of positive cases, the jackknife is too sure of a change in average precision."""
     measure, task = measurements.metrics[key].measure, measurements.task
-    is_fragile = isinstance(measure, OfRanking) and measure.rests_on_positives and task.has_positive_class
-    has_too_few = is_fragile and round(measurements.cells.ungrouped_class_sizes[task.positive], 6) < FEWEST_OF_A_CLASS
+    is_fragile = isinstance(measure, OfRanking) and measure.rests_on_positives
+    positives = task.positive_count(measurements.cells.ungrouped_class_sizes) if is_fragile else None
+    has_too_few = positives is not None and round(positives, 6) < FEWEST_OF_A_CLASS
     return truth_allows(measurements, key) and not has_too_few
 
 

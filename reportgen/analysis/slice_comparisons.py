@@ -33,9 +33,10 @@ def judge_slices(trial: Trial, key: str, leader: str, baseline: str | None) -> l
         measurements = evaluate(task, samples, metrics, part, compared=key)
         judged = measurements.values(key)
         rivals = [name for name in judged if name != leader] if leader in judged else []
+        positives = task.positive_count(measurements.class_totals) if has_counts else None
         return _Contest(
             measurements.cells.design.rows,
-            cases(measurements.class_totals[task.positive]) if has_counts and task.has_positive_class else None,
+            None if positives is None else cases(positives),
             [
                 SliceModel(name, model.estimates, _mistakes(model, task) if has_counts else None)
                 for name, model in measurements.models.items()
@@ -62,5 +63,5 @@ def _mistakes(model: Measured, task: Task) -> tuple[float, float] | None:
         return None
     tables = [answers.one_vs_rest() for answers in model.answers]
     by_class = np.mean([(table.fn, table.fp) for table in tables], axis=0)
-    missed, added = by_class[:, task.positive] if task.has_positive_class else by_class.sum(axis=1)
+    missed, added = by_class.take(task.classes_of_interest, axis=1).sum(axis=1)
     return cases(missed), cases(added)

@@ -11,6 +11,7 @@ from reportgen.charts.heatmaps import as_asked, shade
 from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
 from reportgen.formatting import count, decimal
 from reportgen.report import selection
+from reportgen.report.task_wording import wording_of
 from reportgen.results.records import Line, Model, Results
 from reportgen.tasks import task_of
 
@@ -28,7 +29,7 @@ def _weakest_named(
     style = decimal.telling_apart(values[code] for code in weakest)
     entries = [(named[code], results.classes[code], prefix + style(values[code])) for code in weakest]
     others = {code: Look(tint(FAINT, 0.8), width=0.6) for code in values if code not in named}
-    note = "Each class against the rest." if task_of(results).has_one_matrix else "One line for each label."
+    note = wording_of(task_of(results)).class_curves_note
     return others | named, entries, note + (" The three weakest are named." if others else "")
 
 

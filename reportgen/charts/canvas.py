@@ -29,7 +29,6 @@ from reportgen.formatting import clipped, count, printable
 
 if TYPE_CHECKING:
     from reportgen.charts.figure import ChartFigure
-    from reportgen.charts.grid import Grid
 
 Point = tuple[float, float]
 
@@ -119,11 +118,9 @@ class Canvas:
         rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
         self._squares = Squares(down, across, names, rows)
 
-    def keep_table(self, grid: "Grid", title: str, note: str, look: Look) -> None:
+    def keep_table(self, table: MatrixTable) -> None:
         """The page shows these cells as a table, in place of the picture."""
-        self._table = MatrixTable(
-            title, note, look.colour, look.symbol, grid.down, grid.across, grid.rows, grid.columns, grid.cells
-        )
+        self._table = table
 
     def take_note(self) -> str:
         """Remove the note under the title and return it, for a format that sets it as text."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reportgen.charts import fonts
 from reportgen.charts.axes import SMALL, heading
 from reportgen.charts.canvas import LEADING, SIZE, Canvas
-from reportgen.charts.drawing import FULL, HALF, MatrixCell
+from reportgen.charts.drawing import FULL, HALF, MatrixCell, MatrixTable
 from reportgen.charts.palette import MUTED, TOTAL, Look
 from reportgen.results.records import OTHER
 
@@ -65,7 +65,9 @@ class Layout(Struct, frozen=True):
 def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Canvas:
     layout = _lay_out(grid)
     canvas = Canvas(layout.width, description)
-    canvas.keep_table(grid, title, note, look)
+    canvas.keep_table(
+        MatrixTable(title, note, look.colour, look.symbol, grid.down, grid.across, grid.rows, grid.columns, grid.cells)
+    )
     rows, columns = _names_that_fit(grid, layout.step)
     top = _draw_headers(canvas, grid, layout, columns, heading(canvas, title, note, look))
     bands = _draw_row_names(canvas, grid, layout, rows, top)

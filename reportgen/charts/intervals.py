@@ -130,9 +130,9 @@ def _estimate_row(name: str, model: Model, key: str, look: Look, style: Style) -
 
 def second_estimates(results: Results) -> Canvas | None:
     """Takes the place of the ROC curves, where many classes come without scores."""
-    if task_of(results).has_roc_point or len(results.models) == 1 or any(model.curves for model in results.models):
+    keys = task_of(results).secondary_metrics
+    if not keys or len(results.models) == 1 or any(model.curves for model in results.models):
         return None
-    keys = task_of(results).key_metrics[:2] if task_of(results).has_order else ("f1", task_of(results).key_metrics[0])
     return estimates(results, next(key for key in keys if key != results.verdict.metric))
 
 

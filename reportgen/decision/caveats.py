@@ -85,7 +85,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
 
     @cached_property
     def _has_one_class(self) -> bool:
-        return self._task.has_one_matrix and sum(map(bool, self.figures.class_totals)) < 2
+        return self._task.is_single_class(self.figures.class_totals)
 
     @cached_property
     def _flawless(self) -> list[str]:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.arrays import Floats, Mask, RowValues, ratio
-from reportgen.statistics.evidence import Evidence, Exact, Proportion, Undefined, Unseen
+from reportgen.metrics.rank_statistic import RankStatistic
+from reportgen.statistics.evidence import Evidence, Proportion, Undefined, Unseen
 
 if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of these
     from reportgen.metrics.cells import Answers
-    from reportgen.metrics.ranking import Ranking
     from reportgen.metrics.summary import Summary
     from reportgen.metrics.tally import LeaveOneOut, Tally
 
@@ -138,16 +138,10 @@ class OfOneLabel(OfAnswers):
 
 
 @dataclass(frozen=True)
-class OfRanking:
+class OfRanking(RankStatistic):
     """A measure of how one score column orders the rows. Among many classes, its mean over them."""
 
-    value: Callable[["Ranking"], float]
-    pulls: Callable[["Ranking"], RowValues]
-    drops: Callable[["Ranking"], RowValues]  # how far it falls without each row, for the mean over classes
     undefined: str = ONE_CLASS
-    exact: Exact | None = None  # for one column of independent, equal rows
-    rests_on_positives: bool = False  # and not on the smallest class
-    at_random: float | None = None  # its value for scores that say nothing, where that is the same on any rows
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         if summary.model.scores is None:

@@ -1,24 +1,20 @@
 """What metrics may ask about one model on one set of rows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, RowValues, blocks
+from reportgen.arrays import Codes, Floats, RowValues
 from reportgen.metrics import losses
 from reportgen.metrics.cells import Answers, Cells
+from reportgen.metrics.rank_statistic import RankStatistic
 from reportgen.metrics.tally import Confusion, LeaveOneOut, Tally
 from reportgen.parallel import lazy
-from reportgen.results.records import Curves, Thresholds
 from reportgen.statistics.design import Design
 from reportgen.statistics.evidence import Evidence
 from reportgen.testset import Run
-
-if TYPE_CHECKING:
-    from reportgen.metrics.catalogue import Metric
-    from reportgen.metrics.measures import OfRanking
 
 
 @dataclass(frozen=True)
@@ -31,35 +27,22 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Details:
-    """What a report shows of a model's scores, besides metrics."""
-
-    per_class: dict[str, Floats] = field(default_factory=dict)
-    curves: Curves | None = None
-
-
-@dataclass(frozen=True)
 class Summary(ABC):
     """Each part is worked out when it is first asked for. A task's subclass says what its scores mean."""
 
     model: Run
     truth: Truth
     answers: Answers | None
-    metrics: "dict[str, Metric]"  # those that will ask
-    in_depth: bool  # whether `details` will be asked for
 
     averages_classes: ClassVar[bool] = False
 
     @abstractmethod
-    def ranked(self, measure: "OfRanking") -> Evidence | None:
+    def ranked(self, measure: RankStatistic) -> Evidence | None:
         """A measure of how the scores order the rows; None where it is undefined."""
 
     @abstractmethod
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
         """The classes in which one more row could change a comparison, and a wrong answer for each."""
-
-    @abstractmethod
-    def details(self) -> Details: ...
 
     def truth_probability(self) -> RowValues:
         """Only of a task whose metrics include log loss, as the next is of one with the Brier score."""
@@ -72,10 +55,6 @@ class Summary(ABC):
         """Only of a task in which each class is a binary task of its own."""
         raise NotImplementedError
 
-    def thresholds(self, runs: int) -> Thresholds | None:
-        """What each cut-off gives in a mean run, where the rows are those of several runs, one after another."""
-        return None
-
     def mistake_losses(self) -> RowValues | None:
         """Each row's log loss had the model been wrong, where there is only one way to be wrong."""
         return None
@@ -85,7 +64,10 @@ class Summary(ABC):
         """Where the labels' cut-off was found on the test rows: the counts at either end of its likely range, and how
         many standard errors apart those are."""
         place = self.model.cut_offs and self.model.cut_offs.of_labels
-        return place.nearby_counts(self.scores, self.truth) if place else None
+        truth = self.truth
+        return (
+            place.nearby_counts(self.scores, truth.actual, truth.design.mass, truth.cells.positive) if place else None
+        )
 
     @lazy
     def added_rows(self) -> LeaveOneOut | None:
@@ -131,13 +113,3 @@ class Summary(ABC):
         mean = design.mean(values)
         pulls = design.pulls_on_mean(values, mean)
         return Evidence(mean, design, lambda: pulls, design.effective_size)
-
-    def impossible_rows(self) -> int:
-        """Those where the truth was given probability 0."""
-        if not (self.model.is_probability and "log_loss" in self.metrics):
-            return 0
-        count, probability, found = self.truth.design.count, self.truth_probability(), 0
-        for rows in blocks(self.truth.design.size):
-            is_impossible = probability(rows) == 0
-            found += int(np.count_nonzero(is_impossible) if count is None else count[rows][is_impossible].sum())
-        return found

@@ -17,7 +17,7 @@ from reportgen.formatting import MINUS, printable
 from reportgen.renderers.templating import Templates, referenced
 from reportgen.renderers.theme import COLOURS, dark_scheme, themed
 from reportgen.report.blocks import Block, Cell, Charts, Section, Slider, Table, Term, walk
-from reportgen.report.views import SECTION_KEYS, View
+from reportgen.report.views import SECTION_KEYS, EmbeddedReport, View
 from reportgen.report.views.base import term_of
 
 MAX_UNBROKEN = 16  # letters; a longer name may wrap between its words
@@ -96,8 +96,7 @@ class Page:
 
     def content(self, section: Section) -> Markup:
         """Return a section's blocks, or the user's template for them."""
-        if section.view not in (None, self.view):
-            assert section.view
+        if isinstance(section, EmbeddedReport) and section.view is not self.view:
             return Page(section.view, self.drawings, self.templates, self.glossary).show(section.blocks)
         if section.key in SECTION_KEYS and self.templates.is_overridden(name := f"sections/{section.key}.html"):
             return self.fill(name)

@@ -12,7 +12,7 @@ from reportgen.renderers.markdown_escaping import as_text
 from reportgen.renderers.templating import Templates
 from reportgen.report import blocks as kinds
 from reportgen.report.blocks import Block, Cell, Section, Table
-from reportgen.report.views import Extent, View, view_of
+from reportgen.report.views import EmbeddedReport, Extent, View, view_of
 from reportgen.results.overviews import Document
 
 # When the text is too long, sections go in this order: by what the comment calls them, and by their keys.
@@ -86,10 +86,10 @@ class Writer:
                 yield from self._section(block)
 
     def _is_dropped(self, section: Section) -> bool:
-        return ("report" if section.view else section.key) in self.dropped
+        return ("report" if isinstance(section, EmbeddedReport) else section.key) in self.dropped
 
     def _section(self, section: Section) -> Iterator[str]:
-        writer = Writer(section.view, self.templates, self.dropped) if section.view else self
+        writer = Writer(section.view, self.templates, self.dropped) if isinstance(section, EmbeddedReport) else self
         finding = [as_text(section.finding).strip()] if section.finding and section.title else []
         texts = [*finding, *(text for block in section.blocks for text in writer._texts(block))]
         if not section.title:

@@ -9,7 +9,6 @@ from reportgen.formatting import Style
 
 if TYPE_CHECKING:
     from reportgen.report.opening import Opening
-    from reportgen.report.views.base import View
 
 Status = Literal["", "passed", "failed", "inconclusive", "skipped"]
 
@@ -150,7 +149,6 @@ class Section(Struct, frozen=True, tag="section"):
     blocks: "list[Block]"
     finding: str = ""  # the sentence that opens it
     listing: Listing | None = None  # which ends it
-    view: "View | None" = None  # where it shows one report of a suite or a trend
 
 
 Block = (

@@ -6,10 +6,12 @@ from typing import assert_never
 from reportgen.formatting import TIE, count, counted, listing, percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.checks import limit_in_words
+from reportgen.report.task_wording import wording_of
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Caveat, Drop
 from reportgen.results.records import Figures
 from reportgen.tasks import metrics_of, task_of
+from reportgen.tasks.ordinal import as_ordinal
 from reportgen.tasks.task import Task
 
 MAX_NAMES, MAX_PLACES = 4, 3
@@ -87,7 +89,7 @@ def fall(drop: Drop, metric: Metric, with_name: bool = True) -> str:
 
 def of_class(name: str, task: Task) -> str:
     """Return the words for a class after "on"."""
-    return f"“{name}” cases" if task.has_one_matrix else f"the label “{name}”"
+    return wording_of(task).one_class.format(name=name)
 
 
 def _regression(
@@ -169,7 +171,7 @@ def _disparity(caveat: kinds.Disparity) -> str:
 
 def _outdone(caveat: kinds.Outdone, figures: Figures) -> str:
     task = task_of(figures)
-    metric = (metrics_of(figures) | (task.in_order() or task).metrics(figures.cost))[caveat.metric]
+    metric = (metrics_of(figures) | (as_ordinal(task) or task).metrics(figures.cost))[caveat.metric]
     style = metric.style.telling_apart([caveat.value, caveat.rival_value])
     value, rival_value = style(caveat.value), style(caveat.rival_value)
     if isinstance(caveat, kinds.BetterRanking):

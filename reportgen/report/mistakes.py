@@ -1,22 +1,16 @@
 """What a model's mistakes are, in cases."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from reportgen.decision.caveats import ACCURACY_METRICS
 from reportgen.formatting import count, counted, exact, listing, percent, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Drop
-from reportgen.results.records import OTHER, Figures, LabelMatrices, Matrix, Model
+from reportgen.results.records import OTHER, Figures, LabelMatrices, Matrix, Model, TaskName
 from reportgen.tasks import metrics_of, task_of
 from reportgen.tasks.task import Task
-
-
-class _Errors(NamedTuple):
-    """A binary model's two kinds of mistake."""
-
-    missed: float
-    false_alarms: float
 
 
 def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Iterator[str]:
@@ -30,15 +24,11 @@ def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Itera
         shares = [f"{percent(_wrong(matrix) / matrix.total)} for {name}" for name, matrix in matrices.items()]
         yield f"By weight, the share of cases that are wrong is {listing(shares)}."
         return
-    if model.matrix and not (task.has_positive_class or task.has_order) and (wrong := _wrong(model.matrix)):
-        yield f"Of {counted(model.matrix.total, 'case')}, {_named(model, figures)} gets {count(wrong)} wrong."
-        yield f"Its most common mistake is {_commonest(model.matrix, task)}."
-    else:
-        yield of_model(model, figures)
+    yield from _mistakes_of(model, task).opening(_named(model, figures))
     yield from _weakest_label(model, figures)
     yield from _aim(model, figures)
     for other in others:
-        yield f"By comparison, {_named(other, figures)} {_tally(other, task)}."
+        yield f"By comparison, {_named(other, figures)} {_mistakes_of(other, task).tally()}."
     if figures.weighted:
         yield "These counts are sums of weights, and not numbers of rows."
 
@@ -50,21 +40,7 @@ def _are_cases(figures: Figures) -> bool:
 
 def of_model(model: Model, figures: Figures) -> str:
     """Describe one model's mistakes in the terms of its task."""
-    task, name = task_of(figures), _named(model, figures)
-    if not _size_of_mistakes(model, task):
-        return f"{name} makes no mistakes on these cases."
-    if model.label_matrices:
-        return _missed_and_added(name, model.label_matrices)
-    assert model.matrix
-    if task.has_positive_class:
-        return _misses_and_false_alarms(name, model.matrix, task)
-    if task.has_order:
-        high, low, far = _steps_off(model.matrix)
-        return (
-            f"Of {counted(model.matrix.total, 'case')}, {name} puts {count(high)} too high and {count(low)} too low; "
-            f"{count(far)} of these {'is' if far == 1 else 'are'} off by more than one step."
-        )
-    return f"The most common mistake of {name} is {_commonest(model.matrix, task)}."
+    return _mistakes_of(model, task_of(figures)).sentence(_named(model, figures))
 
 
 def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str | None:
@@ -73,27 +49,8 @@ def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str 
     if not (model.total_cases and other.total_cases) or figures.weighted:
         return None
     on_average = " on average" if has_runs(model, figures) or has_runs(other, figures) else ""
-    if model.matrix and other.matrix and task.has_positive_class:
-        ours, theirs = _errors(model.matrix, task), _errors(other.matrix, task)
-        is_fewer = [a < b for a, b in zip(ours, theirs, strict=True)]
-        if is_fewer[0] and ours.false_alarms <= theirs.false_alarms:
-            missed = counted(ours.missed, f"“{task.positive_name}” case")
-            return f"it misses {missed}{on_average}, against {count(theirs.missed)} for {rival}"
-        alarms = counted(ours.false_alarms, "false alarm")
-        if is_fewer[1] and ours.missed <= theirs.missed:
-            return f"it raises {alarms}{on_average}, against {count(theirs.false_alarms)} for {rival}"
-        if any(is_fewer) and deciding.is_of_labels and deciding.key not in ACCURACY_METRICS:
-            both = f"{count(theirs.missed)} and {count(theirs.false_alarms)}"
-            return f"it misses {count(ours.missed)} and raises {alarms}{on_average}, against {both} for {rival}"
-    size, other_size = _size_of_mistakes(model, task), _size_of_mistakes(other, task)
-    if size >= other_size or not deciding.is_of_labels:
-        return None
-    does = {
-        "mistakes": f"gets {counted(size, 'case')} wrong",
-        "steps": f"is off by {counted(size, 'step')} in all",
-        "labels": f"gets {counted(size, 'label')} wrong",
-    }[task.mistake]
-    return f"it {does}{on_average}, against {count(other_size)} for {rival}"
+    gain = _mistakes_of(model, task).advantage(_mistakes_of(other, task), deciding)
+    return f"it {gain.does}{on_average}, against {gain.against} for {rival}" if gain else None
 
 
 def largest_loss(figures: Figures, name: str, baseline: str) -> Drop | None:
@@ -108,8 +65,7 @@ def largest_loss(figures: Figures, name: str, baseline: str) -> Drop | None:
     if not losses:
         return None
     _, code, old, new = max(losses)
-    key = "specificity" if task.has_positive_class and code != task.positive else task.class_key
-    return Drop(task.classes[code], key, old, new)
+    return Drop(task.classes[code], task.class_metric_key(code), old, new)
 
 
 def has_runs(model: Model, figures: Figures) -> bool:
@@ -149,76 +105,201 @@ def _aim(model: Model, figures: Figures) -> Iterator[str]:
                 yield f"That cut-off aimed at {stated_percent(table.target)} {metric.name}, and achieves {figure}."
 
 
-def _size_of_mistakes(model: Model, task: Task) -> float:
-    """Count the wrong cases; among grades the steps that they are off, and among labels the wrong ones."""
-    if table := model.label_matrices:
-        return round(sum(table.fn) + sum(table.fp), 9)
-    assert model.matrix
-    if task.has_order:
-        return round(sum(abs(predicted - actual) * cases for actual, predicted, cases in model.matrix.occupied()), 9)
-    return _wrong(model.matrix)
-
-
 def _wrong(matrix: Matrix) -> float:
     return round(sum(cases for actual, predicted, cases in matrix.occupied() if actual != predicted), 9)
 
 
-def _commonest(matrix: Matrix, task: Task) -> str:
-    actual, predicted, cases = matrix.top_confusions[0]
-    return (
-        f"to answer “{[*task.classes, OTHER][predicted]}” when the truth is “{task.classes[actual]}”: "
-        f"{count(cases)} of {counted(matrix.actual_totals[actual], 'such case')}"
-    )
+class _Advantage(NamedTuple):
+    """What a model does, as in "misses 9", and its rival's count of the same."""
+
+    does: str
+    against: str
 
 
-def _errors(matrix: Matrix, task: Task) -> _Errors:
-    assert matrix.counts
-    missed = sum(cases for code, cases in enumerate(matrix.counts[task.positive]) if code != task.positive)
-    return _Errors(missed, matrix.counts[1 - task.positive][task.positive])
+class _Mistakes(ABC):
+    """One model's mistakes, counted and worded in the terms of its task."""
+
+    def __init__(self, model: Model, task: Task) -> None:
+        self.model, self.task = model, task
+
+    @property
+    def matrix(self) -> Matrix:
+        assert self.model.matrix
+        return self.model.matrix
+
+    @property
+    def size(self) -> float:
+        """The number of mistakes: by default, of wrong cases."""
+        return _wrong(self.matrix)
+
+    def total(self) -> str:
+        """Return the size as a predicate, as in "gets 9 cases wrong"."""
+        return f"gets {counted(self.size, 'case')} wrong"
+
+    def tally(self) -> str:
+        """Return the count of each kind of mistake, as a predicate."""
+        return self.total()
+
+    @abstractmethod
+    def describe(self, name: str) -> str:
+        """Return the sentence on a model that makes some mistakes."""
+
+    def sentence(self, name: str) -> str:
+        """Return the sentence on a model, which may make no mistakes."""
+        return self.describe(name) if self.size else f"{name} makes no mistakes on these cases."
+
+    def opening(self, name: str) -> list[str]:
+        """Return the sentences for the first screen."""
+        return [self.sentence(name)]
+
+    def advantage(self, rival: Self, deciding: Metric) -> _Advantage | None:
+        """Return the count in which the model beats its rival, if one bears on the deciding metric."""
+        if self.size >= rival.size or not deciding.is_of_labels:
+            return None
+        return _Advantage(self.total(), count(rival.size))
 
 
-def _misses_and_false_alarms(name: str, matrix: Matrix, task: Task) -> str:
-    missed, alarms = _errors(matrix, task)
-    positives = counted(round(matrix.actual_totals[task.positive], 9), f"“{task.positive_name}” case")
-    sentence = f"Of {positives}, {name} misses {count(missed)}, and it raises {counted(alarms, 'false alarm')}."
-    return f"{sentence} It {outside}." if (outside := _outside(matrix, task)) else sentence
+class _BinaryMistakes(_Mistakes):
+    """Misses and false alarms."""
+
+    @property
+    def _positive_row(self) -> list[float]:
+        assert self.matrix.counts
+        return self.matrix.counts[self.task.positive]
+
+    @property
+    def missed(self) -> float:
+        return sum(cases for code, cases in enumerate(self._positive_row) if code != self.task.positive)
+
+    @property
+    def false_alarms(self) -> float:
+        assert self.matrix.counts
+        return self.matrix.counts[1 - self.task.positive][self.task.positive]
+
+    def tally(self) -> str:
+        tally = f"misses {count(self.missed)} and raises {self._alarms()}"
+        return f"{tally}, and {outside}" if (outside := self._outside()) else tally
+
+    def describe(self, name: str) -> str:
+        positives = self._positives(round(self.matrix.actual_totals[self.task.positive], 9))
+        sentence = f"Of {positives}, {name} misses {count(self.missed)}, and it raises {self._alarms()}."
+        return f"{sentence} It {outside}." if (outside := self._outside()) else sentence
+
+    def advantage(self, rival: Self, deciding: Metric) -> _Advantage | None:
+        misses_fewer, raises_fewer = self.missed < rival.missed, self.false_alarms < rival.false_alarms
+        if misses_fewer and self.false_alarms <= rival.false_alarms:
+            return _Advantage(f"misses {self._positives(self.missed)}", count(rival.missed))
+        if raises_fewer and self.missed <= rival.missed:
+            return _Advantage(f"raises {self._alarms()}", count(rival.false_alarms))
+        if (misses_fewer or raises_fewer) and deciding.is_of_labels and deciding.key not in ACCURACY_METRICS:
+            both = f"{count(rival.missed)} and {count(rival.false_alarms)}"
+            return _Advantage(f"misses {count(self.missed)} and raises {self._alarms()}", both)
+        return super().advantage(rival, deciding)
+
+    def _positives(self, cases: float) -> str:
+        return counted(cases, f"“{self.task.positive_name}” case")
+
+    def _alarms(self) -> str:
+        return counted(self.false_alarms, "false alarm")
+
+    def _outside(self) -> str:
+        classes = len(self.task.classes)
+        if not (cases := sum(self.matrix.predicted_totals[classes:])):
+            return ""
+        missed = sum(self._positive_row[classes:])
+        among = f", {count(missed)} of them among those misses" if missed else ""
+        return f"answers with neither class in {counted(cases, 'case')}{among}"
 
 
-def _outside(matrix: Matrix, task: Task) -> str:
-    assert matrix.counts
-    if not (cases := sum(matrix.predicted_totals[len(task.classes) :])):
-        return ""
-    missed = sum(matrix.counts[task.positive][len(task.classes) :])
-    among = f", {count(missed)} of them among those misses" if missed else ""
-    return f"answers with neither class in {counted(cases, 'case')}{among}"
+class _MulticlassMistakes(_Mistakes):
+    """Wrong cases, and the most common confusion."""
+
+    def describe(self, name: str) -> str:
+        return f"The most common mistake of {name} is {self._commonest()}."
+
+    def opening(self, name: str) -> list[str]:
+        if not self.size:
+            return super().opening(name)
+        return [
+            f"Of {counted(self.matrix.total, 'case')}, {name} gets {count(self.size)} wrong.",
+            f"Its most common mistake is {self._commonest()}.",
+        ]
+
+    def _commonest(self) -> str:
+        (actual, predicted, cases), classes = self.matrix.top_confusions[0], self.task.classes
+        return (
+            f"to answer “{[*classes, OTHER][predicted]}” when the truth is “{classes[actual]}”: "
+            f"{count(cases)} of {counted(self.matrix.actual_totals[actual], 'such case')}"
+        )
 
 
-def _missed_and_added(name: str, table: LabelMatrices) -> str:
-    missed, added = round(sum(table.fn), 9), round(sum(table.fp), 9)
-    return (
-        f"Of {counted(round(sum(table.tp) + missed, 9), 'true label')}, {name} misses {count(missed)}, "
-        f"and it adds {count(added)} that {'does' if added == 1 else 'do'} not belong."
-    )
+class _OrdinalMistakes(_Mistakes):
+    """Steps too high and too low."""
 
+    @property
+    def size(self) -> float:
+        return round(sum(abs(predicted - actual) * cases for actual, predicted, cases in self.matrix.occupied()), 9)
 
-def _steps_off(matrix: Matrix) -> tuple[float, float, float]:
-    """Count the cases that are put too high, too low, and more than one step off."""
-    steps = [(predicted - actual, cases) for actual, predicted, cases in matrix.occupied()]
-    high = sum(cases for step, cases in steps if step > 0)
-    low = sum(cases for step, cases in steps if step < 0)
-    far = sum(cases for step, cases in steps if abs(step) > 1)
-    return round(high, 9), round(low, 9), round(far, 9)
+    def total(self) -> str:
+        return f"is off by {counted(self.size, 'step')} in all"
 
-
-def _tally(model: Model, task: Task) -> str:
-    if table := model.label_matrices:
-        return f"misses {counted(round(sum(table.fn), 9), 'label')} and adds {count(round(sum(table.fp), 9))}"
-    assert model.matrix
-    if task.has_order:
-        high, low, far = map(count, _steps_off(model.matrix))
+    def tally(self) -> str:
+        high, low, far = map(count, self._steps_off())
         return f"puts {high} too high and {low} too low, with {far} off by more than one step"
-    if not task.has_positive_class:
-        return f"gets {counted(_wrong(model.matrix), 'case')} wrong"
-    missed, alarms = _errors(model.matrix, task)
-    tally = f"misses {count(missed)} and raises {counted(alarms, 'false alarm')}"
-    return f"{tally}, and {outside}" if (outside := _outside(model.matrix, task)) else tally
+
+    def describe(self, name: str) -> str:
+        high, low, far = self._steps_off()
+        return (
+            f"Of {counted(self.matrix.total, 'case')}, {name} puts {count(high)} too high and {count(low)} too low; "
+            f"{count(far)} of these {'is' if far == 1 else 'are'} off by more than one step."
+        )
+
+    def _steps_off(self) -> tuple[float, float, float]:
+        """Count the cases that are put too high, too low, and more than one step off."""
+        steps = [(predicted - actual, cases) for actual, predicted, cases in self.matrix.occupied()]
+        high = sum(cases for step, cases in steps if step > 0)
+        low = sum(cases for step, cases in steps if step < 0)
+        far = sum(cases for step, cases in steps if abs(step) > 1)
+        return round(high, 9), round(low, 9), round(far, 9)
+
+
+class _MultiLabelMistakes(_Mistakes):
+    """Labels missed and labels added."""
+
+    @property
+    def table(self) -> LabelMatrices:
+        assert self.model.label_matrices
+        return self.model.label_matrices
+
+    @property
+    def size(self) -> float:
+        return round(sum(self.table.fn) + sum(self.table.fp), 9)
+
+    def total(self) -> str:
+        return f"gets {counted(self.size, 'label')} wrong"
+
+    def tally(self) -> str:
+        missed, added = self._missed_and_added()
+        return f"misses {counted(missed, 'label')} and adds {count(added)}"
+
+    def describe(self, name: str) -> str:
+        missed, added = self._missed_and_added()
+        return (
+            f"Of {counted(round(sum(self.table.tp) + missed, 9), 'true label')}, {name} misses {count(missed)}, "
+            f"and it adds {count(added)} that {'does' if added == 1 else 'do'} not belong."
+        )
+
+    def _missed_and_added(self) -> tuple[float, float]:
+        return round(sum(self.table.fn), 9), round(sum(self.table.fp), 9)
+
+
+MISTAKES_BY_TASK: dict[TaskName, type[_Mistakes]] = {
+    "binary": _BinaryMistakes,
+    "multiclass": _MulticlassMistakes,
+    "ordinal": _OrdinalMistakes,
+    "multilabel": _MultiLabelMistakes,
+}
+
+
+def _mistakes_of(model: Model, task: Task) -> _Mistakes:
+    return MISTAKES_BY_TASK[task.name](model, task)

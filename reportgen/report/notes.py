@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.arrays import Floats
 from reportgen.formatting import count, counted, listing
+from reportgen.report.task_wording import wording_of
 from reportgen.report.training import training_cautions
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
@@ -31,11 +32,7 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
     if reversed_models := _reversed(measurements):
         yield (
             f"The scores of {listing(reversed_models)} rank cases worse than guessing would (AUC under 0.5). "
-            + (
-                "They may stand for the other class."
-                if measurements.task.has_positive_class
-                else "Check that each score belongs to the class that it is named for."
-            )
+            + wording_of(measurements.task).reversed_scores_note
         )
     yield from _thin_design(cells.design)
     yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))
@@ -54,8 +51,8 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
 
 def hints(measurements: Measurements, default_group: str | None) -> Iterator[str]:
     """Yield the options that would act on a note."""
-    if measurements.task.has_positive_class and _reversed(measurements):
-        yield "If scores stand for the other class, say so with --score-means."
+    if (hint := wording_of(measurements.task).reversed_scores_hint) and _reversed(measurements):
+        yield hint
     if default_group:
         yield f"Cases with the same “{default_group}” are taken to belong together. If they do not, give --pool."
 

@@ -11,8 +11,8 @@ from reportgen.analysis.operating.tuning import Goal
 from reportgen.analysis.question import Question
 from reportgen.formatting import TIE, count, counted, listing, stated_percent
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.operating.cut_offs import Placement
 from reportgen.metrics.operating.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
-from reportgen.metrics.operating.placing import Placement
 from reportgen.results.records import CutOffTable, DecisionCurves, Fact, Point
 from reportgen.testset import ModelAccount
 

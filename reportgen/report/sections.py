@@ -13,6 +13,7 @@ from reportgen.formatting import counted, exact, listing, percent, whole_percent
 from reportgen.report import mistakes, training
 from reportgen.report.caveats import word_caveat
 from reportgen.report.notes import impossible_truths
+from reportgen.report.task_wording import wording_of
 from reportgen.results.class_changes import MIN_TESTED_CASES
 from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, Unsteady
 from reportgen.results.records import Calibration, ClassChange, Figures, Gap, Model, Search, Slice
@@ -37,18 +38,18 @@ class Findings(Struct, frozen=True):
     operating_points: "OperatingPoints | None"
 
     def by_section(self, worst_classes: list[int]) -> dict[str, str]:
-        task, points = self.measurements.task, self.operating_points
+        wording, points = wording_of(self.measurements.task), self.operating_points
         in_slices = points.in_slices() if points and self.figures.slices else []
         ranges = training.ranges(self.measurements, self.facts.standing.metric.key)
         of_training = " ".join([ranges, *self._further(CollapsedRuns), *self._further(Unsteady)])
         sentences = {
-            "matrices" if task.has_one_matrix else "label_matrices": self._matrices(),
+            wording.matrices_key: self._matrices(),
             "metrics": " ".join(filter(None, [self._metrics(), *self._further(NoSkill), of_training])),
             "head_to_head": self._head_to_head(),
             "curves": self._curves(),
             "calibration": self._calibration(),
             "thresholds": self._thresholds(),
-            "classes" if task.has_one_matrix else "labels": self._classes(worst_classes),
+            wording.classes_key: self._classes(worst_classes),
             "slices": " ".join([*self._slices(), *self._gaps_and_search(), *in_slices]),
             # These open no section; the templates place them.
             "log_loss": impossible_truths(self.measurements),
@@ -226,7 +227,7 @@ class Findings(Struct, frozen=True):
         if spot := self.weak_slice:
             yield (
                 f"{subject} is weakest {_where(slices[spot.place])}: {_how_wrong(percent(spot.error_rate), task)}, "
-                f"against {percent(spot.elsewhere)} {'of' if task.has_equal_mistakes else 'in'} the rest."
+                f"against {percent(spot.elsewhere)} {wording_of(task).other_slices}."
             )
             if spot.may_be_class_mix:
                 yield "Its mix of classes may be all that causes this."

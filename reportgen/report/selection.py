@@ -28,7 +28,8 @@ def page_one_curve(results: Results) -> str:
     task, totals = task_of(results), results.class_totals
     if results.decision_curves and results.verdict.metric.startswith("net_benefit@"):
         return "decision_curve"
-    is_rare = task.has_positive_class and totals[task.positive] <= (RARE + TIE) * sum(totals)
+    positives = task.positive_count(totals)
+    is_rare = positives is not None and positives <= (RARE + TIE) * sum(totals)
     has_curves = any(model.curves for model in best(results, MOST_MODELS_IN_CHART))
     if is_rare and has_curves:
         return "precision_recall"

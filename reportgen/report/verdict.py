@@ -8,6 +8,7 @@ from reportgen.formatting import exact, roughly
 from reportgen.metrics.keys import has_parameter
 from reportgen.report.advice import Advice
 from reportgen.report.headline import headline
+from reportgen.report.task_wording import wording_of
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Decision
 from reportgen.results.records import Outline, Verdict
@@ -101,7 +102,6 @@ def hints(decision: Decision, task: Task) -> Iterator[str]:
     if [check.rule.kind for check in unpassed] == ["no_collapse"] and not (collapse := unpassed[0]).counted_wrong:
         name = collapse.findings[0].where
         margin = shlex.quote(f"{collapse.rule.key}[{name}]=MARGIN")
-        priced = ", or price the mistakes with --cost" if task.has_positive_class else ""
-        yield f"If the loss on “{name}” is intended, allow it with --max-drop {margin}{priced}."
+        yield f"If the loss on “{name}” is intended, allow it with --max-drop {margin}{wording_of(task).cost_option}."
     if any(isinstance(caveat, kinds.BetterAsGrades) for caveat in decision.caveats):
         yield "To judge the classes as ordered grades, give --ordinal."

@@ -7,6 +7,7 @@ from reportgen.metrics.catalogue import metrics_for
 from reportgen.metrics.keys import MOST_METRICS, metrics_among
 from reportgen.results.records import ClassChange, LabelMatrices, Matrix, MatrixChange, Model, Results, Slice
 from reportgen.tasks import TASKS, task_of
+from reportgen.tasks.ordinal import as_ordinal
 
 # What format 1 holds. Not shared with analysis: if that adds to it, saved reports must still open.
 LEVELS = 101
@@ -89,7 +90,7 @@ def _decision_checks(r: Results) -> Iterator[tuple[str, bool]]:
     yield "class totals", sum(r.class_totals) > 0 or not task.has_one_matrix
     yield "collapses", all(drop.metric in task.class_metrics() for model in r.models for drop in model.collapses)
     if grades := r.better_as_grades:
-        yield "grades", grades.metric in (task.in_order() or task).metrics(None)
+        yield "grades", grades.metric in (as_ordinal(task) or task).metrics(None)
     yield (
         "unsteady models",
         all(item.model in names and item.metric in r.models[0].metrics for item in r.unsteady_training),

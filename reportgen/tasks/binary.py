@@ -1,6 +1,6 @@
 """Two classes, of which one is positive, and one score for each row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,7 @@ from reportgen.results.records import Estimate
 from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
-    from reportgen.metrics.summary import Summary
+    from reportgen.tasks.task_summary import TaskSummary
     from reportgen.testset import Run
 
 # By whether the actual and the predicted class are the positive one.
@@ -23,11 +23,14 @@ CELL_NAMES = {
 
 
 class Binary(Task):
-    name = "binary"
+    name = family = "binary"
 
     has_positive_class = True
     has_roc_point = True
     has_cut_offs = True
+
+    class_rate_keys = ()  # recall and specificity are overall metrics here
+    secondary_metrics = ()
 
     curves_suffix = ""
     stated_axis = "Stated probability"
@@ -53,7 +56,29 @@ class Binary(Task):
         return len(classes) == 2 and positive in classes
 
     @property
-    def summary(self) -> "type[Summary]":
+    def classes_of_interest(self) -> list[int]:
+        return [self.positive]
+
+    @property
+    def recall_metrics(self) -> dict[str, int]:
+        return {"recall": self.positive, "specificity": 1 - self.positive}
+
+    def class_metric_key(self, code: int) -> str:
+        return "recall" if code == self.positive else "specificity"
+
+    def keys_covering(self, code: int) -> set[str]:
+        error_rate = "false_negative_rate" if code == self.positive else "false_positive_rate"
+        aliases = {self.class_metric_key(code), error_rate, f"specificity[{self.classes[1 - code]}]"}
+        return super().keys_covering(code) | aliases
+
+    def positive_count(self, class_counts: Sequence[float] | Floats) -> float:
+        return float(class_counts[self.positive])
+
+    def compares_each_class(self, has_baseline: bool) -> bool:
+        return False  # the trade-offs say this already
+
+    @property
+    def summary(self) -> "type[TaskSummary]":
         from reportgen.tasks.binary_summary import BinarySummary
 
         return BinarySummary

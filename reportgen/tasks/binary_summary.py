@@ -4,19 +4,19 @@ import math
 
 from reportgen.arrays import Mask, RowValues
 from reportgen.metrics import curves, losses
-from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.ordering import in_order
+from reportgen.metrics.rank_statistic import RankStatistic
 from reportgen.metrics.ranking import Ranking, SortedScores, rank
-from reportgen.metrics.summary import Details, Summary
 from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Thresholds
 from reportgen.statistics.evidence import Evidence, Unseen
+from reportgen.tasks.task_summary import Details, TaskSummary
 from reportgen.tasks.thresholds import tabulate
 
 FEW_TO_RANK = 30  # with fewer cases of a class, one more that is ranked at random could change a comparison
 
 
-class BinarySummary(Summary):
+class BinarySummary(TaskSummary):
     @lazy
     def _is_positive(self) -> Mask:
         is_positive: Mask = self.truth.actual == self.truth.cells.positive
@@ -26,7 +26,7 @@ class BinarySummary(Summary):
     def _sorted(self) -> tuple[Ranking, SortedScores]:
         return rank(in_order(self.scores, self._is_positive, self.truth.design.mass), self.truth.design)
 
-    def ranked(self, measure: OfRanking) -> Evidence | None:
+    def ranked(self, measure: RankStatistic) -> Evidence | None:
         (ranking, _), design, cells = self._sorted, self.truth.design, self.truth.cells
         value = measure.value(ranking)
         if math.isnan(value):

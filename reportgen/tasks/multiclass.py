@@ -1,7 +1,5 @@
 """Three or more classes, with a score for each of them, or only the confidence in the answer."""
 
-import itertools
-import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
@@ -11,12 +9,13 @@ from reportgen.results.records import Estimate, TaskName
 from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
-    from reportgen.metrics.summary import Summary
+    from reportgen.tasks.task_summary import TaskSummary
     from reportgen.testset import Run
 
 
 class Multiclass(Task):
     name: ClassVar[TaskName] = "multiclass"
+    family = "multiclass"
 
     has_positive_class = False
     has_roc_point = False
@@ -43,16 +42,8 @@ class Multiclass(Task):
     def allows(classes: list[str], positive: str | None) -> bool:
         return positive is None
 
-    def in_order(self) -> Task | None:
-        from reportgen.tasks.ordinal import Ordinal
-
-        if self.has_order or not all(re.fullmatch(r"-?[0-9]{1,9}", name) for name in self.classes):
-            return None
-        steps = {int(b) - int(a) for a, b in itertools.pairwise(self.classes)}
-        return Ordinal(self.classes, self.positive) if steps in ({1}, {-1}) else None
-
     @property
-    def summary(self) -> "type[Summary]":
+    def summary(self) -> "type[TaskSummary]":
         from reportgen.tasks.multiclass_summary import MulticlassSummary
 
         return MulticlassSummary

@@ -9,11 +9,12 @@ from reportgen.arrays import Floats, RowValues, blocks, ratio
 from reportgen.metrics import curves, losses
 from reportgen.metrics.measures import OfRanking
 from reportgen.metrics.ordering import from_lowest_positive
+from reportgen.metrics.rank_statistic import RankStatistic
 from reportgen.metrics.ranking import Ranking, rank
-from reportgen.metrics.summary import Details, Summary
 from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Line
 from reportgen.statistics.evidence import Evidence
+from reportgen.tasks.task_summary import Details, TaskSummary
 
 MOST_CLASS_CURVES = 20
 RARE_CLASS, MOST_RARE_CLASSES = 100, 2
@@ -51,18 +52,18 @@ class MeanCurves:
 
 @dataclass(frozen=True)
 class OneVsRest:
-    values: dict[OfRanking, Floats]  # for each class
-    means: dict[OfRanking, Evidence]
+    values: dict[RankStatistic, Floats]  # for each class
+    means: dict[RankStatistic, Evidence]
     curves: Curves | None
 
 
-class ByClassSummary(Summary):
+class ByClassSummary(TaskSummary):
     """Each class has a column of scores, which is ranked against whether the row is of that class."""
 
     averages_classes = True
     has_each_precision_curve = False
 
-    def ranked(self, measure: OfRanking) -> Evidence | None:
+    def ranked(self, measure: RankStatistic) -> Evidence | None:
         return self._one_vs_rest.means.get(measure)
 
     def details(self) -> Details:
@@ -70,7 +71,7 @@ class ByClassSummary(Summary):
         return Details(per_class, self._one_vs_rest.curves)
 
     @property
-    def _of_rankings(self) -> dict[str, OfRanking]:
+    def _of_rankings(self) -> dict[str, RankStatistic]:
         return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
 
     @lazy

@@ -1,7 +1,7 @@
 """Each case has any number of labels, or none. A code stands for a set of them, and each label has its own score."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from reportgen.metrics.cells import Answers, Cells
-    from reportgen.metrics.summary import Summary
     from reportgen.statistics.design import Design
     from reportgen.tasks.label_sets import LabelSets
+    from reportgen.tasks.task_summary import TaskSummary
     from reportgen.testset import Run, Sample, TestSet
 
 JOINT = "|"
@@ -30,7 +30,7 @@ JOINT = "|"
 class MultiLabel(Task):
     _sets: "LabelSets | None" = field(default=None, compare=False)  # a saved report has none
 
-    name = "multilabel"
+    name = family = "multilabel"
     format = 2
 
     has_positive_class = False
@@ -39,7 +39,9 @@ class MultiLabel(Task):
     has_one_matrix = False
 
     key_metrics = ("micro_f1", "micro_precision", "micro_recall", "f1", "subset_accuracy", "auc")
+    secondary_metrics = ("f1", "micro_f1")
     class_key = "f1"
+    class_rate_keys = ("recall", "specificity")
     mistake = "labels"
 
     noun = "label"
@@ -72,6 +74,12 @@ class MultiLabel(Task):
     def allows(classes: list[str], positive: str | None) -> bool:
         return positive is None
 
+    def is_single_class(self, class_totals: Sequence[float] | Floats) -> bool:
+        return False  # even a lone label divides the cases into those with it and those without
+
+    def compares_each_class(self, has_baseline: bool) -> bool:
+        return True
+
     def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["micro_f1", "auc", "hamming_loss"]
 
@@ -90,7 +98,7 @@ class MultiLabel(Task):
         return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=own.undefined)))
 
     @property
-    def summary(self) -> "type[Summary]":
+    def summary(self) -> "type[TaskSummary]":
         from reportgen.tasks.multilabel_summary import MultiLabelSummary
 
         return MultiLabelSummary

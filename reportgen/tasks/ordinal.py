@@ -1,5 +1,7 @@
 """Classes in an order, each one step from the next, so that a near miss is better than a wild one."""
 
+import itertools
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +10,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.tasks.multiclass import Multiclass
-from reportgen.tasks.task import Faults
+from reportgen.tasks.task import Faults, Task
 
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers
@@ -22,10 +24,14 @@ class Ordinal(Multiclass):
     mistake = "steps"
     exactly_compared = "the shares of cases"
     key_metrics = ("quadratic_kappa", "mae", "accuracy", "within_one_step", "too_high", "too_low")
+    secondary_metrics = ("quadratic_kappa", "mae")
 
     @property
     def scope(self) -> str:
         return counted(len(self.classes), "ordered class")
+
+    def compares_each_class(self, has_baseline: bool) -> bool:
+        return False  # recall would ignore how near a miss is
 
     def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["quadratic_kappa", "mae", "auc"]
@@ -51,3 +57,11 @@ class Ordinal(Multiclass):
         top = len(self.classes) - 1
         is_top = {"too_high": actual >= 0, "too_low": actual < 0}.get(metric.key, actual < top / 2)
         return np.where(is_top, top, 0)
+
+
+def as_ordinal(task: Task) -> Ordinal | None:
+    """Return a multiclass task as an ordinal one, if its classes are consecutive integers and so look like grades."""
+    if task.name != Multiclass.name or not all(re.fullmatch(r"-?[0-9]{1,9}", name) for name in task.classes):
+        return None
+    steps = {int(b) - int(a) for a, b in itertools.pairwise(task.classes)}
+    return Ordinal(task.classes, task.positive) if steps in ({1}, {-1}) else None

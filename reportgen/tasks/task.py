@@ -4,7 +4,7 @@ Showing a saved report needs a task's words and none of its arithmetic, which is
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -18,8 +18,8 @@ from reportgen.results.records import Estimate, Forecasted, TaskName
 
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers, Cells
-    from reportgen.metrics.summary import Summary
     from reportgen.statistics.design import Design
+    from reportgen.tasks.task_summary import TaskSummary
     from reportgen.testset import Run, Sample, TestSet
 
 PerClass = Mapping[str, list[float | None]]
@@ -42,6 +42,7 @@ class Task(ABC):
     positive: int  # the class that a tally calls `pos`; 0 where no class is positive
 
     name: ClassVar[TaskName]
+    family: ClassVar[TaskName]  # reports of one family can follow one another in a trend
     format: ClassVar[int] = 1  # the first that can hold its report
 
     # What a report of this task can hold.
@@ -54,6 +55,8 @@ class Task(ABC):
     key_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "precision", "recall", "f1", "auc", "cost")  # on page one
     mistake: ClassVar[Mistake] = "mistakes"  # what `loss` measures
     class_key: ClassVar[str] = "recall"  # the metric by which one class is said to gain or lose
+    class_rate_keys: ClassVar[tuple[str, ...]] = ("recall",)  # monitored for each class, besides the overall metrics
+    secondary_metrics: ClassVar[tuple[str, ...]] = ("f1", "accuracy")  # one is charted where there is no ROC chart
 
     # Its words, for charts and templates.
     noun: ClassVar[str] = "class"
@@ -114,9 +117,35 @@ class Task(ABC):
         """One such as recall[cat], as this task measures it."""
         return metric
 
-    def in_order(self) -> "Task | None":
-        """The task that it would be if its classes were grades, where they look so."""
+    @property
+    def classes_of_interest(self) -> list[int]:
+        """The codes of the classes that are counted and monitored: the positive one, or else all."""
+        return list(range(len(self.classes)))
+
+    @property
+    def recall_metrics(self) -> dict[str, int]:
+        """The overall metrics that are really one class's recall, each with the code of that class."""
+        return {}
+
+    def class_metric_key(self, code: int) -> str:
+        """Return the key under which a gain or loss on this class is reported."""
+        return self.class_key
+
+    def keys_covering(self, code: int) -> set[str]:
+        """Return every key by which a rule can limit the loss on this class."""
+        return {f"{key}[{self.classes[code]}]" for key in ("recall", self.class_key)}
+
+    def positive_count(self, class_counts: Sequence[float] | Floats) -> float | None:
+        """Return the positive class's entry among counts by class, or None if no class is positive."""
         return None
+
+    def is_single_class(self, class_totals: Sequence[float] | Floats) -> bool:
+        """Return whether all the cases have one truth, so that there is nothing to tell apart."""
+        return bool(np.count_nonzero(class_totals) < 2)
+
+    def compares_each_class(self, has_baseline: bool) -> bool:
+        """Return whether the models are tested against each other class by class."""
+        return has_baseline
 
     def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         """The metrics that may decide by default, best first. `has_labels`: the files give them, or the user does."""
@@ -182,7 +211,7 @@ class Task(ABC):
 
     @property
     @abstractmethod
-    def summary(self) -> "type[Summary]": ...
+    def summary(self) -> "type[TaskSummary]": ...
 
     @abstractmethod
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:

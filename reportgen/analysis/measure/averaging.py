@@ -5,10 +5,11 @@ from msgspec.structs import replace
 
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.curves import mean_curves
-from reportgen.metrics.summary import Details, Truth
+from reportgen.metrics.summary import Truth
 from reportgen.results.records import Thresholds
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
+from reportgen.tasks.task_summary import Details
 from reportgen.testset import Entrant
 
 

@@ -17,7 +17,7 @@ from reportgen.arrays import Floats
 from reportgen.formatting import TIE
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers, Cells
-from reportgen.metrics.summary import Details, Truth
+from reportgen.metrics.summary import Truth
 from reportgen.parallel import in_parallel
 from reportgen.results.records import CrossValidation, Estimate, Thresholds
 from reportgen.statistics import differences
@@ -26,6 +26,7 @@ from reportgen.statistics.differences import Difference
 from reportgen.statistics.evidence import Undefined
 from reportgen.statistics.intervals import Measurement
 from reportgen.tasks.task import Task
+from reportgen.tasks.task_summary import Details
 from reportgen.testset import Entrant, Sample
 
 PairSpreads = dict[frozenset[str], Spread]  # of the difference between two models that share their rows

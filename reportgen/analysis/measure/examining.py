@@ -6,12 +6,13 @@ from msgspec import Struct
 
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.cells import Answers, count_cells
-from reportgen.metrics.summary import Details, Truth
+from reportgen.metrics.summary import Truth
 from reportgen.parallel import in_parallel
 from reportgen.results.records import Thresholds
 from reportgen.statistics.design import Design
 from reportgen.statistics.evidence import Evidence, Undefined
 from reportgen.tasks.task import Task
+from reportgen.tasks.task_summary import Details
 from reportgen.testset import Run, Sample
 
 

@@ -12,10 +12,10 @@ from reportgen.arrays import rows_by_code
 from reportgen.errors import InputError
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
-from reportgen.metrics.summary import Details
 from reportgen.statistics import retraining
 from reportgen.statistics.design import Design
 from reportgen.tasks.task import Task
+from reportgen.tasks.task_summary import Details
 from reportgen.testset import Run, Sample
 
 FEWEST_ROWS = 10

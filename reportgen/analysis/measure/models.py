@@ -9,7 +9,7 @@ from reportgen.analysis.measure.evaluation import Measured, Measurements
 from reportgen.analysis.measure.matrices import label_matrices, matrix_of
 from reportgen.parallel import in_parallel
 from reportgen.results.plain import defined
-from reportgen.results.records import Model
+from reportgen.results.records import LabelMatrices, Matrix, Model
 from reportgen.statistics.intervals import Measurement
 from reportgen.statistics.pooling import few_freedoms
 from reportgen.tasks.task import PerClass, Task
@@ -27,9 +27,10 @@ def _record(measurements: Measurements, model: Measured) -> Model:
     forecasts = [found for run in model.entrant.runs if (found := task.forecast(run, model.truth.actual))]
     has_runs = measurements.run_counts[model.name] > 1
     measured = {key: figure for key, figure in model.figures.items() if isinstance(figure, Measurement)}
+    matrix, by_label = _matrices(task, model)
     return Model(
         model.name,
-        matrix_of(model.answers) if model.answers and task.has_one_matrix else None,
+        matrix,
         model.estimates,
         per_class,
         _operating_point(task, model, per_class),
@@ -38,11 +39,18 @@ def _record(measurements: Measurements, model: Measured) -> Model:
         model.thresholds,
         runs=[run.values for run in model.runs] if has_runs else [],
         folds=model.fold_values,
-        label_matrices=None if task.has_one_matrix or not model.answers else label_matrices(model.answers),
+        label_matrices=by_label,
         freedom=few_freedoms(model.figures),
         threshold=_threshold(model),
         case_errors={key: figure.spread.of_cases for key, figure in measured.items()} if has_runs else {},
     )
+
+
+def _matrices(task: Task, model: Measured) -> tuple[Matrix | None, LabelMatrices | None]:
+    """Return the model's confusion matrix, or else its matrix for each label; neither if it gives no answers."""
+    if not model.answers:
+        return None, None
+    return (matrix_of(model.answers), None) if task.has_one_matrix else (None, label_matrices(model.answers))
 
 
 def _threshold(model: Measured) -> float | None:

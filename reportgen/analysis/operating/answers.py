@@ -10,8 +10,9 @@ from reportgen.analysis.operating.tuning import Goal, tune
 from reportgen.analysis.question import Question
 from reportgen.arrays import Codes, Floats
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.operating.cut_offs import CutOffs, Placement
 from reportgen.metrics.operating.measures import AtCutOff, NetBenefit
-from reportgen.metrics.operating.placing import CutOffs, Placement, placed
+from reportgen.metrics.operating.placing import placed
 from reportgen.tasks import task_to_measure
 from reportgen.tasks.thresholds import shortest_between
 from reportgen.testset import Run, Sample, TestSet, cut_point

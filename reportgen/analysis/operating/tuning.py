@@ -13,8 +13,8 @@ from reportgen.formatting import percent, stated_percent
 from reportgen.metrics import catalogue
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating import aims
+from reportgen.metrics.operating.cut_offs import CutOffs, Tuning
 from reportgen.metrics.operating.levels import Levels
-from reportgen.metrics.operating.placing import CutOffs, Tuning
 from reportgen.options import number
 from reportgen.statistics.design import Design
 from reportgen.tasks.thresholds import goals_at, shortest_between

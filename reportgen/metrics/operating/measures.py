@@ -18,7 +18,7 @@ from reportgen.testset import cut_point
 if TYPE_CHECKING:
     from reportgen.metrics.cells import Answers
     from reportgen.metrics.operating.aims import Aim
-    from reportgen.metrics.operating.placing import Placement
+    from reportgen.metrics.operating.cut_offs import Placement
     from reportgen.metrics.summary import Summary
     from reportgen.metrics.tally import Tally
 

@@ -4,57 +4,18 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reportgen.arrays import Floats, Mask, dot, sums_by
+from reportgen.arrays import Floats, Mask, dot
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating.aims import Aim
-from reportgen.metrics.operating.levels import Levels, Mark
+from reportgen.metrics.operating.cut_offs import CutOffs, Placement
+from reportgen.metrics.operating.levels import Levels
 from reportgen.metrics.operating.measures import AtCutOff, Ratio
-from reportgen.metrics.summary import Truth
-from reportgen.metrics.tally import Confusion, Counts
 from reportgen.parallel import in_parallel
 from reportgen.statistics.design import Design
 from reportgen.statistics.evidence import Undefined
 from reportgen.testset import Run, Sample
-
-
-class Placement(Struct, frozen=True):
-    mark: Mark
-    below: float  # a real cut-off, which cannot divide tied rows, lies above this score
-    lowest: float  # and at or under this one
-    nearby: tuple[Mark, Mark]  # where it could as well have fallen
-    errors: float  # how many standard errors apart those are
-    slope: float
-    mistakes: float  # the independent, equal ones that it rests on
-    rows: int | None  # of the sample that it was found on; None under folds, which are judged one by one
-
-    def nearby_counts(self, scores: Floats, truth: Truth) -> tuple[Confusion, Confusion, float]:
-        positive, mass = truth.cells.positive, truth.design.mass
-        totals, is_positive = sums_by(truth.actual, mass, 2), np.arange(2) == positive
-
-        def counts(mark: Mark) -> Confusion:
-            flagged = sums_by(truth.actual, mark.flags(scores) * (1 if mass is None else mass), 2)
-            right = np.where(is_positive, flagged, totals - flagged)
-            return Confusion(Counts(right, (totals - right)[::-1], totals - right), positive)
-
-        return counts(self.nearby[0]), counts(self.nearby[1]), self.errors
-
-
-class Tuning(Struct, frozen=True):
-    rate: float  # that the cut-off gave on the validation rows
-    cases: int
-
-
-class CutOffs(Struct, frozen=True):
-    """All that is known of one run's cut-offs."""
-
-    by_key: dict[str, Placement | Undefined] = field(default_factory=dict)
-    threshold: float | None = None  # that its labels were made again at, as a user would type it
-    of_labels: Placement | None = None  # where that was found on the test rows
-    set_by: tuple[str, str] | None = None  # the key that found it there, and that of the rate which it reads
-    tuning: Tuning | None = None  # where it was found on validation rows
 
 
 def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:

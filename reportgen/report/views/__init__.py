@@ -1,11 +1,11 @@
 """What is shown of a report, a suite or a trend, as blocks."""
 
-from reportgen.report.views.base import Extent, View
+from reportgen.report.views.base import EmbeddedReport, Extent, View
 from reportgen.report.views.report import ReportView
 from reportgen.results.overviews import Document, Suite
 from reportgen.results.records import Results
 
-__all__ = ["SECTION_KEYS", "Extent", "View", "view_of"]
+__all__ = ["SECTION_KEYS", "EmbeddedReport", "Extent", "View", "view_of"]
 
 # Of the sections that a user's template can replace.
 SECTION_KEYS = (

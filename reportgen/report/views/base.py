@@ -214,3 +214,9 @@ def _table_of_checks(checks: list[Check]) -> Table:
         return Row([Cell(check.model), Cell(check.rule), Cell(check.figure), outcome])
 
     return Table(headings, list(map(row, checks)), "prose")
+
+
+class EmbeddedReport(Section, frozen=True, kw_only=True, tag="section"):
+    """A section that shows one report of a suite or a trend, whose blocks are rendered with that report's view."""
+
+    view: View

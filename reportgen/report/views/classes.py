@@ -5,7 +5,7 @@ from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, paragraph, words
 from reportgen.report.views.base import INTERVAL, heading_of
 from reportgen.report.views.listings import within
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.class_changes import hardest, surest
 from reportgen.results.records import ClassChange, Matrix, MatrixChange, Model
 
@@ -13,13 +13,13 @@ MAX_LISTED_ROWS = 10_000  # of a page: the most classes that a report can have, 
 LISTED_KEYS = ("precision", "recall", "f1", "auc", "average_precision")
 
 
-def per_class(view: ReportView) -> Section | None:
+def per_class(view: ReportContext) -> Section | None:
     """Return the section. A short report has it only where some class clearly fell from the baseline."""
     results, task = view.results, view.task
     has_fallen = results.baseline and any(change.difference < 0 for change in results.class_changes)
     if not results.worst_classes or (view.is_short and not has_fallen):
         return None
-    key = "classes" if task.has_one_matrix else "labels"
+    key = view.wording.classes_key
     blocks: list[Block] = [view.charts("f1_by_label", "recall_by_label")] if view.is_full else []
     if view.is_full or not view.has_many_classes:
         blocks += _figures(view, key)
@@ -28,12 +28,12 @@ def per_class(view: ReportView) -> Section | None:
     return Section(key, f"Per {task.noun}", blocks, view.finding(key), listing(view))
 
 
-def class_marks(view: ReportView) -> dict[tuple[str, int], int]:
+def class_marks(view: ReportContext) -> dict[tuple[str, int], int]:
     """Return, by model and class, 1 for a clear gain over the reference model and -1 for a clear loss."""
     return {(change.model, change.code): 1 if change.difference > 0 else -1 for change in view.results.class_changes}
 
 
-def shown_classes(view: ReportView) -> list[int]:
+def shown_classes(view: ReportContext) -> list[int]:
     """Return all the classes, or of many the hardest for each featured model."""
     results = view.results
     if not view.has_many_classes:
@@ -45,7 +45,7 @@ def shown_classes(view: ReportView) -> list[int]:
     )
 
 
-def _style(view: ReportView, key: str) -> Style:
+def _style(view: ReportContext, key: str) -> Style:
     """Return one style for every class, with more digits only where a clear change would look like a tie."""
     results, style = view.results, view.task.class_metrics()[key].style
     for change in surest(results.class_changes) if key == view.task.class_key else []:
@@ -58,7 +58,7 @@ def _value(model: Model, key: str, code: int) -> float | None:
     return model.per_class[key][code] if key in model.per_class else None
 
 
-def _figures(view: ReportView, plural: str) -> list[Block]:
+def _figures(view: ReportContext, plural: str) -> list[Block]:
     results, task, codes, marks = view.results, view.task, shown_classes(view), class_marks(view)
     models = [model for model in view.featured if model.per_class]
     has_labels = any("recall" in model.per_class for model in models)
@@ -76,7 +76,7 @@ def _figures(view: ReportView, plural: str) -> list[Block]:
     headings = [heading_of(metrics[key], view.model_cell(model.name)) for model in models for key in keys]
     table = Table([words(task.noun.capitalize()), Cell("Cases"), *headings], list(map(row, codes)), "classes")
     legend = paragraph(
-        task.has_one_matrix and "Each class is scored against all the others.",
+        view.wording.per_class_legend,
         f"A dash means that the {task.noun} never occurs, or that the model never predicts it.",
         bool(marks)
         and f"▲ Clearly better, ▼ clearly worse than {results.reference}, allowing for the number of {plural}.",
@@ -91,7 +91,7 @@ def _figures(view: ReportView, plural: str) -> list[Block]:
     return [Heading(f"The {number} hardest {plural} for {'each model' if models[1:] else whose}"), table, *legend]
 
 
-def _clear_changes(view: ReportView, plural: str) -> list[Block]:
+def _clear_changes(view: ReportContext, plural: str) -> list[Block]:
     results, metric = view.results, view.task.class_metrics()[view.task.class_key]
     changes, style = surest(results.class_changes), _style(view, metric.key)
 
@@ -117,7 +117,7 @@ def _clear_changes(view: ReportView, plural: str) -> list[Block]:
     ]
 
 
-def _largest_moves(view: ReportView) -> list[Block]:
+def _largest_moves(view: ReportContext) -> list[Block]:
     results = view.results
 
     def table(change: MatrixChange) -> Table:
@@ -142,7 +142,7 @@ def _largest_moves(view: ReportView) -> list[Block]:
     return [*blocks, *paragraph(bool(blocks) and legend, role="legend")]
 
 
-def listing(view: ReportView) -> Listing | None:
+def listing(view: ReportContext) -> Listing | None:
     """List every class for every model, unless the section's own table has all that there is to say."""
     results, task, marks = view.results, view.task, class_marks(view)
     is_complete = task.has_one_matrix and len(results.classes) == 2 and len(view.ranked) == len(view.featured)
@@ -178,7 +178,7 @@ def listing(view: ReportView) -> Listing | None:
     return listed.listing(task.noun, headings, row, f"{legend}Figures that rest on few cases move much by chance.")
 
 
-def _commonest_mistakes(view: ReportView, matrix: Matrix) -> dict[int, str]:
+def _commonest_mistakes(view: ReportContext, matrix: Matrix) -> dict[int, str]:
     """Name each actual class's commonest wrong answer. Of answers that tie, the first is named."""
     commonest: dict[int, tuple[float, int, int]] = {}
     for actual, predicted, cases in matrix.occupied():

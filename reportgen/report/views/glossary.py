@@ -6,10 +6,10 @@ from reportgen.formatting import listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import Block, Cell, Definitions, Fold, Paragraph, Row, Section, Table, paragraph, words
 from reportgen.report.views.base import term_of
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 
 
-def reading(view: ReportView) -> Section:
+def reading(view: ReportContext) -> Section:
     """Return the account of how the files were read. Only on a screen does it name options, and there folded."""
     facts = view.results.reading
     rows = [Row([Cell(fact.subject, is_strong=True), Cell(fact.text)]) for fact in facts]
@@ -24,7 +24,7 @@ def reading(view: ReportView) -> Section:
     return Section("reading", "How the files were read", blocks)
 
 
-def glossary(view: ReportView) -> Section:
+def glossary(view: ReportContext) -> Section:
     """Return the methods, and the meaning of every metric. A full report also works out each formula."""
     if view.is_short:
         terms = Definitions([term_of(metric) for metric in view.defined_metrics])
@@ -40,11 +40,13 @@ def glossary(view: ReportView) -> Section:
 
     headings = [words("What it is"), words(f"Formula, worked for {view.results.subject}")]
     table = Table(headings, list(map(row, view.defined_metrics)), "prose glossary")
-    methods = paragraph(*_methods(view), *_symbols(view, has_others), role="text")
+    wording = view.wording
+    symbols = wording.count_symbols, has_others and wording.other_answer_symbols, wording.chance_symbols
+    methods = paragraph(*_methods(view), *symbols, role="text")
     return Section("glossary", "Methods and glossary", [*methods, table])
 
 
-def _methods(view: ReportView) -> Iterator[str]:
+def _methods(view: ReportContext) -> Iterator[str]:
     results = view.results
     yield from [view.finding("methods")] if view.finding("methods") else _methods_of_one_run(view)
     yield view.finding("operating_methods")
@@ -56,7 +58,7 @@ def _methods(view: ReportView) -> Iterator[str]:
         )
 
 
-def _methods_of_one_run(view: ReportView) -> Iterator[str]:
+def _methods_of_one_run(view: ReportContext) -> Iterator[str]:
     results, task, jackknife = view.results, view.task, "a jackknife with a t distribution"
     is_simple = not (results.groups or results.weighted)
     is_exact = not any(table.sets_answers and table.chosen_on == "test" for table in results.cut_offs)
@@ -85,20 +87,3 @@ def _methods_of_one_run(view: ReportView) -> Iterator[str]:
             f"The models are compared case by case: {task.exactly_compared} by McNemar’s exact test with Tango’s "
             f"interval, and the rest by the paired form of the same methods{widened}."
         )
-
-
-def _symbols(view: ReportView, has_others: bool) -> Iterator[str]:
-    if not view.task.has_one_matrix:
-        yield "TP, FP and FN are the labels found, added and missed. Macro figures leave out labels that no case has."
-        return
-    if view.task.has_positive_class:
-        yield "TP, FP, FN and TN are the true and false positives and negatives of the confusion matrix."
-    if view.task.has_positive_class and has_others:
-        yield (
-            "“Other positives” and “other negatives” are the cases in its “(other)” cells: they are wrong, but raise "
-            "no false alarm. In the spread of the answers, each different one counts apart."
-        )
-    yield (
-        "“Chance” is the accuracy of answering at random in the model’s own proportions; “spread” is the chance that "
-        "two random cases differ."
-    )

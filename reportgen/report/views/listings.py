@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from reportgen.formatting import clipped, count, counted
 from reportgen.report.blocks import Cell, Listing, Row, Table, words
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import Model
 
 Item = TypeVar("Item")
@@ -37,7 +37,7 @@ class Listed(Struct, Generic[Item], frozen=True):
 
 
 def within(
-    view: ReportView, items: Sequence[Item], rank: Callable[[Item], tuple[float, ...]], max_rows: int, kept: str
+    view: ReportContext, items: Sequence[Item], rank: Callable[[Item], tuple[float, ...]], max_rows: int, kept: str
 ) -> Listed[Item]:
     """Leave out models, down to two, and then the items that rank last. `kept` describes the items that stay."""
     results, max_rows = view.results, max_rows // view.siblings

@@ -6,7 +6,7 @@ from reportgen.formatting import clipped, count, percent
 from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Columns, Heading, Listing, Row, Section, Table, paragraph, words
 from reportgen.report.views import classes, matrix_tables
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import Model
 
 TITLE = "Confusion matrices"
@@ -14,7 +14,7 @@ COLOURS = "Blue cells are right answers, red ones are mistakes, and grey ones ar
 MAX_CLASSES_BESIDE_LEGEND = 4
 
 
-def matrices(view: ReportView) -> Section | None:
+def matrices(view: ReportContext) -> Section | None:
     """Return the section, if some model gives answers."""
     if any(model.label_matrices for model in view.results.models):
         return _of_labels(view)
@@ -34,19 +34,17 @@ def matrices(view: ReportView) -> Section | None:
     return Section("matrices", TITLE, [*blocks, *confusions], view.finding("matrices"), _every_confusion(view))
 
 
-def _legend(view: ReportView, shown: list[Model]) -> list[Block]:
-    is_by_distance = view.task.has_order and not view.has_many_classes
+def _legend(view: ReportContext, shown: list[Model]) -> list[Block]:
     return paragraph(
         not view.is_within_overview and COLOURS,
-        is_by_distance and "The further a mistake is from the diagonal, the stronger its red.",
-        view.has_many_classes and "Deeper colour means a larger share of the row.",
+        "Deeper colour means a larger share of the row." if view.has_many_classes else view.wording.matrix_shading,
         view.finding("averages"),
         len(shown) < sum(bool(model.matrix) for model in view.results.models) and view.only_the_best(shown),
         role="legend",
     )
 
 
-def _as_tables(view: ReportView) -> list[Block]:
+def _as_tables(view: ReportContext) -> list[Block]:
     blocks: list[Block] = []
     for model in view.results.models:
         if model.matrix and (view.has_many_classes or not model.matrix.counts):
@@ -56,7 +54,7 @@ def _as_tables(view: ReportView) -> list[Block]:
     return blocks
 
 
-def _confusions(view: ReportView) -> list[Block]:
+def _confusions(view: ReportContext) -> list[Block]:
     """Return the commonest confusions of each featured model, with every one's number of such cases."""
     tables = {model.name: model.matrix for model in view.featured if model.matrix}
     most = selection.listed_for_each(view.featured)
@@ -89,7 +87,7 @@ def _confusions(view: ReportView) -> list[Block]:
     ]
 
 
-def _every_confusion(view: ReportView) -> Listing | None:
+def _every_confusion(view: ReportContext) -> Listing | None:
     """List every model's commonest confusions, where the section leaves out both models and counts."""
     if not (view.is_interactive and view.has_many_classes and len(view.ranked) > len(view.featured)):
         return None
@@ -109,7 +107,7 @@ def _every_confusion(view: ReportView) -> Listing | None:
     return Listing("Most common confusions of every model", table, names, "") if rows else None
 
 
-def _of_labels(view: ReportView) -> Section:
+def _of_labels(view: ReportContext) -> Section:
     results, finding = view.results, view.finding("label_matrices")
     codes, models = selection.with_label_matrix(results)
     names = [f"label_matrix/{code}/{model.name}" for code in codes for model in models]
@@ -129,7 +127,7 @@ def _of_labels(view: ReportView) -> Section:
     return Section("label_matrices", TITLE, [*legend, charts, *(_swaps(view) if view.is_full else [])], finding)
 
 
-def _label_counts(view: ReportView, codes: list[int], models: list[Model]) -> Table:
+def _label_counts(view: ReportContext, codes: list[int], models: list[Model]) -> Table:
     results, changes = view.results, classes.class_marks(view)
     rows = [
         Row(
@@ -147,7 +145,7 @@ def _label_counts(view: ReportView, codes: list[int], models: list[Model]) -> Ta
     return Table([words("Label"), words("Model"), *map(Cell, ["Cases", "Found", "Missed", "Added", "F1"])], rows)
 
 
-def _swaps(view: ReportView) -> list[Block]:
+def _swaps(view: ReportContext) -> list[Block]:
     model = next(model for model in selection.subject_first(view.results) if model.label_matrices)
     table, labels = model.label_matrices, view.results.classes
     if not (table and table.top_swaps):

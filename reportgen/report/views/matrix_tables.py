@@ -1,19 +1,15 @@
 """Confusion matrices as plain tables, for formats that have no pictures."""
 
-from typing import TYPE_CHECKING
-
 from reportgen.formatting import count
 from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Heading, Row, Table, words
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import LabelMatrices, Matrix
-
-if TYPE_CHECKING:
-    from reportgen.report.views.report import ReportView
 
 MAX_CLASSES_IN_SUMMARY, MAX_CONFUSIONS_IN_SUMMARY = 6, 5
 
 
-def mistakes(view: "ReportView") -> list[Block]:
+def mistakes(view: ReportContext) -> list[Block]:
     """Return a small table of the subject's mistakes: its matrix, its commonest confusions or its worst labels."""
     model = selection.subject(view.results)
     tables: list[Block] = []
@@ -27,7 +23,7 @@ def mistakes(view: "ReportView") -> list[Block]:
     return [Heading(f"{title} of {model.name}"), *tables] if tables and len(view.results.models) > 1 else tables
 
 
-def with_totals(view: "ReportView", matrix: Matrix) -> Table:
+def with_totals(view: ReportContext, matrix: Matrix) -> Table:
     """Return a whole matrix with its row and column totals."""
     assert matrix.counts
     corner, down, across = "Actual ↓ Predicted →", view.results.classes, view.answers[: len(matrix.predicted_totals)]
@@ -46,7 +42,7 @@ def with_totals(view: "ReportView", matrix: Matrix) -> Table:
     return Table([words(corner), *map(Cell, across), Cell("Total")], rows)
 
 
-def confusions(view: "ReportView", matrix: Matrix, most: int | None = None) -> list[Block]:
+def confusions(view: ReportContext, matrix: Matrix, most: int | None = None) -> list[Block]:
     """Return a table of the commonest confusions, or nothing if there are none."""
     rows = [
         [view.answers[actual], view.answers[predicted], count(cases), count(matrix.actual_totals[actual])]
@@ -56,7 +52,7 @@ def confusions(view: "ReportView", matrix: Matrix, most: int | None = None) -> l
     return [Table(headings, [Row([*map(Cell, row)]) for row in rows])] if rows else []
 
 
-def _labels(view: "ReportView", table: LabelMatrices) -> Table:
+def _labels(view: ReportContext, table: LabelMatrices) -> Table:
     columns = table.tp, table.fn, table.fp
     rows = [
         Row([Cell(view.results.classes[code]), *(Cell(count(column[code])) for column in columns)])

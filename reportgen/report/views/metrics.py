@@ -4,7 +4,7 @@ from reportgen.formatting import DASH, Style, p_value
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import Block, Cell, Row, Section, Table, paragraph, words
 from reportgen.report.views.base import ADJUSTED_P, INTERVAL, P_VALUE, change_of, term_of
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import Comparison, Model
 
 MODELS_IN_A_TABLE = 4
@@ -16,7 +16,7 @@ P_LEGEND = (
 )
 
 
-def all_metrics(view: ReportView) -> Section:
+def all_metrics(view: ReportContext) -> Section:
     """Return the section with every metric of every model."""
     results, models, styles = view.results, view.results.models, _even_styles(view)
     changes = {metric.key: results.against_reference(metric.key) for metric in view.defined_metrics}
@@ -26,7 +26,7 @@ def all_metrics(view: ReportView) -> Section:
         return figures[metric.key][model.name].cell(change_of(changes[metric.key].get(model.name), metric))
 
     def table(shown: list[Model]) -> Table:
-        corner = f"Positive class: {results.positive}" if view.task.has_positive_class else "Metric"
+        corner = view.wording.metrics_corner.format(positive=results.positive)
         rows = [Row([_name_of(metric), *(cell(model, metric) for model in shown)]) for metric in view.defined_metrics]
         return Table([words(corner), *(view.model_cell(model.name) for model in shown)], rows, "metrics")
 
@@ -47,7 +47,7 @@ def _name_of(metric: Metric) -> Cell:
     return Cell(metric.label, after="" if metric.higher_is_better else " ↓", term=term_of(metric))
 
 
-def _even_styles(view: ReportView) -> dict[Style, Style]:
+def _even_styles(view: ReportContext) -> dict[Style, Style]:
     """Give a column of many metrics one number of decimals: more only where a real difference would look like a tie."""
     styles = {metric.style: metric.style for metric in view.metrics.values()}
     for metric in view.metrics.values():
@@ -55,7 +55,7 @@ def _even_styles(view: ReportView) -> dict[Style, Style]:
     return styles
 
 
-def head_to_head(view: ReportView) -> Section | None:
+def head_to_head(view: ReportContext) -> Section | None:
     """Return the section of the differences on the deciding metric, if there are models to compare."""
     results, style = view.results, view.deciding.style
     if not (pairs := _pairs(view)):
@@ -85,7 +85,7 @@ def head_to_head(view: ReportView) -> Section | None:
     return Section("head_to_head", "Head to head", blocks, view.finding("head_to_head"))
 
 
-def _pairs(view: ReportView) -> list[Comparison]:
+def _pairs(view: ReportContext) -> list[Comparison]:
     """Return each model against the reference; and among a few models, the other pairs too."""
     results, key = view.results, view.deciding.key
     with_reference = results.against_reference(key)
@@ -96,7 +96,7 @@ def _pairs(view: ReportView) -> list[Comparison]:
     return pairs
 
 
-def _reading(view: ReportView, pair: Comparison) -> str:
+def _reading(view: ReportContext, pair: Comparison) -> str:
     if pair.low is None:
         return "not tested" if view.results.is_leave_one_out else "no observed difference"
     return {1: "clearly better", -1: "clearly worse", 0: "could be chance"}[change_of(pair, view.deciding)]

@@ -22,7 +22,7 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.opening import Opening, opening
 from reportgen.report.views import classes, matrices, slices, summary
-from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, Extent, View, term_of
+from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, EmbeddedReport, Extent, View, term_of
 from reportgen.report.views.report import ReportView
 from reportgen.results.overviews import Suite, Trend
 from reportgen.results.records import Results
@@ -82,7 +82,7 @@ class OverviewView(View):
         if section := matrices.matrices(view):
             blocks += [Heading(f"{title} · {section.title}"), replace(section, title="")]
         blocks += filter(None, [classes.listing(view), slices.slice_listing(view)])
-        return Section(report_key(place), title, blocks, view=view)
+        return EmbeddedReport(report_key(place), title, blocks, view=view)
 
 
 def report_key(place: int) -> str:

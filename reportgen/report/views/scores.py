@@ -15,7 +15,7 @@ from reportgen.report.blocks import (
     words,
 )
 from reportgen.report.views.base import CUT_OFF, heading_of, term_of
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.report.views.summary import curve_legend
 from reportgen.results.records import CutOff, Model, Thresholds
 
@@ -32,7 +32,7 @@ SLIDER_METRICS = ("accuracy", "precision", "recall", "f1", "cost")
 MIDDLE = 50  # of the levels
 
 
-def curves(view: ReportView) -> Section | None:
+def curves(view: ReportContext) -> Section | None:
     """Return the section of the curves, without the one that the summary shows."""
     results = view.results
     if not any(model.curves for model in results.models):
@@ -55,7 +55,7 @@ def curves(view: ReportView) -> Section | None:
     return Section("curves", "Curves", blocks, view.finding("curves"))
 
 
-def calibration(view: ReportView) -> Section | None:
+def calibration(view: ReportContext) -> Section | None:
     """Return the section on the probabilities. A short report has it only where they are clearly off."""
     results = view.results
     if not any(model.calibration for model in results.models) or (view.is_short and not results.miscalibrated):
@@ -71,7 +71,7 @@ def calibration(view: ReportView) -> Section | None:
     return Section("calibration", "Calibration", blocks, view.finding("calibration"))
 
 
-def thresholds(view: ReportView) -> Section | None:
+def thresholds(view: ReportContext) -> Section | None:
     """Return the section on other cut-offs. A short report has it for stated costs, and for a single model."""
     results, blocks = view.results, list[Block]()
     tables = {model.name: model.thresholds for model in view.featured if model.thresholds}
@@ -86,7 +86,7 @@ def thresholds(view: ReportView) -> Section | None:
     return Section("thresholds", "Thresholds", blocks, view.finding("thresholds")) if blocks else None
 
 
-def _best_cut_offs(view: ReportView, tables: dict[str, Thresholds]) -> list[Block]:
+def _best_cut_offs(view: ReportContext, tables: dict[str, Thresholds]) -> list[Block]:
     results = view.results
     keys = ["recall", "specificity", "precision", "f1", *(["cost"] if results.cost else [])]
     metrics = [view.metrics[key] for key in keys]
@@ -115,7 +115,7 @@ def _best_cut_offs(view: ReportView, tables: dict[str, Thresholds]) -> list[Bloc
     return [Heading("Best cut-offs, tuned on this data"), Table(headings, rows, "best short"), *legend]
 
 
-def _classification_tables(view: ReportView, tables: dict[str, Thresholds]) -> list[Block]:
+def _classification_tables(view: ReportContext, tables: dict[str, Thresholds]) -> list[Block]:
     def row(level: CutOff) -> Row:
         counts = map(view.cases, (level.tp, level.tn, level.fp, level.fn))
         rates = (Cell(percent(level.metrics[key])) for key in LEVEL_RATES)
@@ -138,7 +138,7 @@ def _classification_tables(view: ReportView, tables: dict[str, Thresholds]) -> l
     return [*blocks, *paragraph(legend, role="legend")]
 
 
-def _slider(view: ReportView) -> list[Block]:
+def _slider(view: ReportContext) -> list[Block]:
     """Return the slider, which opens on the counts that the matrices show."""
     results = view.results
     if not view.is_interactive:
@@ -175,7 +175,7 @@ def _slider(view: ReportView) -> list[Block]:
     return [slider]
 
 
-def _own_answers(view: ReportView, model: Model, table: Thresholds) -> tuple[CutOff, str]:
+def _own_answers(view: ReportContext, model: Model, table: Thresholds) -> tuple[CutOff, str]:
     """Return the model's matrix as a level, and the cut-off that made it. It may lie between two of the slider's."""
     middle = table.levels[MIDDLE]
     if not (model.matrix and model.matrix.counts):

@@ -10,7 +10,7 @@ from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, Term, paragraph, words
 from reportgen.report.views.base import figure_of, figures_of, heading_of, term_of
 from reportgen.report.views.listings import within
-from reportgen.report.views.report import ReportView
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.base import Rate
 from reportgen.results.records import RARE, WITH_RARE, FoundSlice, Gap, Model, Search, Slice
 
@@ -35,44 +35,42 @@ MAX_HEADING = 18  # letters; a longer name of a metric is left to the legend
 MAX_LISTED_FIGURES = 20_000
 
 
-def slices(view: ReportView) -> Section | None:
+def slices(view: ReportContext) -> Section | None:
     """Return the section, if slices were asked for and there is something to say."""
     search = view.results.search
     blocks = [*_figures(view), *_gaps(view), *(_search(view, search) if search else [])]
     return Section("slices", "Slices", blocks, view.finding("slices"), slice_listing(view)) if blocks else None
 
 
-def _change(view: ReportView, part: Slice, name: str, metric: Metric) -> int:
+def _change(view: ReportContext, part: Slice, name: str, metric: Metric) -> int:
     """Return a model's mark in a slice. Only the deciding metric is tested there."""
     if metric is not view.deciding:
         return 0
     return -1 if name in part.regressed else int(name in part.leader_beaten_by)
 
 
-def _count_headings(view: ReportView) -> list[str]:
+def _count_headings(view: ReportContext) -> list[str]:
     """Name the counts of mistakes that the slices have. Those of earlier releases have none, nor do weighted ones."""
     if not any(model.mistakes for part in view.results.slices for model in part.models):
         return []
-    if view.task.has_positive_class:
-        return ["Missed", "False alarms"]
-    return ["Wrong"] if view.task.has_one_matrix else ["Missed", "Added"]
+    return list(view.wording.mistake_headings)
 
 
-def _counts(view: ReportView, part: Slice, name: str, number: int) -> list[Cell]:
+def _counts(view: ReportContext, part: Slice, name: str, number: int) -> list[Cell]:
     mistakes = next(model.mistakes for model in part.models if model.name == name)
     return list(map(view.cases, mistakes[:number])) if mistakes else [Cell(DASH)] * number
 
 
-def _sizes(view: ReportView, part: Slice) -> list[Cell]:
+def _sizes(view: ReportContext, part: Slice) -> list[Cell]:
     positives = [Cell(count(part.positives or 0))] if "Positives" in _size_headings(view) else []
     return [Cell(count(part.rows)), *positives]
 
 
-def _size_headings(view: ReportView) -> list[str]:
+def _size_headings(view: ReportContext) -> list[str]:
     return ["Cases"] if view.results.slices[0].positives is None else ["Cases", "Positives"]
 
 
-def _figures(view: ReportView) -> list[Block]:
+def _figures(view: ReportContext) -> list[Block]:
     results, by_column = view.results, selection.slices_by_column(view.results)
     if not by_column:
         return []
@@ -108,7 +106,7 @@ def _figures(view: ReportView) -> list[Block]:
     return [*blocks, *paragraph(is_abridged and f"The result is {view.deciding.name}.", *_legend(view), role="legend")]
 
 
-def _marks_legend(view: ReportView) -> list[str]:
+def _marks_legend(view: ReportContext) -> list[str]:
     results = view.results
     has_upsets = any(part.leader_beaten_by for part in results.slices)
     has_regressions = any(part.regressed for part in results.slices)
@@ -119,7 +117,7 @@ def _marks_legend(view: ReportView) -> list[str]:
     ]
 
 
-def _legend(view: ReportView) -> list[str]:
+def _legend(view: ReportContext) -> list[str]:
     results = view.results
     has_pools = any(part.value.endswith((RARE, WITH_RARE)) for part in results.slices)
     groups = ", or by one group," if results.groups and not results.default_group else ""
@@ -130,7 +128,7 @@ def _legend(view: ReportView) -> list[str]:
     ]
 
 
-def _gaps(view: ReportView) -> list[Block]:
+def _gaps(view: ReportContext) -> list[Block]:
     """Return a row for each clear gap. A full report also says how large the others could be."""
     results, rows = view.results, []
     has_models = len(results.models) > 1
@@ -169,7 +167,7 @@ def _sides(gap: Gap) -> list[Cell]:
     return [*sides, Cell(percent.interval(gap.low, gap.high))]
 
 
-def _search(view: ReportView, search: Search) -> list[Block]:
+def _search(view: ReportContext, search: Search) -> list[Block]:
     def row(found: FoundSlice) -> Row:
         style = percent.telling_apart([found.rate, found.other_rate])
         is_regression = bool(found.against) and found.against == view.results.baseline
@@ -195,7 +193,7 @@ def _search(view: ReportView, search: Search) -> list[Block]:
     return [*(table if search.found else []), *note]
 
 
-def slice_listing(view: ReportView) -> Listing | None:
+def slice_listing(view: ReportContext) -> Listing | None:
     """List the key metrics and the counts of every model in every slice."""
     if not (view.is_interactive and view.results.slices):
         return None

@@ -1,7 +1,5 @@
 """A report's first screen below the verdict: the mistakes, the main table, the cut-offs, the gate and the terms."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,10 +22,8 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.views import matrix_tables
 from reportgen.report.views.base import CUT_OFF, Extent, change_of, heading_of, term_of
+from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import CutOffTable, Model, Point
-
-if TYPE_CHECKING:
-    from reportgen.report.views.report import ReportView
 
 MAX_ROOMY_ROWS = 4
 
@@ -41,7 +37,7 @@ class CutOffTexts(Struct, frozen=True):
     note: str
 
 
-def parts(view: "ReportView") -> list[Section]:
+def parts(view: ReportContext) -> list[Section]:
     """Return the parts of the summary. The first two are of bounded size, so page one always has them."""
     gate = view.results.gate
     return [
@@ -54,12 +50,12 @@ def parts(view: "ReportView") -> list[Section]:
     ]
 
 
-def _is_crowded(view: "ReportView") -> bool:
+def _is_crowded(view: ReportContext) -> bool:
     """Whether many models or several caveats call for the lower forms of the first two parts."""
     return len(view.results.models) > MAX_ROOMY_ROWS or len(view.opening.obstacles) > 1
 
 
-def _mistakes(view: "ReportView") -> list[Block]:
+def _mistakes(view: ReportContext) -> list[Block]:
     sentences = view.opening.mistakes
     if view.is_text:
         matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
@@ -74,7 +70,7 @@ def _mistakes(view: "ReportView") -> list[Block]:
     return [Columns([heading, *map(Paragraph, sentences), estimates], [view.charts("mistakes")])]
 
 
-def main_table(view: "ReportView") -> list[Block]:
+def main_table(view: ReportContext) -> list[Block]:
     """Return the table of the key metrics, best model first, with its legend."""
     results = view.results
     models = view.ranked if view.is_text else selection.on_page_one(results)
@@ -115,14 +111,14 @@ def _difference(difference: float, cell: Cell, reference: str) -> str:
     return Style(style.percent, style.digits + is_hidden).signed(difference)
 
 
-def _legend_of_differences(view: "ReportView") -> list[str]:
+def _legend_of_differences(view: ReportContext) -> list[str]:
     opening = f"In brackets: the difference from {view.results.reference}"
     if view.results.is_leave_one_out:
         return [f"{opening}, which is not tested."]
     return [f"{opening}. ▲ clearly better, ▼ clearly worse; the rest could be chance."]
 
 
-def _legend_of_ranges(view: "ReportView") -> list[str]:
+def _legend_of_ranges(view: ReportContext) -> list[str]:
     results = view.results
     if view.is_within_overview:  # whose own main table has said all this
         return []
@@ -135,17 +131,17 @@ def _legend_of_ranges(view: "ReportView") -> list[str]:
     ]
 
 
-def cut_offs(view: "ReportView") -> list[Block]:
+def cut_offs(view: ReportContext) -> list[Block]:
     """Return each table of cut-offs with its title and note."""
     blocks: list[Block] = []
-    for texts in view.cut_off_tables:
+    for texts in cut_off_texts(view):
         headings = [words("Model"), Cell(texts.headings[0], term=CUT_OFF), *map(Cell, texts.headings[1:])]
         rows = [Row([view.model_cell(name), *map(Cell, cells)]) for name, cells in texts.rows.items()]
         blocks += [Heading(texts.title), Table(headings, rows), Paragraph(texts.note, "note")]
     return blocks
 
 
-def cut_off_texts(view: "ReportView") -> list[CutOffTexts]:
+def cut_off_texts(view: ReportContext) -> list[CutOffTexts]:
     """Return the report's tables of cut-offs as text, for the models of page one."""
     tables = []
     for table in view.results.cut_offs:
@@ -175,7 +171,7 @@ def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metri
     return cut_off | aim | {"On validation": style(point.on_validation), "Achieved": achieved} | counts
 
 
-def _terms(view: "ReportView") -> list[Block]:
+def _terms(view: ReportContext) -> list[Block]:
     if view.results.cut_offs and view.extent in (Extent.SHORT, Extent.FULL):
         return []  # page one is full, and the glossary has them
     gate = view.results.gate
@@ -187,7 +183,7 @@ def _terms(view: "ReportView") -> list[Block]:
     return [Columns([curve], [terms, *paragraph(curve_legend(view), role="legend")])]
 
 
-def curve_legend(view: "ReportView") -> str:
+def curve_legend(view: ReportContext) -> str:
     """Say what a cut-off is, and what the markers on the curves show."""
     results = view.results
     if not any(model.curves for model in results.models):

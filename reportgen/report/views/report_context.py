@@ -1,0 +1,125 @@
+"""The figures and formatting that the sections of one report share."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from reportgen.formatting import Style, count, listing
+from reportgen.metrics.catalogue import Metric
+from reportgen.report import scope, selection
+from reportgen.report.blocks import Cell, Charts
+from reportgen.report.opening import Opening, opening, tone
+from reportgen.report.task_wording import wording_of
+from reportgen.report.views.base import Extent, Figure, View, figures_of
+from reportgen.results.records import OTHER, Model, Results
+from reportgen.tasks import metrics_of, task_of
+
+
+class ReportContext(View):
+    """What a report's sections are built from.
+
+    In a suite or a trend the report is one of `siblings`, and its charts' names have a prefix.
+    """
+
+    kind = template_family = "report"
+
+    def __init__(self, results: Results, extent: Extent, chart_prefix: str = "", siblings: int = 1) -> None:
+        super().__init__(results, extent, metrics_of(results), [model.name for model in results.models])
+        self.results, self.task = results, task_of(results)
+        self.wording = wording_of(self.task)
+        self.chart_prefix, self.siblings = chart_prefix, siblings
+        self.is_within_overview = bool(chart_prefix)
+        self.closes_with_curve = selection.closes_with_curve(results)
+        self.answers = [*results.classes, OTHER]
+        self.ranked = selection.ranked(results)
+        self.featured = selection.best(results)
+        self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
+        self.has_runs = any(model.runs for model in results.models)
+        self._figures: dict[str, dict[str, Figure]] = {}
+
+    @property
+    def scope(self) -> list[str]:
+        return scope.facts_under_title(self.results)
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.results.selection is not None
+
+    @property
+    def tone(self) -> str:
+        return tone(self.results.verdict, self.results.decision)
+
+    @cached_property
+    def opening(self) -> Opening:
+        findings = self.results.findings
+        mistakes = findings.get("matrices") or findings.get("label_matrices", "")
+        lines = opening(self.results.verdict, self.results.hints, mistakes)
+        # One set's advice must not pass for the suite's.
+        return replace(lines, headline=f"On this set alone: {lines.headline}") if self.siblings > 1 else lines
+
+    @cached_property
+    def page_one_curve(self) -> str:
+        """The name of the curve that says most about these models."""
+        return selection.page_one_curve(self.results)
+
+    def figure(self, model: Model, metric: Metric) -> Figure:
+        """Return a model's estimate as text. Only the deciding metric gets more digits for gaps that may be chance."""
+        if metric.key not in self._figures:
+            style = None if metric.key == self.deciding.key else self.showing_clear_gaps(metric, metric.style)
+            self._figures[metric.key] = self.figures(metric, style)
+        return self._figures[metric.key][model.name]
+
+    def figures(self, metric: Metric, style: Style | None) -> dict[str, Figure]:
+        """Return every model's estimate as text."""
+        return figures_of({model.name: model.metrics[metric.key] for model in self.results.models}, metric, style)
+
+    def showing_clear_gaps(self, metric: Metric, style: Style) -> Style:
+        """Return the style, with more digits if a real difference in this metric would look like a tie."""
+        for pair in self.results.comparisons:
+            if pair.real and pair.metric == metric.key:
+                values = (self.results.model(name).metrics[metric.key].value for name in (pair.a, pair.b))
+                style = style.telling_apart(values)
+        return style
+
+    def charts(self, *names: str, most: int | None = None, per_row: int = 2) -> Charts:
+        return Charts([self.chart_prefix + name for name in names], most, per_row)
+
+    def finding(self, key: str) -> str:
+        return self.results.findings.get(key, "")
+
+    def cases(self, number: float) -> Cell:
+        """Return a count. Where counts are means, all get a decimal, so that a column of them lines up."""
+        return Cell(Style(False, 1).number(number) if selection.has_several_answers(self.results) else count(number))
+
+    @cached_property
+    def defined_metrics(self) -> list[Metric]:
+        """The metrics that some model has."""
+        models = self.results.models
+        return [
+            metric
+            for metric in self.metrics.values()
+            if any(model.metrics[metric.key].value is not None for model in models)
+        ]
+
+    @property
+    def allows_for_metrics(self) -> bool:
+        """Whether the tests of further metrics allow for their number, which those of 0.1.0 did not."""
+        return any(pair.p_across_metrics is not None for pair in self.results.comparisons)
+
+    def only_the_best(self, shown: list[Model]) -> str:
+        """Say so if these are not all the models."""
+        return f"The best {len(shown)} models are shown." if len(shown) < len(self.results.models) else ""
+
+    def why_undefined(self, metrics: list[Metric], models: list[Model]) -> list[str]:
+        """Say why values are missing from a table: one sentence for each reason."""
+        missing: dict[str, dict[str, list[str]]] = {}
+        for metric in metrics:
+            for model in models:
+                if reason := model.metrics[metric.key].reason:
+                    missing.setdefault(reason, {}).setdefault(model.name, []).append(metric.name)
+        sentences = []
+        for reason, by_model in missing.items():
+            names = list(dict.fromkeys(name for of_model in by_model.values() for name in of_model))
+            whose = f" for {listing(list(by_model), 3)}" if len(by_model) < len(models) else ""
+            sentences.append(f"No {listing(names, 4, 'or')}{whose}: {reason}.")
+        return sentences
