@@ -80,7 +80,7 @@ def has_new_cases(points: list[Point]) -> bool:
 def change_of_task(before: Results, after: Results) -> Break | None:
     """Return what makes two reports' figures mean different things, whatever their cases."""
     old, new = task_of(before), task_of(after)
-    if (old.has_positive_class, old.has_one_matrix) != (new.has_positive_class, new.has_one_matrix):
+    if old.family != new.family:
         return "task"
     if old.has_order and new.has_order and list(map(str.casefold, old.classes)) != list(map(str.casefold, new.classes)):
         return "order"

@@ -147,11 +147,9 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         observed = dict(
             of_metrics(task, model.estimates, {key: self.metrics[key] for key in self.watched}, sizes.cases)
         )
-        if model.answers and not task.has_positive_class:
+        if model.answers and task.class_rate_keys:
             tables, metrics = [answers.one_vs_rest() for answers in model.answers], task.class_metrics()
-            means = {
-                key: np.mean([metrics[key].of(table) for table in tables], axis=0) for key in ("recall", "specificity")
-            }
+            means = {key: np.mean([metrics[key].of(table) for table in tables], axis=0) for key in task.class_rate_keys}
             per_class = {
                 key: [None if np.isnan(rate) else rate for rate in rates.tolist()] for key, rates in means.items()
             }
@@ -183,7 +181,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         design, names = _design(sample, answered), [*task.classes, OTHER]
         totals = np.mean([_totals_by_answer(task, labels, design.mass) for labels in runs], axis=0)
         cases = None if sample.weight is not None else design.total
-        for code in [task.positive] if task.has_positive_class else range(len(task.classes)):
+        for code in task.classes_of_interest:
             share = Observation.of_share(totals[code] / design.total, design.effective_size, cases)
             observed[name, Quantity("answers", names[code])] = share
         return observed

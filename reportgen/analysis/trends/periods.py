@@ -78,8 +78,7 @@ class Period(Struct, frozen=True):
 
 def watched_keys(task: Task, chosen: str | None) -> list[str]:
     """Return the metrics that are tested: the one that was named, and those that the mix of classes does not move."""
-    rates = ["recall", "specificity"] if task.has_positive_class else ["recall"]
-    return list(dict.fromkeys([*([chosen] if chosen else []), *rates, "auc"]))
+    return list(dict.fromkeys([*([chosen] if chosen else []), "recall", *task.recall_metrics, "auc"]))
 
 
 def followed_keys(task: Task, chosen: str | None, required: list[str], known: dict[str, Metric]) -> list[str]:
@@ -102,9 +101,7 @@ def of_metrics(
     part: tuple[str, str] | tuple[()] = (),
 ) -> Iterator[tuple[Quantity, Observation]]:
     """Yield a model's metrics, on all the cases or in the slice of `part`. `class_cases` is none under weights."""
-    cases = {}
-    if task.has_positive_class and class_cases is not None:
-        cases = {"recall": class_cases[task.positive], "specificity": class_cases[1 - task.positive]}
+    cases = {} if class_cases is None else {key: class_cases[code] for key, code in task.recall_metrics.items()}
     for key, metric in metrics.items():
         if key in estimates and (observation := Observation.of_metric(estimates[key], metric, cases.get(key))):
             yield Quantity("metric", key, *part), observation
@@ -124,7 +121,7 @@ class ClassSizes(Struct, frozen=True):
         return None if self.is_weighted else self.totals
 
     def mix(self, task: Task) -> Iterator[tuple[Quantity, Observation]]:
-        for code in [task.positive] if task.has_positive_class else range(len(task.classes)):
+        for code in task.classes_of_interest:
             share = Observation.of_share(self.totals[code] / self.total, self.size, None)
             yield Quantity("mix", task.classes[code]), share
 
@@ -132,13 +129,13 @@ class ClassSizes(Struct, frozen=True):
         self, task: Task, per_class: Mapping[str, Sequence[float | None]]
     ) -> Iterator[tuple[Quantity, Observation]]:
         """Yield each class's recall, and each label's specificity too. Between two classes, those are metrics."""
-        if task.has_positive_class:
+        if not task.class_rate_keys:
             return
         for code, name in enumerate(task.classes):
             recall, cases = per_class["recall"][code], self.totals[code]
             if recall is not None and self.sizes[code] > 0:
                 yield Quantity("recall", name), Observation.of_share(recall, self.sizes[code], self._known(cases))
-            if not task.has_one_matrix and (rate := per_class["specificity"][code]) is not None:
+            if "specificity" in task.class_rate_keys and (rate := per_class["specificity"][code]) is not None:
                 others = max(self.size * (1 - cases / self.total), 1)
                 yield Quantity("specificity", name), Observation.of_share(rate, others, self._known(self.total - cases))
 
