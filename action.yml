@@ -63,7 +63,7 @@ runs:
         python="$RUNNER_TEMP/reportgen-venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$RUNNER_TEMP/reportgen-venv/Scripts/python"; fi
         "$python" -I -m pip install --quiet --disable-pip-version-check \
-          --constraint "$GITHUB_ACTION_PATH/reportgen/ci/constraints.txt" "$GITHUB_ACTION_PATH"
+          --constraint "$GITHUB_ACTION_PATH/reportgen/delivery/ci/constraints.txt" "$GITHUB_ACTION_PATH"
         printf 'python=%s\nlibraries=%s\n' "$python" "$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     # With `pattern`, unlike `name`, it is no error that the run handed over nothing.

@@ -14,7 +14,7 @@ import task_situations  # noqa: F401
 from situations import SITUATIONS
 
 COLUMNS = {"false": "False claim", "covers": "Interval holds the truth", "finds": "Real one found"}
-MOST_FALSE, LEAST_COVERED = 0.06, 0.92
+MAX_FALSE, LEAST_COVERED = 0.06, 0.92
 NEAR_FALSE, NEAR_COVERED, GROWTH = 0.05, 0.93, 4
 
 
@@ -41,7 +41,7 @@ def shares(outcomes):
 def cell(kind, rate):
     if rate is None:
         return ""
-    is_weak = {"false": rate > MOST_FALSE, "covers": rate < LEAST_COVERED, "finds": False}[kind]
+    is_weak = {"false": rate > MAX_FALSE, "covers": rate < LEAST_COVERED, "finds": False}[kind]
     return f"**{rate:.1%}**" if is_weak else f"{rate:.1%}"
 
 

@@ -16,9 +16,9 @@ from error_rates import COLUMNS, cell, repeated
 from scipy import optimize, special
 
 import reportgen
-from reportgen.analysis.measure.evaluation import evaluate
-from reportgen.analysis.operating.answers import at_operating_point
-from reportgen.analysis.question import Question
+from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.measurements import evaluate
+from reportgen.evaluation.thresholds.tuning import at_operating_point
 from reportgen.options import VerdictOptions
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.tasks.binary import Binary
@@ -131,7 +131,7 @@ class Situation:
             group=cases["g"] if self.groups else None,
             folds=cases["fold"][None] if self.folds else None,
         )
-        question = Question.of(VerdictOptions(metric=key))
+        question = ComparisonSpec.of(VerdictOptions(metric=key))
         test_set = at_operating_point(TestSet(TASK.name, TASK.classes, [], 1, [sample], [], []), question, {}, False)
         return evaluate(
             TASK, test_set.samples, {own: question.metrics(TASK)[own] for own in (key, judged)}, in_depth=False

@@ -14,15 +14,14 @@ from msgspec.structs import replace
 from scipy.special import expit, logit
 
 import reportgen
-from reportgen.analysis.trends.deviations import PeriodMonitor
-from reportgen.analysis.trends.periods import Observation, Period
-from reportgen.decision.of_periods import current_deviations, is_alarm
-from reportgen.results.overviews import Point
-from reportgen.results.periods import Quantity
+from reportgen.decision.trend_facts import current_deviations, is_alarm
+from reportgen.evaluation.trends.deviations import PeriodMonitor
+from reportgen.evaluation.trends.periods import Observation, Period
+from reportgen.results.overviews import Point, Quantity
 
 BEHIND = [1, 2, 3, 4, 5, 6, 8, 12, 26]
 SINCE = [1, 2, 4, 8, 12, 16, 20, 26]
-MOST_FALSE = 0.03
+MAX_FALSE = 0.03
 NEVER = 1000
 
 
@@ -189,7 +188,7 @@ def main(names, trials, seed, is_public):
                 continue
             places = columns if logs is HEALTHY else [log.healthy + week - 1 for week in columns]
             found = rates(log, places, trials, [seed, *name.encode()], public if is_public else direct)
-            cells = (f"**{rate:.1%}**" if rate > MOST_FALSE else f"{rate:.1%}" for rate in found)
+            cells = (f"**{rate:.1%}**" if rate > MAX_FALSE else f"{rate:.1%}" for rate in found)
             cells = cells if logs is HEALTHY else (f"{rate:.0%}" for rate in found)
             print(f"| {words} |", *(f"{cell} |" for cell in cells), flush=True)
 

@@ -12,10 +12,10 @@ import numpy as np
 from error_rates import cell, rates
 from situations import alike, coins, grouped_models, labelled, stumps
 
-from reportgen.analysis.measure import slices
-from reportgen.analysis.measure.evaluation import evaluate
-from reportgen.analysis.measure.trials import Trial
-from reportgen.analysis.subgroups.study import study_subgroups
+from reportgen.evaluation.evaluation import Evaluation
+from reportgen.evaluation.measurements import evaluate
+from reportgen.evaluation.slices import partition
+from reportgen.evaluation.slices.slice_comparisons import study_subgroups
 from reportgen.options import ReadingOptions, build
 from reportgen.reading.formats.sources import list_sources
 from reportgen.reading.read import read
@@ -36,7 +36,7 @@ def studied(tables, baseline=None, **options):
     task = task_to_measure(test_set)
     measurements = evaluate(task, test_set.samples, {"accuracy": task.metrics(None)["accuracy"]}, in_depth=False)
     ranking = list(measurements.values("accuracy"))
-    return study_subgroups(Trial(test_set, measurements, slices.cut(test_set)), ranking, baseline)
+    return study_subgroups(Evaluation(test_set, measurements, partition.cut(test_set)), ranking, baseline)
 
 
 def found(tables, **options):

@@ -1,4 +1,7 @@
-"""Failures that the user can mend. Each message gives the cause and the remedy."""
+"""Git LFS pointers, which a checkout leaves in place of files that it did not fetch.
+
+Failures that the user can mend. Each message gives the cause and the remedy.
+"""
 
 import difflib
 import re
@@ -18,6 +21,10 @@ FAULT = 4
 # Options that would settle a refusal, by their keywords: {"actual": "label_value", "predicted": ["BERT", "XLNet"]}.
 # Values add to those of an option that repeats, and replace any other. `api/remedies.py` tries each before it is shown.
 Remedy = Mapping[str, str | bool | Sequence[str]]
+
+
+POINTER_START = b"version https://git-lfs.github.com/spec/"
+MAX_POINTER_BYTES = 1024
 
 
 class ReportgenError(Exception):
@@ -107,4 +114,12 @@ def warn_of_missing_letters(letters: Collection[str], where: str) -> None:
             f"No installed font has {' '.join(sorted(letters)[:8])}, so {where} boxes there. Install one that does "
             "(on Debian, fonts-noto-cjk or fonts-noto-core) and run again.",
             stacklevel=3,
+        )
+
+
+def refuse_lfs_pointer(name: str, start: bytes) -> None:
+    if start.startswith(POINTER_START):
+        raise InputError(
+            f"{name} is a Git LFS pointer, not the file itself. Install git-lfs and run `git lfs pull`; "
+            "in a GitHub workflow, give actions/checkout `lfs: true`."
         )

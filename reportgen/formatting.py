@@ -4,12 +4,14 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 DASH = "–"
 MINUS = "−"
 TIE = 1e-12  # closer than this is rounding noise
-MOST_DIGITS = 10
+MAX_DIGITS = 10
 MAX_REPEATED = 200  # letters of a name
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -28,8 +30,7 @@ def clipped(name: str) -> str:
     return name if len(name) <= MAX_REPEATED else name[:MAX_REPEATED] + "…"
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(Struct, frozen=True):
     """How the values of one quantity are written."""
 
     percent: bool
@@ -47,7 +48,7 @@ class Style:
         ordered = sorted(value for value in values if value is not None)
         neighbours = [(a, b) for a, b in itertools.pairwise(ordered) if b - a > TIE]
         style = self
-        while style.digits < MOST_DIGITS and any(style._rounded(a) == style._rounded(b) for a, b in neighbours):
+        while style.digits < MAX_DIGITS and any(style._rounded(a) == style._rounded(b) for a, b in neighbours):
             style = replace(style, digits=style.digits + 1)
         return style
 

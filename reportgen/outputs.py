@@ -1,20 +1,48 @@
-"""Writing files: checked before the long work, whole or not at all, and never over an input."""
+"""Names for files and sheets, made from users' text.
+
+Writing files: checked before the long work, whole or not at all, and never over an input.
+
+The signals that ask a process to stop.
+"""
 
 import contextlib
 import itertools
 import os
+import re
 import secrets
+import signal
 import stat
+import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from reportgen.errors import InputError, OutputError
 from reportgen.formatting import listing
-from reportgen.signals import uninterrupted
+
+TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+
 
 LOCKS_OPEN_FILES = os.name == "nt"
 OPEN_FILES = Path("/proc/self/fd")
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C and `kill` until the block ends. Only the main thread can, and only it is interrupted."""
+    received: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    # A handler that was not set from Python is None here, and could not be put back.
+    numbers = [number for number in (signal.SIGINT, *TERMINATIONS) if is_main and signal.getsignal(number) is not None]
+    handlers = {number: signal.signal(number, lambda own, _: received.append(own)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in received:
+            signal.raise_signal(number)
 
 
 def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -166,3 +194,29 @@ def _writing(path: Path) -> Iterator[None]:
         else:
             remedy = "Choose a place that you can write to."
         raise OutputError(f"Cannot write {path}: {str(error.strerror).rstrip('.')}. {remedy}") from None
+
+
+def safe_file_name(text: str, longest: int, joiner: str) -> str:
+    """Only letters, digits and underscores of any script, in at most `longest` bytes."""
+    kept = (own if own == "_" or unicodedata.category(own)[0] in "LMN" else " " for own in _composed(text))
+    words = re.sub(" +", joiner, "".join(kept).strip())
+    return words.encode()[:longest].decode(errors="ignore").rstrip(joiner)
+
+
+def made_distinct(names: Iterable[str], joiner: str) -> list[str]:
+    """Numbers the repeats. Excel and most file systems take no notice of letter case."""
+    taken: set[str] = set()
+    result = []
+    for name in names:
+        choices = itertools.chain([name], (f"{name}{joiner}{number}" for number in itertools.count(2)))
+        result.append(next(choice for choice in choices if _folded(choice) not in taken))
+        taken.add(_folded(result[-1]))
+    return result
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
+def _folded(name: str) -> str:
+    return _composed(name.upper().casefold())

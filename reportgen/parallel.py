@@ -10,11 +10,11 @@ from reportgen import progress
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_THREADS = 4  # each thread holds a few arrays as long as the test set
-FEWEST_VALUES = 50_000  # below this, threads cost more than they save
+MAX_THREADS = 4  # each thread holds a few arrays as long as the test set
+MIN_VALUES = 50_000  # below this, threads cost more than they save
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = FEWEST_VALUES, step: str = "") -> list[R]:
+def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = MIN_VALUES, step: str = "") -> list[R]:
     """`function` of each item, in order. `values` is about how many numbers one call works through.
 
     `step` names the work in the progress display.
@@ -27,10 +27,10 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = FE
         return result
 
     cores = os.cpu_count() or 1
-    if len(items) < 2 or cores < 2 or values < FEWEST_VALUES:
+    if len(items) < 2 or cores < 2 or values < MIN_VALUES:
         return [counted(item) for item in items]
     # One thread more than cores: three models on two cores then take one and a half turns, not two.
-    pool = ThreadPoolExecutor(min(len(items), cores + (len(items) == cores + 1), MOST_THREADS))
+    pool = ThreadPoolExecutor(min(len(items), cores + (len(items) == cores + 1), MAX_THREADS))
     try:
         return list(pool.map(counted, items))
     finally:

@@ -13,7 +13,7 @@ from reportgen.arrays import Codes, Floats, Mask, is_constant_within
 from reportgen.results.records import Selection, Sketch, TaskName, are_too_small_to_test
 
 if TYPE_CHECKING:
-    from reportgen.metrics.operating.cut_offs import CutOffs
+    from reportgen.metrics.operating_points.cut_offs import CutOffs
 
 
 def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
@@ -61,7 +61,7 @@ class Run(Struct, frozen=True):
         return replace(self, labels=labels, scores=scores, confidence=confidence)
 
 
-class Entrant(Struct, frozen=True):
+class ModelRuns(Struct, frozen=True):
     """A model, with each time that it was trained: its runs, or the repeats of its cross-validation."""
 
     name: str
@@ -134,9 +134,9 @@ class Sample(Struct, frozen=True, dict=True):
     is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all
 
     @property
-    def entrants(self) -> list[Entrant]:
+    def entrants(self) -> list[ModelRuns]:
         names = dict.fromkeys(run.name for run in self.runs)
-        return [Entrant(name, [run for run in self.runs if run.name == name]) for name in names]
+        return [ModelRuns(name, [run for run in self.runs if run.name == name]) for name in names]
 
     @cached_property
     def fold_counts(self) -> list[int]:

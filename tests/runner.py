@@ -20,9 +20,9 @@ from forge import TOKEN
 from helpers import ROOT, SAMPLES, write
 from typer.testing import CliRunner
 
-from reportgen.ci import comparing, preparing
-from reportgen.ci.child import Finished
 from reportgen.cli import commands
+from reportgen.delivery.ci import comparing, preparing
+from reportgen.delivery.ci.comparing import Finished
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
 NOTE = """{ printf '%s\\0' "$@"; printf '\\1'; } >> "$NOTED" """

@@ -52,7 +52,7 @@ jobs:
       - if: runner.os == 'Windows'
         shell: pwsh
         run: C:\msys64\usr\bin\bash -lc "pacman -Sy --noconfirm mingw-w64-ucrt-x86_64-pango"
-      - run: python -m pip install --constraint reportgen/ci/constraints.txt --editable ".[test]"
+      - run: python -m pip install --constraint reportgen/delivery/ci/constraints.txt --editable ".[test]"
       - run: reportgen compare samples/breast_cancer/*.csv -o report.pdf
       - run: python -m pytest -n auto --dist loadgroup
         env:

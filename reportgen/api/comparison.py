@@ -5,30 +5,30 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from reportgen.analysis.class_changes import ClassChanges, CollapseTest, better_as_grades, class_changes
-from reportgen.analysis.comparisons import compare_pairs, deciding_metric, disagreements
-from reportgen.analysis.measure import folds, matrices, slices, steadiness
-from reportgen.analysis.measure.evaluation import evaluate
-from reportgen.analysis.measure.models import model_records
-from reportgen.analysis.measure.trials import Trial, WorstCases
-from reportgen.analysis.question import Question
-from reportgen.analysis.slice_comparisons import judge_slices
-from reportgen.analysis.subgroups.study import study_subgroups
-from reportgen.analysis.weak_spots import weak_slice
-from reportgen.decision import of_report
+from reportgen.decision import report_facts
 from reportgen.decision.caveats import CaveatFinder
 from reportgen.decision.facts import Facts, Obstruction, Standing, values_of
 from reportgen.decision.gate import Gate
 from reportgen.decision.recommend import recommend
 from reportgen.errors import InputError
+from reportgen.evaluation import confusion_matrices, cross_validation, training_variance
+from reportgen.evaluation.class_changes import ClassChanges, CollapseTest, better_as_grades, class_changes
+from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
+from reportgen.evaluation.evaluation import Evaluation, WorstCases
+from reportgen.evaluation.measurements import evaluate
+from reportgen.evaluation.model_records import model_records
+from reportgen.evaluation.slices import partition
+from reportgen.evaluation.slices.slice_comparisons import judge_slices, study_subgroups
+from reportgen.evaluation.weak_spots import weak_slice
 from reportgen.options import ReadingOptions
 from reportgen.report import mistakes, notes, training, verdict
 from reportgen.report.advice import Advice
 from reportgen.report.checks import word_gate
 from reportgen.report.sections import Findings
 from reportgen.report.worked_formulas import worked_formulas
+from reportgen.results.base import cases
 from reportgen.results.decision import CheckResult, Decision, Rule
-from reportgen.results.plain import cases
 from reportgen.results.records import Fact, Figures, Model, Results, Verdict
 from reportgen.tasks import task_to_measure
 from reportgen.testset import Sample, TestSet
@@ -44,21 +44,21 @@ class CutOffSetter(Struct, frozen=True):
     It is made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
     """
 
-    question: Question
+    question: ComparisonSpec
     validation: list["Source"]
     reading: ReadingOptions
 
     @classmethod
-    def of(cls, question: Question, tested: list["Source"], reading: ReadingOptions) -> "CutOffSetter":
-        from reportgen.analysis.operating.tuning import Goal
-        from reportgen.reading.validation import validation_sources
+    def of(cls, question: ComparisonSpec, tested: list["Source"], reading: ReadingOptions) -> "CutOffSetter":
+        from reportgen.evaluation.thresholds.tuning import Goal
+        from reportgen.reading.validation_set import validation_sources
 
         sources = validation_sources(question.options.tune_on, tested) if Goal.of(question) else []
         return cls(question, sources, reading)
 
     def applied_to(self, test_set: TestSet) -> TestSet:
-        from reportgen.analysis.operating.answers import at_operating_point
-        from reportgen.reading.validation import read_validation
+        from reportgen.evaluation.thresholds.tuning import at_operating_point
+        from reportgen.reading.validation_set import read_validation
 
         rows: dict[str, Sample] = {}
         if self.validation:
@@ -71,30 +71,30 @@ class CutOffSetter(Struct, frozen=True):
         return at_operating_point(test_set, question, rows, bool(self.reading.threshold))
 
 
-class _Evaluation(Struct, frozen=True):
+class _Numbers(Struct, frozen=True):
     """All the numbers of a comparison."""
 
-    trial: Trial
+    trial: Evaluation
     figures: Figures
     facts: Facts
     class_changes: ClassChanges
     operating_points: "OperatingPoints | None"
 
 
-def analyse(test_set: TestSet, question: Question, date: str) -> Results:
+def analyse(test_set: TestSet, question: ComparisonSpec, date: str) -> Results:
     """Answer the question on this test set."""
     if test_set.lacks_optional:
         question = question.without_baseline()
     question = question.among(list(dict.fromkeys(run.name for run in test_set.runs)))
     task = task_to_measure(test_set)
     metrics = question.metrics(task)
-    folds.check(test_set.samples[0])
-    parts = slices.cut(test_set)
-    evaluation = _evaluate(Trial(test_set, evaluate(task, test_set.samples, metrics), parts), question)
+    cross_validation.check_folds(test_set.samples[0])
+    parts = partition.cut(test_set)
+    evaluation = _evaluate(Evaluation(test_set, evaluate(task, test_set.samples, metrics), parts), question)
     return _in_words(evaluation, recommend(evaluation.facts), question, date)
 
 
-def _evaluate(trial: Trial, question: Question) -> _Evaluation:
+def _evaluate(trial: Evaluation, question: ComparisonSpec) -> _Numbers:
     measurements, task, baseline = trial.measurements, trial.measurements.task, question.options.baseline
     metric = deciding_metric(question.metric, measurements, trial.test_set.usual_totals)
     worst_cases = WorstCases(trial.test_set, task, baseline)
@@ -106,7 +106,7 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
         baseline,
         compare_pairs(measurements, metric.key, baseline),
         {check.model for check in checks if check.outcome != "passed"},
-        of_report.identical_groups(measurements, models),
+        report_facts.identical_groups(measurements, models),
     )
     by_interest = list(dict.fromkeys([*standing.qualified[:1], *standing.names]))
     changes = class_changes(trial, baseline or standing.leader, by_interest, baseline is not None)
@@ -135,14 +135,14 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
         cross_validation=measurements.cross_validation,
         default_group=grouping.column if grouping and grouping.is_default else None,
         groups_span_folds=trial.test_set.groups_span_folds,
-        unsteady_training=steadiness.unsteady_training(measurements, metric.key),
+        unsteady_training=training_variance.unsteady_training(measurements, metric.key),
         class_changes=changes.clear,
         cut_offs=operating_points.tables if operating_points else [],
         decision_curves=operating_points.decision_curves() if operating_points else None,
     )
-    unproven = set(of_report.unproven_leads(standing, worst_cases))
+    unproven = set(report_facts.unproven_leads(standing, worst_cases))
     obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
-    cut_off = of_report.way_to_qualify(standing, checks, measurements)
+    cut_off = report_facts.way_to_qualify(standing, checks, measurements)
 
     def facts_of(figures: Figures) -> Facts:
         finder = CaveatFinder(figures, standing, checks)
@@ -153,11 +153,11 @@ def _evaluate(trial: Trial, question: Question) -> _Evaluation:
     subgroups = study_subgroups(trial, list(dict.fromkeys([first.model or first.subject, *by_interest])), baseline)
     grades = better_as_grades(trial, first.model or standing.leader)
     figures = replace(figures, gaps=subgroups.gaps, search=subgroups.search, better_as_grades=grades)
-    return _Evaluation(trial, figures, facts_of(figures), changes, operating_points)
+    return _Numbers(trial, figures, facts_of(figures), changes, operating_points)
 
 
 def _models_and_checks(
-    trial: Trial, worst_cases: WorstCases, question: Question, deciding: str
+    trial: Evaluation, worst_cases: WorstCases, question: ComparisonSpec, deciding: str
 ) -> tuple[dict[str, Model], list[CheckResult]]:
     measurements, baseline = trial.measurements, question.options.baseline
     candidates, test = [name for name in measurements.models if name != baseline], None
@@ -175,12 +175,14 @@ def _models_and_checks(
     return models, checks
 
 
-def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, date: str) -> Results:
+def _in_words(evaluation: _Numbers, decision: Decision, question: ComparisonSpec, date: str) -> Results:
     figures, standing, points = evaluation.figures, evaluation.facts.standing, evaluation.operating_points
     test_set, measurements, parts = evaluation.trial.test_set, evaluation.trial.measurements, evaluation.trial.parts
     task, subject = measurements.task, measurements.models[decision.subject]
     gate = word_gate(decision.checks, figures, question.skipped)
-    worst_classes = matrices.worst_classes(figures.model(subject.name), measurements.class_totals, task.class_key)
+    worst_classes = confusion_matrices.worst_classes(
+        figures.model(subject.name), measurements.class_totals, task.class_key
+    )
     weak = weak_slice(task, subject, parts, test_set.samples) if parts else None
     findings = Findings(evaluation.facts, decision, figures, measurements, evaluation.class_changes, weak, points)
     judged_on = [standing.metric.key, *(rule.key for rule in question.rules)]
@@ -203,7 +205,7 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
             *notes.hints(measurements, figures.default_group),
             *(points.hints() if points else []),
         ],
-        matrix_changes=matrices.changes_from(
+        matrix_changes=confusion_matrices.changes_from(
             figures.model(figures.baseline or standing.leader), compared, figures.class_changes
         ),
         worst_classes=worst_classes,
@@ -220,10 +222,10 @@ def _in_words(evaluation: _Evaluation, decision: Decision, question: Question, d
     )
 
 
-def _verdict(evaluation: _Evaluation, decision: Decision, question: Question, is_gate_passed: bool) -> Verdict:
+def _verdict(evaluation: _Numbers, decision: Decision, question: ComparisonSpec, is_gate_passed: bool) -> Verdict:
     facts, figures, standing = evaluation.facts, evaluation.figures, evaluation.facts.standing
     measurements = evaluation.trial.measurements
-    among_equals = of_report.close_call(standing, measurements, [decision.model or "", *decision.equals])
+    among_equals = report_facts.close_call(standing, measurements, [decision.model or "", *decision.equals])
     estimates = {model.name: model.metrics[standing.metric.key] for model in figures.models}
     runner_up = decision.pick and decision.pick.runner_up
     others = (standing.baseline, runner_up, *decision.equals, *standing.qualified, *standing.names)
@@ -232,7 +234,7 @@ def _verdict(evaluation: _Evaluation, decision: Decision, question: Question, is
     about = training.subject_of_verdict(measurements, standing.metric.key, [decision.subject, *filter(None, [rival])])
     return verdict.make_verdict(
         Advice(facts, decision, among_equals, estimates, figures),
-        of_report.close_call(standing, measurements, facts.contenders),
+        report_facts.close_call(standing, measurements, facts.contenders),
         is_gate_passed,
         verdict.key_metrics(standing, decision, measurements.task, question.shown),
         last=[] if decision.reason == "identical" or not decision.model else list(about),

@@ -125,16 +125,16 @@ def run_comparison(
 def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
     import msgspec
 
-    from reportgen.analysis.measure import mistakes
-    from reportgen.analysis.question import Question
     from reportgen.api.comparison import CutOffSetter, analyse
+    from reportgen.evaluation import mistakes
+    from reportgen.evaluation.comparison_spec import ComparisonSpec
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
     from reportgen.renderers.formats import presenter
 
     reading, presentation = build(ReadingOptions, options), build(Presentation, options)
     question, present, date = (
-        Question.of(build(VerdictOptions, options)),
+        ComparisonSpec.of(build(VerdictOptions, options)),
         presenter(presentation),
         now().date().isoformat(),
     )
@@ -161,7 +161,7 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
         test_set = setter.applied_to(test_set)
     exports = {}
     if errors:
-        from reportgen.renderers.spreadsheet import to_csv
+        from reportgen.renderers.exports.mistakes_csv import to_csv
 
         exports[errors] = to_csv(mistakes.mistakes(test_set))
     announce("Comparing the models")
@@ -183,10 +183,10 @@ def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ())
     from reportgen.api import suite
     from reportgen.api.saved_reports import gather
     from reportgen.metrics.keys import key_for
-    from reportgen.results.overviews import MOST_SETS
+    from reportgen.results.overviews import MAX_SETS
 
     metric = build(OverviewOptions, options).metric
-    key, given = key_for(metric, "--metric") if metric else None, gather(reports, "combine", MOST_SETS)
+    key, given = key_for(metric, "--metric") if metric else None, gather(reports, "combine", MAX_SETS)
     inputs = tuple(path.absolute() for item in given for path in item.inputs)
     return _outcome(Report(suite.combine(given, key, now().date().isoformat()), _inputs=inputs), options, paths)
 

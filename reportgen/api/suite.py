@@ -3,19 +3,19 @@
 import itertools
 from collections import Counter
 
-from reportgen.analysis import suites
-from reportgen.analysis.test_set_identity import are_one_report, case_overlap, could_be_one_set, have_mixed_cut_offs
 from reportgen.api.saved_reports import Given, spelt_alike, told_apart, twice
-from reportgen.decision.of_suite import suite_facts
 from reportgen.decision.recommend import recommend
+from reportgen.decision.suite_facts import suite_facts
 from reportgen.errors import InputError, setting
+from reportgen.evaluation import suites
+from reportgen.evaluation.test_set_identity import are_one_report, case_overlap, could_be_one_set, have_mixed_cut_offs
 from reportgen.formatting import listing, quoted
-from reportgen.report.overview_selection import suite_metric
+from reportgen.report.selection import suite_metric
 from reportgen.report.suite import notes, notes_on_shared_cases, title, word_gate, word_verdict
 from reportgen.results.overviews import OVERVIEW_FORMAT, Member, Suite, common_baseline
 from reportgen.results.records import SliceModel
 from reportgen.results.storage import damaged
-from reportgen.statistics.multiplicity import with_planned_claims
+from reportgen.statistics.differences import with_planned_claims
 from reportgen.tasks import metrics_of
 
 

@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.analysis.question import Question
-from reportgen.analysis.trends.periods import followed_keys, watched_keys
-from reportgen.analysis.trends.versions import paired_changes
 from reportgen.api.saved_reports import as_label, gather, split_name, told_apart
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
 from reportgen.errors import InputError
+from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.trends.periods import followed_keys, watched_keys
+from reportgen.evaluation.trends.versions import paired_changes
 from reportgen.formatting import listing
 from reportgen.options import ReadingOptions, TrendOptions, VerdictOptions, build, declared, flag_name
 from reportgen.progress import announce
-from reportgen.results.overviews import MOST_FOLLOWED_METRICS, MOST_POINTS, Point, Trend
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Point, Trend
 from reportgen.results.records import Results, SliceModel
 from reportgen.tasks import metrics_of, task_to_measure
 from reportgen.testset import TestSet
 
 if TYPE_CHECKING:
-    from reportgen.analysis.trends.logs import PeriodicLog
+    from reportgen.evaluation.trends.logs import PeriodicLog
 
 VERSIONED_MODEL = "model"
 REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
@@ -37,7 +37,7 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     asked = build(TrendOptions, options)
     if asked.every and not asked.over:
         raise InputError("--every cuts a log into periods by a column of dates. Name that column with --over.")
-    question = Question.of(
+    question = ComparisonSpec.of(
         VerdictOptions(metric=asked.metric, require=asked.require, baseline=asked.baseline, cost=asked.cost)
     )
     spec = TrendSpec(question.metric, asked.fail_if_worse, question.rules, date)
@@ -46,11 +46,11 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     for_files = [*declared(ReadingOptions), "over", "baseline", "cost"]
     if given := [flag_name(name) for name in for_files if options.get(name) is not None and options[name] is not False]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
-    reports = gather(sources, "trend", MOST_POINTS)
+    reports = gather(sources, "trend", MAX_POINTS)
     return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
 
 
-def _without_rules(question: Question) -> Question:
+def _without_rules(question: ComparisonSpec) -> ComparisonSpec:
     """Return the question for the latest report, which holds the required metrics but leaves the gate to the trend."""
     options = dataclasses.replace(question.options, require=())
     return replace(question, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in question.rules)))
@@ -79,7 +79,7 @@ def _is_report(item: Any) -> bool:
 
 
 def _of_files(
-    sources: Any, options: dict[str, Any], asked: TrendOptions, question: Question, spec: TrendSpec
+    sources: Any, options: dict[str, Any], asked: TrendOptions, question: ComparisonSpec, spec: TrendSpec
 ) -> tuple[Trend, tuple[Path, ...]]:
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
@@ -96,10 +96,10 @@ def _of_files(
     return (_of_log(test_set, asked, question, spec) if asked.over else _of_versions(test_set, question, spec)), inputs
 
 
-def _report(test_set: TestSet, question: Question, date: str) -> Results:
+def _report(test_set: TestSet, question: ComparisonSpec, date: str) -> Results:
     """Return the report on one period or version. Its answers stay those that were given in use."""
-    from reportgen.analysis.operating.answers import at_operating_point
     from reportgen.api.comparison import analyse
+    from reportgen.evaluation.thresholds.tuning import at_operating_point
 
     if question.options.baseline not in {run.name for run in test_set.runs}:
         question = question.without_baseline()
@@ -108,8 +108,8 @@ def _report(test_set: TestSet, question: Question, date: str) -> Results:
     return analyse(test_set, question, date)
 
 
-def _of_log(test_set: TestSet, asked: TrendOptions, question: Question, spec: TrendSpec) -> Trend:
-    from reportgen.analysis.trends.logs import PeriodicLog
+def _of_log(test_set: TestSet, asked: TrendOptions, question: ComparisonSpec, spec: TrendSpec) -> Trend:
+    from reportgen.evaluation.trends.logs import PeriodicLog
 
     question, task = question.among(list(dict.fromkeys(run.name for run in test_set.runs))), task_to_measure(test_set)
     known = question.metrics(task)
@@ -121,7 +121,7 @@ def _of_log(test_set: TestSet, asked: TrendOptions, question: Question, spec: Tr
     )
 
 
-def _latest(log: "PeriodicLog", points: list[Point], question: Question, spec: TrendSpec) -> tuple[int, Results]:
+def _latest(log: "PeriodicLog", points: list[Point], question: ComparisonSpec, spec: TrendSpec) -> tuple[int, Results]:
     """Return the report on the last period that has enough labels, and its place."""
     for place in sorted(range(len(points)), key=lambda place: (points[place].has_usable_labels, place), reverse=True):
         if period := log.labelled(place):
@@ -134,8 +134,8 @@ def _latest(log: "PeriodicLog", points: list[Point], question: Question, spec: T
     raise InputError("No period has cases with both a label and an answer.")
 
 
-def _of_versions(test_set: TestSet, question: Question, spec: TrendSpec) -> Trend:
-    from reportgen.analysis.operating.answers import at_operating_point
+def _of_versions(test_set: TestSet, question: ComparisonSpec, spec: TrendSpec) -> Trend:
+    from reportgen.evaluation.thresholds.tuning import at_operating_point
 
     names = list(dict.fromkeys(run.name for run in test_set.runs))
     if len(names) < 2:
@@ -159,10 +159,10 @@ def _of_versions(test_set: TestSet, question: Question, spec: TrendSpec) -> Tren
 
 def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     """Follow one model through its versions, which are the models of this test set. Steps are tested case by case."""
-    from reportgen.analysis.measure.evaluation import evaluate
+    from reportgen.evaluation.measurements import evaluate
 
     (name,), known = (model.name for model in latest.models), metrics_of(latest)
-    keys = list(dict.fromkeys([latest.verdict.metric, *latest.verdict.key_metrics]))[:MOST_FOLLOWED_METRICS]
+    keys = list(dict.fromkeys([latest.verdict.metric, *latest.verdict.key_metrics]))[:MAX_FOLLOWED_METRICS]
     metrics = {key: known[key] for key in keys}
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = told_apart(list(map(as_label, measurements.models)))

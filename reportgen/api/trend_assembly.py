@@ -4,23 +4,38 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from reportgen.analysis.trends.deviations import (
+from reportgen.decision.trend_facts import (
+    Disorder,
+    History,
+    PeriodFacts,
+    alarms_among,
+    current_deviations,
+    is_alarm,
+    requirement_checks,
+)
+from reportgen.errors import InputError
+from reportgen.evaluation.trends.deviations import (
     MAX_DEVIATIONS_AT_A_POINT,
     PeriodMonitor,
     as_step,
     gravest_of_each_point,
 )
-from reportgen.analysis.trends.periods import Period, marked_provisional
-from reportgen.analysis.trends.versions import Changes
-from reportgen.decision.of_periods import PeriodFacts, alarms_among, current_deviations, is_alarm
-from reportgen.decision.of_trend import Disorder, History, requirement_checks
-from reportgen.errors import InputError
+from reportgen.evaluation.trends.periods import Period, marked_provisional
+from reportgen.evaluation.trends.versions import Changes
 from reportgen.report.periods import PeriodWords
 from reportgen.report.selection import ranked
 from reportgen.report.trend import events, title, word_gate, word_verdict
 from reportgen.results.decision import Rule
-from reportgen.results.overviews import MOST_FOLLOWED_METRICS, OVERVIEW_FORMAT, Point, Trend
-from reportgen.results.periods import PERIODS_FORMAT, Every, Quantity, Watch
+from reportgen.results.overviews import (
+    MAX_FOLLOWED_METRICS,
+    OVERVIEW_FORMAT,
+    PERIODS_FORMAT,
+    Every,
+    Point,
+    Quantity,
+    Trend,
+    Watch,
+)
 from reportgen.results.records import Results
 from reportgen.tasks import metrics_of, task_of
 from reportgen.tasks.task import Task
@@ -97,7 +112,7 @@ def trend_of_periods(
     latest_place, latest = latest_report(points)
     _refuse_undefined(spec.metric, points, latest)
     keys = [key for key in keys if any(point.has_value(key) for point in points) and key in latest.models[0].metrics]
-    keys = keys[:MOST_FOLLOWED_METRICS]
+    keys = keys[:MAX_FOLLOWED_METRICS]
     current = current_deviations(monitor.deviations, points)
     alarms = alarms_among(current, points)
     lead = alarms[0].quantity if alarms else Quantity("metric", keys[0])

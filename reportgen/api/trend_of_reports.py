@@ -5,8 +5,12 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from reportgen.analysis.rules import check_limit
-from reportgen.analysis.test_set_identity import (
+from reportgen.api.saved_reports import Given, as_label, spelt_alike, told_apart, twice
+from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
+from reportgen.decision.trend_facts import find_disorder
+from reportgen.errors import InputError
+from reportgen.evaluation.comparison_spec import check_limit
+from reportgen.evaluation.test_set_identity import (
     answers_set_by,
     breaks,
     change_of_task,
@@ -15,16 +19,12 @@ from reportgen.analysis.test_set_identity import (
     have_mixed_cut_offs,
     with_positive_of,
 )
-from reportgen.analysis.trends.periods import followed_keys, period_of, watched_keys
-from reportgen.analysis.trends.versions import changes_between_reports
-from reportgen.api.saved_reports import Given, as_label, spelt_alike, told_apart, twice
-from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
-from reportgen.decision.of_trend import find_disorder
-from reportgen.errors import InputError
+from reportgen.evaluation.trends.periods import followed_keys, period_of, watched_keys
+from reportgen.evaluation.trends.versions import changes_between_reports
 from reportgen.formatting import listing, quoted
 from reportgen.report.trend import comings_and_goings, notes, word_disorder
 from reportgen.results.decision import Rule
-from reportgen.results.overviews import MOST_FOLLOWED_METRICS, Break, Point, Trend
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Break, Point, Trend
 from reportgen.results.records import SliceModel
 from reportgen.tasks import metrics_of, task_of
 
@@ -113,7 +113,7 @@ def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
         raise InputError(f"--metric: {lack}. The trend can follow {listing(usable, 8, 'or')}.")
     deciding = [item.results.verdict.metric for item in reversed(given)]
     wanted = dict.fromkeys([chosen, *deciding, *latest.results.verdict.key_metrics])
-    return [key for key in wanted if key in usable][:MOST_FOLLOWED_METRICS] or usable[:1]
+    return [key for key in wanted if key in usable][:MAX_FOLLOWED_METRICS] or usable[:1]
 
 
 def _points(given: list[Given], keys: list[str], changes: list[Break | None]) -> list[Point]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from reportgen.charts import curves, grid
+from reportgen.charts import curves, matrix_grid
 from reportgen.charts.axes import GUIDE, Axis, Entry, Plot
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, QUARTER, THIRD, MatrixCell
-from reportgen.charts.grid import Grid
 from reportgen.charts.heatmaps import as_asked, shade
+from reportgen.charts.matrix_grid import Grid
 from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
 from reportgen.formatting import count, decimal
 from reportgen.report import selection
@@ -16,7 +16,7 @@ from reportgen.results.records import Line, Model, Results
 from reportgen.tasks import task_of
 
 NAMED_DASHES = ((), (4, 1.6), (1, 1.4))
-MOST_PROFILE_POINTS = 120
+MAX_PROFILE_POINTS = 120
 
 
 def _weakest_named(
@@ -65,13 +65,13 @@ def precision_recall(results: Results, model: Model, width: float = HALF) -> Can
 def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
     """Stands in for the curves and matrices of labels that are too many to draw."""
     task = task_of(results)
-    if task.has_one_matrix or len(results.classes) <= selection.MOST_LABELLED_CLASSES:
+    if task.has_one_matrix or len(results.classes) <= selection.MAX_LABELLED_CLASSES:
         return None
     metric, look, lines = task.class_metrics()[key], looks(results), {}
     for model in selection.best(results):
         own = zip(model.per_class.get(key, []), results.class_totals, strict=False)
         if len(values := sorted((value for value, cases in own if value is not None and cases), reverse=True)) > 1:
-            places = sorted({*range(0, len(values), len(values) // MOST_PROFILE_POINTS + 1), len(values) - 1})
+            places = sorted({*range(0, len(values), len(values) // MAX_PROFILE_POINTS + 1), len(values) - 1})
             lines[model.name] = Line(
                 [place / (len(values) - 1) for place in places], [values[place] for place in places]
             )
@@ -112,6 +112,6 @@ def label_matrix(results: Results, model: Model, code: int, models: int) -> Canv
             ["Yes", "No"], ["Yes", "No"], cells, has_totals=True, width=THIRD if models == 3 else QUARTER, is_tiny=True
         ),
     )
-    return grid.draw(
+    return matrix_grid.draw(
         shown, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]
     )

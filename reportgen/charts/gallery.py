@@ -1,17 +1,27 @@
-"""Every chart of a document by its name, and the drawing of those that a page asks for."""
+"""Every chart of a document by its name, and the drawing of those that a page asks for.
+
+The chart of page one that shows what the model to take gets wrong.
+"""
 
 import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from reportgen.charts import by_class, curves, heatmaps, intervals, mistakes
-from reportgen.charts.canvas import Canvas
+from reportgen.charts import by_class, curves, fonts, heatmaps, intervals
+from reportgen.charts.axes import heading, row_labels
+from reportgen.charts.canvas import SIZE, Canvas
 from reportgen.charts.drawing import FULL, HALF, THIRD, ChartRequest, Drawings
-from reportgen.report import overview_selection, selection
+from reportgen.charts.intervals import two_way_bars
+from reportgen.charts.palette import ERROR, MUTED, looks, tint
+from reportgen.formatting import count
+from reportgen.report import selection
+from reportgen.report import selection as overview_selection
 from reportgen.report.blocks import Charts
 from reportgen.results.overviews import Document, Suite, Trend
-from reportgen.results.records import Results
+from reportgen.results.records import OTHER, LabelMatrices, Matrix, Model, Results
+
+ROW_HEIGHT = 14
 
 Maker = Callable[[float], Canvas | None]  # takes a width, which it may ignore; gives None where it does not apply
 
@@ -24,8 +34,55 @@ OF_ANY_WIDTH: dict[str, Callable[[Results, float], Canvas | None]] = {
     "gain": curves.gain,
     "lift": curves.lift,
 }
+
+
+def mistakes(results: Results) -> Canvas | None:
+    """Its matrix where half a page can hold that, and otherwise its commonest mistakes."""
+    model = selection.subject(results)
+    if model.label_matrices:
+        return _by_label(results, model, model.label_matrices)
+    if not model.matrix:
+        return None
+    is_few = len(results.classes) <= selection.MAX_CLASSES_ON_PAGE_ONE
+    if is_few and (canvas := heatmaps.matrix(results, model, HALF)).width == HALF:
+        return canvas
+    return _confusions(results, model, model.matrix) if model.matrix.top_confusions else heatmaps.matrix(results, model)
+
+
+def _confusions(results: Results, model: Model, table: Matrix) -> Canvas:
+    answers, cells = [*results.classes, OTHER], table.top_confusions[: selection.MAX_CLASSES_ON_PAGE_ONE]
+    names = [f"{results.classes[actual]} → {answers[predicted]}" for actual, predicted, _ in cells]
+    figures = [f"{count(cases)} of {count(table.actual_totals[actual])}" for actual, _, cases in cells]
+    said = "; ".join(f"{name.replace('→', 'taken for')}, {own}" for name, own in zip(names, figures, strict=True))
+    canvas = Canvas(HALF, f"Most common confusions of {model.name}: {said}.")
+    note = "The most common confusions: actual → predicted, in cases."
+    top = heading(canvas, model.name, note, looks(results)[model.name]) - 4
+    left, middles, bottom = row_labels(canvas, top, names, ROW_HEIGHT, HALF * 0.5)
+    room = HALF - left - max(fonts.width(figure, SIZE) for figure in figures) - 12
+    lengths = [room * cases / (max(cell[2] for cell in cells) or 1) for _, _, cases in cells]
+    canvas.boxes([(left + 7, y - 4.5, length, 9) for y, length in zip(middles, lengths, strict=True)], ERROR)
+    for y, length, figure in zip(middles, lengths, figures, strict=True):
+        canvas.text(left + length + 10, y, figure)
+    canvas.height = bottom + 4
+    return canvas
+
+
+def _by_label(results: Results, model: Model, table: LabelMatrices) -> Canvas:
+    codes = selection.most_mistaken(table, selection.MAX_LABELS_ON_PAGE_ONE)
+    rows = {
+        f"{results.classes[code]} ({count(results.class_totals[code])})": (table.fn[code], table.fp[code])
+        for code in codes
+    }
+    said = "; ".join(f"{results.classes[c]}: {count(table.fn[c])} missed, {count(table.fp[c])} added" for c in codes)
+    canvas = Canvas(HALF, f"Mistakes of {model.name} by label. {said}.")
+    which = "Each label" if len(codes) == len(results.classes) else "The labels with the most mistakes"
+    top = heading(canvas, model.name, f"{which}. In brackets: the cases that have it.", looks(results)[model.name])
+    sides = (ERROR, "← Missed"), (tint(MUTED, 0.55), "Wrongly added →")
+    return two_way_bars(canvas, top, rows, sides, min(max(120 / len(rows), ROW_HEIGHT), 22))
+
+
 OF_ONE_WIDTH: dict[str, Callable[[Results], Canvas | None]] = {
-    "mistakes": mistakes.mistakes,
+    "mistakes": mistakes,
     "estimates": intervals.estimates,
     "second_estimates": intervals.second_estimates,
     "differences": intervals.differences,
@@ -77,14 +134,14 @@ def _matrices(results: Results) -> Iterator[tuple[str, Maker]]:
 
 
 def _of_suite(suite: Suite) -> Iterator[tuple[str, Maker]]:
-    from reportgen.charts.overviews import sets
+    from reportgen.charts import suite as sets
 
     yield "by_set", _at_one_width(sets.by_set, suite)
     yield "gaps", _at_one_width(sets.gaps, suite)
 
 
 def _of_trend(trend: Trend) -> Iterator[tuple[str, Maker]]:
-    from reportgen.charts.overviews.history import history
+    from reportgen.charts.trend import history
 
     first, *others = overview_selection.charted_quantities(trend)
     yield "history", _at_one_width(history, trend, first, FULL)

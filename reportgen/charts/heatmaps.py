@@ -5,19 +5,19 @@ import math
 import numpy as np
 from matplotlib.colors import to_rgb
 
-from reportgen.charts import grid
+from reportgen.charts import matrix_grid
 from reportgen.charts.axes import GRID, SMALL, heading
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF, THIRD, MatrixCell
-from reportgen.charts.grid import FEW_CLASSES, Grid
+from reportgen.charts.matrix_grid import FEW_CLASSES, Grid
 from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, looks, tint
 from reportgen.formatting import count, counted, percent, whole_percent
-from reportgen.report.selection import MOST_LABELLED_CLASSES
+from reportgen.report.selection import MAX_LABELLED_CLASSES
 from reportgen.results.records import OTHER, Matrix, MatrixChange, Model, Results
 from reportgen.tasks import task_of
 
-MOST_PIXELS = 100
-MOST_SHADED_STEPS = 4
+MAX_PIXELS = 100
+MAX_SHADED_STEPS = 4
 FAR_OFF = "#b3361f"
 EMPTY = "#f8f9fa"
 # What a mistake's percentage is, by whether rows are actual classes and whether the case is positive.
@@ -33,10 +33,10 @@ def matrix(results: Results, model: Model, width: float | None = None) -> Canvas
     """It has the width that is asked for only if it stays legible."""
     table = model.matrix
     assert table is not None
-    if len(results.classes) > MOST_LABELLED_CLASSES or table.counts is None:
+    if len(results.classes) > MAX_LABELLED_CLASSES or table.counts is None:
         return _compact(results, model, table)
     shown = _grid(results, table, width)
-    if width and not grid.fits(shown):
+    if width and not matrix_grid.fits(shown):
         shown = _grid(results, table, None)
     answers = [*results.classes, OTHER]
     said = (f"actual {results.classes[a]}, predicted {answers[p]}: {count(cases)}" for a, p, cases in table.occupied())
@@ -44,7 +44,7 @@ def matrix(results: Results, model: Model, width: float | None = None) -> Canvas
     note = (
         f"Percentages are shares of each {shown.down.lower()} class." if any(c.share for c in shown.all_cells) else ""
     )
-    return grid.draw(shown, model.name, note, description, looks(results)[model.name])
+    return matrix_grid.draw(shown, model.name, note, description, looks(results)[model.name])
 
 
 def matrix_in_row(results: Results, model: Model, width: float) -> Canvas:
@@ -115,7 +115,7 @@ def change(results: Results, moved: MatrixChange) -> Canvas:
         note = f"{len(classes)} classes with large changes. Blue is better, red is worse."
     title = f"{moved.model} minus {results.reference}"
     shown = as_asked(results, Grid(classes, answers, cells, has_totals=False))
-    return grid.draw(shown, title, note, f"{title}. {'; '.join(said)}.", looks(results)[moved.model])
+    return matrix_grid.draw(shown, title, note, f"{title}. {'; '.join(said)}.", looks(results)[moved.model])
 
 
 def shade(is_good: bool, share: float) -> tuple[str, str]:
@@ -127,7 +127,7 @@ def shade(is_good: bool, share: float) -> tuple[str, str]:
 
 
 def _shade_of_steps(steps: int, classes: int) -> tuple[str, str]:
-    far = (steps - 1) / max(min(classes - 2, MOST_SHADED_STEPS), 1)
+    far = (steps - 1) / max(min(classes - 2, MAX_SHADED_STEPS), 1)
     return (tint(ERROR, 0.18 + far * 1.1), INK) if far < 0.75 else (FAR_OFF, WHITE)
 
 
@@ -142,7 +142,7 @@ def as_asked(results: Results, by_actual: Grid) -> Grid:
 def _compact(results: Results, model: Model, table: Matrix) -> Canvas:
     """One pixel for each pair of classes; past a hundred, for each pair of blocks of them."""
     size, by_actual = len(results.classes), results.matrix_rows == "actual"
-    block = math.ceil(size / MOST_PIXELS)
+    block = math.ceil(size / MAX_PIXELS)
     side = math.ceil(size / block)
     actual, predicted, cases = np.array([cell for cell in table.occupied() if cell[1] < size] or [(0, 0, 0)], float).T
     row, column = (

@@ -17,7 +17,7 @@ from reportgen.results.records import Estimate, Model, Results, Slice
 from reportgen.tasks import metrics_of, task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
-MOST_PARTS = 100  # more folds or runs than this would be a smear
+MAX_PARTS = 100  # more folds or runs than this would be a smear
 PART_SIZE = 4.0
 
 
@@ -75,10 +75,10 @@ def _parts(model: Model, key: str) -> list[float]:
     if model.metrics[key].value is None:
         return []
     values = sorted(part[key] for part in model.runs or model.folds if key in part)
-    if len(values) <= MOST_PARTS:
+    if len(values) <= MAX_PARTS:
         return values
     # Evenly spaced in rank, from the worst to the best.
-    return [values[round(place * (len(values) - 1) / (MOST_PARTS - 1))] for place in range(MOST_PARTS)]
+    return [values[round(place * (len(values) - 1) / (MAX_PARTS - 1))] for place in range(MAX_PARTS)]
 
 
 def _draw_row(canvas: Canvas, row: Row, middle: float, scale: Callable[[float], float]) -> None:

@@ -5,9 +5,8 @@ import gc
 import os
 import sys
 
-from reportgen.cli.exits import exit_code_of, say, unwind_on_termination
+from reportgen.cli.process import Stream, exit_code_of, say, unwind_on_termination
 from reportgen.cli.startup import keep_freed_memory, skip_vain_library_searches
-from reportgen.cli.streams import Stream
 from reportgen.errors import OutputError
 
 

@@ -18,7 +18,7 @@ PURPOSES = {
     "Look and charts": "title logo paper full rows templates charts",
     "Other options": "tag",
 }
-MOST_IN_ONE_LIST = 12
+MAX_IN_ONE_LIST = 12
 WIDEST_NAME = 24
 ARGUMENTS = "reportgen.arguments"  # the key of the words after the command, as they were typed
 
@@ -36,7 +36,7 @@ class ByPurpose(TyperCommand):
             elif record := parameter.get_help_record(ctx):
                 options[parameter.name or ""] = record
         sections: dict[str, list[Any]] = {"Arguments": arguments}
-        if len(options) <= MOST_IN_ONE_LIST:
+        if len(options) <= MAX_IN_ONE_LIST:
             sections["Options"] = list(options.values())
         else:
             for purpose, names in PURPOSES.items():

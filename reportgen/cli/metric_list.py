@@ -4,7 +4,7 @@ import shutil
 import textwrap
 
 from reportgen.metrics.catalogue import CATALOGUE, Metric
-from reportgen.metrics.operating.families import EXAMPLES, metrics_among
+from reportgen.metrics.operating_points.families import EXAMPLES, metrics_among
 from reportgen.results.records import TaskName
 
 HEADINGS: dict[TaskName, str] = {

@@ -4,10 +4,11 @@ import contextlib
 import re
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from reportgen.delivery.events import Outdated
 from reportgen.delivery.http import ATTEMPTS, Refused, Unsure, pause
@@ -21,8 +22,7 @@ from reportgen.results.overviews import Document
 STEP_SUMMARY_LIMIT = 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(Struct, frozen=True):
     markdown: Callable[[str | None, int], str]  # from the link to the page, and the most bytes that there is room for
     page: Callable[[], bytes] | None = None
     claimed_request: str | None = None  # the number that a fork's run gave, which is not taken on trust

@@ -11,8 +11,7 @@ from typing import Any
 import httpx
 import socksio
 
-from reportgen.delivery.network import distrust, tls_context, within
-from reportgen.delivery.proxy import proxy_for
+from reportgen.delivery.network import distrust, proxy_for, tls_context, within
 from reportgen.errors import DeliveryError
 from reportgen.version import __version__
 
@@ -21,8 +20,8 @@ TIMEOUT = httpx.Timeout(30, connect=10)
 DEADLINE = 90  # seconds for a whole request, with its redirects
 DOWNLOAD_DEADLINE = 900
 LONGEST_WAIT = 120  # seconds; past this a CI job is better failed than held
-MOST_PAGES = 300
-MOST_REDIRECTS = 3
+MAX_PAGES = 300
+MAX_REDIRECTS = 3
 NEVER_ARRIVED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError)
 
 
@@ -68,7 +67,7 @@ class Api:
     def pages(self, path: str, key: str | None = None) -> Iterator[Any]:
         """Yield the items of every page. `key` names their list, where a page is an object."""
         first = url = self._url(path)
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             response = self._request(partial(self._follow, "GET", url, {}), DEADLINE)
             yield from self._json(response)[key] if key else self._json(response)
             if "next" not in response.links:
@@ -76,14 +75,14 @@ class Api:
             url = url.join(response.links["next"]["url"])
             if not self._is_ours(url):  # as behind a proxy; only the page number is taken from it
                 url = first.copy_merge_params(url.params)
-        raise DeliveryError(f"{self._service} lists more than {MOST_PAGES} pages, so nothing was posted.")
+        raise DeliveryError(f"{self._service} lists more than {MAX_PAGES} pages, so nothing was posted.")
 
     def download(self, path: str, target: Path) -> None:
         """Write a file that the API serves, or that it redirects to in a store on another host."""
         self._request(partial(self._stream, self._url(path), target), DOWNLOAD_DEADLINE)
 
     def _stream(self, url: httpx.URL, target: Path) -> httpx.Response:
-        for _ in range(MOST_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 1):
             with contextlib.ExitStack() as stack:
                 client = self._client if self._is_ours(url) else stack.enter_context(_client_for(url, {}))
                 response = stack.enter_context(client.stream("GET", url))
@@ -133,7 +132,7 @@ class Api:
 
     def _follow(self, method: str, url: httpx.URL, content: dict[str, Any]) -> httpx.Response:
         """A renamed repository redirects on the same host."""
-        for _ in range(MOST_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 1):
             response = self._client.request(method, url, **content)
             if not response.has_redirect_location:
                 break

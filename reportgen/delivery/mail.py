@@ -1,16 +1,20 @@
-"""The report as an email: page one in the body, and the PDF attached."""
+"""The report as an email: page one in the body, and the PDF attached.
+
+Mail addresses, as people write them.
+"""
 
 import datetime
 import hashlib
 import re
 import warnings
-from collections.abc import Mapping
-from email import policy, utils
+from collections.abc import Iterable, Mapping
+from email import errors, policy, utils
+from email.headerregistry import Address
 from email.message import EmailMessage
 from pathlib import Path
 
 from reportgen import outputs, pango
-from reportgen.delivery.addresses import parse_addresses
+from reportgen.delivery.network import ascii_domain
 from reportgen.delivery.smtp import PREFIX, Server
 from reportgen.errors import InputError
 from reportgen.formatting import printable
@@ -20,9 +24,33 @@ from reportgen.renderers.formats import Workers, render
 from reportgen.report.checks import who_failed
 from reportgen.results.overviews import Document
 
+# An unquoted initial, as in John Q. Public, is "obsolete" but valid. A mailbox may be in any script (RFC 6532).
+HARMLESS = (errors.ObsoleteHeaderDefect, errors.NonASCIILocalPartDefect)
+
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
 # Seven-bit, so that the message passes any server unchanged.
 POLICY = policy.SMTP.clone(cte_type="7bit")
+
+
+def parse_addresses(texts: Iterable[str], option: str) -> list[Address]:
+    found = []
+    for text in filter(None, texts):
+        if not (parsed := _parse(text)):
+            raise InputError(f"{option}: '{printable(text)}' is not an email address. Write it as name@example.org.")
+        found += parsed
+    return found
+
+
+def _parse(text: str) -> list[Address] | None:
+    if printable(text) != text or "=?" in text:
+        return None
+    try:
+        header = policy.SMTP.header_factory("To", text.strip(" ,;").replace(";", ","))
+        parsed = [Address(item.display_name, item.username, ascii_domain(item.domain)) for item in header.addresses]
+    except (ValueError, errors.MessageError, IndexError, AttributeError):
+        return None
+    is_whole = all(item.username and item.domain for item in parsed)
+    return parsed if is_whole and all(isinstance(defect, HARMLESS) for defect in header.defects) else None
 
 
 def deliver(

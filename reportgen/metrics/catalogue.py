@@ -3,23 +3,25 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Floats
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
+from reportgen.metrics import formulas
 from reportgen.metrics import formulas as f
-from reportgen.metrics import losses
-from reportgen.metrics.measures import Formula, Measure, OfAnswers, OfLabels, OfRanking, RowMean, RowShare, Share
-from reportgen.metrics.sums import QUADRATIC_KAPPA, mean_of, share_of, share_of_rows
+from reportgen.metrics.measures import Formula, Measure, OfLabels, OfPredictions, OfRanking, RowMean, RowShare, Share
+from reportgen.metrics.row_sums import QUADRATIC_KAPPA, mean_of, share_of, share_of_rows
 from reportgen.results.records import TaskName
-from reportgen.statistics.evidence import Placements
+from reportgen.statistics.evidence import DeLong
 
 if TYPE_CHECKING:
-    from reportgen.metrics.cells import Answers
-    from reportgen.metrics.tally import Tally
+    from reportgen.metrics.confusion_counts import Tally
+    from reportgen.metrics.contingency_table import Predictions
 
 BINARY: tuple[TaskName, ...] = ("binary",)
 ORDINAL: tuple[TaskName, ...] = ("ordinal",)
@@ -27,8 +29,7 @@ MULTICLASS: tuple[TaskName, ...] = ("multiclass", *ORDINAL)
 MULTILABEL: tuple[TaskName, ...] = ("multilabel",)
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(Struct, frozen=True):
     key: str
     label: str
     meaning: str  # completes "<label> is ..."
@@ -74,16 +75,16 @@ class Metric:
 
     @property
     def is_of_labels(self) -> bool:
-        return isinstance(self.measure, OfAnswers)
+        return isinstance(self.measure, OfPredictions)
 
     @property
     def is_of_counts(self) -> bool:
         """Whether each class's counts give it."""
         return isinstance(self.measure, OfLabels)
 
-    def of_answers(self, answers: "Answers") -> float:
+    def of_answers(self, answers: "Predictions") -> float:
         """The bare value of a metric of labels."""
-        assert isinstance(self.measure, OfAnswers), f"{self.key} is not a metric of labels"
+        assert isinstance(self.measure, OfPredictions), f"{self.key} is not a metric of labels"
         return self.measure.value(answers)
 
     def of(self, tally: "Tally") -> Floats:
@@ -104,7 +105,7 @@ AUC = OfRanking(
     lambda r: r.auc,
     lambda r: r.auc_pulls(),
     lambda r: r.auc_pulls(),
-    exact=Placements(),
+    exact=DeLong(),
     at_random=0.5,
 )
 AVERAGE_PRECISION = OfRanking(
@@ -383,7 +384,7 @@ CATALOGUE = (
     Metric(
         "log_loss", "Log loss", "a penalty that is heaviest for confident mistakes (0 is perfect)",
         "sum of −ln(probability of the truth) / all cases", "{row_sum} / {n}",
-        RowMean(lambda s: losses.log_loss(s.truth_probability()), lambda s: s.mistake_losses()),
+        RowMean(lambda s: formulas.log_loss(s.truth_probability()), lambda s: s.mistake_losses()),
         also=("cross-entropy",), higher_is_better=False, range=(0, math.inf), is_loss=True, style=decimal,
         needs_each_class=False,
     ),

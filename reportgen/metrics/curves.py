@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen.arrays import Floats, blocks
+from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.ranking import Ranking, SortedScores
-from reportgen.metrics.tally import TwoByTwo
 from reportgen.results.records import Curves, Line
 
 Points = tuple[Floats, Floats]
 
 CURVE_POINTS = 160
 CLASS_CURVE_POINTS = 50
-MOST_POINTS_TO_MEASURE = 20_000
+MAX_POINTS_TO_MEASURE = 20_000
 PERCENTS = np.arange(101) / 100
 # Averaged curves share a grid, which is densest where a good model's curve bends.
 ROC_GRID = np.linspace(0, 1, 161) ** 3
@@ -92,9 +92,9 @@ def _mean_heights(lines: Sequence[Line], grid: Floats) -> Points:
 
 def _thin(x: Floats, y: Floats, most: int) -> Points:
     """About `most` points at even distances along a curve, with both ends of every long segment."""
-    if len(x) > MOST_POINTS_TO_MEASURE:
+    if len(x) > MAX_POINTS_TO_MEASURE:
         # Most steps are too short to see, so only the stretches that hold a long one keep every point.
-        stride = len(x) // MOST_POINTS_TO_MEASURE * 2 + 1
+        stride = len(x) // MAX_POINTS_TO_MEASURE * 2 + 1
         coarse = np.append(np.arange(0, len(x) - 1, stride), len(x) - 1)
         is_long = np.abs(np.diff(x[coarse])) + np.abs(np.diff(y[coarse])) > 0.002
         keep = np.append(np.repeat(is_long, np.diff(coarse)), True)

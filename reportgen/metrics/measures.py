@@ -1,21 +1,22 @@
 """The kinds of measure that a catalogue entry can hold. Each turns a summary into evidence."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.arrays import Floats, Mask, RowValues, ratio
-from reportgen.metrics.rank_statistic import RankStatistic
-from reportgen.statistics.evidence import Evidence, Proportion, Undefined, Unseen
+from reportgen.metrics.formulas import RankStatistic
+from reportgen.statistics.evidence import Evidence, Proportion, PseudoCounts, Undefined
 
 if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of these
-    from reportgen.metrics.cells import Answers
+    from reportgen.metrics.confusion_counts import LeaveOneOut, Tally
+    from reportgen.metrics.contingency_table import Predictions
     from reportgen.metrics.summary import Summary
-    from reportgen.metrics.tally import LeaveOneOut, Tally
 
 Measure = Callable[["Summary"], Evidence | Undefined]
 
@@ -25,27 +26,30 @@ NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
 NO_PROBABILITIES = "the scores are not probabilities"
 
 
-class OfAnswers(ABC):
+class OfPredictions:
     """A measure of a model's labels, whatever its scores."""
 
+    __slots__ = ()  # so that it mixes with a Struct
     undefined: str
 
     @abstractmethod
-    def value(self, answers: "Answers") -> float:
+    def value(self, answers: "Predictions") -> float:
         """NaN where it is undefined."""
 
     @abstractmethod
     def __call__(self, summary: "Summary") -> Evidence | Undefined: ...
 
 
-class OfLabels(OfAnswers):
+class OfLabels(OfPredictions):
     """A formula of per-class counts. The jackknife gives its pulls."""
+
+    __slots__ = ()
 
     @abstractmethod
     def of(self, tally: "Tally") -> Floats:
         """NaN where it is undefined."""
 
-    def value(self, answers: "Answers") -> float:
+    def value(self, answers: "Predictions") -> float:
         return float(self.of(answers.confusion))
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
@@ -58,15 +62,15 @@ class OfLabels(OfAnswers):
         (left_out, kind), added = summary.left_out, summary.added_rows
         marks = summary.marks_of_added_rows()
 
-        def unseen() -> Unseen:
+        def unseen() -> PseudoCounts:
             assert added
             right, wrong = (self.of(added) - value).reshape(2, -1).tolist()
-            return Unseen(tuple(right), tuple(wrong), marks)
+            return PseudoCounts(tuple(right), tuple(wrong), marks)
 
         def pulls() -> RowValues:
             return design.centred((value - self.of(left_out))[kind])
 
-        evidence = Evidence(value, design, pulls, answers.cells.smallest_class, unseen=unseen if added else None)
+        evidence = Evidence(value, design, pulls, answers.cells.smallest_class, pseudo_counts=unseen if added else None)
         if added and summary.averages_classes:
             evidence = replace(evidence, least_interval=_with_unseen_cases(value, unseen(), added))
         evidence = self._refined(evidence, answers)
@@ -77,12 +81,12 @@ class OfLabels(OfAnswers):
                 return replace(evidence, exact=None, drift=drift)
         return evidence
 
-    def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
+    def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
         """With what more is known of the cases that it rests on."""
         return evidence
 
 
-def _with_unseen_cases(value: float, unseen: Unseen, added: "LeaveOneOut") -> tuple[float, float]:
+def _with_unseen_cases(value: float, unseen: PseudoCounts, added: "LeaveOneOut") -> tuple[float, float]:
     """A rare class that is always found, or never, pulls on nothing, and would look certain."""
     own = added.whole.classes[added.actual[: len(unseen.own_way)]]
     moves = [*np.array(unseen.own_way)[own.tp == 0], *np.array(unseen.rivals_way)[own.fn == 0]]
@@ -90,8 +94,7 @@ def _with_unseen_cases(value: float, unseen: Unseen, added: "LeaveOneOut") -> tu
     return value - UNSEEN_CASES * down, value + UNSEEN_CASES * up
 
 
-@dataclass(frozen=True)
-class Formula(OfLabels):
+class Formula(Struct, OfLabels, frozen=True):
     compute: Callable[["Tally"], Floats]
     undefined: str = ONE_CLASS
 
@@ -99,18 +102,17 @@ class Formula(OfLabels):
         return self.compute(tally)
 
 
-@dataclass(frozen=True)
-class Share(OfLabels):
+class Share(Struct, OfLabels, frozen=True):
     """A plain proportion of the cases."""
 
     part_and_whole: Callable[["Tally"], tuple[Any, Any]]
     undefined: str = ONE_CLASS
-    part: Callable[["Answers"], Mask] | None = None  # its cells, where the whole is the same for every model
+    part: Callable[["Predictions"], Mask] | None = None  # its cells, where the whole is the same for every model
 
     def of(self, tally: "Tally") -> Floats:
         return ratio(*self.part_and_whole(tally))
 
-    def _refined(self, evidence: Evidence, answers: "Answers") -> Evidence:
+    def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
         whole, design = float(self.part_and_whole(answers.confusion)[1]), answers.cells.design
         if design.is_simple:
             exact = Proportion(whole, design, self.part(answers) if self.part else None)
@@ -123,22 +125,20 @@ class Share(OfLabels):
         return replace(evidence, cases=cases, most_cases=whole**2 / squares)
 
 
-@dataclass(frozen=True)
-class OfOneLabel(OfAnswers):
+class OfOneLabel(Struct, OfPredictions, frozen=True):
     """Where a case has any number of labels, each is a binary task on the same rows."""
 
     code: int
-    binary: OfAnswers
+    binary: OfPredictions
 
-    def value(self, answers: "Answers") -> float:
+    def value(self, answers: "Predictions") -> float:
         return self.binary.value(answers.of_class(self.code))
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         return self.binary(summary.of_class(self.code))
 
 
-@dataclass(frozen=True)
-class OfRanking(RankStatistic):
+class OfRanking(RankStatistic, frozen=True):
     """A measure of how one score column orders the rows. Among many classes, its mean over them."""
 
     undefined: str = ONE_CLASS
@@ -149,8 +149,7 @@ class OfRanking(RankStatistic):
         return summary.ranked(self) or Undefined(self.undefined)
 
 
-@dataclass(frozen=True)
-class RowMean:
+class RowMean(Struct, frozen=True):
     """The mean of a value that each row's probabilities give."""
 
     values: Callable[["Summary"], RowValues]
@@ -168,11 +167,10 @@ class RowMean:
         # Rows that the model gets wrong may be too few to occur. A difference gets one of each class, which both do.
         move = design.mean(of_a_mistake) / (design.rows + 1)
         reach = evidence.value, evidence.value + UNSEEN_CASES * move
-        return replace(evidence, unseen=lambda: Unseen((move, move), (move, move)), least_interval=reach)
+        return replace(evidence, pseudo_counts=lambda: PseudoCounts((move, move), (move, move)), least_interval=reach)
 
 
-@dataclass(frozen=True)
-class RowShare:
+class RowShare(Struct, frozen=True):
     """The share of the rows whose scores meet a condition."""
 
     rows: Callable[["Summary"], Mask]

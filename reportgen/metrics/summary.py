@@ -1,38 +1,36 @@
 """What metrics may ask about one model on one set of rows."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, RowValues
-from reportgen.metrics import losses
-from reportgen.metrics.cells import Answers, Cells
-from reportgen.metrics.rank_statistic import RankStatistic
-from reportgen.metrics.tally import Confusion, LeaveOneOut, Tally
+from reportgen.metrics import formulas
+from reportgen.metrics.confusion_counts import Confusion, LeaveOneOut, Tally
+from reportgen.metrics.contingency_table import Cells, Predictions
+from reportgen.metrics.formulas import RankStatistic
 from reportgen.parallel import lazy
-from reportgen.statistics.design import Design
 from reportgen.statistics.evidence import Evidence
+from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.testset import Run
 
 
-@dataclass(frozen=True)
-class Truth:
+class Truth(Struct, frozen=True):
     """The rows that a sample's models share, one by one and reduced to cells."""
 
     actual: Codes
-    design: Design
+    design: SamplingDesign
     cells: Cells
 
 
-@dataclass(frozen=True)
-class Summary(ABC):
+class Summary(Struct, frozen=True, dict=True):
     """Each part is worked out when it is first asked for. A task's subclass says what its scores mean."""
 
     model: Run
     truth: Truth
-    answers: Answers | None
+    answers: Predictions | None
 
     averages_classes: ClassVar[bool] = False
 
@@ -101,12 +99,12 @@ class Summary(ABC):
     @lazy
     def truth_scores(self) -> Floats:
         """Of a score for each class: the one for the row's own class."""
-        return losses.truth_scores(self.scores, self.truth.actual)
+        return formulas.truth_scores(self.scores, self.truth.actual)
 
     @lazy
     def truth_places(self) -> Codes:
         """Of a score for each class: where the row's own class comes."""
-        return losses.truth_places(self.scores, self.truth_scores)
+        return formulas.truth_places(self.scores, self.truth_scores)
 
     def mean(self, values: RowValues) -> Evidence:
         design = self.truth.design

@@ -15,21 +15,20 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, refuse_lfs_pointer, suggestion
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats import archives, parquet
 from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.formats.delimited import DelimitedTable
+from reportgen.reading.formats.excel import sheet_as_csv
+from reportgen.reading.formats.in_memory import from_object
 from reportgen.reading.formats.json_records import from_json
-from reportgen.reading.formats.lfs import refuse_pointer
-from reportgen.reading.formats.memory import from_object
 from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
-from reportgen.reading.formats.workbook import sheet_as_csv
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
 from reportgen.reading.tables.views import Concatenated
-from reportgen.reading.tools import adapters, inspect_ai
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.tools import adapters, llm_evals
+from reportgen.reading.vocabulary.conventions import squash
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -108,10 +107,10 @@ class _File(Struct, frozen=True):
         if self.path.is_file() and parquet.is_parquet(self.path):
             return parquet.from_parquet(self.origin, self.path)
         data = stored = self._read_bytes()
-        refuse_pointer(self.origin.path, data)
+        refuse_lfs_pointer(self.origin.path, data)
         if data.startswith(GZIP):
             data = gzip.decompress(data)
-        if log := inspect_ai.open_log(self.origin, data, self.options):
+        if log := llm_evals.open_inspect_log(self.origin, data, self.options):
             return log
         if data.startswith(archives.ZIP):
             content = archives.unzipped(self.origin, data)

@@ -6,20 +6,19 @@ import pyarrow as pa
 
 from reportgen import progress
 from reportgen.options import ReadingOptions
-from reportgen.reading import account
-from reportgen.reading.columns.bundling import bundled, has_only_separated_labels
-from reportgen.reading.columns.guessing import guess_roles
+from reportgen.reading import explanation
 from reportgen.reading.columns.loading import label_reader, load, scored_by
-from reportgen.reading.columns.planning import FilePlan, plan, scored_classes, with_scored_classes
-from reportgen.reading.columns.selecting import select, selection
-from reportgen.reading.columns.task_inference import refuse_one_label_options, refuse_whole_lists, why_multi_label
+from reportgen.reading.columns.model_columns import FilePlan, plan, scored_classes, with_scored_classes
+from reportgen.reading.columns.multilabel_columns import bundled, has_only_separated_labels
+from reportgen.reading.columns.multilabel_inference import refuse_one_label_options, refuse_whole_lists, why_multi_label
+from reportgen.reading.columns.role_inference import guess_roles
+from reportgen.reading.columns.row_filter import select, selection
 from reportgen.reading.formats.sources import Source
+from reportgen.reading.labels.class_inference import settle_classes
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.labels.settling import settle_classes
 from reportgen.reading.opening import Opened, open_sources
-from reportgen.reading.parts.decoding import decode, named_apart
-from reportgen.reading.parts.facing import ManyLabels, with_thresholds
-from reportgen.reading.parts.label_sets import with_shared_sets
+from reportgen.reading.parts.decoding import decode, named_apart, with_shared_sets
+from reportgen.reading.parts.task_inference import ManyLabels, with_thresholds
 from reportgen.reading.rows.assembling import Assembled, assemble
 from reportgen.reading.rows.groups import join_allowing_for_people
 from reportgen.reading.tables.table import Table
@@ -34,12 +33,12 @@ def read(sources: list[Source], options: ReadingOptions, optional: str | None = 
     return test_set
 
 
-def explain(sources: list[Source], options: ReadingOptions) -> list[account.Fact]:
+def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.Fact]:
     """The report's account of the reading, with the reason for each guess and the notes."""
     whole, options, reason = _assembled(open_sources(sources, options, None), options)
-    notes = [("Note", note, "") for note in (*account.notes(whole), *account.hints(whole))]
-    models = (model.fact() for model in account.of_models(whole, options))
-    return [*models, *account.describe(whole, options), *account.reasons(whole, reason), *notes]
+    notes = [("Note", note, "") for note in (*explanation.notes(whole), *explanation.hints(whole))]
+    models = (model.fact() for model in explanation.of_models(whole, options))
+    return [*models, *explanation.describe(whole, options), *explanation.reasons(whole, reason), *notes]
 
 
 def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
@@ -56,14 +55,14 @@ def _test_set(sources: list[Source], options: ReadingOptions, optional: str | No
         whole.other_answers,
         whole.facing.positive,
         whole.samples,
-        list(account.describe(whole, options)),
-        [*absence, *account.notes(whole)],
+        list(explanation.describe(whole, options)),
+        [*absence, *explanation.notes(whole)],
         lacks_optional,
         whole.facing.label_sets if isinstance(whole.facing, ManyLabels) else None,
         *whole.digests,
         selection((part.table for part in whole.parts), options),
-        account.hints(whole),
-        list(account.of_models(whole, options)),
+        explanation.hints(whole),
+        list(explanation.of_models(whole, options)),
         whole.logs,
         whole.usual_totals,
     )
@@ -111,7 +110,7 @@ def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePla
     truth_files, own = ([], files) if options.truth is None else (files[:1], files[1:])
     plans = [plan(file, classes, options) for file in own]
     if options.ordinal:
-        from reportgen.reading.labels.ordering import in_order
+        from reportgen.reading.labels.ordinal_classes import in_order
 
         given = [classes.vocabulary.tally([column], classes.vocabulary.rename_answer) for column in answers]
         more = in_order(classes, given, scored_classes(classes, plans, options), options)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reportgen.charts.backend import import_matplotlib
+from reportgen.charts import import_matplotlib
 from reportgen.errors import InputError
 from reportgen.renderers.templating import Templates
 from reportgen.renderers.theme import COLOURS

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from reportgen.charts.backend import import_matplotlib
+from reportgen.charts import import_matplotlib
 from reportgen.charts.drawing import ChartRequest, Drawings
 from reportgen.errors import InputError, warn_of_missing_letters
 from reportgen.formatting import printable

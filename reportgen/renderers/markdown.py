@@ -1,19 +1,37 @@
-"""A document as Markdown, which is also the pull-request comment."""
+"""A document as Markdown, which is also the pull-request comment.
 
+Users' text made inert in Markdown, so that it can mention nobody, link nothing and run no quick action.
+"""
+
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
-from reportgen.renderers.markdown_escaping import as_text
 from reportgen.renderers.templating import Templates
 from reportgen.report import blocks as kinds
 from reportgen.report.blocks import Block, Cell, Section, Table
 from reportgen.report.views import EmbeddedReport, Extent, View, view_of
 from reportgen.results.overviews import Document
+
+_ACTIVE = re.compile(
+    r"""
+      [\\`*\[\]<>|@#$~&!^{}]                        # markup, mentions, and GitHub's and GitLab's references
+    | (?<![^\W_])_ | _(?![^\W_])                    # emphasis; an underscore inside a word is inert
+    | [%:]\S | ^/ | ^[-+=:]+$ | (?i:www(\.|$))      # milestones, emoji, links, quick actions, list marks
+    | [A-Za-z]-\d | (?<![\w.,])[0-9a-fA-F]{7,}\b    # GH-26, JIRA-7, commit hashes
+    """,
+    re.VERBOSE,
+)
+_OPENING, _CLOSING = "“(", "”.,;:)"
+# These end a code span or a table's cell. A longer fence is no cure: GitHub ignores one of more than 80 backticks.
+_BREAKS_OUT = re.compile(r"([`|]+)")
+_ENTITIES = str.maketrans({"`": "&#96;", "|": "&#124;"})
 
 # When the text is too long, sections go in this order: by what the comment calls them, and by their keys.
 DROP_ORDER = {
@@ -31,6 +49,24 @@ DROP_ORDER = {
 }
 SIGNS = {"passed": "✅ ", "failed": "❌ ", "skipped": "⚪ "}
 MARKS = {0: "", 1: "&nbsp;▲", -1: "&nbsp;▼"}
+
+
+def as_text(value: Any) -> Any:
+    """Any word that a service might act on goes into a code span, where none does."""
+    if type(value) is not str:
+        return value
+    text = " ".join(map(_inert, re.split(" +", printable(value))))
+    return re.sub(r"\A( ?\d+)([.)])(?= |\Z)", r"\1\\\2", text)  # or it would start a list
+
+
+def _inert(word: str) -> str:
+    opened = word.lstrip(_OPENING)
+    core = opened.rstrip(_CLOSING)
+    if not _ACTIVE.search(core) or re.fullmatch(r"[Tt]op-\d", core):
+        return word
+    pieces = filter(None, _BREAKS_OUT.split(core))
+    spans = "".join(piece.translate(_ENTITIES) if piece[0] in "`|" else f"`{piece}`" for piece in pieces)
+    return word.removesuffix(opened) + spans + opened.removeprefix(core)
 
 
 def to_markdown(

@@ -12,7 +12,7 @@ from reportgen.formatting import TIE, count, counted, exact, listing, percent, r
 from reportgen.report import mistakes
 from reportgen.report.caveats import fall, of_class, word_caveat
 from reportgen.report.checks import CheckWords, limit_in_words
-from reportgen.report.opening import MAX_SENTENCES
+from reportgen.report.first_screen import MAX_SENTENCES
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Caveat, CheckResult, Decision, Rule
 from reportgen.results.records import Estimate, Figures

@@ -8,7 +8,7 @@ from msgspec import Struct
 from reportgen.formatting import Style
 
 if TYPE_CHECKING:
-    from reportgen.report.opening import Opening
+    from reportgen.report.first_screen import Opening
 
 Status = Literal["", "passed", "failed", "inconclusive", "skipped"]
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from reportgen.analysis.measure.evaluation import Measurements
 from reportgen.arrays import Floats
+from reportgen.evaluation.measurements import Measurements
 from reportgen.formatting import count, counted, listing
 from reportgen.report.task_wording import wording_of
 from reportgen.report.training import training_cautions
-from reportgen.statistics.design import Design
+from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks.task import Task
 
 FEW_ROWS = 30
@@ -61,7 +61,7 @@ def _reversed(measurements: Measurements) -> list[str]:
     return [name for name, auc in measurements.values("auc").items() if auc < 0.5]
 
 
-def _thin_design(design: Design) -> Iterator[str]:
+def _thin_design(design: SamplingDesign) -> Iterator[str]:
     if design.groups and design.groups < FEW_GROUPS:
         yield f"The cases come from only {counted(design.groups, 'group')}, so the ranges may be too narrow."
     elif design.groups and design.effective_size < FEW_GROUPS / 3:

@@ -5,18 +5,18 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.analysis.measure.evaluation import Measured, Measurements
-from reportgen.analysis.operating import tables
-from reportgen.analysis.operating.tuning import Goal
-from reportgen.analysis.question import Question
+from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.measurements import Measured, Measurements
+from reportgen.evaluation.thresholds import operating_points
+from reportgen.evaluation.thresholds.tuning import Goal
 from reportgen.formatting import TIE, count, counted, listing, stated_percent
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.operating.cut_offs import Placement
-from reportgen.metrics.operating.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
+from reportgen.metrics.operating_points.cut_offs import Placement
+from reportgen.metrics.operating_points.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
 from reportgen.results.records import CutOffTable, DecisionCurves, Fact, Point
 from reportgen.testset import ModelAccount
 
-MOST_NAMES = 4
+MAX_NAMES = 4
 NOTABLE_GAP = 0.01
 SET_BY_LABELS = "The matrices and the figures of answers, such as precision, are at these cut-offs."
 METHODS = {
@@ -32,7 +32,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
     """The tables of cut-offs, with their notes."""
 
     measurements: Measurements
-    question: Question
+    question: ComparisonSpec
     deciding: Metric
 
     @cached_property
@@ -45,7 +45,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         return next((table for table in self.tables if table.sets_answers), None)
 
     def decision_curves(self) -> DecisionCurves | None:
-        return tables.decision_curves(self.measurements, self.measurements.metrics.values())
+        return operating_points.decision_curves(self.measurements, self.measurements.metrics.values())
 
     def model_fact(self, account: ModelAccount) -> Fact:
         """Return what "How the files were read" says of a model, whose answers a cut-off may have made."""
@@ -61,7 +61,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         yield from self._other_ties()
         if names := self._gated_at_cut_offs():
             yield (
-                f"The gate judges {listing(names, MOST_NAMES)} at the cut-offs for {self.deciding.name}, and not on "
+                f"The gate judges {listing(names, MAX_NAMES)} at the cut-offs for {self.deciding.name}, and not on "
                 "the files’ own answers."
             )
 
@@ -80,7 +80,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         return [metric for metric in self.measurements.metrics.values() if isinstance(metric.measure, AtCutOff)]
 
     def _tuned(self) -> CutOffTable | None:
-        goal, points = Goal.of(self.question), tables.points_of_labels(self.measurements)
+        goal, points = Goal.of(self.question), operating_points.points_of_labels(self.measurements)
         if not (goal and points):
             return None
         name = self.measurements.metrics[goal.key].name
@@ -101,8 +101,8 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         metric = self.deciding
         if not isinstance(metric.measure, AtCutOff | NetBenefit):
             return None
-        moved = [] if self.question.has_validation else tables.points_of_labels(self.measurements)
-        points = moved or tables.points_of_metric(self.measurements, metric)
+        moved = [] if self.question.has_validation else operating_points.points_of_labels(self.measurements)
+        points = moved or operating_points.points_of_metric(self.measurements, metric)
         is_fixed = isinstance(metric.measure, NetBenefit)
         note = [
             SET_BY_LABELS
@@ -118,7 +118,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
     def _unmoved(self, points: list[Point]) -> Iterator[str]:
         moved = {point.model for point in points}
         if names := [name for name, model in self.measurements.models.items() if name not in moved and model.answers]:
-            yield f"{listing(names, MOST_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
+            yield f"{listing(names, MAX_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
 
     def _ties(self, metric: Metric, points: list[Point], least_gap: float = TIE) -> Iterator[str]:
         if not isinstance(metric.measure, AtCutOff):
@@ -136,7 +136,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         if parts:
             yield (
                 f"{metric.label} takes a share of the cases that tie at its cut-off, as if by lot. A real cut-off "
-                f"cannot, and {listing(parts, MOST_NAMES)}."
+                f"cannot, and {listing(parts, MAX_NAMES)}."
             )
 
     def _other_ties(self) -> Iterator[str]:
@@ -144,7 +144,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         for metric in self._at_cut_offs:
             is_split = any(_splits_a_level(model, metric) for model in self.measurements.models.values())
             if is_split and metric is not self.deciding:
-                yield from self._ties(metric, tables.points_of_metric(self.measurements, metric), NOTABLE_GAP)
+                yield from self._ties(metric, operating_points.points_of_metric(self.measurements, metric), NOTABLE_GAP)
 
     def in_slices(self) -> Iterator[str]:
         if names := [metric.name for metric in self._at_cut_offs]:
@@ -162,7 +162,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 if any(round(place.mistakes, 6) < FEW_MISTAKES for place in _placements(model, metric))
             ]
             if names:
-                whose = f" of {listing(names, MOST_NAMES)}" if len(names) < len(self.measurements.models) else ""
+                whose = f" of {listing(names, MAX_NAMES)}" if len(names) < len(self.measurements.models) else ""
                 equal = "" if self.measurements.cells.design.is_simple else " independent, equal"
                 yield (
                     f"The cut-off{whose} for {metric.name} rests on fewer than {FEW_MISTAKES}{equal} "
@@ -170,7 +170,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 )
 
     def methods(self) -> Iterator[str]:
-        kinds = {type(metric.measure) for metric in self.measurements.metrics.values()}
+        kinds: set[type] = {type(metric.measure) for metric in self.measurements.metrics.values()}
         yield from (text for kind, text in METHODS.items() if kind in kinds)
         if self._at_cut_offs and self.measurements.cross_validation:
             yield "The folds of a repeat share one cut-off, and a figure at it is that of all their cases together."

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from reportgen.decision.of_periods import PeriodFacts, is_alarm
+from reportgen.decision.trend_facts import PeriodFacts, is_alarm
 from reportgen.formatting import DASH, Style, count, counted, listing, percent
 from reportgen.report.checks import CheckWords
-from reportgen.report.opening import MAX_SENTENCES
+from reportgen.report.first_screen import MAX_SENTENCES
 from reportgen.results.decision import CheckResult
-from reportgen.results.overviews import Point, point_noun
-from reportgen.results.periods import Deviation, Every, Quantity, QuantityKind
+from reportgen.results.overviews import Deviation, Every, Point, Quantity, QuantityKind, point_noun
 from reportgen.results.records import Check, Gate, Outline, Results, Verdict
 from reportgen.tasks import metrics_of, task_of
 

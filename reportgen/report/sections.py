@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from reportgen.analysis.class_changes import ClassChanges
-from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.weak_spots import WeakSpot, hard_class
 from reportgen.decision.facts import Facts
+from reportgen.evaluation.class_changes import ClassChanges
+from reportgen.evaluation.measurements import Measurements
+from reportgen.evaluation.weak_spots import WeakSpot, hard_class
 from reportgen.formatting import counted, exact, listing, percent, whole_percent
 from reportgen.report import mistakes, training
 from reportgen.report.caveats import word_caveat
 from reportgen.report.notes import impossible_truths
 from reportgen.report.task_wording import wording_of
-from reportgen.results.class_changes import MIN_TESTED_CASES
 from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, Unsteady
-from reportgen.results.records import Calibration, ClassChange, Figures, Gap, Model, Search, Slice
+from reportgen.results.records import MIN_TESTED_CASES, Calibration, ClassChange, Figures, Gap, Model, Search, Slice
 from reportgen.tasks.task import Task
 
 if TYPE_CHECKING:

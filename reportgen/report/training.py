@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.measure.evaluation import Measurements
-from reportgen.analysis.measure.folds import FEWEST_OF_A_CLASS, FEWEST_ROWS, has_set_cut_offs
-from reportgen.analysis.measure.steadiness import training_values
+from reportgen.evaluation.cross_validation import MIN_OF_A_CLASS, MIN_ROWS, has_set_cut_offs
+from reportgen.evaluation.measurements import Measurements
+from reportgen.evaluation.training_variance import training_values
 from reportgen.formatting import count, listing
 from reportgen.report.caveats import span
 from reportgen.results.records import CrossValidation
 
-MOST_NAMES = 4
+MAX_NAMES = 4
 NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], start=2))
 
 
@@ -54,12 +54,12 @@ def training_cautions(measurements: Measurements, judged_on: list[str]) -> Itera
         )
     if measurements.has_runs and (single := [name for name, runs in counts.items() if runs == 1]):
         yield (
-            f"With one run, the ranges and comparisons of {listing(single, MOST_NAMES)} leave out the luck of "
+            f"With one run, the ranges and comparisons of {listing(single, MAX_NAMES)} leave out the luck of "
             f"training: they are about {'those trained models' if single[1:] else 'that one trained model'}."
         )
     if pairs := [name for name, runs in counts.items() if runs == 2]:
         yield (
-            f"Two runs say little about how training varies, so the ranges of {listing(pairs, MOST_NAMES)} are wide. "
+            f"Two runs say little about how training varies, so the ranges of {listing(pairs, MAX_NAMES)} are wide. "
             "A third run would narrow them."
         )
 
@@ -98,7 +98,7 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
     widened = "widened because the folds’ training sets overlap (after Nadeau and Bengio); repeats do not narrow them"
     if not any(model.fold_values for model in measurements.models.values()):
         return (
-            f"Some fold is worth fewer than {FEWEST_ROWS} cases, so every metric is {together}. Ranges are 95% t "
+            f"Some fold is worth fewer than {MIN_ROWS} cases, so every metric is {together}. Ranges are 95% t "
             f"intervals, {widened}."
         )
     text = (
@@ -107,9 +107,9 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
         f"{_allowing(measurements)}. They are {widened}."
     )
     if folds.pooled:
-        names = listing([measurements.metrics[key].name for key in folds.pooled], MOST_NAMES)
+        names = listing([measurements.metrics[key].name for key in folds.pooled], MAX_NAMES)
         text += (
-            f" Some fold has fewer than {FEWEST_OF_A_CLASS} cases of a class, or no value, for {names}; such a metric "
+            f" Some fold has fewer than {MIN_OF_A_CLASS} cases of a class, or no value, for {names}; such a metric "
             f"is {together}, and widened likewise."
         )
     return text

@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Iterator
 
-from reportgen.decision.of_trend import Disorder, History, SortedAsText
+from reportgen.decision.trend_facts import Disorder, History, SortedAsText
 from reportgen.formatting import DASH, TIE, count, counted, listing
 from reportgen.report.checks import CheckWords
 from reportgen.results.decision import CheckResult
 from reportgen.results.overviews import BREAKS, Point, Step, point_noun
 from reportgen.results.records import Check, Gate, Outline, Results, Verdict
 
-MOST_NAMES = 4
-MOST_STEPS = 3  # in the verdict; the events have all
+MAX_NAMES = 4
+MAX_STEPS = 3  # in the verdict; the events have all
 ORDER_REMEDY = "The reports are taken in the order given, which should be oldest first."
 
 
@@ -102,10 +102,10 @@ def _changes(h: History, name: str) -> Iterator[str]:
         when = f"In the latest {noun}" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
         yield f"{when}, {f'{name}’s' if step is said[0] else 'its'} {_moved(h, step)}{_reading(h, step)}."
     others = [group for group in _clear_groups(h) if not _adds_nothing(h, group, said)]
-    for group in others[-MOST_STEPS:]:
+    for group in others[-MAX_STEPS:]:
         yield _event(h, group, most=1)
-    if len(others) > MOST_STEPS:
-        yield f"The full report lists {counted(len(others) - MOST_STEPS, 'earlier clear change')}."
+    if len(others) > MAX_STEPS:
+        yield f"The full report lists {counted(len(others) - MAX_STEPS, 'earlier clear change')}."
 
 
 def _adds_nothing(h: History, group: list[Step], said: list[Step]) -> bool:
@@ -159,7 +159,7 @@ def _breaks(h: History) -> Iterator[str]:
         if places := [point.label for point in reversed(h.points) if point.changed == kind]:
             where = (
                 listing(places[::-1])
-                if len(places) <= MOST_NAMES
+                if len(places) <= MAX_NAMES
                 else f"{count(len(places))} points, last at {places[0]}"
             )
             step = h.foremost(h.across_sets) if kind == "test_set" else None
@@ -181,7 +181,7 @@ def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_off
     yield from comings_and_goings(h.points)
     if any(a == b for a, b in itertools.pairwise(reports)):
         yield "Some reports that follow one another are exact copies, and have no tag to tell them apart."
-    for note in h.latest.notes[:MOST_NAMES]:
+    for note in h.latest.notes[:MAX_NAMES]:
         yield f"{h.points[-1].label}: {note}"
 
 
@@ -194,6 +194,6 @@ def comings_and_goings(points: list[Point]) -> Iterator[str]:
     came = [f"{name} (from {own[0].label})" for name, own in seen.items() if own[0] is not points[0]]
     went = [f"{name} (last in {own[-1].label})" for name, own in seen.items() if own[-1] is not points[-1]]
     if came:
-        yield f"Joined later: {listing(came[::-1], MOST_NAMES)}."
+        yield f"Joined later: {listing(came[::-1], MAX_NAMES)}."
     if went:
-        yield f"Not in the latest report: {listing(went[::-1], MOST_NAMES)}."
+        yield f"Not in the latest report: {listing(went[::-1], MAX_NAMES)}."

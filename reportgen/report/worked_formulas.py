@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reportgen.analysis.measure.evaluation import Measured, Measurements
+from reportgen.evaluation.measurements import Measured, Measurements
 from reportgen.formatting import Style, count, exact
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.cells import Answers
-from reportgen.metrics.sums import OfSums, squares_by_chance
-from reportgen.metrics.tally import Confusion, Counts
+from reportgen.metrics.confusion_counts import Confusion, Counts
+from reportgen.metrics.contingency_table import Predictions
+from reportgen.metrics.row_sums import OfSums, squares_by_chance
 from reportgen.statistics.retraining import mean
 
 FIGURE = Style(percent=False, digits=3)
@@ -64,7 +64,7 @@ def _top(metric: Metric) -> float:
     return float(metric.key.rpartition(":")[2]) if metric.key.startswith("precision@top:") else 0
 
 
-def _mean_confusion(runs: list[Answers]) -> Confusion | None:
+def _mean_confusion(runs: list[Predictions]) -> Confusion | None:
     if not runs:
         return None
     tables = [np.array([own.tp, own.fp, own.fn]) for own in (run.confusion.classes for run in runs)]
@@ -111,7 +111,7 @@ def _class_fields(tally: Confusion, code: int, n: float) -> dict[str, str]:
     return {field: _cases(number) for field, number in counts.items()}
 
 
-def _sum_fields(measure: OfSums, runs: list[Answers]) -> dict[str, str]:
+def _sum_fields(measure: OfSums, runs: list[Predictions]) -> dict[str, str]:
     by_run = [measure.sums(answers) for answers in runs]
     sums = {name: mean([own[name] for own in by_run]) for name in by_run[0]}
     if "squares" in sums:

@@ -14,9 +14,9 @@ from reportgen.results.records import Results
 
 LONGEST_TEXT = 100_000
 LONGEST_NAME = 10_000  # a name is printed many times over
-MOST_ITEMS = 100_000
-MOST_KEYS = 1_000
-MOST_SLICED_COLUMNS = 200  # each gets a chart
+MAX_ITEMS = 100_000
+MAX_KEYS = 1_000
+MAX_SLICED_COLUMNS = 200  # each gets a chart
 LARGEST_NUMBER = 1e300  # past this a chart's axis overflows
 RAW_SCORES = {
     "CutOff.threshold",
@@ -77,8 +77,8 @@ LISTS = {
 def first_excess(results: Results) -> str | None:
     """What is too large, as a clause for a message."""
     columns = len({item.column for item in results.slices})
-    if columns > MOST_SLICED_COLUMNS:
-        return _too_many("slices", columns, "columns", MOST_SLICED_COLUMNS)
+    if columns > MAX_SLICED_COLUMNS:
+        return _too_many("slices", columns, "columns", MAX_SLICED_COLUMNS)
     return first_excess_in(results)
 
 
@@ -97,7 +97,7 @@ def _excesses(value: Any, field: str) -> Iterator[str]:
         for name in value.__struct_fields__:
             yield from _excesses(getattr(value, name), f"{type(value).__name__}.{name}")
     elif isinstance(value, list | tuple | dict):
-        if len(value) > (most := LISTS.get(field, MOST_KEYS if isinstance(value, dict) else MOST_ITEMS)):
+        if len(value) > (most := LISTS.get(field, MAX_KEYS if isinstance(value, dict) else MAX_ITEMS)):
             yield _too_many(field, len(value), "items", most)
         for item in _to_look_at(value):
             yield from _excesses(item, field)

@@ -1,11 +1,24 @@
-"""What the types of a saved report cannot say: that its names and indexes point at things that exist."""
+"""That the names and indexes of a saved suite or trend point at things that exist. Its reports are checked first.
+
+What the types of a saved report cannot say: that its names and indexes point at things that exist.
+"""
 
 import itertools
 from collections.abc import Iterator
 
 from reportgen.metrics.catalogue import metrics_for
-from reportgen.metrics.keys import MOST_METRICS, metrics_among
-from reportgen.results.records import ClassChange, LabelMatrices, Matrix, MatrixChange, Model, Results, Slice
+from reportgen.metrics.keys import MAX_METRICS, metrics_among
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Suite, Trend, Watch
+from reportgen.results.records import (
+    ClassChange,
+    Comparison,
+    LabelMatrices,
+    Matrix,
+    MatrixChange,
+    Model,
+    Results,
+    Slice,
+)
 from reportgen.tasks import TASKS, task_of
 from reportgen.tasks.ordinal import as_ordinal
 
@@ -42,7 +55,7 @@ def _checks(r: Results) -> Iterator[tuple[str, bool]]:
 def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
     names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
     of_classes = keys - metrics_for(r.task, size, r.cost).keys()
-    yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= MOST_METRICS
+    yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= MAX_METRICS
     yield "metrics", of_classes == metrics_among(of_classes, r.task, r.classes).keys()
     yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
     yield "classes", TASKS[r.task].allows(r.classes, r.positive)
@@ -165,3 +178,47 @@ def _thresholds_fit(model: Model, r: Results) -> bool:
         and is_complete
         and needed <= model.metrics.keys()
     )
+
+
+def first_overview_misfit(overview: Suite | Trend) -> str | None:
+    checks = _suite_checks(overview) if isinstance(overview, Suite) else _trend_checks(overview)
+    return next((part for part, fits in checks if not fits), None)
+
+
+def _suite_checks(suite: Suite) -> Iterator[tuple[str, bool]]:
+    key, names = suite.verdict.metric, {model.name for model in suite.models}
+    yield "sets", len({member.name for member in suite.sets}) == len(suite.sets)
+    yield "verdict's metrics", suite.verdict.key_metrics == [key]
+    yield "metrics", all(key in report.models[0].metrics for report in suite.reports)
+    yield "models", len(names) == len(suite.models) and suite.verdict.leader in names
+    yield "means", all(model.metrics.keys() == {key} for model in suite.models)
+    yield "comparisons", _are_among(suite.comparisons, names, key) and _are_among(suite.beyond, names, key)
+    for member in suite.sets:
+        own = {model.name for model in member.report.models}
+        yield "sets", names <= own and _are_among(member.comparisons, own, key)
+
+
+def _are_among(comparisons: list[Comparison], names: set[str], key: str) -> bool:
+    pairs = {frozenset((item.a, item.b)) for item in comparisons}
+    are_known = all(len(pair) == 2 and pair <= names for pair in pairs)
+    return are_known and len(pairs) == len(comparisons) and all(item.metric == key for item in comparisons)
+
+
+def _trend_checks(trend: Trend) -> Iterator[tuple[str, bool]]:
+    keys, names = trend.verdict.key_metrics, set(trend.names)
+    yield "verdict's metrics", keys[:1] == [trend.verdict.metric] and len(set(keys)) == len(keys)
+    yield "metrics", len(keys) <= MAX_FOLLOWED_METRICS and set(keys) <= trend.latest.models[0].metrics.keys()
+    yield "models", trend.verdict.leader in names
+    for step in (*trend.steps, *trend.latest_steps, *trend.drifts):
+        yield "steps", step.model in names and step.metric in keys and step.start < step.end < len(trend.points)
+    if trend.watch:
+        yield from _watch_checks(trend, trend.watch)
+
+
+def _watch_checks(trend: Trend, watch: Watch) -> Iterator[tuple[str, bool]]:
+    points, shifts = len(trend.points), [*watch.shifts, *watch.current]
+    quantities = [watch.lead, *(shift.quantity for shift in shifts), *(series.quantity for series in watch.series)]
+    metrics = {quantity.name for quantity in quantities if quantity.kind == "metric"}
+    yield "watched metrics", metrics <= trend.latest.models[0].metrics.keys()
+    yield "shifts", max([watch.latest_place, *(shift.place for shift in shifts)]) < points
+    yield "series", all(len(series.values) == points and series.model in trend.names for series in watch.series)

@@ -1,18 +1,35 @@
-"""Suites and trends, which are made of saved reports. Their JSON is stored data, as that of a report is."""
+"""Suites and trends, which are made of saved reports. Their JSON is stored data, as that of a report is.
+
+What a trend holds where each period has new cases: what was watched, and where it left its usual range.
+"""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from reportgen.results.base import Index, Record
+from reportgen.results.base import Index, Record, Share
 from reportgen.results.decision import Decision
-from reportgen.results.periods import Every, Watch
-from reportgen.results.records import SIGNIFICANCE, Comparison, Estimate, Gate, Logo, Results, SliceModel, Verdict
+from reportgen.results.records import (
+    SIGNIFICANCE,
+    Comparison,
+    Count,
+    Estimate,
+    Gate,
+    Logo,
+    Results,
+    SliceModel,
+    Verdict,
+)
+
+PERIODS_FORMAT = 3
+Every = Literal["day", "week", "month"]
+QuantityKind = Literal["metric", "recall", "specificity", "answers", "unanswered", "mix"]
+Way = Literal["worse", "better", "changed"]
 
 OVERVIEW_FORMAT = 2
-MOST_SETS = 100
-MOST_POINTS = 2_000
-MOST_FOLLOWED_METRICS = 8
+MAX_SETS = 100
+MAX_POINTS = 2_000
+MAX_FOLLOWED_METRICS = 8
 LONGEST_LABEL = 200
 
 Label = Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
@@ -24,6 +41,56 @@ BREAKS: dict[Break, str] = {
     "task": "kind of task",
     "order": "order of the classes",
 }
+
+
+class Quantity(Record, frozen=True):
+    """Something that is watched: a metric, a class's recall or specificity, or a share of the cases.
+
+    The shares are those that get an answer, that get none, and that really are of a class.
+    """
+
+    kind: QuantityKind
+    name: str = ""  # the metric's key, or the class
+    column: str | None = None  # with `value`, the slice that it is measured in
+    value: str | None = None
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.kind not in ("answers", "unanswered")
+
+
+class Deviation(Record, frozen=True):
+    """A quantity that is clearly outside its usual range at one point, or that has drifted up to it."""
+
+    place: Index  # among the points
+    model: str  # empty for the mix of classes
+    quantity: Quantity
+    way: Way
+    value: float
+    usual: float  # of a drift, where it began
+    p_adjusted: Share
+    cases: Count | None = None  # that the value is a share of, where those are known and unweighted
+    drifts_from: Index | None = None  # the first point of a drift
+
+
+class Series(Record, frozen=True):
+    """One quantity of one model at every point, for a chart."""
+
+    model: str
+    quantity: Quantity
+    values: list[Estimate | None]
+    usual_range: tuple[float, float] | None = None  # when it was last tested
+
+
+class Watch(Record, frozen=True):
+    """All that a trend of periods adds to the points."""
+
+    every: Every | None  # none for saved reports
+    shifts: list[Deviation]  # oldest first, and within a point the gravest first
+    current: list[Deviation]  # those that say how things stand now
+    series: list[Series]
+    lead: Quantity  # that the first chart shows
+    latest_place: Index  # of the point that the trend's latest report is of
 
 
 class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
@@ -53,7 +120,7 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]  # the means, of those that have one
     comparisons: list[Comparison]  # on average over these sets
     beyond: list[Comparison]  # on sets like these, where there are enough to say
-    sets: Annotated[list[Member], Meta(min_length=2, max_length=MOST_SETS)]
+    sets: Annotated[list[Member], Meta(min_length=2, max_length=MAX_SETS)]
     decision: Decision | None = None  # suites of 0.2.0 have none
 
     @property
@@ -135,7 +202,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     latest_steps: list[Step]  # into the last point, clear or not
     drifts: list[Step]  # from the first point to the last of each unbroken line of three or more, clear or not
     events: list[str]  # a sentence on each model's clear steps at each point, and on each clear drift
-    points: Annotated[list[Point], Meta(min_length=1, max_length=MOST_POINTS)]
+    points: Annotated[list[Point], Meta(min_length=1, max_length=MAX_POINTS)]
     latest: Results
     watch: Watch | None = None  # where each point has new cases
     is_paired: bool = False  # the points are versions, compared case by case

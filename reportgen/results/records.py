@@ -1,6 +1,10 @@
-"""The frozen result of a comparison. Its JSON is stored data: later releases must open it, so only add fields."""
+"""Which classes are singled out. The analysis and the pages must agree on that.
+
+The frozen result of a comparison. Its JSON is stored data: later releases must open it, so only add fields.
+"""
 
 import itertools
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -24,6 +28,10 @@ Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
 Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
 Digest = Annotated[str, Meta(max_length=100)]
 Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
+
+
+MAX_NAMED = 10
+MIN_TESTED_CASES = 10  # a smaller class is not compared
 
 
 class Estimate(Record, frozen=True):
@@ -483,3 +491,17 @@ class Results(Figures, frozen=True, kw_only=True):
         pairs = (item for item in self.comparisons if item.metric == metric and self.reference in (item.a, item.b))
         turned = (item.seen_from(item.b if item.a == self.reference else item.a) for item in pairs)
         return {item.a: item for item in turned}
+
+
+def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
+    """The classes that occur, from the lowest value up; of two that tie, the larger first."""
+    values = model.per_class.get(key) or model.per_class.get("average_precision", [])
+    known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None and sizes[code]]
+    return [code for _, _, code in sorted(known)]
+
+
+def surest(changes: Sequence[ClassChange]) -> list[ClassChange]:
+    """The surest losses and gains, and more of one kind where there are few of the other."""
+    losses, gains = ([own for own in changes if (own.difference > 0) == side] for side in (False, True))
+    losses = losses[: max(MAX_NAMED // 2, MAX_NAMED - len(gains))]
+    return losses + gains[: MAX_NAMED - len(losses)]

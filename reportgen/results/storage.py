@@ -9,7 +9,8 @@ import msgspec
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.metrics.keys import key_for
-from reportgen.results import bounds, consistency, overview_checks
+from reportgen.results import bounds, consistency
+from reportgen.results import consistency as overview_checks
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import FORMAT, Results
 
@@ -47,7 +48,7 @@ def read_any(path: Path) -> Document:
             raise _newer_format(path, results.format)
         if misfit := consistency.first_misfit(results):
             raise _misfit(path, misfit, list(results.models[0].metrics))
-    if not isinstance(document, Results) and (misfit := overview_checks.first_misfit(document)):
+    if not isinstance(document, Results) and (misfit := overview_checks.first_overview_misfit(document)):
         raise _misfit(path, misfit, [document.verdict.metric, *document.verdict.key_metrics])
     return document
 

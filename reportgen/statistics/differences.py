@@ -1,46 +1,50 @@
-"""Intervals and p-values for the difference between two models."""
+"""The two claims on the deciding metric that need a lighter adjustment than Holm's method over all pairs.
+
+Intervals and p-values for the difference between two models.
+"""
 
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.formatting import TIE
-from reportgen.statistics.design import Spread
-from reportgen.statistics.evidence import Odds, Placements, Proportion
+from reportgen.results.records import SIGNIFICANCE, Comparison
+from reportgen.statistics.evidence import DeLong, Odds, Proportion
 from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
+from reportgen.statistics.sampling_design import StandardError
 
-MOST_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
+MAX_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
 DRIFT_CORRELATION = 0.5
 POWER = 0.8
 MAX_GROWTH = 1e6  # where the search for a size ends
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True):
     value: float
     interval: Interval | None
     p: float
     is_measured: bool = True  # False where no row moves it, so that the interval is only a stand-in
-    spread: Spread | None = None  # where the test rests on one
+    spread: StandardError | None = None  # where the test rests on one
 
 
-def between(a: Measurement, b: Measurement, paired: Spread | None) -> Difference:
+def between(a: Measurement, b: Measurement, paired: StandardError | None) -> Difference:
     """`a` minus `b`. `paired` is the spread of that difference, where both were measured on the same rows."""
     value = a.value - b.value if abs(a.value - b.value) > TIE / 1000 else 0.0
     return _unpaired(value, a, b) if paired is None else _paired(value, a, b, paired)
 
 
-def error_between(a: Measurement, b: Measurement, paired: Spread | None) -> Spread:
+def error_between(a: Measurement, b: Measurement, paired: StandardError | None) -> StandardError:
     """Return the standard error of the difference; where no row moves it, the one that its interval implies."""
     if paired and paired.error:
         return paired
     if not paired and a.spread.error and b.spread.error:
         return summed(a.spread, b.spread)
     low, high = between(a, b, paired).interval or (0, 0)
-    return Spread((high - low) / (2 * Z), math.inf)
+    return StandardError((high - low) / (2 * Z), math.inf)
 
 
 def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
@@ -49,19 +53,21 @@ def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
     return t_test(value, summed(a.spread, b.spread))
 
 
-def _paired(value: float, a: Measurement, b: Measurement, spread: Spread) -> Difference:
+def _paired(value: float, a: Measurement, b: Measurement, spread: StandardError) -> Difference:
     match a.exact, b.exact:
         case Proportion(whole, design, of_a), Proportion(part=of_b) if of_a is not None and of_b is not None:
             only_a, only_b = design.total_of(of_a & ~of_b), design.total_of(of_b & ~of_a)
             return replace(paired_shares(round(only_a), round(only_b), round(whole)), spread=spread)
-        case Placements(), Placements() if spread.error:
+        case DeLong(), DeLong() if spread.error:
             return z_test(value, spread.error)
         case Odds() as first, Odds() as second if (first.is_given != second.is_given).any():
             return paired_odds(value, first, second)
     unseen = _unseen_variance(a, b)
     if spread.error:
         # The allowance for training again widens the spread already, so unseen rows add only what exceeds it.
-        return t_test(value, Spread(math.sqrt(spread.error**2 + max(unseen - spread.of_training, 0)), spread.freedom))
+        return t_test(
+            value, StandardError(math.sqrt(spread.error**2 + max(unseen - spread.of_training, 0)), spread.dof)
+        )
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
     stand_ins = [newcombe(a.value, a.interval, b.value, b.interval), *([z_test(value, unseen**0.5)] if unseen else [])]
@@ -80,7 +86,7 @@ def _unseen_variance(a: Measurement, b: Measurement) -> float:
 def hidden_gap(a: Measurement, b: Measurement) -> float:
     """How far apart two models that give the same answers here could be, through cases that were not tested."""
     if moves := _unseen_moves(a, b):
-        return MOST_MISSED_ROWS * max(map(abs, moves))
+        return MAX_MISSED_ROWS * max(map(abs, moves))
     return wilson(0, min(a.cases, b.cases))[1]
 
 
@@ -118,25 +124,25 @@ def _tango_upper(b: int, c: int, n: int) -> float:
     return inside
 
 
-def t_test(value: float, spread: Spread) -> Difference:
-    p = 2 * float(special.stdtr(spread.freedom, -abs(value) / spread.error))
+def t_test(value: float, spread: StandardError) -> Difference:
+    p = 2 * float(special.stdtr(spread.dof, -abs(value) / spread.error))
     return Difference(value, (value - margin(spread), value + margin(spread)), p, spread=spread)
 
 
 def z_test(value: float, error: float) -> Difference:
     interval = value - Z * error, value + Z * error
-    return Difference(value, interval, _two_sided(value / error), spread=Spread(error, math.inf))
+    return Difference(value, interval, _two_sided(value / error), spread=StandardError(error, math.inf))
 
 
 def with_drift(
-    spreads: dict[tuple[int, int], Spread], drifts: Sequence[float], rests_on_same_rows: bool
-) -> dict[tuple[int, int], Spread]:
+    spreads: dict[tuple[int, int], StandardError], drifts: Sequence[float], rests_on_same_rows: bool
+) -> dict[tuple[int, int], StandardError]:
     """Adds the luck of each model's cut-off. That of two models is taken as unrelated, which errs on the wide side.
 
     Where the rows that set a cut-off also pull on the metric, the two kinds of luck may add up.
     """
 
-    def widened(spread: Spread, models: set[int]) -> Spread:
+    def widened(spread: StandardError, models: set[int]) -> StandardError:
         drift = math.hypot(*(drifts[model] for model in models))
         shared = 2 * DRIFT_CORRELATION * spread.error * drift if rests_on_same_rows else 0
         return replace(spread, error=math.sqrt(spread.error**2 + drift**2 + shared)) if spread.error else spread
@@ -144,10 +150,10 @@ def with_drift(
     return {pair: widened(spread, set(pair)) for pair, spread in spreads.items()} if any(drifts) else spreads
 
 
-def summed(a: Spread, b: Spread) -> Spread:
+def summed(a: StandardError, b: StandardError) -> StandardError:
     """The spread of a difference between independent samples (Welch and Satterthwaite)."""
     variance = a.error**2 + b.error**2
-    return Spread(math.sqrt(variance), variance**2 / (a.error**4 / a.freedom + b.error**4 / b.freedom))
+    return StandardError(math.sqrt(variance), variance**2 / (a.error**4 / a.dof + b.error**4 / b.dof))
 
 
 def newcombe(a: float, a_limits: Interval, b: float, b_limits: Interval) -> Difference:
@@ -170,7 +176,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def growth_to_settle(gaps: Sequence[tuple[float, Spread]], dof_grows: bool) -> float:
+def growth_to_settle(gaps: Sequence[tuple[float, StandardError]], dof_grows: bool) -> float:
     """Return how many times larger a test set must be for all these gaps to pass their t-tests, with 80% power.
 
     More rows, groups or runs also bring more degrees of freedom, whereas larger folds do not.
@@ -179,9 +185,9 @@ def growth_to_settle(gaps: Sequence[tuple[float, Spread]], dof_grows: bool) -> f
     def power(growth: float) -> float:
         chance = 1.0
         for gap, spread in gaps:
-            dof = spread.freedom * growth if dof_grows else spread.freedom
+            dof = spread.dof * growth if dof_grows else spread.dof
             shift = abs(gap) * math.sqrt(growth) / spread.error
-            chance *= float(special.stdtr(dof, shift - margin(Spread(1, dof))))
+            chance *= float(special.stdtr(dof, shift - margin(StandardError(1, dof))))
         return chance
 
     too_small, enough = 1.0, MAX_GROWTH
@@ -189,3 +195,18 @@ def growth_to_settle(gaps: Sequence[tuple[float, Spread]], dof_grows: bool) -> f
         middle = math.sqrt(too_small * enough)
         too_small, enough = (middle, enough) if power(middle) < POWER else (too_small, middle)
     return enough
+
+
+def with_planned_claims(pairs: list[Comparison], leader: str, baseline: str | None) -> list[Comparison]:
+    """Return the pairs on the deciding metric, with the winner's claim and those against the baseline recorded.
+
+    The leader wins if it beats each rival at an unadjusted 5%. That is rank verification: a two-sided test already
+    pays for picking the leader after looking. A claim against the baseline allows for the number of candidates.
+    """
+    has_winner = all(pair.p < SIGNIFICANCE for pair in pairs if leader in (pair.a, pair.b))
+    with_baseline = [pair for pair in pairs if baseline in (pair.a, pair.b)]
+    adjusted = dict(zip(with_baseline, holm([pair.p for pair in with_baseline]), strict=True))
+    return [
+        replace(pair, rank_verified=has_winner and leader in (pair.a, pair.b), p_against_baseline=adjusted.get(pair))
+        for pair in pairs
+    ]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -10,19 +9,18 @@ from msgspec import Struct
 from reportgen.arrays import Mask, RowValues
 
 if TYPE_CHECKING:
-    from reportgen.statistics.design import Design
+    from reportgen.statistics.sampling_design import SamplingDesign
 
 
-@dataclass(frozen=True)
-class Proportion:
+class Proportion(Struct, frozen=True):
     """The value is a share of independent, equal rows: Wilson's interval applies, and given `part`, McNemar's test."""
 
     whole: float
-    design: "Design"
+    design: "SamplingDesign"
     part: Mask | None  # the rows that it counts, where the whole is the same rows for every model
 
 
-class Placements:
+class DeLong:
     """The pulls are DeLong's, of independent, equal rows: his z-test applies, as pROC makes it."""
 
 
@@ -34,7 +32,7 @@ class Odds(Struct, frozen=True):
     size: float
     wrong: float  # and among the other's
     other_size: float
-    design: "Design"
+    design: "SamplingDesign"
     is_own: Mask
     is_given: Mask
 
@@ -45,12 +43,11 @@ class Odds(Struct, frozen=True):
         return math.log(likelihoods * self.prior / (1 - self.prior))
 
 
-Exact = Proportion | Placements | Odds
+Exact = Proportion | DeLong | Odds
 Scale = Literal["logit", "wilson", "plain"]  # of an interval that is made from a standard error
 
 
-@dataclass(frozen=True)
-class Unseen:
+class PseudoCounts(Struct, frozen=True):
     """How far rows that the test set might have held would move a value.
 
     The jackknife sees only the disagreements that occurred, so it is too sure where a few more would matter. Each row
@@ -62,29 +59,27 @@ class Unseen:
     # Where given, a row counts only if both models have the same mark for it. Otherwise they were seen to disagree.
     marks: tuple[float, ...] = ()
 
-    def moves_against(self, rival: "Unseen") -> list[float]:
+    def moves_against(self, rival: "PseudoCounts") -> list[float]:
         """How far each added row moves the difference between the two models."""
         pairs = zip(self.own_way + self.rivals_way, rival.rivals_way + rival.own_way, strict=True)
         alike = [a == b for a, b in zip(self.marks, rival.marks, strict=True)] or [True] * len(self.own_way)
         return [own - other for (own, other), counts in zip(pairs, alike * 2, strict=True) if counts]
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """One model's value on one metric, and each row's pull on it."""
 
     value: float
-    design: "Design"  # of the rows that pull
-    pulls: Callable[[], RowValues]  # called one metric at a time, so that they never all stand in memory
+    design: "SamplingDesign"  # of the rows that pull
+    influence: Callable[[], RowValues]  # called one metric at a time, so that they never all stand in memory
     cases: float  # how many independent cases it rests on, which sets the interval if no row pulls
     exact: Exact | None = None
-    unseen: Callable[[], Unseen] | None = None  # called only where there is a difference to test
+    pseudo_counts: Callable[[], PseudoCounts] | None = None  # called only where there is a difference to test
     most_cases: float | None = None  # its interval is never narrower than that of a share of this many
     least_interval: tuple[float, float] | None = None  # nor than this
     scale: Scale = "logit"
     drift: float = 0.0  # the standard error that comes from the choice of its cut-off, where the pulls leave that out
 
 
-@dataclass(frozen=True)
-class Undefined:
+class Undefined(Struct, frozen=True):
     reason: str  # completes "because ..."

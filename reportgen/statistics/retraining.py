@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats, RowValues
-from reportgen.statistics.design import NOISE, Spread
-from reportgen.statistics.evidence import Evidence, Unseen
+from reportgen.statistics.evidence import Evidence, PseudoCounts
 from reportgen.statistics.intervals import Interval, margin
+from reportgen.statistics.sampling_design import NOISE, StandardError
 
 MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
 MIN_RESCALING, MAX_RESCALING = 0.75, 4  # by simulation: with none, up to 10% false winners on three runs each
@@ -25,25 +25,27 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
     """The mean of several runs on the same rows. No exact method holds for it."""
     if len(runs) == 1:
         return runs[0]
-    of_unseen = [run.unseen for run in runs if run.unseen]
+    of_unseen = [run.pseudo_counts for run in runs if run.pseudo_counts]
 
     least = [run.least_interval for run in runs if run.least_interval]
 
     def pulls() -> RowValues:
-        first, *others = (run.pulls() for run in runs)
+        first, *others = (run.influence() for run in runs)
         return lambda rows: sum((own(rows) for own in others), first(rows)) / len(runs)
 
-    def unseen() -> Unseen:
+    def unseen() -> PseudoCounts:
         found = [own() for own in of_unseen]
         own_way, rivals_way = np.mean([(own.own_way, own.rivals_way) for own in found], axis=0).tolist()
-        return Unseen(tuple(own_way), tuple(rivals_way), tuple(np.transpose([own.marks for own in found]).mean(axis=1)))
+        return PseudoCounts(
+            tuple(own_way), tuple(rivals_way), tuple(np.transpose([own.marks for own in found]).mean(axis=1))
+        )
 
     return Evidence(
         mean([run.value for run in runs]),
         runs[0].design,
         pulls,
         mean([run.cases for run in runs]),
-        unseen=unseen if of_unseen else None,
+        pseudo_counts=unseen if of_unseen else None,
         most_cases=mean([run.most_cases or 0 for run in runs]) or None,
         least_interval=(mean([low for low, _ in least]), mean([high for _, high in least])) if least else None,
         scale=runs[0].scale,
@@ -51,7 +53,7 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
     )
 
 
-def over_runs(of_rows: Spread, *models: Sequence[float], limits: Interval | None = None) -> Spread:
+def over_runs(of_rows: StandardError, *models: Sequence[float], limits: Interval | None = None) -> StandardError:
     """Add how the runs' values vary, for one model or the difference between two.
 
     A model with one run adds nothing, so a claim is about that one trained model. Runs are never paired: a seed's
@@ -64,7 +66,7 @@ def over_runs(of_rows: Spread, *models: Sequence[float], limits: Interval | None
     training = sum(variance for variance, _ in terms)
     if not training:
         return of_rows
-    of_cases, total = (of_rows.error**2, of_rows.freedom), of_rows.error**2 + training
+    of_cases, total = (of_rows.error**2, of_rows.dof), of_rows.error**2 + training
     welch = training**2 / sum(variance**2 / dof for variance, dof in terms)
     counts = {len(values) for values in models}
     if len(counts) > 1:
@@ -73,7 +75,7 @@ def over_runs(of_rows: Spread, *models: Sequence[float], limits: Interval | None
         dof = _banerjee_dof([of_cases, (training, min(welch, MAX_DOF_OF_TWO_RUNS))])
     else:
         dof = _satterthwaite_dof([of_cases, (training, welch)])
-    return Spread(math.sqrt(total), dof, training)
+    return StandardError(math.sqrt(total), dof, training)
 
 
 def _as_if_level(variances: list[float], means: list[float], limits: Interval) -> list[float]:
@@ -95,7 +97,7 @@ def _satterthwaite_dof(terms: Sequence[tuple[float, float]]) -> float:
 
 def _banerjee_dof(terms: Sequence[tuple[float, float]]) -> float:
     """Return the degrees of freedom that give Banerjee's 95% margin, in which each variance has a t of its own."""
-    margins = [margin(Spread(math.sqrt(variance), dof)) for variance, dof in terms]
+    margins = [margin(StandardError(math.sqrt(variance), dof)) for variance, dof in terms]
     critical = math.hypot(*margins) / math.sqrt(sum(variance for variance, _ in terms))
     return float(special.stdtridf(0.975, critical))
 
@@ -110,18 +112,18 @@ def overlap(folds: float, is_leave_one_out: bool = False) -> float:
     return 2 * many_folds
 
 
-def over_folds(repeats: Sequence[Spread], values: Floats | None, folds: float, widening: float) -> Spread:
+def over_folds(repeats: Sequence[StandardError], values: Floats | None, folds: float, widening: float) -> StandardError:
     """Return the larger of the spreads from the cases and from the folds, widened for overlapping training sets.
 
     `repeats` are the spreads of each repeat's rows, taken as one sample, and `values` are those of every fold, unless
     the folds are too small. Repeats test the same cases, so they do not narrow it.
     """
-    of_cases, dof = mean([spread.error**2 for spread in repeats]), mean([spread.freedom for spread in repeats])
+    of_cases, dof = mean([spread.error**2 for spread in repeats]), mean([spread.dof for spread in repeats])
     variance = of_cases
     if values is not None and (of_folds := _variance(values) / folds) > of_cases:
         variance, dof = of_folds, _satterthwaite_dof([(of_cases, dof), (of_folds - of_cases, len(values) - 1)])
     total = variance * widening
-    return Spread(math.sqrt(total), dof, total - of_cases)
+    return StandardError(math.sqrt(total), dof, total - of_cases)
 
 
 def _variance(values: Sequence[float] | Floats) -> float:

@@ -10,7 +10,7 @@ from reportgen.results.records import Estimate
 from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
-    from reportgen.tasks.task_summary import TaskSummary
+    from reportgen.tasks.summaries import TaskSummary
     from reportgen.testset import Run
 
 # By whether the actual and the predicted class are the positive one.
@@ -22,7 +22,7 @@ CELL_NAMES = {
 }
 
 
-class Binary(Task):
+class Binary(Task, frozen=True):
     name = family = "binary"
 
     has_positive_class = True
@@ -79,7 +79,7 @@ class Binary(Task):
 
     @property
     def summary(self) -> "type[TaskSummary]":
-        from reportgen.tasks.binary_summary import BinarySummary
+        from reportgen.tasks.summaries import BinarySummary
 
         return BinarySummary
 

@@ -1,24 +1,23 @@
 """Where a code stands for a set of labels: the cells, a run's answers in them, and the counts without each row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from scipy import sparse
 
 from reportgen.arrays import Codes, Floats, Mask, sums_by
-from reportgen.metrics.cells import Answers, Cells
-from reportgen.metrics.tally import Confusion, Counts, Term
+from reportgen.metrics.confusion_counts import Confusion, Counts, Term
+from reportgen.metrics.contingency_table import Cells, Predictions
 from reportgen.parallel import lazy
-from reportgen.statistics.design import Design
+from reportgen.statistics.sampling_design import SamplingDesign
 
 # A row's outcome for one label: the truth's 0 or 1, plus twice the answer's.
 MISSED, ADDED, FOUND = 1, 2, 3
 
 
-@dataclass(frozen=True)
-class LabelSets:
+class LabelSets(Struct, frozen=True, dict=True):
     """Codes past the last set stand for the opposites of the sets, in the same order."""
 
     table: sparse.csr_array  # sets by labels
@@ -58,8 +57,7 @@ def rows_of(table: sparse.csr_array) -> Codes:
     return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
 
 
-@dataclass(frozen=True)
-class SetCells(Cells):
+class SetCells(Cells, frozen=True, dict=True):
     sets: LabelSets
 
     @lazy
@@ -67,18 +65,17 @@ class SetCells(Cells):
         return self.sets.of(self.actual)
 
     @lazy
-    def members(self) -> tuple[Codes, Design]:
+    def members(self) -> tuple[Codes, SamplingDesign]:
         return self.held.indices, self.design.take(rows_of(self.held))
 
     def holds(self, codes: Codes, code: int) -> Mask:
         return self.sets.holds(codes, code)
 
-    def answered(self, predicted: Codes) -> "SetAnswers":
-        return SetAnswers(self, predicted)
+    def answered(self, predicted: Codes) -> "SetPredictions":
+        return SetPredictions(self, predicted)
 
 
-@dataclass(frozen=True)
-class SetAnswers(Answers):
+class SetPredictions(Predictions, frozen=True, dict=True):
     cells: SetCells
 
     @lazy
@@ -117,11 +114,10 @@ class SetAnswers(Answers):
         return np.zeros(len(self.predicted), np.bool_)
 
 
-@dataclass(frozen=True)
-class SetsLeftOut:
+class SetsLeftOut(Struct, frozen=True, dict=True):
     """The counts without each whole row in turn. A sum over the labels needs one repair for each label it touches."""
 
-    answers: SetAnswers
+    answers: SetPredictions
 
     @lazy
     def _touched(self) -> Counts:
@@ -151,11 +147,11 @@ class SetsLeftOut:
         return self.of_class(0)
 
 
-def swaps(runs: Sequence[Answers]) -> tuple[Codes, Codes, Floats]:
+def swaps(runs: Sequence[Predictions]) -> tuple[Codes, Codes, Floats]:
     """Each pair of a label missed and another added in the same case, and in how many cases of a mean run."""
 
-    def pairs(run: Answers) -> sparse.csr_array:
-        assert isinstance(run, SetAnswers)
+    def pairs(run: Predictions) -> sparse.csr_array:
+        assert isinstance(run, SetPredictions)
         mass = run.cells.design.mass
         added = (run.outcomes == ADDED).astype(np.float64)
         return (run.outcomes == MISSED).T @ (added if mass is None else added * mass[:, None])

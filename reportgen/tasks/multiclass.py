@@ -9,11 +9,11 @@ from reportgen.results.records import Estimate, TaskName
 from reportgen.tasks.task import Forecast, PerClass, Task
 
 if TYPE_CHECKING:
-    from reportgen.tasks.task_summary import TaskSummary
+    from reportgen.tasks.summaries import TaskSummary
     from reportgen.testset import Run
 
 
-class Multiclass(Task):
+class Multiclass(Task, frozen=True):
     name: ClassVar[TaskName] = "multiclass"
     family = "multiclass"
 
@@ -44,7 +44,7 @@ class Multiclass(Task):
 
     @property
     def summary(self) -> "type[TaskSummary]":
-        from reportgen.tasks.multiclass_summary import MulticlassSummary
+        from reportgen.tasks.summaries import MulticlassSummary
 
         return MulticlassSummary
 

@@ -2,33 +2,32 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask, ratio
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.measures import Formula, OfAnswers, OfOneLabel, Share
+from reportgen.metrics.measures import Formula, OfOneLabel, OfPredictions, Share
 from reportgen.results.records import Estimate
 from reportgen.tasks.task import Faults, PerClass, Spelt, Task
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from reportgen.metrics.cells import Answers, Cells
-    from reportgen.statistics.design import Design
+    from reportgen.metrics.contingency_table import Cells, Predictions
+    from reportgen.statistics.sampling_design import SamplingDesign
     from reportgen.tasks.label_sets import LabelSets
-    from reportgen.tasks.task_summary import TaskSummary
+    from reportgen.tasks.summaries import TaskSummary
     from reportgen.testset import Run, Sample, TestSet
 
 JOINT = "|"
 
 
-@dataclass(frozen=True)
-class MultiLabel(Task):
-    _sets: "LabelSets | None" = field(default=None, compare=False)  # a saved report has none
+class MultiLabel(Task, frozen=True):
+    _sets: "LabelSets | None" = None  # a saved report has none
 
     name = family = "multilabel"
     format = 2
@@ -94,16 +93,16 @@ class MultiLabel(Task):
 
     def for_one_class(self, metric: Metric) -> Metric:
         binary, own = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
-        assert metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(own, OfAnswers)
+        assert metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(own, OfPredictions)
         return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=own.undefined)))
 
     @property
     def summary(self) -> "type[TaskSummary]":
-        from reportgen.tasks.multilabel_summary import MultiLabelSummary
+        from reportgen.tasks.summaries import MultiLabelSummary
 
         return MultiLabelSummary
 
-    def cells(self, actual: Codes, design: "Design") -> "Cells":
+    def cells(self, actual: Codes, design: "SamplingDesign") -> "Cells":
         from reportgen.tasks.label_sets import SetCells
 
         return SetCells(actual, design, len(self.classes), 0, self.sets)
@@ -149,7 +148,7 @@ class MultiLabel(Task):
         texts = [JOINT.join(names[start:stop]) for start, stop in itertools.pairwise(rows.indptr.tolist())]
         return np.arange(len(texts), dtype=np.int32), texts
 
-    def faults(self, answers: "Answers") -> Faults:
+    def faults(self, answers: "Predictions") -> Faults:
         return self.sets.of(answers.cells.actual) != self.sets.of(answers.predicted)
 
     def worst_answers(self, actual: Codes, metric: Metric) -> Codes:

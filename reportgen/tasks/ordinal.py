@@ -13,10 +13,10 @@ from reportgen.tasks.multiclass import Multiclass
 from reportgen.tasks.task import Faults, Task
 
 if TYPE_CHECKING:
-    from reportgen.metrics.cells import Answers
+    from reportgen.metrics.contingency_table import Predictions
 
 
-class Ordinal(Multiclass):
+class Ordinal(Multiclass, frozen=True):
     name = "ordinal"
     format = 2
 
@@ -46,7 +46,7 @@ class Ordinal(Multiclass):
     def loss(self, actual: Codes, labels: Codes) -> Floats:
         return self.size_of_mistakes(actual, labels) / (len(self.classes) - 1)
 
-    def faults(self, answers: "Answers") -> Faults:
+    def faults(self, answers: "Predictions") -> Faults:
         """Each further step, up and down."""
         steps, reach = answers.steps[:, None], np.arange(1, len(self.classes))
         return np.hstack([steps >= reach, steps <= -reach])

@@ -3,12 +3,12 @@
 Showing a saved report needs a task's words and none of its arithmetic, which is therefore imported late.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code
 from reportgen.formatting import counted, listing
@@ -17,9 +17,9 @@ from reportgen.results.base import Mistake
 from reportgen.results.records import Estimate, Forecasted, TaskName
 
 if TYPE_CHECKING:
-    from reportgen.metrics.cells import Answers, Cells
-    from reportgen.statistics.design import Design
-    from reportgen.tasks.task_summary import TaskSummary
+    from reportgen.metrics.contingency_table import Cells, Predictions
+    from reportgen.statistics.sampling_design import SamplingDesign
+    from reportgen.tasks.summaries import TaskSummary
     from reportgen.testset import Run, Sample, TestSet
 
 PerClass = Mapping[str, list[float | None]]
@@ -36,8 +36,7 @@ class Forecast(NamedTuple):
     came_true: Mask
 
 
-@dataclass(frozen=True)
-class Task(ABC):
+class Task(Struct, frozen=True):
     classes: list[str]
     positive: int  # the class that a tally calls `pos`; 0 where no class is positive
 
@@ -159,8 +158,8 @@ class Task(ABC):
         """Metrics of labels, each with the most that a model reaches which ignores the cases."""
         return {"accuracy": float(class_totals.max() / total), "mcc": 0.0}
 
-    def cells(self, actual: Codes, design: "Design") -> "Cells":
-        from reportgen.metrics.cells import Cells
+    def cells(self, actual: Codes, design: "SamplingDesign") -> "Cells":
+        from reportgen.metrics.contingency_table import Cells
 
         return Cells(actual, design, len(self.classes), self.positive)
 
@@ -199,7 +198,7 @@ class Task(ABC):
         """What the list of mistakes says of an answer, besides the answer."""
         return {}
 
-    def faults(self, answers: "Answers") -> Faults:
+    def faults(self, answers: "Predictions") -> Faults:
         """Each way in which each cell can be wrong. A model with no fault beyond another's is nowhere worse."""
         return ~answers.right
 

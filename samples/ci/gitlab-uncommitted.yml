@@ -26,7 +26,7 @@ model-report:
     - python predict.py --output "$PREDICTIONS" # your own steps; or take the file from an earlier job's artifacts
     # The repository that you get reportgen from. Never the bare name: that is another project.
     - git clone --quiet --depth 1 --branch TAG https://HOST/OWNER/reportgen /tmp/reportgen
-    - pip install --constraint /tmp/reportgen/reportgen/ci/constraints.txt /tmp/reportgen
+    - pip install --constraint /tmp/reportgen/reportgen/delivery/ci/constraints.txt /tmp/reportgen
     - reportgen ci prepare "$PREDICTIONS" --options "$OPTIONS"
     - reportgen ci publish
   artifacts:

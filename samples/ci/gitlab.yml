@@ -23,7 +23,7 @@ model-report:
   script:
     # The repository that you get reportgen from. Never the bare name: that is another project.
     - git clone --quiet --depth 1 --branch TAG https://HOST/OWNER/reportgen /tmp/reportgen
-    - pip install --constraint /tmp/reportgen/reportgen/ci/constraints.txt /tmp/reportgen
+    - pip install --constraint /tmp/reportgen/reportgen/delivery/ci/constraints.txt /tmp/reportgen
     # If the predictions are in Git LFS:
     # - apt-get update && apt-get install --yes git-lfs
     - reportgen ci prepare "$PREDICTIONS" --options "$OPTIONS"

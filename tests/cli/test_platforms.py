@@ -12,7 +12,7 @@ from helpers import write
 
 import reportgen
 from reportgen import cli
-from reportgen.cli import windows
+from reportgen.cli import parameters
 
 ROWS = "y_true,y_pred\n1,1\n0,0\n1,0\n"
 
@@ -21,7 +21,7 @@ ROWS = "y_true,y_pred\n1,1\n0,0\n1,0\n"
 def type_on_windows(monkeypatch, tmp_path):
     """Runs the command with arguments that no shell has expanded."""
     monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
-    monkeypatch.setattr(windows, "SHELL_EXPANDS", False)
+    monkeypatch.setattr(parameters, "SHELL_EXPANDS", False)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
 

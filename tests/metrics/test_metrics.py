@@ -12,7 +12,7 @@ from sklearn import metrics
 import reportgen
 from reportgen.metrics import catalogue
 from reportgen.metrics.measures import RowMean
-from reportgen.metrics.ordering import sort_scores
+from reportgen.metrics.ranking import sort_scores
 
 
 def assert_matches(found, wanted):

@@ -7,9 +7,10 @@ from sklearn import metrics
 
 import reportgen
 from reportgen import arrays
-from reportgen.metrics import curves, ordering
+from reportgen.metrics import curves
+from reportgen.metrics import ranking as ordering
 from reportgen.metrics.ranking import rank
-from reportgen.statistics.design import Design
+from reportgen.statistics.sampling_design import SamplingDesign
 
 ROWS = 40_000
 
@@ -18,7 +19,7 @@ def drawn(seed, digits, share, weighted):
     rng = np.random.default_rng(seed)
     is_positive = rng.random(ROWS) < share
     scores = (rng.normal(size=ROWS) + 4 * is_positive).round(digits)
-    return scores, is_positive, Design(ROWS, weight=rng.lognormal(0, 1, ROWS) if weighted else None)
+    return scores, is_positive, SamplingDesign(ROWS, weight=rng.lognormal(0, 1, ROWS) if weighted else None)
 
 
 def assert_same_ranking(items, scores, is_positive, design):

@@ -14,8 +14,7 @@ from msgspec.structs import replace
 import reportgen
 from reportgen.formatting import printable
 from reportgen.renderers import pdf
-from reportgen.renderers.markdown import to_markdown
-from reportgen.renderers.markdown_escaping import as_text
+from reportgen.renderers.markdown import as_text, to_markdown
 
 LIVE = " [link](https://example.org) ![](https://example.org/a.png) @octocat "
 PIECES = [

@@ -7,8 +7,8 @@ import msgspec
 from helpers import ROOT, refusal, write
 
 import reportgen
-from reportgen.reading.formats.sources import MOST_MODELS
-from reportgen.reading.tables.limits import MAX_CLASSES
+from reportgen.reading.formats.sources import MAX_MODELS
+from reportgen.reading.tables.values import MAX_CLASSES
 from reportgen.results import bounds, overviews, records
 
 SAVED = sorted((ROOT / "tests/saved").glob("format-1*.json"))
@@ -32,7 +32,7 @@ def test_every_text_and_list_of_the_summary_has_a_bound():
         changed = node = json.loads(SAVED[0].read_bytes())
         for key in parents:
             node = node[key]
-        node[last] = (node[last][:1] or "x") * (bounds.MOST_ITEMS + 1)
+        node[last] = (node[last][:1] or "x") * (bounds.MAX_ITEMS + 1)
         with refusal(r"larger than a report may be: .* has 100,001 "):
             reportgen.load(write(json.dumps(changed), "r.json"))
 
@@ -62,7 +62,7 @@ def test_a_chart_for_each_of_many_columns_is_refused(breast_cancer):
 def test_the_bounds_name_real_fields_and_admit_what_reading_does():
     for record, field in (key.split(".") for key in bounds.TEXTS | bounds.LISTS):
         assert field in (vars(records) | vars(overviews))[record].__struct_fields__
-    assert bounds.LISTS["Results.models"] >= MOST_MODELS and bounds.LISTS["Results.classes"] >= MAX_CLASSES
+    assert bounds.LISTS["Results.models"] >= MAX_MODELS and bounds.LISTS["Results.classes"] >= MAX_CLASSES
 
 
 def test_what_would_not_open_is_not_written():

@@ -10,8 +10,8 @@ from scipy import stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
 import reportgen
-from reportgen.statistics.design import Spread
 from reportgen.statistics.differences import growth_to_settle, holm, paired_shares
+from reportgen.statistics.sampling_design import StandardError
 
 EXACT = {"accuracy", "error_rate"}
 EXACT_IN_BINARY = EXACT | {"recall", "specificity", "false_positive_rate", "false_negative_rate"}
@@ -312,7 +312,7 @@ def test_the_growth_to_settle_gives_a_t_test_its_power(dof):
     def exact_power(growth, dof):
         return stats.nct.sf(stats.t.ppf(0.975, dof), dof, 1.5 * np.sqrt(growth))
 
-    gaps = [(0.03, Spread(0.02, dof))]
+    gaps = [(0.03, StandardError(0.02, dof))]
     of_folds, of_groups = (growth_to_settle(gaps, dof_grows) for dof_grows in (False, True))
     assert exact_power(of_folds, dof) == pytest.approx(0.8, abs=0.01)
     assert exact_power(of_groups, dof * of_groups) == pytest.approx(0.8, abs=0.01)

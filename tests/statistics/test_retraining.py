@@ -9,11 +9,11 @@ from scipy import optimize, special
 
 import reportgen
 from reportgen import testset
-from reportgen.analysis.question import Question
 from reportgen.api.comparison import analyse
+from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.options import VerdictOptions
-from reportgen.statistics.design import Spread
 from reportgen.statistics.retraining import over_runs
+from reportgen.statistics.sampling_design import StandardError
 
 KEYS = ["accuracy", "f1", "mcc", "average_precision", "brier"]
 
@@ -95,8 +95,8 @@ def test_an_unsteady_recipe_near_the_limit_rarely_beats_an_equal_steady_one():
     rng, trials = np.random.default_rng(0), 4000
     unsteady = special.ndtr(rng.normal(special.ndtri(0.9) * np.hypot(1, 0.4), 0.4, (trials, 3)))
     steady, of_cases = rng.normal(0.9, 0.005, (trials, 3)), rng.normal(0, 0.008, trials)
-    spreads = [over_runs(Spread(0.008, 300), a, b, limits=(0, 1)) for a, b in zip(unsteady, steady, strict=True)]
-    margins = [oracle.margin(spread.error**2, spread.freedom) for spread in spreads]
+    spreads = [over_runs(StandardError(0.008, 300), a, b, limits=(0, 1)) for a, b in zip(unsteady, steady, strict=True)]
+    margins = [oracle.margin(spread.error**2, spread.dof) for spread in spreads]
     assert np.mean(abs(unsteady.mean(axis=1) - steady.mean(axis=1) + of_cases) > margins) < 0.065
 
 
@@ -127,7 +127,7 @@ def test_a_metric_that_one_run_lacks_is_undefined():
     whole = testset.Run("m", frame.y_pred.to_numpy(), frame.y_score.to_numpy(), is_probability=True)
     sample = testset.Sample(frame.y_true.to_numpy(), [whole, testset.Run("m", np.zeros(len(frame), int))])
     test_set = testset.TestSet("binary", ["0", "1"], [], 1, [sample], [], [])
-    (model,) = analyse(test_set, Question.of(VerdictOptions()), "2027-01-01").models
+    (model,) = analyse(test_set, ComparisonSpec.of(VerdictOptions()), "2027-01-01").models
     assert model.metrics["precision"].reason == "the model never predicts the positive class in 1 of its 2 runs"
     assert model.metrics["auc"].value is None and model.metrics["accuracy"].value
     assert not (model.curves or model.calibration or model.thresholds)

@@ -1,35 +1,44 @@
-"""Results that no model would give, and that show the files to be misread."""
+"""Multi-label results that no model would give: labels in another order, or flags the wrong way round.
+
+Results that no model would give, and that show the files to be misread.
+"""
 
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Codes, Floats, sums_by
-from reportgen.errors import InputError, pairs_text, setting
+from reportgen.arrays import Codes, Floats, ratio, sums_by
+from reportgen.errors import InputError, Remedy, pairs_text, setting
 from reportgen.formatting import percent, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.actual import other_label_columns
+from reportgen.reading.columns.truth_column import other_label_columns
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.parts.facing import Facing
-from reportgen.reading.parts.part import Answers, Part
+from reportgen.reading.labels.label_sets import from_flags
+from reportgen.reading.parts.part import ModelOutput, Part
+from reportgen.reading.parts.task_inference import Facing, ManyLabels
 from reportgen.testset import Run, Sample
 
-FEWEST_ROWS_TO_DOUBT = 30
-FEWEST_DISAGREEMENTS = 8
-MOST_ROWS = 100_000  # evenly spread; a wrong coding shows in far fewer
+MIN_ROWS_TO_DOUBT = 30
+MIN_DISAGREEMENTS = 8
+MAX_ROWS = 100_000  # evenly spread; a wrong coding shows in far fewer
 UNLIKELY = 1e-4  # for a model that only guesses
 CLEAR_GAIN = 0.1
 RARELY = 0.02  # of the rows, as where a model repeats a choice
-MOST_PAIRS_SHOWN = 40
+MAX_PAIRS_SHOWN = 40
 
 Counts = dict[tuple[int, int], float]  # by answer and actual class
 Cycle = dict[int, int]  # each answer, and the class that it would better stand for
 Recoding = tuple[Counts, list[Cycle]]
 
+MAX_MULTILABEL_ROWS, MAX_SCORES = 20_000, 2_000_000  # evenly spread; a wrong order shows in far fewer
+MAX_PRODUCTS = 20_000_000
+CLEAR_CORRELATION_GAIN = 0.2  # in the correlation of answers with the truth
 
-def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
+
+def check_fit(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
     owners = [(part, model) for part in parts for model in part.answers]
     for (part, model), run in zip(owners, sample.runs, strict=True):
         _check_answers_are_not_the_truth(part, model, run, sample.actual)
@@ -56,23 +65,23 @@ def check(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOpt
 def _would_spoil(cycles: list[Cycle], table: Counts) -> bool:
     moved = {answer for cycle in cycles for answer in cycle}
     rows = sum(number for (answer, _), number in table.items() if answer in moved)
-    return -sum(_gain(cycle, table) for cycle in cycles) > max(FEWEST_DISAGREEMENTS, 3 * math.sqrt(rows))
+    return -sum(_gain(cycle, table) for cycle in cycles) > max(MIN_DISAGREEMENTS, 3 * math.sqrt(rows))
 
 
-def _is_said_to_be_bad(model: Answers, facing: Facing, options: ReadingOptions) -> bool:
+def _is_said_to_be_bad(model: ModelOutput, facing: Facing, options: ReadingOptions) -> bool:
     """By an option that only confirms the usual coding."""
     if options.answer_map:
         return any(old == new for old, new in options.answer_map)
     return model.scores is not None and model.scores.stands_for in (facing.positive, facing.classes.presumed_by_scores)
 
 
-def _check_answers_are_not_the_truth(part: Part, model: Answers, run: Run, actual: Codes) -> None:
+def _check_answers_are_not_the_truth(part: Part, model: ModelOutput, run: Run, actual: Codes) -> None:
     """A column named `label` may be the truth or the answer. Taking it for the wrong one gives a perfect score."""
     column, roles = model.columns.labels, part.roles
     may_be_truth = column.may_be_truth and (model.scores or roles.actual) if column else model.scores
     if not (may_be_truth and np.all(run.labels == actual)):
         return
-    if column and len(actual) >= FEWEST_ROWS_TO_DOUBT:
+    if column and len(actual) >= MIN_ROWS_TO_DOUBT:
         raise part.table.error(
             f"'{column.column}' is right on every row, so it may be a copy of the truth. "
             f"If it holds the answers, pass {setting('--predicted', column.column)}.",
@@ -91,9 +100,9 @@ def _check_models_ever_agree(part: Part) -> None:
     answering = [(model.columns.labels, model.labels) for model in part.answers]
     guessed = [(role.column, labels.codes) for role, labels in answering if role and labels and not role.is_given]
     for (first, ours), (second, theirs) in itertools.pairwise(guessed):
-        pairs = np.stack([ours[:MOST_ROWS], theirs[:MOST_ROWS]]).astype(np.intp)
+        pairs = np.stack([ours[:MAX_ROWS], theirs[:MAX_ROWS]]).astype(np.intp)
         a, b = pairs[:, (pairs >= 0).all(axis=0)]
-        if len(a) < FEWEST_DISAGREEMENTS or not np.ptp(a):  # two constant baselines never agree either
+        if len(a) < MIN_DISAGREEMENTS or not np.ptp(a):  # two constant baselines never agree either
             continue
         by_chance = np.bincount(a, minlength=b.max() + 1)[b].mean()
         if np.count_nonzero(a == b) < min(by_chance / 2, RARELY * len(a) + 1):
@@ -105,7 +114,7 @@ def _check_models_ever_agree(part: Part) -> None:
 
 
 def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
-    rows = slice(None, None, len(sample.actual) // MOST_ROWS + 1 | 1)
+    rows = slice(None, None, len(sample.actual) // MAX_ROWS + 1 | 1)
     if run.labels is not None:
         answers = run.labels[rows]
     else:  # a raw score gives no answers, so its upper half stands in for the positive ones
@@ -162,7 +171,7 @@ def _gain(cycle: Cycle, table: Counts) -> float:
 def _is_another_coding(cycle: Cycle, table: Counts, size: int) -> bool:
     """Among the cycle's own classes: no better than chance as it stands, and beyond doubt not by luck."""
     gain = _gain(cycle, table)
-    if gain < FEWEST_DISAGREEMENTS:
+    if gain < MIN_DISAGREEMENTS:
         return False
     place = {code: index for index, code in enumerate(cycle)}
     own = np.array([(place[a], place[b], n) for (a, b), n in table.items() if a in place and b in place])
@@ -193,7 +202,7 @@ def _divergence(share: float, chance: float) -> float:
     return sum(p * math.log(p / q) for p, q in ((share, chance), (1 - share, 1 - chance)) if p > 0)
 
 
-def _miscoded(part: Part, model: Answers, classes: Classes, recoding: Recoding, are_mixed: bool) -> InputError:
+def _miscoded(part: Part, model: ModelOutput, classes: Classes, recoding: Recoding, are_mixed: bool) -> InputError:
     """The options recode every model, so they are no way out where only some are miscoded."""
     table, cycles = recoding
     total, right = sum(table.values()), sum(n for (answer, actual), n in table.items() if answer == actual)
@@ -209,8 +218,8 @@ def _miscoded(part: Part, model: Answers, classes: Classes, recoding: Recoding, 
             remedies=[] if are_mixed else [{"score_means": names[1 - code]}, {"score_means": names[code]}],
         )
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
-    more = " and so on" if len(pairs) > MOST_PAIRS_SHOWN else ""
-    shown = pairs_text(sorted(pairs)[:MOST_PAIRS_SHOWN])
+    more = " and so on" if len(pairs) > MAX_PAIRS_SHOWN else ""
+    shown = pairs_text(sorted(pairs)[:MAX_PAIRS_SHOWN])
     mend = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
     unchanged = pairs_text([(pairs[0][0], pairs[0][0])])
     return part.table.error(
@@ -219,3 +228,95 @@ def _miscoded(part: Part, model: Answers, classes: Classes, recoding: Recoding, 
         f"{mend}{more}; if the model is that bad, {setting('--answer-map', unchanged)}.",
         remedies=[] if are_mixed else [{"answer_map": [pairs_text(sorted(pairs))]}, {"answer_map": [unchanged]}],
     )
+
+
+def check_multilabel_fit(parts: list[Part], sample: Sample, facing: ManyLabels, options: ReadingOptions) -> None:
+    """--answer-map, given at all, settles the coding."""
+    owners = {model.name: part for part in parts for model in part.answers}
+    for run in [] if options.answer_map else sample.runs:
+        for what, said, truth in _answers(run, sample, facing.label_sets):
+            if _is_reversed(said, truth):
+                raise _refusal(
+                    owners[run.name], f"the {what} of {run.name} are clearly worse than guessing", facing,
+                    "If they stand for the absence of each label, save them the other way round",
+                )  # fmt: skip
+            if pairs := [(facing.classes.names[own], facing.classes.names[fit]) for own, fit in _moved(said, truth)]:
+                shown = setting("--answer-map", pairs_text(pairs[:MAX_PAIRS_SHOWN]))
+                raise _refusal(
+                    owners[run.name],
+                    f"the {what} of {run.name} for '{pairs[0][0]}' fit '{pairs[0][1]}' far better, as if its labels "
+                    "were in another order",
+                    facing,
+                    f"If they are, list the label of each position with --score-order, or pass {shown}"
+                    + (" and so on" if len(pairs) > MAX_PAIRS_SHOWN else "")
+                    + ", which recodes every model",
+                    {"answer_map": pairs_text(pairs)},
+                )
+
+
+def _refusal(part: Part, cause: str, facing: ManyLabels, advice: str, remedy: Remedy | None = None) -> InputError:
+    same = pairs_text([(facing.classes.names[0],) * 2])
+    message = f"{cause}. {advice}; if the model is that bad, pass {setting('--answer-map', same)}."
+    return part.table.error(message, remedies=[remedy, {"answer_map": same}] if remedy else [])
+
+
+def _answers(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Sparse rows by labels, with the truth of those rows. High scores stand in for answers, whatever the cut-off."""
+    size = len(sample.actual)
+    if run.labels is not None and run.labels_given:
+        rows = slice(None, None, size // MAX_MULTILABEL_ROWS + 1 | 1)
+        yield "answers", label_sets[run.labels[rows]], label_sets[sample.actual[rows]]
+    if run.scores is not None:
+        rows = slice(None, None, max(run.scores.size // MAX_SCORES, size // MAX_MULTILABEL_ROWS) + 1 | 1)
+        scores = np.ascontiguousarray(run.scores[:, rows])
+        cuts = (scores.mean(axis=1) + scores.max(axis=1)) / 2
+        yield "scores", from_flags(scores > cuts[:, None]).astype(np.int32), label_sets[sample.actual[rows]]
+
+
+def _correlation(both: Floats, said: Floats, true: Floats, size: int) -> Floats:
+    return ratio(size * both - said * true, np.sqrt(said * (size - said) * true * (size - true)), 0.0)
+
+
+def _totals(said: Any, truth: Any) -> tuple[Floats, Floats, Floats]:
+    """For each label: the rows where both have it, where the model does, and where the truth does."""
+    both, given, true = (own.sum(axis=0).astype(np.float64) for own in (said.multiply(truth), said, truth))
+    return both, given, true
+
+
+def _surprise(both: Floats, said: Floats, true: Floats, size: int) -> Floats:
+    """Minus the logarithm of about the chance of such a table, for a model that only guesses."""
+    cells = both, said - both, true - both, size - said - true + both
+    margins = said, size - said, true, size - true
+    inner, outer = ((own * np.log(np.maximum(own, 1))).sum(axis=0) for own in (np.stack(cells), np.stack(margins)))
+    surprise: Floats = inner - outer + size * math.log(size)
+    return surprise
+
+
+def _is_reversed(said: Any, truth: Any) -> bool:
+    """On most labels. Labels that exclude each other look so when they are only in another order."""
+    totals, size = _totals(said, truth), said.shape[0]
+    is_against = (_correlation(*totals, size) < -CLEAR_CORRELATION_GAIN) & (
+        _surprise(*totals, size) > -math.log(UNLIKELY)
+    )
+    return bool(2 * is_against.sum() > np.count_nonzero(totals[2])) and not _moved(said, truth)
+
+
+def _moved(said: Any, truth: Any) -> list[tuple[int, int]]:
+    """Labels whose answers are the best for another label, and far better than either's own. One such may be a
+    model's confusion, so it takes a chain: the second label's answers must belong elsewhere too."""
+    step = int(np.diff(said.indptr).astype(np.int64) @ np.diff(truth.indptr)) // MAX_PRODUCTS + 1
+    said, truth = (said, truth) if step == 1 else (said[::step], truth[::step])
+    (size, labels), (both, given, true) = said.shape, _totals(said, truth)
+    own = _correlation(both, given, true, size)
+    pairs = (said.T @ truth).tocoo()
+    is_common = pairs.data >= MIN_DISAGREEMENTS
+    column, label, together = pairs.row[is_common], pairs.col[is_common], pairs.data[is_common].astype(np.float64)
+    table = together, given[column], true[label], size
+    fit = _correlation(*table)
+    gain = fit - np.maximum(np.maximum(own[column], own[label]), 0)
+    is_clear = (gain > np.maximum(CLEAR_CORRELATION_GAIN, 1.5 / np.sqrt(together))) & (
+        _surprise(*table) > math.log(labels**2 / UNLIKELY)
+    )
+    places = np.flatnonzero(is_clear)[np.argsort(-fit[is_clear], kind="stable")]
+    moved = greedy_matching(zip(column[places].tolist(), label[places].tolist(), strict=True))
+    return sorted(moved.items()) if moved.keys() & moved.values() else []

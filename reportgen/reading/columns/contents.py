@@ -12,9 +12,8 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column, looks_like_lists, number_lists, text_array
-from reportgen.reading.words import conventions, names
-from reportgen.reading.words.numbers import as_written, is_fraction
-from reportgen.reading.words.spelling import LISTED, flag_of, label_keys, tidy
+from reportgen.reading.vocabulary import column_names, conventions
+from reportgen.reading.vocabulary.spelling import LISTED, as_written, flag_of, is_fraction, label_keys, tidy
 
 Contents = Literal["labels", "numbers", "lists"]
 
@@ -157,7 +156,9 @@ def looks_like_data(table: Table, column: str, labels: list[str] | None = None) 
     """Return whether a heading is one of its column's values, or of these labels, and so no heading."""
     headings = [name for name in table.columns if name]
     # Only pandas gives a column of labels a number for a name, and then numbers every column from 0.
-    is_header = headings == [str(place) for place in range(len(headings))] or any(map(names.is_conventional, headings))
+    is_header = headings == [str(place) for place in range(len(headings))] or any(
+        map(column_names.is_conventional, headings)
+    )
     if is_header or not (table.has_header and column in table.columns):
         return False
     heading, values = table.headings[table.columns.index(column)], {*table.sample(column), *(labels or ())} - {""}

@@ -1,24 +1,61 @@
-"""The stage that loads the columns which have a role."""
+"""The stage that loads the columns which have a role.
+
+Columns of floats as the rows of one array, so that scores need no further copy.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
+import numpy as np
+import pyarrow as pa
 from msgspec import Struct
+from msgspec.structs import replace
 
+from reportgen.arrays import Floats
 from reportgen.options import ReadingOptions
 from reportgen.parallel import in_parallel
-from reportgen.reading.columns.bundling import stated_labels
 from reportgen.reading.columns.contents import list_width
+from reportgen.reading.columns.multilabel_columns import stated_labels
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.cells import plain_labels, read_sets
-from reportgen.reading.labels.column import LabelColumn
-from reportgen.reading.labels.unlabelled import Scored
-from reportgen.reading.tables.block import Block
+from reportgen.reading.labels.class_inference import Scored
+from reportgen.reading.labels.classes import LabelColumn
+from reportgen.reading.labels.multilabel_cells import plain_labels, read_sets
 from reportgen.reading.tables.table import Use
-from reportgen.reading.tables.values import Column, in_one_piece, read_columns
-from reportgen.reading.words.spelling import label_key
+from reportgen.reading.tables.values import Column, in_one_piece, read_columns, to_numpy
+from reportgen.reading.vocabulary.spelling import label_key
 
 LabelReader = Callable[[Column], LabelColumn]
+
+
+class Block(Struct, frozen=True):
+    columns: list[Column]
+    values: Floats  # read-only, since the columns are views of it
+
+    @classmethod
+    def of(cls, columns: list[Column]) -> "Block | None":
+        """From those that are in many pieces and have no blanks."""
+        plain = [
+            own
+            for own in columns
+            if own.values.type == pa.float64() and own.values.num_chunks > 1 and not own.values.null_count
+        ]
+        if not plain:
+            return None
+        size = len(plain[0].values)
+        buffer = pa.allocate_buffer(8 * size * len(plain))
+        values = np.frombuffer(buffer, np.float64).reshape(-1, size)
+        in_parallel(lambda place: to_numpy(plain[place].values, np.float64, values[place]), range(len(plain)), size)
+        values.flags.writeable = False
+        whole = pa.chunked_array([pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])])
+        return cls([replace(own, values=whole.slice(place * size, size)) for place, own in enumerate(plain)], values)
+
+    def view(self, columns: list[Column]) -> Floats | None:
+        """Return their values if they are finite and follow one another. A lone score would keep the others alive."""
+        names, wanted = [own.name for own in self.columns], [own.name for own in columns]
+        start = names.index(wanted[0]) if wanted[0] in names else 0
+        places = slice(start, start + len(wanted))
+        is_here = names[places] == wanted and (len(wanted) > 1 or len(names) == 1)
+        return self.values[places] if is_here and not np.isinf(self.values[places]).any() else None
 
 
 class Loaded(Struct, frozen=True):

@@ -8,9 +8,9 @@ from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.reading.columns.contents import Contents, are_flags, are_scores, contents
 from reportgen.reading.tables.table import Table
-from reportgen.reading.words import names
-from reportgen.reading.words.conventions import Kind
-from reportgen.reading.words.names import Name
+from reportgen.reading.vocabulary import column_names
+from reportgen.reading.vocabulary.column_names import Name
+from reportgen.reading.vocabulary.conventions import Kind
 
 MAX_COLUMNS = 200
 
@@ -105,7 +105,7 @@ class Roles(Struct, frozen=True):
     @property
     def unclaimed(self) -> list[str]:
         """The free columns, and those that slice but are named for another role too."""
-        return self.free + [column for column in self.extras.by.values() if names.is_conventional(column)]
+        return self.free + [column for column in self.extras.by.values() if column_names.is_conventional(column)]
 
     @property
     def described(self) -> list[str]:
@@ -113,7 +113,7 @@ class Roles(Struct, frozen=True):
         return [*self.extras.columns, *self.divisions, *self.model_like, *self.split_like]
 
     def name_of(self, column: str) -> Name | None:
-        return self.table.known.names.get(column) or names.parse(column)
+        return self.table.known.names.get(column) or column_names.parse(column)
 
     def holds(self, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
         return contents(self.table.sample(column), may_be_labels, labels, self.is_multi_label)

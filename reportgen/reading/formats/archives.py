@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
-from reportgen.reading.formats.memory import from_mapping, from_object
+from reportgen.reading.formats.in_memory import from_mapping, from_object
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
-from reportgen.reading.words import names
+from reportgen.reading.vocabulary import column_names
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
 PICKLE = re.compile(rb"\x80[\x02-\x05]")
@@ -61,7 +61,9 @@ def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
             raise refusal_to_unpickle(origin)
         if any(item.flag_bits & 1 for item in archive.infolist()):
             raise InputError(f"{origin.path} needs a password. Unpack it first.")
-        if len(files) == 1 and not names.is_conventional(files[0].removesuffix(".npy") if ".npy" in files[0] else ""):
+        if len(files) == 1 and not column_names.is_conventional(
+            files[0].removesuffix(".npy") if ".npy" in files[0] else ""
+        ):
             return archive.read(files[0])
         if files and all(name.endswith(".npy") for name in files):
             return _from_npz(origin, {name.removesuffix(".npy"): archive.read(name) for name in files})
@@ -83,6 +85,6 @@ def member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _from_npz(origin: Origin, stored: dict[str, bytes]) -> Table:
-    wanted = (name for name, data in stored.items() if names.is_conventional(name) or not _holds_objects(data))
+    wanted = (name for name, data in stored.items() if column_names.is_conventional(name) or not _holds_objects(data))
     arrays = {name: _load(origin, stored[name]) for name in wanted}
     return from_mapping(origin, "NumPy archive", {name: array for name, array in arrays.items() if array.ndim})

@@ -13,10 +13,9 @@ from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.reading.formats.header import fault_in_last_row, find_head, unquoted
-from reportgen.reading.formats.records import DELIMITERS, Dialect, Fault, records
-from reportgen.reading.formats.text import with_plain_breaks
+from reportgen.reading.formats.text import DELIMITERS, Dialect, Fault, records, with_plain_breaks
 from reportgen.reading.tables.table import Origin, Table, Use, arrow_buffer
-from reportgen.reading.words.numbers import INTEGER, has_decimal_comma
+from reportgen.reading.vocabulary.spelling import INTEGER, has_decimal_comma
 
 # A block that fits the processor's cache is parsed a quarter faster, but no row may be longer than a block.
 QUICK_BLOCK, LARGEST_BLOCK = 1 << 18, 1 << 22

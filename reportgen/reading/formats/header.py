@@ -7,16 +7,15 @@ from collections import Counter
 
 from msgspec import Struct
 
-from reportgen.reading.formats.records import DELIMITERS, Audit, Dialect, Record, records
-from reportgen.reading.formats.text import with_plain_breaks
+from reportgen.reading.formats.text import DELIMITERS, Audit, Dialect, Record, records, with_plain_breaks
 from reportgen.reading.tables.table import SAMPLE_ROWS
-from reportgen.reading.words import conventions, names
-from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.numbers import as_number, is_fraction
+from reportgen.reading.vocabulary import column_names, conventions
+from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.spelling import as_number, is_fraction
 
 HEAD_BYTES = 1 << 19
-MOST_LINES_ABOVE = 60
-FEWEST_LINES_TO_DOUBT = 20
+MAX_LINES_ABOVE = 60
+MIN_LINES_TO_DOUBT = 20
 _DECIMAL = re.compile(r"-?[0-9.]+")
 _TYPE_OR_ROLE = re.compile(
     r"(?i)(?:class|meta|ignore|weight|target|feature|discrete|continuous|categor(?:y|ical)|nominal|numeric|number"
@@ -38,7 +37,7 @@ class Head(Struct, frozen=True):
 
 
 def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
-    raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MOST_LINES_ABOVE + SAMPLE_ROWS]
+    raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MAX_LINES_ABOVE + SAMPLE_ROWS]
     is_whole = sum(map(len, raw_lines)) == len(data)
     lines = [with_plain_breaks(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
     lines = lines if is_whole else lines[:-1] or lines  # the last may be cut off
@@ -68,9 +67,9 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
 
 def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
     """Return what is expected, unless the first line plainly says otherwise: the files of one run may differ."""
-    first, *rest = [re.split(r"[\t;,| ]+", line.strip()) for line in lines[:MOST_LINES_ABOVE]] or [[]]
+    first, *rest = [re.split(r"[\t;,| ]+", line.strip()) for line in lines[:MAX_LINES_ABOVE]] or [[]]
     if not is_expected:
-        return all(map(names.is_conventional, first)) and not any(set(first) & set(row) for row in rest)
+        return all(map(column_names.is_conventional, first)) and not any(set(first) & set(row) for row in rest)
     are_numbers = all(as_number(cell) is not None and squash(cell) not in named for cell in first)
     return not (are_numbers and any(map(is_fraction, first)))
 
@@ -111,7 +110,7 @@ def unquoted(text: str) -> str:
 
 def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
     """The header's line, and whether spaces inside it can be told from delimiters."""
-    rows = [[unquoted(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MOST_LINES_ABOVE]]
+    rows = [[unquoted(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MAX_LINES_ABOVE]]
     uses = Counter(cell for row in rows for cell in set(row))
     is_wide = any(any(row[1:]) for row in rows)
     # A title fills only its first cell.
@@ -120,7 +119,7 @@ def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
     def known(place: int) -> int:
         cells = [cell for cell in rows[place] if uses[cell] == 1 and len(cell) < 80] if rows else []  # labels recur
         cells = cells if named else [cell for cell in cells if not _DECIMAL.fullmatch(cell)]  # only to save time
-        return sum(2 * (squash(cell) in named) or names.is_conventional(cell) for cell in cells)
+        return sum(2 * (squash(cell) in named) or column_names.is_conventional(cell) for cell in cells)
 
     top = max(full, key=known)
     if _is_one_column(rows) and known(0) > 0 == known(top):
@@ -162,7 +161,7 @@ def fault_in_last_row(tail: str, delimiter: str) -> str | None:
     if is_summary and first_cell in conventions.TOTALS and not any(first_cell in map(squash, row[:8]) for row in above):
         return "the last row holds totals, not a case. Delete that row."
     endings = Counter(row[-1] for row in above)
-    is_open = not tail.endswith(("\n", "\r")) and len(above) >= FEWEST_LINES_TO_DOUBT and last[-1].isalpha()
+    is_open = not tail.endswith(("\n", "\r")) and len(above) >= MIN_LINES_TO_DOUBT and last[-1].isalpha()
     if is_open and last[-1] not in endings and any(own.startswith(last[-1]) for own, n in endings.items() if n > 1):
         return f"it ends in '{last[-1]}', as if cut short. Export it again; if it is whole, end it with a line break."
     return None

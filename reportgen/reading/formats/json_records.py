@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.reading.formats.columnar import from_arrow
-from reportgen.reading.formats.memory import from_mapping
+from reportgen.reading.formats.in_memory import from_mapping
 from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, arrow_buffer
 

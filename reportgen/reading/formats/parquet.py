@@ -11,12 +11,11 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from reportgen.errors import InputError
+from reportgen.errors import MAX_POINTER_BYTES, InputError, refuse_lfs_pointer
 from reportgen.formatting import quoted
 from reportgen.reading.formats.columnar import ColumnarTable
-from reportgen.reading.formats.lfs import MAX_POINTER_BYTES, refuse_pointer
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
-from reportgen.reading.words.splits import splits_in_name
+from reportgen.reading.vocabulary.column_names import splits_in_name
 
 MAGIC = b"PAR1"
 MANY_COLUMNS = 20
@@ -75,7 +74,7 @@ def from_folder(origin: Origin, folder: Path) -> Table:
         )
     for part in parts:
         if part.stat().st_size < MAX_POINTER_BYTES:
-            refuse_pointer(os.fspath(part), part.read_bytes())
+            refuse_lfs_pointer(os.fspath(part), part.read_bytes())
     try:
         stored = pa.unify_schemas([*map(parquet.read_schema, parts)], promote_options="permissive")
     except pa.ArrowTypeError:

@@ -13,11 +13,11 @@ from msgspec import Struct
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.reading.formats.columnar import is_arrow_table
-from reportgen.reading.formats.memory import is_prediction_output, is_records, is_single
+from reportgen.reading.formats.in_memory import is_prediction_output, is_records, is_single
 from reportgen.reading.tables.table import Origin
-from reportgen.reading.words.spelling import natural_order
+from reportgen.reading.vocabulary.spelling import natural_order
 
-MOST_MODELS = 50
+MAX_MODELS = 50
 
 
 class Source(Struct, frozen=True):
@@ -114,9 +114,9 @@ def _length(array: Any) -> int | None:
 
 
 def check_model_count(models: int, advice: str = "") -> None:
-    if models > MOST_MODELS:
+    if models > MAX_MODELS:
         raise InputError(
-            f"There are {models:,} models, and the limit is {MOST_MODELS}. Compare fewer at a time.{advice}"
+            f"There are {models:,} models, and the limit is {MAX_MODELS}. Compare fewer at a time.{advice}"
         )
 
 

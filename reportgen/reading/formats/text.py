@@ -1,6 +1,20 @@
-"""Bytes as UTF-8 text."""
+"""Lines of delimited text as records, and the way of quoting under which every line is accounted for.
+
+Bytes as UTF-8 text.
+"""
+
+import csv
+import importlib.util
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
+from reportgen.formatting import counted
 from reportgen.reading.tables.table import Origin
 
 # With more to choose from, a short file's `café` is read as `cafť`.
@@ -9,6 +23,14 @@ ENCODINGS = {
     **dict.fromkeys(["utf-16", "utf-16-le", "utf-16-be"], "UTF-16"),
     "cp1252": "cp1252",
 }
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}  # the likeliest first
+Quoting = Literal["doubled", "escaped", "none"]  # how a quote stands inside a value: as "", as \", or as itself
+_FORM = "Predictions need a row for each case, a name for each column, and quotes around a value with a delimiter."
+
+# A second instance of csv's parser, so that lifting its limit on a field's length leaves the caller's alone.
+_SPEC: Any = importlib.util.find_spec("_csv")
+_PARSER = importlib.util.module_from_spec(_SPEC)
 
 
 def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]:
@@ -37,3 +59,109 @@ def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]
 def with_plain_breaks(data: bytes) -> bytes:
     """Every kind of line break as a line feed."""
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+_SPEC.loader.exec_module(_PARSER)
+_PARSER.field_size_limit(2**31 - 1)
+
+
+class Dialect(Struct, frozen=True):
+    delimiter: str
+    quoting: Quoting = "doubled"
+
+    @property
+    def blank_line(self) -> str:
+        """The pattern of a line with no value. Other punctuation is a value, unless the line lacks the delimiter."""
+        delimiter, others = re.escape(self.delimiter), re.escape(",;|".replace(self.delimiter, ""))
+        return rf'(?:[ \t{delimiter}]|"")*|[{others}]{{2,}}|```'
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        quoting = csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL
+        escape = "\\" if self.quoting == "escaped" else None
+        return _PARSER.reader(lines, delimiter=self.delimiter, quoting=quoting, escapechar=escape, strict=strict)
+
+
+class Record(NamedTuple):
+    start: int  # the number of lines before it
+    lines: list[str]
+    is_closed: bool
+    cells: list[str]
+
+
+def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
+    """Yield the records, without the blank lines."""
+    # An open quote swallows the empty line at the end too.
+    parsed, raw = itertools.tee(itertools.chain(lines, [""]))
+    reader, start, is_blank = dialect.reader(parsed), 0, re.compile(dialect.blank_line).fullmatch
+    for cells in reader:
+        taken = list(itertools.islice(raw, reader.line_num - start))
+        if not is_blank(taken[0].rstrip("\r\n")):
+            yield Record(start, list(filter(None, taken)), bool(taken[-1]), cells)
+        start = reader.line_num
+
+
+class Fault(Struct, frozen=True):
+    start: int
+    message: str
+    may_be_bare_quote: bool
+
+
+class Audit(Struct, frozen=True, dict=True):
+    """Checks that every line is blank, or part of exactly one row."""
+
+    width: int
+    model_row: str  # what the width was taken from
+    first_rows: list[list[str]]
+
+    @cached_property
+    def _seen(self) -> list[set[str]]:
+        return [{row[place] for row in self.first_rows} - {""} for place in range(self.width)]
+
+    def choose(self, lines: Callable[[], Iterable[str]], usual: Dialect, is_whole: bool) -> Dialect | Fault:
+        """The usual dialect if it fits; else another way of quoting that does; else what is wrong."""
+        fault = self._first_fault(lines(), usual, is_whole)
+        if fault is None:
+            return usual
+        others: list[Quoting] = ["escaped", "none"] if fault.may_be_bare_quote else ["escaped"]
+        dialects = (Dialect(usual.delimiter, quoting) for quoting in others)
+        return next((other for other in dialects if not self._first_fault(lines(), other, is_whole)), fault)
+
+    def _first_fault(self, lines: Iterable[str], dialect: Dialect, is_whole: bool) -> Fault | None:
+        for record in records(lines, dialect):
+            is_cut_off = not (record.is_closed or is_whole)
+            if self._swallows_rows(record, dialect.delimiter) or not (is_cut_off or _is_sound(record, dialect)):
+                message = 'a quote (") opens here and is not closed properly, so rows would be lost. Mend the quoting.'
+                return Fault(record.start, message, len(record.lines) > 1 or record.lines[0].endswith("\n"))
+            if len(record.cells) != self.width and not is_cut_off:
+                fields = f"it has {counted(len(record.cells), 'field')}, where the {self.model_row} has {self.width}."
+                return Fault(record.start, f"{fields} {_FORM}", dialect.delimiter != ",")
+        return None
+
+    def _swallows_rows(self, record: Record, delimiter: str) -> bool:
+        """Whether the lines of one quoted value are really rows. Prose may have a row's commas, but not its values."""
+        if len(record.lines) == 1:
+            return False
+        lines = [line.rstrip("\r\n").split(delimiter) for line in record.lines if line.strip()]
+        first, last = len(lines[0]), len(lines[-1])
+        # A bare quote opens in one row and closes in another. A table in a cell adds the row's other fields to its own.
+        if min(first, last) < self.width or first + last == 3 * self.width - 1:
+            return False
+        rows = [cells for cells in lines if len(cells) == self.width and not _is_indented(cells, delimiter)]
+        if len(rows) < 2 or 2 * len(rows) <= len(lines):
+            return False
+        columns = zip(self._seen, zip(*rows, strict=True), strict=True)
+        return delimiter == "\t" or any(sum(cell in seen for cell in cells) > 1 for seen, cells in columns)
+
+
+def _is_indented(cells: list[str], delimiter: str) -> bool:
+    return delimiter == "\t" and len(cells) > 1 and not any(cells[:-1])
+
+
+def _is_sound(record: Record, dialect: Dialect) -> bool:
+    """Return whether its quotes are closed. A value that runs over several lines must also end with its quote."""
+    if len(record.lines) > 1:
+        try:
+            list(dialect.reader((re.sub(r'" +(?=[\t;,|\n]|$)', '"', line) for line in record.lines), strict=True))
+        except _PARSER.Error:
+            return False
+    return record.is_closed

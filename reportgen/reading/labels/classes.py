@@ -1,18 +1,138 @@
-"""The classes, and which of them a label, an option or a column's name stands for."""
+"""The classes, and which of them a label, an option or a column's name stands for.
+
+What the options make of a label: another name, or no label at all.
+
+A column of labels, as indexes into its distinct spellings.
+"""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 
+from reportgen.arrays import Codes, counts_by
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
-from reportgen.reading.labels.renaming import Vocabulary
-from reportgen.reading.words import conventions
-from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.spelling import loose_key, strict_key, tidy
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels import value_checks
+from reportgen.reading.labels.value_checks import refuse_merged_codes
+from reportgen.reading.tables.values import (
+    SPACES,
+    Column,
+    as_text,
+    check_label_count,
+    encode,
+    from_numpy,
+    is_list,
+    unbatched,
+)
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.spelling import as_number, bare, loose_key, strict_key, tidy
+
+MAX_SPELLINGS = 200_000
+
+Rename = Callable[[str], str]
+Pairs = Sequence[tuple[str, str]]
+
+
+class LabelColumn(Struct, frozen=True, dict=True):
+    """Each row's index into `spellings`, the column's distinct values."""
+
+    column: Column
+    codes: Codes
+    spellings: list[str]
+    frequencies: list[int]
+
+    @classmethod
+    def of(cls, column: Column) -> "LabelColumn":
+        column = Column(column.table, column.name, unbatched(column.values))
+        if is_list(column.values):
+            raise value_checks.several_labels(column, str(column.values[0].as_py()))
+        if column.values.type.num_fields:
+            raise column.error("holds nested values, where one label for each row is needed.")
+        codes, distinct = encode(column.values, narrow=True)
+        if len(distinct) > MAX_SPELLINGS:
+            check_label_count(column, len(distinct))
+        texts = as_text(Column(column.table, column.name, distinct), SPACES).to_pylist()
+        spellings, point = [text or "" for text in texts] + [""], conventions.MISSING_AMONG_NUMBERS
+        if point in spellings and all(as_number(text) is not None for text in spellings if text.strip(point)):
+            spellings = ["" if text == point else text for text in spellings]
+        if not column.values.null_count:  # the same values, in a quarter of the memory or less
+            compact = pa.DictionaryArray.from_arrays(from_numpy(codes), distinct, safe=False)
+            column = Column(column.table, column.name, pa.chunked_array([compact]))
+        return cls(column, codes, spellings, counts_by(codes, len(spellings)).tolist())
+
+    def take(self, rows: Codes | None) -> "LabelColumn":
+        if rows is None:
+            return self
+        codes = self.codes[rows]
+        return LabelColumn(self.column, codes, self.spellings, counts_by(codes, len(self.spellings)).tolist())
+
+    @cached_property
+    def tidied(self) -> list[str]:
+        return [tidy(text) for text in self.spellings]
+
+    def agrees_with(self, other: "LabelColumn") -> bool:
+        keys = [[strict_key(label) for label in column.tidied] for column in (self, other)]
+        places = {key: place for place, key in enumerate(keys[0] + keys[1])}
+        mine, theirs = (np.array([places[key] for key in own]) for own in keys)
+        return np.array_equal(mine[self.codes], theirs[other.codes])
+
+
+class Vocabulary(Struct, frozen=True):
+    missing: frozenset[str]  # in lower case
+    rename_truth: Rename = str
+    rename_answer: Rename = str
+
+    def is_missing(self, label: str) -> bool:
+        return label.casefold() in self.missing
+
+    def tally(self, columns: Iterable[LabelColumn], rename: Rename) -> Counter[str]:
+        tally = Counter[str]()
+        for column in columns:
+            refuse_merged_codes(column.column, column.spellings, column.tidied)
+            for label, times in zip(map(rename, column.tidied), column.frequencies, strict=True):
+                if times and not self.is_missing(label):
+                    tally[label] += times
+        return tally
+
+
+def vocabulary_of(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Vocabulary:
+    """--class-names comes first, then --label-map. --answer-map takes a label under its first name or its last."""
+    wanted = {tidy(label).casefold() for label in (*options.classes, *options.class_names)}
+    plain = Vocabulary(frozenset({""}) if options.multi_label else conventions.MISSING - wanted)
+    of_truth: Rename = str
+    of_answers: Rename = str
+    numbered = [(str(code), name) for code, name in enumerate(options.class_names)]
+    for pairs in filter(None, (numbered, options.label_map)):
+        of_truth = _then(of_truth, pairs, plain.tally(truths, of_truth))
+        of_answers = _then(of_answers, pairs, plain.tally(answers, of_answers))
+    if not options.answer_map:
+        return Vocabulary(plain.missing, of_truth, of_answers)
+    recode = _renamer([(of_answers(tidy(old)), of_answers(tidy(new))) for old, new in options.answer_map])
+    return Vocabulary(plain.missing, of_truth, lambda label: recode(of_answers(label)))
+
+
+def _then(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
+    """A side that already speaks the new names and not the old is left alone.
+
+    Without that exception no map could undo a shift: 0=1,1=2,2=3 would move the truth's 1 and 2 along as well.
+    """
+    old, new = ({strict_key(tidy(name)) for name in side} for side in zip(*pairs, strict=True))
+    keys, second = set(map(strict_key, labels)), _renamer(pairs)
+    if keys <= new and not keys <= old and old & new:
+        return first
+    return lambda label: second(first(label))
+
+
+def _renamer(pairs: Pairs) -> Rename:
+    new_names = {strict_key(tidy(old)): tidy(new) for old, new in pairs}
+    return lambda label: new_names.get(strict_key(label)) or new_names.get(strict_key(tidy(bare(label))), label)
 
 
 class Classes(Struct, frozen=True, dict=True):

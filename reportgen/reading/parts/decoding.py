@@ -1,4 +1,7 @@
-"""The stage that turns a file's columns into codes and scores, with a part for each stacked model."""
+"""The end of decoding multi-label data: cut-offs turn scores into sets, and all parts share one code for a set.
+
+The stage that turns a file's columns into codes and scores, with a part for each stacked model.
+"""
 
 import itertools
 from collections import Counter
@@ -11,25 +14,32 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import InputError
-from reportgen.formatting import printable
+from reportgen.errors import InputError, setting, suggestion
+from reportgen.formatting import exact, listing, printable, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.loading import Loaded
-from reportgen.reading.columns.planning import FilePlan, ModelColumns
-from reportgen.reading.columns.score_sets import ScoreColumns
+from reportgen.reading.columns.model_columns import FilePlan, ModelColumns, ScoreColumns
 from reportgen.reading.formats.sources import check_model_count
-from reportgen.reading.labels.cells import members
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.labels.coding import answer_codes, truth_codes
-from reportgen.reading.parts.part import Answers, Part
-from reportgen.reading.scores.lone import LoneScore
-from reportgen.reading.scores.per_class import check_not_ranks, check_order, list_order, per_class_scores
-from reportgen.reading.scores.per_label import per_label_scores
+from reportgen.reading.labels.label_encoding import MISSING, Coded, answer_codes, truth_codes
+from reportgen.reading.labels.label_sets import code_sets, distinct_sets, from_flags, sparse_rows
+from reportgen.reading.labels.multilabel_cells import members
+from reportgen.reading.parts.part import ModelOutput, Part
+from reportgen.reading.scores.per_class import (
+    check_not_ranks,
+    check_order,
+    list_order,
+    per_class_scores,
+    per_label_scores,
+)
 from reportgen.reading.scores.scale import Scores
+from reportgen.reading.scores.single_score import LoneScore
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows
-from reportgen.reading.words.numbers import is_fraction
+from reportgen.reading.vocabulary.spelling import is_fraction, tidy
 
-MOST_CHECKED = 1_000_000  # scores, from evenly spread rows
+MAX_CHECKED = 1_000_000  # scores, from evenly spread rows
+
+Target = tuple[str | None, int | None]  # the model and the label of a threshold; None is every one
 
 
 class _Numbers(Struct, frozen=True):
@@ -44,7 +54,7 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
     file, roles = plan.file, plan.file.roles
     truth = truth_codes(file.truth, classes) if file.truth else None
     stacks: Mapping[str, Codes | None] = dict(_stacks(file.columns[roles.model])) if roles.model else {"": None}
-    answers: dict[str, list[Answers]] = {stack: [] for stack in stacks}
+    answers: dict[str, list[ModelOutput]] = {stack: [] for stack in stacks}
     for model in plan.models:
         values = _numbers(file, model.scores) if model.scores else None
         for stack, rows in stacks.items():
@@ -66,21 +76,21 @@ def _answers(
     rows: Codes | None,
     classes: Classes,
     options: ReadingOptions,
-) -> Answers:
+) -> ModelOutput:
     labels = answer_codes(file.labels[model.labels.column].take(rows), classes, options) if model.labels else None
     if given is None or model.scores is None:
-        return Answers(name, model, labels, None)
+        return ModelOutput(name, model, labels, None)
     if rows is not None:
         given = replace(given, values=given.values.take(rows, axis=1))
         if labels and np.isnan(given.values).all():  # this one of the stacked models gives no scores
-            return Answers(name, model, labels, None)
+            return ModelOutput(name, model, labels, None)
     if options.multi_label:
         per_label, is_partial = per_label_scores(given.columns[0], given.values, model.scores.kind, classes, options)
-        return Answers(name, model, labels, per_label, is_partial)
+        return ModelOutput(name, model, labels, per_label, is_partial)
     has_blanks = np.isnan(given.values.max(axis=1)).tolist() if len(given.columns) > 1 else []
     with_blanks = [column.name for column, has in zip(given.columns, has_blanks, strict=False) if has]
     scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
-    return Answers(name, model, labels, scores, scores is None, with_blanks)
+    return ModelOutput(name, model, labels, scores, scores is None, with_blanks)
 
 
 def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
@@ -99,13 +109,13 @@ def _interpret(
 ) -> Scores | None:
     first = given.columns[0]
     if len(given.values) == 1 and options.ordinal and labels is None:
-        from reportgen.reading.labels.ordering import refuse_estimates
+        from reportgen.reading.labels.ordinal_classes import refuse_estimates
 
         raise refuse_estimates(first, next(filter(is_fraction, first.table.sample(first.name)), "0.5"))
     if len(given.values) == 1:  # also a network's one output, wrapped in a list
         named_class = None if columns.are_lists else next(iter(columns.codes), None)
         return LoneScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()
-    some = slice(None, None, given.values.size // MOST_CHECKED + 1)
+    some = slice(None, None, given.values.size // MAX_CHECKED + 1)
     answers, known_order = None if labels is None else labels[some], first.table.known.score_orders.get(first.name)
     if not known_order and not (options.score_order and answers is None):
         check_not_ranks(first, given.values[:, some], answers, classes)
@@ -146,7 +156,7 @@ def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
     uses = Counter(model.name for _, parts in by_source for part in parts for model in part.answers)
     check_model_count(uses.total())
 
-    def renamed(model: Answers, source: str) -> Answers:
+    def renamed(model: ModelOutput, source: str) -> ModelOutput:
         return replace(model, name=f"{source} {model.name}") if uses[model.name] > 1 and model.name != source else model
 
     parts = [
@@ -158,3 +168,115 @@ def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
                 f"Each model needs a name of its own, and '{name}' is not. Name them, as in old=a.csv new=b.csv."
             )
     return parts
+
+
+def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOptions) -> list[Part]:
+    """Return the parts with every model's answers, coded in one matrix of sets.
+
+    Under --missing wrong the first sets are what a missing answer may count as: each label alone, and then none.
+    """
+    models = [model.name for part in parts for model in part.answers]
+    levels = {_target(name, models, classes): level for name, level in options.threshold}
+    parts = [part.with_answers(lambda model: _answered(model, levels, classes)) for part in parts]
+    sides = [side for part in parts for side in (part.truth, *(model.labels for model in part.answers)) if side]
+    labels = len(classes.names)
+    stand_ins = sparse_rows(np.append(np.ones(labels, np.intp), 0), np.arange(labels), labels)
+    first = [stand_ins] if options.missing == "wrong" else []
+    codes, sets = code_sets([*first, *(side.sets for side in sides)])
+    tables, sets = dict(zip(map(id, sides), codes[len(first) :], strict=True)), sets.astype(np.int32)
+
+    def shared(side: Coded | None) -> Coded | None:
+        return side and replace(side, codes=np.append(tables[id(side)], np.int32(MISSING))[side.codes], sets=sets)
+
+    parts = [part.with_answers(lambda model: replace(model, labels=shared(model.labels))) for part in parts]
+    return [replace(part, truth=shared(part.truth)) for part in parts]
+
+
+def _target(name: str, models: list[str], classes: Classes) -> Target:
+    targets = list(dict.fromkeys(_readings(name, models, classes))) if name else [(None, None)]
+    if not targets:
+        hint = suggestion(name.rpartition(":")[2], [*models, *classes.names])
+        raise InputError(f"--threshold: '{name}' is no model, no label, and no MODEL:LABEL.{hint}")
+    if len(targets) > 1:
+        raise InputError(
+            f"--threshold: '{name}' could name a model or a label. Write {setting('--threshold', f'{name}:=X')} for "
+            f"the model, and {setting('--threshold', f':{name}=X')} for the label."
+        )
+    return targets[0]
+
+
+def _readings(name: str, models: list[str], classes: Classes) -> Iterator[Target]:
+    def label(text: str) -> int | None:
+        code = classes.code_of(tidy(text))
+        return classes.code_of(classes.vocabulary.rename_truth(tidy(text))) if code is None else code
+
+    if name in models or (name.endswith(":") and name[:-1] in models):
+        yield name if name in models else name[:-1], None
+    if not name.endswith(":") and (code := label(name)) is not None:
+        yield None, code
+    for model in ["", *models]:
+        if name.startswith(f"{model}:") and (code := label(name[len(model) + 1 :])) is not None:
+            yield model or None, code
+
+
+def _levels(model: str, given: dict[Target, float], classes: Classes) -> Floats:
+    """Return each label's threshold, or NaN. The more specific one wins, and a label's is more so than a model's."""
+    ranked = ([(model, label), (None, label), (model, None), (None, None)] for label in range(len(classes.names)))
+    return np.array([next((given[target] for target in targets if target in given), np.nan) for targets in ranked])
+
+
+def _answered(model: ModelOutput, thresholds: dict[Target, float], classes: Classes) -> ModelOutput:
+    """Return the model with its sets. The file's answers win over its scores, except where a label has a threshold."""
+    levels = _levels(model.name, thresholds, classes)
+    scores, labels, is_set = model.scores, model.labels, ~np.isnan(levels)
+    if is_set.any():
+        _check_thresholds(model, levels, classes)
+    if scores and (is_set.any() or (labels is None and scores.is_probability)):
+        cuts = np.where(is_set, levels, 0.5 if labels is None else np.inf)
+        matrix, missing = from_flags(scores.values >= cuts[:, None]), np.logical_or.reduce(np.isnan(scores.values))
+        if labels and not is_set.all():
+            kept = labels.sets[labels.codes]
+            kept.data &= ~is_set[kept.indices]
+            matrix, missing = (matrix + kept).sorted_indices(), missing | (labels.codes == MISSING)
+        codes, sets = distinct_sets(matrix, missing)
+        layout = _cuts_in_words(levels, classes, labels.layout if labels else "0.5")
+        labels = Coded(codes, sets=sets, layout=layout)
+    is_given = model.labels is not None or bool(is_set.any())
+    if scores is None or model.has_unusable_score:
+        if labels is None:
+            raise InputError(f"{model.name} has raw scores for only some labels. Give a cut-off with --threshold.")
+        return ModelOutput(model.name, model.columns, labels, None, labels_given=True)
+    blank = [classes.names[code] for code in np.flatnonzero(np.isnan(scores.values.max(axis=1)))]
+    return replace(
+        model,
+        labels=labels,
+        with_blanks=blank if len(blank) < len(classes.names) else [],
+        labels_given=is_given,
+        threshold=float(levels[0]) if (levels == levels[0]).all() else None,
+    )
+
+
+def _check_thresholds(model: ModelOutput, levels: Floats, classes: Classes) -> None:
+    if model.scores is None:
+        raise InputError(
+            f"--threshold needs scores, and {model.name} has none. Name the models that have, as MODEL=X or "
+            "MODEL:LABEL=X."
+        )
+    if model.scores.is_probability and ((levels < 0) | (levels > 1)).any():
+        raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
+    if not (model.scores.is_probability or model.labels) and np.isnan(levels).any():
+        lacking = quoted(classes.names[code] for code in np.flatnonzero(np.isnan(levels)))
+        raise InputError(
+            f"--threshold: {model.name} has raw scores, so {lacking} must have one too. Add one for all labels."
+        )
+
+
+def _cuts_in_words(levels: Floats, classes: Classes, otherwise: str) -> str:
+    is_set = ~np.isnan(levels)
+    if is_set.all():
+        values, times = np.unique(levels, return_counts=True)
+        otherwise, is_set = exact(values[times.argmax()]), levels != values[times.argmax()]
+    if not is_set.any():
+        return f"each label with a score of {otherwise} or more"
+    cuts = listing([f"{exact(levels[code])} for “{classes.names[code]}”" for code in np.flatnonzero(is_set)])
+    return f"by a cut-off of {cuts}; otherwise {otherwise}"

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes
-from reportgen.reading.columns.planning import ModelColumns
+from reportgen.reading.columns.model_columns import ModelColumns
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.coding import Coded
+from reportgen.reading.labels.label_encoding import Coded
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column
 from reportgen.testset import pick
 
 
-class Answers(Struct, frozen=True):
+class ModelOutput(Struct, frozen=True):
     """One model's labels and scores as its file gives them."""
 
     name: str
@@ -29,7 +29,7 @@ class Answers(Struct, frozen=True):
     threshold: float | None = None  # that was given; for multi-label data, where all the labels share it
     labels_given: bool = False  # multi-label: by the file or a threshold, and not by the default cut-off
 
-    def take(self, rows: Codes) -> "Answers":
+    def take(self, rows: Codes) -> "ModelOutput":
         scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))
         return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
@@ -49,7 +49,7 @@ class Part(Struct, frozen=True):
     rows: Codes | None  # of the table, where the part is not all of it
     columns: Mapping[str, Column]  # those that describe the cases, with all the table's rows
     truth: Coded | None
-    answers: list[Answers]
+    answers: list[ModelOutput]
     copies: int = 0  # rows that were left out as such
     divided: Divided | None = None
     folds: Codes | None = None
@@ -100,7 +100,7 @@ class Part(Struct, frozen=True):
             self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers, folds=pick(self.folds, rows)
         )
 
-    def with_answers(self, change: Callable[[Answers], Answers]) -> "Part":
+    def with_answers(self, change: Callable[[ModelOutput], ModelOutput]) -> "Part":
         return replace(self, answers=[*map(change, self.answers)])
 
     def place(self, row: int) -> str:

@@ -11,16 +11,17 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks import fit, label_fit
-from reportgen.reading.checks.splits import refuse_other_splits
+from reportgen.reading.checks import fit
+from reportgen.reading.checks import fit as label_fit
+from reportgen.reading.checks.split_columns import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.parts.facing import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
 from reportgen.reading.parts.part import Part
+from reportgen.reading.parts.task_inference import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
 from reportgen.reading.rows import shared_columns
 from reportgen.reading.rows.fingerprint import Digests, fingerprint
-from reportgen.reading.rows.gaps import Gaps
 from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
+from reportgen.reading.rows.missing_values import Gaps
 from reportgen.testset import Attribute, Log, Run, Sample
 
 DAYS_THAT_CHOOSE_THE_POSITIVE = 7
@@ -88,9 +89,9 @@ def _apart_from_dates(sample: Sample, column: str | None) -> tuple[Sample, Attri
 
 
 def _check_fit(joined: Join, sample: Sample, facing: Facing, options: ReadingOptions) -> None:
-    fit.check(joined.parts, sample, facing, options)
+    fit.check_fit(joined.parts, sample, facing, options)
     if isinstance(facing, ManyLabels):
-        label_fit.check(joined.parts, sample, facing, options)
+        label_fit.check_multilabel_fit(joined.parts, sample, facing, options)
 
 
 def _check_splits(joined: Join, gaps: Gaps) -> None:

@@ -16,9 +16,9 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Mask, is_constant_within
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.dividers import crossed, separating
-from reportgen.reading.parts.keys import as_codes, key_of, of_one_type
+from reportgen.reading.checks.repeated_cases import crossed, separating
 from reportgen.reading.parts.part import Part, one_per_table
+from reportgen.reading.parts.row_ids import as_codes, key_of, of_one_type
 from reportgen.reading.rows.fingerprint import as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
 from reportgen.reading.rows.shared_columns import OfPart, in_parts, merged, option_columns
@@ -32,8 +32,8 @@ from reportgen.reading.tables.values import (
     read_column,
     to_mask,
 )
-from reportgen.reading.words import conventions
-from reportgen.reading.words.numbers import is_fraction
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.spelling import is_fraction
 from reportgen.testset import Grouping, Sample
 
 # Where a file names several kinds of people, the earliest here is the group.

@@ -1,4 +1,7 @@
-"""The stage that lines up the rows of several parts: on the id where there is one, and otherwise by position."""
+"""The stage that lines up the rows of several parts: on the id where there is one, and otherwise by position.
+
+Whether rows are matched on their ids or by position.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,18 +17,65 @@ from reportgen.arrays import Codes, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.copies import without_copies
-from reportgen.reading.checks.counts import refuse_unnamed_counts
-from reportgen.reading.checks.splits import refuse_other_splits
-from reportgen.reading.checks.stacking import refuse_stacking, without_foreign_keys
-from reportgen.reading.parts.keys import ABSENT, Keys
+from reportgen.reading.checks.count_columns import refuse_unnamed_counts
+from reportgen.reading.checks.duplicate_rows import without_copies
+from reportgen.reading.checks.split_columns import refuse_other_splits
+from reportgen.reading.checks.stacked_models import refuse_stacking, without_foreign_keys
 from reportgen.reading.parts.part import Part
-from reportgen.reading.rows.matching import Matching, choose_matching
-from reportgen.reading.rows.runs import divide, unmatched_repeats
+from reportgen.reading.parts.row_ids import ABSENT, Keys
+from reportgen.reading.rows.runs_and_folds import divide, unmatched_repeats
+from reportgen.reading.rule_chain import Decision
+from reportgen.reading.tables.values import to_numpy
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.conventions import squash
 
-FEWEST_SORTED_ROWS = 4
-FEWEST_TO_DOUBT = 20
-MOST_OF_THE_TRUTH = 0.6  # the second week of a log is about half of its labels
+ON_ID, BY_POSITION = True, False
+Matching = Decision[bool]
+
+MIN_SORTED_ROWS = 4
+MIN_TO_DOUBT = 20
+MAX_OF_THE_TRUTH = 0.6  # the second week of a log is about half of its labels
+
+
+def choose_matching(parts: list[Part], keys: Keys) -> Matching:
+    if len(keys.parts) < len(parts):
+        return Decision(BY_POSITION, "not every file has ids")
+    if all(part.roles.has_certain_id for part in parts):
+        return Decision(ON_ID, "every file has ids")
+    if any(key.null_count for key in keys.values) or any(keys.repeat):
+        return Decision(BY_POSITION, "the column that might be an id has repeats or gaps")
+    are_indexes = [squash(part.roles.id_column or "") in conventions.INDEX for part in parts]
+    count_up = [is_index and _is_position(key) for is_index, key in zip(are_indexes, keys.values, strict=True)]
+    if any(count_up):
+        return _with_a_counting_index(parts, keys, count_up)
+    if all(are_indexes):
+        return Decision(ON_ID, "an index that was kept from a larger frame is an id")
+    if keys.are_one_set:
+        return Decision(ON_ID, "every file has the same values there, each once")
+    return Decision(BY_POSITION, "the column that might be an id has other values in each file")
+
+
+def _with_a_counting_index(parts: list[Part], keys: Keys, count_up: list[bool]) -> Matching:
+    if all(count_up) or not keys.are_one_set:
+        return Decision(BY_POSITION, "an index that counts up is a position")
+    if not parts[0].answers and count_up[0]:
+        raise InputError(
+            f"{parts[count_up.index(False)].label}: its index is in another order than the truth's. To match rows on "
+            "the index, pass --id index; if they are already in the same order, pass --no-id.",
+            [{"id": "index"}, {"no_id": True}],
+        )
+    truths = [part.actual for part in parts if part.actual is not None]
+    if all(np.array_equal(truth, truths[0]) for truth in truths):
+        return Decision(BY_POSITION, "the truths agree in that order")
+    return Decision(ON_ID, "the truths do not agree by position")
+
+
+def _is_position(key: pa.ChunkedArray) -> bool:
+    try:
+        numbers = to_numpy(key.cast(pa.int64()), np.int64)
+    except pa.ArrowInvalid:
+        return False
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 class Join(Struct, frozen=True):
@@ -108,9 +158,9 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
         refuse_unnamed_counts(part)
     keys = Keys.of(given)
     if options.dates:
-        from reportgen.reading.rows import logs
+        from reportgen.reading.rows import prediction_logs
 
-        if (dated := logs.with_dated_ids(given, keys, options)) is not given:
+        if (dated := prediction_logs.with_dated_ids(given, keys, options)) is not given:
             given, keys = dated, Keys.of(dated)
     if (parts := without_foreign_keys(given, keys, options)) is not given:
         keys = Keys.of(parts)
@@ -120,7 +170,7 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
     refuse_stacking(parts, keys, options.pool)
     matching = choose_matching(parts, keys)
     if options.dates:
-        logs.refuse_unrelated_models(parts, keys if matching.outcome else None, options)
+        prediction_logs.refuse_unrelated_models(parts, keys if matching.outcome else None, options)
     if not matching.outcome:
         _refuse_unlike_sizes(parts)
         _refuse_sorted_scores(parts)
@@ -160,7 +210,7 @@ def _may_skip(parts: list[Part], keys: Keys) -> bool:
     truth, *others = parts
     is_alone = len({answers.name for part in others for answers in part.answers}) == 1
     has_every_label = all((keys.rows[0][codes] != ABSENT).all() for codes in keys.codes[1:])
-    return is_alone and has_every_label and max(part.size for part in others) > MOST_OF_THE_TRUTH * truth.size
+    return is_alone and has_every_label and max(part.size for part in others) > MAX_OF_THE_TRUTH * truth.size
 
 
 def _refuse_unlike_sizes(parts: list[Part]) -> None:
@@ -180,7 +230,7 @@ def _refuse_unpairable(parts: list[Part], options: ReadingOptions) -> None:
 
 def _refuse_sorted_scores(parts: list[Part]) -> None:
     scored = [(part, scores) for part in parts if (scores := part.answers and part.answers[0].scores)]
-    if len(parts) > 1 and scored and parts[0].size >= (FEWEST_SORTED_ROWS if len(scored) > 1 else FEWEST_TO_DOUBT):
+    if len(parts) > 1 and scored and parts[0].size >= (MIN_SORTED_ROWS if len(scored) > 1 else MIN_TO_DOUBT):
         first = scored[0][1].values
         differ = not parts[0].answers or any(not np.array_equal(scores.values, first) for _, scores in scored)
         if differ and all(not scores.is_per_class and is_sorted(scores.values) for _, scores in scored):

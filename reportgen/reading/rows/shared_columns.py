@@ -1,5 +1,9 @@
-"""Columns that describe the case and not the model: the truth, weights, counts and slices."""
+"""The folds of joined parts, which every model must share.
 
+Columns that describe the case and not the model: the truth, weights, counts and slices.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
@@ -10,18 +14,21 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
-from reportgen.formatting import counted
+from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import Extras
 from reportgen.reading.parts.part import Part, one_per_table
+from reportgen.reading.parts.row_ids import ABSENT
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.tables.values import Column, numbers
 from reportgen.testset import Attribute, Sample
 
-MOST_STALE = 0.1
+MAX_STALE = 0.1
 LARGEST_COUNT = 2**53
 WEIGHTS = 1e-15, 1e15  # sums of their powers must stay within a float
 OfPart = Callable[[Part], NDArray[Any] | None]
+
+SAME_SPLITS = "Test every model on the same splits, made with one seed."
 
 
 def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
@@ -45,7 +52,7 @@ def _truth(joined: Join) -> Codes | None:
         return merged(joined, lambda part: part.actual, "actual label")
     actual = joined.aligned(0, truth.actual)
     shares = np.bincount(truth.actual[truth.actual >= 0]) / truth.size
-    most = min(MOST_STALE, (1 - (shares**2).sum()) / 4) * joined.size  # far fewer than unrelated ids would give
+    most = min(MAX_STALE, (1 - (shares**2).sum()) / 4) * joined.size  # far fewer than unrelated ids would give
     for index, rows in stale_labels(joined).items():
         if rows.sum() > most:
             remedy = "If so many were corrected, remove the labels from the file of predictions."
@@ -116,7 +123,7 @@ def _design(joined: Join, role: str, name: str | None) -> Floats | None:
 
 
 def _attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[Attribute]:
-    from reportgen.reading.rows.attributes import coding, days_coding
+    from reportgen.reading.rows.slice_columns import coding, days_coding
 
     parts = [part for joined in joins for part in joined.parts if name in part.roles.extras.by]
     if name == options.dates:  # a date beside a label may be the day on which the label came
@@ -139,12 +146,12 @@ def _attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[A
 def _with_other_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
     if not (options.find_slices or options.errors_with):
         return sample
-    from reportgen.reading.rows import other_columns
+    from reportgen.reading.rows import extra_columns
 
     return replace(
         sample,
-        searchable=other_columns.searchable(joined, options) if options.find_slices else None,
-        carried=other_columns.carried(joined, options.errors_with) if options.errors_with else {},
+        searchable=extra_columns.searchable(joined, options) if options.find_slices else None,
+        carried=extra_columns.carried(joined, options.errors_with) if options.errors_with else {},
     )
 
 
@@ -159,3 +166,48 @@ def _amounts(column: Column, option: str) -> Floats:
         column.refuse_any(is_out, ", but the largest weight must lie between 1e-15 and 1e15. Rescale the weights.")
         values[values < values.max() * WEIGHTS[0]] = 0  # too small to change any sum
     return values
+
+
+def shared_folds(joined: Join, is_used: Mask) -> Codes | None:
+    """Repeats by rows. A file that names no folds is taken to share the others'."""
+    folded = [index for index, part in enumerate(joined.parts) if part.folds is not None]
+    if not folded:
+        return None
+    runs = Counter(model.name for part in joined.parts for model in part.answers)
+    if len(set(runs.values())) > 1:
+        counts = listing([f"{name} has {counted(number, 'repeat')}" for name, number in runs.items()])
+        raise InputError(f"The folds are not the same for every model: {counts}. {SAME_SPLITS}")
+    folds = []
+    for repeat in range(max(runs.values())):
+        own = [index for index in folded if not joined.parts[index].answers or joined.parts[index].run == repeat]
+        folds.append(_merged(joined, own, is_used))
+    return np.stack(folds)
+
+
+def _merged(joined: Join, indexes: list[int], is_used: Mask) -> Codes:
+    """Folds are the same if they divide the cases alike, whatever they are called."""
+    first, *others = (joined.parts[index] for index in indexes)
+    merged, *aligned = (
+        joined.aligned(index, part.folds).astype(np.int32)
+        for index, part in zip(indexes, [first, *others], strict=True)
+        if part.folds is not None
+    )
+    for part, own in zip(others, aligned, strict=True):
+        both = (merged != ABSENT) & (own != ABSENT)
+        as_first = np.full(own.max() + 2, ABSENT, np.int32)
+        as_first[own[both]] = merged[both]
+        named = as_first[as_first != ABSENT]
+        if not np.array_equal(as_first[own[both]], merged[both]) or len(np.unique(named)) < len(named):
+            raise InputError(
+                f"{part.label} has other folds than {first.label}, so a fold is not the same test for both. "
+                f"{SAME_SPLITS} Or pass --pool, which leaves out the luck of training.",
+                [{"pool": True}],
+            )
+        merged = np.where(merged == ABSENT, as_first[own], merged)
+    if (merged[is_used] == ABSENT).any():
+        raise InputError(
+            f"{first.label} lacks some cases, and no file says which fold they are in. Drop them with --missing.",
+            [{"missing": "drop"}],
+        )
+    numbers = np.cumsum(np.bincount(merged[is_used]) > 0, dtype=np.int32) - 1
+    return numbers.take(merged, mode="clip")

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats
 from reportgen.reading.tables.table import first_rows
 from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, text_array, to_mask
-from reportgen.reading.words import conventions
-from reportgen.reading.words.columns import is_of_dates, is_of_time
-from reportgen.reading.words.numbers import PLAIN
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.column_names import is_of_dates, is_of_time
+from reportgen.reading.vocabulary.spelling import PLAIN
 
 ORDERS = ("dmy", "mdy", "ymd")
 MOSTLY, ENOUGH_TO_TELL = 0.8, 20

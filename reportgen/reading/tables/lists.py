@@ -17,8 +17,8 @@ from reportgen.reading.tables.values import (
     to_mask,
     to_numpy,
 )
-from reportgen.reading.words import conventions
-from reportgen.reading.words.spelling import LISTED, flag_of
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.spelling import LISTED, flag_of
 
 UNSET, PRESENT, BLANK, OTHER = range(4)  # the states of a flag
 

@@ -12,11 +12,11 @@ from msgspec import Struct, field
 from reportgen.arrays import Codes
 from reportgen.errors import InputError, Remedy, suggestion
 from reportgen.formatting import printable, quoted
-from reportgen.reading.words.conventions import squash
-from reportgen.reading.words.names import Name
+from reportgen.reading.vocabulary.column_names import Name
+from reportgen.reading.vocabulary.conventions import squash
 
 SAMPLE_ROWS = 500
-MOST_COLUMNS = 100_000
+MAX_COLUMNS = 100_000
 # A hint for formats that store only text. Whatever type comes back, the readers of values cope.
 Use = Literal["labels", "numbers", "ids", "text"]
 
@@ -59,8 +59,8 @@ class Table(ABC):
 
     def __init__(self, origin: Origin, form: str, columns: Sequence[str]) -> None:
         self.origin, self.form = origin, form
-        if len(columns) > MOST_COLUMNS:
-            raise self.error(f"it has {len(columns):,} columns, and the limit is {MOST_COLUMNS:,}. Export fewer.")
+        if len(columns) > MAX_COLUMNS:
+            raise self.error(f"it has {len(columns):,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer.")
         self.headings = [printable(column).strip() for column in columns]  # these may repeat
         self.columns: list[str] = []
         seen: Counter[str] = Counter()

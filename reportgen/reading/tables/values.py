@@ -1,4 +1,7 @@
-"""Arrow columns as NumPy codes and numbers, with no Python loop over rows."""
+"""How many classes or labels a column may hold.
+
+Arrow columns as NumPy codes and numbers, with no Python loop over rows.
+"""
 
 import ast
 import contextlib
@@ -18,9 +21,8 @@ from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.parallel import in_parallel
 from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample, first_rows
-from reportgen.reading.words import conventions
-from reportgen.reading.words.numbers import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED
-from reportgen.reading.words.spelling import tidy
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.spelling import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED, tidy
 
 RULED_OUT = -1e30  # stands for a logit of minus infinity
 SPACES = " \t\r\n\xa0"
@@ -28,6 +30,9 @@ _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 # What printing an array or a tensor puts around its numbers.
 _WRAPPING = r"(?s),\s*(?:device|grad_fn|dtype|requires_grad)=.*|[A-Za-z][\w.]*\(|[\[\]()]"
+
+
+MAX_CLASSES, MAX_LABELS = 5_000, 10_000
 
 
 class Column(Struct, frozen=True):
@@ -288,3 +293,19 @@ def number_lists(column: Column) -> Floats:
     halves = np.array_split(np.arange(0, len(rows), step), 2)
     in_parallel(lambda starts: list(map(turn, starts.tolist())), halves, len(flat))
     return result
+
+
+def check_label_count(column: Column, number: int, is_multi_label: bool = False, are_scores: bool = False) -> None:
+    limit, noun = (MAX_LABELS, "labels") if is_multi_label else (MAX_CLASSES, "classes")
+    if number > limit and are_scores:
+        raise column.error(
+            f"is among scores for {number:,} {noun}, and the limit is {limit:,}. Save the predicted labels, and use "
+            "those alone with --no-scores.",
+            remedies=[{"no_scores": True}],
+        )
+    if number > limit:
+        raise column.error(
+            f"holds {number:,} different values, and the limit is {limit:,} {noun}. If these are ids, free text or a "
+            "regression target, name the label columns with --actual and --predicted."
+            + ("" if is_multi_label else " If a cell holds several labels, pass --multi-label.")
+        )

@@ -14,9 +14,9 @@ from reportgen.arrays import Mask
 from reportgen.formatting import counted
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
 from reportgen.reading.tables.values import end_to_end, from_numpy, text_array
-from reportgen.reading.words import names
+from reportgen.reading.vocabulary import column_names
 
-FEWEST_IN_SAMPLE = 20
+MIN_IN_SAMPLE = 20
 FILE = "(file)"  # the column that tells the files of one model apart
 
 
@@ -72,7 +72,7 @@ class Selected(_View):
         sample = self.base.sample(column)
         kept = [sample[row] for row in self._rows[:SAMPLE_ROWS].tolist() if row < len(sample)]
         # Where the rows start further down, those above are the best guide to what the columns hold.
-        return kept if len(kept) >= min(FEWEST_IN_SAMPLE, len(self._rows)) else sample
+        return kept if len(kept) >= min(MIN_IN_SAMPLE, len(self._rows)) else sample
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         rows = from_numpy(self._rows)
@@ -127,7 +127,7 @@ class Concatenated(_View):
 def _refuse_unlike(table: Table, other: Table, named: Collection[str]) -> None:
     wanted = {table.find(name) for name in named}
     for column in table.columns:
-        if column not in other.columns and (column in wanted or names.is_conventional(column)):
+        if column not in other.columns and (column in wanted or column_names.is_conventional(column)):
             raise other.error(f"it lacks the column '{column}' of {table.origin.path}. Save one model's files alike.")
     if table.known.score_orders != other.known.score_orders:
         raise other.error(f"it scores other classes than {table.origin.path} does. Save one model's files alike.")

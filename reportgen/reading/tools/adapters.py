@@ -1,30 +1,123 @@
-"""Every adapter, in the order tried. To support another tool, add a module and a line here."""
+"""Every adapter, in the order tried. To support another tool, add a module and a line here.
 
+Tables that were laid out for the eye: in Markdown, or lined up with spaces as pandas and R print them.
+
+A score for each class and nothing else, with no header, as numpy.savetxt and BERT's own scripts write them.
+
+SAS names its columns after the response: F_BAD is the observed level, I_BAD the predicted one, P_BAD1 a score.
+
+R's caret and tidymodels: `rowIndex` or `.row` identifies the case, and tidymodels' `id` is the fold.
+"""
+
+import re
 from collections.abc import Callable
 
 from reportgen.options import ReadingOptions
+from reportgen.reading.formats.in_memory import from_mapping
+from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tools import grid, harness, one_hot, printed, r, ranked, sas, savetxt, spark, weka
+from reportgen.reading.tables.values import number_rows, read_columns
+from reportgen.reading.tables.views import Recast
+from reportgen.reading.tools import confusion_grid, llm_evals, one_hot, ranked_scores, spark, weka
+from reportgen.reading.vocabulary.column_names import Name
+from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.vocabulary.spelling import is_fraction
+
+DIVISIONS = {"rowIndex": ("Resample",), ".row": ("id", "id2")}
+FIRST_LEVEL = "R's caret and yardstick take the first level as positive, so their figures may be for the other class."
+
+_RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
+_COUNTS = re.compile(rb"\s*(?:array\()?\[(?:\s*\[(?:[\s,]*+\d++(?:\.0*+)?+)++\s*\],?)++\s*\]\)?\s*")
+FIRST_BYTES = 1 << 14
 
 Adapter = Callable[[Table, ReadingOptions], Table | None]
+
+
+def adapt_r(table: Table, _: ReadingOptions) -> Table | None:
+    case = next((name for name in DIVISIONS if name in table.columns), None)
+    if not (case or {"obs", "pred"} <= set(table.columns) or any(name.startswith(".pred_") for name in table.columns)):
+        return None
+    divisions = tuple(name for name in DIVISIONS.get(case or "", ()) if name in table.columns)
+    return Recast(table, id=case, divisions=divisions, about_positive=FIRST_LEVEL)
+
+
+def adapt_sas(table: Table, _: ReadingOptions) -> Table | None:
+    for response in (column.removeprefix("I_") for column in table.columns if column.startswith("I_")):
+        if actual := next((name for name in (f"F_{response}", response) if name in table.columns), None):
+            levels = {name: name[len(response) + 2 :] for name in table.columns if name.startswith(f"P_{response}")}
+            scores = {name: Name(Kind.PROBABILITY, level, needs_a_class=True) for name, level in levels.items()}
+            return Recast(table, actual=actual, names={f"I_{response}": Name(Kind.PREDICTION), **scores})
+    return None
+
+
+def adapt_savetxt(table: Table, options: ReadingOptions) -> Table | None:
+    if table.has_header or len(table.columns) < 2 or options.truth is None or options.predicted or options.score:
+        return None
+    if not all(any(map(is_fraction, table.sample(name))) for name in table.columns):
+        return None
+    columns = read_columns(table, dict.fromkeys(table.columns, "numbers"))
+    return from_mapping(table.origin, table.form, {"prediction": number_rows([*columns.values()]).T})
+
+
+def from_markdown(text: bytes) -> bytes | None:
+    if not _RULE.search(text, 0, FIRST_BYTES) or len(_RULE.findall(text)) > 1:
+        return None
+    lines = (line.strip() for line in with_plain_breaks(text).split(b"\n"))
+    # Other lines stay as empty ones, so that messages count them.
+    return b"\n".join(_row(line) if line.startswith(b"|") and not _RULE.match(line) else b"" for line in lines) + b"\n"
+
+
+def from_aligned(text: bytes) -> bytes | None:
+    first = [line for line in text[:FIRST_BYTES].splitlines()[:20] if line.strip()]
+    if re.search(rb'[\t,;|"]', b"".join(first[:3])) or 2 * sum(b"  " in line for line in first) <= len(first):
+        return None
+    rows = [line.split() for line in with_plain_breaks(text).split(b"\n")]
+    width = len(next(filter(None, reversed(rows))))
+    # Above a grid, a line may hold only the name of a side.
+    padded = (row + [b""] * (width - 1) if len(row) == 1 and place < 3 else row for place, row in enumerate(rows))
+    return b"\n".join(b"\t".join(row) for row in padded) + b"\n"
+
+
+def from_square(text: bytes) -> bytes | None:
+    """A square of counts as NumPy prints it, or as JSON, with its classes numbered along both edges."""
+    if not _COUNTS.fullmatch(text):
+        return None
+    rows = [re.findall(rb"[\d.]+", row) for row in re.findall(rb"\[([^\[\]]+)\]", text)]
+    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
+        return None
+    edge = [b"%d" % place for place in range(len(rows))]
+    lines = [[b"", *edge], *([label, *row] for label, row in zip(edge, rows, strict=True))]
+    return b"\n".join(map(b"\t".join, lines)) + b"\n"
+
+
+def _row(line: bytes) -> bytes:
+    cells = re.split(rb"(?<!\\)\|", line[1:].removesuffix(b"|"))
+    return b"\t".join(re.sub(rb"^(\*\*|`)(.+)\1$", rb"\2", cell.strip()).replace(rb"\|", b"|") for cell in cells)
+
 
 FOR_PREDICTIONS: tuple[Adapter, ...] = (
     weka.adapt,
     spark.adapt,
-    sas.adapt,
-    r.adapt,
-    harness.adapt,
-    savetxt.adapt,
-    ranked.adapt_numbered,
-    ranked.adapt_pipeline,
-    ranked.adapt_lists,
+    adapt_sas,
+    adapt_r,
+    llm_evals.adapt_lm_eval_harness,
+    adapt_savetxt,
+    ranked_scores.adapt_numbered,
+    ranked_scores.adapt_pipeline,
+    ranked_scores.adapt_lists,
     one_hot.adapt,
-    grid.adapt,
-    ranked.adapt_choices,
+    confusion_grid.adapt,
+    ranked_scores.adapt_choices,
 )
-FOR_TRUTH: tuple[Adapter, ...] = (sas.adapt, r.adapt, one_hot.adapt_truth_file)
+FOR_TRUTH: tuple[Adapter, ...] = (adapt_sas, adapt_r, one_hot.adapt_truth_file)
 # These take each case to have one label.
-NOT_FOR_MULTI_LABEL = {ranked.adapt_numbered, ranked.adapt_choices, one_hot.adapt, one_hot.adapt_truth_file, grid.adapt}
+NOT_FOR_MULTI_LABEL = {
+    ranked_scores.adapt_numbered,
+    ranked_scores.adapt_choices,
+    one_hot.adapt,
+    one_hot.adapt_truth_file,
+    confusion_grid.adapt,
+}
 
 
 def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
@@ -36,9 +129,9 @@ def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
 
 def as_grid(text: bytes) -> bytes | None:
     """Nested lists, which would otherwise be taken for JSON records."""
-    return printed.from_square(text)
+    return from_square(text)
 
 
 def as_delimited(text: bytes) -> bytes | None:
     """A table that was laid out for the eye, with tabs between its cells."""
-    return weka.as_delimited(text) or printed.from_markdown(text) or printed.from_aligned(text)
+    return weka.as_delimited(text) or from_markdown(text) or from_aligned(text)

@@ -13,18 +13,18 @@ from reportgen.reading.tables.lists import BLANK, PRESENT, Lists, printed_lists,
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import as_text, from_numpy, is_list, read_column
 from reportgen.reading.tables.views import Recast
-from reportgen.reading.words import names
-from reportgen.reading.words.spelling import flag_of
+from reportgen.reading.vocabulary import column_names
+from reportgen.reading.vocabulary.spelling import flag_of
 
 _LIST = re.compile(r"(?:\w+\()?\[\s*(?:(?:[01](?:\.0*)?|(?i:true|false))\b\.?[,\s]*){2,}\].*")
 
 
 def adapt(table: Table, options: ReadingOptions) -> Table | None:
     given = table.find(options.actual) if options.actual else None
-    plain = [given] if given else list(filter(names.is_actual, table.columns))
+    plain = [given] if given else list(filter(column_names.is_actual, table.columns))
     if plain:
         return next(filter(None, (_from_lists(table, name, options.score_order) for name in plain)), None)
-    scored = {name.tag for name in map(names.parse, table.columns) if name and options.truth is None}
+    scored = {name.tag for name in map(column_names.parse, table.columns) if name and options.truth is None}
     families: dict[str, dict[str, str]] = defaultdict(dict)
     for column in table.columns:
         if reading := next(_readings(column, table, scored), None):
@@ -36,10 +36,10 @@ def _readings(column: str, table: Table, scored: set[str]) -> Iterator[tuple[str
     """Yield a heading as a name of the truth and a class. `cat` and `is_cat` count beside a score for that class."""
     for cut in reversed([*re.finditer(r"[_.: =]", column)]):
         start, end = column[: cut.start()], column[cut.end() :]
-        name = names.parse(start)
-        if names.is_actual(start) and not names.parse(column):
+        name = column_names.parse(start)
+        if column_names.is_actual(start) and not column_names.parse(column):
             yield start, end
-        elif names.is_actual(end) and (name is None or start in table.columns):  # `cat_true`, `prob_cat_outcome`
+        elif column_names.is_actual(end) and (name is None or start in table.columns):  # `cat_true`, `prob_cat_outcome`
             yield end, name.tag if name else start
     if column and (label := column.removeprefix("is_")) in scored:
         yield "class", label
@@ -47,7 +47,7 @@ def _readings(column: str, table: Table, scored: set[str]) -> Iterator[tuple[str
 
 def adapt_truth_file(table: Table, options: ReadingOptions) -> Table | None:
     """There the columns may bear the bare names of the classes."""
-    if (adapted := adapt(table, options)) or options.actual or any(map(names.is_actual, table.columns)):
+    if (adapted := adapt(table, options)) or options.actual or any(map(column_names.is_actual, table.columns)):
         return adapted
     if len(table.columns) == 1:
         return _from_lists(table, table.columns[0], options.score_order)

@@ -12,8 +12,8 @@ from reportgen.reading.tables.lists import Lists
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import as_text, encode, from_numpy, numbers, read_column, read_columns, to_mask
 from reportgen.reading.tables.views import Recast
-from reportgen.reading.words import names
-from reportgen.reading.words.conventions import squash
+from reportgen.reading.vocabulary import column_names
+from reportgen.reading.vocabulary.conventions import squash
 
 SCHEMA_KEY = b"org.apache.spark.sql.parquet.row.metadata"
 VECTOR_FIELDS = ("type", "size", "indices", "values")
@@ -21,7 +21,7 @@ ANSWERS = "prediction"
 
 
 def adapt(table: Table, options: ReadingOptions) -> Table | None:
-    vectors = [name for name in _vectors(table) if names.parse(name) or name in options.score]
+    vectors = [name for name in _vectors(table) if column_names.parse(name) or name in options.score]
     is_spark = SCHEMA_KEY in table.metadata or {"rawPrediction", "indexedLabel"} & set(table.columns)
     if not (vectors or is_spark):
         return None
@@ -32,7 +32,7 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
         return table
     index, labels = found
     made = {name: _decoded(table, name, labels) for name in (index, ANSWERS)}
-    orders = dict.fromkeys(filter(names.parse, table.columns), labels)
+    orders = dict.fromkeys(filter(column_names.parse, table.columns), labels)
     return Recast(table, "Spark", made, actual=index, score_orders=orders)
 
 
@@ -60,11 +60,11 @@ def _label_index(table: Table, options: ReadingOptions) -> tuple[str, list[str]]
     stated, given = _stated_labels(table), table.find(options.actual) if options.actual else None
     sources = {column: _source_of(column, table) for column in table.columns}
     for column, source in sources.items():
-        if source and (given in (column, source) or names.is_actual(source)):
+        if source and (given in (column, source) or column_names.is_actual(source)):
             labels = stated.get(column) or _paired_labels(table, column, source)
             if labels:
                 return column, labels
-    return next(((name, own) for name, own in stated.items() if name == given or names.is_actual(name)), None)
+    return next(((name, own) for name, own in stated.items() if name == given or column_names.is_actual(name)), None)
 
 
 def _source_of(column: str, table: Table) -> str | None:

@@ -11,8 +11,8 @@ from reportgen.reading.formats.text import with_plain_breaks
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, read_columns
 from reportgen.reading.tables.views import Recast
-from reportgen.reading.words.conventions import Kind
-from reportgen.reading.words.names import Name
+from reportgen.reading.vocabulary.column_names import Name
+from reportgen.reading.vocabulary.conventions import Kind
 
 COUNTER, LABELS = "inst#", ("actual", "predicted")
 _HEADER = re.compile(rb"^ *inst# +actual +predicted +error +(prediction|distribution)(?: +\((.*)\))? *\r?$", re.M)

@@ -21,7 +21,7 @@ from reportgen.renderers.exports.tables import (
     compared,
     estimates,
 )
-from reportgen.report.overview_selection import metrics_in
+from reportgen.report.selection import metrics_in
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Results
 

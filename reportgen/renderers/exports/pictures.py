@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen import outputs
-from reportgen.charts.backend import import_matplotlib
+from reportgen import outputs as names
+from reportgen.charts import import_matplotlib
 from reportgen.errors import InputError, OutputError, suggestion, warn_of_missing_letters
 from reportgen.formatting import listing, quoted
-from reportgen.renderers.exports import names
 from reportgen.results.overviews import Document, Suite
 from reportgen.results.records import Results
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 DPI = 400
 LONGEST_NAME = 120
-MOST_NAMES_IN_MESSAGE = 60
+MAX_NAMES_IN_MESSAGE = 60
 # It tells our files from others in the folder, and stands in the first bytes of each.
 MARK, HEAD = "A chart by reportgen", 1024
 FORMATS = ("png", "svg")
@@ -60,7 +60,7 @@ def figure_names(document: Document) -> list[str]:
 def figure(document: Document, name: str) -> "ChartFigure":
     charts = _charts(document)
     if name not in charts:
-        known = listing([repr(own) for own in charts], MOST_NAMES_IN_MESSAGE)
+        known = listing([repr(own) for own in charts], MAX_NAMES_IN_MESSAGE)
         raise InputError(f"This report has no figure {name!r}.{suggestion(str(name), charts)} It has {known}.")
     return charts[name].to_figure()
 
@@ -68,7 +68,7 @@ def figure(document: Document, name: str) -> "ChartFigure":
 def chart_files(document: Document, folder: Path, inputs: Collection[Path]) -> dict[Path, bytes]:
     """Each chart as a PNG and an SVG. The user named none of these files, so only our own are replaced."""
     charts = _charts(document)
-    stems = names.apart((names.plain(name, LONGEST_NAME, "-") for name in charts), "-")
+    stems = names.made_distinct((names.safe_file_name(name, LONGEST_NAME, "-") for name in charts), "-")
     paths = [[folder / f"{stem}.{kind}" for kind in FORMATS] for stem in stems]
     wanted = {path for own in paths for path in own}
     for path in sorted(filter(os.path.lexists, wanted)):

@@ -12,13 +12,13 @@ from reportgen.charts.palette import INK, TOTAL
 from reportgen.formatting import Style, printable
 
 # Excel's limits
-MOST_ROWS = 1_048_576
+MAX_ROWS = 1_048_576
 LONGEST_TEXT = 32_767  # in units of UTF-16
 TALLEST_ROW = 409
 
 LINE = 15  # points
 NARROWEST, WIDEST = 11, 60  # letters
-MOST_HEADING_LINES = 4
+MAX_HEADING_LINES = 4
 PAPERS = {"letter": 1, "a4": 9}
 
 
@@ -65,7 +65,7 @@ class Sheet:
         self.book, self.cells = book, book.workbook.add_worksheet(name)
         self._widths: dict[int, float] = {}
         self._heights: dict[int, float] = {}
-        self.cells.ignore_errors({"number_stored_as_text": f"A1:XFD{MOST_ROWS}"})
+        self.cells.ignore_errors({"number_stored_as_text": f"A1:XFD{MAX_ROWS}"})
         self.cells.set_paper(PAPERS[book.paper])
         self.cells.set_landscape()
         self.cells.fit_to_pages(1, 0)
@@ -102,7 +102,7 @@ class Sheet:
         for column, (text, width, align) in enumerate(zip(texts, widths, aligns, strict=True)):
             self.text(row, column, text, heading(align))
             self.set_width(column, width)
-        height = min(max(map(lines, texts, widths)), MOST_HEADING_LINES)
+        height = min(max(map(lines, texts, widths)), MAX_HEADING_LINES)
         self.make_room(row, height + has_filters)  # a filter's button would cover the last line
         self.cells.freeze_panes(row + 1, frozen)
         self.cells.repeat_rows(0, row)

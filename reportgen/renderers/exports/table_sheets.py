@@ -43,7 +43,7 @@ HEADINGS = {
 }
 WORDS = RATE_LABELS | {str(key): text.capitalize() for key, text in BREAKS.items()} | {"youden": "Youden’s J"}
 TEXTS = ("text", "key", "word", "flag")
-MOST_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
+MAX_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
 
 
 class Term(Struct, frozen=True):
@@ -85,7 +85,7 @@ def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, of
 def _frozen(aligns: list[str], widths: list[float]) -> int:
     """The columns that name a row."""
     naming = aligns.index("right") if "right" in aligns else 0
-    return max(number for number in range(naming + 1) if sum(widths[:number]) <= MOST_FROZEN_WIDTH)
+    return max(number for number in range(naming + 1) if sum(widths[:number]) <= MAX_FROZEN_WIDTH)
 
 
 def _text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:

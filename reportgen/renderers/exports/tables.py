@@ -1,4 +1,7 @@
-"""The tables of one report: the columns of each, and its rows of plain values."""
+"""The tables of one report: the columns of each, and its rows of plain values.
+
+Every confusion matrix of a report in one shape, whether it has one for each model or one for each label too.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, Literal, TypeVar
@@ -6,15 +9,41 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Struct
 
 from reportgen.metrics.catalogue import Metric
-from reportgen.renderers.exports.grids import grids
-from reportgen.results.records import Comparison, CutOff, Estimate, Results
+from reportgen.results.records import OTHER, Comparison, CutOff, Estimate, Matrix, Results
 from reportgen.tasks import metrics_of, task_of
+
+HAS_LABEL = ["yes", "no"]
 
 Source = TypeVar("Source")
 Rows = Iterator[tuple[Any, ...]]
 # `value` and `change` are of the row's metric. `key` names a metric, and `word` is a term of the JSON.
 Kind = Literal["text", "key", "word", "flag", "whole", "cases", "value", "change", "share", "p", "score"]
 Columns = dict[str, Kind]
+
+
+class Grid(Struct, frozen=True):
+    model: str
+    label: str | None  # where a case has any number of them
+    actual: list[str]
+    predicted: list[str]
+    matrix: Matrix
+
+    def cells(self) -> Iterator[tuple[int, int, float]]:
+        """Of a large matrix, only those that hold a case."""
+        if self.matrix.counts is None:
+            return iter(self.matrix.occupied())
+        return ((a, p, cases) for a, row in enumerate(self.matrix.counts) for p, cases in enumerate(row))
+
+
+def grids(results: Results) -> Iterator[Grid]:
+    for model in results.models:
+        if model.matrix:
+            answers = [*results.classes, OTHER][: len(model.matrix.predicted_totals)]
+            yield Grid(model.name, None, results.classes, answers, model.matrix)
+        if own := model.label_matrices:
+            for label, tp, fp, fn, tn in zip(results.classes, own.tp, own.fp, own.fn, own.tn, strict=True):
+                matrix = Matrix([tp + fn, fp + tn], [tp + fp, fn + tn], tp + fn + fp + tn, [], [[tp, fn], [fp, tn]])
+                yield Grid(model.name, label, HAS_LABEL, HAS_LABEL, matrix)
 
 
 class Dataset(Struct, Generic[Source], frozen=True):

@@ -1,4 +1,9 @@
-"""A report, a suite or a trend as an Excel workbook, with a sheet for each table that has rows."""
+"""A report, a suite or a trend as an Excel workbook, with a sheet for each table that has rows.
+
+The first sheet: the verdict, the key figures, and what the other sheets hold.
+
+A report's matrices as grids with totals, one below another, under one row of headings.
+"""
 
 import contextlib
 import datetime
@@ -8,28 +13,200 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 from xlsxwriter import Workbook
 
+from reportgen import outputs
+from reportgen.charts.palette import CORRECT, ERROR, MUTED, TOTAL, tint
 from reportgen.errors import InputError
-from reportgen.formatting import decimal
+from reportgen.formatting import Style, decimal
 from reportgen.metrics.catalogue import Metric
-from reportgen.renderers.exports import names, sheet
+from reportgen.renderers.exports import sheet
 from reportgen.renderers.exports.frames import OF_TREND, Frame, frame, reports_in, table_names
-from reportgen.renderers.exports.grids import grids
-from reportgen.renderers.exports.matrix_sheet import write_matrices
-from reportgen.renderers.exports.sheet import Book, Sheet, fitted
-from reportgen.renderers.exports.summary_sheet import write_summary
-from reportgen.renderers.exports.table_sheets import Term, Terms, in_words, showing_halves, write_table
-from reportgen.report.overview_selection import metrics_in
+from reportgen.renderers.exports.sheet import (
+    PLAIN,
+    WRAPPED,
+    Book,
+    Look,
+    Sheet,
+    cases_format,
+    fitted,
+    heading,
+    lines,
+    width_for,
+)
+from reportgen.renderers.exports.table_sheets import Term, Terms, in_words, look_of, showing_halves, write_table
+from reportgen.renderers.exports.tables import Grid, grids
+from reportgen.report import blocks as kinds
+from reportgen.report.blocks import Block, Cell, Table
+from reportgen.report.selection import metrics_in
+from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Model, SliceModel
 from reportgen.tasks import metrics_of, task_of
 
-MOST_CELLS = 10_000_000
+WIDEST_CLASS, WIDEST_NAME = 18, 30
+SHADES = 8  # each is a format of its own, and a workbook can hold only so many
+DEEPEST = 0.5  # dark text stays readable
+
+FILLS = {"won": "#e3f3ea", "hindered": "#fdf1dc", "open": "#e8eef6"}
+MIN_COLUMNS = 7
+MARKS = {0: "", 1: "▲ ", -1: "▼ "}
+WIDTH = 14
+BOLD, QUIET = Look(bold=True), Look(ink=MUTED)
+RANGE = Look(align="right", size=9, ink=MUTED)
+
+MAX_CELLS = 10_000_000
 LONGEST_NAME = 27  # Excel's 31, less room for a number
 LONGEST_TITLE = 255
 GRID_NOTE = "Blue cells are right answers, red ones are mistakes, and grey ones are totals."
 LIST_NOTE = "With so many classes, only the pairs that occur are listed."
+
+
+def write_matrices(sheet: Sheet, grids: list[Grid], rows_show: str) -> None:
+    by_actual = rows_show == "actual"
+    across = max((grid.predicted if by_actual else grid.actual for grid in grids), key=len)
+    _write_headings(sheet, grids, across, ("Actual", "Predicted") if by_actual else ("Predicted", "Actual"))
+    look = Look(cases_format(all(cases % 1 == 0 for grid in grids for *_, cases in grid.cells())), "right")
+    of_totals = replace(look, bold=True, fill=TOTAL)
+    row = 2
+    for grid in grids:
+        for code, (name, counts, total) in enumerate(_rows(grid, by_actual)):
+            texts = [*_names(grid).values(), "Total" if name is None else name]
+            for column, text in enumerate(texts):
+                sheet.text(row, column, text, Look(bold=True, fill=TOTAL, wraps=True) if name is None else WRAPPED)
+            # Not every model gives answers outside the classes.
+            for other, cases in enumerate([*counts, *[0] * (len(across) - len(counts))]):
+                shaded = of_totals if name is None else _shaded(look, other == code, cases, total)
+                sheet.number(row, len(texts) + other, cases, shaded)
+            sheet.number(row, len(texts) + len(across), total, of_totals)
+            row += 1
+        row += 1
+
+
+def _names(grid: Grid) -> dict[str, str]:
+    return {"Model": grid.model} | ({} if grid.label is None else {"Label": grid.label})
+
+
+def _write_headings(sheet: Sheet, grids: list[Grid], across: list[str], sides: tuple[str, str]) -> None:
+    naming = {heading: [_names(grid)[heading] for grid in grids] for heading in _names(grids[0])}
+    naming[sides[0]] = [sides[0], *grids[0].predicted]
+    largest = f"{max(grid.matrix.total for grid in grids):,.1f}"
+    widths: list[float] = [width_for(texts, WIDEST_NAME) for texts in naming.values()]
+    widths += [max(width_for(across, WIDEST_CLASS), width_for([largest]))] * (len(across) + 1)
+    aligns = ["left"] * len(naming) + ["right"] * (len(across) + 1)
+    sheet.text(0, len(naming), sides[1], Look(bold=True, ink=MUTED))
+    sheet.headings([*naming, *across, "Total"], widths, aligns, len(naming), row=1)
+
+
+def _rows(grid: Grid, by_actual: bool) -> Iterator[tuple[str | None, Sequence[float], float]]:
+    """The last is that of the totals, and has no name."""
+    matrix, counts = grid.matrix, grid.matrix.counts or []
+    if by_actual:
+        yield from zip(grid.actual, counts, matrix.actual_totals, strict=True)
+    else:
+        yield from zip(grid.predicted, zip(*counts, strict=True), matrix.predicted_totals, strict=True)
+    yield None, matrix.predicted_totals if by_actual else matrix.actual_totals, matrix.total
+
+
+def _shaded(look: Look, is_right: bool, cases: float, total: float) -> Look:
+    if not (cases and total):
+        return replace(look, ink=MUTED)
+    depth = (1 + round(min(cases / total, 1) ** 0.5 * (SHADES - 1))) / SHADES
+    return replace(look, fill=tint(CORRECT if is_right else ERROR, DEEPEST * depth))
+
+
+class _Page:
+    """Fills a sheet from the top."""
+
+    def __init__(self, sheet: Sheet, first_width: int, columns: int) -> None:
+        self.sheet, self.row, self.widths = sheet, 0, [first_width, *[WIDTH] * (columns - 1)]
+        sheet.cells.hide_gridlines(2)
+        sheet.cells.set_portrait()
+        for column, width in enumerate(self.widths):
+            sheet.set_width(column, width)
+
+    def paragraph(self, text: str, look: Look = PLAIN, start: int = 0) -> None:
+        """A merged cell does not grow with its text, so the row is given its height."""
+        look, scale = replace(look, wraps=True), look.size / PLAIN.size
+        self.sheet.cells.merge_range(
+            self.row, start, self.row, len(self.widths) - 1, "", self.sheet.book.format(look, True)
+        )
+        self.sheet.text(self.row, start, text, look)
+        self.sheet.make_room(self.row, lines(text, sum(self.widths[start:]) / scale) * scale)
+        self.row += 1
+
+    def section(self, title: str) -> None:
+        self.row += 1
+        self.paragraph(title, Look(bold=True, size=13))
+
+    def show(self, block: Block) -> None:
+        """Write one block. Charts, and all that the other sheets explain, are left out."""
+        match block:
+            case kinds.Heading():
+                self.section(block.text)
+            case kinds.Paragraph():
+                self.paragraph(block.text, QUIET if block.role == "legend" else PLAIN)
+            case kinds.Warnings():
+                self.section("Notes")
+                for line in block.lines:
+                    self.paragraph(line)
+            case kinds.Table() if block.style == "prose":
+                for row in block.rows:
+                    self.paragraph(" · ".join(cell.text + cell.after for cell in row.cells))
+            case kinds.Table():
+                self._table(block)
+
+    def _table(self, table: Table) -> None:
+        self.row += 1
+        for column, cell in enumerate(table.headings):
+            self.sheet.text(self.row, column, cell.text + cell.after, heading("left" if cell.is_text else "right"))
+        numbers = [cell.number for row in table.rows for cell in row.cells if cell.number]
+        for row in table.rows:
+            self.row += 1
+            for column, cell in enumerate(row.cells):
+                self._cell(column, cell, numbers)
+            # A number's cell has no room for a mark, so that stands with its range.
+            details = [(MARKS[cell.change] if cell.number else "") + cell.detail for cell in row.cells]
+            if any(details):
+                self.row += 1
+                for column, detail in enumerate(details):
+                    self.sheet.text(self.row, column, detail, RANGE if column else replace(RANGE, align="left"))
+        self.row += 1
+
+    def _cell(self, column: int, cell: Cell, numbers: list[tuple[float, Style]]) -> None:
+        """Write one cell. Those of the table's `numbers` that share a style get the same digits."""
+        if cell.number:
+            value, style = cell.number
+            look = look_of(value, showing_halves(style, [number for number, its in numbers if its == style]))
+            self.sheet.number(self.row, column, value, replace(look, bold=cell.is_strong))
+        else:
+            look = replace(WRAPPED, align="right" if column else "left", bold=cell.is_strong)
+            self.sheet.text(self.row, column, MARKS[cell.change] + cell.text + cell.after, look)
+
+
+def write_summary(sheet: Sheet, document: Document, contents: dict[str, str]) -> None:
+    """Fill the first sheet. `contents` says what each of the others holds."""
+    view = view_of(document, Extent.SUMMARY)
+    blocks, opening, fill = list(kinds.walk(view.summary)), view.opening, FILLS[view.tone]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    names = [row.cells[0].text + row.cells[0].after for table in tables for row in table.rows]
+    columns = max(MIN_COLUMNS, *(len(table.headings) for table in tables))
+    page = _Page(sheet, width_for([*contents, *names], 40), columns)
+
+    page.paragraph(document.title, Look(bold=True, size=18))
+    page.paragraph(" · ".join([*view.scope, document.date]), QUIET)
+    page.row += 1
+    page.paragraph(opening.headline, Look(bold=True, size=14, fill=fill))
+    for line in [*opening.lead, *opening.obstacles, *opening.details]:
+        page.paragraph(line, Look(bold=line in opening.obstacles, fill=fill))
+    for block in blocks:
+        page.show(block)
+    page.section("The other sheets")
+    for name, about in contents.items():
+        sheet.text(page.row, 0, name, BOLD)
+        page.paragraph(about, start=1)
+    page.paragraph("An empty cell means that there is no such figure. Cells hold more digits than they show.", QUIET)
 
 
 class Plan(Struct, frozen=True):
@@ -42,12 +219,12 @@ class Plan(Struct, frozen=True):
 def to_workbook(document: Document) -> bytes:
     terms = _terms(document)
     plans = list(_plans(document, terms))
-    if (cells := sum(plan.cells for plan in plans)) > MOST_CELLS:
+    if (cells := sum(plan.cells for plan in plans)) > MAX_CELLS:
         raise InputError(
-            f"The workbook would have {cells:,} cells, and the limit is {MOST_CELLS:,}. Compare fewer models, or save "
+            f"The workbook would have {cells:,} cells, and the limit is {MAX_CELLS:,}. Compare fewer models, or save "
             "the report as JSON and take its tables with to_frame() in Python."
         )
-    titles = names.apart((plan.name for plan in plans), " ")
+    titles = outputs.made_distinct((plan.name for plan in plans), " ")
     output = io.BytesIO()
     with Workbook(output, {"in_memory": True}) as workbook:
         workbook.set_properties({"title": fitted(document.title[:LONGEST_TITLE]), "created": _made_on(document)})
@@ -84,7 +261,7 @@ def _plans(document: Document, terms: Terms) -> Iterator[Plan]:
 
 def _table_plans(name: str, table: Frame, whose: str, terms: Terms, of_columns: Terms) -> Iterator[Plan]:
     """A table that is too long for one sheet goes on in the next."""
-    room = sheet.MOST_ROWS - 1
+    room = sheet.MAX_ROWS - 1
     for start in range(0, len(table.data), room):
         data = table.data[start : start + room]
         write = functools.partial(write_table, frame=table, data=data, terms=terms, of_columns=of_columns)
@@ -94,7 +271,7 @@ def _table_plans(name: str, table: Frame, whose: str, terms: Terms, of_columns: 
 def _matrix_plans(document: Document, whose: str, terms: Terms) -> Iterator[Plan]:
     """A sheet for each report, since its classes head the columns."""
     for place, report in reports_in(document):
-        name = names.plain(f"Matrices {place.get('set', '')}", LONGEST_NAME, " ")
+        name = outputs.safe_file_name(f"Matrices {place.get('set', '')}", LONGEST_NAME, " ")
         whose = f"In {place['set']}. " if "set" in place else whose
         own = list(grids(report))
         if any(grid.matrix.counts is None for grid in own):

@@ -23,8 +23,8 @@ from reportgen.report.blocks import (
     words,
 )
 from reportgen.report.checks import explanation, tally, who_failed
-from reportgen.report.colours import model_colours, model_markers
-from reportgen.report.opening import Opening
+from reportgen.report.first_screen import Opening
+from reportgen.report.selection import model_colours, model_markers
 from reportgen.results.overviews import Document
 from reportgen.results.records import Check, Comparison, Estimate
 

@@ -4,10 +4,8 @@ from reportgen.formatting import DASH, Style, clipped, count, percent
 from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, paragraph, words
 from reportgen.report.views.base import INTERVAL, heading_of
-from reportgen.report.views.listings import within
-from reportgen.report.views.report_context import ReportContext
-from reportgen.results.class_changes import hardest, surest
-from reportgen.results.records import ClassChange, Matrix, MatrixChange, Model
+from reportgen.report.views.report_context import ReportContext, within
+from reportgen.results.records import ClassChange, Matrix, MatrixChange, Model, hardest, surest
 
 MAX_LISTED_ROWS = 10_000  # of a page: the most classes that a report can have, for two models
 LISTED_KEYS = ("precision", "recall", "f1", "auc", "average_precision")

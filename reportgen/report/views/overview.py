@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from reportgen.metrics.catalogue import Metric
-from reportgen.report import overview_selection
+from reportgen.report import selection
 from reportgen.report.blocks import (
     Block,
     Cell,
@@ -20,7 +20,7 @@ from reportgen.report.blocks import (
     Verdict,
     paragraph,
 )
-from reportgen.report.opening import Opening, opening
+from reportgen.report.first_screen import Opening, opening
 from reportgen.report.views import classes, matrices, slices, summary
 from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, EmbeddedReport, Extent, View, term_of
 from reportgen.report.views.report import ReportView
@@ -36,7 +36,7 @@ class OverviewView(View):
     template_family = "overview"
 
     def __init__(self, overview: Suite | Trend, extent: Extent) -> None:
-        super().__init__(overview, extent, overview_selection.metrics_in(overview), overview.names)
+        super().__init__(overview, extent, selection.metrics_in(overview), overview.names)
         self._reports = overview.reports
 
     @cached_property

@@ -1,18 +1,26 @@
-"""The figures and formatting that the sections of one report share."""
+"""What the listings of classes and of slices share: a limit on their length.
 
+The figures and formatting that the sections of one report share.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Generic, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.formatting import Style, count, listing
+from reportgen.formatting import Style, clipped, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import scope, selection
-from reportgen.report.blocks import Cell, Charts
-from reportgen.report.opening import Opening, opening, tone
+from reportgen.report.blocks import Cell, Charts, Listing, Row, Table, words
+from reportgen.report.first_screen import Opening, opening, tone
 from reportgen.report.task_wording import wording_of
 from reportgen.report.views.base import Extent, Figure, View, figures_of
 from reportgen.results.records import OTHER, Model, Results
 from reportgen.tasks import metrics_of, task_of
+
+Item = TypeVar("Item")
 
 
 class ReportContext(View):
@@ -33,7 +41,7 @@ class ReportContext(View):
         self.answers = [*results.classes, OTHER]
         self.ranked = selection.ranked(results)
         self.featured = selection.best(results)
-        self.has_many_classes = len(results.classes) > selection.MOST_LABELLED_CLASSES
+        self.has_many_classes = len(results.classes) > selection.MAX_LABELLED_CLASSES
         self.has_runs = any(model.runs for model in results.models)
         self._figures: dict[str, dict[str, Figure]] = {}
 
@@ -123,3 +131,46 @@ class ReportContext(View):
             whose = f" for {listing(list(by_model), 3)}" if len(by_model) < len(models) else ""
             sentences.append(f"No {listing(names, 4, 'or')}{whose}: {reason}.")
         return sentences
+
+
+class Listed(Struct, Generic[Item], frozen=True):
+    """The classes or slices, and the models, that a listing has room for."""
+
+    items: list[Item]
+    total: int  # of the items
+    models: list[Model]
+    note: str  # says what is left out
+
+    def listing(
+        self, noun: str, headings: list[Cell], row: Callable[[Item, Model], tuple[str, list[Cell]]], legend: str
+    ) -> Listing:
+        """Return the listing. `row` gives an item's name, and one model's figures on it."""
+        has_models, rows = len(self.models) > 1, []
+        for item in self.items:
+            for model in self.models:
+                name, cells = row(item, model)
+                rows.append(Row([Cell(name), *([Cell(clipped(model.name))] * has_models), *cells]))
+        some = "All" if len(self.items) == self.total else f"{count(len(self.items))} of"
+        table = Table([words(noun.capitalize()), *([words("Model")] * has_models), *headings], rows)
+        names = [clipped(model.name) for model in self.models]
+        return Listing(f"{some} {counted(self.total, noun)}", table, names, f"{self.note} {legend}".strip())
+
+
+def within(
+    view: ReportContext, items: Sequence[Item], rank: Callable[[Item], tuple[float, ...]], max_rows: int, kept: str
+) -> Listed[Item]:
+    """Leave out models, down to two, and then the items that rank last. `kept` describes the items that stay."""
+    results, max_rows = view.results, max_rows // view.siblings
+    wanted = {results.subject, results.reference}
+    names = [model.name for model in sorted(view.ranked, key=lambda model: model.name not in wanted)]
+    names = names[: max(max_rows // len(items), 2)]
+    places = sorted(range(len(items)), key=lambda place: rank(items[place]))[: max(max_rows // len(names), 1)]
+    limits = []
+    if len(places) < len(items):
+        limits.append(f"the {count(len(places))} {kept} of {count(len(items))}")
+    if len(names) < len(results.models):
+        also = " and the baseline" if len(wanted) > 1 else ""
+        limits.append(f"{len(names)} of the {len(results.models)} models, the best{also}")
+    note = f"To keep the file small, this lists only {', for '.join(limits)}. The JSON has all." if limits else ""
+    models = [model for model in view.ranked if model.name in names]
+    return Listed([items[place] for place in sorted(places)], len(items), models, note)

@@ -143,7 +143,7 @@ def _slider(view: ReportContext) -> list[Block]:
     results = view.results
     if not view.is_interactive:
         return []
-    models = selection.best(results, selection.MOST_MODELS_IN_CHART)
+    models = selection.best(results, selection.MAX_MODELS_IN_CHART)
     tables = {model.name: model.thresholds for model in models if model.thresholds}
     metrics = [view.metrics[key] for key in SLIDER_METRICS if key in view.metrics]
     by_actual = results.matrix_rows == "actual"

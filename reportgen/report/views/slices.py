@@ -9,8 +9,7 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.report import selection
 from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, Term, paragraph, words
 from reportgen.report.views.base import figure_of, figures_of, heading_of, term_of
-from reportgen.report.views.listings import within
-from reportgen.report.views.report_context import ReportContext
+from reportgen.report.views.report_context import ReportContext, within
 from reportgen.results.base import Rate
 from reportgen.results.records import RARE, WITH_RARE, FoundSlice, Gap, Model, Search, Slice
 

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from reportgen.formatting import DASH, count, counted, p_value
-from reportgen.report import overview_selection
+from reportgen.report import selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
-from reportgen.report.opening import tone
+from reportgen.report.first_screen import tone
 from reportgen.report.views.base import ADJUSTED_P, Extent, change_of, figures_of, heading_of
 from reportgen.report.views.overview import OverviewView, difference_cell, report_key
 from reportgen.results.overviews import Suite, between
@@ -28,7 +28,7 @@ class SuiteView(OverviewView):
 
     def __init__(self, suite: Suite, extent: Extent) -> None:
         super().__init__(suite, extent)
-        self.suite, self.names = suite, overview_selection.suite_models(suite)
+        self.suite, self.names = suite, selection.suite_models(suite)
 
     @property
     def scope(self) -> list[str]:
@@ -85,7 +85,7 @@ class SuiteView(OverviewView):
 
         rows = [
             Row([self.model_cell(name), *(cell for pairs in scopes.values() for cell in cells(pairs, name))])
-            for name in overview_selection.ranked(suite)
+            for name in selection.ranked_in_overview(suite)
             if name != suite.reference
         ]
         headings = [cell for heading in scopes for cell in (Cell(heading), Cell("Adjusted p", term=ADJUSTED_P))]

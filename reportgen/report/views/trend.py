@@ -4,13 +4,12 @@ from msgspec.structs import replace
 
 from reportgen.formatting import DASH, count, counted
 from reportgen.metrics.catalogue import Metric
-from reportgen.report import overview_selection
+from reportgen.report import selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
 from reportgen.report.periods import period_name
 from reportgen.report.views.base import Extent, figure_of, heading_of, term_of
 from reportgen.report.views.overview import OverviewView, difference_cell
-from reportgen.results.overviews import BREAKS, Point, Step, Trend
-from reportgen.results.periods import Quantity, Watch
+from reportgen.results.overviews import BREAKS, Point, Quantity, Step, Trend, Watch
 
 MAX_POINTS, MAX_EVENTS = 30, 100
 METHODS = (
@@ -40,7 +39,7 @@ class TrendView(OverviewView):
 
     def __init__(self, trend: Trend, extent: Extent) -> None:
         super().__init__(trend, extent)
-        self.trend, self.names = trend, overview_selection.trend_models(trend, overview_selection.MOST_MODELS)
+        self.trend, self.names = trend, selection.trend_models(trend, selection.MAX_MODELS)
 
     @property
     def scope(self) -> list[str]:
@@ -117,7 +116,7 @@ class TrendView(OverviewView):
 
     def _sections(self) -> list[Section | None]:
         trend = self.trend
-        others = list(map(overview_selection.history_name, overview_selection.charted_quantities(trend)[1:]))
+        others = list(map(selection.history_name, selection.charted_quantities(trend)[1:]))
         methods = METHODS_OF_VERSIONS if trend.is_paired else METHODS
         methods = METHODS_OF_PERIODS.format(noun=trend.noun) if trend.watch else methods
         labelled = "" if trend.latest_point is trend.points[-1] else " with its labels"

@@ -123,7 +123,7 @@ def test_sheets_named_after_sets_keep_to_excels_rules():
 
 
 def test_a_long_table_goes_on_in_further_sheets(monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_ROWS", 101)
+    monkeypatch.setattr(sheet, "MAX_ROWS", 101)
     book = opened(made("binary"))
     parts = [rows_of(book[name]) for name in book.sheetnames if name.startswith("Thresholds")]
     assert [len(part) for part in parts] == [101, 101, 101, 13] and len({tuple(part[0]) for part in parts}) == 1
@@ -131,7 +131,7 @@ def test_a_long_table_goes_on_in_further_sheets(monkeypatch):
 
 
 def test_too_large_a_workbook_is_refused_and_nothing_is_written(monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_CELLS", 1_000)
+    monkeypatch.setattr(workbook, "MAX_CELLS", 1_000)
     with refusal("the limit is 1,000"):
         made("binary").save("r.json", "r.xlsx")
     assert not list(Path().iterdir())

@@ -1,1 +1,0 @@
-"""From a test set to results: measure, decide, then put it into words."""

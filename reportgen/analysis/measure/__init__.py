@@ -1,1 +1,0 @@
-"""Figures from rows. Nothing here judges them or puts them into words."""

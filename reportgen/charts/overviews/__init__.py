@@ -1,1 +1,0 @@
-"""The charts of suites and trends."""

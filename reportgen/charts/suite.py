@@ -1,0 +1,70 @@
+"""A suite's dot-and-interval charts: sets by models, and the leader's gap in each set."""
+
+from reportgen.charts.axes import heading, legend
+from reportgen.charts.canvas import Canvas
+from reportgen.charts.drawing import HALF, PAGE_ONE_HEIGHT
+from reportgen.charts.intervals import RANGE_NOTE, Row, dot_chart
+from reportgen.charts.palette import INK, Look, looks_of
+from reportgen.report import selection
+from reportgen.report.selection import MAX_FEATURED
+from reportgen.results.overviews import Suite, between
+from reportgen.results.records import NO_ESTIMATE, Comparison, Estimate
+
+AVERAGE = "Average"
+
+
+def _row_height(suite: Suite) -> float:
+    """The same in both charts, so that a set's rows stand side by side."""
+    rows = len(selection.charted_sets(suite)) + 1
+    return max(PAGE_ONE_HEIGHT * 0.8 / rows, 8 + 5 * len(selection.suite_models(suite, MAX_FEATURED)))
+
+
+def _of_all(suite: Suite) -> str:
+    shown = len(selection.charted_sets(suite))
+    return f", {shown} of {len(suite.sets)} sets" if shown < len(suite.sets) else ""
+
+
+def by_set(suite: Suite) -> Canvas:
+    key, look = suite.verdict.metric, looks_of(suite.names)
+    metric, names = selection.metrics_in(suite)[key], selection.suite_models(suite, MAX_FEATURED)
+    means = {model.name: model.metrics[key] for model in suite.models}
+    rows = [
+        Row(member.name, [(member.estimate(name, key) or NO_ESTIMATE, look[name], False) for name in names])
+        for member in selection.charted_sets(suite)
+    ]
+    rows.append(Row(AVERAGE, [(means.get(name, NO_ESTIMATE), look[name], False) for name in names]))
+    canvas = Canvas(HALF, f"{metric.label} of each model on each test set. A table below holds the figures.")
+    top = heading(canvas, f"{metric.label} by test set{_of_all(suite)}", RANGE_NOTE)
+    label = "Higher is better" if metric.higher_is_better else "Lower is better"
+    dot_chart(canvas, top, rows, label, metric, _row_height(suite), ruled=True)
+    legend(canvas, [(look[name], name, "") for name in names], with_lines=False)
+    return canvas
+
+
+def gaps(suite: Suite) -> Canvas | None:
+    """Return the gap in each set: of the best candidate over the baseline, or of the leader over the runner-up."""
+    leader, *rivals = sorted(selection.ranked_in_overview(suite), key=lambda name: name == suite.baseline)
+    if not rivals:
+        return None
+    rival = suite.baseline or rivals[0]
+    metric = selection.metrics_in(suite)[suite.verdict.metric]
+
+    def row(name: str, comparisons: list[Comparison], look: Look) -> Row:
+        gap = between(comparisons, leader, rival)
+        if not gap:
+            return Row(name, [])
+        return Row(
+            name,
+            [(Estimate(gap.difference, gap.low, gap.high), look, not gap.real)],
+            metric.style.signed(gap.difference),
+        )
+
+    rows = [
+        row(member.name, member.comparisons, looks_of(suite.names)[leader]) for member in selection.charted_sets(suite)
+    ]
+    rows.append(row(AVERAGE, suite.comparisons, Look(INK, marker="D")))
+    title = f"{leader} minus {rival}{_of_all(suite)}"
+    canvas = Canvas(HALF, f"{metric.label}, {title}: {'; '.join(f'{own.name} {own.figure}' for own in rows)}.")
+    top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
+    label = "Difference in percentage points" if metric.style.percent else "Difference"
+    return dot_chart(canvas, top, rows, label, metric, _row_height(suite), signed=True, ruled=True)

@@ -1,0 +1,91 @@
+"""The command's stdout and stderr: they never raise, lose no letter, and give a CI runner no orders.
+
+Exit codes. CI reads 1 as a verdict on a model, so nothing but the gate may give it.
+"""
+
+import errno
+import io
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable
+from typing import TextIO
+
+from reportgen.errors import FAULT, GATE_NOT_PASSED
+from reportgen.formatting import printable
+from reportgen.outputs import TERMINATIONS
+
+INTERRUPTED = 130
+
+# GitHub Actions obeys a line that starts with "::" or holds "##[". It may skip characters that do not show, so any
+# but plain ASCII are allowed for, and the cure is a real space.
+_ORDER = re.compile(
+    r"""
+      (?<![^\r\n]) [^!-~\r\n]*+ : (?=[^ -~\r\n]*+ :)
+    | \# [^ -~\r\n]*+ \# (?=[^ -~\r\n]*+ \[)
+    """,
+    re.VERBOSE,
+)
+
+
+class GateNotPassed(SystemExit):
+    def __init__(self) -> None:
+        super().__init__(GATE_NOT_PASSED)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def unwind_on_termination() -> None:
+    """Make `kill` and a closed terminal end the run as Ctrl-C does, so that its temporary files are removed."""
+    for number in TERMINATIONS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one on purpose
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+def exit_code_of(command: Callable[[], object]) -> int:
+    try:
+        command()
+    except GateNotPassed:
+        return GATE_NOT_PASSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except SystemExit as stop:
+        code = stop.code or 0
+        return code if isinstance(code, int) and code != GATE_NOT_PASSED else _fault(stop)
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        return _fault(error)
+    return 0
+
+
+def _fault(error: BaseException) -> int:
+    import traceback
+
+    traceback.print_exception(error)
+    say("Error: reportgen failed in a way that it did not foresee. Please report it, with the traceback from the log.")
+    return FAULT
+
+
+class Stream(io.TextIOWrapper):
+    """Takes the place of a standard stream. After a failure it drops what it is given, so that the run can finish."""
+
+    def __init__(self, standard: TextIO | None) -> None:
+        # Python gives None for a stream that the caller closed. The old one is kept, or it would close the buffer.
+        self._standard = standard or open(os.devnull, "w")  # noqa: PTH123, SIM115
+        self.loss: OSError | None = None
+        # Files and pipes would get the local code page on Windows.
+        encoding = self._standard.encoding if self._standard.isatty() else "utf-8"
+        super().__init__(self._standard.buffer, encoding, "backslashreplace")
+
+    def write(self, text: str) -> int:
+        try:
+            super().write(_ORDER.sub(r"\g<0> ", text))
+            self.flush()
+        except OSError as error:
+            # A reader that leaves early, as `head` does, has all that it wants. Windows reports that as EINVAL.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
+                self.loss = error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+        return len(text)

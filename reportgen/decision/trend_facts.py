@@ -1,0 +1,262 @@
+"""The judgements of a trend whose periods have new cases: which deviations are alarms, and how things stand now.
+
+The judgements of a trend: its direction, its gate, and whether its reports were given in order.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from reportgen.evaluation.comparison_spec import meets
+from reportgen.metrics.catalogue import Metric
+from reportgen.results.base import Outcome
+from reportgen.results.decision import CheckResult, Finding, Rule
+from reportgen.results.overviews import Deviation, Direction, Point, Step, Watch
+from reportgen.results.records import Estimate, Model, Results, SliceModel
+from reportgen.tasks import metrics_of
+
+
+class DatesRunBackwards(Struct, frozen=True):
+    """Two neighbouring points, of which the later has the earlier date."""
+
+    before: Point
+    after: Point
+
+
+class SortedAsText(Struct, frozen=True):
+    """Two neighbouring names in the order of a shell, and not that of their numbers."""
+
+    before: str
+    after: str
+
+
+Disorder = DatesRunBackwards | SortedAsText
+
+
+class History(Struct, frozen=True, dict=True):
+    """The tested changes of a trend on one test set, and what they amount to."""
+
+    metrics: dict[str, Metric]  # the first decides
+    points: list[Point]
+    steps: list[Step]  # all that were tested, oldest first
+    drifts: list[Step]
+    current: list[str]  # the latest report's models, the one of most interest first
+    latest: Results
+    disorder: Disorder | None
+    across_sets: list[Step]  # in the deciding metric, where the test set was replaced
+    is_paired: bool = False  # the points are versions, compared case by case
+
+    @property
+    def deciding(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    @cached_property
+    def latest_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.end == len(self.points) - 1]
+
+    @cached_property
+    def whole_changes(self) -> list[Step]:
+        """From the start of each line that reaches the latest point. A line of two points has only its step."""
+        found = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
+        return list({(step.model, step.metric): step for step in found}.values())
+
+    @cached_property
+    def clear_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.real]
+
+    def is_gain(self, step: Step) -> bool:
+        return self.metrics[step.metric].is_gain(step.difference)
+
+    def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
+        """The clear steps along a drift that go its way, in its own metric or that of `key`."""
+        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
+        return [
+            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
+        ]
+
+    @cached_property
+    def _clear_by_line(self) -> dict[tuple[str, str], list[Step]]:
+        lines: dict[tuple[str, str], list[Step]] = {}
+        for step in self.clear_steps:
+            lines.setdefault((step.model, step.metric), []).append(step)
+        return lines
+
+    def foremost(self, steps: list[Step]) -> Step | None:
+        """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
+        places = {name: place for place, name in enumerate(self.current)}
+
+        def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
+            is_drop = step.real and not self.is_gain(step)
+            return (
+                step.metric != self.deciding.key,
+                -step.end,
+                not is_drop,
+                not step.real,
+                places.get(step.model, len(places)),
+            )
+
+        return min(steps, key=rank, default=None)
+
+    @cached_property
+    def news(self) -> Step | None:
+        """The clear change that still holds: the latest step, or else that of a whole line."""
+        latest, whole = ([step for step in own if step.real] for own in (self.latest_steps, self.whole_changes))
+        found = [own for own in map(self.foremost, (latest, whole)) if own]
+        return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
+
+    @property
+    def direction(self) -> Direction:
+        return "none" if not self.news else "better" if self.is_gain(self.news) else "worse"
+
+    @property
+    def subject(self) -> str:
+        """The model that the verdict is about."""
+        step = self.news or self.foremost(self.latest_steps)
+        return step.model if step else self.current[0]
+
+    @property
+    def has_clear_drop(self) -> bool:
+        """Whether any model is now clearly down on any metric, even if that is not the news."""
+        return any(step.real and not self.is_gain(step) for step in (*self.latest_steps, *self.whole_changes))
+
+    def no_worse(self) -> tuple[Outcome, Step | None]:
+        """Return the outcome of --fail-if-worse, and the drop that kept it from passing."""
+        if self.direction == "worse":
+            return "failed", self.news
+        for step in self.across_sets:
+            if step.end == len(self.points) - 1 and step.real and not self.is_gain(step):
+                return "inconclusive", step
+        return "passed", None
+
+
+def find_disorder(points: list[Point], report_names: list[str]) -> Disorder | None:
+    """Return a sign that the reports were not given oldest first, which would turn a drop into a gain."""
+    for before, after in itertools.pairwise(points):
+        if after.date < before.date:
+            return DatesRunBackwards(before, after)
+    for names in ([point.tag for point in points], report_names):
+        for first, second in itertools.pairwise(names):
+            if _is_sorted_as_text(first, second):
+                return SortedAsText(first, second)
+    return None
+
+
+def _is_sorted_as_text(first: str, second: str) -> bool:
+    """As v1.10 and then v1.2. The digits of a commit's hash are no number."""
+    pieces = (re.findall(r"[0-9a-f]{7,}|[0-9]+|.", name) for name in (first, second))
+    a, b = next(((a, b) for a, b in zip(*pieces, strict=False) if a != b), ("", ""))
+    return all(re.fullmatch("[0-9]{1,6}", own) for own in (a, b)) and a < b and int(a) > int(b)
+
+
+def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) -> list[CheckResult]:
+    """Hold every model to the requirements. Here a baseline is a model in use like any other."""
+    findings = ((model.name, rule, _finding(rule, model.metrics[rule.key])) for model in models for rule in rules)
+    return [CheckResult(name, rule, finding.outcome, [finding]) for name, rule, finding in findings]
+
+
+def _finding(rule: Rule, estimate: Estimate) -> Finding:
+    if estimate.value is None:
+        return Finding("inconclusive", "undefined", why_undefined=estimate.reason)
+    interval = None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
+    if meets(rule, estimate.value):
+        return Finding("passed", "meets_limit", estimate.value, interval=interval)
+    return Finding("failed", "misses_limit", estimate.value, interval=interval)
+
+
+def is_alarm(deviation: Deviation, point: Point) -> bool:
+    """Whether a deviation counts against its model. Changed answers do so only where labels cannot judge them."""
+    return deviation.way == "worse" or (deviation.quantity.kind == "answers" and not point.has_usable_labels)
+
+
+def alarms_among(deviations: list[Deviation], points: list[Point]) -> list[Deviation]:
+    """Return the deviations that count against their models, in their own order."""
+    return [deviation for deviation in deviations if is_alarm(deviation, points[deviation.place])]
+
+
+def current_deviations(deviations: list[Deviation], points: list[Point]) -> list[Deviation]:
+    """Return the deviations that say how things stand now.
+
+    They are those of the latest period, and where it lacks labels, those of the last one that had them. A fall there
+    is over if it showed in the model's answers, and these are back to usual.
+    """
+    last = len(points) - 1
+    latest = [deviation for deviation in deviations if deviation.place == last]
+    labelled = next((place for place in range(last, -1, -1) if points[place].has_usable_labels), last)
+    earlier = [deviation for deviation in deviations if deviation.place == labelled != last]
+
+    def changed_answers(among: list[Deviation]) -> set[str]:
+        return {deviation.model for deviation in among if deviation.quantity.kind == "answers"}
+
+    recovered = changed_answers(earlier) - changed_answers(latest)
+    falls = [deviation for deviation in earlier if deviation.way == "worse" and deviation.model not in recovered]
+    return [*falls, *latest]
+
+
+class PeriodFacts(Struct, frozen=True, dict=True):
+    """How the models stand in a trend of periods."""
+
+    watch: Watch
+    points: list[Point]
+    latest: Results
+    alarms: list[Deviation]  # that hold now, the gravest first
+    checks: list[CheckResult]  # of the requirements
+
+    @property
+    def direction(self) -> Direction:
+        return "worse" if self.alarms else "better" if self.gain else "none"
+
+    @cached_property
+    def gain(self) -> Deviation | None:
+        """The latest period's clear gain overall. One of a single class may be another's loss, and does not count."""
+        gains = (deviation for deviation in self.watch.current if deviation.way == "better")
+        overall = (gain for gain in gains if gain.quantity.kind == "metric" and gain.quantity.column is None)
+        return next((gain for gain in overall if not self._has_slipped(gain.model)), None)
+
+    def _has_slipped(self, name: str) -> bool:
+        """Whether one of the model's metrics is now on the wrong side of its usual range."""
+        for series in self.watch.series:
+            estimate, limits = series.values[-1], series.usual_range
+            if series.model == name and series.quantity.kind == "metric" and estimate and limits:
+                is_higher_better = metrics_of(self.latest)[series.quantity.name].higher_is_better
+                if (estimate.value or 0) < limits[0] if is_higher_better else (estimate.value or 0) > limits[1]:
+                    return True
+        return False
+
+    @cached_property
+    def unmet(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.outcome != "passed"]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The models in use: the baseline first."""
+        names = [model.name for model in self.points[-1].models or self.latest.models]
+        return sorted(names, key=lambda name: name != self.latest.baseline)
+
+    @cached_property
+    def subject(self) -> str:
+        concerned: list[Deviation | CheckResult] = [*self.alarms, *self.unmet, *filter(None, [self.gain])]
+        return concerned[0].model if concerned else self.names[0]
+
+    @cached_property
+    def alarmed(self) -> set[tuple[str, int]]:
+        """The model and the place of each alarm so far, other than of a drift."""
+        alarms = alarms_among(self.watch.shifts, self.points)
+        return {(alarm.model, alarm.place) for alarm in alarms if alarm.drifts_from is None}
+
+    def since(self, deviation: Deviation) -> int:
+        """Return the first place of the model's unbroken run of alarms. Periods with no cases do not break it."""
+        since = deviation.place
+        for place in range(deviation.place - 1, -1, -1):
+            if (deviation.model, place) in self.alarmed:
+                since = place
+            elif self.points[place].cases:
+                break
+        return since
+
+    def no_worse(self) -> dict[str, Deviation | None]:
+        """Return each model that --fail-if-worse judges, with the alarm that fails it. Those that fail come first."""
+        names = [*(alarm.model for alarm in self.alarms), *self.names]
+        return {name: next((alarm for alarm in self.alarms if alarm.model == name), None) for name in names}

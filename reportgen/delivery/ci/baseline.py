@@ -1,0 +1,131 @@
+"""The predictions of the commit that a request builds on: committed there, or kept by its run.
+
+Any doubt is an error, since a missing baseline skips the gate.
+"""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from reportgen.delivery.ci.git import GIVE_A_FILE, Git
+from reportgen.delivery.ci.handoff import Folder
+from reportgen.delivery.events import SHORT_COMMIT, read_event
+from reportgen.errors import InputError
+from reportgen.options import CommentOptions
+
+CI_FILES = [".github", ".gitea", ".forgejo", ".gitlab*"]
+RUN_AGAIN = "Run the workflow on {branch}, and then this check again."
+
+
+class Baseline(Struct, frozen=True):
+    path: Path | None  # None where there has never been one
+    note: str = ""  # what a reviewer must know of it
+
+
+def find_baseline(
+    predictions: Path, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+) -> Baseline:
+    """Put the base's predictions in the scratch folder. With `may_lack`, finding none is never an error."""
+    git = Git(environment)
+    commit = _base_commit(git, environment)
+    git.fetch(commit)
+    if found := git.find(commit, predictions):
+        git.copy(*found, predictions, target := folder.base_copy(predictions.name))
+        return Baseline(target)
+    if git.find("HEAD", predictions):
+        return Baseline(None)
+    may_lack = may_lack or _sets_up_keeping(git, commit, folder.key, environment)
+    return _from_artifact(commit, may_lack, folder, options, environment)
+
+
+def _from_artifact(
+    commit: str, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+) -> Baseline:
+    from reportgen.delivery.ci.artifacts import open_store  # httpx is slow to import
+
+    branches = _trusted_branches(environment)
+    short, branch = commit[:SHORT_COMMIT], branches[0]
+    with open_store(folder, branches, options, environment) as store:
+        artifact = store.nearest(commit)
+        if artifact and artifact.is_expired:
+            raise InputError(
+                f"The predictions that were kept for {artifact.commit[:SHORT_COMMIT]} have expired. "
+                + RUN_AGAIN.format(branch=branch)
+            )
+        path = store.fetch(artifact) if artifact else None
+    if artifact and path:
+        older = (
+            f"The base, {short}, has no kept predictions. These are compared with those of an earlier commit, "
+            f"{artifact.commit[:SHORT_COMMIT]}."
+        )
+        return Baseline(path, older if artifact.commit != commit else "")
+    if may_lack:
+        return Baseline(None, f"No predictions have been kept on {branch} yet. Its next run keeps the first.")
+    raise InputError(
+        f"The predictions are not committed, and none are kept for the base, {short}, or the commits before it. They "
+        f"may have expired, or the workflow has not finished a run on {branch}. {RUN_AGAIN.format(branch=branch)} "
+        "If there have never been any, add --allow-no-baseline to the options for this request."
+    )
+
+
+def _sets_up_keeping(git: Git, commit: str, key: str, environment: Mapping[str, str]) -> bool:
+    """Return whether the request itself adds this check to the CI's files, or changes which predictions it takes.
+
+    GitHub deletes old runs with their artifacts, so finding none does not show that there have never been any.
+    """
+    own_file = environment.get("CI_CONFIG_PATH", "")
+    paths = [*CI_FILES, *([own_file] if re.fullmatch(r"\w[^@:]*", own_file) else [])]  # not one in another project
+    words = re.compile(rf"predictions|baseline|base-file|(?<![\w-]){re.escape(key)}(?![\w-])", re.IGNORECASE)
+    return any(words.search(line) for line in git.changed_lines(commit, paths))
+
+
+def is_keeping_run(predictions: Path, environment: Mapping[str, str]) -> bool:
+    """Return whether this run is of the default branch or a protected one, and has made predictions that git lacks."""
+    if environment.get("GITHUB_ACTIONS"):
+        # Other events, such as a comment, also name the default branch, though they may run a request's code.
+        event = environment.get("GITHUB_EVENT_NAME")
+        is_branch = event in ("push", "workflow_dispatch") and environment.get("GITHUB_REF_TYPE") == "branch"
+        is_default = environment.get("GITHUB_REF_NAME") == _default_branch(environment)
+        is_protected = environment.get("GITHUB_REF_PROTECTED") == "true"
+        is_lasting = event == "schedule" or (is_branch and (is_default or is_protected))
+    else:
+        branch = environment.get("CI_COMMIT_BRANCH")  # unset for merge requests and tags
+        is_protected = environment.get("CI_COMMIT_REF_PROTECTED") == "true"
+        is_lasting = bool(branch) and (branch == _default_branch(environment) or is_protected)
+    return is_lasting and not Git(environment).find("HEAD", predictions)
+
+
+def _default_branch(environment: Mapping[str, str]) -> str | None:
+    return read_event(environment).get("repository", {}).get("default_branch") or environment.get("CI_DEFAULT_BRANCH")
+
+
+def _trusted_branches(environment: Mapping[str, str]) -> list[str]:
+    """Return the branches whose runs may give the baseline: the default one, and the request's target."""
+    event = read_event(environment)
+    target = (
+        event.get("pull_request", {}).get("base", {}).get("ref")
+        or event.get("merge_group", {}).get("base_ref", "").removeprefix("refs/heads/")
+        or environment.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    )
+    if branches := list(dict.fromkeys(filter(None, (_default_branch(environment), target)))):
+        return branches
+    raise InputError(f"The predictions are not committed, and the CI names no branch. Commit them, or {GIVE_A_FILE}.")
+
+
+def _base_commit(git: Git, environment: Mapping[str, str]) -> str:
+    event = read_event(environment)
+    if request := event.get("pull_request"):
+        # What is checked out is usually a merge into the base as it is now, while the event's base may lag.
+        header = git.text("cat-file", "commit", "HEAD").partition("\n\n")[0]
+        parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+        return str(parents[0] if parents[1:] == [request["head"]["sha"]] else request["base"]["sha"])
+    commit = (
+        event.get("merge_group", {}).get("base_sha")
+        or environment.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")  # set only where GitLab tests the merged result
+        or environment.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")
+    )
+    if not commit:
+        raise InputError(f"This run is for no request, so it has no base. Run it for requests only, or {GIVE_A_FILE}.")
+    return str(commit)

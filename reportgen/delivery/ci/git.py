@@ -1,0 +1,105 @@
+"""The job's checkout, and files as they are in other commits."""
+
+import base64
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from reportgen.errors import MAX_POINTER_BYTES, POINTER_START, InputError
+
+GIVE_A_FILE = "name a file of the base's predictions in the action's `baseline` input, or with --base-file"
+
+
+class Git:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = {**environment, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
+        self._environment |= _checkout_variables(environment)
+        self.top = Path()
+        self.top = Path(self.text("rev-parse", "--show-toplevel")).resolve()
+        self._log_in()
+
+    def run(self, *arguments: str, given: bytes = b"", may_fail: bool = False, remedy: str = "") -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", *arguments], input=given, capture_output=True, cwd=self.top, env=self._environment
+            )
+        except FileNotFoundError:
+            raise InputError(f"git is not installed. Install it, or {GIVE_A_FILE}.") from None
+        if done.returncode and not may_fail:
+            cause = re.sub(r"//[^/\s]*@", "//", done.stderr.decode(errors="replace").strip())  # a remote's login
+            remedy = remedy or "Check out the repository with its history"
+            raise InputError(f"`git {arguments[0]}` failed ({cause}). {remedy}, or {GIVE_A_FILE}.")
+        return done.stdout
+
+    def text(self, *arguments: str, given: str = "", may_fail: bool = False) -> str:
+        return os.fsdecode(self.run(*arguments, given=os.fsencode(given), may_fail=may_fail)).strip()
+
+    def _log_in(self) -> None:
+        """Log in as actions/checkout does, where it kept no login. In the environment, the token stays off the disk."""
+        server, token = self._environment.get("GITHUB_SERVER_URL"), self._environment.get("GITHUB_TOKEN")
+        if server and token and not self.text("config", "--get-urlmatch", "http.extraheader", server, may_fail=True):
+            place = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
+            login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            self._environment |= {
+                "GIT_CONFIG_COUNT": str(place + 1),
+                f"GIT_CONFIG_KEY_{place}": f"http.{server.rstrip('/')}/.extraheader",
+                f"GIT_CONFIG_VALUE_{place}": f"Authorization: Basic {login}",
+            }
+
+    def find(self, commit: str, path: Path) -> tuple[str, str] | None:
+        """Return the id and the kind of the object at a path, through any links; None if the commit has none."""
+        if (inside := self._inside(path)) is None:
+            return None
+        answer = self.text("cat-file", "--batch-check", "--follow-symlinks", given=f"{commit}:{inside}\n")
+        found = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
+        return (found[1], found[2]) if found else None
+
+    def _inside(self, path: Path) -> str | None:
+        """Return the path as git spells it; None if it is outside the checkout, as on another drive."""
+        # As it is written first, since a link on the way may lead elsewhere in another commit.
+        for located in (Path(os.path.abspath(path)), path.resolve()):  # noqa: PTH100
+            if located.is_relative_to(self.top):
+                return "/".join(located.relative_to(self.top).parts)
+        return None
+
+    def fetch(self, commit: str) -> None:
+        if not self.find(commit, self.top):
+            is_shallow = self.text("rev-parse", "--is-shallow-repository") == "true"
+            self.run("fetch", "--no-tags", *["--depth=1"] * is_shallow, "origin", commit)
+
+    def copy(self, item: str, kind: str, path: Path, target: Path) -> None:
+        """Write an object as a checkout would write it at `path`."""
+        if kind == "blob":
+            target.write_bytes(self._content(item, self._inside(path) or path.name))
+        elif kind == "tree":
+            target.mkdir()
+            for own_kind, own, name in re.findall(r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", item)):
+                self.copy(own, own_kind, path / name, target / name)
+
+    def _content(self, item: str, path: str) -> bytes:
+        """Return a blob's content. Git LFS is asked directly, since a job may have it without its filter."""
+        is_small = int(self.text("cat-file", "-s", item)) < MAX_POINTER_BYTES
+        if is_small and (stored := self.run("cat-file", "blob", item)).startswith(POINTER_START):
+            remedy = f"The base's {path} is in Git LFS. Install git-lfs in this job"
+            return self.run("lfs", "smudge", "--", path, given=stored, remedy=remedy)
+        return self.run("cat-file", "--filters", f"--path={path}", item)
+
+    def changed_lines(self, commit: str, paths: list[str]) -> list[str]:
+        """Return the lines that were added to these paths or removed from them since a commit."""
+        patch = self.text("diff-tree", "-r", "--unified=0", commit, "HEAD", "--", *paths)
+        return re.findall(r"^(?!\+\+\+ |--- )[-+](.*)", patch, re.MULTILINE)
+
+
+def _checkout_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that name the workspace's repository to git.
+
+    In a `container:` job it has another owner, so git will not find it unasked. `safe.directory` would not do: before
+    2.38, git reads that from no place that lasts for one command.
+    """
+    workspace, here = environment.get("GITHUB_WORKSPACE"), Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        if workspace and folder.is_relative_to(Path(workspace).resolve()) and (folder / ".git").exists():
+            return {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder)}
+    return {}

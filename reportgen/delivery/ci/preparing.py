@@ -1,0 +1,113 @@
+"""The first step: make the report, or find out why there can be none. Either way, `publish` has something to say."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reportgen.delivery.ci.baseline import Baseline, find_baseline, is_keeping_run
+from reportgen.delivery.ci.comparing import MAY_LACK_BASE, compare_with_base, is_empty, run_reportgen
+from reportgen.delivery.ci.handoff import LONGEST_REASON, Folder, Outcome, set_outputs
+from reportgen.delivery.events import own_request
+from reportgen.errors import InputError, ReportgenError
+from reportgen.formatting import printable
+from reportgen.options import CommentOptions
+
+LARGEST_RECEIVED = 100_000_000  # bytes
+RENDER_DEADLINE = 300  # seconds
+BACKSLASH_IS_SEPARATOR = os.name == "nt"
+
+
+def prepare(
+    predictions: Path | None,
+    base_file: Path | None,
+    options: str,
+    folder: Folder,
+    service: CommentOptions,
+    environment: Mapping[str, str],
+) -> None:
+    """Compare a request's predictions with the base's. In a branch's run, keep them for later requests instead."""
+    folder.clear()
+    try:
+        if environment.get("GITHUB_EVENT_NAME") == "pull_request_target":
+            raise InputError("pull_request_target checks out the base, which always passes. Use `on: pull_request`.")
+        if predictions is None:
+            raise InputError("No predictions are named. Give their path in the action's `predictions` input.")
+        if not predictions.exists():
+            raise InputError(f"{predictions}: there is no such file. Check the path, and that the code is checked out.")
+        if is_empty(predictions):
+            raise InputError(f"{predictions} is empty. Check the step that makes it.")
+        if base_file is None and is_keeping_run(predictions, environment):
+            folder.keep(predictions)
+            outcome = Outcome(0, is_kept=True)
+        else:
+            outcome = _compared(predictions, base_file, _words(options), folder, service, environment)
+    except ReportgenError as error:
+        outcome = Outcome(error.exit_code, error.for_shell)
+    _record(replace(outcome, request=own_request(environment)), folder, environment)
+
+
+def _compared(
+    predictions: Path,
+    base_file: Path | None,
+    options: list[str],
+    folder: Folder,
+    service: CommentOptions,
+    environment: Mapping[str, str],
+) -> Outcome:
+    with folder.with_scratch():
+        may_lack = MAY_LACK_BASE in options
+        baseline = (
+            Baseline(base_file) if base_file else find_baseline(predictions, may_lack, folder, service, environment)
+        )
+        done = compare_with_base(baseline.path, predictions, options, folder)
+    done.show()
+    return Outcome(done.exit_code, done.reason, note=baseline.note)
+
+
+def receive(received: Folder, options: str, folder: Folder, environment: Mapping[str, str]) -> None:
+    """Takes what a run without the right to comment handed over, as data. The page is rendered again here."""
+    folder.clear()
+    if not received.outcome.exists():
+        print("The run handed over nothing: it made its own comment, or stopped early.")
+        return
+    request, note = None, ""
+    try:
+        if any(path.stat().st_size > LARGEST_RECEIVED for path in received.data.glob("*.json")):
+            raise InputError(f"The report is over {LARGEST_RECEIVED // 1_000_000} MB, which is too large to take.")
+        theirs = replace(received.read_outcome(), is_kept=False)
+        code, reason, request, note = theirs.exit_code, theirs.reason, theirs.request, theirs.note
+        if theirs.has_report:
+            arguments = [str(received.report), *_words(options), *folder.as_outputs]
+            done = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)
+            done.show()
+            code, reason = done.exit_code or code, done.reason
+    except ReportgenError as error:
+        code, reason = error.exit_code, error.for_shell
+    _record(Outcome(code, reason, request, is_received=True, note=note), folder, environment)
+
+
+def _words(options: str) -> list[str]:
+    """Split the options as a POSIX shell does, except that on Windows a backslash stays in its path."""
+    words = shlex.shlex(options, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if BACKSLASH_IS_SEPARATOR:
+        words.escape = ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError(f"The options cannot be read: {str(error).lower()}.") from None
+
+
+def _record(outcome: Outcome, folder: Folder, environment: Mapping[str, str]) -> None:
+    if outcome.has_report:
+        outcome, files = replace(outcome, reason=""), {"html": str(folder.page), "json": str(folder.report)}
+    elif outcome.is_kept:
+        files = {"kept": str(folder.kept)}
+    else:
+        outcome, files = replace(outcome, reason=printable(outcome.reason)[:LONGEST_REASON]), {}
+        folder.clear()
+    folder.write_outcome(outcome)
+    set_outputs({"prepared": "true", **files}, environment)

@@ -1,0 +1,128 @@
+"""The two tests of a slice: a model's mistakes against its own elsewhere, and against another model's there."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+from scipy import special
+
+from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by, within_groups
+from reportgen.evaluation.slices.partition import MIN_CASES
+from reportgen.evaluation.slices.slice_rates import ClassMix, Contrast, Hits, contrast, p_over_runs, rest_of, sums_in
+from reportgen.results.base import Mistake
+from reportgen.results.records import SIGNIFICANCE
+from reportgen.statistics import intervals
+from reportgen.statistics.sampling_design import SamplingDesign
+from reportgen.testset import pick
+
+Pair = tuple[str, str | None]  # a model, and the one that it is held against; None for itself elsewhere
+
+
+class Outcome(Struct, frozen=True):
+    code: int
+    pair: Pair
+    rate: float
+    other_rate: float
+    p: float
+    strength: float  # ranks those whose p is too small for a float
+
+
+def _share(runs: Sequence[Mask | Floats]) -> Floats | Codes:
+    is_plain = len(runs) == 1 and runs[0].dtype == np.bool_
+    shares: Floats | Codes = runs[0].view(np.int8) if is_plain else np.mean(runs, axis=0)
+    return shares
+
+
+def _typical_beside(code: int, found: Contrast) -> float:
+    """The median rate of the other slices. Beside one that is very good, all the ordinary ones would seem to fail."""
+    others = (found.totals > 0) & (np.arange(len(found.totals)) != code)
+    shares = found.inside[:, others].mean(axis=0)
+    return float(np.quantile(shares, 0.5, weights=found.totals[others], method="inverted_cdf"))
+
+
+class Contest(Struct, frozen=True, dict=True):
+    """One kind of mistake, on the rows where it can be made."""
+
+    kind: Mistake
+    rows: Codes | slice
+    design: SamplingDesign
+    classes: Codes | None  # where there are several
+    wrong: Mapping[str, Sequence[Mask | Floats]]  # each model's runs
+    pairs: list[Pair]  # the first is a model against itself
+    overlap: float  # under cross-validation, how many times the variance of a difference grows
+
+    @cached_property
+    def _mistakes(self) -> dict[str, list[Hits]]:
+        return {name: list(map(Hits.of, runs)) for name, runs in self.wrong.items()}
+
+    @cached_property
+    def _changes(self) -> dict[Pair, tuple[Codes, Floats]]:
+        """The rows on which two models differ, and by how much of a mistake."""
+        changes: dict[Pair, tuple[Codes, Floats]] = {}
+        for model, rival in self.pairs:
+            if rival is not None:
+                change = _share(self.wrong[model]) - _share(self.wrong[rival])
+                rows = np.flatnonzero(change)
+                changes[model, rival] = rows, change[rows].astype(np.float64)
+        return changes
+
+    def outcomes(self, slices: Codes, is_candidate: Mask, only: Pair | None = None) -> Iterator[Outcome]:
+        codes, size = slices[self.rows], len(is_candidate)
+        found = contrast(codes, size, self._mistakes[self.pairs[0][0]], self.design)
+        mix = None if self.classes is None else ClassMix.of(codes, size, self.classes, self.design)
+        tested = np.flatnonzero(is_candidate & (np.minimum(found.cases, rest_of(found.cases)) >= MIN_CASES)).tolist()
+        for pair in [only] if only else self.pairs:
+            if pair[1] is None:
+                yield from self._failing(found, mix, tested)
+            else:
+                yield from self._behind(pair, codes, found.totals, mix, tested)
+
+    def _failing(self, found: Contrast, mix: ClassMix | None, tested: list[int]) -> Iterator[Outcome]:
+        """It must fail against the rest as it is, the rest with the slice's mix of classes, and a typical slice."""
+        alike = mix.in_place_of_the_rest(found, self._mistakes[self.pairs[0][0]]) if mix else found
+        for code in tested:
+            own, other = float(found.inside[:, code].mean()), float(found.outside[:, code].mean())
+            p = max(found.p_of_excess(code), alike.p_of_excess(code) if mix else 0)
+            if p < SIGNIFICANCE:
+                p = max(
+                    p, intervals.exceeds(own, found.sizes[code], _typical_beside(code, found), found.other_sizes[code])
+                )
+            yield Outcome(code, self.pairs[0], own, other, p, (own - other) * math.sqrt(found.sizes[code]))
+
+    def _behind(
+        self, pair: Pair, codes: Codes, totals: Floats, mix: ClassMix | None, tested: list[int]
+    ) -> Iterator[Outcome]:
+        """McNemar's test. A model that is behind elsewhere too must be clearly further behind in the slice."""
+        own, other = (
+            ratio(sums_in(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
+        )
+        net, gross, squares = self._moves(pair, codes, len(totals))
+        elsewhere = mix.expected(Hits(*self._changes[pair])) if mix else ratio(rest_of(net), rest_of(totals), 0)
+        errors = np.sqrt(ratio(squares, totals**2, 0))
+        other_errors = np.sqrt(ratio(rest_of(squares), rest_of(totals) ** 2, 0) * (mix.dilution if mix else 1))
+        for code in tested:
+            drop, p, strength = net[code] / totals[code], 1.0, 0.0
+            if drop > 0:
+                # Equal rows that would give the same sums; without weights, groups or runs, just the changed ones.
+                changed = gross[code] ** 2 / squares[code]
+                p = intervals.departs(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
+                p, strength = max(p, p_over_runs(drop, errors[code], own[:, code], other[:, code])), drop / errors[code]
+                if elsewhere[code] > 0:
+                    lead = (drop - elsewhere[code]) / math.hypot(errors[code], other_errors[code])
+                    p = max(p, float(special.ndtr(-lead)))
+                p = 1.0 if net[code] < intervals.ROUNDING * gross[code] else p
+            yield Outcome(code, pair, float(own[:, code].mean()), float(other[:, code].mean()), p, strength)
+
+    def _moves(self, pair: Pair, codes: Codes, size: int) -> tuple[Floats, Floats, Floats]:
+        """In each slice, over its independent cases or groups: the sums of the changes, their sizes and squares."""
+        rows, moves = self._changes[pair]
+        count, weight, group = (pick(own, rows) for own in (self.design.count, self.design.weight, self.design.group))
+        owners, moves = codes[rows], moves if weight is None else moves * weight
+        if group is not None:
+            units, owners = within_groups(owners, size, group)
+            moves, count = sums_by(units, moves if count is None else moves * count, 0), None
+        terms = moves, np.abs(moves), moves**2 * self.overlap
+        net, gross, squares = (sums_by(owners, own if count is None else own * count, size) for own in terms)
+        return net, gross, squares

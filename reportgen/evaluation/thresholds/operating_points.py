@@ -1,0 +1,146 @@
+"""The search for a cut-off at which a model would meet requirements that its answers miss.
+
+Each model's cut-off with what it gives on the test set, and the decision curves.
+"""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from reportgen.arrays import Floats, sums_by
+from reportgen.evaluation.comparison_spec import meets
+from reportgen.evaluation.measurements import Measured, Measurements
+from reportgen.evaluation.thresholds.tuning import cut_for
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.confusion_counts import TwoByTwo
+from reportgen.metrics.operating_points.measures import NetBenefit
+from reportgen.results.base import cases, defined
+from reportgen.results.decision import QualifyingCutOff, Rule
+from reportgen.results.records import DecisionCurves, Line, Point
+from reportgen.testset import Run, cut_point
+
+RATES = ("recall", "precision", "false_positive_rate")
+CURVE_STEPS = 100
+HIGHEST_RISK = 0.99
+
+SIGNIFICANT_DIGITS = (2, 3, 4, 5)  # tried in turn, so that the cut-off is easy to type
+MAX_DECIMALS = 15
+
+
+def points_of_labels(measurements: Measurements) -> list[Point]:
+    """Of the models whose labels were made again. The rates are the report's own."""
+    points = []
+    for model in measurements.models.values():
+        known = [run.cut_offs for run in model.entrant.runs if run.cut_offs]
+        thresholds = [own.threshold for own in known if own.threshold is not None]
+        if len(thresholds) == len(model.runs):
+            counts = [(own.pos.tp, own.pos.fp, own.pos.fn, own.neg.tp) for own in (a.confusion for a in model.answers)]
+            rates = [model.estimates[key].value for key in RATES]
+            points.append(
+                _point(
+                    model.name,
+                    thresholds,
+                    np.mean(counts, axis=0),
+                    rates,
+                    known[0].tuning.rate if known[0].tuning else None,
+                )
+            )
+    return points
+
+
+def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
+    """Where the labels stay as they were."""
+    points = []
+    for model in measurements.models.values():
+        cuts = [(run, cut) for run in model.entrant.runs if (cut := cut_for(metric, run))]
+        if len(cuts) == len(model.runs):
+            counts = np.mean([counts_at_cuts(model, run, np.array([cut])) for run, (cut, _) in cuts], axis=0)[:, 0]
+            rates = [defined(measurements.metrics[key].of(TwoByTwo(*counts))) for key in RATES]
+            thresholds = [own.threshold for _, (_, own) in cuts if own.threshold is not None]
+            points.append(_point(model.name, thresholds, counts, rates, None))
+    return points
+
+
+def _point(name: str, thresholds: list[float], counts: Floats, rates: list[float | None], tuned: float | None) -> Point:
+    low, high = (None if math.isinf(end) else end for end in (min(thresholds), max(thresholds)))
+    tp, fp, fn, tn = (cases(max(round(own, 9), 0)) for own in counts.tolist())
+    recall, precision, false_positive_rate = rates
+    return Point(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
+
+
+def counts_at_cuts(model: Measured, run: Run, cuts: Floats) -> Floats:
+    """TP, FP, FN and TN, for each of some ascending cut-offs."""
+    assert run.scores is not None
+    truth = model.truth
+    cells = 2 * np.searchsorted(cuts, run.scores, "right") + (truth.actual == truth.cells.positive)
+    below = np.cumsum(sums_by(cells, truth.design.mass, 2 * len(cuts) + 2).reshape(-1, 2), axis=0)
+    (fp, tp), (tn, fn) = (below[-1] - below[:-1]).T, below[:-1].T
+    return np.array([tp, fp, fn, tn])
+
+
+def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> DecisionCurves | None:
+    """Out to some way past the highest risk that was named."""
+    named = sorted(metric.measure.risk for metric in metrics if isinstance(metric.measure, NetBenefit))
+    models = [
+        model
+        for model in measurements.models.values()
+        if all(run.scores is not None and run.is_probability for run in model.entrant.runs)
+    ]
+    if not (named and models):
+        return None
+    risks = np.union1d(np.linspace(0, min(2.5 * named[-1], HIGHEST_RISK), CURVE_STEPS + 1).round(12), named)
+    odds, totals = risks / (1 - risks), measurements.class_totals
+
+    def line(tp: Floats | float, fp: Floats | float) -> Line:
+        return Line(risks.tolist(), [float(f"{own:.5g}") for own in (tp - fp * odds) / totals.sum()])
+
+    def of_run(model: Measured, run: Run) -> Floats:
+        return counts_at_cuts(model, run, np.array([cut_point(risk, run.offset) for risk in risks.tolist()]))[:2]
+
+    lines = {own.name: line(*np.mean([of_run(own, run) for run in own.entrant.runs], axis=0)) for own in models}
+    positive = measurements.task.positive
+    return DecisionCurves(lines, line(totals[positive], totals[1 - positive]), named)
+
+
+def qualifying_cut_off(
+    measurements: Measurements, names: list[str], rules: list[Rule], deciding: Metric
+) -> QualifyingCutOff | None:
+    """Return the best of these models at a cut-off that meets all the rules, which are on metrics of counts."""
+    goal = deciding if deciding.is_of_counts else measurements.metrics["f1"]
+    keys = list(dict.fromkeys(["recall", "precision", *(rule.key for rule in rules)]))
+    best: tuple[float, QualifyingCutOff] | None = None
+    for model in (measurements.models[name] for name in names if measurements.models[name].entrant.has_scores):
+        scores = np.unique(np.concatenate(model.entrant.scores))
+        for digits in SIGNIFICANT_DIGITS:
+            thresholds = _rounded(scores, digits)
+            counts = _mean_counts(model, thresholds)
+            values = {key: measurements.metrics[key].of(counts) for key in [*keys, goal.key]}
+            # Calling every case positive meets any rule on recall, and is no advice.
+            is_usable = (counts.tp * counts.tn > counts.fp * counts.fn) & ~np.isnan(values[goal.key])
+            for rule in rules:
+                is_usable &= meets(rule, values[rule.key])
+            if is_usable.any():
+                place = int(np.argmax(np.where(is_usable, goal.sign * values[goal.key], -np.inf)))
+                merit = goal.sign * float(values[goal.key][place])
+                if best is None or merit > best[0]:
+                    reached = {key: float(values[key][place]) for key in keys}
+                    best = merit, QualifyingCutOff(model.name, float(thresholds[place]), reached)
+                break
+    return best[1] if best else None
+
+
+def _rounded(scores: Floats, digits: int) -> Floats:
+    """Return the distinct scores, rounded down to this many significant digits."""
+    magnitudes = np.floor(np.log10(np.maximum(np.abs(scores), 10.0**-MAX_DECIMALS)))
+    scales = 10.0 ** np.clip(digits - 1 - magnitudes, 0, MAX_DECIMALS)
+    rounded: Floats = np.unique(np.floor((scores * scales).round(6)) / scales) + 0.0  # which turns -0 into 0
+    return rounded
+
+
+def _mean_counts(model: Measured, thresholds: Floats) -> TwoByTwo:
+    by_run = [
+        counts_at_cuts(model, run, np.array([cut_point(threshold, run.offset) for threshold in thresholds.tolist()]))
+        for run in model.entrant.runs
+    ]
+    return TwoByTwo(*np.mean(by_run, axis=0))

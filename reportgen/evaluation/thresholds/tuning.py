@@ -1,0 +1,183 @@
+"""The test set at its operating point: each key's cut-offs placed, and the labels made again where one applies.
+
+A model's cut-off from its validation rows.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Codes, Floats
+from reportgen.errors import InputError, setting
+from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.formatting import percent, stated_percent
+from reportgen.metrics import catalogue
+from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.operating_points import targets
+from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement, Tuning
+from reportgen.metrics.operating_points.measures import AtCutOff, NetBenefit, placed
+from reportgen.metrics.operating_points.targets import Levels
+from reportgen.metrics.operating_points.threshold_table import goals_at, shortest_between
+from reportgen.options import number
+from reportgen.statistics.sampling_design import SamplingDesign
+from reportgen.tasks import task_to_measure
+from reportgen.testset import ModelRuns, Run, Sample, TestSet, cut_point
+
+AIMS: dict[str, type[targets.Aim]] = {
+    aim.holds: aim for aim in (targets.Recall, targets.Precision, targets.FalsePositiveRate)
+}
+# Balanced accuracy is half of Youden's J plus 1, so it peaks at the same cut-off.
+OPTIMA = {"f1": "f1", "youden": "balanced_accuracy", "cost": "cost"}
+GOALS = "recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost"
+
+Cut = tuple[float, CutOffs]  # on the scale of a run's scores, with what to remember of it
+
+
+class Goal(Struct, frozen=True):
+    written: str
+    key: str  # of the metric that shows how it was met
+    target: float | None = None  # without one, the best that there is
+
+    @classmethod
+    def of(cls, question: ComparisonSpec) -> "Goal | None":
+        text = question.options.tune_for
+        if text is None:
+            if question.has_validation:
+                raise InputError(f"--tune-on needs a goal. Give --tune-for one of {GOALS}.")
+            return None
+        if not question.has_validation:
+            raise InputError(f"--tune-for needs validation rows, as in {setting('--tune-on', 'model=valid.csv')}.")
+        written = "".join(text.lower().split())
+        if written == "cost" and not question.options.cost:
+            raise InputError(f"--tune-for: cost needs the price of each error, as in {setting('--cost', 'fp=1,fn=5')}.")
+        return cls(written, OPTIMA[written]) if written in OPTIMA else cls._with_target(written)
+
+    @classmethod
+    def _with_target(cls, written: str) -> "Goal":
+        name, _, level = written.partition(":")
+        try:
+            key, target = catalogue.key_for(name, ""), number(level)
+        except ValueError:
+            key, target = "", 0
+        if key not in AIMS:
+            raise InputError(f"--tune-for: '{written}' should look like {GOALS}.")
+        if not 0 <= target <= 1 or target == (key == "false_positive_rate"):
+            hint = f" For a percentage, write {level}%." if 1 < target <= 100 and "%" not in level else ""
+            raise InputError(f"--tune-for: {name} runs from 0 to 1, and {level} is no goal for it.{hint}")
+        return cls(written, key, target)
+
+
+def tune(
+    goal: Goal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]
+) -> list[tuple[float, CutOffs]]:
+    """For each run. One cut-off serves them all, since nothing says which validation run is which test run."""
+    offset, times = model.runs[0].offset, len(validation.runs)
+    count, weight = (None if own is None else np.tile(own, times) for own in (validation.count, validation.weight))
+    scores = np.concatenate([_on_scale(run, offset) for run in validation.runs])
+    design = SamplingDesign(len(scores), count, weight)
+    levels = Levels.of(scores, np.tile(validation.actual == positive, times), design)
+    taken = _levels_for(goal, levels, metrics, model.name)
+    below, lowest = levels.around(taken)
+    tested = [_on_scale(run, offset) for run in model.runs]
+    below = max(below, *(float(own.max(where=own < lowest, initial=-math.inf)) for own in tested))
+    tuning = Tuning(float(metrics[goal.key].of(levels.counts(taken))), design.rows // times)
+    threshold = shortest_between(below, lowest, offset)
+    return [
+        (
+            float(_moved(np.array(lowest), offset, run.offset)),
+            replace(run.cut_offs or CutOffs(), threshold=threshold, tuning=tuning),
+        )
+        for run in model.runs
+    ]
+
+
+def _on_scale(run: Run, offset: float) -> Floats:
+    assert run.scores is not None
+    return _moved(run.scores, run.offset, offset)
+
+
+def _moved(scores: Floats, offset: float, new_offset: float) -> Floats:
+    return scores if offset == new_offset else (scores + (offset - new_offset)).round(15)
+
+
+def _levels_for(goal: Goal, levels: Levels, metrics: dict[str, Metric], name: str) -> int:
+    if not (levels.positives and levels.negatives):
+        raise InputError(f"--tune-on: the validation rows of {name} hold only one class. Give rows of both.")
+    if goal.target is None:
+        return int(np.argmax(goals_at(levels.counts(), metrics)[goal.written]))
+    taken, _ = AIMS[goal.key](goal.target).reach(levels)
+    if not taken:
+        metric = metrics[goal.key]
+        nearest = metric.sign * float(np.max(metric.sign * metric.of(levels.counts(slice(1, None)))))
+        wanted = f"a {metric.name} of {stated_percent(goal.target)}"
+        raise InputError(
+            f"--tune-for: on its validation rows, {name} never reaches {wanted} while it flags a case. "
+            f"The nearest is {percent(nearest)}; set a goal within that."
+        )
+    return taken
+
+
+def at_operating_point(
+    test_set: TestSet, question: ComparisonSpec, validation: Mapping[str, Sample], has_thresholds: bool
+) -> TestSet:
+    """A cut-off that the user gave, or had tuned, is the one that will run. No metric then moves the labels."""
+    task = task_to_measure(test_set)
+    metrics, goal = question.metrics(task), Goal.of(question)
+    deciding = None if has_thresholds or goal else metrics.get(question.metric or "")
+
+    def cuts_of(sample: Sample) -> list[Cut | None]:
+        cuts: list[Cut | None] = []
+        for model in sample.entrants:
+            if goal and model.name in validation:
+                cuts += tune(goal, model, validation[model.name], task.positive, metrics)
+            else:
+                cuts += [cut_for(deciding, run) if deciding else None for run in model.runs]
+        return cuts
+
+    samples = [placed(sample, task.positive, metrics.values()) for sample in test_set.samples]
+    return replace(test_set, samples=[_relabelled(sample, cuts_of, task.positive) for sample in samples])
+
+
+def cut_for(metric: Metric, run: Run) -> Cut | None:
+    """The real cut-off of a metric that has one. A goal that is never reached flags no case."""
+    known = run.cut_offs or CutOffs()
+    if isinstance(metric.measure, NetBenefit) and run.scores is not None and run.is_probability:
+        return cut_point(metric.measure.risk, run.offset), replace(known, threshold=metric.measure.risk)
+    if not isinstance(metric.measure, AtCutOff) or run.scores is None:
+        return None
+    place = known.by_key[metric.key]
+    if not isinstance(place, Placement):
+        return math.inf, replace(known, threshold=math.inf)
+    threshold = shortest_between(place.below, place.lowest, run.offset)
+    return place.lowest, replace(
+        known, threshold=threshold, of_labels=place, set_by=(metric.key, metric.measure.aim.reads)
+    )
+
+
+def _relabelled(sample: Sample, cuts_of: Callable[[Sample], list[Cut | None]], positive: int) -> Sample:
+    cuts = cuts_of(sample)
+
+    def with_labels(own: Sample) -> Sample:
+        runs = [
+            replace(run, labels=_labels(run.scores, cut[0], positive), labels_given=True, cut_offs=cut[1])
+            if cut and run.scores is not None
+            else run
+            for run, cut in zip(_in_order_of(sample, own), cuts, strict=True)
+        ]
+        return replace(own, runs=runs)
+
+    whole = sample.whole and replace(sample.whole, sample=with_labels(sample.whole.sample))
+    return replace(with_labels(sample), whole=whole)
+
+
+def _in_order_of(sample: Sample, other: Sample) -> list[Run]:
+    return [run for model in sample.entrants for run in other.runs if run.name == model.name]
+
+
+def _labels(scores: Floats, cut: float, positive: int) -> Codes:
+    labels: Codes = ((scores >= cut) == positive).astype(np.int8)
+    labels[np.isnan(scores)] = -1
+    return labels

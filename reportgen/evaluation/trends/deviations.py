@@ -1,0 +1,190 @@
+"""The tests of each period against those before it, which find where a quantity left its usual range.
+
+A period is judged only by earlier ones, so a later run does not change what was said of it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from reportgen.evaluation.trends.periods import Line, Observation, Period
+from reportgen.results.overviews import Deviation, Point, Quantity, Series, Step, Way
+from reportgen.statistics import monitoring
+from reportgen.statistics.intervals import Interval
+from reportgen.statistics.monitoring import Share
+
+LEVEL = 0.005  # of false alarms in a period, for each family of tests
+DRIFT_LEVEL = 0.002
+STILL_DOWN = 0.02  # a fall lasts until it is no longer clear even by itself
+MAX_DEVIATIONS_AT_A_POINT = 12
+
+
+class PeriodMonitor:
+    """Tests each period in turn, and keeps the earlier ones that show what is usual."""
+
+    def __init__(self, is_alarm: Callable[[Deviation, Point], bool]) -> None:
+        """Start with no past. `is_alarm` says which deviations keep a model's period from counting as usual."""
+        self._is_alarm = is_alarm
+        self.deviations: list[Deviation] = []
+        self.usual_ranges: dict[Line, Interval] = {}
+        self._usual: dict[Line, list[tuple[int, Share]]] = defaultdict(list)
+        self._down: set[Line] = set()
+        self._changed_answers: dict[Line, list[tuple[int, Share]]] = defaultdict(list)  # in a row, without labels
+
+    def add(self, place: int, period: Period) -> None:
+        """Test the next period."""
+        if period.point.changed:
+            for memory in (self._usual, self._down, self._changed_answers, self.usual_ranges):
+                memory.clear()
+        has_labels = period.point.has_usable_labels
+        usable = {line: seen for line, seen in period.observations.items() if has_labels or not line[1].needs_labels}
+        families = self._families(usable)
+        deviations = self._steps(place, usable, families)
+        falls = {(deviation.model, deviation.quantity) for deviation in deviations if deviation.way == "worse"}
+        self._down = (self._down - usable.keys()) | falls
+        alarms = [deviation for deviation in deviations if self._is_alarm(deviation, period.point)]
+        # A period in which a model was broken must not make that look usual, in any of its figures.
+        broken = {deviation.model for deviation in alarms}
+        for line, seen in usable.items():
+            if line[0] not in broken:
+                self._usual[line].append((place, seen.share))
+        self._accept_lasting_answers(place, usable, alarms)
+        overall = [line for line in families.get("overall", []) if line[0] not in broken]
+        drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
+        self.deviations += sorted([*deviations, *filter(None, drifts)], key=_gravity)
+
+    def _steps(self, place: int, usable: dict[Line, Observation], families: dict[str, list[Line]]) -> list[Deviation]:
+        """Return the lines that are clearly outside their usual range in this period."""
+        deviations = [
+            deviation
+            for lines in families.values()
+            for line in lines
+            if (deviation := self._deviation(place, line, usable[line], len(lines)))
+        ]
+        return deviations + self._never_found(deviations, {line: usable[line] for line in families.get("overall", [])})
+
+    def _never_found(self, deviations: list[Deviation], overall: dict[Line, Observation]) -> list[Deviation]:
+        """Return a fall for each recall of 0 whose answer has clearly ceased. A rare class alone cannot show it."""
+        deviating = {(deviation.model, deviation.quantity) for deviation in deviations}
+        falls = []
+        answers = [deviation for deviation in deviations if deviation.quantity.kind == "answers"]
+        for ceased in (change for change in answers if not change.value):
+            of_class = ceased.model, Quantity("recall", ceased.quantity.name)
+            is_binary = not any(quantity.kind == "recall" for _, quantity in overall)
+            line = (ceased.model, Quantity("metric", "recall")) if is_binary else of_class
+            if (seen := overall.get(line)) and not seen.share.value and line not in deviating:
+                usual = self._test(line, seen).usual
+                falls.append(replace(ceased, quantity=line[1], way="worse", usual=usual, cases=seen.cases))
+        return falls
+
+    def _accept_lasting_answers(self, place: int, usable: dict[Line, Observation], alarms: list[Deviation]) -> None:
+        """Take answers as usual once they have been changed for long, since the cases may have changed instead.
+
+        Answers that have ceased, or are all alike, never are.
+        """
+        changes = [alarm for alarm in alarms if alarm.quantity.kind == "answers"]
+        changed = {alarm.model for alarm in changes} - {alarm.model for alarm in changes if alarm.value in (0, 1)}
+        for line, seen in usable.items():
+            if line[1].kind == "answers" and line[0] in changed:
+                self._changed_answers[line].append((place, seen.share))
+                if len(self._changed_answers[line]) == monitoring.MAX_REFERENCE:
+                    self._usual[line] = self._changed_answers.pop(line)
+            else:
+                self._changed_answers.pop(line, None)
+
+    def _test(self, line: Line, seen: Observation) -> monitoring.PeriodTest:
+        earlier = self._usual[line][-monitoring.MAX_REFERENCE :]
+        return monitoring.against_usual(seen.share, [share for _, share in earlier])
+
+    def _families(self, lines: Iterable[Line]) -> dict[str, list[Line]]:
+        """Group the lines that have a past into the families that share a level."""
+        families: dict[str, list[Line]] = defaultdict(list)
+        for line in lines:
+            if self._usual[line]:
+                families[_family(line[1])].append(line)
+        return families
+
+    def _deviation(self, place: int, line: Line, seen: Observation, tests: int) -> Deviation | None:
+        (model, quantity), scale = line, seen.scale
+        test = self._test(line, seen)
+        self.usual_ranges[line] = scale.value(test.usual_range[0]), scale.value(test.usual_range[1])
+        is_lower, p = test.p_below < test.p_above, min(test.p_below, test.p_above)
+        way: Way = "worse" if is_lower == scale.higher_is_better else "better"
+        if quantity.kind in ("answers", "mix"):
+            way, p = "changed", 2 * p
+        if p * tests >= LEVEL and not (way == "worse" and line in self._down and p < STILL_DOWN):
+            return None
+        assert seen.estimate.value is not None
+        return Deviation(
+            place, model, quantity, way, seen.estimate.value, scale.value(test.usual), min(p * tests, 1), seen.cases
+        )
+
+    def _drift(self, place: int, line: Line, seen: Observation, tests: int) -> Deviation | None:
+        earlier, scale = self._usual[line][-monitoring.MAX_FOR_DRIFT :], seen.scale
+        drift = monitoring.drift([share for _, share in earlier])
+        if not drift or drift.p * tests >= DRIFT_LEVEL or (drift.end < drift.start) != scale.higher_is_better:
+            return None
+        if abs(seen.share.value - drift.start) < abs(seen.share.value - drift.end):  # it has come back
+            return None
+        ends = scale.value(drift.end), scale.value(drift.start)
+        return Deviation(place, *line, "worse", *ends, drift.p * tests, drifts_from=earlier[0][0])
+
+    def series(self, periods: list[Period], quantities: list[Quantity]) -> Iterator[Series]:
+        """Yield the lines that were watched. Other metrics are charted from the points."""
+        names = dict.fromkeys(name for period in periods for name, _ in period.observations if name)
+        for quantity in quantities:
+            for name in names:
+                seen = [period.observations.get((name, quantity)) for period in periods]
+                if any(seen):
+                    values = [observation.estimate if observation else None for observation in seen]
+                    yield Series(name, quantity, values, self.usual_ranges.get((name, quantity)))
+
+
+def _family(quantity: Quantity) -> str:
+    """Return the name of the tests that share one level with this quantity's."""
+    if quantity.kind in ("answers", "mix", "unanswered"):
+        return quantity.kind
+    return "overall" if quantity.column is None else "slices"
+
+
+def _gravity(deviation: Deviation) -> tuple[bool, ...] | tuple[float, ...]:
+    """Sort falls first: overall before slices, steps before drifts, counts before other figures, and then by size."""
+    is_of_counts = deviation.cases is not None or deviation.quantity.name in ("recall", "specificity")
+    order = (
+        deviation.way != "worse",
+        deviation.quantity.column is not None,
+        deviation.drifts_from is not None,
+        not is_of_counts,
+    )
+    return *order, -abs(deviation.value - deviation.usual)
+
+
+def gravest_of_each_point(deviations: list[Deviation]) -> Iterator[Deviation]:
+    """Yield the deviations that are saved: the first few of each model at each point."""
+    kept: dict[tuple[int, str], int] = {}
+    for deviation in deviations:
+        kept[deviation.place, deviation.model] = kept.get((deviation.place, deviation.model), 0) + 1
+        if kept[deviation.place, deviation.model] <= MAX_DEVIATIONS_AT_A_POINT:
+            yield deviation
+
+
+def as_step(deviation: Deviation, points: list[Point]) -> Step:
+    """Return a deviation in a metric as a step from its usual value."""
+    estimate = points[deviation.place].estimate(deviation.model, deviation.quantity.name)
+    low, high = (estimate and estimate.low) or 0, (estimate and estimate.high) or 0
+    start = deviation.place - 1 if deviation.drifts_from is None else deviation.drifts_from
+    return Step(
+        points[deviation.place].tag,
+        deviation.model,
+        deviation.quantity.name,
+        deviation.value - deviation.usual,
+        low - deviation.usual,
+        high - deviation.usual,
+        deviation.p_adjusted,
+        deviation.p_adjusted,
+        start,
+        deviation.place,
+        deviation.usual,
+        deviation.value,
+    )

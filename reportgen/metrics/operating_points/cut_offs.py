@@ -1,0 +1,58 @@
+"""The records of a run's cut-offs: where each one lies, how well that is known, and what set it."""
+
+import numpy as np
+from msgspec import Struct, field
+
+from reportgen.arrays import Codes, Floats, sums_by
+from reportgen.metrics.confusion_counts import Confusion, Counts
+from reportgen.statistics.evidence import Undefined
+
+
+class Mark(Struct, frozen=True):
+    """A cut-off that flags every higher score, and a share of each row that has just this one."""
+
+    score: float
+    share: float
+
+    def flags(self, scores: Floats) -> Floats:
+        flags = (scores > self.score).astype(np.float64)
+        flags[scores == self.score] = self.share
+        return flags
+
+
+class Placement(Struct, frozen=True):
+    mark: Mark
+    below: float  # a real cut-off, which cannot divide tied rows, lies above this score
+    lowest: float  # and at or under this one
+    nearby: tuple[Mark, Mark]  # where it could as well have fallen
+    errors: float  # how many standard errors apart those are
+    slope: float
+    mistakes: float  # the independent, equal ones that it rests on
+    rows: int | None  # of the sample that it was found on; None under folds, which are judged one by one
+
+    def nearby_counts(
+        self, scores: Floats, actual: Codes, mass: Floats | None, positive: int
+    ) -> tuple[Confusion, Confusion, float]:
+        totals, is_positive = sums_by(actual, mass, 2), np.arange(2) == positive
+
+        def counts(mark: Mark) -> Confusion:
+            flagged = sums_by(actual, mark.flags(scores) * (1 if mass is None else mass), 2)
+            right = np.where(is_positive, flagged, totals - flagged)
+            return Confusion(Counts(right, (totals - right)[::-1], totals - right), positive)
+
+        return counts(self.nearby[0]), counts(self.nearby[1]), self.errors
+
+
+class Tuning(Struct, frozen=True):
+    rate: float  # that the cut-off gave on the validation rows
+    cases: int
+
+
+class CutOffs(Struct, frozen=True):
+    """All that is known of one run's cut-offs."""
+
+    by_key: dict[str, Placement | Undefined] = field(default_factory=dict)
+    threshold: float | None = None  # that its labels were made again at, as a user would type it
+    of_labels: Placement | None = None  # where that was found on the test rows
+    set_by: tuple[str, str] | None = None  # the key that found it there, and that of the rate which it reads
+    tuning: Tuning | None = None  # where it was found on validation rows

@@ -1,0 +1,197 @@
+"""The keys that take a parameter, and their words."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct
+
+from reportgen.errors import InputError
+from reportgen.formatting import Style, count, exact, listing, stated_percent
+from reportgen.metrics import catalogue
+from reportgen.metrics.catalogue import BINARY, Metric
+from reportgen.metrics.operating_points import targets
+from reportgen.metrics.operating_points.measures import AtCutOff, AtPrevalence, NetBenefit
+from reportgen.options import number
+
+SMALLEST_SHARE, MAX_CASES = 1e-9, 1e15
+LONGEST_PARAMETER = 24
+CONDITIONS = {"top": "top", "k": "top", "prevalence": "prevalence", "false_positive_rate": "fpr"}
+
+
+def _recall_at_fpr(key: str, rate: float) -> Metric:
+    shown = stated_percent(rate)
+    return Metric(
+        key,
+        f"Recall at {shown} false positive rate",
+        f"the share of the positive cases that the model finds when {shown} of the negative ones raise a false alarm",
+        "TP at that cut-off / actual positives",
+        "{found_sum} / {positives}",
+        AtCutOff(key, targets.FalsePositiveRate(rate)),
+        tasks=BINARY,
+    )
+
+
+def _recall_at_precision(key: str, rate: float) -> Metric:
+    shown = stated_percent(rate)
+    return Metric(
+        key,
+        f"Recall at {shown} precision",
+        f"the largest share of the positive cases that the model can find while {shown} of its alarms are right",
+        "TP at that cut-off / actual positives",
+        "{found_sum} / {positives}",
+        AtCutOff(key, targets.Precision(rate)),
+        tasks=BINARY,
+    )
+
+
+def _specificity_at_recall(key: str, rate: float) -> Metric:
+    shown = stated_percent(rate)
+    return Metric(
+        key,
+        f"Specificity at {shown} recall",
+        f"the share of the negative cases that the model clears when it finds {shown} of the positive ones",
+        "TN at that cut-off / actual negatives",
+        "{cleared_sum} / {negatives}",
+        AtCutOff(key, targets.Recall(rate)),
+        tasks=BINARY,
+    )
+
+
+def _precision_at_top(key: str, cases: float) -> Metric:
+    return Metric(
+        key,
+        f"Precision in the top {count(cases)}",
+        f"the share of the model’s {count(cases)} highest scores that belong to positive cases",
+        f"positives among them / {count(cases)}",
+        f"{{top_sum}} / {count(cases)}",
+        AtCutOff(key, targets.Top(cases)),
+        tasks=BINARY,
+    )
+
+
+def _precision_at_prevalence(key: str, share: float) -> Metric:
+    shown, own, other = stated_percent(share), f"{share:.10g}", f"{1 - share:.10g}"
+    found = f"{own} × {{tp}} / {{positives}}"
+    return Metric(
+        key,
+        f"Precision at {shown} prevalence",
+        f"the share of the cases called positive that really would be, if {shown} of all cases were positive",
+        f"{own} × recall / ({own} × recall + {other} × false positive rate)",
+        f"({found}) / ({found} + {other} × {{fp}} / {{negatives}})",
+        AtPrevalence(share, True, "the model never predicts the positive class, or the test set lacks a class"),
+        tasks=BINARY,
+    )
+
+
+def _npv_at_prevalence(key: str, share: float) -> Metric:
+    shown, own, other = stated_percent(share), f"{1 - share:.10g}", f"{share:.10g}"
+    cleared = f"{own} × {{tn}} / {{negatives}}"
+    return Metric(
+        key,
+        f"NPV at {shown} prevalence",
+        f"the share of the cases called negative that really would be, if {shown} of all cases were positive",
+        f"{own} × specificity / ({own} × specificity + {other} × FN / actual positives)",
+        f"({cleared}) / ({cleared} + {other} × {{fn}} / {{positives}})",
+        AtPrevalence(share, False, "the model never predicts the negative class, or the test set lacks a class"),
+        tasks=BINARY,
+    )
+
+
+def _net_benefit(key: str, risk: float) -> Metric:
+    measure, shown = NetBenefit(risk), stated_percent(risk)
+    return Metric(
+        key,
+        f"Net benefit at {shown} risk",
+        f"the gain per case from acting at a probability of {shown} or more, where a case found counts 1 and a false "
+        f"alarm −{measure.odds:.3g} (0 is never acting)",
+        f"(TP − {measure.odds:.3g} × FP) / all cases, at a cut-off of {exact(risk)}",
+        "{row_sum} / {n}",
+        measure,
+        tasks=BINARY,
+        range=(-measure.odds, 1),
+        style=Style(percent=False, digits=4),
+        needs_each_class=False,
+    )
+
+
+class Family(Struct, frozen=True):
+    example: str  # a parameter
+    metric: Callable[[str, float], Metric]
+    counts_cases: bool = False  # and otherwise its parameter is a share
+
+
+# By all of the key that comes before the parameter.
+FAMILIES = {
+    "recall@fpr:": Family("0.05", _recall_at_fpr),
+    "recall@precision:": Family("0.8", _recall_at_precision),
+    "specificity@recall:": Family("0.95", _specificity_at_recall),
+    "precision@top:": Family("200", _precision_at_top, counts_cases=True),
+    "precision@prevalence:": Family("0.02", _precision_at_prevalence),
+    "npv@prevalence:": Family("0.02", _npv_at_prevalence),
+    "net_benefit@": Family("0.3", _net_benefit),
+}
+EXAMPLES = [stem + family.example for stem, family in FAMILIES.items()]
+
+
+class Parsed(Struct, frozen=True):
+    stem: str
+    written: str
+    parameter: float
+
+    @property
+    def key(self) -> str:
+        return self.stem + self.written
+
+    @property
+    def meaning(self) -> str:
+        """The same for every spelling."""
+        return self.stem + exact(self.parameter)
+
+
+def parse(name: str, option: str) -> Parsed:
+    measured, _, rest = name.partition("@")
+    condition, colon, written = re.sub(r"\s", "", rest).rpartition(":")
+    stem = f"{_known_as(measured)}@{_known_as(condition)}{colon}"
+    if stem not in FAMILIES:
+        raise InputError(
+            f"{option}: there is no metric '{name}'. Those with a parameter are as in {listing(EXAMPLES, 9)}."
+        )
+    family = FAMILIES[stem]
+    if len(written) > LONGEST_PARAMETER or not re.fullmatch(r"[-+]?[0-9.]+([eE][-+]?[0-9]+|%)?", written):
+        raise InputError(f"{option}: '{name}' should end in a number, as in {stem}{family.example}.")
+    try:
+        return Parsed(stem, written, _cases(written) if family.counts_cases else share(written))
+    except ValueError as error:
+        raise InputError(f"{option}: in {stem}{written}, {error}.") from None
+
+
+def _known_as(name: str) -> str:
+    plain = re.sub(r"[\s-]+", "_", name.strip().lower())
+    with contextlib.suppress(InputError):
+        plain = catalogue.key_for(plain, "")
+    return CONDITIONS.get(plain, plain)
+
+
+def share(written: str) -> float:
+    """At 0 or 1 a figure would rest on the one most extreme case, and no interval holds."""
+    value = number(written)
+    if not SMALLEST_SHARE <= value <= 1 - SMALLEST_SHARE:
+        hint = f". For a percentage, write {written}%" if 1 <= value < 100 and "%" not in written else ""
+        raise ValueError(f"the parameter must lie above 0 and below 1{hint}")
+    return value
+
+
+def _cases(written: str) -> float:
+    value = number(written)
+    if "%" in written or not (value.is_integer() and 1 <= value <= MAX_CASES):
+        raise ValueError("the parameter must be a whole number of cases, from 1 up")
+    return value
+
+
+def metrics_among(keys: Iterable[str]) -> Iterator[Metric]:
+    """Those of the keys that are well formed."""
+    for key in keys:
+        with contextlib.suppress(InputError):
+            if (parsed := parse(key, "")).key == key:
+                yield FAMILIES[parsed.stem].metric(key, parsed.parameter)

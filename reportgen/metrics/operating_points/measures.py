@@ -1,0 +1,208 @@
+"""Each run's cut-offs, found once on the whole test set. Its slices and folds are then judged at the same ones.
+
+The evidence for each kind of metric at an operating point.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Floats, Mask, RowValues, dot, ratio
+from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES, Metric
+from reportgen.metrics.measures import NO_PROBABILITIES, OfLabels
+from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement
+from reportgen.metrics.operating_points.targets import Aim, Levels
+from reportgen.parallel import in_parallel
+from reportgen.statistics.evidence import Evidence, Odds, PseudoCounts, Undefined
+from reportgen.statistics.intervals import odds_interval
+from reportgen.statistics.sampling_design import SamplingDesign
+from reportgen.testset import Run, Sample, cut_point
+
+if TYPE_CHECKING:
+    from reportgen.metrics.confusion_counts import Tally
+    from reportgen.metrics.contingency_table import Predictions
+    from reportgen.metrics.operating_points.cut_offs import Placement
+    from reportgen.metrics.operating_points.targets import Aim
+    from reportgen.metrics.summary import Summary
+
+
+FEW_MISTAKES = 10  # with fewer at a cut-off, their own pulls understate how far it could move
+THIN_DRIFT = 0.5  # so this much of its drift is added to them
+FEW_CASES = 100  # with fewer to read a rate on, one more could change a comparison
+LACKS = {"recall": NO_POSITIVES, "specificity": NO_NEGATIVES, "precision": "none of these cases is flagged"}
+
+
+class Ratio(Struct, frozen=True):
+    """One sum over the rows, as a share of another."""
+
+    top: Floats
+    bottom: Floats
+    design: SamplingDesign
+    value: float  # NaN where the whole is 0
+    whole: float
+
+    @classmethod
+    def of(cls, top: Floats, bottom: Floats, design: SamplingDesign) -> "Ratio":
+        part, whole = (float(own.sum()) if design.mass is None else dot(own, design.mass) for own in (top, bottom))
+        return cls(top, bottom, design, min(part / whole, 1.0) if whole else math.nan, whole)
+
+    def residuals(self) -> Floats:
+        """The pull of each row, were its weight 1."""
+        return (self.top - self.value * self.bottom) / self.whole
+
+    @property
+    def effective_size(self) -> float:
+        """Of the whole, as if the rows of a group were independent (Kish)."""
+        mass, weight = self.design.mass, self.design.weight
+        return self.whole if mass is None or weight is None else self.whole**2 / dot(self.bottom, mass * weight)
+
+
+class AtCutOff(Struct, frozen=True):
+    """A rate at the cut-off that an aim sets on the whole test set.
+
+    On those rows the pulls allow for the cut-off. A slice or a fold lacks most of the rows that set it, so there it is
+    held fixed, and how far it could move the rate is added as drift.
+    """
+
+    key: str
+    aim: "Aim"
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        assert summary.model.cut_offs, "cut-offs are placed before any is measured"
+        place = summary.model.cut_offs.by_key[self.key]
+        if isinstance(place, Undefined):
+            return place
+        design, scores, cells = summary.truth.design, summary.scores, summary.truth.cells
+        y = (summary.truth.actual == cells.positive).astype(np.float64)
+        rate = Ratio.of(*self.aim.read(y, place.mark.flags(scores)), design)
+        if not rate.whole:
+            return Undefined(LACKS[self.aim.reads])
+        is_whole, size = place.rows == design.size, rate.effective_size
+        unpulled = 1.0 if not is_whole else THIN_DRIFT if round(place.mistakes, 6) < FEW_MISTAKES else 0.0
+
+        def pulls() -> RowValues:
+            flags = place.mark.flags(scores)
+            own = Ratio.of(*self.aim.read(y, flags), design).residuals()
+            if is_whole:
+                own += place.slope * Ratio.of(*self.aim.held(y, flags), design).residuals()
+            return design.weighted(own)
+
+        unseen = PseudoCounts(*((share / (size + 1),) for share in (1 - rate.value, -rate.value)))
+        return Evidence(
+            rate.value,
+            design,
+            pulls,
+            min(size, design.effective_size),
+            pseudo_counts=(lambda: unseen) if size < FEW_CASES or not is_whole else None,
+            most_cases=None if design.weight is None else size,
+            scale="wilson",
+            drift=unpulled * self._drift(place, y, scores, design) if unpulled else 0.0,
+        )
+
+    def _drift(self, place: "Placement", y: Floats, scores: Floats, design: SamplingDesign) -> float:
+        marks = place.nearby[0], place.mark, place.nearby[1]
+        values = (Ratio.of(*self.aim.read(y, mark.flags(scores)), design).value for mark in marks)
+        known = [value for value in values if not math.isnan(value)]
+        return abs(known[-1] - known[0]) / place.errors
+
+
+class NetBenefit(Struct, frozen=True):
+    """True positives less false ones, which count at the odds of the risk that makes acting worthwhile."""
+
+    risk: float
+
+    @property
+    def odds(self) -> float:
+        return self.risk / (1 - self.risk)
+
+    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+        model, truth = summary.model, summary.truth
+        if model.scores is None:
+            return Undefined(model.no_scores_reason)
+        if not model.is_probability:
+            return Undefined(NO_PROBABILITIES)
+        scores, cut, cells = model.scores, cut_point(self.risk, model.offset), truth.cells
+        gains = np.where(np.arange(2) == cells.positive, 1, -self.odds)
+        evidence = summary.mean(lambda rows: gains[truth.actual[rows]] * (scores[rows] >= cut))
+        moves = tuple((gains * cells.class_weights / truth.design.total).tolist())
+        is_thin = cells.ungrouped_class_sizes.min() < FEW_CASES
+        return replace(
+            evidence, scale="plain", pseudo_counts=(lambda: PseudoCounts(moves, (0.0, 0.0))) if is_thin else None
+        )
+
+
+class AtPrevalence(Struct, OfLabels, frozen=True):
+    """How often one of the two answers would be right, if the classes were mixed otherwise."""
+
+    prevalence: float
+    of_positives: bool
+    undefined: str
+
+    @property
+    def _prior(self) -> float:
+        return self.prevalence if self.of_positives else 1 - self.prevalence
+
+    def of(self, tally: "Tally") -> Floats:
+        own, other = (tally.pos, tally.neg) if self.of_positives else (tally.neg, tally.pos)
+        right, wrong = self._prior * ratio(own.tp, own.actual), (1 - self._prior) * ratio(own.fp, other.actual)
+        return ratio(right, right + wrong)
+
+    def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
+        cells = answers.cells
+        code = cells.positive if self.of_positives else 1 - cells.positive
+        own, other = answers.confusion.of_class(code), answers.confusion.of_class(1 - code)
+        size, other_size = (float(cells.ungrouped_class_sizes[side]) for side in (code, 1 - code))
+        right, wrong = float(own.tp / own.actual) * size, float(own.fp / other.actual) * other_size
+        rows = cells.actual == code, answers.predicted == code
+        odds = Odds(self._prior, right, size, wrong, other_size, cells.design, *rows)
+        exact = odds if cells.design.is_simple else None
+        return replace(evidence, exact=exact, least_interval=odds_interval(odds, evidence.value))
+
+
+def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
+    """With the cut-offs that these metrics need."""
+    aims = {metric.key: metric.measure.aim for metric in metrics if isinstance(metric.measure, AtCutOff)}
+    if not aims:
+        return sample
+    design, is_positive = (
+        SamplingDesign.of(len(sample.actual), sample.count, sample.weight, sample.group),
+        sample.actual == positive,
+    )
+    rows = design.size if sample.folds is None else None
+
+    def with_cut_offs(run: Run) -> Run:
+        found: dict[str, Placement | Undefined] = dict.fromkeys(aims, Undefined(run.no_scores_reason))
+        if run.scores is not None:
+            levels = Levels.of(run.scores, is_positive, design)
+            found = {key: _place(aim, levels, run.scores, is_positive, design, rows) for key, aim in aims.items()}
+        return replace(run, cut_offs=replace(run.cut_offs or CutOffs(), by_key=found))
+
+    return replace(sample, runs=in_parallel(with_cut_offs, sample.runs, design.size))
+
+
+def _place(
+    aim: Aim, levels: Levels, scores: Floats, is_positive: Mask, design: SamplingDesign, rows: int | None
+) -> Placement | Undefined:
+    if obstacle := aim.obstacle(levels):
+        return Undefined(obstacle)
+    taken, depth = aim.reach(levels)
+    mark = levels.mark(depth)
+    cases = _worth(Ratio.of(*aim.held(is_positive.astype(np.float64), mark.flags(scores)), design))
+    shallow, deep, errors, slope = aim.window(levels, cases)
+    nearby = levels.mark(shallow), levels.mark(deep)
+    return Placement(mark, *levels.around(taken), nearby, errors, slope, aim.mistakes(cases), rows)
+
+
+def _worth(rate: Ratio) -> float:
+    """The number of independent, equal rows that would give the rate as precisely, and no more than Kish's."""
+    design = rate.design
+    if design.is_simple:
+        return rate.whole
+    residuals = rate.residuals()
+    variance = dot(residuals, residuals if design.mass is None else residuals * design.mass) * rate.whole
+    error = design.spreads([design.weighted(residuals)])[0, 0].error
+    return min(rate.effective_size, variance / error**2 if error else math.inf)

@@ -1,0 +1,191 @@
+"""Multi-label tables in which a family of columns, one for each label, stands as one column like any other."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns.contents import are_flags, holds_lists
+from reportgen.reading.columns.roles import Roles
+from reportgen.reading.columns.truth_column import named_like_the_truth
+from reportgen.reading.labels.label_sets import positions
+from reportgen.reading.tables.table import Table, Use, as_sample
+from reportgen.reading.tables.values import is_list, read_column
+from reportgen.reading.tables.views import FILE, Recast
+from reportgen.reading.vocabulary import column_names
+from reportgen.reading.vocabulary.column_families import BARE, Families, may_be_a_label, model_families, truth_families
+from reportgen.reading.vocabulary.spelling import LISTED, as_written, label_key
+
+MAX_SAMPLED = 20  # of a family's columns
+_CUTS = [re.compile(cut) for cut in ("[|]", ";", ",", r"[\s,]", "['\"]")]
+
+
+class Bundled(Recast):
+    """A family is read as a struct, with its labels as the score order. Its columns can still be read by name."""
+
+    def __init__(self, base: Table, families: Families, actual: str | None = None) -> None:
+        self.families = {pattern.title: family for pattern, family in families.items()}
+        kinds = {pattern.title: name for pattern in families if (name := pattern.name)}
+        orders = {title: list(family.values()) for title, family in self.families.items()}
+        super().__init__(
+            base,
+            made=dict.fromkeys(self.families, pa.nulls(0)),
+            without={column for family in families.values() for column in family},
+            actual=actual or base.known.actual,
+            names={**base.known.names, **kinds},
+            score_orders={**base.known.score_orders, **orders},
+        )
+
+    def find(self, name: str) -> str | None:
+        return name if any(name in family for family in self.families.values()) else super().find(name)
+
+    def _sample(self, column: str) -> list[str]:
+        if column not in self.families:
+            return self.base.sample(column)
+        samples = map(self.base.sample, [*self.families[column]][:MAX_SAMPLED])
+        return [f"[{' '.join(text.replace(',', '.') or 'nan' for text in row)}]" for row in zip(*samples, strict=False)]
+
+    def may_hold_words(self, column: str) -> bool:
+        return column not in self.families and self.base.may_hold_words(column)
+
+    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+        wanted = {column: use for column, use in uses.items() if column not in self.families}
+        for title in uses.keys() & self.families.keys():
+            has_words = any(text[:1].isalpha() for text in self.base.sample(next(iter(self.families[title]))))
+            use: Use = "labels" if has_words and uses[title] == "labels" else "numbers"
+            wanted = dict.fromkeys(self.families[title], use) | wanted
+        columns = self.base.read(wanted)
+        for title in uses.keys() & self.families.keys():
+            columns[title] = pa.table({column: columns[column] for column in self.families[title]}).to_struct_array()
+        return {column: columns[column] for column in uses}
+
+
+def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], ReadingOptions]:
+    """Return the tables, of which a truth file is the first, and the options with the label of each position."""
+    are_truth_files = [options.truth is not None and not place for place in range(len(tables))]
+    truths = [_truth(table, tables, options, is_file) for table, is_file in zip(tables, are_truth_files, strict=True)]
+    holder = next((Bundled(table, *truth) for table, truth in zip(tables, truths, strict=True) if truth[1]), None)
+    stated = {*stated_labels(options), *positions(len(options.class_names))}
+    labels = cache(lambda are_all_needed: stated | (_labels_in(holder, are_all_needed) if holder else set()))
+    views: list[Table] = []
+    for table, (families, actual), is_file in zip(tables, truths, are_truth_files, strict=True):
+        if not is_file:
+            families = _of_models(table, families, actual, labels, tables[0], options) | families
+        views.append(Bundled(table, families, actual if is_file or actual == BARE.title else None))
+    order = (holder and holder.known.score_orders.get(holder.known.actual or "")) or options.classes
+    are_positions = {label_key(name) for name in order} <= set(positions(len(order)))
+    is_settled = options.score_order or options.class_names or options.label_map or are_positions
+    return views, options if is_settled else replace(options, score_order=tuple(order))
+
+
+def stated_labels(options: ReadingOptions) -> list[str]:
+    renamed = (name for pair in (*options.label_map, *options.answer_map) for name in pair)
+    return [*renamed, *options.classes, *options.class_names, *options.score_order]
+
+
+def _labels_in(truth: Bundled, are_all_needed: bool) -> set[str]:
+    """Return the labels of the truth's first rows, or of all, with whatever else may be one."""
+    column = truth.known.actual or ""
+    if column in truth.families:
+        return set(truth.families[column].values())
+    cells = set(truth.sample(column))
+    if are_all_needed:
+        values = read_column(truth, column).values
+        cells = set(as_sample(pc.unique(pc.list_flatten(values) if is_list(values) else values)))
+    bodies = {match[1] if (match := LISTED.fullmatch(text)) else text for text in cells}
+    labels = {label.strip() for cut in _CUTS for body in bodies for label in cut.split(body)} - {""}
+    are_lists_of_flags = labels & {"0", "0.", "0.0", "False"}
+    width = max(len(body.replace(",", " ").split()) for body in bodies) if are_lists_of_flags else 0
+    return labels | set(positions(width))
+
+
+def _of_models(
+    table: Table,
+    of_truth: Families,
+    actual: str | None,
+    labels: Callable[[bool], set[str]],
+    first: Table,
+    options: ReadingOptions,
+) -> Families:
+    taken = {actual, *(column for family in of_truth.values() for column in family)}
+    taken |= {table.find(name) for name in options.named_columns if name not in options.classes}
+    free = [column for column in table.columns if column not in taken and not holds_lists(table, column)]
+    given = [*options.predicted, *options.score]
+    families = model_families(free, labels(False), given) if len(free) > 1 else {}
+    if BARE in families:  # which has no pattern to find the other labels by
+        families = model_families(free, labels(True), given)
+        taken = {column for family in families.values() for column in family}
+        taken.update(first.columns if options.truth is not None else ())
+        # A model's column for a label that the truth lacks is to be refused, and not passed over.
+        strangers = [name for name in free if name not in taken and may_be_a_label(name) and _are_shares(table, name)]
+        families.setdefault(BARE, {}).update({} if options.classes else {name: name for name in strangers})
+    return families
+
+
+def _truth(table: Table, tables: list[Table], options: ReadingOptions, is_file: bool) -> tuple[Families, str | None]:
+    """Return the families that are named like the truth, and the truth's column or title."""
+    families = truth_families(table.columns, options.actual)
+    view = Bundled(table, families)
+    if options.actual and (is_file or options.truth is None):
+        return families, view.find(options.actual)
+    if named := named_like_the_truth(Roles(view)):
+        column = named.outcome[0]
+        # A label may itself be called `target` or `outcome`.
+        if column in view.families or not (are_flags(table.sample(column)) and len(bare_flags(table, options)) > 1):
+            return families, column if len(named.outcome) == 1 or not is_file else None
+    if (is_file or _has_models(table, options)) and len(bare := _bare_labels(table, tables, options)) > 1:
+        return {BARE: dict(zip(bare, bare, strict=True))}, BARE.title
+    lists = [column for column in table.columns if is_file and holds_lists(table, column)]
+    return families, lists[0] if len(lists) == 1 else None
+
+
+def _has_models(table: Table, options: ReadingOptions) -> bool:
+    """Return whether a file that must hold the truth has columns that are named as a model's."""
+    return options.truth is None and bool(
+        options.predicted or options.score or any(map(column_names.parse, table.columns))
+    )
+
+
+def _describing(options: ReadingOptions) -> list[str]:
+    """Return the named columns that may be labels too."""
+    return [*options.by, *(column for column, _, _ in options.where)]
+
+
+def bare_flags(table: Table, options: ReadingOptions) -> list[str]:
+    """Return the columns of 0 and 1 that have no other role."""
+    named = {table.find(name) for name in options.named_columns if name not in _describing(options)}
+    return [
+        name for name in table.columns if name not in named and may_be_a_label(name) and are_flags(table.sample(name))
+    ]
+
+
+def _bare_labels(table: Table, tables: list[Table], options: ReadingOptions) -> list[str]:
+    listed = {*filter(None, map(table.find, options.classes or options.class_names))}
+    if len(listed) > 1 and not options.label_map:
+        return [column for column in table.columns if column in listed]
+    flags = set(bare_flags(table, options))
+    shared = {column for other in tables if other is not table for column in other.columns}
+    for column in (flags & shared).intersection(map(table.find, _describing(options))):
+        raise InputError(f"'{column}' may be a label, or only describe the cases. List the labels with --classes.")
+    # Soft or uncertain labels are to be refused, and not passed over.
+    soft = {column for column in table.columns if flags and column in shared and _are_shares(table, column)}
+    named = {table.find(name) for name in options.named_columns}
+    return [column for column in table.columns if column not in named and (column in flags or column in soft)]
+
+
+def _are_shares(table: Table, column: str) -> bool:
+    values = [as_written(text) for text in set(table.sample(column)) if text]
+    return bool(column) and len(values) > 1 and all(value is not None and -1 <= value <= 1 for value in values)
+
+
+def has_only_separated_labels(roles: Roles) -> bool:
+    """Return whether a row with no value is a case with no label. In any other file it is an empty row."""
+    table, labelled = roles.table, {roles.actual, *(item.column for item in roles.answers)}
+    return all(
+        name in labelled and not any(map(LISTED.match, table.sample(name))) for name in table.columns if name != FILE
+    )

@@ -1,0 +1,152 @@
+"""The stage that guesses every file's roles: first what the user named, then the truth, the answers and the id.
+
+The roles that the user named.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.errors import InputError, setting
+from reportgen.options import ReadingOptions
+from reportgen.reading.columns import prediction_columns, truth_column
+from reportgen.reading.columns.contents import looks_like_data
+from reportgen.reading.columns.id_column import propose_id
+from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles, at_both_ends
+from reportgen.reading.tables.table import Table
+from reportgen.reading.tables.views import FILE
+from reportgen.reading.vocabulary import column_names, conventions
+from reportgen.reading.vocabulary.column_names import Name
+from reportgen.reading.vocabulary.conventions import Kind, squash
+from reportgen.reading.vocabulary.spelling import as_written
+
+MAX_SPLITS = 20
+
+
+class _Lookup(Struct, frozen=True):
+    """Finds named columns in one table. A column need only be in one of the tables that may hold it."""
+
+    table: Table
+    among: list[Table]
+
+    def __call__(self, name: str | None, option: str) -> str | None:
+        if not name or self.table not in self.among:
+            return None
+        if all(table.find(name) is None for table in self.among):
+            raise self.among[0].no_column(name, option)
+        return self.table.find(name)
+
+    def each(self, given: tuple[str, ...], option: str) -> dict[str, str]:
+        return {name: column for name in given if (column := self(name, option)) is not None}
+
+
+def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
+    """For the truth file, if there is one, and for the prediction files."""
+    truths, tables = ([], every) if options.truth is None else (every[:1], every[1:])
+
+    def roles_of(table: Table) -> Roles:
+        in_predictions, in_any = _Lookup(table, tables), _Lookup(table, truths + tables)
+        actual = _Lookup(table, truths or tables)(options.actual, "--actual")
+        roles = Roles(
+            table,
+            actual,
+            actual_is_given=actual is not None,
+            actual_reason="you named it",
+            id=ProposedId(table.require(options.id, "--id")) if options.id else None,
+            model=in_predictions(options.model_column, "--model-column"),
+            extras=Extras(
+                in_any(options.group, "--group"),
+                in_any(options.weight, "--weight"),
+                in_any(options.count, "--count") or table.known.count,
+                {name: own for name in options.by if (own := in_any(name, options.slicing_option(name))) is not None},
+            ),
+            candidates=_candidates(in_predictions, actual, options),
+            is_multi_label=options.multi_label,
+        )
+        given = in_predictions(options.run, "--run"), in_any(options.fold, "--fold")
+        return replace(roles, divisions=_divisions(roles, given, options))
+
+    return roles_of(truths[0]) if truths else None, [roles_of(table) for table in tables]
+
+
+def _divisions(roles: Roles, given: tuple[str | None, ...], options: ReadingOptions) -> tuple[str, ...]:
+    """The usual names need no option. One that --by names is taken to describe the cases, unless it says "fold"."""
+    if options.pool:
+        if options.run or options.fold:
+            raise InputError("--pool takes the rows as one sample, so it cannot go with --run or --fold.")
+        return ()
+    sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
+    named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
+    known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
+    known = [name for name in known if name != FILE or not options.dates]  # a log's files are its days, and no folds
+    return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
+
+
+def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:
+    found = []
+    for option, given, kind in (
+        ("--predicted", options.predicted, Kind.PREDICTION),
+        ("--score", options.score, Kind.SCORE),
+    ):
+        for column in look_up.each(given, option).values():
+            if column == actual:
+                raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
+            name = look_up.table.known.names.get(column) or column_names.parse(column) or Name(kind)
+            found.append(Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True))
+    return tuple(found)
+
+
+def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
+    """A truth file comes first, among the tables and among their roles."""
+    truth, files = given_roles(tables, options)
+    truth = truth and truth_column.in_truth_file(truth, files, options)
+    files = [truth_column.in_prediction_file(roles, has_truth_file=truth is not None) for roles in files]
+    files = files if truth else truth_column.in_some_file(files)
+    holder = truth or next(roles for roles in files if roles.actual)
+    files = [prediction_columns.with_candidates(roles, holder, options) for roles in files]
+    if truth:
+        truth, *files = _with_ids(
+            [truth, *(prediction_columns.with_submission(roles, truth) for roles in files)], options
+        )
+        files = [truth, *(prediction_columns.with_only_column(roles, truth.labels) for roles in files)]
+    elif not any(roles.extras.count for roles in files):
+        files = _with_ids(files, options)
+    for roles in files:
+        _check_header(roles, holder.labels)
+    return [replace(roles, model_like=_model_like(roles), split_like=_split_like(roles)) for roles in files]
+
+
+def _with_ids(everyone: list[Roles], options: ReadingOptions) -> list[Roles]:
+    if options.id or options.no_id:
+        return everyone
+    return [replace(roles, id=propose_id(roles, everyone, options.truth is not None)) for roles in everyone]
+
+
+def _check_header(roles: Roles, labels: list[str]) -> None:
+    """Refuse a column of labels whose heading is a label. Naming it settles that, unless it is a number."""
+    named = [("--actual", roles.actual, roles.actual_is_given)] if roles.actual else []
+    named += [("--predicted", item.column, item.is_given) for item in roles.candidates[:1] if not item.name.tag]
+    for option, column, is_given in named:
+        is_number = as_written(column) is not None
+        if (is_number or not is_given) and looks_like_data(roles.table, column, labels):
+            advice = "give the column a name" if is_number else f"if that is its name, {setting(option, column)}"
+            message = f"its header, '{column}', is a row of data. Pass --no-header, or {advice}."
+            raise roles.table.error(message, remedies=[{"no_header": True}])
+
+
+def _model_like(roles: Roles) -> tuple[str, ...]:
+    free = [] if roles.model else [column for column in roles.free if column not in roles.table.repeated]
+    return tuple(column for column in free if squash(column) in conventions.MODEL)
+
+
+def _split_like(roles: Roles) -> tuple[str, ...]:
+    """Return the columns that may mark training rows: by their names, or by first values such as `train`."""
+    columns, table = [*roles.free, *roles.divisions, *roles.extras.by.values()], roles.table
+    named = [column for column in columns if squash(column) in column_names.NAMES or column_names.test_flag(column)]
+    worded = at_both_ends([column for column in columns if table.may_hold_words(column)])
+    return tuple(dict.fromkeys(named + [column for column in worded if _are_splits(set(table.sample(column)))]))
+
+
+def _are_splits(values: set[str]) -> bool:
+    if not 0 < len(values) <= MAX_SPLITS:
+        return False
+    return 2 * sum(map(bool, column_names.splits_of([*values]).values())) >= len(values)

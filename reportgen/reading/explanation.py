@@ -1,0 +1,207 @@
+"""How the files were read, for `inspect` and the report. It names no folder and no row."""
+
+from collections.abc import Iterator
+
+from reportgen.formatting import COMPARISONS, counted, exact, listing
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.parts.part import ModelOutput, Part, one_per_table
+from reportgen.reading.parts.task_inference import ManyLabels
+from reportgen.reading.rows.assembling import Assembled
+from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.shared_columns import stale_labels
+from reportgen.reading.tables.views import FILE
+from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.testset import Grouping, ModelAccount
+
+Fact = tuple[str, str, str]
+WRONG_ANSWERS = {
+    "ordinal": "the grade furthest from the truth",
+    "multilabel": "none of the case's labels, and the first label that it lacks",
+}
+
+
+def _marked(texts: list[str], most: int = 6) -> str:
+    return listing([f"“{text}”" for text in texts], most)
+
+
+def of_models(whole: Assembled, options: ReadingOptions) -> Iterator[ModelAccount]:
+    """Say where each model's answers and scores were found."""
+    meaning = "--score-order" if isinstance(whole.facing, ManyLabels) else "--score-means"
+    changed_by = f"--predicted, --score, {meaning}, --raw-scores, --threshold"
+    for part in whole.parts:
+        for model in part.answers if part.run == 0 else []:
+            answers, scores = _answers(model, options.multi_label), _scores(model, whole.facing.classes, options)
+            yield ModelAccount(model.name, f"{_source(part)}.", answers, scores, changed_by)
+
+
+def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
+    """Say how all that the models share was read."""
+    sets = isinstance(whole.facing, ManyLabels)
+    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
+    task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
+    yield "Labels" if sets else "Classes", _classes(whole, options), f"--classes, {task}, --label-map"
+    if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
+        yield "Missing answers", f"Each counts as {WRONG_ANSWERS[whole.facing.task]}.", "--missing"
+    yield from _kept(whole.parts, options)
+    yield from _divided(whole.parts)
+    yield from _rows(whole.joins)
+    yield from _design(options, whole.samples[0].grouping)
+
+
+def _source(part: Part) -> str:
+    text = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')}"
+    if part.divided and part.divided.runs > 1:
+        text += f" in each of {counted(part.divided.runs, 'run' if part.folds is None else 'repeat')}"
+    return f"{text}), told apart by “{part.roles.model}”" if part.roles.model else f"{text})"
+
+
+def _divided(parts: list[Part]) -> Iterator[Fact]:
+    for subject, has_folds in (("Runs", False), ("Folds", True)):
+        own = [part.divided for part in parts if part.divided and (part.folds is not None) == has_folds]
+        if own:
+            columns = [*dict.fromkeys(name for divided in own for name in divided.columns)]
+            by = listing(["file" if name == FILE else f"“{name}”" for name in columns])
+            what = "the folds of a cross-validation" if has_folds else "training runs"
+            yield subject, f"The parts by {by} are taken as {what}, since {own[0].reason}.", "--run, --fold, --pool"
+
+
+def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
+    """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
+    parts = [part for part in whole.parts if part.run == 0]
+    holder = next(part for part in parts if part.truth)
+    if why_multi_label:
+        yield "Why multi-label", f"Because {why_multi_label}.", ""
+    yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
+    for model in (model for part in parts for model in part.answers):
+        if model.scores and model.scores.reason:
+            yield f"Why this meaning for the score of {model.name}", f"Because {model.scores.reason}.", ""
+    if len(whole.joins[0].parts) > 1:
+        yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
+
+
+def _truth(joined: Join) -> str:
+    holder, *others = (part for part in joined.parts if part.truth)
+    is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
+    checked = " The other files agree with it on every row." if is_checked else ""
+    if holder.truth and holder.truth.layout:
+        return f"From {holder.table.origin.name}: {holder.truth.layout}.{checked}"
+    return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
+
+
+def _classes(whole: Assembled, options: ReadingOptions) -> str:
+    parts, classes = whole.parts, whole.facing.classes
+    noun = "labels" if isinstance(whole.facing, ManyLabels) else "classes"
+    sentences = [f"{len(classes.names):,} {noun}: {_marked(classes.names, 10)}.", whole.facing.remark]
+    if whole.facing.positive is not None and options.positive is None:
+        sentences += dict.fromkeys(part.table.known.about_positive for part in parts)
+    sentences += _as_asked(options)
+    if classes.marks:
+        sentences.append(f"Cases marked {_marked(classes.marks)} have no label.")
+    coded = [own for part in parts for own in (part.truth, *(model.labels for model in part.answers)) if own]
+    if merged := sorted({old: new for own in coded for old, new in own.merged.items()}.items()):
+        sentences.append(f"Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}.")
+    if whole.has_other_answers:
+        sentences.append("Answers outside the classes are wrong, and share the column “(other)”.")
+    return " ".join(filter(None, sentences))
+
+
+def _as_asked(options: ReadingOptions) -> Iterator[str]:
+    for opening, pairs in (("Renamed", options.label_map), ("Renamed in the answers only", options.answer_map)):
+        if pairs:
+            yield f"{opening}: {listing([f'“{old}” to “{new}”' for old, new in pairs])}."
+    if options.extract == "mention":
+        yield "A sentence is read as the one class that it names."
+    elif options.extract not in (None, "none"):
+        yield f"Answers are taken from sentences by the pattern “{options.extract}”."
+
+
+def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+    if options.where:
+        conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
+        yield "Selection", f"Only the rows where {conditions}.", "--where"
+    copies = {part.table.origin.name: part.copies for part in parts if part.copies}
+    if copies:
+        counts = listing([f"{counted(rows, 'row')} of {name}" for name, rows in copies.items()])
+        yield "Copies", f"Left out for repeating an earlier row: {counts}.", "--drop-copies"
+
+
+def _rows(joins: list[Join]) -> Iterator[Fact]:
+    if len(joins) > 1:
+        yield "Rows", "Not matched: each count table is a sample of its own.", "--count, --id"
+    elif len(joins[0].parts) > 1:
+        column = joins[0].parts[0].roles.id_column
+        key = f"“{column}”" if column else "the unnamed index"
+        yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
+
+
+def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
+    if options.count:
+        yield "Counts", f"Each row stands for as many cases as “{options.count}” says.", "--count"
+    if options.weight:
+        yield "Weights", f"Cases are weighted by “{options.weight}”, so the matrices hold weighted counts.", "--weight"
+    if grouping:
+        changed_by = "--group, --pool" if grouping.is_default else "--group"
+        yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
+
+
+def _answers(model: ModelOutput, is_multi_label: bool) -> str:
+    if model.labels and model.labels.layout:
+        return f"Answers: {model.labels.layout}."
+    if model.threshold is not None:
+        return f"Answers: positive at a score of {exact(model.threshold)} or more."
+    if model.columns.labels:
+        return f"Answers: “{model.columns.labels.column}”."
+    if model.scores and model.scores.is_per_class and not is_multi_label:
+        return "Answers: the class with the highest score."
+    return "Answers: by a cut-off of 0.5." if model.scores and model.scores.is_probability else "No answers."
+
+
+def _scores(model: ModelOutput, classes: Classes, options: ReadingOptions) -> str:
+    scores = model.scores
+    if not (scores and model.columns.scores):
+        is_partial = model.columns.scores and options.multi_label
+        return "Scores: not ranked, as some labels have none." if is_partial else "No scores."
+    noun = "probability" if scores.is_probability else "raw score"
+    if scores.is_confidence:
+        meaning = "the confidence in the answer"
+    elif scores.stands_for is None:
+        meaning = f"a {noun} for each {'label' if options.multi_label else 'class'}"
+    else:
+        meaning = f"the {noun} of “{classes.names[scores.stands_for]}”"
+    columns = _marked([item.column for item in model.columns.scores.columns], 2)
+    return f"Score: {', '.join(filter(None, [columns, meaning, scores.how]))}."
+
+
+def notes(whole: Assembled) -> list[str]:
+    return [*_unused_columns(whole.parts), *whole.notes]
+
+
+def hints(whole: Assembled) -> list[str]:
+    """Return the options that would act on the notes."""
+    has_unused = any(map(_unused_candidates, whole.parts))
+    return ["To compare a column that was not used, name it with --predicted or --score."] if has_unused else []
+
+
+def _unused_candidates(part: Part) -> list[str]:
+    used = {column for model in part.answers for column in model.columns.columns}
+    lacks_scores = any(not model.scores for model in part.answers)
+    unused = [
+        item.column
+        for item in part.roles.candidates
+        if item.column not in used
+        and not item.name.needs_a_class
+        and (item.name.kind == Kind.PREDICTION or lacks_scores)
+    ]
+    unused += part.roles.of_other_tasks
+    return [] if any(item.is_given for item in part.roles.candidates) else unused
+
+
+def _unused_columns(parts: list[Part]) -> Iterator[str]:
+    """Columns that a user may have expected to see compared."""
+    for part in one_per_table(parts):
+        if unused := _unused_candidates(part):
+            yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}."
+        for model in part.answers:
+            if model.has_unusable_score:
+                yield f"The score of {model.name} is left unused: it is neither a confidence nor one for each class."

@@ -1,0 +1,206 @@
+"""Label columns that would give a plausible wrong number, and are refused."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from reportgen.errors import InputError, Remedy, pairs_text, setting
+from reportgen.formatting import quoted
+from reportgen.reading.tables.values import Column
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.spelling import as_number, is_fraction, loose_key, natural_order
+
+MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
+COMMON = 10  # rows
+MAX_STRAY_ANSWERS = 3  # beside the classes in another coding
+MAX_PAIRS = 200  # in a command
+
+
+def several_labels(column: Column, example: str, otherwise: Sequence[Remedy] = ()) -> InputError:
+    """Return the refusal of lists or separated labels. Items that repeat are a batch or a sequence, and no set."""
+    sample = [text for text in column.table.sample(column.name) if text]
+    rows = [re.split(r"\s*[|;,]\s*|(?<=[\d.'])\s+", text.strip("[]{}() ")) for text in sample]
+    may_be_sets = all(len(set(row)) == len(row) for row in rows) and len({*map(len, rows)}) > 1
+    return column.error(
+        f"holds several labels in one row, such as {quoted([example])}. If a case may have several, pass "
+        "--multi-label. If each row is a batch, concatenate them; if it is a single class, list them with --classes.",
+        remedies=[{"multi_label": True}, *otherwise] if may_be_sets or not example.endswith(("]", ")", "}")) else [],
+    )
+
+
+def check_truth(column: Column, names: list[str], rows: int, is_count_table: bool) -> None:
+    is_mostly_unique = len(names) > 0.8 * rows and not is_count_table
+    fractions = [name for name in names if is_fraction(name)]
+    if len(fractions) > MANY or (len(fractions) > 4 and is_mostly_unique):
+        raise column.error(
+            f"holds continuous numbers such as {quoted(fractions[:2])}, so this is regression, not classification. "
+            "If the classes are in another column, name it with --actual."
+            + (" If commas part several labels, pass --multi-label." if "," in fractions[0] else "")
+        )
+    refuse_sets(column, names)
+    if len(names) > MANY and is_mostly_unique:
+        raise column.error(
+            f"holds {len(names):,} different values in {rows:,} rows, like ids, free text or a regression target. "
+            "Name the column of actual labels with --actual, or list the classes with --classes."
+        )
+
+
+def refuse_merged_codes(column: Column, spellings: list[str], tidied: list[str]) -> None:
+    """As numbers 250.0 and 250.00 are one, but among codes such as 401.9 and V58.61 they are two diagnoses."""
+    dotted = [text for text in spellings if "." in text]
+    if not any(re.fullmatch(r"(\d{3}|[A-Z]\d{2,3})\.\d?[1-9]\d?", text) for text in dotted):
+        return
+    seen: dict[str, str] = {}
+    for text, label in zip(spellings, tidied, strict=True):
+        if re.fullmatch(r"\d{3}(\.0+)?", text) and seen.setdefault(label, text) != text:
+            raise column.error(
+                f"holds {quoted([seen[label], text])}, which are one number but may be two codes. If they are two, "
+                "put a letter before every code, in the truth and the answers; if not, write them one way."
+            )
+
+
+def refuse_sets(column: Column, names: list[str]) -> None:
+    if example := _list_among(names) or _combination(names) or _words_as_tags(names):
+        raise several_labels(column, example, [{"classes": names}] if len(names) <= MANY else [])
+
+
+def _list_among(names: list[str]) -> str | None:
+    """The longest label, where all are written as lists and some hold several items."""
+    are_lists = all(re.fullmatch(r"\[[^\[\]]*\]|\{.*\}|\(.*,.*\)|(?:set)?\(\)", name) for name in names)
+    if are_lists and any(re.search("[, ]", name) for name in names) and not _are_ranges(names):
+        return max(names, key=len)
+    return None
+
+
+def _combination(names: list[str]) -> str | None:
+    """A label that is made of other labels, where most labels with its separator are."""
+    for separator in "|;, ":
+        parts = {
+            name: {part.strip() for part in name.split(separator)} for name in names if _is_parted(name, separator)
+        }
+        # Parts that only recur count too, unless a space divides them as in "very good" and "very bad".
+        known = set(names) if separator == " " else set(names) | _recurring(parts.values())
+        combined = [name for name, own in parts.items() if own <= known]
+        if len(combined) > len(parts) / 2 and (separator != " " or len(combined) > 1):
+            return combined[0]
+        # Names hardly ever hold these two, so one part that is a label by itself is enough.
+        if separator in "|;" and (mixed := [name for name, own in parts.items() if own.intersection(names)]):
+            return mixed[0]
+    return None
+
+
+def _is_parted(name: str, separator: str) -> bool:
+    return separator in name.replace("\\" + separator, "")
+
+
+def _words_as_tags(names: list[str]) -> str | None:
+    """Far fewer words than labels, in labels of many lengths: tags, of which some never stand alone."""
+    words = [name.split() for name in names]
+    are_few = 1.5 * len({word for own in words for word in own}) <= len(names)
+    return max(names, key=len) if are_few and len({*map(len, words)}) > 3 else None
+
+
+def _recurring(parts: Iterable[set[str]]) -> set[str]:
+    uses = Counter(part for own in parts for part in own)
+    return {part for part, times in uses.items() if times > 1 and not re.search(r"[()\[\]]", part)}
+
+
+def _are_ranges(names: list[str]) -> bool:
+    """Bins such as [0, 10] and [10, 20], each starting where the last one ended."""
+    ends = sorted(re.findall(r"-?[\d.]+", name) for name in names)
+    starts = {own[0] for own in ends if len(own) == 2}
+    return len(starts) == len(ends) > 1 and sum(own[1] in starts for own in ends) == len(ends) - 1
+
+
+def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_answers: Counter[str]) -> None:
+    """`a` and `A` may be two classes. But a word's second spelling that no model ever answers may be a slip."""
+    groups = ([names[code] for code in codes] for codes in near if len(codes) > 1)
+    slips = [group for group in groups if len(group[0]) > 1 and as_number(group[0]) is None]
+    slips = [group for group in slips if sum(twin in in_answers for twin in group) < 2]
+    usual = {twin: max(group, key=in_answers.__getitem__) for group in slips for twin in group}
+    if slips:
+        joined = pairs_text((twin, name) for twin, name in usual.items() if twin != name)
+        raise column.error(
+            f"holds both {quoted(slips[0])}. If they are one class, join them with --label-map; "
+            "if not, list the classes with --classes.",
+            remedies=[{"label_map": joined}, {"classes": names}] if len(names) <= MANY else [{"label_map": joined}],
+        )
+
+
+def check_kind_of_answers(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> None:
+    if column.name in outside and any(column.table.find(name) == name for name in sizes):
+        raise column.error("repeats its header among the rows, as joined files do. Delete the repeated header lines.")
+    fractions = list(filter(is_fraction, outside))
+    are_measurements = len(fractions) > len(outside) / 2 and all(as_number(name) is not None for name in sizes)
+    if are_measurements and (not any(map(is_fraction, sizes)) or outside.total() > inside.total()):
+        raise column.error(
+            f"holds fractions such as {quoted(fractions[:1])}, which are no class. If it is a score, name it with "
+            "--score. If it estimates a number, this is regression, not classification."
+        )
+
+
+def check_coding(
+    column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str], is_settled: bool
+) -> None:
+    if not inside or (not is_settled and _is_another_coding(sizes, inside, outside)):
+        raise _another_coding(column, sizes, inside, outside)
+
+
+def _another_coding(column: Column, sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> InputError:
+    strangers, classes = sorted(outside, key=natural_order), sorted(sizes, key=inside.__contains__)
+    opening = f"holds {quoted(strangers, 5)}, but the actual labels are {quoted(classes, 5)}."
+    if len(outside) > len(sizes) + MAX_STRAY_ANSWERS and not any(as_number(name) is not None for name in outside):
+        return column.error(
+            f"{opening} Few or none of its {len(outside):,} different answers are a class. Name another column with "
+            "--predicted, or take the class from each answer with a pattern for --extract."
+        )
+    pairs = _likely_map([*sizes], [*inside, *outside])
+    example = setting("--label-map", pairs_text(pairs[:12] or [(strangers[0], "LABEL")]))
+    example += " and so on" if len(pairs) > 12 else ""
+    otherwise = "; if they are right as they are, list the classes with --classes." if inside else "."
+    return column.error(
+        f"{opening} If the two are coded differently, join them with {example}{otherwise}",
+        remedies=[{"label_map": pairs_text(pairs)}] if 0 < len(pairs) <= MAX_PAIRS else [],
+    )
+
+
+def _likely_map(classes: list[str], answers: list[str]) -> list[tuple[str, str]]:
+    """Return the pairs for --label-map by a shift, by the usual pairs, or by sorting as LabelEncoder does; or none."""
+    if step := _shift(classes, answers):
+        return [(name, str(int(name) + step)) for name in sorted(answers, key=natural_order)]
+    sides = [_in_coding_order(side) for side in (answers, classes)]
+    are_codes = [side == [str(code) for code in range(len(side))] for side in sides]
+    are_pairs = all(tuple(map(loose_key, side)) in conventions.CONVENTIONAL_PAIRS for side in sides)
+    strangers, unanswered = [*set(answers) - set(classes)], [*set(classes) - set(answers)]
+    if len(answers) == len(classes) and (any(are_codes) or are_pairs):
+        old, new = sides[::-1] if are_codes[1] and not are_pairs else sides  # codes take the names
+        return list(zip(old, new, strict=True))
+    if are_codes[0] and len(answers) < len(classes) and not any(map(as_number, classes)):
+        return [(str(code), name) for code, name in enumerate(sides[1])]
+    return [(strangers[0], unanswered[0])] if len(strangers) == len(unanswered) == 1 else []
+
+
+def _in_coding_order(names: list[str]) -> list[str]:
+    return sorted(names, key=natural_order if all(as_number(name) is not None for name in names) else str)
+
+
+def _shift(classes: Iterable[str], answers: Iterable[str]) -> int:
+    """The 1 or -1 that turns every answer into a class, or else 0."""
+    try:
+        wanted, given = set(map(int, classes)), set(map(int, answers))
+    except ValueError:
+        return 0
+    return next((step for step in (1, -1) if {answer + step for answer in given} <= wanted), 0)
+
+
+def _is_another_coding(sizes: dict[str, int], inside: Counter[str], outside: Counter[str]) -> bool:
+    """Whether some class is never answered because an answer outside the classes stands in for it."""
+    unanswered = [name for name in sizes if name not in inside and sizes[name]]
+    if not unanswered:
+        return False
+    answers = inside + outside
+    are_numbers = all(as_number(name) is not None for name in [*sizes, *answers])
+    if _shift(sizes, answers) or (are_numbers and len(sizes) == len(answers) == 2):
+        return True
+    stand_in = max(outside.values())
+    return stand_in >= COMMON and any(COMMON <= sizes[name] <= 3 * stand_in <= 9 * sizes[name] for name in unanswered)

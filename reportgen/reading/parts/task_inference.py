@@ -1,0 +1,222 @@
+"""The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Codes, Floats
+from reportgen.errors import InputError, suggestion
+from reportgen.formatting import listing, quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.labels.label_encoding import MISSING, code_table
+from reportgen.reading.parts.part import ModelOutput, Part
+from reportgen.reading.scores.scale import Scores
+from reportgen.results.records import TaskName
+from reportgen.testset import Run, cut_point, top_choice
+
+NO_ANSWER = "(no answer)"
+
+
+class ManyClasses(Struct, frozen=True):
+    task: ClassVar[TaskName] = "multiclass"
+    positive: ClassVar[None] = None
+    classes: Classes
+
+    @property
+    def remark(self) -> str:
+        return ""
+
+    def run(self, model: ModelOutput) -> Run:
+        scores, labels = model.scores, model.labels.codes if model.labels else None
+        if model.threshold is not None:
+            raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
+        if scores is None:
+            return Run(model.name, labels, labels_given=True)
+        if scores.is_confidence:
+            reason = "the file has only the confidence in each answer, not a score for each class"
+            return Run(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
+        answers = _highest(scores.values) if labels is None else labels
+        return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
+
+
+class Grades(ManyClasses, frozen=True):
+    task: ClassVar[TaskName] = "ordinal"
+
+    @property
+    def remark(self) -> str:
+        added = listing([f"“{name}”" for name in self.classes.added], last="or")
+        return "They are in this order, each one step from the next." + (f" No case has {added}." if added else "")
+
+    def run(self, model: ModelOutput) -> Run:
+        if model.scores and model.scores.is_per_class and len(model.scores.values) > len(self.classes.names):
+            raise InputError(
+                f"{model.name} scores more grades than {quoted(self.classes.names, 10)}. List the whole scale, in "
+                "order, with --classes."
+            )
+        return super().run(model)
+
+    def wrong_answers(self, actual: Codes) -> Codes:
+        """The grade furthest from each truth."""
+        last = len(self.classes.names) - 1
+        return np.where(actual > last / 2, np.int32(0), np.int32(last))
+
+
+class ManyLabels(Struct, frozen=True):
+    task: ClassVar[TaskName] = "multilabel"
+    positive: ClassVar[None] = None
+    remark: ClassVar[str] = "A case may have any number of them, or none."
+    classes: Classes
+    label_sets: Any  # sparse, with a row for each code
+
+    def run(self, model: ModelOutput) -> Run:
+        """Thresholds are applied in decoding, since they make new sets."""
+        labels, scores = model.labels.codes if model.labels else None, model.scores
+        if scores is None:
+            reason = "the file has no score for some labels" if model.columns.scores else "the file has no scores"
+            return Run(model.name, labels, labels_given=model.labels_given, no_scores_reason=reason)
+        return Run(
+            model.name,
+            labels,
+            scores.values,
+            scores.is_probability,
+            labels_given=model.labels_given,
+            threshold=model.threshold,
+        )
+
+    def wrong_answers(self, actual: Codes) -> Codes:
+        """The first label that each truth lacks, or no label if it has all. Those sets have the first codes."""
+        sets = self.label_sets
+        lengths = np.diff(sets.indptr)
+        # Sorted indices equal their positions up to the first gap, and never after it.
+        is_in_place = sets.indices == np.arange(sets.nnz) - np.repeat(sets.indptr[:-1], lengths)
+        first_lacking = np.bincount(np.repeat(np.arange(len(lengths)), lengths)[is_in_place], minlength=len(lengths))
+        return first_lacking[actual]
+
+
+class TwoClasses(Struct, frozen=True):
+    task: ClassVar[Literal["binary"]] = "binary"
+    classes: Classes
+    positive: int
+    reason: str
+
+    @property
+    def remark(self) -> str:
+        return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
+
+    def run(self, model: ModelOutput) -> Run:
+        scores, labels, threshold = model.scores, model.labels.codes if model.labels else None, model.threshold
+        if scores is None:
+            if threshold is not None:
+                raise _no_threshold(f"{model.name} has none")
+            return Run(model.name, labels, labels_given=True)
+        if scores.is_confidence and threshold is None and labels is not None and (labels > 1).any():
+            reason = "the confidence in an answer outside the classes says nothing about either class"
+            return Run(model.name, labels, labels_given=True, no_scores_reason=reason)
+        (values, offset), is_given = self._facing(scores, labels), labels is not None or threshold is not None
+        if threshold is not None:
+            if scores.is_probability and not 0 <= threshold <= 1:
+                raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
+            labels = _at_least(values, cut_point(threshold, offset), self.positive)
+        elif labels is None:
+            labels = self._default_answers(scores)
+        return Run(
+            model.name, labels, values, scores.is_probability, offset, labels_given=is_given, threshold=threshold
+        )
+
+    def _facing(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
+        """The positive class's scores, and their offset."""
+        values = scores.values
+        if scores.is_confidence:
+            of_the_other = np.where(labels == 1 - self.positive, (1 - values).round(15), np.nan)
+            return np.where(labels == self.positive, values, of_the_other), 0.0
+        if scores.is_per_class:
+            return values[self.positive].copy(), 0.0
+        return (values, 0.0) if scores.stands_for == self.positive else (0.0 - values, float(scores.is_probability))
+
+    def _default_answers(self, scores: Scores) -> Codes | None:
+        """A lone raw score has no natural cut-off."""
+        values, conventional = scores.values, self.classes.presumed_by_scores
+        if scores.stands_for is not None:
+            return _at_least(values, 0.5, scores.stands_for) if scores.is_probability else None
+        answers = _highest(values)
+        if len(values) == 2 and conventional is not None and scores.is_probability:
+            answers[values[0] == values[1]] = conventional  # as for a lone score of 0.5
+        return answers
+
+
+Facing = TwoClasses | ManyClasses | ManyLabels
+
+
+def choose_task(classes: Classes, models: list[ModelOutput], sizes: list[float], options: ReadingOptions) -> Facing:
+    if options.ordinal:
+        return Grades(classes)
+    if len(classes.names) > 2:
+        if options.positive is not None:
+            raise InputError(
+                f"--positive needs two classes, and the truth has {len(classes.names):,}. Leave it out, or merge "
+                "the classes into two with --label-map."
+            )
+        return ManyClasses(classes)
+    if options.positive is not None:
+        return TwoClasses(classes, classes.require(options.positive, "--positive"), "as you asked")
+    if classes.conventional_positive is not None:
+        return TwoClasses(classes, classes.conventional_positive, "by convention")
+    scored = {model.scores.stands_for for model in models if model.scores and model.scores.stands_for is not None}
+    if len(scored) == 1:
+        return TwoClasses(classes, scored.pop(), "since the score stands for it")
+    return TwoClasses(classes, int(sizes[1] <= sizes[0]), "as the rarer class")
+
+
+class Others(Struct, frozen=True, dict=True):
+    """Answers outside the classes, coded alike for every model."""
+
+    models: list[ModelOutput]
+    classes: int
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The codes that follow the classes. The last is for a missing answer that counts as wrong."""
+        texts = [text for model in self.models for text in self._of(model)]
+        return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
+
+    def recoded(self, model: ModelOutput, run: Run) -> Run:
+        if run.labels is None or not (own := self._of(model)):
+            return run
+        table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
+        return replace(run, labels=table.take(run.labels))
+
+    def _of(self, model: ModelOutput) -> list[str]:
+        if model.labels:
+            return model.labels.others
+        scored = len(model.scores.values) if model.scores and model.scores.is_per_class else 0
+        return [f"(class {place + 1} outside the truth)" for place in range(scored - self.classes)]
+
+
+def with_thresholds(parts: list[Part], options: ReadingOptions) -> list[Part]:
+    given, names = dict(options.threshold), [model.name for part in parts for model in part.answers]
+    for name in given.keys() - {"", *names}:
+        raise InputError(f"--threshold: there is no model '{name}'.{suggestion(name, names)}")
+    return [
+        part.with_answers(lambda model: replace(model, threshold=given.get(model.name, given.get(""))))
+        for part in parts
+    ]
+
+
+def _no_threshold(cause: str) -> InputError:
+    return InputError(f"--threshold needs scores for one of two classes, and {cause}.")
+
+
+def _at_least(values: Floats, cut: float, code: int) -> Codes:
+    answers: Codes = ((values >= cut) == code).astype(np.int8)
+    answers[np.isnan(values)] = MISSING
+    return answers
+
+
+def _highest(values: Floats) -> Codes:
+    answers, highest = top_choice(values)
+    answers[np.isnan(highest)] = MISSING
+    return answers

@@ -1,0 +1,331 @@
+"""The stage that makes a part of each training run, or of each repeat of a cross-validation.
+
+Whether the columns that divide a part mark training runs or folds. The cases decide that, not the names.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Codes, Floats, is_constant_within, renumber, rows_by_code, within_groups
+from reportgen.errors import InputError, setting
+from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.checks.repeated_cases import (
+    Divider,
+    are_like_stacks,
+    combined,
+    crossed,
+    is_irregular,
+    separating,
+)
+from reportgen.reading.parts.part import Divided, Part
+from reportgen.reading.parts.row_ids import Keys
+from reportgen.reading.rule_chain import Decision, first_decision
+from reportgen.reading.tables.values import encode
+from reportgen.reading.vocabulary import conventions
+from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.spelling import is_fraction
+
+NEARLY_ALL = 0.75  # of the cases: a run may lack some, which --missing then settles
+TELLING_CHANGES, TELLING_ROWS = 12, 60
+UNEVEN = 2  # rows by which the folds of a splitter may differ in size
+
+MAX_RUNS = 1_000
+
+
+class Division(Struct, frozen=True):
+    runs: Codes  # each row's run; under cross-validation, its repeat
+    folds: Codes | None = None
+    keeps_ids: bool = True
+
+
+Found = Decision[Division] | None
+
+
+class _Clues(Struct, frozen=True, dict=True):
+    part: Part
+    columns: list[Divider]
+    of_folds: list[Divider]  # those whose name says so
+    is_guess: bool  # only a name such as `run` or `rep` says that they divide anything
+
+    @cached_property
+    def cells(self) -> Codes:
+        return self.combined(self.columns)
+
+    def combined(self, columns: list[Divider]) -> Codes:
+        return combined(columns, np.zeros(self.part.size, np.int64))
+
+    @cached_property
+    def sizes(self) -> Codes:
+        return np.bincount(self.cells)
+
+    @cached_property
+    def cases(self) -> Codes | None:
+        """The ids from 0 up, unless they only number the rows, or give one case several truths."""
+        part = self.part
+        if part.ids is None or part.roles.id_column == part.roles.extras.group:
+            return None
+        keys = Keys([part])
+        codes, last = keys.codes[0], keys.rows[0][keys.codes[0]]
+        if part.actual is not None and not np.array_equal(part.actual[last], part.actual):
+            return None
+        in_cells = codes[np.argsort(self.cells, kind="stable")]
+        restarts = np.count_nonzero(np.diff(in_cells) != 1) <= len(self.sizes) - 1
+        is_index = squash(part.roles.id_column or "") in conventions.INDEX
+        if (is_index and restarts) or (not self.of_folds and self.truths_are_alike and not keys.repeat[0]):
+            return None
+        return renumber(codes, len(keys.rows[0]))[0]
+
+    @cached_property
+    def truths_are_alike(self) -> bool:
+        """Whether every cell lists the same actual labels in the same order."""
+        if self.part.actual is None or self.sizes.min() < self.sizes.max():
+            return False
+        in_cells = self.part.actual[np.argsort(self.cells, kind="stable")].reshape(len(self.sizes), -1)
+        return bool((in_cells == in_cells[0]).all())
+
+    def shares_of_cases(self, parts: Codes) -> Floats:
+        assert self.cases is not None
+        return np.bincount(within_groups(parts, int(parts.max()) + 1, self.cases)[1]) / (int(self.cases.max()) + 1)
+
+
+def _same_ids(clues: _Clues) -> Found:
+    if clues.cases is None or clues.sizes.max() < NEARLY_ALL * clues.cases.max():
+        return None
+    shares = clues.shares_of_cases(clues.cells)
+    # Some runs may have stopped early. No resample or random split holds every case.
+    if shares.min() >= NEARLY_ALL or (shares.max() == 1 and not clues.of_folds):
+        return Decision(Division(clues.cells), "each holds the same ids")
+    return None
+
+
+def _same_irregular_truth(clues: _Clues) -> Found:
+    """Stratified folds that are sorted by class have alike truths too, but not with many changes in no pattern."""
+    if clues.part.actual is None or not clues.truths_are_alike:
+        return None
+    truth = clues.part.actual[clues.cells == 0]
+    if is_irregular(truth) and (len(truth) >= TELLING_ROWS or np.count_nonzero(np.diff(truth)) > TELLING_CHANGES):
+        return Decision(Division(clues.cells, keeps_ids=False), "each has the same actual labels in the same order")
+    return None
+
+
+def _disjoint_ids(clues: _Clues) -> Found:
+    if clues.cases is not None and is_constant_within(clues.cases, clues.cells):
+        return Decision(Division(np.zeros_like(clues.cells), clues.cells), "no id is in two of them")
+    return None
+
+
+def _ids_once_in_each_repeat(clues: _Clues) -> Found:
+    """Repeats may lack some rows, which --missing then settles."""
+    if clues.cases is None:
+        return None
+    for repeats in _possible_repeats(clues, clues.cases):
+        pairs = crossed(repeats, clues.cases)
+        is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
+        if is_partition and clues.shares_of_cases(repeats).max() >= NEARLY_ALL:
+            return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
+    if len(dividers := separating(clues.part, clues.cases)) == 1:
+        name = dividers[0].name
+        raise InputError(
+            f"{clues.part.label}: each case comes once for each value of '{name}'. If those are models, pass "
+            f"{setting('--model-column', name)}; if they are repeats, {setting('--run', name)}.",
+            [{"model_column": name}, {"run": name}],
+        )
+    raise _overlapping(clues)
+
+
+def _overlapping(clues: _Clues) -> InputError:
+    first = [f"{column.name}={column.values[column.codes[0]]}" for column in clues.columns]
+    return InputError(
+        f"{clues.part.label}: the parts of {quoted(column.name for column in clues.columns)} are neither runs on one "
+        "test set nor folds. There is no sound test for parts that overlap, such as bootstrap resamples or random "
+        f"splits. Use cross-validation, or keep one part, as with {' '.join(setting('--where', c) for c in first)}.",
+        [{"where": first}],
+    )
+
+
+def _possible_repeats(clues: _Clues, cases: Codes) -> Iterator[Codes]:
+    """Yield each row's repeat: by the columns; by a value such as `Fold1.Rep2`; by where the cases start again."""
+    yield clues.combined([column for column in clues.columns if column not in clues.of_folds])
+    for column in clues.columns:
+        yield column.codes
+        numbers = [re.search(r"(?i)rep\D*(\d+)", value) for value in column.values]
+        if all(numbers):
+            yield np.unique([int(match[1]) for match in numbers if match], return_inverse=True)[1][column.codes]
+    repeat, last_seen, repeats = 0, np.full(int(cases.max()) + 1, -1), np.empty(len(cases), np.intp)
+    for rows in rows_by_code(clues.cells, len(clues.sizes)):
+        repeat += bool((last_seen[cases[rows]] == repeat).any())
+        last_seen[cases[rows]] = repeats[rows] = repeat
+    yield repeats
+
+
+def _named_as_runs(clues: _Clues) -> Found:
+    if clues.of_folds:
+        return None
+    if clues.truths_are_alike or (clues.part.actual is None and clues.sizes.min() == clues.sizes.max()):
+        return Decision(Division(clues.cells, keeps_ids=False), "each has as many rows, and their name says so")
+    last = clues.columns[-1]
+    raise InputError(
+        f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} do not list the same cases in "
+        "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
+        f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, "
+        f"{setting('--by', last.name) if clues.is_guess else '--pool'}.",
+        [{"fold": last.name}, {"pool": True}],
+    )
+
+
+def _named_as_folds(clues: _Clues) -> Decision[Division]:
+    if any(re.fullmatch(r"(?i)(?:resample|boot(?:strap)?)\d+", own.values[0]) for own in clues.of_folds):
+        raise _overlapping(clues)
+    folds = clues.combined(clues.of_folds)
+    # A seed for each fold makes no repeats.
+    of_repeats = [own for own in clues.columns if not is_constant_within(folds, own.codes)]
+    repeats = clues.combined(of_repeats)
+    roles = clues.part.roles
+    keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
+    return Decision(Division(repeats, clues.cells, keeps_ids), "their name says so")
+
+
+def _only_describes(clues: _Clues) -> bool:
+    """A feature may be called `repeat` or `run`. It does not divide the cases evenly, as a splitter does."""
+    if not clues.is_guess or clues.truths_are_alike:
+        return False
+    is_even = np.ptp(clues.sizes) <= UNEVEN
+    if clues.cases is not None:
+        return is_constant_within(clues.cases, clues.cells) and not (is_even and len(clues.sizes) > 2)
+    is_seed = any(re.search("seed|random", squash(own.name)) for own in clues.columns)
+    return not (is_even or is_seed or are_like_stacks(clues.cells))
+
+
+RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)
+
+
+def find_division(part: Part, columns: list[Divider], of_folds: list[Divider], is_guess: bool) -> Found:
+    """None where the columns only describe the cases."""
+    clues = _Clues(part, columns, of_folds, is_guess and not of_folds)
+    return None if _only_describes(clues) else first_decision(RULES, clues) or _named_as_folds(clues)
+
+
+def divide(part: Part, options: ReadingOptions) -> list[Part]:
+    columns = [own for name in part.roles.divisions if (own := _divider(part, name, options))]
+    if not columns:
+        return [part]
+    names = [column.name for column in columns]
+    if part.is_counted:
+        raise InputError(
+            f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
+            "each case, or add the counts up with --pool.",
+            [{"pool": True}],
+        )
+    is_guess = not set(names) & {*_given(part, options), *part.table.known.divisions}
+    found = find_division(part, columns, [own for own in columns if _is_named_as_folds(part, own, options)], is_guess)
+    if found is None:
+        return [part]
+    division, runs = found.outcome, int(found.outcome.runs.max()) + 1
+    if runs > 1:
+        _check_runs(part, names, runs)
+    whole = replace(
+        part, folds=division.folds, roles=part.roles if division.keeps_ids else replace(part.roles, id=None)
+    )
+    parts = [whole] if runs == 1 else [whole.take(rows) for rows in rows_by_code(division.runs, runs)]
+    parts = [replace(own, divided=Divided(names, place, runs, found.reason)) for place, own in enumerate(parts)]
+    _refuse_mixed_scales(parts)
+    return _lined_up(parts) if division.folds is not None and not division.keeps_ids else parts
+
+
+def _check_runs(part: Part, names: list[str], runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"{part.label}: it has {runs:,} runs, and the limit is {MAX_RUNS:,}. Keep fewer with --where.")
+    if not part.answers:
+        raise InputError(f"{part.label}: the truth comes once for each value of {quoted(names)}. Give each case once.")
+    if sliced := set(names) & set(part.roles.extras.by.values()):
+        raise InputError(f"{quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
+
+
+def _divider(part: Part, name: str, options: ReadingOptions) -> Divider | None:
+    """Return the column's parts; None if it has only one, or is a feature with such a name."""
+    is_guess = name not in (*_given(part, options), *part.table.known.divisions)
+    if is_guess and any(map(is_fraction, part.table.sample(name))):
+        return None
+    divider = Divider.of(part, part.columns[name])
+    parts = len(divider.values)
+    has_own_seeds = squash(name) in conventions.RUN and parts > part.size / 2  # one for each answer
+    if parts < 2 or (is_guess and (has_own_seeds or (squash(name) == "fold" and not _are_folds(part, divider)))):
+        return None
+    if "" in divider.values:
+        raise part.columns[name].error(
+            "holds no value, but every row needs its run or fold. Fill it in, or pass --pool.",
+            part.table_row(int((divider.codes == divider.values.index("")).argmax())),
+            [{"pool": True}],
+        )
+    return divider
+
+
+def _are_folds(part: Part, column: Divider) -> bool:
+    """Return whether a column named `fold` divides the rows as a splitter does. A protein has a fold too."""
+    is_filled = np.array(column.values) != ""
+    values, sizes = np.array(column.values)[is_filled].tolist(), np.bincount(column.codes)[is_filled]
+    changes_by_chance = part.size * (1 - ((sizes / part.size) ** 2).sum())
+    is_in_blocks = np.count_nonzero(np.diff(column.codes)) < changes_by_chance / 2
+    is_even = np.ptp(sizes) <= UNEVEN and sizes.min() > 1 and not re.fullmatch(r"\D{2,}", values[0])  # words, by chance
+    if is_in_blocks or is_even or re.search("(?i)fold|split", values[0]):
+        return True
+    if all(values != [*map(str, range(start, start + len(values)))] for start in (-1, 0, 1)):
+        return False
+    group = part.roles.extras.group
+    if group is not None and is_constant_within(part.own(encode(part.columns[group].values)[0]), column.codes):
+        return True
+    if len(values) < 3 or sizes.max() > 3 * sizes.min():
+        return False
+    # Folds that were drawn at random, or that keep groups together, are only roughly even.
+    if np.abs(sizes - sizes.mean()).max() <= max(0.1 * sizes.mean(), 3 * np.sqrt(sizes.mean())):
+        return True
+    raise part.columns[column.name].error(
+        f"divides the rows into parts of {sizes.min():,} to {sizes.max():,}, less evenly than most splitters do. If "
+        f"they are folds, pass {setting('--fold', column.name)}; if it is a feature, --pool.",
+        remedies=[{"fold": column.name}, {"pool": True}],
+    )
+
+
+def _given(part: Part, options: ReadingOptions) -> list[str | None]:
+    return [part.table.find(name) if name else None for name in (options.run, options.fold)]
+
+
+def _is_named_as_folds(part: Part, column: Divider, options: ReadingOptions) -> bool:
+    run, fold = _given(part, options)
+    if column.name in (run, fold):
+        return column.name == fold
+    return squash(column.name) in conventions.FOLD or all(re.search("(?i)fold", value) for value in column.values)
+
+
+def _refuse_mixed_scales(parts: list[Part]) -> None:
+    for part in parts:
+        for model in part.answers:
+            if model.scores and "percent" in model.scores.how and np.nanmax(model.scores.values) <= 0.01:
+                raise InputError(f"{part.label}: its scores run to 1, and other runs' to 100. Write them all one way.")
+
+
+def _lined_up(repeats: list[Part]) -> list[Part]:
+    """With no ids, each repeat lists the cases in its own order. Folds are judged one by one, so any order serves."""
+    first = repeats[0]
+    truths = [part.actual for part in repeats if part.actual is not None]
+    if all(np.array_equal(truth, truths[0]) for truth in truths):
+        return repeats
+    if not all(np.array_equal(np.sort(truth), np.sort(truths[0])) for truth in truths):
+        raise InputError(f"{first.label}: its repeats differ in cases or labels. Give each case an id and one truth.")
+    if first.roles.extras.columns:
+        raise unmatched_repeats(first, quoted(first.roles.extras.columns))
+    pairs = zip(repeats, truths, strict=True)
+    return [replace(part.take(np.argsort(truth, kind="stable")), is_unmatched=True) for part, truth in pairs]
+
+
+def unmatched_repeats(part: Part, what: str) -> InputError:
+    return InputError(
+        f"{part.label}: {what} needs to know which rows of the repeats are one case. Add an id column, such as the "
+        "test index of each split."
+    )

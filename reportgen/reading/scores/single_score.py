@@ -1,0 +1,276 @@
+"""A score with one value for each row: one class's, or the confidence in the answer.
+
+What a lone score between two classes stands for, told from the model's own answers and never from the truth.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reportgen.arrays import Codes, Floats, blocks
+from reportgen.errors import InputError, setting
+from reportgen.formatting import quoted
+from reportgen.options import ReadingOptions
+from reportgen.reading.labels.classes import Classes
+from reportgen.reading.rule_chain import Decision, first_decision
+from reportgen.reading.scores.scale import NO_SCORES, SLACK, Scores, Span, from_percent, probabilities
+from reportgen.reading.tables.values import Column
+from reportgen.reading.vocabulary.conventions import OF_THE_ANSWER, Kind, squash
+
+CLEAR_LEAN = 0.9  # of the pairs of answers, the share that a score must put in order to stand for a class
+FEW_ROWS = 12  # among so few, confidences may divide the answers by chance
+
+Meaning = Decision[int | Literal["confidence"]] | None
+
+MIN_TO_DOUBT, MAX_CHECKED = 20, 20_000  # rows
+
+
+class Clues(Struct, frozen=True, dict=True):
+    column: Column
+    scores: Scores
+    kind: Kind
+    answers: Codes
+    presumed: int | None  # the class that a score stands for where nothing says otherwise
+    positive_is_given: bool
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The scores given with each of the two answers. An answer that is never given spans from +∞ to −∞."""
+        spans, values = [Span(np.inf, -np.inf)] * 2, self.scores.values
+        for rows in blocks(len(values)):
+            for code, span in enumerate(spans):
+                own = values[rows].compress(self.answers[rows] == code)
+                spans[code] = Span(np.fmin.reduce(own, initial=span.least), np.fmax.reduce(own, initial=span.most))
+        return spans
+
+    @property
+    def span(self) -> Span:
+        return Span(min(span.least for span in self.spans), max(span.most for span in self.spans))
+
+    @property
+    def gap(self) -> Span:
+        """What lies between the two answers' scores, where they do not overlap."""
+        return Span(min(span.most for span in self.spans), max(span.least for span in self.spans))
+
+    @property
+    def is_one_sided(self) -> bool:
+        return any(span.least > span.most for span in self.spans)
+
+    @property
+    def is_divided(self) -> bool:
+        first, second = self.spans
+        return self.span.least < self.span.most and (first.most <= second.least or second.most <= first.least)
+
+    @property
+    def overlap(self) -> bool:
+        return not (self.is_one_sided or self.is_divided)
+
+    @property
+    def is_never_unsure(self) -> bool:
+        return self.scores.is_probability and self.span.least >= 0.5
+
+
+def _never_below_half(clues: Clues) -> Meaning:
+    if clues.is_never_unsure and (clues.kind in OF_THE_ANSWER or clues.overlap):
+        return Decision("confidence", "it is never below 0.5, whatever the answer")
+    return None
+
+
+def _one_answer_throughout(clues: Clues) -> Meaning:
+    """A probability on one side of 0.5 still shows its class. So does a margin's sign."""
+    if not clues.is_one_sided:
+        return None
+    is_probability, span = clues.scores.is_probability, clues.span
+    answered, middle = int(clues.spans[1].least <= clues.spans[1].most), 0.5 if is_probability else 0
+    if (span.least > middle or span.most < middle) and (is_probability or clues.presumed is None):
+        return Decision(answered if span.least > middle else 1 - answered, "it stays on one side, as the answers do")
+    return None if clues.presumed is None else Decision(clues.presumed, "the answers are all alike and cannot tell")
+
+
+def _divides_the_answers(clues: Clues) -> Meaning:
+    may_be_chance = clues.is_never_unsure and len(clues.answers) < FEW_ROWS and squash(clues.column.name) == "score"
+    if clues.is_one_sided or not clues.is_divided or may_be_chance:
+        return None
+    return Decision(int(clues.spans[0].most <= clues.spans[1].least), "one cut-off on it gives the answers")
+
+
+def _confidence_at_another_cut_off(clues: Clues) -> Meaning:
+    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - 1e-6:
+        return Decision("confidence", "its lowest values for the two answers add up to 1 or more")
+    return None
+
+
+def _leans_with_the_answers(clues: Clues) -> Meaning:
+    if not clues.overlap:
+        return None
+    share = lean(clues.scores.values, clues.answers)
+    code = int(share > 0.5)
+    if max(share, 1 - share) >= CLEAR_LEAN or (clues.positive_is_given and code == clues.presumed):
+        return Decision(code, "it is mostly higher where that is the answer")
+    return None
+
+
+RULES = (
+    _never_below_half,
+    _one_answer_throughout,
+    _divides_the_answers,
+    _confidence_at_another_cut_off,
+    _leans_with_the_answers,
+)
+
+
+def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
+    if may_be_percent and _are_percentages(clues):
+        clues = replace(clues, scores=from_percent(clues.scores.values))
+    meaning = first_decision(RULES, clues)
+    if meaning is None:
+        raise clues.column.error(
+            "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
+            f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
+            "--no-scores.",
+            remedies=[NO_SCORES],
+        )
+    if meaning.outcome == "confidence":
+        return replace(clues.scores, is_confidence=True, reason=meaning.reason)
+    return replace(clues.scores, stands_for=meaning.outcome, reason=meaning.reason)
+
+
+def _are_percentages(clues: Clues) -> bool:
+    """Confidences that are never below 50, or scores whose answers change at 50."""
+    if not clues.span.fits_percentages:
+        return False
+    if not clues.is_divided:
+        return clues.span.least >= 50
+    return not clues.is_one_sided and clues.gap.least <= 50 <= clues.gap.most < clues.gap.least + 5
+
+
+def lean(values: Floats, answers: Codes) -> float:
+    """How often a row answered with the second class outscores one answered with the first."""
+    first, second = (np.sort(values[(answers == code) & ~np.isnan(values)]) for code in (0, 1))
+    places = np.searchsorted(first, second, "left") + np.searchsorted(first, second, "right")
+    return float(places.mean()) / 2 / len(first) if len(first) and len(second) else 0.5
+
+
+class LoneScore(Struct, frozen=True):
+    column: Column
+    values: Floats
+    kind: Kind
+    named_class: int | None
+    answers: Codes | None
+    classes: Classes
+    options: ReadingOptions
+
+    def interpret(self) -> Scores | None:
+        """None where the score cannot be used with so many classes."""
+        scores, means = self._scaled(), self.options.score_means
+        if (means or "").lower() == "confidence" and self.classes.find("confidence") is None:
+            return self._as_stated_confidence(scores)
+        if len(self.classes.names) > 2:
+            return self._among_many_classes(scores)
+        if means:
+            return replace(scores, stands_for=self.classes.require(means, "--score-means"), reason="you said so")
+        if self.named_class is not None:
+            self._check_against_answers(self.named_class)
+            return replace(scores, stands_for=self.named_class, reason="its name says so")
+        return self._without_answers(scores) if self.answers is None else self._beside_answers(scores, self.answers)
+
+    @property
+    def _is_raw(self) -> bool:
+        return self.options.raw_scores or self.kind == Kind.LOGIT
+
+    def _scaled(self) -> Scores:
+        column, values, span = self.column, self.values, Span.of(self.values)
+        if np.isnan(span.least):
+            raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.", None, [NO_SCORES])
+        if self.kind == Kind.LOG_PROBABILITY and not self.options.raw_scores:
+            if span.most > SLACK:
+                return Scores(values, False)
+            return Scores(np.exp(np.minimum(values, 0)), True, how="taken from its logarithm")
+        if not self._is_raw and span.fits_probabilities:
+            return probabilities(values, span)
+        is_promised = self.kind in (Kind.PROBABILITY, Kind.CONFIDENCE) or "%" in column.name
+        if self._is_raw or not is_promised:
+            return Scores(values, False)
+        outside = (values < -SLACK) | (values > 1 + SLACK)
+        is_percent = span.fits_percentages or ("%" in column.name and span.least >= 0 and span.most <= 100)
+        if is_percent and outside.sum() > max(1, len(values) / 50):
+            return from_percent(values)
+        raise column.error(
+            f"holds '{values[outside.argmax()]:g}', which is no probability. Correct it, or pass --raw-scores if it is "
+            "right. If these are percentages, put % in the column's name.",
+            int(outside.argmax()) if len(values) == len(column.values) else None,
+            [{"raw_scores": True}] if outside.sum() > 1 else [],
+        )
+
+    def _check_against_answers(self, code: int) -> None:
+        if self.answers is None or len(self.values) < MIN_TO_DOUBT:
+            return
+        some, names = slice(None, None, len(self.values) // MAX_CHECKED + 1), self.classes.names
+        if abs(lean(self.values[some], self.answers[some]) - code) >= CLEAR_LEAN:
+            raise self.column.error(
+                f"is named for '{names[code]}', but is highest where the answer is '{names[1 - code]}'. If it stands "
+                f"for that class, pass {setting('--score-means', names[1 - code])}; or leave it out with --no-scores.",
+                remedies=[{"score_means": names[1 - code]}, NO_SCORES],
+            )
+
+    def _as_stated_confidence(self, scores: Scores) -> Scores:
+        if self.answers is None:
+            raise self.column.error(
+                "is said to be a confidence, which needs predicted labels. Name them with --predicted."
+            )
+        if not scores.is_probability:
+            raise self.column.error(
+                "is said to be a confidence, but does not lie between 0 and 1. Check --score-means."
+            )
+        return replace(scores, is_confidence=True, reason="you said so")
+
+    def _among_many_classes(self, scores: Scores) -> Scores | None:
+        names = self.classes.names
+        if self.options.score_means:
+            raise InputError(f"--score-means: with {len(names):,} classes, a lone score can only be 'confidence'.")
+        if self.answers is None:
+            raise self.column.error(
+                f"is one score, but the truth has {len(names):,} classes ({quoted(names, 4)}). Give a score for each "
+                "class, or name the predicted labels with --predicted. If the target is a number, this is regression."
+            )
+        if not scores.is_probability or self.named_class is not None or self.classes.are_pooled:
+            return None
+        fits = self.kind in OF_THE_ANSWER or np.nanmin(scores.values) >= 1 / len(names) - 0.01
+        return replace(scores, is_confidence=True, reason="there are more than two classes") if fits else None
+
+    @property
+    def _presumed(self) -> int | None:
+        conventional, positive = self.classes.presumed_by_scores, self.options.positive
+        return (
+            conventional
+            if conventional is not None or positive is None
+            else self.classes.require(positive, "--positive")
+        )
+
+    def _beside_answers(self, scores: Scores, answers: Codes) -> Scores | None:
+        clues = Clues(self.column, scores, self.kind, answers, self._presumed, self.options.positive is not None)
+        if self.classes.are_pooled and 0 < lean(scores.values, answers) < 1:
+            return None  # most likely the confidence in one of the classes that were pooled
+        return told_by_answers(clues, may_be_percent=not (scores.is_probability or self._is_raw))
+
+    def _without_answers(self, scores: Scores) -> Scores:
+        presumed, has_label = self._presumed, "label" in map(squash, self.column.table.columns)
+        may_be_confidence = self.kind in OF_THE_ANSWER or (has_label and len(self.values) >= MIN_TO_DOUBT)
+        if may_be_confidence and scores.is_probability and np.nanmin(scores.values) >= 0.5:
+            raise self.column.error(
+                "is never below 0.5, like the confidence in a predicted label, but no predicted labels were found. "
+                "Name the columns with --actual and --predicted, or the score's class with --score-means."
+            )
+        if presumed is None:
+            sizes = self.classes.sizes
+            raise self.column.error(
+                f"is a score for {quoted(self.classes.names, last='or')}, and nothing says which. "
+                "Name that class with --positive, or with --score-means if it is not the positive one.",
+                remedies=[
+                    {"positive": name} for name in sorted(self.classes.names, key=lambda name: sizes.get(name, 0))
+                ],
+            )
+        return replace(scores, stands_for=presumed, reason="a lone score usually stands for that class")
