@@ -17,11 +17,12 @@ BLOCK = 1 << 16  # small enough to stay in the processor's cache
 
 
 def blocks(size: int) -> Iterator[slice]:
+    """Return slices that cover `size` rows in order, each small enough for the processor's cache."""
     return (slice(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK))
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
-    """top / bottom, and `otherwise` where the bottom is not positive."""
+    """Return top / bottom, and `otherwise` where the bottom is not positive."""
     is_defined = np.greater(bottom, 0)
     if is_defined.all():
         return np.asarray(np.divide(top, bottom, dtype=np.float64))
@@ -31,30 +32,34 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
 
 
 def dot(a: Floats, b: Floats) -> float:
+    """Return the dot product of two vectors, summed in a reproducible order."""
     # Not BLAS: its sums depend on the number of threads, and the same inputs must give the same bytes.
     return float(np.einsum("i,i->", a, b))
 
 
 def sums_by(codes: Codes, values: Floats | None, size: int) -> Floats:
-    """The sum of the values for each code; with no values, the number of rows."""
+    """Return the sum of the values for each code; with no values, the number of rows."""
     return np.bincount(codes, values, minlength=size).astype(np.float64, copy=False)
 
 
 def counts_by(codes: Codes, size: int) -> Codes:
-    """The number of rows for each code below `size`. NumPy would first widen every code to 64 bits."""
+    """Return the number of rows for each code below `size`.
+
+    Few codes are counted one by one, since `np.bincount` would first widen every code to 64 bits.
+    """
     if size <= FEW_CODES:
         return np.array([np.count_nonzero(codes == code) for code in range(size)])
     return np.bincount(codes, minlength=size)
 
 
 def rows_by_code(codes: Codes, size: int) -> list[Codes]:
-    """For each code below `size`, its rows in order."""
+    """Return the indices of the rows, in order, for each code below `size`."""
     small = codes.astype(np.min_scalar_type(size), copy=False)  # NumPy sorts these by radix
     return np.split(np.argsort(small, kind="stable"), np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
 def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
-    """Keys below `size` as consecutive codes in the same order, and how many codes there are."""
+    """Return keys below `size` as consecutive codes in the same order, and how many codes there are."""
     if size > 8 * len(keys) + BLOCK:
         distinct, codes = np.unique(keys, return_inverse=True)
         return codes, len(distinct)
@@ -64,12 +69,12 @@ def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
 
 
 def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
-    """A number for each row's pair of code and group, and the code of each such pair."""
+    """Number the distinct pairs of code and group. Return each row's pair, and each pair's code."""
     groups = int(group.max(initial=0)) + 1
-    pairs, number = renumber(codes.astype(np.int64) * groups + group, size * groups)
-    owners = np.empty(number, np.intp)
-    owners[pairs] = codes
-    return pairs, owners
+    pairs, pair_count = renumber(codes.astype(np.int64) * groups + group, size * groups)
+    code_of_pair = np.empty(pair_count, np.intp)
+    code_of_pair[pairs] = codes
+    return pairs, code_of_pair
 
 
 def is_constant_within(keys: Codes, values: NDArray[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""What reading hands to analysis: aligned integer codes and float scores."""
+"""The test set as reading hands it to evaluation: aligned integer codes and float scores, in NumPy arrays."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,28 +17,29 @@ if TYPE_CHECKING:
 
 
 def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
+    """Return some rows of an optional array whose last axis is the rows."""
     return None if values is None else values[..., rows]
 
 
 def top_choice(scores: Floats) -> tuple[Codes, Floats]:
-    """For scores of classes by rows: the first class with the highest score in each row, and that score."""
+    """Return each row's argmax and maximum, for scores of classes by rows. A tie goes to the first class."""
     highest = scores.max(axis=0)
     # argmax would copy the whole table. This counts the classes that come before the first highest one.
     choice: Codes = np.zeros(len(highest), "int16" if len(scores) < 2**15 else "int32")
     is_later = np.ones(len(highest), np.bool_)
-    for own in scores[:-1]:
-        is_later &= own < highest
+    for class_scores in scores[:-1]:
+        is_later &= class_scores < highest
         choice += is_later
     return choice, highest
 
 
 def cut_point(threshold: float, offset: float) -> float:
-    """A threshold on the scale of `Run.scores`."""
+    """Return a threshold on the scale of `Run.scores`, by subtracting the run's offset."""
     return round(threshold - offset, 15) if offset else threshold
 
 
 class Run(Struct, frozen=True):
-    """One trained model's answers. Codes past the last class stand for answers outside the classes."""
+    """One trained model's predicted labels and scores. Codes past the last class are labels outside the classes."""
 
     name: str  # of its model; runs of one name are several trainings of it
     labels: Codes | None = None
@@ -55,9 +56,9 @@ class Run(Struct, frozen=True):
     threshold: float | None = None  # that the user gave, and that made its labels
 
     def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Run":
-        """The same model, with `arrange` applied to each array that has a value for every row."""
-        own = self.labels, self.scores, self.confidence
-        labels, scores, confidence = (None if values is None else arrange(values) for values in own)
+        """Return the same run, with `arrange` applied to each array that has a value for every row."""
+        arrays = self.labels, self.scores, self.confidence
+        labels, scores, confidence = (None if values is None else arrange(values) for values in arrays)
         return replace(self, labels=labels, scores=scores, confidence=confidence)
 
 
@@ -69,18 +70,19 @@ class ModelRuns(Struct, frozen=True):
 
     @property
     def labels(self) -> list[Codes]:
-        """Each run's; none, if some run has none."""
+        """The predicted labels of each run; empty if some run has none."""
         labels = [run.labels for run in self.runs if run.labels is not None]
         return labels if len(labels) == len(self.runs) else []
 
     @property
     def scores(self) -> list[Floats]:
-        """Each run's, with its offset added; none, if some run has none."""
+        """The scores of each run, with its offset added; empty if some run has none."""
         scores = [run.scores + run.offset if run.offset else run.scores for run in self.runs if run.scores is not None]
         return scores if len(scores) == len(self.runs) else []
 
     @property
     def has_scores(self) -> bool:
+        """Whether every run gives scores."""
         return all(run.scores is not None for run in self.runs)
 
 
@@ -93,12 +95,12 @@ class Attribute(Struct, frozen=True):
     is_date: bool = False  # the numbers are days from 1970
 
 
-def _of_rows(attributes: dict[str, Attribute], rows: Codes | Mask) -> dict[str, Attribute]:
-    return {name: replace(own, codes=own.codes[rows]) for name, own in attributes.items()}
+def _take_attributes(attributes: dict[str, Attribute], rows: Codes | Mask) -> dict[str, Attribute]:
+    return {name: replace(attribute, codes=attribute.codes[rows]) for name, attribute in attributes.items()}
 
 
 class Searchable(Struct, frozen=True):
-    """The columns for --find-slices."""
+    """The columns in which --find-slices searches for weak slices, and those that it skips."""
 
     columns: dict[str, Attribute]
     skipped: dict[str, str]  # with the reason for each
@@ -113,7 +115,7 @@ class Grouping(Struct, frozen=True):
 
 
 class Sample(Struct, frozen=True, dict=True):
-    """Rows on which its models are paired."""
+    """Rows with their true labels and every run's predictions, so that the models are paired on them."""
 
     actual: Codes
     runs: list[Run]  # a model's runs follow one another
@@ -128,13 +130,14 @@ class Sample(Struct, frozen=True, dict=True):
     folds: Codes | None = None
     whole: "Whole | None" = None  # where some model leaves out rows
     searchable: Searchable | None = None
-    carried: dict[str, Attribute] = field(default_factory=dict)  # to the list of mistakes, as text
+    carried: dict[str, Attribute] = field(default_factory=dict)  # copied to the list of mistakes, as text
     has_ids: bool = False  # that `identify` gives, and not row numbers
     grouping: Grouping | None = None  # where there is a `group`
     is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all
 
     @property
     def entrants(self) -> list[ModelRuns]:
+        """The runs gathered by model, in order of first appearance."""
         names = dict.fromkeys(run.name for run in self.runs)
         return [ModelRuns(name, [run for run in self.runs if run.name == name]) for name in names]
 
@@ -152,22 +155,25 @@ class Sample(Struct, frozen=True, dict=True):
 
     @cached_property
     def groups_span_folds(self) -> bool:
-        """Whether some group has cases in two folds of a repeat, and so was in both training and test."""
+        """Whether some group has cases in two folds of a repeat, which is data leakage from training to test."""
         if self.folds is None or self.group is None:
             return False
         return not all(is_constant_within(self.group, fold) for fold in self.folds)
 
     def take(self, rows: Codes | Mask) -> "Sample":
+        """Return some rows with only what metrics need, and so without the columns to slice by."""
         count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
-        places = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
-        runs = [run.rearranged(lambda values: values.take(places, axis=-1)) for run in self.runs]
+        indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
+        runs = [run.rearranged(lambda values: values.take(indices, axis=-1)) for run in self.runs]
         taken = Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
         return replace(taken, grouping=self.grouping, is_part_of_leave_one_out=self.is_leave_one_out)
 
     def keep(self, rows: Codes | Mask) -> "Sample":
-        """Some rows, which can still be sliced."""
-        attributes, carried = _of_rows(self.attributes, rows), _of_rows(self.carried, rows)
-        searchable = self.searchable and replace(self.searchable, columns=_of_rows(self.searchable.columns, rows))
+        """Return some rows as a test set of their own, which can still be sliced."""
+        attributes, carried = _take_attributes(self.attributes, rows), _take_attributes(self.carried, rows)
+        searchable = self.searchable and replace(
+            self.searchable, columns=_take_attributes(self.searchable.columns, rows)
+        )
         return replace(
             self.take(rows),
             attributes=attributes,
@@ -178,7 +184,7 @@ class Sample(Struct, frozen=True, dict=True):
 
 
 class Whole(Struct, frozen=True):
-    """Every row that has a label, with the models' gaps left open: a negative code, or a score of NaN."""
+    """Every row that has a true label, with missing predictions left unfilled: a negative code, or a score of NaN."""
 
     sample: Sample
     lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
@@ -187,7 +193,7 @@ class Whole(Struct, frozen=True):
 
 
 class Log(Struct, frozen=True):
-    """Dated rows, of which some have no label yet, which is a negative code, and some lack a model's answer."""
+    """A log of dated predictions, in which some rows have no true label yet (a negative code) or lack a prediction."""
 
     sample: Sample
     day_codes: Codes  # each row's place among the days
@@ -205,12 +211,18 @@ class ModelAccount(Struct, frozen=True):
     options: str  # that change it
 
     def fact(self, answers: str | None = None) -> tuple[str, str, str]:
-        """Return it as a line of the account, with other `answers` where those of the file are not the ones judged."""
+        """Return the subject, text and options of this model's line in the account of how the files were read.
+
+        `answers` replaces the sentence on its labels, where those of the file are not the ones judged.
+        """
         return self.name, f"{self.source} {answers or self.answers} {self.scores}", self.options
 
 
 class TestSet(Struct, frozen=True):
-    """There is one sample, unless count tables that cannot be paired give one each."""
+    """All that was read from the prediction files: the task, the classes, the rows, and how they were read.
+
+    There is one sample, unless count tables that cannot be paired give one each.
+    """
 
     task: TaskName
     classes: list[str]
@@ -234,12 +246,15 @@ class TestSet(Struct, frozen=True):
 
     @property
     def runs(self) -> list[Run]:
+        """Every run of every sample."""
         return [run for sample in self.samples for run in sample.runs]
 
     @property
     def grouping(self) -> Grouping | None:
+        """The column that groups the rows, if there is one."""
         return self.samples[0].grouping
 
     @property
     def groups_span_folds(self) -> bool:
+        """Whether some group has cases in two folds of a repeat, which is data leakage from training to test."""
         return self.samples[0].groups_span_folds

@@ -1,1 +1,1 @@
-"""What each metric is, and how its value and pulls follow from NumPy arrays."""
+"""What each metric is, and how its value and its rows' influence values follow from NumPy arrays."""

@@ -1,4 +1,4 @@
-"""One entry for each metric. Tables, help, glossary and gate all read from here."""
+"""The catalogue of metrics, with one entry for each. Tables, help, glossary and gate all read from here."""
 
 import math
 import re
@@ -13,7 +13,6 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError, suggestion
 from reportgen.formatting import Style, decimal, percent
 from reportgen.metrics import formulas
-from reportgen.metrics import formulas as f
 from reportgen.metrics.measures import Formula, Measure, OfLabels, OfPredictions, OfRanking, RowMean, RowShare, Share
 from reportgen.metrics.row_sums import QUADRATIC_KAPPA, mean_of, share_of, share_of_rows
 from reportgen.results.records import TaskName
@@ -30,6 +29,8 @@ MULTILABEL: tuple[TaskName, ...] = ("multilabel",)
 
 
 class Metric(Struct, frozen=True):
+    """A metric's definition: its names and wording, its direction and range, and the measure that computes it."""
+
     key: str
     label: str
     meaning: str  # completes "<label> is ..."
@@ -58,6 +59,7 @@ class Metric(Struct, frozen=True):
 
     @property
     def sign(self) -> int:
+        """1 if higher is better, and -1 if lower is."""
         return 1 if self.higher_is_better else -1
 
     @property
@@ -66,29 +68,31 @@ class Metric(Struct, frozen=True):
         return self.range[1] - self.range[0]
 
     def is_gain(self, difference: float) -> bool:
+        """Return whether a change of this sign is an improvement."""
         return difference * self.sign > 0
 
     def best_first(self, values: Mapping[str, float | None]) -> dict[str, float]:
-        """The models that have a value, ranked. Those that differ by rounding noise go by name."""
+        """Return the models that have a value, best first. Those that differ only by rounding error go by name."""
         known = [(name, value) for name, value in values.items() if value is not None]
         return dict(sorted(known, key=lambda pair: (-self.sign * round(pair[1], 12), pair[0])))
 
     @property
     def is_of_labels(self) -> bool:
+        """Whether it is computed from predicted labels, and not from scores."""
         return isinstance(self.measure, OfPredictions)
 
     @property
     def is_of_counts(self) -> bool:
-        """Whether each class's counts give it."""
+        """Whether it is computed from each class's true positives, false positives and false negatives alone."""
         return isinstance(self.measure, OfLabels)
 
     def of_answers(self, answers: "Predictions") -> float:
-        """The bare value of a metric of labels."""
+        """Return the value, without an interval, of a metric of predicted labels."""
         assert isinstance(self.measure, OfPredictions), f"{self.key} is not a metric of labels"
         return self.measure.value(answers)
 
     def of(self, tally: "Tally") -> Floats:
-        """The bare value of a metric of counts, for many matrices at once."""
+        """Return the value, without an interval, of a metric of confusion counts, for many matrices at once."""
         assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of counts"
         return self.measure.of(tally)
 
@@ -116,16 +120,16 @@ AVERAGE_PRECISION = OfRanking(
 )
 
 
-def _top(k: int) -> Measure:
+def _top_k_accuracy(k: int) -> Measure:
     return RowShare(lambda s: s.truth_places <= k)
 
 
 def _cost(of_false_positive: float, of_false_negative: float) -> Measure:
-    return Formula(lambda t: f.cost(t, of_false_positive, of_false_negative))
+    return Formula(lambda t: formulas.cost(t, of_false_positive, of_false_negative))
 
 
 # fmt: off
-_OF_ORDER = (
+_ORDINAL_METRICS = (
     Metric(
         "quadratic_kappa", "Quadratic kappa",
         "agreement with the truth, from 0 for guessing to 1 for perfect, where two steps off counts four times one",
@@ -160,7 +164,7 @@ _OF_ORDER = (
     ),
 )
 
-_OF_LABEL_SETS = (
+_MULTILABEL_METRICS = (
     Metric(
         "micro_f1", "Micro F1", "a blend of precision and recall over all labels together, so common ones count most",
         "2 TP / (2 TP + FP + FN), summed over the labels", "{part} / {whole}",
@@ -183,13 +187,13 @@ _OF_LABEL_SETS = (
         Metric(
             key, f"Macro {name}", f"{meaning}, averaged over the labels, rare or common",
             f"mean of each label's {name}", "{class_sum} / {classes}",
-            Formula(partial(f.macro, term=term), NO_TRUE_LABEL),
+            Formula(partial(formulas.macro, term=term), NO_TRUE_LABEL),
             tasks=MULTILABEL,
         )
         for key, name, meaning, term in (
-            ("f1", "F1", "a blend of precision and recall", f.class_f1),
-            ("precision", "precision", "how often a label belongs when it is given", f.class_precision),
-            ("recall", "recall", "the share of a label's cases that the model finds", f.class_recall),
+            ("f1", "F1", "a blend of precision and recall", formulas.class_f1),
+            ("precision", "precision", "how often a label belongs when it is given", formulas.class_precision),
+            ("recall", "recall", "the share of a label's cases that the model finds", formulas.class_recall),
         )
     ),
     Metric(
@@ -222,17 +226,17 @@ _OF_LABEL_SETS = (
 )
 
 CATALOGUE = (
-    *_OF_ORDER,
+    *_ORDINAL_METRICS,
     Metric(
         "accuracy", "Accuracy", "the share of all cases that the model gets right",
         "correct / all cases", "{correct} / {n}",
-        Share(lambda t: (f.correct(t), f.cases(t)), part=lambda a: a.right),
+        Share(lambda t: (formulas.correct(t), formulas.cases(t)), part=lambda a: a.right),
         also=("percent correct",), needs_each_class=False,
     ),
     Metric(
         "error_rate", "Error rate", "the share of all cases that the model gets wrong",
         "wrong / all cases", "{wrong} / {n}",
-        Share(lambda t: (f.wrong(t), f.cases(t)), part=lambda a: ~a.right),
+        Share(lambda t: (formulas.wrong(t), formulas.cases(t)), part=lambda a: ~a.right),
         also=("misclassification rate",), higher_is_better=False, needs_each_class=False,
     ),
     Metric(
@@ -244,7 +248,7 @@ CATALOGUE = (
     Metric(
         "precision", "Macro precision", "how often an answer is right, averaged over the classes",
         "mean of each class's precision", "{class_sum} / {classes}",
-        Formula(lambda t: f.macro(t, f.class_precision)),
+        Formula(lambda t: formulas.macro(t, formulas.class_precision)),
         also=("PPV",), tasks=MULTICLASS,
     ),
     Metric(
@@ -256,7 +260,7 @@ CATALOGUE = (
     Metric(
         "recall", "Macro recall", "the share of a class that the model finds, averaged over the classes",
         "mean of each class's recall", "{class_sum} / {classes}",
-        Formula(lambda t: f.macro(t, f.class_recall)),
+        Formula(lambda t: formulas.macro(t, formulas.class_recall)),
         also=("sensitivity",), tasks=MULTICLASS,
     ),
     Metric(
@@ -301,37 +305,37 @@ CATALOGUE = (
     Metric(
         "f1", "F1", "a blend of precision and recall that is high only when both are",
         "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {positives_missed})",
-        Formula(lambda t: f.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
+        Formula(lambda t: formulas.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
         also=("F-score",), tasks=BINARY, formula_with_others="2 TP / (2 TP + FP + (FN + other positives))",
     ),
     Metric(
         "f1", "Macro F1", "a blend of precision and recall, averaged over the classes",
         "mean of each class's F1", "{class_sum} / {classes}",
-        Formula(lambda t: f.macro(t, f.class_f1)),
+        Formula(lambda t: formulas.macro(t, formulas.class_f1)),
         also=("F-score",), tasks=MULTICLASS,
     ),
     Metric(
         "weighted_f1", "Weighted F1", "a blend of precision and recall in which larger classes count for more",
         "sum of (F1 × class size) / all cases", "{row_sum} / {n}",
-        Formula(f.weighted_f1),
+        Formula(formulas.weighted_f1),
         tasks=MULTICLASS,
     ),
     Metric(
         "balanced_accuracy", "Balanced accuracy", "the accuracy if every class were equally common",
         "sum of each class's recall / classes", "{class_sum} / {classes}",
-        Formula(lambda t: f.macro(t, f.class_recall)),
+        Formula(lambda t: formulas.macro(t, formulas.class_recall)),
     ),
     Metric(
         "mcc", "MCC", "how closely the answers follow the truth, from 0 for guessing to 1 for perfect",
         "(accuracy − chance) / √(spread of truth × spread of answers)",
         "({accuracy} − {chance}) / √({truth_spread} × {answer_spread})",
-        Formula(f.mcc),
+        Formula(formulas.mcc),
         also=("Matthews correlation", "phi"), range=(-1, 1), style=decimal,
     ),
     Metric(
         "kappa", "Kappa", "how much of the gap between lucky guessing (0) and perfection (1) the model closes",
         "(accuracy − chance) / (1 − chance)", "({accuracy} − {chance}) / (1 − {chance})",
-        Formula(f.kappa),
+        Formula(formulas.kappa),
         also=("Cohen's kappa",), range=(-1, 1), style=decimal,
     ),
     Metric(
@@ -366,7 +370,7 @@ CATALOGUE = (
             f"top_{k}_accuracy", f"Top-{k} accuracy",
             f"the share of cases whose class is among the model's first {k} choices",
             f"cases in the top {k} / all cases", "{hit_sum} / {n}",
-            _top(k),
+            _top_k_accuracy(k),
             tasks=MULTICLASS, fewest_classes=k + 1, needs_each_class=False, includes=includes,
         )
         for k, includes in ((2, ""), (3, "top_2_accuracy"), (5, "top_3_accuracy"))
@@ -396,13 +400,16 @@ CATALOGUE = (
         tasks=BINARY, higher_is_better=False, is_loss=True, style=decimal, needs_each_class=False,
         formula_with_others="(cost of FP × (FP + other negatives) + cost of FN × (FN + other positives)) / all cases",
     ),
-    *_OF_LABEL_SETS,
+    *_MULTILABEL_METRICS,
 )
 # fmt: on
 
 
 def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None = None) -> dict[str, Metric]:
-    """The metrics that apply, by key."""
+    """Return the metrics that apply to a task with this many classes, by key.
+
+    Cost is among them only if `cost` gives the prices of a false positive and a false negative.
+    """
     metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and classes >= metric.fewest_classes}
     unpriced = metrics.pop("cost", None)
     if cost and unpriced:
@@ -413,13 +420,16 @@ def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None =
 
 
 def key_for(name: str, option: str) -> str:
-    """The key of the metric that a user means by any of its names."""
-    keys = {_plain(known): metric.key for metric in CATALOGUE for known in (metric.key, metric.label, *metric.also)}
-    if _plain(name) not in keys:
+    """Return the key of the metric that a user means by any of its names, or refuse an unknown name."""
+    keys = {
+        _normalised(known): metric.key for metric in CATALOGUE for known in (metric.key, metric.label, *metric.also)
+    }
+    if _normalised(name) not in keys:
         hint = suggestion(name, [metric.key for metric in CATALOGUE])
         raise InputError(f"{option}: there is no metric '{name}'.{hint} `reportgen metrics` lists them all.")
-    return keys[_plain(name)]
+    return keys[_normalised(name)]
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
+    """Return a name in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", name.lower())

@@ -1,4 +1,4 @@
-"""The label side of a sample, reduced to the occupied cells of its count table."""
+"""A sample's true and predicted labels, reduced to the occupied cells of their contingency table."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,7 +17,7 @@ FEW_WEIGHTS = 1000
 
 
 class Cells(Struct, frozen=True, dict=True):
-    """Each distinct combination of truth and answers, once, with the number of rows it stands for."""
+    """Each distinct combination of true and predicted labels, once, with the number of rows that it stands for."""
 
     actual: Codes
     design: SamplingDesign
@@ -26,33 +26,36 @@ class Cells(Struct, frozen=True, dict=True):
 
     @property
     def members(self) -> tuple[Codes, SamplingDesign]:
-        """Each class that each cell holds, and what that cell stands for."""
+        """The code of each true class in each cell, and a design with one row for each such pair of cell and class."""
         return self.actual, self.design
 
     @cached_property
     def class_totals(self) -> Floats:
+        """The weighted number of rows in each true class."""
         codes, design = self.members
         return sums_by(codes, design.mass, self.classes)
 
     @cached_property
     def class_rows(self) -> Floats:
+        """The number of rows in each true class, ignoring weights."""
         codes, design = self.members
         return sums_by(codes, design.count, self.classes)
 
     @cached_property
     def class_sizes(self) -> Floats:
-        """The number of independent, equal rows that each class is worth."""
+        """The effective sample size of each class: the number of independent, equal rows that it is worth."""
         codes, design = self.members
         return design.effective_sizes(codes, self.classes)
 
     @cached_property
     def smallest_class(self) -> float:
+        """The effective size of the smallest class that occurs; if none does, that of all the rows."""
         occurring = self.class_sizes[np.nonzero(self.class_sizes)]
         return float(occurring.min()) if len(occurring) else self.design.effective_size
 
     @cached_property
     def ungrouped_class_sizes(self) -> Floats:
-        """As if the rows of a group were independent."""
+        """The effective sample size of each class, as if the rows of a group were independent."""
         codes, design = self.members
         return design.ungrouped.effective_sizes(codes, self.classes)
 
@@ -62,27 +65,29 @@ class Cells(Struct, frozen=True, dict=True):
         return ratio(self.class_totals, self.class_rows, self.design.total / self.design.rows)
 
     def holds(self, codes: Codes, code: int) -> Mask:
-        """Whether each truth or answer is, or includes, this class."""
+        """Return whether each true or predicted label is, or includes, this class."""
         is_held: Mask = codes == code
         return is_held
 
     def answered(self, predicted: Codes) -> "Predictions":
+        """Return a run's predictions in these cells, given its label in each."""
         return Predictions(self, predicted)
 
 
 class Predictions(Struct, frozen=True, dict=True):
-    """One run's label in each cell."""
+    """One run's predicted label in each cell of the contingency table."""
 
     cells: Cells
     predicted: Codes
 
     @lazy
     def confusion(self) -> Confusion:
+        """The weighted confusion counts of each class."""
         return self._confusion_of(self.cells.design.mass)
 
     @lazy
     def squared_weights(self) -> Confusion:
-        """The counts with each row's weight squared, from which a share's effective size follows."""
+        """The confusion counts with each row's weight squared, from which a proportion's effective size follows."""
         design = self.cells.design
         assert design.mass is not None and design.weight is not None
         return self._confusion_of(design.mass * design.weight)
@@ -92,7 +97,11 @@ class Predictions(Struct, frozen=True, dict=True):
         return Confusion.of(cells.actual, self.predicted, mass, size, cells.positive)
 
     def left_out(self) -> tuple[Tally, Codes | slice]:
-        """The counts without each kind of row, and each cell's kind. Other runs and groups split a kind many ways."""
+        """Return the leave-one-out counts for each kind of row, and each cell's kind.
+
+        A kind is a pair of true and predicted label, which other runs and groups split into many cells. Under weights,
+        each cell is a kind of its own.
+        """
         actual, weight = self.cells.actual, self.cells.design.weight
         if weight is not None:
             return LeaveOneOut(self.confusion, actual, self.predicted, weight), slice(None)
@@ -101,42 +110,53 @@ class Predictions(Struct, frozen=True, dict=True):
 
     @cached_property
     def right(self) -> Mask:
+        """Whether the prediction in each cell is correct."""
         is_right: Mask = self.predicted == self.cells.actual
         return is_right
 
     @property
     def found(self) -> Mask:
-        """For each of the cells' members, whether the answer has that class."""
+        """Whether the prediction has the class, for each true class of each cell in `Cells.members`."""
         return self.right
 
     @property
     def is_outside(self) -> Mask:
-        """Whether the answer is no class."""
+        """Whether the prediction in each cell is none of the classes."""
         return self.predicted >= self.cells.classes
 
     @cached_property
     def steps(self) -> Codes:
-        """How far above the truth the answer is, if the classes are in order. One that is no class is furthest off."""
+        """The signed error in each cell, for ordered classes: how far the prediction is above the truth.
+
+        A prediction that is no class counts as the one furthest off.
+        """
         actual, top = self.cells.actual.astype(np.int32), self.cells.classes - 1
         steps: Codes = np.where(self.is_outside, np.where(actual < top / 2, top, 0), self.predicted) - actual
         return steps
 
     def of_class(self, code: int) -> "Predictions":
-        """In the same cells, as a binary task with this class as the positive one."""
-        actual, predicted = (self.cells.holds(own, code).view(np.int8) for own in (self.cells.actual, self.predicted))
+        """Return the predictions in the same cells as a binary task, with this class as the positive one."""
+        actual, predicted = (
+            self.cells.holds(codes, code).view(np.int8) for codes in (self.cells.actual, self.predicted)
+        )
         return Predictions(Cells(actual, self.cells.design, classes=2, positive=1), predicted)
 
     def one_vs_rest(self) -> TwoByTwo:
-        own = self.confusion.classes[: self.cells.classes]
-        return TwoByTwo(own.tp, own.fp, own.fn, np.maximum(self.cells.design.total - own.actual - own.fp, 0))
+        """Return the binary confusion matrix of each class against the rest."""
+        counts = self.confusion.classes[: self.cells.classes]
+        return TwoByTwo(
+            counts.tp, counts.fp, counts.fn, np.maximum(self.cells.design.total - counts.actual - counts.fp, 0)
+        )
 
     @property
     def on_positives(self) -> Mask:
+        """Whether each cell's true class is the positive one."""
         is_positive: Mask = self.cells.actual == self.cells.positive
         return is_positive
 
     @property
     def called_positive(self) -> Mask:
+        """Whether each cell's predicted class is the positive one."""
         is_called: Mask = self.predicted == self.cells.positive
         return is_called
 
@@ -144,15 +164,15 @@ class Predictions(Struct, frozen=True, dict=True):
 def count_cells(
     sample: Sample, design: SamplingDesign, cells_of: Callable[[Codes, SamplingDesign], Cells]
 ) -> tuple[Cells, list[Predictions | None]]:
-    """The cells, and the answers of each run that has labels."""
+    """Return a sample's contingency table, and each run's predictions in it, or None for a run without labels."""
     labels = [run.labels for run in sample.runs]
-    examples, reduced = _reduce([sample.actual, *(own for own in labels if own is not None)], design)
+    examples, reduced = _reduce([sample.actual, *(predicted for predicted in labels if predicted is not None)], design)
     cells = cells_of(sample.actual[examples], reduced)
-    return cells, [None if own is None else cells.answered(own[examples]) for own in labels]
+    return cells, [None if predicted is None else cells.answered(predicted[examples]) for predicted in labels]
 
 
 def _reduce(columns: list[Codes], design: SamplingDesign) -> tuple[Codes | slice, SamplingDesign]:
-    """One row of each cell, and the design in which it stands for them all."""
+    """Return one row of each cell, and the design in which it stands for them all."""
     if design.group is not None:
         columns = [*columns, design.group]
     if design.weight is not None:
@@ -166,7 +186,7 @@ def _reduce(columns: list[Codes], design: SamplingDesign) -> tuple[Codes | slice
 
 
 def _distinct(columns: list[Codes]) -> tuple[Codes, Codes]:
-    """A code for each row's combination of values, and one row of each code."""
+    """Return a code for each row's combination of values, and one row of each code."""
     codes, size = _combine(columns)
     examples = np.empty(size, np.int32)
     examples[codes] = np.arange(len(codes), dtype=np.int32)
@@ -174,6 +194,7 @@ def _distinct(columns: list[Codes]) -> tuple[Codes, Codes]:
 
 
 def _combine(columns: list[Codes]) -> tuple[Codes, int]:
+    """Return a consecutive code for each row's combination of values, and the number of codes."""
     keys: Codes = columns[0]
     size = int(keys.max()) + 1
     for column in columns[1:]:

@@ -1,4 +1,4 @@
-"""Curves and threshold counts from a ranking."""
+"""ROC, precision-recall and cumulative gain curves, and confusion counts at thresholds, from a ranking."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,11 +21,12 @@ RECALL_GRID = 1 - np.linspace(1, 0, 161) ** 2
 
 
 def roc(ranking: Ranking) -> Points:
+    """Return the ROC curve's false positive rates and true positive rates, from the origin on."""
     return np.append(0, ranking.fp / ranking.negatives), np.append(0, ranking.tp / ranking.positives)
 
 
 def precision_recall(ranking: Ranking) -> Points:
-    """The steps whose area is average precision."""
+    """Return the precision-recall curve as the steps whose area is average precision."""
     steps = np.flatnonzero(ranking.pos > 0)
     recall, precision = np.zeros(2 * len(steps) + 1), np.empty(2 * len(steps))
     recall[1::2] = recall[2::2] = ranking.tp[steps] / ranking.positives
@@ -34,64 +35,71 @@ def precision_recall(ranking: Ranking) -> Points:
 
 
 def roc_on_grid(ranking: Ranking) -> Floats:
+    """Return the true positive rate at each false positive rate in `ROC_GRID`."""
     return np.asarray(np.interp(ROC_GRID, *roc(ranking)))
 
 
 def precision_on_grid(ranking: Ranking) -> Floats:
+    """Return the precision at each recall in `RECALL_GRID`."""
     wanted = np.maximum(RECALL_GRID, 1e-12) * ranking.positives
     precision: Floats = ranking.precision[np.searchsorted(ranking.tp, wanted)]
     return precision
 
 
 def gain(ranking: Ranking) -> Floats:
-    """The share of the positives found in each top percentage of the cases."""
-    seen = ranking.tp + ranking.fp
-    depths = PERCENTS * seen[-1]
-    level = np.searchsorted(seen, depths)  # a cut inside a level finds its positives in proportion
-    unseen = (seen[level] - depths) / (ranking.pos[level] + ranking.neg[level])
-    found: Floats = (ranking.tp[level] - ranking.pos[level] * unseen) / ranking.positives
-    return np.maximum(found, 0)
+    """Return the cumulative gain curve: the share of the positives found in each top percentage of the cases."""
+    flagged = ranking.tp + ranking.fp
+    depths = PERCENTS * flagged[-1]
+    level = np.searchsorted(flagged, depths)  # a cut inside a level finds its positives in proportion
+    share_below_cut = (flagged[level] - depths) / (ranking.pos[level] + ranking.neg[level])
+    recall: Floats = (ranking.tp[level] - ranking.pos[level] * share_below_cut) / ranking.positives
+    return np.maximum(recall, 0)
 
 
 def line(points: Points, most: int = CURVE_POINTS) -> Line:
+    """Return a curve as it is stored, rounded and thinned to about `max_points` points."""
     x, y = _thin(*points, most)
     return Line(x.tolist(), y.tolist())
 
 
 def mean_curves(parts: Sequence[Curves]) -> Curves:
-    """Of several runs or folds. Heights are averaged, so that the area under the mean is the mean of the areas."""
-    gains, lifts = [own.gain for own in parts if own.gain], [own.lift for own in parts if own.lift]
+    """Return the mean curves of several runs or folds.
+
+    Heights are averaged (vertical averaging), so that the area under the mean is the mean of the areas.
+    """
+    gains, lifts = [part.gain for part in parts if part.gain], [part.lift for part in parts if part.lift]
     return Curves(
-        _mean_roc([own.roc for own in parts], CURVE_POINTS),
-        line(_mean_heights([own.precision_recall for own in parts], RECALL_GRID)),
+        _mean_roc([part.roc for part in parts], CURVE_POINTS),
+        line(_mean_heights([part.precision_recall for part in parts], RECALL_GRID)),
         gain=line(_mean_heights(gains, PERCENTS)) if gains else None,
         lift=line(_mean_heights(lifts, PERCENTS[1:])) if lifts else None,
         roc_by_class=[
             _mean_roc(lines, CLASS_CURVE_POINTS) if lines else None
-            for lines in _by_class([own.roc_by_class for own in parts])
+            for lines in _by_class([part.roc_by_class for part in parts])
         ],
         precision_recall_by_class=[
             line(_mean_heights(lines, RECALL_GRID), CLASS_CURVE_POINTS) if lines else None
-            for lines in _by_class([own.precision_recall_by_class for own in parts])
+            for lines in _by_class([part.precision_recall_by_class for part in parts])
         ],
     )
 
 
 def _by_class(parts: list[list[Line | None]]) -> list[list[Line]]:
-    return [[own for own in lines if own] for lines in zip(*parts, strict=True)]
+    """Regroup each part's lines by class, leaving out those that are missing."""
+    return [[curve for curve in lines if curve] for lines in zip(*parts, strict=True)]
 
 
-def _mean_roc(lines: Sequence[Line], most: int) -> Line:
+def _mean_roc(lines: Sequence[Line], max_points: int) -> Line:
     x, y = _mean_heights(lines, ROC_GRID)
-    return line((np.append(0, x), np.append(0, y)), most)
+    return line((np.append(0, x), np.append(0, y)), max_points)
 
 
 def _mean_heights(lines: Sequence[Line], grid: Floats) -> Points:
-    return grid, np.mean([np.interp(grid, own.x, own.y) for own in lines], axis=0)
+    return grid, np.mean([np.interp(grid, curve.x, curve.y) for curve in lines], axis=0)
 
 
-def _thin(x: Floats, y: Floats, most: int) -> Points:
-    """About `most` points at even distances along a curve, with both ends of every long segment."""
+def _thin(x: Floats, y: Floats, max_points: int) -> Points:
+    """Return about `max_points` points at even distances along a curve, with both ends of every long segment."""
     if len(x) > MAX_POINTS_TO_MEASURE:
         # Most steps are too short to see, so only the stretches that hold a long one keep every point.
         stride = len(x) // MAX_POINTS_TO_MEASURE * 2 + 1
@@ -100,24 +108,24 @@ def _thin(x: Floats, y: Floats, most: int) -> Points:
         keep = np.append(np.repeat(is_long, np.diff(coarse)), True)
         keep[coarse] = True
         x, y = x[keep], y[keep]
-    if len(x) > most:
+    if len(x) > max_points:
         travelled = np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y)))
-        after = np.searchsorted(travelled, np.linspace(0, travelled[-1], most)) + 1
-        is_long = np.abs(x[after] - x[after - 1]) + np.abs(y[after] - y[after - 1]) > travelled[-1] / most / 2
+        after = np.searchsorted(travelled, np.linspace(0, travelled[-1], max_points)) + 1
+        is_long = np.abs(x[after] - x[after - 1]) + np.abs(y[after] - y[after - 1]) > travelled[-1] / max_points / 2
         keep = np.unique(np.concatenate([[0, len(x) - 1], after, after[is_long] - 1]))
         x, y = x[keep], y[keep]
     return x.round(4), y.round(4)
 
 
 def counts_at_levels(ranking: Ranking) -> Iterator[TwoByTwo]:
-    """Calling nothing positive, then each further level; a block at a time."""
+    """Yield the confusion matrices of predicting nothing positive, then each further level too, a block at a time."""
     yield _counts(ranking, np.zeros(1), np.zeros(1))
     for levels in blocks(len(ranking.tp)):
         yield _counts(ranking, ranking.tp[levels], ranking.fp[levels])
 
 
 def counts_at(ranking: Ranking, rows: SortedScores, thresholds: Floats) -> TwoByTwo:
-    """Calling positive every row whose score is at least the threshold."""
+    """Return the confusion matrix at each threshold, predicting positive every row whose score is at least that."""
     size = len(rows.scores)
     first = np.searchsorted(rows.scores, thresholds)
     # A threshold can fall inside a run of negatives, but never inside a level that holds a positive.
@@ -125,7 +133,7 @@ def counts_at(ranking: Ranking, rows: SortedScores, thresholds: Floats) -> TwoBy
     next_start = np.append(rows.starts, size)[len(rows.starts) - whole_levels]
     mass = rows.mass
     part = next_start - first if mass is None else [mass[a:b].sum() for a, b in zip(first, next_start, strict=True)]
-    tp, fp = (np.where(whole_levels > 0, seen[whole_levels - 1], 0) for seen in (ranking.tp, ranking.fp))
+    tp, fp = (np.where(whole_levels > 0, cumulative[whole_levels - 1], 0) for cumulative in (ranking.tp, ranking.fp))
     return _counts(ranking, tp, fp + part)
 
 

@@ -1,8 +1,7 @@
-"""The definition of a statistic of ranks, such as AUC, which a summary evaluates for a measure.
+"""The formulas of the metrics. An undefined value is NaN.
 
-Metrics that are a mean of one value for each row.
-
-Formulas of the label metrics that are more than one ratio. An undefined value is NaN.
+First come the functions of confusion counts, then the values for each row that log loss, the Brier score and top-k
+accuracy average, and last the form of a rank statistic such as AUC.
 """
 
 from __future__ import annotations
@@ -25,116 +24,140 @@ SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 def cases(tally: Tally) -> Any:
+    """Return the weighted number of cases."""
     return tally.total(lambda counts: counts.actual)
 
 
 def correct(tally: Tally) -> Any:
+    """Return the weighted number of correct predictions."""
     return tally.total(lambda counts: counts.tp)
 
 
 def wrong(tally: Tally) -> Any:
+    """Return the weighted number of misclassified cases."""
     return tally.total(lambda counts: counts.fn)
 
 
 def chance_hits(tally: Tally) -> Any:
-    """Cases squared, times the accuracy of answering at random in the model's own proportions."""
+    """Return the chance agreement times the cases squared.
+
+    Chance agreement is the accuracy of predicting at random in the model's own proportions.
+    """
     return tally.total(lambda counts: counts.actual * counts.predicted)
 
 
 def class_precision(counts: Counts) -> Floats:
+    """Return TP / (TP + FP), or 0 for a class that is never predicted."""
     return ratio(counts.tp, counts.predicted, 0)
 
 
 def class_recall(counts: Counts) -> Floats:
+    """Return TP / (TP + FN), or 0 for a class that never occurs."""
     return ratio(counts.tp, counts.actual, 0)
 
 
 def class_f1(counts: Counts, otherwise: float = 0) -> Floats:
+    """Return 2 TP / (2 TP + FP + FN), or `otherwise` for a class that neither occurs nor is predicted."""
     return ratio(2 * counts.tp, counts.actual + counts.predicted, otherwise)
 
 
 def macro(tally: Tally, term: Term) -> Floats:
-    """The mean over the classes that occur in the truth."""
-    return ratio(tally.total(lambda counts: term(counts) * (counts.actual > 0)), _occurring(tally))
+    """Return the macro average of a term: its mean over the classes that occur in the truth."""
+    return ratio(tally.total(lambda counts: term(counts) * (counts.actual > 0)), _occurring_classes(tally))
 
 
 def weighted_f1(tally: Tally) -> Floats:
+    """Return the mean of the classes' F1 scores, weighted by their support."""
     return ratio(tally.total(lambda counts: class_f1(counts) * counts.actual), cases(tally))
 
 
 def mcc(tally: Tally) -> Floats:
+    """Return the Matthews correlation coefficient: 0 for constant predictions, or else NaN for a constant truth."""
     n = cases(tally)
-    truth_spread = n**2 - tally.total(lambda counts: counts.actual**2)
-    answer_spread = n**2 - tally.total(lambda counts: counts.predicted**2)
-    value = ratio(correct(tally) * n - chance_hits(tally), np.sqrt(np.abs(truth_spread * answer_spread)))
-    # Constant sides are found by counting: under weights their spread is only nearly zero.
-    answers = tally.total(lambda counts: counts.predicted > 0)
-    return np.where(answers < 2, 0, np.where(_occurring(tally) < 2, np.nan, np.clip(value, -1, 1)))
+    truth_variance = n**2 - tally.total(lambda counts: counts.actual**2)
+    prediction_variance = n**2 - tally.total(lambda counts: counts.predicted**2)
+    value = ratio(correct(tally) * n - chance_hits(tally), np.sqrt(np.abs(truth_variance * prediction_variance)))
+    # Constant sides are found by counting: under weights their variance is only nearly zero.
+    predicted_classes = tally.total(lambda counts: counts.predicted > 0)
+    return np.where(predicted_classes < 2, 0, np.where(_occurring_classes(tally) < 2, np.nan, np.clip(value, -1, 1)))
 
 
 def kappa(tally: Tally) -> Floats:
+    """Return Cohen's kappa, which is NaN where truth and predictions together hold only one class."""
     n, chance = cases(tally), chance_hits(tally)
     is_defined = tally.total(lambda counts: counts.actual + counts.fp > 0) > 1
     return np.minimum(ratio(correct(tally) * n - chance, (n**2 - chance) * is_defined), 1)
 
 
 def cost(tally: Tally, of_false_positive: float, of_false_negative: float) -> Floats:
+    """Return the mean misclassification cost per case, at these prices of the two kinds of error."""
     return ratio(of_false_positive * tally.neg.fn + of_false_negative * tally.pos.fn, cases(tally))
 
 
-def _occurring(tally: Tally) -> Any:
-    return tally.total(lambda counts: counts.actual > 0)
+def _occurring_classes(confusion: Tally) -> Any:
+    """Return the number of classes that occur in the truth."""
+    return confusion.total(lambda counts: counts.actual > 0)
 
 
 def binary_truth_probability(scores: Floats, offset: float, is_positive: Mask) -> RowValues:
+    """Return the probability that each row's score gives to its true class."""
+
     def probability(rows: slice) -> Floats:
         # For a negative row this is 1 - (score + offset), arranged so that a tiny probability keeps its digits.
-        found: Floats = is_positive[rows].astype(np.float64)
-        found += offset - 1
-        found += scores[rows]
-        return np.abs(found, out=found)
+        signed: Floats = is_positive[rows].astype(np.float64)
+        signed += offset - 1
+        signed += scores[rows]
+        return np.abs(signed, out=signed)
 
     return probability
 
 
 def truth_scores(scores: Floats, actual: Codes) -> Floats:
-    """Each row's score for its own class."""
+    """Return each row's score for its true class."""
     return np.concatenate([scores[actual[rows], np.arange(rows.start, rows.stop)] for rows in blocks(len(actual))])
 
 
 def binary_brier(truth_probability: RowValues) -> RowValues:
+    """Return each row's squared error, whose mean is the binary Brier score."""
     return lambda rows: np.square(1 - truth_probability(rows))
 
 
-def multiclass_brier(scores: Floats, own: Floats) -> Floats:
-    errors: Floats = np.maximum(np.einsum("ki,ki->i", scores, scores) - 2 * own + 1, 0)
+def multiclass_brier(scores: Floats, true_class_scores: Floats) -> Floats:
+    """Return each row's squared error summed over the classes, whose mean is the multiclass Brier score."""
+    errors: Floats = np.maximum(np.einsum("ki,ki->i", scores, scores) - 2 * true_class_scores + 1, 0)
     return errors
 
 
 def log_loss(truth_probability: RowValues) -> RowValues:
-    return lambda rows: _surprise(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+    """Return each row's cross-entropy, with its probability clipped so that the loss is finite."""
+    return lambda rows: _negative_log(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
 
 
-def _surprise(probabilities: Floats) -> Floats:
-    """Minus their logarithm, in place."""
+def _negative_log(probabilities: Floats) -> Floats:
+    """Return minus the logarithm of probabilities, overwriting them."""
     return np.negative(np.log(probabilities, out=probabilities), out=probabilities)
 
 
 def binary_mistake_loss(scores: Floats, offset: float) -> RowValues:
-    """The log loss of each row, had its less likely class been the true one."""
+    """Return the log loss of each row, had its less likely class been the true one."""
 
     def loss(rows: slice) -> Floats:
         # With an offset the scores are negatives of the other class's probability, which serves as well.
         stated = -scores[rows] if offset else scores[rows]
         least: Floats = np.minimum(stated, 1 - stated)
-        return _surprise(np.clip(least, SMALLEST_PROBABILITY, 1, out=least))
+        return _negative_log(np.clip(least, SMALLEST_PROBABILITY, 1, out=least))
 
     return loss
 
 
-def truth_places(scores: Floats, own: Floats) -> Codes:
-    """Where each row's own class comes among the model's choices. A tie takes the last of the tied places."""
-    return np.concatenate([(scores[:, rows] >= own[rows]).sum(axis=0, dtype=np.int32) for rows in blocks(len(own))])
+def truth_places(scores: Floats, true_class_scores: Floats) -> Codes:
+    """Return the rank of each row's true class among its scores, from 1. A tie takes the last of the tied ranks."""
+    return np.concatenate(
+        [
+            (scores[:, rows] >= true_class_scores[rows]).sum(axis=0, dtype=np.int32)
+            for rows in blocks(len(true_class_scores))
+        ]
+    )
 
 
 class RankStatistic(Struct, frozen=True):

@@ -1,6 +1,6 @@
-"""Every key that a user can write: plain, with a class as in recall[cat], or with a parameter as in recall@fpr:0.05.
+"""Parsing of the metric keys that a user can write, and the one-vs-rest metrics that a key with a class names.
 
-A metric of one class against the rest, whose key is written as in recall[cat].
+A key is plain, has a class as in recall[cat], or has a parameter as in recall@fpr:0.05.
 """
 
 import re
@@ -30,14 +30,15 @@ MEANINGS = {
 MAX_METRICS = 100  # with a class or a parameter, in one report
 
 
-def _split(key: str) -> tuple[str, str | None]:
+def _split_class(key: str) -> tuple[str, str | None]:
+    """Return a key's metric and its class, which is None if it names no class."""
     match = re.fullmatch(r"([^\[]+)\[(.+)\]", key, re.DOTALL)
     return (match[1], match[2]) if match else (key, None)
 
 
 def class_key_for(name: str, option: str) -> str:
-    """The key of any metric that a user names, with or without a class."""
-    plain, label = _split(name.strip())
+    """Return the key of a metric that a user names, with or without a class."""
+    plain, label = _split_class(name.strip())
     key = catalogue.key_for(plain, option)
     if label is None:
         return key
@@ -48,7 +49,8 @@ def class_key_for(name: str, option: str) -> str:
 
 
 def check_class(key: str, classes: list[str], option: str) -> None:
-    _, label = _split(key)
+    """Refuse a key that names a class which is not among these."""
+    _, label = _split_class(key)
     if label is not None and label not in classes:
         raise InputError(
             f"{option}: there is no class '{label}'.{suggestion(label, classes)} The classes are {quoted(classes, 12)}."
@@ -56,16 +58,17 @@ def check_class(key: str, classes: list[str], option: str) -> None:
 
 
 def class_metrics_among(keys: Iterable[str], classes: list[str]) -> dict[str, Metric]:
-    """Those of the keys that name a metric of one of these classes."""
-    found = {key: _split(key) for key in keys}
+    """Return, by key, the one-vs-rest metrics that the keys name for any of these classes."""
+    parts = {key: _split_class(key) for key in keys}
     return {
-        key: _metric(plain, label, classes.index(label))
-        for key, (plain, label) in found.items()
+        key: _one_vs_rest_metric(plain, label, classes.index(label))
+        for key, (plain, label) in parts.items()
         if label is not None and plain in MEANINGS and label in classes
     }
 
 
-def _metric(key: str, label: str, code: int) -> Metric:
+def _one_vs_rest_metric(key: str, label: str, code: int) -> Metric:
+    """Return a binary metric restated for one class against the rest."""
     binary, name = catalogue.metrics_for("binary", 2)[key], f"“{label}”"
     return replace(
         binary,
@@ -74,16 +77,18 @@ def _metric(key: str, label: str, code: int) -> Metric:
         meaning=MEANINGS[key].format(name),
         formula=f"{binary.formula}, with {name} as the positive class",
         formula_with_others="",
-        measure=_measures(code, name)[key],
+        measure=_one_vs_rest_measures(code, name)[key],
         also=(),
         of_class=code,
     )
 
 
-def _measures(code: int, name: str) -> dict[str, Measure]:
-    def cleared(tally: "Tally") -> tuple[Any, Any]:
-        others = formulas.cases(tally) - tally.of_class(code).actual
-        return others - tally.of_class(code).fp, others
+def _one_vs_rest_measures(code: int, name: str) -> dict[str, Measure]:
+    """Return the measures of one class against the rest, by key."""
+
+    def true_negatives_and_negatives(confusion: "Tally") -> tuple[Any, Any]:
+        others = formulas.cases(confusion) - confusion.of_class(code).actual
+        return others - confusion.of_class(code).fp, others
 
     return {
         "precision": Share(
@@ -95,7 +100,7 @@ def _measures(code: int, name: str) -> dict[str, Measure]:
             part=lambda a: (a.cells.actual == code) & a.right,
         ),
         "specificity": Share(
-            cleared,
+            true_negatives_and_negatives,
             f"the test set holds only {name} cases",
             part=lambda a: (a.cells.actual != code) & (a.predicted != code),
         ),
@@ -104,11 +109,12 @@ def _measures(code: int, name: str) -> dict[str, Measure]:
 
 
 def has_parameter(key: str) -> bool:
+    """Return whether a key names an operating point, as recall@fpr:0.05 does."""
     return "@" in key.partition("[")[0]  # a class may be called a@b
 
 
 def key_for(name: str, option: str) -> str:
-    """The key of the metric that a user means by any of its names. A parameter stays as it was written."""
+    """Return the key of the metric that a user means by any of its names. A parameter stays as it was written."""
     if not has_parameter(name):
         return class_key_for(name, option)
     from reportgen.metrics.operating_points import families
@@ -117,7 +123,7 @@ def key_for(name: str, option: str) -> str:
 
 
 def first_spellings(keys: list[str]) -> dict[str, str]:
-    """For each key, the first of them that means the same, as recall@fpr:5% and recall@fpr:0.05 do."""
+    """Map each key to the first of them that means the same, as recall@fpr:5% and recall@fpr:0.05 do."""
     if not any(map(has_parameter, keys)):
         return {key: key for key in keys}
     from reportgen.metrics.operating_points import families
@@ -128,7 +134,7 @@ def first_spellings(keys: list[str]) -> dict[str, str]:
 
 
 def metrics_among(keys: Iterable[str], task: TaskName, classes: list[str]) -> dict[str, Metric]:
-    """Those of the keys that have a class or a parameter, and apply to this task and these classes."""
+    """Return the metrics of those keys that have a class or a parameter, and apply to this task and these classes."""
     keys = list(keys)
     metrics = class_metrics_among(keys, classes)
     if with_parameter := list(filter(has_parameter, keys)):

@@ -1,4 +1,4 @@
-"""The kinds of measure that a catalogue entry can hold. Each turns a summary into evidence."""
+"""The kinds of measure that a catalogue entry can hold. Each turns one run's summary into a value and its evidence."""
 
 import math
 from abc import abstractmethod
@@ -20,81 +20,92 @@ if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of the
 
 Measure = Callable[["Summary"], Evidence | Undefined]
 
-UNSEEN_CASES = 3  # a test set holds none of this many expected cases once in twenty times
+UNSEEN_CASES = 3  # the rule of three: a test set holds none of this many expected cases once in twenty times
 ONE_CLASS = "the test set holds only one class"
 NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
 NO_PROBABILITIES = "the scores are not probabilities"
 
 
 class OfPredictions:
-    """A measure of a model's labels, whatever its scores."""
+    """The base of measures of a model's predicted labels, whatever its scores."""
 
     __slots__ = ()  # so that it mixes with a Struct
     undefined: str
 
     @abstractmethod
     def value(self, answers: "Predictions") -> float:
-        """NaN where it is undefined."""
+        """Return the metric's value for one run's predictions, or NaN where it is undefined."""
 
     @abstractmethod
     def __call__(self, summary: "Summary") -> Evidence | Undefined: ...
 
 
 class OfLabels(OfPredictions):
-    """A formula of per-class counts. The jackknife gives its pulls."""
+    """The base of measures that are a function of per-class confusion counts, with jackknife influence values."""
 
     __slots__ = ()
 
     @abstractmethod
     def of(self, tally: "Tally") -> Floats:
-        """NaN where it is undefined."""
+        """Return the metric's value for each confusion matrix, or NaN where it is undefined."""
 
     def value(self, answers: "Predictions") -> float:
         return float(self.of(answers.confusion))
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        answers = summary.answers
-        if answers is None:
+        predictions = summary.answers
+        if predictions is None:
             return Undefined(NO_LABELS)
-        value, design = self.value(answers), answers.cells.design
+        value, design = self.value(predictions), predictions.cells.design
         if math.isnan(value):
             return Undefined(self.undefined)
         (left_out, kind), added = summary.left_out, summary.added_rows
-        marks = summary.marks_of_added_rows()
+        match_keys = summary.marks_of_added_rows()
 
-        def unseen() -> PseudoCounts:
+        def pseudo_counts() -> PseudoCounts:
             assert added
             right, wrong = (self.of(added) - value).reshape(2, -1).tolist()
-            return PseudoCounts(tuple(right), tuple(wrong), marks)
+            return PseudoCounts(tuple(right), tuple(wrong), match_keys)
 
-        def pulls() -> RowValues:
+        def influence() -> RowValues:
             return design.centred((value - self.of(left_out))[kind])
 
-        evidence = Evidence(value, design, pulls, answers.cells.smallest_class, pseudo_counts=unseen if added else None)
+        evidence = Evidence(
+            value, design, influence, predictions.cells.smallest_class, pseudo_counts=pseudo_counts if added else None
+        )
         if added and summary.averages_classes:
-            evidence = replace(evidence, least_interval=_with_unseen_cases(value, unseen(), added))
-        evidence = self._refined(evidence, answers)
+            evidence = replace(evidence, least_interval=_with_unseen_cases(value, pseudo_counts(), added))
+        evidence = self._refined(evidence, predictions)
         if nearby := summary.nearby_counts:
             shallow, deep, errors = nearby
-            known = [own for own in (float(self.of(shallow)), value, float(self.of(deep))) if not math.isnan(own)]
-            if drift := (max(known) - min(known)) / errors:
-                return replace(evidence, exact=None, drift=drift)
+            known = [
+                candidate
+                for candidate in (float(self.of(shallow)), value, float(self.of(deep)))
+                if not math.isnan(candidate)
+            ]
+            if threshold_error := (max(known) - min(known)) / errors:
+                return replace(evidence, exact=None, drift=threshold_error)
         return evidence
 
-    def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
-        """With what more is known of the cases that it rests on."""
+    def _refined(self, evidence: Evidence, predictions: "Predictions") -> Evidence:
+        """Return the evidence with whatever more this kind of measure knows of the cases that it rests on."""
         return evidence
 
 
-def _with_unseen_cases(value: float, unseen: PseudoCounts, added: "LeaveOneOut") -> tuple[float, float]:
-    """A rare class that is always found, or never, pulls on nothing, and would look certain."""
-    own = added.whole.classes[added.actual[: len(unseen.own_way)]]
-    moves = [*np.array(unseen.own_way)[own.tp == 0], *np.array(unseen.rivals_way)[own.fn == 0]]
+def _with_unseen_cases(value: float, pseudo_counts: PseudoCounts, added: "LeaveOneOut") -> tuple[float, float]:
+    """Return the narrowest interval that allows for unseen cases of the rare classes.
+
+    A rare class that is always found, or never, has no influence, and would look certain.
+    """
+    counts = added.whole.classes[added.actual[: len(pseudo_counts.own_way)]]
+    moves = [*np.array(pseudo_counts.own_way)[counts.tp == 0], *np.array(pseudo_counts.rivals_way)[counts.fn == 0]]
     down, up = (math.hypot(*(move for move in moves if move * side > 0)) for side in (-1, 1))
     return value - UNSEEN_CASES * down, value + UNSEEN_CASES * up
 
 
 class Formula(Struct, OfLabels, frozen=True):
+    """A measure that is any function of the confusion counts, such as F1 or MCC."""
+
     compute: Callable[["Tally"], Floats]
     undefined: str = ONE_CLASS
 
@@ -103,7 +114,7 @@ class Formula(Struct, OfLabels, frozen=True):
 
 
 class Share(Struct, OfLabels, frozen=True):
-    """A plain proportion of the cases."""
+    """A measure that is one confusion count over another, and so a binomial proportion, such as accuracy or recall."""
 
     part_and_whole: Callable[["Tally"], tuple[Any, Any]]
     undefined: str = ONE_CLASS
@@ -112,21 +123,21 @@ class Share(Struct, OfLabels, frozen=True):
     def of(self, tally: "Tally") -> Floats:
         return ratio(*self.part_and_whole(tally))
 
-    def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
-        whole, design = float(self.part_and_whole(answers.confusion)[1]), answers.cells.design
+    def _refined(self, evidence: Evidence, predictions: "Predictions") -> Evidence:
+        whole, design = float(self.part_and_whole(predictions.confusion)[1]), predictions.cells.design
         if design.is_simple:
-            exact = Proportion(whole, design, self.part(answers) if self.part else None)
+            exact = Proportion(whole, design, self.part(predictions) if self.part else None)
             return replace(evidence, cases=whole, exact=exact, least_interval=None)
         is_of_all = math.isclose(whole, design.total)
         cases = design.effective_size if is_of_all else min(evidence.cases, whole / design.total * design.rows)
         if design.weight is None:
             return replace(evidence, cases=cases)
-        squares = float(self.part_and_whole(answers.squared_weights)[1])
+        squares = float(self.part_and_whole(predictions.squared_weights)[1])
         return replace(evidence, cases=cases, most_cases=whole**2 / squares)
 
 
 class OfOneLabel(Struct, OfPredictions, frozen=True):
-    """Where a case has any number of labels, each is a binary task on the same rows."""
+    """A binary measure applied to one label of a multi-label task, where each is a binary task on the same rows."""
 
     code: int
     binary: OfPredictions
@@ -150,7 +161,7 @@ class OfRanking(RankStatistic, frozen=True):
 
 
 class RowMean(Struct, frozen=True):
-    """The mean of a value that each row's probabilities give."""
+    """A measure that is the mean of a loss which each row's probabilities give, such as log loss or the Brier score."""
 
     values: Callable[["Summary"], RowValues]
     of_a_mistake: Callable[["Summary"], RowValues | None] = lambda _: None  # where one mistake can outweigh many rows
@@ -166,12 +177,14 @@ class RowMean(Struct, frozen=True):
 
         # Rows that the model gets wrong may be too few to occur. A difference gets one of each class, which both do.
         move = design.mean(of_a_mistake) / (design.rows + 1)
-        reach = evidence.value, evidence.value + UNSEEN_CASES * move
-        return replace(evidence, pseudo_counts=lambda: PseudoCounts((move, move), (move, move)), least_interval=reach)
+        min_interval = evidence.value, evidence.value + UNSEEN_CASES * move
+        return replace(
+            evidence, pseudo_counts=lambda: PseudoCounts((move, move), (move, move)), least_interval=min_interval
+        )
 
 
 class RowShare(Struct, frozen=True):
-    """The share of the rows whose scores meet a condition."""
+    """A measure that is the share of the rows whose scores meet a condition, such as top-k accuracy."""
 
     rows: Callable[["Summary"], Mask]
 

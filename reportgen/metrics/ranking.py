@@ -1,6 +1,6 @@
-"""One sort of a score column, and everything that follows from it: AUC, average precision and each row's pull.
+"""One sort of a score column, and all that follows from it: AUC, average precision and their influence values.
 
-Rows in the order of their scores: by a sort, or by counting where many rows share few rounded scores.
+The rows are ordered by a sort, or by a counting sort where many rows share few rounded scores.
 """
 
 from collections.abc import Callable
@@ -12,10 +12,12 @@ from msgspec import Struct
 from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, dot, ratio, sums_by
 from reportgen.statistics.sampling_design import SamplingDesign
 
+# For the counting sort.
 MAX_DIGITS = 7
 ROWS_TO_COUNT = 3  # for each possible score; with fewer, sorting is quicker
 MIN_ROWS = 1 << 15
 
+# For the weighted jackknife of average precision.
 HEAVY = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
 SERIES_TERMS = 14  # for lighter rows each term is under 1/8 of the last, so these reach 1e-13
 
@@ -30,13 +32,17 @@ class Ordered(Struct, frozen=True):
 
 
 def in_order(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
-    return _counted(scores, is_positive, mass) or _sorted(scores, is_positive, mass)
+    """Return the rows by ascending score, by a counting sort where the scores allow one."""
+    return _counting_sorted(scores, is_positive, mass) or _sorted(scores, is_positive, mass)
 
 
 def from_lowest_positive(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
-    """All the rows below that one are a single item. For a rare class and a fair model, they are most of the rows."""
-    lowest, some = scores.take(np.flatnonzero(is_positive)).min(), scores[:: len(scores) // 500 + 1]
-    if 2 * np.count_nonzero(some >= lowest) > len(some) or (is_kept := scores >= lowest).all():
+    """Return the rows by ascending score, with all those below the lowest positive as one item if they are many.
+
+    For a rare class and a fair model, they are most of the rows.
+    """
+    lowest, subsample = scores.take(np.flatnonzero(is_positive)).min(), scores[:: len(scores) // 500 + 1]
+    if 2 * np.count_nonzero(subsample >= lowest) > len(subsample) or (is_kept := scores >= lowest).all():
         return in_order(scores, is_positive, mass)
     kept = np.flatnonzero(is_kept)
     top, size = _sorted(scores[kept], is_positive[kept], None if mass is None else mass[kept]), len(scores)
@@ -64,7 +70,8 @@ def _sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
     return Ordered(ordered, is_positive.take(order), None if mass is None else mass.take(order), to_rows)
 
 
-def _counted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered | None:
+def _counting_sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered | None:
+    """Return the rows in order by a counting sort, or None unless many rows share few rounded scores."""
     if len(scores) < MIN_ROWS or (scale := _scale_of(scores[:MIN_ROWS], len(scores))) is None:
         return None
     least, most = np.rint(scores.min() * scale), np.rint(scores.max() * scale)
@@ -82,7 +89,7 @@ def _counted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered 
     masses = rows_of_key[used].astype(np.float64) if mass is None else sums_by(keys, mass, 0)[used]
 
     def to_rows(codes: Codes) -> Codes:
-        """Once only: it uses up the keys."""
+        """Return each row's code. This works only once, since it overwrites the keys."""
         rows_of_key[used] = codes
         for rows in blocks(len(keys)):
             keys[rows] = rows_of_key.take(keys[rows])
@@ -92,15 +99,15 @@ def _counted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered 
 
 
 def _scale_of(scores: Floats, rows: int) -> float | None:
-    """The lowest power of ten that makes these scores whole, if it leaves few enough possible ones."""
+    """Return the lowest power of ten that makes a sample of the scores whole, if it leaves few enough possible ones."""
     span = float(scores.max()) - float(scores.min())
     scales = (10.0**digits for digits in range(MAX_DIGITS + 1) if span * 10**digits * ROWS_TO_COUNT <= rows)
-    few = scores[:: len(scores) // 500]
-    return next((scale for scale in scales if np.array_equal(np.rint(few * scale) / scale, few)), None)
+    subsample = scores[:: len(scores) // 500]
+    return next((scale for scale in scales if np.array_equal(np.rint(subsample * scale) / scale, subsample)), None)
 
 
 def sort_scores(scores: Floats) -> tuple[Codes, Floats]:
-    """The ascending order and the sorted scores.
+    """Return the indices that sort the scores in ascending order, and the sorted scores.
 
     NumPy sorts integers many times faster than it argsorts. So each row's number replaces the last bits of its
     score, and the few neighbours that this leaves out of order are put right afterwards.
@@ -138,41 +145,51 @@ class Ranking(Struct, frozen=True, dict=True):
 
     @cached_property
     def tp(self) -> Floats:
+        """The true positives with the threshold just below each level."""
         return np.cumsum(self.pos)
 
     @cached_property
     def fp(self) -> Floats:
+        """The false positives with the threshold just below each level."""
         return np.cumsum(self.neg)
 
     @property
     def positives(self) -> float:
+        """The weighted number of positive rows."""
         return float(self.tp[-1])
 
     @property
     def negatives(self) -> float:
+        """The weighted number of negative rows."""
         return float(self.fp[-1])
 
     @cached_property
     def precision(self) -> Floats:
+        """The precision with the threshold just below each level."""
         return self.tp / (self.tp + self.fp)
 
     def _placements(self) -> Floats:
-        """For each cell, the share of the other class that it is in the right order with (DeLong)."""
+        """Return DeLong's placement values: the share of the other class that each cell is ranked rightly against."""
         of_negatives = (self.tp - self.pos / 2) / self.positives
         return _interleave(of_negatives, 1 - (self.fp - self.neg / 2) / self.negatives)
 
     @cached_property
     def auc(self) -> float:
+        """The area under the ROC curve, with ties counting half (Mann-Whitney); NaN unless both classes occur."""
         if not (self.positives and self.negatives):
             return np.nan
         return min(1 - dot(self.pos, self.fp - self.neg / 2) / (self.positives * self.negatives), 1.0)
 
     @cached_property
     def average_precision(self) -> float:
+        """The mean of the precision at each positive row, without interpolation; NaN if there is none."""
         return 1 - dot(self.pos, 1 - self.precision) / self.positives if self.positives else np.nan
 
     def auc_pulls(self) -> RowValues:
-        """DeLong's row values; under weights, the jackknife's. NaN for a row that is alone in its class."""
+        """Return each row's influence value on AUC: DeLong's, or under weights the jackknife's.
+
+        It is NaN for a row that is alone in its class.
+        """
         sizes, weight = np.array([self.negatives, self.positives]), self.design.weight
         gaps = self._placements()
         gaps -= self.auc
@@ -183,8 +200,8 @@ class Ranking(Struct, frozen=True, dict=True):
         return self._look_up(gaps)
 
     def average_precision_drops(self) -> Floats:
-        """How far average precision falls without one row: for each cell, or under weights for each row."""
-        # Without a row of weight w, precision changes by w * (a term) / (seen - w) at its level and all below.
+        """Return how far average precision falls without one row: for each cell, or under weights for each row."""
+        # Without a row of weight w, precision changes by w * (a term) / (tp + fp - w) at its level and all below.
         if (weight := self.design.weight) is not None:
             level = self.cell >> 1
             terms = np.stack(self._terms(slice(None)))
@@ -200,19 +217,22 @@ class Ranking(Struct, frozen=True, dict=True):
         return drops.ravel()
 
     def _terms(self, levels: slice) -> tuple[Floats, Floats]:
+        """Return each level's positives times its precision, and times one minus its precision."""
         return self.pos[levels] * self.precision[levels], self.pos[levels] * (1 - self.precision[levels])
 
     def _drops(self, level: Codes | slice, w: Floats | float, gains: Floats, losses: Floats) -> tuple[Floats, Floats]:
-        """Without a negative row of each level, and without a positive one."""
-        own_precision = 1 - ratio(self.fp[level], self.tp[level] + self.fp[level] - w, 0)
+        """Return how far average precision falls without a negative row of each level, and without a positive one."""
+        precision_without_row = 1 - ratio(self.fp[level], self.tp[level] + self.fp[level] - w, 0)
         return -w * gains / self.positives, w * ratio(
-            own_precision + losses - self.average_precision, self.positives - w
+            precision_without_row + losses - self.average_precision, self.positives - w
         )
 
     def by_row(self, drops: Floats) -> RowValues:
+        """Return leave-one-out drops for each row, given them for each cell, or under weights already for each row."""
         return self._look_up(drops) if self.design.weight is None else drops.__getitem__
 
     def average_precision_pulls(self) -> RowValues:
+        """Return each row's jackknife influence value on average precision."""
         drops = self.average_precision_drops()
         if self.design.weight is not None:
             return self.design.centred(drops)
@@ -220,6 +240,7 @@ class Ranking(Struct, frozen=True, dict=True):
         return self._look_up(drops)
 
     def _look_up(self, table: Floats) -> RowValues:
+        """Return each row's entry in a table with one value for each cell."""
         cell = self.cell  # not self, whose tables can then be freed
         return lambda rows: table.take(cell[rows])
 
@@ -233,13 +254,14 @@ class SortedScores(Struct, frozen=True):
 
 
 def rank(items: Ordered, design: SamplingDesign) -> tuple[Ranking, SortedScores]:
-    ordered, hit, mass = items.scores, items.is_positive, items.mass
-    size, positives = len(ordered), np.flatnonzero(hit)
+    """Group ordered items into levels. Return the ranking, and the sorted scores that place a threshold in it."""
+    ordered, is_positive, mass = items.scores, items.is_positive, items.mass
+    size, positives = len(ordered), np.flatnonzero(is_positive)
 
     # Runs of tied scores; then runs without a positive are joined to one another.
     begins = np.ones(size, np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
-    holds_positive, has_ties = hit, not begins.all()
+    holds_positive, has_ties = is_positive, not begins.all()
     if has_ties:
         run_of = np.cumsum(begins, dtype=np.int32)
         holds_positive = np.zeros(run_of[-1], np.bool_)
@@ -251,7 +273,7 @@ def rank(items: Ordered, design: SamplingDesign) -> tuple[Ranking, SortedScores]
 
     levels, sizes = len(starts), np.diff(starts, append=size)
     cells = np.repeat(np.arange(2 * levels - 2, -1, -2, dtype=np.int32), sizes)
-    cells += hit
+    cells += is_positive
     if mass is None:
         pos = sums_by(cells[positives] >> 1, None, levels)
         neg = sizes[::-1] - pos
@@ -265,24 +287,24 @@ def _interleave(of_negatives: Floats, of_positives: Floats) -> Floats:
 
 
 def _sums_from(terms: Floats) -> Floats:
-    """For each level, the sum from there to the bottom."""
+    """Return, for each level, the sum of the terms from there to the bottom."""
     return np.cumsum(terms[..., ::-1], axis=-1)[..., ::-1]
 
 
-def _weighted_sums_from(terms: Floats, seen: Floats, level: Codes, weight: Floats) -> Floats:
-    """For each row, the sum of terms / (seen - weight) from its level to the bottom.
+def _weighted_sums_from(terms: Floats, flagged: Floats, level: Codes, weight: Floats) -> Floats:
+    """Return, for each row, the sum of terms / (flagged - weight) from its level to the bottom.
 
-    That would take rows times levels. But 1 / (seen - w) is a geometric series in w / seen, whose terms are plain
+    That would take rows times levels. But 1 / (flagged - w) is a geometric series in w / flagged, whose terms are plain
     sums over levels. It converges slowly only for heavy rows, of which there are few, and those are summed directly.
     """
-    unit = seen[-1] ** 0.5 * seen[0] ** 0.5  # keeps the powers within range
+    unit = flagged[-1] ** 0.5 * flagged[0] ** 0.5  # keeps the powers within range
     sums = np.zeros((len(terms), len(level)))
-    scaled, power, inverse = terms / seen, np.ones(len(level)), unit / seen
+    scaled, power, inverse = terms / flagged, np.ones(len(level)), unit / flagged
     for _ in range(SERIES_TERMS):
         sums += _sums_from(scaled).take(level, axis=1) * power
         scaled *= inverse
         power *= weight / unit
-    for row in np.flatnonzero(weight * HEAVY > seen[level]):
+    for row in np.flatnonzero(weight * HEAVY > flagged[level]):
         below = slice(level[row], None)
-        sums[:, row] = np.einsum("ij,j->i", terms[:, below], ratio(1, seen[below] - weight[row], 0))
+        sums[:, row] = np.einsum("ij,j->i", terms[:, below], ratio(1, flagged[below] - weight[row], 0))
     return sums

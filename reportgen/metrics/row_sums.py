@@ -1,4 +1,4 @@
-"""Metrics of labels that no per-class counts give: each is a formula of a few sums over the rows."""
+"""Label metrics that per-class counts cannot give, such as quadratic kappa: each is a formula of sums over the rows."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,10 @@ FEW_GRADED_CASES = 200  # with fewer, a model's rare wild misses may all be abse
 
 
 class OfSums(Struct, OfPredictions, frozen=True):
-    """The formula takes each term's sum by its name, and that of the cases as `n`."""
+    """A measure that is a function of a few weighted sums over the rows. The jackknife gives its influence values.
+
+    The formula takes each term's sum by its name, and that of the cases as `n`.
+    """
 
     terms: Callable[[Any], dict[str, Term]]  # of one run's answers
     formula: Callable[..., Floats]
@@ -29,70 +32,77 @@ class OfSums(Struct, OfPredictions, frozen=True):
     condition: Callable[[Any], Mask] | None = None  # where the value is the share of the cases that meet it
 
     def sums(self, answers: "Predictions") -> dict[str, float]:
-        return _summed(self.terms(answers), answers)
+        """Return the weighted sum of each term by its name, and that of the cases as `n`."""
+        return _weighted_sums(self.terms(answers), answers)
 
     def value(self, answers: "Predictions") -> float:
         return float(self.formula(**self.sums(answers)))
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        if (answers := summary.answers) is None:
+        if (predictions := summary.answers) is None:
             return Undefined(NO_LABELS)
-        design, sums = answers.cells.design, self.sums(answers)
+        design, sums = predictions.cells.design, self.sums(predictions)
         if math.isnan(value := float(self.formula(**sums))):
             return Undefined(self.undefined)
 
-        def pulls() -> RowValues:
+        def influence() -> RowValues:
             weight = 1.0 if design.weight is None else design.weight
-            without = {name: sums[name] - weight * term for name, term in self.terms(answers).items()}
+            without = {name: sums[name] - weight * term for name, term in self.terms(predictions).items()}
             return design.centred(value - self.formula(n=sums["n"] - weight, **without))
 
-        evidence = Evidence(value, design, pulls, design.effective_size)
+        evidence = Evidence(value, design, influence, design.effective_size)
         if self.condition and design.is_simple:
-            return replace(evidence, exact=Proportion(design.total, design, self.condition(answers)))
+            return replace(evidence, exact=Proportion(design.total, design, self.condition(predictions)))
         if self.condition and design.weight is not None:
             return replace(evidence, most_cases=design.ungrouped.effective_size)
         return evidence
 
 
-def _summed(terms: dict[str, Term], answers: "Predictions") -> dict[str, float]:
-    mass = answers.cells.design.mass
+def _weighted_sums(terms: dict[str, Term], predictions: "Predictions") -> dict[str, float]:
+    mass = predictions.cells.design.mass
     columns = {name: term.astype(np.float64, copy=False) for name, term in terms.items()}
     sums = {name: float(term.sum()) if mass is None else dot(term, mass) for name, term in columns.items()}
-    return {"n": answers.cells.design.total, **sums}
+    return {"n": predictions.cells.design.total, **sums}
 
 
 def mean_of(term: Callable[[Any], Term]) -> OfSums:
-    return OfSums(lambda answers: {"rows": term(answers)}, lambda n, rows: ratio(rows, n))
+    """Return the measure that is the weighted mean of a term over the rows."""
+    return OfSums(lambda predictions: {"rows": term(predictions)}, lambda n, rows: ratio(rows, n))
 
 
 def share_of_rows(condition: Callable[[Any], Mask]) -> OfSums:
-    """With the exact interval and test that accuracy has."""
+    """Return a measure of the share of rows that meet a condition, with accuracy's exact interval and test."""
     return replace(mean_of(condition), condition=condition)
 
 
 def share_of(part: Callable[[Any], Term], whole: Callable[[Any], Term], undefined: str) -> OfSums:
+    """Return the measure that is one term's sum over another's, as a micro average is."""
     return OfSums(
-        lambda answers: {"part": part(answers), "whole": whole(answers)},
+        lambda predictions: {"part": part(predictions), "whole": whole(predictions)},
         # Under weights a whole that is left empty is only nearly zero.
         lambda n, part, whole: np.minimum(ratio(part, whole * (whole > 1e-12 * n)), 1),
         undefined,
     )
 
 
-def _grades(answers: "Predictions") -> dict[str, Term]:
-    actual = answers.cells.actual.astype(np.float64)
-    predicted = actual + answers.steps
+def _quadratic_kappa_terms(predictions: "Predictions") -> dict[str, Term]:
+    """Return the terms of quadratic kappa: true grade y, predicted grade p, their squares and the squared error."""
+    actual = predictions.cells.actual.astype(np.float64)
+    predicted = actual + predictions.steps
     return {"y": actual, "p": predicted, "yy": actual**2, "pp": predicted**2, "squares": (predicted - actual) ** 2}
 
 
 def squares_by_chance(n: Any, y: Any, p: Any, yy: Any, pp: Any, **_: Any) -> Any:
-    """The sum of squared steps if the same answers were dealt out at random."""
+    """Return the expected sum of squared errors if the same predictions were dealt out to the rows at random."""
     squares = yy + pp - 2 * ratio(y * p, n)
     return squares * (squares > 1e-12 * (yy + pp))
 
 
 class _QuadraticKappa(OfSums, frozen=True):
-    """On few cases, a difference allows for an unseen one that only one of the two models answers at random."""
+    """Cohen's kappa with quadratic weights.
+
+    On few cases, a difference allows for an unseen one that only one of the two models answers at random.
+    """
 
     def __call__(self, summary: "Summary") -> Evidence | Undefined:
         evidence = super().__call__(summary)
@@ -101,4 +111,6 @@ class _QuadraticKappa(OfSums, frozen=True):
         return replace(evidence, pseudo_counts=lambda: PseudoCounts((0.0,), (-1 / (cases + 1),)))
 
 
-QUADRATIC_KAPPA = _QuadraticKappa(_grades, lambda squares, **sums: 1 - ratio(squares, squares_by_chance(**sums)))
+QUADRATIC_KAPPA = _QuadraticKappa(
+    _quadratic_kappa_terms, lambda squares, **sums: 1 - ratio(squares, squares_by_chance(**sums))
+)

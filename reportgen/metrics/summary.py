@@ -1,4 +1,4 @@
-"""What metrics may ask about one model on one set of rows."""
+"""The intermediate results that metrics share, for one run of a model on one set of rows."""
 
 from abc import abstractmethod
 from typing import ClassVar
@@ -18,7 +18,7 @@ from reportgen.testset import Run
 
 
 class Truth(Struct, frozen=True):
-    """The rows that a sample's models share, one by one and reduced to cells."""
+    """The true labels that a sample's models share, both row by row and reduced to the cells of a contingency table."""
 
     actual: Codes
     design: SamplingDesign
@@ -26,7 +26,10 @@ class Truth(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True, dict=True):
-    """Each part is worked out when it is first asked for. A task's subclass says what its scores mean."""
+    """One run's predictions beside the truth, with the intermediate results from which its metrics are computed.
+
+    Each part is worked out when it is first asked for. A task's subclass says what its scores mean.
+    """
 
     model: Run
     truth: Truth
@@ -36,40 +39,45 @@ class Summary(Struct, frozen=True, dict=True):
 
     @abstractmethod
     def ranked(self, measure: RankStatistic) -> Evidence | None:
-        """A measure of how the scores order the rows; None where it is undefined."""
+        """Return the evidence for a rank statistic of the scores, such as AUC, or None where it is undefined."""
 
     @abstractmethod
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
-        """The classes in which one more row could change a comparison, and a wrong answer for each."""
+        """Return the classes in which one more row could change a comparison, and a wrong prediction for each."""
 
     def truth_probability(self) -> RowValues:
-        """Only of a task whose metrics include log loss, as the next is of one with the Brier score."""
+        """Return the probability given to each row's true class. Only a task whose metrics include log loss has it."""
         raise NotImplementedError
 
     def squared_errors(self) -> RowValues:
+        """Return each row's squared error of probability. Only a task whose metrics include the Brier score has it."""
         raise NotImplementedError
 
     def of_class(self, code: int) -> "Summary":
-        """Only of a task in which each class is a binary task of its own."""
+        """Return the binary summary of one class. Only a task whose classes are each a binary task has it."""
         raise NotImplementedError
 
     def mistake_losses(self) -> RowValues | None:
-        """Each row's log loss had the model been wrong, where there is only one way to be wrong."""
+        """Return each row's log loss had the model been wrong, or None unless there is only one way to be wrong."""
         return None
 
     @lazy
     def nearby_counts(self) -> tuple[Confusion, Confusion, float] | None:
-        """Where the labels' cut-off was found on the test rows: the counts at either end of its likely range, and how
-        many standard errors apart those are."""
-        place = self.model.cut_offs and self.model.cut_offs.of_labels
+        """The confusion counts at both ends of the threshold's likely range, and its width in standard errors.
+
+        It is None unless the labels' threshold was found on the test rows.
+        """
+        threshold = self.model.cut_offs and self.model.cut_offs.of_labels
         truth = self.truth
         return (
-            place.nearby_counts(self.scores, truth.actual, truth.design.mass, truth.cells.positive) if place else None
+            threshold.nearby_counts(self.scores, truth.actual, truth.design.mass, truth.cells.positive)
+            if threshold
+            else None
         )
 
     @lazy
     def added_rows(self) -> LeaveOneOut | None:
-        """The counts with each unseen row in turn: all of them answered rightly, and then all wrongly."""
+        """The confusion counts with each pseudo-count row added in turn: all predicted rightly, then all wrongly."""
         truths, mistakes = self.unseen_mistakes()
         if self.answers is None or not truths:
             return None
@@ -77,37 +85,43 @@ class Summary(Struct, frozen=True, dict=True):
         return LeaveOneOut(self.confusion_to_add_to, actual, predicted, -self.truth.cells.class_weights[actual])
 
     def marks_of_added_rows(self) -> tuple[float, ...]:
-        """See `Unseen.marks`."""
+        """Return the key that two models must share for each pseudo-count row to count; empty if all rows count."""
         return ()
 
     @property
     def confusion_to_add_to(self) -> Confusion:
+        """The confusion counts to which pseudo-count rows are added."""
         assert self.answers is not None
         return self.answers.confusion
 
     @lazy
     def left_out(self) -> tuple[Tally, Codes | slice]:
-        """Kept here and not with the answers, so that its tables are freed with the evidence."""
+        """The leave-one-out counts for each kind of row, and each cell's kind.
+
+        They are kept here and not with the predictions, so that their tables are freed with the evidence.
+        """
         assert self.answers is not None
         return self.answers.left_out()
 
     @property
     def scores(self) -> Floats:
+        """The scores of a run that is known to have them."""
         assert self.model.scores is not None
         return self.model.scores
 
     @lazy
     def truth_scores(self) -> Floats:
-        """Of a score for each class: the one for the row's own class."""
+        """Each row's score for its true class, where there is a score for each class."""
         return formulas.truth_scores(self.scores, self.truth.actual)
 
     @lazy
     def truth_places(self) -> Codes:
-        """Of a score for each class: where the row's own class comes."""
+        """The rank of each row's true class among its scores, where there is a score for each class."""
         return formulas.truth_places(self.scores, self.truth_scores)
 
     def mean(self, values: RowValues) -> Evidence:
+        """Return the evidence for the weighted mean of a value over the rows."""
         design = self.truth.design
         mean = design.mean(values)
-        pulls = design.pulls_on_mean(values, mean)
-        return Evidence(mean, design, lambda: pulls, design.effective_size)
+        influence = design.pulls_on_mean(values, mean)
+        return Evidence(mean, design, lambda: influence, design.effective_size)

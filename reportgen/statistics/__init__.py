@@ -1,1 +1,4 @@
-"""Intervals and tests, from values and pulls alone. docs/methods.md gives the reasons for each method."""
+"""Confidence intervals and significance tests, from each metric's value and its rows' influence values alone.
+
+docs/methods.md gives the reasons for each method.
+"""

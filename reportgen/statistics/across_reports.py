@@ -1,6 +1,7 @@
-"""How far two test sets share cases, from the sketches in their reports.
+"""Statistics across saved reports, which hold figures and no rows.
 
-Tests across reports, which hold figures and no rows: the mean over test sets, and a step in time.
+They are the mean difference over test sets (a meta-analysis with equal weights), the change between two reports, and
+the overlap of two test sets, which is estimated from the count sketches in their reports.
 """
 
 import math
@@ -17,87 +18,102 @@ from reportgen.statistics.intervals import Interval, Measurement, Z, margin
 from reportgen.statistics.retraining import mean
 from reportgen.statistics.sampling_design import StandardError
 
-MUCH_FREEDOM = 200
-
+MUCH_FREEDOM = 200  # with more degrees of freedom, t is as good as normal
 MIN_CORRELATION = 0.1  # of two sets' errors; with less, their mean is hardly surer than it should be
-MOSTLY = 0.8  # of the smaller set
+MOSTLY = 0.8  # of the smaller set, for it to count as lying within the larger
 
 
 def implied_by(interval: Interval) -> StandardError:
-    """An interval that was widened for few degrees of freedom gives a larger error, which allows for them."""
+    """Return the standard error that a 95% normal interval of this width implies.
+
+    An interval that was widened for few degrees of freedom gives a larger error, which allows for them.
+    """
     return StandardError(abs(interval[1] - interval[0]) / (2 * Z), math.inf)
 
 
 def recorded(a: str, b: str, metric: str, difference: Difference, p_adjusted: float) -> Comparison:
-    """With the standard error that a suite needs."""
-    value, interval, spread = difference.value, difference.interval, difference.spread
+    """Return the stored record of a difference between two models, with the standard error that a suite needs."""
+    value, interval, standard_error = difference.value, difference.interval, difference.spread
     if not interval:
         return Comparison(a, b, metric, value, None, None, difference.p, p_adjusted)
-    spread = spread if spread and spread.error else implied_by(interval)
-    freedom = None if math.isinf(spread.dof) else spread.dof
-    return Comparison(a, b, metric, value, *interval, difference.p, p_adjusted, error=spread.error, freedom=freedom)
+    standard_error = standard_error if standard_error and standard_error.error else implied_by(interval)
+    dof = None if math.isinf(standard_error.dof) else standard_error.dof
+    return Comparison(a, b, metric, value, *interval, difference.p, p_adjusted, error=standard_error.error, freedom=dof)
 
 
 def spread_of(comparison: Comparison) -> StandardError:
-    """Models that differ on no row add nothing to the mean's error, as such rows add nothing within a set."""
+    """Return the standard error of a stored comparison: the recorded one, or else the one that its interval implies.
+
+    Models that differ on no row add nothing to the mean's error, as such rows add nothing within a set.
+    """
     if comparison.error is not None:
         return StandardError(comparison.error, comparison.freedom or math.inf)
     return implied_by((comparison.low or 0, comparison.high or 0))
 
 
 def few_freedoms(figures: Mapping[str, Measurement | Undefined]) -> dict[str, float]:
-    """Of the intervals that rest on few degrees of freedom, for a trend."""
-    made = {key: own for key, own in figures.items() if isinstance(own, Measurement)}
-    spreads = {key: own.spread for key, own in made.items() if not isinstance(own.exact, Proportion)}
-    return {key: own.dof for key, own in spreads.items() if own.error and own.dof < MUCH_FREEDOM}
+    """Return, by metric key, the degrees of freedom of the intervals that rest on few of them. A trend needs these."""
+    measured = {key: figure for key, figure in figures.items() if isinstance(figure, Measurement)}
+    standard_errors = {
+        key: figure.spread for key, figure in measured.items() if not isinstance(figure.exact, Proportion)
+    }
+    return {key: error.dof for key, error in standard_errors.items() if error.error and error.dof < MUCH_FREEDOM}
 
 
 def of_sum(spreads: Sequence[StandardError]) -> StandardError:
-    """Of independent figures (Welch and Satterthwaite)."""
-    error = math.hypot(*(spread.error for spread in spreads))
-    weights = math.fsum((own.error / error) ** 4 / max(own.dof, 1) for own in spreads) if error else 0
+    """Return the standard error of a sum of independent estimates, with Welch-Satterthwaite degrees of freedom."""
+    error = math.hypot(*(standard_error.error for standard_error in spreads))
+    weights = math.fsum((part.error / error) ** 4 / max(part.dof, 1) for part in spreads) if error else 0
     return StandardError(error, 1 / weights if weights else math.inf)
 
 
 def on_average(values: Sequence[float], spreads: Sequence[StandardError]) -> Difference:
-    """The mean over just these test sets, each counting alike."""
+    """Test the mean difference over just these test sets, each counting alike (fixed effects)."""
     total = of_sum(spreads)
-    return _tested(mean(values), StandardError(total.error / len(values), total.dof))
+    return _t_test_or_untested(mean(values), StandardError(total.error / len(values), total.dof))
 
 
 def on_sets_like_these(values: Sequence[float], spreads: Sequence[StandardError]) -> Difference:
-    """The same mean, with the sets taken as a sample. It is never surer than the mean over just these."""
+    """Test the mean difference with the test sets taken as a sample of such sets (random effects).
+
+    It is never surer than the mean over just these.
+    """
     total, sets = of_sum(spreads), len(values)
     centre = mean(values)
-    scatter = math.hypot(*(value - centre for value in values)) / math.sqrt(sets * (sets - 1))
-    error = max(scatter, total.error / sets)
-    return _tested(centre, StandardError(error, min(sets - 1, total.dof)))
+    between_sets = math.hypot(*(value - centre for value in values)) / math.sqrt(sets * (sets - 1))
+    error = max(between_sets, total.error / sets)
+    return _t_test_or_untested(centre, StandardError(error, min(sets - 1, total.dof)))
 
 
 def untested_mean(values: Sequence[float], _: Sequence[StandardError]) -> Difference:
-    """Return the same mean where some set, such as one of leave-one-out, gives no measure of its error."""
+    """Return the mean difference untested, for when some set, such as one of leave-one-out, has no standard error."""
     return Difference(mean(values), None, 1.0, is_measured=False)
 
 
-def _tested(value: float, spread: StandardError) -> Difference:
+def _t_test_or_untested(value: float, standard_error: StandardError) -> Difference:
+    """Return the t-test of a value, or the value untested if its standard error is 0."""
     value = value if abs(value) > TIE / 1000 else 0.0
-    return t_test(value, spread) if spread.error else Difference(value, None, 1.0, is_measured=False)
+    return t_test(value, standard_error) if standard_error.error else Difference(value, None, 1.0, is_measured=False)
 
 
 def step(after: float, limits: Interval, before: float, earlier: Interval, freedoms: Sequence[float]) -> Difference:
-    """Unpaired, from the two intervals, whatever scale they were made on.
+    """Test the change between two independent estimates from their 95% intervals, whatever scale those were made on.
 
-    An interval fixes only where p is 0.05. Corrections need far smaller ones, which few degrees of freedom make rarer.
+    The interval is Newcombe's. An interval fixes only where p is 0.05. Corrections for multiple comparisons need far
+    smaller p-values, which few degrees of freedom make rarer, so p comes from Student's t.
     """
-    sides = (after - limits[0], earlier[1] - before) if after > before else (limits[1] - after, before - earlier[0])
-    facing = of_sum([StandardError(side, freedom) for side, freedom in zip(sides, freedoms, strict=True)])
-    if not facing.error or abs(after - before) <= TIE:
-        return Difference(after - before, newcombe(0, _around(limits, after), 0, _around(earlier, before)).interval, 1)
-    p = 2 * special.stdtr(facing.dof, -abs(after - before) / facing.error * margin(StandardError(1, facing.dof)))
+    margins = (after - limits[0], earlier[1] - before) if after > before else (limits[1] - after, before - earlier[0])
+    combined = of_sum([StandardError(inner_margin, dof) for inner_margin, dof in zip(margins, freedoms, strict=True)])
+    if not combined.error or abs(after - before) <= TIE:
+        return Difference(
+            after - before, newcombe(0, _relative_to(limits, after), 0, _relative_to(earlier, before)).interval, 1
+        )
+    p = 2 * special.stdtr(combined.dof, -abs(after - before) / combined.error * margin(StandardError(1, combined.dof)))
     return Difference(after - before, newcombe(after, limits, before, earlier).interval, float(p))
 
 
-def _around(limits: Interval, value: float) -> Interval:
+def _relative_to(limits: Interval, value: float) -> Interval:
+    """Return an interval's ends as offsets from the value."""
     return limits[0] - value, limits[1] - value
 
 
@@ -115,7 +131,7 @@ def correlation(a: Sketch, b: Sketch) -> float:
 
 
 def clearly_agree(a: Sketch, b: Sketch, level: float, beyond: float = 0) -> bool:
-    """Whether the correlation exceeds `beyond` by more than chance, at this one-sided level, and by enough to matter.
+    """Return whether two sketches' correlation exceeds `beyond` at this one-sided level, and by enough to matter.
 
     Two sets that both number their rows also share some labels by chance, and that adds to the sketches' own noise.
     """
@@ -125,9 +141,10 @@ def clearly_agree(a: Sketch, b: Sketch, level: float, beyond: float = 0) -> bool
 
 
 def share_cases(a: Sketch, b: Sketch, level: float) -> bool:
-    """Whether the sketches agree by more than the order of the labels explains, since sorted ones match in any sets.
+    """Return whether two test sets overlap: whether their sketches agree by more than the order of the labels explains.
 
-    A set with gaps in its numbers that lies within the other counts too, however its labels are ordered.
+    Sorted labels match in any sets. A set with gaps in its numbers that lies within the other counts too, however its
+    labels are ordered.
     """
     smaller, larger = sorted((a, b), key=lambda sketch: sketch.cases)
     is_within = smaller.has_gaps and correlation(a, b) > MOSTLY * math.sqrt(smaller.cases / larger.cases)

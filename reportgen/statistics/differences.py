@@ -1,6 +1,7 @@
-"""The two claims on the deciding metric that need a lighter adjustment than Holm's method over all pairs.
+"""Confidence intervals and p-values for the difference between two models, and corrections for multiple comparisons.
 
-Intervals and p-values for the difference between two models.
+The tests are McNemar's, DeLong's, Welch's and the paired t-test on jackknife influence values. Holm's method corrects
+them, except for two planned claims on the deciding metric, which need a lighter adjustment than one over all pairs.
 """
 
 import functools
@@ -24,6 +25,8 @@ MAX_GROWTH = 1e6  # where the search for a size ends
 
 
 class Difference(Struct, frozen=True):
+    """An estimated difference, with its 95% confidence interval and two-sided p-value."""
+
     value: float
     interval: Interval | None
     p: float
@@ -32,7 +35,10 @@ class Difference(Struct, frozen=True):
 
 
 def between(a: Measurement, b: Measurement, paired: StandardError | None) -> Difference:
-    """`a` minus `b`. `paired` is the spread of that difference, where both were measured on the same rows."""
+    """Test `a` minus `b` by the method that suits their metric.
+
+    `paired` is the standard error of that difference, where both were measured on the same rows.
+    """
     value = a.value - b.value if abs(a.value - b.value) > TIE / 1000 else 0.0
     return _unpaired(value, a, b) if paired is None else _paired(value, a, b, paired)
 
@@ -48,50 +54,64 @@ def error_between(a: Measurement, b: Measurement, paired: StandardError | None) 
 
 
 def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
+    """Test a difference between independent samples, by Welch's t-test or else by Newcombe's method."""
     if isinstance(a.exact, Proportion) or not (a.spread.error and b.spread.error):
         return newcombe(a.value, a.interval, b.value, b.interval)
     return t_test(value, summed(a.spread, b.spread))
 
 
-def _paired(value: float, a: Measurement, b: Measurement, spread: StandardError) -> Difference:
+def _paired(value: float, a: Measurement, b: Measurement, standard_error: StandardError) -> Difference:
+    """Test a difference on the same rows: by its metric's special method, or by a t-test with pseudo-counts."""
     match a.exact, b.exact:
         case Proportion(whole, design, of_a), Proportion(part=of_b) if of_a is not None and of_b is not None:
             only_a, only_b = design.total_of(of_a & ~of_b), design.total_of(of_b & ~of_a)
-            return replace(paired_shares(round(only_a), round(only_b), round(whole)), spread=spread)
-        case DeLong(), DeLong() if spread.error:
-            return z_test(value, spread.error)
+            return replace(paired_shares(round(only_a), round(only_b), round(whole)), spread=standard_error)
+        case DeLong(), DeLong() if standard_error.error:
+            return z_test(value, standard_error.error)
         case Odds() as first, Odds() as second if (first.is_given != second.is_given).any():
             return paired_odds(value, first, second)
-    unseen = _unseen_variance(a, b)
-    if spread.error:
-        # The allowance for training again widens the spread already, so unseen rows add only what exceeds it.
+    pseudo_variance = _pseudo_count_variance(a, b)
+    if standard_error.error:
+        # The training variance widens the standard error already, so pseudo-counts add only what exceeds it.
         return t_test(
-            value, StandardError(math.sqrt(spread.error**2 + max(unseen - spread.of_training, 0)), spread.dof)
+            value,
+            StandardError(
+                math.sqrt(standard_error.error**2 + max(pseudo_variance - standard_error.of_training, 0)),
+                standard_error.dof,
+            ),
         )
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
-    stand_ins = [newcombe(a.value, a.interval, b.value, b.interval), *([z_test(value, unseen**0.5)] if unseen else [])]
-    return replace(max(stand_ins, key=lambda found: found.p), value=value, is_measured=False)
+    fallbacks = [
+        newcombe(a.value, a.interval, b.value, b.interval),
+        *([z_test(value, pseudo_variance**0.5)] if pseudo_variance else []),
+    ]
+    return replace(max(fallbacks, key=lambda difference: difference.p), value=value, is_measured=False)
 
 
-def _unseen_moves(a: Measurement, b: Measurement) -> list[float]:
+def _pseudo_count_shifts(a: Measurement, b: Measurement) -> list[float]:
+    """Return how far each pseudo-count row would move the difference between two models."""
     moves = a.unseen.moves_against(b.unseen) if a.unseen and b.unseen else []
     return [move for move in moves if not math.isnan(move)]  # a row can leave a metric undefined
 
 
-def _unseen_variance(a: Measurement, b: Measurement) -> float:
-    return math.fsum(move**2 for move in _unseen_moves(a, b)) / 2
+def _pseudo_count_variance(a: Measurement, b: Measurement) -> float:
+    """Return the variance that the pseudo-count rows add to a difference."""
+    return math.fsum(move**2 for move in _pseudo_count_shifts(a, b)) / 2
 
 
 def hidden_gap(a: Measurement, b: Measurement) -> float:
-    """How far apart two models that give the same answers here could be, through cases that were not tested."""
-    if moves := _unseen_moves(a, b):
+    """Return how far apart two models with identical predictions could be, through cases that were not tested."""
+    if moves := _pseudo_count_shifts(a, b):
         return MAX_MISSED_ROWS * max(map(abs, moves))
     return wilson(0, min(a.cases, b.cases))[1]
 
 
 def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
-    """Exact McNemar test, with Tango's continuity-corrected score interval."""
+    """Test two paired proportions by the exact McNemar test, with Tango's continuity-corrected score interval.
+
+    `only_a` and `only_b` are the discordant counts among `n` rows.
+    """
     fewer, more = sorted((only_a, only_b))
     p = 1.0 if more - fewer < 2 else min(2 * float(special.betainc(more, fewer + 1, 0.5)), 1.0)
     interval = -_tango_upper(only_b, only_a, n), _tango_upper(only_a, only_b, n)
@@ -99,19 +119,25 @@ def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
 
 
 def paired_odds(value: float, a: Odds, b: Odds) -> Difference:
-    """A z-test on the log likelihood ratios. Its interval is carried to the values, about the middle of the two."""
+    """Test two paired predictive values by a z-test on their log likelihood ratios.
+
+    Its interval is carried to the values, about the middle of the two.
+    """
     differs = a.is_given != b.is_given
-    own, other = (a.design.total_of(differs & rows) + 1 for rows in (a.is_own, ~a.is_own))
-    error = math.sqrt(own / ((a.right + 0.5) * (b.right + 0.5)) + other / ((a.wrong + 0.5) * (b.wrong + 0.5)))
+    in_class, in_other_class = (a.design.total_of(differs & rows) + 1 for rows in (a.is_own, ~a.is_own))
+    error = math.sqrt(
+        in_class / ((a.right + 0.5) * (b.right + 0.5)) + in_other_class / ((a.wrong + 0.5) * (b.wrong + 0.5))
+    )
     gap, middle = a.logit - b.logit, (a.logit + b.logit) / 2
     ends = (gap - Z * error, gap + Z * error)
     low, high = (float(special.expit(middle + end / 2) - special.expit(middle - end / 2)) for end in ends)
     # The added half cases can turn the order of two models with hardly any such answers.
-    return Difference(value, (min(low, value), max(high, value)), _two_sided(gap / error) if gap * value > 0 else 1.0)
+    return Difference(value, (min(low, value), max(high, value)), _two_sided_p(gap / error) if gap * value > 0 else 1.0)
 
 
 @functools.lru_cache(maxsize=64)  # a metric and its mirror ask for the same limits
 def _tango_upper(b: int, c: int, n: int) -> float:
+    """Return the upper limit of Tango's score interval for (b - c) / n, found by bisection."""
     inside, outside = (b - c) / n, 1.0
     for _ in range(64):
         d = (inside + outside) / 2
@@ -125,50 +151,65 @@ def _tango_upper(b: int, c: int, n: int) -> float:
 
 
 def t_test(value: float, spread: StandardError) -> Difference:
+    """Test a difference against zero by Student's t."""
     p = 2 * float(special.stdtr(spread.dof, -abs(value) / spread.error))
     return Difference(value, (value - margin(spread), value + margin(spread)), p, spread=spread)
 
 
 def z_test(value: float, error: float) -> Difference:
+    """Test a difference against zero by the normal distribution."""
     interval = value - Z * error, value + Z * error
-    return Difference(value, interval, _two_sided(value / error), spread=StandardError(error, math.inf))
+    return Difference(value, interval, _two_sided_p(value / error), spread=StandardError(error, math.inf))
 
 
 def with_drift(
     spreads: dict[tuple[int, int], StandardError], drifts: Sequence[float], rests_on_same_rows: bool
 ) -> dict[tuple[int, int], StandardError]:
-    """Adds the luck of each model's cut-off. That of two models is taken as unrelated, which errs on the wide side.
+    """Widen the standard errors by the sampling error of each model's threshold.
 
-    Where the rows that set a cut-off also pull on the metric, the two kinds of luck may add up.
+    That of two models is taken as independent, which errs on the wide side. Where the rows that set a threshold also
+    influence the metric, the two errors may add up, so they are taken as correlated.
     """
 
-    def widened(spread: StandardError, models: set[int]) -> StandardError:
-        drift = math.hypot(*(drifts[model] for model in models))
-        shared = 2 * DRIFT_CORRELATION * spread.error * drift if rests_on_same_rows else 0
-        return replace(spread, error=math.sqrt(spread.error**2 + drift**2 + shared)) if spread.error else spread
+    def widened(standard_error: StandardError, models: set[int]) -> StandardError:
+        threshold_error = math.hypot(*(drifts[model] for model in models))
+        shared = 2 * DRIFT_CORRELATION * standard_error.error * threshold_error if rests_on_same_rows else 0
+        return (
+            replace(standard_error, error=math.sqrt(standard_error.error**2 + threshold_error**2 + shared))
+            if standard_error.error
+            else standard_error
+        )
 
-    return {pair: widened(spread, set(pair)) for pair, spread in spreads.items()} if any(drifts) else spreads
+    return (
+        {pair: widened(standard_error, set(pair)) for pair, standard_error in spreads.items()}
+        if any(drifts)
+        else spreads
+    )
 
 
 def summed(a: StandardError, b: StandardError) -> StandardError:
-    """The spread of a difference between independent samples (Welch and Satterthwaite)."""
+    """Return the standard error of an unpaired difference, with Welch-Satterthwaite degrees of freedom."""
     variance = a.error**2 + b.error**2
     return StandardError(math.sqrt(variance), variance**2 / (a.error**4 / a.dof + b.error**4 / b.dof))
 
 
 def newcombe(a: float, a_limits: Interval, b: float, b_limits: Interval) -> Difference:
-    """From the two single intervals. The p-value is under 0.05 just where the interval leaves out zero."""
+    """Test a difference by combining the two single intervals, as Newcombe does (the MOVER method).
+
+    The p-value is under 0.05 just where the interval leaves out zero.
+    """
     below = math.hypot(a - a_limits[0], b_limits[1] - b)
     above = math.hypot(a_limits[1] - a, b - b_limits[0])
-    p = _two_sided(Z * (a - b) / (below if a > b else above)) if a != b else 1.0
+    p = _two_sided_p(Z * (a - b) / (below if a > b else above)) if a != b else 1.0
     return Difference(a - b, (a - b - below, a - b + above), p)
 
 
-def _two_sided(z: float) -> float:
+def _two_sided_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Return p-values adjusted for multiple comparisons by the Holm-Bonferroni method, in the order given."""
     adjusted, highest = [1.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = max(highest, min(p_values[index] * (len(p_values) - rank), 1.0))
@@ -184,9 +225,9 @@ def growth_to_settle(gaps: Sequence[tuple[float, StandardError]], dof_grows: boo
 
     def power(growth: float) -> float:
         chance = 1.0
-        for gap, spread in gaps:
-            dof = spread.dof * growth if dof_grows else spread.dof
-            shift = abs(gap) * math.sqrt(growth) / spread.error
+        for gap, standard_error in gaps:
+            dof = standard_error.dof * growth if dof_grows else standard_error.dof
+            shift = abs(gap) * math.sqrt(growth) / standard_error.error
             chance *= float(special.stdtr(dof, shift - margin(StandardError(1, dof))))
         return chance
 

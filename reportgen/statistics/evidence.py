@@ -1,4 +1,4 @@
-"""All that intervals and tests see of a metric."""
+"""The interface between metrics and statistics: a value, its rows' influence values, and any special method for it."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Proportion(Struct, frozen=True):
-    """The value is a share of independent, equal rows: Wilson's interval applies, and given `part`, McNemar's test."""
+    """Marks a value as a binomial proportion of independent, equal rows.
+
+    Wilson's interval applies, and given `part`, McNemar's test.
+    """
 
     whole: float
     design: "SamplingDesign"
@@ -21,11 +24,14 @@ class Proportion(Struct, frozen=True):
 
 
 class DeLong:
-    """The pulls are DeLong's, of independent, equal rows: his z-test applies, as pROC makes it."""
+    """Marks influence values as DeLong's, of independent, equal rows: his z-test applies, as pROC makes it."""
 
 
 class Odds(Struct, frozen=True):
-    """The value is how often an answer is right, given its class's prior: the likelihood ratio's methods apply."""
+    """Marks a value as a predictive value at a stated prevalence, so that the likelihood ratio's methods apply.
+
+    The value is how often a prediction is right, given its class's prior.
+    """
 
     prior: float
     right: float  # the times that the answer is given, among its own class's cases
@@ -38,7 +44,7 @@ class Odds(Struct, frozen=True):
 
     @property
     def logit(self) -> float:
-        """With half a case added to each count, so that it is finite."""
+        """The log of the posterior odds, with half a case added to each count so that it is finite."""
         likelihoods = (self.right + 0.5) / (self.size + 0.5) / ((self.wrong + 0.5) / (self.other_size + 0.5))
         return math.log(likelihoods * self.prior / (1 - self.prior))
 
@@ -48,38 +54,40 @@ Scale = Literal["logit", "wilson", "plain"]  # of an interval that is made from 
 
 
 class PseudoCounts(Struct, frozen=True):
-    """How far rows that the test set might have held would move a value.
+    """The shifts in a value from adding rows that the test set might have held.
 
     The jackknife sees only the disagreements that occurred, so it is too sure where a few more would matter. Each row
-    is added twice: once going this model's way, and once its rival's.
+    is added twice: once favouring this model, and once its rival.
     """
 
     own_way: tuple[float, ...]
     rivals_way: tuple[float, ...]
-    # Where given, a row counts only if both models have the same mark for it. Otherwise they were seen to disagree.
+    # Where given, a row counts only if both models have the same key for it. Otherwise they were seen to disagree.
     marks: tuple[float, ...] = ()
 
     def moves_against(self, rival: "PseudoCounts") -> list[float]:
-        """How far each added row moves the difference between the two models."""
+        """Return how far each added row moves the difference between this model and a rival."""
         pairs = zip(self.own_way + self.rivals_way, rival.rivals_way + rival.own_way, strict=True)
         alike = [a == b for a, b in zip(self.marks, rival.marks, strict=True)] or [True] * len(self.own_way)
-        return [own - other for (own, other), counts in zip(pairs, alike * 2, strict=True) if counts]
+        return [shift - rival_shift for (shift, rival_shift), applies in zip(pairs, alike * 2, strict=True) if applies]
 
 
 class Evidence(Struct, frozen=True):
-    """One model's value on one metric, and each row's pull on it."""
+    """One model's value on one metric, with each row's influence value: all that intervals and tests need."""
 
     value: float
-    design: "SamplingDesign"  # of the rows that pull
+    design: "SamplingDesign"  # of the rows that the influence values belong to
     influence: Callable[[], RowValues]  # called one metric at a time, so that they never all stand in memory
-    cases: float  # how many independent cases it rests on, which sets the interval if no row pulls
+    cases: float  # how many independent cases it rests on, which sets the interval if no row has influence
     exact: Exact | None = None
     pseudo_counts: Callable[[], PseudoCounts] | None = None  # called only where there is a difference to test
     most_cases: float | None = None  # its interval is never narrower than that of a share of this many
     least_interval: tuple[float, float] | None = None  # nor than this
     scale: Scale = "logit"
-    drift: float = 0.0  # the standard error that comes from the choice of its cut-off, where the pulls leave that out
+    drift: float = 0.0  # the standard error from choosing its threshold, where the influence values omit it
 
 
 class Undefined(Struct, frozen=True):
+    """The result of a metric that has no value on these rows, with the reason."""
+
     reason: str  # completes "because ..."

@@ -1,6 +1,7 @@
-"""Exact tests of rates. A size may be fractional: the number of independent, equal rows that some rows are worth.
+"""95% confidence intervals for one model's metric, and exact tests of proportions (Fisher's and the binomial).
 
-95% intervals for one model's metric.
+A sample size may be fractional, since it may be an effective one: the number of independent, equal rows that some
+rows are worth.
 """
 
 import math
@@ -12,10 +13,12 @@ from scipy import special
 from reportgen.statistics.evidence import Evidence, Exact, Odds, Proportion, PseudoCounts
 from reportgen.statistics.sampling_design import StandardError
 
-Z = 1.959963984540054
-MAX_STRETCH = 2  # margins, by which the luck of training can take an interval past that of the cases
 Interval = tuple[float, float]
 
+Z = 1.959963984540054  # the critical value of a two-sided 95% normal interval
+MAX_STRETCH = 2  # by which training variance can take an interval past that of the cases
+
+# For the exact tests.
 ROUNDING = 1e-6
 TAIL_DEVIATIONS = 12  # further out, a tail's terms add nothing
 MAX_REACHES = 10  # so many times further, the tail is too small for a float
@@ -23,7 +26,7 @@ MAX_EXACT_DEVIATION = 1000  # past this, the normal curve is good to 2% down to 
 
 
 class Measurement(Struct, frozen=True):
-    """What is kept of evidence once its pulls are summed."""
+    """A metric's value with its interval and standard error: what is kept of evidence once its influence is summed."""
 
     value: float
     interval: Interval
@@ -34,42 +37,57 @@ class Measurement(Struct, frozen=True):
 
 
 def measurement(evidence: Evidence, spread: StandardError, limits: Interval, is_loss: bool) -> Measurement:
-    """`limits` are the least and the most that the metric can be."""
+    """Return a metric's value with the 95% confidence interval that suits its evidence.
+
+    `limits` are the least and the most that the metric can be.
+    """
     value = evidence.value
     if isinstance(evidence.exact, Proportion):
         interval = wilson(value, evidence.exact.whole)
     elif isinstance(evidence.exact, Odds):
         interval = odds_interval(evidence.exact, value)
     else:
-        interval = _from_spread(evidence, spread, limits, is_loss) or guard_interval(value, evidence.cases, limits)
-    guard = guard_interval(value, evidence.most_cases, limits) if evidence.most_cases else None
-    for low, high in filter(None, (guard, evidence.least_interval)):
+        interval = _from_standard_error(evidence, spread, limits, is_loss) or guard_interval(
+            value, evidence.cases, limits
+        )
+    narrowest = guard_interval(value, evidence.most_cases, limits) if evidence.most_cases else None
+    for low, high in filter(None, (narrowest, evidence.least_interval)):
         interval = min(interval[0], max(low, limits[0])), max(interval[1], min(high, limits[1]))
-    unseen = evidence.pseudo_counts() if evidence.pseudo_counts else None
-    return Measurement(value, interval, spread, evidence.exact, evidence.cases, unseen)
+    pseudo_counts = evidence.pseudo_counts() if evidence.pseudo_counts else None
+    return Measurement(value, interval, spread, evidence.exact, evidence.cases, pseudo_counts)
 
 
-def _from_spread(evidence: Evidence, spread: StandardError, limits: Interval, is_loss: bool) -> Interval | None:
+def _from_standard_error(
+    evidence: Evidence, standard_error: StandardError, limits: Interval, is_loss: bool
+) -> Interval | None:
+    """Return the interval on the evidence's scale, or None if the standard error is 0 or the value is at a limit."""
     value, (least, most) = evidence.value, limits
-    if evidence.scale == "logit" or not spread.error or not least < value < most:
-        interval = t_interval(value, spread, limits, is_loss)
-        return _capped(interval, value, spread, limits, is_loss) if interval and spread.of_training else interval
+    if evidence.scale == "logit" or not standard_error.error or not least < value < most:
+        interval = t_interval(value, standard_error, limits, is_loss)
+        return (
+            _capped(interval, value, standard_error, limits, is_loss)
+            if interval and standard_error.of_training
+            else interval
+        )
     if evidence.scale == "plain":
-        return max(value - margin(spread), least), min(value + margin(spread), most)
-    return wilson(value, value * (1 - value) / spread.error**2, margin(spread) / spread.error)
+        return max(value - margin(standard_error), least), min(value + margin(standard_error), most)
+    return wilson(value, value * (1 - value) / standard_error.error**2, margin(standard_error) / standard_error.error)
 
 
-def _capped(interval: Interval, value: float, spread: StandardError, limits: Interval, is_loss: bool) -> Interval:
+def _capped(
+    interval: Interval, value: float, standard_error: StandardError, limits: Interval, is_loss: bool
+) -> Interval:
     """Keep an interval that allows for training within reach of the one from the cases alone.
 
     Near a limit, the logit and log scales blow up a wide margin: two runs of 98.5% and 99.5% would reach below 15%.
     """
-    low, high = t_interval(value, StandardError(spread.of_cases, math.inf), limits, is_loss) or (value, value)
-    reach = MAX_STRETCH * margin(spread)
+    low, high = t_interval(value, StandardError(standard_error.of_cases, math.inf), limits, is_loss) or (value, value)
+    reach = MAX_STRETCH * margin(standard_error)
     return max(interval[0], low - reach), min(interval[1], high + reach)
 
 
 def wilson(share: float, n: float, z: float = Z) -> Interval:
+    """Return the Wilson score interval for a proportion of `n` cases."""
     share = min(max(share, 0.0), 1.0)
     centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
     half = z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
@@ -77,7 +95,7 @@ def wilson(share: float, n: float, z: float = Z) -> Interval:
 
 
 def odds_interval(odds: Odds, value: float) -> Interval:
-    """The log method for a likelihood ratio, stretched to a value of 0 or 1."""
+    """Return a predictive value's interval by the log method for a likelihood ratio, stretched to a value of 0 or 1."""
     counts = (odds.right, odds.size), (odds.wrong, odds.other_size)
     error = math.sqrt(max(sum(1 / (part + 0.5) - 1 / (whole + 0.5) for part, whole in counts), 0))
     low, high = (float(special.expit(odds.logit + side * Z * error)) for side in (-1, 1))
@@ -85,11 +103,15 @@ def odds_interval(odds: Odds, value: float) -> Interval:
 
 
 def margin(spread: StandardError) -> float:
+    """Return the 95% margin of error: the standard error times the critical value of Student's t."""
     return float(special.stdtrit(spread.dof, 0.975)) * spread.error
 
 
 def t_interval(value: float, spread: StandardError, limits: Interval, is_loss: bool) -> Interval | None:
-    """On the log scale for losses and the logit scale otherwise; None where the rows show no variation."""
+    """Return the t interval, made on the log scale for losses and the logit scale otherwise.
+
+    Return None where the rows show no variation, or the value is at one of its limits.
+    """
     least, most = limits
     if not spread.error or not least < value < most:
         return None
@@ -103,7 +125,7 @@ def t_interval(value: float, spread: StandardError, limits: Interval, is_loss: b
 
 
 def guard_interval(value: float, n: float, limits: Interval) -> Interval:
-    """For a score that no row moves, such as a perfect one: Wilson's interval, stretched over the metric's range."""
+    """Return Wilson's interval scaled to the metric's range, for a score that no row moves, such as a perfect one."""
     least, most = limits
     if math.isinf(most):
         low, high = wilson(math.exp(-value), n)  # log loss is -ln of a mean probability
@@ -113,7 +135,10 @@ def guard_interval(value: float, n: float, limits: Interval) -> Interval:
 
 
 def exceeds(rate: float, size: float, other_rate: float, other_size: float) -> float:
-    """The p-value of Fisher's one-sided test that the first rate is the higher. Rounding goes against that claim."""
+    """Return the p-value of Fisher's exact one-sided test that the first rate is the higher.
+
+    Rounding to whole counts goes against that claim.
+    """
     n, rest = round(size), round(other_size)
     hits, other_hits = min(math.floor(rate * n + ROUNDING), n), max(math.ceil(other_rate * rest - ROUNDING), 0)
     return 1.0 if hits * rest <= other_hits * n else _hypergeometric_tail(hits, hits + other_hits, n, rest)
@@ -142,7 +167,7 @@ def _hypergeometric_tail(hits: int, total: int, n: int, rest: int) -> float:
 
 
 def departs(rate: float, size: float, stated: float) -> float:
-    """The p-value of the two-sided binomial test that a rate is the stated one."""
+    """Return the p-value of the two-sided exact binomial test that a rate is the stated one."""
     if rate < stated:
         rate, stated = 1 - rate, 1 - stated
     if rate - stated < ROUNDING**2:
@@ -152,6 +177,6 @@ def departs(rate: float, size: float, stated: float) -> float:
 
 
 def usual_departure(size: float, stated: float) -> float:
-    """About how far, on average, a rate falls from the stated one by chance alone."""
+    """Return about how far, on average, a binomial rate falls from the stated one by chance alone."""
     variance = max(stated * (1 - stated), 0)
     return min(math.sqrt(2 / math.pi * variance / size), 2 * variance)

@@ -1,6 +1,7 @@
-"""Tests of a period of new cases against the periods before it, which differ by more than their cases explain.
+"""Tests for monitoring: a period of new cases against the periods before it, and a linear drift over periods.
 
-All are on the logit scale, with half a case added to each side. docs/methods.md has the formulas.
+Periods differ by more than their cases explain (overdispersion), and the tests allow for that. All are on the logit
+scale, with half a case added to each side. docs/methods.md has the formulas.
 """
 
 import math
@@ -26,7 +27,7 @@ MAX_SIZE = 1e12
 
 
 class Share(Struct, frozen=True):
-    """A figure between 0 and 1, and the number of independent, equal cases that it is worth."""
+    """A figure between 0 and 1 with its effective sample size: how many independent, equal cases it is worth."""
 
     value: float
     size: float
@@ -39,19 +40,22 @@ class Share(Struct, frozen=True):
 
     @property
     def logit(self) -> float:
+        """The empirical logit, with half a case added to each side."""
         return math.log((self.value * self.size + 0.5) / ((1 - self.value) * self.size + 0.5))
 
     @property
     def variance(self) -> float:
+        """The sampling variance of the empirical logit."""
         return 1 / (self.value * self.size + 0.5) + 1 / ((1 - self.value) * self.size + 0.5)
 
     @property
     def opposite(self) -> "Share":
+        """The complementary proportion, on the same cases."""
         return Share(1 - self.value, self.size)
 
 
 class PeriodTest(Struct, frozen=True):
-    """How a period stands against the usual. Each p-value is one-sided."""
+    """A period's comparison with the usual level: that level, its prediction interval, and two one-sided p-values."""
 
     usual: float
     usual_range: Interval  # of 95 periods in 100
@@ -60,37 +64,39 @@ class PeriodTest(Struct, frozen=True):
 
 
 def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
-    """Test a period against at least one earlier one, allowing for how those vary."""
+    """Test a period against at least one earlier one, allowing for the variance between periods (random effects)."""
     earlier = earlier[-MAX_REFERENCE:]
     # The noise of one stray period would hide a change in all that follow.
-    least = MIN_RELATIVE_SIZE * statistics.median(share.size for share in earlier)
-    earlier = [share for share in earlier if share.size >= least]
+    min_size = MIN_RELATIVE_SIZE * statistics.median(share.size for share in earlier)
+    earlier = [share for share in earlier if share.size >= min_size]
     periods, logits = len(earlier), [share.logit for share in earlier]
     centre, sampling = math.fsum(logits) / periods, math.fsum(share.variance for share in earlier) / periods
     is_variation_known = periods >= MIN_TO_KNOW_VARIATION
     residuals = np.array(logits) - centre
-    scatter, freedom = float(residuals @ residuals) / max(periods - 1, 1), periods - 1 + PRIOR_PERIODS
+    total_variance, between_dof = float(residuals @ residuals) / max(periods - 1, 1), periods - 1 + PRIOR_PERIODS
     # Periods that each resemble the last have shown only part of their range.
-    seen = max(scatter - sampling, 0) / (1 - max(_autocorrelation(residuals), 0))
+    observed_between = max(total_variance - sampling, 0) / (1 - max(_autocorrelation(residuals), 0))
     # A few periods are often alike by luck, so their calm is only partly trusted.
-    between = max(seen, (PRIOR_PERIODS * TYPICAL_VARIATION**2 + (periods - 1) * seen) / freedom) * (1 + 1 / periods)
-    of_level = between + sampling / periods
+    between = max(
+        observed_between, (PRIOR_PERIODS * TYPICAL_VARIATION**2 + (periods - 1) * observed_between) / between_dof
+    ) * (1 + 1 / periods)
+    level_variance = between + sampling / periods
 
     def dof(variance: float) -> float:
-        return freedom * variance / between if is_variation_known else math.inf
+        return between_dof * variance / between if is_variation_known else math.inf
 
     # Earlier periods cannot show a variation that their own sampling error hides, so a larger one gets no credit.
-    variance = of_level + max(current.variance, sampling)
+    variance = level_variance + max(current.variance, sampling)
     t, usual = (current.logit - centre) / math.sqrt(variance), float(special.expit(centre))
     p_below, p_above = (float(special.stdtr(dof(variance), side * t)) for side in (1, -1))
     if current.value in (0, 1):
-        p_all_or_none = _p_of_all_or_none(current, centre, of_level, dof(of_level))
+        p_all_or_none = _p_of_all_or_none(current, centre, level_variance, dof(level_variance))
         p_below, p_above = (
             (min(p_below, p_all_or_none), p_above) if current.value == 0 else (p_below, min(p_above, p_all_or_none))
         )
-    # The half case can pull a small period's logit to the wrong side of a usual share that is near 0 or 1.
+    # The half case can move a small period's logit to the wrong side of a usual share that is near 0 or 1.
     p_below, p_above = (p_below, 1.0) if current.value < usual else (1.0, p_above)
-    typical = of_level + max(Share(usual, current.size).variance, sampling)
+    typical = level_variance + max(Share(usual, current.size).variance, sampling)
     margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
     low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))
     if not is_variation_known:
@@ -101,6 +107,7 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
 
 
 def _autocorrelation(residuals: Floats) -> float:
+    """Return the autocorrelation at lag 1."""
     squares = float(residuals @ residuals)
     return float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
 

@@ -1,4 +1,4 @@
-"""Spreads that allow for training again: over several runs on one test set, and over folds."""
+"""Standard errors that include training variance: over several runs on one test set, and in cross-validation."""
 
 import math
 from collections.abc import Sequence
@@ -17,75 +17,81 @@ MAX_FEW_FOLDS, GROWTH_WITH_FOLDS = 9, 0.6  # by simulation, of a decision stump 
 
 
 def mean(values: Sequence[float]) -> float:
-    """Equal values give exactly that value."""
+    """Return the arithmetic mean, computed so that equal values give exactly that value."""
     return values[0] + math.fsum(value - values[0] for value in values) / len(values)
 
 
 def averaged(runs: Sequence[Evidence]) -> Evidence:
-    """The mean of several runs on the same rows. No exact method holds for it."""
+    """Return the evidence for the mean of several runs on the same rows. No exact method holds for such a mean."""
     if len(runs) == 1:
         return runs[0]
-    of_unseen = [run.pseudo_counts for run in runs if run.pseudo_counts]
+    pseudo_count_getters = [run.pseudo_counts for run in runs if run.pseudo_counts]
 
-    least = [run.least_interval for run in runs if run.least_interval]
+    min_intervals = [run.least_interval for run in runs if run.least_interval]
 
-    def pulls() -> RowValues:
+    def influence() -> RowValues:
         first, *others = (run.influence() for run in runs)
-        return lambda rows: sum((own(rows) for own in others), first(rows)) / len(runs)
+        return lambda rows: sum((other(rows) for other in others), first(rows)) / len(runs)
 
-    def unseen() -> PseudoCounts:
-        found = [own() for own in of_unseen]
-        own_way, rivals_way = np.mean([(own.own_way, own.rivals_way) for own in found], axis=0).tolist()
+    def pseudo_counts() -> PseudoCounts:
+        per_run = [get() for get in pseudo_count_getters]
+        if_favoured, if_rival_favoured = np.mean(
+            [(counts.own_way, counts.rivals_way) for counts in per_run], axis=0
+        ).tolist()
         return PseudoCounts(
-            tuple(own_way), tuple(rivals_way), tuple(np.transpose([own.marks for own in found]).mean(axis=1))
+            tuple(if_favoured),
+            tuple(if_rival_favoured),
+            tuple(np.transpose([counts.marks for counts in per_run]).mean(axis=1)),
         )
 
     return Evidence(
         mean([run.value for run in runs]),
         runs[0].design,
-        pulls,
+        influence,
         mean([run.cases for run in runs]),
-        pseudo_counts=unseen if of_unseen else None,
+        pseudo_counts=pseudo_counts if pseudo_count_getters else None,
         most_cases=mean([run.most_cases or 0 for run in runs]) or None,
-        least_interval=(mean([low for low, _ in least]), mean([high for _, high in least])) if least else None,
+        least_interval=(mean([low for low, _ in min_intervals]), mean([high for _, high in min_intervals]))
+        if min_intervals
+        else None,
         scale=runs[0].scale,
         drift=mean([run.drift for run in runs]),
     )
 
 
 def over_runs(of_rows: StandardError, *models: Sequence[float], limits: Interval | None = None) -> StandardError:
-    """Add how the runs' values vary, for one model or the difference between two.
+    """Add the variance between runs to the standard error from the rows, for one model or the difference between two.
 
     A model with one run adds nothing, so a claim is about that one trained model. Runs are never paired: a seed's
     number means nothing to another model. `limits` are the metric's range, for a difference.
     """
     variances = [_variance(values) / len(values) if len(values) > 1 else 0.0 for values in models]  # of each mean
     if limits:
-        variances = _as_if_level(variances, list(map(mean, models)), limits)
+        variances = _rescaled_to_rival_level(variances, list(map(mean, models)), limits)
     terms = [(variance, len(runs) - 1.0) for variance, runs in zip(variances, models, strict=True) if len(runs) > 1]
     training = sum(variance for variance, _ in terms)
     if not training:
         return of_rows
-    of_cases, total = (of_rows.error**2, of_rows.dof), of_rows.error**2 + training
+    sampling_term, total = (of_rows.error**2, of_rows.dof), of_rows.error**2 + training
     welch = training**2 / sum(variance**2 / dof for variance, dof in terms)
     counts = {len(values) for values in models}
     if len(counts) > 1:
-        dof = _banerjee_dof([of_cases, *terms])
+        dof = _banerjee_dof([sampling_term, *terms])
     elif counts == {2}:  # two runs often agree by luck, which Satterthwaite's rule would take for steadiness
-        dof = _banerjee_dof([of_cases, (training, min(welch, MAX_DOF_OF_TWO_RUNS))])
+        dof = _banerjee_dof([sampling_term, (training, min(welch, MAX_DOF_OF_TWO_RUNS))])
     else:
-        dof = _satterthwaite_dof([of_cases, (training, welch)])
+        dof = _satterthwaite_dof([sampling_term, (training, welch)])
     return StandardError(math.sqrt(total), dof, training)
 
 
-def _as_if_level(variances: list[float], means: list[float], limits: Interval) -> list[float]:
+def _rescaled_to_rival_level(variances: list[float], means: list[float], limits: Interval) -> list[float]:
     """Return two models' variances, with the excess of the larger rescaled to what it would be at the rival's level.
 
     Runs vary less near a metric's limit, so an unsteady recipe that was lucky also looks steadier than it is.
     """
     steadier, other = sorted((0, 1), key=variances.__getitem__)
-    room = [math.prod(abs(value - limit) for limit in limits if math.isfinite(limit)) for value in means]
-    ratio = room[steadier] / room[other] if room[other] else 1
+    headroom = [math.prod(abs(value - limit) for limit in limits if math.isfinite(limit)) for value in means]
+    ratio = headroom[steadier] / headroom[other] if headroom[other] else 1
     scale = min(max(ratio * ratio, MIN_RESCALING), MAX_RESCALING)
     return [variances[steadier] + scale * (variance - variances[steadier]) for variance in variances]
 
@@ -113,19 +119,27 @@ def overlap(folds: float, is_leave_one_out: bool = False) -> float:
 
 
 def over_folds(repeats: Sequence[StandardError], values: Floats | None, folds: float, widening: float) -> StandardError:
-    """Return the larger of the spreads from the cases and from the folds, widened for overlapping training sets.
+    """Return the cross-validation standard error: the larger of the cases' and the folds', inflated for overlap.
 
-    `repeats` are the spreads of each repeat's rows, taken as one sample, and `values` are those of every fold, unless
-    the folds are too small. Repeats test the same cases, so they do not narrow it.
+    The overlap is that of the training sets. `repeats` are the standard errors of each repeat's rows, taken as one
+    sample, and `values` are those of every fold, unless the folds are too small. Repeats test the same cases, so they
+    do not narrow it.
     """
-    of_cases, dof = mean([spread.error**2 for spread in repeats]), mean([spread.dof for spread in repeats])
-    variance = of_cases
-    if values is not None and (of_folds := _variance(values) / folds) > of_cases:
-        variance, dof = of_folds, _satterthwaite_dof([(of_cases, dof), (of_folds - of_cases, len(values) - 1)])
+    case_variance, dof = (
+        mean([standard_error.error**2 for standard_error in repeats]),
+        mean([standard_error.dof for standard_error in repeats]),
+    )
+    variance = case_variance
+    if values is not None and (fold_variance := _variance(values) / folds) > case_variance:
+        variance, dof = (
+            fold_variance,
+            _satterthwaite_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)]),
+        )
     total = variance * widening
-    return StandardError(math.sqrt(total), dof, total - of_cases)
+    return StandardError(math.sqrt(total), dof, total - case_variance)
 
 
 def _variance(values: Sequence[float] | Floats) -> float:
+    """Return the sample variance, or 0 if it is only rounding error."""
     variance = float(np.var(values, ddof=1))
     return variance if variance > NOISE**2 else 0.0

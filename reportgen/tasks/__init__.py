@@ -1,4 +1,7 @@
-"""What differs between tasks. The rest of the code asks a `Task`, and never which one it has."""
+"""The kinds of classification task: binary, multiclass, ordinal and multi-label.
+
+All that differs between them is here. The rest of the code asks a `Task`, and never which one it has.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -18,10 +21,12 @@ TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Binary, Multic
 
 
 def task_to_measure(test_set: "TestSet") -> Task:
+    """Return the task of a test set that was just read, which is able to compute metrics on it."""
     return TASKS[test_set.task].of(test_set)
 
 
 def task_of(results: Figures) -> Task:
+    """Return the task of a report's results, which may have been saved and so have no rows."""
     positive = 0 if results.positive is None else results.classes.index(results.positive)
     return TASKS[results.task](results.classes, positive)
 

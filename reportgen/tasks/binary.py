@@ -1,4 +1,4 @@
-"""Two classes, of which one is positive, and one score for each row."""
+"""Binary classification: two classes, of which one is positive, and one score for each row."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -23,6 +23,8 @@ CELL_NAMES = {
 
 
 class Binary(Task, frozen=True):
+    """The task of telling a positive class from a negative one."""
+
     name = family = "binary"
 
     has_positive_class = True

@@ -1,4 +1,4 @@
-"""Where a code stands for a set of labels: the cells, a run's answers in them, and the counts without each row."""
+"""The contingency table, predictions and leave-one-out counts for multi-label codes, each a set of labels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,15 +18,19 @@ MISSED, ADDED, FOUND = 1, 2, 3
 
 
 class LabelSets(Struct, frozen=True, dict=True):
-    """Codes past the last set stand for the opposites of the sets, in the same order."""
+    """The distinct sets of labels, as a sparse indicator matrix whose rows the codes refer to.
+
+    Codes past the last set stand for the complements of the sets, in the same order.
+    """
 
     table: sparse.csr_array  # sets by labels
 
     def opposite(self, codes: Codes) -> Codes:
+        """Return the codes of these sets' complements."""
         return codes + np.int32(self.table.shape[0])
 
     def of(self, codes: Codes) -> sparse.csr_array:
-        """Rows by labels, with a 1 for each label that a row's set holds."""
+        """Return the indicator matrix of rows by labels, with a 1 for each label that a row's set holds."""
         sets, labels = self.table.shape
         held, is_opposite = self._ones[codes % sets], codes >= sets
         if not is_opposite.any():
@@ -37,11 +41,12 @@ class LabelSets(Struct, frozen=True, dict=True):
         return abs(every_label - held)
 
     def holds(self, codes: Codes, label: int) -> Mask:
+        """Return whether each row's set includes this label."""
         by_label, sets = self._by_label, self.table.shape[0]
         is_held = np.zeros(sets, np.bool_)
         is_held[by_label.indices[by_label.indptr[label] : by_label.indptr[label + 1]]] = True
-        found: Mask = (is_held if codes.max(initial=0) < sets else np.append(is_held, ~is_held)).take(codes)
-        return found
+        holds_label: Mask = (is_held if codes.max(initial=0) < sets else np.append(is_held, ~is_held)).take(codes)
+        return holds_label
 
     @lazy
     def _ones(self) -> sparse.csr_array:
@@ -53,15 +58,18 @@ class LabelSets(Struct, frozen=True, dict=True):
 
 
 def rows_of(table: sparse.csr_array) -> Codes:
-    """The row of each stored entry."""
+    """Return the row of each stored entry of a sparse matrix."""
     return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
 
 
 class SetCells(Cells, frozen=True, dict=True):
+    """The cells of a contingency table whose true and predicted codes stand for sets of labels."""
+
     sets: LabelSets
 
     @lazy
     def held(self) -> sparse.csr_array:
+        """The indicator matrix of the true labels, cells by labels."""
         return self.sets.of(self.actual)
 
     @lazy
@@ -76,20 +84,26 @@ class SetCells(Cells, frozen=True, dict=True):
 
 
 class SetPredictions(Predictions, frozen=True, dict=True):
+    """One run's predicted set of labels in each cell."""
+
     cells: SetCells
 
     @lazy
     def outcomes(self) -> sparse.csr_array:
-        """Cells by labels. A label that is rightly left out has no entry."""
+        """A sparse matrix of cells by labels that marks each true positive, false positive and false negative.
+
+        A true negative has no entry.
+        """
         return self.cells.held + ADDED * self.cells.sets.of(self.predicted)
 
     @lazy
     def entry_cells(self) -> Codes:
+        """The cell of each stored entry in `outcomes`."""
         return rows_of(self.outcomes)
 
     @lazy
     def per_cell(self) -> Counts:
-        """How many labels each cell finds, adds and misses."""
+        """The number of true positive, false positive and false negative labels in each cell."""
         return self._counted(self.entry_cells, None, self.cells.design.size)
 
     def _confusion_of(self, mass: Floats | None) -> Confusion:
@@ -97,6 +111,7 @@ class SetPredictions(Predictions, frozen=True, dict=True):
         return Confusion(self._counted(self.outcomes.indices, of_entries, self.cells.classes), self.cells.positive)
 
     def _counted(self, codes: Codes, mass: Floats | None, size: int) -> Counts:
+        """Return the confusion counts under each code, given a code and a mass for each entry in `outcomes`."""
         table = sums_by(codes.astype(np.intp) * 4 + self.outcomes.data, mass, 4 * size).reshape(size, 4)
         return Counts(table[:, FOUND], table[:, ADDED], table[:, MISSED])
 
@@ -115,40 +130,50 @@ class SetPredictions(Predictions, frozen=True, dict=True):
 
 
 class SetsLeftOut(Struct, frozen=True, dict=True):
-    """The counts without each whole row in turn. A sum over the labels needs one repair for each label it touches."""
+    """The confusion counts without each whole row in turn, for the jackknife.
+
+    A sum over the labels needs one correction for each label that the row touches.
+    """
 
     answers: SetPredictions
 
     @lazy
     def _touched(self) -> Counts:
-        answers, weight = self.answers, self.answers.cells.design.weight
-        own, outcome = answers.confusion.classes[answers.outcomes.indices], answers.outcomes.data
-        lost = 1.0 if weight is None else weight[answers.entry_cells]
+        """The counts of each outcome's label, without that outcome's row."""
+        predictions, weight = self.answers, self.answers.cells.design.weight
+        counts, outcome = predictions.confusion.classes[predictions.outcomes.indices], predictions.outcomes.data
+        lost = 1.0 if weight is None else weight[predictions.entry_cells]
         return Counts(
-            own.tp - lost * (outcome == FOUND), own.fp - lost * (outcome == ADDED), own.fn - lost * (outcome == MISSED)
+            counts.tp - lost * (outcome == FOUND),
+            counts.fp - lost * (outcome == ADDED),
+            counts.fn - lost * (outcome == MISSED),
         )
 
     def total(self, term: Term) -> Any:
-        answers = self.answers
-        before = np.asarray(term(answers.confusion.classes), np.float64)
-        repairs = term(self._touched) - before[answers.outcomes.indices]
-        return before.sum() + sums_by(answers.entry_cells, repairs, answers.cells.design.size)
+        """Return the sum of a term over the labels, without each row."""
+        predictions = self.answers
+        before = np.asarray(term(predictions.confusion.classes), np.float64)
+        corrections = term(self._touched) - before[predictions.outcomes.indices]
+        return before.sum() + sums_by(predictions.entry_cells, corrections, predictions.cells.design.size)
 
     def of_class(self, code: int) -> Counts:
+        """Return one label's counts without each row."""
         counts, kind = self.answers.of_class(code).left_out()
         return counts.pos[kind]
 
     @property
     def pos(self) -> Counts:
+        """The counts of label 1 without each row, as `ConfusionCounts` requires."""
         return self.of_class(1)
 
     @property
     def neg(self) -> Counts:
+        """The counts of label 0 without each row, as `ConfusionCounts` requires."""
         return self.of_class(0)
 
 
 def swaps(runs: Sequence[Predictions]) -> tuple[Codes, Codes, Floats]:
-    """Each pair of a label missed and another added in the same case, and in how many cases of a mean run."""
+    """Return each pair of a label missed and another added in the same case, and its number of cases in a mean run."""
 
     def pairs(run: Predictions) -> sparse.csr_array:
         assert isinstance(run, SetPredictions)

@@ -1,4 +1,4 @@
-"""Three or more classes, with a score for each of them, or only the confidence in the answer."""
+"""Multiclass classification: three or more classes, with a score for each, or only the confidence in the prediction."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Multiclass(Task, frozen=True):
+    """The task of choosing one of several classes, none of which is the positive one."""
+
     name: ClassVar[TaskName] = "multiclass"
     family = "multiclass"
 

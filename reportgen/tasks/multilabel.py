@@ -1,4 +1,4 @@
-"""Each case has any number of labels, or none. A code stands for a set of them, and each label has its own score."""
+"""Multi-label classification: each case has any number of labels, or none, and each label has its own score."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +27,8 @@ JOINT = "|"
 
 
 class MultiLabel(Task, frozen=True):
+    """The task of giving each case a set of labels. A true or predicted code stands for such a set."""
+
     _sets: "LabelSets | None" = None  # a saved report has none
 
     name = family = "multilabel"
@@ -55,6 +57,7 @@ class MultiLabel(Task, frozen=True):
 
     @property
     def sets(self) -> "LabelSets":
+        """The label sets that the codes stand for. Only a task made from a test set has them."""
         assert self._sets
         return self._sets
 
@@ -83,7 +86,10 @@ class MultiLabel(Task, frozen=True):
         return ["micro_f1", "auc", "hamming_loss"]
 
     def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
-        """A guess is right as often as its label occurs. F1 is best with the commonest labels, as many as pay."""
+        """Return the best micro F1, micro precision and macro precision of a model that ignores the cases.
+
+        A guess is right as often as its label occurs. F1 is best with the commonest labels, as many as pay.
+        """
         hits, prevalences = np.cumsum(np.sort(class_totals)[::-1]), class_totals[class_totals > 0] / total
         return {
             "micro_f1": float((2 * hits / (hits[-1] + total * np.arange(1, len(hits) + 1))).max()),
@@ -92,9 +98,11 @@ class MultiLabel(Task, frozen=True):
         }
 
     def for_one_class(self, metric: Metric) -> Metric:
-        binary, own = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
-        assert metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(own, OfPredictions)
-        return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=own.undefined)))
+        binary, measure = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
+        assert (
+            metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(measure, OfPredictions)
+        )
+        return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=measure.undefined)))
 
     @property
     def summary(self) -> "type[TaskSummary]":
@@ -117,7 +125,10 @@ class MultiLabel(Task, frozen=True):
         return rows_of(held), held.indices
 
     def rows_by_class(self, sample: "Sample") -> list[Codes]:
-        """Those where the truth or some answer holds the label. The rest are true negatives, which F1 ignores."""
+        """Return, for each label, the rows where the truth or some prediction holds it.
+
+        The rest are true negatives, which F1 ignores.
+        """
         columns = [sample.actual, *(run.labels for run in sample.runs if run.labels is not None)]
         touched = sum((self.sets.of(codes).astype(np.bool_) for codes in columns[1:]), self.sets.of(columns[0]) > 0)
         by_label = touched.tocsc()
@@ -128,11 +139,11 @@ class MultiLabel(Task, frozen=True):
         return wrong_labels
 
     def loss(self, actual: Codes, labels: Codes) -> Floats:
-        """One minus the case's own F1, which does not grow with its number of labels."""
+        """Return one minus each case's own F1, which does not grow with its number of labels."""
         return ratio(self.size_of_mistakes(actual, labels), self.rough_kinds(actual) + self.rough_kinds(labels), 0)
 
     def rough_kinds(self, actual: Codes) -> Codes:
-        """The number of labels."""
+        """Return the number of labels in each set."""
         sizes: Codes = np.diff(self.sets.of(actual).indptr)
         return sizes
 
@@ -140,10 +151,11 @@ class MultiLabel(Task, frozen=True):
         return self._joined(self.sets.of(codes))
 
     def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
-        lead = self.sets.of(labels) - self.sets.of(actual)
-        return {"missed": self._joined(lead < 0), "added": self._joined(lead > 0)}
+        difference = self.sets.of(labels) - self.sets.of(actual)
+        return {"missed": self._joined(difference < 0), "added": self._joined(difference > 0)}
 
     def _joined(self, rows: "csr_array") -> Spelt:
+        """Return a code for each row, and the names of each row's labels as one text."""
         names = [self.classes[code] for code in rows.indices.tolist()]
         texts = [JOINT.join(names[start:stop]) for start, stop in itertools.pairwise(rows.indptr.tolist())]
         return np.arange(len(texts), dtype=np.int32), texts
@@ -152,6 +164,7 @@ class MultiLabel(Task, frozen=True):
         return self.sets.of(answers.cells.actual) != self.sets.of(answers.predicted)
 
     def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+        """Return the complement of each true set, in which every label is wrong."""
         return self.sets.opposite(actual)
 
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:

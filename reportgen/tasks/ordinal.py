@@ -1,4 +1,4 @@
-"""Classes in an order, each one step from the next, so that a near miss is better than a wild one."""
+"""Ordinal classification: classes in an order, each one step from the next, so that a near miss beats a wild one."""
 
 import itertools
 import re
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Ordinal(Multiclass, frozen=True):
+    """A multiclass task whose classes are ordered, so that a mistake has a size and a direction."""
+
     name = "ordinal"
     format = 2
 
@@ -47,11 +49,12 @@ class Ordinal(Multiclass, frozen=True):
         return self.size_of_mistakes(actual, labels) / (len(self.classes) - 1)
 
     def faults(self, answers: "Predictions") -> Faults:
-        """Each further step, up and down."""
-        steps, reach = answers.steps[:, None], np.arange(1, len(self.classes))
-        return np.hstack([steps >= reach, steps <= -reach])
+        """Return whether each cell's prediction is at least 1, 2, … steps too high, and likewise too low."""
+        steps, distances = answers.steps[:, None], np.arange(1, len(self.classes))
+        return np.hstack([steps >= distances, steps <= -distances])
 
     def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+        """Return the end of the scale that is worst for each row on this metric, unless the metric is of one class."""
         if metric.of_class is not None:
             return super().worst_answers(actual, metric)
         top = len(self.classes) - 1

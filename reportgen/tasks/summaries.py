@@ -1,10 +1,7 @@
-"""A column of scores for each label. Rankings are of each label by itself, and are averaged.
+"""Each task's summary of one run: how its scores give rank statistics, losses, curves and per-class figures.
 
-A column of scores for each class. Rankings are of each class against the rest, and are averaged.
-
-One column of scores, higher for the positive class. One sort serves its metrics, curves and cut-offs.
-
-The base of each task's summary: what evaluation asks about one run, besides its metrics.
+A binary task has one column of scores. The others have one for each class or label, which is ranked one-vs-rest, and
+the results are macro-averaged.
 """
 
 import math
@@ -29,10 +26,8 @@ from reportgen.results.records import Curves, Line, Thresholds
 from reportgen.statistics.evidence import Evidence, PseudoCounts
 
 FEW_TO_RANK = 30  # with fewer cases of a class, one more that is ranked at random could change a comparison
-
-
+RARE_CLASS, MAX_RARE_CLASSES = 100, 2  # the classes that get pseudo-counts
 MAX_CLASS_CURVES = 20
-RARE_CLASS, MAX_RARE_CLASSES = 100, 2
 
 
 class Details(Struct, frozen=True):
@@ -49,24 +44,33 @@ class TaskSummary(Summary, frozen=True):
     in_depth: bool  # whether `details` will be asked for
 
     @abstractmethod
-    def details(self) -> Details: ...
+    def details(self) -> Details:
+        """Return the curves and the per-class figures of the run's scores."""
 
     def thresholds(self, runs: int) -> Thresholds | None:
-        """What each cut-off gives in a mean run, where the rows are those of several runs, one after another."""
+        """Return the table of what each threshold gives in a mean run, or None if there is no such table.
+
+        The rows are those of `runs` runs, one after another.
+        """
         return None
 
     def impossible_rows(self) -> int:
-        """Those where the truth was given probability 0."""
+        """Return the number of rows whose true class was given probability 0; none, unless log loss is measured."""
         if not (self.model.is_probability and "log_loss" in self.metrics):
             return 0
-        count, probability, found = self.truth.design.count, self.truth_probability(), 0
+        count, probability, impossible = self.truth.design.count, self.truth_probability(), 0
         for rows in blocks(self.truth.design.size):
             is_impossible = probability(rows) == 0
-            found += int(np.count_nonzero(is_impossible) if count is None else count[rows][is_impossible].sum())
-        return found
+            impossible += int(np.count_nonzero(is_impossible) if count is None else count[rows][is_impossible].sum())
+        return impossible
 
 
 class BinarySummary(TaskSummary, frozen=True):
+    """The summary of one column of scores, higher for the positive class.
+
+    One sort serves its metrics, curves and thresholds.
+    """
+
     @lazy
     def _is_positive(self) -> Mask:
         is_positive: Mask = self.truth.actual == self.truth.cells.positive
@@ -81,13 +85,13 @@ class BinarySummary(TaskSummary, frozen=True):
         value = measure.value(ranking)
         if math.isnan(value):
             return None
-        pulls = measure.pulls(ranking)
+        influence = measure.pulls(ranking)
         cases = float(cells.class_sizes[cells.positive]) if measure.rests_on_positives else cells.smallest_class
         fewest = float(cells.ungrouped_class_sizes.min())
         if measure.at_random is not None and fewest < FEW_TO_RANK:
-            unseen = PseudoCounts((0.0,), ((measure.at_random - value) / (fewest + 1),))
-            return Evidence(value, design, lambda: pulls, cases, pseudo_counts=lambda: unseen)
-        return Evidence(value, design, lambda: pulls, cases, measure.exact if design.is_simple else None)
+            pseudo_counts = PseudoCounts((0.0,), ((measure.at_random - value) / (fewest + 1),))
+            return Evidence(value, design, lambda: influence, cases, pseudo_counts=lambda: pseudo_counts)
+        return Evidence(value, design, lambda: influence, cases, measure.exact if design.is_simple else None)
 
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
         return [0, 1], [1, 0]
@@ -113,17 +117,18 @@ class BinarySummary(TaskSummary, frozen=True):
 
 
 def _curves(ranking: Ranking) -> Curves:
-    found, depth = curves.gain(ranking), curves.PERCENTS
+    """Return the ROC, precision-recall, gain and lift curves of a ranking."""
+    gain, depth = curves.gain(ranking), curves.PERCENTS
     return Curves(
         curves.line(curves.roc(ranking)),
         curves.line(curves.precision_recall(ranking)),
-        gain=curves.line((depth, found)),
-        lift=curves.line((depth[1:], found[1:] / depth[1:])),
+        gain=curves.line((depth, gain)),
+        lift=curves.line((depth[1:], gain[1:] / depth[1:])),
     )
 
 
 class MeanCurves:
-    """Gathers the curves of one class after another."""
+    """An accumulator of the macro-averaged ROC and precision-recall curves, which takes one class after another."""
 
     def __init__(self, classes: int, each_precision: bool) -> None:
         self._roc, self._precision = np.zeros(len(curves.ROC_GRID)), np.zeros(len(curves.RECALL_GRID))
@@ -132,6 +137,7 @@ class MeanCurves:
         self._added = 0
 
     def add(self, code: int, ranking: Ranking) -> None:
+        """Add one class's ranking to the averages, and keep its own curves if the classes are few."""
         self._added += 1
         self._roc += curves.roc_on_grid(ranking)
         self._precision += curves.precision_on_grid(ranking)
@@ -141,6 +147,7 @@ class MeanCurves:
             self._precision_by_class[code] = curves.line(curves.precision_recall(ranking), curves.CLASS_CURVE_POINTS)
 
     def finish(self) -> Curves | None:
+        """Return the averaged curves with those of each class, or None if no class was added."""
         if not self._added:
             return None
         from_origin = np.append(0, curves.ROC_GRID), np.append(0, self._roc / self._added)
@@ -153,13 +160,15 @@ class MeanCurves:
 
 
 class OneVsRest(Struct, frozen=True):
+    """The rank statistics of each class against the rest, their macro averages, and the averaged curves."""
+
     values: dict[RankStatistic, Floats]  # for each class
     means: dict[RankStatistic, Evidence]
     curves: Curves | None
 
 
 class ByClassSummary(TaskSummary, frozen=True):
-    """Each class has a column of scores, which is ranked against whether the row is of that class."""
+    """The summary of a column of scores for each class, which is ranked against whether the row is of that class."""
 
     averages_classes = True
     has_each_precision_curve = False
@@ -168,18 +177,18 @@ class ByClassSummary(TaskSummary, frozen=True):
         return self._one_vs_rest.means.get(measure)
 
     def details(self) -> Details:
-        per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._of_rankings.items()}
+        per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._rank_statistics.items()}
         return Details(per_class, self._one_vs_rest.curves)
 
     @property
-    def _of_rankings(self) -> dict[str, RankStatistic]:
+    def _rank_statistics(self) -> dict[str, RankStatistic]:
         return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
 
     @lazy
     def _one_vs_rest(self) -> OneVsRest:
-        """Every measure of rankings at once, so that each class is sorted once and only one stands in memory."""
+        """Every rank statistic, computed together so that each class is sorted once and only one stands in memory."""
         design, cells = self.truth.design, self.truth.cells
-        values = {measure: np.full(cells.classes, np.nan) for measure in self._of_rankings.values()}
+        values = {measure: np.full(cells.classes, np.nan) for measure in self._rank_statistics.values()}
         sizes = cells.class_rows
         if not (ranked := np.flatnonzero((sizes > 0) & (sizes < design.rows)).tolist()):
             return OneVsRest(values, {}, None)
@@ -191,15 +200,17 @@ class ByClassSummary(TaskSummary, frozen=True):
         lone_rows = {}
 
         def add(code: int) -> None:
-            is_own = cells.holds(self.truth.actual, code)
-            ranking = rank(from_lowest_positive(self.scores[code], is_own, design.mass), design)[0]
+            is_in_class = cells.holds(self.truth.actual, code)
+            ranking = rank(from_lowest_positive(self.scores[code], is_in_class, design.mass), design)[0]
             for measure in values:
                 values[measure][code], of_class = measure.value(ranking), measure.drops(ranking)
                 for rows in blocks(design.size):
-                    own = of_class(rows)
-                    drops[measure][rows] += own if 1 < sizes[code] < design.rows - 1 else np.nan_to_num(own)
+                    class_drops = of_class(rows)
+                    drops[measure][rows] += (
+                        class_drops if 1 < sizes[code] < design.rows - 1 else np.nan_to_num(class_drops)
+                    )
             if sizes[code] == 1:
-                lone_rows[code] = int(is_own.argmax())
+                lone_rows[code] = int(is_in_class.argmax())
             if self.in_depth:
                 mean_curves.add(code, ranking)
 
@@ -209,19 +220,24 @@ class ByClassSummary(TaskSummary, frozen=True):
         return OneVsRest(values, means, mean_curves.finish())
 
     def _mean_of_classes(self, values: Floats, drops: Floats, lone_rows: dict[int, int]) -> Evidence:
-        """`drops` are summed over the classes, and are used up."""
-        design, mean, number = self.truth.design, float(np.nanmean(values)), np.count_nonzero(~np.isnan(values))
+        """Return the evidence for the macro average of a rank statistic.
+
+        `drops` are the leave-one-out drops summed over the classes, and are overwritten.
+        """
+        design, mean, class_count = self.truth.design, float(np.nanmean(values)), np.count_nonzero(~np.isnan(values))
         # Without a row that is alone in its class, that class leaves the average.
         for code, row in lone_rows.items():
             drops[row] += values[code] - mean
         for row, leaving in Counter(lone_rows.values()).items():
-            drops[row] *= ratio(number, number - leaving)
-        drops /= number
-        pulls = design.centred(drops)
-        return Evidence(mean, design, lambda: pulls, self.truth.cells.smallest_class)
+            drops[row] *= ratio(class_count, class_count - leaving)
+        drops /= class_count
+        influence = design.centred(drops)
+        return Evidence(mean, design, lambda: influence, self.truth.cells.smallest_class)
 
 
 class MulticlassSummary(ByClassSummary, frozen=True):
+    """The summary of a score for each class, where each row has one true class."""
+
     def truth_probability(self) -> RowValues:
         return self.truth_scores.__getitem__
 
@@ -229,46 +245,55 @@ class MulticlassSummary(ByClassSummary, frozen=True):
         return formulas.multiclass_brier(self.scores, self.truth_scores).__getitem__
 
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
-        """The rarest classes, taken for the commonest. Among many rare ones, some disagreement does get seen."""
+        """Return the rarest classes, each mistaken for the commonest.
+
+        A few are enough: among many rare ones, some disagreement does get seen.
+        """
         sizes = self.truth.cells.ungrouped_class_sizes
         *others, commonest = (code for code in np.argsort(sizes, kind="stable").tolist() if sizes[code])
         rare = [code for code in others[:MAX_RARE_CLASSES] if sizes[code] < RARE_CLASS]
         return rare, [commonest] * len(rare)
 
     def details(self) -> Details:
-        found = super().details()
-        return Details(found.per_class | self._class_losses(), found.curves) if self.model.is_probability else found
+        details = super().details()
+        return (
+            Details(details.per_class | self._class_losses(), details.curves) if self.model.is_probability else details
+        )
 
     def _class_losses(self) -> dict[str, Floats]:
+        """Return the Brier score and log loss of each class against the rest."""
         design, classes = self.truth.design, self.truth.cells.classes
-        found = {"brier": np.empty(classes), "log_loss": np.empty(classes)}
+        losses = {"brier": np.empty(classes), "log_loss": np.empty(classes)}
         for code in range(classes):
             truth_probability = formulas.binary_truth_probability(self.scores[code], 0, self.truth.actual == code)
-            found["brier"][code] = design.mean(formulas.binary_brier(truth_probability))
-            found["log_loss"][code] = design.mean(formulas.log_loss(truth_probability))
-        return found
+            losses["brier"][code] = design.mean(formulas.binary_brier(truth_probability))
+            losses["log_loss"][code] = design.mean(formulas.log_loss(truth_probability))
+        return losses
 
 
 class MultiLabelSummary(ByClassSummary, frozen=True):
+    """The summary of a score for each label, where each label is a binary task of its own."""
+
     has_each_precision_curve = True
 
     def of_class(self, code: int) -> Summary:
-        answers = self.answers and self.answers.of_class(code)
-        truth = replace(self.truth, cells=answers.cells) if answers else self.truth
-        return BinarySummary(self.model, truth, answers, {}, in_depth=False)
+        predictions = self.answers and self.answers.of_class(code)
+        truth = replace(self.truth, cells=predictions.cells) if predictions else self.truth
+        return BinarySummary(self.model, truth, predictions, {}, in_depth=False)
 
     def unseen_mistakes(self) -> tuple[list[int], list[int]]:
-        """The rarest labels, missed. A code past the last stands for no label."""
+        """Return the rarest labels, each missed. A code past the last stands for no label."""
         sizes = self.truth.cells.ungrouped_class_sizes
         rare = [code for code in np.argsort(sizes, kind="stable").tolist() if 0 < sizes[code] < RARE_CLASS]
         return rare[:MAX_RARE_CLASSES], [len(sizes)] * len(rare[:MAX_RARE_CLASSES])
 
     def marks_of_added_rows(self) -> tuple[float, ...]:
-        """How many of that label's cases the model finds."""
+        """Return the model's true positives for the label of each pseudo-count row."""
         added = self.added_rows
         return tuple(added.whole.classes.tp[added.actual[: len(added.actual) // 2]].round(9).tolist()) if added else ()
 
     @property
     def confusion_to_add_to(self) -> Confusion:
-        own = super().confusion_to_add_to.classes
-        return Confusion(Counts(*(np.append(column, 0) for column in (own.tp, own.fp, own.fn))))
+        """The confusion counts with one more, empty class, which stands for no label."""
+        counts = super().confusion_to_add_to.classes
+        return Confusion(Counts(*(np.append(column, 0) for column in (counts.tp, counts.fp, counts.fn))))

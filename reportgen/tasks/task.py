@@ -1,11 +1,11 @@
-"""What every task must say.
+"""The base class of the tasks, which lists all that can differ between them.
 
 Showing a saved report needs a task's words and none of its arithmetic, which is therefore imported late.
 """
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from msgspec import Struct
@@ -27,7 +27,7 @@ Spelt = tuple[Codes, list[str]]  # codes and their texts
 Faults = Any  # true or false, in a NumPy array or a sparse one
 
 
-class Forecast(NamedTuple):
+class Forecast(Struct, frozen=True):
     """For each row, the probability that a model stated (score + offset), and whether the thing came true."""
 
     of: Forecasted
@@ -37,8 +37,10 @@ class Forecast(NamedTuple):
 
 
 class Task(Struct, frozen=True):
+    """A kind of classification problem: its classes, metrics and wording, and what its labels and scores mean."""
+
     classes: list[str]
-    positive: int  # the class that a tally calls `pos`; 0 where no class is positive
+    positive: int  # the class that confusion counts call `pos`; 0 where no class is positive
 
     name: ClassVar[TaskName]
     family: ClassVar[TaskName]  # reports of one family can follow one another in a trend
@@ -72,11 +74,13 @@ class Task(Struct, frozen=True):
 
     @classmethod
     def of(cls, test_set: "TestSet") -> "Task":
+        """Return the task for a test set's classes."""
         return cls(test_set.classes, test_set.positive or 0)
 
     @property
     @abstractmethod
-    def positive_name(self) -> str | None: ...
+    def positive_name(self) -> str | None:
+        """The name of the positive class, or None if no class is positive."""
 
     @property
     @abstractmethod
@@ -85,18 +89,19 @@ class Task(Struct, frozen=True):
 
     @abstractmethod
     def cell_name(self, actual: int, predicted: int) -> tuple[str, ...]:
-        """What a cell of the matrix is called, line by line."""
+        """Return what a cell of the confusion matrix is called, line by line; nothing if it has no name."""
 
     @staticmethod
     @abstractmethod
     def allows(classes: list[str], positive: str | None) -> bool:
-        """Whether a saved report of this task can have these."""
+        """Return whether a saved report of this task can have these classes and this positive class."""
 
     def metrics(self, cost: tuple[float, float] | None) -> dict[str, Metric]:
+        """Return the metrics that apply, by key. `cost` holds the prices of a false positive and a false negative."""
         return metrics_for(self.name, len(self.classes), cost)
 
     def why_not(self, key: str) -> str:
-        """Of a metric that belongs to another task."""
+        """Return the message that says why a metric of another task does not apply to this one."""
         needs = {"ordinal": "--ordinal", "multilabel": "--multi-label"}
         tasks = {task for metric in CATALOGUE if metric.key == key for task in metric.tasks}
         if self.has_one_matrix and (options := [needs[task] for task in tasks if tasks <= needs.keys()]):
@@ -109,11 +114,11 @@ class Task(Struct, frozen=True):
         return f"{key} does not apply to {counted(len(self.classes), self.noun)}. {others}."
 
     def class_metrics(self) -> dict[str, Metric]:
-        """Those of one class against the rest."""
+        """Return the metrics of one class against the rest, by key."""
         return metrics_for("binary", 2)
 
     def for_one_class(self, metric: Metric) -> Metric:
-        """One such as recall[cat], as this task measures it."""
+        """Return a metric of one class, such as recall[cat], as this task measures it."""
         return metric
 
     @property
@@ -147,7 +152,10 @@ class Task(Struct, frozen=True):
         return has_baseline
 
     def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
-        """The metrics that may decide by default, best first. `has_labels`: the files give them, or the user does."""
+        """Return the keys of the metrics that may decide by default, best first.
+
+        `has_labels` says that the files give predicted labels, or that the user does.
+        """
         if dominant_class is None:
             return ["accuracy", "auc"]
         # Where nearly every case is positive, any ranking has an average precision near 1.
@@ -155,79 +163,90 @@ class Task(Struct, frozen=True):
         return [*([] if has_labels else [of_scores]), "mcc", "accuracy", "auc"]
 
     def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
-        """Metrics of labels, each with the most that a model reaches which ignores the cases."""
+        """Return chance baselines: for some label metrics, the most that a model reaches which ignores the cases."""
         return {"accuracy": float(class_totals.max() / total), "mcc": 0.0}
 
     def cells(self, actual: Codes, design: "SamplingDesign") -> "Cells":
+        """Return the cells of a contingency table for this task, given each cell's true code."""
         from reportgen.metrics.contingency_table import Cells
 
         return Cells(actual, design, len(self.classes), self.positive)
 
     def holds(self, codes: Codes, code: int) -> Mask:
-        """Whether each truth or answer is, or includes, this class."""
+        """Return whether each true or predicted label is, or includes, this class."""
         is_held: Mask = codes == code
         return is_held
 
     def members(self, codes: Codes) -> tuple[Codes | slice, Codes]:
-        """Each class that each truth holds: its row, and the class."""
+        """Return the rows and the class codes of every pair of a row and a class that its label holds."""
         return slice(None), codes
 
     def rows_by_class(self, sample: "Sample") -> list[Codes]:
-        """The rows on which each class's `class_key` depends."""
+        """Return, for each class, the rows on which its `class_key` metric depends."""
         return rows_by_code(sample.actual, len(self.classes))
 
     def wrong(self, actual: Codes, labels: Codes) -> Mask:
+        """Return whether each prediction differs from the truth."""
         is_wrong: Mask = labels != actual
         return is_wrong
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
+        """Return the size of each row's error: 0 if it is right, or else 1, its steps off, or its wrong labels."""
         return self.wrong(actual, labels).view(np.int8)
 
     def loss(self, actual: Codes, labels: Codes) -> Mask | Floats:
-        """How wrong each answer is, from 0 to 1."""
+        """Return how wrong each prediction is, from 0 to 1."""
         return self.wrong(actual, labels)
 
     def rough_kinds(self, actual: Codes) -> Codes:
-        """What makes truths alike, where each is too rare to be compared with itself."""
+        """Return a coarse stratum for each true code, for use where a code is too rare to be a stratum of its own."""
         return np.zeros(len(actual), np.int16)
 
     def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
+        """Return labels in a form that can be shown: a code for each row, and the text of each code."""
         return codes, self.classes + other_answers
 
     def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
-        """What the list of mistakes says of an answer, besides the answer."""
+        """Return the further columns, by heading, in which the list of mistakes describes each prediction."""
         return {}
 
     def faults(self, answers: "Predictions") -> Faults:
-        """Each way in which each cell can be wrong. A model with no fault beyond another's is nowhere worse."""
+        """Return whether each cell is wrong, in each way that it can be.
+
+        A model with no error beyond another's is nowhere worse.
+        """
         return ~answers.right
 
     def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
-        """The next class; but where one class is judged, that one, since only it makes a false alarm."""
+        """Return the prediction for each row that is worst on this metric.
+
+        That is the next class; but where one class is judged, it is that one, since only it makes a false positive.
+        """
         following: Codes = (actual.astype(np.int32) + 1) % len(self.classes)
         judged = metric.of_class
         return following if judged is None else np.where(actual == judged, following, np.int32(judged))
 
     @property
     @abstractmethod
-    def summary(self) -> "type[TaskSummary]": ...
+    def summary(self) -> "type[TaskSummary]":
+        """The class that summarises one run of this task for its metrics."""
 
     @abstractmethod
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
-        """A rate of the model's labels, for each class that has a ROC curve."""
+        """Return a rate of the model's labels, such as recall, for each class that has a ROC curve."""
 
     @abstractmethod
     def forecast(self, model: "Run", actual: Codes) -> Forecast | None:
-        """What calibration judges; None where the model states no probability."""
+        """Return the probabilities and outcomes that calibration judges, or None if the model states no probability."""
 
     @abstractmethod
     def scores_by_class(self, scores: Floats) -> Iterable[tuple[int, Floats]]:
-        """Each column of scores, with the class that it speaks for."""
+        """Return each column of scores, with the code of the class that it speaks for."""
 
     @abstractmethod
     def shown_score(self, model: "Run") -> Floats | None:
-        """The one score of each row that the list of mistakes shows."""
+        """Return the one score of each row that the list of mistakes shows, or None if there is none."""
 
     @abstractmethod
     def sureness(self, shown: Floats, labels: Codes) -> Floats:
-        """How sure of its own answer a model was, given its shown scores on a scale of 0 to 1."""
+        """Return a model's confidence in each of its predictions, given its shown scores on a scale of 0 to 1."""
