@@ -254,7 +254,10 @@ CATALOGUE = (
     Metric(
         "recall", "Recall", "the share of the positive cases that the model finds",
         "TP / actual positives", "{tp} / {positives}",
-        Share(lambda t: (t.pos.tp, t.pos.actual), NO_POSITIVES, part=lambda a: a.on_positives & a.right),
+        Share(
+            lambda t: (t.pos.tp, t.pos.actual), NO_POSITIVES,
+            part=lambda a: a.on_positives & a.right,
+        ),
         also=("sensitivity", "true positive rate", "TPR"), tasks=BINARY,
     ),
     Metric(
@@ -266,7 +269,10 @@ CATALOGUE = (
     Metric(
         "specificity", "Specificity", "the share of the negative cases that the model clears",
         "TN / actual negatives", "{tn} / {negatives}",
-        Share(lambda t: (t.neg.tp, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & a.right),
+        Share(
+            lambda t: (t.neg.tp, t.neg.actual), NO_NEGATIVES,
+            part=lambda a: ~a.on_positives & a.right,
+        ),
         also=("true negative rate", "TNR"), tasks=BINARY,
     ),
     Metric(
@@ -278,13 +284,19 @@ CATALOGUE = (
     Metric(
         "false_positive_rate", "False positive rate", "the share of the negative cases that raise a false alarm",
         "FP / actual negatives", "{fp} / {negatives}",
-        Share(lambda t: (t.pos.fp, t.neg.actual), NO_NEGATIVES, part=lambda a: ~a.on_positives & a.called_positive),
+        Share(
+            lambda t: (t.pos.fp, t.neg.actual), NO_NEGATIVES,
+            part=lambda a: ~a.on_positives & a.called_positive,
+        ),
         also=("FPR", "type I error rate"), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_negative_rate", "False negative rate", "the share of the positive cases that the model misses",
         "FN / actual positives", "{positives_missed} / {positives}",
-        Share(lambda t: (t.pos.fn, t.pos.actual), NO_POSITIVES, part=lambda a: a.on_positives & ~a.right),
+        Share(
+            lambda t: (t.pos.fn, t.pos.actual), NO_POSITIVES,
+            part=lambda a: a.on_positives & ~a.right,
+        ),
         also=("FNR", "type II error rate"), tasks=BINARY, higher_is_better=False,
         formula_with_others="(FN + other positives) / actual positives",
     ),
