@@ -1,1 +1,1 @@
-"""The gate, the caveats and the advice, as typed facts. No sentence is made here."""
+"""The gate, the caveats and the recommendation, as typed records. No sentence is made here."""

@@ -1,4 +1,7 @@
-"""The reasons to look again before taking a model, found in a report's numbers. Saved reports serve as well."""
+"""The caveats of each model: reasons to look again before taking it.
+
+They are found from a report's numbers alone, so saved reports serve as well.
+"""
 
 import statistics
 from collections.abc import Iterable, Iterator
@@ -46,6 +49,7 @@ TRADE_OFFS = (
 
 
 def gravest_first(caveats: Iterable[Caveat]) -> list[Caveat]:
+    """Sort caveats by severity, which is the order of their kinds in `Caveat`."""
     return sorted(caveats, key=lambda caveat: get_args(Caveat).index(type(caveat)))
 
 
@@ -60,7 +64,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         """Return the model's caveats, the gravest first."""
         model, grades = self.figures.model(name), self.figures.better_as_grades
         classes, ranking = self._class_regression(model), self._better_ranking(name)
-        said = [*(drop.metric for drop in (classes.drops if classes else [])), *(RANKING_METRICS if ranking else ())]
+        covered = [*(drop.metric for drop in (classes.drops if classes else [])), *(RANKING_METRICS if ranking else ())]
         caveats: list[Caveat | None] = [
             self._perfect(name),
             self.no_skill(name),
@@ -75,7 +79,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
             *self._searched_slices(name),
             *self._disparities(name),
             *list(self._narrow_passes(name))[:MAX_OF_A_KIND],
-            *list(self._trade_offs(name, said))[:MAX_OF_A_KIND],
+            *list(self._trade_offs(name, covered))[:MAX_OF_A_KIND],
         ]
         return gravest_first(caveat for caveat in caveats if caveat)
 
@@ -89,11 +93,13 @@ class CaveatFinder(Struct, frozen=True, dict=True):
 
     @cached_property
     def _flawless(self) -> list[str]:
+        """The models with an accuracy of 1, or with an AUC of 1 where a metric of scores decides."""
         keys = ("accuracy", "subset_accuracy") if self.standing.metric.is_of_labels else ("auc",)
         values = [self.standing.values[key] for key in keys if key in self.standing.values]
         return [name for name in self.standing.names if any(by_model[name] == 1 for by_model in values)]
 
     def _perfect(self, name: str) -> Perfect | None:
+        """Return a warning of data leakage for a flawless model, unless it is alone and the test set is small."""
         if name not in self._flawless or self._has_one_class:
             return None
         totals, others = self.figures.class_totals, [other for other in self._flawless if other != name]
@@ -101,7 +107,10 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         return Perfect(model=name, others=others) if others or minority_cases >= MIN_MINORITY_CASES else None
 
     def no_skill(self, name: str) -> NoSkill | None:
-        """Compare the model with guessing. Where accuracy decides, that is always giving the commonest answer."""
+        """Return a caveat if the model is not clearly better than the chance baseline.
+
+        Where accuracy decides, that is always predicting the majority class.
+        """
         estimates, metric = self.figures.model(name).metrics, self.standing.metric
         if estimates[metric.key].value is None or self._has_one_class:
             return None
@@ -127,13 +136,14 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         return NoSkill(model=name, metric=metric.key, value=self.standing.value(name))
 
     def _has_skill(self, name: str, is_of_labels: bool) -> bool:
-        """Whether the model's labels are clearly better than guesses; or for a metric of scores, its scores are."""
+        """Return whether the model clearly beats chance: by its labels or, for a metric of scores, also by AUC."""
         model = self.figures.model(name)
-        floors = self._floors if is_of_labels else self._floors | {"auc": AT_RANDOM["auc"]}
+        floors = self._chance_levels if is_of_labels else self._chance_levels | {"auc": AT_RANDOM["auc"]}
         return any(_is_above(model, key, floor) for key, floor in floors.items() if key in model.metrics)
 
     @cached_property
-    def _floors(self) -> dict[str, float]:
+    def _chance_levels(self) -> dict[str, float]:
+        """The most that guessing reaches on each metric of labels."""
         total = next(filter(None, (model.total_cases for model in self.figures.models)), None)
         return self._task.floors(np.array(self.figures.class_totals, float), total) if total else {}
 
@@ -167,7 +177,10 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         return SliceRegressed(model=name, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:])) if drops else None
 
     def _unreadable(self, name: str) -> Unreadable | None:
-        """A rival's answers count too, since the lead over it may be only that they could not be read."""
+        """Return a caveat if many predictions of the model, or of its nearest rival, are outside the classes.
+
+        A rival's answers count too, since the lead over it may be only that they could not be read.
+        """
         if not self.standing.metric.is_of_labels:
             return None
         rivals = [rival for rival in (self.standing.baseline, *self.standing.ranking) if rival and rival != name]
@@ -184,7 +197,10 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         return [rival for rival in names if rival and rival != name]
 
     def _better_ranking(self, name: str) -> BetterRanking | None:
-        """This one question is asked of every lead, so it allows for its own two metrics and not for all."""
+        """Return a caveat if the model beats a rival on labels, but the rival's scores rank the cases better.
+
+        This is tested for every lead, so the correction for multiple testing covers its two metrics and not all.
+        """
         standing = self.standing
         if not (self._task.has_cut_offs and standing.metric.is_of_labels):
             return None
@@ -197,7 +213,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
                 return BetterRanking(model=name, rival=rival, metric=key, value=value, rival_value=rival_value)
         return None
 
-    def _trade_offs(self, name: str, said: list[str]) -> Iterator[TradeOff]:
+    def _trade_offs(self, name: str, covered: list[str]) -> Iterator[TradeOff]:
         """Yield the metrics on which the model clearly loses. Stated costs have settled the trade already.
 
         A rival that only guesses wins on none: never saying yes gives a perfect specificity, which is worth nothing.
@@ -208,17 +224,20 @@ class CaveatFinder(Struct, frozen=True, dict=True):
             return
         for key in TRADE_OFFS:
             is_worth_saying = task.has_equal_mistakes or key in task.key_metrics
-            if key not in standing.metrics or key in (standing.metric.key, *said) or not is_worth_saying:
+            if key not in standing.metrics or key in (standing.metric.key, *covered) or not is_worth_saying:
                 continue
             for rival in self._rivals(name):
                 is_of_labels = standing.metrics[key].is_of_labels
                 if standing.beats(rival, name, key) and (key == "cost" or self._has_skill(rival, is_of_labels)):
                     value, rival_value = standing.value(name, key), standing.value(rival, key)
                     yield TradeOff(model=name, rival=rival, metric=key, value=value, rival_value=rival_value)
-                    said = [*said, "specificity"] if key == "precision" else said  # both are about false alarms
+                    covered = (
+                        [*covered, "specificity"] if key == "precision" else covered
+                    )  # both are about false alarms
                     break
 
     def _searched_slices(self, name: str) -> Iterator[WeakSlice]:
+        """Yield the model's first few weak slices, and regressions, from the slice search."""
         search, baseline = self.figures.search, self.figures.baseline
         by_kind: dict[type[WeakSlice], int] = {}
         for part in search.found if search else []:
@@ -236,7 +255,10 @@ class CaveatFinder(Struct, frozen=True, dict=True):
                 )
 
     def _disparities(self, name: str) -> Iterator[Disparity]:
-        """Yield one for each column. A gap that only follows the share of real positives needs no action."""
+        """Yield a caveat for each column between whose slices one of the model's rates clearly differs.
+
+        A gap that only follows the prevalence of positives needs no action.
+        """
         by_column: dict[str, list[Gap]] = {}
         for gap in self.figures.gaps:
             if gap.model == name and gap.sides and not gap.follows_truth:
@@ -254,6 +276,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
             )
 
     def _narrow_passes(self, name: str) -> Iterator[NarrowPass]:
+        """Yield the requirements that are met although the interval spans the limit, or some run misses it."""
         for check in self.checks:
             if check.model == name and check.is_overall and check.findings[0].reason == "meets_limit":
                 (finding,) = check.findings
@@ -262,13 +285,17 @@ class CaveatFinder(Struct, frozen=True, dict=True):
                     yield NarrowPass(model=name, rule=check.rule, finding=finding)
 
 
-def _is_above(model: Model, key: str, mark: float) -> bool:
-    """Whether the interval lies above the mark, or else most runs lie far above it: few runs give a wide interval."""
+def _is_above(model: Model, key: str, chance: float) -> bool:
+    """Return whether the interval lies above the chance level, or else most runs lie far above it.
+
+    The runs count because few of them give a wide interval.
+    """
     low, runs = model.metrics[key].low, [run[key] for run in model.runs if key in run]
-    if runs and key in model.case_errors and statistics.median_low(runs) - FAR_ABOVE * model.case_errors[key] > mark:
+    if runs and key in model.case_errors and statistics.median_low(runs) - FAR_ABOVE * model.case_errors[key] > chance:
         return True
-    return low is not None and low > mark
+    return low is not None and low > chance
 
 
-def _is_below(estimate: Estimate, mark: float) -> bool:
-    return estimate.high is not None and estimate.high < mark
+def _is_below(estimate: Estimate, chance: float) -> bool:
+    """Return whether the whole interval lies below the chance level."""
+    return estimate.high is not None and estimate.high < chance

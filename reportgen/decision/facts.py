@@ -1,4 +1,7 @@
-"""What a recommendation rests on. A report and a suite give the same facts."""
+"""The inputs of a recommendation: the models' ranking, their checks and their caveats.
+
+A report and a suite give them in the same form.
+"""
 
 import itertools
 from collections.abc import Collection, Mapping, Sequence
@@ -44,14 +47,17 @@ class Standing(Struct, frozen=True, dict=True):
 
     @property
     def names(self) -> list[str]:
+        """The names of all the models: best first, then those that lack the deciding metric."""
         return self.ranking + self.unjudged
 
     @property
     def leader(self) -> str:
+        """The model with the best value of the deciding metric, whether or not its lead is significant."""
         return self.ranking[0]
 
     @cached_property
     def qualified(self) -> list[str]:
+        """The models that the gate does not rule out, best first."""
         return [name for name in self.names if name not in self.disqualified]
 
     @cached_property
@@ -59,28 +65,29 @@ class Standing(Struct, frozen=True, dict=True):
         return {(pair.metric, frozenset((pair.a, pair.b))): pair for pair in self.comparisons}
 
     def value(self, name: str, key: str | None = None) -> float:
-        """Return a figure that is known to be defined, by default the deciding one."""
+        """Return a model's value of a metric that is known to be defined, by default the deciding one."""
         value = self.values[key or self.metric.key][name]
         assert value is not None
         return value
 
     def between(self, a: str, b: str, key: str | None = None) -> Comparison | None:
-        """Return `a` minus `b`, by default on the deciding metric."""
+        """Return the comparison of `a` minus `b`, by default on the deciding metric."""
         pair = self._pairs.get((key or self.metric.key, frozenset((a, b))))
         return pair and pair.seen_from(a)
 
     def beats(self, a: str, b: str, key: str | None = None) -> bool:
-        """Whether `a` is clearly better than `b`, by default on the deciding metric."""
+        """Return whether `a` is significantly better than `b`, by default on the deciding metric."""
         pair = self.between(a, b, key)
         is_clear_gain = pair is not None and pair.real and self.metrics[pair.metric].is_gain(pair.difference)
         return is_clear_gain and not self.are_identical(a, b)
 
     def are_identical(self, *names: str) -> bool:
+        """Return whether no case tells these models apart."""
         return any(all(name in group for name in names) for group in self.identical)
 
 
 class Facts(Struct, frozen=True, dict=True):
-    """All that `recommend` needs."""
+    """Everything that the choice of a model rests on, which is all that `recommend` needs."""
 
     standing: Standing
     checks: list[CheckResult]
@@ -90,7 +97,7 @@ class Facts(Struct, frozen=True, dict=True):
     cut_off: QualifyingCutOff | None = None
 
     def surely_beats(self, a: str, b: str) -> bool:
-        """Whether `a` is clearly better than `b`, also with its missing answers at their worst."""
+        """Return whether `a` is significantly better than `b`, also with its missing answers at their worst."""
         return self.standing.beats(a, b) and (a, b) not in self.unproven
 
     @cached_property
@@ -107,7 +114,7 @@ class Facts(Struct, frozen=True, dict=True):
 
 
 class CloseCall(Struct, frozen=True):
-    """How close some models are."""
+    """How close some models are: the largest gap that is possible, and the further evidence that would settle it."""
 
     largest_gap: float | None = None  # that is still possible between two of them
     growth: float | None = None  # how many times more evidence would settle it, if that is within reach

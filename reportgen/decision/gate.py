@@ -1,6 +1,6 @@
-"""The gate: every rule on every model, overall, in slices, on each class, and again with the rows left out.
+"""The quality gate: every rule on every model, overall, in slices and on each class.
 
-One rule of the gate, applied to one model on one set of rows.
+Where a model left rows unanswered, each rule is applied again with those rows at their worst.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,14 +28,14 @@ Place = tuple[str, ...]  # a model, and in a slice also its column and value
 
 
 class Applied(NamedTuple):
-    """A finding, with the test behind it where a drop is still to be judged among all those that the gate looks at."""
+    """A finding, with the difference behind it where a drop still awaits the correction for multiple testing."""
 
     finding: Finding
     pending: Difference | None = None
 
 
 def apply(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> Applied:
-    """Apply a rule on a value or on the change from the baseline."""
+    """Apply one rule to one model on one set of rows: to its value, or to its change from the baseline."""
     model = measurements.models[name]
     if isinstance(figure := model.figures[rule.key], Undefined):
         return Applied(Finding("inconclusive", "undefined", why_undefined=figure.reason))
@@ -48,6 +48,7 @@ def apply(rule: Rule, name: str, baseline: str | None, measurements: Measurement
 
 
 def _against_limit(rule: Rule, model: Measured, runs: int) -> Finding:
+    """Hold a model's value to a requirement, and count the runs that miss it."""
     measurement = model.measurement(rule.key)
     value = rule.limit if abs(measurement.value - rule.limit) < TIE else measurement.value
     is_met = bool(meets(rule, value))
@@ -62,6 +63,7 @@ def _against_limit(rule: Rule, model: Measured, runs: int) -> Finding:
 
 
 def _against_baseline(rule: Rule, measurements: Measurements, model: Measured, baseline: Measured) -> Applied:
+    """Test a change from the baseline: for non-inferiority (--max-drop), or for any drop (--fail-if-worse)."""
     metric = measurements.metrics[rule.key]
     difference = measurements.difference(rule.key, model.name, baseline.name)
     worst, best = sorted(metric.sign * limit for limit in difference.interval or (0, 0))
@@ -101,7 +103,7 @@ class Gate(Struct, frozen=True):
         """Return the results, model by model. The baseline is held to the requirements, and to no other rule."""
         names = list(self.shown.measurements.models)
         candidates = [name for name in names if name != self.baseline]
-        by_rule = [self._on(self.shown, rule, candidates if rule.needs_baseline else names) for rule in rules]
+        by_rule = [self._check_rule(self.shown, rule, candidates if rule.needs_baseline else names) for rule in rules]
         return [
             check
             for name in names
@@ -111,34 +113,35 @@ class Gate(Struct, frozen=True):
         ]
 
     def _at_worst(self, checks: list[CheckResult]) -> Iterator[CheckResult]:
-        """For one model and rule, yield the worse of the outcomes without and with the rows that were left out."""
+        """Yield the worse of one model's outcomes on a rule, without and with the rows that were left out."""
         name, rule = checks[0].model, checks[0].rule
         metric = self.shown.measurements.metrics[rule.key]
         # Cases that the baseline lacks are taken to be newer than it, so they count against nobody here.
         on_baselines_cases = rule.needs_baseline or name == self.baseline
-        trial = (self.worst_cases.against_baseline if on_baselines_cases else self.worst_cases.alone)(metric, name)
-        if trial is None:
+        evaluation = (self.worst_cases.against_baseline if on_baselines_cases else self.worst_cases.alone)(metric, name)
+        if evaluation is None:
             yield from checks
             return
         # The report's cases then include some that the baseline never saw.
-        overrules = trial.rows < self.shown.rows
-        for shown, worst in zip(checks, self._on(trial, rule, [name])[name], strict=True):
+        overrules = evaluation.rows < self.shown.rows
+        for shown, worst in zip(checks, self._check_rule(evaluation, rule, [name])[name], strict=True):
             is_worse = WORST_FIRST.index(worst.outcome) < WORST_FIRST.index(shown.outcome)
-            passes_by_less = trial.counted_wrong and shown.outcome == "passed"
+            passes_by_less = evaluation.counted_wrong and shown.outcome == "passed"
             if overrules or is_worse or passes_by_less:
-                yield replace(worst, other_rows=trial.rows, counted_wrong=trial.counted_wrong)
+                yield replace(worst, other_rows=evaluation.rows, counted_wrong=evaluation.counted_wrong)
             else:
                 yield shown
 
-    def _on(self, trial: Evaluation, rule: Rule, names: list[str]) -> dict[str, list[CheckResult]]:
+    def _check_rule(self, evaluation: Evaluation, rule: Rule, names: list[str]) -> dict[str, list[CheckResult]]:
+        """Return each model's checks of one rule on these rows: the overall one, then one for each column."""
         if rule.kind == "no_collapse":
-            return {name: [self._on_classes(trial, rule, name)] for name in names}
-        metric, is_test = trial.measurements.metrics[rule.key], rule.kind == "fail_if_worse"
-        columns = list(trial.test_set.samples[0].attributes) if is_test else self.each
+            return {name: [self._check_classes(evaluation, rule, name)] for name in names}
+        metric, is_test = evaluation.measurements.metrics[rule.key], rule.kind == "fail_if_worse"
+        columns = list(evaluation.test_set.samples[0].attributes) if is_test else self.each
         candidates = len(self.shown.measurements.models) - 1
         settled = partial(_with_clear_drops, metric=metric, families=max(candidates // len(names), 1))
-        overall = settled({(name,): apply(rule, name, self.baseline, trial.measurements) for name in names})
-        slices = trial.in_slices(rule.key, columns, partial(self._in_slice, rule, names), not is_test)
+        overall = settled({(name,): apply(rule, name, self.baseline, evaluation.measurements) for name in names})
+        slices = evaluation.in_slices(rule.key, columns, partial(self._apply_in_slice, rule, names), not is_test)
         sliced = settled(
             {(name, part.column, part.value): by_model[name] for part, by_model in slices for name in by_model}
         )
@@ -146,8 +149,8 @@ class Gate(Struct, frozen=True):
         def in_column(name: str, column: str) -> CheckResult:
             values = [part.value for part, _ in slices if part.column == column]
             tested = {value: sliced[name, column, value] for value in values if (name, column, value) in sliced}
-            worst_first = sorted(tested, key=lambda value: _margin(tested[value], rule, metric))
-            findings = [_of_slice(tested[value], value) for value in worst_first]
+            worst_first = sorted(tested, key=lambda value: _severity_key(tested[value], rule, metric))
+            findings = [_named_for_slice(tested[value], value) for value in worst_first]
             # A test for regressions has still been made overall; a limit for each slice has not been held at all.
             untested: Outcome = "passed" if is_test else "inconclusive"
             outcome = findings[0].outcome if findings else untested
@@ -161,40 +164,44 @@ class Gate(Struct, frozen=True):
             for name in names
         }
 
-    def _on_classes(self, trial: Evaluation, rule: Rule, name: str) -> CheckResult:
+    def _check_classes(self, evaluation: Evaluation, rule: Rule, name: str) -> CheckResult:
+        """Check that no class has collapsed against the baseline."""
         assert self.collapse_test
-        drops = self.collapses[name] if trial is self.shown else self.collapse_test.drops(trial, name)
+        drops = self.collapses[name] if evaluation is self.shown else self.collapse_test.drops(evaluation, name)
         findings = [Finding("failed", "past_limit", drop.after, drop.before, where=drop.where) for drop in drops]
         return CheckResult(name, rule, "failed" if findings else "passed", findings)
 
-    def _in_slice(self, rule: Rule, names: list[str], measurements: Measurements) -> dict[str, Applied]:
+    def _apply_in_slice(self, rule: Rule, names: list[str], measurements: Measurements) -> dict[str, Applied]:
+        """Apply a rule to each model in one slice; to none, if the slice holds too little for the metric."""
         is_test = rule.kind == "fail_if_worse"
         if not (can_show_a_drop if is_test else truth_allows)(measurements, rule.key):
             return {}
         by_model = {name: apply(rule, name, self.baseline, measurements) for name in names}
         if is_test:  # in a small slice, chance alone can leave a model without a precision
-            return {name: applied for name, applied in by_model.items() if applied.finding.value is not None}
+            return {
+                name: provisional for name, provisional in by_model.items() if provisional.finding.value is not None
+            }
         return by_model
 
 
-def _with_clear_drops(applied: dict[Place, Applied], metric: Metric, families: int) -> dict[Place, Finding]:
-    """Settle the pending drops together, since whether one is clear depends on how many were looked at."""
-    pending = {place: difference for place, (_, difference) in applied.items() if difference}
+def _with_clear_drops(provisional: dict[Place, Applied], metric: Metric, families: int) -> dict[Place, Finding]:
+    """Fail the pending drops that are significant after Holm's correction over all of them."""
+    pending = {place: difference for place, (_, difference) in provisional.items() if difference}
     clear = clear_drops(pending, metric, families)
     return {
         place: replace(finding, outcome="failed", reason="clear_drop", unseen_drop=None) if place in clear else finding
-        for place, (finding, _) in applied.items()
+        for place, (finding, _) in provisional.items()
     }
 
 
-def _of_slice(finding: Finding, value: str) -> Finding:
+def _named_for_slice(finding: Finding, value: str) -> Finding:
     """Name the finding's slice. One that is too rare to show keeps no figure, which could give a case away."""
     if value == WITHHELD:
         return Finding(finding.outcome, finding.reason, why_undefined=finding.why_undefined, where=value)
     return replace(finding, where=value)
 
 
-def _margin(finding: Finding, rule: Rule, metric: Metric) -> tuple[int, float]:
+def _severity_key(finding: Finding, rule: Rule, metric: Metric) -> tuple[int, float]:
     """Return a key that sorts the worst finding first."""
     if rule.needs_baseline:
         return WORST_FIRST.index(finding.outcome), metric.sign * finding.difference

@@ -24,15 +24,17 @@ SeriousCaveat = Regression | NoSkill | MissingAnswers | CollapsedRuns  # for the
 
 
 class _Advice(Struct, frozen=True):
+    """An action with its reason, before one model is chosen from those that it allows."""
+
     action: Action
     reason: Reason
     options: list[str] = []  # the models that may be advised, best first
 
 
 def recommend(facts: Facts) -> Decision:
-    """Decide what to do. Only a model that qualifies is ever advised."""
+    """Decide which model to use, if any, and why. Only a model that qualifies is ever advised."""
     standing, advice = facts.standing, _advise(facts)
-    model, pick = _pick(facts, advice.options) if advice.options else (None, None)
+    model, pick = _break_tie(facts, advice.options) if advice.options else (None, None)
     subject = _subject(facts, advice.action, model)
     caveats = facts.caveats[model or subject]
     if model is None:  # then only what is wrong with the subject itself needs saying
@@ -54,74 +56,77 @@ def recommend(facts: Facts) -> Decision:
     )
 
 
-def _advise(facts: Facts) -> _Advice:
-    standing, qualified, baseline = facts.standing, facts.standing.qualified, facts.standing.baseline
+def _advise(inputs: Facts) -> _Advice:
+    """Return the action that the tests support, with the models that it may apply to."""
+    standing, qualified, baseline = inputs.standing, inputs.standing.qualified, inputs.standing.baseline
     if not qualified:
         return _Advice("none", "requirements_missed")
     if any(name in standing.unjudged for name in qualified):
         return _Advice("unknown", "undefined_metric")
-    if facts.obstruction == "missing_models" or (facts.obstruction and len(qualified) > 1):
-        return _Advice("unknown", facts.obstruction)
-    unbeaten = [name for name in qualified if not any(facts.surely_beats(rival, name) for rival in qualified)]
+    if inputs.obstruction == "missing_models" or (inputs.obstruction and len(qualified) > 1):
+        return _Advice("unknown", inputs.obstruction)
+    unbeaten = [name for name in qualified if not any(inputs.surely_beats(rival, name) for rival in qualified)]
     if len(standing.names) == 1:
         return _Advice("take", "alone", unbeaten)
     if baseline is None:
         reason: Reason = "beats_rivals" if len(qualified) > 1 else "only_qualified"
-        return _outright(facts, qualified[0], "take", reason) or _close_call(facts, unbeaten)
+        return _outright(inputs, qualified[0], "take", reason) or _close_call(inputs, unbeaten)
     if baseline not in qualified:
         return _Advice("take", "baseline_disqualified", unbeaten)
     return (
-        _replacement(facts, baseline, unbeaten)
-        or _outright(facts, baseline, "keep", "no_better_candidate")
-        or _close_call(facts, unbeaten)
+        _replacement(inputs, baseline, unbeaten)
+        or _outright(inputs, baseline, "keep", "no_better_candidate")
+        or _close_call(inputs, unbeaten)
     )
 
 
-def _replacement(facts: Facts, baseline: str, unbeaten: list[str]) -> _Advice | None:
+def _replacement(inputs: Facts, baseline: str, unbeaten: list[str]) -> _Advice | None:
     """Advise a candidate if one that qualifies clearly beats the baseline."""
-    standing = facts.standing
+    standing = inputs.standing
     if not (better := [name for name in standing.qualified if standing.beats(name, baseline)]):
         return None
-    if not (proven := [name for name in better if facts.surely_beats(name, baseline)]):
+    if not (proven := [name for name in better if inputs.surely_beats(name, baseline)]):
         return _Advice("unknown", "missing_answers")
     # The best candidate's lead over the baseline can be less sure than the next one's. It is still the best.
     options = [name for name in unbeaten if name in proven or (name == standing.qualified[0] and name not in better)]
     return _Advice("take", "beats_baseline", options or proven[:1])
 
 
-def _outright(facts: Facts, name: str, action: Action, reason: Reason) -> _Advice | None:
+def _outright(inputs: Facts, name: str, action: Action, reason: Reason) -> _Advice | None:
     """Advise this model if it clearly beats every other one that qualifies."""
-    rivals = [rival for rival in facts.standing.qualified if rival != name]
-    if not all(facts.standing.beats(name, rival) for rival in rivals):
+    rivals = [rival for rival in inputs.standing.qualified if rival != name]
+    if not all(inputs.standing.beats(name, rival) for rival in rivals):
         return None
-    if all(facts.surely_beats(name, rival) for rival in rivals):
+    if all(inputs.surely_beats(name, rival) for rival in rivals):
         return _Advice(action, reason, [name])
     return _Advice("unknown", "missing_answers")
 
 
-def _close_call(facts: Facts, unbeaten: list[str]) -> _Advice:
-    baseline = facts.standing.baseline
-    if not facts.standing.are_identical(*_level_with_best(facts)):
+def _close_call(inputs: Facts, unbeaten: list[str]) -> _Advice:
+    """Advise either of the best models, since they are too close to call or identical."""
+    baseline = inputs.standing.baseline
+    if not inputs.standing.are_identical(*_level_with_best(inputs)):
         return _Advice("either", "too_close", unbeaten)
     # Rounding noise must not replace the baseline with its copy.
     return _Advice("either", "identical", [baseline] if baseline and baseline in unbeaten else unbeaten)
 
 
-def _level_with_best(facts: Facts) -> list[str]:
-    qualified = facts.standing.qualified
-    return [name for name in qualified if not facts.surely_beats(qualified[0], name)]
+def _level_with_best(inputs: Facts) -> list[str]:
+    """Return the qualified models that the best of them does not surely beat, itself included."""
+    qualified = inputs.standing.qualified
+    return [name for name in qualified if not inputs.surely_beats(qualified[0], name)]
 
 
-def _pick(facts: Facts, options: list[str]) -> tuple[str, Pick | None]:
+def _break_tie(inputs: Facts, options: list[str]) -> tuple[str, Pick | None]:
     """Choose among models that the deciding metric does not tell apart.
 
     One with a serious caveat gives way to one without. Of the rest, one that ranks the cases clearly better than the
     first, and is clearly worse on nothing, comes before it.
     """
-    standing = facts.standing
+    standing = inputs.standing
     if len(options) == 1:
         return options[0], None
-    sound = [name for name in options if not any(isinstance(caveat, SeriousCaveat) for caveat in facts.caveats[name])]
+    sound = [name for name in options if not any(isinstance(caveat, SeriousCaveat) for caveat in inputs.caveats[name])]
     first, *others = sound or options
     rankers = [
         name
@@ -137,19 +142,19 @@ def _pick(facts: Facts, options: list[str]) -> tuple[str, Pick | None]:
     return first, Pick("tie" if is_tie else "leads", options[1])
 
 
-def _subject(facts: Facts, action: Action, model: str | None) -> str:
+def _subject(inputs: Facts, action: Action, model: str | None) -> str:
     """Return the model to describe: the advised one, unless the news is that a candidate is worse."""
-    standing, baseline = facts.standing, facts.standing.baseline
-    described = model or (closest_to_qualifying(facts) if action == "none" else standing.leader)
+    standing, baseline = inputs.standing, inputs.standing.baseline
+    described = model or (closest_to_qualifying(inputs) if action == "none" else standing.leader)
     candidates = [name for name in standing.names if name != baseline]
     if described != baseline or not candidates:
         return described
-    is_worse = standing.beats(described, candidates[0]) or _regressions(facts, candidates[0])
+    is_worse = standing.beats(described, candidates[0]) or _regressions(inputs, candidates[0])
     return candidates[0] if is_worse or action in ("keep", "unknown") else described
 
 
-def _regressions(facts: Facts, name: str) -> list[Regression]:
-    return [caveat for caveat in facts.caveats[name] if isinstance(caveat, Regression)]
+def _regressions(inputs: Facts, name: str) -> list[Regression]:
+    return [caveat for caveat in inputs.caveats[name] if isinstance(caveat, Regression)]
 
 
 def closest_to_qualifying(facts: Facts) -> str:

@@ -1,4 +1,4 @@
-"""Those facts of one report that need its rows."""
+"""The inputs of one report's decision that need its rows, and cannot be found from a saved report."""
 
 import itertools
 from collections.abc import Iterator
@@ -37,9 +37,9 @@ def unproven_leads(standing: Standing, worst_cases: WorstCases) -> Iterator[tupl
     heads = [standing.leader, *standing.qualified[:1]]
     pairs = [*itertools.product(heads, ranking), *((name, standing.baseline) for name in ranking)]
     for name, rival in dict.fromkeys(pairs):
-        if rival and standing.beats(name, rival) and (trial := worst_cases.against_rival(metric, name, rival)):
-            is_defined = len(trial.measurements.values(metric.key)) == 2
-            gap = trial.measurements.difference(metric.key, name, rival) if is_defined else None
+        if rival and standing.beats(name, rival) and (worst_case := worst_cases.against_rival(metric, name, rival)):
+            is_defined = len(worst_case.measurements.values(metric.key)) == 2
+            gap = worst_case.measurements.difference(metric.key, name, rival) if is_defined else None
             if not (gap and metric.is_gain(gap.value) and gap.p < SIGNIFICANCE):
                 yield name, rival
 
@@ -47,7 +47,7 @@ def unproven_leads(standing: Standing, worst_cases: WorstCases) -> Iterator[tupl
 def way_to_qualify(
     standing: Standing, checks: list[CheckResult], measurements: Measurements
 ) -> QualifyingCutOff | None:
-    """Where no model qualifies, look for a cut-off at which one would meet the requirements."""
+    """Return a threshold at which some model would meet the requirements, where none does as it is."""
     if standing.qualified or not measurements.task.has_cut_offs:
         return None
     from reportgen.evaluation.thresholds.operating_points import qualifying_cut_off

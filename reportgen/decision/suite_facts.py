@@ -1,4 +1,4 @@
-"""The facts of a suite, from its saved reports and the comparisons pooled over them."""
+"""The inputs of a suite's decision, from its saved reports and the comparisons pooled over them."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,10 @@ MAX_MISSING_MODELS = 10
 def suite_facts(
     sets: list[Member], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison]
 ) -> Facts:
-    """Gather the facts. `means` has each model that is in every set. A model qualifies if it does so in every set."""
+    """Gather what a suite's recommendation rests on.
+
+    `means` has each model that is in every set. A model qualifies if it does so in every set.
+    """
     reports = [member.report for member in sets]
     standing = Standing(
         metric,
@@ -35,10 +38,12 @@ def suite_facts(
         for check in (member.report.decision.checks if member.report.decision else [])
         if check.model in means
     ]
-    finders = {member.name: _finder(member.report) for member in sets}
+    finders = {member.name: _caveat_finder(member.report) for member in sets}
     absent = _absent_models(sets)
     caveats = {
-        name: gravest_first([*_lost_sets(sets, standing, name), *_of_sets(finders, name), *_missing(name, absent)])
+        name: gravest_first(
+            [*_lost_sets(sets, standing, name), *_caveats_in_sets(finders, name), *_missing_models_caveat(name, absent)]
+        )
         for name in means
     }
     unproven = {pair for report in reports for pair in _unproven_in(report)}
@@ -62,14 +67,14 @@ def disqualified_in(report: Results) -> set[str]:
     return {check.model for check in (report.gate.checks if report.gate else []) if check.outcome != "passed"}
 
 
-def _finder(report: Results) -> CaveatFinder:
+def _caveat_finder(report: Results) -> CaveatFinder:
     metrics = metrics_of(report)
     deciding, values = metrics[report.verdict.metric], values_of(report.models)
     standing = Standing(deciding, metrics, values, report.baseline, report.comparisons, disqualified_in(report))
     return CaveatFinder(report, standing, report.decision.checks if report.decision else [])
 
 
-def _of_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Caveat]:
+def _caveats_in_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Caveat]:
     """Yield the model's caveats in single sets: of each kind the first, with the number of other sets that have one."""
     by_kind: dict[type[Caveat], dict[str, Caveat]] = {}
     for test_set, finder in finders.items():
@@ -84,16 +89,16 @@ def _of_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Caveat]:
 def _lost_sets(sets: list[Member], standing: Standing, name: str) -> Iterator[SetRegressed | LosesSets]:
     """Yield the sets that the model clearly loses, each once: to the baseline, or else to the best such rival."""
     key = standing.metric.key
-    said: set[str] = set()
+    covered: set[str] = set()
     for rival in dict.fromkeys(filter(None, [standing.baseline, *standing.qualified])):
         drops = []
         for member in sets:
-            gap = between(member.comparisons, rival, name) if member.name not in said else None
+            gap = between(member.comparisons, rival, name) if member.name not in covered else None
             if gap and gap.real and standing.metric.is_gain(gap.difference):
                 before, after = (member.report.model(model).metrics[key].value or 0 for model in (rival, name))
                 drops.append(Drop(member.name, key, before, after))
         drops.sort(key=lambda drop: -abs(drop.after - drop.before))
-        said |= {drop.where for drop in drops}
+        covered |= {drop.where for drop in drops}
         if drops and rival == standing.baseline:
             yield SetRegressed(model=name, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:]))
         elif drops:
@@ -101,12 +106,13 @@ def _lost_sets(sets: list[Member], standing: Standing, name: str) -> Iterator[Se
 
 
 def _absent_models(sets: list[Member]) -> dict[str, list[str]]:
+    """Return, for each model that some sets lack, the names of those sets."""
     held = {member.name: [model.name for model in member.report.models] for member in sets}
     everyone = dict.fromkeys(name for names in held.values() for name in names)
     return {name: lacking for name in everyone if (lacking := [key for key in held if name not in held[key]])}
 
 
-def _missing(name: str, absent: dict[str, list[str]]) -> list[MissingModels]:
+def _missing_models_caveat(name: str, absent: dict[str, list[str]]) -> list[MissingModels]:
     listed = dict(list(absent.items())[:MAX_MISSING_MODELS])
     return [MissingModels(model=name, absent=listed, more=len(absent) - len(listed))] if absent else []
 

@@ -1,6 +1,7 @@
-"""The judgements of a trend whose periods have new cases: which deviations are alarms, and how things stand now.
+"""How the models stand in a trend: its direction, its gate and its alarms.
 
-The judgements of a trend: its direction, its gate, and whether its reports were given in order.
+`History` judges a trend on one test set, and `PeriodStatus` one whose periods have new cases. Reports that were not
+given oldest first are detected here too.
 """
 
 import itertools
@@ -51,30 +52,39 @@ class History(Struct, frozen=True, dict=True):
 
     @property
     def deciding(self) -> Metric:
+        """The metric that the verdict rests on."""
         return next(iter(self.metrics.values()))
 
     @cached_property
     def latest_steps(self) -> list[Step]:
+        """The steps into the latest point, significant or not."""
         return [step for step in self.steps if step.end == len(self.points) - 1]
 
     @cached_property
     def whole_changes(self) -> list[Step]:
-        """From the start of each line that reaches the latest point. A line of two points has only its step."""
-        found = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
-        return list({(step.model, step.metric): step for step in found}.values())
+        """The change from start to end of each line that reaches the latest point.
+
+        A line of two points has only its step.
+        """
+        changes = [*self.latest_steps, *(drift for drift in self.drifts if drift.end == len(self.points) - 1)]
+        return list({(step.model, step.metric): step for step in changes}.values())
 
     @cached_property
     def clear_steps(self) -> list[Step]:
+        """The steps that are statistically significant."""
         return [step for step in self.steps if step.real]
 
     def is_gain(self, step: Step) -> bool:
+        """Return whether a step is an improvement, given the direction of its metric."""
         return self.metrics[step.metric].is_gain(step.difference)
 
     def steps_behind(self, drift: Step, key: str | None = None) -> list[Step]:
-        """The clear steps along a drift that go its way, in its own metric or that of `key`."""
-        own = self._clear_by_line.get((drift.model, key or drift.metric), [])
+        """Return the significant steps along a drift that go its way, in its own metric or that of `key`."""
+        line_steps = self._clear_by_line.get((drift.model, key or drift.metric), [])
         return [
-            step for step in own if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
+            step
+            for step in line_steps
+            if drift.start <= step.start < drift.end and self.is_gain(step) == self.is_gain(drift)
         ]
 
     @cached_property
@@ -85,7 +95,10 @@ class History(Struct, frozen=True, dict=True):
         return lines
 
     def foremost(self, steps: list[Step]) -> Step | None:
-        """By the deciding metric, then the most recent, a clear drop, and the model of most interest."""
+        """Return the most important of these steps, or None if there are none.
+
+        The deciding metric comes first, then the most recent, a clear drop, and the model of most interest.
+        """
         places = {name: place for place, name in enumerate(self.current)}
 
         def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
@@ -103,12 +116,13 @@ class History(Struct, frozen=True, dict=True):
     @cached_property
     def news(self) -> Step | None:
         """The clear change that still holds: the latest step, or else that of a whole line."""
-        latest, whole = ([step for step in own if step.real] for own in (self.latest_steps, self.whole_changes))
-        found = [own for own in map(self.foremost, (latest, whole)) if own]
-        return min(found, key=lambda step: step.metric != self.deciding.key, default=None)
+        latest, whole = ([step for step in steps if step.real] for steps in (self.latest_steps, self.whole_changes))
+        candidates = [step for step in map(self.foremost, (latest, whole)) if step]
+        return min(candidates, key=lambda step: step.metric != self.deciding.key, default=None)
 
     @property
     def direction(self) -> Direction:
+        """Whether the change that the headline states is for the better or the worse, or there is none."""
         return "none" if not self.news else "better" if self.is_gain(self.news) else "worse"
 
     @property
@@ -119,7 +133,7 @@ class History(Struct, frozen=True, dict=True):
 
     @property
     def has_clear_drop(self) -> bool:
-        """Whether any model is now clearly down on any metric, even if that is not the news."""
+        """Whether any model is now clearly down on any metric, even if the headline states another change."""
         return any(step.real and not self.is_gain(step) for step in (*self.latest_steps, *self.whole_changes))
 
     def no_worse(self) -> tuple[Outcome, Step | None]:
@@ -145,10 +159,13 @@ def find_disorder(points: list[Point], report_names: list[str]) -> Disorder | No
 
 
 def _is_sorted_as_text(first: str, second: str) -> bool:
-    """As v1.10 and then v1.2. The digits of a commit's hash are no number."""
+    """Return whether two names are in alphabetical order but not in numerical order, as v1.10 and v1.2 are.
+
+    The digits of a commit's hash are no number.
+    """
     pieces = (re.findall(r"[0-9a-f]{7,}|[0-9]+|.", name) for name in (first, second))
     a, b = next(((a, b) for a, b in zip(*pieces, strict=False) if a != b), ("", ""))
-    return all(re.fullmatch("[0-9]{1,6}", own) for own in (a, b)) and a < b and int(a) > int(b)
+    return all(re.fullmatch("[0-9]{1,6}", piece) for piece in (a, b)) and a < b and int(a) > int(b)
 
 
 def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) -> list[CheckResult]:
@@ -158,6 +175,7 @@ def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) 
 
 
 def _finding(rule: Rule, estimate: Estimate) -> Finding:
+    """Hold a saved estimate to a requirement."""
     if estimate.value is None:
         return Finding("inconclusive", "undefined", why_undefined=estimate.reason)
     interval = None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
@@ -167,7 +185,10 @@ def _finding(rule: Rule, estimate: Estimate) -> Finding:
 
 
 def is_alarm(deviation: Deviation, point: Point) -> bool:
-    """Whether a deviation counts against its model. Changed answers do so only where labels cannot judge them."""
+    """Return whether a deviation counts against its model.
+
+    Changed answers (prediction drift) do so only where labels cannot judge them.
+    """
     return deviation.way == "worse" or (deviation.quantity.kind == "answers" and not point.has_usable_labels)
 
 
@@ -206,6 +227,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
 
     @property
     def direction(self) -> Direction:
+        """Worse if any alarm holds now, better if the latest period has a clear gain, and otherwise none."""
         return "worse" if self.alarms else "better" if self.gain else "none"
 
     @cached_property
@@ -216,7 +238,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
         return next((gain for gain in overall if not self._has_slipped(gain.model)), None)
 
     def _has_slipped(self, name: str) -> bool:
-        """Whether one of the model's metrics is now on the wrong side of its usual range."""
+        """Return whether one of the model's metrics is now on the wrong side of its usual range."""
         for series in self.watch.series:
             estimate, limits = series.values[-1], series.usual_range
             if series.model == name and series.quantity.kind == "metric" and estimate and limits:
@@ -227,6 +249,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
 
     @cached_property
     def unmet(self) -> list[CheckResult]:
+        """The checks of requirements that did not pass."""
         return [check for check in self.checks if check.outcome != "passed"]
 
     @cached_property
@@ -237,6 +260,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
 
     @cached_property
     def subject(self) -> str:
+        """The model that the verdict is about: the first with an alarm, an unmet requirement or a gain."""
         concerned: list[Deviation | CheckResult] = [*self.alarms, *self.unmet, *filter(None, [self.gain])]
         return concerned[0].model if concerned else self.names[0]
 

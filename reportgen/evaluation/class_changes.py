@@ -1,4 +1,4 @@
-"""What one figure for all classes hides: classes that moved or collapsed, and an order that changes the winner."""
+"""Per-class tests of what an overall metric hides: classes that moved or collapsed, and an order among them."""
 
 import math
 from collections.abc import Collection
@@ -44,19 +44,19 @@ def class_changes(trial: Evaluation, reference: str, models: list[str], has_base
     rows, codes = task.rows_by_class(sample), _testable_classes(measurements)
     differences: dict[tuple[str, int], Difference] = {}
     for code in codes:
-        one_class = _one_class(task, code, [(sample, rows[code])])
+        one_class = _measure_one_class(task, code, [(sample, rows[code])])
         differences |= {(name, code): one_class.difference(task.class_key, name, reference) for name in names[1:]}
     adjusted = holm([gap.p for gap in differences.values()])
-    clear = [place for place, p in zip(differences, adjusted, strict=True) if p < SIGNIFICANCE]
-    clear.sort(key=lambda place: (differences[place].value > 0, differences[place].p, place))
+    clear = [pair for pair, p in zip(differences, adjusted, strict=True) if p < SIGNIFICANCE]
+    clear.sort(key=lambda pair: (differences[pair].value > 0, differences[pair].p, pair))
     changes = [
-        ClassChange(*place, differences[place].value, *(differences[place].interval or (None, None))) for place in clear
+        ClassChange(*pair, differences[pair].value, *(differences[pair].interval or (None, None))) for pair in clear
     ]
     return ClassChanges(reference, len(codes), changes)
 
 
 class CollapseTest(Struct, frozen=True):
-    """Finds the classes whose recall, or a label's F1, is clearly down by over 10 points or clearly to under half."""
+    """The test for classes whose recall, or a label's F1, is clearly down by over 10 points or to under half."""
 
     baseline: str
     candidates: int
@@ -80,12 +80,13 @@ class CollapseTest(Struct, frozen=True):
         drops = []
         for code in sorted(suspects, key=lambda code: after[code] - before[code]):
             parts = [(sample, by_class[code]) for sample, by_class in zip(samples, rows, strict=True)]
-            if self._is_clear(_one_class(task, code, parts), name, len(codes) * self.candidates):
+            if self._is_clear(_measure_one_class(task, code, parts), name, len(codes) * self.candidates):
                 key = task.class_metric_key(code)
                 drops.append(Drop(task.classes[code], key, float(before[code]), float(after[code])))
         return drops
 
     def _is_clear(self, one_class: Measurements, name: str, tests: int) -> bool:
+        """Return whether a fall is significantly past either margin, with Bonferroni's correction for `tests`."""
         (key,) = one_class.metrics
         if len(one_class.values(key)) < 2:
             return False
@@ -97,10 +98,10 @@ class CollapseTest(Struct, frozen=True):
         if gap.value + (gap.interval[1] - gap.value) * strict / usual < -COLLAPSE_MARGIN:
             return True
         new, old = (one_class.models[model].measurement(key) for model in (name, self.baseline))
-        of_new, of_old = new.spread.error**2, old.spread.error**2
-        of_gap = gap.spread.error**2 if gap.spread else of_new + of_old
+        new_variance, old_variance = new.spread.error**2, old.spread.error**2
+        gap_variance = gap.spread.error**2 if gap.spread else new_variance + old_variance
         # The variance of new - old / 2, with their covariance taken from that of their difference.
-        variance = max(of_gap / 2 + of_new / 2 - of_old / 4, of_gap / 4)
+        variance = max(gap_variance / 2 + new_variance / 2 - old_variance / 4, gap_variance / 4)
         return bool(new.value - old.value / 2 + strict * math.sqrt(variance) < 0)
 
 
@@ -110,6 +111,7 @@ def _testable_classes(measurements: Measurements) -> list[int]:
 
 
 def _by_class(task: Task, model: Measured) -> Floats:
+    """Return each class's recall, or each label's F1, as a mean over the model's runs."""
     metric = task.class_metrics()[task.class_key]
     values: Floats = np.mean([metric.of(answers.one_vs_rest()) for answers in model.answers], axis=0)
     return values
@@ -124,7 +126,7 @@ def _labels_only(samples: list[Sample], names: Collection[str]) -> list[Sample]:
     return [sample for sample in kept if sample.runs]
 
 
-def _one_class(task: Task, code: int, parts: list[tuple[Sample, Codes]]) -> Measurements:
+def _measure_one_class(task: Task, code: int, parts: list[tuple[Sample, Codes]]) -> Measurements:
     """Measure one class as a binary task, on those rows of each sample that bear on it."""
 
     def is_this_class(codes: Codes) -> Codes:

@@ -1,7 +1,4 @@
-"""What the user wants decided, and whether it can be asked of this test set.
-
-The gate's rules, as the user wrote them.
-"""
+"""What the user wants decided: the deciding metric and the gate's rules, parsed and checked against the test set."""
 
 import dataclasses
 import operator
@@ -16,7 +13,6 @@ from reportgen.arrays import Floats, Mask
 from reportgen.errors import InputError, setting, suggestion
 from reportgen.formatting import TIE, counted, exact, quoted
 from reportgen.metrics import keys
-from reportgen.metrics import keys as one_class
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import key_for
 from reportgen.options import VerdictOptions, number
@@ -31,13 +27,19 @@ MAX_SHOWN = 8
 
 
 def meets(rule: Rule, values: float | Floats) -> Mask:
-    """Hold values to a requirement. One that differs from the limit by rounding noise counts as the limit."""
+    """Return whether each value meets a requirement.
+
+    One that differs from the limit by rounding noise counts as the limit.
+    """
     is_met: Mask = RELATIONS[rule.relation](np.where(np.abs(values - rule.limit) < TIE, rule.limit, values), rule.limit)
     return is_met
 
 
 def parse_rules(options: VerdictOptions) -> list[Rule]:
-    """Those that name their metric. That of --fail-if-worse is known only once the files are read."""
+    """Return the rules of --require and --max-drop, and refuse gate options that lack what they need.
+
+    The metric of --fail-if-worse is known only once the files are read, so its rule is not among them.
+    """
     if not options.baseline:
         for option, is_given in ((MAX_DROP, options.max_drop), (FAIL_IF_WORSE, options.fail_if_worse)):
             if is_given:
@@ -64,17 +66,23 @@ def _requirement(text: str) -> Rule:
 
 
 def check_limit(rule: Rule, metric: Metric) -> None:
-    """A limit outside the metric's range always passes or always fails, and is most likely a percentage."""
-    least, most = metric.range
-    if not metric.is_loss and not (least <= rule.limit <= most if rule.relation else rule.limit < most - least):
+    """Refuse a rule whose limit is impossible for its metric.
+
+    A limit outside the metric's range always passes or always fails, and is most likely a percentage.
+    """
+    low, high = metric.range
+    if not metric.is_loss and not (low <= rule.limit <= high if rule.relation else rule.limit < high - low):
         raise InputError(
-            f"{OPTIONS[rule.kind]}: {rule.key} runs from {exact(least)} to {exact(most)}, so {exact(rule.limit)} "
+            f"{OPTIONS[rule.kind]}: {rule.key} runs from {exact(low)} to {exact(high)}, so {exact(rule.limit)} "
             f"cannot be its limit. For a percentage, write {exact(rule.limit)}%."
         )
 
 
 class ComparisonSpec(Struct, frozen=True):
-    """Made before any file is read, so that a typing slip is refused at once."""
+    """The metrics and rules that the user asked for.
+
+    It is made before any file is read, so that a typing slip is refused at once.
+    """
 
     options: VerdictOptions
     metric: str | None
@@ -84,6 +92,7 @@ class ComparisonSpec(Struct, frozen=True):
 
     @classmethod
     def of(cls, options: VerdictOptions) -> "ComparisonSpec":
+        """Parse the options, giving each metric one spelling throughout."""
         deciding = [keys.key_for(options.metric, "--metric")] if options.metric else []
         shown, rules = [keys.key_for(name, "--show") for name in options.show], parse_rules(options)
         spelt = keys.first_spellings([*deciding, *shown, *(rule.key for rule in rules)])
@@ -102,21 +111,25 @@ class ComparisonSpec(Struct, frozen=True):
 
     @property
     def sets_cut_offs(self) -> bool:
+        """Whether thresholds must be placed first: by tuning, or for a metric that has a parameter."""
         is_tuned = self.options.tune_for is not None or self.has_validation
         return is_tuned or any(keys.has_parameter(key) for _, key in self.asked)
 
     @property
     def has_validation(self) -> bool:
+        """Whether --tune-on gives validation rows."""
         given = self.options.tune_on  # may be a frame, which has no truth value
         return not isinstance(given, list | tuple | dict) or bool(given)
 
     def without_baseline(self) -> "ComparisonSpec":
+        """Return a copy with no baseline, in which the rules that need one are noted as skipped."""
         skipped = [OPTIONS[rule.kind] for rule in self.all_rules("") if rule.needs_baseline]
         options = dataclasses.replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
         rules = [rule for rule in self.rules if not rule.needs_baseline]
         return replace(self, options=options, rules=rules, skipped=tuple(dict.fromkeys(skipped)))
 
     def all_rules(self, deciding: str) -> list[Rule]:
+        """Return the rules, with that of --fail-if-worse on the deciding metric first if it was asked for."""
         return [Rule("fail_if_worse", deciding), *self.rules] if self.options.fail_if_worse else self.rules
 
     @property
@@ -130,7 +143,7 @@ class ComparisonSpec(Struct, frozen=True):
         return {code for code in range(len(task.classes)) if task.keys_covering(code) & limited}
 
     def metrics(self, task: Task) -> dict[str, Metric]:
-        """The task's metrics, which must include every one that was asked about."""
+        """Return the task's metrics and any further ones that were named, and refuse those that do not apply."""
         classes, cost = len(task.classes), self.options.cost
         further = keys.metrics_among((key for _, key in self.asked), task.name, task.classes)
         if len(further) > keys.MAX_METRICS:
@@ -138,7 +151,7 @@ class ComparisonSpec(Struct, frozen=True):
                 f"A report can hold at most {keys.MAX_METRICS} metrics of single classes or with a parameter."
             )
         metrics = task.metrics(cost) | {
-            key: own if own.of_class is None else task.for_one_class(own) for key, own in further.items()
+            key: metric if metric.of_class is None else task.for_one_class(metric) for key, metric in further.items()
         }
         if cost and "cost" not in metrics:
             raise InputError(
@@ -146,7 +159,7 @@ class ComparisonSpec(Struct, frozen=True):
                 f"and the truth has {counted(classes, task.noun)}."
             )
         for option, key in self.asked:
-            one_class.check_class(key, task.classes, option)
+            keys.check_class(key, task.classes, option)
             if key == "cost" and not cost:
                 example = setting("--cost", "fp=1,fn=5")
                 raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
@@ -157,15 +170,16 @@ class ComparisonSpec(Struct, frozen=True):
         return metrics
 
     def among(self, names: list[str]) -> "ComparisonSpec":
-        """With its baseline checked. The model of the column pred_old is called old, unless --predicted names it."""
+        """Return the spec with its baseline matched to one of these models, and refuse one that is not there.
+
+        The model of the column pred_old is called old, unless --predicted names it.
+        """
         given = self.options.baseline
         of_columns = [name for name in names if re.sub(r"(?i)\A(y_)?pred(icted|iction)?[_.]", "", name) == given]
         is_short = given not in names and len(of_columns) == 1
-        question = (
-            replace(self, options=dataclasses.replace(self.options, baseline=of_columns[0])) if is_short else self
-        )
-        question._check_baseline(names)
-        return question
+        spec = replace(self, options=dataclasses.replace(self.options, baseline=of_columns[0])) if is_short else self
+        spec._check_baseline(names)
+        return spec
 
     def _check_baseline(self, names: list[str]) -> None:
         baseline = self.options.baseline

@@ -1,8 +1,6 @@
-"""Case-by-case checks that need no statistics: nothing changed, or nothing got worse.
+"""Comparisons between models: the deciding metric, every pair on every metric, and drops from the baseline.
 
-Which changes from the baseline are clear drops, given how many were looked at.
-
-The deciding metric, and every pair of models compared on every metric.
+Last come the case-by-case checks that need no statistics: that nothing changed, or that nothing got worse.
 """
 
 import itertools
@@ -26,10 +24,9 @@ from reportgen.statistics.differences import Difference, holm, with_planned_clai
 from reportgen.tasks.task import Task
 
 DOMINANT_SHARE = 0.8  # with one class this common, accuracy mostly measures that class
+FLOAT_NOISE = 1e-6  # relative; covers scores that went through float32
 
 K = TypeVar("K")
-
-FLOAT_NOISE = 1e-6  # relative; covers scores that went through float32
 
 
 def deciding_metric(chosen: str | None, measurements: Measurements, usual_totals: Floats | None = None) -> Metric:
@@ -62,20 +59,21 @@ def compare_pairs(measurements: Measurements, deciding: str, baseline: str | Non
     """Compare each pair on each metric. Those that do not decide are also adjusted for the number of metrics."""
     by_metric = {key: _pairs_on(key, measurements) for key in measurements.metrics}
     leader = next(iter(measurements.values(deciding)))
-    planned = {_test_of(pair): pair for pair in with_planned_claims(by_metric[deciding], leader, baseline)}
+    planned = {_test_identity(pair): pair for pair in with_planned_claims(by_metric[deciding], leader, baseline)}
     pairs = list(itertools.chain(*by_metric.values()))
-    others = {test: pair.p for pair in pairs if (test := _test_of(pair)) not in planned}
+    others = {test: pair.p for pair in pairs if (test := _test_identity(pair)) not in planned}
     across_metrics = dict(zip(others, holm(list(others.values())), strict=True))
 
     def adjusted(pair: Comparison) -> Comparison:
-        if claim := planned.get(_test_of(pair)):
+        if claim := planned.get(_test_identity(pair)):
             return replace(pair, rank_verified=claim.rank_verified, p_against_baseline=claim.p_against_baseline)
-        return replace(pair, p_across_metrics=across_metrics[_test_of(pair)])
+        return replace(pair, p_across_metrics=across_metrics[_test_identity(pair)])
 
     return [adjusted(pair) for pair in pairs]
 
 
 def _pairs_on(key: str, measurements: Measurements) -> list[Comparison]:
+    """Compare each pair of models on one metric, with Holm's correction for the number of pairs."""
     judged = measurements.values(key)
     pairs = itertools.combinations([name for name in measurements.models if name in judged], 2)
     differences = {pair: measurements.difference(key, *pair) for pair in pairs}
@@ -83,7 +81,7 @@ def _pairs_on(key: str, measurements: Measurements) -> list[Comparison]:
     return [recorded(*pair, key, differences[pair], p) for pair, p in zip(differences, adjusted, strict=True)]
 
 
-def _test_of(pair: Comparison) -> tuple[str, str, str]:
+def _test_identity(pair: Comparison) -> tuple[str, str, str]:
     """Identify a test. Metrics that mirror each other, as accuracy and error rate do, are one and count once."""
     return pair.a, pair.b, f"{abs(pair.difference):.6e} {pair.p:.6e}"
 
@@ -103,7 +101,7 @@ def _disagreement(a: Measured, b: Measured) -> Disagreement:
 
 
 def truth_allows(measurements: Measurements, key: str) -> bool:
-    """Whether these rows hold the classes that the metric needs, so that a perfect model would have a real figure."""
+    """Return whether these rows hold the classes that the metric needs, so that a perfect model has a value."""
     metric, totals = measurements.metrics[key], measurements.class_totals
     if not metric.is_of_labels:
         return bool(measurements.values(key))
@@ -113,7 +111,10 @@ def truth_allows(measurements: Measurements, key: str) -> bool:
 
 
 def can_show_a_drop(measurements: Measurements, key: str) -> bool:
-    """Of a slice. On a handful of positive cases, the jackknife is too sure of a change in average precision."""
+    """Return whether a slice holds enough to test a drop in this metric.
+
+    On a handful of positive cases, the jackknife is too sure of a change in average precision.
+    """
     measure, task = measurements.metrics[key].measure, measurements.task
     is_fragile = isinstance(measure, OfRanking) and measure.rests_on_positives
     positives = task.positive_count(measurements.cells.ungrouped_class_sizes) if is_fragile else None
@@ -122,7 +123,7 @@ def can_show_a_drop(measurements: Measurements, key: str) -> bool:
 
 
 def changes_from(baseline: str | None, measurements: Measurements, key: str) -> dict[str, Difference]:
-    """In a slice: each model minus the baseline, where both have a figure."""
+    """Return each model minus the baseline in a slice, where both have a value and a drop can be tested."""
     judged = measurements.values(key)
     if baseline is None or baseline not in judged or not can_show_a_drop(measurements, key):
         return {}
@@ -130,23 +131,26 @@ def changes_from(baseline: str | None, measurements: Measurements, key: str) -> 
 
 
 def clear_drops(changes: Mapping[K, Difference], metric: Metric, families: int = 1) -> set[K]:
-    """By Holm's method. `families` is the number of such sets of changes that are tested apart."""
+    """Return the keys of the changes that are significant drops after Holm's correction.
+
+    `families` is the number of such sets of changes that are tested apart.
+    """
     adjusted = holm([change.p for change in changes.values()])
-    real = (name for name, p in zip(changes, adjusted, strict=True) if p * families < SIGNIFICANCE)
-    return {name for name in real if metric.is_gain(-changes[name].value)}
+    significant = (name for name, p in zip(changes, adjusted, strict=True) if p * families < SIGNIFICANCE)
+    return {name for name in significant if metric.is_gain(-changes[name].value)}
 
 
 def is_unchanged(a: Measured, b: Measured) -> bool:
-    """Whether the two agree, run for run, in all that both of them hold."""
+    """Return whether two models agree, run for run, in all the labels and scores that both of them hold."""
     if a.truth is not b.truth or len(a.runs) != len(b.runs):
         return False
     labels = list(zip(a.answers, b.answers, strict=False))
-    if not all(np.array_equal(own.predicted, other.predicted) for own, other in labels):
+    if not all(np.array_equal(of_a.predicted, of_b.predicted) for of_a, of_b in labels):
         return False
     scores = list(zip(a.entrant.scores, b.entrant.scores, strict=False))
-    for own, other in zip(a.entrant.runs, b.entrant.runs, strict=True):
-        if own.confidence is not None and other.confidence is not None:
-            scores.append((own.confidence, other.confidence))
+    for run_a, run_b in zip(a.entrant.runs, b.entrant.runs, strict=True):
+        if run_a.confidence is not None and run_b.confidence is not None:
+            scores.append((run_a.confidence, run_b.confidence))
     return bool(labels or scores) and all(itertools.starmap(_are_close, scores))
 
 
@@ -156,13 +160,16 @@ def _are_close(a: Floats, b: Floats) -> bool:
 
 
 def no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measured) -> bool:
-    """Runs are not paired: each case must fare as well over the one model's runs as over the other's."""
+    """Return whether the model does at least as well as the baseline on every single case.
+
+    Runs are not paired: each case must fare as well over the one model's runs as over the other's.
+    """
     if model.truth is not base.truth:
         return False
     if metric.is_of_labels:
-        own, other = (sum(task.faults(run).astype(np.int32) for run in each.answers) for each in (model, base))
-        return bool(np.max(own * len(base.answers) - other * len(model.answers)) <= 0)
-    new, old = (zip(*map(task.scores_by_class, own.entrant.scores), strict=True) for own in (model, base))
+        faults, base_faults = (sum(task.faults(run).astype(np.int32) for run in each.answers) for each in (model, base))
+        return bool(np.max(faults * len(base.answers) - base_faults * len(model.answers)) <= 0)
+    new, old = (zip(*map(task.scores_by_class, measured.entrant.scores), strict=True) for measured in (model, base))
     for after, before in zip(new, old, strict=True):
         sign = np.where(task.holds(model.truth.actual, after[0][0]), 1, -1)
         if not _is_no_lower(*(np.sort([scores * sign for _, scores in runs], axis=0) for runs in (after, before))):
@@ -172,6 +179,6 @@ def no_case_got_worse(task: Task, metric: Metric, model: Measured, base: Measure
 
 @np.errstate(over="ignore")
 def _is_no_lower(after: Floats, before: Floats) -> bool:
-    """For sorted runs by rows, whether no quantile of any row fell."""
+    """Return whether no quantile of any row's scores fell. Both arrays are sorted runs by rows."""
     pairs = {(step // len(before), step // len(after)) for step in range(len(after) * len(before))}
     return all((after[new] - before[old] >= -FLOAT_NOISE * np.abs(before[old])).all() for new, old in pairs)

@@ -17,27 +17,29 @@ SHORT_LIST = 10
 
 
 def matrix_of(runs: list[Predictions]) -> Matrix:
-    """Of a mean run, so that it adds up to the test set."""
+    """Return the confusion matrix of a mean run, which adds up to the test set."""
     cells, height = runs[0].cells, runs[0].cells.classes
     width = min(max(height, *(int(run.predicted.max()) + 1 for run in runs)), height + 1)
     first_keys = cells.actual.astype(np.int64) * width
     keys = (first_keys + np.minimum(run.predicted.astype(np.int64), height) for run in runs)
-    keys_by_run, sums_by_run = zip(*(_totals(own, cells.design.mass, height * width) for own in keys), strict=True)
+    keys_by_run, sums_by_run = zip(
+        *(_totals(run_keys, cells.design.mass, height * width) for run_keys in keys), strict=True
+    )
     occupied, sums = _totals(np.concatenate(keys_by_run), np.concatenate(sums_by_run), height * width)
     (actual, predicted), counts = np.divmod(occupied, width), sums / len(runs)
 
-    listed: list[Cell] = list(zip(actual.tolist(), predicted.tolist(), _cases(counts), strict=True))
+    listed: list[Cell] = list(zip(actual.tolist(), predicted.tolist(), _as_counts(counts), strict=True))
     confusions = sorted((cell for cell in listed if cell[0] != cell[1]), key=lambda cell: -cell[2])[:SHORT_LIST]
     by_actual, by_predicted = sums_by(actual, sums, height), sums_by(predicted, sums, width)
-    totals = _cases(by_actual / len(runs)), _cases(by_predicted / len(runs)), cases(sums.sum() / len(runs))
+    totals = _as_counts(by_actual / len(runs)), _as_counts(by_predicted / len(runs)), cases(sums.sum() / len(runs))
     if height > MAX_DENSE_CLASSES:
         return Matrix(*totals, confusions, cells=listed)
     dense = sums_by(occupied, counts, height * width).reshape(height, width)
-    return Matrix(*totals, confusions, counts=[_cases(row) for row in dense])
+    return Matrix(*totals, confusions, counts=[_as_counts(row) for row in dense])
 
 
 def _totals(keys: Codes, mass: Floats | None, size: int) -> tuple[Codes, Floats]:
-    """The keys that occur, in order, and the mass of each."""
+    """Return the keys that occur, in order, and the total weight of each."""
     codes, number = renumber(keys, size)
     occupied = np.empty(number, np.int64)
     occupied[codes] = keys
@@ -45,29 +47,31 @@ def _totals(keys: Codes, mass: Floats | None, size: int) -> tuple[Codes, Floats]
 
 
 def label_matrices(runs: list[Predictions]) -> LabelMatrices:
-    """Of a mean run."""
+    """Return each label's confusion counts in a mean run, with the commonest swaps of one label for another."""
     from reportgen.tasks.label_sets import swaps
 
     tables = [run.one_vs_rest() for run in runs]
-    counts = np.mean([(own.tp, own.fp, own.fn, own.tn) for own in tables], axis=0)
+    counts = np.mean([(table.tp, table.fp, table.fn, table.tn) for table in tables], axis=0)
     missed, added, together = swaps(runs)
     commonest = np.lexsort((added, missed, -together.round(9)))[:SHORT_LIST]
-    pairs = zip(missed[commonest].tolist(), added[commonest].tolist(), _cases(together[commonest]), strict=True)
-    tp, fp, fn, tn = map(_cases, counts)
+    pairs = zip(missed[commonest].tolist(), added[commonest].tolist(), _as_counts(together[commonest]), strict=True)
+    tp, fp, fn, tn = map(_as_counts, counts)
     return LabelMatrices(tp, fp, fn, tn, list(pairs))
 
 
 def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
+    """Return the codes of the few classes with the lowest value of this metric, the worst first."""
     return hardest(model, key, sizes.tolist())[:SHORT_LIST]
 
 
 def changes_from(reference: Model, ranked: list[Model], clear: Sequence[ClassChange] = ()) -> list[MatrixChange]:
-    """How the matrices of the best other models differ from the reference's."""
+    """Return how the confusion matrices of the best other models differ from the reference's."""
     rivals = [model for model in ranked if model is not reference][:MAX_MATRIX_CHANGES]
     return [change for model in rivals if (change := _change(reference, model, surest(clear)))]
 
 
 def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixChange | None:
+    """Return one model's matrix minus the reference's, over the classes that changed most."""
     if not (reference.matrix and model.matrix):
         return None
     change: Counter[tuple[int, int]] = Counter()
@@ -79,7 +83,7 @@ def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixC
     for (actual, predicted), number in change.items():
         movement[actual] += abs(number)
         movement[predicted] += abs(number)
-    named = {own.code for own in clear if own.model == model.name}
+    named = {item.code for item in clear if item.model == model.name}
     # One order serves the matrix and the list: clear changes, then the cases gained or lost.
     order = sorted(
         range(size), key=lambda code: (code not in named, -round(abs(change[code, code]), 9), -movement[code])
@@ -96,5 +100,5 @@ def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixC
     )
 
 
-def _cases(counts: Floats) -> list[int | float]:
+def _as_counts(counts: Floats) -> list[int | float]:
     return [cases(number) for number in counts.tolist()]

@@ -23,13 +23,15 @@ MIN_OF_A_CLASS = 5
 
 
 class Fold(Struct, frozen=True):
-    """One model in one fold."""
+    """One model's metrics, curves and per-class scores in one fold."""
 
     values: dict[str, float]
     details: Details
 
 
 class Folds(Struct, frozen=True):
+    """Every model's results in each fold of a cross-validation, over all its repeats."""
+
     counts: list[int]  # in each repeat
     by_model: dict[str, list[Fold]]  # empty lists, where the folds are too small for any metric
     has_set_cut_offs: bool
@@ -37,23 +39,29 @@ class Folds(Struct, frozen=True):
 
     @property
     def per_repeat(self) -> float:
+        """The mean number of folds in a repeat."""
         return sum(self.counts) / len(self.counts)
 
     @property
     def overlap(self) -> float:
+        """The factor by which the variance grows because the folds' training sets overlap."""
         return retraining.overlap(self.per_repeat, self.is_leave_one_out)
 
     def share_a_cut_off(self, metric: Metric) -> bool:
-        """Whether the metric is read at a cut-off that serves all the folds, so that the counts give its figure."""
+        """Return whether the metric is read at one threshold for all the folds, so that pooled counts give it."""
         return self.has_set_cut_offs if metric.is_of_labels else has_parameter(metric.key)
 
     def values(self, key: str, name: str) -> list[float]:
-        """In every fold; none if some fold has none, since leaving that fold out would flatter the rest."""
+        """Return a model's value of a metric in every fold.
+
+        The list is empty if some fold has none, since leaving that fold out would flatter the rest.
+        """
         folds = self.by_model[name]
         return [fold.values[key] for fold in folds] if all(key in fold.values for fold in folds) else []
 
 
 def check_folds(sample: Sample) -> None:
+    """Refuse a single fold, and groups of --group that span folds, which is data leakage."""
     if 1 in sample.fold_counts:
         raise InputError("All the cases that are used lie in one fold. Give --pool to take them as one sample.")
     if sample.grouping and not sample.grouping.is_default and sample.groups_span_folds:
@@ -65,30 +73,33 @@ def check_folds(sample: Sample) -> None:
 
 
 def has_set_cut_offs(runs: list[Run]) -> bool:
-    """Whether some run's answers were made again at an operating point."""
+    """Return whether some run's labels were made again at an operating point."""
     return any(run.cut_offs and run.cut_offs.threshold is not None for run in runs)
 
 
 def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:
-    """`counts` are those of the whole test set: a slice may have no row in some folds."""
+    """Measure every model in each fold, on the metrics that the smallest fold is large enough to give.
+
+    `counts` are those of the whole test set: a slice may have no row in some folds.
+    """
     by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
     folds = Folds(counts, by_model, has_set_cut_offs(sample.runs), sample.is_leave_one_out)
-    fewest_rows, fewest_of_a_class = _smallest_fold(task, sample, counts)
-    if fewest_rows < MIN_ROWS:
+    min_rows, min_class_size = _smallest_fold(task, sample, counts)
+    if min_rows < MIN_ROWS:
         return folds
-    has_classes = fewest_of_a_class >= MIN_OF_A_CLASS
+    has_classes = min_class_size >= MIN_OF_A_CLASS
     usable = {key: metric for key, metric in metrics.items() if has_classes or not metric.needs_each_class}
     tick = progress.counting("Folds" if in_depth else "", sum(counts))
     for part in _each_fold(sample, counts):
-        _, examined = examine(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
-        for name, (run,) in examined.items():
+        _, run_results = examine(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
+        for name, (run,) in run_results.items():
             by_model[name].append(Fold(run.values, run.details))
         tick()
     return folds
 
 
 def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float, float]:
-    """The fewest rows in any fold, and the fewest of a class. Uneven weights make rows count for fewer."""
+    """Return the fewest rows in any fold, and the fewest of a class. Uneven weights make rows count for fewer."""
     assert sample.folds is not None
     design, repeats = (
         SamplingDesign(len(sample.actual), weight=sample.weight),
@@ -109,5 +120,5 @@ def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float
 def _each_fold(sample: Sample, counts: list[int]) -> Iterator[Sample]:
     assert sample.folds is not None
     for repeat, (fold, count) in enumerate(zip(sample.folds, counts, strict=True)):
-        whole = replace(sample, runs=[entrant.runs[repeat] for entrant in sample.entrants], folds=None)
+        whole = replace(sample, runs=[model.runs[repeat] for model in sample.entrants], folds=None)
         yield from map(whole.take, rows_by_code(fold, count))

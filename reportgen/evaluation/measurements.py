@@ -40,7 +40,7 @@ class Alias(Struct, frozen=True):
 
 
 class Measured(Struct, frozen=True, dict=True):
-    """One model on one sample."""
+    """One model's results on one sample: each metric with its interval, its runs and its curves."""
 
     entrant: ModelRuns
     truth: Truth
@@ -53,31 +53,35 @@ class Measured(Struct, frozen=True, dict=True):
 
     @property
     def name(self) -> str:
+        """The model's name."""
         return self.entrant.name
 
     @cached_property
     def answers(self) -> list[Predictions]:
-        """Each run's; none, if some run has none."""
+        """Each run's predicted labels; empty if some run has none."""
         return [run.answers for run in self.runs if run.answers] if self.entrant.labels else []
 
     @cached_property
     def share_right(self) -> Floats:
         """For each cell, the share of the runs that get it right."""
-        shares: Floats = sum((own.right for own in self.answers), np.zeros(1)) / len(self.answers)
+        shares: Floats = sum((run.right for run in self.answers), np.zeros(1)) / len(self.answers)
         return shares
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
+        """Each metric's value and interval in the form that a report stores, by key."""
         return {key: _estimate(figure) for key, figure in self.figures.items()}
 
     def measurement(self, key: str) -> Measurement:
-        """Of a metric that is known to be defined."""
+        """Return the measurement of a metric that is known to be defined."""
         figure = self.figures[key]
         assert isinstance(figure, Measurement)
         return figure
 
 
 class Measurements(Struct, frozen=True, dict=True):
+    """Every model's results on one test set or slice, with what is needed to test their differences."""
+
     task: Task
     metrics: dict[str, Metric]
     models: dict[str, Measured]
@@ -92,10 +96,12 @@ class Measurements(Struct, frozen=True, dict=True):
 
     @property
     def class_totals(self) -> Floats:
+        """The number of cases of each class, by weight."""
         return self.cells.class_totals
 
     @property
     def is_paired(self) -> bool:
+        """Whether all the models were tested on the same rows, so that paired tests apply."""
         return all(model.truth.cells is self.cells for model in self.models.values())
 
     @cached_property
@@ -105,13 +111,15 @@ class Measurements(Struct, frozen=True, dict=True):
 
     @property
     def has_runs(self) -> bool:
+        """Whether some model has several training runs."""
         return max(self.run_counts.values()) > 1
 
     def values(self, key: str) -> dict[str, float]:
-        """The metric for each model that has it, best first."""
+        """Return the metric's value for each model that has one, best first."""
         return self.metrics[key].best_first({name: model.estimates[key].value for name, model in self.models.items()})
 
     def difference(self, key: str, first: str, second: str) -> Difference:
+        """Return `first` minus `second` on a metric, with its interval and unadjusted p-value."""
         difference = differences.between(*self._pair(key, first, second))
         return Difference(difference.value, None, 1.0, is_measured=False) if self.is_leave_one_out else difference
 
@@ -127,12 +135,16 @@ class Measurements(Struct, frozen=True, dict=True):
         return differences.growth_to_settle(gaps, dof_grows=not self.cross_validation)
 
     def hidden_gap(self, key: str, first: str, second: str) -> float | None:
-        """For two models that no row tells apart. Labels often agree by luck, whereas scores do not."""
+        """Return how far apart two models that no row tells apart could be on cases that were not tested.
+
+        It is None under leave-one-out, and for a metric of scores: labels often agree by luck, whereas scores do not.
+        """
         if self.is_leave_one_out or not self.metrics[key].is_of_labels:
             return None
         return differences.hidden_gap(self.models[first].measurement(key), self.models[second].measurement(key))
 
     def _pair(self, key: str, first: str, second: str) -> tuple[Measurement, Measurement, StandardError | None]:
+        """Return two models' measurements, and the standard error of their difference if they share their rows."""
         if (alias := self.models[first].aliases.get(key)) and alias == self.models[second].aliases.get(key):
             return self._pair(alias.key, second, first) if alias.is_mirror else self._pair(alias.key, first, second)
         a, b = self.models[first].measurement(key), self.models[second].measurement(key)
@@ -147,72 +159,81 @@ def evaluate(
     in_depth: bool = True,
     compared: str | None = None,
 ) -> Measurements:
-    """In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores.
+    """Measure every model on every metric, on the whole test set or on one slice of it.
 
-    `compared` is the only metric whose differences will be asked for, if that is known.
+    In depth, the whole test set also gets each model's details: curves, cut-offs and per-class scores. `compared` is
+    the only metric whose differences will be asked for, if that is known.
     """
     taken, fold_counts = subset.taken_from(samples) if subset else samples, samples[0].fold_counts
     parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset, compared) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
-    spreads = {key: {pair: own for part in parts for pair, own in part.pair_spreads[key].items()} for key in metrics}
-    return Measurements(task, metrics, models, spreads, parts[0].cross_validation, parts[0].is_leave_one_out)
+    errors_by_metric = {
+        key: {pair: error for part in parts for pair, error in part.pair_spreads[key].items()} for key in metrics
+    }
+    return Measurements(task, metrics, models, errors_by_metric, parts[0].cross_validation, parts[0].is_leave_one_out)
 
 
 def evaluate_sample(
     task: Task, sample: Sample, fold_counts: list[int], metrics: dict[str, Metric], in_depth: bool, compared: str | None
 ) -> Measurements:
+    """Measure the models that share the rows of one sample: run by run, and then aggregated for each metric."""
     folds = measure_folds(task, sample, fold_counts, metrics, in_depth) if fold_counts else None
-    truth, examined = examine(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
+    truth, run_results = examine(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
 
-    def weigh_metric(key: str) -> Weighed:
-        evidence = {name: [run.evidence.pop(key) for run in runs] for name, runs in examined.items()}
+    def aggregate_one(key: str) -> Weighed:
+        evidence = {name: [run.evidence.pop(key) for run in runs] for name, runs in run_results.items()}
         return weigh(metrics[key], evidence, folds, compared in (None, key))
 
-    # Metrics of scores go first: their pulls are made already, and are freed before those of labels are made.
+    # Metrics of scores go first: their influence values exist already, and are freed before those of labels are made.
     keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)
-    weighed = dict(
-        zip(keys, in_parallel(weigh_metric, keys, truth.design.size, "Metrics" if in_depth else ""), strict=True)
+    aggregated = dict(
+        zip(keys, in_parallel(aggregate_one, keys, truth.design.size, "Metrics" if in_depth else ""), strict=True)
     )
-    pooled = [key for key in metrics if weighed[key].is_pooled]
+    pooled = [key for key in metrics if aggregated[key].is_pooled]
 
-    def measured(entrant: ModelRuns) -> Measured:
-        runs = examined[entrant.name]
-        figures = _nested({key: weighed[key].figures[entrant.name] for key in metrics}, metrics)
-        aliases = _aliases(entrant, runs)
+    def measured(model_runs: ModelRuns) -> Measured:
+        runs = run_results[model_runs.name]
+        figures = _with_nested_limits({key: aggregated[key].figures[model_runs.name] for key in metrics}, metrics)
+        aliases = _aliases(model_runs, runs)
         figures |= {key: _aliased(figures[key], figures[alias.key], alias) for key, alias in aliases.items()}
         by_fold = [key for key, figure in figures.items() if isinstance(figure, Measurement) and key not in pooled]
-        own_folds = folds.by_model[entrant.name] if folds and by_fold else []
+        model_folds = folds.by_model[model_runs.name] if folds and by_fold else []
         # Scores that shift from fold to fold would bend a pooled curve away from its AUC.
-        details = mean_details([part.details for part in (own_folds if own_folds and "auc" in by_fold else runs)])
+        details = mean_details([part.details for part in (model_folds if model_folds and "auc" in by_fold else runs)])
         is_shared = in_depth and len(runs) > 1
-        thresholds = shared_thresholds(task, entrant, truth, metrics) if is_shared else runs[0].thresholds
-        fold_values = [{key: fold.values[key] for key in by_fold} for fold in own_folds]
-        return Measured(entrant, truth, runs, figures, fold_values, details, thresholds, aliases)
+        thresholds = shared_thresholds(task, model_runs, truth, metrics) if is_shared else runs[0].thresholds
+        fold_values = [{key: fold.values[key] for key in by_fold} for fold in model_folds]
+        return Measured(model_runs, truth, runs, figures, fold_values, details, thresholds, aliases)
 
-    models = {entrant.name: measured(entrant) for entrant in sample.entrants}
-    spreads = {key: own.pair_spreads for key, own in weighed.items()}
-    return Measurements(task, metrics, models, spreads, _cross_validation(folds, pooled), sample.is_leave_one_out)
+    models = {model_runs.name: measured(model_runs) for model_runs in sample.entrants}
+    errors_by_metric = {key: aggregate.pair_spreads for key, aggregate in aggregated.items()}
+    return Measurements(
+        task, metrics, models, errors_by_metric, _cross_validation(folds, pooled), sample.is_leave_one_out
+    )
 
 
 def _cross_validation(folds: Folds | None, pooled: list[str]) -> CrossValidation | None:
     return CrossValidation(round(folds.per_repeat), len(folds.counts), pooled) if folds else None
 
 
-def _nested(
+def _with_nested_limits(
     figures: dict[str, Measurement | Undefined], metrics: dict[str, Metric]
 ) -> dict[str, Measurement | Undefined]:
-    """A metric that includes another is at least as high, so the other's lower limit holds for it too."""
+    """Raise the lower confidence limit of each metric that includes another.
+
+    A metric that includes another is at least as high, so the other's lower limit holds for it too.
+    """
     nested = dict(figures)
     for key, metric in metrics.items():
-        own, included = nested[key], nested.get(metric.includes)
-        if isinstance(own, Measurement) and isinstance(included, Measurement):
-            nested[key] = replace(own, interval=(max(own.interval[0], included.interval[0]), own.interval[1]))
+        figure, included = nested[key], nested.get(metric.includes)
+        if isinstance(figure, Measurement) and isinstance(included, Measurement):
+            nested[key] = replace(figure, interval=(max(figure.interval[0], included.interval[0]), figure.interval[1]))
     return nested
 
 
-def _aliases(entrant: ModelRuns, runs: list[Examined]) -> dict[str, Alias]:
+def _aliases(model_runs: ModelRuns, runs: list[Examined]) -> dict[str, Alias]:
     """Return the rates that equal the key which set the model's cut-off. They differ where that key splits a tie."""
-    cut_offs = entrant.runs[0].cut_offs
+    cut_offs = model_runs.runs[0].cut_offs
     if not (cut_offs and cut_offs.set_by):
         return {}
     key, rate = cut_offs.set_by
@@ -223,6 +244,7 @@ def _aliases(entrant: ModelRuns, runs: list[Examined]) -> dict[str, Alias]:
 
 
 def _aliased(figure: Measurement | Undefined, source: Measurement | Undefined, alias: Alias) -> Measurement:
+    """Return a measurement with the value and interval of its alias, or with 1 minus those for a mirror."""
     assert isinstance(figure, Measurement) and isinstance(source, Measurement)
     low, high = source.interval
     if alias.is_mirror:

@@ -19,12 +19,13 @@ def _check_possible(test_set: TestSet) -> None:
 
 
 def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
+    """Return the named columns of the --errors table: a row for each case that any model gets wrong."""
     _check_possible(test_set)
     task, (sample,) = task_to_measure(test_set), test_set.samples
     wrong = sum((_runs_wrong(task, model, sample.actual) > 0).astype(np.int8) for model in sample.entrants)
     rows = np.flatnonzero(wrong)
     picked = sample.take(rows)
-    order = np.lexsort((-np.take(wrong, rows), *(-key for key in _seriousness(task, picked))))
+    order = np.lexsort((-np.take(wrong, rows), *(-key for key in _severity_keys(task, picked))))
 
     others = test_set.other_answers
     columns: list[tuple[str, Column]] = [sample.identify(rows[order])] if sample.identify else []
@@ -46,11 +47,14 @@ def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
                 columns += [(f"{name}_{part}", column) for part, column in parts.items()]
             if (scores := task.shown_score(run)) is not None:
                 columns.append((f"{name}_score", scores[order]))
-    return columns + _carried(sample, rows[order], columns)
+    return columns + _carried_columns(sample, rows[order], columns)
 
 
-def _carried(sample: Sample, rows: Codes, present: list[tuple[str, Column]]) -> list[tuple[str, Column]]:
-    """They come last, so that the other columns keep their places. No heading is used twice."""
+def _carried_columns(sample: Sample, rows: Codes, present: list[tuple[str, Column]]) -> list[tuple[str, Column]]:
+    """Return the columns that are copied from the input files, under headings that are not yet in use.
+
+    They come last, so that the other columns keep their places.
+    """
     headings, columns = {name for name, _ in present}, list[tuple[str, Column]]()
     for name, attribute in sample.carried.items():
         texts = [attribute.values[code] for code in attribute.codes[rows].tolist()]
@@ -64,6 +68,7 @@ def _carried(sample: Sample, rows: Codes, present: list[tuple[str, Column]]) -> 
 
 
 def _runs_wrong(task: Task, model: ModelRuns, actual: Codes) -> Codes:
+    """Count, for each row, the model's runs that get it wrong."""
     counts = np.zeros(len(actual), np.int32)
     for run in model.runs:
         if run.labels is not None:
@@ -71,26 +76,32 @@ def _runs_wrong(task: Task, model: ModelRuns, actual: Codes) -> Codes:
     return counts
 
 
-def _seriousness(task: Task, sample: Sample) -> list[Floats]:
-    """Keys to sort by, the weightiest last. A mistake that most of a model's runs make outranks any one run's."""
+def _severity_keys(task: Task, sample: Sample) -> list[Floats]:
+    """Return the keys that sort mistakes by how serious they are, the weightiest key last.
+
+    A mistake that most of a model's runs make outranks any one run's.
+    """
     shares = [_runs_wrong(task, model, sample.actual) / len(model.runs) for model in sample.entrants]
-    surest = _surest_mistake(task, sample)
-    keys = [surest] if len(shares) == len(sample.runs) else [surest, np.sum(shares, axis=0)]
+    highest = _highest_wrong_confidence(task, sample)
+    keys = [highest] if len(shares) == len(sample.runs) else [highest, np.sum(shares, axis=0)]
     if not task.has_equal_mistakes:
         sizes = [task.size_of_mistakes(sample.actual, run.labels) for run in sample.runs if run.labels is not None]
         keys.append(np.sum(sizes, axis=0, dtype=np.float64))
     return keys
 
 
-def _surest_mistake(task: Task, sample: Sample) -> Floats:
-    """For each row, how sure the surest wrong run was, from 0 to 1. Raw scores give their rank among these rows."""
-    surest = np.full(len(sample.actual), -np.inf)
+def _highest_wrong_confidence(task: Task, sample: Sample) -> Floats:
+    """Return, for each row, the confidence of the most confident wrong run, from 0 to 1.
+
+    Raw scores give their rank among these rows.
+    """
+    highest = np.full(len(sample.actual), -np.inf)
     for run in sample.runs:
         scores = task.shown_score(run)
         if scores is None or run.labels is None:
             continue
         if run.scores is not None and not run.is_probability:
             scores = np.searchsorted(np.sort(scores), scores) / max(len(scores), 1)
-        sureness = task.sureness(scores, run.labels)
-        surest = np.maximum(surest, np.where(task.wrong(sample.actual, run.labels), sureness, -np.inf))
-    return surest
+        confidence = task.sureness(scores, run.labels)
+        highest = np.maximum(highest, np.where(task.wrong(sample.actual, run.labels), confidence, -np.inf))
+    return highest

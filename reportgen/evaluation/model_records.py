@@ -1,7 +1,4 @@
-"""All that a report holds about each model.
-
-Whether stated probabilities come true.
-"""
+"""The stored record of each model, made from its measurements, and the calibration of its probabilities."""
 
 import math
 
@@ -22,39 +19,8 @@ from reportgen.tasks.task import Forecast, PerClass, Task
 BINS = 10
 
 
-def calibrate(runs: list[Forecast], design: SamplingDesign) -> Calibration:
-    """Of a mean run. Runs answer the same cases, so more of them do not narrow a bin's interval."""
-    totals, observed, stated, sizes = np.mean([_binned(forecast, design) for forecast in runs], axis=0)
-    filled, chance_error = [], 0.0
-    # Each bin is tested, and so are all the cases together, which shows a small lean that they share.
-    tests = [intervals.departs(observed.sum() / design.total, design.effective_size, stated.sum() / design.total)]
-    for index in np.flatnonzero(totals).tolist():
-        total, size = float(totals[index]), float(sizes[index])
-        rate, mean_stated = float(observed[index]) / total, float(stated[index]) / total
-        filled.append(Bin(index, total / design.total, mean_stated, Estimate(rate, *wilson(rate, size))))
-        chance_error += total / design.total * intervals.usual_departure(size, mean_stated)
-        tests.append(intervals.departs(rate, size, mean_stated))
-    gaps, p = (stated - observed) / design.total, min(min(tests) * len(tests), 1.0)
-    return Calibration(runs[0].of, float(np.abs(gaps).sum()), float(gaps.sum()), filled, chance_error, p)
-
-
-def _binned(forecast: Forecast, design: SamplingDesign) -> Floats:
-    """For each bin: its cases, those that came true, the sum of what was stated, and its effective size."""
-    codes = np.empty(design.size, np.int8)
-    outcomes, stated = np.zeros(2 * BINS), np.zeros(BINS)
-    for rows in blocks(design.size):
-        probability = forecast.scores[rows] + forecast.offset
-        mass = None if design.mass is None else design.mass[rows]
-        # Bins hold their upper edge, as scikit-learn's do.
-        codes[rows] = bins = (probability * BINS - 1e-9).astype(np.intp)
-        outcomes += sums_by(2 * bins + forecast.came_true[rows], mass, 2 * BINS)
-        stated += sums_by(bins, probability if mass is None else probability * mass, BINS)
-    totals = outcomes[1::2] + outcomes[::2]
-    sizes = totals if design.is_simple else design.effective_sizes(codes, BINS)
-    return np.stack([totals, outcomes[1::2], stated, sizes])
-
-
 def model_records(measurements: Measurements) -> dict[str, Model]:
+    """Return all that a report stores about each model, by name."""
     models = list(measurements.models.values())
     records = in_parallel(lambda model: _record(measurements, model), models, models[0].truth.design.size)
     return {record.name: record for record in records}
@@ -63,7 +29,7 @@ def model_records(measurements: Measurements) -> dict[str, Model]:
 def _record(measurements: Measurements, model: Measured) -> Model:
     task = measurements.task
     per_class = _per_class(task, model)
-    forecasts = [found for run in model.entrant.runs if (found := task.forecast(run, model.truth.actual))]
+    forecasts = [forecast for run in model.entrant.runs if (forecast := task.forecast(run, model.truth.actual))]
     has_runs = measurements.run_counts[model.name] > 1
     measured = {key: figure for key, figure in model.figures.items() if isinstance(figure, Measurement)}
     matrix, by_label = _matrices(task, model)
@@ -93,7 +59,10 @@ def _matrices(task: Task, model: Measured) -> tuple[Matrix | None, LabelMatrices
 
 
 def _threshold(model: Measured) -> float | None:
-    """One that analysis has set takes the place of one that was given. Runs that differ have none in common."""
+    """Return the threshold that made the model's labels, or None if its runs have none in common.
+
+    One that analysis has set takes the place of one that was given.
+    """
     first, *others = {
         run.cut_offs.threshold if run.cut_offs and run.cut_offs.threshold is not None else run.threshold
         for run in model.entrant.runs
@@ -102,7 +71,7 @@ def _threshold(model: Measured) -> float | None:
 
 
 def _per_class(task: Task, model: Measured) -> dict[str, list[float | None]]:
-    """Each class against the rest."""
+    """Return each metric for each class against the rest, as a mean over the runs."""
     columns = {}
     if runs := [answers.one_vs_rest() for answers in model.answers]:
         of_labels = (metric for metric in task.class_metrics().values() if metric.is_of_labels)
@@ -111,10 +80,45 @@ def _per_class(task: Task, model: Measured) -> dict[str, list[float | None]]:
 
 
 def _operating_point(task: Task, model: Measured, per_class: PerClass) -> tuple[float, float] | None:
-    """Where the model's labels put it among the ROC curves; among many classes, the mean of theirs."""
+    """Return the false positive rate and recall of the model's labels; among many classes, their macro averages."""
     rates = (task.rates(key, model.estimates, per_class) for key in ("false_positive_rate", "recall"))
     points = [point for point in zip(*rates, strict=True) if None not in point]
     if not points:
         return None
     x, y = np.mean(np.array(points), axis=0).tolist()
     return x, y
+
+
+def calibrate(runs: list[Forecast], design: SamplingDesign) -> Calibration:
+    """Return the reliability bins, expected calibration error and calibration test of a mean run.
+
+    Runs answer the same cases, so more of them do not narrow a bin's interval.
+    """
+    totals, observed, stated, sizes = np.mean([_binned(forecast, design) for forecast in runs], axis=0)
+    filled, chance_error = [], 0.0
+    # Each bin is tested, and so are all the cases together, which shows a small lean that they share.
+    tests = [intervals.departs(observed.sum() / design.total, design.effective_size, stated.sum() / design.total)]
+    for index in np.flatnonzero(totals).tolist():
+        total, size = float(totals[index]), float(sizes[index])
+        rate, mean_stated = float(observed[index]) / total, float(stated[index]) / total
+        filled.append(Bin(index, total / design.total, mean_stated, Estimate(rate, *wilson(rate, size))))
+        chance_error += total / design.total * intervals.usual_departure(size, mean_stated)
+        tests.append(intervals.departs(rate, size, mean_stated))
+    gaps, p = (stated - observed) / design.total, min(min(tests) * len(tests), 1.0)
+    return Calibration(runs[0].of, float(np.abs(gaps).sum()), float(gaps.sum()), filled, chance_error, p)
+
+
+def _binned(forecast: Forecast, design: SamplingDesign) -> Floats:
+    """Return for each bin its cases, those that came true, the sum of their probabilities, and its effective size."""
+    codes = np.empty(design.size, np.int8)
+    outcomes, stated = np.zeros(2 * BINS), np.zeros(BINS)
+    for rows in blocks(design.size):
+        probability = forecast.scores[rows] + forecast.offset
+        mass = None if design.mass is None else design.mass[rows]
+        # Bins hold their upper edge, as scikit-learn's do.
+        codes[rows] = bins = (probability * BINS - 1e-9).astype(np.intp)
+        outcomes += sums_by(2 * bins + forecast.came_true[rows], mass, 2 * BINS)
+        stated += sums_by(bins, probability if mass is None else probability * mass, BINS)
+    totals = outcomes[1::2] + outcomes[::2]
+    sizes = totals if design.is_simple else design.effective_sizes(codes, BINS)
+    return np.stack([totals, outcomes[1::2], stated, sizes])

@@ -1,4 +1,4 @@
-"""Each run's evidence on one set of rows, before any of it is weighed."""
+"""Each run's metrics on one set of rows, before they are aggregated over runs or folds."""
 
 from enum import Enum, auto
 
@@ -17,15 +17,19 @@ from reportgen.testset import Run, Sample
 
 
 class Depth(Enum):
+    """How much is computed for a run: only its metrics, also its curves, or its table of thresholds too."""
+
     METRICS = auto()
     CURVES = auto()  # and per-class scores
     ALL = auto()
 
 
 class Examined(Struct, frozen=True):
+    """One run's predictions, metric values and the evidence for their standard errors."""
+
     answers: Predictions | None
     values: dict[str, float]  # of the metrics that are defined
-    evidence: dict[str, Evidence | Undefined]  # emptied as it is weighed, which frees the pulls
+    evidence: dict[str, Evidence | Undefined]  # emptied as it is aggregated, which frees the influence values
     details: Details
     thresholds: Thresholds | None  # of a model's only run; several runs share one table
     impossible_rows: int
@@ -34,15 +38,15 @@ class Examined(Struct, frozen=True):
 def examine(
     task: Task, sample: Sample, metrics: dict[str, Metric], depth: Depth
 ) -> tuple[Truth, dict[str, list[Examined]]]:
-    """The rows, and each model's runs on them."""
+    """Measure every run on a sample, and return the sample's truth with the results of each model's runs."""
     design = SamplingDesign.of(len(sample.actual), sample.count, sample.weight, sample.group)
     cells, answers = count_cells(sample, design, task.cells)
     truth, names = Truth(sample.actual, design, cells), [run.name for run in sample.runs]
 
-    def examine_run(pair: tuple[Run, Predictions | None]) -> Examined:
+    def measure_run(pair: tuple[Run, Predictions | None]) -> Examined:
         # The summary holds sorted copies of the scores, so nothing that is returned may refer to it.
-        run, own = pair
-        summary = task.summary(run, truth, own, metrics, depth is not Depth.METRICS)
+        run, predictions = pair
+        summary = task.summary(run, truth, predictions, metrics, depth is not Depth.METRICS)
         details, thresholds, impossible_rows = Details(), None, 0
         if summary.in_depth and run.scores is not None:
             details = summary.details()
@@ -50,16 +54,16 @@ def examine(
                 impossible_rows = summary.impossible_rows()
                 thresholds = summary.thresholds(1) if names.count(run.name) == 1 else None
         evidence = {key: metric.measure(summary) for key, metric in metrics.items()}
-        values = {key: found.value for key, found in evidence.items() if isinstance(found, Evidence)}
-        return Examined(own, values, evidence, details, thresholds, impossible_rows)
+        values = {key: item.value for key, item in evidence.items() if isinstance(item, Evidence)}
+        return Examined(predictions, values, evidence, details, thresholds, impossible_rows)
 
     by_model: dict[str, list[Examined]] = {name: [] for name in names}
-    examined = in_parallel(
-        examine_run,
+    results = in_parallel(
+        measure_run,
         list(zip(sample.runs, answers, strict=True)),
         design.size,
         "Models and runs" if depth is Depth.ALL else "",
     )
-    for name, run in zip(names, examined, strict=True):
+    for name, run in zip(names, results, strict=True):
         by_model[name].append(run)
     return truth, by_model

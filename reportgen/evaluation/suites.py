@@ -32,24 +32,27 @@ def members(reports: dict[str, Results], judged: list[str], key: str) -> list[Me
 
 
 def _ordered(results: Results, first: list[str]) -> Results:
-    """A model's place gives it its colour, which should be the same in every set."""
+    """Return the report with these models first, in this order.
+
+    A model's place gives it its colour, which should be the same in every set.
+    """
     return replace(
-        results, models=[*map(results.model, first), *(own for own in results.models if own.name not in first)]
+        results, models=[*map(results.model, first), *(model for model in results.models if model.name not in first)]
     )
 
 
 def mean_estimate(sets: list[Member], name: str, metric: Metric) -> Estimate:
     """Return a model's mean over the sets, with its interval."""
     estimates = [member.report.model(name).metrics[metric.key] for member in sets]
-    spreads = [across_reports.implied_by((own.low or 0, own.high or 0)) for own in estimates]
-    mean = across_reports.on_average([own.value or 0 for own in estimates], spreads)
+    errors = [across_reports.implied_by((estimate.low or 0, estimate.high or 0)) for estimate in estimates]
+    mean = across_reports.on_average([estimate.value or 0 for estimate in estimates], errors)
     if not mean.interval:
         return Estimate(mean.value, None, None)
     return Estimate(mean.value, max(mean.interval[0], metric.range[0]), min(mean.interval[1], metric.range[1]))
 
 
 def compares_each_pair_once(member: Member, names: list[str]) -> bool:
-    """Whether a set has the comparisons that pooling needs, as any undamaged report does."""
+    """Return whether a set has the comparisons that pooling needs, as any undamaged report does."""
     known = {frozenset((item.a, item.b)) for item in member.comparisons if item.a != item.b}
     return len(known) == len(member.comparisons) and known.issuperset(map(frozenset, itertools.combinations(names, 2)))
 
@@ -64,7 +67,7 @@ def mean_differences(sets: list[Member], names: list[str], key: str) -> tuple[li
 
 
 def _by_pair(sets: list[Member], names: list[str]) -> dict[tuple[str, str], list[Comparison]]:
-    """Each pair's comparison in every set."""
+    """Return each pair's comparison in every set."""
     by_set = [{frozenset((item.a, item.b)): item for item in member.comparisons} for member in sets]
     return {
         pair: [known[frozenset(pair)].seen_from(pair[0]) for known in by_set]
@@ -77,8 +80,13 @@ def _pooled(
     key: str,
     pool: Callable[[Sequence[float], Sequence[StandardError]], Difference],
 ) -> list[Comparison]:
-    found = [
-        pool([item.difference for item in own], list(map(across_reports.spread_of, own))) for own in pairs.values()
+    """Pool each pair's differences over the sets, with Holm's correction for the number of pairs."""
+    differences = [
+        pool([item.difference for item in by_set], list(map(across_reports.spread_of, by_set)))
+        for by_set in pairs.values()
     ]
-    adjusted = holm([difference.p for difference in found])
-    return [across_reports.recorded(*pair, key, own, p) for pair, own, p in zip(pairs, found, adjusted, strict=True)]
+    adjusted = holm([difference.p for difference in differences])
+    return [
+        across_reports.recorded(*pair, key, difference, p)
+        for pair, difference, p in zip(pairs, differences, adjusted, strict=True)
+    ]

@@ -1,4 +1,4 @@
-"""Whether two reports are of the same test set, as far as they can tell."""
+"""Whether saved reports can be compared: the same test set, shared cases, the same task and thresholds."""
 
 import math
 from collections.abc import Iterator
@@ -21,13 +21,16 @@ FALSE_OVERLAPS = 1e-4  # the share of suites of separate sets that may be refuse
 
 
 def could_be_one_set(a: Results, b: Results) -> bool:
-    """A report without a fingerprint, or one without ids, is compared by what both have."""
+    """Return whether two reports agree in their number of rows, class totals and fingerprints.
+
+    A report without a fingerprint, or one without ids, is compared by what both have.
+    """
     if a.rows != b.rows:
         return False
-    digests = zip(*((own.fingerprint.split("-") if own.fingerprint else []) for own in (a, b)), strict=False)
+    digests = zip(*((report.fingerprint.split("-") if report.fingerprint else []) for report in (a, b)), strict=False)
     of_a, of_b = _totals(a), _totals(b)
     return (
-        all(own == other for own, other in digests)
+        all(of_first == of_second for of_first, of_second in digests)
         and of_a.keys() == of_b.keys()
         and all(math.isclose(of_a[name], of_b[name], rel_tol=WEIGHT_NOISE) for name in of_a)
     )
@@ -46,7 +49,10 @@ def case_overlap(a: Results, b: Results, pairs: int) -> Literal["certain", "poss
 
 
 def are_one_report(a: Results, b: Results) -> bool:
-    """Different sets can give the same figures, but hardly unless the models all do alike, as perfect ones do."""
+    """Return whether two reports are copies of one another, judging by their models and figures.
+
+    Different sets can give the same figures, but hardly unless the models all do alike, as perfect ones do.
+    """
     of_a, of_b = _values(a), _values(b)
     shared = of_a.keys() & of_b.keys()
     are_equal = bool(shared) and all(math.isclose(of_a[key], of_b[key], abs_tol=TIE) for key in shared)
@@ -55,17 +61,19 @@ def are_one_report(a: Results, b: Results) -> bool:
 
 
 def _values(results: Results) -> dict[tuple[str, str], float]:
-    return {(model.name, key): own.value or 0 for model in results.models for key, own in model.metrics.items()}
+    return {
+        (model.name, key): estimate.value or 0 for model in results.models for key, estimate in model.metrics.items()
+    }
 
 
 def breaks(reports: list[Results]) -> Iterator[Break | None]:
-    """For each report, what keeps it from being compared with those before."""
+    """Yield, for each report, what keeps it from being compared with those before, or None."""
     fullest = reports[0]  # of the line so far: a report without ids must not join two sets that differ in theirs
     for report in reports:
-        found = _break_between(fullest, report)
-        if found or len(report.fingerprint or "") >= len(fullest.fingerprint or ""):
+        change = _break_between(fullest, report)
+        if change or len(report.fingerprint or "") >= len(fullest.fingerprint or ""):
             fullest = report
-        yield found
+        yield change
 
 
 def _break_between(before: Results, after: Results) -> Break | None:
@@ -73,7 +81,7 @@ def _break_between(before: Results, after: Results) -> Break | None:
 
 
 def has_new_cases(points: list[Point]) -> bool:
-    """Whether most reports are of other cases than the one before. A fixed test set is seldom replaced."""
+    """Return whether most reports are of other cases than the one before. A fixed test set is seldom replaced."""
     return 2 * sum(point.changed == "test_set" for point in points) > len(points) - 1
 
 
@@ -107,17 +115,20 @@ def with_positive_of(report: Results, latest: Results) -> Results:
 
 
 def answers_set_by(results: Results) -> str | None:
-    """The goal that moved the models' answers to a cut-off chosen on the test set, if one did."""
-    return next((own.goal for own in results.cut_offs if own.sets_answers and own.chosen_on == "test"), None)
+    """Return the goal that moved the models' labels to a threshold chosen on the test set, if one did."""
+    return next((table.goal for table in results.cut_offs if table.sets_answers and table.chosen_on == "test"), None)
 
 
 def have_mixed_cut_offs(reports: list[Results]) -> bool:
-    """Whether the reports' answers were made at cut-offs that different goals set."""
+    """Return whether the reports' labels were made at thresholds that different goals set."""
     return len(set(map(answers_set_by, reports))) > 1
 
 
 def comparable_keys(keys: list[str], report: Results, latest: Results) -> list[str]:
-    """At other prices, cost is another metric; and so is any of labels, at a cut-off that another goal has set."""
+    """Return those of the metrics that mean the same in a report as in the latest one.
+
+    At other prices, cost is another metric; and so is any of labels, at a cut-off that another goal has set.
+    """
     unlike = set() if report.cost == latest.cost else {"cost"}
     if answers_set_by(report) != answers_set_by(latest):
         unlike |= {key for key, metric in metrics_of(latest).items() if metric.is_of_labels}

@@ -1,4 +1,4 @@
-"""How much a model's training runs or folds vary: their range, a recipe that is far less steady, a collapsed run."""
+"""The variance between a model's training runs or folds: models that are far less steady, and collapsed runs."""
 
 import itertools
 import math
@@ -45,8 +45,8 @@ def unsteady_recipes(measurements: Measurements, key: str) -> list[Unsteady]:
     pairs = list(itertools.combinations(sorted(values, key=deviations.__getitem__), 2))
     steadiest: dict[str, str] = {}
     for (rival, name), p in zip(pairs, holm([p_value(*pair) for pair in pairs]), strict=True):
-        least = max(MIN_DEVIATION_RATIO * deviations[rival], _harmless_deviation(measurements, key, name))
-        if p < SIGNIFICANCE and deviations[name] > least:
+        min_deviation = max(MIN_DEVIATION_RATIO * deviations[rival], _harmless_deviation(measurements, key, name))
+        if p < SIGNIFICANCE and deviations[name] > min_deviation:
             steadiest.setdefault(name, rival)
     ranges = {name: (min(runs), max(runs)) for name, runs in values.items()}
     pairs = [(name, steadiest[name]) for name in values if name in steadiest]
@@ -57,7 +57,7 @@ def unsteady_recipes(measurements: Measurements, key: str) -> list[Unsteady]:
 
 
 def _harmless_deviation(measurements: Measurements, key: str, name: str) -> float:
-    """Return how much runs or folds may vary before that matters beside the luck of which cases were tested."""
+    """Return how much runs or folds may vary before that matters beside the sampling error of the test cases."""
     is_bounded, folds = math.isfinite(measurements.metrics[key].span), measurements.cross_validation
     scale = 1 if is_bounded else abs(measurements.models[name].measurement(key).value)
     of_cases = _error_from_cases(measurements, key, name) * (FOLD_NOISE * math.sqrt(folds.folds) if folds else 1)
@@ -65,12 +65,13 @@ def _harmless_deviation(measurements: Measurements, key: str, name: str) -> floa
 
 
 def _error_from_cases(measurements: Measurements, key: str, name: str) -> float:
+    """Return the part of a metric's standard error that comes from the sampling of test cases."""
     return measurements.models[name].measurement(key).spread.of_cases
 
 
 def collapses(measurements: Measurements, key: str) -> list[CollapsedRuns]:
     """Return the models that have a collapsed run, best first. `key` gives the figures that are stated."""
-    metric, found = measurements.metrics[key], []
+    metric, caveats = measurements.metrics[key], []
     for name in measurements.values(key) if measurements.has_runs else []:
         values, is_collapsed = training_values(measurements, key, name), _collapsed_runs(measurements, key, name)
         if any(is_collapsed):
@@ -78,14 +79,17 @@ def collapses(measurements: Measurements, key: str) -> list[CollapsedRuns]:
             usual = statistics.median(value for value, failed in zip(values, is_collapsed, strict=True) if not failed)
             if metric.is_gain(usual - worst):
                 collapsed, runs = sum(is_collapsed), len(values)
-                found.append(
+                caveats.append(
                     CollapsedRuns(model=name, metric=key, collapsed=collapsed, runs=runs, worst=worst, usual=usual)
                 )
-    return found
+    return caveats
 
 
 def _collapsed_runs(measurements: Measurements, key: str, name: str) -> list[bool]:
-    """A run has collapsed if it keeps under half of the best run's lead over guessing, or stands far below the rest."""
+    """Return, for each of a model's runs, whether it has collapsed.
+
+    It has if it keeps under half of the best run's lead over guessing, or is an outlier far below the rest.
+    """
     floors = measurements.task.floors(measurements.class_totals, measurements.cells.design.total)
     skill, floor = list(floors.items())[-1] if measurements.metrics[key].is_of_labels else ("auc", 0.5)
     leads = [value - floor for value in training_values(measurements, skill, name)]

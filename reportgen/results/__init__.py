@@ -1,1 +1,1 @@
-"""The frozen result of a comparison, and its JSON."""
+"""The immutable records of a report, suite or trend, and how they are saved as JSON and validated."""

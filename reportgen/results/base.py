@@ -1,7 +1,4 @@
-"""NumPy values as the plain ones that results hold.
-
-The base class of all stored records, and the value types that several of them share.
-"""
+"""The base class of all stored records, the value types that they share, and conversion from NumPy values."""
 
 import math
 from typing import Annotated, Literal, SupportsFloat
@@ -20,10 +17,11 @@ class Record(Struct, frozen=True, omit_defaults=True):
 
 
 def defined(value: SupportsFloat) -> float | None:
+    """Return the value as a plain float, or None for NaN."""
     return None if math.isnan(value) else float(value)
 
 
 def cases(value: SupportsFloat) -> int | float:
-    """A whole number of cases stays an integer in JSON."""
+    """Return a number of cases as an int if it is whole, so that it stays an integer in JSON, or else as a float."""
     number = float(value)
     return int(number) if number.is_integer() and number < 2**53 else number

@@ -1,7 +1,7 @@
-"""How large a report's texts, lists and numbers may be. A stranger's file can then ask for only so much work.
+"""Size limits on a report's texts, lists and numbers, so that a stranger's file can ask for only so much work.
 
 The walk covers any record, so a new field is bounded from the start. A report is held to the same bounds before it is
-written, so every file that is written opens.
+written, so every file that is written opens. Limits are keyed by "Class.field", so they must follow a class's name.
 """
 
 import itertools
@@ -75,7 +75,7 @@ LISTS = {
 
 
 def first_excess(results: Results) -> str | None:
-    """What is too large, as a clause for a message."""
+    """Describe the first size limit that a report exceeds, as a clause for a message, or return None."""
     columns = len({item.column for item in results.slices})
     if columns > MAX_SLICED_COLUMNS:
         return _too_many("slices", columns, "columns", MAX_SLICED_COLUMNS)
@@ -83,28 +83,33 @@ def first_excess(results: Results) -> str | None:
 
 
 def first_excess_in(record: Struct) -> str | None:
+    """Describe the first size limit that any field within a record exceeds, or return None."""
     return next(_excesses(record, ""), None)
 
 
 def _excesses(value: Any, field: str) -> Iterator[str]:
+    """Yield a clause for each limit that a value or its parts exceed. `field` is its "Class.field"."""
     if isinstance(value, int | float):
         if abs(value) > LARGEST_NUMBER and field not in RAW_SCORES:
-            yield f"{_named(field)} has a number beyond {LARGEST_NUMBER:g}"
+            yield f"{_quoted_field(field)} has a number beyond {LARGEST_NUMBER:g}"
     elif isinstance(value, str):
-        if len(value) > (most := TEXTS.get(field, LONGEST_TEXT)):
-            yield _too_many(field, len(value), "characters in one text", most)
+        if len(value) > (limit := TEXTS.get(field, LONGEST_TEXT)):
+            yield _too_many(field, len(value), "characters in one text", limit)
     elif isinstance(value, Struct):
         for name in value.__struct_fields__:
             yield from _excesses(getattr(value, name), f"{type(value).__name__}.{name}")
     elif isinstance(value, list | tuple | dict):
-        if len(value) > (most := LISTS.get(field, MAX_KEYS if isinstance(value, dict) else MAX_ITEMS)):
-            yield _too_many(field, len(value), "items", most)
-        for item in _to_look_at(value):
+        if len(value) > (limit := LISTS.get(field, MAX_KEYS if isinstance(value, dict) else MAX_ITEMS)):
+            yield _too_many(field, len(value), "items", limit)
+        for item in _items_to_check(value):
             yield from _excesses(item, field)
 
 
-def _to_look_at(items: Any) -> Iterable[Any]:
-    """Of plain numbers only the largest, which spares the walk through millions of cells."""
+def _items_to_check(items: Any) -> Iterable[Any]:
+    """Return the items of a container that need checking.
+
+    Of plain numbers that is only the largest, which spares the walk through millions of cells.
+    """
     if isinstance(items, dict):
         return [*items, *items.values()]
     are_cells = items and isinstance(items[0], tuple)
@@ -114,9 +119,9 @@ def _to_look_at(items: Any) -> Iterable[Any]:
         return list(items)
 
 
-def _named(field: str) -> str:
+def _quoted_field(field: str) -> str:
     return f"'{field.rpartition('.')[2]}'"
 
 
-def _too_many(field: str, size: int, things: str, most: int) -> str:
-    return f"{_named(field)} has {size:,} {things}, and the limit is {most:,}"
+def _too_many(field: str, size: int, things: str, limit: int) -> str:
+    return f"{_quoted_field(field)} has {size:,} {things}, and the limit is {limit:,}"

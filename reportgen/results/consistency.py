@@ -1,6 +1,6 @@
-"""That the names and indexes of a saved suite or trend point at things that exist. Its reports are checked first.
+"""Checks that the names and indexes in a saved report, suite or trend point at things that exist.
 
-What the types of a saved report cannot say: that its names and indexes point at things that exist.
+The types of the records cannot say that. The reports within a suite or a trend must be checked before it is.
 """
 
 import itertools
@@ -31,65 +31,68 @@ CUT_OFF_METRICS = {
 
 
 def first_misfit(results: Results) -> str | None:
-    """The name of the first part that does not fit the rest."""
+    """Return the name of the first part of a report that does not fit the rest, or None."""
     return next((part for part, fits in _checks(results) if not fits), None)
 
 
-def _checks(r: Results) -> Iterator[tuple[str, bool]]:
-    """Each check may rely on those before it."""
-    yield from _report_checks(r)
-    for model in r.models:
-        yield from _model_checks(model, r)
-    yield from _cut_off_checks(r)
-    yield from _decision_checks(r)
-    for change in r.matrix_changes:
-        yield "matrix changes", _change_fits(change, r)
-    for item in r.slices:
-        yield "slices", _slice_fits(item, r)
-    names, columns = _names(r), {item.column for item in r.slices}
-    yield "gaps", all(gap.model in names and gap.column in columns for gap in r.gaps)
-    found = r.search.found if r.search else []
-    yield "found slices", all({item.model, item.against or item.model} <= names for item in found)
+def _checks(report: Results) -> Iterator[tuple[str, bool]]:
+    """Yield the name of each part of a report, and whether it fits. Each check may rely on those before it."""
+    yield from _report_checks(report)
+    for model in report.models:
+        yield from _model_checks(model, report)
+    yield from _cut_off_checks(report)
+    yield from _decision_checks(report)
+    for change in report.matrix_changes:
+        yield "matrix changes", _change_fits(change, report)
+    for item in report.slices:
+        yield "slices", _slice_fits(item, report)
+    names, columns = _names(report), {item.column for item in report.slices}
+    yield "gaps", all(gap.model in names and gap.column in columns for gap in report.gaps)
+    found_slices = report.search.found if report.search else []
+    yield "found slices", all({item.model, item.against or item.model} <= names for item in found_slices)
 
 
-def _report_checks(r: Results) -> Iterator[tuple[str, bool]]:
-    names, size, keys = _names(r), len(r.classes), r.models[0].metrics.keys()
-    of_classes = keys - metrics_for(r.task, size, r.cost).keys()
+def _report_checks(report: Results) -> Iterator[tuple[str, bool]]:
+    names, size, keys = _names(report), len(report.classes), report.models[0].metrics.keys()
+    of_classes = keys - metrics_for(report.task, size, report.cost).keys()
     yield "metrics", {"auc", "average_precision"} <= keys and len(of_classes) <= MAX_METRICS
-    yield "metrics", of_classes == metrics_among(of_classes, r.task, r.classes).keys()
-    yield "classes", len(r.class_totals) == size and all(code < size for code in r.worst_classes)
-    yield "classes", TASKS[r.task].allows(r.classes, r.positive)
-    yield "selection", r.selection is None or r.selection.kept <= r.selection.total
-    yield "models", len(names) == len(r.models) and {r.verdict.leader, r.reference} <= names
-    yield "models", r.verdict.choice is None or r.verdict.choice in names
-    yield "verdict's metrics", {r.verdict.metric, *r.verdict.key_metrics} <= keys
-    yield "pooled metrics", r.cross_validation is None or set(r.cross_validation.pooled) <= keys
-    yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in r.comparisons)
-    yield "class changes", all(_class_change_fits(change, r) for change in r.class_changes)
-    yield "gate's checks", all(check.metric in keys for check in (r.gate.checks if r.gate else []))
+    yield "metrics", of_classes == metrics_among(of_classes, report.task, report.classes).keys()
+    yield "classes", len(report.class_totals) == size and all(code < size for code in report.worst_classes)
+    yield "classes", TASKS[report.task].allows(report.classes, report.positive)
+    yield "selection", report.selection is None or report.selection.kept <= report.selection.total
+    yield "models", len(names) == len(report.models) and {report.verdict.leader, report.reference} <= names
+    yield "models", report.verdict.choice is None or report.verdict.choice in names
+    yield "verdict's metrics", {report.verdict.metric, *report.verdict.key_metrics} <= keys
+    yield "pooled metrics", report.cross_validation is None or set(report.cross_validation.pooled) <= keys
+    yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in report.comparisons)
+    yield "class changes", all(_class_change_fits(change, report) for change in report.class_changes)
+    yield "gate's checks", all(check.metric in keys for check in (report.gate.checks if report.gate else []))
 
 
-def _model_checks(model: Model, r: Results) -> Iterator[tuple[str, bool]]:
-    size = len(r.classes)
-    yield "metrics", model.metrics.keys() == r.models[0].metrics.keys()
+def _model_checks(model: Model, report: Results) -> Iterator[tuple[str, bool]]:
+    size = len(report.classes)
+    yield "metrics", model.metrics.keys() == report.models[0].metrics.keys()
     yield "per-class metrics", all(len(column) == size for column in model.per_class.values())
-    yield "matrices", (model.label_matrices if TASKS[r.task].has_one_matrix else model.matrix) is None
+    yield "matrices", (model.label_matrices if TASKS[report.task].has_one_matrix else model.matrix) is None
     yield "matrices", model.matrix is None or _matrix_fits(model.matrix, size)
     yield (
         "matrices",
         model.label_matrices is None or (_label_matrices_fit(model.label_matrices, size) and "f1" in model.per_class),
     )
     yield "curves", _curves_fit(model, size)
-    yield "thresholds", _thresholds_fit(model, r)
+    yield "thresholds", _thresholds_fit(model, report)
     yield "runs and folds", all(part.keys() <= model.metrics.keys() for part in (*model.runs, *model.folds))
 
 
-def _cut_off_checks(r: Results) -> Iterator[tuple[str, bool]]:
-    for table in r.cut_offs:
-        is_known = table.aimed_at is None or table.aimed_at in r.models[0].metrics
-        yield "cut-offs", task_of(r).has_cut_offs and is_known and {own.model for own in table.points} <= _names(r)
-    if curves := r.decision_curves:
-        yield "decision curves", curves.models.keys() <= _names(r)
+def _cut_off_checks(report: Results) -> Iterator[tuple[str, bool]]:
+    for table in report.cut_offs:
+        is_known = table.aimed_at is None or table.aimed_at in report.models[0].metrics
+        yield (
+            "cut-offs",
+            task_of(report).has_cut_offs and is_known and {point.model for point in table.points} <= _names(report),
+        )
+    if curves := report.decision_curves:
+        yield "decision curves", curves.models.keys() <= _names(report)
         for line in (curves.everyone, *curves.models.values()):
             yield (
                 "decision curves",
@@ -97,18 +100,18 @@ def _cut_off_checks(r: Results) -> Iterator[tuple[str, bool]]:
             )
 
 
-def _decision_checks(r: Results) -> Iterator[tuple[str, bool]]:
-    """Cover what pages show of the decision, and all that a suite or a trend makes its own decision from."""
-    names, keys, task = _names(r), r.models[0].metrics.keys(), task_of(r)
-    yield "class totals", sum(r.class_totals) > 0 or not task.has_one_matrix
-    yield "collapses", all(drop.metric in task.class_metrics() for model in r.models for drop in model.collapses)
-    if grades := r.better_as_grades:
+def _decision_checks(report: Results) -> Iterator[tuple[str, bool]]:
+    """Check what pages show of the decision, and all that a suite or a trend makes its own decision from."""
+    names, keys, task = _names(report), report.models[0].metrics.keys(), task_of(report)
+    yield "class totals", sum(report.class_totals) > 0 or not task.has_one_matrix
+    yield "collapses", all(drop.metric in task.class_metrics() for model in report.models for drop in model.collapses)
+    if grades := report.better_as_grades:
         yield "grades", grades.metric in (as_ordinal(task) or task).metrics(None)
     yield (
         "unsteady models",
-        all(item.model in names and item.metric in r.models[0].metrics for item in r.unsteady_training),
+        all(item.model in names and item.metric in report.models[0].metrics for item in report.unsteady_training),
     )
-    if decision := r.decision:
+    if decision := report.decision:
         yield "decision's models", {decision.subject, decision.model or decision.subject} <= names
         for check in decision.checks:
             rule = check.rule
@@ -118,24 +121,28 @@ def _decision_checks(r: Results) -> Iterator[tuple[str, bool]]:
             yield "decision's checks", check.model in names and is_whole and bool(has_findings) and is_of_classes
 
 
-def _names(r: Results) -> set[str]:
-    return {model.name for model in r.models}
+def _names(report: Results) -> set[str]:
+    return {model.name for model in report.models}
 
 
-def _change_fits(change: MatrixChange, r: Results) -> bool:
+def _change_fits(change: MatrixChange, report: Results) -> bool:
     shown, codes = len(change.classes), [*change.classes, *(code for code, _ in change.recall_changes)]
     return (
-        change.model in _names(r)
-        and all(code < len(r.classes) for code in codes)
+        change.model in _names(report)
+        and all(code < len(report.classes) for code in codes)
         and len(change.counts) == shown > 0
         and {*map(len, change.counts)} in ({shown}, {shown + 1})
-        and all("recall" in r.model(name).per_class for name in (change.model, r.reference))
+        and all("recall" in report.model(name).per_class for name in (change.model, report.reference))
     )
 
 
-def _class_change_fits(change: ClassChange, r: Results) -> bool:
-    names, key = {change.model, r.reference}, TASKS[r.task].class_key
-    return names <= _names(r) and change.code < len(r.classes) and all(key in r.model(own).per_class for own in names)
+def _class_change_fits(change: ClassChange, report: Results) -> bool:
+    names, key = {change.model, report.reference}, TASKS[report.task].class_key
+    return (
+        names <= _names(report)
+        and change.code < len(report.classes)
+        and all(key in report.model(name).per_class for name in names)
+    )
 
 
 def _label_matrices_fit(table: LabelMatrices, size: int) -> bool:
@@ -143,9 +150,11 @@ def _label_matrices_fit(table: LabelMatrices, size: int) -> bool:
     return in_range and all(len(column) == size for column in (table.tp, table.fp, table.fn, table.tn))
 
 
-def _slice_fits(item: Slice, r: Results) -> bool:
-    has_every_model = {model.name for model in item.models} == _names(r) >= {*item.leader_beaten_by, *item.regressed}
-    return has_every_model and all(model.metrics.keys() == r.models[0].metrics.keys() for model in item.models)
+def _slice_fits(item: Slice, report: Results) -> bool:
+    has_every_model = (
+        {model.name for model in item.models} == _names(report) >= {*item.leader_beaten_by, *item.regressed}
+    )
+    return has_every_model and all(model.metrics.keys() == report.models[0].metrics.keys() for model in item.models)
 
 
 def _matrix_fits(matrix: Matrix, size: int) -> bool:
@@ -160,19 +169,21 @@ def _curves_fit(model: Model, size: int) -> bool:
         return True
     by_class = {"auc": curves.roc_by_class, "average_precision": curves.precision_recall_by_class}
     lines = [curves.roc, curves.precision_recall, curves.gain, curves.lift, *itertools.chain(*by_class.values())]
-    has_each_class = all(len(own) == size and key in model.per_class for key, own in by_class.items() if own)
+    has_each_class = all(
+        len(class_lines) == size and key in model.per_class for key, class_lines in by_class.items() if class_lines
+    )
     return has_each_class and all(len(line.x) == len(line.y) > 0 for line in lines if line)
 
 
-def _thresholds_fit(model: Model, r: Results) -> bool:
+def _thresholds_fit(model: Model, report: Results) -> bool:
     if not (table := model.thresholds):
         return True
-    needed = CUT_OFF_METRICS | ({"cost"} if r.cost else set())
-    goals = {"youden", "f1"} | ({"cost"} if r.cost else set())
+    needed = CUT_OFF_METRICS | ({"cost"} if report.cost else set())
+    goals = {"youden", "f1"} | ({"cost"} if report.cost else set())
     is_complete = all(cut_off.metrics.keys() >= needed for cut_off in [*table.levels, *table.best.values()])
     has_levels = len(table.levels) == LEVELS and all(level.threshold is not None for level in table.levels)
     return (
-        task_of(r).has_cut_offs
+        task_of(report).has_cut_offs
         and has_levels
         and table.best.keys() == goals
         and is_complete
@@ -181,6 +192,7 @@ def _thresholds_fit(model: Model, r: Results) -> bool:
 
 
 def first_overview_misfit(overview: Suite | Trend) -> str | None:
+    """Return the name of the first part of a suite or a trend that does not fit the rest, or None."""
     checks = _suite_checks(overview) if isinstance(overview, Suite) else _trend_checks(overview)
     return next((part for part, fits in checks if not fits), None)
 
@@ -194,11 +206,12 @@ def _suite_checks(suite: Suite) -> Iterator[tuple[str, bool]]:
     yield "means", all(model.metrics.keys() == {key} for model in suite.models)
     yield "comparisons", _are_among(suite.comparisons, names, key) and _are_among(suite.beyond, names, key)
     for member in suite.sets:
-        own = {model.name for model in member.report.models}
-        yield "sets", names <= own and _are_among(member.comparisons, own, key)
+        names_in_set = {model.name for model in member.report.models}
+        yield "sets", names <= names_in_set and _are_among(member.comparisons, names_in_set, key)
 
 
 def _are_among(comparisons: list[Comparison], names: set[str], key: str) -> bool:
+    """Return whether the comparisons are all on this metric, and each of a different pair of these models."""
     pairs = {frozenset((item.a, item.b)) for item in comparisons}
     are_known = all(len(pair) == 2 and pair <= names for pair in pairs)
     return are_known and len(pairs) == len(comparisons) and all(item.metric == key for item in comparisons)

@@ -49,6 +49,7 @@ class Rule(Record, frozen=True):
 
     @property
     def needs_baseline(self) -> bool:
+        """Whether the rule is on the change from the baseline, and not on the value itself."""
         return self.kind != "require"
 
     @property
@@ -73,6 +74,7 @@ class Finding(Record, frozen=True):
 
     @property
     def difference(self) -> float:
+        """The value minus the baseline's, where a missing one counts as 0."""
         return (self.value or 0) - (self.baseline_value or 0)
 
 
@@ -91,6 +93,7 @@ class CheckResult(Record, frozen=True):
 
     @property
     def is_overall(self) -> bool:
+        """Whether the check is on all the cases together, and not on slices or single classes."""
         return self.column is None and self.rule.kind != "no_collapse"
 
 
@@ -113,7 +116,7 @@ class CaveatBase(Record, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class Perfect(CaveatBase, frozen=True, kw_only=True, tag="perfect"):
-    """The model is flawless, which usually means that the truth leaked into its inputs."""
+    """The model is flawless, which usually means data leakage: the truth got into its inputs."""
 
     others: list[str]  # that are flawless too
 
@@ -125,7 +128,7 @@ class NoSkill(CaveatBase, frozen=True, kw_only=True, tag="no_skill"):
     value: float
     chance: float | None = None  # what guessing gets, where that is one number
     is_clearly_below: bool = False
-    commonest_class: str | None = None  # where always answering with it is the mark
+    commonest_class: str | None = None  # where always predicting it is the chance baseline
 
 
 class GroupSpansFolds(CaveatBase, frozen=True, kw_only=True, tag="group_spans_folds"):

@@ -1,6 +1,6 @@
-"""Suites and trends, which are made of saved reports. Their JSON is stored data, as that of a report is.
+"""The records of suites (several test sets) and trends (versions or periods over time).
 
-What a trend holds where each period has new cases: what was watched, and where it left its usual range.
+Their JSON is stored data, as that of a report is.
 """
 
 from typing import Annotated, Literal
@@ -44,7 +44,7 @@ BREAKS: dict[Break, str] = {
 
 
 class Quantity(Record, frozen=True):
-    """Something that is watched: a metric, a class's recall or specificity, or a share of the cases.
+    """Something that a trend monitors: a metric, a class's recall or specificity, or a share of the cases.
 
     The shares are those that get an answer, that get none, and that really are of a class.
     """
@@ -56,6 +56,7 @@ class Quantity(Record, frozen=True):
 
     @property
     def needs_labels(self) -> bool:
+        """Whether it can be measured only on cases whose true class is known."""
         return self.kind not in ("answers", "unanswered")
 
 
@@ -83,7 +84,7 @@ class Series(Record, frozen=True):
 
 
 class Watch(Record, frozen=True):
-    """All that a trend of periods adds to the points."""
+    """The monitoring results of a trend whose periods have new cases: its series, and their deviations."""
 
     every: Every | None  # none for saved reports
     shifts: list[Deviation]  # oldest first, and within a point the gravest first
@@ -94,6 +95,8 @@ class Watch(Record, frozen=True):
 
 
 class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
+    """The fields that a suite and a trend share."""
+
     format: int
     title: str
     date: str
@@ -113,10 +116,13 @@ class Member(Record, frozen=True):
     report: Results
 
     def estimate(self, name: str, metric: str) -> Estimate | None:
+        """Return a model's estimate of a metric on this set, or None if the set lacks the model."""
         return next((model.metrics[metric] for model in self.report.models if model.name == name), None)
 
 
 class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
+    """The comparison of the same models over several test sets."""
+
     models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]  # the means, of those that have one
     comparisons: list[Comparison]  # on average over these sets
     beyond: list[Comparison]  # on sets like these, where there are enough to say
@@ -125,10 +131,12 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
 
     @property
     def reports(self) -> list[Results]:
+        """The report of each test set."""
         return [member.report for member in self.sets]
 
     @property
     def baseline(self) -> str | None:
+        """The baseline that the sets agree on, if every set has that model."""
         return common_baseline(self.reports, [model.name for model in self.models])
 
     @property
@@ -138,7 +146,7 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
 
     @property
     def names(self) -> list[str]:
-        """Of every model, in the order that gives each its colour."""
+        """The names of all the models, in the order that gives each its colour."""
         everyone = [model.name for report in self.reports for model in report.models]
         return list(dict.fromkeys([*(model.name for model in self.models), *everyone]))
 
@@ -157,21 +165,25 @@ class Point(Record, frozen=True):
 
     @property
     def cases(self) -> int:
+        """The number of cases, labelled or not."""
         return self.rows + (self.unlabelled or 0)
 
     @property
     def has_usable_labels(self) -> bool:
+        """Whether enough labels have arrived to judge the models by them."""
         return self.rows > 0 and not self.provisional
 
     @property
     def label(self) -> str:
+        """The text that names the point: its tag, with the date where the tag comes from a file's name."""
         return f"{self.tag} ({self.date})" if self.is_named_by_file else self.tag
 
     def estimate(self, name: str, metric: str) -> Estimate | None:
+        """Return a model's estimate of a metric here, or None if the point lacks either."""
         return next((model.metrics.get(metric) for model in self.models if model.name == name), None)
 
     def has_value(self, metric: str) -> bool:
-        """Whether the metric is defined for some model here."""
+        """Return whether the metric is defined for some model here."""
         return any(metric in model.metrics and model.metrics[metric].value is not None for model in self.models)
 
 
@@ -193,10 +205,13 @@ class Step(Record, frozen=True):
 
     @property
     def real(self) -> bool:
+        """Whether the change is statistically significant, after adjustment for multiple comparisons."""
         return self.p_adjusted < SIGNIFICANCE
 
 
 class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
+    """The history of some models over reports, versions or periods, with the changes that were tested."""
+
     direction: Direction  # of the change that the headline states
     steps: list[Step]  # the clear ones, oldest first
     latest_steps: list[Step]  # into the last point, clear or not
@@ -209,6 +224,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 
     @property
     def reports(self) -> list[Results]:
+        """The whole reports that the trend holds, which is only the latest."""
         return [self.latest]
 
     @property
@@ -223,7 +239,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 
     @property
     def names(self) -> list[str]:
-        """Of every model, the most recent first."""
+        """The names of all the models, the most recent first."""
         measured = [model.name for point in reversed(self.points) for model in point.models]
         return list(dict.fromkeys([*measured, *(series.model for series in (self.watch.series if self.watch else []))]))
 
@@ -243,5 +259,5 @@ def common_baseline(reports: list[Results], names: list[str]) -> str | None:
 
 
 def between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:
-    """`a` minus `b`, among comparisons on one metric."""
+    """Return the comparison of `a` minus `b` from among those on one metric, or None if there is none."""
     return next((item.seen_from(a) for item in comparisons if (item.a, item.b) in ((a, b), (b, a))), None)

@@ -1,6 +1,7 @@
-"""Which classes are singled out. The analysis and the pages must agree on that.
+"""The records that make up the report of one test set, and the choice of classes that it singles out.
 
-The frozen result of a comparison. Its JSON is stored data: later releases must open it, so only add fields.
+Their JSON is stored data: later releases must open it, so only add fields. The classes are chosen here because the
+analysis and the pages must agree on them.
 """
 
 import itertools
@@ -16,6 +17,8 @@ from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, 
 FORMAT = 3  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 MIN_MEAN_FOLD_SIZE = 5
+MAX_NAMED = 10  # classes whose change is named
+MIN_TESTED_CASES = 10  # a smaller class is not compared
 SKETCH_DIGITS = "abcdefghijklmnopqrstuvwxy"  # for -12 to 12
 OTHER = "(other)"  # the column shared by predictions outside the classes
 RARE, WITH_RARE = "(rare values)", " or a rare value"  # a slice of pooled values, and the end of one that took them in
@@ -25,13 +28,9 @@ Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional 
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
 Operator = Annotated[str, Meta(pattern=r"\A(!?=|[<>]=?)\Z")]
 Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
-Freedom = Annotated[float, Meta(gt=0)]  # degrees of it
+Freedom = Annotated[float, Meta(gt=0)]  # degrees of freedom
 Digest = Annotated[str, Meta(max_length=100)]
 Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
-
-
-MAX_NAMED = 10
-MIN_TESTED_CASES = 10  # a smaller class is not compared
 
 
 class Estimate(Record, frozen=True):
@@ -47,7 +46,10 @@ NO_ESTIMATE = Estimate(None, None, None)
 
 
 class Matrix(Record, frozen=True):
-    """Actual classes by predicted ones. Large matrices hold `cells`, the occupied ones, in place of `counts`."""
+    """A confusion matrix of actual classes by predicted ones.
+
+    Large matrices hold `cells`, the occupied ones, in place of `counts`.
+    """
 
     actual_totals: list[Count]
     predicted_totals: list[Count]
@@ -57,12 +59,13 @@ class Matrix(Record, frozen=True):
     cells: list[Cell] | None = None
 
     def occupied(self) -> list[Cell]:
+        """Return the cells that hold any cases, whether the matrix is stored dense or sparse."""
         rows = enumerate(self.counts or [])
         return self.cells or [(a, p, cases) for a, row in rows for p, cases in enumerate(row) if cases]
 
 
 class LabelMatrices(Record, frozen=True):
-    """Where a case has any number of labels: the counts of each label's own matrix."""
+    """The counts of each label's 2×2 confusion matrix, in a multilabel task."""
 
     tp: list[Count]
     fp: list[Count]
@@ -72,12 +75,17 @@ class LabelMatrices(Record, frozen=True):
 
 
 class Line(Record, frozen=True):
+    """The coordinates of the points of one curve."""
+
     x: list[float]
     y: list[float]
 
 
 class Curves(Record, frozen=True):
-    """Thinned to what the eye can see. For multiclass, `roc` and `precision_recall` are macro averages."""
+    """A model's ROC, precision-recall, gain and lift curves, thinned to what the eye can see.
+
+    For multiclass, `roc` and `precision_recall` are macro averages.
+    """
 
     roc: Line
     precision_recall: Line
@@ -88,7 +96,7 @@ class Curves(Record, frozen=True):
 
 
 class Bin(Record, frozen=True):
-    """Cases whose stated probability lies in one tenth of the range."""
+    """One bin of a reliability diagram: the cases whose stated probability lies in one tenth of the range."""
 
     index: Index
     share: float
@@ -97,6 +105,8 @@ class Bin(Record, frozen=True):
 
 
 class Calibration(Record, frozen=True):
+    """How well a model's probabilities match the observed rates: the expected calibration error and its bins."""
+
     of: Forecasted
     error: float
     bias: float  # mean stated probability minus observed rate
@@ -117,12 +127,16 @@ class CutOff(Record, frozen=True):
 
 
 class Thresholds(Record, frozen=True):
+    """A model's outcomes over a grid of thresholds, and at the best threshold for each goal."""
+
     probability: bool
     levels: list[CutOff]
     best: dict[str, CutOff]  # by "youden", "f1" or "cost"
 
 
 class Model(Record, frozen=True):
+    """All that a report holds about one model: its confusion matrix, metrics, curves and runs."""
+
     name: str
     matrix: Matrix | None
     metrics: dict[str, Estimate]
@@ -134,7 +148,7 @@ class Model(Record, frozen=True):
     runs: list[dict[str, float]] = []  # the metrics of each, where it has several
     folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
     label_matrices: LabelMatrices | None = None  # in place of `matrix`
-    freedom: dict[str, Freedom] = {}  # of the intervals that have little
+    freedom: dict[str, Freedom] = {}  # degrees of freedom, for the intervals that have few
     threshold: float | None = None  # the cut-off that made its answers, where one was given or tuned for all of them
     unanswered: Count = 0  # cases that it failed to answer, and that its figures leave out
     collapses: list[Drop] = []  # the classes on which it lost much of what the baseline had
@@ -149,7 +163,10 @@ class Model(Record, frozen=True):
 
 
 class Comparison(Record, frozen=True):
-    """Model `a` minus model `b`. There is no interval where the two differ on no row."""
+    """The test of model `a` minus model `b` on one metric, with its interval and p-values.
+
+    There is no interval where the two differ on no row.
+    """
 
     a: str
     b: str
@@ -161,7 +178,7 @@ class Comparison(Record, frozen=True):
     p_adjusted: float  # for the number of pairs
     p_across_metrics: float | None = None  # for the number of metrics too; the deciding one needs none
     error: Annotated[float, Meta(ge=0)] | None = None  # the standard error
-    freedom: Freedom | None = None  # of that error, where it is finite
+    freedom: Freedom | None = None  # that error's degrees of freedom, where they are finite
     rank_verified: bool = False  # one of the two beats every other model at an unadjusted 5%, so this pair is clear
     p_against_baseline: float | None = None  # for the number of candidates only; on the deciding metric
 
@@ -176,10 +193,11 @@ class Comparison(Record, frozen=True):
 
     @property
     def real(self) -> bool:
+        """Whether the difference is statistically significant, after adjustment for multiple comparisons."""
         return self.deciding_p < SIGNIFICANCE
 
     def seen_from(self, name: str) -> "Comparison":
-        """The same comparison with the named model as `a`."""
+        """Return the same comparison with the named model as `a`."""
         if name == self.a:
             return self
         low, high = (None if limit is None else -limit for limit in (self.high, self.low))
@@ -187,7 +205,7 @@ class Comparison(Record, frozen=True):
 
 
 class Disagreement(Record, frozen=True):
-    """How many cases only one of two models gets right."""
+    """How many cases only one of two models gets right: the discordant pairs of McNemar's test."""
 
     a: str
     b: str
@@ -215,7 +233,10 @@ class ClassChange(Record, frozen=True):
 
 
 class Outline(Record, frozen=True):
-    """What each sentence of a verdict is for. A trend, or a report of 0.2.0, may have further ones: its details."""
+    """The sentences of a verdict, grouped by what each is for.
+
+    A trend, or a report of 0.2.0, may have further ones: its details.
+    """
 
     advice: list[str] = []  # what to do, where the headline does not say
     evidence: list[str] = []
@@ -224,6 +245,8 @@ class Outline(Record, frozen=True):
 
 
 class Verdict(Record, frozen=True):
+    """The conclusion in words, with the deciding metric and the models that it names."""
+
     metric: str
     leader: str
     winner: str | None
@@ -240,23 +263,32 @@ class Verdict(Record, frozen=True):
 
 
 def are_too_small_to_test(rows: int, folds: int) -> bool:
-    """Return whether the folds are those of leave-one-out, or nearly. No test then allows for the luck of training."""
+    """Return whether the folds are those of leave-one-out, or nearly.
+
+    No test then allows for the variance from training.
+    """
     return rows < MIN_MEAN_FOLD_SIZE * folds
 
 
 class CrossValidation(Record, frozen=True):
+    """The shape of the cross-validation that the predictions came from."""
+
     folds: Annotated[int, Meta(ge=2)]  # in each repeat
     repeats: Annotated[int, Meta(ge=1)]
     pooled: list[str]  # the metrics that are measured on a repeat's folds together, and not fold by fold
 
 
 class SliceModel(Record, frozen=True):
+    """One model's estimates in a slice, at a point of a trend, or on average over a suite."""
+
     name: str
     metrics: dict[str, Estimate]
     mistakes: tuple[Count, Count] | None = None  # in a slice of unweighted cases: those missed, and wrongly found
 
 
 class Slice(Record, frozen=True):
+    """Every model's results on the cases that share one value of a column (a subgroup)."""
+
     column: str
     value: str
     rows: int
@@ -266,6 +298,7 @@ class Slice(Record, frozen=True):
     positives: Count | None = None  # between two classes, and without weights
 
     def estimate(self, name: str, metric: str) -> Estimate:
+        """Return the named model's estimate of a metric in this slice."""
         return next(model.metrics[metric] for model in self.models if model.name == name)
 
 
@@ -316,6 +349,7 @@ class Search(Record, frozen=True):
     has_more: bool = False
 
     def behind(self, baseline: str | None) -> list[FoundSlice]:
+        """Return the slices in which some model is clearly worse than this baseline."""
         return [item for item in self.found if baseline and item.against == baseline]
 
 
@@ -331,6 +365,8 @@ class Check(Record, frozen=True):
 
 
 class Gate(Record, frozen=True):
+    """The outcome of the quality gate, with each of its checks in words."""
+
     passed: bool
     checks: list[Check]
     skipped: list[str] = []  # the options whose rules were not applied, for lack of a baseline
@@ -352,6 +388,8 @@ class Point(Record, frozen=True):
 
 
 class CutOffTable(Record, frozen=True):
+    """Every model's operating point for one goal, and the rows on which the thresholds were chosen."""
+
     goal: str  # the deciding key, or what --tune-for was given
     chosen_on: Literal["test", "validation", "nothing"]
     sets_answers: bool  # whether the matrices and the metrics of labels are at these cut-offs
@@ -363,7 +401,7 @@ class CutOffTable(Record, frozen=True):
 
 
 class DecisionCurves(Record, frozen=True):
-    """Net benefit against the risk from which one acts."""
+    """The curves of a decision curve analysis: net benefit against the risk from which one acts."""
 
     models: dict[str, Line]
     everyone: Line  # acting on every case
@@ -425,10 +463,12 @@ class Figures(Record, frozen=True, kw_only=True):
     decision_curves: DecisionCurves | None = None
 
     def model(self, name: str) -> Model:
+        """Return the model with this name."""
         return next(model for model in self.models if model.name == name)
 
     @property
     def is_leave_one_out(self) -> bool:
+        """Whether the cross-validation's folds are too small for any test of a difference."""
         return bool(self.cross_validation and are_too_small_to_test(self.rows, self.cross_validation.folds))
 
     @property
@@ -487,21 +527,24 @@ class Results(Figures, frozen=True, kw_only=True):
         return self.baseline or self.verdict.leader
 
     def against_reference(self, metric: str) -> dict[str, Comparison]:
-        """Each other model minus the reference, by that model's name."""
+        """Return each other model minus the reference on one metric, by that model's name."""
         pairs = (item for item in self.comparisons if item.metric == metric and self.reference in (item.a, item.b))
         turned = (item.seen_from(item.b if item.a == self.reference else item.a) for item in pairs)
         return {item.a: item for item in turned}
 
 
 def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
-    """The classes that occur, from the lowest value up; of two that tie, the larger first."""
+    """Return the codes of the classes that occur, from the lowest value of a metric up.
+
+    Of two that tie, the larger class comes first.
+    """
     values = model.per_class.get(key) or model.per_class.get("average_precision", [])
     known = [(value, -sizes[code], code) for code, value in enumerate(values) if value is not None and sizes[code]]
     return [code for _, _, code in sorted(known)]
 
 
 def surest(changes: Sequence[ClassChange]) -> list[ClassChange]:
-    """The surest losses and gains, and more of one kind where there are few of the other."""
-    losses, gains = ([own for own in changes if (own.difference > 0) == side] for side in (False, True))
+    """Return the most significant losses and gains, with more of one kind where there are few of the other."""
+    losses, gains = ([change for change in changes if (change.difference > 0) == side] for side in (False, True))
     losses = losses[: max(MAX_NAMED // 2, MAX_NAMED - len(gains))]
     return losses + gains[: MAX_NAMED - len(losses)]

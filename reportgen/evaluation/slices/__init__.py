@@ -1,1 +1,1 @@
-"""For whom a model does worse: gaps between the slices of a column, and the search for slices that fail."""
+"""Subgroup analysis: results by slice, disparities between a column's slices, and the search for slices that fail."""

@@ -1,4 +1,7 @@
-"""Gaps in four rates between the slices of each column. All of them together are wrongly clear one time in twenty."""
+"""Fairness gaps between the slices of each column: in recall, false positive rate, precision and selection rate.
+
+Bonferroni's correction keeps the chance that any of them is wrongly significant to one in twenty.
+"""
 
 import math
 from collections.abc import Iterator
@@ -33,31 +36,33 @@ class _Rates(Struct, frozen=True):
 
 
 def find_gaps(trial: Evaluation, names: list[str]) -> list[Gap]:
-    tables = [own for name in names for own in _rates_of(trial, name) if len(own.parts) > 1]
-    return [_gap(own, SIGNIFICANCE / len(tables)) for own in tables]
+    """Return the gap between slices for each of these models, each column and each rate that two slices can give."""
+    tables = [table for name in names for table in _rates_of(trial, name) if len(table.parts) > 1]
+    return [_gap(table, SIGNIFICANCE / len(tables)) for table in tables]
 
 
-def _rates_of(trial: Evaluation, name: str) -> Iterator[_Rates]:
-    model, positive = trial.measurements.models[name], trial.measurements.task.positive
-    place = place_of(name, trial.test_set.samples)
-    sample = trial.test_set.samples[place]
+def _rates_of(evaluation: Evaluation, name: str) -> Iterator[_Rates]:
+    """Yield one model's rates by slice, for each column and each kind of rate."""
+    model, positive = evaluation.measurements.models[name], evaluation.measurements.task.positive
+    sample_index = place_of(name, evaluation.test_set.samples)
+    sample = evaluation.test_set.samples[sample_index]
     is_positive = sample.actual == positive
     runs = [_definitions(is_positive, labels == positive) for labels in model.entrant.labels]
-    for parts, codes in codes_by_column(trial.parts, place, len(sample.actual)):
+    for parts, codes in codes_by_column(evaluation.parts, sample_index, len(sample.actual)):
         design = model.truth.design.across(codes)
         truth = contrast(codes, len(parts), [Hits.of(is_positive)], design)
         for rate in runs[0]:
-            found = [own for run in runs if (own := _among(design, codes, len(parts), *run[rate]))]
-            if len(found) == len(runs):
-                kept = np.flatnonzero(np.min([own.cases for own in found], axis=0) >= MIN_CASES)
-                values = np.array([own.inside[0, kept] for own in found])
-                sizes = np.mean([own.sizes[kept] for own in found], axis=0)
-                own_parts = [parts[code] for code in kept]
-                yield _Rates(name, rate, own_parts, values, sizes, truth.inside[0, kept], truth.sizes[kept])
+            by_run = [run_rates for run in runs if (run_rates := _rates_among(design, codes, len(parts), *run[rate]))]
+            if len(by_run) == len(runs):
+                kept = np.flatnonzero(np.min([rates.cases for rates in by_run], axis=0) >= MIN_CASES)
+                values = np.array([rates.inside[0, kept] for rates in by_run])
+                sizes = np.mean([rates.sizes[kept] for rates in by_run], axis=0)
+                kept_parts = [parts[code] for code in kept]
+                yield _Rates(name, rate, kept_parts, values, sizes, truth.inside[0, kept], truth.sizes[kept])
 
 
 def _definitions(is_positive: Mask, is_called: Mask) -> dict[Rate, tuple[Mask, Mask]]:
-    """The rows that each rate is among, and those that it counts."""
+    """Return, for each rate, the rows of its denominator and the rows that it counts among those."""
     return {
         "recall": (is_positive, is_called),
         "false_positive_rate": (~is_positive, is_called),
@@ -66,30 +71,40 @@ def _definitions(is_positive: Mask, is_called: Mask) -> dict[Rate, tuple[Mask, M
     }
 
 
-def _among(design: SamplingDesign, codes: Codes, size: int, among: Mask, counted: Mask) -> Contrast | None:
+def _rates_among(design: SamplingDesign, codes: Codes, size: int, among: Mask, counted: Mask) -> Contrast | None:
+    """Return the share of the rows `among` that are `counted` in each slice, or None if there are no such rows."""
     rows = np.flatnonzero(among)
     return contrast(codes[rows], size, [Hits.of(counted[rows])], design.take(rows)) if len(rows) else None
 
 
-def _gap(own: _Rates, level: float) -> Gap:
-    """Newcombe's interval for every pair. It is too sure of rare events in few cases, so Fisher's test must agree."""
-    level /= 2 * math.comb(len(own.parts), 2)  # for one pair, one way round
-    shares = np.clip(own.values.mean(axis=0), 0, 1)
+def _gap(rates: _Rates, level: float) -> Gap:
+    """Return the clearest gap between two slices or, if none is significant, a bound on the largest.
+
+    Every pair gets Newcombe's interval. That is too sure of rare events in few cases, so Fisher's test must agree.
+    """
+    level /= 2 * math.comb(len(rates.parts), 2)  # for one pair, one way round
+    shares = np.clip(rates.values.mean(axis=0), 0, 1)
     widening = (special.ndtri(level) / Z) ** 2  # a stricter Wilson's interval is that of fewer cases
-    lows, highs = np.transpose([wilson(share, size / widening) for share, size in zip(shares, own.sizes, strict=True)])
+    lows, highs = np.transpose(
+        [wilson(share, size / widening) for share, size in zip(shares, rates.sizes, strict=True)]
+    )
     differences = shares[:, None] - shares
-    least = differences - np.hypot((shares - lows)[:, None], highs - shares)
-    most = np.minimum(differences + np.hypot((highs - shares)[:, None], shares - lows), 1)
-    np.fill_diagonal(most, 0)
-    column = own.parts[0].column
-    for pair in np.argsort(-least, axis=None, kind="stable")[: min(np.count_nonzero(least > 0), MAX_TRIED)]:
+    lower_limits = differences - np.hypot((shares - lows)[:, None], highs - shares)
+    upper_limits = np.minimum(differences + np.hypot((highs - shares)[:, None], shares - lows), 1)
+    np.fill_diagonal(upper_limits, 0)
+    column = rates.parts[0].column
+    for pair in np.argsort(-lower_limits, axis=None, kind="stable")[
+        : min(np.count_nonzero(lower_limits > 0), MAX_TRIED)
+    ]:
         high, low = divmod(int(pair), len(shares))
-        if p_of_excess(own.values[:, high], own.sizes[high], own.values[:, low], own.sizes[low]) < level:
+        if p_of_excess(rates.values[:, high], rates.sizes[high], rates.values[:, low], rates.sizes[low]) < level:
             a, b = (
-                Side(own.parts[at].value, float(shares[at]), min(float(own.positives[at]), 1)) for at in (low, high)
+                Side(rates.parts[at].value, float(shares[at]), min(float(rates.positives[at]), 1)) for at in (low, high)
             )
-            p = p_of_excess(own.positives[[high]], own.whole_sizes[high], own.positives[[low]], own.whole_sizes[low])
-            follows_truth = own.rate in MOVED_BY_THE_TRUTH and bool(p < SIGNIFICANCE)
-            ends = float(least[high, low]), float(most[high, low])
-            return Gap(column, own.model, own.rate, *ends, (a, b), follows_truth)
-    return Gap(column, own.model, own.rate, 0.0, float(most.max()))
+            p = p_of_excess(
+                rates.positives[[high]], rates.whole_sizes[high], rates.positives[[low]], rates.whole_sizes[low]
+            )
+            follows_truth = rates.rate in MOVED_BY_THE_TRUTH and bool(p < SIGNIFICANCE)
+            ends = float(lower_limits[high, low]), float(upper_limits[high, low])
+            return Gap(column, rates.model, rates.rate, *ends, (a, b), follows_truth)
+    return Gap(column, rates.model, rates.rate, 0.0, float(upper_limits.max()))

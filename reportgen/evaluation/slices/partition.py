@@ -1,6 +1,6 @@
-"""The rows for each value of a column, range of its numbers or period of its dates. Rare values are never named.
+"""The division of rows into slices: by a column's values, by ranges of its numbers or by periods of its dates.
 
-Ranges of numbers and periods of dates. Their ends are round, so that none gives away one case's value.
+Rare values are never named, and the ends of ranges are round, so that no slice gives away one case's value.
 """
 
 import itertools
@@ -31,12 +31,17 @@ EMPTY, WITHHELD = "(empty)", "(too rare to show)"
 
 
 class Bins(NamedTuple):
+    """The ranges that a column's numbers or dates are put into, with their names."""
+
     edges: Floats  # where each but the first begins
     names: list[str]
 
 
 def of_numbers(values: Floats, cases: Floats) -> Bins:
-    """`values` are distinct and ascending. Many of them fall into five ranges of about equal size."""
+    """Return a bin for each of a few numbers, or for many up to five quantile ranges with round edges.
+
+    `values` are distinct and ascending, and `cases` says how many hold each.
+    """
     if len(values) <= MAX_UNBINNED:
         return Bins(values[1:], [exact(value + 0) for value in values])
     below = np.append(0, np.cumsum(cases))  # each value
@@ -59,7 +64,7 @@ def of_numbers(values: Floats, cases: Floats) -> Bins:
 
 
 def _roundest(low: float, high: float, near: float) -> float:
-    """The number with the fewest digits above `low` and up to `high`; of several, the nearest."""
+    """Return the number with the fewest digits above `low` and up to `high`; of several, the nearest to `near`."""
     if low < 0 <= high:
         return 0.0
     top = math.floor(math.log10(max(abs(low), abs(high))))
@@ -79,14 +84,17 @@ def _range_name(start: float | None, end: float | None, are_whole: bool) -> str:
     return f"{exact(start)} to {exact(end - 1)}" if are_whole else f"{exact(start)} to under {exact(end)}"
 
 
-class _Period(NamedTuple):
+class _Period(Struct, frozen=True):
+    """A calendar unit that dates can be binned by, such as a week or a quarter."""
+
     unit: str  # NumPy's
     length: int
-    most: int
+    max_count: int
     name: Callable[[str], str]  # from its first day
     shift: int = 0
 
     def starts(self, days: Floats) -> Floats:
+        """Return the first day of the period that each day lies in, as days from 1970."""
         units = days.astype(np.int64).astype("M8[D]").astype(f"M8[{self.unit}]").astype(np.int64)
         firsts = units - (units - self.shift) % self.length
         return firsts.astype(f"M8[{self.unit}]").astype("M8[D]").astype(np.float64)
@@ -103,67 +111,84 @@ PERIODS = (
 
 
 def of_dates(days: Floats, cases: Floats) -> Bins:
-    """The shortest periods of which there are few enough, and which hold enough cases."""
+    """Return bins of the shortest calendar periods of which there are few enough, and which hold enough cases."""
     for period in PERIODS:
         starts, places = np.unique(period.starts(days), return_inverse=True)
         sizes = sums_by(places, cases, 0)
-        if len(starts) <= period.most and sizes[sizes >= MIN_CASES].sum() >= WELL_FILLED * sizes.sum():
+        if len(starts) <= period.max_count and sizes[sizes >= MIN_CASES].sum() >= WELL_FILLED * sizes.sum():
             break
     return Bins(starts[1:], [period.name(str(day)) for day in starts.astype(np.int64).astype("M8[D]")])
 
 
 class Subset(Struct, frozen=True):
+    """The rows of one slice, with the column and value that name it."""
+
     column: str
     value: str
     rows: list[Codes]  # in each sample
 
     @property
     def is_withheld(self) -> bool:
-        """Its rows are shown within another slice. Only the gate's limits look at them alone."""
+        """Whether this holds the values that are too rare to show.
+
+        Its rows are shown within another slice. Only the gate's limits look at them alone.
+        """
         return self.value == WITHHELD
 
     def taken_from(self, samples: list[Sample]) -> list[Sample]:
-        return [_ungrouped_if_one_person(sample.take(own)) for sample, own in zip(samples, self.rows, strict=True)]
+        """Return each sample with only the rows of this slice."""
+        return [_ungrouped_if_one_person(sample.take(rows)) for sample, rows in zip(samples, self.rows, strict=True)]
 
 
 def _has_named_groups(sample: Sample) -> bool:
-    """Only --group keeps a slice of one group from being shown. A default must not take away what --by asks for."""
+    """Return whether the sample's groups were named with --group, and not taken by default.
+
+    Only --group keeps a slice of one group from being shown. A default must not take away what --by asks for.
+    """
     return bool(sample.grouping and not sample.grouping.is_default)
 
 
 def _ungrouped_if_one_person(sample: Sample) -> Sample:
-    """The figures of such a slice are about that person, whose rows are then the evidence."""
+    """Drop the default grouping from a slice that holds only one group.
+
+    The figures of such a slice are about that person, whose rows are then the evidence.
+    """
     is_one_person = sample.group is not None and not _has_named_groups(sample) and not np.diff(sample.group).any()
     return replace(sample, group=None, grouping=None) if is_one_person else sample
 
 
 def cut(test_set: TestSet, is_shown: bool = True) -> list[Subset]:
-    """A column is refused only for the rows that the report shows, and not for those of the gate's worst cases."""
+    """Return the slices of every column of --by, with rare values pooled.
+
+    A column is refused only for the rows that the report shows, and not for those of the gate's worst cases.
+    """
     samples, slices = test_set.samples, []
     for column in samples[0].attributes:
         names, codes = slice_codes([sample.attributes[column] for sample in samples], samples)
         cases = sums_by(codes[0], samples[0].count, len(names))
         is_named = _can_be_shown(codes, len(names), samples)
         if is_shown:
-            _check(column, cases, is_named, samples[0])
-        slices += _pooled(column, names, codes, is_named, samples)
+            _check_column(column, cases, is_named, samples[0])
+        slices += _with_rare_pooled(column, names, codes, is_named, samples)
     return slices
 
 
 def shown(parts: list[Subset]) -> list[Subset]:
+    """Return the slices that a report may show."""
     return [part for part in parts if not part.is_withheld]
 
 
 def codes_by_column(parts: list[Subset], sample: int, rows: int) -> Iterator[tuple[list[Subset], Codes]]:
-    """Each column's shown slices, and each row's place among them."""
+    """Yield each column's shown slices, and each row's index among them."""
     for _, together in itertools.groupby(shown(parts), lambda part: part.column):
-        own, codes = list(together), np.zeros(rows, np.intp)
-        for place, part in enumerate(own):
+        slices, codes = list(together), np.zeros(rows, np.intp)
+        for place, part in enumerate(slices):
             codes[part.rows[sample]] = place
-        yield own, codes
+        yield slices, codes
 
 
-def _check(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
+def _check_column(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
+    """Refuse a column whose values are mostly too rare to name, or too many."""
     if 2 * cases[is_named].sum() < cases.sum():
         rare = f"fewer than {MIN_CASES} cases{', or just one --group,' if _has_named_groups(sample) else ''}"
         raise InputError(
@@ -177,41 +202,50 @@ def _check(column: str, cases: Floats, is_named: Mask, sample: Sample) -> None:
         )
 
 
-def _pooled(column: str, names: list[str], codes: list[Codes], is_named: Mask, samples: list[Sample]) -> list[Subset]:
+def _with_rare_pooled(
+    column: str, names: list[str], codes: list[Codes], is_named: Mask, samples: list[Sample]
+) -> list[Subset]:
+    """Return a column's slices, with its rare values in one of their own or, if too few, within the smallest."""
     named = np.flatnonzero(is_named)
     places = np.where(is_named, np.cumsum(is_named) - 1, len(named))
-    *rows, rare = map(list, zip(*(rows_by_code(places[own], len(named) + 1) for own in codes), strict=True))
-    slices = [Subset(column, names[code], own) for code, own in zip(named, rows, strict=True)]
+    *rows, rare = map(
+        list, zip(*(rows_by_code(places[sample_codes], len(named) + 1) for sample_codes in codes), strict=True)
+    )
+    slices = [Subset(column, names[code], slice_rows) for code, slice_rows in zip(named, rows, strict=True)]
     if not any(map(len, rare)):
         return slices
-    if _can_be_shown([is_named[own].astype(np.int8) for own in codes], 2, samples)[0]:
+    if _can_be_shown([is_named[sample_codes].astype(np.int8) for sample_codes in codes], 2, samples)[0]:
         return [*slices, Subset(column, RARE, rare)]
     if slices:  # left out, their results would be the totals minus the other slices
         place = min(range(len(slices)), key=lambda place: len(slices[place].rows[0]))
-        together = [np.union1d(own, more) for own, more in zip(slices[place].rows, rare, strict=True)]
+        together = [
+            np.union1d(slice_rows, rare_rows) for slice_rows, rare_rows in zip(slices[place].rows, rare, strict=True)
+        ]
         slices[place] = Subset(column, slices[place].value + WITH_RARE, together)
     return [*slices, Subset(column, WITHHELD, rare)] if all(map(len, rare)) else slices
 
 
 def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
+    """Return which slices have enough cases, and enough named groups, in every sample."""
     is_enough = np.ones(size, np.bool_)
-    for own, sample in zip(codes, samples, strict=True):
-        is_enough &= sums_by(own, sample.count, size) >= MIN_CASES
+    for sample_codes, sample in zip(codes, samples, strict=True):
+        is_enough &= sums_by(sample_codes, sample.count, size) >= MIN_CASES
         if sample.group is not None and _has_named_groups(sample):
-            is_enough &= groups_in(own, size, sample.group) >= MIN_GROUPS
+            is_enough &= groups_in(sample_codes, size, sample.group) >= MIN_GROUPS
     return is_enough
 
 
 def groups_in(codes: Codes, size: int, group: Codes) -> Floats:
+    """Count the distinct groups in each slice."""
     return sums_by(within_groups(codes, size, group)[1], None, size)
 
 
 def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:
-    """The slices' names, the empty one last, and in each sample the slice of each row."""
+    """Return the slices' names, the empty one last, and in each sample the slice of each row."""
     numbers = attributes[0].numbers
     if numbers is None:
         return [value or EMPTY for value in attributes[0].values], [attribute.codes for attribute in attributes]
-    values, cases = _tally(numbers, attributes, samples)
+    values, cases = _value_counts(numbers, attributes, samples)
     edges, names = (of_dates if attributes[0].is_date else of_numbers)(values, cases)
     slice_of = np.zeros(len(numbers), np.int16)
     for edge in edges:  # there are few, so this is faster than a search
@@ -220,14 +254,14 @@ def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[lis
     return [*names, EMPTY], [slice_of.take(attribute.codes) for attribute in attributes]
 
 
-def _tally(numbers: Floats, attributes: list[Attribute], samples: list[Sample]) -> tuple[Floats, Floats]:
-    """The numbers that some case holds, ascending, and how many cases hold each."""
+def _value_counts(numbers: Floats, attributes: list[Attribute], samples: list[Sample]) -> tuple[Floats, Floats]:
+    """Return the numbers that some case holds, ascending, and how many cases hold each."""
     if len(samples) == 1 and samples[0].count is None and len(numbers) > len(samples[0].actual):  # a plain sort serves
         values, counts = np.unique(numbers[attributes[0].codes], return_counts=True)
         known = np.searchsorted(values, np.nan)
         return values[:known], counts[:known].astype(np.float64)
     pairs = zip(attributes, samples, strict=True)
-    cases = np.sum([sums_by(own.codes, sample.count, len(numbers)) for own, sample in pairs], axis=0)
+    cases = np.sum([sums_by(attribute.codes, sample.count, len(numbers)) for attribute, sample in pairs], axis=0)
     is_held = (cases > 0) & ~np.isnan(numbers)
     values, places = np.unique(numbers[is_held], return_inverse=True)
     return values, sums_by(places, cases[is_held], len(values))

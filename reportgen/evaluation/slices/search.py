@@ -1,4 +1,7 @@
-"""The search of the other columns for slices that fail or regress. One correction covers all that it looks at."""
+"""The search of the other columns for slices that fail or regress (--find-slices).
+
+One correction for multiple testing, Holm's, covers all that it looks at.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -24,6 +27,8 @@ STANDS_ALONE = 0.01  # the p-value that a slice must keep without the rows of st
 
 
 class _Column(Struct, frozen=True):
+    """A column that is searched: its slices, each row's slice, and which of them are tested."""
+
     name: str
     values: list[str]
     codes: Codes
@@ -32,13 +37,18 @@ class _Column(Struct, frozen=True):
 
 
 class _Test(Struct, frozen=True):
+    """The result of one test in one slice, with the column and the tester that gave it."""
+
     column: _Column
-    contest: Contest
+    tester: Contest
     outcome: Outcome
 
 
 def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> Search:
-    """`names` are the models that have labels, best first."""
+    """Search the columns for slices with significantly more mistakes than elsewhere, or than another model makes.
+
+    `names` are the models that have labels, best first.
+    """
     if not names:
         raise InputError(
             "--find-slices needs predicted labels, and raw scores give none. Give a cut-off with --threshold."
@@ -46,34 +56,45 @@ def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> 
     subject = next((name for name in names if name != baseline), names[0])
     sample = trial.test_set.samples[place_of(subject, trial.test_set.samples)]
     assert sample.searchable
-    attributes, outcomes, size = (
+    attributes, detector, size = (
         sample.searchable.columns,
         Outcomes.of(trial.measurements.task, sample),
         len(sample.actual),
     )
-    named = [slice_codes([own], [sample])[1][0] for own in sample.attributes.values()]
+    named = [slice_codes([attribute], [sample])[1][0] for attribute in sample.attributes.values()]
     prepared = in_parallel(
-        lambda name: _column(name, attributes[name], sample, outcomes, named), list(attributes), size
+        lambda name: _candidate_column(name, attributes[name], sample, detector, named), list(attributes), size
     )
-    columns = [own for own in prepared if isinstance(own, _Column)]
+    columns = [column for column in prepared if isinstance(column, _Column)]
     skipped: dict[str, list[str]] = {}
     for name, reason in [*sample.searchable.skipped.items(), *zip(attributes, prepared, strict=True)]:
         if isinstance(reason, str):
             skipped.setdefault(reason, []).append(name)
 
     paired = [name for name in names if any(run.name == name for run in sample.runs)]
-    contests = list(_contests(trial, sample, _pairs(subject, [] if sample.is_leave_one_out else paired, baseline)))
+    testers = list(_testers(trial, sample, _pairs(subject, [] if sample.is_leave_one_out else paired, baseline)))
 
     def tests_in(column: _Column) -> list[_Test]:
-        return [_Test(column, own, one) for own in contests for one in own.outcomes(column.codes, column.is_candidate)]
+        return [
+            _Test(column, tester, result)
+            for tester in testers
+            for result in tester.outcomes(column.codes, column.is_candidate)
+        ]
 
-    tests = [test for own in in_parallel(tests_in, columns, size, "Searching the columns") for test in own]
-    found, slices = list(_findings(tests, subject)), sum(int(column.is_candidate.sum()) for column in columns)
-    return Search(slices, [own.name for own in columns], skipped, found[:MAX_FOUND], len(found) > MAX_FOUND)
+    tests = [
+        test for column_tests in in_parallel(tests_in, columns, size, "Searching the columns") for test in column_tests
+    ]
+    findings, slices = list(_findings(tests, subject)), sum(int(column.is_candidate.sum()) for column in columns)
+    return Search(slices, [column.name for column in columns], skipped, findings[:MAX_FOUND], len(findings) > MAX_FOUND)
 
 
-def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes, named: list[Codes]) -> _Column | str:
-    """Or the reason why it is not searched. `named` are the slices of the --by columns."""
+def _candidate_column(
+    name: str, attribute: Attribute, sample: Sample, detector: Outcomes, named: list[Codes]
+) -> _Column | str:
+    """Return the column as a candidate for the slice search, or the reason why it is not one.
+
+    `named` are the slices of the --by columns.
+    """
     values, (codes,) = slice_codes([attribute], [sample])
     cases = sums_by(codes, sample.count, len(values))
     if 2 * cases[cases < MIN_CASES].sum() > cases.sum():
@@ -83,9 +104,9 @@ def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes,
         is_candidate &= groups_in(codes, len(values), sample.group) >= MIN_GROUPS
     if not is_candidate.any():
         return "too few cases or values" if sample.group is None else "too few cases, groups or values"
-    if reason := outcomes.leak_in(attribute, codes):
+    if reason := detector.leak_in(attribute, codes):
         return reason
-    if any(outcomes.determines([own], codes) and outcomes.determines([codes], own) for own in named):
+    if any(detector.determines([by_codes], codes) and detector.determines([codes], by_codes) for by_codes in named):
         return "the same as a column above"
     # The others become one last slice, which is not tested.
     kept = np.sort(np.argsort(-cases * is_candidate, kind="stable")[: min(is_candidate.sum(), MAX_SLICES)])
@@ -97,60 +118,76 @@ def _column(name: str, attribute: Attribute, sample: Sample, outcomes: Outcomes,
 
 
 def _pairs(subject: str, names: list[str], baseline: str | None) -> list[Pair]:
-    """Every model against the baseline or, without one, the leader against each rival."""
+    """Return what to test: the subject against itself elsewhere, then each model against the baseline.
+
+    Without a baseline, the subject, which is the leader, is tested against each rival.
+    """
     if baseline is None:
         return [(subject, None), *((subject, rival) for rival in names if rival != subject)]
     return [(subject, None), *((name, baseline) for name in names if name != baseline and baseline in names)]
 
 
-def _contests(trial: Evaluation, sample: Sample, pairs: list[Pair]) -> Iterator[Contest]:
-    """Between two classes, each kind of mistake too: a model that stops finding a rare class makes few more in all."""
-    task, models, folds = trial.measurements.task, trial.measurements.models, trial.measurements.cross_validation
+def _testers(evaluation: Evaluation, sample: Sample, pairs: list[Pair]) -> Iterator[Contest]:
+    """Yield a tester for all mistakes and, between two classes, one each for false negatives and false positives.
+
+    A model that stops finding a rare class makes few more mistakes in all.
+    """
+    task, models, folds = (
+        evaluation.measurements.task,
+        evaluation.measurements.models,
+        evaluation.measurements.cross_validation,
+    )
     labels = {name: models[name].entrant.labels for pair in pairs for name in pair if name}
-    wrong = {name: [task.loss(sample.actual, own) for own in runs] for name, runs in labels.items()}
-    design, growth = models[pairs[0][0]].truth.design, overlap(folds.folds) if folds else 1.0
-    yield Contest(task.mistake, slice(None), design, strata(task, sample.actual), wrong, pairs, growth)
+    wrong = {name: [task.loss(sample.actual, predicted) for predicted in runs] for name, runs in labels.items()}
+    design, inflation = models[pairs[0][0]].truth.design, overlap(folds.folds) if folds else 1.0
+    yield Contest(task.mistake, slice(None), design, strata(task, sample.actual), wrong, pairs, inflation)
     if not task.has_positive_class:
         return
     is_positive = sample.actual == task.positive
-    alarms = {name: [own == task.positive for own in runs] for name, runs in labels.items()}
+    alarms = {name: [predicted == task.positive for predicted in runs] for name, runs in labels.items()}
     kinds: dict[Mistake, tuple[Mask, Mapping[str, Sequence[Mask | Floats]]]] = {
         "misses": (is_positive, wrong),
         "false_alarms": (~is_positive, alarms),
     }
     for kind, (among, made) in kinds.items():
         if len(rows := np.flatnonzero(among)):
-            own_made = {name: [own[rows] for own in runs] for name, runs in made.items()}
-            yield Contest(kind, rows, design.take(rows), None, own_made, pairs, growth)
+            made_on_rows = {name: [mistakes[rows] for mistakes in runs] for name, runs in made.items()}
+            yield Contest(kind, rows, design.take(rows), None, made_on_rows, pairs, inflation)
 
 
 def _findings(tests: list[_Test], subject: str) -> Iterator[FoundSlice]:
-    """Regressions first, and the strongest first. It stops at one more than are shown."""
+    """Yield the significant slices that do not repeat each other: regressions first, and the strongest first.
+
+    It stops at one more than are shown.
+    """
 
     def rank(item: tuple[_Test, float]) -> tuple[bool, bool, float, float]:
         outcome = item[0].outcome
         return outcome.pair[1] is None, outcome.pair[0] != subject, outcome.p, -outcome.strength
 
     adjusted = zip(tests, holm([test.outcome.p for test in tests]), strict=True)
-    said: dict[str, Mask] = {}  # the rows of each model's findings so far
+    covered: dict[str, Mask] = {}  # the rows of each model's findings so far
     number = 0
     for test, p in sorted((item for item in adjusted if item[1] < SIGNIFICANCE), key=rank):
         column, outcome, (model, against) = test.column, test.outcome, test.outcome.pair
         rows = column.codes == outcome.code
-        if model in said and not _stands_alone(test, rows, said[model]):
+        if model in covered and not _stands_alone(test, rows, covered[model]):
             continue
-        said[model] = rows | said.get(model, False)
+        covered[model] = rows | covered.get(model, False)
         value, cases = column.values[outcome.code], round(column.cases[outcome.code])
         figures = min(outcome.rate, 1), min(outcome.other_rate, 1), float(p)
-        yield FoundSlice(column.name, value, cases, model, against, test.contest.kind, *figures)
+        yield FoundSlice(column.name, value, cases, model, against, test.tester.kind, *figures)
         if (number := number + 1) > MAX_FOUND:
             return
 
 
-def _stands_alone(test: _Test, rows: Mask, said: Mask) -> bool:
-    """A city and its country, or a code and its name, are one finding."""
-    own = rows & ~said
-    if not own.any() or np.array_equal(own, rows):
-        return bool(own.any())
-    again = test.contest.outcomes(own.view(np.int8), np.array([False, True]), test.outcome.pair)
+def _stands_alone(test: _Test, rows: Mask, covered: Mask) -> bool:
+    """Return whether a slice is still significant without the rows of the findings before it.
+
+    A city and its country, or a code and its name, are one finding.
+    """
+    new_rows = rows & ~covered
+    if not new_rows.any() or np.array_equal(new_rows, rows):
+        return bool(new_rows.any())
+    again = test.tester.outcomes(new_rows.view(np.int8), np.array([False, True]), test.outcome.pair)
     return any(outcome.p < STANDS_ALONE for outcome in again)

@@ -1,6 +1,6 @@
-"""The gaps and the search of one report.
+"""The models compared in each slice: where the leader clearly loses, and where one falls behind the baseline.
 
-Each slice's figures, and the slices in which the leader clearly loses or a model falls behind the baseline.
+The tests of disparities and the slice search are started from here too.
 """
 
 import numpy as np
@@ -19,27 +19,31 @@ from reportgen.tasks.task import Task
 MAX_MODELS = 4  # whose gaps are tested; each one more makes every gap harder to show
 
 
-class _Contest(Struct, frozen=True):
-    """What is kept of a slice's measurements, which hold a copy of its rows."""
+class _SliceComparison(Struct, frozen=True):
+    """The estimates and differences in one slice, kept without its measurements, which hold a copy of its rows."""
 
     rows: int
     positives: float | None
     models: list[SliceModel]
-    challenges: dict[str, Difference]  # each rival minus the leader
+    against_leader: dict[str, Difference]  # each rival minus the leader
     changes: dict[str, Difference]  # each model minus the baseline
 
 
 def judge_slices(trial: Evaluation, key: str, leader: str, baseline: str | None) -> list[Slice]:
+    """Measure the models in each shown slice, and test them against the leader and the baseline.
+
+    Each of the two kinds of test gets Holm's correction over all the slices.
+    """
     parts, samples = shown(trial.parts), trial.test_set.samples
     task, metrics = trial.measurements.task, trial.measurements.metrics
     has_counts = trial.measurements.cells.design.weight is None
 
-    def contest_in(part: Subset) -> _Contest:
+    def compare_in(part: Subset) -> _SliceComparison:
         measurements = evaluate(task, samples, metrics, part, compared=key)
         judged = measurements.values(key)
         rivals = [name for name in judged if name != leader] if leader in judged else []
         positives = task.positive_count(measurements.class_totals) if has_counts else None
-        return _Contest(
+        return _SliceComparison(
             measurements.cells.design.rows,
             None if positives is None else cases(positives),
             [
@@ -50,15 +54,19 @@ def judge_slices(trial: Evaluation, key: str, leader: str, baseline: str | None)
             changes_from(baseline, measurements, key),
         )
 
-    contests = in_parallel(contest_in, parts, len(samples[0].actual), "Slices")
-    adjusted = iter(holm([gap.p for contest in contests for gap in contest.challenges.values()]))
-    changes = {(place, name): gap for place, contest in enumerate(contests) for name, gap in contest.changes.items()}
+    comparisons = in_parallel(compare_in, parts, len(samples[0].actual), "Slices")
+    adjusted = iter(holm([gap.p for comparison in comparisons for gap in comparison.against_leader.values()]))
+    changes = {
+        (index, name): gap for index, comparison in enumerate(comparisons) for name, gap in comparison.changes.items()
+    }
     drops, slices = clear_drops(changes, metrics[key]), []
-    for place, (part, contest) in enumerate(zip(parts, contests, strict=True)):
-        regressed = [name for name in contest.changes if (place, name) in drops]
-        real = [rival for rival in contest.challenges if next(adjusted) < SIGNIFICANCE]
-        ahead = [rival for rival in real if metrics[key].is_gain(contest.challenges[rival].value)]
-        slices.append(Slice(part.column, part.value, contest.rows, contest.models, ahead, regressed, contest.positives))
+    for index, (part, comparison) in enumerate(zip(parts, comparisons, strict=True)):
+        regressed = [name for name in comparison.changes if (index, name) in drops]
+        significant = [rival for rival in comparison.against_leader if next(adjusted) < SIGNIFICANCE]
+        ahead = [rival for rival in significant if metrics[key].is_gain(comparison.against_leader[rival].value)]
+        slices.append(
+            Slice(part.column, part.value, comparison.rows, comparison.models, ahead, regressed, comparison.positives)
+        )
     return slices
 
 
@@ -73,6 +81,8 @@ def _mistakes(model: Measured, task: Task) -> tuple[float, float] | None:
 
 
 class Subgroups(Struct, frozen=True):
+    """The disparities between slices and the outcome of the slice search, for one report."""
+
     gaps: list[Gap]  # the best model's first
     search: Search | None
 

@@ -1,4 +1,4 @@
-"""A share of the rows in each slice and in all the others, with the number of independent rows that each is worth."""
+"""Rates in each slice and in all the other rows, with their effective sample sizes and one-sided tests."""
 
 import math
 from collections.abc import Sequence
@@ -19,18 +19,21 @@ MIN_IN_STRATUM, MAX_STRATA = 10, 1000
 
 
 def place_of(name: str, samples: list[Sample]) -> int:
-    """The sample that holds a model."""
-    return next(place for place, own in enumerate(samples) if any(run.name == name for run in own.runs))
+    """Return the index of the sample that holds a model."""
+    return next(index for index, sample in enumerate(samples) if any(run.name == name for run in sample.runs))
 
 
 def rest_of(sums: Floats) -> Floats:
-    """For each slice along the first axis, the sum of the others, in which rounding leaves no crumbs."""
+    """Return, for each slice along the first axis, the sum of the others, with rounding noise set to 0."""
     rest = sums.sum(axis=0) - sums
     return np.where(np.abs(rest) > 1e-12 * np.abs(sums).sum(axis=0), rest, 0.0)
 
 
 class Contrast(Struct, frozen=True):
-    """Rows count at their effective number, as if a group's rows were all alike."""
+    """A rate inside each slice and outside it, with the effective sample size of each.
+
+    Rows count at their effective number, as if a group's rows were all alike.
+    """
 
     cases: Floats
     totals: Floats  # with weights
@@ -40,7 +43,7 @@ class Contrast(Struct, frozen=True):
     other_sizes: Floats
 
     def p_of_excess(self, code: int) -> float:
-        """That the share is higher in this slice than in the rest."""
+        """Return the one-sided p-value that the rate is higher in this slice than in the rest."""
         return p_of_excess(self.inside[:, code], self.sizes[code], self.outside[:, code], self.other_sizes[code])
 
 
@@ -52,20 +55,26 @@ class Hits(Struct, frozen=True):
 
     @classmethod
     def of(cls, values: Mask | Floats) -> "Hits":
+        """Return the rows whose value is not zero, with the values unless they are Boolean."""
         rows = np.flatnonzero(values)
         return cls(rows, None if values.dtype == np.bool_ else values[rows].astype(np.float64))
 
     def masses(self, design: SamplingDesign) -> Floats | None:
+        """Return the weight that each of the rows adds to the rate, or None if each adds 1."""
         mass = pick(design.mass, self.rows)
         return mass if self.parts is None else self.parts if mass is None else self.parts * mass
 
     @property
     def unit(self) -> float:
-        """Parts this large, each there or not, would vary as much as these and be as lopsided. Large ones set it."""
+        """The size of an all-or-nothing hit that would give the variance and skew of these partial ones.
+
+        Large parts set it.
+        """
         return 1.0 if self.parts is None else float(ratio((self.parts**3).sum(), (self.parts**2).sum(), 1))
 
 
 def contrast(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> Contrast:
+    """Compute each run's rate of hits inside and outside each of `size` slices. `codes` gives each row's slice."""
     totals, unit = sums_by(codes, design.mass, size), max(run.unit for run in runs)
     hits = sums_in(codes, size, runs, design)
     if design.is_simple:
@@ -78,39 +87,51 @@ def contrast(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesi
 
 
 def sums_in(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> Floats:
-    """Runs by slices: the weight of each run's rows."""
+    """Return the total weight of each run's hits in each slice, as runs by slices."""
     return np.array([sums_by(codes[run.rows], run.masses(design), size) for run in runs])
 
 
-def p_of_excess(own: Floats, size: float, other: Floats, other_size: float) -> float:
-    """Fisher's one-sided test of two shares, each given for every run."""
+def p_of_excess(rates: Floats, size: float, other_rates: Floats, other_size: float) -> float:
+    """Return the p-value of Fisher's one-sided test that the first rate is the higher.
+
+    Each rate is given for every run, and the excess must also stand out from how the runs vary.
+    """
     if not (size and other_size):
         return 1.0
-    a, b = float(own.mean()), float(other.mean())
+    a, b = float(rates.mean()), float(other_rates.mean())
     error = math.sqrt(max(a * (1 - a), 0) / size + max(b * (1 - b), 0) / other_size)
-    return max(intervals.exceeds(a, size, b, other_size), p_over_runs(a - b, error, own - other))
+    return max(intervals.exceeds(a, size, b, other_size), p_over_runs(a - b, error, rates - other_rates))
 
 
 def p_over_runs(excess: float, error: float, *models: Floats) -> float:
-    """One-sided, allowing for how the runs vary. It is 0 where they do not, which leaves it to the exact test."""
-    spread = retraining.over_runs(StandardError(error, math.inf), *(own.tolist() for own in models))
-    if not spread.of_training:
+    """Return the one-sided p-value of a t-test of an excess, allowing for the variance between runs.
+
+    It is 0 where they do not vary, which leaves it to the exact test.
+    """
+    standard_error = retraining.over_runs(StandardError(error, math.inf), *(values.tolist() for values in models))
+    if not standard_error.of_training:
         return 0.0
-    return t_test(excess, spread).p / 2 if excess > 0 else 1.0
+    return t_test(excess, standard_error).p / 2 if excess > 0 else 1.0
 
 
 def strata(task: Task, actual: Codes) -> Codes:
-    """Each row's class, from 0 up. Rare ones, which say too little on their own, go with those that are like them."""
+    """Return each row's stratum, which is its class, numbered from 0.
+
+    Rare classes, which say too little on their own, go with those that are like them.
+    """
     sizes = np.bincount(actual)
     common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes >= MIN_IN_STRATUM), MAX_STRATA)]
     places = np.minimum(task.rough_kinds(np.arange(len(sizes))), MAX_STRATA).astype(np.int16) + len(common)
     places[common] = np.arange(len(common))
-    own: Codes = places[actual]
-    return own
+    row_strata: Codes = places[actual]
+    return row_strata
 
 
 class ClassMix(Struct, frozen=True):
-    """What a slice would show if each of its classes fared as it does in the other slices."""
+    """The classes within each slice, for adjusting a rate for class mix (indirect standardisation).
+
+    It gives what a slice would show if each of its classes fared as it does in the other slices.
+    """
 
     cells: Codes  # each row's slice and class
     totals: Floats  # slices by classes
@@ -118,13 +139,17 @@ class ClassMix(Struct, frozen=True):
 
     @classmethod
     def of(cls, codes: Codes, size: int, classes: Codes, design: SamplingDesign) -> "ClassMix":
+        """Sum the rows' weights by slice and class."""
         width = int(classes.max()) + 1
         cells = np.multiply(codes, width, dtype=np.intp)
         cells += classes
         return cls(cells, sums_by(cells, design.mass, size * width).reshape(size, width), design)
 
     def expected(self, hits: Hits) -> Floats:
-        """Their share. A class that no other slice has is taken as it is."""
+        """Return each slice's rate if its classes fared as they do in the other slices.
+
+        A class that no other slice has is taken as it is.
+        """
         sums = sums_by(self.cells[hits.rows], hits.masses(self.design), self.totals.size)
         sums, rest = sums.reshape(self.totals.shape), rest_of(self.totals)
         alike = np.where(rest > 0, self.totals * ratio(rest_of(sums), rest, 0), sums)
@@ -132,11 +157,12 @@ class ClassMix(Struct, frozen=True):
 
     @property
     def dilution(self) -> Floats:
-        """How many times less the other slices say of that mix than of their own."""
+        """For each slice, the factor by which reweighting the others to its class mix cuts their effective size."""
         mix, rest = ratio(self.totals, self.totals.sum(axis=1, keepdims=True), 0), rest_of(self.totals)
         times: Floats = np.maximum(rest.sum(axis=1) * ratio(mix**2, rest, 0).sum(axis=1), 1)
         return times
 
-    def in_place_of_the_rest(self, found: Contrast, runs: Sequence[Hits]) -> Contrast:
+    def in_place_of_the_rest(self, rates: Contrast, runs: Sequence[Hits]) -> Contrast:
+        """Return the rates with those outside each slice reweighted to that slice's mix of classes."""
         outside = np.array([self.expected(run) for run in runs])
-        return replace(found, outside=outside, other_sizes=found.other_sizes / self.dilution)
+        return replace(rates, outside=outside, other_sizes=rates.other_sizes / self.dilution)

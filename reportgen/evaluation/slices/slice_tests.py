@@ -21,6 +21,8 @@ Pair = tuple[str, str | None]  # a model, and the one that it is held against; N
 
 
 class Outcome(Struct, frozen=True):
+    """The result of one test in one slice: the two error rates and the unadjusted p-value."""
+
     code: int
     pair: Pair
     rate: float
@@ -29,21 +31,25 @@ class Outcome(Struct, frozen=True):
     strength: float  # ranks those whose p is too small for a float
 
 
-def _share(runs: Sequence[Mask | Floats]) -> Floats | Codes:
+def _mean_over_runs(runs: Sequence[Mask | Floats]) -> Floats | Codes:
+    """Return each row's mean mistake over the runs."""
     is_plain = len(runs) == 1 and runs[0].dtype == np.bool_
     shares: Floats | Codes = runs[0].view(np.int8) if is_plain else np.mean(runs, axis=0)
     return shares
 
 
-def _typical_beside(code: int, found: Contrast) -> float:
-    """The median rate of the other slices. Beside one that is very good, all the ordinary ones would seem to fail."""
-    others = (found.totals > 0) & (np.arange(len(found.totals)) != code)
-    shares = found.inside[:, others].mean(axis=0)
-    return float(np.quantile(shares, 0.5, weights=found.totals[others], method="inverted_cdf"))
+def _median_of_others(code: int, rates: Contrast) -> float:
+    """Return the weighted median rate of the other slices.
+
+    Beside one that is very good, all the ordinary ones would seem to fail.
+    """
+    others = (rates.totals > 0) & (np.arange(len(rates.totals)) != code)
+    shares = rates.inside[:, others].mean(axis=0)
+    return float(np.quantile(shares, 0.5, weights=rates.totals[others], method="inverted_cdf"))
 
 
 class Contest(Struct, frozen=True, dict=True):
-    """One kind of mistake, on the rows where it can be made."""
+    """The tests of slices for one kind of mistake, on the rows where it can be made."""
 
     kind: Mistake
     rows: Codes | slice
@@ -63,42 +69,52 @@ class Contest(Struct, frozen=True, dict=True):
         changes: dict[Pair, tuple[Codes, Floats]] = {}
         for model, rival in self.pairs:
             if rival is not None:
-                change = _share(self.wrong[model]) - _share(self.wrong[rival])
+                change = _mean_over_runs(self.wrong[model]) - _mean_over_runs(self.wrong[rival])
                 rows = np.flatnonzero(change)
                 changes[model, rival] = rows, change[rows].astype(np.float64)
         return changes
 
     def outcomes(self, slices: Codes, is_candidate: Mask, only: Pair | None = None) -> Iterator[Outcome]:
+        """Yield a result for each pair, or for `only` one, in each candidate slice that has enough cases."""
         codes, size = slices[self.rows], len(is_candidate)
-        found = contrast(codes, size, self._mistakes[self.pairs[0][0]], self.design)
+        rates = contrast(codes, size, self._mistakes[self.pairs[0][0]], self.design)
         mix = None if self.classes is None else ClassMix.of(codes, size, self.classes, self.design)
-        tested = np.flatnonzero(is_candidate & (np.minimum(found.cases, rest_of(found.cases)) >= MIN_CASES)).tolist()
+        tested = np.flatnonzero(is_candidate & (np.minimum(rates.cases, rest_of(rates.cases)) >= MIN_CASES)).tolist()
         for pair in [only] if only else self.pairs:
             if pair[1] is None:
-                yield from self._failing(found, mix, tested)
+                yield from self._test_against_rest(rates, mix, tested)
             else:
-                yield from self._behind(pair, codes, found.totals, mix, tested)
+                yield from self._test_against_rival(pair, codes, rates.totals, mix, tested)
 
-    def _failing(self, found: Contrast, mix: ClassMix | None, tested: list[int]) -> Iterator[Outcome]:
-        """It must fail against the rest as it is, the rest with the slice's mix of classes, and a typical slice."""
-        alike = mix.in_place_of_the_rest(found, self._mistakes[self.pairs[0][0]]) if mix else found
+    def _test_against_rest(self, rates: Contrast, mix: ClassMix | None, tested: list[int]) -> Iterator[Outcome]:
+        """Test whether the model makes more mistakes in each slice than elsewhere, by Fisher's test.
+
+        It must fail against the rest as it is, the rest with the slice's mix of classes, and a typical slice.
+        """
+        adjusted_for_mix = mix.in_place_of_the_rest(rates, self._mistakes[self.pairs[0][0]]) if mix else rates
         for code in tested:
-            own, other = float(found.inside[:, code].mean()), float(found.outside[:, code].mean())
-            p = max(found.p_of_excess(code), alike.p_of_excess(code) if mix else 0)
+            inside, outside = float(rates.inside[:, code].mean()), float(rates.outside[:, code].mean())
+            p = max(rates.p_of_excess(code), adjusted_for_mix.p_of_excess(code) if mix else 0)
             if p < SIGNIFICANCE:
                 p = max(
-                    p, intervals.exceeds(own, found.sizes[code], _typical_beside(code, found), found.other_sizes[code])
+                    p,
+                    intervals.exceeds(
+                        inside, rates.sizes[code], _median_of_others(code, rates), rates.other_sizes[code]
+                    ),
                 )
-            yield Outcome(code, self.pairs[0], own, other, p, (own - other) * math.sqrt(found.sizes[code]))
+            yield Outcome(code, self.pairs[0], inside, outside, p, (inside - outside) * math.sqrt(rates.sizes[code]))
 
-    def _behind(
+    def _test_against_rival(
         self, pair: Pair, codes: Codes, totals: Floats, mix: ClassMix | None, tested: list[int]
     ) -> Iterator[Outcome]:
-        """McNemar's test. A model that is behind elsewhere too must be clearly further behind in the slice."""
-        own, other = (
+        """Test whether one model makes more mistakes than another in each slice, by McNemar's test.
+
+        A model that is behind elsewhere too must be clearly further behind in the slice.
+        """
+        model_rates, rival_rates = (
             ratio(sums_in(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
         )
-        net, gross, squares = self._moves(pair, codes, len(totals))
+        net, gross, squares = self._change_sums(pair, codes, len(totals))
         elsewhere = mix.expected(Hits(*self._changes[pair])) if mix else ratio(rest_of(net), rest_of(totals), 0)
         errors = np.sqrt(ratio(squares, totals**2, 0))
         other_errors = np.sqrt(ratio(rest_of(squares), rest_of(totals) ** 2, 0) * (mix.dilution if mix else 1))
@@ -108,21 +124,28 @@ class Contest(Struct, frozen=True, dict=True):
                 # Equal rows that would give the same sums; without weights, groups or runs, just the changed ones.
                 changed = gross[code] ** 2 / squares[code]
                 p = intervals.departs(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
-                p, strength = max(p, p_over_runs(drop, errors[code], own[:, code], other[:, code])), drop / errors[code]
+                p, strength = (
+                    max(p, p_over_runs(drop, errors[code], model_rates[:, code], rival_rates[:, code])),
+                    drop / errors[code],
+                )
                 if elsewhere[code] > 0:
                     lead = (drop - elsewhere[code]) / math.hypot(errors[code], other_errors[code])
                     p = max(p, float(special.ndtr(-lead)))
                 p = 1.0 if net[code] < intervals.ROUNDING * gross[code] else p
-            yield Outcome(code, pair, float(own[:, code].mean()), float(other[:, code].mean()), p, strength)
+            yield Outcome(
+                code, pair, float(model_rates[:, code].mean()), float(rival_rates[:, code].mean()), p, strength
+            )
 
-    def _moves(self, pair: Pair, codes: Codes, size: int) -> tuple[Floats, Floats, Floats]:
-        """In each slice, over its independent cases or groups: the sums of the changes, their sizes and squares."""
+    def _change_sums(self, pair: Pair, codes: Codes, size: int) -> tuple[Floats, Floats, Floats]:
+        """Return each slice's sums of the changes, their sizes and their squares, over independent cases or groups."""
         rows, moves = self._changes[pair]
-        count, weight, group = (pick(own, rows) for own in (self.design.count, self.design.weight, self.design.group))
+        count, weight, group = (
+            pick(column, rows) for column in (self.design.count, self.design.weight, self.design.group)
+        )
         owners, moves = codes[rows], moves if weight is None else moves * weight
         if group is not None:
             units, owners = within_groups(owners, size, group)
             moves, count = sums_by(units, moves if count is None else moves * count, 0), None
         terms = moves, np.abs(moves), moves**2 * self.overlap
-        net, gross, squares = (sums_by(owners, own if count is None else own * count, size) for own in terms)
+        net, gross, squares = (sums_by(owners, term if count is None else term * count, size) for term in terms)
         return net, gross, squares

@@ -1,1 +1,1 @@
-"""Cut-offs that are set before the analysis, and what the report says of them."""
+"""Decision thresholds (cut-offs): setting them before the analysis, and the operating points that a report shows."""

@@ -1,6 +1,6 @@
-"""The search for a cut-off at which a model would meet requirements that its answers miss.
+"""Operating points on the test set: each model's threshold and counts, and the decision curves.
 
-Each model's cut-off with what it gives on the test set, and the decision curves.
+It also searches for a threshold at which a model would meet requirements that its labels miss.
 """
 
 import math
@@ -29,13 +29,19 @@ MAX_DECIMALS = 15
 
 
 def points_of_labels(measurements: Measurements) -> list[Point]:
-    """Of the models whose labels were made again. The rates are the report's own."""
+    """Return the operating points of the models whose labels were made again at a threshold.
+
+    The rates are the report's own.
+    """
     points = []
     for model in measurements.models.values():
         known = [run.cut_offs for run in model.entrant.runs if run.cut_offs]
-        thresholds = [own.threshold for own in known if own.threshold is not None]
+        thresholds = [cut_offs.threshold for cut_offs in known if cut_offs.threshold is not None]
         if len(thresholds) == len(model.runs):
-            counts = [(own.pos.tp, own.pos.fp, own.pos.fn, own.neg.tp) for own in (a.confusion for a in model.answers)]
+            counts = [
+                (table.pos.tp, table.pos.fp, table.pos.fn, table.neg.tp)
+                for table in (a.confusion for a in model.answers)
+            ]
             rates = [model.estimates[key].value for key in RATES]
             points.append(
                 _point(
@@ -50,27 +56,27 @@ def points_of_labels(measurements: Measurements) -> list[Point]:
 
 
 def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
-    """Where the labels stay as they were."""
+    """Return each model's operating point at a metric's threshold, for where the labels stay as they were."""
     points = []
     for model in measurements.models.values():
         cuts = [(run, cut) for run in model.entrant.runs if (cut := cut_for(metric, run))]
         if len(cuts) == len(model.runs):
             counts = np.mean([counts_at_cuts(model, run, np.array([cut])) for run, (cut, _) in cuts], axis=0)[:, 0]
             rates = [defined(measurements.metrics[key].of(TwoByTwo(*counts))) for key in RATES]
-            thresholds = [own.threshold for _, (_, own) in cuts if own.threshold is not None]
+            thresholds = [cut_offs.threshold for _, (_, cut_offs) in cuts if cut_offs.threshold is not None]
             points.append(_point(model.name, thresholds, counts, rates, None))
     return points
 
 
 def _point(name: str, thresholds: list[float], counts: Floats, rates: list[float | None], tuned: float | None) -> Point:
     low, high = (None if math.isinf(end) else end for end in (min(thresholds), max(thresholds)))
-    tp, fp, fn, tn = (cases(max(round(own, 9), 0)) for own in counts.tolist())
+    tp, fp, fn, tn = (cases(max(round(count, 9), 0)) for count in counts.tolist())
     recall, precision, false_positive_rate = rates
     return Point(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
 
 
 def counts_at_cuts(model: Measured, run: Run, cuts: Floats) -> Floats:
-    """TP, FP, FN and TN, for each of some ascending cut-offs."""
+    """Return one run's TP, FP, FN and TN at each of some ascending thresholds."""
     assert run.scores is not None
     truth = model.truth
     cells = 2 * np.searchsorted(cuts, run.scores, "right") + (truth.actual == truth.cells.positive)
@@ -80,7 +86,10 @@ def counts_at_cuts(model: Measured, run: Run, cuts: Floats) -> Floats:
 
 
 def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> DecisionCurves | None:
-    """Out to some way past the highest risk that was named."""
+    """Return the net benefit curves, out to some way past the highest risk that a metric names.
+
+    There are none without such a metric, or without a model that gives probabilities.
+    """
     named = sorted(metric.measure.risk for metric in metrics if isinstance(metric.measure, NetBenefit))
     models = [
         model
@@ -93,12 +102,12 @@ def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> De
     odds, totals = risks / (1 - risks), measurements.class_totals
 
     def line(tp: Floats | float, fp: Floats | float) -> Line:
-        return Line(risks.tolist(), [float(f"{own:.5g}") for own in (tp - fp * odds) / totals.sum()])
+        return Line(risks.tolist(), [float(f"{benefit:.5g}") for benefit in (tp - fp * odds) / totals.sum()])
 
     def of_run(model: Measured, run: Run) -> Floats:
         return counts_at_cuts(model, run, np.array([cut_point(risk, run.offset) for risk in risks.tolist()]))[:2]
 
-    lines = {own.name: line(*np.mean([of_run(own, run) for run in own.entrant.runs], axis=0)) for own in models}
+    lines = {model.name: line(*np.mean([of_run(model, run) for run in model.entrant.runs], axis=0)) for model in models}
     positive = measurements.task.positive
     return DecisionCurves(lines, line(totals[positive], totals[1 - positive]), named)
 
@@ -139,6 +148,7 @@ def _rounded(scores: Floats, digits: int) -> Floats:
 
 
 def _mean_counts(model: Measured, thresholds: Floats) -> TwoByTwo:
+    """Return the confusion counts at each threshold, as a mean over the model's runs."""
     by_run = [
         counts_at_cuts(model, run, np.array([cut_point(threshold, run.offset) for threshold in thresholds.tolist()]))
         for run in model.entrant.runs

@@ -1,7 +1,4 @@
-"""The test set at its operating point: each key's cut-offs placed, and the labels made again where one applies.
-
-A model's cut-off from its validation rows.
-"""
+"""Threshold tuning on validation rows, and relabelling of the test set at the chosen operating point."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -37,12 +34,15 @@ Cut = tuple[float, CutOffs]  # on the scale of a run's scores, with what to reme
 
 
 class Goal(Struct, frozen=True):
+    """What --tune-for asks of a threshold: a target for one rate, or the optimum of a metric."""
+
     written: str
     key: str  # of the metric that shows how it was met
     target: float | None = None  # without one, the best that there is
 
     @classmethod
     def of(cls, question: ComparisonSpec) -> "Goal | None":
+        """Parse --tune-for, or return None without it. Refuse it without --tune-on, and the reverse."""
         text = question.options.tune_for
         if text is None:
             if question.has_validation:
@@ -70,24 +70,29 @@ class Goal(Struct, frozen=True):
         return cls(written, key, target)
 
 
-def tune(
-    goal: Goal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]
-) -> list[tuple[float, CutOffs]]:
-    """For each run. One cut-off serves them all, since nothing says which validation run is which test run."""
+def tune(goal: Goal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]) -> list[Cut]:
+    """Choose a model's threshold on its validation rows, and return it on the scale of each of its runs.
+
+    One threshold serves them all, since nothing says which validation run is which test run.
+    """
     offset, times = model.runs[0].offset, len(validation.runs)
-    count, weight = (None if own is None else np.tile(own, times) for own in (validation.count, validation.weight))
+    count, weight = (
+        None if column is None else np.tile(column, times) for column in (validation.count, validation.weight)
+    )
     scores = np.concatenate([_on_scale(run, offset) for run in validation.runs])
     design = SamplingDesign(len(scores), count, weight)
     levels = Levels.of(scores, np.tile(validation.actual == positive, times), design)
     taken = _levels_for(goal, levels, metrics, model.name)
     below, lowest = levels.around(taken)
     tested = [_on_scale(run, offset) for run in model.runs]
-    below = max(below, *(float(own.max(where=own < lowest, initial=-math.inf)) for own in tested))
+    below = max(
+        below, *(float(test_scores.max(where=test_scores < lowest, initial=-math.inf)) for test_scores in tested)
+    )
     tuning = Tuning(float(metrics[goal.key].of(levels.counts(taken))), design.rows // times)
     threshold = shortest_between(below, lowest, offset)
     return [
         (
-            float(_moved(np.array(lowest), offset, run.offset)),
+            float(_with_new_offset(np.array(lowest), offset, run.offset)),
             replace(run.cut_offs or CutOffs(), threshold=threshold, tuning=tuning),
         )
         for run in model.runs
@@ -95,15 +100,17 @@ def tune(
 
 
 def _on_scale(run: Run, offset: float) -> Floats:
+    """Return a run's scores as they would be stored with this offset."""
     assert run.scores is not None
-    return _moved(run.scores, run.offset, offset)
+    return _with_new_offset(run.scores, run.offset, offset)
 
 
-def _moved(scores: Floats, offset: float, new_offset: float) -> Floats:
+def _with_new_offset(scores: Floats, offset: float, new_offset: float) -> Floats:
     return scores if offset == new_offset else (scores + (offset - new_offset)).round(15)
 
 
 def _levels_for(goal: Goal, levels: Levels, metrics: dict[str, Metric], name: str) -> int:
+    """Return how many of the highest distinct scores to call positive, and refuse a goal that is out of reach."""
     if not (levels.positives and levels.negatives):
         raise InputError(f"--tune-on: the validation rows of {name} hold only one class. Give rows of both.")
     if goal.target is None:
@@ -123,7 +130,10 @@ def _levels_for(goal: Goal, levels: Levels, metrics: dict[str, Metric], name: st
 def at_operating_point(
     test_set: TestSet, question: ComparisonSpec, validation: Mapping[str, Sample], has_thresholds: bool
 ) -> TestSet:
-    """A cut-off that the user gave, or had tuned, is the one that will run. No metric then moves the labels."""
+    """Return the test set with each metric's thresholds placed, and its labels made again where one applies.
+
+    A cut-off that the user gave, or had tuned, is the one that will run. No metric then moves the labels.
+    """
     task = task_to_measure(test_set)
     metrics, goal = question.metrics(task), Goal.of(question)
     deciding = None if has_thresholds or goal else metrics.get(question.metric or "")
@@ -142,7 +152,10 @@ def at_operating_point(
 
 
 def cut_for(metric: Metric, run: Run) -> Cut | None:
-    """The real cut-off of a metric that has one. A goal that is never reached flags no case."""
+    """Return the threshold that a metric sets for one run, or None if it sets none.
+
+    A goal that is never reached flags no case.
+    """
     known = run.cut_offs or CutOffs()
     if isinstance(metric.measure, NetBenefit) and run.scores is not None and run.is_probability:
         return cut_point(metric.measure.risk, run.offset), replace(known, threshold=metric.measure.risk)
@@ -158,26 +171,29 @@ def cut_for(metric: Metric, run: Run) -> Cut | None:
 
 
 def _relabelled(sample: Sample, cuts_of: Callable[[Sample], list[Cut | None]], positive: int) -> Sample:
+    """Return the sample with labels made at each run's threshold, also on the rows that were left out."""
     cuts = cuts_of(sample)
 
-    def with_labels(own: Sample) -> Sample:
+    def with_labels(target: Sample) -> Sample:
         runs = [
             replace(run, labels=_labels(run.scores, cut[0], positive), labels_given=True, cut_offs=cut[1])
             if cut and run.scores is not None
             else run
-            for run, cut in zip(_in_order_of(sample, own), cuts, strict=True)
+            for run, cut in zip(_in_order_of(sample, target), cuts, strict=True)
         ]
-        return replace(own, runs=runs)
+        return replace(target, runs=runs)
 
     whole = sample.whole and replace(sample.whole, sample=with_labels(sample.whole.sample))
     return replace(with_labels(sample), whole=whole)
 
 
 def _in_order_of(sample: Sample, other: Sample) -> list[Run]:
+    """Return the runs of `other`, grouped by model in the order of `sample`."""
     return [run for model in sample.entrants for run in other.runs if run.name == model.name]
 
 
 def _labels(scores: Floats, cut: float, positive: int) -> Codes:
+    """Return the labels that a threshold gives, with -1 where the score is missing."""
     labels: Codes = ((scores >= cut) == positive).astype(np.int8)
     labels[np.isnan(scores)] = -1
     return labels

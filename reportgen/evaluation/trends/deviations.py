@@ -1,4 +1,4 @@
-"""The tests of each period against those before it, which find where a quantity left its usual range.
+"""Monitoring: the tests of each period against those before it, for sudden shifts and gradual drift.
 
 A period is judged only by earlier ones, so a later run does not change what was said of it.
 """
@@ -38,7 +38,9 @@ class PeriodMonitor:
             for memory in (self._usual, self._down, self._changed_answers, self.usual_ranges):
                 memory.clear()
         has_labels = period.point.has_usable_labels
-        usable = {line: seen for line, seen in period.observations.items() if has_labels or not line[1].needs_labels}
+        usable = {
+            line: observed for line, observed in period.observations.items() if has_labels or not line[1].needs_labels
+        }
         families = self._families(usable)
         deviations = self._steps(place, usable, families)
         falls = {(deviation.model, deviation.quantity) for deviation in deviations if deviation.way == "worse"}
@@ -46,25 +48,27 @@ class PeriodMonitor:
         alarms = [deviation for deviation in deviations if self._is_alarm(deviation, period.point)]
         # A period in which a model was broken must not make that look usual, in any of its figures.
         broken = {deviation.model for deviation in alarms}
-        for line, seen in usable.items():
+        for line, observed in usable.items():
             if line[0] not in broken:
-                self._usual[line].append((place, seen.share))
+                self._usual[line].append((place, observed.share))
         self._accept_lasting_answers(place, usable, alarms)
         overall = [line for line in families.get("overall", []) if line[0] not in broken]
         drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
-        self.deviations += sorted([*deviations, *filter(None, drifts)], key=_gravity)
+        self.deviations += sorted([*deviations, *filter(None, drifts)], key=_severity_key)
 
-    def _steps(self, place: int, usable: dict[Line, Observation], families: dict[str, list[Line]]) -> list[Deviation]:
+    def _steps(self, index: int, usable: dict[Line, Observation], families: dict[str, list[Line]]) -> list[Deviation]:
         """Return the lines that are clearly outside their usual range in this period."""
         deviations = [
             deviation
             for lines in families.values()
             for line in lines
-            if (deviation := self._deviation(place, line, usable[line], len(lines)))
+            if (deviation := self._deviation(index, line, usable[line], len(lines)))
         ]
-        return deviations + self._never_found(deviations, {line: usable[line] for line in families.get("overall", [])})
+        return deviations + self._vanished_classes(
+            deviations, {line: usable[line] for line in families.get("overall", [])}
+        )
 
-    def _never_found(self, deviations: list[Deviation], overall: dict[Line, Observation]) -> list[Deviation]:
+    def _vanished_classes(self, deviations: list[Deviation], overall: dict[Line, Observation]) -> list[Deviation]:
         """Return a fall for each recall of 0 whose answer has clearly ceased. A rare class alone cannot show it."""
         deviating = {(deviation.model, deviation.quantity) for deviation in deviations}
         falls = []
@@ -73,29 +77,30 @@ class PeriodMonitor:
             of_class = ceased.model, Quantity("recall", ceased.quantity.name)
             is_binary = not any(quantity.kind == "recall" for _, quantity in overall)
             line = (ceased.model, Quantity("metric", "recall")) if is_binary else of_class
-            if (seen := overall.get(line)) and not seen.share.value and line not in deviating:
-                usual = self._test(line, seen).usual
-                falls.append(replace(ceased, quantity=line[1], way="worse", usual=usual, cases=seen.cases))
+            if (observed := overall.get(line)) and not observed.share.value and line not in deviating:
+                usual = self._test(line, observed).usual
+                falls.append(replace(ceased, quantity=line[1], way="worse", usual=usual, cases=observed.cases))
         return falls
 
-    def _accept_lasting_answers(self, place: int, usable: dict[Line, Observation], alarms: list[Deviation]) -> None:
+    def _accept_lasting_answers(self, index: int, usable: dict[Line, Observation], alarms: list[Deviation]) -> None:
         """Take answers as usual once they have been changed for long, since the cases may have changed instead.
 
         Answers that have ceased, or are all alike, never are.
         """
         changes = [alarm for alarm in alarms if alarm.quantity.kind == "answers"]
         changed = {alarm.model for alarm in changes} - {alarm.model for alarm in changes if alarm.value in (0, 1)}
-        for line, seen in usable.items():
+        for line, observed in usable.items():
             if line[1].kind == "answers" and line[0] in changed:
-                self._changed_answers[line].append((place, seen.share))
+                self._changed_answers[line].append((index, observed.share))
                 if len(self._changed_answers[line]) == monitoring.MAX_REFERENCE:
                     self._usual[line] = self._changed_answers.pop(line)
             else:
                 self._changed_answers.pop(line, None)
 
-    def _test(self, line: Line, seen: Observation) -> monitoring.PeriodTest:
+    def _test(self, line: Line, observed: Observation) -> monitoring.PeriodTest:
+        """Test an observation against the line's most recent usual periods."""
         earlier = self._usual[line][-monitoring.MAX_REFERENCE :]
-        return monitoring.against_usual(seen.share, [share for _, share in earlier])
+        return monitoring.against_usual(observed.share, [share for _, share in earlier])
 
     def _families(self, lines: Iterable[Line]) -> dict[str, list[Line]]:
         """Group the lines that have a past into the families that share a level."""
@@ -105,9 +110,13 @@ class PeriodMonitor:
                 families[_family(line[1])].append(line)
         return families
 
-    def _deviation(self, place: int, line: Line, seen: Observation, tests: int) -> Deviation | None:
-        (model, quantity), scale = line, seen.scale
-        test = self._test(line, seen)
+    def _deviation(self, index: int, line: Line, observed: Observation, tests: int) -> Deviation | None:
+        """Return a deviation if the line is outside its usual range, with Bonferroni's correction for `tests`.
+
+        It also records that range, for the charts.
+        """
+        (model, quantity), scale = line, observed.scale
+        test = self._test(line, observed)
         self.usual_ranges[line] = scale.value(test.usual_range[0]), scale.value(test.usual_range[1])
         is_lower, p = test.p_below < test.p_above, min(test.p_below, test.p_above)
         way: Way = "worse" if is_lower == scale.higher_is_better else "better"
@@ -115,29 +124,37 @@ class PeriodMonitor:
             way, p = "changed", 2 * p
         if p * tests >= LEVEL and not (way == "worse" and line in self._down and p < STILL_DOWN):
             return None
-        assert seen.estimate.value is not None
+        assert observed.estimate.value is not None
         return Deviation(
-            place, model, quantity, way, seen.estimate.value, scale.value(test.usual), min(p * tests, 1), seen.cases
+            index,
+            model,
+            quantity,
+            way,
+            observed.estimate.value,
+            scale.value(test.usual),
+            min(p * tests, 1),
+            observed.cases,
         )
 
-    def _drift(self, place: int, line: Line, seen: Observation, tests: int) -> Deviation | None:
-        earlier, scale = self._usual[line][-monitoring.MAX_FOR_DRIFT :], seen.scale
+    def _drift(self, index: int, line: Line, observed: Observation, tests: int) -> Deviation | None:
+        """Return a deviation if the line has drifted significantly for the worse, and has not come back."""
+        earlier, scale = self._usual[line][-monitoring.MAX_FOR_DRIFT :], observed.scale
         drift = monitoring.drift([share for _, share in earlier])
         if not drift or drift.p * tests >= DRIFT_LEVEL or (drift.end < drift.start) != scale.higher_is_better:
             return None
-        if abs(seen.share.value - drift.start) < abs(seen.share.value - drift.end):  # it has come back
+        if abs(observed.share.value - drift.start) < abs(observed.share.value - drift.end):  # it has come back
             return None
         ends = scale.value(drift.end), scale.value(drift.start)
-        return Deviation(place, *line, "worse", *ends, drift.p * tests, drifts_from=earlier[0][0])
+        return Deviation(index, *line, "worse", *ends, drift.p * tests, drifts_from=earlier[0][0])
 
     def series(self, periods: list[Period], quantities: list[Quantity]) -> Iterator[Series]:
         """Yield the lines that were watched. Other metrics are charted from the points."""
         names = dict.fromkeys(name for period in periods for name, _ in period.observations if name)
         for quantity in quantities:
             for name in names:
-                seen = [period.observations.get((name, quantity)) for period in periods]
-                if any(seen):
-                    values = [observation.estimate if observation else None for observation in seen]
+                observed = [period.observations.get((name, quantity)) for period in periods]
+                if any(observed):
+                    values = [observation.estimate if observation else None for observation in observed]
                     yield Series(name, quantity, values, self.usual_ranges.get((name, quantity)))
 
 
@@ -148,7 +165,7 @@ def _family(quantity: Quantity) -> str:
     return "overall" if quantity.column is None else "slices"
 
 
-def _gravity(deviation: Deviation) -> tuple[bool, ...] | tuple[float, ...]:
+def _severity_key(deviation: Deviation) -> tuple[bool, ...] | tuple[float, ...]:
     """Sort falls first: overall before slices, steps before drifts, counts before other figures, and then by size."""
     is_of_counts = deviation.cases is not None or deviation.quantity.name in ("recall", "specificity")
     order = (

@@ -11,7 +11,7 @@ from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by
 from reportgen.errors import InputError
 from reportgen.evaluation.measurements import Measured, evaluate
 from reportgen.evaluation.slices import partition
-from reportgen.evaluation.slices.partition import MIN_CASES
+from reportgen.evaluation.slices.partition import FIRST_MONDAY, MIN_CASES
 from reportgen.evaluation.trends.periods import (
     UNANSWERED,
     ClassSizes,
@@ -34,11 +34,13 @@ from reportgen.tasks.task import Task
 from reportgen.testset import Log, Sample, TestSet, pick
 
 MAX_PERIODS_BY_SLICES = 20_000
-MONDAY = 4  # the first one, in days from 1970
 
 
 class PeriodicLog(Struct, frozen=True, dict=True):
-    """The logs of one test set: one, unless count tables give one for each model."""
+    """The prediction logs of one test set, divided into periods.
+
+    There is one log, unless count tables give one for each model.
+    """
 
     test_set: TestSet
     task: Task
@@ -57,7 +59,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
             starts = np.arange(months[0], months[1] + 2).astype("datetime64[D]").astype(np.int64)
         else:
             step = 7 if self.every == "week" else 1
-            starts = np.arange(first - (first - MONDAY) % step, last + step + 1, step)
+            starts = np.arange(first - (first - FIRST_MONDAY) % step, last + step + 1, step)
         if len(starts) - 1 > MAX_POINTS:
             raise InputError(
                 f"--over: the dates run from {_iso(first)} to {_iso(last)}, which is more than {count(MAX_POINTS)} "
@@ -101,8 +103,8 @@ class PeriodicLog(Struct, frozen=True, dict=True):
             for name in answering & log.lacking.keys():
                 rows = rows[~log.lacking[name][rows]]
             if answering and len(rows):
-                samples.append(_only(log.sample, answering).keep(rows))
-        if not samples or len({_cases(sample, np.arange(len(sample.actual))) for sample in samples}) > 1:
+                samples.append(_with_models(log.sample, answering).keep(rows))
+        if not samples or len({_count_cases(sample, np.arange(len(sample.actual))) for sample in samples}) > 1:
             samples = samples[:1]  # count tables of different cases cannot be compared
         return (
             replace(self.test_set, samples=samples, logs=[], fingerprint=None, landmark=None, sketch=None)
@@ -111,30 +113,33 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         )
 
     def _period(self, place: int) -> Period:
+        """Measure one period: every model's metrics, its slices, and the shares of its answers."""
         observations: dict[Line, Observation] = {}
         models, labelled, unlabelled = [], 0, 0
         for index, (log, by_period) in enumerate(zip(self.test_set.logs, self._rows, strict=True)):
             if not len(rows := by_period[place]):
                 continue
             has_label = log.sample.actual[rows] >= 0
-            known, unknown = (_cases(log.sample, rows[some]) for some in (has_label, ~has_label))
+            known, unknown = (_count_cases(log.sample, rows[some]) for some in (has_label, ~has_label))
             labelled, unlabelled = max(labelled, known), max(unlabelled, unknown)
             for name, lacks in _lacking(log, rows).items():
-                observations |= self._of_answers(log, name, rows, lacks)
+                observations |= self._observe_answers(log, name, rows, lacks)
                 if len(used := rows[has_label & ~lacks]):
                     model = self._measured(log.sample, name, used, self.metrics)
                     models.append(SliceModel(name, model.estimates))
-                    observations |= self._of_labels(model) | dict(self._in_slices(index, name, used))
+                    observations |= self._observe_labels(model) | dict(self._observe_slices(index, name, used))
         tag = _iso(int(self._starts[place]))
         return Period(Point(tag, tag, labelled, models, unlabelled=unlabelled), observations)
 
     def _measured(self, sample: Sample, name: str, rows: Codes, metrics: dict[str, Metric]) -> Measured:
-        taken = _only(sample, {name}).take(rows)
+        """Measure one model on these rows, with any thresholds placed on them."""
+        taken = _with_models(sample, {name}).take(rows)
         if any(map(has_parameter, metrics)):
             taken = placed(taken, self.task.positive, metrics.values())
         return evaluate(self.task, [taken], metrics, in_depth=False).models[name]
 
-    def _of_labels(self, model: Measured) -> dict[Line, Observation]:
+    def _observe_labels(self, model: Measured) -> dict[Line, Observation]:
+        """Return the observations that need true labels: the metrics, the per-class rates and the class mix."""
         task, cells = self.task, model.truth.cells
         sizes = ClassSizes(
             cells.class_totals.tolist(),
@@ -156,23 +161,24 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         of_model = {(model.name, quantity): observation for quantity, observation in observed.items()}
         return of_model | {("", quantity): observation for quantity, observation in sizes.mix(task)}
 
-    def _in_slices(self, index: int, name: str, rows: Codes) -> Iterator[tuple[Line, Observation]]:
+    def _observe_slices(self, index: int, name: str, rows: Codes) -> Iterator[tuple[Line, Observation]]:
+        """Yield a model's monitored metrics in each slice that has enough of these rows."""
         sample = self.test_set.logs[index].sample
         keys = self.watched if any(run.labels is not None for run in sample.runs) else ["auc"]
         metrics = slice_metrics({key: self.metrics[key] for key in keys})
         for parts, codes in self._slices:
             for part, inside in zip(parts, rows_by_code(codes[index][rows], len(parts)), strict=True):
-                if _cases(sample, rows[inside]) >= MIN_CASES:
+                if _count_cases(sample, rows[inside]) >= MIN_CASES:
                     model = self._measured(sample, name, rows[inside], metrics)
                     cases = model.truth.cells.class_totals.tolist() if sample.weight is None else None
-                    found = of_metrics(self.task, model.estimates, metrics, cases, (part.column, part.value))
-                    yield from (((name, quantity), observation) for quantity, observation in found)
+                    observed = of_metrics(self.task, model.estimates, metrics, cases, (part.column, part.value))
+                    yield from (((name, quantity), observation) for quantity, observation in observed)
 
-    def _of_answers(self, log: Log, name: str, rows: Codes, lacks: Mask) -> dict[Line, Observation]:
+    def _observe_answers(self, log: Log, name: str, rows: Codes, lacks: Mask) -> dict[Line, Observation]:
         """Return the share of the cases that get no answer, and of the rest the share that get each one."""
         task, sample = self.task, log.sample
-        answered, everything = rows[~lacks], _cases(sample, rows)
-        unanswered = Observation.of_share(1 - _cases(sample, answered) / everything, everything, everything)
+        answered, everything = rows[~lacks], _count_cases(sample, rows)
+        unanswered = Observation.of_share(1 - _count_cases(sample, answered) / everything, everything, everything)
         observed = {(name, UNANSWERED): replace(unanswered, scale=Scale(higher_is_better=False))}
         runs = [run.labels[answered] for run in sample.runs if run.name == name and run.labels is not None]
         if not (runs and len(answered)):
@@ -193,15 +199,20 @@ def _while_in_use(periods: list[Period], baseline: str | None) -> Iterator[Perio
     """
     expected: set[str] = set()
     for period in periods:
-        silence = {name: seen.share.value for (name, kind), seen in period.observations.items() if kind == UNANSWERED}
+        silence = {
+            name: observation.share.value
+            for (name, kind), observation in period.observations.items()
+            if kind == UNANSWERED
+        }
         excused = {(name, UNANSWERED) for name, share in silence.items() if share and name not in expected}
-        observations = {line: seen for line, seen in period.observations.items() if line not in excused}
+        observations = {line: observation for line, observation in period.observations.items() if line not in excused}
         yield replace(period, observations=observations)
         expected |= {name for name, share in silence.items() if share < 1}
         expected -= {name for name, share in silence.items() if share == 1 and baseline not in (None, name)}
 
 
 def _totals_by_answer(task: Task, labels: Codes, mass: Floats | None) -> Floats:
+    """Return the weight of the predictions of each class, and last of those outside the classes."""
     rows, codes = task.members(labels)
     classes = len(task.classes)
     return sums_by(np.minimum(codes, classes), None if mass is None else mass[rows], classes + 1)
@@ -213,7 +224,7 @@ def _lacking(log: Log, rows: Codes) -> dict[str, Mask]:
     return {name: log.lacking[name][rows] if name in log.lacking else np.zeros(len(rows), bool) for name in names}
 
 
-def _only(sample: Sample, names: set[str]) -> Sample:
+def _with_models(sample: Sample, names: set[str]) -> Sample:
     return replace(sample, runs=[run for run in sample.runs if run.name in names])
 
 
@@ -221,9 +232,10 @@ def _design(sample: Sample, rows: Codes) -> SamplingDesign:
     return SamplingDesign.of(len(rows), pick(sample.count, rows), pick(sample.weight, rows), pick(sample.group, rows))
 
 
-def _cases(sample: Sample, rows: Codes) -> int:
+def _count_cases(sample: Sample, rows: Codes) -> int:
     return len(rows) if sample.count is None else round(sample.count[rows].sum())
 
 
 def _iso(day: int) -> str:
+    """Return a day, counted from 1970, as an ISO date."""
     return str(np.datetime64(day, "D"))

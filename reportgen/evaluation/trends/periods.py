@@ -1,4 +1,4 @@
-"""Periods of new cases: what is observed in each, and a saved report as one."""
+"""The observations that are monitored in each period of new cases, and how a saved report becomes a period."""
 
 import math
 import statistics
@@ -22,22 +22,27 @@ Line = tuple[str, Quantity]  # a model, which is empty for the mix of classes, a
 
 
 class Scale(Struct, frozen=True):
-    """Maps a quantity to a share between 0 and 1, and back. One without limits is in effect taken by its logarithm."""
+    """A mapping of a quantity to a share between 0 and 1, and back.
+
+    One without limits is in effect taken by its logarithm.
+    """
 
     limits: Interval = (0, 1)
     higher_is_better: bool = True
 
     def share(self, value: float) -> float:
-        least, most = self.limits
-        if math.isfinite(most - least):
-            return min(max((value - least) / (most - least), 0), 1)
-        return value / (1 + value) if least == 0 else (1 + value / (1 + abs(value))) / 2
+        """Map a value of the quantity to between 0 and 1."""
+        low, high = self.limits
+        if math.isfinite(high - low):
+            return min(max((value - low) / (high - low), 0), 1)
+        return value / (1 + value) if low == 0 else (1 + value / (1 + abs(value))) / 2
 
     def value(self, share: float) -> float:
-        (least, most), inside = self.limits, min(max(share, 1e-12), 1 - 1e-12)
-        if math.isfinite(most - least):
-            return least + share * (most - least)
-        return inside / (1 - inside) if least == 0 else (2 * inside - 1) / (1 - abs(2 * inside - 1))
+        """Map a share back to the quantity's own units."""
+        (low, high), inside = self.limits, min(max(share, 1e-12), 1 - 1e-12)
+        if math.isfinite(high - low):
+            return low + share * (high - low)
+        return inside / (1 - inside) if low == 0 else (2 * inside - 1) / (1 - abs(2 * inside - 1))
 
 
 class Observation(Struct, frozen=True):
@@ -50,6 +55,7 @@ class Observation(Struct, frozen=True):
 
     @classmethod
     def of_share(cls, value: float, size: float, cases: float | None) -> "Observation":
+        """Return the observation of a proportion, with Wilson's interval for an effective sample size."""
         value, size = min(max(float(value), 0.0), 1.0), float(size)
         return cls(
             Estimate(value, *wilson(value, size)), Share(value, size), cases=None if cases is None else float(cases)
@@ -57,6 +63,7 @@ class Observation(Struct, frozen=True):
 
     @classmethod
     def of_metric(cls, estimate: Estimate, metric: Metric, cases: float | None = None) -> "Observation | None":
+        """Return the observation of a metric's estimate, or None if it has no value or no interval."""
         if estimate.value is None or estimate.low is None or estimate.high is None:
             return None
         scale = Scale(metric.range, metric.higher_is_better)
@@ -117,9 +124,11 @@ class ClassSizes(Struct, frozen=True):
 
     @property
     def cases(self) -> Sequence[float] | None:
+        """The number of cases of each class, or None under weights."""
         return None if self.is_weighted else self.totals
 
     def mix(self, task: Task) -> Iterator[tuple[Quantity, Observation]]:
+        """Yield the prevalence of each class of interest."""
         for code in task.classes_of_interest:
             share = Observation.of_share(self.totals[code] / self.total, self.size, None)
             yield Quantity("mix", task.classes[code]), share
@@ -149,7 +158,7 @@ def period_of(report: Results, point: Point, watched: list[str], has_like_answer
         key: metrics[key] for key in watched if key in metrics and (has_like_answers or not metrics[key].is_of_labels)
     }
     sizes = _class_sizes(report)
-    observations: dict[Line, Observation] = {("", quantity): seen for quantity, seen in sizes.mix(task)}
+    observations: dict[Line, Observation] = {("", quantity): observation for quantity, observation in sizes.mix(task)}
     for model in report.models:
         observed = dict(of_metrics(task, model.metrics, metrics, sizes.cases))
         if has_like_answers and model.per_class.keys() >= {"recall", "specificity"}:
@@ -157,7 +166,7 @@ def period_of(report: Results, point: Point, watched: list[str], has_like_answer
         for part in report.slices:
             estimates = next(inside.metrics for inside in part.models if inside.name == model.name)
             observed |= of_metrics(task, estimates, slice_metrics(metrics), None, (part.column, part.value))
-        observations |= {(model.name, quantity): seen for quantity, seen in observed.items()}
+        observations |= {(model.name, quantity): observation for quantity, observation in observed.items()}
     return Period(point, observations)
 
 

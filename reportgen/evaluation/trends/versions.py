@@ -42,8 +42,12 @@ Lines = dict[tuple[str, str, int], list[_Reading]]  # by model, metric, and the 
 def changes_between_reports(reports: list[Results], points: list[Point], keys: list[str]) -> Changes:
     """Test the changes from the reports' intervals alone. The first of `keys` is the deciding metric."""
     lines = _lines(reports, points)
-    steps = [_step(points, *line[:2], *pair) for line, own in lines.items() for pair in itertools.pairwise(own)]
-    drifts = [_step(points, *line[:2], own[0], own[-1]) for line, own in lines.items() if len(own) > 2]
+    steps = [
+        _step(points, *line[:2], *pair) for line, readings in lines.items() for pair in itertools.pairwise(readings)
+    ]
+    drifts = [
+        _step(points, *line[:2], readings[0], readings[-1]) for line, readings in lines.items() if len(readings) > 2
+    ]
     across = [
         _step(points, name, key, lines[name, key, stretch - 1][-1], line[0])
         for (name, key, stretch), line in lines.items()
@@ -62,14 +66,19 @@ def paired_changes(measurements: "Measurements", points: list[Point], name: str,
         before, after = values[versions[start]], values[versions[end]]
         return Step(points[end].tag, name, key, gap.value, low, high, gap.p, gap.p, start, end, before, after)
 
-    lines = {key: [place for place, one in enumerate(versions) if one in measurements.values(key)] for key in keys}
+    lines = {
+        key: [place for place, version in enumerate(versions) if version in measurements.values(key)] for key in keys
+    }
     steps = [step(key, *pair) for key, places in lines.items() for pair in itertools.pairwise(places)]
     drifts = [step(key, places[0], places[-1]) for key, places in lines.items() if len(places) > 2]
     return _adjusted_changes(steps, drifts, [], keys)
 
 
 def _lines(reports: list[Results], points: list[Point]) -> Lines:
-    """A line passes over the points that lack its model or its metric."""
+    """Return the readings of each model and metric between breaks.
+
+    A line passes over the points that lack its model or its metric.
+    """
     lines: Lines = {}
     broken = itertools.accumulate(int(point.changed is not None) for point in points)
     for place, (report, point, stretch) in enumerate(zip(reports, points, broken, strict=True)):
@@ -80,24 +89,32 @@ def _lines(reports: list[Results], points: list[Point]) -> Lines:
 
 
 def _readings(report: Results, model: Model, kept: SliceModel, place: int) -> Iterator[tuple[str, _Reading]]:
-    """Reports from before degrees of freedom were saved have at most those of their groups."""
-    most = max(report.groups - 1, 1) if report.groups else math.inf
-    for key, own in kept.metrics.items():
-        if own.value is not None and own.low is not None and own.high is not None:
+    """Yield a reading for each of a model's metrics that has an interval at this point.
+
+    Reports from before degrees of freedom were saved have at most those of their groups.
+    """
+    max_dof = max(report.groups - 1, 1) if report.groups else math.inf
+    for key, estimate in kept.metrics.items():
+        if estimate.value is not None and estimate.low is not None and estimate.high is not None:
             yield (
                 key,
                 _Reading(
-                    place, own.value, (own.low, own.high), model.freedom.get(key, most), not report.is_leave_one_out
+                    place,
+                    estimate.value,
+                    (estimate.low, estimate.high),
+                    model.freedom.get(key, max_dof),
+                    not report.is_leave_one_out,
                 ),
             )
 
 
 def _step(points: list[Point], name: str, key: str, old: _Reading, new: _Reading) -> Step:
-    found = across_reports.step(new.value, new.interval, old.value, old.interval, (new.freedom, old.freedom))
-    assert found.interval
-    (low, high), tag = found.interval, points[new.place].tag
-    p = found.p if old.can_be_tested and new.can_be_tested else 1.0
-    return Step(tag, name, key, found.value, low, high, p, p, old.place, new.place, old.value, new.value)
+    """Test the change between two readings from their intervals, with no adjustment yet."""
+    change = across_reports.step(new.value, new.interval, old.value, old.interval, (new.freedom, old.freedom))
+    assert change.interval
+    (low, high), tag = change.interval, points[new.place].tag
+    p = change.p if old.can_be_tested and new.can_be_tested else 1.0
+    return Step(tag, name, key, change.value, low, high, p, p, old.place, new.place, old.value, new.value)
 
 
 def _adjusted_changes(steps: list[Step], drifts: list[Step], across_sets: list[Step], keys: list[str]) -> Changes:
@@ -107,7 +124,7 @@ def _adjusted_changes(steps: list[Step], drifts: list[Step], across_sets: list[S
 
 
 def _adjusted(steps: list[Step], keys: list[str], families: int) -> list[Step]:
-    """Oldest first, and the deciding metric before the others."""
+    """Return the steps with Holm's correction: oldest first, and the deciding metric before the others."""
     adjusted = zip(steps, holm([step.p for step in steps]), strict=True)
     steps = [replace(step, p_adjusted=min(p * families, 1.0)) for step, p in adjusted]
     return sorted(steps, key=lambda step: (step.end, keys.index(step.metric)))
