@@ -1,4 +1,7 @@
-"""How the files were read, for `inspect` and the report. It names no folder and no row."""
+"""Describes in words how the files were read, for `inspect` and the report.
+
+It names no folder and no row.
+"""
 
 from collections.abc import Iterator
 
@@ -21,53 +24,68 @@ WRONG_ANSWERS = {
 }
 
 
-def _marked(texts: list[str], most: int = 6) -> str:
-    return listing([f"“{text}”" for text in texts], most)
+def _quoted_listing(texts: list[str], limit: int = 6) -> str:
+    return listing([f"“{text}”" for text in texts], limit)
 
 
 def of_models(whole: Assembled, options: ReadingOptions) -> Iterator[ModelAccount]:
-    """Say where each model's answers and scores were found."""
+    """Yield an account of where each model's predictions and scores were found."""
     meaning = "--score-order" if isinstance(whole.facing, ManyLabels) else "--score-means"
     changed_by = f"--predicted, --score, {meaning}, --raw-scores, --threshold"
     for part in whole.parts:
         for model in part.answers if part.run == 0 else []:
-            answers, scores = _answers(model, options.multi_label), _scores(model, whole.facing.classes, options)
-            yield ModelAccount(model.name, f"{_source(part)}.", answers, scores, changed_by)
+            answers, scores = (
+                _describe_answers(model, options.multi_label),
+                _describe_scores(model, whole.facing.classes, options),
+            )
+            yield ModelAccount(model.name, f"{_describe_source(part)}.", answers, scores, changed_by)
 
 
 def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
-    """Say how all that the models share was read."""
-    sets = isinstance(whole.facing, ManyLabels)
-    yield "Truth", _truth(whole.joins[0]), "--actual, --truth"
-    task = "--multi-label" if sets else "--ordinal" if options.ordinal else "--positive"
-    yield "Labels" if sets else "Classes", _classes(whole, options), f"--classes, {task}, --label-map"
+    """Yield the facts on how everything that the models share was read: truth, classes, rows and design."""
+    is_multi_label = isinstance(whole.facing, ManyLabels)
+    yield "Truth", _describe_truth(whole.joins[0]), "--actual, --truth"
+    task = "--multi-label" if is_multi_label else "--ordinal" if options.ordinal else "--positive"
+    yield (
+        "Labels" if is_multi_label else "Classes",
+        _describe_classes(whole, options),
+        f"--classes, {task}, --label-map",
+    )
     if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
         yield "Missing answers", f"Each counts as {WRONG_ANSWERS[whole.facing.task]}.", "--missing"
-    yield from _kept(whole.parts, options)
-    yield from _divided(whole.parts)
-    yield from _rows(whole.joins)
-    yield from _design(options, whole.samples[0].grouping)
+    yield from _filter_facts(whole.parts, options)
+    yield from _run_and_fold_facts(whole.parts)
+    yield from _matching_facts(whole.joins)
+    yield from _design_facts(options, whole.samples[0].grouping)
 
 
-def _source(part: Part) -> str:
+def _describe_source(part: Part) -> str:
     text = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')}"
     if part.divided and part.divided.runs > 1:
         text += f" in each of {counted(part.divided.runs, 'run' if part.folds is None else 'repeat')}"
     return f"{text}), told apart by “{part.roles.model}”" if part.roles.model else f"{text})"
 
 
-def _divided(parts: list[Part]) -> Iterator[Fact]:
+def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
+    """Yield the facts on which columns divide the rows into runs or folds, and why."""
     for subject, has_folds in (("Runs", False), ("Folds", True)):
-        own = [part.divided for part in parts if part.divided and (part.folds is not None) == has_folds]
-        if own:
-            columns = [*dict.fromkeys(name for divided in own for name in divided.columns)]
+        run_infos = [part.divided for part in parts if part.divided and (part.folds is not None) == has_folds]
+        if run_infos:
+            columns = [*dict.fromkeys(name for info in run_infos for name in info.columns)]
             by = listing(["file" if name == FILE else f"“{name}”" for name in columns])
             what = "the folds of a cross-validation" if has_folds else "training runs"
-            yield subject, f"The parts by {by} are taken as {what}, since {own[0].reason}.", "--run, --fold, --pool"
+            yield (
+                subject,
+                f"The parts by {by} are taken as {what}, since {run_infos[0].reason}.",
+                "--run, --fold, --pool",
+            )
 
 
 def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
-    """Why each guess went as it did. `inspect` prints these; a report has no room for them."""
+    """Yield the reason for each guess that reading made.
+
+    `inspect` prints these; a report has no room for them.
+    """
     parts = [part for part in whole.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
     if why_multi_label:
@@ -80,33 +98,34 @@ def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
         yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
 
 
-def _truth(joined: Join) -> str:
+def _describe_truth(joined: Join) -> str:
     holder, *others = (part for part in joined.parts if part.truth)
-    is_checked = any(own.table is not holder.table for own in others) and not stale_labels(joined)
+    is_checked = any(part.table is not holder.table for part in others) and not stale_labels(joined)
     checked = " The other files agree with it on every row." if is_checked else ""
     if holder.truth and holder.truth.layout:
         return f"From {holder.table.origin.name}: {holder.truth.layout}.{checked}"
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
-def _classes(whole: Assembled, options: ReadingOptions) -> str:
-    parts, classes = whole.parts, whole.facing.classes
-    noun = "labels" if isinstance(whole.facing, ManyLabels) else "classes"
-    sentences = [f"{len(classes.names):,} {noun}: {_marked(classes.names, 10)}.", whole.facing.remark]
-    if whole.facing.positive is not None and options.positive is None:
+def _describe_classes(assembled: Assembled, options: ReadingOptions) -> str:
+    parts, classes = assembled.parts, assembled.facing.classes
+    noun = "labels" if isinstance(assembled.facing, ManyLabels) else "classes"
+    sentences = [f"{len(classes.names):,} {noun}: {_quoted_listing(classes.names, 10)}.", assembled.facing.remark]
+    if assembled.facing.positive is not None and options.positive is None:
         sentences += dict.fromkeys(part.table.known.about_positive for part in parts)
-    sentences += _as_asked(options)
+    sentences += _describe_label_options(options)
     if classes.marks:
-        sentences.append(f"Cases marked {_marked(classes.marks)} have no label.")
-    coded = [own for part in parts for own in (part.truth, *(model.labels for model in part.answers)) if own]
-    if merged := sorted({old: new for own in coded for old, new in own.merged.items()}.items()):
+        sentences.append(f"Cases marked {_quoted_listing(classes.marks)} have no label.")
+    coded = [labels for part in parts for labels in (part.truth, *(model.labels for model in part.answers)) if labels]
+    if merged := sorted({old: new for labels in coded for old, new in labels.merged.items()}.items()):
         sentences.append(f"Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}.")
-    if whole.has_other_answers:
+    if assembled.has_other_answers:
         sentences.append("Answers outside the classes are wrong, and share the column “(other)”.")
     return " ".join(filter(None, sentences))
 
 
-def _as_asked(options: ReadingOptions) -> Iterator[str]:
+def _describe_label_options(options: ReadingOptions) -> Iterator[str]:
+    """Yield a sentence for each option that renames labels or extracts them from text."""
     for opening, pairs in (("Renamed", options.label_map), ("Renamed in the answers only", options.answer_map)):
         if pairs:
             yield f"{opening}: {listing([f'“{old}” to “{new}”' for old, new in pairs])}."
@@ -116,7 +135,8 @@ def _as_asked(options: ReadingOptions) -> Iterator[str]:
         yield f"Answers are taken from sentences by the pattern “{options.extract}”."
 
 
-def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+def _filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+    """Yield the facts on the rows that --where kept and --drop-copies left out."""
     if options.where:
         conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
         yield "Selection", f"Only the rows where {conditions}.", "--where"
@@ -126,7 +146,7 @@ def _kept(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
         yield "Copies", f"Left out for repeating an earlier row: {counts}.", "--drop-copies"
 
 
-def _rows(joins: list[Join]) -> Iterator[Fact]:
+def _matching_facts(joins: list[Join]) -> Iterator[Fact]:
     if len(joins) > 1:
         yield "Rows", "Not matched: each count table is a sample of its own.", "--count, --id"
     elif len(joins[0].parts) > 1:
@@ -135,7 +155,8 @@ def _rows(joins: list[Join]) -> Iterator[Fact]:
         yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
 
 
-def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
+def _design_facts(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
+    """Yield the facts on counts, weights and groups."""
     if options.count:
         yield "Counts", f"Each row stands for as many cases as “{options.count}” says.", "--count"
     if options.weight:
@@ -145,7 +166,7 @@ def _design(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact
         yield "Groups", f"Cases with the same “{grouping.column}” are not treated as independent.", changed_by
 
 
-def _answers(model: ModelOutput, is_multi_label: bool) -> str:
+def _describe_answers(model: ModelOutput, is_multi_label: bool) -> str:
     if model.labels and model.labels.layout:
         return f"Answers: {model.labels.layout}."
     if model.threshold is not None:
@@ -157,7 +178,7 @@ def _answers(model: ModelOutput, is_multi_label: bool) -> str:
     return "Answers: by a cut-off of 0.5." if model.scores and model.scores.is_probability else "No answers."
 
 
-def _scores(model: ModelOutput, classes: Classes, options: ReadingOptions) -> str:
+def _describe_scores(model: ModelOutput, classes: Classes, options: ReadingOptions) -> str:
     scores = model.scores
     if not (scores and model.columns.scores):
         is_partial = model.columns.scores and options.multi_label
@@ -169,12 +190,13 @@ def _scores(model: ModelOutput, classes: Classes, options: ReadingOptions) -> st
         meaning = f"a {noun} for each {'label' if options.multi_label else 'class'}"
     else:
         meaning = f"the {noun} of “{classes.names[scores.stands_for]}”"
-    columns = _marked([item.column for item in model.columns.scores.columns], 2)
+    columns = _quoted_listing([item.column for item in model.columns.scores.columns], 2)
     return f"Score: {', '.join(filter(None, [columns, meaning, scores.how]))}."
 
 
 def notes(whole: Assembled) -> list[str]:
-    return [*_unused_columns(whole.parts), *whole.notes]
+    """Return the notes for the report: unused columns, and whatever assembling the samples noted."""
+    return [*_unused_column_notes(whole.parts), *whole.notes]
 
 
 def hints(whole: Assembled) -> list[str]:
@@ -184,6 +206,7 @@ def hints(whole: Assembled) -> list[str]:
 
 
 def _unused_candidates(part: Part) -> list[str]:
+    """Return the unused columns that could have been a model's, unless the user named the columns to use."""
     used = {column for model in part.answers for column in model.columns.columns}
     lacks_scores = any(not model.scores for model in part.answers)
     unused = [
@@ -197,11 +220,11 @@ def _unused_candidates(part: Part) -> list[str]:
     return [] if any(item.is_given for item in part.roles.candidates) else unused
 
 
-def _unused_columns(parts: list[Part]) -> Iterator[str]:
-    """Columns that a user may have expected to see compared."""
+def _unused_column_notes(parts: list[Part]) -> Iterator[str]:
+    """Yield a note on the unused columns that a user may have expected to see compared."""
     for part in one_per_table(parts):
         if unused := _unused_candidates(part):
-            yield f"Not used from {part.table.origin.name}: {_marked(unused, 3)}."
+            yield f"Not used from {part.table.origin.name}: {_quoted_listing(unused, 3)}."
         for model in part.answers:
             if model.has_unusable_score:
                 yield f"The score of {model.name} is left unused: it is neither a confidence nor one for each class."

@@ -1,4 +1,7 @@
-"""The whole of reading, in order. Each stage returns a frozen value, and changes none that it was given."""
+"""The entry point of reading: runs every stage in order, from sources to a test set.
+
+Each stage returns a frozen value, and changes none that it was given.
+"""
 
 from dataclasses import replace
 
@@ -26,52 +29,57 @@ from reportgen.testset import TestSet
 
 
 def read(sources: list[Source], options: ReadingOptions, optional: str | None = None) -> TestSet:
-    """`optional` names a model that is left out if its file is absent or empty."""
-    test_set = _test_set(sources, options, optional)
+    """Read the sources into one test set, with every model's predictions aligned by case.
+
+    `optional` names a model that is left out if its file is absent or empty.
+    """
+    test_set = _read_test_set(sources, options, optional)
     if (pool := pa.default_memory_pool()).backend_name != "system":
         pool.release_unused()  # or Arrow keeps it from NumPy all through the analysis
     return test_set
 
 
 def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.Fact]:
-    """The report's account of the reading, with the reason for each guess and the notes."""
-    whole, options, reason = _assembled(open_sources(sources, options, None), options)
-    notes = [("Note", note, "") for note in (*explanation.notes(whole), *explanation.hints(whole))]
-    models = (model.fact() for model in explanation.of_models(whole, options))
-    return [*models, *explanation.describe(whole, options), *explanation.reasons(whole, reason), *notes]
+    """Return the report's account of how the sources are read, with the reason for each guess and the notes."""
+    assembled, options, reason = _run_stages(open_sources(sources, options, None), options)
+    notes = [("Note", note, "") for note in (*explanation.notes(assembled), *explanation.hints(assembled))]
+    models = (model.fact() for model in explanation.of_models(assembled, options))
+    return [*models, *explanation.describe(assembled, options), *explanation.reasons(assembled, reason), *notes]
 
 
-def _test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
+def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
     opened = open_sources(sources, options, optional)
     lacks_optional = optional in {source.model for source in sources} - {files.model for files in opened}
     if lacks_optional:
         kept = [pair for pair in options.threshold if pair[0] != optional and not pair[0].startswith(f"{optional}:")]
         options = replace(options, threshold=tuple(kept))
-    whole, options, _ = _assembled(opened, options)
+    assembled, options, _ = _run_stages(opened, options)
     absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(
-        whole.facing.task,
-        whole.facing.classes.names,
-        whole.other_answers,
-        whole.facing.positive,
-        whole.samples,
-        list(explanation.describe(whole, options)),
-        [*absence, *explanation.notes(whole)],
+        assembled.facing.task,
+        assembled.facing.classes.names,
+        assembled.other_answers,
+        assembled.facing.positive,
+        assembled.samples,
+        list(explanation.describe(assembled, options)),
+        [*absence, *explanation.notes(assembled)],
         lacks_optional,
-        whole.facing.label_sets if isinstance(whole.facing, ManyLabels) else None,
-        *whole.digests,
-        selection((part.table for part in whole.parts), options),
-        explanation.hints(whole),
-        list(explanation.of_models(whole, options)),
-        whole.logs,
-        whole.usual_totals,
+        assembled.facing.label_sets if isinstance(assembled.facing, ManyLabels) else None,
+        assembled.digests.fingerprint,
+        assembled.digests.landmark,
+        assembled.digests.sketch,
+        selection((part.table for part in assembled.parts), options),
+        explanation.hints(assembled),
+        list(explanation.of_models(assembled, options)),
+        assembled.logs,
+        assembled.usual_totals,
     )
 
 
-def _assembled(opened: list[Opened], given: ReadingOptions) -> tuple[Assembled, ReadingOptions, str | None]:
+def _run_stages(opened: list[Opened], given: ReadingOptions) -> tuple[Assembled, ReadingOptions, str | None]:
     """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
-    tables, options, reason = _adapted(opened, given)
-    plans, classes = _planned(tables, options)
+    tables, options, reason = _adapt_tables(opened, given)
+    plans, classes = _plan_files(tables, options)
     if reason and not given.multi_label:
         refuse_whole_lists(next(filter(None, (planned.file.truth for planned in plans))))
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
@@ -80,7 +88,8 @@ def _assembled(opened: list[Opened], given: ReadingOptions) -> tuple[Assembled, 
     return assemble(join_allowing_for_people(parts, options), classes, options), options, reason
 
 
-def _adapted(opened: list[Opened], options: ReadingOptions) -> tuple[list[Table], ReadingOptions, str | None]:
+def _adapt_tables(opened: list[Opened], options: ReadingOptions) -> tuple[list[Table], ReadingOptions, str | None]:
+    """Return the tables in the plain layout, the completed options, and the reason for multi-label, if any."""
     if not (reason := why_multi_label([files.tables[0] for files in opened], options)):
         tables = [files.adapted(options) for files in opened]
         # Lists or flags that are still there are not one-hot, though the first rows may each have one label.
@@ -97,25 +106,28 @@ def _adapted(opened: list[Opened], options: ReadingOptions) -> tuple[list[Table]
     return tables, completed, reason
 
 
-def _planned(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
-    """A truth file comes first."""
-    everyone = guess_roles(select(tables, options), options)
-    as_labels = label_reader(everyone, options)
-    files = [load(roles, as_labels) for roles in progress.each("Reading the files", everyone)]
-    truths, answers = [file.truth for file in files if file.truth], [own for file in files for own in file.answers]
+def _plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
+    """Load the tables and return a plan of each one's models, with the classes. A truth file comes first."""
+    all_roles = guess_roles(select(tables, options), options)
+    as_labels = label_reader(all_roles, options)
+    files = [load(roles, as_labels) for roles in progress.each("Reading the files", all_roles)]
+    truths, answers = (
+        [file.truth for file in files if file.truth],
+        [column for file in files for column in file.answers],
+    )
     truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.extras.count for file in files)
     classes = settle_classes(truths, answers, scored_by(files, options), is_counted, options)
 
-    truth_files, own = ([], files) if options.truth is None else (files[:1], files[1:])
-    plans = [plan(file, classes, options) for file in own]
+    truth_files, prediction_files = ([], files) if options.truth is None else (files[:1], files[1:])
+    plans = [plan(file, classes, options) for file in prediction_files]
     if options.ordinal:
         from reportgen.reading.labels.ordinal_classes import in_order
 
-        given = [classes.vocabulary.tally([column], classes.vocabulary.rename_answer) for column in answers]
-        more = in_order(classes, given, scored_classes(classes, plans, options), options)
+        answer_counts = [classes.vocabulary.tally([column], classes.vocabulary.rename_answer) for column in answers]
+        all_classes = in_order(classes, answer_counts, scored_classes(classes, plans, options), options)
     else:
-        more = with_scored_classes(classes, plans, options)
-    if more is not classes:
-        plans, classes = [plan(file, more, options) for file in own], more
+        all_classes = with_scored_classes(classes, plans, options)
+    if all_classes is not classes:
+        plans, classes = [plan(file, all_classes, options) for file in prediction_files], all_classes
     return [FilePlan(file, []) for file in truth_files] + plans, classes

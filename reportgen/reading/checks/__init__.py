@@ -1,1 +1,1 @@
-"""The checks on rows, structure and fit, which hold whatever the layout."""
+"""Checks that refuse misleading input in any layout: duplicates, stacked models, data leakage, miscoded labels."""

@@ -1,4 +1,4 @@
-"""Whether rows that are taken for cases are really the cells of a table of counts."""
+"""Refuses a table of counts whose rows would otherwise be taken for single cases."""
 
 import math
 import re
@@ -14,12 +14,13 @@ from reportgen.reading.vocabulary.spelling import is_fraction
 
 MIN_CELLS = 3
 MAX_COLUMNS = 8  # without a role; a table of counts has few
-TELLING_TWINS = 5  # pairs of like rows that cases would have, where the table has none
+CONCLUSIVE_PAIRS = 5  # pairs of like rows that cases would have, where the table has none
 
-Sample = list[str]
+FirstValues = list[str]
 
 
 def refuse_unnamed_counts(part: Part) -> None:
+    """Refuse a part whose rows seem to be the cells of a table of counts, where --count names no column."""
     roles, table = part.roles, part.table
     # Counts that all differ, in a column that every file has, may have been proposed as the id.
     unnamed_id = [roles.id_column] if roles.id_column and not id_rank(roles.id_column) else []
@@ -41,28 +42,33 @@ def refuse_unnamed_counts(part: Part) -> None:
 
 
 def _counts_cases(table: Table, name: str, keys: list[str], described: list[str]) -> bool:
+    """Return whether a column counts the cases of each combination of the keys, alone or with the other columns."""
     counts, is_named = table.sample(name), squash(name) in conventions.COUNT
     return _are_counts(counts) and any(
-        _are_cells([table.sample(key) for key in dict.fromkeys(own)], counts, is_named)
-        for own in (keys, keys + described)
+        _are_cells([table.sample(key) for key in dict.fromkeys(columns)], counts, is_named)
+        for columns in (keys, keys + described)
     )
 
 
-def _are_counts(sample: Sample) -> bool:
+def _are_counts(sample: FirstValues) -> bool:
+    """Return whether the values are all whole numbers, and not only 0 and 1."""
     return all(re.fullmatch(r"[\d,]+(?:\.0)?", text) for text in sample) and len(set(sample) - {"0", "1"}) > 0
 
 
-def _are_cells(keys: list[Sample], counts: Sample, is_named: bool) -> bool:
-    """Whether no two rows have the same keys, although among cases some would."""
+def _are_cells(keys: list[FirstValues], counts: FirstValues, is_named: bool) -> bool:
+    """Return whether no two rows have the same keys, although among cases some would."""
     rows = min(map(len, keys))
     if len(set(zip(*keys, strict=False))) < rows:
         return False
-    twins = math.comb(rows, 2) * math.prod(map(_chance_of_twins, keys))
+    expected_pairs = math.comb(rows, 2) * math.prod(map(_collision_probability, keys))
     is_whole_grid = len(keys) == 2 and rows == len(set(keys[0])) ** 2 == len(set(keys[1])) ** 2
     if is_named:
-        return twins >= 1 or (len(keys) == 2 and twins > 0)
-    return twins >= TELLING_TWINS or (is_whole_grid and any(len(text.removesuffix(".0")) > 1 for text in counts))
+        return expected_pairs >= 1 or (len(keys) == 2 and expected_pairs > 0)
+    return expected_pairs >= CONCLUSIVE_PAIRS or (
+        is_whole_grid and any(len(text.removesuffix(".0")) > 1 for text in counts)
+    )
 
 
-def _chance_of_twins(sample: Sample) -> float:
+def _collision_probability(sample: FirstValues) -> float:
+    """Return the probability that two different rows of a column have the same value."""
     return sum(math.comb(times, 2) for times in Counter(sample).values()) / max(math.comb(len(sample), 2), 1)

@@ -1,4 +1,4 @@
-"""Rows that are there twice, as when a data loader pads the last batch."""
+"""Finds duplicate rows, as when a data loader pads the last batch, and refuses or drops them."""
 
 import re
 from collections.abc import Iterator
@@ -36,12 +36,12 @@ SCORE_NOISE = 1e-3  # relative: in another batch, the same case gets a slightly 
 
 
 def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
-    """Return the parts themselves where they have none. Copies are refused, unless --drop-copies is given."""
+    """Return the parts without their duplicate rows under --drop-copies, and otherwise refuse any."""
     kept = []
     for part in parts:
         copies, way_out = _repeats_of_ids(part, keys), "no_id"
         if copies is None and not (options.pool or part.is_counted or has_distinct_ids(part, keys)):
-            copies, way_out = _without_ids(part), "pool"
+            copies, way_out = _copies_without_ids(part), "pool"
         if copies is None and options.drop_copies and not has_distinct_ids(part, keys):
             copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
@@ -60,7 +60,7 @@ def has_distinct_ids(part: Part, keys: Keys) -> bool:
     return index is not None and squash(part.roles.id_column or "") not in INDEX and not keys.repeat[index]
 
 
-def _values(part: Part) -> list[NDArray[Any]]:
+def _row_values(part: Part) -> list[NDArray[Any]]:
     """Return the truth, answers and scores, as arrays whose last axis is the rows."""
     coded = [part.truth, *(model.labels for model in part.answers)]
     scores = [model.scores.values for model in part.answers if model.scores]
@@ -68,6 +68,7 @@ def _values(part: Part) -> list[NDArray[Any]]:
 
 
 def _are_copies(values: list[NDArray[Any]], rows: Codes, originals: Codes) -> bool:
+    """Return whether the rows equal their originals in every array, floats up to a little noise."""
     return all(
         np.allclose(array[..., rows], array[..., originals], SCORE_NOISE * (array.dtype.kind == "f"), 0, equal_nan=True)
         for array in values
@@ -89,31 +90,34 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
     if 4 * len(rows) >= part.size and (not part.roles.has_certain_id or separating(part, codes)):
         return None
     described = [part.own(encode(as_text(part.columns[name]))[0]) for name in part.roles.described]
-    return is_repeat if _are_copies(_values(part) + described, rows, first[codes[rows]]) else None
+    return is_repeat if _are_copies(_row_values(part) + described, rows, first[codes[rows]]) else None
 
 
 def whole_copies(part: Part) -> Mask | None:
     """Return the later blocks of a file that was appended to itself."""
     repeats, rows = None if part.actual is None else find_repeats(part.actual), np.arange(part.size)
-    if repeats is None or repeats.are_adjacent or not _are_copies(_values(part), rows, repeats.cases):
+    if repeats is None or repeats.are_adjacent or not _are_copies(_row_values(part), rows, repeats.cases):
         return None
     is_copy: Mask = repeats.cases != rows
     return None if separating(part, repeats.cases) else is_copy
 
 
-def _without_ids(part: Part) -> Mask | None:
-    for marks in _marks(part):
-        if (is_copy := _fresh_starts(part, marks)).any():
+def _copies_without_ids(part: Part) -> Mask | None:
+    """Return the duplicate rows of a part without ids, from a restarted job or a padded batch, or None."""
+    for signatures in _row_signatures(part):
+        if (is_copy := _copies_from_restarts(part, signatures)).any():
             return is_copy
-        for rows, originals in _paddings(marks):
-            if np.array_equal(marks[rows], marks[originals]) and _are_copies(_values(part), rows, originals):
+        for rows, originals in _paddings(signatures):
+            if np.array_equal(signatures[rows], signatures[originals]) and _are_copies(
+                _row_values(part), rows, originals
+            ):
                 is_copy[rows] = True
-                others = marks[-WINDOW:][~is_copy[-WINDOW:]]
+                others = signatures[-WINDOW:][~is_copy[-WINDOW:]]
                 return is_copy if len(np.unique(others)) >= 0.99 * len(others) else None
     return _long_padding(part)
 
 
-def _marks(part: Part) -> Iterator[NDArray[Any]]:
+def _row_signatures(part: Part) -> Iterator[NDArray[Any]]:
     """Yield values that, to judge by the first rows, few cases share: a score, and unless that is precise a text."""
     if scores := next((model.scores for model in part.answers if model.scores), None):
         line = np.atleast_2d(scores.values)[0]
@@ -130,31 +134,31 @@ def _marks(part: Part) -> Iterator[NDArray[Any]]:
             return
 
 
-def _fresh_starts(part: Part, marks: NDArray[Any]) -> Mask:
+def _copies_from_restarts(part: Part, signatures: NDArray[Any]) -> Mask:
     """Return the stretches that are the first rows again, as from a job that was started twice."""
     is_copy, head = np.zeros(part.size, np.bool_), np.arange(min(MIN_STRETCH, part.size))
-    starts = np.flatnonzero(marks[: part.size - head[-1]] == marks[0])
-    starts = starts[(marks[starts[:, None] + head] == marks[head]).all(axis=1)][:MAX_SHARDS]
+    starts = np.flatnonzero(signatures[: part.size - head[-1]] == signatures[0])
+    starts = starts[(signatures[starts[:, None] + head] == signatures[head]).all(axis=1)][:MAX_SHARDS]
     for place, start in enumerate(starts[1:].tolist(), 1):
-        if not part.size % start and np.array_equal(marks[start:], marks[:-start]):
+        if not part.size % start and np.array_equal(signatures[start:], signatures[:-start]):
             break  # whole copies may be stacked models
         earlier = int(starts[np.diff(starts[: place + 1]).argmax()])  # the start that got furthest
-        rows = np.arange(np.append(marks[start:] == marks[earlier : earlier - start], False).argmin())
-        is_copy[start + rows] |= _are_copies(_values(part), start + rows, earlier + rows)
+        rows = np.arange(np.append(signatures[start:] == signatures[earlier : earlier - start], False).argmin())
+        is_copy[start + rows] |= _are_copies(_row_values(part), start + rows, earlier + rows)
     return is_copy
 
 
-def _paddings(marks: NDArray[Any]) -> Iterator[tuple[Codes, Codes]]:
+def _paddings(signatures: NDArray[Any]) -> Iterator[tuple[Codes, Codes]]:
     """Yield the rows that a loader may have added, with those that they would copy."""
-    size = len(marks)
+    size = len(signatures)
     for length in range(1, min(MIN_STRETCH, size // 4 + 1)):  # the first rows again
         yield np.arange(size - length, size), np.arange(length)
-    if 0 < (length := int((marks[:-WINDOW:-1] != marks[-1]).argmax()) - 1) <= size // 4:  # the last row again
+    if 0 < (length := int((signatures[:-WINDOW:-1] != signatures[-1]).argmax()) - 1) <= size // 4:  # the last row again
         yield np.arange(size - length, size), np.full(length, size - length - 1)
     # Shards of one length, joined end to end: the last few each end with the first row of one of the first few.
     for shards in (number for number in range(2, min(MAX_SHARDS, size // 10) + 1) if not size % number):
         starts = np.arange(shards) * (size // shards)
-        for padded in np.flatnonzero(marks[starts[:-1]] == marks[-1]) + 1:
+        for padded in np.flatnonzero(signatures[starts[:-1]] == signatures[-1]) + 1:
             yield starts[-padded:] + size // shards - 1, starts[:padded]
 
 
@@ -165,4 +169,4 @@ def _long_padding(part: Part) -> Mask | None:
     rows = np.arange(start := max(restarts(part.actual)[:2]), part.size)
     if 4 * len(rows) > part.size or not is_irregular(part.actual[rows]):
         return None
-    return np.arange(part.size) >= start if _are_copies(_values(part), rows, rows - start) else None
+    return np.arange(part.size) >= start if _are_copies(_row_values(part), rows, rows - start) else None

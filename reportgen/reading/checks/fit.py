@@ -1,6 +1,7 @@
-"""Multi-label results that no model would give: labels in another order, or flags the wrong way round.
+"""Refuses results that no model would give, and that show the files to be misread.
 
-Results that no model would give, and that show the files to be misread.
+The signs are predictions that copy the truth, models that never agree, and classes or scores that are far worse than
+chance but good in another coding. For multi-label data they are labels in another order, or flags the wrong way round.
 """
 
 import itertools
@@ -21,17 +22,17 @@ from reportgen.reading.parts.part import ModelOutput, Part
 from reportgen.reading.parts.task_inference import Facing, ManyLabels
 from reportgen.testset import Run, Sample
 
-MIN_ROWS_TO_DOUBT = 30
+MIN_ROWS_TO_SUSPECT_COPY = 30
 MIN_DISAGREEMENTS = 8
 MAX_ROWS = 100_000  # evenly spread; a wrong coding shows in far fewer
-UNLIKELY = 1e-4  # for a model that only guesses
+SIGNIFICANCE_LEVEL = 1e-4  # for a model that only guesses
 CLEAR_GAIN = 0.1
-RARELY = 0.02  # of the rows, as where a model repeats a choice
+RARE_AGREEMENT = 0.02  # of the rows, as where a model repeats a choice
 MAX_PAIRS_SHOWN = 40
 
-Counts = dict[tuple[int, int], float]  # by answer and actual class
+ConfusionCounts = dict[tuple[int, int], float]  # by answer and actual class
 Cycle = dict[int, int]  # each answer, and the class that it would better stand for
-Recoding = tuple[Counts, list[Cycle]]
+Recoding = tuple[ConfusionCounts, list[Cycle]]
 
 MAX_MULTILABEL_ROWS, MAX_SCORES = 20_000, 2_000_000  # evenly spread; a wrong order shows in far fewer
 MAX_PRODUCTS = 20_000_000
@@ -39,6 +40,7 @@ CLEAR_CORRELATION_GAIN = 0.2  # in the correlation of answers with the truth
 
 
 def check_fit(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
+    """Refuse predictions that copy the truth, models that almost never agree, and permuted class codes."""
     owners = [(part, model) for part in parts for model in part.answers]
     for (part, model), run in zip(owners, sample.runs, strict=True):
         _check_answers_are_not_the_truth(part, model, run, sample.actual)
@@ -47,13 +49,16 @@ def check_fit(parts: list[Part], sample: Sample, facing: Facing, options: Readin
     for part in parts:
         _check_models_ever_agree(part)
     pairs = zip(owners, sample.runs, strict=True)
-    tables = [{} if model.labels and options.threshold else _counts(run, sample, facing) for (_, model), run in pairs]
+    tables = [
+        {} if model.labels and options.threshold else _confusion_counts(run, sample, facing)
+        for (_, model), run in pairs
+    ]
     for (part, model), table in zip(owners, tables, strict=True):
-        if not (cycles := _recoding(table, len(facing.classes.names))):
+        if not (cycles := _find_recoding(table, len(facing.classes.names))):
             continue
         are_mixed = any(_would_spoil(cycles, other) for other in tables)
         if not (options.answer_map or (options.score_means and not model.labels)):
-            raise _miscoded(part, model, facing.classes, (table, cycles), are_mixed)
+            raise _miscoding_error(part, model, facing.classes, (table, cycles), are_mixed)
         if are_mixed and not _is_said_to_be_bad(model, facing, options):
             raise part.table.error(
                 f"{'--answer-map' if options.answer_map else '--score-means'} recodes every model, and leaves "
@@ -62,26 +67,33 @@ def check_fit(parts: list[Part], sample: Sample, facing: Facing, options: Readin
             )
 
 
-def _would_spoil(cycles: list[Cycle], table: Counts) -> bool:
+def _would_spoil(cycles: list[Cycle], table: ConfusionCounts) -> bool:
+    """Return whether the recoding would make the model with these confusion counts clearly worse."""
     moved = {answer for cycle in cycles for answer in cycle}
     rows = sum(number for (answer, _), number in table.items() if answer in moved)
     return -sum(_gain(cycle, table) for cycle in cycles) > max(MIN_DISAGREEMENTS, 3 * math.sqrt(rows))
 
 
-def _is_said_to_be_bad(model: ModelOutput, facing: Facing, options: ReadingOptions) -> bool:
-    """By an option that only confirms the usual coding."""
+def _is_said_to_be_bad(model: ModelOutput, inferred: Facing, options: ReadingOptions) -> bool:
+    """Return whether the user vouched for a poor model, by an option that only confirms the usual coding."""
     if options.answer_map:
         return any(old == new for old, new in options.answer_map)
-    return model.scores is not None and model.scores.stands_for in (facing.positive, facing.classes.presumed_by_scores)
+    return model.scores is not None and model.scores.stands_for in (
+        inferred.positive,
+        inferred.classes.presumed_by_scores,
+    )
 
 
 def _check_answers_are_not_the_truth(part: Part, model: ModelOutput, run: Run, actual: Codes) -> None:
-    """A column named `label` may be the truth or the answer. Taking it for the wrong one gives a perfect score."""
+    """Refuse a model that is right on every row, where the truth and the predictions may have been confused.
+
+    A column named `label` may be the truth or the answer. Taking it for the wrong one gives a perfect score.
+    """
     column, roles = model.columns.labels, part.roles
     may_be_truth = column.may_be_truth and (model.scores or roles.actual) if column else model.scores
     if not (may_be_truth and np.all(run.labels == actual)):
         return
-    if column and len(actual) >= MIN_ROWS_TO_DOUBT:
+    if column and len(actual) >= MIN_ROWS_TO_SUSPECT_COPY:
         raise part.table.error(
             f"'{column.column}' is right on every row, so it may be a copy of the truth. "
             f"If it holds the answers, pass {setting('--predicted', column.column)}.",
@@ -96,7 +108,10 @@ def _check_answers_are_not_the_truth(part: Part, model: ModelOutput, run: Run, a
 
 
 def _check_models_ever_agree(part: Part) -> None:
-    """Two models agree at least as often as chance has it. One model's first and second choice hardly ever do."""
+    """Refuse neighbouring columns that were guessed to be models, and that almost never agree.
+
+    Two models agree at least as often as chance has it. One model's first and second choice hardly ever do.
+    """
     answering = [(model.columns.labels, model.labels) for model in part.answers]
     guessed = [(role.column, labels.codes) for role, labels in answering if role and labels and not role.is_given]
     for (first, ours), (second, theirs) in itertools.pairwise(guessed):
@@ -105,7 +120,7 @@ def _check_models_ever_agree(part: Part) -> None:
         if len(a) < MIN_DISAGREEMENTS or not np.ptp(a):  # two constant baselines never agree either
             continue
         by_chance = np.bincount(a, minlength=b.max() + 1)[b].mean()
-        if np.count_nonzero(a == b) < min(by_chance / 2, RARELY * len(a) + 1):
+        if np.count_nonzero(a == b) < min(by_chance / 2, RARE_AGREEMENT * len(a) + 1):
             raise part.table.error(
                 f"'{first}' and '{second}' almost never agree, like one model's first and second choice. Pass "
                 f"{setting('--predicted', first)}; if they are models, repeat that option for each.",
@@ -113,31 +128,38 @@ def _check_models_ever_agree(part: Part) -> None:
             )
 
 
-def _counts(run: Run, sample: Sample, facing: Facing) -> Counts:
+def _confusion_counts(run: Run, sample: Sample, inferred: Facing) -> ConfusionCounts:
+    """Return a run's sparse confusion matrix, from evenly spread rows."""
     rows = slice(None, None, len(sample.actual) // MAX_ROWS + 1 | 1)
     if run.labels is not None:
         answers = run.labels[rows]
     else:  # a raw score gives no answers, so its upper half stands in for the positive ones
         assert run.scores is not None
         median = np.quantile(run.scores[rows], 0.5, method="lower")  # the mean of two huge scores would overflow
-        answers = ((run.scores[rows] > median) == facing.positive).astype(np.int8)
-    size = len(facing.classes.names)
+        answers = ((run.scores[rows] > median) == inferred.positive).astype(np.int8)
+    size = len(inferred.classes.names)
     known = answers < size
     cells, codes = np.unique(answers[known].astype(np.int64) * size + sample.actual[rows][known], return_inverse=True)
     counts = sums_by(codes, None if sample.count is None else sample.count[rows][known], len(cells))
     return {divmod(cell, size): count for cell, count in zip(cells.tolist(), counts.tolist(), strict=True)}
 
 
-def _recoding(table: Counts, size: int) -> list[Cycle]:
-    """Answers that are clearly worse than chance, and good under other names, are coded in another way."""
+def _find_recoding(table: ConfusionCounts, size: int) -> list[Cycle]:
+    """Return the cycles of classes to rename if the predictions are in another coding, and otherwise none.
+
+    Answers that are clearly worse than chance, and good under other names, are coded in another way.
+    """
     cycles = [*_cycles(_best_matching(table, size))]
     if any(_is_another_coding(cycle, table, size) for cycle in cycles):
-        return [own for own in cycles if _gain(own, table) > 0]
+        return [cycle for cycle in cycles if _gain(cycle, table) > 0]
     return []
 
 
-def _best_matching(table: Counts, size: int) -> dict[int, int]:
-    """Greedily, the fullest cell first. Classes that are left over keep their names where they can."""
+def _best_matching(table: ConfusionCounts, size: int) -> dict[int, int]:
+    """Return the class that each predicted label best stands for, one to one.
+
+    It is matched greedily, the fullest cell first. Classes that are left over keep their names where they can.
+    """
     ordered = sorted(table, key=lambda cell: (-table[cell], cell[0] != cell[1]))
     matching = greedy_matching([*ordered, *((code, code) for code in range(size))])
     left = (sorted(set(range(size)) - set(used)) for used in (matching, matching.values()))
@@ -155,6 +177,7 @@ def greedy_matching(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
 
 
 def _cycles(matching: dict[int, int]) -> Iterator[Cycle]:
+    """Yield the cycles of a permutation, without its fixed points."""
     moved = {answer: actual for answer, actual in matching.items() if answer != actual}
     while moved:
         cycle, code = {}, next(iter(moved))
@@ -164,85 +187,107 @@ def _cycles(matching: dict[int, int]) -> Iterator[Cycle]:
         yield cycle
 
 
-def _gain(cycle: Cycle, table: Counts) -> float:
+def _gain(cycle: Cycle, table: ConfusionCounts) -> float:
+    """Return how many more cases would be right if the predictions were renamed along the cycle."""
     return sum(table.get((answer, actual), 0) - table.get((answer, answer), 0) for answer, actual in cycle.items())
 
 
-def _is_another_coding(cycle: Cycle, table: Counts, size: int) -> bool:
-    """Among the cycle's own classes: no better than chance as it stands, and beyond doubt not by luck."""
+def _is_another_coding(cycle: Cycle, table: ConfusionCounts, size: int) -> bool:
+    """Return whether renaming along the cycle corrects a miscoding.
+
+    Among the cycle's own classes, the model must be no better than chance as it stands, and the gain beyond doubt not
+    luck.
+    """
     gain = _gain(cycle, table)
     if gain < MIN_DISAGREEMENTS:
         return False
     place = {code: index for index, code in enumerate(cycle)}
-    own = np.array([(place[a], place[b], n) for (a, b), n in table.items() if a in place and b in place])
-    answers, actual, counts = own[:, 0].astype(np.intp), own[:, 1].astype(np.intp), own[:, 2]
+    cells = np.array([(place[a], place[b], n) for (a, b), n in table.items() if a in place and b in place])
+    answers, actual, counts = cells[:, 0].astype(np.intp), cells[:, 1].astype(np.intp), cells[:, 2]
     total = float(counts.sum())
     right = float(counts[answers == actual].sum()) / total
-    said, true = (sums_by(codes, counts, len(cycle)) / total for codes in (answers, actual))
-    if gain < CLEAR_GAIN * total or right > (said * true).sum():
+    predicted, true = (sums_by(codes, counts, len(cycle)) / total for codes in (answers, actual))
+    if gain < CLEAR_GAIN * total or right > (predicted * true).sum():
         return False
     # The cycle was picked from many, and each test allows for that.
-    is_worse = _chance_of_so_few(right, said, true, total) * math.comb(size, 2) < UNLIKELY
-    renamed = float((said * true[[place[code] for code in cycle.values()]]).sum())
-    surprise = total * _divergence(right + gain / total, renamed)
-    return is_worse or surprise > len(cycle) * math.log(size) - math.log(UNLIKELY)
+    is_worse = _low_accuracy_p_value(right, predicted, true, total) * math.comb(size, 2) < SIGNIFICANCE_LEVEL
+    renamed = float((predicted * true[[place[code] for code in cycle.values()]]).sum())
+    surprise = total * _kl_divergence(right + gain / total, renamed)
+    return is_worse or surprise > len(cycle) * math.log(size) - math.log(SIGNIFICANCE_LEVEL)
 
 
-def _chance_of_so_few(right: float, said: Floats, true: Floats, total: float) -> float:
-    """By the variance of the agreement between two independent raters."""
-    chance = float((said * true).sum())
-    variance = (chance + chance**2 - float((said * true * (said + true)).sum())) / total
+def _low_accuracy_p_value(right: float, predicted: Floats, true: Floats, total: float) -> float:
+    """Return the one-sided p-value of so low an accuracy for a model that only guesses.
+
+    It is a normal approximation, with the variance of the agreement between two independent raters.
+    """
+    chance = float((predicted * true).sum())
+    variance = (chance + chance**2 - float((predicted * true * (predicted + true)).sum())) / total
     return math.erfc((chance - right) / math.sqrt(2 * variance)) / 2 if variance > 1e-18 else 1.0
 
 
-def _divergence(share: float, chance: float) -> float:
-    """Guessing gets this share of n rows right with a chance of at most exp(−n × this), by Chernoff's bound."""
+def _kl_divergence(share: float, chance: float) -> float:
+    """Return the Kullback-Leibler divergence of an accuracy from the chance level, or 0 unless it is above that.
+
+    Guessing gets this share of n rows right with a chance of at most exp(−n × this), by Chernoff's bound.
+    """
     if not 0 < chance < min(share, 1 - 1e-12):
         return 0.0
     return sum(p * math.log(p / q) for p, q in ((share, chance), (1 - share, 1 - chance)) if p > 0)
 
 
-def _miscoded(part: Part, model: ModelOutput, classes: Classes, recoding: Recoding, are_mixed: bool) -> InputError:
-    """The options recode every model, so they are no way out where only some are miscoded."""
+def _miscoding_error(
+    part: Part, model: ModelOutput, classes: Classes, recoding: Recoding, are_mixed: bool
+) -> InputError:
+    """Return the error for a model whose classes or scores seem to be coded in another way.
+
+    The options recode every model, so they are no way out where only some are miscoded.
+    """
     table, cycles = recoding
     total, right = sum(table.values()), sum(n for (answer, actual), n in table.items() if answer == actual)
     better, names = right + sum(_gain(cycle, table) for cycle in cycles), classes.names
     if not model.labels and model.scores and (code := model.scores.stands_for) is not None:
-        mend = f"pass {setting('--score-means', names[1 - code])}"
+        advice = f"pass {setting('--score-means', names[1 - code])}"
         if are_mixed:
-            mend = f"name its column 'score_{names[1 - code]}'"
+            advice = f"name its column 'score_{names[1 - code]}'"
         return part.table.error(
             f"read as a score for '{names[code]}', the score of {model.name} is clearly worse than guessing. If it is "
-            f"for the other class, {mend}; if the model is that bad, "
+            f"for the other class, {advice}; if the model is that bad, "
             f"{setting('--score-means', names[code])}.",
             remedies=[] if are_mixed else [{"score_means": names[1 - code]}, {"score_means": names[code]}],
         )
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
     more = " and so on" if len(pairs) > MAX_PAIRS_SHOWN else ""
     shown = pairs_text(sorted(pairs)[:MAX_PAIRS_SHOWN])
-    mend = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
+    advice = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
     unchanged = pairs_text([(pairs[0][0], pairs[0][0])])
     return part.table.error(
         f"{model.name} is no better than guessing on some classes, but gets {percent(better / total)} right in "
         f"place of {percent(right / total)} if it codes them in another order. If it does, "
-        f"{mend}{more}; if the model is that bad, {setting('--answer-map', unchanged)}.",
+        f"{advice}{more}; if the model is that bad, {setting('--answer-map', unchanged)}.",
         remedies=[] if are_mixed else [{"answer_map": [pairs_text(sorted(pairs))]}, {"answer_map": [unchanged]}],
     )
 
 
 def check_multilabel_fit(parts: list[Part], sample: Sample, facing: ManyLabels, options: ReadingOptions) -> None:
-    """--answer-map, given at all, settles the coding."""
+    """Refuse multi-label predictions or scores that are inverted, or whose labels are in another order.
+
+    --answer-map, given at all, settles the coding.
+    """
     owners = {model.name: part for part in parts for model in part.answers}
     for run in [] if options.answer_map else sample.runs:
-        for what, said, truth in _answers(run, sample, facing.label_sets):
-            if _is_reversed(said, truth):
-                raise _refusal(
+        for what, predicted, truth in _indicator_matrices(run, sample, facing.label_sets):
+            if _is_reversed(predicted, truth):
+                raise _multilabel_error(
                     owners[run.name], f"the {what} of {run.name} are clearly worse than guessing", facing,
                     "If they stand for the absence of each label, save them the other way round",
                 )  # fmt: skip
-            if pairs := [(facing.classes.names[own], facing.classes.names[fit]) for own, fit in _moved(said, truth)]:
+            if pairs := [
+                (facing.classes.names[old], facing.classes.names[new])
+                for old, new in _permuted_labels(predicted, truth)
+            ]:
                 shown = setting("--answer-map", pairs_text(pairs[:MAX_PAIRS_SHOWN]))
-                raise _refusal(
+                raise _multilabel_error(
                     owners[run.name],
                     f"the {what} of {run.name} for '{pairs[0][0]}' fit '{pairs[0][1]}' far better, as if its labels "
                     "were in another order",
@@ -254,14 +299,20 @@ def check_multilabel_fit(parts: list[Part], sample: Sample, facing: ManyLabels, 
                 )
 
 
-def _refusal(part: Part, cause: str, facing: ManyLabels, advice: str, remedy: Remedy | None = None) -> InputError:
-    same = pairs_text([(facing.classes.names[0],) * 2])
+def _multilabel_error(
+    part: Part, cause: str, inferred: ManyLabels, advice: str, remedy: Remedy | None = None
+) -> InputError:
+    """Return the error for a miscoded multi-label model, with the way to confirm its coding."""
+    same = pairs_text([(inferred.classes.names[0],) * 2])
     message = f"{cause}. {advice}; if the model is that bad, pass {setting('--answer-map', same)}."
     return part.table.error(message, remedies=[remedy, {"answer_map": same}] if remedy else [])
 
 
-def _answers(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Sparse rows by labels, with the truth of those rows. High scores stand in for answers, whatever the cut-off."""
+def _indicator_matrices(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Yield what is checked ("answers" or "scores"), with the predicted and the actual labels of some rows.
+
+    Both are sparse matrices of rows by labels. High scores stand in for predictions, whatever the threshold.
+    """
     size = len(sample.actual)
     if run.labels is not None and run.labels_given:
         rows = slice(None, None, size // MAX_MULTILABEL_ROWS + 1 | 1)
@@ -273,49 +324,63 @@ def _answers(run: Run, sample: Sample, label_sets: Any) -> Iterator[tuple[str, A
         yield "scores", from_flags(scores > cuts[:, None]).astype(np.int32), label_sets[sample.actual[rows]]
 
 
-def _correlation(both: Floats, said: Floats, true: Floats, size: int) -> Floats:
-    return ratio(size * both - said * true, np.sqrt(said * (size - said) * true * (size - true)), 0.0)
+def _phi_coefficient(both: Floats, predicted: Floats, true: Floats, size: int) -> Floats:
+    """Return the phi coefficient (Matthews correlation) of 2 × 2 tables, from their joint counts and margins."""
+    return ratio(size * both - predicted * true, np.sqrt(predicted * (size - predicted) * true * (size - true)), 0.0)
 
 
-def _totals(said: Any, truth: Any) -> tuple[Floats, Floats, Floats]:
-    """For each label: the rows where both have it, where the model does, and where the truth does."""
-    both, given, true = (own.sum(axis=0).astype(np.float64) for own in (said.multiply(truth), said, truth))
+def _totals(predicted: Any, truth: Any) -> tuple[Floats, Floats, Floats]:
+    """Return, for each label, the number of rows where both have it, where the model does, and where the truth does."""
+    both, given, true = (
+        matrix.sum(axis=0).astype(np.float64) for matrix in (predicted.multiply(truth), predicted, truth)
+    )
     return both, given, true
 
 
-def _surprise(both: Floats, said: Floats, true: Floats, size: int) -> Floats:
-    """Minus the logarithm of about the chance of such a table, for a model that only guesses."""
-    cells = both, said - both, true - both, size - said - true + both
-    margins = said, size - said, true, size - true
-    inner, outer = ((own * np.log(np.maximum(own, 1))).sum(axis=0) for own in (np.stack(cells), np.stack(margins)))
+def _log_likelihood_ratio(both: Floats, predicted: Floats, true: Floats, size: int) -> Floats:
+    """Return half the G statistic of 2 × 2 tables.
+
+    That is about minus the logarithm of the chance of such a table, for a model that only guesses.
+    """
+    cells = both, predicted - both, true - both, size - predicted - true + both
+    margins = predicted, size - predicted, true, size - true
+    inner, outer = (
+        (counts * np.log(np.maximum(counts, 1))).sum(axis=0) for counts in (np.stack(cells), np.stack(margins))
+    )
     surprise: Floats = inner - outer + size * math.log(size)
     return surprise
 
 
-def _is_reversed(said: Any, truth: Any) -> bool:
-    """On most labels. Labels that exclude each other look so when they are only in another order."""
-    totals, size = _totals(said, truth), said.shape[0]
-    is_against = (_correlation(*totals, size) < -CLEAR_CORRELATION_GAIN) & (
-        _surprise(*totals, size) > -math.log(UNLIKELY)
+def _is_reversed(predicted: Any, truth: Any) -> bool:
+    """Return whether the predictions clearly correlate negatively with the truth on most labels.
+
+    Labels that exclude each other look so when they are only in another order, and that does not count.
+    """
+    totals, size = _totals(predicted, truth), predicted.shape[0]
+    is_against = (_phi_coefficient(*totals, size) < -CLEAR_CORRELATION_GAIN) & (
+        _log_likelihood_ratio(*totals, size) > -math.log(SIGNIFICANCE_LEVEL)
     )
-    return bool(2 * is_against.sum() > np.count_nonzero(totals[2])) and not _moved(said, truth)
+    return bool(2 * is_against.sum() > np.count_nonzero(totals[2])) and not _permuted_labels(predicted, truth)
 
 
-def _moved(said: Any, truth: Any) -> list[tuple[int, int]]:
-    """Labels whose answers are the best for another label, and far better than either's own. One such may be a
-    model's confusion, so it takes a chain: the second label's answers must belong elsewhere too."""
-    step = int(np.diff(said.indptr).astype(np.int64) @ np.diff(truth.indptr)) // MAX_PRODUCTS + 1
-    said, truth = (said, truth) if step == 1 else (said[::step], truth[::step])
-    (size, labels), (both, given, true) = said.shape, _totals(said, truth)
-    own = _correlation(both, given, true, size)
-    pairs = (said.T @ truth).tocoo()
+def _permuted_labels(predicted: Any, truth: Any) -> list[tuple[int, int]]:
+    """Return pairs of a label and another one that its predictions fit best, and far better than either's own.
+
+    One such pair may be a model's confusion, so it takes a chain: the second label's predictions must belong elsewhere
+    too.
+    """
+    step = int(np.diff(predicted.indptr).astype(np.int64) @ np.diff(truth.indptr)) // MAX_PRODUCTS + 1
+    predicted, truth = (predicted, truth) if step == 1 else (predicted[::step], truth[::step])
+    (size, labels), (both, given, true) = predicted.shape, _totals(predicted, truth)
+    self_correlation = _phi_coefficient(both, given, true, size)
+    pairs = (predicted.T @ truth).tocoo()
     is_common = pairs.data >= MIN_DISAGREEMENTS
     column, label, together = pairs.row[is_common], pairs.col[is_common], pairs.data[is_common].astype(np.float64)
     table = together, given[column], true[label], size
-    fit = _correlation(*table)
-    gain = fit - np.maximum(np.maximum(own[column], own[label]), 0)
+    fit = _phi_coefficient(*table)
+    gain = fit - np.maximum(np.maximum(self_correlation[column], self_correlation[label]), 0)
     is_clear = (gain > np.maximum(CLEAR_CORRELATION_GAIN, 1.5 / np.sqrt(together))) & (
-        _surprise(*table) > math.log(labels**2 / UNLIKELY)
+        _log_likelihood_ratio(*table) > math.log(labels**2 / SIGNIFICANCE_LEVEL)
     )
     places = np.flatnonzero(is_clear)[np.argsort(-fit[is_clear], kind="stable")]
     moved = greedy_matching(zip(column[places].tolist(), label[places].tolist(), strict=True))

@@ -1,6 +1,6 @@
-"""The search, among columns with no role, for one that divides a part into several looks at the same cases.
+"""Detects cases that come several times, as where several models' or runs' rows are stacked with no id.
 
-A truth that repeats, as it does where several models' or runs' rows are stacked with no id.
+It finds actual labels that repeat, and searches the columns with no role for one that tells the repeats apart.
 """
 
 import itertools
@@ -18,9 +18,9 @@ from reportgen.reading.vocabulary.conventions import squash
 from reportgen.reading.vocabulary.spelling import natural_order
 
 MAX_PARTS = 100
-TELLING_CHANGES = 24  # so many changes of class do not come in the same order twice by chance
+CONCLUSIVE_CHANGES = 24  # so many changes of class do not come in the same order twice by chance
 MIN_CHANGES = 8
-MIN_ROWS, TELLING_ROWS = 8, 30  # in a block
+MIN_ROWS, CONCLUSIVE_ROWS = 8, 30  # in a block
 ROUND_SIZE = 5  # strata are often sampled in multiples of this or more
 FIRST_ROWS = 600  # in which orders are compared
 
@@ -29,6 +29,8 @@ MAX_ROWS_SEARCHED = 200_000  # past this, loading the text would double the time
 
 
 class Repeats(Struct, frozen=True):
+    """How a sequence of actual labels repeats, and how strongly that suggests stacked rows."""
+
     cases: Codes  # the same for rows that seem to be one case
     times: int
     are_adjacent: bool  # a case's rows follow one another
@@ -37,20 +39,21 @@ class Repeats(Struct, frozen=True):
 
 
 def find_repeats(truth: Codes) -> Repeats | None:
+    """Return how the actual labels repeat, in whole blocks or row by row, or None if they do not."""
     changes = _first_changes(truth)
-    return _in_blocks(truth, changes) or _adjacent(truth, changes)
+    return _block_repeats(truth, changes) or _adjacent_repeats(truth, changes)
 
 
 def is_irregular(truth: Codes) -> bool:
     """Return whether the labels follow no pattern. Where they are sorted or take turns, each run foretells the next."""
-    runs = _runs(truth)
+    runs = _run_lengths(truth)
     return len(set(itertools.pairwise(runs))) > len(set(runs))
 
 
 def share_their_order(first: Codes, second: Codes) -> bool:
     """Return whether two lists of labels are one, but for some rows. Tags in a text recur within each list too."""
-    ours, theirs = _runs(first), _runs(second)
-    if min(len(ours), len(theirs)) < TELLING_CHANGES or not is_irregular(first):
+    ours, theirs = _run_lengths(first), _run_lengths(second)
+    if min(len(ours), len(theirs)) < CONCLUSIVE_CHANGES or not is_irregular(first):
         return False
     by_chance = _share_in_common(ours[: len(ours) // 2], ours[len(ours) // 2 :])
     return _share_in_common(ours, theirs) > max(0.6, (1 + by_chance) / 2)
@@ -62,34 +65,40 @@ def _share_in_common(first: list[tuple[int, int]], second: list[tuple[int, int]]
 
 
 def restarts(truth: Codes) -> list[int]:
-    """Return the rows at which a telling number of the first labels come in the same order, the first included."""
+    """Return the rows at which the first labels come in the same order, for too long to be chance. Row 0 is one."""
     changes, text, starts = _first_changes(truth), _as_bytes(truth), [0]
-    if len(changes) == TELLING_CHANGES:
+    if len(changes) == CONCLUSIVE_CHANGES:
         head = text[: changes[-1] + 1]
         while len(starts) <= MAX_PARTS and (start := text.find(head, starts[-1] + len(head))) >= 0:
             starts.append(start)
     return starts
 
 
-def _runs(truth: Codes) -> list[tuple[int, int]]:
+def _run_lengths(truth: Codes) -> list[tuple[int, int]]:
+    """Return the first labels run-length encoded, as pairs of a code and a length."""
     return [(code, len(list(rows))) for code, rows in itertools.groupby(truth[:FIRST_ROWS].tolist())]
 
 
 def _first_changes(truth: Codes) -> Codes:
+    """Return the first rows whose label differs from the one before, at most CONCLUSIVE_CHANGES of them."""
     for rows in (truth[:BLOCK], truth):
-        if len(changes := np.flatnonzero(rows[1:] != rows[:-1]) + 1) >= TELLING_CHANGES:
+        if len(changes := np.flatnonzero(rows[1:] != rows[:-1]) + 1) >= CONCLUSIVE_CHANGES:
             break
-    return changes[:TELLING_CHANGES]
+    return changes[:CONCLUSIVE_CHANGES]
 
 
 def _as_bytes(truth: Codes) -> bytes:
-    """Wide codes are scrambled. Sets of labels are numbered as they come, so any linear hash of them would cycle."""
+    """Return one byte for each label, so that a sequence can be found by a substring search.
+
+    Wide codes are scrambled. Sets of labels are numbered as they come, so any linear hash of them would cycle.
+    """
     scrambled = truth if truth.itemsize == 1 else truth.astype(np.uint32) ** 2 * 2654435761 >> 24
     return scrambled.astype(np.uint8).tobytes()
 
 
-def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
-    size, is_telling = len(truth), len(changes) == TELLING_CHANGES and changes[-1] < len(truth) // 2
+def _block_repeats(truth: Codes, changes: Codes) -> Repeats | None:
+    """Return the repeats if the labels are one block several times over, even if some blocks lack a few rows."""
+    size, is_telling = len(truth), len(changes) == CONCLUSIVE_CHANGES and changes[-1] < len(truth) // 2
     text = _as_bytes(truth)
     head = text[: changes[-1] + 1 if is_telling else size // 2]
     period = text.find(head, 1, size * 3 // 5 + len(head))
@@ -102,27 +111,31 @@ def _in_blocks(truth: Codes, changes: Codes) -> Repeats | None:
     if len(starts) < 2 or lengths.min() < 0.8 * lengths.max():
         return None
     cases = np.arange(size) - np.repeat(starts, lengths)
-    return Repeats(cases, len(starts), False, period >= TELLING_ROWS, not is_irregular(truth[:period]))
+    return Repeats(cases, len(starts), False, period >= CONCLUSIVE_ROWS, not is_irregular(truth[:period]))
 
 
 def _is_a_test_set(block: Codes) -> bool:
-    """Not a few classes that take turns, nor one positive in every so many rows."""
+    """Return whether a block could be a test set: not a few classes that take turns, nor a rare regular positive."""
     sizes = np.unique(block, return_counts=True)[1]
-    return len(block) >= min(2 * len(sizes), TELLING_ROWS) and len(block) - sizes.max() >= 3
+    return len(block) >= min(2 * len(sizes), CONCLUSIVE_ROWS) and len(block) - sizes.max() >= 3
 
 
-def _adjacent(truth: Codes, first_changes: Codes) -> Repeats | None:
+def _adjacent_repeats(truth: Codes, first_changes: Codes) -> Repeats | None:
+    """Return the repeats if each label comes the same number of times in a row, as for interleaved runs."""
     if len(first_changes) < MIN_CHANGES or np.gcd.reduce(first_changes) == 1:
         return None
     lengths = np.diff(np.flatnonzero(truth[1:] != truth[:-1]) + 1, prepend=0, append=len(truth))
     times = int(np.gcd.reduce(lengths))
     if not 1 < times <= MAX_PARTS or not is_irregular(truth[::times]):
         return None
-    return Repeats(np.arange(len(truth)) // times, times, True, len(lengths) > TELLING_CHANGES, times >= ROUND_SIZE)
+    return Repeats(np.arange(len(truth)) // times, times, True, len(lengths) > CONCLUSIVE_CHANGES, times >= ROUND_SIZE)
 
 
 class Divider(Struct, frozen=True, eq=False):
-    """A column's values in natural order, so that every file numbers them alike, and each row's index into them."""
+    """A column that divides a part's rows: its distinct values, and each row's index into them.
+
+    The values are in natural order, so that every file numbers them alike.
+    """
 
     name: str
     values: list[str]
@@ -130,6 +143,7 @@ class Divider(Struct, frozen=True, eq=False):
 
     @classmethod
     def of(cls, part: Part, column: Column) -> "Divider":
+        """Return the divider that a column makes of this part's rows."""
         codes, texts = distinct_texts(column)
         codes = part.own(codes)
         values = sorted({texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}, key=natural_order)
@@ -147,6 +161,7 @@ def crossed(codes: Codes, *others: Codes) -> Codes:
 
 
 def combined(columns: list[Divider], codes: Codes) -> Codes:
+    """Return a code for each combination of the given codes with these columns' values."""
     return crossed(codes, *(column.codes for column in columns))
 
 
@@ -201,6 +216,7 @@ def free_columns(part: Part) -> list[str]:
 
 
 def dividers_among(part: Part, names: list[str]) -> Iterator[Divider]:
+    """Yield a divider for each of these columns that has a few distinct values, and more than one."""
     few = [name for name in names if len(set(part.table.sample(name))) <= MAX_PARTS][:MAX_COLUMNS]
     for column in read_columns(part.table, dict.fromkeys(few, "labels")).values() if few else ():
         if part.is_covered_by(len(column.values)) and not column.values.type.num_fields:

@@ -1,4 +1,4 @@
-"""Whether rows that a model was trained or tuned on are among the test rows."""
+"""Refuses training or validation rows among the test rows, as shown by a column such as `split` or `is_train`."""
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from reportgen.reading.vocabulary import column_names
 from reportgen.reading.vocabulary.conventions import CONVENTIONAL_PAIRS, MISSING, squash
 from reportgen.reading.vocabulary.spelling import strict_key
 
-LEFTOVERS = MISSING | {"none", "other", "unused", "extra", "excluded", "unlabeled", "unlabelled"}
+NO_SPLIT_VALUES = MISSING | {"none", "other", "unused", "extra", "excluded", "unlabeled", "unlabelled"}
 
 
 def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) -> None:
-    """`used` are the part's rows that would be judged."""
+    """Refuse a part in which a column marks rows that a model was trained or tuned on.
+
+    `used` are the part's rows that would be evaluated.
+    """
     for name in part.roles.split_like:
         codes, texts = distinct_texts(column := part.columns[name])
         values = list(dict.fromkeys(texts[code] for code in np.flatnonzero(np.bincount(part.own(codes)[used]))))
@@ -30,7 +33,9 @@ def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) ->
                 f"{setting('--by', name)}.",
                 remedies=[{"fold": name}, {"by": [name]}] if len(values) > 3 else [],
             )
-        if (test := _test_flag(name, values) or _test_rows(name, values, is_sliced)) is not None:
+        if (
+            test := _condition_from_flag(name, values) or _condition_from_split_names(name, values, is_sliced)
+        ) is not None:
             raise column.error(
                 f"holds {quoted(values)}, and rows that a model was trained or tuned on would flatter it. Keep the "
                 f"test rows with {setting('--where', test)}. If no model has seen any of them, pass --pool.",
@@ -38,7 +43,7 @@ def refuse_other_splits(part: Part, used: Codes | Mask | slice = slice(None)) ->
             )
 
 
-def _test_flag(name: str, values: list[str]) -> str | None:
+def _condition_from_flag(name: str, values: list[str]) -> str | None:
     """Return the condition on test rows in a column such as `is_train`. A blank may stand for either value."""
     spellings = {strict_key(value).casefold(): value for value in values if value}
     pair = next((pair for pair in CONVENTIONAL_PAIRS if set(pair) >= set(spellings)), None)
@@ -46,13 +51,13 @@ def _test_flag(name: str, values: list[str]) -> str | None:
     return f"{name}={spellings.get(pair[int(flag)], '')}" if pair and flag else None
 
 
-def _test_rows(name: str, values: list[str], is_sliced: bool) -> str | None:
+def _condition_from_split_names(name: str, values: list[str], is_sliced: bool) -> str | None:
     """Return the condition on the rows to keep, where the others should not be pooled with them."""
     kinds = column_names.splits_of(values)
     known, words = set(kinds.values()) - {None}, set(map(squash, values))
     # Under another name, "training" and "test" among other words are departments or topics, and so are `Dev` and
     # `Training` alone. Only a data set has both a "train" and a "test".
-    has_no_others = all(kind or value.lower() in LEFTOVERS for value, kind in kinds.items())
+    has_no_others = all(kind or value.lower() in NO_SPLIT_VALUES for value, kind in kinds.items())
     is_plain = has_no_others and words != {"dev", "training"} and (len(known) > 1 or "" in words)
     is_named = squash(name) in column_names.NAMES and (
         squash(name) not in column_names.VAGUE or len(values) - len(known) < 2

@@ -1,4 +1,4 @@
-"""Whether a part holds several models' or runs' rows, and which column would tell them apart."""
+"""Refuses a part that stacks several models' or runs' rows unannounced, naming the column that tells them apart."""
 
 from collections.abc import Iterator
 
@@ -39,7 +39,10 @@ NEARLY_EQUAL = 0.1  # of the imbalance that chance gives
 
 
 def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
-    """With --pool the rows are one sample, but an id must still not repeat."""
+    """Refuse parts that hold each case several times, as shown by their ids, column names or actual labels.
+
+    With --pool the rows are one sample, but an id must still not repeat.
+    """
     cleared: list[Codes] = []  # truths that do not repeat; most files share theirs
     for part in parts:
         index = keys.index_of(part)
@@ -52,7 +55,7 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
         is_new = not any(np.array_equal(part.actual, truth) for truth in cleared)
         if is_new and not _check_truth(part, part.actual, has_distinct_ids(part, keys)):
             cleared.append(part.actual)
-        _check_shares(part)
+        _check_irregular_stacking(part)
 
 
 def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
@@ -64,7 +67,7 @@ def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions)
     codes, truth = certain.codes[0], next((part.actual for part in certain.parts if part.actual is not None), None)
     if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) - MIN_ROWS or is_constant_within(codes, truth):
         return parts
-    if any(part.size != len(codes) or _answers_go_together(part, truth, codes) for part in parts):
+    if any(part.size != len(codes) or _outputs_correlate_within_cases(part, truth, codes) for part in parts):
         return parts
     return [replace(part, roles=replace(part.roles, id=None)) for part in parts]
 
@@ -83,7 +86,10 @@ def _check_names(part: Part) -> None:
 
 
 def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
-    """Return whether it repeats in a way that the options have explained, or that may be by chance or by design."""
+    """Refuse actual labels that repeat as stacked rows do, and otherwise return whether they repeat at all.
+
+    They may repeat in a way that the options have explained, or by chance or by design.
+    """
     repeats = find_repeats(truth)
     if repeats is None:
         return False
@@ -93,26 +99,31 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
     cases = repeats.cases if part.folds is None else crossed(repeats.cases, part.folds)
     if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
         return True
-    if repeats.is_regular and not part.has_sets and (has_distinct_ids or not _answers_go_together(part, truth, cases)):
+    if (
+        repeats.is_regular
+        and not part.has_sets
+        and (has_distinct_ids or not _outputs_correlate_within_cases(part, truth, cases))
+    ):
         return True
     if dividers := separating(part, cases) or [*filter(None, [_by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
     elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
-        raise _repeating(part, repeats.times, are_copies=not has_distinct_ids and whole_copies(part) is not None)
+        raise _repetition_error(part, repeats.times, are_copies=not has_distinct_ids and whole_copies(part) is not None)
     return True
 
 
-def _repeating(part: Part, times: int, are_copies: bool) -> InputError:
-    cure = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
+def _repetition_error(part: Part, times: int, are_copies: bool) -> InputError:
+    """Return the error for labels or whole rows that come several times over, with no column to tell them apart."""
+    advice = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
     return InputError(
         f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {times} times over. "
-        f"{'Count each case once with --drop-copies.' if are_copies else cure} If every row is a case of its own, "
+        f"{'Count each case once with --drop-copies.' if are_copies else advice} If every row is a case of its own, "
         "pass --pool.",
         [{"drop_copies": True}, {"pool": True}] if are_copies else [],
     )
 
 
-def _answers_go_together(part: Part, truth: Codes, cases: Codes) -> bool:
+def _outputs_correlate_within_cases(part: Part, truth: Codes, cases: Codes) -> bool:
     """Return whether the rows of one case are clearly alike. Models find the same cases hard; strata share none."""
     outputs = [model.labels.codes == truth for model in part.answers if model.labels]
     outputs += [np.nan_to_num(np.atleast_2d(model.scores.values)[0]) for model in part.answers if model.scores]
@@ -126,7 +137,7 @@ def _answers_go_together(part: Part, truth: Codes, cases: Codes) -> bool:
     return False
 
 
-def _check_shares(part: Part) -> None:
+def _check_irregular_stacking(part: Part) -> None:
     """Refuse stacked rows that do not simply repeat. Unique ids and groups each account for what this would find."""
     if part.roles.has_certain_id or part.roles.extras.group is not None:
         return
@@ -189,6 +200,7 @@ def _check_repeated_ids(part: Part, codes: Codes, last_rows: Codes, is_pooled: b
 
 
 def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
+    """Return whether the part is in long format, with one scored row for each id and class."""
     labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
     if labels is None or part.size < MIN_ROWS or part.size != len(np.unique(ids)) * len(np.unique(labels)):
         return False
@@ -235,9 +247,9 @@ def _may_identify(name: str, sample: list[str]) -> bool:
 
 
 def _imbalance(part: Part, divider: Divider) -> float:
-    """Return χ² per degree of freedom for the values' class counts: 0 if they are equal, and near 1 by chance."""
+    """Return chi-squared per degree of freedom for the values' class counts: 0 if equal, and near 1 by chance."""
     truth = np.zeros(part.size, np.int64) if part.actual is None else part.actual.astype(np.int64) + 1
-    shares = len(divider.values)
-    counts = np.bincount(truth * shares + divider.codes, minlength=(int(truth.max()) + 1) * shares).reshape(-1, shares)
+    levels = len(divider.values)
+    counts = np.bincount(truth * levels + divider.codes, minlength=(int(truth.max()) + 1) * levels).reshape(-1, levels)
     counts = counts[counts.any(axis=1)]
     return float((counts.var(axis=1, ddof=1) / counts.mean(axis=1)).mean())

@@ -1,1 +1,1 @@
-"""Which column plays which role."""
+"""Infers each column's role (actual labels, predictions, scores, id), and loads the columns that have one."""

@@ -1,4 +1,4 @@
-"""What a column's first values say about it."""
+"""Tests and statistics on a column's first values, from which its role is inferred."""
 
 import contextlib
 import math
@@ -17,9 +17,9 @@ from reportgen.reading.vocabulary.spelling import LISTED, as_written, flag_of, i
 
 Contents = Literal["labels", "numbers", "lists"]
 
-BEYOND_CHANCE = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
+CHI_SQUARED_MARGIN = 2.3  # added to the root of the degrees of freedom, for a level of about 1 in 1,000
 MAX_PARSED = 10_000  # numbers, from the first rows of several columns
-STRAY = 0.02  # so few fractions among 0s and 1s are slips, and no scores
+MAX_STRAY_FRACTIONS = 0.02  # so few fractions among 0s and 1s are slips, and no scores
 _FRACTION = re.compile(r"\.\d*[1-9]|\de-|%")
 
 
@@ -32,21 +32,22 @@ def contents(sample: list[str], may_be_labels: bool, labels: list[str], is_multi
     if may_be_labels:
         is_like_truth = looks_like_lists(labels) or any(map(is_fraction, set(labels)))
         return "numbers" if are_scores(sample) and not is_like_truth else "labels"
-    filled = _filled(sample)
+    filled = _distinct_filled(sample)
     return "numbers" if not filled or any(as_written(text) is not None for text in filled) else None
 
 
 def _are_lists_of_scores(sample: list[str], may_be_labels: bool) -> bool:
-    """Lists of codes such as 401.9 are labels, and differ in length."""
+    """Return whether the cells are lists of scores. Lists of codes such as 401.9 are labels, and differ in length."""
     matches = filter(None, map(LISTED.fullmatch, sample[:100]))
     bodies = [match[1] for match in matches if not re.search("['\"]", match[1])]
     rows = [body.replace(",", " ").split() for body in bodies]
     items = [item for row in rows for item in row]
-    are_fractions = sum(bool(_FRACTION.search(item)) for item in items) > STRAY * len(items)
+    are_fractions = sum(bool(_FRACTION.search(item)) for item in items) > MAX_STRAY_FRACTIONS * len(items)
     return are_fractions and len({*map(len, rows)}) == 1 if may_be_labels else bool(bodies)
 
 
 def holds_lists(table: Table, column: str) -> bool:
+    """Return whether a column's first filled cell is written as a list."""
     return table.may_hold_words(column) and bool(LISTED.match(next(filter(None, table.sample(column)), "")))
 
 
@@ -58,13 +59,14 @@ def are_flags(sample: list[str]) -> bool:
 
 
 def are_scores(sample: list[str]) -> bool:
-    filled = _filled(sample)
+    """Return whether the cells look like scores: lists, or mostly numbers with a fraction among them."""
+    filled = _distinct_filled(sample)
     if any(map(is_fraction, filled)) and 2 * sum(as_written(text) is not None for text in filled) > len(filled):
         return True
     return looks_like_lists(sample)
 
 
-def _filled(sample: list[str]) -> set[str]:
+def _distinct_filled(sample: list[str]) -> set[str]:
     return {text for text in set(sample) if text.lower() not in conventions.MISSING_NUMBERS}
 
 
@@ -85,6 +87,7 @@ def first_numbers(table: Table, columns: list[str]) -> Floats:
 
 
 def add_up_to_one(numbers: Floats) -> bool:
+    """Return whether each case's numbers sum to about 1, as class probabilities do. It takes two cases or more."""
     return numbers.shape[1] > 1 and bool(
         0 <= numbers.min() <= numbers.max() < 2 and (abs(numbers.sum(axis=0) - 1) < 0.02).all()
     )
@@ -101,7 +104,10 @@ def list_width(table: Table, column: str) -> int:
 
 
 def is_unique(table: Table, column: str, all_but: float = 0) -> bool:
-    """`all_but` is the share of the rows that may repeat a value."""
+    """Return whether a column's first values are distinct, and are no scores or vectors.
+
+    `all_but` is the share of the rows that may repeat a value.
+    """
     sample = table.sample(column)
     is_measured = any(is_fraction(text) or text.startswith("[") for text in sample[:20])  # as a score or a vector
     return not is_measured and len(set(sample)) >= (1 - all_but) * len(sample)
@@ -122,29 +128,32 @@ def are_recoded(first: list[str], second: list[str]) -> bool:
 
 def agreement(first: list[str], second: list[str]) -> float:
     """Return Cohen's kappa between two lists of labels."""
-    rows, times = max(min(len(first), len(second)), 1), Counter(second)
-    chance = sum(map(times.__getitem__, first[:rows])) / rows / max(len(second), 1)
+    rows, counts = max(min(len(first), len(second)), 1), Counter(second)
+    chance = sum(map(counts.__getitem__, first[:rows])) / rows / max(len(second), 1)
     return (sum(map(str.__eq__, first, second)) / rows - chance) / (1 - chance) if chance < 1 else 0.0
 
 
 def are_related(first: list[str], second: list[str]) -> bool:
-    """Return whether two lists of labels depend on each other, by Pearson's test, which holds in any coding."""
+    """Return whether two lists of labels depend on each other, by Pearson's chi-squared test.
+
+    The test holds in any coding.
+    """
     pairs = Counter(zip(first, second, strict=False))
     ours, theirs = (Counter(side[: pairs.total()]) for side in (first, second))
     statistic = pairs.total() * (sum(n * n / (ours[a] * theirs[b]) for (a, b), n in pairs.items()) - 1)
-    return statistic > (math.sqrt((len(ours) - 1) * (len(theirs) - 1)) + BEYOND_CHANCE) ** 2
+    return statistic > (math.sqrt((len(ours) - 1) * (len(theirs) - 1)) + CHI_SQUARED_MARGIN) ** 2
 
 
 def separation(values: Floats, labels: list[str]) -> float:
     """Return how well the best of some scores sets the commonest label apart: 0 for an AUC of a half, up to 1."""
     rows = np.flatnonzero(~np.isnan(values[:, : len(labels)]).any(axis=0))
-    times = Counter(labels[row] for row in rows)
-    if len(times) < 2 or max(times.values()) < 2:
+    counts = Counter(labels[row] for row in rows)
+    if len(counts) < 2 or max(counts.values()) < 2:
         return 0.0
-    commonest = max(times, key=times.__getitem__)
+    commonest = max(counts, key=counts.__getitem__)
     is_commonest, known = np.array([labels[row] == commonest for row in rows]), values[:, rows]
-    leads = [*known, *(known - known.max(axis=0))]
-    return max(float(abs(np.sign(lead[is_commonest, None] - lead[~is_commonest]).mean())) for lead in leads)
+    margins = [*known, *(known - known.max(axis=0))]
+    return max(float(abs(np.sign(margin[is_commonest, None] - margin[~is_commonest]).mean())) for margin in margins)
 
 
 def by_chance(rows: int) -> float:

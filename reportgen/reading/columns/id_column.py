@@ -1,4 +1,7 @@
-"""Which column to load as the id. Whether rows are matched on it is decided in rows/matching.py, from all of it."""
+"""Proposes which column to load as the id.
+
+Whether rows are matched on it is decided in rows/joining.py, from all of its values.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -16,7 +19,10 @@ MAX_UNKNOWN_COLUMNS = 12  # to try as keys; a file may hold thousands of feature
 
 
 class Rank(IntEnum):
-    """The surest first. From LIKE_A_KEY on, a column counts only if its values are unique."""
+    """How surely a column is an id, the surest first.
+
+    From LIKE_A_KEY on, a column counts only if its values are unique.
+    """
 
     KNOWN = auto()  # from the file's layout
     NAMED = auto()
@@ -28,7 +34,9 @@ class Rank(IntEnum):
     COUNTING_INDEX = auto()
 
 
-class _Option(Struct, frozen=True):
+class _IdCandidate(Struct, frozen=True):
+    """A column that may be the id, with what speaks for and against it."""
+
     column: str
     rank: Rank
     is_shared: bool  # every file has it
@@ -36,15 +44,18 @@ class _Option(Struct, frozen=True):
 
     @property
     def is_named(self) -> bool:
+        """Whether its name or the file's layout says that it is an id."""
         return self.rank <= Rank.NAMED_IN_PART
 
     @property
     def preference(self) -> tuple[bool, bool, bool, Rank]:
+        """The sort key among candidates, of which the lowest is the best."""
         is_lone = not self.is_shared and self.rank < Rank.UNSHARED
         return self.rank == Rank.COUNTING_INDEX, self.repeats and self.rank > Rank.NAMED, is_lone, self.rank
 
 
 def id_rank(column: str) -> Rank | None:
+    """Return how surely a column's name marks an id, or None if it does not."""
     key = squash(column)
     if key in conventions.ID:
         return Rank.NAMED
@@ -54,49 +65,58 @@ def id_rank(column: str) -> Rank | None:
 
 
 def propose_id(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> ProposedId | None:
-    options = list(_options(roles, everyone, has_truth_file))
-    if not options:
+    """Return the likeliest id column of one file, given the roles of all files, or None if it has none."""
+    candidates = list(_id_candidates(roles, everyone, has_truth_file))
+    if not candidates:
         return None
-    best = min(options, key=lambda option: option.preference)
+    best = min(candidates, key=lambda candidate: candidate.preference)
     is_key_of_truth = (
         has_truth_file and best.rank in (Rank.LIKE_A_KEY, Rank.SHARED) and best.is_shared and not best.repeats
     )
     return ProposedId(best.column, best.is_named or (is_key_of_truth and best.column != roles.extras.group))
 
 
-def _options(roles: Roles, everyone: list[Roles], has_truth_file: bool) -> Iterator[_Option]:
+def _id_candidates(roles: Roles, all_roles: list[Roles], has_truth_file: bool) -> Iterator[_IdCandidate]:
     def is_shared(column: str) -> bool:
-        return all(other.table.find(column) is not None for other in everyone)
+        return all(other.table.find(column) is not None for other in all_roles)
 
-    ranked = _by_name(roles)
-    if len(everyone) > 1:
-        for place, column in enumerate(_unknown(roles)):
+    ranked = _ranked_by_name(roles)
+    if len(all_roles) > 1:
+        for place, column in enumerate(_unranked_columns(roles)):
             if is_shared(column) or (has_truth_file and place == 0):
                 ranked.append((column, Rank.SHARED if is_shared(column) else Rank.UNSHARED))
     for column, rank in ranked:
-        option = _Option(column, rank, is_shared(column), repeats=not is_unique(roles.table, column))
-        if column == roles.extras.group and not option.repeats:  # it may yet repeat, further down
-            yield replace(option, rank=max(rank, Rank.SHARED))
-        elif not option.repeats or _repeats_would_tell(option, roles):
-            yield option
-        if option.is_named and option.is_shared and not option.repeats:
+        candidate = _IdCandidate(column, rank, is_shared(column), repeats=not is_unique(roles.table, column))
+        if column == roles.extras.group and not candidate.repeats:  # it may yet repeat, further down
+            yield replace(candidate, rank=max(rank, Rank.SHARED))
+        elif not candidate.repeats or _is_useful_despite_repeats(candidate, roles):
+            yield candidate
+        if candidate.is_named and candidate.is_shared and not candidate.repeats:
             return
 
 
-def _repeats_would_tell(option: _Option, roles: Roles) -> bool:
-    """A repeated id is refused later, unless --group has explained it. Others may show stacking or padding."""
-    if column_names.parse(option.column) or conventions.ACTUAL_AFFIX.fullmatch(
-        option.column
+def _is_useful_despite_repeats(candidate: _IdCandidate, roles: Roles) -> bool:
+    """Return whether a column that repeats should still be proposed, since its repeats would show a fault.
+
+    A repeated id is refused later, unless --group has explained it. Others may show stacking or padding.
+    """
+    if column_names.parse(candidate.column) or conventions.ACTUAL_AFFIX.fullmatch(
+        candidate.column
     ):  # `true_id` codes a class
         return False
-    if roles.divisions and option.column != roles.extras.group:  # a case comes once in each run
-        return option.rank not in (Rank.SHARED, Rank.UNSHARED)
-    if option.rank == Rank.LIKE_A_KEY:
-        return roles.extras.group is None and is_unique(roles.table, option.column, all_but=0.25)
-    return (roles.extras.group is None and option.is_named) or option.rank in (Rank.KEPT_INDEX, Rank.COUNTING_INDEX)
+    if roles.divisions and candidate.column != roles.extras.group:  # a case comes once in each run
+        return candidate.rank not in (Rank.SHARED, Rank.UNSHARED)
+    if candidate.rank == Rank.LIKE_A_KEY:
+        return roles.extras.group is None and is_unique(roles.table, candidate.column, all_but=0.25)
+    return (roles.extras.group is None and candidate.is_named) or candidate.rank in (
+        Rank.KEPT_INDEX,
+        Rank.COUNTING_INDEX,
+    )
 
 
-def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
+def _ranked_by_name(roles: Roles) -> list[tuple[str, Rank]]:
+    """Return the columns that the layout or their names mark as ids, with their ranks, the surest first."""
+
     def counts_up(column: str) -> bool:
         return roles.table.sample(column)[:3] in (["0", "1", "2"], ["1", "2", "3"])
 
@@ -109,7 +129,8 @@ def _by_name(roles: Roles) -> list[tuple[str, Rank]]:
     ]
 
 
-def _unknown(roles: Roles) -> list[str]:
+def _unranked_columns(roles: Roles) -> list[str]:
+    """Return the first columns whose names say nothing for or against an id."""
     columns = roles.free if roles.extras.group is None else [roles.extras.group, *roles.free]
     unknown = [column for column in columns if id_rank(column) is None and squash(column) not in conventions.NEVER_ID]
     unknown = [column for column in unknown if column not in roles.table.repeated]

@@ -1,7 +1,4 @@
-"""The stage that loads the columns which have a role.
-
-Columns of floats as the rows of one array, so that scores need no further copy.
-"""
+"""The stage that loads the columns which have a role."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -28,16 +25,18 @@ LabelReader = Callable[[Column], LabelColumn]
 
 
 class Block(Struct, frozen=True):
+    """Columns of floats held as the rows of one array, so that scores need no further copy."""
+
     columns: list[Column]
     values: Floats  # read-only, since the columns are views of it
 
     @classmethod
     def of(cls, columns: list[Column]) -> "Block | None":
-        """From those that are in many pieces and have no blanks."""
+        """Return a block of the float64 columns that are in several chunks and have no blanks, or None if none is."""
         plain = [
-            own
-            for own in columns
-            if own.values.type == pa.float64() and own.values.num_chunks > 1 and not own.values.null_count
+            column
+            for column in columns
+            if column.values.type == pa.float64() and column.values.num_chunks > 1 and not column.values.null_count
         ]
         if not plain:
             return None
@@ -46,12 +45,17 @@ class Block(Struct, frozen=True):
         values = np.frombuffer(buffer, np.float64).reshape(-1, size)
         in_parallel(lambda place: to_numpy(plain[place].values, np.float64, values[place]), range(len(plain)), size)
         values.flags.writeable = False
-        whole = pa.chunked_array([pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])])
-        return cls([replace(own, values=whole.slice(place * size, size)) for place, own in enumerate(plain)], values)
+        flat = pa.chunked_array([pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])])
+        return cls(
+            [replace(column, values=flat.slice(place * size, size)) for place, column in enumerate(plain)], values
+        )
 
     def view(self, columns: list[Column]) -> Floats | None:
-        """Return their values if they are finite and follow one another. A lone score would keep the others alive."""
-        names, wanted = [own.name for own in self.columns], [own.name for own in columns]
+        """Return the columns' values without a copy, if they are adjacent here and none is infinite; else None.
+
+        A lone score among others gets no view, since it would keep the others alive.
+        """
+        names, wanted = [column.name for column in self.columns], [column.name for column in columns]
         start = names.index(wanted[0]) if wanted[0] in names else 0
         places = slice(start, start + len(wanted))
         is_here = names[places] == wanted and (len(wanted) > 1 or len(names) == 1)
@@ -59,6 +63,8 @@ class Block(Struct, frozen=True):
 
 
 class Loaded(Struct, frozen=True):
+    """One file with its roles and the columns that were loaded for them."""
+
     roles: Roles
     columns: Mapping[str, Column]
     labels: Mapping[str, LabelColumn]
@@ -66,18 +72,22 @@ class Loaded(Struct, frozen=True):
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return len(next(iter(self.columns.values())).values)
 
     @property
     def truth(self) -> LabelColumn | None:
+        """The actual labels, if the file has them."""
         return self.labels[self.roles.actual] if self.roles.actual else None
 
     @property
     def answers(self) -> list[LabelColumn]:
+        """The columns of predicted labels."""
         return [labels for name, labels in self.labels.items() if name != self.roles.actual]
 
 
-def _uses(roles: Roles) -> dict[str, Use]:
+def _column_uses(roles: Roles) -> dict[str, Use]:
+    """Return the type in which to read each column that has a role."""
     uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
     uses |= dict.fromkeys(roles.extras.columns, "text")
     if roles.id:
@@ -105,22 +115,27 @@ def _label_columns(roles: Roles) -> list[str]:
 
 
 def load(roles: Roles, as_labels: LabelReader) -> Loaded:
-    uses = _uses(roles) or {roles.table.columns[0]: "text"}  # a file with no role is refused once the classes are known
+    """Read the columns that have a role, and refuse rival columns of actual labels that differ."""
+    uses = _column_uses(roles) or {
+        roles.table.columns[0]: "text"
+    }  # a file with no role is refused once the classes are known
     columns = read_columns(roles.table, uses)
     if block := Block.of([columns[item.column] for item in roles.scores]):
-        columns |= {own.name: own for own in block.columns}
+        columns |= {column.name: column for column in block.columns}
     names = _label_columns(roles)
 
-    def settled(name: str) -> Column | LabelColumn:
+    def convert(name: str) -> Column | LabelColumn:
         return as_labels(columns[name]) if name in names else in_one_piece(columns[name])
 
-    found = dict(
-        zip(columns, in_parallel(settled, list(columns), len(next(iter(columns.values())).values)), strict=True)
+    converted = dict(
+        zip(columns, in_parallel(convert, list(columns), len(next(iter(columns.values())).values)), strict=True)
     )
-    labels = {name: own for name in names if isinstance(own := found[name], LabelColumn)}
-    columns |= {name: own for name, own in found.items() if isinstance(own, Column)}
+    labels = {name: column for name in names if isinstance(column := converted[name], LabelColumn)}
+    columns |= {name: column for name, column in converted.items() if isinstance(column, Column)}
     columns |= {
-        name: own.column for name, own in labels.items() if uses[name] == "labels" and name not in roles.described
+        name: label_column.column
+        for name, label_column in labels.items()
+        if uses[name] == "labels" and name not in roles.described
     }
     file = Loaded(roles, columns, labels, block)
     if file.truth and not all(file.truth.agrees_with(as_labels(columns[name])) for name in roles.rivals):
@@ -129,6 +144,7 @@ def load(roles: Roles, as_labels: LabelReader) -> Loaded:
 
 
 def scored_by(files: list[Loaded], options: ReadingOptions) -> Scored:
+    """Return what the scores say of the classes: the names that may hold one, and the lengths of score lists."""
     lists = [(file.roles.table, item.column) for file in files for item in file.roles.scores if item.holds == "lists"]
     names = [name for file in files for name in [*file.roles.free, *(item.column for item in file.roles.scores)]]
     names += [name for table, column in lists for name in table.known.score_orders.get(column, ())]

@@ -1,6 +1,6 @@
 """The stage that decides which columns belong to which model, once the classes are known.
 
-Which score columns belong together, one for each class, and which stand alone.
+That includes which score columns belong together, one for each class, and which stand alone.
 """
 
 import re
@@ -35,34 +35,47 @@ from reportgen.reading.vocabulary.column_names import Name
 from reportgen.reading.vocabulary.conventions import Kind
 from reportgen.reading.vocabulary.spelling import natural_order
 
+MIN_ROWS_TO_FOLLOW = 20
+
 
 class ScoreColumns(Struct, frozen=True):
-    """One column, or one for each class. `codes` holds each column's class; None is a class outside the truth."""
+    """One model's scores: a single column, or one for each class.
+
+    `codes` holds each column's class; None is a class outside the truth.
+    """
 
     columns: list[Candidate]
     codes: list[int | None] = field(default_factory=list)
 
     @property
     def kind(self) -> Kind:
+        """The kind of score that the first column is named for, such as probability or logit."""
         return self.columns[0].name.kind
 
     @property
     def are_lists(self) -> bool:
+        """Whether each cell holds a list of scores."""
         return self.columns[0].holds == "lists"
 
     @property
     def preference(self) -> tuple[int, Kind]:
+        """The sort key among one model's sets of scores. The lowest is the best, and per-class scores come first."""
         is_per_class = len(self.columns) > 1 or self.are_lists
         return 0 if is_per_class else 2 if self.codes else 1, self.kind
 
 
+ByModel = dict[str, list[ScoreColumns]]
+
+
 class ScoreSets(Struct, frozen=True):
+    """Groups one table's score columns into sets that each belong to one model."""
+
     table: Table
     classes: Classes
     score_order: tuple[str, ...]
 
     def of_given(self, given: list[Candidate], may_be_one_set: bool) -> list[ScoreColumns]:
-        """The columns of --score: one model's classes, or a model each."""
+        """Group the columns of --score: as one model's classes, or as a model each."""
         if any(item.holds == "lists" for item in given):
             return [ScoreColumns([item]) for item in given]
         codes = [self._class_of(item.name.tag or item.column) for item in given]
@@ -78,27 +91,27 @@ class ScoreSets(Struct, frozen=True):
         return [ScoreColumns([item]) for item in given]
 
     def by_model(self, scores: list[Candidate], known_models: set[str]) -> dict[str, list[ScoreColumns]]:
-        """The sets of scores for each model's tag; the tag "" is for those that name no model."""
-        found: dict[str, list[ScoreColumns]] = defaultdict(list)
+        """Return the sets of scores for each model's tag; the tag "" is for those that name no model."""
+        sets: dict[str, list[ScoreColumns]] = defaultdict(list)
         families: dict[tuple[str, Kind], list[tuple[Candidate, int | None]]] = defaultdict(list)
         for item in scores:
             tag = item.name.tag
             if tag and tag not in known_models and item.holds != "lists":
-                model, code = next(self._readings(tag), ("", None))
+                model, code = next(self._parse_tag(tag), ("", None))
                 if code is not None or _stands_alone(item):
                     families[model, item.name.kind].append((item, code))
             elif not item.name.needs_a_class:
-                found[tag].append(ScoreColumns([item]))
+                sets[tag].append(ScoreColumns([item]))
 
         for (model, _), members in families.items():
             family = ScoreColumns([item for item, _ in members], [code for _, code in members])
             is_named = self._names_the_classes(family.codes, may_lack_some=not model or model in known_models)
             if self._belong_together(family.columns, is_named):
-                found[model].append(family)
+                sets[model].append(family)
             else:
                 for item in filter(_stands_alone, family.columns):
-                    found[item.name.tag].append(ScoreColumns([item]))
-        return dict(found)
+                    sets[item.name.tag].append(ScoreColumns([item]))
+        return dict(sets)
 
     def _names_the_classes(self, codes: list[int | None], may_lack_some: bool) -> bool:
         named = [code for code in codes if code is not None]
@@ -106,19 +119,22 @@ class ScoreSets(Struct, frozen=True):
         return len(set(named)) == len(named) and (is_whole or is_part)
 
     def _belong_together(self, columns: list[Candidate], are_named: bool) -> bool:
-        """Scores that add up to 1 are for classes, even where their names fit none; reading them then says so."""
+        """Return whether the columns are one model's scores for its classes.
+
+        Scores that add up to 1 are for classes, even where their names fit none; reading them then says so.
+        """
         if len(columns) < 2:
             return are_named
         numbers = first_numbers(self.table, [item.column for item in columns])
-        return add_up_to_one(numbers) or (are_named and not _are_rivals(numbers))
+        return add_up_to_one(numbers) or (are_named and not _are_two_models(numbers))
 
     def order_of(self, lists: Candidate) -> Sequence[str]:
-        """The class at each place, as the models write it."""
+        """Return the class at each position of a column of lists, as the models write it."""
         stated = self.score_order or self.table.known.score_orders.get(lists.column)
         return stated or [str(place) for place in range(list_width(self.table, lists.column))]
 
     def beyond_the_truth(self, scores: ScoreColumns) -> list[str]:
-        """The classes that have a score and no case, where every class of the truth has a score too."""
+        """Return the classes that have a score and no case, where every class of the truth has a score too."""
         classes, tags = self.classes, [item.name.tag or item.column for item in scores.columns]
         if scores.are_lists:
             tags = list(self.order_of(scores.columns[0]))
@@ -132,15 +148,16 @@ class ScoreSets(Struct, frozen=True):
         return [classes.name_in_header(tag) for tag, code in zip(tags, codes, strict=True) if code is None]
 
     def _class_of(self, tag: str) -> int | None:
+        """Return the code of the class that a tag names, itself or as a position in --score-order."""
         is_position = tag.isdecimal() and int(tag) < len(self.score_order)
         return self.classes.find(self.score_order[int(tag)]) if is_position else self.classes.find_in_header(tag)
 
     def _class_in(self, item: Candidate) -> int | None:
-        """The `spam` of `cats.spam`."""
-        return next((code for _, code in self._readings(item.name.tag or item.column)), None)
+        """Return the code of the class in a column's name, such as the `spam` of `cats.spam`."""
+        return next((code for _, code in self._parse_tag(item.name.tag or item.column)), None)
 
-    def _readings(self, tag: str) -> Iterator[tuple[str, int]]:
-        """The ways to read a tag as a model and a class."""
+    def _parse_tag(self, tag: str) -> Iterator[tuple[str, int]]:
+        """Yield each way to read a tag as a model and a class."""
         splits = [(tag[: cut.start()], tag[cut.end() :]) for cut in re.finditer(r"[_.: ]", tag)]
         for model, label in [("", tag), *splits, *((model, label) for label, model in reversed(splits))]:
             if (code := self._class_of(label)) is not None:
@@ -148,12 +165,15 @@ class ScoreSets(Struct, frozen=True):
 
 
 def _stands_alone(item: Candidate) -> bool:
-    """Whether it is a score even if its tag is no class: `p3` is, and `p_value` is not."""
+    """Return whether a column is a score even if its tag is no class: `p3` is, and `p_value` is not."""
     return not item.name.needs_a_class or item.name.tag.isdecimal()
 
 
-def _are_rivals(numbers: Floats) -> bool:
-    """`pred_0` and `pred_1` that rise and fall together are two models' probabilities, not two classes'."""
+def _are_two_models(numbers: Floats) -> bool:
+    """Return whether two columns are two models' probabilities, and not two classes'.
+
+    They are if they correlate positively, as `pred_0` and `pred_1` may.
+    """
     if len(numbers) != 2:
         return False
     first, second = numbers
@@ -161,26 +181,28 @@ def _are_rivals(numbers: Floats) -> bool:
     return bool(are_probabilities and ((first - first.mean()) * (second - second.mean())).sum() > 0)
 
 
-ByModel = dict[str, list[ScoreColumns]]
-MIN_ROWS_TO_FOLLOW = 20
-
-
 class ModelColumns(Struct, frozen=True):
+    """The columns of one model's predicted labels and scores."""
+
     name: str  # within its file
     labels: Candidate | None
     scores: ScoreColumns | None
 
     @property
     def columns(self) -> list[str]:
+        """The names of all the model's columns."""
         return [item.column for item in [*filter(None, [self.labels]), *(self.scores.columns if self.scores else [])]]
 
 
 class FilePlan(Struct, frozen=True):
+    """A loaded file and the models that were found in it, ready to decode."""
+
     file: Loaded  # with every column that the models need
     models: list[ModelColumns]  # none in a truth file
 
 
 def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
+    """Return the file with its columns assigned to models, refusing one that has no model."""
     roles = file.roles
     has_scores = any(item.is_given or not _is_vague(item) for item in roles.scores)
     may_be_bare = not (has_scores or options.no_scores or options.no_header or options.multi_label)
@@ -213,7 +235,10 @@ def _check_named_for_codes(file: Loaded, scores: ScoreColumns, classes: Classes)
 
 
 def with_scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> Classes:
-    """Models that choose among three classes are not binary, even if the test set holds only two of them."""
+    """Return a binary truth's classes together with any further ones that the models score.
+
+    Models that choose among three classes are not binary, even if the test set holds only two of them.
+    """
     if len(classes.names) > 2 or options.classes or options.positive is not None or options.multi_label:
         return classes
     more = scored_classes(classes, plans, options)
@@ -221,24 +246,27 @@ def with_scored_classes(classes: Classes, plans: list[FilePlan], options: Readin
 
 
 def scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOptions) -> set[str]:
-    """Those with a score and no case."""
+    """Return the classes that some model scores and no case has."""
     return {
         name
-        for own in plans
-        for model in own.models
+        for file_plan in plans
+        for model in file_plan.models
         if model.scores
-        for name in ScoreSets(own.file.roles.table, classes, options.score_order).beyond_the_truth(model.scores)
+        for name in ScoreSets(file_plan.file.roles.table, classes, options.score_order).beyond_the_truth(model.scores)
     }
 
 
 def _is_vague(score: Candidate) -> bool:
-    """Whether columns named after the classes come before this one, as they do before `credit_score`."""
+    """Return whether columns named after the classes win over this score, as they do over `credit_score`."""
     is_feature = score.name.needs_a_class or (score.name.kind == Kind.SCORE and bool(score.name.tag))
     return is_feature or score.name.kind == Kind.CONFIDENCE
 
 
 def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
-    """Some tools give each class's probability a column with the class's own name."""
+    """Return the free columns as probabilities, if one is named after each class and they hold scores.
+
+    Some tools give each class's probability a column with the class's own name.
+    """
     codes = {column: classes.find_in_header(column) for column in roles.free}
     columns = [column for column, code in codes.items() if code is not None]
     if len(set(codes.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
@@ -282,8 +310,10 @@ def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelC
     scores = [item for item in roles.scores if not (labels and _is_other_list(roles.table, item, tags, classes))]
     by_model, table = sets.by_model(scores, tags - {""}), roles.table
     if labels:
-        return _answering(roles, labels, by_model) + _only_scoring(table, labels, by_model)
-    return [ModelColumns(tag, None, _best(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)]
+        return _models_with_predictions(roles, labels, by_model) + _score_only_models(table, labels, by_model)
+    return [
+        ModelColumns(tag, None, _best_scores(table, by_model[tag])) for tag in ([""] if "" in by_model else by_model)
+    ]
 
 
 def _is_other_list(table: Table, item: Candidate, models: set[str], classes: Classes) -> bool:
@@ -292,67 +322,81 @@ def _is_other_list(table: Table, item: Candidate, models: set[str], classes: Cla
     return is_unclaimed and list_width(table, item.column) < len(classes.names)
 
 
-def _answering(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
-    """A model for each column of answers, with the scores that share its tag."""
+def _models_with_predictions(roles: Roles, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
+    """Return a model for each column of predictions, with the scores that share its tag."""
     is_alone = len(labels) == 1 and not roles.of_other_tasks
     general = _scores_of_the_only_answer(roles, labels[0], by_model) if is_alone else []
     return [
         ModelColumns(
             item.column if item.is_given else item.name.tag,
             item,
-            _best(roles.table, (by_model.get(item.name.tag) if item.name.tag else None) or general),
+            _best_scores(roles.table, (by_model.get(item.name.tag) if item.name.tag else None) or general),
         )
         for item in labels
     ]
 
 
 def _scores_of_the_only_answer(roles: Roles, answer: Candidate, by_model: ByModel) -> list[ScoreColumns]:
-    """A plain score belongs to the plain answer, or to the only answer in the file."""
+    """Return the sets of scores that may belong to the one chosen column of predictions.
+
+    A plain score belongs to the plain answer, or to the only answer in the file.
+    """
     has_plain = any(item.name == Name(Kind.PREDICTION) and not item.is_given for item in roles.answers)
     if "" in by_model and not (has_plain and answer.is_given):
         return by_model[""]
     if len(roles.answers) > 1:
         return []
     # As `prob_fraud` does, beside answers of 0 and 1.
-    return [own for found in by_model.values() for own in found if own.kind in (Kind.PROBABILITY, Kind.LOG_PROBABILITY)]
+    return [
+        scores
+        for sets in by_model.values()
+        for scores in sets
+        if scores.kind in (Kind.PROBABILITY, Kind.LOG_PROBABILITY)
+    ]
 
 
-def _only_scoring(table: Table, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
-    """`pred_nn` of fractions, beside `pred_rf` of labels."""
+def _score_only_models(table: Table, labels: list[Candidate], by_model: ByModel) -> list[ModelColumns]:
+    """Return the models that have only scores beside others' labels, as `pred_nn` of fractions beside `pred_rf`."""
     tags = {item.name.tag for item in labels}
     if "" in tags or any(item.is_given for item in labels):
         return []
     return [
-        ModelColumns(tag, None, _best(table, found))
-        for tag, found in by_model.items()
-        if tag and tag not in tags and found[0].kind == Kind.PREDICTION
+        ModelColumns(tag, None, _best_scores(table, sets))
+        for tag, sets in by_model.items()
+        if tag and tag not in tags and sets[0].kind == Kind.PREDICTION
     ]
 
 
 def _paired_in_order(table: Table, labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
+    """Return the models of --predicted and --score, paired in the order in which they were given."""
     if len(labels) == len(sets):
-        return [ModelColumns(item.column, item, own) for item, own in zip(labels, sets, strict=True)]
-    if any(item.name.kind != Kind.PREDICTION for own in sets for item in own.columns):
+        return [ModelColumns(item.column, item, scores) for item, scores in zip(labels, sets, strict=True)]
+    if any(item.name.kind != Kind.PREDICTION for scores in sets for item in scores.columns):
         raise table.error("give --predicted and --score equally often, so that they pair up in order.")
     return [ModelColumns(item.column, item, None) for item in labels] + [
-        ModelColumns(own.columns[0].column, None, own) for own in sets
+        ModelColumns(scores.columns[0].column, None, scores) for scores in sets
     ]
 
 
 def _paired_by_tag(labels: list[Candidate], sets: list[ScoreColumns]) -> list[ModelColumns]:
+    """Return a model for each set of --score, with the predictions that share its tag, or the only ones."""
     by_tag = {item.name.tag: item for item in labels if item.name.tag}
     only = labels[0] if len(sets) == len(labels) == 1 else None
-    return [ModelColumns(own.columns[0].column, by_tag.get(own.columns[0].name.tag, only), own) for own in sets]
+    return [
+        ModelColumns(scores.columns[0].column, by_tag.get(scores.columns[0].name.tag, only), scores) for scores in sets
+    ]
 
 
-def _best(table: Table, sets: list[ScoreColumns]) -> ScoreColumns | None:
+def _best_scores(table: Table, sets: list[ScoreColumns]) -> ScoreColumns | None:
+    """Return the preferred set of scores, or None if there is none. A tie is refused."""
     if not sets:
         return None
-    best = [own for own in sets if own.preference == min(own.preference for own in sets)]
+    best = [scores for scores in sets if scores.preference == min(scores.preference for scores in sets)]
     if len(best) > 1:
         raise table.error(
-            f"{quoted(own.columns[0].column for own in best)} could each hold the score. Name one with --score. If "
-            "they are scores for each class, repeat that option for each, and list their classes with --score-order.",
+            f"{quoted(tied.columns[0].column for tied in best)} could each hold the score. Name one with --score. "
+            "If they are scores for each class, repeat that option for each, and list their classes with "
+            "--score-order.",
             remedies=[{"score": [item.column for item in scores.columns]} for scores in best],
         )
     return best[0]

@@ -1,4 +1,4 @@
-"""Multi-label tables in which a family of columns, one for each label, stands as one column like any other."""
+"""Bundles a multi-label table's family of columns, one for each label, into one column like any other."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -22,11 +22,14 @@ from reportgen.reading.vocabulary.column_families import BARE, Families, may_be_
 from reportgen.reading.vocabulary.spelling import LISTED, as_written, label_key
 
 MAX_SAMPLED = 20  # of a family's columns
-_CUTS = [re.compile(cut) for cut in ("[|]", ";", ",", r"[\s,]", "['\"]")]
+_SEPARATORS = [re.compile(separator) for separator in ("[|]", ";", ",", r"[\s,]", "['\"]")]
 
 
 class Bundled(Recast):
-    """A family is read as a struct, with its labels as the score order. Its columns can still be read by name."""
+    """A view of a table in which each family of per-label columns appears as one column.
+
+    A family is read as a struct, with its labels as the score order. Its columns can still be read by name.
+    """
 
     def __init__(self, base: Table, families: Families, actual: str | None = None) -> None:
         self.families = {pattern.title: family for pattern, family in families.items()}
@@ -42,6 +45,7 @@ class Bundled(Recast):
         )
 
     def find(self, name: str) -> str | None:
+        """Return the column of this name, which may be a member of a family, or None."""
         return name if any(name in family for family in self.families.values()) else super().find(name)
 
     def _sample(self, column: str) -> list[str]:
@@ -51,6 +55,7 @@ class Bundled(Recast):
         return [f"[{' '.join(text.replace(',', '.') or 'nan' for text in row)}]" for row in zip(*samples, strict=False)]
 
     def may_hold_words(self, column: str) -> bool:
+        """Return whether a column may hold text, which a bundled family never does."""
         return column not in self.families and self.base.may_hold_words(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
@@ -66,16 +71,21 @@ class Bundled(Recast):
 
 
 def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], ReadingOptions]:
-    """Return the tables, of which a truth file is the first, and the options with the label of each position."""
+    """Return the tables with their families bundled, and the options with the label of each position.
+
+    A truth file is the first of the tables.
+    """
     are_truth_files = [options.truth is not None and not place for place in range(len(tables))]
-    truths = [_truth(table, tables, options, is_file) for table, is_file in zip(tables, are_truth_files, strict=True)]
+    truths = [
+        _find_truth(table, tables, options, is_file) for table, is_file in zip(tables, are_truth_files, strict=True)
+    ]
     holder = next((Bundled(table, *truth) for table, truth in zip(tables, truths, strict=True) if truth[1]), None)
     stated = {*stated_labels(options), *positions(len(options.class_names))}
     labels = cache(lambda are_all_needed: stated | (_labels_in(holder, are_all_needed) if holder else set()))
     views: list[Table] = []
     for table, (families, actual), is_file in zip(tables, truths, are_truth_files, strict=True):
         if not is_file:
-            families = _of_models(table, families, actual, labels, tables[0], options) | families
+            families = _find_model_families(table, families, actual, labels, tables[0], options) | families
         views.append(Bundled(table, families, actual if is_file or actual == BARE.title else None))
     order = (holder and holder.known.score_orders.get(holder.known.actual or "")) or options.classes
     are_positions = {label_key(name) for name in order} <= set(positions(len(order)))
@@ -84,6 +94,7 @@ def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], 
 
 
 def stated_labels(options: ReadingOptions) -> list[str]:
+    """Return every label that the options mention."""
     renamed = (name for pair in (*options.label_map, *options.answer_map) for name in pair)
     return [*renamed, *options.classes, *options.class_names, *options.score_order]
 
@@ -98,13 +109,13 @@ def _labels_in(truth: Bundled, are_all_needed: bool) -> set[str]:
         values = read_column(truth, column).values
         cells = set(as_sample(pc.unique(pc.list_flatten(values) if is_list(values) else values)))
     bodies = {match[1] if (match := LISTED.fullmatch(text)) else text for text in cells}
-    labels = {label.strip() for cut in _CUTS for body in bodies for label in cut.split(body)} - {""}
+    labels = {label.strip() for separator in _SEPARATORS for body in bodies for label in separator.split(body)} - {""}
     are_lists_of_flags = labels & {"0", "0.", "0.0", "False"}
     width = max(len(body.replace(",", " ").split()) for body in bodies) if are_lists_of_flags else 0
     return labels | set(positions(width))
 
 
-def _of_models(
+def _find_model_families(
     table: Table,
     of_truth: Families,
     actual: str | None,
@@ -112,6 +123,7 @@ def _of_models(
     first: Table,
     options: ReadingOptions,
 ) -> Families:
+    """Return the families of columns that hold models' predictions or scores, one column for each label."""
     taken = {actual, *(column for family in of_truth.values() for column in family)}
     taken |= {table.find(name) for name in options.named_columns if name not in options.classes}
     free = [column for column in table.columns if column not in taken and not holds_lists(table, column)]
@@ -122,12 +134,16 @@ def _of_models(
         taken = {column for family in families.values() for column in family}
         taken.update(first.columns if options.truth is not None else ())
         # A model's column for a label that the truth lacks is to be refused, and not passed over.
-        strangers = [name for name in free if name not in taken and may_be_a_label(name) and _are_shares(table, name)]
-        families.setdefault(BARE, {}).update({} if options.classes else {name: name for name in strangers})
+        unknown_labels = [
+            name for name in free if name not in taken and may_be_a_label(name) and _holds_soft_labels(table, name)
+        ]
+        families.setdefault(BARE, {}).update({} if options.classes else {name: name for name in unknown_labels})
     return families
 
 
-def _truth(table: Table, tables: list[Table], options: ReadingOptions, is_file: bool) -> tuple[Families, str | None]:
+def _find_truth(
+    table: Table, tables: list[Table], options: ReadingOptions, is_file: bool
+) -> tuple[Families, str | None]:
     """Return the families that are named like the truth, and the truth's column or title."""
     families = truth_families(table.columns, options.actual)
     view = Bundled(table, families)
@@ -151,40 +167,45 @@ def _has_models(table: Table, options: ReadingOptions) -> bool:
     )
 
 
-def _describing(options: ReadingOptions) -> list[str]:
+def _slice_and_filter_columns(options: ReadingOptions) -> list[str]:
     """Return the named columns that may be labels too."""
     return [*options.by, *(column for column, _, _ in options.where)]
 
 
 def bare_flags(table: Table, options: ReadingOptions) -> list[str]:
     """Return the columns of 0 and 1 that have no other role."""
-    named = {table.find(name) for name in options.named_columns if name not in _describing(options)}
+    named = {table.find(name) for name in options.named_columns if name not in _slice_and_filter_columns(options)}
     return [
         name for name in table.columns if name not in named and may_be_a_label(name) and are_flags(table.sample(name))
     ]
 
 
 def _bare_labels(table: Table, tables: list[Table], options: ReadingOptions) -> list[str]:
+    """Return the truth's indicator columns, where each is headed by nothing but its label."""
     listed = {*filter(None, map(table.find, options.classes or options.class_names))}
     if len(listed) > 1 and not options.label_map:
         return [column for column in table.columns if column in listed]
     flags = set(bare_flags(table, options))
     shared = {column for other in tables if other is not table for column in other.columns}
-    for column in (flags & shared).intersection(map(table.find, _describing(options))):
+    for column in (flags & shared).intersection(map(table.find, _slice_and_filter_columns(options))):
         raise InputError(f"'{column}' may be a label, or only describe the cases. List the labels with --classes.")
     # Soft or uncertain labels are to be refused, and not passed over.
-    soft = {column for column in table.columns if flags and column in shared and _are_shares(table, column)}
+    soft = {column for column in table.columns if flags and column in shared and _holds_soft_labels(table, column)}
     named = {table.find(name) for name in options.named_columns}
     return [column for column in table.columns if column not in named and (column in flags or column in soft)]
 
 
-def _are_shares(table: Table, column: str) -> bool:
+def _holds_soft_labels(table: Table, column: str) -> bool:
+    """Return whether a named column's first values vary and are all numbers from -1 to 1."""
     values = [as_written(text) for text in set(table.sample(column)) if text]
     return bool(column) and len(values) > 1 and all(value is not None and -1 <= value <= 1 for value in values)
 
 
 def has_only_separated_labels(roles: Roles) -> bool:
-    """Return whether a row with no value is a case with no label. In any other file it is an empty row."""
+    """Return whether a file holds nothing but labels that are joined by separators, without brackets.
+
+    There a row with no value is a case with no label. In any other file it is an empty row.
+    """
     table, labelled = roles.table, {roles.actual, *(item.column for item in roles.answers)}
     return all(
         name in labelled and not any(map(LISTED.match, table.sample(name))) for name in table.columns if name != FILE

@@ -1,4 +1,7 @@
-"""Whether the truth is plainly multi-label. Where it only may be, reading it as one label a case refuses it."""
+"""Infers whether the truth is plainly multi-label.
+
+Where it only may be, it is read as one label a case, and that reading refuses it.
+"""
 
 import re
 
@@ -22,12 +25,15 @@ from reportgen.reading.vocabulary.conventions import Kind, squash
 from reportgen.reading.vocabulary.spelling import LISTED, flag_of, is_fraction
 
 MAX_WHOLE_LISTS, MIN_CASES_IN_A_LIST = 100, 20  # where a row holds all the cases of a model or a fold
-MERGED = {"x", "y"}  # what pandas adds to the two copies of one column
+MERGE_SUFFIXES = {"x", "y"}  # what pandas adds to the two copies of one column
 _ITEM = re.compile(r"""'[^']*'|"[^"]*"|[^\s,'"]+""")
 
 
 def why_multi_label(tables: list[Table], options: ReadingOptions, in_every_row: bool = False) -> str | None:
-    """Return the reason, judged by the first rows or by all. A truth file comes first."""
+    """Return the reason why the data are multi-label, or None if they are not plainly so.
+
+    It is judged by the first rows, or by all with `in_every_row`. A truth file comes first among the tables.
+    """
     if options.multi_label:
         return "you said so"
     if options.ordinal or any(map(LISTED.match, options.classes)):
@@ -35,7 +41,7 @@ def why_multi_label(tables: list[Table], options: ReadingOptions, in_every_row: 
     for table in tables if options.truth is None else tables[:1]:
         if (column := _truth_column(table, options)) is not None:
             is_plain = holds_lists(table, column) and _holds_sets(_cells(table, column, in_every_row))
-            is_plain = is_plain and not _answer_with_one(tables, options, column)
+            is_plain = is_plain and not _has_single_label_model(tables, options, column)
             return "the truth holds lists of labels" if is_plain else None
         if any(_has_several_ones(table, family, in_every_row) for family in _flag_families(table, tables, options)):
             return "the truth has a column for each label, and some cases have several"
@@ -43,6 +49,7 @@ def why_multi_label(tables: list[Table], options: ReadingOptions, in_every_row: 
 
 
 def refuse_one_label_options(options: ReadingOptions) -> None:
+    """Refuse the options that make sense only with one label for each case."""
     for flag, value, cause in (
         ("--ordinal", options.ordinal or None, "ordered classes give each case one grade"),
         ("--positive", options.positive, "each label is positive where it applies"),
@@ -76,6 +83,7 @@ def _truth_column(table: Table, options: ReadingOptions) -> str | None:
 
 
 def _cells(table: Table, column: str, in_every_row: bool) -> list[str]:
+    """Return a column's first cells as text, or with `in_every_row` those of the whole column."""
     if not in_every_row:
         return table.sample(column)
     values = unbatched(read_column(table, column).values)
@@ -96,7 +104,7 @@ def _holds_sets(texts: list[str]) -> bool:
     return are_unique and not is_bare and len({*map(len, rows[:-1])}) > 1 and max(map(len, rows)) > 1
 
 
-def _answer_with_one(tables: list[Table], options: ReadingOptions, truth: str) -> bool:
+def _has_single_label_model(tables: list[Table], options: ReadingOptions, truth: str) -> bool:
     """Return whether a model gives one label a case. The truth may then list the answers that are acceptable."""
     for table in tables:
         given = {table.find(name) for name in options.predicted}
@@ -110,18 +118,21 @@ def _answer_with_one(tables: list[Table], options: ReadingOptions, truth: str) -
 
 
 def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -> list[list[str]]:
-    """Return the families that may be the truth. Unless its name is sure, the models must speak of its labels too."""
+    """Return the families of 0/1 indicator columns that may be the truth.
+
+    Unless a family's name is sure, the models must have predictions or scores for its labels too.
+    """
     families = {
         squash(pattern.title): family
         for pattern, family in truth_families(table.columns, options.actual).items()
-        if set(family.values()) != MERGED
+        if set(family.values()) != MERGE_SUFFIXES
     }
     if not (families or options.actual or options.no_header):
         described = {table.find(name) for name in options.named_columns}
         bare = (name for name in bare_flags(table, options) if name not in described)
         families = {"": {name: name for name in bare if name in (options.classes or [name])}}
 
-    def is_spoken_of(title: str, family: dict[str, str]) -> bool:
+    def is_predicted(title: str, family: dict[str, str]) -> bool:
         others = [(file, name) for file in tables for name in file.columns if file is not table or name not in family]
         namesakes = model_families([name for _, name in others], family.values(), [*options.predicted, *options.score])
         labels = {squash(label) for columns in namesakes.values() for label in columns.values()}
@@ -136,12 +147,15 @@ def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -
     return [
         at_both_ends([*family])
         for title, family in families.items()
-        if len(family) > 1 and (title in conventions.ACTUAL or is_spoken_of(title, family))
+        if len(family) > 1 and (title in conventions.ACTUAL or is_predicted(title, family))
     ]
 
 
 def _has_several_ones(table: Table, family: list[str], in_every_row: bool) -> bool:
-    """A stray value does not hide them. Reading refuses it, and says where it is."""
+    """Return whether the columns are 0/1 indicators that differ, and some case has 1 in more than one.
+
+    A stray value does not hide them. Reading refuses it, and says where it is.
+    """
     if not all(are_flags(table.sample(column)) for column in family):
         return False
     if in_every_row:

@@ -1,6 +1,6 @@
-"""Which columns may hold answers or scores. `labels` is a sample of the truth throughout.
+"""Infers which columns may hold a model's predictions or scores.
 
-Whether a column named `answer` or `response` holds what the model said, or something that it was given.
+Throughout, `labels` is a sample of the actual labels.
 """
 
 import re
@@ -32,64 +32,9 @@ from reportgen.reading.vocabulary.conventions import Kind, squash, words_in
 from reportgen.reading.vocabulary.spelling import label_keys, loose_key, tidy
 
 MIN_ROWS_TO_DENY, MIN_ROWS_TO_TEST = 6, 50  # that scores follow a column; that it tells anything of the truth
-CLOSELY = 0.94  # how well a score separates the answers that were made from it
+CLOSE_SEPARATION = 0.94  # how well a score separates the answers that were made from it
 
-MIN_ROWS = 20
-
-
-def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
-    """It is one only beside scores that are a model by themselves, and that do not follow it."""
-    truth = label_keys(labels)
-    classes = set(truth) - {""}
-    scores = _scores_of_classes(roles, classes, options)
-    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
-        return False
-    values = as_numbers(roles.table, [item.column for item in scores])
-    answers = [_class_named(key, classes) for key in label_keys(roles.table.sample(column))]
-    if not _stand_alone(values, classes) or len(answers) < MIN_ROWS_TO_DENY or separation(values, answers) > CLOSELY:
-        return False
-    can_be_tested = roles.actual and len(truth) >= MIN_ROWS_TO_TEST and len(classes) > 1
-    is_unrelated = _name_no_class(answers, classes) or (can_be_tested and not are_related(answers, truth))
-    if is_unrelated or any(item.is_given for item in scores):
-        return True
-    if all(item.name.kind == Kind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
-        return False
-    raise roles.table.error(
-        f"'{column}' could hold the model's answers, but '{scores[0].column}' does not follow it. If it does hold "
-        f"them, pass {setting('--predicted', column)}. If it only describes the cases, name each column of scores, "
-        f"as in {setting('--score', scores[0].column)}.",
-        remedies=[{"score": [item.column for item in scores]}, {"predicted": [column], "no_scores": True}],
-    )
-
-
-def _scores_of_classes(roles: Roles, classes: set[str], options: ReadingOptions) -> list[Candidate]:
-    if options.no_scores or options.score_means == "confidence" or roles.is_multi_label:
-        return []
-    scores = [
-        item
-        for item in roles.scores
-        if (item.name.tag or item.name.kind not in conventions.OF_THE_ANSWER)
-        and (item.is_given or not item.name.needs_a_class or loose_key(item.name.tag) in classes)
-    ]
-    return [item for item in scores if item.holds == "lists"][:1] or scores
-
-
-def _class_named(key: str, classes: set[str]) -> str:
-    """Return the one class among an answer's words, or else all of it."""
-    named = classes.intersection(map(loose_key, re.findall(r"\w+", key)))
-    return named.pop() if len(named) == 1 and key not in classes else key
-
-
-def _name_no_class(answers: list[str], classes: set[str]) -> bool:
-    """Return whether most answers are no class, and they are too varied to be the classes in another coding."""
-    return len(set(answers) - {""}) > len(classes) + 1 and label_share(answers, classes) < 0.5
-
-
-def _stand_alone(values: Floats, classes: set[str]) -> bool:
-    """A lone score does not if it may be the confidence in an answer, or a mark of 1 for a right one."""
-    known = values[~np.isnan(values)]
-    may_be_confidence = any(((known >= whole / 2) & (known <= whole)).all() for whole in (1, 100))
-    return len(values) > 1 or (len(classes) <= 2 and not may_be_confidence and not np.isin(known, (0, 1)).all())
+MIN_ROWS_TO_TRUST_SUMS = 20
 
 
 def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Roles:
@@ -100,7 +45,7 @@ def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Role
         replace(item, holds=roles.holds(item.column, item.holds == "labels", labels) or otherwise)
         for item in roles.candidates
     ]
-    named = _without_asides(roles, [*_named(roles, labels)], labels)
+    named = _without_auxiliary_columns(roles, [*_candidates_by_name(roles, labels)], labels)
     kept = _of_this_task(named, roles if roles.actual else truth)
     of_others = tuple(item.column for item in named if item.holds == "labels" and item not in kept)
     roles = _with_whole_numbers_as_scores(replace(roles, candidates=(*given, *kept), of_other_tasks=of_others), labels)
@@ -109,7 +54,8 @@ def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Role
     return replace(roles, candidates=tuple(roles.answers)) if options.no_scores else roles
 
 
-def _named(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
+def _candidates_by_name(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
+    """Yield the columns that are named like predictions or scores, and whose first values fit."""
     classes = set(label_keys(labels))
     for column in dict.fromkeys(replace(roles, candidates=()).unclaimed):
         name = roles.name_of(column)
@@ -157,28 +103,31 @@ def _other_tasks(truth: Roles, has_namesakes: bool) -> Iterator[tuple[str, ...]]
             yield ()
 
 
-def _without_asides(roles: Roles, named: list[Candidate], labels: list[str]) -> list[Candidate]:
+def _without_auxiliary_columns(roles: Roles, named: list[Candidate], labels: list[str]) -> list[Candidate]:
     """Return the candidates without what stands beside a model's answers: lists, or the same answers in other words."""
     table, classes = roles.table, set(label_keys(labels))
     answers = [item for item in named if item.holds == "labels" and not roles.is_multi_label]
     fitting = [item for item in answers if label_share(table.sample(item.column), classes) >= 0.5]
 
-    def is_aside(item: Candidate) -> bool:
+    def is_auxiliary(item: Candidate) -> bool:
         is_rival = not item.name.tag and any(not other.name.tag for other in fitting)
         is_recoded = any(are_recoded(table.sample(item.column), table.sample(other.column)) for other in fitting)
         return is_rival or is_recoded or holds_lists(table, item.column)
 
-    return [item for item in named if not (fitting and item in answers and item not in fitting and is_aside(item))]
+    return [item for item in named if not (fitting and item in answers and item not in fitting and is_auxiliary(item))]
 
 
 def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
-    """A tree may give a class no probability but 0 and 1. The column is still a score if it adds up with its like."""
+    """Return the roles with tagged columns such as `pred_cat` taken as scores, if they sum to 1.
+
+    A tree may give a class no probability but 0 and 1, and its column then looks like labels.
+    """
     tagged = [c for c in roles.candidates if c.name.kind == Kind.PREDICTION and c.name.tag and not c.is_given]
     if len(tagged) < 2 or all(item.holds != "labels" for item in tagged):
         return roles
     numbers = first_numbers(roles.table, [item.column for item in tagged])
     are_classes = {tidy(item.name.tag) for item in tagged} >= set(map(tidy, labels)) - {""}
-    is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= MIN_ROWS)
+    is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= MIN_ROWS_TO_TRUST_SUMS)
     if not (is_telling and add_up_to_one(numbers)):
         return roles
     return replace(roles, candidates=tuple(replace(c, holds="numbers") if c in tagged else c for c in roles.candidates))
@@ -187,38 +136,108 @@ def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
 def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -> list[Candidate]:
     """Return the answers in a column that is named as the truth may be, or failing that under the models' own names."""
     like_the_truth = [
-        _answers_in(roles, column, labels, may_be_truth=True)
+        _prediction_candidate(roles, column, labels, may_be_truth=True)
         for column in roles.free
         if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
         if not (roles.actual and are_recoded(labels, roles.table.sample(column)))
         if not is_feature(roles, column, labels, options)
     ]
     if BARE.title in roles.free:
-        like_the_truth.append(_answers_in(roles, BARE.title, labels, may_be_truth=True))
+        like_the_truth.append(_prediction_candidate(roles, BARE.title, labels, may_be_truth=True))
     plain = [] if like_the_truth or not roles.actual else plain_answers(roles, labels)
     return like_the_truth or [Candidate(column, Name(Kind.PREDICTION, column), "labels") for column in plain]
 
 
 def with_submission(roles: Roles, truth: Roles) -> Roles:
-    """A submission names its answers as the solution names the labels."""
+    """Return the roles with predictions in the column that is named like the truth, if they lack any.
+
+    A competition's submission names its predictions as the solution names the labels.
+    """
     same = roles.table.find(truth.actual or "") if roles.table.has_header else None
     likely = [column for column in roles.free if squash(column) in conventions.LIKELY_ACTUAL]
     column = same if same in roles.free else likely[0] if len(likely) == 1 else None
     if column is None:
         return roles
-    answers = _answers_in(roles, column, truth.labels, may_be_truth=True)
+    answers = _prediction_candidate(roles, column, truth.labels, may_be_truth=True)
     is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
     return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles
 
 
 def with_only_column(roles: Roles, labels: list[str]) -> Roles:
-    """Beside a truth file, a file's one remaining column holds its answers."""
+    """Return the roles with the one remaining column as the predictions, if a file beside a truth file has none."""
     free = [column for column in roles.free if squash(column) not in conventions.INDEX]
     if roles.candidates or len(free) != 1:
         return roles
-    return replace(roles, candidates=(_answers_in(roles, free[0], labels),))
+    return replace(roles, candidates=(_prediction_candidate(roles, free[0], labels),))
 
 
-def _answers_in(roles: Roles, column: str, labels: list[str], may_be_truth: bool = False) -> Candidate:
+def _prediction_candidate(roles: Roles, column: str, labels: list[str], may_be_truth: bool = False) -> Candidate:
+    """Return a column as a candidate for the predictions of an unnamed model."""
     holds = roles.holds(column, True, labels) or "labels"
     return Candidate(column, Name(Kind.PREDICTION), holds, may_be_truth=may_be_truth)
+
+
+def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
+    """Return whether a column named like `answer` or `response` is an input of the model, and not its prediction.
+
+    It is one only beside scores that are a model by themselves, and that do not follow it. A doubtful case is refused.
+    """
+    truth = label_keys(labels)
+    classes = set(truth) - {""}
+    scores = _scores_of_classes(roles, classes, options)
+    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
+        return False
+    values = as_numbers(roles.table, [item.column for item in scores])
+    answers = [_class_named(key, classes) for key in label_keys(roles.table.sample(column))]
+    if (
+        not _are_a_model_alone(values, classes)
+        or len(answers) < MIN_ROWS_TO_DENY
+        or separation(values, answers) > CLOSE_SEPARATION
+    ):
+        return False
+    can_be_tested = roles.actual and len(truth) >= MIN_ROWS_TO_TEST and len(classes) > 1
+    is_unrelated = _name_no_class(answers, classes) or (can_be_tested and not are_related(answers, truth))
+    if is_unrelated or any(item.is_given for item in scores):
+        return True
+    if all(item.name.kind == Kind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
+        return False
+    raise roles.table.error(
+        f"'{column}' could hold the model's answers, but '{scores[0].column}' does not follow it. If it does hold "
+        f"them, pass {setting('--predicted', column)}. If it only describes the cases, name each column of scores, "
+        f"as in {setting('--score', scores[0].column)}.",
+        remedies=[{"score": [item.column for item in scores]}, {"predicted": [column], "no_scores": True}],
+    )
+
+
+def _scores_of_classes(roles: Roles, classes: set[str], options: ReadingOptions) -> list[Candidate]:
+    """Return the candidates that score a class, and not the confidence in an answer. A column of lists wins."""
+    if options.no_scores or options.score_means == "confidence" or roles.is_multi_label:
+        return []
+    scores = [
+        item
+        for item in roles.scores
+        if (item.name.tag or item.name.kind not in conventions.OF_THE_ANSWER)
+        and (item.is_given or not item.name.needs_a_class or loose_key(item.name.tag) in classes)
+    ]
+    return [item for item in scores if item.holds == "lists"][:1] or scores
+
+
+def _class_named(key: str, classes: set[str]) -> str:
+    """Return the one class among an answer's words, or else all of it."""
+    named = classes.intersection(map(loose_key, re.findall(r"\w+", key)))
+    return named.pop() if len(named) == 1 and key not in classes else key
+
+
+def _name_no_class(answers: list[str], classes: set[str]) -> bool:
+    """Return whether most answers are no class, and they are too varied to be the classes in another coding."""
+    return len(set(answers) - {""}) > len(classes) + 1 and label_share(answers, classes) < 0.5
+
+
+def _are_a_model_alone(values: Floats, classes: set[str]) -> bool:
+    """Return whether the scores make a model without a column of predictions.
+
+    A lone score does not if it may be the confidence in an answer, or a mark of 1 for a right one.
+    """
+    known = values[~np.isnan(values)]
+    may_be_confidence = any(((known >= maximum / 2) & (known <= maximum)).all() for maximum in (1, 100))
+    return len(values) > 1 or (len(classes) <= 2 and not may_be_confidence and not np.isin(known, (0, 1)).all())

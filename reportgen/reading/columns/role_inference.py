@@ -1,7 +1,4 @@
-"""The stage that guesses every file's roles: first what the user named, then the truth, the answers and the id.
-
-The roles that the user named.
-"""
+"""The stage that infers every file's roles: first what the user named, then the truth, the predictions and the id."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +19,7 @@ from reportgen.reading.vocabulary.spelling import as_written
 MAX_SPLITS = 20
 
 
-class _Lookup(Struct, frozen=True):
+class _ColumnLookup(Struct, frozen=True):
     """Finds named columns in one table. A column need only be in one of the tables that may hold it."""
 
     table: Table
@@ -36,67 +33,15 @@ class _Lookup(Struct, frozen=True):
         return self.table.find(name)
 
     def each(self, given: tuple[str, ...], option: str) -> dict[str, str]:
+        """Return this table's column for each of the names that it has."""
         return {name: column for name in given if (column := self(name, option)) is not None}
 
 
-def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
-    """For the truth file, if there is one, and for the prediction files."""
-    truths, tables = ([], every) if options.truth is None else (every[:1], every[1:])
-
-    def roles_of(table: Table) -> Roles:
-        in_predictions, in_any = _Lookup(table, tables), _Lookup(table, truths + tables)
-        actual = _Lookup(table, truths or tables)(options.actual, "--actual")
-        roles = Roles(
-            table,
-            actual,
-            actual_is_given=actual is not None,
-            actual_reason="you named it",
-            id=ProposedId(table.require(options.id, "--id")) if options.id else None,
-            model=in_predictions(options.model_column, "--model-column"),
-            extras=Extras(
-                in_any(options.group, "--group"),
-                in_any(options.weight, "--weight"),
-                in_any(options.count, "--count") or table.known.count,
-                {name: own for name in options.by if (own := in_any(name, options.slicing_option(name))) is not None},
-            ),
-            candidates=_candidates(in_predictions, actual, options),
-            is_multi_label=options.multi_label,
-        )
-        given = in_predictions(options.run, "--run"), in_any(options.fold, "--fold")
-        return replace(roles, divisions=_divisions(roles, given, options))
-
-    return roles_of(truths[0]) if truths else None, [roles_of(table) for table in tables]
-
-
-def _divisions(roles: Roles, given: tuple[str | None, ...], options: ReadingOptions) -> tuple[str, ...]:
-    """The usual names need no option. One that --by names is taken to describe the cases, unless it says "fold"."""
-    if options.pool:
-        if options.run or options.fold:
-            raise InputError("--pool takes the rows as one sample, so it cannot go with --run or --fold.")
-        return ()
-    sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
-    named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
-    known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
-    known = [name for name in known if name != FILE or not options.dates]  # a log's files are its days, and no folds
-    return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
-
-
-def _candidates(look_up: _Lookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:
-    found = []
-    for option, given, kind in (
-        ("--predicted", options.predicted, Kind.PREDICTION),
-        ("--score", options.score, Kind.SCORE),
-    ):
-        for column in look_up.each(given, option).values():
-            if column == actual:
-                raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
-            name = look_up.table.known.names.get(column) or column_names.parse(column) or Name(kind)
-            found.append(Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True))
-    return tuple(found)
-
-
 def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
-    """A truth file comes first, among the tables and among their roles."""
+    """Return the roles of each table's columns, from the options, the names and the first rows.
+
+    A truth file comes first, among the tables and among their roles.
+    """
     truth, files = given_roles(tables, options)
     truth = truth and truth_column.in_truth_file(truth, files, options)
     files = [truth_column.in_prediction_file(roles, has_truth_file=truth is not None) for roles in files]
@@ -115,10 +60,76 @@ def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
     return [replace(roles, model_like=_model_like(roles), split_like=_split_like(roles)) for roles in files]
 
 
-def _with_ids(everyone: list[Roles], options: ReadingOptions) -> list[Roles]:
+def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
+    """Return the roles that the options name: for the truth file, if there is one, and for the prediction files."""
+    truths, tables = ([], every) if options.truth is None else (every[:1], every[1:])
+
+    def roles_of(table: Table) -> Roles:
+        in_predictions, in_any = _ColumnLookup(table, tables), _ColumnLookup(table, truths + tables)
+        actual = _ColumnLookup(table, truths or tables)(options.actual, "--actual")
+        roles = Roles(
+            table,
+            actual,
+            actual_is_given=actual is not None,
+            actual_reason="you named it",
+            id=ProposedId(table.require(options.id, "--id")) if options.id else None,
+            model=in_predictions(options.model_column, "--model-column"),
+            extras=Extras(
+                in_any(options.group, "--group"),
+                in_any(options.weight, "--weight"),
+                in_any(options.count, "--count") or table.known.count,
+                {
+                    name: column
+                    for name in options.by
+                    if (column := in_any(name, options.slicing_option(name))) is not None
+                },
+            ),
+            candidates=_given_candidates(in_predictions, actual, options),
+            is_multi_label=options.multi_label,
+        )
+        given = in_predictions(options.run, "--run"), in_any(options.fold, "--fold")
+        return replace(roles, divisions=_run_and_fold_columns(roles, given, options))
+
+    return roles_of(truths[0]) if truths else None, [roles_of(table) for table in tables]
+
+
+def _run_and_fold_columns(roles: Roles, given: tuple[str | None, ...], options: ReadingOptions) -> tuple[str, ...]:
+    """Return the columns that may mark training runs or folds.
+
+    The usual names need no option. One that --by names is taken to describe the cases, unless it says "fold".
+    """
+    if options.pool:
+        if options.run or options.fold:
+            raise InputError("--pool takes the rows as one sample, so it cannot go with --run or --fold.")
+        return ()
+    sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
+    named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
+    known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
+    known = [name for name in known if name != FILE or not options.dates]  # a log's files are its days, and no folds
+    return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
+
+
+def _given_candidates(look_up: _ColumnLookup, actual: str | None, options: ReadingOptions) -> tuple[Candidate, ...]:
+    """Return the columns that --predicted and --score name in this table."""
+    candidates = []
+    for option, given, kind in (
+        ("--predicted", options.predicted, Kind.PREDICTION),
+        ("--score", options.score, Kind.SCORE),
+    ):
+        for column in look_up.each(given, option).values():
+            if column == actual:
+                raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
+            name = look_up.table.known.names.get(column) or column_names.parse(column) or Name(kind)
+            candidates.append(
+                Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True)
+            )
+    return tuple(candidates)
+
+
+def _with_ids(all_roles: list[Roles], options: ReadingOptions) -> list[Roles]:
     if options.id or options.no_id:
-        return everyone
-    return [replace(roles, id=propose_id(roles, everyone, options.truth is not None)) for roles in everyone]
+        return all_roles
+    return [replace(roles, id=propose_id(roles, all_roles, options.truth is not None)) for roles in all_roles]
 
 
 def _check_header(roles: Roles, labels: list[str]) -> None:
@@ -134,6 +145,7 @@ def _check_header(roles: Roles, labels: list[str]) -> None:
 
 
 def _model_like(roles: Roles) -> tuple[str, ...]:
+    """Return the free columns that are named like a column of model names, unless --model-column gave one."""
     free = [] if roles.model else [column for column in roles.free if column not in roles.table.repeated]
     return tuple(column for column in free if squash(column) in conventions.MODEL)
 
@@ -147,6 +159,7 @@ def _split_like(roles: Roles) -> tuple[str, ...]:
 
 
 def _are_splits(values: set[str]) -> bool:
+    """Return whether the values are few, and at least half of them name a split such as `train` or `test`."""
     if not 0 < len(values) <= MAX_SPLITS:
         return False
     return 2 * sum(map(bool, column_names.splits_of([*values]).values())) >= len(values)

@@ -26,6 +26,8 @@ class Candidate(Struct, frozen=True):
 
 
 class ProposedId(Struct, frozen=True):
+    """The column that is likeliest to identify the cases."""
+
     column: str
     is_certain: bool = True  # an index or an unknown name counts only if it fits every file
 
@@ -40,10 +42,13 @@ class Extras(Struct, frozen=True):
 
     @property
     def columns(self) -> list[str]:
+        """The names of all these columns that the table has."""
         return [column for column in (self.group, self.weight, self.count, *self.by.values()) if column is not None]
 
 
 class Roles(Struct, frozen=True):
+    """Which columns of one table hold the actual labels, the id, the predictions, the scores and the rest."""
+
     table: Table
     actual: str | None = None
     actual_is_given: bool = False
@@ -62,10 +67,12 @@ class Roles(Struct, frozen=True):
 
     @property
     def id_column(self) -> str | None:
+        """The name of the proposed id column, if there is one."""
         return self.id.column if self.id else None
 
     @property
     def has_certain_id(self) -> bool:
+        """Whether the id column counts as one whatever the other files hold."""
         return bool(self.id and self.id.is_certain)
 
     @property
@@ -75,11 +82,12 @@ class Roles(Struct, frozen=True):
 
     @property
     def answers(self) -> list[Candidate]:
+        """The candidates that hold predicted labels."""
         return [item for item in self.candidates if item.holds == "labels"]
 
     @property
     def chosen_answers(self) -> list[Candidate]:
-        """Those that the user named; else those whose name has no model in it; else all."""
+        """The predictions to use: those that the user named; else those whose name has no model in it; else all."""
         given, plain = [c for c in self.answers if c.is_given], [c for c in self.answers if not c.name.tag]
         return given or plain or self.answers
 
@@ -93,6 +101,7 @@ class Roles(Struct, frozen=True):
 
     @property
     def scores(self) -> list[Candidate]:
+        """The candidates that hold numbers or lists of them."""
         return [item for item in self.candidates if item.holds != "labels"]
 
     @property
@@ -113,9 +122,11 @@ class Roles(Struct, frozen=True):
         return [*self.extras.columns, *self.divisions, *self.model_like, *self.split_like]
 
     def name_of(self, column: str) -> Name | None:
+        """Return what the layout or a column's name says of its kind and tag, or None if it is no model's."""
         return self.table.known.names.get(column) or column_names.parse(column)
 
     def holds(self, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
+        """Return whether a column holds labels, numbers or lists, or None if it can be no score."""
         return contents(self.table.sample(column), may_be_labels, labels, self.is_multi_label)
 
     def could_each_be(self, what: str, keyword: str, columns: list[str]) -> InputError:
@@ -130,5 +141,8 @@ class Roles(Struct, frozen=True):
 
 
 def at_both_ends(columns: list[str]) -> list[str]:
-    """Return the columns to look at. A file may hold thousands of features."""
+    """Return at most MAX_COLUMNS columns to look at: the first and the last ones.
+
+    A file may hold thousands of features.
+    """
     return columns if len(columns) <= MAX_COLUMNS else columns[: MAX_COLUMNS // 2] + columns[-MAX_COLUMNS // 2 :]

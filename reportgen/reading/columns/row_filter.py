@@ -1,4 +1,7 @@
-"""The stage that keeps the rows of --where. A file that lacks the column follows one that has it."""
+"""The stage that keeps the rows which meet the conditions of --where.
+
+A file that lacks the column follows one that has it.
+"""
 
 import contextlib
 import operator
@@ -57,12 +60,16 @@ def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
         places = [index for index, table in enumerate(tables) if table.find(name) is not None]
         if name == options.dates and options.truth is not None:  # a label's date may be the day on which it came
             places = [index for index in places if index] or places
-        holders = {index: _matching(tables[index], name, options) for index in places}
+        holders = {index: _matching_rows(tables[index], name, options) for index in places}
         first = next(iter(holders), None)
         if first is None:
             raise tables[-1].no_column(name, "--where")
         for index, masks in enumerate(kept):
-            mask = holders[index] if index in holders else _following(roles()[index], roles()[first], holders[first])
+            mask = (
+                holders[index]
+                if index in holders
+                else _rows_kept_by_leader(roles()[index], roles()[first], holders[first])
+            )
             masks += [] if mask is None else [mask]
     return [_selected(table, masks) for table, masks in zip(tables, kept, strict=True)]
 
@@ -76,7 +83,7 @@ def selection(tables: Iterable[Table], options: ReadingOptions) -> Selection | N
     return Selection([*options.where], kept, total)
 
 
-def _matching(table: Table, name: str, options: ReadingOptions) -> Mask:
+def _matching_rows(table: Table, name: str, options: ReadingOptions) -> Mask:
     """Return the rows that meet a column's conditions, of which those with `=` are alternatives."""
     conditions = [(sign, value) for column, sign, value in options.where if column == name]
     use: Use = "labels" if all(sign in ("=", "!=") for sign, _ in conditions) else "text"
@@ -84,21 +91,21 @@ def _matching(table: Table, name: str, options: ReadingOptions) -> Mask:
     alternatives, required = [], []
     for sign, value in conditions:
         if sign == "=":
-            alternatives.append(_equal(column, value, options.date_order))
+            alternatives.append(_equal_rows(column, value, options.date_order))
             if not alternatives[-1].any():
                 held = quoted(distinct_texts(column)[1][:-1])
                 raise column.error(f"never holds '{value}', which --where asks for. It holds {held}.")
         elif sign == "!=":
-            required.append(~_equal(column, value, options.date_order))
+            required.append(~_equal_rows(column, value, options.date_order))
             if required[-1].all() and re.search(r"(?i)[,|&]| (?:and|or) ", value):
                 raise column.error(f"never holds '{value}'. Give each condition a --where of its own.")
         else:
-            required.append(_ordered(column, sign, value, options.date_order))
+            required.append(_rows_within_bound(column, sign, value, options.date_order))
     rows: Mask = np.logical_and.reduce(required + ([np.logical_or.reduce(alternatives)] if alternatives else []))
     return rows
 
 
-def _equal(column: Column, value: str, date_order: str | None) -> Mask:
+def _equal_rows(column: Column, value: str, date_order: str | None) -> Mask:
     """Return the rows that hold a value: on that day, or in that spelling, or failing that in a near one."""
     with contextlib.suppress(InputError):  # dates that cannot be read are still text
         if (rows := _by_date(column, "=", value, date_order)) is not None:
@@ -109,10 +116,11 @@ def _equal(column: Column, value: str, date_order: str | None) -> Mask:
 
 
 def _near_key(text: str) -> str:
+    """Return a key under which near spellings of a value are equal, a decimal comma and point included."""
     return loose_key(text.replace(",", ".") if has_decimal_comma(text) else text)
 
 
-def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> Mask:
+def _rows_within_bound(column: Column, sign: str, value: str, date_order: str | None) -> Mask:
     """Return the rows on one side of a bound. An empty cell is on neither."""
     compare, kind = OPERATORS[sign], column.values.type
     if pa.types.is_dictionary(kind) and kind.ordered:
@@ -138,6 +146,7 @@ def _ordered(column: Column, sign: str, value: str, date_order: str | None) -> M
 
 
 def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
+    """Return the rows whose number, without any currency sign, compares with the bound as `sign` says."""
     if any(re.search(CURRENCY, text) for text in column.table.sample(column.name)):
         column = replace(column, values=pc.replace_substring_regex(as_text(column), CURRENCY, ""))
     values = numbers(column)
@@ -149,7 +158,10 @@ def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
 
 
 def _by_date(column: Column, sign: str, value: str, date_order: str | None) -> Mask | None:
-    """Return None unless both sides are dates. A day, a month or a year stands for the whole of it."""
+    """Return the rows whose date meets the condition, or None unless both sides are dates.
+
+    A day, a month or a year stands for the whole of it.
+    """
     texts = dates.day_texts(column, column.name)
     if texts is None:
         return None
@@ -172,6 +184,7 @@ def _by_date(column: Column, sign: str, value: str, date_order: str | None) -> M
 
 
 def _by_time(column: Column, sign: str, value: str) -> Mask:
+    """Return the rows whose timestamp meets the condition."""
     try:
         moment = datetime.fromisoformat(value)
         times = dates.clock_times(column, in_utc=moment.tzinfo is not None)
@@ -185,7 +198,7 @@ def _by_time(column: Column, sign: str, value: str) -> Mask:
     return rows
 
 
-def _following(roles: Roles, leader: Roles, is_kept: Mask) -> Mask | None:
+def _rows_kept_by_leader(roles: Roles, leader: Roles, is_kept: Mask) -> Mask | None:
     """Return the rows that another file keeps; None if they cannot be lined up, and so must be the wanted ones."""
     if roles.id and leader.id and roles.id.is_certain and leader.id.is_certain:
         ids = as_key(read_column(roles.table, roles.id.column))
@@ -197,6 +210,7 @@ def _following(roles: Roles, leader: Roles, is_kept: Mask) -> Mask | None:
 
 
 def _selected(table: Table, masks: list[Mask]) -> Table:
+    """Return a view of the rows that every mask keeps, refusing if there are none."""
     if not masks:
         return table
     is_kept = np.logical_and.reduce(masks)

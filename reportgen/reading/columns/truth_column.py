@@ -1,4 +1,4 @@
-"""Which column holds the actual labels."""
+"""Infers which column holds the actual labels (the ground truth)."""
 
 from msgspec.structs import replace
 
@@ -26,7 +26,7 @@ Choice = Decision[list[str]]
 
 
 def named_like_the_truth(roles: Roles) -> Choice | None:
-    """Return the columns with the surest of the names that a truth may have."""
+    """Return the columns whose names most surely mark the actual labels, with the reason, or None."""
     free = roles.unclaimed
     tags = [name.tag for name in map(column_names.parse, free) if name and name.kind == Kind.PREDICTION and name.tag]
     in_part = [
@@ -45,18 +45,19 @@ def named_like_the_truth(roles: Roles) -> Choice | None:
 
 
 def in_prediction_file(roles: Roles, has_truth_file: bool) -> Roles:
+    """Return a prediction file's roles with its column of actual labels, if a name shows one."""
     named = None if roles.actual else named_like_the_truth(roles)
     if named is None:
         return roles
     columns = named.outcome
     if roles.named_answers:
-        return _with_actual(roles, named, roles)
+        return _with_best_truth(roles, named, roles)
     if has_truth_file:  # such a column holds the answers, unless its name is sure and there are scores
         has_scores = any(map(column_names.parse, roles.table.columns)) or bool(roles.candidates)
         columns = [column for column in columns if squash(column) in conventions.ACTUAL and has_scores]
     else:
         columns = [column for column in columns if squash(column) not in conventions.ANSWER_BESIDE_TRUTH] or columns
-    return _with_actual(roles, Decision(columns, named.reason), roles) if columns else roles
+    return _with_best_truth(roles, Decision(columns, named.reason), roles) if columns else roles
 
 
 def in_some_file(files: list[Roles]) -> list[Roles]:
@@ -65,18 +66,19 @@ def in_some_file(files: list[Roles]) -> list[Roles]:
         return files
     likely = unconventional_names.likely_truths(files[0])
     if len(likely) != 1 or not unconventional_names.is_plainly_the_truth(files[0], likely[0]):
-        raise _unnamed(files[0], likely, is_truth_file=False)
+        raise _no_truth_error(files[0], likely, is_truth_file=False)
     reason = "it is named for a class, and no other column holds the models' labels"
     return [replace(roles, actual=roles.table.find(likely[0]), actual_reason=reason) for roles in files]
 
 
 def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> Roles:
+    """Return the truth file's roles with its column of actual labels, or refuse if none can be told."""
     if truth.actual:
         return truth
     others = [column for column in truth.free if id_rank(column) is None]
     if len(others) > 1 and not options.id and len(others) == len(truth.free) and is_unique(truth.table, others[0]):
         others = others[1:]  # an id of unknown name comes first
-    table, fitting = truth.table, _holding_the_answers(truth.table, others, files[0])
+    table, fitting = truth.table, _columns_with_predicted_labels(truth.table, others, files[0])
     rules = {
         "the file has no other column that could": others,
         # With no header, a column's name is only its place.
@@ -87,19 +89,23 @@ def in_truth_file(truth: Roles, files: list[Roles], options: ReadingOptions) -> 
     }
     choices = (Decision(columns, reason) for reason, columns in rules.items() if len(columns) == 1)
     if (choice := named_like_the_truth(truth) or next(choices, None)) is None:
-        raise _unnamed(truth, fitting if len(fitting) == 1 else [], is_truth_file=True)
-    return _with_actual(truth, choice, files[0])
+        raise _no_truth_error(truth, fitting if len(fitting) == 1 else [], is_truth_file=True)
+    return _with_best_truth(truth, choice, files[0])
 
 
-def _holding_the_answers(truth: Table, columns: list[str], model: Roles) -> list[str]:
+def _columns_with_predicted_labels(truth: Table, columns: list[str], model: Roles) -> list[str]:
+    """Return the truth file's columns whose values are mostly labels that the model predicts."""
     answers = model.named_answers or at_both_ends(model.table.columns)
     keys = {key for column in answers for key in label_keys(model.table.sample(column))}
     repeating = (column for column in at_both_ends(columns) if not is_unique(truth, column))
     return [column for column in repeating if label_share(truth.sample(column), keys) > 0.5]
 
 
-def _with_actual(roles: Roles, choice: Choice, model: Roles) -> Roles:
-    """Return the roles with the one of these columns that a model speaks of. A file may hold the truth twice."""
+def _with_best_truth(roles: Roles, choice: Choice, model: Roles) -> Roles:
+    """Return the roles with the chosen column that fits the model best as the truth.
+
+    A file may hold the truth twice, for instance as a code and as a name.
+    """
     table, columns = roles.table, choice.outcome
     if not table.known.actual:
         words = conventions.CLASS_WORDS | conventions.POSSIBLY_ACTUAL
@@ -109,7 +115,7 @@ def _with_actual(roles: Roles, choice: Choice, model: Roles) -> Roles:
         recoded = (name for name in twins if are_recoded(table.sample(columns[0]), table.sample(name)))
         columns = list(dict.fromkeys([*columns, *recoded]))
     if len(columns) > 1:
-        columns = _spoken_of(roles, columns, choice.outcome, model)
+        columns = _ranked_by_model_fit(roles, columns, choice.outcome, model)
     first = table.sample(columns[0])
     rivals = [column for column in columns[1:] if not are_recoded(first, table.sample(column))]
     if any(label_keys(table.sample(column)) != label_keys(first) for column in rivals):
@@ -117,7 +123,7 @@ def _with_actual(roles: Roles, choice: Choice, model: Roles) -> Roles:
     return replace(roles, actual=columns[0], rivals=tuple(rivals), actual_reason=choice.reason)
 
 
-def _spoken_of(roles: Roles, columns: list[str], surest: list[str], model: Roles) -> list[str]:
+def _ranked_by_model_fit(roles: Roles, columns: list[str], surest: list[str], model: Roles) -> list[str]:
     """Return the columns that the model's columns are named after, or whose labels they use; the best fit first."""
     answers = _answers_beside(model, columns if model is roles else [])
     named = [name for name in map(model.name_of, [*answers, *model.free, *(c.column for c in model.scores)]) if name]
@@ -139,11 +145,13 @@ def _spoken_of(roles: Roles, columns: list[str], surest: list[str], model: Roles
 
 
 def _answers_beside(model: Roles, truths: list[str]) -> list[str]:
+    """Return the model's columns of predictions: those named so, or else those such as `label` that are no truth."""
     beside = (name for name in model.free if squash(name) in conventions.ANSWER_BESIDE_TRUTH)
     return model.named_answers or [name for name in beside if name not in truths]
 
 
-def _unnamed(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError:
+def _no_truth_error(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError:
+    """Return the error for a file in which no column is named like the actual labels."""
     table, free, opening = roles.table, at_both_ends(roles.free), "no column is named like the actual labels."
     are_numbers = table.has_header and bool(table.repeated) and None not in map(as_number, table.headings)
     if are_numbers or any(looks_like_data(table, column) for column in free):
@@ -166,7 +174,7 @@ def _unnamed(roles: Roles, likely: list[str], is_truth_file: bool) -> InputError
 
 
 def other_label_columns(roles: Roles) -> list[str]:
-    """Where the truth was taken from a column that may hold answers: the free columns with the same labels."""
+    """Return the free columns with the same classes as the truth, if the truth's column may really hold predictions."""
     if not roles.actual or roles.actual_is_given or squash(roles.actual) not in conventions.ANSWER_BESIDE_TRUTH:
         return []
     truth = label_keys(roles.labels)

@@ -1,4 +1,4 @@
-"""Columns with no usual name, such as `BERT` or `label_value`, whose first rows show what they hold.
+"""Recognises columns with no usual name, such as `BERT` or `label_value`, by what their first rows hold.
 
 They are read as such where that is plain, and otherwise only proposed in a refusal.
 """
@@ -20,7 +20,7 @@ from reportgen.reading.vocabulary.column_names import is_of_people, is_of_result
 from reportgen.reading.vocabulary.conventions import words_in
 from reportgen.reading.vocabulary.spelling import as_number, label_keys
 
-NAMED = 0.5  # the fit that a telling name stands for, where values cannot be compared
+FIT_OF_A_NAME = 0.5  # the fit that a telling name stands for, where values cannot be compared
 MAX_COMPARED = 20  # scores, classes or models
 
 
@@ -58,14 +58,14 @@ def likely_truths(roles: Roles) -> list[str]:
     def fit(column: str) -> float:
         keys = columns[column]
         if answers and rank(column) > 0:  # which may be in another coding
-            return max(max(agreement(keys, answer), NAMED * are_related(keys, answer)) for answer in answers)
+            return max(max(agreement(keys, answer), FIT_OF_A_NAME * are_related(keys, answer)) for answer in answers)
         if answers:
             return max(agreement(keys, answer) for answer in answers)
         if values is not None:
             return separation(values, keys) if len(set(keys)) <= MAX_COMPARED else 0
         # Only names can tell the truth among columns that agree.
         models = [name for name in columns if name != column and _truth_rank(name) < 0][:MAX_COMPARED]
-        return NAMED if rank(column) else max((agreement(keys, columns[name]) for name in models), default=0)
+        return FIT_OF_A_NAME if rank(column) else max((agreement(keys, columns[name]) for name in models), default=0)
 
     fits = {column: fit(column) for column in columns if rank(column) >= 0}
     # A perfect fit is a copy of the answers, unless the name says otherwise.
@@ -117,6 +117,7 @@ def _are_distinctive(labels: list[str]) -> bool:
 
 
 def no_predictions(roles: Roles, classes: list[str]) -> InputError:
+    """Return the error for a file with no column named like a prediction or score, proposing likely ones."""
     table, opening = roles.table, "no column is named like a prediction or a score."
     if answers := likely_answers(roles, classes):
         guess = f"The values of {quoted(answers)} look like answers. Name each model's column with --predicted."
@@ -128,8 +129,11 @@ def no_predictions(roles: Roles, classes: list[str]) -> InputError:
 
 
 def _likely_scores(roles: Roles) -> list[str]:
+    """Return the free columns of values from 0 to 1 that separate the truth better than chance, if it is there."""
     table, truth = roles.table, label_keys(roles.labels)
     scores = [name for name in at_both_ends(roles.free) if are_scores(table.sample(name))]
     numbers = {name: as_numbers(table, [name]) for name in scores}
-    shares = {name: values for name, values in numbers.items() if not ((values < 0) | (values > 1)).any()}
-    return [name for name, values in shares.items() if not truth or separation(values, truth) > by_chance(len(truth))]
+    probabilities = {name: values for name, values in numbers.items() if not ((values < 0) | (values > 1)).any()}
+    return [
+        name for name, values in probabilities.items() if not truth or separation(values, truth) > by_chance(len(truth))
+    ]

@@ -1,1 +1,1 @@
-"""Each file's rows as codes and scores."""
+"""Decodes each file's columns into parts, which hold label codes and scores, and infers the classification task."""

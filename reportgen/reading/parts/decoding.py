@@ -1,6 +1,7 @@
-"""The end of decoding multi-label data: cut-offs turn scores into sets, and all parts share one code for a set.
+"""The stage that turns a file's columns into label codes and scores, with a part for each stacked model.
 
-The stage that turns a file's columns into codes and scores, with a part for each stacked model.
+For multi-label data it ends by applying thresholds, which turn scores into sets of labels, and by giving each set one
+code in all parts.
 """
 
 import itertools
@@ -37,12 +38,12 @@ from reportgen.reading.scores.single_score import LoneScore
 from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows
 from reportgen.reading.vocabulary.spelling import is_fraction, tidy
 
-MAX_CHECKED = 1_000_000  # scores, from evenly spread rows
+MAX_CHECKED_SCORES = 1_000_000  # scores, from evenly spread rows
 
-Target = tuple[str | None, int | None]  # the model and the label of a threshold; None is every one
+ThresholdTarget = tuple[str | None, int | None]  # the model and the label of a threshold; None is every one
 
 
-class _Numbers(Struct, frozen=True):
+class _RawScores(Struct, frozen=True):
     """A model's scores as its file lists them: a row of values for each column, or for each place in a list."""
 
     columns: list[Column]
@@ -50,16 +51,19 @@ class _Numbers(Struct, frozen=True):
 
 
 def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions) -> list[Part]:
-    """`name` is for a file that holds one model."""
+    """Return a file's rows as parts: one, or one for each value of --model-column.
+
+    `name` is the model's name where the file holds only one.
+    """
     file, roles = plan.file, plan.file.roles
     truth = truth_codes(file.truth, classes) if file.truth else None
-    stacks: Mapping[str, Codes | None] = dict(_stacks(file.columns[roles.model])) if roles.model else {"": None}
+    stacks: Mapping[str, Codes | None] = dict(_rows_by_model(file.columns[roles.model])) if roles.model else {"": None}
     answers: dict[str, list[ModelOutput]] = {stack: [] for stack in stacks}
     for model in plan.models:
-        values = _numbers(file, model.scores) if model.scores else None
+        values = _read_raw_scores(file, model.scores) if model.scores else None
         for stack, rows in stacks.items():
-            own_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
-            answers[stack].append(_answers(own_name, file, model, values, rows, classes, options))
+            model_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
+            answers[stack].append(_decode_model(model_name, file, model, values, rows, classes, options))
     kept = [roles.id_column, *roles.described]
     columns = {column: file.columns[column] for column in kept if column is not None}
     return [
@@ -68,15 +72,16 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
     ]
 
 
-def _answers(
+def _decode_model(
     name: str,
     file: Loaded,
     model: ModelColumns,
-    given: _Numbers | None,
+    given: _RawScores | None,
     rows: Codes | None,
     classes: Classes,
     options: ReadingOptions,
 ) -> ModelOutput:
+    """Return one model's decoded labels and scores, for these rows or for all."""
     labels = answer_codes(file.labels[model.labels.column].take(rows), classes, options) if model.labels else None
     if given is None or model.scores is None:
         return ModelOutput(name, model, labels, None)
@@ -89,24 +94,25 @@ def _answers(
         return ModelOutput(name, model, labels, per_label, is_partial)
     has_blanks = np.isnan(given.values.max(axis=1)).tolist() if len(given.columns) > 1 else []
     with_blanks = [column.name for column, has in zip(given.columns, has_blanks, strict=False) if has]
-    scores = _interpret(given, model.scores, labels.codes if labels else None, classes, options)
+    scores = _interpret_scores(given, model.scores, labels.codes if labels else None, classes, options)
     return ModelOutput(name, model, labels, scores, scores is None, with_blanks)
 
 
-def _numbers(file: Loaded, scores: ScoreColumns) -> _Numbers:
+def _read_raw_scores(file: Loaded, scores: ScoreColumns) -> _RawScores:
     columns = [file.columns[item.column] for item in scores.columns]
     if pa.types.is_struct(columns[0].values.type):
-        return _Numbers(columns, number_rows(members(columns[0])))
+        return _RawScores(columns, number_rows(members(columns[0])))
     if scores.are_lists:
-        return _Numbers(columns, number_lists(columns[0]))
+        return _RawScores(columns, number_lists(columns[0]))
     if file.block and (view := file.block.view(columns)) is not None:
-        return _Numbers(columns, view)
-    return _Numbers(columns, number_rows(columns))
+        return _RawScores(columns, view)
+    return _RawScores(columns, number_rows(columns))
 
 
-def _interpret(
-    given: _Numbers, columns: ScoreColumns, labels: Codes | None, classes: Classes, options: ReadingOptions
+def _interpret_scores(
+    given: _RawScores, columns: ScoreColumns, labels: Codes | None, classes: Classes, options: ReadingOptions
 ) -> Scores | None:
+    """Return the numbers as scores with a known meaning, or None if they are of no use."""
     first = given.columns[0]
     if len(given.values) == 1 and options.ordinal and labels is None:
         from reportgen.reading.labels.ordinal_classes import refuse_estimates
@@ -115,33 +121,34 @@ def _interpret(
     if len(given.values) == 1:  # also a network's one output, wrapped in a list
         named_class = None if columns.are_lists else next(iter(columns.codes), None)
         return LoneScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()
-    some = slice(None, None, given.values.size // MAX_CHECKED + 1)
-    answers, known_order = None if labels is None else labels[some], first.table.known.score_orders.get(first.name)
+    sampled = slice(None, None, given.values.size // MAX_CHECKED_SCORES + 1)
+    answers, known_order = None if labels is None else labels[sampled], first.table.known.score_orders.get(first.name)
     if not known_order and not (options.score_order and answers is None):
-        check_not_ranks(first, given.values[:, some], answers, classes)
+        check_not_ranks(first, given.values[:, sampled], answers, classes)
     codes = columns.codes
     if columns.are_lists:
         codes = list_order(first, len(given.values), classes, options.score_order or known_order or ())
     values, codes = _in_class_order(given.values, codes)
     if answers is not None and set(codes) >= set(range(len(classes.names))):
-        check_order(first, values[:, some], answers, len(classes.names))
+        check_order(first, values[:, sampled], answers, len(classes.names))
     return per_class_scores(first, values, codes, columns.kind, classes, options)
 
 
 def _in_class_order(values: Floats, codes: list[int | None]) -> tuple[Floats, list[int | None]]:
-    """A row for each class in order, and then for any others."""
+    """Return the scores and their codes with a row for each class in order, and then for any others."""
     named = sorted({code for code in codes if code is not None})
     in_order = [*named, *[None] * codes.count(None)]
     if codes == in_order:
         return values, codes
     row_of, others = {code: row for row, code in enumerate(named)}, itertools.count(len(named))
     ordered = np.zeros((len(in_order), values.shape[1]))
-    for code, own in zip(codes, values, strict=True):  # classes that --label-map has pooled add up
-        ordered[next(others) if code is None else row_of[code]] += own
+    for code, class_scores in zip(codes, values, strict=True):  # classes that --label-map has pooled add up
+        ordered[next(others) if code is None else row_of[code]] += class_scores
     return ordered, in_order
 
 
-def _stacks(column: Column) -> Iterator[tuple[str, Codes]]:
+def _rows_by_model(column: Column) -> Iterator[tuple[str, Codes]]:
+    """Return each model's name and rows, from the column of model names."""
     codes, distinct = encode(as_text(column))
     check_model_count(len(distinct))
     names = [printable(name) for name in distinct.to_pylist()]
@@ -152,7 +159,10 @@ def _stacks(column: Column) -> Iterator[tuple[str, Codes]]:
 
 
 def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
-    """Models of one name from several sources get their source's name in front."""
+    """Return all parts with distinct model names, or refuse.
+
+    Models of one name from several sources get their source's name in front.
+    """
     uses = Counter(model.name for _, parts in by_source for part in parts for model in part.answers)
     check_model_count(uses.total())
 
@@ -176,12 +186,12 @@ def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOption
     Under --missing wrong the first sets are what a missing answer may count as: each label alone, and then none.
     """
     models = [model.name for part in parts for model in part.answers]
-    levels = {_target(name, models, classes): level for name, level in options.threshold}
-    parts = [part.with_answers(lambda model: _answered(model, levels, classes)) for part in parts]
+    thresholds = {_threshold_target(name, models, classes): threshold for name, threshold in options.threshold}
+    parts = [part.with_answers(lambda model: _with_predicted_sets(model, thresholds, classes)) for part in parts]
     sides = [side for part in parts for side in (part.truth, *(model.labels for model in part.answers)) if side]
     labels = len(classes.names)
-    stand_ins = sparse_rows(np.append(np.ones(labels, np.intp), 0), np.arange(labels), labels)
-    first = [stand_ins] if options.missing == "wrong" else []
+    wrong_answer_sets = sparse_rows(np.append(np.ones(labels, np.intp), 0), np.arange(labels), labels)
+    first = [wrong_answer_sets] if options.missing == "wrong" else []
     codes, sets = code_sets([*first, *(side.sets for side in sides)])
     tables, sets = dict(zip(map(id, sides), codes[len(first) :], strict=True)), sets.astype(np.int32)
 
@@ -192,8 +202,9 @@ def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOption
     return [replace(part, truth=shared(part.truth)) for part in parts]
 
 
-def _target(name: str, models: list[str], classes: Classes) -> Target:
-    targets = list(dict.fromkeys(_readings(name, models, classes))) if name else [(None, None)]
+def _threshold_target(name: str, models: list[str], classes: Classes) -> ThresholdTarget:
+    """Return the model and label that a name in --threshold stands for, refusing an unknown or ambiguous one."""
+    targets = list(dict.fromkeys(_possible_targets(name, models, classes))) if name else [(None, None)]
     if not targets:
         hint = suggestion(name.rpartition(":")[2], [*models, *classes.names])
         raise InputError(f"--threshold: '{name}' is no model, no label, and no MODEL:LABEL.{hint}")
@@ -205,7 +216,9 @@ def _target(name: str, models: list[str], classes: Classes) -> Target:
     return targets[0]
 
 
-def _readings(name: str, models: list[str], classes: Classes) -> Iterator[Target]:
+def _possible_targets(name: str, models: list[str], classes: Classes) -> Iterator[ThresholdTarget]:
+    """Yield each way to read a name in --threshold as a model, a label, or MODEL:LABEL."""
+
     def label(text: str) -> int | None:
         code = classes.code_of(tidy(text))
         return classes.code_of(classes.vocabulary.rename_truth(tidy(text))) if code is None else code
@@ -219,27 +232,30 @@ def _readings(name: str, models: list[str], classes: Classes) -> Iterator[Target
             yield model or None, code
 
 
-def _levels(model: str, given: dict[Target, float], classes: Classes) -> Floats:
+def _label_thresholds(model: str, given: dict[ThresholdTarget, float], classes: Classes) -> Floats:
     """Return each label's threshold, or NaN. The more specific one wins, and a label's is more so than a model's."""
     ranked = ([(model, label), (None, label), (model, None), (None, None)] for label in range(len(classes.names)))
     return np.array([next((given[target] for target in targets if target in given), np.nan) for targets in ranked])
 
 
-def _answered(model: ModelOutput, thresholds: dict[Target, float], classes: Classes) -> ModelOutput:
-    """Return the model with its sets. The file's answers win over its scores, except where a label has a threshold."""
-    levels = _levels(model.name, thresholds, classes)
-    scores, labels, is_set = model.scores, model.labels, ~np.isnan(levels)
+def _with_predicted_sets(model: ModelOutput, thresholds: dict[ThresholdTarget, float], classes: Classes) -> ModelOutput:
+    """Return a multi-label model with its predicted sets of labels.
+
+    The file's predictions win over its scores, except where a label has a threshold.
+    """
+    by_label = _label_thresholds(model.name, thresholds, classes)
+    scores, labels, is_set = model.scores, model.labels, ~np.isnan(by_label)
     if is_set.any():
-        _check_thresholds(model, levels, classes)
+        _check_thresholds(model, by_label, classes)
     if scores and (is_set.any() or (labels is None and scores.is_probability)):
-        cuts = np.where(is_set, levels, 0.5 if labels is None else np.inf)
-        matrix, missing = from_flags(scores.values >= cuts[:, None]), np.logical_or.reduce(np.isnan(scores.values))
+        cutoffs = np.where(is_set, by_label, 0.5 if labels is None else np.inf)
+        matrix, missing = from_flags(scores.values >= cutoffs[:, None]), np.logical_or.reduce(np.isnan(scores.values))
         if labels and not is_set.all():
             kept = labels.sets[labels.codes]
             kept.data &= ~is_set[kept.indices]
             matrix, missing = (matrix + kept).sorted_indices(), missing | (labels.codes == MISSING)
         codes, sets = distinct_sets(matrix, missing)
-        layout = _cuts_in_words(levels, classes, labels.layout if labels else "0.5")
+        layout = _describe_thresholds(by_label, classes, labels.layout if labels else "0.5")
         labels = Coded(codes, sets=sets, layout=layout)
     is_given = model.labels is not None or bool(is_set.any())
     if scores is None or model.has_unusable_score:
@@ -252,31 +268,32 @@ def _answered(model: ModelOutput, thresholds: dict[Target, float], classes: Clas
         labels=labels,
         with_blanks=blank if len(blank) < len(classes.names) else [],
         labels_given=is_given,
-        threshold=float(levels[0]) if (levels == levels[0]).all() else None,
+        threshold=float(by_label[0]) if (by_label == by_label[0]).all() else None,
     )
 
 
-def _check_thresholds(model: ModelOutput, levels: Floats, classes: Classes) -> None:
+def _check_thresholds(model: ModelOutput, thresholds: Floats, classes: Classes) -> None:
+    """Refuse thresholds without scores, outside 0 to 1 for probabilities, or lacking for some raw scores."""
     if model.scores is None:
         raise InputError(
             f"--threshold needs scores, and {model.name} has none. Name the models that have, as MODEL=X or "
             "MODEL:LABEL=X."
         )
-    if model.scores.is_probability and ((levels < 0) | (levels > 1)).any():
+    if model.scores.is_probability and ((thresholds < 0) | (thresholds > 1)).any():
         raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
-    if not (model.scores.is_probability or model.labels) and np.isnan(levels).any():
-        lacking = quoted(classes.names[code] for code in np.flatnonzero(np.isnan(levels)))
+    if not (model.scores.is_probability or model.labels) and np.isnan(thresholds).any():
+        lacking = quoted(classes.names[code] for code in np.flatnonzero(np.isnan(thresholds)))
         raise InputError(
             f"--threshold: {model.name} has raw scores, so {lacking} must have one too. Add one for all labels."
         )
 
 
-def _cuts_in_words(levels: Floats, classes: Classes, otherwise: str) -> str:
-    is_set = ~np.isnan(levels)
+def _describe_thresholds(thresholds: Floats, classes: Classes, otherwise: str) -> str:
+    is_set = ~np.isnan(thresholds)
     if is_set.all():
-        values, times = np.unique(levels, return_counts=True)
-        otherwise, is_set = exact(values[times.argmax()]), levels != values[times.argmax()]
+        values, times = np.unique(thresholds, return_counts=True)
+        otherwise, is_set = exact(values[times.argmax()]), thresholds != values[times.argmax()]
     if not is_set.any():
         return f"each label with a score of {otherwise} or more"
-    cuts = listing([f"{exact(levels[code])} for “{classes.names[code]}”" for code in np.flatnonzero(is_set)])
+    cuts = listing([f"{exact(thresholds[code])} for “{classes.names[code]}”" for code in np.flatnonzero(is_set)])
     return f"by a cut-off of {cuts}; otherwise {otherwise}"

@@ -1,4 +1,4 @@
-"""What decoding gives: parts, which are rows that share their order."""
+"""The result of decoding: parts, each a set of one table's rows with their truth and model outputs in one order."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -30,6 +30,7 @@ class ModelOutput(Struct, frozen=True):
     labels_given: bool = False  # multi-label: by the file or a threshold, and not by the default cut-off
 
     def take(self, rows: Codes) -> "ModelOutput":
+        """Return the labels and scores of these rows."""
         scores = self.scores and replace(self.scores, values=self.scores.values.take(rows, axis=-1))
         return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
@@ -44,6 +45,11 @@ class Divided(Struct, frozen=True):
 
 
 class Part(Struct, frozen=True):
+    """Rows of one table, with their actual labels and the outputs of one or more models.
+
+    A file is one part, unless it stacks several models or runs, which are then a part each.
+    """
+
     roles: Roles
     size: int
     rows: Codes | None  # of the table, where the part is not all of it
@@ -58,60 +64,76 @@ class Part(Struct, frozen=True):
 
     @property
     def run(self) -> int:
+        """The index of its training run or cross-validation repeat; 0 if there is only one."""
         return self.divided.run if self.divided else 0
 
     @property
     def table(self) -> Table:
+        """The table that its rows come from."""
         return self.roles.table
 
     @property
     def actual(self) -> Codes | None:
+        """The codes of the actual labels, if the file has them."""
         return self.truth.codes if self.truth else None
 
     @property
     def has_sets(self) -> bool:
+        """Whether its truth is multi-label, so that each code stands for a set of labels."""
         return bool(self.truth and self.truth.sets is not None)
 
     @property
     def ids(self) -> Column | None:
+        """The id column, if there is one, with all the table's rows."""
         return self.columns[self.roles.id.column] if self.roles.id else None
 
     @property
     def is_counted(self) -> bool:
+        """Whether each row stands for a number of cases, as in a table of counts."""
         return self.roles.extras.count is not None
 
     def own(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Of a value for each of the table's rows, this part's."""
+        """Return this part's entries of an array that has one for each of the table's rows."""
         return values if self.rows is None else values[self.rows]
 
     def is_covered_by(self, length: int) -> bool:
-        """Beside the arrays of the rows there may be one of another length, such as the names of the classes."""
+        """Return whether a column of this length has a value for each of the part's rows.
+
+        Beside the arrays of the rows there may be one of another length, such as the names of the classes.
+        """
         return length == self.size if self.rows is None else length > int(self.rows.max())
 
     def table_rows(self, rows: Codes) -> Codes:
+        """Return the table's row for each of these rows of the part."""
         return rows if self.rows is None else self.rows[rows]
 
     def table_row(self, row: int) -> int:
+        """Return the table's row for one row of the part."""
         return row if self.rows is None else int(self.rows[row])
 
     def take(self, rows: Codes) -> "Part":
+        """Return the part with only these rows, in this order."""
         answers, truth = [model.take(rows) for model in self.answers], self.truth and self.truth.take(rows)
         return replace(
             self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers, folds=pick(self.folds, rows)
         )
 
     def with_answers(self, change: Callable[[ModelOutput], ModelOutput]) -> "Part":
+        """Return the part with a function applied to each model's output."""
         return replace(self, answers=[*map(change, self.answers)])
 
     def place(self, row: int) -> str:
+        """Return where one of its rows is in the file, for a message."""
         return self.table.where(self.table_row(row))
 
     @property
     def label(self) -> str:
+        """The part's name in messages: its file, with its model and run where the file has several."""
         model = [f"model {self.answers[0].name}"] if self.roles.model else []
         run = [f"run {self.run + 1} of {self.divided.runs}"] if self.divided and self.divided.runs > 1 else []
         return self.table.where() + (f" ({', '.join(model + run)})" if model or run else "")
 
 
 def one_per_table(parts: list[Part]) -> list[Part]:
+    """Return one part for each distinct table, the last where a table has several."""
     return [*{id(part.table): part for part in parts}.values()]

@@ -1,4 +1,4 @@
-"""The parts' ids, coded alike. Each step is worked out only if it is asked for."""
+"""Encodes the parts' ids as shared integer codes, for joining rows and finding repeats."""
 
 import contextlib
 from functools import cached_property
@@ -16,17 +16,22 @@ ABSENT = -1
 
 
 class Keys(Struct, frozen=True, dict=True):
+    """The ids of several parts, coded alike. Each property is computed only if it is asked for."""
+
     parts: list[Part]  # each has ids
 
     @classmethod
     def of(cls, parts: list[Part]) -> "Keys":
+        """Return the keys of those parts that have ids."""
         return cls([part for part in parts if part.ids])
 
     def index_of(self, part: Part) -> int | None:
-        return next((index for index, own in enumerate(self.parts) if own is part), None)
+        """Return a part's position among those with ids, or None if it has none."""
+        return next((index for index, other in enumerate(self.parts) if other is part), None)
 
     @cached_property
     def values(self) -> list[pa.ChunkedArray]:
+        """Each part's ids, all of one type. In a log that reuses ids, each is combined with its day."""
         keys = of_one_type([key_of(part.ids, part.roles.has_certain_id) for part in self.parts if part.ids])
         if days := [part.days for part in self.parts if part.days is not None]:
             span, ids = max(int(codes.max()) for codes in days) + 1, as_codes(keys)[0]
@@ -37,10 +42,12 @@ class Keys(Struct, frozen=True, dict=True):
 
     @cached_property
     def are_in_one_order(self) -> bool:
+        """Whether every part lists the same ids in the same order."""
         return all(key.equals(self.values[0]) for key in self.values[1:])
 
     @cached_property
     def _coded(self) -> tuple[list[Codes], int]:
+        """Each part's codes, and a number that all the codes are below."""
         if not self.are_in_one_order:
             return as_codes(self.values)
         codes, size = as_codes(self.values[:1])
@@ -48,6 +55,7 @@ class Keys(Struct, frozen=True, dict=True):
 
     @property
     def codes(self) -> list[Codes]:
+        """For each part, the code of each row's id."""
         return self._coded[0]
 
     @cached_property
@@ -56,7 +64,7 @@ class Keys(Struct, frozen=True, dict=True):
         codes, size = self._coded
         if self.are_in_one_order:
             return [_row_of_each(codes[0], size)] * len(codes)
-        return [_row_of_each(own, size) for own in codes]
+        return [_row_of_each(part_codes, size) for part_codes in codes]
 
     @cached_property
     def repeat(self) -> list[bool]:
@@ -64,17 +72,21 @@ class Keys(Struct, frozen=True, dict=True):
         if not self.parts or (self.are_in_one_order and _is_ascending(self.values[0])):
             return [False] * len(self.parts)
         return [
-            int(np.count_nonzero(own != ABSENT)) < part.size for part, own in zip(self.parts, self.rows, strict=True)
+            int(np.count_nonzero(rows != ABSENT)) < part.size for part, rows in zip(self.parts, self.rows, strict=True)
         ]
 
     @property
     def are_one_set(self) -> bool:
+        """Whether every part has the same ids, in any order."""
         first = None if self.are_in_one_order else self.rows[0] == ABSENT
-        return first is None or all(np.array_equal(own == ABSENT, first) for own in self.rows[1:])
+        return first is None or all(np.array_equal(rows == ABSENT, first) for rows in self.rows[1:])
 
 
 def key_of(column: Column, is_certain: bool) -> pa.ChunkedArray:
-    """Ids as integers where the file has them so, and otherwise as text in which 12.0 is 12."""
+    """Return ids as integers where the file has them so, and otherwise as text in which 12.0 is 12.
+
+    If the column is certainly an id, a blank is refused.
+    """
     values = column.values
     if pa.types.is_floating(values.type):
         with contextlib.suppress(pa.ArrowInvalid):  # as text, large ones would get an exponent
@@ -90,17 +102,18 @@ def key_of(column: Column, is_certain: bool) -> pa.ChunkedArray:
 
 
 def of_one_type(keys: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Return the keys as they are if they share a type, and otherwise all as text."""
     return keys if len({key.type for key in keys}) < 2 else [key.cast(pa.string()) for key in keys]
 
 
 def as_codes(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
-    """The keys as codes, and a number that all the codes are below."""
+    """Return the keys as shared integer codes, and a number that all the codes are below."""
     if keys[0].type == pa.int64() and not any(key.null_count for key in keys):
         together = end_to_end(keys)
-        least, most = (end.as_py() for end in pc.min_max(together).values())
-        if most - least < 2 * len(together):  # dense integers are their own codes
-            shifted = (to_numpy(key, np.int64) - least for key in keys)
-            return [codes.astype(np.int32) for codes in shifted], most - least + 1
+        lowest, highest = (end.as_py() for end in pc.min_max(together).values())
+        if highest - lowest < 2 * len(together):  # dense integers are their own codes
+            shifted = (to_numpy(key, np.int64) - lowest for key in keys)
+            return [codes.astype(np.int32) for codes in shifted], highest - lowest + 1
     codes, distinct = encode_together(keys)
     return codes, len(distinct) + 1
 
@@ -110,6 +123,7 @@ def _is_ascending(key: pa.ChunkedArray) -> bool:
 
 
 def _row_of_each(codes: Codes, size: int) -> Codes:
+    """Return the last row that has each code, or ABSENT."""
     rows = np.full(size, ABSENT, np.int32)
     rows[codes] = np.arange(len(codes), dtype=np.int32)
     return rows

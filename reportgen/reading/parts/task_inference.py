@@ -1,4 +1,7 @@
-"""The task, and each model's answers in the form that it needs: with two classes, facing the positive one."""
+"""Infers the task (binary, multiclass, ordinal or multi-label), and puts each model's output in the form it needs.
+
+With two classes, that includes choosing the positive class and orienting the scores towards it.
+"""
 
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -22,36 +25,44 @@ NO_ANSWER = "(no answer)"
 
 
 class ManyClasses(Struct, frozen=True):
+    """A multiclass task: each case has one of three or more unordered classes."""
+
     task: ClassVar[TaskName] = "multiclass"
     positive: ClassVar[None] = None
     classes: Classes
 
     @property
     def remark(self) -> str:
+        """What the account of the reading adds about the classes, which here is nothing."""
         return ""
 
     def run(self, model: ModelOutput) -> Run:
+        """Return a model's output as a run. Without predicted labels, the class with the highest score is taken."""
         scores, labels = model.scores, model.labels.codes if model.labels else None
         if model.threshold is not None:
-            raise _no_threshold(f"the truth has {len(self.classes.names):,} classes")
+            raise _threshold_error(f"the truth has {len(self.classes.names):,} classes")
         if scores is None:
             return Run(model.name, labels, labels_given=True)
         if scores.is_confidence:
             reason = "the file has only the confidence in each answer, not a score for each class"
             return Run(model.name, labels, confidence=scores.values, labels_given=True, no_scores_reason=reason)
-        answers = _highest(scores.values) if labels is None else labels
+        answers = _argmax_labels(scores.values) if labels is None else labels
         return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
 
 
 class Grades(ManyClasses, frozen=True):
+    """An ordinal task: each case has one grade on an ordered scale."""
+
     task: ClassVar[TaskName] = "ordinal"
 
     @property
     def remark(self) -> str:
+        """The sentences on the grades' order, and on any grade that no case has."""
         added = listing([f"“{name}”" for name in self.classes.added], last="or")
         return "They are in this order, each one step from the next." + (f" No case has {added}." if added else "")
 
     def run(self, model: ModelOutput) -> Run:
+        """Return a model's output as a run, refusing scores for more grades than the scale has."""
         if model.scores and model.scores.is_per_class and len(model.scores.values) > len(self.classes.names):
             raise InputError(
                 f"{model.name} scores more grades than {quoted(self.classes.names, 10)}. List the whole scale, in "
@@ -60,12 +71,14 @@ class Grades(ManyClasses, frozen=True):
         return super().run(model)
 
     def wrong_answers(self, actual: Codes) -> Codes:
-        """The grade furthest from each truth."""
+        """Return what a missing prediction counts as for each case: the grade furthest from the truth."""
         last = len(self.classes.names) - 1
         return np.where(actual > last / 2, np.int32(0), np.int32(last))
 
 
 class ManyLabels(Struct, frozen=True):
+    """A multi-label task: each case has a set of labels, and each distinct set has a code."""
+
     task: ClassVar[TaskName] = "multilabel"
     positive: ClassVar[None] = None
     remark: ClassVar[str] = "A case may have any number of them, or none."
@@ -73,7 +86,7 @@ class ManyLabels(Struct, frozen=True):
     label_sets: Any  # sparse, with a row for each code
 
     def run(self, model: ModelOutput) -> Run:
-        """Thresholds are applied in decoding, since they make new sets."""
+        """Return a model's output as a run. Thresholds were applied in decoding, since they make new sets."""
         labels, scores = model.labels.codes if model.labels else None, model.scores
         if scores is None:
             reason = "the file has no score for some labels" if model.columns.scores else "the file has no scores"
@@ -88,7 +101,10 @@ class ManyLabels(Struct, frozen=True):
         )
 
     def wrong_answers(self, actual: Codes) -> Codes:
-        """The first label that each truth lacks, or no label if it has all. Those sets have the first codes."""
+        """Return what a missing prediction counts as: the first label that each truth lacks, or none if it has all.
+
+        Those sets have the first codes.
+        """
         sets = self.label_sets
         lengths = np.diff(sets.indptr)
         # Sorted indices equal their positions up to the first gap, and never after it.
@@ -98,6 +114,8 @@ class ManyLabels(Struct, frozen=True):
 
 
 class TwoClasses(Struct, frozen=True):
+    """A binary task, with its positive class and the reason why that one was chosen."""
+
     task: ClassVar[Literal["binary"]] = "binary"
     classes: Classes
     positive: int
@@ -105,30 +123,32 @@ class TwoClasses(Struct, frozen=True):
 
     @property
     def remark(self) -> str:
+        """The sentence that says which class is positive, and why."""
         return f"The positive one is “{self.classes.names[self.positive]}”, {self.reason}."
 
     def run(self, model: ModelOutput) -> Run:
+        """Return a model's output as a run, with scores for the positive class and any threshold applied."""
         scores, labels, threshold = model.scores, model.labels.codes if model.labels else None, model.threshold
         if scores is None:
             if threshold is not None:
-                raise _no_threshold(f"{model.name} has none")
+                raise _threshold_error(f"{model.name} has none")
             return Run(model.name, labels, labels_given=True)
         if scores.is_confidence and threshold is None and labels is not None and (labels > 1).any():
             reason = "the confidence in an answer outside the classes says nothing about either class"
             return Run(model.name, labels, labels_given=True, no_scores_reason=reason)
-        (values, offset), is_given = self._facing(scores, labels), labels is not None or threshold is not None
+        (values, offset), is_given = self._positive_scores(scores, labels), labels is not None or threshold is not None
         if threshold is not None:
             if scores.is_probability and not 0 <= threshold <= 1:
                 raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
-            labels = _at_least(values, cut_point(threshold, offset), self.positive)
+            labels = _apply_threshold(values, cut_point(threshold, offset), self.positive)
         elif labels is None:
             labels = self._default_answers(scores)
         return Run(
             model.name, labels, values, scores.is_probability, offset, labels_given=is_given, threshold=threshold
         )
 
-    def _facing(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
-        """The positive class's scores, and their offset."""
+    def _positive_scores(self, scores: Scores, labels: Codes | None) -> tuple[Floats, float]:
+        """Return the positive class's scores, and their offset."""
         values = scores.values
         if scores.is_confidence:
             of_the_other = np.where(labels == 1 - self.positive, (1 - values).round(15), np.nan)
@@ -138,11 +158,11 @@ class TwoClasses(Struct, frozen=True):
         return (values, 0.0) if scores.stands_for == self.positive else (0.0 - values, float(scores.is_probability))
 
     def _default_answers(self, scores: Scores) -> Codes | None:
-        """A lone raw score has no natural cut-off."""
+        """Return the predictions that the scores imply; None for a lone raw score, with no natural threshold."""
         values, conventional = scores.values, self.classes.presumed_by_scores
         if scores.stands_for is not None:
-            return _at_least(values, 0.5, scores.stands_for) if scores.is_probability else None
-        answers = _highest(values)
+            return _apply_threshold(values, 0.5, scores.stands_for) if scores.is_probability else None
+        answers = _argmax_labels(values)
         if len(values) == 2 and conventional is not None and scores.is_probability:
             answers[values[0] == values[1]] = conventional  # as for a lone score of 0.5
         return answers
@@ -152,6 +172,10 @@ Facing = TwoClasses | ManyClasses | ManyLabels
 
 
 def choose_task(classes: Classes, models: list[ModelOutput], sizes: list[float], options: ReadingOptions) -> Facing:
+    """Return the task for data with one label a case, and for two classes the positive one.
+
+    That is the class of --positive, else the conventional one, else the one that the scores stand for, else the rarer.
+    """
     if options.ordinal:
         return Grades(classes)
     if len(classes.names) > 2:
@@ -172,7 +196,7 @@ def choose_task(classes: Classes, models: list[ModelOutput], sizes: list[float],
 
 
 class Others(Struct, frozen=True, dict=True):
-    """Answers outside the classes, coded alike for every model."""
+    """The predicted labels outside the classes, coded alike for every model."""
 
     models: list[ModelOutput]
     classes: int
@@ -180,16 +204,18 @@ class Others(Struct, frozen=True, dict=True):
     @cached_property
     def codes(self) -> dict[str, int]:
         """The codes that follow the classes. The last is for a missing answer that counts as wrong."""
-        texts = [text for model in self.models for text in self._of(model)]
+        texts = [text for model in self.models for text in self._outside_labels(model)]
         return {text: code for code, text in enumerate(dict.fromkeys([*texts, NO_ANSWER]), self.classes)}
 
     def recoded(self, model: ModelOutput, run: Run) -> Run:
-        if run.labels is None or not (own := self._of(model)):
+        """Return the run with the model's labels outside the classes in the shared coding."""
+        if run.labels is None or not (texts := self._outside_labels(model)):
             return run
-        table = code_table([*range(self.classes), *(self.codes[text] for text in own), MISSING])
+        table = code_table([*range(self.classes), *(self.codes[text] for text in texts), MISSING])
         return replace(run, labels=table.take(run.labels))
 
-    def _of(self, model: ModelOutput) -> list[str]:
+    def _outside_labels(self, model: ModelOutput) -> list[str]:
+        """Return the names of one model's labels outside the classes, in the order of its codes."""
         if model.labels:
             return model.labels.others
         scored = len(model.scores.values) if model.scores and model.scores.is_per_class else 0
@@ -197,6 +223,7 @@ class Others(Struct, frozen=True, dict=True):
 
 
 def with_thresholds(parts: list[Part], options: ReadingOptions) -> list[Part]:
+    """Return the parts with each model's --threshold recorded, refusing one for an unknown model."""
     given, names = dict(options.threshold), [model.name for part in parts for model in part.answers]
     for name in given.keys() - {"", *names}:
         raise InputError(f"--threshold: there is no model '{name}'.{suggestion(name, names)}")
@@ -206,17 +233,19 @@ def with_thresholds(parts: list[Part], options: ReadingOptions) -> list[Part]:
     ]
 
 
-def _no_threshold(cause: str) -> InputError:
+def _threshold_error(cause: str) -> InputError:
     return InputError(f"--threshold needs scores for one of two classes, and {cause}.")
 
 
-def _at_least(values: Floats, cut: float, code: int) -> Codes:
-    answers: Codes = ((values >= cut) == code).astype(np.int8)
+def _apply_threshold(values: Floats, threshold: float, code: int) -> Codes:
+    """Return binary predictions: the class `code` where the score reaches the threshold, and the other elsewhere."""
+    answers: Codes = ((values >= threshold) == code).astype(np.int8)
     answers[np.isnan(values)] = MISSING
     return answers
 
 
-def _highest(values: Floats) -> Codes:
+def _argmax_labels(values: Floats) -> Codes:
+    """Return the class with the highest score for each case, or MISSING where a score is NaN."""
     answers, highest = top_choice(values)
     answers[np.isnan(highest)] = MISSING
     return answers

@@ -1,1 +1,1 @@
-"""Dividing rows into runs and folds, and lining them up across files."""
+"""Divides rows into training runs and folds, joins them across files, and assembles the samples to evaluate."""

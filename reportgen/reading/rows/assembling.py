@@ -1,4 +1,4 @@
-"""The stage that puts joined parts together as samples."""
+"""The last stage of reading, which turns joined parts into the samples to evaluate."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,7 +12,6 @@ from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks import fit
-from reportgen.reading.checks import fit as label_fit
 from reportgen.reading.checks.split_columns import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.part import Part
@@ -32,6 +31,8 @@ UNCHECKED_ORDER = (
 
 
 class Assembled(Struct, frozen=True):
+    """Everything that reading found: the samples, the joins behind them, the task, the notes and the digests."""
+
     joins: list[Join]
     samples: list[Sample]  # one for each join
     facing: Facing
@@ -44,90 +45,116 @@ class Assembled(Struct, frozen=True):
 
     @property
     def parts(self) -> list[Part]:
+        """The parts of every join."""
         return [part for joined in self.joins for part in joined.parts]
 
 
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
+    """Return a checked sample for each join, with the task inferred and missing values handled."""
     sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
     answers = [model for joined in joins for part in joined.parts for model in part.answers]
-    bare = shared_columns.bare_samples(joins, options)
-    codes = len(classes.names) if sets is None else sets.shape[0]
-    sizes = _class_sizes(bare[0], codes)
+    bare = [
+        _with_extra_columns(sample, joined, options)
+        for joined, sample in zip(joins, shared_columns.bare_samples(joins, options), strict=True)
+    ]
+    code_count = len(classes.names) if sets is None else sets.shape[0]
+    sizes = _class_sizes(bare[0], code_count)
     first_sizes = _first_class_sizes(bare[0], options.dates, sizes)
-    facing = choose_task(classes, answers, first_sizes, options) if sets is None else ManyLabels(classes, sets)
+    inferred = choose_task(classes, answers, first_sizes, options) if sets is None else ManyLabels(classes, sets)
     others, samples, notes, logs, usual_totals = Others(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
-    closed = facing if isinstance(facing, Grades | ManyLabels) else None  # no answer is outside the classes
+    closed_task = inferred if isinstance(inferred, Grades | ManyLabels) else None  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
-        sample = replace(with_groups(sample, joined, options), runs=list(_runs(joined, facing, others)))
-        sample, dates = _apart_from_dates(sample, options.dates)
-        gaps = Gaps(sample, joined, options.missing, classes.marks, is_log=dates is not None)
+        sample = replace(with_groups(sample, joined, options), runs=list(_aligned_runs(joined, inferred, others)))
+        sample, dates = _split_off_dates(sample, options.dates)
+        missing = Gaps(sample, joined, options.missing, classes.marks, is_log=dates is not None)
         if not options.pool:
-            _check_splits(joined, gaps)
-        wrong = closed.wrong_answers(sample.actual) if closed and options.missing == "wrong" else None
+            _check_splits(joined, missing)
+        wrong = closed_task.wrong_answers(sample.actual) if closed_task and options.missing == "wrong" else None
         no_answer = others.codes[NO_ANSWER] if wrong is None else wrong
-        settled = gaps.settle(no_answer)
-        logs += [] if dates is None else [gaps.log(no_answer, dates)]
-        usual_totals = gaps.usual_totals(len(facing.classes.names)) if sets is None else None
-        if not gaps.has_no_common_case:
-            _check_fit(joined, settled.sample, facing, options)
-        has_other_answers |= settled.has_no_answers
-        samples.append(replace(settled.sample, runs=_by_model(settled.sample.runs), has_ids=joined.on_id))
-        notes += [*_stale_notes(joined), *settled.notes, *_order_notes(joined, sample, facing)]
+        resolved = missing.settle(no_answer)
+        logs += [] if dates is None else [missing.log(no_answer, dates)]
+        usual_totals = missing.usual_totals(len(inferred.classes.names)) if sets is None else None
+        if not missing.has_no_common_case:
+            _check_fit(joined, resolved.sample, inferred, options)
+        has_other_answers |= resolved.has_no_answers
+        samples.append(replace(resolved.sample, runs=_sorted_by_model(resolved.sample.runs), has_ids=joined.on_id))
+        notes += [*_stale_notes(joined), *resolved.notes, *_order_notes(joined, sample, inferred)]
     if not logs:
-        _refuse_unlike_counts(joins, samples, codes)
+        _refuse_unlike_counts(joins, samples, code_count)
     digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
-    other_answers, has_other_answers = ([], False) if closed else (list(others.codes), has_other_answers)
-    return Assembled(joins, samples, facing, other_answers, has_other_answers, notes, digests, logs, usual_totals)
+    other_answers, has_other_answers = ([], False) if closed_task else (list(others.codes), has_other_answers)
+    return Assembled(joins, samples, inferred, other_answers, has_other_answers, notes, digests, logs, usual_totals)
 
 
-def _apart_from_dates(sample: Sample, column: str | None) -> tuple[Sample, Attribute | None]:
+def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
+    """Return the sample with the columns that --find-slices searches and --errors carries, if they are asked for."""
+    if not (options.find_slices or options.errors_with):
+        return sample
+    from reportgen.reading.rows import extra_columns
+
+    return replace(
+        sample,
+        searchable=extra_columns.searchable(joined, options) if options.find_slices else None,
+        carried=extra_columns.carried(joined, options.errors_with) if options.errors_with else {},
+    )
+
+
+def _split_off_dates(sample: Sample, column: str | None) -> tuple[Sample, Attribute | None]:
     """Take the column of --over out of those to slice by."""
     attributes = dict(sample.attributes)
     dates = attributes.pop(column) if column else None
     return replace(sample, attributes=attributes), dates
 
 
-def _check_fit(joined: Join, sample: Sample, facing: Facing, options: ReadingOptions) -> None:
-    fit.check_fit(joined.parts, sample, facing, options)
-    if isinstance(facing, ManyLabels):
-        label_fit.check_multilabel_fit(joined.parts, sample, facing, options)
+def _check_fit(joined: Join, sample: Sample, inferred: Facing, options: ReadingOptions) -> None:
+    fit.check_fit(joined.parts, sample, inferred, options)
+    if isinstance(inferred, ManyLabels):
+        fit.check_multilabel_fit(joined.parts, sample, inferred, options)
 
 
-def _check_splits(joined: Join, gaps: Gaps) -> None:
+def _check_splits(joined: Join, missing: Gaps) -> None:
+    """Refuse training or validation rows among those that would be evaluated."""
     for index, part in enumerate(joined.parts):
         if part.roles.split_like:
-            refuse_other_splits(part, joined.rows_in(index, ~gaps.incomplete))
+            refuse_other_splits(part, joined.rows_in(index, ~missing.incomplete))
 
 
-def _order_notes(joined: Join, sample: Sample, facing: Facing) -> list[str]:
+def _order_notes(joined: Join, sample: Sample, inferred: Facing) -> list[str]:
+    """Return a note if rows sorted by class are matched by position, since their order cannot be checked."""
     if len(joined.parts) < 2 or joined.on_id or joined.parts[0].is_unmatched or not is_sorted(sample.actual):
         return []
     # Sets are numbered as they come, so those that all differ rise too.
-    all_differ = facing.task == "multilabel" and 4 * int(sample.actual.max()) > len(sample.actual)
+    all_differ = inferred.task == "multilabel" and 4 * int(sample.actual.max()) > len(sample.actual)
     return [] if all_differ else [UNCHECKED_ORDER]
 
 
-def _runs(joined: Join, facing: Facing, others: Others) -> Iterator[Run]:
+def _aligned_runs(joined: Join, inferred: Facing, others: Others) -> Iterator[Run]:
+    """Yield each model's run, with its rows in the joined order."""
     for index, part in enumerate(joined.parts):
         for model in part.answers:
-            run = others.recoded(model, facing.run(model))
+            run = others.recoded(model, inferred.run(model))
             yield run.rearranged(partial(joined.aligned, index))
 
 
 def _stale_notes(joined: Join) -> list[str]:
+    """Return a note if the truth file corrects labels in the prediction files."""
     stale = {joined.parts[i].answers[0].name: rows.sum() for i, rows in shared_columns.stale_labels(joined).items()}
     counts = listing([f"{counted(rows, 'label')} in the file of {name}" for name, rows in stale.items()])
     return [f"The truth file corrects {counts}. Every model is judged by the corrected labels."] if stale else []
 
 
-def _by_model(runs: list[Run]) -> list[Run]:
+def _sorted_by_model(runs: list[Run]) -> list[Run]:
+    """Return the runs with each model's together, and the models in order of first appearance."""
     places = {name: place for place, name in enumerate(dict.fromkeys(run.name for run in runs))}
     return sorted(runs, key=lambda run: places[run.name])
 
 
 def _refuse_unlike_counts(joins: list[Join], samples: list[Sample], classes: int) -> None:
-    """Of the rows that are left, since each table may have lost others."""
+    """Refuse count tables whose class totals differ.
+
+    It counts the rows that are left, since each table may have lost others.
+    """
     for joined, sample in zip(joins[1:], samples[1:], strict=True):
         if _class_sizes(sample, classes) != _class_sizes(samples[0], classes):
             raise InputError(

@@ -1,4 +1,4 @@
-"""Rows that belong together: by --group, or by default where a column that is named for a person repeats.
+"""Finds groups (clusters) of dependent rows: by --group, or by default where a column named for a person repeats.
 
 The default is looked for once the rows are joined, so it refuses no file and weakens no check of stacked rows.
 """
@@ -50,24 +50,27 @@ COPY_DIGITS = 3  # in another batch, the same case gets a slightly different sco
 BLANKS = frozenset({"", "nan", "null", "<na>"})  # for --group, whose "NA" may be a region
 
 
-class _People(Struct, frozen=True):
-    """One column from each table that has it, coded alike. A blank is -1."""
+class _GroupColumn(Struct, frozen=True):
+    """A group column from each table that has it, coded alike. A blank is -1."""
 
     columns: list[Column]
     codes: list[Codes]
     keys: pa.ChunkedArray  # of all those columns, end to end
 
     @classmethod
-    def of(cls, columns: list[Column], blanks: frozenset[str] = conventions.MISSING_NUMBERS) -> "_People":
+    def of(cls, columns: list[Column], blanks: frozenset[str] = conventions.MISSING_NUMBERS) -> "_GroupColumn":
+        """Encode the columns together, taking the texts in `blanks` for missing values."""
         keys = of_one_type([key_of(column, is_certain=False) for column in columns])
         pairs = zip(keys, as_codes(keys)[0], strict=True)
         return cls(columns, [np.where(_is_blank(key, blanks), -1, codes) for key, codes in pairs], end_to_end(keys))
 
     @property
     def in_part(self) -> OfPart:
+        """A function that gives a part's group codes, or None if its table lacks the column."""
         return in_parts(self.columns, self.codes)
 
     def grouping(self, is_default: bool) -> Grouping:
+        """Return the column's name and the value that each group code stands for."""
         codes = np.concatenate(self.codes)
         row_of_code = np.zeros(int(codes.max()) + 2, np.intp)  # the last is for blanks
         row_of_code[codes] = np.arange(len(codes))
@@ -85,7 +88,9 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
     """Return the sample with each row's group, if it has groups."""
     if options.group:
         return _with_named_groups(sample, joined, options.group)
-    for people in [] if options.pool else chain(_candidates(joined.parts, joined.on_id), _recurring(joined.parts)):
+    for people in (
+        [] if options.pool else chain(_person_columns(joined.parts, joined.on_id), _recurring_log_ids(joined.parts))
+    ):
         group = merged(joined, people.in_part, None)  # where files differ, the first one's
         if group is not None and _are_people(people.columns[0].name, group, sample.actual):
             grouping = people.grouping(is_default=True)
@@ -97,7 +102,7 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
 def _with_named_groups(sample: Sample, joined: Join, name: str) -> Sample:
     if not (columns := option_columns(joined.parts, lambda extras: extras.group)):
         raise joined.parts[0].table.no_column(name, "--group")
-    people = _People.of(columns, BLANKS)
+    people = _GroupColumn.of(columns, BLANKS)
     for column, codes in zip(people.columns, people.codes, strict=True):
         column.refuse_any(codes < 0, ", but --group needs a group for every row.")
     return replace(sample, group=merged(joined, people.in_part, "group"), grouping=people.grouping(is_default=False))
@@ -115,7 +120,7 @@ def _is_named_as_id(column: str) -> bool:
     return bool(match and (match["id_before"] or match["id_after"]))
 
 
-def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
+def _person_columns(parts: list[Part], is_id_unique: bool) -> Iterator[_GroupColumn]:
     """Yield the columns that are named for a person and have no other role, the likeliest first."""
     holders: dict[tuple[int, bool, str], list[tuple[Part, str]]] = {}
     for part in one_per_table(parts):
@@ -130,24 +135,30 @@ def _candidates(parts: list[Part], is_id_unique: bool) -> Iterator[_People]:
             sizes = {id(column.table): len(column.values) for column in columns}
             covers_rows = all(part.is_covered_by(sizes[id(part.table)]) for part in parts if id(part.table) in sizes)
             if covers_rows and any(map(_may_repeat, columns)):
-                yield _People.of(columns)
+                yield _GroupColumn.of(columns)
 
 
-def _recurring(parts: list[Part]) -> Iterator[_People]:
+def _recurring_log_ids(parts: list[Part]) -> Iterator[_GroupColumn]:
     """Yield the ids of a log that has them on several days. They may be one customer's, scored again and again."""
     if columns := [part.ids for part in one_per_table(parts) if part.ids and part.days is not None]:
-        yield _People.of(columns)
+        yield _GroupColumn.of(columns)
 
 
 def _may_repeat(column: Column) -> bool:
-    """Sorting hashes is several times faster than coding the values, which a column of unique ids is then spared."""
+    """Return whether some value may be in the column twice, to judge by hashes.
+
+    Sorting hashes is several times faster than coding the values, which a column of unique ids is then spared.
+    """
     keys = key_of(column, is_certain=False).drop_null()
     hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *as_numbers(keys)]))
     return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _may_hold_people(column: str, person: str, first_values: list[str]) -> bool:
-    """Measurements name nobody, and a `subject` in plain words is a topic."""
+    """Return whether a column that is named for a person has first values that could identify one.
+
+    Measurements name nobody, and a `subject` in plain words is a topic.
+    """
     values = set(first_values) - {""}
     if person == "subject" and not _is_named_as_id(column):
         return 2 * sum(bool(re.fullmatch(r"\S*\d\S*|\w+ \d+", value)) for value in values) > len(values)
@@ -155,7 +166,7 @@ def _may_hold_people(column: str, person: str, first_values: list[str]) -> bool:
 
 
 def _are_people(column: str, group: Codes, actual: Codes) -> bool:
-    """Whether someone has several rows, among enough people, who are not just the classes under other names."""
+    """Return whether someone has several rows, among enough people, who are not just the classes renamed."""
     is_known = (group >= 0) & (actual >= 0)
     group, actual = group[is_known], actual[is_known]
     people = np.count_nonzero(np.bincount(group))
@@ -169,17 +180,17 @@ def join_allowing_for_people(parts: list[Part], options: ReadingOptions) -> list
     try:
         joins = join_parts(parts, options)
     except InputError:
-        people = None if options.id or options.group else next(_candidates(parts, is_id_unique=False), None)
+        people = None if options.id or options.group else next(_person_columns(parts, is_id_unique=False), None)
         if people is None or not any(_has_several_cases_each(part, people) for part in parts):
             raise
         joins = join_parts([_without_people_as_ids(part, people) for part in parts], options)
-        for joined in (_lined_up_by_person(joined) for joined in joins):
+        for joined in (_align_by_person(joined) for joined in joins):
             merged(joined, people.in_part, "person")  # only the position now says which rows are one case
-    return joins if options.pool or options.group else list(map(_lined_up_by_person, joins))
+    return joins if options.pool or options.group else list(map(_align_by_person, joins))
 
 
-def _has_several_cases_each(part: Part, people: _People) -> bool:
-    """Whether a person's rows are different cases, and not one case that was copied or answered several times."""
+def _has_several_cases_each(part: Part, people: _GroupColumn) -> bool:
+    """Return whether a person's rows are different cases, and not one case copied or answered several times."""
     codes = people.in_part(part)
     if codes is None or part.actual is None:
         return False
@@ -197,7 +208,8 @@ def _has_several_cases_each(part: Part, people: _People) -> bool:
     return not (is_in_blocks or are_copies or has_a_row_for_each_class or separating(part, codes))
 
 
-def _without_people_as_ids(part: Part, people: _People) -> Part:
+def _without_people_as_ids(part: Part, people: _GroupColumn) -> Part:
+    """Return the part with the person column no longer as its id, and as its group where it would look stacked."""
     column = next((column for column in people.columns if column.table is part.table), None)
     codes, roles = people.in_part(part), part.roles
     if column is None or codes is None:
@@ -211,12 +223,15 @@ def _without_people_as_ids(part: Part, people: _People) -> Part:
     return replace(part, roles=roles, columns={**part.columns, column.name: column})
 
 
-def _lined_up_by_person(joined: Join) -> Join:
-    """Without ids, each repeat of the folds lists its cases in its own order. A row must be one person's in all."""
+def _align_by_person(joined: Join) -> Join:
+    """Return the join with its cross-validation repeats reordered, so that a row is the same person's in all.
+
+    Without ids, each repeat of the folds lists its cases in its own order.
+    """
     parts = joined.parts
     if joined.on_id or not any(part.folds is not None and part.run for part in parts):
         return joined
-    people = next(_candidates(parts, is_id_unique=False), None)
+    people = next(_person_columns(parts, is_id_unique=False), None)
     rows = {
         part.run: np.stack([codes, part.actual])
         for part in reversed(parts)

@@ -1,4 +1,7 @@
-"""Rows that lack a label, an answer or a score. Nothing is dropped unasked."""
+"""Applies --missing to rows that lack an actual label, a prediction or a score.
+
+Nothing is dropped unasked.
+"""
 
 import contextlib
 from collections.abc import Iterator
@@ -18,22 +21,26 @@ from reportgen.reading.rows.shared_columns import shared_folds
 from reportgen.testset import Attribute, Log, Run, Sample, Whole
 
 DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
-ONE_WAY = f"Pass {DROP} to use only the rows that all models have."
-BOTH_WAYS = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
-FURTHER_LABELS = (
+DROP_ADVICE = f"Pass {DROP} to use only the rows that all models have."
+DROP_OR_WRONG_ADVICE = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
+UNUSED_TRUTH_ADVICE = (
     f"The truth file labels further cases, which no model has. If they are of other periods or test sets, pass {DROP} "
     f"to leave them out. If they should have been answered, {WRONG} counts them as errors."
 )
-DROPPING, COUNTING_WRONG = {"missing": "drop"}, {"missing": "wrong"}
+DROP_REMEDY, WRONG_REMEDY = {"missing": "drop"}, {"missing": "wrong"}
 
 
 class Settled(Struct, frozen=True):
+    """A sample with its missing values handled, and the notes that say how."""
+
     sample: Sample
     notes: list[str]
     has_no_answers: bool  # some count as wrong
 
 
 class Gaps(Struct, frozen=True, dict=True):
+    """The missing values of one sample, and the policy of --missing for them: None, "drop" or "wrong"."""
+
     sample: Sample
     joined: Join
     policy: str | None
@@ -41,7 +48,10 @@ class Gaps(Struct, frozen=True, dict=True):
     is_log: bool = False  # in which it is normal that labels are still to come
 
     def settle(self, no_answer: int | Codes) -> Settled:
-        """`no_answer` is the code of a missing answer that counts as wrong, or one for each row."""
+        """Return the sample with missing values dropped or counted as wrong, refusing any that the policy leaves.
+
+        `no_answer` is the code of a missing answer that counts as wrong, or one for each row.
+        """
         self._refuse_unasked()
         sample, notes = self.sample, list[str]()
         if self.policy == "wrong":
@@ -56,7 +66,7 @@ class Gaps(Struct, frozen=True, dict=True):
         return Settled(replace(self._without(sample, unusable), whole=self._whole()), notes, has_no_answers)
 
     def log(self, no_answer: int | Codes, dates: Attribute) -> Log:
-        """Return every dated case, with its gaps left open: each period settles its own."""
+        """Return every dated case, with its missing values left open: each period resolves its own."""
         sample = _with_known_design(self.sample)
         if self.policy == "wrong":
             sample = replace(sample, runs=[_counted_wrong(model, no_answer) for model in sample.runs])
@@ -105,6 +115,7 @@ class Gaps(Struct, frozen=True, dict=True):
 
     @cached_property
     def incomplete(self) -> Mask:
+        """The rows without an actual label and, under --missing drop, those that any model lacks."""
         rows: Mask = self.sample.actual == MISSING
         for model in self.sample.runs if self.policy == "drop" else []:
             rows |= _lacking(model)
@@ -116,6 +127,7 @@ class Gaps(Struct, frozen=True, dict=True):
         return self.is_log and bool(self.incomplete.all())
 
     def _refuse_unasked(self) -> None:
+        """Refuse missing values that the policy does not cover."""
         sample, parts = self.sample, self.joined.parts
         if self.policy != "drop" and not self.is_log and self.incomplete.any():
             index = next(index for index, part in enumerate(parts) if part.truth)
@@ -125,31 +137,35 @@ class Gaps(Struct, frozen=True, dict=True):
                     f"The models hardly ever answer {quoted(self.marks, last='or')}, which marks a case with no label. "
                     f"Pass {DROP} to leave such rows out. If it is a class, list all with --classes."
                 )
-            raise self._refusal(index, self.incomplete, "actual label", remedy, [DROPPING])
+            raise self._refusal(index, self.incomplete, "actual label", remedy, [DROP_REMEDY])
         owners = [(index, answers) for index, part in enumerate(parts) for answers in part.answers]
-        for (index, answers), model in zip(owners, sample.runs, strict=True):
+        for (index, output), model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
-                lack = f"score in {quoted(answers.with_blanks, last='or')}" if answers.with_blanks else "score"
-                lack = "prediction" if answers.columns.labels and _unanswered(model)[lacking.argmax()] else lack
+                lack = f"score in {quoted(output.with_blanks, last='or')}" if output.with_blanks else "score"
+                lack = "prediction" if output.columns.labels and _unanswered(model)[lacking.argmax()] else lack
                 raise self._refusal(index, lacking, lack, *self._remedy(index, lacking))
         for option, values in (("--weight", sample.weight), ("--count", sample.count), ("--group", sample.group)):
             if values is not None and (unknown := ~(values >= 0) & ~self.incomplete).any():
                 message = f"{option}: no file gives a value for {counted(unknown.sum(), 'row')}. Pass {DROP}."
-                raise InputError(message, [DROPPING])
+                raise InputError(message, [DROP_REMEDY])
 
     def _remedy(self, index: int, lacking: Mask) -> tuple[str, list[Remedy]]:
+        """Return the advice and the remedies for rows that one part's model lacks."""
         # Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win.
         lacks_cases = len(self.joined.rows_in(index, lacking)) < lacking.sum()
         if not self.joined.parts[0].answers and self.joined.on_id and self._has_only_further_labels(lacking):
-            return FURTHER_LABELS, [DROPPING] if len(self.sample.runs) > 1 else []
+            return UNUSED_TRUTH_ADVICE, [DROP_REMEDY] if len(self.sample.runs) > 1 else []
         if lacks_cases and len({run.name for run in self.sample.runs}) > 1:
-            return ONE_WAY, [DROPPING]
+            return DROP_ADVICE, [DROP_REMEDY]
         if lacks_cases and len(self.sample.runs) == 1:
-            return BOTH_WAYS, []  # skipped cases and part of a test set look alike, and give very different figures
-        return BOTH_WAYS, [DROPPING, COUNTING_WRONG]
+            return (
+                DROP_OR_WRONG_ADVICE,
+                [],
+            )  # skipped cases and part of a test set look alike, and give very different figures
+        return DROP_OR_WRONG_ADVICE, [DROP_REMEDY, WRONG_REMEDY]
 
     def _has_only_further_labels(self, lacking: Mask) -> bool:
-        """Whether all these rows are in the truth file alone."""
+        """Return whether all these rows are in the truth file alone."""
         return not any(len(self.joined.rows_in(index, lacking)) for index in range(1, len(self.joined.parts)))
 
     def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
@@ -174,9 +190,11 @@ class Gaps(Struct, frozen=True, dict=True):
                 yield f"{name} gives no score for {counted(unscored, 'case')}{over}, so its scores are not used."
 
     def _cases(self, rows: Mask) -> float:
+        """Return the number of cases that these rows stand for."""
         return float(rows.sum() if self.sample.count is None else np.nansum(self.sample.count[rows]))
 
     def _without(self, sample: Sample, unusable: Mask) -> Sample:
+        """Return the sample without these rows, and with its folds and its way to identify rows."""
         if unusable.all():
             label = self.joined.parts[0].label
             raise InputError(f"{label}: no row is left that counts and that every model has answered.")
@@ -187,6 +205,10 @@ class Gaps(Struct, frozen=True, dict=True):
         return replace(sample.keep(rows), identify=lambda picked: identify(rows[picked]))
 
     def _whole(self) -> Whole | None:
+        """Return every labelled row with the models' missing values left open, or None if no model has any.
+
+        It is None in a log too.
+        """
         if self.policy is None or self.is_log:
             return None
         sample = _with_known_design(self.sample)
@@ -195,10 +217,10 @@ class Gaps(Struct, frozen=True, dict=True):
         absent: dict[str, Mask] = {}
         places = [rows for part, rows in zip(self.joined.parts, self.joined.rows, strict=True) for _ in part.answers]
         for run, rows in zip(sample.runs, places, strict=True):
-            if (own := (_lacking(run) & is_used)[is_used]).any():
-                lacking[run.name] = lacking.get(run.name, False) | own
-                if rows is not None and (unseen := (rows == ABSENT)[is_used]).any():
-                    absent[run.name] = absent.get(run.name, False) | unseen
+            if (run_lacks := (_lacking(run) & is_used)[is_used]).any():
+                lacking[run.name] = lacking.get(run.name, False) | run_lacks
+                if rows is not None and (not_in_file := (rows == ABSENT)[is_used]).any():
+                    absent[run.name] = absent.get(run.name, False) | not_in_file
         if not lacking:
             return None
         with contextlib.suppress(InputError):  # where no file has the fold of a left-out row, the folds are pooled
@@ -207,7 +229,10 @@ class Gaps(Struct, frozen=True, dict=True):
 
 
 def _with_known_design(sample: Sample) -> Sample:
-    """Where only the file that leaves out a row could say, it has the largest weight and a group of its own."""
+    """Return the sample with its unknown counts, weights and groups filled in.
+
+    Where only the file that leaves out a row could say, it has the largest weight and a group of its own.
+    """
     count, weight, group = sample.count, sample.weight, sample.group
     if count is not None:
         count = np.nan_to_num(count, nan=1)
@@ -219,6 +244,7 @@ def _with_known_design(sample: Sample) -> Sample:
 
 
 def _counts_for_something(sample: Sample) -> Mask:
+    """Return the rows whose weight and count are not 0, as a mask that broadcasts."""
     is_used = np.ones(1, np.bool_)
     for amounts in (sample.weight, sample.count):
         is_used = is_used if amounts is None else is_used & (amounts != 0)
@@ -226,6 +252,7 @@ def _counts_for_something(sample: Sample) -> Mask:
 
 
 def _lacking(model: Run) -> Mask:
+    """Return the rows that lack a prediction or a score, as a mask that broadcasts."""
     return _unanswered(model) | _unscored(model)
 
 
@@ -242,6 +269,7 @@ def _unscored(model: Run) -> Mask:
 
 
 def _counted_wrong(model: Run, no_answer: int | Codes) -> Run:
+    """Return the run with missing predictions coded as wrong, and without its scores if it lacks anything."""
     if not _lacking(model).any():
         return model
     if model.labels is None:

@@ -1,4 +1,4 @@
-"""The rows of a log: ids that start again each day, and models that have no case in common."""
+"""Joins the rows of prediction logs, where ids may start again each day and models may have no case in common."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -58,17 +58,17 @@ def refuse_unrelated_models(parts: list[Part], keys: Keys | None, options: Readi
         days = [part.own(part.days) for part in dated if part.days is not None]
         if all(np.array_equal(days[0], others) for others in days[1:]):
             return
-        lack = "do not list the same days in the same order, and have no id to match their rows on"
+        problem = "do not list the same days in the same order, and have no id to match their rows on"
     elif keys.are_in_one_order or _have_a_case_in_common([keys.rows[index] for index in logged]):
         return
     else:
-        lack = "have no case in common"
+        problem = "have no case in common"
     first, second = (parts[index] for index in logged[:2])
     remedy = "If they are one model's files, give them one name and a quoted pattern, as in 'model=logs/*.csv'."
     if first.roles.model:
         remedy = "If they took turns or follow one another, leave out --model-column to follow them as one model."
     names = f"{first.label} and {second.label}" if len(logged) == 2 else f"{first.label} and the other models"
-    raise InputError(f"{names} {lack}. {remedy}")
+    raise InputError(f"{names} {problem}. {remedy}")
 
 
 def _have_a_case_in_common(rows_by_id: list[Codes]) -> bool:

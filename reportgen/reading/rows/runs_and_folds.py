@@ -1,6 +1,7 @@
 """The stage that makes a part of each training run, or of each repeat of a cross-validation.
 
-Whether the columns that divide a part mark training runs or folds. The cases decide that, not the names.
+Whether the columns that divide a part mark training runs or folds is decided by the cases first, and only then by the
+names.
 """
 
 import re
@@ -31,23 +32,27 @@ from reportgen.reading.vocabulary import conventions
 from reportgen.reading.vocabulary.conventions import squash
 from reportgen.reading.vocabulary.spelling import is_fraction
 
-NEARLY_ALL = 0.75  # of the cases: a run may lack some, which --missing then settles
-TELLING_CHANGES, TELLING_ROWS = 12, 60
-UNEVEN = 2  # rows by which the folds of a splitter may differ in size
+MIN_SHARE_OF_CASES = 0.75  # of the cases: a run may lack some, which --missing then settles
+CONCLUSIVE_CHANGES, CONCLUSIVE_ROWS = 12, 60
+MAX_FOLD_SIZE_GAP = 2  # rows by which the folds of a splitter may differ in size
 
 MAX_RUNS = 1_000
 
 
 class Division(Struct, frozen=True):
+    """Each row's run and fold, and whether the id column still identifies the cases."""
+
     runs: Codes  # each row's run; under cross-validation, its repeat
     folds: Codes | None = None
     keeps_ids: bool = True
 
 
-Found = Decision[Division] | None
+MaybeDivision = Decision[Division] | None
 
 
 class _Clues(Struct, frozen=True, dict=True):
+    """What the rules look at to tell runs from folds: a part and the columns that divide it."""
+
     part: Part
     columns: list[Divider]
     of_folds: list[Divider]  # those whose name says so
@@ -55,18 +60,21 @@ class _Clues(Struct, frozen=True, dict=True):
 
     @cached_property
     def cells(self) -> Codes:
+        """Each row's cell, which is its combination of values in all the dividing columns."""
         return self.combined(self.columns)
 
     def combined(self, columns: list[Divider]) -> Codes:
+        """Return a code for each row's combination of values in these columns."""
         return combined(columns, np.zeros(self.part.size, np.int64))
 
     @cached_property
     def sizes(self) -> Codes:
+        """The number of rows in each cell."""
         return np.bincount(self.cells)
 
     @cached_property
     def cases(self) -> Codes | None:
-        """The ids from 0 up, unless they only number the rows, or give one case several truths."""
+        """Each row's id as a code from 0 up; None if ids are absent, only number the rows, or have several truths."""
         part = self.part
         if part.ids is None or part.roles.id_column == part.roles.extras.group:
             return None
@@ -90,44 +98,93 @@ class _Clues(Struct, frozen=True, dict=True):
         return bool((in_cells == in_cells[0]).all())
 
     def shares_of_cases(self, parts: Codes) -> Floats:
+        """Return the share of all cases that each of these groups of rows holds."""
         assert self.cases is not None
         return np.bincount(within_groups(parts, int(parts.max()) + 1, self.cases)[1]) / (int(self.cases.max()) + 1)
 
 
-def _same_ids(clues: _Clues) -> Found:
-    if clues.cases is None or clues.sizes.max() < NEARLY_ALL * clues.cases.max():
+def divide(part: Part, options: ReadingOptions) -> list[Part]:
+    """Return a part for each training run or cross-validation repeat, with its folds; or else the part itself."""
+    columns = [divider for name in part.roles.divisions if (divider := _divider(part, name, options))]
+    if not columns:
+        return [part]
+    names = [column.name for column in columns]
+    if part.is_counted:
+        raise InputError(
+            f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
+            "each case, or add the counts up with --pool.",
+            [{"pool": True}],
+        )
+    is_guess = not set(names) & {*_given_columns(part, options), *part.table.known.divisions}
+    decision = find_division(
+        part, columns, [column for column in columns if _is_named_as_folds(part, column, options)], is_guess
+    )
+    if decision is None:
+        return [part]
+    division, runs = decision.outcome, int(decision.outcome.runs.max()) + 1
+    if runs > 1:
+        _check_runs(part, names, runs)
+    whole = replace(
+        part, folds=division.folds, roles=part.roles if division.keeps_ids else replace(part.roles, id=None)
+    )
+    parts = [whole] if runs == 1 else [whole.take(rows) for rows in rows_by_code(division.runs, runs)]
+    parts = [replace(run, divided=Divided(names, place, runs, decision.reason)) for place, run in enumerate(parts)]
+    _refuse_mixed_scales(parts)
+    return _align_repeats(parts) if division.folds is not None and not division.keeps_ids else parts
+
+
+def _check_runs(part: Part, names: list[str], runs: int) -> None:
+    """Refuse too many runs, runs in a truth file, and a column of runs that is also to slice by."""
+    if runs > MAX_RUNS:
+        raise InputError(f"{part.label}: it has {runs:,} runs, and the limit is {MAX_RUNS:,}. Keep fewer with --where.")
+    if not part.answers:
+        raise InputError(f"{part.label}: the truth comes once for each value of {quoted(names)}. Give each case once.")
+    if sliced := set(names) & set(part.roles.extras.by.values()):
+        raise InputError(f"{quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
+
+
+def _same_ids(clues: _Clues) -> MaybeDivision:
+    """Decide on runs if the cells hold the same ids, or nearly."""
+    if clues.cases is None or clues.sizes.max() < MIN_SHARE_OF_CASES * clues.cases.max():
         return None
     shares = clues.shares_of_cases(clues.cells)
     # Some runs may have stopped early. No resample or random split holds every case.
-    if shares.min() >= NEARLY_ALL or (shares.max() == 1 and not clues.of_folds):
+    if shares.min() >= MIN_SHARE_OF_CASES or (shares.max() == 1 and not clues.of_folds):
         return Decision(Division(clues.cells), "each holds the same ids")
     return None
 
 
-def _same_irregular_truth(clues: _Clues) -> Found:
-    """Stratified folds that are sorted by class have alike truths too, but not with many changes in no pattern."""
+def _same_irregular_truth(clues: _Clues) -> MaybeDivision:
+    """Decide on runs if every cell lists the same irregular sequence of actual labels.
+
+    Stratified folds that are sorted by class have alike truths too, but not with many changes in no pattern.
+    """
     if clues.part.actual is None or not clues.truths_are_alike:
         return None
     truth = clues.part.actual[clues.cells == 0]
-    if is_irregular(truth) and (len(truth) >= TELLING_ROWS or np.count_nonzero(np.diff(truth)) > TELLING_CHANGES):
+    if is_irregular(truth) and (len(truth) >= CONCLUSIVE_ROWS or np.count_nonzero(np.diff(truth)) > CONCLUSIVE_CHANGES):
         return Decision(Division(clues.cells, keeps_ids=False), "each has the same actual labels in the same order")
     return None
 
 
-def _disjoint_ids(clues: _Clues) -> Found:
+def _disjoint_ids(clues: _Clues) -> MaybeDivision:
+    """Decide on the folds of one cross-validation if no id is in two cells."""
     if clues.cases is not None and is_constant_within(clues.cases, clues.cells):
         return Decision(Division(np.zeros_like(clues.cells), clues.cells), "no id is in two of them")
     return None
 
 
-def _ids_once_in_each_repeat(clues: _Clues) -> Found:
-    """Repeats may lack some rows, which --missing then settles."""
+def _ids_once_in_each_repeat(clues: _Clues) -> MaybeDivision:
+    """Decide on repeated cross-validation if each id is in one fold of each repeat, and refuse any other ids.
+
+    Repeats may lack some rows, which --missing then settles.
+    """
     if clues.cases is None:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
         pairs = crossed(repeats, clues.cases)
         is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
-        if is_partition and clues.shares_of_cases(repeats).max() >= NEARLY_ALL:
+        if is_partition and clues.shares_of_cases(repeats).max() >= MIN_SHARE_OF_CASES:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
     if len(dividers := separating(clues.part, clues.cases)) == 1:
         name = dividers[0].name
@@ -136,10 +193,11 @@ def _ids_once_in_each_repeat(clues: _Clues) -> Found:
             f"{setting('--model-column', name)}; if they are repeats, {setting('--run', name)}.",
             [{"model_column": name}, {"run": name}],
         )
-    raise _overlapping(clues)
+    raise _overlap_error(clues)
 
 
-def _overlapping(clues: _Clues) -> InputError:
+def _overlap_error(clues: _Clues) -> InputError:
+    """Return the error for cells that overlap, as bootstrap resamples and random splits do."""
     first = [f"{column.name}={column.values[column.codes[0]]}" for column in clues.columns]
     return InputError(
         f"{clues.part.label}: the parts of {quoted(column.name for column in clues.columns)} are neither runs on one "
@@ -164,14 +222,15 @@ def _possible_repeats(clues: _Clues, cases: Codes) -> Iterator[Codes]:
     yield repeats
 
 
-def _named_as_runs(clues: _Clues) -> Found:
+def _named_as_runs(clues: _Clues) -> MaybeDivision:
+    """Decide on runs if no column is named for folds, refusing cells that do not list the same cases."""
     if clues.of_folds:
         return None
     if clues.truths_are_alike or (clues.part.actual is None and clues.sizes.min() == clues.sizes.max()):
         return Decision(Division(clues.cells, keeps_ids=False), "each has as many rows, and their name says so")
     last = clues.columns[-1]
     raise InputError(
-        f"{clues.part.label}: the parts of {quoted(own.name for own in clues.columns)} do not list the same cases in "
+        f"{clues.part.label}: the parts of {quoted(col.name for col in clues.columns)} do not list the same cases in "
         "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
         f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, "
         f"{setting('--by', last.name) if clues.is_guess else '--pool'}.",
@@ -180,11 +239,12 @@ def _named_as_runs(clues: _Clues) -> Found:
 
 
 def _named_as_folds(clues: _Clues) -> Decision[Division]:
-    if any(re.fullmatch(r"(?i)(?:resample|boot(?:strap)?)\d+", own.values[0]) for own in clues.of_folds):
-        raise _overlapping(clues)
+    """Decide on folds by the columns' names, as the last resort. Bootstrap resamples are refused."""
+    if any(re.fullmatch(r"(?i)(?:resample|boot(?:strap)?)\d+", column.values[0]) for column in clues.of_folds):
+        raise _overlap_error(clues)
     folds = clues.combined(clues.of_folds)
     # A seed for each fold makes no repeats.
-    of_repeats = [own for own in clues.columns if not is_constant_within(folds, own.codes)]
+    of_repeats = [column for column in clues.columns if not is_constant_within(folds, column.codes)]
     repeats = clues.combined(of_repeats)
     roles = clues.part.roles
     keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
@@ -192,70 +252,37 @@ def _named_as_folds(clues: _Clues) -> Decision[Division]:
 
 
 def _only_describes(clues: _Clues) -> bool:
-    """A feature may be called `repeat` or `run`. It does not divide the cases evenly, as a splitter does."""
+    """Return whether the columns are features of the cases, and mark neither runs nor folds.
+
+    A feature may be called `repeat` or `run`. It does not divide the cases evenly, as a splitter does.
+    """
     if not clues.is_guess or clues.truths_are_alike:
         return False
-    is_even = np.ptp(clues.sizes) <= UNEVEN
+    is_even = np.ptp(clues.sizes) <= MAX_FOLD_SIZE_GAP
     if clues.cases is not None:
         return is_constant_within(clues.cases, clues.cells) and not (is_even and len(clues.sizes) > 2)
-    is_seed = any(re.search("seed|random", squash(own.name)) for own in clues.columns)
+    is_seed = any(re.search("seed|random", squash(column.name)) for column in clues.columns)
     return not (is_even or is_seed or are_like_stacks(clues.cells))
 
 
 RULES = (_same_ids, _same_irregular_truth, _disjoint_ids, _ids_once_in_each_repeat, _named_as_runs)
 
 
-def find_division(part: Part, columns: list[Divider], of_folds: list[Divider], is_guess: bool) -> Found:
-    """None where the columns only describe the cases."""
+def find_division(part: Part, columns: list[Divider], of_folds: list[Divider], is_guess: bool) -> MaybeDivision:
+    """Return how the columns divide a part into runs and folds, and why; None if they only describe the cases."""
     clues = _Clues(part, columns, of_folds, is_guess and not of_folds)
     return None if _only_describes(clues) else first_decision(RULES, clues) or _named_as_folds(clues)
 
 
-def divide(part: Part, options: ReadingOptions) -> list[Part]:
-    columns = [own for name in part.roles.divisions if (own := _divider(part, name, options))]
-    if not columns:
-        return [part]
-    names = [column.name for column in columns]
-    if part.is_counted:
-        raise InputError(
-            f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
-            "each case, or add the counts up with --pool.",
-            [{"pool": True}],
-        )
-    is_guess = not set(names) & {*_given(part, options), *part.table.known.divisions}
-    found = find_division(part, columns, [own for own in columns if _is_named_as_folds(part, own, options)], is_guess)
-    if found is None:
-        return [part]
-    division, runs = found.outcome, int(found.outcome.runs.max()) + 1
-    if runs > 1:
-        _check_runs(part, names, runs)
-    whole = replace(
-        part, folds=division.folds, roles=part.roles if division.keeps_ids else replace(part.roles, id=None)
-    )
-    parts = [whole] if runs == 1 else [whole.take(rows) for rows in rows_by_code(division.runs, runs)]
-    parts = [replace(own, divided=Divided(names, place, runs, found.reason)) for place, own in enumerate(parts)]
-    _refuse_mixed_scales(parts)
-    return _lined_up(parts) if division.folds is not None and not division.keeps_ids else parts
-
-
-def _check_runs(part: Part, names: list[str], runs: int) -> None:
-    if runs > MAX_RUNS:
-        raise InputError(f"{part.label}: it has {runs:,} runs, and the limit is {MAX_RUNS:,}. Keep fewer with --where.")
-    if not part.answers:
-        raise InputError(f"{part.label}: the truth comes once for each value of {quoted(names)}. Give each case once.")
-    if sliced := set(names) & set(part.roles.extras.by.values()):
-        raise InputError(f"{quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
-
-
 def _divider(part: Part, name: str, options: ReadingOptions) -> Divider | None:
     """Return the column's parts; None if it has only one, or is a feature with such a name."""
-    is_guess = name not in (*_given(part, options), *part.table.known.divisions)
+    is_guess = name not in (*_given_columns(part, options), *part.table.known.divisions)
     if is_guess and any(map(is_fraction, part.table.sample(name))):
         return None
     divider = Divider.of(part, part.columns[name])
     parts = len(divider.values)
-    has_own_seeds = squash(name) in conventions.RUN and parts > part.size / 2  # one for each answer
-    if parts < 2 or (is_guess and (has_own_seeds or (squash(name) == "fold" and not _are_folds(part, divider)))):
+    has_seed_per_row = squash(name) in conventions.RUN and parts > part.size / 2  # one for each answer
+    if parts < 2 or (is_guess and (has_seed_per_row or (squash(name) == "fold" and not _are_folds(part, divider)))):
         return None
     if "" in divider.values:
         raise part.columns[name].error(
@@ -272,7 +299,9 @@ def _are_folds(part: Part, column: Divider) -> bool:
     values, sizes = np.array(column.values)[is_filled].tolist(), np.bincount(column.codes)[is_filled]
     changes_by_chance = part.size * (1 - ((sizes / part.size) ** 2).sum())
     is_in_blocks = np.count_nonzero(np.diff(column.codes)) < changes_by_chance / 2
-    is_even = np.ptp(sizes) <= UNEVEN and sizes.min() > 1 and not re.fullmatch(r"\D{2,}", values[0])  # words, by chance
+    is_even = (
+        np.ptp(sizes) <= MAX_FOLD_SIZE_GAP and sizes.min() > 1 and not re.fullmatch(r"\D{2,}", values[0])
+    )  # words, by chance
     if is_in_blocks or is_even or re.search("(?i)fold|split", values[0]):
         return True
     if all(values != [*map(str, range(start, start + len(values)))] for start in (-1, 0, 1)):
@@ -292,26 +321,31 @@ def _are_folds(part: Part, column: Divider) -> bool:
     )
 
 
-def _given(part: Part, options: ReadingOptions) -> list[str | None]:
+def _given_columns(part: Part, options: ReadingOptions) -> list[str | None]:
+    """Return this table's columns for --run and --fold, each None if there is none."""
     return [part.table.find(name) if name else None for name in (options.run, options.fold)]
 
 
 def _is_named_as_folds(part: Part, column: Divider, options: ReadingOptions) -> bool:
-    run, fold = _given(part, options)
+    run, fold = _given_columns(part, options)
     if column.name in (run, fold):
         return column.name == fold
     return squash(column.name) in conventions.FOLD or all(re.search("(?i)fold", value) for value in column.values)
 
 
 def _refuse_mixed_scales(parts: list[Part]) -> None:
+    """Refuse runs of which some give their scores in percent and others from 0 to 1."""
     for part in parts:
         for model in part.answers:
             if model.scores and "percent" in model.scores.how and np.nanmax(model.scores.values) <= 0.01:
                 raise InputError(f"{part.label}: its scores run to 1, and other runs' to 100. Write them all one way.")
 
 
-def _lined_up(repeats: list[Part]) -> list[Part]:
-    """With no ids, each repeat lists the cases in its own order. Folds are judged one by one, so any order serves."""
+def _align_repeats(repeats: list[Part]) -> list[Part]:
+    """Return repeats without ids so that their truths agree row by row, sorted by class if need be.
+
+    With no ids, each repeat lists the cases in its own order. Folds are judged one by one, so any order serves.
+    """
     first = repeats[0]
     truths = [part.actual for part in repeats if part.actual is not None]
     if all(np.array_equal(truth, truths[0]) for truth in truths):
@@ -325,6 +359,7 @@ def _lined_up(repeats: list[Part]) -> list[Part]:
 
 
 def unmatched_repeats(part: Part, what: str) -> InputError:
+    """Return the error for something that needs to match cases across repeats which have no ids."""
     return InputError(
         f"{part.label}: {what} needs to know which rows of the repeats are one case. Add an id column, such as the "
         "test index of each split."

@@ -1,15 +1,11 @@
-"""The folds of joined parts, which every model must share.
-
-Columns that describe the case and not the model: the truth, weights, counts and slices.
-"""
+"""Merges what describes the cases, and not a model, across joined parts: truth, weights, counts, slices and folds."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask
@@ -23,56 +19,63 @@ from reportgen.reading.rows.joining import Join
 from reportgen.reading.tables.values import Column, numbers
 from reportgen.testset import Attribute, Sample
 
-MAX_STALE = 0.1
-LARGEST_COUNT = 2**53
-WEIGHTS = 1e-15, 1e15  # sums of their powers must stay within a float
+MAX_STALE_SHARE = 0.1
+MAX_TOTAL_COUNT = 2**53
+WEIGHT_RANGE = 1e-15, 1e15  # sums of their powers must stay within a float
 OfPart = Callable[[Part], NDArray[Any] | None]
 
 SAME_SPLITS = "Test every model on the same splits, made with one seed."
 
 
-def bare_samples(joins: list[Join], options: ReadingOptions) -> list[Sample]:
-    """A sample for each join, as yet without models."""
-    attributes = {name: _attributes(joins, name, options) for name in options.by}
-    samples = []
+def bare_samples(joins: list[Join], options: ReadingOptions) -> Iterator[Sample]:
+    """Yield a sample for each join, with its truth, counts, weights and slices, but as yet without models."""
+    attributes = {name: _slice_attributes(joins, name, options) for name in options.by}
     for index, joined in enumerate(joins):
-        actual = _truth(joined)
-        design = _design(joined, "count", options.count), _design(joined, "weight", options.weight)
+        actual = _merge_truth(joined)
+        design = _merge_amounts(joined, "count", options.count), _merge_amounts(joined, "weight", options.weight)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
-        sample = Sample(actual, [], *design, attributes={name: own[index] for name, own in attributes.items()})
-        samples.append(_with_other_columns(sample, joined, options))
-    return samples
+        yield Sample(actual, [], *design, attributes={name: by_join[index] for name, by_join in attributes.items()})
 
 
-def _truth(joined: Join) -> Codes | None:
-    """Where ids say which case is which, a truth file overrides a few stale labels in the other files."""
+def _merge_truth(joined: Join) -> Codes | None:
+    """Return each joined row's actual label, refusing files that disagree.
+
+    Where ids say which case is which, a truth file overrides a few stale labels in the other files.
+    """
     truth = joined.parts[0]
     if truth.answers or truth.actual is None or not joined.on_id:
         return merged(joined, lambda part: part.actual, "actual label")
     actual = joined.aligned(0, truth.actual)
     shares = np.bincount(truth.actual[truth.actual >= 0]) / truth.size
-    most = min(MAX_STALE, (1 - (shares**2).sum()) / 4) * joined.size  # far fewer than unrelated ids would give
+    max_stale = (
+        min(MAX_STALE_SHARE, (1 - (shares**2).sum()) / 4) * joined.size
+    )  # far fewer than unrelated ids would give
     for index, rows in stale_labels(joined).items():
-        if rows.sum() > most:
+        if rows.sum() > max_stale:
             remedy = "If so many were corrected, remove the labels from the file of predictions."
-            raise _disagreement(joined, 0, index, rows, "actual label", remedy)
+            raise _disagreement_error(joined, 0, index, rows, "actual label", remedy)
     return actual
 
 
 def stale_labels(joined: Join) -> dict[int, Mask]:
-    """For each part whose own labels differ from the truth file's, the rows where they do."""
+    """Return the rows where a part's actual labels differ from the truth file's, for each part that has any."""
     truth, *others = joined.parts
     if truth.answers or truth.actual is None:
         return {}
     actual = joined.aligned(0, truth.actual)
-    own = {index: joined.aligned(index, part.actual) for index, part in enumerate(others, 1) if part.actual is not None}
-    stale = {index: (labels != actual) & (labels >= 0) & (actual >= 0) for index, labels in own.items()}
+    aligned = {
+        index: joined.aligned(index, part.actual) for index, part in enumerate(others, 1) if part.actual is not None
+    }
+    stale = {index: (labels != actual) & (labels >= 0) & (actual >= 0) for index, labels in aligned.items()}
     return {index: rows for index, rows in stale.items() if rows.any()}
 
 
 def merged(joined: Join, of_part: OfPart, what: str | None) -> NDArray[Any] | None:
-    """One value for each joined row, from whichever part has it. If `what` is given, the parts must agree."""
+    """Return one value for each joined row, from the first part that has it, or None if no part has values.
+
+    If `what` is given, the parts must agree, and it names the value in the refusal.
+    """
     result, first = None, 0
     for index, part in enumerate(joined.parts):
         if (values := of_part(part)) is None:
@@ -86,12 +89,14 @@ def merged(joined: Join, of_part: OfPart, what: str | None) -> NDArray[Any] | No
                 is_known & has_value & ~np.isclose(result, values, rtol=1e-6 if values.dtype.kind == "f" else 0, atol=0)
             )
             if what and clashes.any():
-                raise _disagreement(joined, first, index, clashes, what)
+                raise _disagreement_error(joined, first, index, clashes, what)
             result = np.where(is_known, result, values)
     return result
 
 
-def _disagreement(joined: Join, first: int, second: int, rows: Mask, what: str, otherwise: str = "") -> InputError:
+def _disagreement_error(
+    joined: Join, first: int, second: int, rows: Mask, what: str, otherwise: str = ""
+) -> InputError:
     row, remedy = int(rows.argmax()), f"Compare predictions on the same test set. {otherwise}".strip()
     if what == "actual label" and joined.parts[first].answers:
         remedy += " If labels were corrected, name a file of the right ones with --truth."
@@ -104,7 +109,10 @@ def _disagreement(joined: Join, first: int, second: int, rows: Mask, what: str, 
 
 
 def in_parts(columns: list[Column], converted: Sequence[NDArray[Any]]) -> OfPart:
-    """Return what gives a part's rows of these values, which are of one column from each table that has it."""
+    """Return a function that gives a part's rows of these values, or None if its table lacks the column.
+
+    The values are of one column, from each table that has it.
+    """
     of_table = {id(column.table): values for column, values in zip(columns, converted, strict=True)}
     return lambda part: part.own(of_table[id(part.table)]) if id(part.table) in of_table else None
 
@@ -114,15 +122,16 @@ def option_columns(parts: list[Part], among: Callable[[Extras], str | None]) -> 
     return [part.columns[name] for part in one_per_table(parts) if (name := among(part.roles.extras)) is not None]
 
 
-def _design(joined: Join, role: str, name: str | None) -> Floats | None:
+def _merge_amounts(joined: Join, role: str, name: str | None) -> Floats | None:
     """Return each row's count or weight."""
     columns = option_columns(joined.parts, attrgetter(role))
     if name and not columns:
         raise joined.parts[0].table.no_column(name, f"--{role}")
-    return merged(joined, in_parts(columns, [_amounts(column, f"--{role}") for column in columns]), role)
+    return merged(joined, in_parts(columns, [_read_amounts(column, f"--{role}") for column in columns]), role)
 
 
-def _attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[Attribute]:
+def _slice_attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[Attribute]:
+    """Return one column of --by or --over as an attribute of each join's rows."""
     from reportgen.reading.rows.slice_columns import coding, days_coding
 
     parts = [part for joined in joins for part in joined.parts if name in part.roles.extras.by]
@@ -143,33 +152,25 @@ def _attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[A
     return attributes
 
 
-def _with_other_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
-    if not (options.find_slices or options.errors_with):
-        return sample
-    from reportgen.reading.rows import extra_columns
-
-    return replace(
-        sample,
-        searchable=extra_columns.searchable(joined, options) if options.find_slices else None,
-        carried=extra_columns.carried(joined, options.errors_with) if options.errors_with else {},
-    )
-
-
-def _amounts(column: Column, option: str) -> Floats:
+def _read_amounts(column: Column, option: str) -> Floats:
+    """Return a column of counts or weights as numbers, refusing any that are blank, negative or out of range."""
     values = numbers(column, whole=option == "--count")
     column.refuse_any(~(values >= 0), f", but {option} needs a number in every row, and none may be negative.")
     if option == "--count":
         column.refuse_any(values % 1 != 0, ", but --count needs whole numbers. For fractions, use --weight.")
-        column.refuse_any(np.cumsum(values) >= LARGEST_COUNT, ", which takes the total past the limit of 9e15 rows.")
+        column.refuse_any(np.cumsum(values) >= MAX_TOTAL_COUNT, ", which takes the total past the limit of 9e15 rows.")
     else:
-        is_out = (values > WEIGHTS[1]) | ((values == values.max()) & (values > 0) & (values < WEIGHTS[0]))
+        is_out = (values > WEIGHT_RANGE[1]) | ((values == values.max()) & (values > 0) & (values < WEIGHT_RANGE[0]))
         column.refuse_any(is_out, ", but the largest weight must lie between 1e-15 and 1e15. Rescale the weights.")
-        values[values < values.max() * WEIGHTS[0]] = 0  # too small to change any sum
+        values[values < values.max() * WEIGHT_RANGE[0]] = 0  # too small to change any sum
     return values
 
 
 def shared_folds(joined: Join, is_used: Mask) -> Codes | None:
-    """Repeats by rows. A file that names no folds is taken to share the others'."""
+    """Return each row's cross-validation fold, as an array of repeats by rows, or None if there are no folds.
+
+    Every model must have the same folds. A file that names none is taken to share the others'.
+    """
     folded = [index for index, part in enumerate(joined.parts) if part.folds is not None]
     if not folded:
         return None
@@ -179,35 +180,38 @@ def shared_folds(joined: Join, is_used: Mask) -> Codes | None:
         raise InputError(f"The folds are not the same for every model: {counts}. {SAME_SPLITS}")
     folds = []
     for repeat in range(max(runs.values())):
-        own = [index for index in folded if not joined.parts[index].answers or joined.parts[index].run == repeat]
-        folds.append(_merged(joined, own, is_used))
+        indexes = [index for index in folded if not joined.parts[index].answers or joined.parts[index].run == repeat]
+        folds.append(_merge_folds(joined, indexes, is_used))
     return np.stack(folds)
 
 
-def _merged(joined: Join, indexes: list[int], is_used: Mask) -> Codes:
-    """Folds are the same if they divide the cases alike, whatever they are called."""
+def _merge_folds(joined: Join, indexes: list[int], is_used: Mask) -> Codes:
+    """Return each joined row's fold in one repeat, refusing parts whose folds differ.
+
+    Folds are the same if they divide the cases alike, whatever they are called.
+    """
     first, *others = (joined.parts[index] for index in indexes)
-    merged, *aligned = (
+    folds, *aligned = (
         joined.aligned(index, part.folds).astype(np.int32)
         for index, part in zip(indexes, [first, *others], strict=True)
         if part.folds is not None
     )
-    for part, own in zip(others, aligned, strict=True):
-        both = (merged != ABSENT) & (own != ABSENT)
-        as_first = np.full(own.max() + 2, ABSENT, np.int32)
-        as_first[own[both]] = merged[both]
+    for part, part_folds in zip(others, aligned, strict=True):
+        both = (folds != ABSENT) & (part_folds != ABSENT)
+        as_first = np.full(part_folds.max() + 2, ABSENT, np.int32)
+        as_first[part_folds[both]] = folds[both]
         named = as_first[as_first != ABSENT]
-        if not np.array_equal(as_first[own[both]], merged[both]) or len(np.unique(named)) < len(named):
+        if not np.array_equal(as_first[part_folds[both]], folds[both]) or len(np.unique(named)) < len(named):
             raise InputError(
                 f"{part.label} has other folds than {first.label}, so a fold is not the same test for both. "
                 f"{SAME_SPLITS} Or pass --pool, which leaves out the luck of training.",
                 [{"pool": True}],
             )
-        merged = np.where(merged == ABSENT, as_first[own], merged)
-    if (merged[is_used] == ABSENT).any():
+        folds = np.where(folds == ABSENT, as_first[part_folds], folds)
+    if (folds[is_used] == ABSENT).any():
         raise InputError(
             f"{first.label} lacks some cases, and no file says which fold they are in. Drop them with --missing.",
             [{"missing": "drop"}],
         )
-    numbers = np.cumsum(np.bincount(merged[is_used]) > 0, dtype=np.int32) - 1
-    return numbers.take(merged, mode="clip")
+    numbers = np.cumsum(np.bincount(folds[is_used]) > 0, dtype=np.int32) - 1
+    return numbers.take(folds, mode="clip")
