@@ -1,4 +1,7 @@
-"""The stage that opens a source. The content picks the format, so pipes and misnamed files work too."""
+"""The stage that opens each source as a table.
+
+The content picks the format, so pipes and misnamed files work too.
+"""
 
 import contextlib
 import gzip
@@ -49,7 +52,7 @@ def keeping_pipes() -> Iterator[None]:
 
 
 class Opened(Struct, frozen=True):
-    """One model's files as they are, or the truth file."""
+    """The tables of one model's files, or of the truth file, before any tool's layout is adapted."""
 
     model: str
     tables: list[Table]
@@ -61,18 +64,25 @@ class Opened(Struct, frozen=True):
         return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
 
     def with_empty_rows(self) -> "Opened":
+        """Return a copy in which a row of delimited text with no value counts as a case."""
         return replace(
-            self, tables=[own.with_empty_rows() if isinstance(own, DelimitedTable) else own for own in self.tables]
+            self,
+            tables=[table.with_empty_rows() if isinstance(table, DelimitedTable) else table for table in self.tables],
         )
 
 
 def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[Opened]:
-    """A truth file comes first, and has no model."""
+    """Open every model's sources, after the truth file if there is one, whose model name is empty.
+
+    The model named `optional` is skipped if its only file is absent or empty, unless it is the only model.
+    """
     opened = []
     for source in sources:
         try:
             pairs = zip(source.contents, source.origins, strict=True)
-            opened.append(Opened(source.model, [_open(own, origin, options, "prediction") for own, origin in pairs]))
+            opened.append(
+                Opened(source.model, [_open(content, origin, options, "prediction") for content, origin in pairs])
+            )
         except NothingToRead:
             if source.model != optional or len(sources) == 1 or len(source.contents) > 1:
                 raise
@@ -96,12 +106,15 @@ def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str
 
 
 class _File(Struct, frozen=True):
+    """A path to open, in the format that its content shows."""
+
     path: Path
     origin: Origin
     options: ReadingOptions
     bare_column: str
 
     def open(self) -> Table:
+        """Detect the format, decompressing if need be, and return the table."""
         if self.path.is_dir():
             return parquet.from_folder(self.origin, self.path)
         if self.path.is_file() and parquet.is_parquet(self.path):
@@ -120,6 +133,7 @@ class _File(Struct, frozen=True):
         return self._binary(data) or self._text(data, stored)
 
     def _read_bytes(self) -> bytes:
+        """Return the content, keeping that of a pipe for the next time if `keeping_pipes` is active."""
         pipes = _pipes.get(None)
         if pipes is None or self.path.is_file():
             return self.path.read_bytes()
@@ -128,6 +142,7 @@ class _File(Struct, frozen=True):
         return bytes(pipes[self.path])
 
     def _binary(self, data: bytes) -> Table | None:
+        """Open data in a binary format, or return None if it is in none that is known."""
         if data.startswith(parquet.MAGIC):
             return parquet.from_parquet(self.origin, data)
         if data.startswith((FEATHER, ARROW_STREAM)):
@@ -143,12 +158,13 @@ class _File(Struct, frozen=True):
         return None
 
     def _text(self, data: bytes, stored: bytes) -> Table:
+        """Open data as JSON or delimited text. `stored` is the content before any decompression."""
         if data.startswith(LFS_POINTER):
             raise InputError(
                 f"{self.origin.path} is a pointer of Git LFS, in place of the file. Fetch that with `git lfs pull`."
             )
         encoding, text = as_utf8(data, self.origin, self.options.encoding)
-        if grid := adapters.as_grid(text):
+        if grid := adapters.from_square(text):
             return self._delimited(f"{encoding} text", grid)
         if start := _JSON_START.match(text):
             return from_json(self.origin, text[start.end() :].rstrip(b"` \t\r\n"))
@@ -157,6 +173,7 @@ class _File(Struct, frozen=True):
         return self._delimited(f"{encoding} text with {{delimiter}}", text, text is stored)
 
     def _delimited(self, form: str, text: bytes, is_as_stored: bool = False) -> Table:
+        """Open delimited text. If it `is_as_stored`, it is read from the file again, and not kept in memory."""
         if not text or text.isspace():
             raise NothingToRead(f"{self.origin.path}: the file is empty. Check the export that made it.")
         kept, path = _pipes.get({}).get(self.path) if is_as_stored else None, os.fsencode(self.path)
@@ -173,4 +190,5 @@ class _File(Struct, frozen=True):
 
     @property
     def _named(self) -> set[str]:
+        """The normalized names of the columns that the options name."""
         return set(map(squash, self.options.named_columns))

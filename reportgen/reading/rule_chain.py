@@ -1,4 +1,4 @@
-"""A chain of guesses as an ordered list of rules: the first that applies decides, and says why."""
+"""Heuristics as an ordered list of rules: the first that applies decides, and says why."""
 
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
@@ -10,6 +10,8 @@ Outcome = TypeVar("Outcome")
 
 
 class Decision(Struct, Generic[Outcome], frozen=True):
+    """The outcome of a rule, with the reason to show the user."""
+
     outcome: Outcome
     reason: str  # completes "because ..."
 
@@ -17,4 +19,5 @@ class Decision(Struct, Generic[Outcome], frozen=True):
 def first_decision(
     rules: Iterable[Callable[[Clues], Decision[Outcome] | None]], clues: Clues
 ) -> Decision[Outcome] | None:
+    """Return the decision of the first rule that applies to the clues, or None if none does."""
     return next(filter(None, (rule(clues) for rule in rules)), None)

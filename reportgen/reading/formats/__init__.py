@@ -1,1 +1,1 @@
-"""Sources and formats, each opened as a table."""
+"""File formats and in-memory data, each opened as a `Table`."""

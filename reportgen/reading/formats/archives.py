@@ -1,4 +1,4 @@
-"""NumPy's files, and what a zip archive holds. Nothing is ever unpickled."""
+"""NumPy's .npy and .npz files, and the contents of zip archives. Nothing is ever unpickled."""
 
 import copy
 import io
@@ -22,6 +22,7 @@ WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 def refusal_to_unpickle(origin: Origin) -> InputError:
+    """Return the error for a pickle, which is never opened because loading one can run code."""
     return InputError(
         f"{origin.path} is a pickle, as torch.save writes, and opening one can run code. Save the arrays with "
         'numpy.savez("m.npz", logits=logits.detach().float().cpu().numpy(), labels=labels.cpu().numpy()).'
@@ -29,10 +30,12 @@ def refusal_to_unpickle(origin: Origin) -> InputError:
 
 
 def from_npy(origin: Origin, data: bytes, bare_column: str) -> Table:
+    """Open an .npy file as a table, whose column is called `bare_column` unless the array names its fields."""
     return from_object(origin, _load(origin, data), bare_column)
 
 
 def _load(origin: Origin, data: bytes) -> np.ndarray:
+    """Parse .npy bytes into an array in native byte order, refusing pickled objects."""
     if _holds_objects(data):
         raise InputError(
             f"{origin.path} holds pickled objects, and opening those can run code. Save labels with .astype(str), "
@@ -52,7 +55,7 @@ def _holds_objects(data: bytes) -> bool:
 
 
 def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
-    """The arrays of an .npz, or the content of the only file. None for a workbook."""
+    """Return the arrays of an .npz as a table, or the content of an archive's only file, or None for a workbook."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         files = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
         if WORKBOOK_PARTS & set(files):
@@ -71,7 +74,10 @@ def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
 
 
 def member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Return a file of an archive. Before Python 3.14, zipfile cannot undo Zstandard, but Arrow can."""
+    """Return the decompressed content of one file in a zip archive.
+
+    Before Python 3.14, zipfile cannot undo Zstandard, but Arrow can.
+    """
     entry = copy.copy(archive.getinfo(name))
     if entry.compress_type != ZSTANDARD:
         return archive.read(entry)

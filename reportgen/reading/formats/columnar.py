@@ -1,4 +1,4 @@
-"""Sources that keep their columns typed."""
+"""Tables whose columns are stored with their types, as in Arrow, Parquet and data frames."""
 
 import contextlib
 import json
@@ -19,7 +19,10 @@ Fetch = Callable[[list[int], int | None], Iterable[Any]]
 
 
 class ColumnarTable(Table):
-    """Columns are fetched when asked for. The fields of a struct become columns named `struct.field`."""
+    """A table of typed Arrow columns, each fetched only when asked for.
+
+    The fields of a struct become columns named `struct.field`.
+    """
 
     def __init__(self, origin: Origin, form: str, schema: pa.Schema, fetch: Fetch) -> None:
         leaves = [(index, path) for index, field in enumerate(schema) for path in _paths_to_leaves(field)]
@@ -35,13 +38,14 @@ class ColumnarTable(Table):
         return [""] * len(values) if is_opaque else first_rows(values)
 
     def may_hold_words(self, column: str) -> bool:
-        kind = self._leaves[column][1][-1].type
-        return not (pa.types.is_floating(kind) or pa.types.is_integer(kind))
+        data_type = self._leaves[column][1][-1].type
+        return not (pa.types.is_floating(data_type) or pa.types.is_integer(data_type))
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
         return self._columns(list(uses), None)
 
     def _columns(self, names: list[str], rows: int | None) -> dict[str, pa.ChunkedArray]:
+        """Fetch the named columns: their first `rows` rows, or all if that is None."""
         indexes, columns = list(dict.fromkeys(self._leaves[column][0] for column in names)), {}
         try:
             fetched = dict(zip(indexes, map(pa.chunked_array, self._fetch(indexes, rows)), strict=True))
@@ -52,7 +56,7 @@ class ColumnarTable(Table):
             values = fetched[index][:rows]
             for field in path[1:]:
                 values = values.flatten()[values.type.get_field_index(field.name)]
-            columns[column] = _plain(values, path[-1].metadata or {})
+            columns[column] = _in_plain_type(values, path[-1].metadata or {})
         return columns
 
 
@@ -63,15 +67,15 @@ def _paths_to_leaves(field: pa.Field) -> Iterator[tuple[pa.Field, ...]]:
         yield (field,)
 
 
-def _plain(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.ChunkedArray:
+def _in_plain_type(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.ChunkedArray:
     """Return values in a type that all of Arrow's functions take, and that prints as its writer would print it."""
-    kind = values.type
+    data_type = values.type
     # Until pandas is imported, its types are known only from the field's metadata.
-    frequency = getattr(kind, "freq", None)
+    frequency = getattr(data_type, "freq", None)
     if metadata.get(b"ARROW:extension:name") == b"pandas.period":
         frequency = json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
-    if isinstance(kind, pa.BaseExtensionType):
-        values = pa.chunked_array([chunk.storage for chunk in values.chunks], kind.storage_type)
+    if isinstance(data_type, pa.BaseExtensionType):
+        values = pa.chunked_array([chunk.storage for chunk in values.chunks], data_type.storage_type)
     if frequency:
         import pandas as pd
 
@@ -82,7 +86,7 @@ def _plain(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> pa.Chunk
         return _uuid_texts(values)
     if is_list(values) and isinstance(values.type.value_type, pa.BaseExtensionType):
         return values.cast(pa.large_list(values.type.value_type.storage_type))
-    if pa.types.is_run_end_encoded(kind):
+    if pa.types.is_run_end_encoded(data_type):
         return pc.run_end_decode(values)
     if values.type in (*BINARY, pa.string_view()):
         with contextlib.suppress(pa.ArrowInvalid):  # some writers do not mark their text as such
@@ -100,9 +104,11 @@ def _uuid_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def is_arrow_table(source: Any) -> bool:
+    """Return whether an object offers a table, and not a single array, through Arrow's C interface."""
     is_arrow = hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__")
     return is_arrow and not isinstance(source, pa.Array | pa.ChunkedArray) and not hasattr(source, "dtype")
 
 
 def from_arrow(origin: Origin, form: str, table: pa.Table) -> Table:
+    """Wrap an Arrow table as a `Table`. `form` describes its format to the user."""
     return ColumnarTable(origin, form, table.schema, lambda indexes, _: map(table.column, indexes))

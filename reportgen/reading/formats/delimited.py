@@ -1,4 +1,4 @@
-"""CSV and its relatives, as people save them."""
+"""CSV, TSV and other delimited text, as people save it."""
 
 import copy
 import io
@@ -24,7 +24,10 @@ LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
 class DelimitedTable(Table):
-    """`reopen` gives `data`, which is UTF-8, again; so a large file need not stay in memory."""
+    """A table in delimited text, whose columns are parsed by Arrow when asked for.
+
+    `data` is UTF-8, and `reopen` gives it again, so that a large file need not stay in memory.
+    """
 
     _has_empty_rows = False
 
@@ -41,7 +44,7 @@ class DelimitedTable(Table):
         self.has_header, self._dialect, self._reopen = head.has_header, head.dialect, reopen
         form = form.format(delimiter=DELIMITERS[head.dialect.delimiter])
         super().__init__(origin, f"{form}, and types under its header" if head.has_types else form, head.columns)
-        self._places = {column: place for place, column in enumerate(self.columns)}
+        self._column_indexes = {column: index for index, column in enumerate(self.columns)}
         if not re.search(rb"[^\s,;|]", memoryview(data)[head.start :]):
             raise self.no_rows()
         # Only a quote can make one row of several lines.
@@ -50,16 +53,17 @@ class DelimitedTable(Table):
         self._fault_in_last_row = fault_in_last_row(tail, head.dialect.delimiter)
 
     def with_empty_rows(self) -> "DelimitedTable":
-        """The same table, in which a row with no value is a case. With one column, so is an empty line."""
+        """Return a copy in which a row with no value is a case. With one column, so is an empty line."""
         table = copy.copy(self)
         table._has_empty_rows = True
         return table
 
     def _sample(self, column: str) -> list[str]:
-        cells = list(map(itemgetter(self._places[column]), self._head.rows))
+        cells = list(map(itemgetter(self._column_indexes[column]), self._head.rows))
         return list(map(unquoted if '"' in "".join(cells) else str.strip, cells))
 
     def place(self, row: int) -> str:
+        """Return the line of the file on which a row starts."""
         if self._has_empty_rows:
             return self._line(row)
         record = next(itertools.islice(records(self._lines(), self._dialect), row, None), None)
@@ -69,6 +73,7 @@ class DelimitedTable(Table):
         return f"line {self._head.lines_above + lines_before + 1:,}"
 
     def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+        """Return whole columns, refusing a file whose last row holds totals or looks truncated."""
         if self._fault_in_last_row:
             raise self.error(self._fault_in_last_row)
         return super().read(uses)
@@ -90,12 +95,14 @@ class DelimitedTable(Table):
         return dict(zip(uses, table.columns, strict=True))
 
     def _audited_dialect(self) -> Dialect:
-        found = self._head.audit.choose(self._lines, Dialect(self._dialect.delimiter), is_whole=True)
-        if isinstance(found, Fault):
-            raise InputError(f"{self.origin.path}, {self._line(found.start)}: {found.message}")
-        return found
+        """Return the dialect under which every line of the whole file is accounted for, or refuse the first fault."""
+        choice = self._head.audit.choose(self._lines, Dialect(self._dialect.delimiter), is_whole=True)
+        if isinstance(choice, Fault):
+            raise InputError(f"{self.origin.path}, {self._line(choice.start)}: {choice.message}")
+        return choice
 
     def _parse_any(self, uses: Mapping[str, Use]) -> pa.Table:
+        """Parse the columns with their types if the file is tidy, and otherwise as text."""
         as_text = {column: LABELS if use == "labels" else pa.string() for column, use in uses.items()}
         typed = as_text | {column: pa.float64() for column, use in uses.items() if use == "numbers"}
         for column, use in uses.items():
@@ -120,13 +127,16 @@ class DelimitedTable(Table):
         decimal_mark: str = ".",
         block: int = QUICK_BLOCK,
     ) -> pa.Table:
-        keys, quoting = {str(self._places[column]): kind for column, kind in types.items()}, self._dialect.quoting
+        keys, quoting = (
+            {str(self._column_indexes[column]): data_type for column, data_type in types.items()},
+            self._dialect.quoting,
+        )
         with stream:
             stream.seek(start)
             return arrow_csv.read_csv(
                 stream,
                 arrow_csv.ReadOptions(
-                    column_names=[str(place) for place in range(len(self.columns))],
+                    column_names=[str(index) for index in range(len(self.columns))],
                     block_size=max(block, 4000 * len(self.columns)),
                 ),
                 arrow_csv.ParseOptions(
@@ -145,7 +155,10 @@ class DelimitedTable(Table):
             )
 
     def _parse_untidy(self, types: dict[str, pa.DataType]) -> pa.Table:
-        """The slower way, for empty rows and numbers as people write them: all as text, to be tidied later."""
+        """Drop the blank lines, and parse every column as text, to be tidied later.
+
+        This is the slower way, for empty rows and for numbers as people write them.
+        """
         with self._reopen() as stream:
             body = with_plain_breaks(stream.read()[self._head.start :])
         blank = r"[ \t]*" if self._has_empty_rows else self._dialect.blank_line

@@ -1,4 +1,7 @@
-"""Workbooks. A sheet has the same titles, gaps and totals as a CSV saved from it, so one reader handles both."""
+"""Excel and OpenDocument workbooks, converted to delimited text.
+
+A sheet has the same titles, gaps and totals as a CSV saved from it, so one reader handles both.
+"""
 
 import csv
 import io
@@ -18,6 +21,11 @@ SMALL_SHEET = 1 << 21  # bytes of XML
 
 
 def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]) -> tuple[str, bytes]:
+    """Return a sheet's name and its cells as tab-separated text.
+
+    Without `sheet`, the visible sheet that looks most like predictions is taken, and a tie is refused.
+    `named` holds the normalized names of the columns that the options name.
+    """
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     _refuse_far_cells(data, origin)
@@ -26,7 +34,8 @@ def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]
         visible = [item.name for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
         wanted = visible if sheet is None else [name for name in book.sheet_names if name == sheet]
         ranks = {
-            name: (_rank(own := book.get_sheet_by_name(name, load_merged_cells=False), named), own) for name in wanted
+            name: (_rank(worksheet := book.get_sheet_by_name(name, load_merged_cells=False), named), worksheet)
+            for name in wanted
         }
     except CalamineError as error:
         raise InputError(f"{origin.path} cannot be read as a workbook ({error}).") from None
@@ -45,7 +54,7 @@ def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]
 
 
 def _rank(sheet: Any, named: set[str]) -> int:
-    """How many known names its best row holds, up to two; -1 for a sheet with no table."""
+    """Return how many known column names a sheet's best row holds, up to two; -1 for a sheet with no table."""
     rows = sheet.to_python(nrows=MAX_LINES_ABOVE) if sheet.height > 1 else []
     counts = (
         sum(squash(str(cell)) in named or column_names.is_conventional(str(cell)) for cell in row) for row in rows
@@ -54,6 +63,7 @@ def _rank(sheet: Any, named: set[str]) -> int:
 
 
 def _refuse_far_cells(data: bytes, origin: Origin) -> None:
+    """Refuse a workbook with a value so far out that the empty cells before it would exhaust memory."""
     if not zipfile.is_zipfile(io.BytesIO(data)):
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -63,17 +73,22 @@ def _refuse_far_cells(data: bytes, origin: Origin) -> None:
             with archive.open(item) as file:
                 start = file.read(SMALL_SHEET)
                 stated = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start)
-                if len(start) == SMALL_SHEET and stated and _column(stated[1]) * int(stated[2]) <= MAX_EMPTY_CELLS:
+                if (
+                    len(start) == SMALL_SHEET
+                    and stated
+                    and _column_number(stated[1]) * int(stated[2]) <= MAX_EMPTY_CELLS
+                ):
                     continue
                 cells = re.findall(rb'c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>', start + file.read())
-            column = max({letters for letters, _ in cells}, key=_column, default=b"A")
+            column = max({letters for letters, _ in cells}, key=_column_number, default=b"A")
             row = max((int(number) for _, number in cells), default=0)
-            if _column(column) * row - len(cells) > max(MAX_EMPTY_CELLS, len(cells)):
+            if _column_number(column) * row - len(cells) > max(MAX_EMPTY_CELLS, len(cells)):
                 raise InputError(
                     f"{origin.path}: a sheet has values as far out as column {column.decode()} and row {row:,}, past "
                     f"the limit of {MAX_EMPTY_CELLS:,} empty cells. Clear the stray cell, or save the table as CSV."
                 )
 
 
-def _column(letters: bytes) -> int:
+def _column_number(letters: bytes) -> int:
+    """Return the number of a spreadsheet column: 1 for A, 27 for AA."""
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))

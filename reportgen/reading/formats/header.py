@@ -1,4 +1,4 @@
-"""Where a delimited table starts and ends, among the titles and totals that people put around it."""
+"""Header and delimiter detection: where a delimited table starts and ends, among the titles and totals around it."""
 
 import contextlib
 import csv
@@ -26,17 +26,23 @@ _TYPE_OR_ROLE = re.compile(
 
 
 class Head(Struct, frozen=True):
+    """What the first lines of a delimited file show: its columns, its dialect, and where its data starts."""
+
     has_header: bool
     has_types: bool  # in rows under the header
     columns: list[str]
-    rows: list[list[str]]  # the first ones
-    lines_above: int  # the first row
-    start: int  # its first byte
+    rows: list[list[str]]  # the first rows of data
+    lines_above: int  # the number of lines before the first row of data
+    start: int  # that row's first byte
     dialect: Dialect  # as far as the first rows tell
     audit: Audit
 
 
 def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
+    """Detect the header, the dialect and the first rows of delimited text.
+
+    `named` holds the normalized names of the columns that the options name. `has_header` is only what is expected.
+    """
     raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MAX_LINES_ABOVE + SAMPLE_ROWS]
     is_whole = sum(map(len, raw_lines)) == len(data)
     lines = [with_plain_breaks(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
@@ -66,7 +72,10 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
 
 
 def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
-    """Return what is expected, unless the first line plainly says otherwise: the files of one run may differ."""
+    """Return whether the text has a header: as expected, unless the first line plainly says otherwise.
+
+    The files of one run may differ.
+    """
     first, *rest = [re.split(r"[\t;,| ]+", line.strip()) for line in lines[:MAX_LINES_ABOVE]] or [[]]
     if not is_expected:
         return all(map(column_names.is_conventional, first)) and not any(set(first) & set(row) for row in rest)
@@ -75,7 +84,10 @@ def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
 
 
 def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[str]:
-    """R's write.table gives its row names no heading. A stray decimal comma also adds a field, but quotes nothing."""
+    """Return the header's names, with an empty one in front if the rows begin with row names.
+
+    R's write.table gives its row names no heading. A stray decimal comma also adds a field, but quotes nothing.
+    """
     columns = [unquoted(cell) for cell in header.cells]
     is_one_short = bool(rows) and all(len(row.cells) == len(columns) + 1 for row in rows if row.is_closed)
     if not is_one_short or len({row.cells[0] for row in rows}) < len(rows) or not any(row.cells[-1] for row in rows):
@@ -97,6 +109,7 @@ def _rows_of_types(rows: list[Record]) -> list[Record]:
 
 
 def _describes(cell: str, values: set[str]) -> bool:
+    """Return whether a cell gives the type, role or classes of a column with these values, and is not one of them."""
     if _TYPE_OR_ROLE.fullmatch(cell):  # the classes themselves may be `text`, `date` and `number`
         return cell not in values and 2 * sum(map(bool, map(_TYPE_OR_ROLE.fullmatch, values))) < len(values)
     classes = {word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell)}
@@ -105,27 +118,28 @@ def _describes(cell: str, values: set[str]) -> bool:
 
 
 def unquoted(text: str) -> str:
+    """Return a cell without the spaces and double quotes around it."""
     return text.strip().strip('"').strip() or text.strip().replace('""', "")
 
 
 def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
-    """The header's line, and whether spaces inside it can be told from delimiters."""
+    """Return the index of the header's line, and whether spaces inside it can be told from delimiters."""
     rows = [[unquoted(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MAX_LINES_ABOVE]]
     uses = Counter(cell for row in rows for cell in set(row))
     is_wide = any(any(row[1:]) for row in rows)
     # A title fills only its first cell.
     full = [place for place, row in enumerate(rows) if any(row[is_wide:])] or [0]
 
-    def known(place: int) -> int:
+    def header_score(place: int) -> int:
         cells = [cell for cell in rows[place] if uses[cell] == 1 and len(cell) < 80] if rows else []  # labels recur
         cells = cells if named else [cell for cell in cells if not _DECIMAL.fullmatch(cell)]  # only to save time
         return sum(2 * (squash(cell) in named) or column_names.is_conventional(cell) for cell in cells)
 
-    top = max(full, key=known)
-    if _is_one_column(rows) and known(0) > 0 == known(top):
+    top = max(full, key=header_score)
+    if _is_one_column(rows) and header_score(0) > 0 == header_score(top):
         return 0, True
     # One known word may be a value. It moves the header down only past a gap or a line of another width.
-    if known(top) < 2 and all(len(row) == len(rows[top]) and any(row) for row in rows[full[0] : top]):
+    if header_score(top) < 2 and all(len(row) == len(rows[top]) and any(row) for row in rows[full[0] : top]):
         top = full[0]
     return top, is_wide or " " not in "".join(lines[top : top + 1]).strip() or " " not in "".join(
         lines[top + 1 : top + 3]
@@ -133,28 +147,31 @@ def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
 
 
 def _is_one_column(rows: list[list[str]]) -> bool:
-    """A heading, above cells that hold more or fewer labels."""
+    """Return whether the rows are a single heading, above cells that hold varying numbers of labels."""
     return len({len(row) for row in rows[1:] if any(row)}) > 1 and len(rows[0]) == 1
 
 
 def _masked(line: str) -> str:
-    """Without the delimiters that stand inside quotes."""
+    """Return a line with the delimiters inside quotes replaced by underscores."""
     return re.sub(r'"[^"]*"', lambda quoted: re.sub(r"[\t;,|]", "_", quoted[0]), line)
 
 
 def _find_delimiter(lines: list[str], has_header: bool, allow_space: bool) -> str:
-    """Return the mark that the rows have as often as the first line, or failing that the header's likeliest."""
+    """Return the delimiter that the rows have as often as the first line, or failing that the header's likeliest."""
     lines = [*filter(str.strip, re.sub(r"\"[^\"]*\"|'", "x", "".join(lines)).split("\n"))] or [""]
-    marks = [mark for mark in DELIMITERS if mark in lines[0] and (allow_space or mark != " ")]
+    delimiters = [delimiter for delimiter in DELIMITERS if delimiter in lines[0] and (allow_space or delimiter != " ")]
     sniffer = csv.Sniffer()
-    sniffer.preferred = sorted(marks, key=lines[0].count, reverse=True) if has_header else marks
+    sniffer.preferred = sorted(delimiters, key=lines[0].count, reverse=True) if has_header else delimiters
     with contextlib.suppress(csv.Error):
-        return sniffer.sniff("\n".join(lines), "".join(marks)).delimiter
-    return sniffer.preferred[0] if marks and has_header else "\t"  # a tab serves for one column
+        return sniffer.sniff("\n".join(lines), "".join(delimiters)).delimiter
+    return sniffer.preferred[0] if delimiters and has_header else "\t"  # a tab serves for one column
 
 
 def fault_in_last_row(tail: str, delimiter: str) -> str | None:
-    """A summary row, or a label cut short, would pass for a class of its own."""
+    """Return an error message if the last row holds totals or looks truncated, and otherwise None.
+
+    A summary row, or a label cut short, would pass for a class of its own.
+    """
     *above, last = (line.split(delimiter) for line in tail.rstrip("\r\n\t ,;`").splitlines()[-200:] or [""])
     first_cell = next(filter(None, map(squash, last)), "")
     is_summary = any(re.search(r"\d", cell) for cell in last) or sum(map(bool, last)) == 1
@@ -162,6 +179,10 @@ def fault_in_last_row(tail: str, delimiter: str) -> str | None:
         return "the last row holds totals, not a case. Delete that row."
     endings = Counter(row[-1] for row in above)
     is_open = not tail.endswith(("\n", "\r")) and len(above) >= MIN_LINES_TO_DOUBT and last[-1].isalpha()
-    if is_open and last[-1] not in endings and any(own.startswith(last[-1]) for own, n in endings.items() if n > 1):
+    if (
+        is_open
+        and last[-1] not in endings
+        and any(ending.startswith(last[-1]) for ending, n in endings.items() if n > 1)
+    ):
         return f"it ends in '{last[-1]}', as if cut short. Export it again; if it is whole, end it with a line break."
     return None

@@ -1,4 +1,4 @@
-"""Frames, arrays and tensors in memory."""
+"""Data frames, arrays, tensors and sparse matrices in memory, opened as tables."""
 
 import itertools
 import re
@@ -19,7 +19,10 @@ WIDTH = b"width"  # of a sparse matrix, in the metadata of its lists
 
 
 def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
-    """`bare_column` names the one column of a source that is only an array."""
+    """Open any supported in-memory object as a table.
+
+    `bare_column` names the one column of a source that is only an array.
+    """
     if hasattr(source, "tocsr"):
         return from_mapping(origin, "sparse matrix", {bare_column: source})
     if hasattr(source, "iloc"):
@@ -44,15 +47,18 @@ def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
 
 
 def is_prediction_output(source: Any) -> bool:
+    """Return whether an object looks like the `PredictionOutput` of Hugging Face's Trainer."""
     return hasattr(source, "predictions") and hasattr(source, "label_ids") and not hasattr(source, "columns")
 
 
 def is_records(source: Any) -> bool:
+    """Return whether an object is a list of dicts, one for each row, judging by the first."""
     first = source[0] if isinstance(source, list) and source else None
     return isinstance(first, Mapping) and any(map(is_single, first.values()))
 
 
 def is_single(value: Any) -> bool:
+    """Return whether a value is a scalar, or an array or tensor with no dimensions."""
     return np.isscalar(value) or getattr(value, "ndim", None) == 0
 
 
@@ -63,16 +69,18 @@ def _from_frame(origin: Origin, frame: Any) -> Table:
 
 
 def from_mapping(origin: Origin, form: str, columns: Mapping[Any, Any]) -> Table:
-    return _from_pairs(origin, form, [(name, _untensored(values)) for name, values in columns.items()])
+    """Open a mapping from column names to arrays or tensors as a table."""
+    return _from_pairs(origin, form, [(name, _tensor_to_array(values)) for name, values in columns.items()])
 
 
 def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Table:
+    """Open (name, values) pairs as a table that converts each column to Arrow only when it is asked for."""
     for name, values in pairs:
         if is_single(values) or not isinstance(values, Iterable):
             raise InputError(f"{origin.path}: '{name}' should be an array with one value for each row.")
     arrays = [list(values) if iter(values) is values else values for _, values in pairs]
     # Only a column of dicts must be converted to learn its names.
-    structs = {i: _array(values) for i, values in enumerate(arrays) if isinstance(next(iter(values), None), dict)}
+    structs = {i: _to_arrow(values) for i, values in enumerate(arrays) if isinstance(next(iter(values), None), dict)}
 
     def fetch(index: int, rows: int | None) -> Any:
         values = arrays[index]
@@ -85,14 +93,14 @@ def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Tabl
                 f"{origin.path}: '{pairs[index][0]}' has the shape {np.shape(values)}, where one value or one list of "
                 "scores for each case is needed. For tokens, use reshape(-1, classes), and ravel() for their labels."
             )
-        return _array(values if rows is None else _first(values, rows))
+        return _to_arrow(values if rows is None else _head(values, rows))
 
-    kinds = [structs[i].type if i in structs else _kind(values) for i, values in enumerate(arrays)]
-    schema = pa.schema([(str(name), kind) for (name, _), kind in zip(pairs, kinds, strict=True)])
+    types = [structs[i].type if i in structs else _rough_type(values) for i, values in enumerate(arrays)]
+    schema = pa.schema([(str(name), data_type) for (name, _), data_type in zip(pairs, types, strict=True)])
     return ColumnarTable(origin, form, schema, lambda indexes, rows: [fetch(index, rows) for index in indexes])
 
 
-def _first(values: Any, rows: int) -> Any:
+def _head(values: Any, rows: int) -> Any:
     if hasattr(values, "iloc"):
         return values.iloc[:rows]
     return (
@@ -102,14 +110,14 @@ def _first(values: Any, rows: int) -> Any:
     )
 
 
-def _kind(values: Any) -> pa.DataType:
-    """Only as much of the type as tells numbers from the rest."""
+def _rough_type(values: Any) -> pa.DataType:
+    """Return a stand-in Arrow type that only tells numeric columns from the rest."""
     is_numeric = getattr(getattr(values, "dtype", None), "kind", "O") in "fiu" and values.ndim == 1
     return pa.float64() if is_numeric else pa.null()
 
 
-def _untensored(values: Any) -> Any:
-    """A tensor of any library as a NumPy array. Anything else is left as it is."""
+def _tensor_to_array(values: Any) -> Any:
+    """Convert a tensor of any library, or a sparse matrix, to an array. Anything else is left as it is."""
     if hasattr(values, "tocsr"):
         return _from_sparse(values)
     if hasattr(values, "detach"):
@@ -124,28 +132,32 @@ def _untensored(values: Any) -> Any:
 
 
 def _from_sparse(matrix: Any) -> Any:
-    """Very many zeros and ones become lists of the places that hold a 1, so that they stay small."""
-    own = matrix.tocsr(copy=True)
-    own.sum_duplicates()
-    own.eliminate_zeros()
-    if (own.data != 1).any():
-        return own.toarray()
-    if own.shape[0] * own.shape[1] <= MAX_DENSE:
-        return own.astype(np.int8).toarray()
-    kind = pa.large_list(pa.field("item", pa.int32(), metadata={WIDTH: str(own.shape[1])}))
+    """Return a sparse matrix as a dense array or, if it is large and binary, as lists of the indexes that hold a 1.
+
+    The lists keep it small.
+    """
+    csr = matrix.tocsr(copy=True)
+    csr.sum_duplicates()
+    csr.eliminate_zeros()
+    if (csr.data != 1).any():
+        return csr.toarray()
+    if csr.shape[0] * csr.shape[1] <= MAX_DENSE:
+        return csr.astype(np.int8).toarray()
+    list_type = pa.large_list(pa.field("item", pa.int32(), metadata={WIDTH: str(csr.shape[1])}))
     return pa.LargeListArray.from_arrays(
-        from_numpy(own.indptr.astype(np.int64)), from_numpy(own.indices.astype(np.int32)), kind
+        from_numpy(csr.indptr.astype(np.int64)), from_numpy(csr.indices.astype(np.int32)), list_type
     )
 
 
-def _array(values: Any) -> pa.Array:
+def _to_arrow(values: Any) -> pa.Array:
+    """Convert a column to an Arrow array. A matrix becomes a list for each row."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     if getattr(values, "ndim", 1) == 2:
         matrix = np.asarray(values)
         # A NaN among scores means what a null does, and leaving it spares a pass over them all.
         is_scores = matrix.dtype in (np.float32, np.float64) and matrix.shape[1] > 1
-        flat = _shared(matrix.ravel()) if is_scores else _array(matrix.ravel())
+        flat = _zero_copy_array(matrix.ravel()) if is_scores else _to_arrow(matrix.ravel())
         return flat if matrix.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
     if isinstance(values, np.ndarray) and type(values) is np.ndarray and values.dtype.kind in "iu":
         return from_numpy(values)
@@ -153,25 +165,26 @@ def _array(values: Any) -> pa.Array:
         values = values.map(str, na_action="ignore")
     if getattr(values, "dtype", object) == np.dtype(object):
         return _from_items(list(values), may_be_batches=not hasattr(values, "iloc"))
-    return _converted(values)
+    return _infer_array(values)
 
 
-def _shared(numbers: Any) -> pa.Array:
-    """With no copy, and without importing pandas."""
+def _zero_copy_array(numbers: Any) -> pa.Array:
+    """Wrap NumPy numbers as an Arrow array, with no copy and without importing pandas."""
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
 def _from_items(items: list[Any], may_be_batches: bool) -> pa.Array:
-    """A list may hold a tensor for each case, or a table of scores for each batch."""
+    """Convert a list to an Arrow array. It may hold a tensor for each case, or a matrix of scores for each batch."""
     first = next((item for item in items if item is not None), None)
     if hasattr(first, "__array__") and not isinstance(first, np.generic):
-        items = [item[()] if isinstance(item, np.ndarray) else item for item in map(_untensored, items)]
+        items = [item[()] if isinstance(item, np.ndarray) else item for item in map(_tensor_to_array, items)]
         if may_be_batches and np.ndim(items[0]) == 2 and len({np.shape(item)[1:] for item in items}) == 1:
-            return _array(np.concatenate(items))
-    return _converted(items)
+            return _to_arrow(np.concatenate(items))
+    return _infer_array(items)
 
 
-def _converted(values: Any) -> pa.Array:
+def _infer_array(values: Any) -> pa.Array:
+    """Convert values with Arrow's type inference, or to text if their types are mixed."""
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types, such as 1 and "other"

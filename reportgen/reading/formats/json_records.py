@@ -19,10 +19,11 @@ from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, arrow_buf
 DEEPEST = 6  # levels of nesting that become columns
 FEW_KEYS = 100  # a field with more keys than this, most of which most records lack, holds data and not columns
 NESTED = "(nested)"
-_KINDS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+_ARROW_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def from_json(origin: Origin, data: bytes) -> Table:
+    """Open JSON or JSON Lines text as a table."""
     data = with_plain_breaks(data)
     first_line = data[: data.find(b"\n")].strip()
     is_lines = b"\n" in data and first_line.startswith(b"{") and first_line.endswith(b"}")
@@ -42,36 +43,43 @@ def from_json(origin: Origin, data: bytes) -> Table:
 
 
 def from_document(origin: Origin, form: str, document: Any) -> Table:
+    """Open an already parsed JSON document as a table."""
     return from_mapping(origin, form, _json_columns(origin, document))
 
 
 def _as_lines(records: bytes) -> bytes:
-    """A list of records as JSON Lines. A break made inside a string or an inner list makes Arrow give up."""
+    """Rewrite a list of records as JSON Lines. A break made inside a string or an inner list makes Arrow give up."""
     return re.sub(rb"\}\s*,\s*\{", b"}\n{", records[1:-1].translate(None, b"\n"))
 
 
 def _read_regular(lines: bytes) -> pa.Table:
-    """With the types of the first records. Arrow's own guesses turn dates into times and huge ids into floats."""
+    """Parse JSON Lines with Arrow, using the types of the first records.
+
+    Arrow's own guesses turn dates into times and huge ids into floats.
+    """
     from pyarrow import json as arrow_json
 
     first = [json.loads(line[0]) for line in itertools.islice(re.finditer(rb"\S.*", lines), SAMPLE_ROWS)]
-    if not pa.types.is_struct(kind := _kind_of(first, 0)):
+    if not pa.types.is_struct(record_type := _common_type(first, 0)):
         raise ValueError("not records")
-    options = arrow_json.ParseOptions(explicit_schema=pa.schema(list(kind)), unexpected_field_behavior="error")
+    options = arrow_json.ParseOptions(explicit_schema=pa.schema(list(record_type)), unexpected_field_behavior="error")
     return arrow_json.read_json(pa.BufferReader(arrow_buffer(lines)), parse_options=options)
 
 
-def _kind_of(values: list[Any], depth: int) -> pa.DataType:
+def _common_type(values: list[Any], depth: int) -> pa.DataType:
+    """Return the Arrow type that all the values share. Raises ValueError if they have no regular shape."""
     values = [value for value in values if value is not None]
-    kinds = set(map(type, values))
-    kinds -= {int} if float in kinds else set()
-    if len(kinds) > 1 or depth > DEEPEST or (kinds == {dict} and _keys_vary(values)):
+    types = set(map(type, values))
+    types -= {int} if float in types else set()
+    if len(types) > 1 or depth > DEEPEST or (types == {dict} and _keys_vary(values)):
         raise ValueError("not regular")
-    if kinds == {list}:
-        return pa.list_(_kind_of([item for value in values for item in value], depth + 1))
-    if kinds == {dict}:
-        return pa.struct([(key, _kind_of([own.get(key) for own in values], depth + 1)) for key in _keys(values)])
-    return _KINDS[kinds.pop()] if kinds else pa.null()
+    if types == {list}:
+        return pa.list_(_common_type([item for value in values for item in value], depth + 1))
+    if types == {dict}:
+        return pa.struct(
+            [(key, _common_type([record.get(key) for record in values], depth + 1)) for key in _keys(values)]
+        )
+    return _ARROW_TYPES[types.pop()] if types else pa.null()
 
 
 def _keys(records: list[dict[str, Any]]) -> list[str]:
@@ -79,6 +87,7 @@ def _keys(records: list[dict[str, Any]]) -> list[str]:
 
 
 def _keys_vary(records: list[dict[str, Any]]) -> bool:
+    """Return whether the records have so many rarely used keys that the keys are data, and not columns."""
     keys = len(_keys(records))
     return keys > FEW_KEYS and keys * len(records) > 4 * sum(map(len, records))
 
@@ -92,6 +101,7 @@ def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
 
 
 def _columns_of_object(origin: Origin, document: dict[str, Any]) -> Mapping[Any, Any]:
+    """Return the columns of a JSON object: wrapped records, one of pandas' shapes, one record, or lists by name."""
     if {"format", "verdict", "models"} <= document.keys():
         raise InputError(f"{origin.path} is a saved report, not predictions. Open it with `reportgen render`.")
     if {"results", "configs", "n-shot"} <= document.keys():
@@ -119,6 +129,7 @@ def _records_by_index(document: dict[str, dict[str, Any]]) -> list[dict[str, Any
 
 
 def _fields(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[tuple[str, "_Field"]]:
+    """Yield each field of the records with its name, flattening nested objects to `outer.inner`."""
     nested = {key for record in records for key, value in record.items() if type(value) is dict}
     for key in _keys(records):
         if key in nested and len(nested) <= FEW_KEYS and depth < DEEPEST:
@@ -140,7 +151,10 @@ class _Field(Struct, frozen=True):
 
 
 def _shallow(value: Any) -> Any:
-    """Plain values and lists of them as they are. Arrow would give every dict a place for all the others' keys."""
+    """Return a plain value or a flat list as it is, a nested list as JSON text, and a placeholder for a dict.
+
+    Arrow would give every dict a place for all the others' keys.
+    """
     if type(value) is dict:
         return NESTED
     if type(value) is list and value and type(value[0]) in (list, dict):

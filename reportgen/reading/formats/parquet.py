@@ -1,4 +1,4 @@
-"""A Parquet file, or a folder of parts."""
+"""Parquet files, and folders of Parquet parts: plain, Hive-partitioned or Delta Lake."""
 
 import json
 import os
@@ -31,11 +31,13 @@ Parts = dict[Path, dict[str, str]]  # each file, with the values of its partitio
 
 
 def is_parquet(path: Path) -> bool:
+    """Return whether a file starts with Parquet's magic bytes."""
     with path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
 
 
 def from_parquet(origin: Origin, source: Path | bytes) -> Table:
+    """Open one Parquet file, given by its path or its content, as a table whose columns are read on demand."""
     from pyarrow import parquet
 
     file = parquet.ParquetFile(source if isinstance(source, Path) else pa.BufferReader(arrow_buffer(source)))
@@ -48,6 +50,8 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
 
 
 def _table(origin: Origin, schema: pa.Schema, read: Callable[[list[str], int | None], Any]) -> Table:
+    """Return a table that gets its columns from `read`, which takes their names and a limit on the rows."""
+
     def fetch(indexes: list[int], rows: int | None) -> list[Any]:
         names = list(dict.fromkeys(schema.field(index).name for index in indexes))
         # One by one takes less memory, but in a wide file each read costs as much as the whole schema.
@@ -93,6 +97,7 @@ def from_folder(origin: Origin, folder: Path) -> Table:
 
 
 def _plain_parts(origin: Origin, folder: Path) -> Parts:
+    """Return the Parquet files under a folder, refusing table formats with a log and a mix of data splits."""
     for name, marker in LOGGED_TABLES.items():
         if any(folder.glob(marker)):
             raise InputError(f"{origin.path} is a table in {name}'s format, which keeps replaced rows. {EXPORT_IT}")
@@ -131,6 +136,7 @@ def _delta_parts(origin: Origin, folder: Path) -> Parts:
 
 
 def _delta_obstacle(latest: dict[str, Any], live: dict[str, Any]) -> str | None:
+    """Return a phrase for the feature that keeps a Delta table from being read as plain parts, or None."""
     protocol, settings = latest.get("protocol", {}), latest.get("metaData", {}).get("configuration") or {}
     if protocol.get("minReaderVersion", 1) > 3:
         return f"version {protocol['minReaderVersion']} of the protocol"

@@ -1,4 +1,4 @@
-"""The sources that a user gave, and the names of their models."""
+"""The prediction sources that a user gave, grouped by model, and the names of those models."""
 
 import glob
 import os
@@ -21,21 +21,26 @@ MAX_MODELS = 50
 
 
 class Source(Struct, frozen=True):
+    """One model's name, and the paths or in-memory objects that hold its predictions."""
+
     model: str
     contents: list[Any]  # several for the runs or folds of one model
 
     @property
     def origins(self) -> list[Origin]:
+        """How messages and the report name each of the contents."""
         if len(self.contents) == 1:
             return [origin_of(self.contents[0], self.model)]
         return [origin_of(content, f"{self.model} {number}") for number, content in enumerate(self.contents, 1)]
 
 
 def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
+    """Return whether a source is a file's path, and not data in memory."""
     return isinstance(source, str | os.PathLike)
 
 
 def origin_of(content: Any, name: str) -> Origin:
+    """Return how to name a source to the user. `name` stands in for the path of a pipe or an array."""
     if not is_path(content):
         return Origin(name, "the data" if name in ("model", "truth") else name)
     if _is_pipe(Path(content)):
@@ -44,16 +49,20 @@ def origin_of(content: Any, name: str) -> Origin:
 
 
 def list_sources(given: Any, truth: Any) -> list[Source]:
+    """Return a `Source` for each model that the user gave as paths, `name=path`, glob patterns or data in memory.
+
+    Items with the same stated name are one model's runs or folds. `truth` helps tell an array from a list of sources.
+    """
     pairs = _named_contents(given, truth)
     if not pairs:
         raise InputError("There is nothing to compare. Give one or more prediction files.")
     defaults = _default_names([None if name else content for name, content in pairs])
     sources: dict[str | int, Source] = {}
-    for place, ((name, content), default) in enumerate(zip(pairs, defaults, strict=True)):
+    for index, ((name, content), default) in enumerate(zip(pairs, defaults, strict=True)):
         model = printable(name or default).strip()
         earlier = sources.get(model) if name else None
-        contents = [*(earlier.contents if earlier else []), *(_several(content) if name else [content])]
-        sources[model if name else place] = Source(model, contents)
+        contents = [*(earlier.contents if earlier else []), *(_expand_runs(content) if name else [content])]
+        sources[model if name else index] = Source(model, contents)
     check_model_count(len(sources), " For one model's files, give a quoted pattern, as in 'model=logs/*.csv'.")
     for source in sources.values():
         paths = Counter(os.path.realpath(content) for content in source.contents if is_path(content))
@@ -64,15 +73,18 @@ def list_sources(given: Any, truth: Any) -> list[Source]:
     return list(sources.values())
 
 
-def _several(content: Any) -> list[Any]:
-    """A model's runs or folds: a pattern such as runs/*.csv, or a list of sources."""
+def _expand_runs(content: Any) -> list[Any]:
+    """Return a model's runs or folds, from a pattern such as runs/*.csv, a list of sources, or a single source."""
     if is_path(content) and not os.path.lexists(content) and re.search(r"[*?\[]", os.fspath(content)):
         return sorted(glob.glob(os.fspath(content), recursive=True), key=natural_order) or [content]  # noqa: PTH207
     return list(content) if _are_sources(content) else [content]
 
 
 def _are_sources(content: Any) -> bool:
-    """A list of texts is one model's labels, unless they name files."""
+    """Return whether this is a list of sources, and not a single one.
+
+    A list of texts is one model's labels, unless they name files.
+    """
     if not isinstance(content, list | tuple) or not content or _is_table(content):
         return False
     first = content[0]
@@ -80,6 +92,7 @@ def _are_sources(content: Any) -> bool:
 
 
 def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
+    """Return each source in what the user gave, with its model's name if one is stated."""
     # A dict of arrays is one table, unless the truth is an array of its own: then each array is a model.
     if isinstance(given, Mapping) and (_holds_sources(given) or not (truth is None or _is_table(truth))):
         return [(str(name), content) for name, content in given.items()]
@@ -90,13 +103,13 @@ def _named_contents(given: Any, truth: Any) -> list[tuple[str | None, Any]]:
 
 
 def _holds_sources(given: Mapping[Any, Any]) -> bool:
-    """A list of dicts may be a column, too."""
-    has_table = any(_is_table(own) and not isinstance(own, list) for own in given.values())
-    return has_table or all(_is_table(own) or _are_sources(own) for own in given.values())
+    """Return whether a mapping gives a source for each model, and not columns. A list of dicts may be a column, too."""
+    has_table = any(_is_table(content) and not isinstance(content, list) for content in given.values())
+    return has_table or all(_is_table(content) or _are_sources(content) for content in given.values())
 
 
 def _is_one_array(items: list[Any], truth: Any) -> bool:
-    """Whether a list holds one model's answer for each case, and not a source for each model."""
+    """Return whether a list holds one model's answer for each case, and not a source for each model."""
     if not items or truth is None or isinstance(items[0], os.PathLike):
         return False
     first, cases = items[0], None if _is_table(truth) else _length(truth)
@@ -114,6 +127,7 @@ def _length(array: Any) -> int | None:
 
 
 def check_model_count(models: int, advice: str = "") -> None:
+    """Refuse more models than one comparison can hold."""
     if models > MAX_MODELS:
         raise InputError(
             f"There are {models:,} models, and the limit is {MAX_MODELS}. Compare fewer at a time.{advice}"
@@ -121,7 +135,10 @@ def check_model_count(models: int, advice: str = "") -> None:
 
 
 def _is_whole_table(item: Any) -> bool:
-    """Inside a list, a list of dicts is one case's labels with their scores."""
+    """Return whether an item of a list is a table by itself.
+
+    Inside a list, a list of dicts is one case's labels with their scores.
+    """
     return _is_table(item) and not (isinstance(item, list) and item[0].keys() == {"label", "score"})
 
 
@@ -132,10 +149,11 @@ def _is_table(source: Any) -> bool:
 
 
 def _split_name(item: Any) -> tuple[str | None, Any]:
+    """Split `name=path` into its two parts. Any other item has no name."""
     if isinstance(item, str) and "=" in item and not os.path.lexists(item):
         # A name may itself hold "=", as in C=0.1=preds.csv, and so may a folder, as in rf=day=1/preds.csv.
-        cuts = [place for place, letter in enumerate(item) if letter == "="]
-        cut = next((place for place in cuts if os.path.lexists(item[place + 1 :])), cuts[0])
+        cuts = [index for index, character in enumerate(item) if character == "="]
+        cut = next((index for index in cuts if os.path.lexists(item[index + 1 :])), cuts[0])
         return item[:cut] or None, item[cut + 1 :]
     return None, item
 
@@ -145,6 +163,7 @@ def _is_pipe(path: Path) -> bool:
 
 
 def _names_of_file(file: Any) -> list[str]:
+    """Return the names that a file's model could take, the preferred first."""
     path = Path(os.path.normpath(Path(file).absolute()))
     stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".zip") else path.stem
     folders = [folder.name for folder in path.parents if folder.name][:3]
@@ -152,7 +171,7 @@ def _names_of_file(file: Any) -> list[str]:
 
 
 def _default_names(contents: list[Any]) -> list[str]:
-    """A file's stem; where stems clash, the nearest folder that tells them apart."""
+    """Return a name for each model: its file's stem or, where stems clash, the nearest folder that differs."""
     choices = [
         _names_of_file(content)
         if is_path(content) and not _is_pipe(Path(content))

@@ -1,7 +1,4 @@
-"""Lines of delimited text as records, and the way of quoting under which every line is accounted for.
-
-Bytes as UTF-8 text.
-"""
+"""Text decoding, and the splitting of delimited text into records under a quoting that accounts for every line."""
 
 import csv
 import importlib.util
@@ -9,7 +6,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -31,10 +28,12 @@ _FORM = "Predictions need a row for each case, a name for each column, and quote
 # A second instance of csv's parser, so that lifting its limit on a field's length leaves the caller's alone.
 _SPEC: Any = importlib.util.find_spec("_csv")
 _PARSER = importlib.util.module_from_spec(_SPEC)
+_SPEC.loader.exec_module(_PARSER)
+_PARSER.field_size_limit(2**31 - 1)
 
 
 def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]:
-    """The encoding's name, and the text."""
+    """Return the name of the encoding, detected unless it is `given`, and the text converted to UTF-8."""
     if not given and data.isascii() and 0 not in data[:2]:  # nothing to convert, and the library takes 60 ms to load
         return "UTF-8", data
     import chardet
@@ -57,15 +56,13 @@ def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]
 
 
 def with_plain_breaks(data: bytes) -> bytes:
-    """Every kind of line break as a line feed."""
+    """Return text with every kind of line break turned into a line feed."""
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-_SPEC.loader.exec_module(_PARSER)
-_PARSER.field_size_limit(2**31 - 1)
-
-
 class Dialect(Struct, frozen=True):
+    """The delimiter and the quoting style of delimited text."""
+
     delimiter: str
     quoting: Quoting = "doubled"
 
@@ -76,15 +73,18 @@ class Dialect(Struct, frozen=True):
         return rf'(?:[ \t{delimiter}]|"")*|[{others}]{{2,}}|```'
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        """Return a `csv` reader of the lines in this dialect, with no limit on a field's length."""
         quoting = csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL
         escape = "\\" if self.quoting == "escaped" else None
         return _PARSER.reader(lines, delimiter=self.delimiter, quoting=quoting, escapechar=escape, strict=strict)
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True):
+    """One parsed row of delimited text, which spans several lines if a quoted value holds a line break."""
+
     start: int  # the number of lines before it
     lines: list[str]
-    is_closed: bool
+    is_closed: bool  # no quote is left open at the end of the text
     cells: list[str]
 
 
@@ -101,13 +101,15 @@ def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
 
 
 class Fault(Struct, frozen=True):
+    """A malformed record: the number of lines before it, and the message for the user."""
+
     start: int
     message: str
-    may_be_bare_quote: bool
+    may_be_bare_quote: bool  # the text may be sound if quotes are read as ordinary characters
 
 
 class Audit(Struct, frozen=True, dict=True):
-    """Checks that every line is blank, or part of exactly one row."""
+    """A check that every line is blank or part of exactly one row, so that no row is silently lost."""
 
     width: int
     model_row: str  # what the width was taken from
@@ -115,10 +117,14 @@ class Audit(Struct, frozen=True, dict=True):
 
     @cached_property
     def _seen(self) -> list[set[str]]:
+        """The values in each column of the first rows."""
         return [{row[place] for row in self.first_rows} - {""} for place in range(self.width)]
 
     def choose(self, lines: Callable[[], Iterable[str]], usual: Dialect, is_whole: bool) -> Dialect | Fault:
-        """The usual dialect if it fits; else another way of quoting that does; else what is wrong."""
+        """Return the usual dialect if it fits; else another way of quoting that does; else the first fault.
+
+        `is_whole` says that the lines reach the end of the file.
+        """
         fault = self._first_fault(lines(), usual, is_whole)
         if fault is None:
             return usual
@@ -138,7 +144,10 @@ class Audit(Struct, frozen=True, dict=True):
         return None
 
     def _swallows_rows(self, record: Record, delimiter: str) -> bool:
-        """Whether the lines of one quoted value are really rows. Prose may have a row's commas, but not its values."""
+        """Return whether the lines of one quoted value are really rows.
+
+        Prose may have a row's commas, but not its values.
+        """
         if len(record.lines) == 1:
             return False
         lines = [line.rstrip("\r\n").split(delimiter) for line in record.lines if line.strip()]

@@ -1,1 +1,1 @@
-"""The classes, and label columns as codes into them."""
+"""The inference of the classes, and the encoding of label columns as codes into them."""

@@ -1,11 +1,10 @@
-"""Answers inside sentences."""
+"""The extraction of a class from a free-text answer, such as a language model's sentence."""
 
 import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -29,7 +28,9 @@ _AFTER_AN_ANSWER = re.compile(
 _IDIOM = re.compile(r"(?i)no (?:idea|clue|doubt|answer|comment|longer|one)\b")
 
 
-class _Mention(NamedTuple):
+class _Mention(Struct, frozen=True):
+    """One occurrence of a class's name in a text."""
+
     name: str
     start: int
     end: int
@@ -38,27 +39,30 @@ class _Mention(NamedTuple):
 
 
 class Mentions(Struct, frozen=True, dict=True):
+    """A finder of class names in free text, which allows for negation and for names that are ordinary words."""
+
     classes: Classes
     old_names: Sequence[str] = ()  # that a map turns into classes
 
     def named(self, text: str) -> set[str]:
-        """The classes that a text surely names, and does not deny."""
-        return {own.name for own in self._found(text) if own.is_sure and not own.is_denied}
+        """Return the classes that a text surely names, and does not deny."""
+        return {mention.name for mention in self._find_mentions(text) if mention.is_sure and not mention.is_denied}
 
     def names_any(self, text: str) -> bool:
-        return bool(self._found(text))
+        """Return whether a text mentions any class, even one that it denies or that may be an ordinary word."""
+        return bool(self._find_mentions(text))
 
     def is_unclear(self, text: str) -> bool:
-        """Whether a text that names no single class may still mean one. "A cat or a dog" plainly means none."""
-        found = [own for own in self._found(text) if not own.is_denied]
-        if len(found) < 2 or len({own.name for own in found}) < len(found):
-            return bool(found)
-        *gaps, last = (_spaced(text)[a.end : b.start] for a, b in itertools.pairwise(found))
+        """Return whether a text that names no single class may still mean one. "A cat or a dog" plainly means none."""
+        mentions = [mention for mention in self._find_mentions(text) if not mention.is_denied]
+        if len(mentions) < 2 or len({mention.name for mention in mentions}) < len(mentions):
+            return bool(mentions)
+        *gaps, last = (_spaced(text)[a.end : b.start] for a, b in itertools.pairwise(mentions))
         return bool(not _OR.fullmatch(last) or any(re.search(r"\w\w", gap) and not _OR.fullmatch(gap) for gap in gaps))
 
     @property
     def patterns(self) -> tuple[str, str]:
-        """For --extract: one that takes the first class in a text, and one that takes the last."""
+        """Two regular expressions to suggest for --extract: one takes the first class in a text, and one the last."""
         names = self._names
         choices = "|".join("[ _-]".join(map(re.escape, re.split("(?<=.)[ _-](?=.)", name))) for name in names)
         if len(names) > MAX_IN_A_PATTERN:
@@ -68,16 +72,17 @@ class Mentions(Struct, frozen=True, dict=True):
         first = f"(?is){start}({choices}){end}"
         return first, f"{first}(?!.*{start}(?:{choices}){end})"
 
-    def _found(self, text: str) -> list[_Mention]:
+    def _find_mentions(self, text: str) -> list[_Mention]:
+        """Return the mentions in a text, in order. A text that is only a number has none."""
         if as_written(text) is not None:
             return []
-        text, found = _spaced(text), []
+        text, mentions = _spaced(text), []
         for match in self._pattern.finditer(text):
             code, (start, end) = self._code_of(match[0]), match.span()
             if code is not None and not _is_something_else(match):
                 is_denied = bool(_DENIAL.search(text, max(start - 40, 0), start))
-                found.append(_Mention(self.classes.names[code], start, end, is_denied, not _may_be_a_word(match)))
-        return found
+                mentions.append(_Mention(self.classes.names[code], start, end, is_denied, not _may_be_a_word(match)))
+        return mentions
 
     def _code_of(self, words: str) -> int | None:
         code = self.classes.find(words)
@@ -85,29 +90,31 @@ class Mentions(Struct, frozen=True, dict=True):
 
     @cached_property
     def _names(self) -> list[str]:
-        """The longest first, so that "very good" is not taken for "good"."""
+        """The names to search for, the longest first so that "very good" is not taken for "good"."""
         booleans = ("true", "false") if {*map(self.classes.find, ("true", "false"))} == {0, 1} else ()
         names = dict.fromkeys([*self.classes.names, *self.old_names, *booleans])
         return sorted((name for name in names if re.search(r"\w", name)), key=len, reverse=True)
 
     @cached_property
     def _by_letters(self) -> dict[str, int | None]:
+        """The class of each name without its case and punctuation, where that is unambiguous."""
         uses = Counter(map(squash, self._names))
         return {squash(name): self.classes.find(name) for name in self._names if uses[squash(name)] == 1}
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        """The words of a name may be joined in any way."""
+        """The regular expression for any name, whose words may be joined in any way."""
         choices = "|".join("[ _-]?".join(map(re.escape, _WORD_BREAK.split(name))) for name in self._names)
         return re.compile(f"{_BEFORE}(?i:{choices or '(?!)'}){_AFTER}")
 
 
 def _spaced(text: str) -> str:
+    """Return a text with escaped whitespace and tokenizers' space marks as spaces, and its underscores unescaped."""
     return _SPACE.sub(" ", text.replace("\\_", "_"))
 
 
 def _may_be_a_word(match: re.Match[str]) -> bool:
-    """As in "I think", "a cat" and "no sign"; "A" only where it opens a sentence."""
+    """Return whether a match may be a plain word, as in "I think", "a cat", "no sign", or "A" opening a sentence."""
     text, (start, end) = match.string, match.span()
     is_first = not re.search(r"[^.!?\s]\s*$", text[max(start - 4, 0) : start])
     is_common = match[0] in ("I", "i", "a", "no", "No") or (match[0] == "A" and is_first)
@@ -116,7 +123,7 @@ def _may_be_a_word(match: re.Match[str]) -> bool:
 
 
 def _is_something_else(match: re.Match[str]) -> bool:
-    """The 5 of "3/5", a letter of "e.g." or "I'd", or plainly an ordinary word."""
+    """Return whether a match is no class: the 5 of "3/5", a letter of "e.g." or "I'd", or plainly an ordinary word."""
     text, (start, end) = match.string, match.span()
     if match[0].isdecimal():
         return bool(_SCALE.search(text, max(start - 8, 0), start))
@@ -127,7 +134,7 @@ def _is_something_else(match: re.Match[str]) -> bool:
 
 
 def extracted(text: str, how: str, mentions: Mentions) -> str | None:
-    """The class that --extract takes from an answer."""
+    """Return the class that --extract takes from an answer, or None. `how` is "mention", "none" or a pattern."""
     classes = mentions.classes
     if how == "mention":
         named = mentions.named(tidy(text))

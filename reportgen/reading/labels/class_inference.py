@@ -1,6 +1,6 @@
-"""The stage that settles the classes, from the truth and the options.
+"""The stage that infers the classes from the truth and the options.
 
-Marks such as -100 in the truth, which stand for a case with no label.
+It also tells classes from sentinels such as -100, which stand in the truth for a case with no label.
 """
 
 import re
@@ -16,7 +16,6 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.labels import value_checks
 from reportgen.reading.labels.classes import Classes, LabelColumn, Vocabulary, vocabulary_of
 from reportgen.reading.labels.label_sets import SetColumn, positions
-from reportgen.reading.labels.value_checks import COMMON
 from reportgen.reading.tables.values import Column, check_label_count
 from reportgen.reading.vocabulary import column_names, conventions
 from reportgen.reading.vocabulary.spelling import as_number, loose_key, natural_order, strict_key, tidy
@@ -32,79 +31,29 @@ class Scored(Struct, frozen=True):
     widths: Collection[int] = ()  # of lists
 
     def covers(self, label: str, labels: Collection[str]) -> bool:
-        """Another class must be named in the same way: beside `prob-0`, `prob-1` is not for -1."""
+        """Return whether some score is named for this label.
+
+        Another class must be named in the same way: beside `prob-0`, `prob-1` is not for -1.
+        """
         pattern, scored = re.compile(rf"(|.*[^\d-]){re.escape(label)}([)\]]?)"), set(self.names)
         matches = filter(None, map(pattern.fullmatch, scored))
-        return any(f"{own[1]}{other}{own[2]}" in scored for own in matches for other in labels if other != label)
-
-
-def unlabelled_marks(truths: list[Counter[str]], answers: list[Counter[str]], scored: Scored) -> set[str]:
-    """Those of the truth's labels that look like such a mark, and that no model scores or more than rarely answers."""
-    labels = sum(truths, Counter[str]())
-    # A word that only some files hold is a disagreement between them.
-    suspects = set(filter(_looks_like_a_mark, labels)) | _words_among_numbers(labels).intersection(*truths)
-    if not suspects:
-        return set()
-    unanswered = {
-        label
-        for label in suspects - {label for own in answers for label in _answered(suspects, labels, own)}
-        if not scored.covers(label, labels)
-    }
-    rest = [label for label in labels if label not in unanswered and label != conventions.PADDING]
-    numbers = [float(value) for value in map(as_number, rest) if value is not None]
-    marks = {label for label in unanswered | (suspects & {conventions.PADDING}) if _stands_apart(label, numbers)}
-    # Three scores for -1, 0 and 1 are one for each.
-    has_own_place = len(labels) in scored.widths and max(numbers, default=0) + 1 < len(labels)
-    return marks & {conventions.PADDING} if len(rest) < 2 or has_own_place else marks
-
-
-def _looks_like_a_mark(label: str) -> bool:
-    is_listed = label.casefold() in conventions.UNLABELLED or loose_key(label) in conventions.UNLABELLED
-    return is_listed or bool(conventions.UNLABELLED_FORM.fullmatch(label))
-
-
-def _words_among_numbers(labels: Counter[str]) -> set[str]:
-    """None, or a word so common that a model would answer it. A label with a digit, as "5+", is one of the scale."""
-    words = {label for label in labels if as_number(loose_key(label)) is None}
-    if len(words) > MAX_STRAY_WORDS or len(words) >= len(labels) - len(words):
-        return set()
-    return {
-        word
-        for word in words
-        if word.casefold() in conventions.MISSING_NUMBERS or (labels[word] >= COMMON and not re.search(r"\d", word))
-        if not column_names.is_actual(word)  # a repeated header, which is refused as such
-    }
-
-
-def _answered(suspects: set[str], labels: Counter[str], answers: Counter[str]) -> set[str]:
-    by_key = Counter[str]()
-    for answer, times in answers.items():
-        by_key[loose_key(answer)] += times
-    scale = HARDLY * answers.total() / labels.total()
-    return {label for label in suspects if by_key[loose_key(label)] > scale * labels[label]}
-
-
-def _stands_apart(label: str, numbers: list[float]) -> bool:
-    value = as_number(label)
-    if value is None or not numbers:
-        return True
-    least, most = min(numbers), max(numbers)
-    if value > 0:
-        step = (most - least) / (len(numbers) - 1) if len(numbers) > 1 else most
-        return value > min(2 * most, most + 10 * step)
-    return least >= 0 or value < 10 * least
+        return any(f"{match[1]}{other}{match[2]}" in scored for match in matches for other in labels if other != label)
 
 
 def settle_classes(
     truths: list[LabelColumn], answers: list[LabelColumn], scored: Scored, is_counted: bool, options: ReadingOptions
 ) -> Classes:
+    """Return the classes that the options list or else the truth holds, refusing a truth that is no set of classes.
+
+    `is_counted` says that each row stands for a count of cases.
+    """
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
     in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
     listed = _listed_classes(vocabulary, in_truth, options)
-    by_model = [vocabulary.tally([own], vocabulary.rename_answer) for own in answers]
-    by_file = [vocabulary.tally([own], vocabulary.rename_truth) for own in truths]
-    marks = set() if options.multi_label else unlabelled_marks(by_file, by_model, scored) - set(listed)
-    vocabulary = replace(vocabulary, missing=vocabulary.missing | {mark.casefold() for mark in marks})
+    by_model = [vocabulary.tally([answer], vocabulary.rename_answer) for answer in answers]
+    by_file = [vocabulary.tally([truth], vocabulary.rename_truth) for truth in truths]
+    sentinels = set() if options.multi_label else unlabelled_marks(by_file, by_model, scored) - set(listed)
+    vocabulary = replace(vocabulary, missing=vocabulary.missing | {sentinel.casefold() for sentinel in sentinels})
     as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
     in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
     names = listed or _distinct_labels(in_truth)
@@ -113,13 +62,13 @@ def settle_classes(
         names = listed or _with_unseen_labels(truths[0], names, answers, scored)
     elif not listed:
         value_checks.check_truth(column, names, sum(truths[0].frequencies), is_counted)
-        names = _completed(column, names, in_answers)
+        names = _complete_pair(column, names, in_answers)
     classes = Classes(
         names,
         vocabulary,
         column.name,
         vocabulary.tally(truths[:1], vocabulary.rename_truth),
-        sorted(marks),
+        sorted(sentinels),
         cases=int((truths[0].codes >= 0).sum()) if options.multi_label else None,
         are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
     )
@@ -133,6 +82,7 @@ def settle_classes(
 
 
 def _listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: ReadingOptions) -> list[str]:
+    """Return the classes that --classes or --class-names lists, under their final names."""
     if options.class_names and not options.classes:
         named = [vocabulary.rename_truth(str(code)) for code in range(len(options.class_names))]
         return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy, options.class_names)))
@@ -149,6 +99,7 @@ def _check_listed(column: Column, classes: Classes, in_truth: Counter[str], opti
 
 
 def _distinct_labels(labels: Counter[str]) -> list[str]:
+    """Return one spelling for each class, in natural order."""
     spellings = defaultdict(list)
     for label in labels:
         spellings[strict_key(label)].append(label)
@@ -167,8 +118,8 @@ def _with_unseen_labels(truth: SetColumn, names: list[str], answers: list[LabelC
     return names
 
 
-def _completed(column: Column, names: list[str], in_answers: Counter[str]) -> list[str]:
-    """A conventional pair stays binary when the truth holds only one of its two classes."""
+def _complete_pair(column: Column, names: list[str], in_answers: Counter[str]) -> list[str]:
+    """Return the class names, adding the other half of a conventional pair such as 0/1 if the truth holds only one."""
     if len(names) > 1:
         return names
     if not names:
@@ -187,3 +138,70 @@ def _completed(column: Column, names: list[str], in_answers: Counter[str]) -> li
     partner = next((answers[key] for key in partners if key in answers), partners[0])
     partner = {"true": "false", "false": "true"}.get(name, {"true": "1", "false": "0"}.get(partner, partner))
     return sorted([name, partner], key=natural_order)
+
+
+def unlabelled_marks(truths: list[Counter[str]], answers: list[Counter[str]], scored: Scored) -> set[str]:
+    """Return the truth's labels that are sentinels for an unlabelled case.
+
+    They look like one, and no model scores them or more than rarely predicts them.
+    """
+    labels = sum(truths, Counter[str]())
+    # A word that only some files hold is a disagreement between them.
+    suspects = set(filter(_looks_like_a_sentinel, labels)) | _words_among_numbers(labels).intersection(*truths)
+    if not suspects:
+        return set()
+    unanswered = {
+        label
+        for label in suspects - {label for counts in answers for label in _answered(suspects, labels, counts)}
+        if not scored.covers(label, labels)
+    }
+    rest = [label for label in labels if label not in unanswered and label != conventions.PADDING]
+    numbers = [float(value) for value in map(as_number, rest) if value is not None]
+    sentinels = {label for label in unanswered | (suspects & {conventions.PADDING}) if _stands_apart(label, numbers)}
+    # Three scores for -1, 0 and 1 are one for each.
+    has_a_score = len(labels) in scored.widths and max(numbers, default=0) + 1 < len(labels)
+    return sentinels & {conventions.PADDING} if len(rest) < 2 or has_a_score else sentinels
+
+
+def _looks_like_a_sentinel(label: str) -> bool:
+    is_listed = label.casefold() in conventions.UNLABELLED or loose_key(label) in conventions.UNLABELLED
+    return is_listed or bool(conventions.UNLABELLED_FORM.fullmatch(label))
+
+
+def _words_among_numbers(labels: Counter[str]) -> set[str]:
+    """Return the few words among mostly numeric labels that may be sentinels.
+
+    Such a word is one like "None", or so common that a model would predict it if it were a class. A label with a digit,
+    as "5+", is one of the scale.
+    """
+    words = {label for label in labels if as_number(loose_key(label)) is None}
+    if len(words) > MAX_STRAY_WORDS or len(words) >= len(labels) - len(words):
+        return set()
+    return {
+        word
+        for word in words
+        if word.casefold() in conventions.MISSING_NUMBERS
+        or (labels[word] >= value_checks.COMMON and not re.search(r"\d", word))
+        if not column_names.is_actual(word)  # a repeated header, which is refused as such
+    }
+
+
+def _answered(suspects: set[str], labels: Counter[str], answers: Counter[str]) -> set[str]:
+    """Return the suspected sentinels that a model predicts more than rarely."""
+    by_key = Counter[str]()
+    for answer, times in answers.items():
+        by_key[loose_key(answer)] += times
+    scale = HARDLY * answers.total() / labels.total()
+    return {label for label in suspects if by_key[loose_key(label)] > scale * labels[label]}
+
+
+def _stands_apart(label: str, numbers: list[float]) -> bool:
+    """Return whether a label is no number, or lies outside the scale of the other numeric labels."""
+    value = as_number(label)
+    if value is None or not numbers:
+        return True
+    low, high = min(numbers), max(numbers)
+    if value > 0:
+        step = (high - low) / (len(numbers) - 1) if len(numbers) > 1 else high
+        return value > min(2 * high, high + 10 * step)
+    return low >= 0 or value < 10 * low

@@ -1,9 +1,4 @@
-"""The classes, and which of them a label, an option or a column's name stands for.
-
-What the options make of a label: another name, or no label at all.
-
-A column of labels, as indexes into its distinct spellings.
-"""
+"""Label columns, the renaming that the options apply to their labels, and the classes that labels stand for."""
 
 import re
 from collections import Counter, defaultdict
@@ -19,7 +14,6 @@ from reportgen.errors import InputError, suggestion
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import value_checks
-from reportgen.reading.labels.value_checks import refuse_merged_codes
 from reportgen.reading.tables.values import (
     SPACES,
     Column,
@@ -41,7 +35,7 @@ Pairs = Sequence[tuple[str, str]]
 
 
 class LabelColumn(Struct, frozen=True, dict=True):
-    """Each row's index into `spellings`, the column's distinct values."""
+    """A dictionary-encoded column of labels: `codes` are each row's index into `spellings`, its distinct values."""
 
     column: Column
     codes: Codes
@@ -50,6 +44,7 @@ class LabelColumn(Struct, frozen=True, dict=True):
 
     @classmethod
     def of(cls, column: Column) -> "LabelColumn":
+        """Encode a column that holds one label in each row, refusing lists and nested values."""
         column = Column(column.table, column.name, unbatched(column.values))
         if is_list(column.values):
             raise value_checks.several_labels(column, str(column.values[0].as_py()))
@@ -68,6 +63,7 @@ class LabelColumn(Struct, frozen=True, dict=True):
         return cls(column, codes, spellings, counts_by(codes, len(spellings)).tolist())
 
     def take(self, rows: Codes | None) -> "LabelColumn":
+        """Return the column for some rows, with its frequencies counted again. None stands for all rows."""
         if rows is None:
             return self
         codes = self.codes[rows]
@@ -75,27 +71,33 @@ class LabelColumn(Struct, frozen=True, dict=True):
 
     @cached_property
     def tidied(self) -> list[str]:
+        """The spellings in the form in which labels are shown."""
         return [tidy(text) for text in self.spellings]
 
     def agrees_with(self, other: "LabelColumn") -> bool:
+        """Return whether another column has the same label in every row."""
         keys = [[strict_key(label) for label in column.tidied] for column in (self, other)]
         places = {key: place for place, key in enumerate(keys[0] + keys[1])}
-        mine, theirs = (np.array([places[key] for key in own]) for own in keys)
+        mine, theirs = (np.array([places[key] for key in column_keys]) for column_keys in keys)
         return np.array_equal(mine[self.codes], theirs[other.codes])
 
 
 class Vocabulary(Struct, frozen=True):
+    """What the options make of a label: another name, or no label at all."""
+
     missing: frozenset[str]  # in lower case
     rename_truth: Rename = str
     rename_answer: Rename = str
 
     def is_missing(self, label: str) -> bool:
+        """Return whether a text stands for a missing label, in any letter case."""
         return label.casefold() in self.missing
 
     def tally(self, columns: Iterable[LabelColumn], rename: Rename) -> Counter[str]:
+        """Count the rows of each label after renaming, leaving out the missing ones."""
         tally = Counter[str]()
         for column in columns:
-            refuse_merged_codes(column.column, column.spellings, column.tidied)
+            value_checks.refuse_merged_codes(column.column, column.spellings, column.tidied)
             for label, times in zip(map(rename, column.tidied), column.frequencies, strict=True):
                 if times and not self.is_missing(label):
                     tally[label] += times
@@ -103,23 +105,26 @@ class Vocabulary(Struct, frozen=True):
 
 
 def vocabulary_of(truths: list[LabelColumn], answers: list[LabelColumn], options: ReadingOptions) -> Vocabulary:
-    """--class-names comes first, then --label-map. --answer-map takes a label under its first name or its last."""
+    """Build the renaming of true and predicted labels, and the set of missing values, from the options.
+
+    --class-names comes first, then --label-map. --answer-map takes a label under its first name or its last.
+    """
     wanted = {tidy(label).casefold() for label in (*options.classes, *options.class_names)}
     plain = Vocabulary(frozenset({""}) if options.multi_label else conventions.MISSING - wanted)
-    of_truth: Rename = str
-    of_answers: Rename = str
+    rename_truth: Rename = str
+    rename_answer: Rename = str
     numbered = [(str(code), name) for code, name in enumerate(options.class_names)]
     for pairs in filter(None, (numbered, options.label_map)):
-        of_truth = _then(of_truth, pairs, plain.tally(truths, of_truth))
-        of_answers = _then(of_answers, pairs, plain.tally(answers, of_answers))
+        rename_truth = _compose(rename_truth, pairs, plain.tally(truths, rename_truth))
+        rename_answer = _compose(rename_answer, pairs, plain.tally(answers, rename_answer))
     if not options.answer_map:
-        return Vocabulary(plain.missing, of_truth, of_answers)
-    recode = _renamer([(of_answers(tidy(old)), of_answers(tidy(new))) for old, new in options.answer_map])
-    return Vocabulary(plain.missing, of_truth, lambda label: recode(of_answers(label)))
+        return Vocabulary(plain.missing, rename_truth, rename_answer)
+    recode = _renamer([(rename_answer(tidy(old)), rename_answer(tidy(new))) for old, new in options.answer_map])
+    return Vocabulary(plain.missing, rename_truth, lambda label: recode(rename_answer(label)))
 
 
-def _then(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
-    """A side that already speaks the new names and not the old is left alone.
+def _compose(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
+    """Compose a renaming with the map `pairs`, unless `labels` already use the map's new names and not the old.
 
     Without that exception no map could undo a shift: 0=1,1=2,2=3 would move the truth's 1 and 2 along as well.
     """
@@ -136,6 +141,11 @@ def _renamer(pairs: Pairs) -> Rename:
 
 
 class Classes(Struct, frozen=True, dict=True):
+    """The class names, and the lookup of the class that a label, an option or a column's name stands for.
+
+    A class's code is its index in `names`.
+    """
+
     names: list[str]
     vocabulary: Vocabulary
     truth_column: str
@@ -146,21 +156,25 @@ class Classes(Struct, frozen=True, dict=True):
     added: tuple[str, ...] = ()  # grades of an ordered scale that no case has
 
     def code_of(self, label: str) -> int | None:
-        """The class of a label that is already tidy and renamed."""
-        code = self._strict.get(strict_key(label))
+        """Return the class of a label that is already tidy and renamed, or None."""
+        code = self._by_strict_key.get(strict_key(label))
         if code is None and len(near := self.by_loose_key.get(loose_key(label), [])) == 1:
             return near[0]
         return code
 
     def is_no_answer(self, label: str) -> bool:
-        """A model that answers one of the truth's marks is wrong, unless that is padding."""
+        """Return whether a predicted label counts as missing.
+
+        A model that predicts one of the truth's sentinels is wrong, unless that is padding.
+        """
         return self.vocabulary.is_missing(label) and (label not in self.marks or label == conventions.PADDING)
 
     def find(self, label: str) -> int | None:
-        """The class of a label as the models write it."""
+        """Return the class of a label as the models write it, or None."""
         return self.code_of(self.vocabulary.rename_answer(tidy(label)))
 
     def require(self, label: str, option: str) -> int:
+        """Return the class that an option's value names, under its old name or its new one, or refuse the value."""
         code = self.code_of(tidy(label))
         code = self.code_of(self.vocabulary.rename_truth(tidy(label))) if code is None else code
         code = self.find(label) if code is None else code
@@ -170,14 +184,14 @@ class Classes(Struct, frozen=True, dict=True):
         return code
 
     def find_in_header(self, tag: str) -> int | None:
-        """The class that part of a column's name stands for, even as R or SAS would have spelt it."""
+        """Return the class that part of a column's name stands for, even as R or SAS would have spelt it, or None."""
         for text in dict.fromkeys([tag, self._filler.sub("", tag)]):
-            for code in (self.find(text), self._squashed.get(squash(self.vocabulary.rename_answer(text)))):
+            for code in (self.find(text), self._by_normalized_name.get(squash(self.vocabulary.rename_answer(text)))):
                 if code is not None:
                     return code
         # The `1` of `pred_Class1` is the end of the class's name.
         for filler in conventions.CLASS_FILLERS:
-            if (code := self._squashed.get(squash(filler + tag))) is not None:
+            if (code := self._by_normalized_name.get(squash(filler + tag))) is not None:
                 return code
         positive, word = self.presumed_by_scores, tag.lower()
         if positive is None or len(word) < 2 or not word.isalpha():
@@ -186,20 +200,20 @@ class Classes(Struct, frozen=True, dict=True):
         return None if pair is None else positive if word == pair[1] else 1 - positive
 
     def name_in_header(self, tag: str) -> str:
-        """The name of a class that only a column's name speaks of."""
+        """Return the name for a class that only a column's name speaks of."""
         return self.vocabulary.rename_answer(tidy(self._filler.sub("", tag) if tag[-1].isdigit() else tag))
 
     @cached_property
     def conventional_positive(self) -> int | None:
-        """The 1 of 0 and 1, the yes of no and yes; failing that, the class that had such a name before a map."""
+        """The positive class by convention, as 1 or yes; failing that, the class that had such a name before a map."""
         finders = self.code_of, lambda label: self.code_of(self.vocabulary.rename_truth(label)), self.find
         return next((code for find in finders if (code := self._positive_by(find)) is not None), None)
 
     @cached_property
     def presumed_by_scores(self) -> int | None:
         """The conventional positive class in the models' own coding, which a lone score usually stands for."""
-        own = self._positive_by(self.find)
-        return self.conventional_positive if own is None else own
+        positive = self._positive_by(self.find)
+        return self.conventional_positive if positive is None else positive
 
     def _positive_by(self, find: Callable[[str], int | None]) -> int | None:
         pairs = conventions.CONVENTIONAL_PAIRS if len(self.names) == 2 else ()
@@ -207,6 +221,7 @@ class Classes(Struct, frozen=True, dict=True):
 
     @cached_property
     def sizes(self) -> dict[str, int]:
+        """The support of each class: its number of rows in the truth."""
         sizes = dict.fromkeys(self.names, 0)
         for label, times in self.in_truth.items():
             sizes[self.names[self.code_of(label) or 0]] += times
@@ -214,26 +229,30 @@ class Classes(Struct, frozen=True, dict=True):
 
     @property
     def commonest_share(self) -> float:
+        """The prevalence of the most frequent class or label."""
         return max(self.sizes.values()) / (self.cases or sum(self.sizes.values()) or 1)
 
     @cached_property
     def by_loose_key(self) -> dict[str, list[int]]:
+        """The codes of the classes that share each loose key."""
         codes = defaultdict(list)
         for code, name in enumerate(self.names):
             codes[loose_key(name)].append(code)
         return dict(codes)
 
     @cached_property
-    def _strict(self) -> dict[str, int]:
+    def _by_strict_key(self) -> dict[str, int]:
         return {strict_key(name): code for code, name in enumerate(self.names)}
 
     @cached_property
-    def _squashed(self) -> dict[str, int]:
+    def _by_normalized_name(self) -> dict[str, int]:
+        """The code for each normalized name that is unambiguous and has not lost a minus sign."""
         keys = list(map(squash, self.names))
         uses = Counter(keys)
         return {key: code for code, key in enumerate(keys) if key and uses[key] == 1 and self.names[code][0] != "-"}
 
     @cached_property
     def _filler(self) -> re.Pattern[str]:
+        """The regular expression for a prefix such as `class_` before a class in a heading."""
         words = self.truth_column, *conventions.CLASS_FILLERS
         return re.compile(rf"(?i)^(?:{'|'.join(map(re.escape, words))})[_ =.]*")

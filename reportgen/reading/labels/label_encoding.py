@@ -1,4 +1,4 @@
-"""Label columns as codes into the classes."""
+"""The encoding of true and predicted labels as integer codes into the classes."""
 
 import re
 from collections import Counter
@@ -24,6 +24,11 @@ MISSING = -1
 
 
 class Coded(Struct, frozen=True):
+    """A label column as a code for each row: a class's index, MISSING, or a higher code for a label that is no class.
+
+    In multi-label data a code stands for a set of labels.
+    """
+
     codes: Codes
     others: list[str] = field(default_factory=list)  # the text of the codes past the last class
     merged: dict[str, str] = field(default_factory=dict)  # spellings that differ from their class's name
@@ -31,10 +36,12 @@ class Coded(Struct, frozen=True):
     layout: str = ""  # multi-label: where the sets came from, for the account
 
     def take(self, rows: Codes | None) -> "Coded":
+        """Return the codes of some rows. None stands for all rows."""
         return self if rows is None else replace(self, codes=self.codes[rows])
 
 
 def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
+    """Encode a column of true labels."""
     if isinstance(column, SetColumn):
         return _coded_sets(column, classes, is_truth=True)
     rename = classes.vocabulary.rename_truth
@@ -44,21 +51,22 @@ def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
 
 
 def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
+    """Encode a column of predicted labels, applying --extract, and refusing answers that seem coded another way."""
     if isinstance(column, SetColumn):
         return _coded_sets(column, classes, is_truth=False)
     rename = classes.vocabulary.rename_answer
     mentions = Mentions(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
     labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
     inside, outside = Counter[str](), Counter[str]()
-    for place, times in enumerate(column.frequencies):
-        if not times or classes.is_no_answer(labels[place]):
+    for index, times in enumerate(column.frequencies):
+        if not times or classes.is_no_answer(labels[index]):
             continue
-        code = classes.code_of(labels[place])
-        if code is None and options.extract and (name := extracted(column.spellings[place], options.extract, mentions)):
-            labels[place] = written[place] = name  # the sentence itself never reaches a report
+        code = classes.code_of(labels[index])
+        if code is None and options.extract and (name := extracted(column.spellings[index], options.extract, mentions)):
+            labels[index] = written[index] = name  # the sentence itself never reaches a report
             code = classes.code_of(name)
         if code is None:
-            outside[labels[place]] += times
+            outside[labels[index]] += times
         else:
             inside[classes.names[code]] += times
     if outside and options.ordinal:
@@ -76,7 +84,10 @@ def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions)
 def _check_outside(
     column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
 ) -> None:
-    """An answer that names a class is not plainly wrong. One that only denies a class may be another's name."""
+    """Refuse answers outside the classes that it would be unfair to count as wrong.
+
+    An answer that names a class is not plainly wrong. One that only denies a class may be another's name.
+    """
     if options.extract == "mention":
         _check_clear(column, outside, mentions)
     value_checks.check_kind_of_answers(column.column, mentions.classes.sizes, inside, outside)
@@ -100,6 +111,7 @@ def _check_outside(
 
 
 def _check_clear(column: LabelColumn, outside: Counter[str], mentions: Mentions) -> None:
+    """Refuse free-text answers in which it is unclear which class is meant."""
     if unclear := [text for text in outside if mentions.is_unclear(text)]:
         first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
         raise column.column.error(
@@ -124,7 +136,7 @@ def _check_quoted_options(column: LabelColumn, outside: set[str], classes: Class
 
 
 def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Classes) -> None:
-    """A "yes" among answers of 0 and 1 is not plainly wrong either."""
+    """Refuse answers from another conventional pair, such as "yes" among 0 and 1, which are not plainly wrong."""
     if (positive := classes.conventional_positive) is None:
         return
     codes = {
@@ -147,18 +159,21 @@ def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Clas
 def _coded(
     column: LabelColumn, labels: list[str], written: list[str], classes: Classes, is_missing: Callable[[str], bool]
 ) -> Coded:
-    """`labels` are the spellings, tidy and renamed; `written` are only renamed."""
+    """Encode a column, given what each of its spellings has become.
+
+    `labels` are the spellings, tidy and renamed; `written` are only renamed.
+    """
     lookup, merged, size = [], {}, len(classes.names)
     others: dict[str, int] = {}
-    for place, (label, times) in enumerate(zip(labels, column.frequencies, strict=True)):
+    for index, (label, times) in enumerate(zip(labels, column.frequencies, strict=True)):
         if not times or is_missing(label):
             lookup.append(MISSING)
         elif (code := classes.code_of(label)) is None:
             lookup.append(others.setdefault(label, size + len(others)))
         else:
             lookup.append(code)
-            if classes.names[code] != written[place]:
-                merged[column.spellings[place]] = classes.names[code]
+            if classes.names[code] != written[index]:
+                merged[column.spellings[index]] = classes.names[code]
     return Coded(code_table(lookup)[column.codes], list(others), merged)
 
 
@@ -171,5 +186,5 @@ def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> Coded:
 
 
 def code_table(codes: list[int]) -> Codes:
-    """In the smallest signed type that leaves room for two more codes."""
+    """Return codes as an array of the smallest signed type that leaves room for two more codes."""
     return np.array(codes, np.min_scalar_type(-max(*codes, 0) - 4))

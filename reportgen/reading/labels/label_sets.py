@@ -53,6 +53,7 @@ class SetColumn(LabelColumn, frozen=True, dict=True):
         return sets
 
     def first_row_with(self, spelling: str) -> int:
+        """Return the first row whose set holds a label with this spelling."""
         holders = self.sets[:, [self.spellings.index(spelling)]].nonzero()[0]
         return int(np.isin(self.codes, holders).argmax())
 
@@ -66,7 +67,7 @@ def sparse_rows(lengths: Codes, items: Codes, width: int) -> Any:
 
 
 def from_flags(flags: Mask) -> Any:
-    """Return the matrix of sets for an array of labels by rows."""
+    """Return the sparse matrix of sets for a binary indicator array of shape (labels, rows)."""
     labels, rows = np.divmod(np.flatnonzero(flags), flags.shape[1])
     return sparse_rows(np.bincount(labels, minlength=len(flags)), rows, flags.shape[1]).T.tocsr()
 
@@ -92,6 +93,7 @@ def _as_bytes(matrix: Any) -> pa.Array:
 
 
 def positions(width: int) -> list[str]:
+    """Return the default labels for the positions of a list: "0", "1" and so on."""
     return [str(position) for position in range(width)]
 
 
@@ -121,7 +123,7 @@ def label_codes(
         return classes.find_in_header(name) if code is None and named_by == "headings" else code
 
     codes = [find(name) if tidy(name) else -1 for name in names]
-    if strangers := [name for name, code in zip(names, codes, strict=True) if code is None]:
+    if unknown := [name for name, code in zip(names, codes, strict=True) if code is None]:
         if named_by == "positions":
             raise column.error(
                 f"has {len(names):,} values in each row, and the labels are {quoted(classes.names)}. List the label of "
@@ -130,8 +132,8 @@ def label_codes(
                 # MultiLabelBinarizer sorts the labels.
                 remedies=[{"score_order": sorted(classes.names)}] if len(names) == len(classes.names) else [],
             )
-        raise _unknown(
-            column, strangers, classes, cells.first_row_with(strangers[0]) if cells and named_by == "cells" else None
+        raise _unknown_labels_error(
+            column, unknown, classes, cells.first_row_with(unknown[0]) if cells and named_by == "cells" else None
         )
     if named_by != "cells" and not is_truth and (lacking := sorted(set(range(len(classes.names))) - set(codes))):
         raise column.error(
@@ -142,15 +144,16 @@ def label_codes(
     return [code for code in codes if code is not None]
 
 
-def _unknown(column: Column, strangers: list[str], classes: Classes, row: int | None) -> InputError:
-    opening = f"has {quoted(strangers)}, which the truth never has"
-    if all(label_key(name).isdecimal() for name in strangers) != all(map(str.isdecimal, classes.names)):
+def _unknown_labels_error(column: Column, unknown: list[str], classes: Classes, row: int | None) -> InputError:
+    """Return the error for labels that the truth never has."""
+    opening = f"has {quoted(unknown)}, which the truth never has"
+    if all(label_key(name).isdecimal() for name in unknown) != all(map(str.isdecimal, classes.names)):
         return column.error(
             f"{opening}: its labels are {quoted(classes.names)}. Name the indices with --class-names, or join the two "
             "codings with --label-map. If they are labels too, use --classes.",
             row,
         )
-    every, near = [*classes.names, *map(tidy, strangers)], suggestion(strangers[0], classes.names)
+    every, near = [*classes.names, *map(tidy, unknown)], suggestion(unknown[0], classes.names)
     is_short = len(every) <= MAX_SPELT_OUT
     listing = setting("--classes", comma_list(every)) if is_short else "--classes or --class-names"
     return column.error(

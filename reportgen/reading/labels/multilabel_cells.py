@@ -1,4 +1,4 @@
-"""The ways to write several labels for one case: a list, a list of flags, separated text, or a column for each."""
+"""The parsing of multi-label data: lists of labels, multi-hot lists, separated text, or a column for each label."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -68,9 +68,9 @@ def read_sets(column: Column, known: Collection[str], options: ReadingOptions) -
     )
     # pandas reads an empty cell as a null. A null is then missing only where empty text is there to mean "none".
     missing[-1] = matching(cells[:-1], "").any()
-    mark = _separator(column, cells, known)
-    pieces = pc.utf8_split_whitespace(cells) if mark == " " else pc.split_pattern(cells, mark or "\0")
-    layout = f"labels parted by {SEPARATORS[mark]}" if mark else "one label a cell"
+    separator = _separator(column, cells, known)
+    pieces = pc.utf8_split_whitespace(cells) if separator == " " else pc.split_pattern(cells, separator or "\0")
+    layout = f"labels parted by {SEPARATORS[separator]}" if separator else "one label a cell"
     return _from_lists(column, Lists.of_pieces(pieces, missing), codes, layout, options)
 
 
@@ -85,11 +85,13 @@ def plain_labels(samples: Iterable[list[str]]) -> set[str]:
     """Return the labels in those samples that leave no doubt where to cut; failing those, the ones between commas."""
     sure, by_commas = set[str](), set[str]()
     for sample in samples:
-        mark = next((mark for mark in "|;," if any(mark in text for text in sample)), None)
+        separator = next((separator for separator in "|;," if any(separator in text for text in sample)), None)
         if not is_separated(sample):
             sure.update(map(unescaped, as_sample(pc.unique(printed_lists(text_array(sample))[0].items))))
-        elif mark:
-            (by_commas if mark == "," else sure).update(label for text in sample for label in text.split(mark))
+        elif separator:
+            (by_commas if separator == "," else sure).update(
+                label for text in sample for label in text.split(separator)
+            )
     return sure or by_commas
 
 
@@ -116,7 +118,10 @@ def _separator(column: Column, cells: pa.ChunkedArray, known: Collection[str]) -
 
 
 def _from_lists(column: Column, lists: Lists, cells: Codes | slice, layout: str, options: ReadingOptions) -> SetColumn:
-    """`cells` gives each row's list."""
+    """Return the sets for lists of labels, multi-hot lists or the indexes of a sparse matrix.
+
+    `cells` gives each row's list.
+    """
     metadata = column.values.type.value_field.metadata if is_list(column.values) else None
     lengths = lists.lengths[~lists.missing]
     width = int(lengths[0]) if len(lengths) and lengths.min() == lengths.max() else 0
@@ -126,10 +131,10 @@ def _from_lists(column: Column, lists: Lists, cells: Codes | slice, layout: str,
         items, layout = to_numpy(lists.items, np.int32), "a sparse matrix"
         names = position_names(column, int(metadata[WIDTH]), options)
     elif states is not None and states.max() <= BLANK:
-        lists, items = _flagged(column, lists, cells, states.reshape(-1, width))
+        lists, items = _decode_multi_hot(column, lists, cells, states.reshape(-1, width))
         names, layout = position_names(column, width, options), "lists of 0 and 1"
     else:
-        (items, names), named_by = _named(column, lists, cells), "cells"
+        (items, names), named_by = _encode_items(column, lists, cells), "cells"
     check_label_count(column, len(names) - (named_by == "cells"), is_multi_label=True)
     matrix = sparse_rows(lists.lengths, items, len(names))
     matrix.sum_duplicates()
@@ -143,8 +148,8 @@ def _set_column(column: SetColumn) -> SetColumn:
     return replace(column, column=empty).counted()
 
 
-def _flagged(column: Column, lists: Lists, cells: Codes | slice, states: Codes) -> tuple[Lists, Codes]:
-    """Return lists as long as each row has flags that are set, and the positions of those flags."""
+def _decode_multi_hot(column: Column, lists: Lists, cells: Codes | slice, states: Codes) -> tuple[Lists, Codes]:
+    """Convert multi-hot lists to the positions of their ones: return the shortened lists, and those positions."""
     filled, missing = np.flatnonzero(lists.lengths), lists.missing.copy()
     if states.max() == BLANK:
         missing[filled] = (states == BLANK).all(axis=1)
@@ -154,7 +159,7 @@ def _flagged(column: Column, lists: Lists, cells: Codes | slice, states: Codes) 
     return Lists(np.bincount(filled[rows], minlength=len(missing)), lists.items, missing), items
 
 
-def _named(column: Column, lists: Lists, cells: Codes | slice) -> tuple[Codes, list[str]]:
+def _encode_items(column: Column, lists: Lists, cells: Codes | slice) -> tuple[Codes, list[str]]:
     """Return each item's index into the distinct labels, of which the last is empty."""
     items, distinct = encode(lists.items)
     check_label_count(column, len(distinct), is_multi_label=True)
@@ -173,7 +178,10 @@ def _named(column: Column, lists: Lists, cells: Codes | slice) -> tuple[Codes, l
 
 
 def _are_meant_as_flags(lists: Lists, items: Codes, names: list[str]) -> bool:
-    """Indices do not repeat within a row, and do not lie between 0 and 1."""
+    """Return whether lists that did not parse as multi-hot were meant to be.
+
+    Indices do not repeat within a row, and do not lie between 0 and 1.
+    """
     are_shares = len(names) > 2 and all((value := as_written(name)) is not None and value <= 1 for name in names[:-1])
     if are_shares and lists.lengths[~lists.missing].min() == lists.lengths.max() > 1:
         return True
@@ -186,13 +194,16 @@ def _are_meant_as_flags(lists: Lists, items: Codes, names: list[str]) -> bool:
 
 
 def members(family: Column) -> list[Column]:
-    """Return the columns that stand together as one family."""
+    """Return the separate columns of a family that was read as one struct column."""
     pairs = zip(family.values.type, family.values.flatten(), strict=True)
     return [Column(family.table, field.name, values) for field, values in pairs]
 
 
 def _from_flag_columns(family: Column, options: ReadingOptions) -> SetColumn:
-    """A row with every column blank is missing. With only some, a blank may as well mean 0."""
+    """Return the sets for a family with a 0/1 indicator column for each label.
+
+    A row with every column blank is missing. With only some, a blank may as well mean 0.
+    """
     columns = members(family)
     check_label_count(family, len(columns), is_multi_label=True)
     states = np.stack([states_of(column.values) for column in columns])
@@ -215,7 +226,7 @@ def _from_flag_columns(family: Column, options: ReadingOptions) -> SetColumn:
 
 
 def _unlabelled(columns: list[Column], states: Codes) -> Codes:
-    """Return the rows with a mark such as -1 for every label."""
+    """Return the rows with a sentinel such as -1 for every label."""
     rows = np.flatnonzero((states == OTHER).all(axis=0))
     for column in columns:
         codes, distinct = encode(column.values.take(from_numpy(rows)))

@@ -1,4 +1,4 @@
-"""Ordered classes: each is one step from the next, and every answer is one of them."""
+"""Ordinal classes: each is one step from the next, and every prediction is one of them."""
 
 import itertools
 import math
@@ -28,11 +28,14 @@ def _value(label: str) -> Fraction | None:
 def in_order(
     classes: Classes, answers: Iterable[Iterable[str]], scored: Iterable[str], options: ReadingOptions
 ) -> Classes:
-    """`answers` has each model's labels, and `scored` the classes that have a score and no case."""
+    """Return the classes as an ordinal scale of three or more grades, in numeric order unless they are listed.
+
+    `answers` has each model's labels, and `scored` the classes that have a score and no case.
+    """
     if options.positive is not None:
         raise InputError("--positive needs two classes, and --ordinal three or more. Leave one out.")
     if not (options.classes or options.class_names):
-        names = _numeric_scale(classes.names, [set(own) for own in answers], set(scored))
+        names = _numeric_scale(classes.names, [set(labels) for labels in answers], set(scored))
         classes = replace(classes, names=names, added=tuple(name for name in names if name not in classes.names))
     if len(classes.names) < 3 and classes.marks:
         raise InputError(
@@ -48,13 +51,14 @@ def in_order(
 
 
 def _numeric_scale(names: list[str], answers: list[set[str]], scored: set[str]) -> list[str]:
+    """Return evenly spaced grades that cover the truth, with gaps filled and the ends extended as the models show."""
     grades = {value: name for name in names if (value := _value(name)) is not None}
     if len(grades) < len(names):
         raise InputError(
             f"--ordinal: the classes {quoted(names, 10)} have no order of their own. List them from lowest to highest "
             "with --classes."
         )
-    given = [_values(own - conventions.UNLABELLED) for own in answers]
+    given = [_values(labels - conventions.UNLABELLED) for labels in answers]
     step, low, high = _step(sorted(grades), set().union(*given, _values(scored))), min(grades), max(grades)
     size = int((high - low) / step) + 1
     if size - len(grades) > max(len(grades), FEW_HOLES) or size > MAX_CLASSES:
@@ -65,13 +69,13 @@ def _numeric_scale(names: list[str], answers: list[set[str]], scored: set[str]) 
             [{"classes": [grades[value] for value in sorted(grades)]}],
         )
     # Answers that run one past the scale and never reach its other end may be coded from another start.
-    beyond = _values(scored).union(*(own for own in given if not _may_be_shifted(own, low, high, step)))
+    beyond = _values(scored).union(*(values for values in given if not _may_be_shifted(values, low, high, step)))
     while low - step in (beyond if low == min(grades) else _values(scored)):
         low -= step
     while high + step in (beyond if high == max(grades) else _values(scored)):
         high += step
     scale = (low + place * step for place in range(int((high - low) / step) + 1))
-    return [grades.get(own) or f"{Decimal(own.numerator) / own.denominator:f}" for own in scale]
+    return [grades.get(grade) or f"{Decimal(grade.numerator) / grade.denominator:f}" for grade in scale]
 
 
 def _values(labels: Iterable[str]) -> set[Fraction]:
@@ -79,20 +83,25 @@ def _values(labels: Iterable[str]) -> set[Fraction]:
 
 
 def _step(grades: list[Fraction], answers: set[Fraction]) -> Fraction:
-    """The largest that fits; but a truth of 1, 3 and 5, or of 1 and 5, beside answers of 2 has steps of 1."""
+    """Return the step between grades: the largest that fits the truth.
+
+    But a truth of 1, 3 and 5, or of 1 and 5, beside answers of 2 has steps of 1.
+    """
     gaps = [b - a for a, b in itertools.pairwise(grades)]
     unit = math.lcm(*(gap.denominator for gap in gaps))
     step = Fraction(math.gcd(*(int(gap * unit) for gap in gaps)), unit)
-    between = [own for own in answers if grades[0] < own < grades[-1] and (own - grades[0]) % step]
-    are_whole = all(own.denominator == 1 for own in [*grades, *between])
+    between = [answer for answer in answers if grades[0] < answer < grades[-1] and (answer - grades[0]) % step]
+    are_whole = all(value.denominator == 1 for value in [*grades, *between])
     return Fraction(1) if between and are_whole and step < 5 else step
 
 
 def _may_be_shifted(answers: set[Fraction], low: Fraction, high: Fraction, step: Fraction) -> bool:
+    """Return whether the answers span the scale moved by one step, as 0 to 4 does for 1 to 5."""
     return bool(answers) and (min(answers), max(answers)) in ((low - step, high - step), (low + step, high + step))
 
 
 def refuse_estimates(column: Column, example: str) -> InputError:
+    """Return the error for a regressor's estimates that lie between the grades."""
     return column.error(
         f"holds numbers such as {quoted([example])}, which lie between the grades. Round a regressor's estimates to "
         "the grades first, since the cut points are part of the model."
@@ -100,12 +109,13 @@ def refuse_estimates(column: Column, example: str) -> InputError:
 
 
 def check_fractions(column: Column, outside: Counter[str]) -> None:
+    """Refuse fractional numbers among the answers that are outside the scale."""
     if fractions := [label for label in outside if is_fraction(label)]:
         raise refuse_estimates(column, fractions[0])
 
 
 def check_off_the_scale(column: Column, outside: Counter[str], classes: Classes, options: ReadingOptions) -> None:
-    """With --missing, an answer that is no grade counts as none."""
+    """Refuse answers that are no grade, unless --missing is given: then they count as missing."""
     if options.missing is None:
         raise column.error(
             f"holds {counted(outside.total(), 'answer')} outside the order {quoted(classes.names, 10)}, such as "

@@ -1,6 +1,6 @@
-"""Scores with one value for each label of multi-label data. Labels do not compete, so nothing adds up to 1.
+"""Scores with one value for each class, or for each label of multi-label data.
 
-Scores with one value for each class.
+Labels do not compete as classes do, so their scores need not add up to 1.
 """
 
 from collections.abc import Sequence
@@ -21,14 +21,16 @@ from reportgen.reading.vocabulary.conventions import MARGIN, Kind
 from reportgen.testset import top_choice
 
 MIN_TO_DOUBT, MIN_IN_ORDER = 3, 10  # rows
-
 MAX_CHECKED = 2_000_000  # scores, from evenly spread rows
 
 
 def per_class_scores(
     column: Column, values: Floats, codes: list[int | None], kind: Kind, classes: Classes, options: ReadingOptions
 ) -> Scores:
-    """`values` has a row for each of `codes`, with the classes in order and then any others."""
+    """Return a score for each class, as probabilities where the values allow it.
+
+    `values` has a row for each of `codes`, with the classes in order and then any others.
+    """
     size, named = len(classes.names), len(codes) - codes.count(None)
     is_one_set = kind >= Kind.LOGIT or column.values.type.num_fields
     if named == size < len(codes) and not (is_one_set or _add_up_to(values, 1) or _add_up_to(values, 100)):
@@ -45,27 +47,34 @@ def _add_up_to(values: Floats, total: float) -> bool:
 
 
 def _scaled(values: Floats, kind: Kind, name: str) -> Scores:
-    span = Span.of(values)
-    if span.fits_probabilities and _add_up_to(values, 1):
-        return probabilities(values, span)
-    if span.fits_percentages and _add_up_to(values, 100):
+    """Interpret per-class values as probabilities, percentages, votes, logits or margins."""
+    value_range = Span.of(values)
+    if value_range.fits_probabilities and _add_up_to(values, 1):
+        return probabilities(values, value_range)
+    if value_range.fits_percentages and _add_up_to(values, 100):
         return from_percent(values)
-    if span.least >= 0 and _are_votes(values):
+    if value_range.least >= 0 and _are_votes(values):
         return Scores(values / values.sum(axis=0), True, how="as shares of their sum")
-    if kind >= Kind.LOGIT or not (span.fits_probabilities or MARGIN.search(name)):
+    if kind >= Kind.LOGIT or not (value_range.fits_probabilities or MARGIN.search(name)):
         return from_logits(values)
-    if len(values) == 2 and not span.fits_probabilities and not np.allclose(values[0], -values[1], equal_nan=True):
+    if (
+        len(values) == 2
+        and not value_range.fits_probabilities
+        and not np.allclose(values[0], -values[1], equal_nan=True)
+    ):
         # Only the gap between two margins means anything, so each class gets its lead over the other.
         return Scores(values - values[::-1], False, how="taken as its lead over the other class")
     return Scores(values, False)
 
 
 def _are_votes(values: Floats) -> bool:
+    """Return whether the values are whole numbers with the same total for every case, as an ensemble's votes are."""
     totals = Span.of(values.sum(axis=0))
     return bool(1 < totals.least == totals.most and values.shape[1] > 2 and not np.nan_to_num(values % 1).any())
 
 
 def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None], classes: Classes) -> Scores:
+    """Give probability 0 to the classes that have no score, or refuse the scores where that would be a guess."""
     absent = [name for code, name in enumerate(classes.names) if code not in codes]
     if None in codes or not scores.is_probability:
         raise column.error(
@@ -78,7 +87,7 @@ def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None]
 
 
 def list_order(column: Column, width: int, classes: Classes, order: Sequence[str]) -> list[int | None]:
-    """The class at each position of a list-valued score. Where the file itself names them, some may have none."""
+    """Return the class at each position of a list-valued score. Where the file names them, some may have none."""
     codes = [classes.find(label) for label in order or map(str, range(width))]
     is_known = order is column.table.known.score_orders.get(column.name)
     needed = {code for code, name in enumerate(classes.names) if name not in classes.added}
@@ -93,9 +102,12 @@ def list_order(column: Column, width: int, classes: Classes, order: Sequence[str
 
 
 def check_not_ranks(column: Column, values: Floats, answers: Codes | None, classes: Classes) -> None:
-    """`values` are some rows' scores in the file's own order. If they are always sorted, their places are ranks."""
-    known = ~np.isnan(values).any(axis=0)
-    values = values[:, known]
+    """Refuse scores that are sorted in every row, as top-k output is: their positions are ranks, and not classes.
+
+    `values` are some rows' scores in the file's own order.
+    """
+    is_complete = ~np.isnan(values).any(axis=0)
+    values = values[:, is_complete]
     do_rise = bool((values[1:] >= values[:-1]).all())
     values = values[::-1] if do_rise else values
     first = values[0]
@@ -106,9 +118,9 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
         commonest = classes.commonest_share
         are_ranks = len(values) > 2 and not commonest - 0.15 < first.mean() < commonest + 0.15
     else:
-        own = answers[known]
-        has_several = (np.unique(own[own >= 0], return_counts=True)[1] >= MIN_TO_DOUBT).sum() > 1
-        are_ranks = has_several and (len(values) > 2 or 0 < lean(first, own) < 1)
+        predicted = answers[is_complete]
+        has_several = (np.unique(predicted[predicted >= 0], return_counts=True)[1] >= MIN_TO_DOUBT).sum() > 1
+        are_ranks = has_several and (len(values) > 2 or 0 < lean(first, predicted) < 1)
     if are_ranks:
         way_out = "" if answers is None else " Or use the answers alone, with --no-scores."
         raise column.error(
@@ -119,11 +131,14 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
 
 
 def check_order(column: Column, values: Floats, answers: Codes, size: int) -> None:
-    """A position that often comes top, but never when the model answers its class, belongs to another class."""
+    """Refuse scores whose order of classes contradicts the predicted labels.
+
+    A position that often comes top, but never when the model answers its class, belongs to another class.
+    """
     choices = top_choice(values)[0]
     answered = (answers >= 0) & (answers < size)
     tops, given, both = (
-        np.bincount(own, minlength=size)[:size] for own in (choices, answers[answered], choices[choices == answers])
+        np.bincount(codes, minlength=size)[:size] for codes in (choices, answers[answered], choices[choices == answers])
     )
     if ((np.minimum(tops, given) >= MIN_TO_DOUBT) & (both == 0)).any():
         raise column.error(
@@ -150,14 +165,14 @@ def per_label_scores(
         check_not_ranks(column, values[:, :: values.size // MAX_CHECKED + 1], None, classes)
         codes = label_codes(column, position_names(column, len(values), options), "positions", classes)
     values = _in_label_order(values, codes, len(classes.names))
-    span = Span.of(values)
-    if is_partial := bool(span.least <= RULED_OUT):
-        span = Span.of(np.where(values <= RULED_OUT, np.nan, values))
-    return _scaled_per_label(column, values, span, kind, is_partial, options), is_partial
+    value_range = Span.of(values)
+    if is_partial := bool(value_range.least <= RULED_OUT):
+        value_range = Span.of(np.where(values <= RULED_OUT, np.nan, values))
+    return _scaled_per_label(column, values, value_range, kind, is_partial, options), is_partial
 
 
 def _in_label_order(values: Floats, codes: list[int], labels: int) -> Floats:
-    """Labels that --label-map has pooled get the highest of their scores."""
+    """Reorder scores to match the labels. Labels that --label-map has pooled get the highest of their scores."""
     if codes == list(range(labels)):
         return values
     ordered = np.full((labels, values.shape[1]), RULED_OUT)
@@ -168,16 +183,17 @@ def _in_label_order(values: Floats, codes: list[int], labels: int) -> Floats:
 
 
 def _scaled_per_label(
-    column: Column, values: Floats, span: Span, kind: Kind, is_partial: bool, options: ReadingOptions
+    column: Column, values: Floats, value_range: Span, kind: Kind, is_partial: bool, options: ReadingOptions
 ) -> Scores:
+    """Interpret per-label values as probabilities, log-probabilities, percentages, margins or logits."""
     if options.raw_scores:
         return Scores(values, False)
-    if kind == Kind.LOG_PROBABILITY and span.most <= 0:
+    if kind == Kind.LOG_PROBABILITY and value_range.most <= 0:
         return Scores(np.exp(values), True, how="read as logarithms")
-    if kind < Kind.LOGIT and (span.fits_probabilities or np.isnan(span.most)):
-        return Scores(values, True) if is_partial else probabilities(values, span)
+    if kind < Kind.LOGIT and (value_range.fits_probabilities or np.isnan(value_range.most)):
+        return Scores(values, True) if is_partial else probabilities(values, value_range)
     if kind in (Kind.PROBABILITY, Kind.CONFIDENCE):
-        if span.fits_percentages and np.count_nonzero(values > 1) > np.count_nonzero(values > 0) / 10:
+        if value_range.fits_percentages and np.count_nonzero(values > 1) > np.count_nonzero(values > 0) / 10:
             return from_percent(values)
         row = int(((values > 1) | ((values < 0) & (values > RULED_OUT))).any(axis=0).argmax())
         raise column.error(
@@ -185,9 +201,11 @@ def _scaled_per_label(
             "are; or only rank by them, with --raw-scores.",
             row if values.shape[1] == len(column.values) else None,
         )
-    if kind < Kind.LOGIT and (span.least >= 0 or MARGIN.search(column.name)):  # most labels' logits would be negative
+    if kind < Kind.LOGIT and (
+        value_range.least >= 0 or MARGIN.search(column.name)
+    ):  # most labels' logits would be negative
         return Scores(values, False)
     with np.errstate(over="ignore"):
-        shares = np.exp(-values)
-    shares += 1
-    return Scores(np.reciprocal(shares, out=shares), True, how="turned into probabilities by the sigmoid")
+        denominators = np.exp(-values)
+    denominators += 1
+    return Scores(np.reciprocal(denominators, out=denominators), True, how="turned into probabilities by the sigmoid")

@@ -1,4 +1,4 @@
-"""Scores, and whether they are probabilities."""
+"""The `Scores` type, and the conversion of percentages and logits to probabilities."""
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +12,11 @@ NO_SCORES: Remedy = {"no_scores": True}
 
 
 class Scores(Struct, frozen=True):
-    """One value for each row, or classes by rows. Rows past the last class are classes outside the truth."""
+    """A model's scores, with what they mean and how they were converted.
+
+    `values` has one value for each case, or the shape (classes, cases). Rows past the last class are classes outside
+    the truth.
+    """
 
     values: Floats
     is_probability: bool
@@ -23,6 +27,7 @@ class Scores(Struct, frozen=True):
 
     @property
     def is_per_class(self) -> bool:
+        """Whether there is a score for each class, and not a single one for each case."""
         return self.values.ndim > 1
 
 
@@ -34,27 +39,35 @@ class Span(Struct, frozen=True):
 
     @classmethod
     def of(cls, values: Floats) -> "Span":
+        """Return the range of the values, ignoring NaN."""
         return cls(np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
 
     @property
     def fits_probabilities(self) -> bool:
+        """Whether the range lies within 0 to 1, give or take rounding."""
         return bool(self.least >= -SLACK and self.most <= 1 + SLACK)
 
     @property
     def fits_percentages(self) -> bool:
+        """Whether the range lies within 0 to 100, and reaches high enough to suggest percentages."""
         return bool(self.least >= -SLACK and MIN_TOP_PERCENT < self.most <= 100 * (1 + SLACK))
 
 
 def probabilities(values: Floats, span: Span) -> Scores:
+    """Return values as probabilities, clipping any slight overshoot of 0 or 1."""
     return Scores(values if span.least >= 0 and span.most <= 1 else values.clip(0, 1), True)
 
 
 def from_percent(values: Floats) -> Scores:
+    """Convert percentages to probabilities."""
     return Scores((values / 100).round(15).clip(0, 1), True, how="read as percentages")
 
 
 def from_logits(values: Floats) -> Scores:
-    """`values` are used up if they may be, since a copy would double the memory that a thousand classes need."""
+    """Convert logits to probabilities by softmax, in place if the array is writeable.
+
+    A copy would double the memory that a thousand classes need.
+    """
     powers = np.subtract(values, values.max(axis=0), out=values if values.flags.writeable else None)
     np.exp(powers, out=powers)
     powers /= powers.sum(axis=0)

@@ -1,6 +1,7 @@
-"""A score with one value for each row: one class's, or the confidence in the answer.
+"""Scores with one value for each row: that of one class, or the confidence in the predicted label.
 
-What a lone score between two classes stands for, told from the model's own answers and never from the truth.
+Between two classes, what such a score stands for is inferred from the model's own predictions. The truth is never
+used, as that would be data leakage.
 """
 
 from functools import cached_property
@@ -20,141 +21,16 @@ from reportgen.reading.scores.scale import NO_SCORES, SLACK, Scores, Span, from_
 from reportgen.reading.tables.values import Column
 from reportgen.reading.vocabulary.conventions import OF_THE_ANSWER, Kind, squash
 
-CLEAR_LEAN = 0.9  # of the pairs of answers, the share that a score must put in order to stand for a class
+CLEAR_LEAN = 0.9  # the AUC against the predicted labels that a score needs to stand for a class
 FEW_ROWS = 12  # among so few, confidences may divide the answers by chance
+MIN_TO_DOUBT, MAX_CHECKED = 20, 20_000  # rows
 
 Meaning = Decision[int | Literal["confidence"]] | None
 
-MIN_TO_DOUBT, MAX_CHECKED = 20, 20_000  # rows
-
-
-class Clues(Struct, frozen=True, dict=True):
-    column: Column
-    scores: Scores
-    kind: Kind
-    answers: Codes
-    presumed: int | None  # the class that a score stands for where nothing says otherwise
-    positive_is_given: bool
-
-    @cached_property
-    def spans(self) -> list[Span]:
-        """The scores given with each of the two answers. An answer that is never given spans from +∞ to −∞."""
-        spans, values = [Span(np.inf, -np.inf)] * 2, self.scores.values
-        for rows in blocks(len(values)):
-            for code, span in enumerate(spans):
-                own = values[rows].compress(self.answers[rows] == code)
-                spans[code] = Span(np.fmin.reduce(own, initial=span.least), np.fmax.reduce(own, initial=span.most))
-        return spans
-
-    @property
-    def span(self) -> Span:
-        return Span(min(span.least for span in self.spans), max(span.most for span in self.spans))
-
-    @property
-    def gap(self) -> Span:
-        """What lies between the two answers' scores, where they do not overlap."""
-        return Span(min(span.most for span in self.spans), max(span.least for span in self.spans))
-
-    @property
-    def is_one_sided(self) -> bool:
-        return any(span.least > span.most for span in self.spans)
-
-    @property
-    def is_divided(self) -> bool:
-        first, second = self.spans
-        return self.span.least < self.span.most and (first.most <= second.least or second.most <= first.least)
-
-    @property
-    def overlap(self) -> bool:
-        return not (self.is_one_sided or self.is_divided)
-
-    @property
-    def is_never_unsure(self) -> bool:
-        return self.scores.is_probability and self.span.least >= 0.5
-
-
-def _never_below_half(clues: Clues) -> Meaning:
-    if clues.is_never_unsure and (clues.kind in OF_THE_ANSWER or clues.overlap):
-        return Decision("confidence", "it is never below 0.5, whatever the answer")
-    return None
-
-
-def _one_answer_throughout(clues: Clues) -> Meaning:
-    """A probability on one side of 0.5 still shows its class. So does a margin's sign."""
-    if not clues.is_one_sided:
-        return None
-    is_probability, span = clues.scores.is_probability, clues.span
-    answered, middle = int(clues.spans[1].least <= clues.spans[1].most), 0.5 if is_probability else 0
-    if (span.least > middle or span.most < middle) and (is_probability or clues.presumed is None):
-        return Decision(answered if span.least > middle else 1 - answered, "it stays on one side, as the answers do")
-    return None if clues.presumed is None else Decision(clues.presumed, "the answers are all alike and cannot tell")
-
-
-def _divides_the_answers(clues: Clues) -> Meaning:
-    may_be_chance = clues.is_never_unsure and len(clues.answers) < FEW_ROWS and squash(clues.column.name) == "score"
-    if clues.is_one_sided or not clues.is_divided or may_be_chance:
-        return None
-    return Decision(int(clues.spans[0].most <= clues.spans[1].least), "one cut-off on it gives the answers")
-
-
-def _confidence_at_another_cut_off(clues: Clues) -> Meaning:
-    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - 1e-6:
-        return Decision("confidence", "its lowest values for the two answers add up to 1 or more")
-    return None
-
-
-def _leans_with_the_answers(clues: Clues) -> Meaning:
-    if not clues.overlap:
-        return None
-    share = lean(clues.scores.values, clues.answers)
-    code = int(share > 0.5)
-    if max(share, 1 - share) >= CLEAR_LEAN or (clues.positive_is_given and code == clues.presumed):
-        return Decision(code, "it is mostly higher where that is the answer")
-    return None
-
-
-RULES = (
-    _never_below_half,
-    _one_answer_throughout,
-    _divides_the_answers,
-    _confidence_at_another_cut_off,
-    _leans_with_the_answers,
-)
-
-
-def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
-    if may_be_percent and _are_percentages(clues):
-        clues = replace(clues, scores=from_percent(clues.scores.values))
-    meaning = first_decision(RULES, clues)
-    if meaning is None:
-        raise clues.column.error(
-            "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
-            f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
-            "--no-scores.",
-            remedies=[NO_SCORES],
-        )
-    if meaning.outcome == "confidence":
-        return replace(clues.scores, is_confidence=True, reason=meaning.reason)
-    return replace(clues.scores, stands_for=meaning.outcome, reason=meaning.reason)
-
-
-def _are_percentages(clues: Clues) -> bool:
-    """Confidences that are never below 50, or scores whose answers change at 50."""
-    if not clues.span.fits_percentages:
-        return False
-    if not clues.is_divided:
-        return clues.span.least >= 50
-    return not clues.is_one_sided and clues.gap.least <= 50 <= clues.gap.most < clues.gap.least + 5
-
-
-def lean(values: Floats, answers: Codes) -> float:
-    """How often a row answered with the second class outscores one answered with the first."""
-    first, second = (np.sort(values[(answers == code) & ~np.isnan(values)]) for code in (0, 1))
-    places = np.searchsorted(first, second, "left") + np.searchsorted(first, second, "right")
-    return float(places.mean()) / 2 / len(first) if len(first) and len(second) else 0.5
-
 
 class LoneScore(Struct, frozen=True):
+    """A column with a single score for each row, and all that is needed to interpret it."""
+
     column: Column
     values: Floats
     kind: Kind
@@ -164,7 +40,7 @@ class LoneScore(Struct, frozen=True):
     options: ReadingOptions
 
     def interpret(self) -> Scores | None:
-        """None where the score cannot be used with so many classes."""
+        """Return the scores with their scale and meaning; None if unusable, as with too many classes."""
         scores, means = self._scaled(), self.options.score_means
         if (means or "").lower() == "confidence" and self.classes.find("confidence") is None:
             return self._as_stated_confidence(scores)
@@ -182,6 +58,7 @@ class LoneScore(Struct, frozen=True):
         return self.options.raw_scores or self.kind == Kind.LOGIT
 
     def _scaled(self) -> Scores:
+        """Return the values as probabilities where they can be, refusing a supposed probability out of range."""
         column, values, span = self.column, self.values, Span.of(self.values)
         if np.isnan(span.least):
             raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.", None, [NO_SCORES])
@@ -206,6 +83,7 @@ class LoneScore(Struct, frozen=True):
         )
 
     def _check_against_answers(self, code: int) -> None:
+        """Refuse a score that is named for the class `code`, but is highest where the other class is predicted."""
         if self.answers is None or len(self.values) < MIN_TO_DOUBT:
             return
         some, names = slice(None, None, len(self.values) // MAX_CHECKED + 1), self.classes.names
@@ -228,6 +106,7 @@ class LoneScore(Struct, frozen=True):
         return replace(scores, is_confidence=True, reason="you said so")
 
     def _among_many_classes(self, scores: Scores) -> Scores | None:
+        """Return a multiclass model's single score as a confidence, or None if it cannot be one."""
         names = self.classes.names
         if self.options.score_means:
             raise InputError(f"--score-means: with {len(names):,} classes, a lone score can only be 'confidence'.")
@@ -243,6 +122,7 @@ class LoneScore(Struct, frozen=True):
 
     @property
     def _presumed(self) -> int | None:
+        """The score's class by default: the conventional positive one, or else that of --positive."""
         conventional, positive = self.classes.presumed_by_scores, self.options.positive
         return (
             conventional
@@ -274,3 +154,149 @@ class LoneScore(Struct, frozen=True):
                 ],
             )
         return replace(scores, stands_for=presumed, reason="a lone score usually stands for that class")
+
+
+class Clues(Struct, frozen=True, dict=True):
+    """The evidence for what a binary model's single score stands for: how it relates to the predicted labels."""
+
+    column: Column
+    scores: Scores
+    kind: Kind
+    answers: Codes
+    presumed: int | None  # the class that a score stands for where nothing says otherwise
+    positive_is_given: bool
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The range of the scores for each of the two predicted labels. One that is never given spans from +∞ to −∞."""
+        spans, values = [Span(np.inf, -np.inf)] * 2, self.scores.values
+        for rows in blocks(len(values)):
+            for code, span in enumerate(spans):
+                class_scores = values[rows].compress(self.answers[rows] == code)
+                spans[code] = Span(
+                    np.fmin.reduce(class_scores, initial=span.least), np.fmax.reduce(class_scores, initial=span.most)
+                )
+        return spans
+
+    @property
+    def span(self) -> Span:
+        """The range of the scores over both predicted labels."""
+        return Span(min(span.least for span in self.spans), max(span.most for span in self.spans))
+
+    @property
+    def gap(self) -> Span:
+        """The range between the two predicted labels' scores, where they do not overlap."""
+        return Span(min(span.most for span in self.spans), max(span.least for span in self.spans))
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether one of the two classes is never predicted."""
+        return any(span.least > span.most for span in self.spans)
+
+    @property
+    def is_divided(self) -> bool:
+        """Whether the scores vary, and one threshold on them separates the predicted labels."""
+        first, second = self.spans
+        return self.span.least < self.span.most and (first.most <= second.least or second.most <= first.least)
+
+    @property
+    def overlap(self) -> bool:
+        """Whether both classes are predicted, and no threshold separates them."""
+        return not (self.is_one_sided or self.is_divided)
+
+    @property
+    def is_never_unsure(self) -> bool:
+        """Whether the score is a probability that is never below 0.5."""
+        return self.scores.is_probability and self.span.least >= 0.5
+
+
+def _never_below_half(clues: Clues) -> Meaning:
+    """Decide on a confidence if the score is never below 0.5, and its name or an overlap supports that."""
+    if clues.is_never_unsure and (clues.kind in OF_THE_ANSWER or clues.overlap):
+        return Decision("confidence", "it is never below 0.5, whatever the answer")
+    return None
+
+
+def _one_answer_throughout(clues: Clues) -> Meaning:
+    """Decide the score's class where the model always predicts the same label.
+
+    A probability on one side of 0.5 still shows its class. So does a margin's sign.
+    """
+    if not clues.is_one_sided:
+        return None
+    is_probability, span = clues.scores.is_probability, clues.span
+    answered, middle = int(clues.spans[1].least <= clues.spans[1].most), 0.5 if is_probability else 0
+    if (span.least > middle or span.most < middle) and (is_probability or clues.presumed is None):
+        return Decision(answered if span.least > middle else 1 - answered, "it stays on one side, as the answers do")
+    return None if clues.presumed is None else Decision(clues.presumed, "the answers are all alike and cannot tell")
+
+
+def _divides_the_answers(clues: Clues) -> Meaning:
+    """Decide on the class above the threshold, if one threshold reproduces the predicted labels."""
+    may_be_chance = clues.is_never_unsure and len(clues.answers) < FEW_ROWS and squash(clues.column.name) == "score"
+    if clues.is_one_sided or not clues.is_divided or may_be_chance:
+        return None
+    return Decision(int(clues.spans[0].most <= clues.spans[1].least), "one cut-off on it gives the answers")
+
+
+def _confidence_at_another_threshold(clues: Clues) -> Meaning:
+    """Decide on a confidence if its lowest values for the two labels fit a threshold other than 0.5."""
+    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - 1e-6:
+        return Decision("confidence", "its lowest values for the two answers add up to 1 or more")
+    return None
+
+
+def _correlates_with_the_answers(clues: Clues) -> Meaning:
+    """Decide on the class whose predictions mostly have the higher scores."""
+    if not clues.overlap:
+        return None
+    auc = lean(clues.scores.values, clues.answers)
+    code = int(auc > 0.5)
+    if max(auc, 1 - auc) >= CLEAR_LEAN or (clues.positive_is_given and code == clues.presumed):
+        return Decision(code, "it is mostly higher where that is the answer")
+    return None
+
+
+RULES = (
+    _never_below_half,
+    _one_answer_throughout,
+    _divides_the_answers,
+    _confidence_at_another_threshold,
+    _correlates_with_the_answers,
+)
+
+
+def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
+    """Return the scores with the meaning that the predicted labels imply, or refuse them if no rule applies."""
+    if may_be_percent and _are_percentages(clues):
+        clues = replace(clues, scores=from_percent(clues.scores.values))
+    meaning = first_decision(RULES, clues)
+    if meaning is None:
+        raise clues.column.error(
+            "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
+            f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
+            "--no-scores.",
+            remedies=[NO_SCORES],
+        )
+    if meaning.outcome == "confidence":
+        return replace(clues.scores, is_confidence=True, reason=meaning.reason)
+    return replace(clues.scores, stands_for=meaning.outcome, reason=meaning.reason)
+
+
+def _are_percentages(clues: Clues) -> bool:
+    """Return whether the scores are confidences that are never below 50, or have their threshold at 50."""
+    if not clues.span.fits_percentages:
+        return False
+    if not clues.is_divided:
+        return clues.span.least >= 50
+    return not clues.is_one_sided and clues.gap.least <= 50 <= clues.gap.most < clues.gap.least + 5
+
+
+def lean(values: Floats, answers: Codes) -> float:
+    """Return the ROC AUC of the scores against the predicted labels, or 0.5 if only one class is predicted.
+
+    This is how often a row predicted as the second class outscores one predicted as the first, with ties as half.
+    """
+    first, second = (np.sort(values[(answers == code) & ~np.isnan(values)]) for code in (0, 1))
+    ranks = np.searchsorted(first, second, "left") + np.searchsorted(first, second, "right")
+    return float(ranks.mean()) / 2 / len(first) if len(first) and len(second) else 0.5

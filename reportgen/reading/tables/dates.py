@@ -1,4 +1,7 @@
-"""Dates as people save them, as days from 1970. A time is dropped, so a day is that of the zone it was written in."""
+"""Date parsing: dates as people save them, as days since 1970.
+
+A time is dropped, so a day is that of the zone it was written in.
+"""
 
 import re
 from collections.abc import Sequence
@@ -36,8 +39,8 @@ def day_texts(column: Column, name: str) -> pa.ChunkedArray | None:
         return _local_times(values).cast(pa.date32(), safe=False)
     if values.type.num_fields:
         return None
-    first = list(filter(None, first_rows(values))) or first_rows(_filled(column))
-    if (times := _counted_times(column, name, first)) is not None:
+    first = list(filter(None, first_rows(values))) or first_rows(_non_empty(column))
+    if (times := _numeric_timestamps(column, name, first)) is not None:
         return times.cast(pa.date32(), safe=False)
     if not look_like_dates(name, first):
         return None
@@ -52,7 +55,7 @@ def clock_times(column: Column, in_utc: bool) -> pa.ChunkedArray:
     values = column.values
     if pa.types.is_timestamp(values.type):
         return values.cast(pa.timestamp(values.type.unit)) if in_utc else _local_times(values)
-    if (times := _counted_times(column, column.name, first_rows(_filled(column)))) is not None:
+    if (times := _numeric_timestamps(column, column.name, first_rows(_non_empty(column)))) is not None:
         return times
     text = as_text(column)
     text = text if in_utc else pc.replace_substring_regex(text, r"(:\d\d[\d.]*) ?(?:Z|UTC|[+-][\d:]+)$", r"\1")
@@ -68,21 +71,26 @@ def _local_times(timestamps: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(timestamps.to_pandas().dt.tz_localize(None))])
 
 
-def _filled(column: Column) -> pa.ChunkedArray:
+def _non_empty(column: Column) -> pa.ChunkedArray:
+    """Return a column's non-empty values as text."""
     text = as_text(column)
     return text.filter(pc.binary_length(text).cast(pa.bool_()))
 
 
 def look_like_dates(name: str, sample: list[str]) -> bool:
+    """Return whether most of the first distinct values of the column `name` parse as dates."""
     texts = [text for text in dict.fromkeys(text.strip(' "') for text in sample) if text.lower() not in NO_DATE]
     texts = [re.sub(_TIME, "", text) for text in texts[:ENOUGH_TO_TELL]]
-    is_named = is_of_time(name)
-    dates = sum(any(_day(text, order, is_named) < np.inf for order in ORDERS) for text in texts)
+    has_time_name = is_of_time(name)
+    dates = sum(any(_parse_day(text, order, has_time_name) < np.inf for order in ORDERS) for text in texts)
     return bool(texts) and dates >= MOSTLY * len(texts)
 
 
-def _counted_times(column: Column, name: str, sample: list[str]) -> pa.ChunkedArray | None:
-    """Read plain numbers as timestamps. A `time` of 45,000 is more likely a duration than a spreadsheet's day."""
+def _numeric_timestamps(column: Column, name: str, sample: list[str]) -> pa.ChunkedArray | None:
+    """Read Unix times or a spreadsheet's serial days as timestamps; None if the column holds neither.
+
+    A `time` of 45,000 is more likely a duration than a spreadsheet's day.
+    """
     filled = [text for text in sample if text.lower() not in NO_DATE]
     if not (is_of_time(name) and filled and all(re.fullmatch(PLAIN, text, re.ASCII) for text in filled)):
         return None
@@ -96,26 +104,35 @@ def _counted_times(column: Column, name: str, sample: list[str]) -> pa.ChunkedAr
 
 
 def readings(name: str, texts: Sequence[str], order: str | None) -> list[Floats]:
-    """Return the different ways to read the most texts: NaN for an empty one, and infinity for one that is no date."""
-    is_named = is_of_time(name)
-    by_order = [np.array([_day(text, each, is_named) for text in texts]) for each in ([order] if order else ORDERS)]
+    """Return the texts as days since 1970, once for each distinct result of the day/month/year orders that fit best.
+
+    NaN stands for an empty text, and infinity for one that is no date.
+    """
+    has_time_name = is_of_time(name)
+    by_order = [
+        np.array([_parse_day(text, candidate, has_time_name) for text in texts])
+        for candidate in ([order] if order else ORDERS)
+    ]
     fewest = min(np.isinf(days).sum() for days in by_order)
     return list({days.tobytes(): days for days in by_order if np.isinf(days).sum() == fewest}.values())
 
 
-def _day(text: str, order: str, is_named: bool) -> float:
+def _parse_day(text: str, order: str, has_time_name: bool) -> float:
+    """Return a date as days since 1970: NaN if it is missing, and infinity if it is no date."""
     if text.lower() in NO_DATE:
         return np.nan
     parts = re.findall(r"\d+|[a-z]+", re.sub(_UNNEEDED, "", text.lower()))
     try:
-        return (datetime.strptime(" ".join(parts), _format(text, parts, order, is_named)) - datetime(1970, 1, 1)).days
+        return (
+            datetime.strptime(" ".join(parts), _date_format(text, parts, order, has_time_name)) - datetime(1970, 1, 1)
+        ).days
     except ValueError:
         return np.inf
 
 
-def _format(text: str, parts: list[str], order: str, is_named: bool) -> str:
+def _date_format(text: str, parts: list[str], order: str, has_time_name: bool) -> str:
     """Return the format of a date's parts. Unless the name says so, 20260105 may be an id and 1.2.10 a version."""
-    if is_named and re.fullmatch(r"(?:19|20)\d{6}(?:\.0)?", text):
+    if has_time_name and re.fullmatch(r"(?:19|20)\d{6}(?:\.0)?", text):
         return "%Y%m%d" + " 0" * (len(parts) - 1)
     if len(parts) != 3 or not re.fullmatch(r"\w[\w ,./-]*", text):
         raise ValueError("no date")
@@ -123,6 +140,6 @@ def _format(text: str, parts: list[str], order: str, is_named: bool) -> str:
     if month := next(filter(str.isalpha, parts), None):
         name = "%b" if len(month) == 3 else "%B"
         return f"{name} %d {year}" if month == parts[0] else f"%d {name} {year}"
-    if "," in text or not (is_named or "/" in text or 4 in map(len, parts)):
+    if "," in text or not (has_time_name or "/" in text or 4 in map(len, parts)):
         raise ValueError("no date")
     return "%Y %m %d" if len(parts[0]) == 4 else " ".join(year if part == "y" else f"%{part}" for part in order)

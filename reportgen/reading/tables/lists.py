@@ -1,4 +1,4 @@
-"""A column of lists of any length, whether the format stores lists or their printed text."""
+"""Columns of variable-length lists, stored as lists or as their printed text, and the states of 0/1 flags."""
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +24,15 @@ UNSET, PRESENT, BLANK, OTHER = range(4)  # the states of a flag
 
 
 class Lists(Struct, frozen=True):
+    """A ragged array: the length of each row's list, and all their items end to end."""
+
     lengths: Codes
     items: pa.ChunkedArray
     missing: Mask  # the rows with no list, which differ from those with an empty one
 
     @classmethod
     def of(cls, lists: pa.ChunkedArray) -> "Lists":
+        """Flatten an Arrow column of lists. A null has the length 0 and counts as missing."""
         missing = to_mask(lists.is_null())
         lengths = to_numpy(pc.list_value_length(lists).cast(pa.int64()), np.int64)
         lengths[missing] = 0
@@ -49,7 +52,7 @@ class Lists(Struct, frozen=True):
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     def holding(self, items: Mask) -> Mask:
-        """Return the rows with any of these items."""
+        """Return a mask of the rows that hold any of the masked items."""
         return np.bincount(self.rows[items], minlength=len(self.lengths)) > 0
 
 
@@ -79,14 +82,14 @@ def unescaped(item: str) -> str:
 
 
 def states_of(values: pa.ChunkedArray) -> Codes:
-    """Return UNSET, PRESENT, BLANK or OTHER for each value."""
-    kind = values.type
-    if pa.types.is_boolean(kind):
-        values, kind = values.cast(pa.uint8()), pa.uint8()
-    if not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+    """Return each value's state as a flag: UNSET for 0, PRESENT for 1, BLANK if it is missing, and otherwise OTHER."""
+    data_type = values.type
+    if pa.types.is_boolean(data_type):
+        values, data_type = values.cast(pa.uint8()), pa.uint8()
+    if not (pa.types.is_floating(data_type) or pa.types.is_integer(data_type)):
         codes, distinct = encode(values)
         return np.array([*map(_state_of, as_sample(distinct)), BLANK], np.uint8)[codes]
-    numbers = to_numpy(values, kind.to_pandas_dtype())
+    numbers = to_numpy(values, data_type.to_pandas_dtype())
     states: Codes = (numbers == 1).view(np.uint8)
     if (is_other := numbers != states).any():
         states[is_other] = np.where(np.isnan(numbers[is_other]), BLANK, OTHER)

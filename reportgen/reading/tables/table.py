@@ -1,4 +1,4 @@
-"""A source of named columns, whatever its format."""
+"""The `Table` interface: a source of named columns, whatever its format."""
 
 import re
 from abc import ABC, abstractmethod
@@ -22,16 +22,18 @@ Use = Literal["labels", "numbers", "ids", "text"]
 
 
 class NothingToRead(InputError):
-    """The source is absent or empty."""
+    """The error for a source that is absent or empty."""
 
 
 class Origin(Struct, frozen=True):
+    """The names by which a source is shown to the user."""
+
     path: str  # as the user gave it, for messages
     name: str  # without folders, for the report
 
 
 class Known(Struct, frozen=True):
-    """What the layout itself says about its columns, so that nothing need be guessed."""
+    """What a tool's layout itself says about its columns, so that nothing need be guessed."""
 
     actual: str | None = None
     id: str | None = None
@@ -44,13 +46,21 @@ class Known(Struct, frozen=True):
 
 
 def arrow_buffer(data: bytes) -> pa.Buffer:
-    """A copy that Arrow owns. Its threads may let go of a buffer as Python exits, which aborts if Python owns it."""
+    """Return a copy of the bytes in a buffer that Arrow owns.
+
+    Its threads may let go of a buffer as Python exits, which aborts if Python owns it.
+    """
     buffer = pa.allocate_buffer(len(data))
     pa.FixedSizeBufferWriter(buffer).write(data)
     return buffer
 
 
 class Table(ABC):
+    """Named columns that can be sampled cheaply and read on demand, with errors that point into the source.
+
+    `form` describes the format to the user. `headings` are the names as written, and `columns` the same made unique.
+    """
+
     has_header = True
     known = Known()
     kept_rows: Codes | None = None  # of its file, where it is not all of it
@@ -71,26 +81,29 @@ class Table(ABC):
         self._samples: dict[str, list[str]] = {}
 
     @abstractmethod
-    def _sample(self, column: str) -> list[str]: ...
+    def _sample(self, column: str) -> list[str]:
+        """Return the first values of a column as text, without caching."""
 
     @abstractmethod
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]: ...
+    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+        """Return whole columns, without the checks of `read`."""
 
     def sample(self, column: str) -> list[str]:
-        """The first values of a column, as text."""
+        """Return the first values of a column as text."""
         if column not in self._samples:
             self._samples[column] = self._sample(column)
         return self._samples[column]
 
     def may_hold_words(self, column: str) -> bool:
-        """False where the column's type rules it out, which spares a look at thousands of features."""
+        """Return False if the column's type rules out text, which spares a look at thousands of features."""
         return True
 
     def place(self, row: int) -> str:
-        """Where a user finds a row."""
+        """Return where a user finds a row, such as "row 12" or "line 14"."""
         return f"row {row + 1:,}"
 
     def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+        """Return whole columns, refusing an empty table, unequal lengths, and differing columns that share a name."""
         for column in self.repeated & uses.keys():
             namesakes = [name for name in self.columns if re.fullmatch(rf"{re.escape(column)}(?: \(\d+\))?", name)]
             first, *others = self._read(dict.fromkeys(namesakes, "text")).values()
@@ -105,42 +118,49 @@ class Table(ABC):
         return columns
 
     def cells(self) -> list[list[str]]:
-        """Every row as text, totals and all. For small tables."""
+        """Return every row as text, totals and all. This is meant for small tables."""
         columns = self._read(dict.fromkeys(self.columns, "text")).values()
         return [list(row) for row in zip(*(as_sample(values) for values in columns), strict=True)]
 
     def find(self, name: str) -> str | None:
-        """The column that a user means, whatever its letter case and spacing."""
+        """Return the column that a user means, whatever its letter case and spacing; None unless just one fits."""
         for key in (str.strip, str.casefold, squash):
-            found = [column for column in self.columns if key(column) == key(name)]
-            if len(found) == 1:
-                return found[0]
+            matches = [column for column in self.columns if key(column) == key(name)]
+            if len(matches) == 1:
+                return matches[0]
         return "" if name == "index" and "" in self.columns else None
 
     def require(self, name: str, option: str) -> str:
+        """Return the column that an option names, or refuse the name."""
         column = self.find(name)
         if column is None:
             raise self.no_column(name, option)
         return column
 
     def no_column(self, name: str, option: str) -> InputError:
+        """Return the error for an option that names an absent column, with a suggestion."""
         return self.error(f"there is no column '{name}' for {option}.{suggestion(name, self.columns)} {self.listing}")
 
     @property
     def listing(self) -> str:
+        """A sentence that lists the columns, for error messages."""
         return f"Its columns are {quoted(self.columns, 15)}."
 
     def where(self, row: int | None = None) -> str:
+        """Return the source's path, and the location of a row if one is given."""
         return self.origin.path if row is None else f"{self.origin.path}, {self.place(row)}"
 
     def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
+        """Return an input error whose message starts with the source, and with the row if one is given."""
         return InputError(f"{self.where(row)}: {message}", remedies)
 
     def no_rows(self) -> InputError:
+        """Return the error for a table with no rows of data."""
         return NothingToRead(f"{self.where()}: there are no rows of data. Check the export that made it.")
 
 
 def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
+    """Return all the given values as Python strings, with an empty one for a null."""
     try:
         return ["" if value is None else str(value) for value in values.to_pylist()]
     except (OverflowError, ValueError):  # Python has no date for the year 0, which a database may use for "never"
@@ -148,6 +168,6 @@ def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
 
 
 def first_rows(values: pa.ChunkedArray | pa.Array) -> list[str]:
-    """Of long lists, a few rows tell as much as many."""
+    """Return the first values as text. Of long lists, a few rows tell as much as many, so fewer are taken."""
     is_long = len(values) and values.type.num_fields and len(as_sample(values[:1])[0]) > SAMPLE_ROWS
     return as_sample(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])

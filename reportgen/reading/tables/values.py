@@ -1,7 +1,4 @@
-"""How many classes or labels a column may hold.
-
-Arrow columns as NumPy codes and numbers, with no Python loop over rows.
-"""
+"""Conversion of Arrow columns to NumPy codes and numbers, with no Python loop over rows; and the limit on classes."""
 
 import ast
 import contextlib
@@ -24,6 +21,7 @@ from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample, 
 from reportgen.reading.vocabulary import conventions
 from reportgen.reading.vocabulary.spelling import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED, tidy
 
+MAX_CLASSES, MAX_LABELS = 5_000, 10_000
 RULED_OUT = -1e30  # stands for a logit of minus infinity
 SPACES = " \t\r\n\xa0"
 _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e-\d+)?\]")
@@ -32,19 +30,19 @@ _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
 _WRAPPING = r"(?s),\s*(?:device|grad_fn|dtype|requires_grad)=.*|[A-Za-z][\w.]*\(|[\[\]()]"
 
 
-MAX_CLASSES, MAX_LABELS = 5_000, 10_000
-
-
 class Column(Struct, frozen=True):
+    """The values of one column, with its table and name so that errors can point to it."""
+
     table: Table
     name: str
     values: pa.ChunkedArray
 
     def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
+        """Return an input error about this column. `message` continues a sentence that begins with its name."""
         return self.table.error(f"column '{self.name}' {message}", row, remedies)
 
     def refuse_any(self, rows: Mask, message: str, remedies: Sequence[Remedy] = ()) -> None:
-        """`message` follows the first value at fault."""
+        """Raise an error for the first masked row, if there is one. `message` follows the value at fault."""
         if rows.any():
             row = int(rows.argmax())
             value = self.values[row].as_py()
@@ -53,23 +51,31 @@ class Column(Struct, frozen=True):
 
 
 def in_one_piece(column: Column) -> Column:
-    """The scraps that parsing leaves are then free for the next file, and later for NumPy's large arrays."""
-    kind = column.values.type
-    if column.values.num_chunks < 2 or not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+    """Return a numeric column with its chunks combined, and any other column as it is.
+
+    The scraps that parsing leaves are then free for the next file, and later for NumPy's large arrays.
+    """
+    data_type = column.values.type
+    if column.values.num_chunks < 2 or not (pa.types.is_integer(data_type) or pa.types.is_floating(data_type)):
         return column
     return Column(column.table, column.name, pa.chunked_array([column.values.combine_chunks()]))
 
 
 def read_column(table: Table, name: str, use: Use = "text") -> Column:
+    """Read one whole column of a table."""
     return read_columns(table, {name: use})[name]
 
 
 def read_columns(table: Table, uses: Mapping[str, Use]) -> dict[str, Column]:
+    """Read several whole columns of a table together."""
     return {name: Column(table, name, values) for name, values in table.read(uses).items()}
 
 
 def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any, out: NDArray[Any] | None = None) -> NDArray[Any]:
-    """Arrow's own conversion imports pandas, which takes longer than reading a small file. Nulls are left unset."""
+    """Copy Arrow numbers of the type `dtype` into a NumPy array, leaving nulls unset.
+
+    Arrow's own conversion imports pandas, which takes longer than reading a small file.
+    """
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     size = np.dtype(dtype).itemsize
     views = [
@@ -79,7 +85,7 @@ def to_numpy(values: pa.ChunkedArray | pa.Array, dtype: Any, out: NDArray[Any] |
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:
-    """For numbers with no nulls; again without importing pandas."""
+    """Copy NumPy numbers into an Arrow array with no nulls, without importing pandas."""
     native = values.astype(values.dtype.newbyteorder("="), copy=False)
     buffer = pa.allocate_buffer(native.nbytes)
     np.frombuffer(buffer, native.dtype)[:] = native
@@ -87,7 +93,7 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
 
 
 def text_array(texts: Iterable[str]) -> pa.ChunkedArray:
-    """Again without importing pandas."""
+    """Return strings as an Arrow column, without importing pandas."""
     encoded = [text.encode() for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, from_numpy(ends).buffers()[1], arrow_buffer(b"".join(encoded))]
@@ -95,36 +101,43 @@ def text_array(texts: Iterable[str]) -> pa.ChunkedArray:
 
 
 def to_mask(values: pa.ChunkedArray | pa.Array) -> Mask:
+    """Return Arrow booleans as a NumPy mask, in which a null is False."""
     return to_numpy(pc.and_kleene(values, pc.is_valid(values)).cast(pa.uint8()), np.uint8).view(np.bool_)
 
 
 def matching(texts: pa.ChunkedArray, pattern: str) -> Mask:
+    """Return a mask of the texts that a regular expression matches in full."""
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
 def any_of(words: Iterable[str]) -> str:
-    """Return the pattern of these words in any letter case."""
+    """Return a regular expression that matches any of these words, in any letter case."""
     return "(?i:{})".format("|".join(map(re.escape, sorted(words))))
 
 
 def is_list(values: pa.ChunkedArray) -> bool:
-    kind = values.type
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+    """Return whether a column has one of Arrow's list types: plain, large or fixed-size."""
+    data_type = values.type
+    return bool(
+        pa.types.is_list(data_type) or pa.types.is_large_list(data_type) or pa.types.is_fixed_size_list(data_type)
+    )
 
 
 def unbatched(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Batches of one case each, as [3] or [[0.2, 0.8]], without the outer list."""
+    """Remove the outer list from batches of one case each, as [3] or [[0.2, 0.8]]. Other values stay as they are."""
     if is_list(values) and pc.unique(pc.list_value_length(values)).drop_null().to_pylist() == [1]:
         return pc.list_element(values, 0)
     return values
 
 
 def looks_like_lists(sample: list[str]) -> bool:
+    """Return whether the non-empty texts of a sample are all printed lists of numbers."""
     filled = list(filter(None, sample))
     return bool(filled) and all(_LIST_START.match(text) and _LIST_BODY.search(text) for text in filled)
 
 
 def as_text(column: Column, trimmed: str = SPACES + '"') -> pa.ChunkedArray:
+    """Return a column as text without the characters `trimmed` at its ends, refusing nested or binary values."""
     try:
         return pc.utf8_trim(column.values.cast(pa.string()), trimmed)
     except pa.ArrowException:
@@ -135,7 +148,7 @@ def as_text(column: Column, trimmed: str = SPACES + '"') -> pa.ChunkedArray:
 
 
 def as_key(column: Column) -> pa.ChunkedArray:
-    """Ids or groups as text in which 12.0 is 12."""
+    """Return ids or groups as text to join on, in which 12.0 is 12."""
     text = as_text(column)
     return (
         pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1") if pc.any(pc.ends_with(text, ".0")).as_py() else text
@@ -143,7 +156,10 @@ def as_key(column: Column) -> pa.ChunkedArray:
 
 
 def encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Array]:
-    """Each row's index into the distinct values; a null has the index after the last."""
+    """Dictionary-encode a column: return each row's index into the distinct values, and those values.
+
+    A null has the index after the last. With `narrow`, the indexes take the smallest unsigned type that fits.
+    """
     # Chunks that are encoded together already share one dictionary; unifying it again would hash it for each chunk.
     encoded = values.unify_dictionaries() if pa.types.is_dictionary(values.type) else values.dictionary_encode()
     if not encoded.num_chunks:
@@ -166,33 +182,37 @@ def distinct_texts(column: Column) -> tuple[Codes, list[str]]:
 
 
 def end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Concatenate columns of one type, without copying."""
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
 
 
 def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
-    """As `encode`, for columns of one type that must share their codes."""
+    """Dictionary-encode several columns of one type, so that they share their codes."""
     codes, distinct = encode(end_to_end(columns))
-    return np.split(codes, np.cumsum([len(own) for own in columns[:-1]], dtype=np.int64)), distinct
+    return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)), distinct
 
 
 def numbers(column: Column, whole: bool = False, out: Floats | None = None) -> Floats:
-    """NaN stands for a missing value. `whole` says that a comma can only separate thousands."""
+    """Return a column as floats, with NaN for a missing value, refusing infinities and text that is no number.
+
+    `whole` says that a comma can only separate thousands.
+    """
     result = _floats(column, whole, out)
     column.refuse_any(np.isinf(result), ", which is not a finite number. Correct it, or leave it empty.")
     return result
 
 
 def number_rows(columns: list[Column]) -> Floats:
-    """A row of `numbers` for each column."""
+    """Return columns as a matrix of floats, with a row for each column."""
     values = np.empty((len(columns), len(columns[0].values)))
-    in_parallel(lambda place: numbers(columns[place], out=values[place]), range(len(columns)), values.shape[1])
+    in_parallel(lambda index: numbers(columns[index], out=values[index]), range(len(columns)), values.shape[1])
     return values
 
 
 def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
     values = column.values
     if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type) or pa.types.is_boolean(values.type)):
-        values = _parse(column, as_text(column), whole)
+        values = _parse_numbers(column, as_text(column), whole)
     values = values.cast(pa.float64(), safe=False)
     result = to_numpy(values, np.float64, out)
     if values.null_count:
@@ -200,7 +220,8 @@ def _floats(column: Column, whole: bool, out: Floats | None = None) -> Floats:
     return result
 
 
-def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArray:
+def _parse_numbers(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArray:
+    """Parse text as floats, allowing decimal commas, thousands separators and percentages unless they are ambiguous."""
     first = list(filter(None, first_rows(text)))
     others = [value for value in first if not value.isdecimal()]  # `1.204` beside `850`, and no `0.5` or `1.25`
     if whole or (0 < len(others) < len(first) and all(re.fullmatch(POINT_THOUSANDS, value) for value in others)):
@@ -236,7 +257,7 @@ def _parse(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.ChunkedArra
 
 
 def as_objects(column: Column) -> list[Any]:
-    """Nested values, also where a file holds them as JSON or as Python prints them."""
+    """Return nested values as Python objects, also where a file holds them as JSON or as Python prints them."""
     objects: list[Any] = column.values.to_pylist()
     for row, value in enumerate(objects):
         if isinstance(value, str):
@@ -247,6 +268,7 @@ def as_objects(column: Column) -> list[Any]:
 
 
 def parse_nested(text: str) -> Any:
+    """Parse text as JSON or as a Python literal, and return None if it is neither."""
     for parse in (json.loads, ast.literal_eval):
         with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return parse(text)
@@ -254,7 +276,7 @@ def parse_nested(text: str) -> Any:
 
 
 def number_lists(column: Column) -> Floats:
-    """A list-valued column as positions by rows. A missing list is all NaN."""
+    """Return a column of equally long lists as a matrix of shape (positions, rows). A missing list is all NaN."""
     lists = column.values
     if is_list(lists) and lists.type.value_type.num_fields:
         lists = unbatched(lists)
@@ -277,7 +299,7 @@ def number_lists(column: Column) -> Floats:
     result, rows, step = np.empty((width, len(present))), np.flatnonzero(present), max(BLOCK // max(width, 1), 64)
     result[:, ~present] = np.nan
 
-    def turn(start: int) -> None:
+    def transpose_block(start: int) -> None:
         part = Column(column.table, column.name, flat.slice(start * width, step * width))
         try:
             scores = _floats(part, whole=False).reshape(-1, width)
@@ -291,11 +313,12 @@ def number_lists(column: Column) -> Floats:
 
     # Far apart, so that two threads do not wait for the same page of memory.
     halves = np.array_split(np.arange(0, len(rows), step), 2)
-    in_parallel(lambda starts: list(map(turn, starts.tolist())), halves, len(flat))
+    in_parallel(lambda starts: list(map(transpose_block, starts.tolist())), halves, len(flat))
     return result
 
 
 def check_label_count(column: Column, number: int, is_multi_label: bool = False, are_scores: bool = False) -> None:
+    """Refuse a column with more classes, or more labels of multi-label data, than the limit."""
     limit, noun = (MAX_LABELS, "labels") if is_multi_label else (MAX_CLASSES, "classes")
     if number > limit and are_scores:
         raise column.error(

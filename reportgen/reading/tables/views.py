@@ -1,4 +1,4 @@
-"""Tables made of other tables."""
+"""Views of other tables: with changed columns, with some of the rows, or several concatenated."""
 
 import bisect
 import itertools
@@ -21,19 +21,24 @@ FILE = "(file)"  # the column that tells the files of one model apart
 
 
 class _View(Table):
+    """A table that reads from a base table, and inherits what is known about it."""
+
     def __init__(self, base: Table, columns: Sequence[str], form: str) -> None:
         super().__init__(base.origin, form, columns)
         self.repeated = base.repeated
         self.base, self.has_header, self.known, self.metadata = base, base.has_header, base.known, base.metadata
         self.kept_rows, self.total_rows = base.kept_rows, base.total_rows
-        self._made: dict[str, pa.ChunkedArray] = {}
+        self._computed: dict[str, pa.ChunkedArray] = {}
 
     def may_hold_words(self, column: str) -> bool:
-        return column == FILE or column in self._made or self.base.may_hold_words(column)
+        return column == FILE or column in self._computed or self.base.may_hold_words(column)
 
 
 class Recast(_View):
-    """A table with some columns replaced, added or left out, and with more that is known about them."""
+    """A view with some columns replaced, added or left out, and with more that is known about them.
+
+    `made` holds the new columns, and `known` sets fields of `LayoutHints`.
+    """
 
     def __init__(
         self,
@@ -45,15 +50,15 @@ class Recast(_View):
     ) -> None:
         columns = dict.fromkeys([*(column for column in base.columns if column not in without), *(made or {})])
         super().__init__(base, list(columns), f"{base.form}, from {tool}" if tool else base.form)
-        self._made = {name: pa.chunked_array(values) for name, values in (made or {}).items()}
+        self._computed = {name: pa.chunked_array(values) for name, values in (made or {}).items()}
         self.known = replace(base.known, **known)
 
     def _sample(self, column: str) -> list[str]:
-        return first_rows(self._made[column]) if column in self._made else self.base.sample(column)
+        return first_rows(self._computed[column]) if column in self._computed else self.base.sample(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        own = {column: use for column, use in uses.items() if column not in self._made}
-        columns = self._made | (self.base.read(own) if own else {})
+        base_uses = {column: use for column, use in uses.items() if column not in self._computed}
+        columns = self._computed | (self.base.read(base_uses) if base_uses else {})
         return {column: columns[column] for column in uses}
 
     def where(self, row: int | None = None) -> str:
@@ -61,7 +66,7 @@ class Recast(_View):
 
 
 class Selected(_View):
-    """Some of a table's rows, in ascending order."""
+    """A view of some of a table's rows, in ascending order."""
 
     def __init__(self, base: Table, is_kept: Mask) -> None:
         super().__init__(base, base.columns, base.form)
@@ -79,11 +84,12 @@ class Selected(_View):
         return {column: values.take(rows) for column, values in self.base.read(uses).items()}
 
     def where(self, row: int | None = None) -> str:
+        """Return the source's path, and where a row of this view lies in the base table."""
         return self.base.where(None if row is None else int(self._rows[row]))
 
 
 class Concatenated(_View):
-    """The files of one model, one after another."""
+    """A view of one model's files, one after another, with a column that names each row's file."""
 
     def __init__(self, tables: list[Table], model: str, named: Collection[str]) -> None:
         first, self._tables, self._starts = tables[0], tables, [0]
@@ -104,20 +110,21 @@ class Concatenated(_View):
         return self.base.sample(column)
 
     def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        own = {column: use for column, use in uses.items() if column != FILE} or {self.columns[0]: "text"}
-        parts = [table.read(own) for table in self._tables]
+        file_uses = {column: use for column, use in uses.items() if column != FILE} or {self.columns[0]: "text"}
+        parts = [table.read(file_uses) for table in self._tables]
         sizes = [len(next(iter(part.values()))) for part in parts]
         self._starts = [0, *itertools.accumulate(sizes)]
         files = from_numpy(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
         columns = {FILE: pa.chunked_array([pa.DictionaryArray.from_arrays(files, text_array(self._names).chunk(0))])}
-        for column in own:
+        for column in file_uses:
             try:
-                columns[column] = _chained([part[column] for part in parts])
+                columns[column] = _concatenate_as_one_type([part[column] for part in parts])
             except pa.ArrowException:
                 raise self.error(f"column '{column}' holds another kind of value in each. Save them alike.") from None
         return {column: columns[column] for column in uses}
 
     def where(self, row: int | None = None) -> str:
+        """Return the file that holds a row and its location there; without a row, the name of all the files."""
         if row is None:
             return self.origin.path
         index = bisect.bisect_right(self._starts, row) - 1
@@ -125,6 +132,7 @@ class Concatenated(_View):
 
 
 def _refuse_unlike(table: Table, other: Table, named: Collection[str]) -> None:
+    """Refuse `other` if it lacks a named or conventional column of `table`, or scores other classes."""
     wanted = {table.find(name) for name in named}
     for column in table.columns:
         if column not in other.columns and (column in wanted or column_names.is_conventional(column)):
@@ -133,10 +141,11 @@ def _refuse_unlike(table: Table, other: Table, named: Collection[str]) -> None:
         raise other.error(f"it scores other classes than {table.origin.path} does. Save one model's files alike.")
 
 
-def _chained(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
-    kinds = {part.type for part in parts}
-    if len(kinds) > 1:
-        are_numbers = all(pa.types.is_floating(kind) for kind in kinds)
-        kind = pa.float64() if are_numbers else pa.list_(pa.float64()) if parts[0].type.num_fields else pa.string()
-        parts = [part.cast(kind) for part in parts]
+def _concatenate_as_one_type(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Concatenate the parts of a column, casting them to a common type if theirs differ."""
+    types = {part.type for part in parts}
+    if len(types) > 1:
+        are_numbers = all(pa.types.is_floating(data_type) for data_type in types)
+        data_type = pa.float64() if are_numbers else pa.list_(pa.float64()) if parts[0].type.num_fields else pa.string()
+        parts = [part.cast(data_type) for part in parts]
     return end_to_end(parts)

@@ -1,1 +1,4 @@
-"""Layouts that are recognised whole. Each adapter gives the plain layout, or None for a table that is not its own."""
+"""Adapters for the layouts that particular tools write.
+
+Each adapter returns the plain layout, or None for a table that it does not recognise.
+"""

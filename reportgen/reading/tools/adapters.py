@@ -1,12 +1,6 @@
-"""Every adapter, in the order tried. To support another tool, add a module and a line here.
+"""The list of adapters in the order tried, and the small ones: R, SAS, numpy.savetxt and printed tables.
 
-Tables that were laid out for the eye: in Markdown, or lined up with spaces as pandas and R print them.
-
-A score for each class and nothing else, with no header, as numpy.savetxt and BERT's own scripts write them.
-
-SAS names its columns after the response: F_BAD is the observed level, I_BAD the predicted one, P_BAD1 a score.
-
-R's caret and tidymodels: `rowIndex` or `.row` identifies the case, and tidymodels' `id` is the fold.
+To support another tool, add a module and a line here.
 """
 
 import re
@@ -26,7 +20,7 @@ from reportgen.reading.vocabulary.spelling import is_fraction
 DIVISIONS = {"rowIndex": ("Resample",), ".row": ("id", "id2")}
 FIRST_LEVEL = "R's caret and yardstick take the first level as positive, so their figures may be for the other class."
 
-_RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
+_MARKDOWN_RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
 _COUNTS = re.compile(rb"\s*(?:array\()?\[(?:\s*\[(?:[\s,]*+\d++(?:\.0*+)?+)++\s*\],?)++\s*\]\)?\s*")
 FIRST_BYTES = 1 << 14
 
@@ -34,6 +28,10 @@ Adapter = Callable[[Table, ReadingOptions], Table | None]
 
 
 def adapt_r(table: Table, _: ReadingOptions) -> Table | None:
+    """Mark the id and fold columns in the predictions of R's caret and tidymodels.
+
+    `rowIndex` or `.row` identifies the case, and tidymodels' `id` is the fold.
+    """
     case = next((name for name in DIVISIONS if name in table.columns), None)
     if not (case or {"obs", "pred"} <= set(table.columns) or any(name.startswith(".pred_") for name in table.columns)):
         return None
@@ -42,6 +40,10 @@ def adapt_r(table: Table, _: ReadingOptions) -> Table | None:
 
 
 def adapt_sas(table: Table, _: ReadingOptions) -> Table | None:
+    """Mark the truth, prediction and score columns in the output of SAS.
+
+    SAS names its columns after the response: F_BAD is the observed level, I_BAD the predicted one, P_BAD1 a score.
+    """
     for response in (column.removeprefix("I_") for column in table.columns if column.startswith("I_")):
         if actual := next((name for name in (f"F_{response}", response) if name in table.columns), None):
             levels = {name: name[len(response) + 2 :] for name in table.columns if name.startswith(f"P_{response}")}
@@ -51,48 +53,13 @@ def adapt_sas(table: Table, _: ReadingOptions) -> Table | None:
 
 
 def adapt_savetxt(table: Table, options: ReadingOptions) -> Table | None:
+    """Join headerless columns of per-class scores, as numpy.savetxt and BERT's own scripts write them, into one."""
     if table.has_header or len(table.columns) < 2 or options.truth is None or options.predicted or options.score:
         return None
     if not all(any(map(is_fraction, table.sample(name))) for name in table.columns):
         return None
     columns = read_columns(table, dict.fromkeys(table.columns, "numbers"))
     return from_mapping(table.origin, table.form, {"prediction": number_rows([*columns.values()]).T})
-
-
-def from_markdown(text: bytes) -> bytes | None:
-    if not _RULE.search(text, 0, FIRST_BYTES) or len(_RULE.findall(text)) > 1:
-        return None
-    lines = (line.strip() for line in with_plain_breaks(text).split(b"\n"))
-    # Other lines stay as empty ones, so that messages count them.
-    return b"\n".join(_row(line) if line.startswith(b"|") and not _RULE.match(line) else b"" for line in lines) + b"\n"
-
-
-def from_aligned(text: bytes) -> bytes | None:
-    first = [line for line in text[:FIRST_BYTES].splitlines()[:20] if line.strip()]
-    if re.search(rb'[\t,;|"]', b"".join(first[:3])) or 2 * sum(b"  " in line for line in first) <= len(first):
-        return None
-    rows = [line.split() for line in with_plain_breaks(text).split(b"\n")]
-    width = len(next(filter(None, reversed(rows))))
-    # Above a grid, a line may hold only the name of a side.
-    padded = (row + [b""] * (width - 1) if len(row) == 1 and place < 3 else row for place, row in enumerate(rows))
-    return b"\n".join(b"\t".join(row) for row in padded) + b"\n"
-
-
-def from_square(text: bytes) -> bytes | None:
-    """A square of counts as NumPy prints it, or as JSON, with its classes numbered along both edges."""
-    if not _COUNTS.fullmatch(text):
-        return None
-    rows = [re.findall(rb"[\d.]+", row) for row in re.findall(rb"\[([^\[\]]+)\]", text)]
-    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
-        return None
-    edge = [b"%d" % place for place in range(len(rows))]
-    lines = [[b"", *edge], *([label, *row] for label, row in zip(edge, rows, strict=True))]
-    return b"\n".join(map(b"\t".join, lines)) + b"\n"
-
-
-def _row(line: bytes) -> bytes:
-    cells = re.split(rb"(?<!\\)\|", line[1:].removesuffix(b"|"))
-    return b"\t".join(re.sub(rb"^(\*\*|`)(.+)\1$", rb"\2", cell.strip()).replace(rb"\|", b"|") for cell in cells)
 
 
 FOR_PREDICTIONS: tuple[Adapter, ...] = (
@@ -121,17 +88,59 @@ NOT_FOR_MULTI_LABEL = {
 
 
 def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
+    """Return a table in the plain layout, after applying in turn each adapter that recognises it."""
     for adapt in FOR_TRUTH if is_truth else FOR_PREDICTIONS:
         if not (options.multi_label and adapt in NOT_FOR_MULTI_LABEL):
             table = adapt(table, options) or table
     return table
 
 
-def as_grid(text: bytes) -> bytes | None:
-    """Nested lists, which would otherwise be taken for JSON records."""
-    return from_square(text)
-
-
 def as_delimited(text: bytes) -> bytes | None:
-    """A table that was laid out for the eye, with tabs between its cells."""
+    """Convert a table that was laid out for the eye to tab-separated text; None for other text."""
     return weka.as_delimited(text) or from_markdown(text) or from_aligned(text)
+
+
+def from_markdown(text: bytes) -> bytes | None:
+    """Convert a Markdown table to tab-separated text; None unless the text holds just one."""
+    if not _MARKDOWN_RULE.search(text, 0, FIRST_BYTES) or len(_MARKDOWN_RULE.findall(text)) > 1:
+        return None
+    lines = (line.strip() for line in with_plain_breaks(text).split(b"\n"))
+    # Other lines stay as empty ones, so that messages count them.
+    return (
+        b"\n".join(
+            _markdown_row(line) if line.startswith(b"|") and not _MARKDOWN_RULE.match(line) else b"" for line in lines
+        )
+        + b"\n"
+    )
+
+
+def from_aligned(text: bytes) -> bytes | None:
+    """Convert a table lined up with spaces, as pandas and R print it, to tab-separated text; None for other text."""
+    first = [line for line in text[:FIRST_BYTES].splitlines()[:20] if line.strip()]
+    if re.search(rb'[\t,;|"]', b"".join(first[:3])) or 2 * sum(b"  " in line for line in first) <= len(first):
+        return None
+    rows = [line.split() for line in with_plain_breaks(text).split(b"\n")]
+    width = len(next(filter(None, reversed(rows))))
+    # Above a grid, a line may hold only the name of a side.
+    padded = (row + [b""] * (width - 1) if len(row) == 1 and place < 3 else row for place, row in enumerate(rows))
+    return b"\n".join(b"\t".join(row) for row in padded) + b"\n"
+
+
+def from_square(text: bytes) -> bytes | None:
+    """Convert a square of counts, as NumPy prints it or as JSON, to tab-separated text; None for other text.
+
+    Its classes are numbered along both edges. Such nested lists would otherwise be taken for JSON records.
+    """
+    if not _COUNTS.fullmatch(text):
+        return None
+    rows = [re.findall(rb"[\d.]+", row) for row in re.findall(rb"\[([^\[\]]+)\]", text)]
+    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
+        return None
+    edge = [b"%d" % place for place in range(len(rows))]
+    lines = [[b"", *edge], *([label, *row] for label, row in zip(edge, rows, strict=True))]
+    return b"\n".join(map(b"\t".join, lines)) + b"\n"
+
+
+def _markdown_row(line: bytes) -> bytes:
+    cells = re.split(rb"(?<!\\)\|", line[1:].removesuffix(b"|"))
+    return b"\t".join(re.sub(rb"^(\*\*|`)(.+)\1$", rb"\2", cell.strip()).replace(rb"\|", b"|") for cell in cells)

@@ -1,8 +1,7 @@
-"""The logs of Inspect AI: one JSON document, or an .eval archive with a document for each sample.
+"""Adapters for the logs of language-model evaluations: lm-evaluation-harness and Inspect AI.
 
-The samples that lm-evaluation-harness logs: a log-likelihood for each choice, or the answer that a filter took.
-
-What the logs of language-model evaluations share: targets, written answers, and the tool's verdict on each.
+Both hold targets, written answers, and the tool's verdict on each. The harness logs a log-likelihood for each choice,
+or the answer that a filter took. Inspect AI writes one JSON document, or an .eval archive with one for each sample.
 """
 
 import io
@@ -33,10 +32,9 @@ from reportgen.reading.vocabulary.spelling import as_written, label_key, tidy
 TARGET, INVALID = "target", "[invalid]"
 Judged = tuple[str | None, bool | None]  # an answer, and whether the tool found it right
 NO_CLASSES = "so the task has no classes, and reportgen compares classifiers"
-
 TOOL, RESPONSES = "lm-evaluation-harness", "filtered_resps"
 
-_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_INSPECT_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _VERDICTS = {**dict.fromkeys(["c", "1", "yes", "true"], True), **dict.fromkeys(["i", "n", "0", "no", "false"], False)}
 
 
@@ -82,6 +80,7 @@ def with_answers(
 
 
 def adapt_lm_eval_harness(table: Table, options: ReadingOptions) -> Table | None:
+    """Return the samples that lm-evaluation-harness logged as targets with answers or scores; None for other tables."""
     if not {"doc_id", TARGET, RESPONSES} <= set(table.columns) or set(options.predicted) - {RESPONSES}:
         return None
     responses = as_objects(read_column(table, RESPONSES))
@@ -107,6 +106,7 @@ def _texts(table: Table, column: str) -> list[str]:
 
 
 def _written_answers(table: Table, answers: list[str], options: ReadingOptions) -> dict[str, pa.Array]:
+    """Return the columns of targets and answers for a generative task."""
     targets = _texts(table, TARGET)
     refuse_open_answers(table, _texts(table, "doc_id"), targets, options)
     verdicts: list[bool | None] = [None] * len(targets)
@@ -120,7 +120,7 @@ def _written_answers(table: Table, answers: list[str], options: ReadingOptions) 
 
 
 def _likelihoods(table: Table, responses: list[Any]) -> Floats:
-    """Return rows by choices. A question with fewer choices than the rest rules the others out."""
+    """Return the log-likelihoods in the shape (rows, choices). A question with fewer choices rules the others out."""
     copies = 2 if "acc_mutual_info" in table.columns else 1  # it asks for each choice again, without the question
     try:
         rows = [[float(likelihood) for likelihood, _ in row[: len(row) // copies]] for row in responses]
@@ -135,16 +135,18 @@ def _likelihoods(table: Table, responses: list[Any]) -> Floats:
 
 
 def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
-    """The harness's own `acc` confirms how the target is to be read."""
+    """Return the index of each row's right choice. The harness's own `acc` confirms how the target is to be read."""
     is_right = numbers(read_column(table, "acc")) == 1 if "acc" in table.columns else None
     choices = _choices(table, likelihoods.shape[1])
-    if is_right is not None and choices and all(len(own) == 2 and own[0] == own[1] for own in choices):
+    if is_right is not None and choices and all(len(texts) == 2 and texts[0] == texts[1] for texts in choices):
         # As in WinoGrande, the contexts differ and the target is the ending that they share.
         chosen = likelihoods.argmax(axis=1)
         return np.array(np.where(is_right, chosen, 1 - chosen))
-    for places in _readings(table, choices, likelihoods.shape[1]):
-        if None not in places and (is_right is None or np.array_equal(likelihoods.argmax(axis=1) == places, is_right)):
-            return np.array(places)
+    for indexes in _target_readings(table, choices, likelihoods.shape[1]):
+        if None not in indexes and (
+            is_right is None or np.array_equal(likelihoods.argmax(axis=1) == indexes, is_right)
+        ):
+            return np.array(indexes)
     raise table.error(
         f"'{TARGET}' does not name one of the choices in a way that agrees with 'acc'. A task with several right "
         "choices has no classes; for any other, save the gold choice and the model's as two columns."
@@ -152,39 +154,46 @@ def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
 
 
 def _choices(table: Table, width: int) -> list[list[str]]:
-    """Each row's continuations. Older versions log a list of pairs, and newer ones a field for each."""
+    """Return each row's continuations. Older versions log a list of pairs, and newer ones a field for each."""
     names = [f"arguments.gen_args_{place}.arg_1" for place in range(width)]
     if set(names) <= set(table.columns):
         return [*map(list, zip(*(as_text(read_column(table, name)).to_pylist() for name in names), strict=True))]
     try:
         pairs = as_objects(read_column(table, "arguments")) if "arguments" in table.columns else []
-        return [[text.strip(SPACES + '"') for _, text in own] for own in pairs]
+        return [[text.strip(SPACES + '"') for _, text in row] for row in pairs]
     except (TypeError, ValueError, AttributeError):
         return []
 
 
-def _readings(table: Table, choices: list[list[str]], width: int) -> Iterator[list[int | None]]:
-    """The target as a choice's place, as its text, or as its letter."""
+def _target_readings(table: Table, choices: list[list[str]], width: int) -> Iterator[list[int | None]]:
+    """Yield the index of each row's target among its choices, reading it as an index, as the text, and as a letter."""
     targets = as_text(read_column(table, TARGET)).to_pylist()
     yield [{str(place): place for place in range(width)}.get(target) for target in targets]
     if choices:
-        yield [own.index(target) if target in own else None for target, own in zip(targets, choices, strict=True)]
+        yield [texts.index(target) if target in texts else None for target, texts in zip(targets, choices, strict=True)]
     letters = {chr(ord("A") + place): place for place in range(width)}
     yield [letters.get((target or "").strip("()")) for target in targets]
 
 
 def open_inspect_log(origin: Origin, data: bytes, options: ReadingOptions) -> Table | None:
-    """Return a row for each sample and epoch, or None if this is no such log."""
+    """Open a log of Inspect AI with a row for each sample and epoch, or return None if this is no such log."""
     try:
-        log = json.loads(data) if _START.match(data) else _unzipped(data) if data.startswith(ZIP) else None
-        return None if log is None else _as_table(origin, log, options)
+        log = (
+            json.loads(data)
+            if _INSPECT_START.match(data)
+            else _read_eval_archive(data)
+            if data.startswith(ZIP)
+            else None
+        )
+        return None if log is None else _inspect_table(origin, log, options)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{origin.path} cannot be read as a log of Inspect AI ({error}).") from None
 
 
-def _unzipped(data: bytes) -> dict[str, Any] | None:
+def _read_eval_archive(data: bytes) -> dict[str, Any] | None:
+    """Return an .eval archive as one log document, or None for any other archive."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = dict.fromkeys(archive.namelist())  # a sample that was written again is listed twice
         if not names.keys() & {"header.json", "_journal/start.json"}:
@@ -194,7 +203,7 @@ def _unzipped(data: bytes) -> dict[str, Any] | None:
         return header | {"samples": [sample | {"events": None, "messages": None} for sample in samples]}
 
 
-def _as_table(origin: Origin, log: dict[str, Any], options: ReadingOptions) -> Table:
+def _inspect_table(origin: Origin, log: dict[str, Any], options: ReadingOptions) -> Table:
     samples = log.get("samples") or []
     scorers = list(dict.fromkeys(name for sample in samples for name in sample.get("scores") or ()))
     if not scorers:

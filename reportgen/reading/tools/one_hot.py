@@ -1,4 +1,4 @@
-"""A truth of 0s and one 1 in each row: as a list, or as a column for each class."""
+"""The adapter for a one-hot encoded truth: a list in each row, or a column for each class."""
 
 import re
 from collections import defaultdict
@@ -20,6 +20,7 @@ _LIST = re.compile(r"(?:\w+\()?\[\s*(?:(?:[01](?:\.0*)?|(?i:true|false))\b\.?[,\
 
 
 def adapt(table: Table, options: ReadingOptions) -> Table | None:
+    """Return the table with its one-hot truth decoded to a column of labels, or None if it has no such truth."""
     given = table.find(options.actual) if options.actual else None
     plain = [given] if given else list(filter(column_names.is_actual, table.columns))
     if plain:
@@ -29,7 +30,7 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
     for column in table.columns:
         if reading := next(_readings(column, table, scored), None):
             families[reading[0]][column] = reading[1]
-    return next(filter(None, (_from_columns(table, stem, own) for stem, own in families.items())), None)
+    return next(filter(None, (_from_columns(table, stem, classes) for stem, classes in families.items())), None)
 
 
 def _readings(column: str, table: Table, scored: set[str]) -> Iterator[tuple[str, str]]:
@@ -46,7 +47,7 @@ def _readings(column: str, table: Table, scored: set[str]) -> Iterator[tuple[str
 
 
 def adapt_truth_file(table: Table, options: ReadingOptions) -> Table | None:
-    """There the columns may bear the bare names of the classes."""
+    """Decode a one-hot truth in a truth file, where the columns may also bear the bare names of the classes."""
     if (adapted := adapt(table, options)) or options.actual or any(map(column_names.is_actual, table.columns)):
         return adapted
     if len(table.columns) == 1:
@@ -60,6 +61,7 @@ def _are_flags(table: Table, column: str) -> bool:
 
 
 def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
+    """Decode a column of one-hot lists, or return None if it holds something else."""
     if not _LIST.fullmatch(next(iter(table.sample(name)), "")):
         return None
     column = read_column(table, name)
@@ -74,6 +76,7 @@ def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
 
 
 def _from_columns(table: Table, name: str, classes: dict[str, str]) -> Table | None:
+    """Replace one-hot columns by the single column `name`, or return None. `classes` gives each column's class."""
     if len(classes) < 2 or not all(_are_flags(table, column) for column in classes):
         return None
     columns = table.read(dict.fromkeys(classes, "labels")).values()

@@ -1,4 +1,4 @@
-"""Scores that come with their labels, usually the highest first: a place is a rank there, and not a class."""
+"""Adapters for top-k output: scores that come with their labels, so that a position is a rank and not a class."""
 
 import itertools
 import re
@@ -45,10 +45,10 @@ _Items = tuple[pa.ChunkedArray, Floats, Codes, int]  # all the labels, their sco
 
 
 def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
-    """A pair of columns for each rank, as ML.NET's `#1 Class` and `#1 Score`, or `pred_1` and `prob_1`."""
+    """Adapt a pair of columns for each rank, as ML.NET's `#1 Class` and `#1 Score`, or `pred_1` and `prob_1`."""
     families = _numbered_families(table)
     pairs = itertools.product(
-        *([own for stem, own in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
+        *([family for stem, family in families.items() if kind.search(stem)] for kind in (_LABELS, _SCORES))
     )
     ranks = next((list(zip(*pair, strict=True)) for pair in pairs if _are_ranks(table, *pair)), None)
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
@@ -61,23 +61,26 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
 
 
 def _numbered_families(table: Table) -> dict[str, list[str]]:
-    """Columns whose names count up from 0 or 1, by the first one's name."""
+    """Return the groups of columns whose names count up from 0 or 1, by the first one's name."""
     numbered: dict[tuple[str, str], dict[int, str]] = {}
     for name in table.columns:
         if match := re.fullmatch(r"(\D*)([0-9]{1,6})(\D*)", name):
             numbered.setdefault((match[1], match[3]), {})[int(match[2])] = name
     runs = (
-        [own[number] for number in itertools.takewhile(own.__contains__, itertools.count(0 if 0 in own else 1))]
-        for own in numbered.values()
+        [
+            by_number[number]
+            for number in itertools.takewhile(by_number.__contains__, itertools.count(0 if 0 in by_number else 1))
+        ]
+        for by_number in numbered.values()
     )
-    return {own[0]: own for own in runs if len(own) > 1}
+    return {family[0]: family for family in runs if len(family) > 1}
 
 
-def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool:
-    """A row's labels all differ, and its scores are in order."""
-    if len(of_labels) != len(of_scores) or of_labels == of_scores:
+def _are_ranks(table: Table, label_source: list[str], score_source: list[str]) -> bool:
+    """Return whether the columns hold a ranking: a row's labels all differ, and its scores are in order."""
+    if len(label_source) != len(score_source) or label_source == score_source:
         return False
-    labels, scores = ([*zip(*map(table.sample, own), strict=False)] for own in (of_labels, of_scores))
+    labels, scores = ([*zip(*map(table.sample, names), strict=False)] for names in (label_source, score_source))
     if len(labels) < MIN_ROWS or any(is_fraction(row[0]) for row in labels):
         return False
     if sum(len(set(row) - {""}) < sum(map(bool, row)) for row in labels) > RARELY * len(labels):
@@ -88,7 +91,10 @@ def _are_ranks(table: Table, of_labels: list[str], of_scores: list[str]) -> bool
 
 
 def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
-    """Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}."""
+    """Adapt a column of labels with their scores, as a Hugging Face pipeline returns them.
+
+    Each row holds a list such as [{"label": "cat", "score": 0.9}, ...]; or, as text, {"cat": 0.9, ...}.
+    """
     for name in filter(column_names.parse, table.columns):
         if table.may_hold_words(name) and _holds_scores_by_label(table, name):
             return _from_dicts(read_column(table, name), options)
@@ -96,18 +102,21 @@ def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
         if all(isinstance(item, dict) and item.keys() == {"label", "score"} for row in rows for item in row):
             if not (options.multi_label or _hold_the_answers(table, [[item["label"] for item in row] for row in rows])):
                 continue
-            items, places, size = _flattened(read_column(table, name))
+            items, item_rows, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
-            return _with_scores(options, table, name, [name], (as_text(labels), numbers(scores), places, size))
+            return _with_scores(options, table, name, [name], (as_text(labels), numbers(scores), item_rows, size))
     return None
 
 
 def _holds_scores_by_label(table: Table, column: str) -> bool:
-    """A language model's answer may be JSON too. Its keys are then fields such as "label", and no classes."""
+    """Return whether a column's texts are mostly dicts from label to score.
+
+    A language model's answer may be JSON too. Its keys are then fields such as "label", and no classes.
+    """
     texts = list(itertools.islice((text for text in table.sample(column) if text.strip("{} ")), FIRST_ROWS))
     parsed = (parse_nested(text) for text in texts if text.startswith("{"))
-    dicts = [own for own in parsed if isinstance(own, dict) and all(map(_is_score, own.values()))]
-    keys, name = {str(key) for own in dicts for key in own}, column_names.parse(column)
+    dicts = [value for value in parsed if isinstance(value, dict) and all(map(_is_score, value.values()))]
+    keys, name = {str(key) for scores in dicts for key in scores}, column_names.parse(column)
     are_fields = (
         name and name.kind == Kind.PREDICTION and (len(keys) < 2 or any(map(column_names.is_conventional, keys)))
     )
@@ -119,15 +128,17 @@ def _is_score(value: Any) -> bool:
 
 
 def _from_dicts(column: Column, options: ReadingOptions) -> Table:
-    dicts = [own if isinstance(own, dict) else {} for own in as_objects(column)]
-    labels = text_array(str(label) for own in dicts for label in own)
-    scores = numbers(Column(column.table, column.name, text_array(str(p) for own in dicts for p in own.values())))
+    dicts = [value if isinstance(value, dict) else {} for value in as_objects(column)]
+    labels = text_array(str(label) for by_label in dicts for label in by_label)
+    scores = numbers(
+        Column(column.table, column.name, text_array(str(p) for by_label in dicts for p in by_label.values()))
+    )
     rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
     return _with_scores(options, column.table, column.name, [column.name], (labels, scores, rows, len(dicts)))
 
 
 def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
-    """Each row holds the model's choices, best first, and no scores. The first is its answer."""
+    """Adapt a column that lists the model's choices, best first and without scores: the first is its answer."""
     named = [name for name in table.columns if _CHOICES.search(name) and not _SCORES.search(name)]
     for name in filter(table.may_hold_words, named):
         sample = table.sample(name)
@@ -135,8 +146,8 @@ def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
         is_one_hot = all(row in ([0, 1], [1, 0]) for row in rows)
         is_ranking = not is_one_hot and all(_is_a_ranking(row, len(rows[0] or ())) for row in rows)
         if is_ranking and _hold_the_answers(table, [row[:1] for row in rows]):
-            choices, places, size = _flattened(read_column(table, name))
-            if len(places) == size * len(rows[0]):
+            choices, item_rows, size = _flattened(read_column(table, name))
+            if len(item_rows) == size * len(rows[0]):
                 made = {name: choices.take(from_numpy(np.arange(size) * len(rows[0])))}
                 return Recast(table, "", made, names={name: Name(Kind.PREDICTION)})
     return None
@@ -148,27 +159,28 @@ def _is_a_ranking(row: Any, length: int) -> bool:
 
 
 def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
-    """Each row holds a list of labels, and a list of their scores."""
+    """Adapt a pair of columns in which each row holds a list of labels and a list of their scores."""
     nested = _nested_columns(table)
-    for of_labels, of_scores in itertools.permutations(nested, 2):
+    for label_source, score_source in itertools.permutations(nested, 2):
         has_truth = (
             options.truth is not None
             or options.actual
-            or any(map(column_names.is_actual, {*table.columns} - {of_labels}))
+            or any(map(column_names.is_actual, {*table.columns} - {label_source}))
         )
-        is_named = _LABELS.search(of_labels) and _SCORES.search(of_scores) and of_labels != options.actual
+        is_named = _LABELS.search(label_source) and _SCORES.search(score_source) and label_source != options.actual
         is_named = (
-            is_named and len({name.tag for name in map(column_names.parse, (of_labels, of_scores)) if name} - {""}) < 2
+            is_named
+            and len({name.tag for name in map(column_names.parse, (label_source, score_source)) if name} - {""}) < 2
         )
-        is_pair = is_named and has_truth and _go_together(nested[of_labels], nested[of_scores])
-        if is_pair and (options.multi_label or _hold_the_answers(table, nested[of_labels])):
-            (labels, places, size), (scores, own, _) = (
-                _flattened(read_column(table, n)) for n in (of_labels, of_scores)
+        is_pair = is_named and has_truth and _go_together(nested[label_source], nested[score_source])
+        if is_pair and (options.multi_label or _hold_the_answers(table, nested[label_source])):
+            (labels, rows, size), (scores, score_rows, _) = (
+                _flattened(read_column(table, n)) for n in (label_source, score_source)
             )
-            if not np.array_equal(places, own):
-                raise table.error(f"'{of_labels}' and '{of_scores}' differ in length. Give each label one score.")
-            texts, values = as_text(Column(table, of_labels, labels)), numbers(Column(table, of_scores, scores))
-            return _with_scores(options, table, of_scores, [of_labels, of_scores], (texts, values, places, size))
+            if not np.array_equal(rows, score_rows):
+                raise table.error(f"'{label_source}' and '{score_source}' differ in length. Give each label one score.")
+            texts, values = as_text(Column(table, label_source, labels)), numbers(Column(table, score_source, scores))
+            return _with_scores(options, table, score_source, [label_source, score_source], (texts, values, rows, size))
     return None
 
 
@@ -182,18 +194,19 @@ def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
 
 
 def _nested_columns(table: Table) -> dict[str, list[list[Any]]]:
-    """The first rows of the columns that hold lists."""
+    """Return the parsed first rows of the columns that hold lists."""
     samples = {name: table.sample(name)[:FIRST_ROWS] for name in table.columns if table.may_hold_words(name)}
-    lists = {name: [*filter(None, own)] for name, own in samples.items() if own and own[0].startswith("[")}
+    lists = {name: [*filter(None, sample)] for name, sample in samples.items() if sample and sample[0].startswith("[")}
     lists = {name: sample for name, sample in lists.items() if name not in table.known.score_orders}
     # One column of plain numbers is the usual case, and may be long.
     if len(lists) < 2 and not any("label" in max(sample, key=len) for sample in lists.values()):
         return {}
-    parsed = {name: list(map(parse_nested, own)) for name, own in lists.items()}
+    parsed = {name: list(map(parse_nested, sample)) for name, sample in lists.items()}
     return {name: rows for name, rows in parsed.items() if any(rows) and all(isinstance(row, list) for row in rows)}
 
 
 def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
+    """Return whether the lists pair distinct labels with numeric scores, one for one."""
     if [*map(len, labels)] != [*map(len, scores)] or not all(
         type(item) in (int, str) for row in labels for item in row
     ):
@@ -207,7 +220,7 @@ def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
 
 
 def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
-    """The items of all the lists, each one's row, and the number of rows."""
+    """Return the items of all a column's lists, each item's row, and the number of rows."""
     if not is_list(column.values) and not pc.any(pc.match_substring_regex(as_text(column), r"[{\\]")).as_py():
         printed, is_other = printed_lists(as_text(column))
         column.refuse_any(is_other, ", where other rows hold a list.")
@@ -226,6 +239,7 @@ def _sorted_codes(labels: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
 
 
 def _with_scores(options: ReadingOptions, table: Table, name: str, used: list[str], items: _Items) -> Table:
+    """Return the table with the columns `used` turned into the score column `name`, by class or by label."""
     if not options.multi_label:
         return _by_class(table, name, used, items)
     table = _by_label(table, name, used, items)
@@ -233,7 +247,7 @@ def _with_scores(options: ReadingOptions, table: Table, name: str, used: list[st
 
 
 def _by_class(table: Table, name: str, used: list[str], items: _Items) -> Table:
-    """A score for each class where every row has them all, and otherwise the confidence in the top label."""
+    """Return the table with a score for each class if every row has them all, or else the top label's confidence."""
     labels, scores, rows, size = items
     codes, distinct = _sorted_codes(labels)
     order = np.lexsort((-scores, rows))

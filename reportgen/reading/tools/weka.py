@@ -1,4 +1,7 @@
-"""Weka's predictions, as CSV or plain text: `2:yes` is its second class, and `inst#` restarts in each fold."""
+"""The adapter for Weka's predictions, as CSV or plain text.
+
+There `2:yes` is the second class, and `inst#` restarts in each fold.
+"""
 
 import re
 
@@ -25,6 +28,7 @@ UNPAIRABLE = (
 
 
 def as_delimited(text: bytes) -> bytes | None:
+    """Convert Weka's plain-text predictions to tab-separated text; None for other text."""
     if not (header := _HEADER.search(text, 0, FIRST_BYTES)):
         return None
     lines = with_plain_breaks(text[header.end() :]).split(b"\n")[1:]
@@ -38,7 +42,7 @@ def as_delimited(text: bytes) -> bytes | None:
 
 
 def _cells(line: bytes) -> list[bytes]:
-    """A line that is no row stays whole, and is refused as too short."""
+    """Split a line into cells. A line that is no row stays whole, and is refused later as too short."""
     if not (row := _ROW.fullmatch(line)):
         return [line] if line.strip() else []
     return [
@@ -52,24 +56,27 @@ def _cells(line: bytes) -> list[bytes]:
 
 
 def adapt(table: Table, _: ReadingOptions) -> Table | None:
+    """Return Weka's predictions with plain class names, folds and a list of scores; None for other tables."""
     if not {COUNTER, *LABELS} <= set(table.columns):
         return None
-    spread = _distribution_columns(table)
-    columns = read_columns(table, dict.fromkeys([COUNTER, *LABELS, *spread], "text"))
+    distribution = _distribution_columns(table)
+    columns = read_columns(table, dict.fromkeys([COUNTER, *LABELS, *distribution], "text"))
     coded = {name: as_text(columns[name]) for name in LABELS}
     names = _class_names({text for values in coded.values() for text in values.unique().to_pylist() if text})
     made = {name: pa.array([names.get(text, text) for text in values.to_pylist()]) for name, values in coded.items()}
     fold = np.cumsum(np.append(True, np.diff(numbers(columns[COUNTER])) <= 0))
     orders = {}
-    if spread:
+    if distribution:
         by_place = {text.partition(":")[0]: name for text, name in names.items()}
-        orders[spread[0]] = [by_place.get(str(place), f"class {place}") for place in range(1, len(spread) + 1)]
-        made[spread[0]] = _lists([columns[name] for name in spread])
+        orders[distribution[0]] = [
+            by_place.get(str(place), f"class {place}") for place in range(1, len(distribution) + 1)
+        ]
+        made[distribution[0]] = _lists([columns[name] for name in distribution])
     return Recast(
         table,
         "Weka",
         made | ({"fold": from_numpy(fold)} if fold[-1] > 1 else {}),
-        without=[COUNTER, "error", *spread[1:]],
+        without=[COUNTER, "error", *distribution[1:]],
         actual="actual",
         names={"prediction": Name(Kind.CONFIDENCE), "distribution": Name(Kind.PROBABILITY)},
         score_orders=orders,
@@ -78,7 +85,7 @@ def adapt(table: Table, _: ReadingOptions) -> Table | None:
 
 
 def _distribution_columns(table: Table) -> list[str]:
-    """Only the first has a heading."""
+    """Return the columns of the class distribution, of which only the first has a heading."""
     if "distribution" not in table.columns:
         return []
     first = table.columns.index("distribution")
@@ -87,12 +94,12 @@ def _distribution_columns(table: Table) -> list[str]:
 
 
 def _class_names(coded: set[str]) -> dict[str, str]:
-    """Names that were cut to the same length keep their numbers."""
+    """Return the class name for each text such as `2:yes`. If truncation made two alike, all keep their numbers."""
     names = {text: match[1].strip("'") for text in coded if (match := re.fullmatch(r"\d+:(.*)", text))}
     return names if len(set(names.values())) == len(names) else {text: text for text in names}
 
 
 def _lists(columns: list[Column]) -> pa.Array:
-    """A star marks the highest."""
-    plain = (Column(own.table, own.name, pc.utf8_ltrim(as_text(own), "*")) for own in columns)
+    """Join the distribution's columns into one of lists, without the star that marks the highest."""
+    plain = (Column(column.table, column.name, pc.utf8_ltrim(as_text(column), "*")) for column in columns)
     return pa.FixedSizeListArray.from_arrays(from_numpy(np.stack([*map(numbers, plain)], 1).ravel()), len(columns))

@@ -1,1 +1,1 @@
-"""What names, labels and numbers mean, as text."""
+"""What column names, labels and written numbers mean, judged from their text alone."""

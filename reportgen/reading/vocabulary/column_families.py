@@ -1,4 +1,4 @@
-"""Columns that belong together, one for each label, as `y_true_cat` and `y_true_dog` do."""
+"""Families of columns with one column for each label, such as `y_true_cat` and `y_true_dog`."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,13 +10,13 @@ from reportgen.reading.vocabulary import column_names, conventions
 from reportgen.reading.vocabulary.column_names import Name
 from reportgen.reading.vocabulary.conventions import squash
 
-_EDGE = re.compile(r"[\s_.:=()\[\]-]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_WORD_BOUNDARY = re.compile(r"[\s_.:=()\[\]-]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
 _STAND_IN = "7007"  # for the label in a heading; digits need no separator before them
 _NO_LABELS = conventions.RUN | conventions.FOLD | conventions.INDEX | {"split"}
 
 
 class Pattern(Struct, frozen=True):
-    """What stands around the label in a heading."""
+    """The prefix and suffix around the label in each heading of a family."""
 
     before: str = ""
     after: str = ""
@@ -28,12 +28,13 @@ class Pattern(Struct, frozen=True):
 
     @property
     def name(self) -> Name | None:
-        """The kind of a model's columns, and the model."""
+        """The kind of output in the family's columns, with the model as the tag; None if the headings do not say."""
         name = column_names.parse(f"{self.before}{_STAND_IN}{self.after}")
         tag = name.tag.replace(_STAND_IN, "").strip("_.:=- ") if name else ""
         return name and Name(name.kind, "" if tag.lower() in conventions.CLASS_FILLERS else tag)
 
     def label_in(self, column: str) -> str:
+        """Return the label in a heading, or an empty string if the heading does not fit this pattern."""
         fits = column.startswith(self.before) and column.endswith(self.after)
         return column[len(self.before) : len(column) - len(self.after)] if fits else ""
 
@@ -43,22 +44,34 @@ Families = dict[Pattern, dict[str, str]]  # the label of each column
 
 
 def truth_families(columns: list[str], given: str | None) -> Families:
-    """`given` is --actual, which may name what the headings share."""
-    found: Families = defaultdict(dict)
+    """Return the families of two or more columns whose headings name the ground truth.
+
+    `given` is --actual, which may name what the headings share.
+    """
+    families: Families = defaultdict(dict)
     for column in columns:
-        edges = [*_EDGE.finditer(column)]
-        patterns = [Pattern(column[: edge.end()]) for edge in reversed(edges)]
-        patterns += [Pattern("", column[edge.start() :]) for edge in edges]
-        fitting = (own for own in patterns if own.label_in(column) and _names_the_truth(own, column, given))
+        boundaries = [*_WORD_BOUNDARY.finditer(column)]
+        patterns = [Pattern(column[: boundary.end()]) for boundary in reversed(boundaries)]
+        patterns += [Pattern("", column[boundary.start() :]) for boundary in boundaries]
+        fitting = (
+            candidate
+            for candidate in patterns
+            if candidate.label_in(column) and _names_the_truth(candidate, column, given)
+        )
         if (
-            pattern := min(fitting, key=lambda own: squash(own.title) not in conventions.ACTUAL, default=None)
+            pattern := min(
+                fitting, key=lambda candidate: squash(candidate.title) not in conventions.ACTUAL, default=None
+            )
         ) is not None:
-            found[pattern][column] = pattern.label_in(column)
-    return {pattern: own for pattern, own in found.items() if len(own) > 1}
+            families[pattern][column] = pattern.label_in(column)
+    return {pattern: members for pattern, members in families.items() if len(members) > 1}
 
 
 def _names_the_truth(pattern: Pattern, column: str, given: str | None) -> bool:
-    """`label_cat` may be one, but neither `label_id` nor `y_pred_cat`."""
+    """Return whether a heading, read by this pattern, is a column of the truth.
+
+    `label_cat` may be one, but neither `label_id` nor `y_pred_cat`.
+    """
     key = squash(pattern.title)
     if given and key == squash(given):
         return True
@@ -73,43 +86,59 @@ def _starts_as_a_model(column: str) -> bool:
 
 
 def may_be_a_label(column: str) -> bool:
+    """Return whether a bare heading could be a label, and not an id, fold, split or model output."""
     has_role = squash(column) in _NO_LABELS or squash(column) in conventions.ID or column_names.test_flag(column)
     return not (has_role or _starts_as_a_model(column))
 
 
 def model_families(columns: list[str], labels: Iterable[str], given: Iterable[str]) -> Families:
-    """Some of the labels are enough to find a pattern, which then takes every column that fits it."""
+    """Return the families of two or more columns that may hold a model's output for each label.
+
+    Some of the labels are enough to find a pattern, which then takes every column that fits it.
+    """
     keys, wanted = {_key(label) for label in labels}, set(map(squash, given))
     readings = {
-        column: [own for own in _around_a_label(column, keys) if own == BARE or own.name or squash(own.title) in wanted]
+        column: [
+            pattern
+            for pattern in _around_a_label(column, keys)
+            if pattern == BARE or pattern.name or squash(pattern.title) in wanted
+        ]
         for column in columns
     }
-    votes = Counter(pattern for own in readings.values() for pattern in own)
-    found: Families = defaultdict(dict)
-    for column, own in readings.items():
-        if own:
-            pattern = max(own, key=votes.__getitem__)
-            found[pattern][column] = pattern.label_in(column)
-    patterns = sorted(set(found) - {BARE}, key=lambda own: (-len(own.title), own.title))
-    for column in (column for column, own in readings.items() if not own):
+    votes = Counter(pattern for candidates in readings.values() for pattern in candidates)
+    families: Families = defaultdict(dict)
+    for column, candidates in readings.items():
+        if candidates:
+            pattern = max(candidates, key=votes.__getitem__)
+            families[pattern][column] = pattern.label_in(column)
+    patterns = sorted(set(families) - {BARE}, key=lambda pattern: (-len(pattern.title), pattern.title))
+    for column in (column for column, candidates in readings.items() if not candidates):
         if fitting := _first_fitting(patterns, column):
-            found[fitting][column] = fitting.label_in(column)
-    return {pattern: own for pattern, own in found.items() if len(own) > 1}
+            families[fitting][column] = fitting.label_in(column)
+    return {pattern: members for pattern, members in families.items() if len(members) > 1}
 
 
 def _first_fitting(patterns: list[Pattern], column: str) -> Pattern | None:
-    return None if _has_its_own_role(column) else next((own for own in patterns if own.label_in(column)), None)
+    return (
+        None if _has_another_role(column) else next((pattern for pattern in patterns if pattern.label_in(column)), None)
+    )
 
 
-def _has_its_own_role(column: str) -> bool:
+def _has_another_role(column: str) -> bool:
     name = column_names.parse(column)
     return bool((name and not name.tag) or squash(column) == "pvalue" or squash(column) in conventions.ID)
 
 
 def _around_a_label(column: str, keys: set[str]) -> Iterator[Pattern]:
-    """The longest label first, so that `pred_severe_toxic` is not the model "severe" on "toxic"."""
-    edges = [*_EDGE.finditer(column)][:20]
-    starts, ends = [0, *(edge.end() for edge in edges)], [*(edge.start() for edge in edges), len(column)]
+    """Yield the pattern around each known label in a heading.
+
+    The longest label comes first, so that `pred_severe_toxic` is not the model "severe" on "toxic".
+    """
+    boundaries = [*_WORD_BOUNDARY.finditer(column)][:20]
+    starts, ends = (
+        [0, *(boundary.end() for boundary in boundaries)],
+        [*(boundary.start() for boundary in boundaries), len(column)],
+    )
     spans = [(start, end) for start in starts for end in ends if start < end and _key(column[start:end]) in keys]
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
         # The bracket of `P(cat)` closes the pattern, and that of `p_cat (wild)` the label.
@@ -118,4 +147,5 @@ def _around_a_label(column: str, keys: set[str]) -> Iterator[Pattern]:
 
 
 def _key(label: str) -> str:
+    """Return a label normalized for matching, with `label_3` and `class3` as `3`."""
     return re.sub(r"^(?:label|class)(?=\d+$)", "", squash(label)) or label

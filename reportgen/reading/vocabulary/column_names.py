@@ -1,9 +1,4 @@
-"""What the name of a column that describes the cases says about it.
-
-What a column's name says about it.
-
-What the parts of a data set are called.
-"""
+"""What a column's name says about it: a data split, a model's output, the truth, or an attribute of the cases."""
 
 import functools
 import re
@@ -25,7 +20,7 @@ NUMBERED = {"split", "splitid", "cv", "cvsplit", "datasplit"}
 VAGUE = {"phase", "stage", "role"}  # as often a feature, of which "training" is one value among several
 NAMES = NUMBERED | VAGUE | {"set", "subset", "partition", "dataset"}
 # These count only where every value names a split.
-_IN_COMPANY = {
+_AMBIGUOUS_SPLITS = {
     **dict.fromkeys(["tr", "fit", "analysis", "derivation", "development"], TRAINING),
     "va": VALIDATION,
     **dict.fromkeys(["te", "predict", "assessment", "external", "unseen", "ood"], TEST),
@@ -64,7 +59,7 @@ _OF_TIME = _OF_DATES | {"dt", "time", "ts", "timestamp", "at", "epoch"}
 
 
 def test_flag(name: str) -> str | None:
-    """For a column of true and false, such as `is_train`: the value of the test rows."""
+    """Return the value that marks the test rows in a boolean column such as `is_train`; None for any other name."""
     key = squash(name)
     if key == "partind":  # SAS marks the training rows
         return "0"
@@ -76,23 +71,25 @@ def test_flag(name: str) -> str | None:
 
 
 def splits_of(values: list[str]) -> dict[str, str | None]:
-    kinds = {value: split_of(value) or _IN_COMPANY.get(squash(value)) for value in values}
-    return kinds if all(kinds.values()) else {value: split_of(value) for value in values}
+    """Return the split that each value names, or None. Vague words such as `fit` count only if all name one."""
+    splits = {value: split_of(value) or _AMBIGUOUS_SPLITS.get(squash(value)) for value in values}
+    return splits if all(splits.values()) else {value: split_of(value) for value in values}
 
 
 def split_of(value: str) -> str | None:
-    """Also for `cifar_train` and `Test set`."""
-    found = splits_in_name(value) if len(value) < LONGEST else set()
-    return _SPLITS.get(squash(value)) or (found.pop() if len(found) == 1 else None)
+    """Return the split that a value such as `val`, `cifar_train` or `Test set` names; None unless it names just one."""
+    splits = splits_in_name(value) if len(value) < LONGEST else set()
+    return _SPLITS.get(squash(value)) or (splits.pop() if len(splits) == 1 else None)
 
 
 def splits_in_name(name: str) -> set[str]:
+    """Return the splits (train, validation, test) that the words of a name mention."""
     words = (re.sub(r"(?:set|data)?\d*$", "", word, count=1) for word in words_in(name))
     return {_SPLITS[word] for word in words if word in _SPLITS}
 
 
 class Name(Struct, frozen=True):
-    """A name such as `rf_proba_cat`: its word's kind, and the rest, which names a model, a class or both."""
+    """A parsed name such as `rf_proba_cat`: the kind of output, and a tag that names a model, a class or both."""
 
     kind: Kind
     tag: str = ""
@@ -101,6 +98,7 @@ class Name(Struct, frozen=True):
 
 @functools.lru_cache(maxsize=1 << 14)
 def parse(column: str) -> Name | None:
+    """Return what a column's name says about the model output in it, or None if it has no word for one."""
     # The `a` of `prob_a` is a class, though the letters spell `proba`. So is the sign of `proba_+`.
     if squash(column) in _KINDS and not re.search(r"[^\W_](?:[\W_]+[^\W_]|_[^\w\s%]+)$", column):
         return Name(_KINDS[squash(column)], needs_a_class=squash(column) in conventions.NEEDS_A_CLASS)
@@ -116,12 +114,13 @@ def parse(column: str) -> Name | None:
 
 
 def is_actual(column: str) -> bool:
+    """Return whether a name is a sure or likely one for the ground truth, such as `y_true` or `label`."""
     key = squash(column)
     return key in conventions.ACTUAL or key in conventions.LIKELY_ACTUAL
 
 
 def is_conventional(column: str) -> bool:
-    """Whether this is surely a column's name. Some names, such as `true`, `Y`, `P1` and `id_7`, are values too."""
+    """Return whether a text is surely a column's name, unlike `true`, `Y`, `P1` and `id_7`, which are values too."""
     key, name = squash(column), parse(column)
     is_plain = is_actual(column) or key in conventions.POSSIBLY_ACTUAL or key in conventions.ID
     is_id = key.endswith("id") and bool(conventions.LIKELY_ID.fullmatch(column))
@@ -134,21 +133,25 @@ def subject_of(column: str) -> tuple[str, ...]:
 
 
 def is_about(tag: str, subject: tuple[str, ...]) -> bool:
+    """Return whether a tag contains the words of a subject, in a row."""
     return bool(subject) and f" {' '.join(subject)} " in f" {' '.join(words_in(tag))} "
 
 
 def is_of_people(column: str) -> bool:
+    """Return whether a name suggests personal data, such as a user, an email address or `reviewed_by`."""
     return bool(_OF_PEOPLE.fullmatch(squash(column))) or words_in(column)[1:][-1:] == ["by"]
 
 
 def is_of_results(column: str) -> bool:
-    """Whether it is likely worked out from a model's answers."""
+    """Return whether a name suggests a value derived from a model's predictions, such as `is_correct` or `loss`."""
     return bool(_ONLY_OF_RESULTS.fullmatch(squash(column))) or any(map(_OF_RESULTS.fullmatch, words_in(column)))
 
 
 def is_of_time(column: str) -> bool:
+    """Return whether any word of a name speaks of a date or a time."""
     return not _OF_TIME.isdisjoint(words_in(column))
 
 
 def is_of_dates(column: str) -> bool:
+    """Return whether a name's last word speaks of a date, and not only of a time."""
     return not _OF_DATES.isdisjoint(words_in(column)[-1:])

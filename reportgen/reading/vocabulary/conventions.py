@@ -1,6 +1,6 @@
-"""What people call their columns and values. A layout that needs more than a name is in tools/.
+"""The conventional names of columns and values. A layout that needs more than a name is in tools/.
 
-Names are compared squashed: in lower case, without spaces or punctuation.
+Names are compared normalized: in lower case, without spaces or punctuation.
 """
 
 import re
@@ -8,14 +8,17 @@ from enum import IntEnum
 
 
 def squash(name: str) -> str:
+    """Return a name in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def words_in(name: str) -> list[str]:
+    """Split a name into lower-case words, at punctuation, spaces and camelCase boundaries."""
     return [word.casefold() for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name) if word]
 
 
 def _names(text: str) -> frozenset[str]:
+    """Return the whitespace-separated names in a text, normalized."""
     return frozenset(map(squash, text.split()))
 
 
@@ -53,7 +56,7 @@ ABOUT_AN_ANSWER = _names("""
 
 
 class Kind(IntEnum):
-    """What a name says that its column holds. Where a model has several scores, the earlier kind is used."""
+    """The kind of model output that a column's name announces. Of several scores, the earlier kind is used."""
 
     PROBABILITY = 0
     PREDICTION = 1  # a label, or a score if its values are fractions

@@ -1,6 +1,6 @@
-"""When two spellings are one label.
+"""The parsing of written numbers, and the normalization that decides when two spellings are one label.
 
-How numbers are written. The patterns suit both Python's `re` and Arrow's RE2.
+The patterns for numbers suit both Python's `re` and Arrow's RE2.
 """
 
 import functools
@@ -22,36 +22,9 @@ WRAPPED = r"(?:tensor|array|np\.\w+)\(\[?'?([^,()\[\]']+)'?\]?(?:, *\w+=.*)?\)"
 LONGEST = 28  # the digits that Decimal keeps
 
 _PLAIN, _WRAPPED = re.compile(PLAIN, re.ASCII), re.compile(WRAPPED)
-
-
-def unwrapped(text: str) -> str:
-    return match[1] if text.endswith(")") and (match := _WRAPPED.fullmatch(text)) else text
-
-
-def as_number(text: str) -> Decimal | None:
-    return Decimal(text) if len(text) < LONGEST and _PLAIN.fullmatch(text) else None
-
-
-def as_written(text: str) -> Decimal | None:
-    """A number that may have a decimal comma or a percent sign."""
-    text = unwrapped(text.strip())
-    value = as_number(text.replace(",", ".").removesuffix("%").strip())
-    return value / 100 if value is not None and text.endswith("%") else value
-
-
-def is_fraction(text: str) -> bool:
-    value = as_written(text)
-    return value is not None and (value != value.to_integral_value() or text.strip().endswith("%"))
-
-
-def has_decimal_comma(text: str) -> bool:
-    """Only where the comma cannot mark thousands."""
-    return bool(re.fullmatch(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)", text))
-
-
 _WHOLE = re.compile(WHOLE, re.ASCII)
 LONGEST_DRESSED = 300
-_DRESSED = re.compile(
+_DECORATED = re.compile(
     r"""
       \*+ ([^*]+) \*+
     | \** (?i:(?:final\ )?(?:answer|label|prediction|class|category|choice|option|output)) (?:\*+:|:\*\*\ |\ ?:) (.+)
@@ -69,8 +42,36 @@ _FLAGS = {"0": 0, "1": 1, "no": 0, "yes": 1}
 _BOOLEANS = {"false": "0", "true": "1"}
 
 
+def unwrapped(text: str) -> str:
+    """Return the value inside a printed scalar such as `tensor(1)` or `np.float32(0.5)`, and other text as it is."""
+    return match[1] if text.endswith(")") and (match := _WRAPPED.fullmatch(text)) else text
+
+
+def as_number(text: str) -> Decimal | None:
+    """Parse a plain decimal number exactly, or return None."""
+    return Decimal(text) if len(text) < LONGEST and _PLAIN.fullmatch(text) else None
+
+
+def as_written(text: str) -> Decimal | None:
+    """Parse a number that may have a decimal comma, a percent sign or a tensor's wrapping, or return None."""
+    text = unwrapped(text.strip())
+    value = as_number(text.replace(",", ".").removesuffix("%").strip())
+    return value / 100 if value is not None and text.endswith("%") else value
+
+
+def is_fraction(text: str) -> bool:
+    """Return whether a text is a number that is not whole, or a percentage."""
+    value = as_written(text)
+    return value is not None and (value != value.to_integral_value() or text.strip().endswith("%"))
+
+
+def has_decimal_comma(text: str) -> bool:
+    """Return whether a text is a number with a comma that cannot mark thousands."""
+    return bool(re.fullmatch(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)", text))
+
+
 def tidy(text: str) -> str:
-    """A label as it is shown: `1.0` and `+1` as `1`, `TRUE` as `true`."""
+    """Return a label as it is shown: `1.0` and `+1` as `1`, `TRUE` as `true`."""
     text = " ".join(unicodedata.normalize("NFC", printable(text)).split())
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
@@ -81,17 +82,20 @@ def tidy(text: str) -> str:
 
 
 def strict_key(label: str) -> str:
-    """Tidy labels with the same strict key are always one class."""
+    """Return the key under which tidy labels are always one class: `true` is `1`, and `Yes` is `yes`."""
     return _BOOLEANS.get(label) or (label.lower() if label.lower() in ("yes", "no") else label)
 
 
 def flag_of(text: str) -> int | None:
-    """0 or 1, however it is spelt."""
+    """Return 0 or 1 for a boolean however it is spelt, and None for other text."""
     return _FLAGS.get(strict_key(tidy(text)).lower())
 
 
 def loose_key(label: str) -> str:
-    """Labels with the same loose key are one class, unless the truth uses both."""
+    """Return a label's key without letter case, decoration, or differences in how words are joined and numbers written.
+
+    Labels with the same loose key are one class, unless the truth uses both.
+    """
     text = bare(unicodedata.normalize("NFKC", label)).casefold()
     text = re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", text)
     value = as_number(text)
@@ -105,20 +109,21 @@ def label_key(text: str) -> str:
 
 
 def label_keys(texts: Iterable[str]) -> list[str]:
+    """Return the loose key of each label as a file writes it."""
     return [*map(label_key, texts)]
 
 
 def bare(label: str) -> str:
-    """Without the quotes, brackets, emphasis, full stop and "Answer:" that a language model puts around it."""
+    """Strip the quotes, brackets, emphasis, full stop and "Answer:" that a language model puts around a label."""
     text = label.replace("\\_", "_").lstrip("Ġ▁")  # Markdown's escape, and a tokenizer's mark for a space
-    while len(text) < LONGEST_DRESSED and (match := _DRESSED.fullmatch(text)):
+    while len(text) < LONGEST_DRESSED and (match := _DECORATED.fullmatch(text)):
         text = next(filter(None, match.groups())).strip()
     text = re.sub(r"(?i)^_*label_+(?=\w)", "", text)  # as in LABEL_1 and __label__spam
     return text if re.search(r"\w", text) else label
 
 
 def natural_order(label: str) -> tuple[int, Decimal, list[tuple[int, int, str]], str]:
-    """Numbers by value, then words with their digits by value: `2` before `10`, `c2` before `c10`."""
+    """Return a key that sorts numbers by value, then words with their digits by value: `2` < `10`, and `c2` < `c10`."""
     value = as_number(label)
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", label.casefold())
     return value is None, value or Decimal(0), [(not digits, int(digits or 0), word) for digits, word in parts], label
