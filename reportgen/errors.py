@@ -1,6 +1,6 @@
-"""Git LFS pointers, which a checkout leaves in place of files that it did not fetch.
+"""The errors that the user can mend, their exit codes, and helpers for wording errors and warnings.
 
-Failures that the user can mend. Each message gives the cause and the remedy.
+Each message gives the cause and the remedy.
 """
 
 import difflib
@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Self
 
 # Marks an option's value in a message, so that each interface can spell the pair in its own way.
-_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
-_OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_OPENS}(.*?){_CLOSES})?", re.DOTALL)
+_VALUE_START, _VALUE_END = "\ufdd0", "\ufdd1"
+_OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_VALUE_START}(.*?){_VALUE_END})?", re.DOTALL)
 
 # The exit codes that no error below carries.
 GATE_NOT_PASSED = 1
@@ -22,12 +22,17 @@ FAULT = 4
 # Values add to those of an option that repeats, and replace any other. `api/remedies.py` tries each before it is shown.
 Remedy = Mapping[str, str | bool | Sequence[str]]
 
-
+# How a Git LFS pointer file starts, and the size that it stays under.
 POINTER_START = b"version https://git-lfs.github.com/spec/"
 MAX_POINTER_BYTES = 1024
 
 
 class ReportgenError(Exception):
+    """The base of all errors that the user can mend.
+
+    A message names options as command-line flags, and can be respelled with Python's keyword arguments.
+    """
+
     exit_code = 2
 
     def __init__(self, message: str, remedies: Sequence[Remedy] = ()) -> None:
@@ -38,10 +43,11 @@ class ReportgenError(Exception):
 
     @property
     def for_shell(self) -> str:
+        """The message, with its options spelled and quoted for the command line."""
         return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
 
     def within(self, option: str, remark: str) -> Self:
-        """The same failure, met while following an option."""
+        """Return the same error as met while following an option: with the option before it and a remark after it."""
         return type(self)(f"{option}: {self._marked} {remark}")
 
     def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> "InputError":
@@ -50,7 +56,10 @@ class ReportgenError(Exception):
         return InputError(" After that, ".join(messages), remedies)
 
     def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
-        """Spells the options as Python takes them. `is_switch` has an entry for each keyword."""
+        """Respell the message's options as Python keyword arguments, and add the remedies to it.
+
+        `is_switch` has an entry for each keyword, which says whether it is a boolean.
+        """
         message = _OPTION.sub(lambda match: _as_keyword(match[1], match[2], is_switch), self._marked)
         calls = (", ".join(f"{keyword}={value!r}" for keyword, value in remedy.items()) for remedy in self.remedies)
         self.args = ("\nTry: ".join([message, *calls]),)
@@ -71,17 +80,20 @@ class DeliveryError(OutputError):
 
 
 def setting(flag: str, value: str) -> str:
-    """An option with its value, for a message. An option alone is written plainly, as --actual."""
-    return f"{flag}{_OPENS}{value}{_CLOSES}"
+    """Mark up an option with its value for a message, so that each interface can spell the pair in its own way.
+
+    An option alone needs no markup, and is written plainly, as --actual.
+    """
+    return f"{flag}{_VALUE_START}{value}{_VALUE_END}"
 
 
 def pairs_text(pairs: Iterable[tuple[str, str]]) -> str:
-    """As --label-map takes them."""
+    """Join pairs as `old=new,old=new`, as --label-map takes them."""
     return comma_list(f"{old}={new}" for old, new in pairs)
 
 
 def comma_list(texts: Iterable[str]) -> str:
-    """As --classes takes them."""
+    """Join texts with commas, quoting them as in CSV, as --classes takes them."""
     return ",".join('"' + text.replace('"', '""') + '"' if re.search('[,"]', text) else text for text in texts)
 
 
@@ -92,7 +104,7 @@ def _as_flag(name: str, value: str | None) -> str:
 
 
 def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> str:
-    keyword = next((own for own in is_switch if own.rstrip("_") == name.replace("-", "_")), None)
+    keyword = next((candidate for candidate in is_switch if candidate.rstrip("_") == name.replace("-", "_")), None)
     if keyword is None:
         return _as_flag(name, value)
     if value is None:
@@ -101,7 +113,7 @@ def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> 
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or nothing where none is near."""
+    """Return a "Did you mean" sentence with the nearest known name, or nothing where none is near."""
     by_lower_case = {item.lower(): item for item in known}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
@@ -118,6 +130,10 @@ def warn_of_missing_letters(letters: Collection[str], where: str) -> None:
 
 
 def refuse_lfs_pointer(name: str, start: bytes) -> None:
+    """Refuse a file whose first bytes show it to be a Git LFS pointer.
+
+    A checkout leaves those in place of the files that it did not fetch.
+    """
     if start.startswith(POINTER_START):
         raise InputError(
             f"{name} is a Git LFS pointer, not the file itself. Install git-lfs and run `git lfs pull`; "

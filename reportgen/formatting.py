@@ -12,7 +12,7 @@ DASH = "–"
 MINUS = "−"
 TIE = 1e-12  # closer than this is rounding noise
 MAX_DIGITS = 10
-MAX_REPEATED = 200  # letters of a name
+MAX_REPEATED = 200  # characters of a name that a page repeats
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]+")
@@ -21,7 +21,7 @@ COMPARISONS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", "
 
 
 def printable(text: str) -> str:
-    """One line of text, without the characters that steer a terminal or break XML."""
+    """Return the text as one line, without the control characters that steer a terminal or break XML."""
     return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text))
 
 
@@ -31,20 +31,21 @@ def clipped(name: str) -> str:
 
 
 class Style(Struct, frozen=True):
-    """How the values of one quantity are written."""
+    """A number format: percentage or plain, and how many decimals. Call it to format a value with its unit."""
 
     percent: bool
     digits: int
 
     @property
     def unit(self) -> str:
+        """The percent sign, or nothing for a plain number."""
         return "%" if self.percent else ""
 
     def _rounded(self, value: float) -> str:
         return f"{value * (100 if self.percent else 1):,.{self.digits}f}".replace("-", MINUS)
 
     def telling_apart(self, values: Iterable[float | None]) -> "Style":
-        """This style, with as many more digits as it takes for different values to look different."""
+        """Return this style with as many more digits as it takes for different values to look different."""
         ordered = sorted(value for value in values if value is not None)
         neighbours = [(a, b) for a, b in itertools.pairwise(ordered) if b - a > TIE]
         style = self
@@ -53,6 +54,7 @@ class Style(Struct, frozen=True):
         return style
 
     def number(self, value: float) -> str:
+        """Format a value without its unit, adding digits where rounding would show a false 0, or a false 1 or 100%."""
         if abs(value) <= TIE:
             return self._rounded(0)
         text = self._rounded(abs(value))
@@ -64,23 +66,26 @@ class Style(Struct, frozen=True):
         return DASH if value is None else self.number(value) + self.unit
 
     def interval(self, low: float | None, high: float | None) -> str:
+        """Format a confidence interval without its unit, or return nothing if an end is missing."""
         if low is None or high is None:
             return ""
         style = self.telling_apart([low, high])
         return f"{style.number(low)}{' to ' if low < 0 else DASH}{style.number(high)}"
 
     def signed(self, value: float) -> str:
+        """Format a value without its unit, and with a plus sign if it is positive."""
         return f"+{self.number(value)}" if value > TIE else self.number(value)
 
     def change(self, value: float) -> str:
-        """A difference. Between two percentages it is in percentage points."""
+        """Format a difference with its sign. Between two percentages it is in percentage points."""
         return f"{self.signed(value)} points" if self.percent else self.signed(value)
 
     def amount(self, value: float) -> str:
-        """The size of a difference."""
+        """Format the size of a difference, without a plus sign. Between two percentages it is in percentage points."""
         return f"{self.number(value)} points" if self.percent else self.number(value)
 
     def change_interval(self, low: float | None, high: float | None) -> str:
+        """Format the confidence interval of a difference with signs, or return nothing if an end is missing."""
         if low is None or high is None:
             return ""
         if self.percent:  # with few cases a t interval reaches past what two shares can differ by
@@ -95,43 +100,45 @@ decimal = Style(percent=False, digits=3)
 
 
 def count(value: float) -> str:
-    """A number of cases; weighted ones may be fractional."""
+    """Format a number of cases. A weighted one may be fractional, and keeps its decimal below 1,000."""
     return f"{round(value):,}" if value == round(value) or abs(value) >= 1000 else Style(False, 1).number(value)
 
 
 def counted(value: float, noun: str) -> str:
+    """Format a count with its noun in the singular or the plural, as in "3 classes"."""
     return f"{count(value)} {noun}{'' if value == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def exact(value: float) -> str:
-    """A number that the user gave or may type back, in full."""
+    """Format a number in full, since the user gave it or may type it back."""
     return repr(float(value)).removesuffix(".0")
 
 
 def stated_percent(share: float) -> str:
-    """A share that the user gave, in full."""
+    """Format a share that the user gave as a percentage, in full."""
     return f"{share * 100:.10g}%"
 
 
 def p_value(p: float) -> str:
+    """Format a p-value, with the digits that show on which side of 0.05 it lies."""
     if p < 0.001:
         return "<0.001"
     return decimal.telling_apart([p, 0.05]).number(p)
 
 
 def roughly(value: float) -> int:
-    """Rounded up to two significant digits."""
+    """Round a positive number up to a whole one of at most two significant digits."""
     step: int = 10 ** max(math.floor(math.log10(value)) - 1, 0)
     return math.ceil(value / step) * step
 
 
 def listing(items: Sequence[str], most: int = 6, last: str = "and") -> str:
-    """As in `a, b and c`, cut short past `most` items."""
+    """Join items as in `a, b and c`, cut short past `most` of them. `last` is the word before the last one."""
     if len(items) > most:
         return f"{', '.join(items[:most])} and {len(items) - most:,} more"
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def quoted(items: Iterable[str], most: int = 6, last: str = "and") -> str:
-    """A listing of values from a file, for a message."""
+    """Join values from a file for a message, each in quotes and cut short if it is long."""
     return listing([f"'{item[:60]}…'" if len(item) > 60 else f"'{item}'" for item in items], most, last)

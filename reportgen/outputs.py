@@ -1,8 +1,6 @@
-"""Names for files and sheets, made from users' text.
+"""Output files: checked before the long work, written atomically, and never written over an input.
 
-Writing files: checked before the long work, whole or not at all, and never over an input.
-
-The signals that ask a process to stop.
+It also holds back signals during a write, and makes safe names for files and sheets from users' text.
 """
 
 import contextlib
@@ -21,21 +19,26 @@ from typing import BinaryIO
 from reportgen.errors import InputError, OutputError
 from reportgen.formatting import listing
 
+# The signals that ask a process to stop.
 TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
-
 LOCKS_OPEN_FILES = os.name == "nt"
-OPEN_FILES = Path("/proc/self/fd")
+FILE_DESCRIPTORS = Path("/proc/self/fd")
 
 
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and `kill` until the block ends. Only the main thread can, and only it is interrupted."""
+    """Hold back Ctrl-C and `kill` until the block ends.
+
+    Only the main thread can set signal handlers, and only it is interrupted, so in any other this does nothing.
+    """
     received: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
     # A handler that was not set from Python is None here, and could not be put back.
     numbers = [number for number in (signal.SIGINT, *TERMINATIONS) if is_main and signal.getsignal(number) is not None]
-    handlers = {number: signal.signal(number, lambda own, _: received.append(own)) for number in numbers}
+    handlers = {
+        number: signal.signal(number, lambda signal_number, _: received.append(signal_number)) for number in numbers
+    }
     try:
         yield
     finally:
@@ -46,11 +49,12 @@ def uninterrupted() -> Iterator[None]:
 
 
 def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output path that has none of these suffixes, is one of the inputs, or cannot be written."""
     suffixes = list(suffixes)
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the suffix picks the format, so end the name in {listing(suffixes, last='or')}.")
     with _writing(path):
-        if any(_is_same(path, source) for source in inputs):
+        if any(_is_same_file(path, source) for source in inputs):
             raise InputError(
                 f"{path} is one of the inputs or templates, and would be overwritten. Choose another name."
             )
@@ -64,8 +68,11 @@ def check_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] =
 
 
 def check_folder(folder: Path, others: Iterable[Path]) -> None:
-    """It need not be there yet, but the one that holds it must."""
-    if any(_is_same(folder, other) for other in others):
+    """Refuse an output folder that cannot be made or written to, or that is also one of the `others`.
+
+    It need not exist yet, but its parent must.
+    """
+    if any(_is_same_file(folder, other) for other in others):
         raise InputError(f"{folder} is named as both a file and a folder. Choose another name for one.")
     with _writing(folder):
         if os.path.lexists(folder) and not folder.is_dir():
@@ -79,20 +86,20 @@ def check_folder(folder: Path, others: Iterable[Path]) -> None:
 
 def _try_writing_in(folder: Path) -> None:
     # Not `tempfile`, which on Windows tries name after name where it has no permission.
-    trial = _scratch_beside(folder / "trial")
+    probe = _temporary_beside(folder / "trial")
     with uninterrupted():
-        trial.touch(exist_ok=False)
-        trial.unlink()
+        probe.touch(exist_ok=False)
+        probe.unlink()
 
 
 def check_apart(paths: Iterable[Path]) -> None:
-    """One format must not replace another through a link."""
+    """Refuse two outputs of different formats that are the same file, lest one replace the other through a link."""
     for first, second in itertools.combinations(paths, 2):
-        if first.suffix.lower() != second.suffix.lower() and _is_same(first, second):
+        if first.suffix.lower() != second.suffix.lower() and _is_same_file(first, second):
             raise InputError(f"{first} and {second} are the same file. Choose another name for one.")
 
 
-def _is_same(path: Path, other: Path) -> bool:
+def _is_same_file(path: Path, other: Path) -> bool:
     try:
         return path.samefile(other)
     except OSError:  # one of them is not there yet
@@ -100,6 +107,7 @@ def _is_same(path: Path, other: Path) -> bool:
 
 
 def _obstacle(path: Path) -> str | None:
+    """Return what the path is, in words, if that keeps a file from being written there."""
     try:
         mode = path.stat().st_mode
     except (FileNotFoundError, NotADirectoryError):
@@ -117,7 +125,7 @@ def write_all(contents: Mapping[Path, bytes], folder: Path | None = None) -> Non
                 folder.mkdir()
             undo.callback(_quietly, folder.rmdir)
         by_target = {path.resolve(): path for path in contents}  # two links may lead to one file
-        drafts = {target: _scratch_beside(target) for target in by_target}
+        drafts = {target: _temporary_beside(target) for target in by_target}
         for draft in drafts.values():
             undo.callback(_quietly, draft.unlink)
         _write_drafts({path: (drafts[target], contents[path]) for target, path in by_target.items()})
@@ -141,13 +149,13 @@ def _write_drafts(drafts: Mapping[Path, tuple[Path, bytes]]) -> None:
             with _writing(path):
                 if isinstance(file.name, int):
                     # Any `src_dir_fd` makes Python call linkat, which alone follows the link to the file.
-                    os.link(f"{OPEN_FILES}/{file.name}", drafts[path][0], src_dir_fd=file.name)
+                    os.link(f"{FILE_DESCRIPTORS}/{file.name}", drafts[path][0], src_dir_fd=file.name)
                 file.close()
 
 
 def _open_unnamed(folder: Path) -> BinaryIO | None:
     """Return a file that vanishes with the process, however that ends; None where the file system has none."""
-    if hasattr(os, "O_TMPFILE") and OPEN_FILES.is_dir():
+    if hasattr(os, "O_TMPFILE") and FILE_DESCRIPTORS.is_dir():
         with contextlib.suppress(OSError):
             return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
     return None
@@ -159,9 +167,9 @@ def _swap_in(drafts: Mapping[Path, Path]) -> None:
     The old files are first moved aside, so that all can be put back if any step fails. A lone file is replaced in
     one step instead, and is never absent.
     """
-    aside = {path: _scratch_beside(path) for path in drafts if len(drafts) > 1 and path.exists()}
+    backups = {path: _temporary_beside(path) for path in drafts if len(drafts) > 1 and path.exists()}
     with contextlib.ExitStack() as undo:
-        for path, name in aside.items():
+        for path, name in backups.items():
             with _writing(path):
                 path.resolve().replace(name)
             undo.callback(_quietly, name.replace, path.resolve())
@@ -170,17 +178,19 @@ def _swap_in(drafts: Mapping[Path, Path]) -> None:
                 draft.replace(path.resolve())
             undo.callback(_quietly, path.resolve().unlink)
         undo.pop_all()
-    for name in aside.values():
+    for name in backups.values():
         _quietly(name.unlink)
 
 
-def _scratch_beside(path: Path) -> Path:
+def _temporary_beside(path: Path) -> Path:
+    """Return a random temporary name in the same folder as the path's target."""
     return path.resolve().with_name(f".reportgen-{secrets.token_hex(6)}.tmp")
 
 
-def _quietly(tidy: Callable[..., object], *arguments: Path) -> None:
+def _quietly(clean_up: Callable[..., object], *arguments: Path) -> None:
+    """Run a step of cleaning up, and ignore its failure."""
     with contextlib.suppress(OSError):
-        tidy(*arguments)
+        clean_up(*arguments)
 
 
 @contextlib.contextmanager
@@ -196,15 +206,21 @@ def _writing(path: Path) -> Iterator[None]:
         raise OutputError(f"Cannot write {path}: {str(error.strerror).rstrip('.')}. {remedy}") from None
 
 
-def safe_file_name(text: str, longest: int, joiner: str) -> str:
-    """Only letters, digits and underscores of any script, in at most `longest` bytes."""
-    kept = (own if own == "_" or unicodedata.category(own)[0] in "LMN" else " " for own in _composed(text))
+def safe_file_name(text: str, max_bytes: int, joiner: str) -> str:
+    """Return a file name of at most `max_bytes` bytes that is made from the text.
+
+    It keeps letters, digits and underscores of any script, and puts `joiner` in place of whatever is between them.
+    """
+    kept = (char if char == "_" or unicodedata.category(char)[0] in "LMN" else " " for char in _composed(text))
     words = re.sub(" +", joiner, "".join(kept).strip())
-    return words.encode()[:longest].decode(errors="ignore").rstrip(joiner)
+    return words.encode()[:max_bytes].decode(errors="ignore").rstrip(joiner)
 
 
 def made_distinct(names: Iterable[str], joiner: str) -> list[str]:
-    """Numbers the repeats. Excel and most file systems take no notice of letter case."""
+    """Return the names with a number added to each repeat.
+
+    Letter case is ignored, as it is by Excel and most file systems.
+    """
     taken: set[str] = set()
     result = []
     for name in names:

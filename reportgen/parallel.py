@@ -1,4 +1,4 @@
-"""Threads for work that NumPy and Arrow do outside the interpreter lock."""
+"""Threads for work that NumPy and Arrow do outside the global interpreter lock (GIL)."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -15,9 +15,9 @@ MIN_VALUES = 50_000  # below this, threads cost more than they save
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = MIN_VALUES, step: str = "") -> list[R]:
-    """`function` of each item, in order. `values` is about how many numbers one call works through.
+    """Return the function's result for each item, in order, using threads where the work is large enough.
 
-    `step` names the work in the progress display.
+    `values` is about how many numbers one call works through. `step` names the work in the progress display.
     """
     tick = progress.counting(step, len(items))
 
@@ -38,7 +38,10 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = MI
 
 
 class lazy(Generic[R]):
-    """As `cached_property`, whose one lock for all instances would make threads take turns in Python 3.11."""
+    """A cached property without a lock.
+
+    In Python 3.11, `functools.cached_property` has one lock for all instances, which would make threads take turns.
+    """
 
     def __init__(self, compute: Callable[[Any], R]) -> None:
         self._compute = compute

@@ -1,4 +1,4 @@
-"""How far a long run is. The work says so here, and only a command on a terminal listens."""
+"""Progress messages of a long run. The work reports here, and only a command on a terminal listens."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +11,16 @@ listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", defa
 
 
 def announce(step: str) -> None:
+    """Tell the listener, if there is one, which step has begun."""
     if show := listener.get():
         show(step)
 
 
 def counting(step: str, total: int) -> Callable[[], None]:
-    """Returns what to call as each item is done, from any thread."""
+    """Start counting a step's items, and return the function to call, from any thread, as each is done.
+
+    A step without a name is not shown.
+    """
     show, done = listener.get() if step else None, itertools.count()
 
     def tick() -> None:
@@ -28,6 +32,7 @@ def counting(step: str, total: int) -> Callable[[], None]:
 
 
 def each(step: str, items: Sequence[T]) -> Iterator[T]:
+    """Yield the items, and report progress as each is done."""
     tick = counting(step, len(items))
     for item in items:
         yield item

@@ -1,8 +1,7 @@
-"""Results as matplotlib figures. Only `drawing` and `palette` can be imported without loading matplotlib.
+"""The charts of reports, suites and trends, drawn with matplotlib.
 
-The charts of suites and trends.
-
-Importing matplotlib, whatever backend the environment names. The charts use none.
+`gallery` lists every chart by name, and each is drawn on a `canvas`. Of the modules here, only `drawing` and
+`palette` can be imported without loading matplotlib.
 """
 
 import contextlib
@@ -11,7 +10,11 @@ import sys
 
 
 def import_matplotlib() -> None:
-    """Jupyter exports MPLBACKEND, and matplotlib fails on import where that backend is not installed."""
+    """Import matplotlib safely, whatever backend the environment names.
+
+    The charts use no backend. But Jupyter exports MPLBACKEND, and matplotlib fails on import where that backend is not
+    installed.
+    """
     if "matplotlib" in sys.modules or not os.environ.get("MPLBACKEND"):
         return
     backend = os.environ.pop("MPLBACKEND")

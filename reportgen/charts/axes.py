@@ -1,4 +1,4 @@
-"""Scales, grids, titles and legends."""
+"""The parts that charts share: axes, grid lines, titles, legends and row labels."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,14 +10,16 @@ from reportgen.charts import fonts
 from reportgen.charts.canvas import LEADING, SIZE, Canvas, Point
 from reportgen.charts.palette import FAINT, MUTED, RULE, Look
 
-TITLE_SIZE, SMALL = 8.4, 6.6
+TITLE_FONT_SIZE, SMALL = 8.4, 6.6
 MAX_ON_AXIS = 1e300  # past this, working out the ticks overflows
 GRID = Look(RULE, width=0.5)
 GUIDE = Look(FAINT, (3, 2.5), width=0.7)
-Entry = tuple[Look, str, str]  # in a legend: the swatch, the name and a figure
+Entry = tuple[Look, str, str]  # in a legend: the swatch, the name and a formatted value
 
 
 class Axis(Struct, frozen=True):
+    """The range, tick step and label of one axis. By default it runs from 0% to 100%."""
+
     label: str
     low: float = 0
     high: float = 1
@@ -27,15 +29,18 @@ class Axis(Struct, frozen=True):
 
     @classmethod
     def around(cls, values: Sequence[float], label: str, percent: bool, signed: bool = False) -> "Axis":
-        """From one round number to another."""
-        least, most = min(values), max(values)
-        first, second, *_ = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(least, most if most > least else least + 1)
+        """Return an axis that covers the values, from one round number to another."""
+        smallest, largest = min(values), max(values)
+        first, second, *_ = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(
+            smallest, largest if largest > smallest else smallest + 1
+        )
         step = float(second - first)
-        low, high = math.floor(least / step + 1e-9) * step, math.ceil(most / step - 1e-9) * step
+        low, high = math.floor(smallest / step + 1e-9) * step, math.ceil(largest / step - 1e-9) * step
         return cls(label, low, max(high, low + step), percent, signed, step)
 
     def ticks(self) -> list[tuple[float, str]]:
-        values = (self.low + place * self.step for place in range(round((self.high - self.low) / self.step) + 1))
+        """Return the value and the label of each tick."""
+        values = (self.low + index * self.step for index in range(round((self.high - self.low) / self.step) + 1))
         return [(value, self._text(value)) for value in values]
 
     def _text(self, value: float) -> str:
@@ -48,17 +53,21 @@ class Axis(Struct, frozen=True):
         return f"{sign}{digits}{unit}".replace("-", "−")
 
     def scale(self, start: float, end: float) -> Callable[[float], float]:
+        """Return the function that maps a value to a position from `start` to `end`, clipping it to the axis."""
         return lambda value: (
             start + (min(max(value, self.low), self.high) - self.low) / (self.high - self.low) * (end - start)
         )
 
 
 def heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None) -> float:
-    """Returns where the chart can start."""
+    """Draw a chart's title and the note under it, and return the y at which the chart can start.
+
+    With a `look`, that model's marker stands before the title.
+    """
     left = 10 if look else 0
-    lines = fonts.wrap(title, canvas.width - left, TITLE_SIZE, bold=True)
-    height = len(lines) * TITLE_SIZE * LEADING
-    canvas.lines(left, 1 + height / 2, lines, size=TITLE_SIZE, bold=True)
+    lines = fonts.wrap(title, canvas.width - left, TITLE_FONT_SIZE, bold=True)
+    height = len(lines) * TITLE_FONT_SIZE * LEADING
+    canvas.lines(left, 1 + height / 2, lines, size=TITLE_FONT_SIZE, bold=True)
     if look:
         canvas.markers([(3.5, 6)], look, 6.5)
     notes = fonts.wrap(note, canvas.width, SMALL) if note else []
@@ -71,7 +80,10 @@ def heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None
 def x_axis(
     canvas: Canvas, axis: Axis, left: float, right: float, top: float, bottom: float
 ) -> Callable[[float], float]:
-    """Draws the upright grid lines with their labels below, and makes the canvas tall enough for them."""
+    """Draw the vertical grid lines with their labels below, and return the scale.
+
+    It also makes the canvas tall enough for the labels.
+    """
     scale, ticks = axis.scale(left, right), axis.ticks()
     canvas.strokes([[(scale(value), top), (scale(value), bottom)] for value, _ in ticks], GRID)
     is_crowded = sum(fonts.width(text, SMALL) + 5 for _, text in ticks[1:]) > right - left
@@ -93,7 +105,7 @@ def x_axis(
 def y_axis(
     canvas: Canvas, axis: Axis, margin: float, right: float, top: float, bottom: float
 ) -> tuple[float, Callable[[float], float]]:
-    """Draws the level grid lines with their labels. Returns where the lines start, and the scale."""
+    """Draw the horizontal grid lines with their labels, and return the x at which the lines start, and the scale."""
     scale, ticks = axis.scale(bottom, top), axis.ticks()
     left = margin + max(fonts.width(text, SMALL) for _, text in ticks)
     canvas.strokes([[(left, scale(value)), (right, scale(value))] for value, _ in ticks], GRID)
@@ -103,7 +115,7 @@ def y_axis(
 
 
 class Plot:
-    """Two axes under a heading, with a legend below."""
+    """A pair of axes drawn on a canvas, with the scales that map data to positions on it."""
 
     def __init__(self, canvas: Canvas, top: float, x: Axis, y: Axis, height: float) -> None:
         self.canvas, right = canvas, canvas.width - 10
@@ -113,29 +125,31 @@ class Plot:
         canvas.plot_area = left, top, right - left, height
 
     def place(self, xs: Sequence[float], ys: Sequence[float]) -> list[Point]:
+        """Convert data coordinates to points on the canvas."""
         return [(self.x(x), self.y(y)) for x, y in zip(xs, ys, strict=True)]
 
     def line(self, xs: Sequence[float], ys: Sequence[float], look: Look) -> None:
+        """Draw a line through points that are given in data coordinates."""
         self.canvas.strokes([self.place(xs, ys)], look)
 
 
 def legend(canvas: Canvas, entries: Sequence[Entry], with_lines: bool = True) -> None:
-    """In as many columns as fit; a long name wraps."""
+    """Draw a legend below the chart, in as many columns as fit, and extend the canvas to hold it. Long names wrap."""
     if not entries:
         return
     swatch, gap = 18 if with_lines else 9, 7
     texts = [f"{name} ({figure})" if figure else name for _, name, figure in entries]
     widths = [swatch + fonts.width(text, SIZE) for text in texts]
     columns = max(int((canvas.width + gap) // (max(widths) + gap)), 1)
-    lefts = [place * (canvas.width + gap) / columns for place in range(columns)]
+    lefts = [index * (canvas.width + gap) / columns for index in range(columns)]
     if sum(widths) + gap * (len(widths) - 1) <= canvas.width:
         margin = (canvas.width - sum(widths) - gap * (len(widths) - 1)) / 2
-        lefts = [margin + sum(widths[:place]) + gap * place for place in range(len(widths))]
+        lefts = [margin + sum(widths[:index]) + gap * index for index in range(len(widths))]
     y, step = canvas.height + 2, 0.0
-    for place, ((look, _, _), text) in enumerate(zip(entries, texts, strict=True)):
-        if place % len(lefts) == 0:
+    for index, ((look, _, _), text) in enumerate(zip(entries, texts, strict=True)):
+        if index % len(lefts) == 0:
             y += step
-        x, lines = lefts[place % len(lefts)], fonts.wrap(text, canvas.width - swatch, SIZE)
+        x, lines = lefts[index % len(lefts)], fonts.wrap(text, canvas.width - swatch, SIZE)
         step = len(lines) * SIZE * LEADING + 1.6
         if with_lines:
             canvas.strokes([[(x, y + 4.5), (x + swatch - 4, y + 4.5)]], look)
@@ -146,17 +160,21 @@ def legend(canvas: Canvas, entries: Sequence[Entry], with_lines: bool = True) ->
 
 
 def row_labels(
-    canvas: Canvas, top: float, names: Sequence[str], least: float, room: float
+    canvas: Canvas, top: float, names: Sequence[str], min_height: float, label_width: float
 ) -> tuple[float, list[float], float]:
-    """Names down the left. Returns where they end, the middle of each row, and the bottom."""
+    """Draw the rows' names down the left, and return their width, the y of each row's middle, and the bottom."""
     widest = max(fonts.width(name, SIZE) for name in names)
     # A name that just fails to fit gets a little more room, and a word that would break gets more still.
-    room = widest if widest <= room * 1.15 else min(max(room, fonts.widest_word(names, SIZE)), canvas.width * 0.58)
+    label_width = (
+        widest
+        if widest <= label_width * 1.15
+        else min(max(label_width, fonts.widest_word(names, SIZE)), canvas.width * 0.58)
+    )
     middles = []
     for name in names:
-        lines = fonts.wrap(name, room, SIZE)
-        height = max(least, len(lines) * SIZE * LEADING + 4)
+        lines = fonts.wrap(name, label_width, SIZE)
+        height = max(min_height, len(lines) * SIZE * LEADING + 4)
         canvas.lines(0, top + height / 2, lines)
         middles.append(top + height / 2)
         top += height
-    return room, middles, top
+    return label_width, middles, top

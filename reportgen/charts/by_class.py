@@ -1,4 +1,4 @@
-"""Charts of single classes and labels: their curves, their own matrices, and all their figures in order."""
+"""Charts of single classes and labels: one-vs-rest curves, per-label confusion matrices and metric profiles."""
 
 from collections.abc import Callable
 
@@ -19,10 +19,13 @@ NAMED_DASHES = ((), (4, 1.6), (1, 1.4))
 MAX_PROFILE_POINTS = 120
 
 
-def _weakest_named(
+def _highlight_weakest(
     results: Results, model: Model, lines: list[Line | None], key: str, prefix: str
 ) -> tuple[dict[int, Look], list[Entry], str]:
-    """The look of each class's line, with the named ones last; the legend; and a note on it."""
+    """Return the look of each class's curve, the legend's entries, and a note on them.
+
+    Only the classes that are weakest by the metric `key` are coloured and named. They come last, to be drawn on top.
+    """
     values = {code: model.per_class[key][code] or 0 for code, line in enumerate(lines) if line}
     weakest, colour = sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)], looks(results)[model.name].colour
     named = {code: Look(colour, dashes) for code, dashes in zip(weakest, NAMED_DASHES, strict=False)}
@@ -33,48 +36,59 @@ def _weakest_named(
     return others | named, entries, note + (" The three weakest are named." if others else "")
 
 
-def _draw(plot: Plot, lines: list[Line | None], styles: dict[int, Look], cut: Callable[[Line], Line]) -> Canvas:
+def _draw_curves(plot: Plot, lines: list[Line | None], styles: dict[int, Look], clip: Callable[[Line], Line]) -> Canvas:
+    """Draw each class's curve, after passing it through `clip`."""
     for code, look in styles.items():
         if whole := lines[code]:
-            line = cut(whole)
+            line = clip(whole)
             plot.line(line.x, line.y, look)
     return plot.canvas
 
 
 def roc(results: Results, model: Model, width: float = HALF) -> Canvas | None:
+    """Draw a model's one-vs-rest ROC curves, zoomed to the top-left corner if all are near it; None if it has none."""
     if not (model.curves and any(lines := model.curves.roc_by_class)):
         return None
-    styles, entries, note = _weakest_named(results, model, lines, "auc", "AUC ")
+    styles, entries, note = _highlight_weakest(results, model, lines, "auc", "AUC ")
     corner = selection.corner_size([model.per_class["auc"][code] or 0 for code in styles])
     title, note = f"ROC by {task_of(results).noun}: {model.name}", note + (" Top-left corner." if corner < 1 else "")
     plot = curves.plot_for(title, note, *curves.corner_axes(corner), entries, width=width)
     if corner == 1:
         plot.line([0, 1], [0, 1], GUIDE)
-    return _draw(plot, lines, styles, lambda line: curves.in_corner(line, corner))
+    return _draw_curves(plot, lines, styles, lambda line: curves.in_corner(line, corner))
 
 
 def precision_recall(results: Results, model: Model, width: float = HALF) -> Canvas | None:
+    """Draw a model's one-vs-rest precision-recall curves; None if it has none."""
     if not (model.curves and any(lines := model.curves.precision_recall_by_class)):
         return None
-    styles, entries, note = _weakest_named(results, model, lines, "average_precision", "AP ")
+    styles, entries, note = _highlight_weakest(results, model, lines, "average_precision", "AP ")
     title = f"Precision against recall by {task_of(results).noun}: {model.name}"
     plot = curves.plot_for(title, note, Axis(curves.FOUND), Axis("Precision"), entries, width=width)
-    return _draw(plot, lines, styles, lambda line: line)
+    return _draw_curves(plot, lines, styles, lambda line: line)
 
 
 def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
-    """Stands in for the curves and matrices of labels that are too many to draw."""
+    """Draw each model's per-label values of one metric, sorted from best to worst.
+
+    It stands in for the curves and matrices of a multi-label task with too many labels to draw, and is otherwise None.
+    """
     task = task_of(results)
     if task.has_one_matrix or len(results.classes) <= selection.MAX_LABELLED_CLASSES:
         return None
     metric, look, lines = task.class_metrics()[key], looks(results), {}
     for model in selection.best(results):
-        own = zip(model.per_class.get(key, []), results.class_totals, strict=False)
-        if len(values := sorted((value for value, cases in own if value is not None and cases), reverse=True)) > 1:
-            places = sorted({*range(0, len(values), len(values) // MAX_PROFILE_POINTS + 1), len(values) - 1})
-            lines[model.name] = Line(
-                [place / (len(values) - 1) for place in places], [values[place] for place in places]
+        values_and_support = zip(model.per_class.get(key, []), results.class_totals, strict=False)
+        if (
+            len(
+                values := sorted(
+                    (value for value, cases in values_and_support if value is not None and cases), reverse=True
+                )
             )
+            > 1
+        ):
+            ranks = sorted({*range(0, len(values), len(values) // MAX_PROFILE_POINTS + 1), len(values) - 1})
+            lines[model.name] = Line([rank / (len(values) - 1) for rank in ranks], [values[rank] for rank in ranks])
     if not lines:
         return None
     y = Axis.around([1, *(line.y[-1] for line in lines.values())], metric.label, metric.style.percent)
@@ -85,8 +99,8 @@ def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
     return plot.canvas
 
 
-def label_matrix(results: Results, model: Model, code: int, models: int) -> Canvas:
-    """Small enough that those of `models` models stand side by side."""
+def label_matrix(results: Results, model: Model, code: int, model_count: int) -> Canvas:
+    """Draw a model's 2-by-2 confusion matrix for one label, small enough for `model_count` of them to share a row."""
     table, label = model.label_matrices, results.classes[code]
     assert table is not None
     counts = [[table.tp[code], table.fn[code]], [table.fp[code], table.tn[code]]]
@@ -102,16 +116,19 @@ def label_matrix(results: Results, model: Model, code: int, models: int) -> Canv
 
     cells = [[cell(actual, 0), cell(actual, 1), total(by_actual[actual])] for actual in (0, 1)]
     cells.append([total(cases) for cases in (*by_predicted, sum(by_actual))])
-    found, missed, added, left_out = (count(cases) for row in counts for cases in row)
-    description = (
-        f"{model.name} on {label}: {found} found, {missed} missed, {added} added, {left_out} rightly left out."
-    )
-    shown = as_asked(
+    tp, fn, fp, tn = (count(cases) for row in counts for cases in row)
+    description = f"{model.name} on {label}: {tp} found, {fn} missed, {fp} added, {tn} rightly left out."
+    grid = as_asked(
         results,
         Grid(
-            ["Yes", "No"], ["Yes", "No"], cells, has_totals=True, width=THIRD if models == 3 else QUARTER, is_tiny=True
+            ["Yes", "No"],
+            ["Yes", "No"],
+            cells,
+            has_totals=True,
+            width=THIRD if model_count == 3 else QUARTER,
+            is_tiny=True,
         ),
     )
     return matrix_grid.draw(
-        shown, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]
+        grid, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]
     )

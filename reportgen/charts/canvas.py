@@ -40,7 +40,9 @@ IMAGE_SIDE = 800  # pixels, about; a viewer would blur fewer
 
 
 class Canvas:
-    """One chart. Set `height` once the content is placed.
+    """The shapes and labels of one chart, which can be turned into a drawing for a page, a figure, a PNG or an SVG.
+
+    Set `height` once the content is placed.
 
     It reads none of matplotlib's global settings and changes none, so it is safe in any thread of a user's program.
     """
@@ -66,7 +68,7 @@ class Canvas:
         bold: bool = False,
         upright: bool = False,
     ) -> None:
-        """Write one line. `y` is its middle; for upright text, `x` is."""
+        """Write one line of text. `y` is its middle; for `upright` text, which is turned by 90 degrees, `x` is."""
         x, y = (x + 0.36 * size, y) if upright else (x, y + 0.36 * size)
         if text:
             self.labels.append(Label(x, y, printable(text), align, size, colour, bold, upright))
@@ -74,15 +76,16 @@ class Canvas:
     def lines(
         self, x: float, y: float, lines: Sequence[str], align: Align = "left", size: float = SIZE, **style: Any
     ) -> None:
-        """Several lines, centred on `y`."""
-        for place, line in enumerate(lines):
-            self.text(x, y + (place - (len(lines) - 1) / 2) * size * LEADING, line, align, size, **style)
+        """Write several lines of text, centred on `y`."""
+        for index, line in enumerate(lines):
+            self.text(x, y + (index - (len(lines) - 1) / 2) * size * LEADING, line, align, size, **style)
 
     def strokes(self, strokes: Iterable[Sequence[Point]], look: Look) -> None:
+        """Draw a polyline through each sequence of points."""
         paths = [Path(np.asarray(stroke, dtype=float)) for stroke in strokes if len(stroke) > 1]
         if paths:
             dashes = (0, look.dashes) if look.dashes else "solid"
-            self._patch(
+            self._add_shape(
                 Path.make_compound_path(*paths),
                 fill=False,
                 edgecolor=look.colour,
@@ -91,12 +94,15 @@ class Canvas:
             )
 
     def boxes(self, boxes: Iterable[tuple[float, float, float, float]], colour: str) -> None:
-        """Each box is left, top, width and height."""
+        """Draw filled rectangles, each given as left, top, width and height."""
         corners = np.array([[(x, y), (x + w, y), (x + w, y + h), (x, y + h)] for x, y, w, h in boxes], dtype=float)
         if len(corners):
-            self._patch(Path.make_compound_path_from_polys(corners), facecolor=colour, edgecolor="none", linewidth=0)
+            self._add_shape(
+                Path.make_compound_path_from_polys(corners), facecolor=colour, edgecolor="none", linewidth=0
+            )
 
     def markers(self, points: Iterable[Point], look: Look, size: float = 5.2, hollow: bool = False) -> None:
+        """Draw the look's marker, or else a circle, at each point."""
         style = MarkerStyle(look.marker or "o")
         shape = style.get_path().transformed(style.get_transform() + Affine2D().scale(size, -size))
         if look.marker in ("s", "D"):  # these look larger than the rest
@@ -104,22 +110,28 @@ class Canvas:
         paths = [Path(np.asarray(shape.vertices) + point, shape.codes) for point in points]
         if paths:
             fill, edge = (WHITE, look.colour) if hollow else (look.colour, WHITE)
-            self._patch(Path.make_compound_path(*paths), facecolor=fill, edgecolor=edge, linewidth=1 if hollow else 0.5)
+            self._add_shape(
+                Path.make_compound_path(*paths), facecolor=fill, edgecolor=edge, linewidth=1 if hollow else 0.5
+            )
 
     def image(self, x: float, y: float, side: float, pixels: Any) -> None:
+        """Show an array of RGB pixels as a square heatmap, which becomes the plot area."""
         self._pixels, self.plot_area = pixels, (x, y, side, side)
 
     def name_squares(self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]) -> None:
-        """Of the image, whose squares pool `block` classes. `cells` are arrays of rows, columns and cases."""
+        """Record the classes and the count behind each square of the heatmap, for a page to show.
+
+        Each square pools `block` classes a side. `cells` are arrays of rows, columns and cases.
+        """
         blocks = [classes[start : start + block] for start in range(0, len(classes), block)]
-        names = [printable(" to ".join(map(clipped, dict.fromkeys([own[0], own[-1]])))) for own in blocks]
+        names = [printable(" to ".join(map(clipped, dict.fromkeys([members[0], members[-1]])))) for members in blocks]
         sums = np.zeros((len(blocks), len(blocks)))
         np.add.at(sums, cells[:2], cells[2])
         rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
         self._squares = Squares(down, across, names, rows)
 
     def keep_table(self, table: MatrixTable) -> None:
-        """The page shows these cells as a table, in place of the picture."""
+        """Attach the chart's cells, which an HTML page shows as a table in place of the picture."""
         self._table = table
 
     def take_note(self) -> str:
@@ -162,19 +174,20 @@ class Canvas:
         return figure
 
     def to_png(self, dpi: float, margin: float = 0, software: str | None = None) -> bytes:
+        """Return the chart as a PNG file, with `software` in its metadata."""
         output = io.BytesIO()
         backend: Any = FigureCanvasAgg(self.to_figure(margin, dpi))
         backend.print_png(output, metadata={"Software": software})
         return output.getvalue()
 
     def to_svg(self, creator: str) -> bytes:
-        """Return the chart as a file. Its letters are outlines, which look the same on a machine without the font."""
+        """Return the chart as an SVG file. Its text is outlines, which look the same on a machine without the font."""
         output = io.BytesIO()
         backend: Any = FigureCanvasSVG(self._figure(MARGIN, path_effects=[Normal()]))
         backend.print_svg(output, metadata={"Creator": creator, "Date": None})
         return output.getvalue().removesuffix(b"</svg>\n") + f"{self._image_element(MARGIN)}</svg>\n".encode()
 
-    def _patch(self, path: Path, **style: Any) -> None:
+    def _add_shape(self, path: Path, **style: Any) -> None:
         self._shapes.append((path, style))
 
     def _patches(self, transform: Transform) -> Iterator[PathPatch]:
@@ -218,21 +231,21 @@ class Canvas:
         (x, y, side, _), zoom, output = self.plot_area, max(IMAGE_SIDE // len(self._pixels), 1), io.BytesIO()
         pixels = np.clip(self._pixels, 0, 1).repeat(zoom, axis=0).repeat(zoom, axis=1)
         imsave(output, pixels, format="png", origin="upper", metadata={"Software": None})  # type: ignore[dict-item]
-        place = f'x="{x + margin:.1f}" y="{y + margin:.1f}" width="{side:.1f}" height="{side:.1f}"'
-        return f'<image {place} href="data:image/png;base64,{base64.b64encode(output.getvalue()).decode()}"/>'
+        geometry = f'x="{x + margin:.1f}" y="{y + margin:.1f}" width="{side:.1f}" height="{side:.1f}"'
+        return f'<image {geometry} href="data:image/png;base64,{base64.b64encode(output.getvalue()).decode()}"/>'
 
 
 def _drawable(label: Label) -> Label:
-    """Put a box for each letter that no font has, of which matplotlib would warn every time that it is drawn."""
-    return replace(label, text=label.text.translate({ord(letter): "□" for letter in fonts.missing(label.text)}))
+    """Return the label with a box for each character that no font has, of which matplotlib would warn at each draw."""
+    return replace(label, text=label.text.translate({ord(char): "□" for char in fonts.missing(label.text)}))
 
 
 def _compact(path: ElementTree.Element) -> str:
     """Return one path of matplotlib's SVG without ids, styles or spare digits, so that many charts can share a page."""
-    found = {"d": path.get("d", "")} | dict(re.findall(r"([\w-]+): ([^;]+)", path.get("style", "")))
+    attributes = {"d": path.get("d", "")} | dict(re.findall(r"([\w-]+): ([^;]+)", path.get("style", "")))
     for name in ("stroke-linejoin", "stroke-dashoffset"):
-        found.pop(name, None)
-    for name in found.keys() & {"d", "stroke-dasharray"}:
-        short = re.sub(r"\d+\.\d{2,}", lambda number: f"{float(number[0]):.1f}", found[name])
-        found[name] = re.sub(r"\s*([MLCQz])\s*", r"\1", short)
-    return "<path" + "".join(f' {name}="{value}"' for name, value in found.items()) + "/>"
+        attributes.pop(name, None)
+    for name in attributes.keys() & {"d", "stroke-dasharray"}:
+        short = re.sub(r"\d+\.\d{2,}", lambda number: f"{float(number[0]):.1f}", attributes[name])
+        attributes[name] = re.sub(r"\s*([MLCQz])\s*", r"\1", short)
+    return "<path" + "".join(f' {name}="{value}"' for name, value in attributes.items()) + "/>"

@@ -1,4 +1,7 @@
-"""ROC, precision-recall, gain, lift, calibration and threshold charts."""
+"""ROC, precision-recall, decision, gain, lift, calibration and threshold curves.
+
+Each chart function returns None where the results lack what it shows.
+"""
 
 import bisect
 import itertools
@@ -18,12 +21,13 @@ from reportgen.tasks import metrics_of, task_of
 
 FALSE_ALARMS, FOUND = "False alarms (false positive rate)", "Cases found (recall)"
 SECTION_HEIGHT = 88
-NEVER_ACTING = Look(FAINT, width=0.9)
+TREAT_NONE = Look(FAINT, width=0.9)
 
 
 def plot_for(
     title: str, note: str, x: Axis, y: Axis, entries: list[Entry], height: float = SECTION_HEIGHT, width: float = HALF
 ) -> Plot:
+    """Return an empty plot on a new canvas, with its title, axes and legend drawn."""
     described = listing([f"{name} ({figure})" if figure else name for _, name, figure in entries], 12)
     canvas = Canvas(width, f"{title}, for {described}.")
     plot = Plot(canvas, heading(canvas, title, note), x, y, height)
@@ -31,22 +35,26 @@ def plot_for(
     return plot
 
 
-def _height(results: Results, name: str) -> float:
+def _plot_height(results: Results, name: str) -> float:
+    """Return the height of the named chart's plot, which differs if it is on page one."""
     is_on_page_one = selection.closes_with_curve(results) and selection.page_one_curve(results) == name
     return selection.PAGE_ONE_PLOT if is_on_page_one else SECTION_HEIGHT
 
 
-def _models(results: Results, has: Callable[[Model], object]) -> list[Model]:
+def _models_with(results: Results, has: Callable[[Model], object]) -> list[Model]:
+    """Return those of page one's models that pass the test."""
     return [model for model in selection.on_page_one(results) if has(model)]
 
 
-def _entries(results: Results, models: list[Model], key: str = "", prefix: str = "") -> list[Entry]:
+def _legend_entries(results: Results, models: list[Model], key: str = "", prefix: str = "") -> list[Entry]:
+    """Return the models' legend entries, each with its value of the metric `key` if one is given."""
     values = [model.metrics[key].value if key else None for model in models]
     style, look = decimal.telling_apart(values), looks(results)
     return [(look[m.name], m.name, "" if v is None else prefix + style(v)) for m, v in zip(models, values, strict=True)]
 
 
 def _overlay(plot: Plot, results: Results, models: list[Model], line_of: Callable[[Curves], Line | None]) -> Canvas:
+    """Draw one curve for each model that has it."""
     for model in models:
         if line := model.curves and line_of(model.curves):
             plot.line(line.x, line.y, looks(results)[model.name])
@@ -61,7 +69,8 @@ def _mark_operating_points(plot: Plot, results: Results, models: list[Model], co
 
 
 def roc(results: Results, width: float = HALF) -> Canvas | None:
-    task, models = task_of(results), _models(results, lambda model: model.curves or model.operating_point)
+    """Draw the models' ROC curves and operating points: recall against false positive rate."""
+    task, models = task_of(results), _models_with(results, lambda model: model.curves or model.operating_point)
     if not any(model.curves or task.has_roc_point for model in models):
         return None
     title, note = "Cases found against false alarms", "Top left is best. The dashed diagonal is guessing."
@@ -74,8 +83,8 @@ def roc(results: Results, width: float = HALF) -> Canvas | None:
         note,
         Axis(FALSE_ALARMS),
         Axis(FOUND),
-        _entries(results, models, "auc", "AUC "),
-        _height(results, "roc"),
+        _legend_entries(results, models, "auc", "AUC "),
+        _plot_height(results, "roc"),
         width,
     )
     plot.line([0, 1], [0, 1], GUIDE)
@@ -84,12 +93,13 @@ def roc(results: Results, width: float = HALF) -> Canvas | None:
 
 
 def corner_axes(corner: float) -> tuple[Axis, Axis]:
+    """Return the axes of an ROC plot that is zoomed to a top-left corner of this size."""
     step = corner / (4 if corner == 0.2 else 5)
     return Axis(FALSE_ALARMS, 0, corner, step=step), Axis(FOUND, 1 - corner, 1, step=step)
 
 
 def in_corner(line: Line, corner: float) -> Line:
-    """The part of a rising curve that lies in the top-left corner, cut where it crosses the edges."""
+    """Return the part of a rising curve that lies in the top-left corner, cut where it crosses the edges."""
     points = list(zip(line.x, line.y, strict=True))
     first, last = bisect.bisect_left(line.y, 1 - corner), bisect.bisect_right(line.x, corner)
     inside = points[first:last]
@@ -103,35 +113,42 @@ def in_corner(line: Line, corner: float) -> Line:
 
 
 def roc_corner(results: Results, width: float = HALF) -> Canvas | None:
+    """Draw the ROC curves zoomed to the top-left corner, if they are close enough to it."""
     if (corner := selection.roc_corner(results)) == 1:
         return None
-    models = _models(results, lambda model: model.curves or model.operating_point)
+    models = _models_with(results, lambda model: model.curves or model.operating_point)
     title = f"ROC curve{'s' * (len(models) > 1)}{task_of(results).curves_suffix}, zoomed in"
     note = "Only the top-left corner, which is best. Each cut-off is a point on the line."
-    entries = _entries(results, models, "auc", "AUC ")
-    plot = plot_for(title, note, *corner_axes(corner), entries, _height(results, "roc_corner"), width)
+    entries = _legend_entries(results, models, "auc", "AUC ")
+    plot = plot_for(title, note, *corner_axes(corner), entries, _plot_height(results, "roc_corner"), width)
     _overlay(plot, results, models, lambda curves: in_corner(curves.roc, corner))
     return _mark_operating_points(plot, results, models, corner)
 
 
 def precision_recall(results: Results, width: float = HALF) -> Canvas | None:
-    models = _models(results, lambda model: model.curves)
+    """Draw the models' precision-recall curves. As page one's curve, it also shows the prevalence as chance level."""
+    models = _models_with(results, lambda model: model.curves)
     if not models:
         return None
     title = "Precision against recall" + task_of(results).curves_suffix
     note, task = "Top right is best. In brackets: average precision.", task_of(results)
-    leads = selection.page_one_curve(results) == "precision_recall"
-    if leads:
-        models = _models(results, lambda model: model.curves or model.matrix)
+    is_on_page_one = selection.page_one_curve(results) == "precision_recall"
+    if is_on_page_one:
+        models = _models_with(results, lambda model: model.curves or model.matrix)
         note = "Top right is best; the flat line is guessing. In brackets: average precision."
-    axes = Axis(FOUND), Axis("True alarms (precision)" if leads else "Precision")
+    axes = Axis(FOUND), Axis("True alarms (precision)" if is_on_page_one else "Precision")
     plot = plot_for(
-        title, note, *axes, _entries(results, models, "average_precision"), _height(results, "precision_recall"), width
+        title,
+        note,
+        *axes,
+        _legend_entries(results, models, "average_precision"),
+        _plot_height(results, "precision_recall"),
+        width,
     )
-    if leads:
+    if is_on_page_one:
         plot.line([0, 1], [results.class_totals[task.positive] / (sum(results.class_totals) or 1)] * 2, GUIDE)
     _overlay(plot, results, models, lambda curves: curves.precision_recall)
-    for model in models if leads or results.cut_offs else []:
+    for model in models if is_on_page_one or results.cut_offs else []:
         recall, precision = (model.metrics.get(key, NO_ESTIMATE).value for key in ("recall", "precision"))
         if recall is not None and precision is not None:
             plot.canvas.markers(plot.place([recall], [precision]), looks(results)[model.name], 6.2)
@@ -139,8 +156,9 @@ def precision_recall(results: Results, width: float = HALF) -> Canvas | None:
 
 
 def decision_curve(results: Results, width: float = HALF) -> Canvas | None:
+    """Draw net benefit against threshold probability, for the models and for treating all or none."""
     curves, look = results.decision_curves, looks(results)
-    models = _models(results, lambda model: curves and model.name in curves.models)
+    models = _models_with(results, lambda model: curves and model.name in curves.models)
     if not (curves and models):
         return None
     highest = max(max(line.y) for line in (curves.everyone, *curves.models.values()))
@@ -149,12 +167,12 @@ def decision_curve(results: Results, width: float = HALF) -> Canvas | None:
         Axis.around([0, highest], "Net benefit", False),
     )
     y = replace(y, low=-y.step)
-    entries = [*_entries(results, models), (GUIDE, "Act on all", ""), (NEVER_ACTING, "Act on none", "")]
+    entries = [*_legend_entries(results, models), (GUIDE, "Act on all", ""), (TREAT_NONE, "Act on none", "")]
     note = "Higher is better. A model helps where it is above both grey lines."
-    plot = plot_for("Decision curve", note, x, y, entries, _height(results, "decision_curve"), width)
-    plot.line([x.low, x.high], [0, 0], NEVER_ACTING)
+    plot = plot_for("Decision curve", note, x, y, entries, _plot_height(results, "decision_curve"), width)
+    plot.line([x.low, x.high], [0, 0], TREAT_NONE)
     for line, style in [(curves.everyone, GUIDE), *((curves.models[model.name], look[model.name]) for model in models)]:
-        plot.canvas.strokes([plot.place(*zip(*run, strict=True)) for run in _above(line, y.low)], style)
+        plot.canvas.strokes([plot.place(*zip(*run, strict=True)) for run in _stretches_above(line, y.low)], style)
     for model in models:
         line = curves.models[model.name]
         for risk, benefit in zip(line.x, line.y, strict=True):
@@ -163,14 +181,15 @@ def decision_curve(results: Results, width: float = HALF) -> Canvas | None:
     return plot.canvas
 
 
-def _above(line: Line, floor: float) -> list[list[tuple[float, float]]]:
-    """The stretches of a line that lie on the chart, which would otherwise be drawn along its edge."""
+def _stretches_above(line: Line, floor: float) -> list[list[tuple[float, float]]]:
+    """Return the stretches of a line that are not below `floor`. The rest would be drawn along the chart's edge."""
     stretches = itertools.groupby(zip(line.x, line.y, strict=True), lambda point: point[1] >= floor)
     return [list(points) for is_above, points in stretches if is_above]
 
 
 def gain(results: Results, width: float = HALF) -> Canvas | None:
-    models = _models(results, lambda model: model.curves and model.curves.gain)
+    """Draw the cumulative gain curves: the share of positives found against the share of cases checked."""
+    models = _models_with(results, lambda model: model.curves and model.curves.gain)
     if not models:
         return None
     axes = Axis("Cases checked, highest score first"), Axis("Positive cases found")
@@ -178,7 +197,7 @@ def gain(results: Results, width: float = HALF) -> Canvas | None:
         "Cumulative gain",
         "The dashed diagonal is checking cases at random.",
         *axes,
-        _entries(results, models),
+        _legend_entries(results, models),
         width=width,
     )
     plot.line([0, 1], [0, 1], GUIDE)
@@ -186,56 +205,69 @@ def gain(results: Results, width: float = HALF) -> Canvas | None:
 
 
 def lift(results: Results, width: float = HALF) -> Canvas | None:
-    models = _models(results, lambda model: model.curves and model.curves.lift)
+    """Draw the lift curves: how many times richer in positives the top-scored cases are than a random sample."""
+    models = _models_with(results, lambda model: model.curves and model.curves.lift)
     heights = [y for model in models if model.curves and model.curves.lift for y in model.curves.lift.y]
     if not heights:
         return None
     axes = Axis("Cases checked, highest score first"), Axis.around([0, *heights], "Times better than random", False)
     plot = plot_for(
-        "Lift", "How much richer in positives the checked cases are.", *axes, _entries(results, models), width=width
+        "Lift",
+        "How much richer in positives the checked cases are.",
+        *axes,
+        _legend_entries(results, models),
+        width=width,
     )
     plot.line([0, 1], [1, 1], GUIDE)
     return _overlay(plot, results, models, lambda curves: curves.lift)
 
 
 def reliability(results: Results) -> Canvas | None:
-    known = {model.name: model.calibration for model in selection.best(results) if model.calibration}
-    if not known:
+    """Draw the reliability diagram (calibration curve): observed frequency against predicted probability, by bin."""
+    calibrations = {model.name: model.calibration for model in selection.best(results) if model.calibration}
+    if not calibrations:
         return None
-    look, style = looks(results), percent.telling_apart(item.error for item in known.values())
-    entries = [(look[name], name, style.number(item.error)) for name, item in known.items()]
+    look, style = looks(results), percent.telling_apart(calibration.error for calibration in calibrations.values())
+    entries = [(look[name], name, style.number(calibration.error)) for name, calibration in calibrations.items()]
     note = "The diagonal is perfect. In brackets: calibration error, in points."
     task = task_of(results)
     plot = plot_for("Reliability", note, Axis(task.stated_axis), Axis(task.observed_axis), entries)
     plot.line([0, 1], [0, 1], GUIDE)
-    for name, item in known.items():
-        ranges = [plot.place([own.stated] * 2, [own.observed.low or 0, own.observed.high or 0]) for own in item.bins]
+    for name, calibration in calibrations.items():
+        ranges = [
+            plot.place([bin_.stated] * 2, [bin_.observed.low or 0, bin_.observed.high or 0])
+            for bin_ in calibration.bins
+        ]
         plot.canvas.strokes(ranges, Look(tint(look[name].colour, 0.4), width=0.7))
-    for name, item in known.items():
-        points = plot.place([own.stated for own in item.bins], [own.observed.value or 0 for own in item.bins])
+    for name, calibration in calibrations.items():
+        points = plot.place(
+            [bin_.stated for bin_ in calibration.bins], [bin_.observed.value or 0 for bin_ in calibration.bins]
+        )
         plot.canvas.strokes([points], replace(look[name], width=1))
         plot.canvas.markers(points, look[name], 4.2)
     return plot.canvas
 
 
 def score_distribution(results: Results) -> Canvas | None:
-    known = {model.name: model.calibration for model in selection.best(results) if model.calibration}
-    if not known:
+    """Draw a histogram of each model's predicted probabilities, in the bins of the reliability diagram."""
+    calibrations = {model.name: model.calibration for model in selection.best(results) if model.calibration}
+    if not calibrations:
         return None
-    look, shares = looks(results), [own.share for item in known.values() for own in item.bins]
+    look, shares = looks(results), [bin_.share for calibration in calibrations.values() for bin_ in calibration.bins]
     axes = Axis(task_of(results).stated_axis), Axis.around([0, *shares], "Share of cases", True)
-    entries = [(replace(look[name], dashes=(), marker=None, width=5), name, "") for name in known]
+    entries = [(replace(look[name], dashes=(), marker=None, width=5), name, "") for name in calibrations]
     plot = plot_for(
         "Score distribution", "How many cases lie behind each point of the reliability chart.", *axes, entries
     )
-    width = (plot.x(0.1) - plot.x(0)) * 0.8 / len(known)
-    for place, (name, item) in enumerate(known.items()):
-        lefts = [(plot.x(own.index / 10 + 0.01) + place * width, plot.y(own.share)) for own in item.bins]
+    width = (plot.x(0.1) - plot.x(0)) * 0.8 / len(calibrations)
+    for index, (name, calibration) in enumerate(calibrations.items()):
+        lefts = [(plot.x(bin_.index / 10 + 0.01) + index * width, plot.y(bin_.share)) for bin_ in calibration.bins]
         plot.canvas.boxes([(x, y, width * 0.9, plot.y(0) - y) for x, y in lefts], look[name].colour)
     return plot.canvas
 
 
 def _by_threshold(model: Model, key: str) -> Line:
+    """Return a model's metric against the threshold, without the points that are undefined or too large to plot."""
     levels = model.thresholds.levels if model.thresholds else []
     points = [(level.threshold, level.metrics.get(key)) for level in levels]
     known = [(x, y) for x, y in points if x is not None and y is not None and abs(x) < MAX_ON_AXIS]
@@ -243,15 +275,16 @@ def _by_threshold(model: Model, key: str) -> Line:
 
 
 def metrics_by_threshold(results: Results) -> Canvas | None:
+    """Draw one model's recall, precision, specificity and F1 against the decision threshold."""
     model = next((model for model in selection.subject_first(results) if model.thresholds), None)
     if not (model and model.thresholds and _by_threshold(model, "recall").x):
         return None
-    metrics, own = metrics_of(results), looks(results)[model.name]
+    metrics, model_look = metrics_of(results), looks(results)[model.name]
     styles = {
         "recall": Look(INK, width=1),
         "precision": Look(INK, (4, 1.6), width=1),
         "specificity": Look(MUTED, (1, 1.4), width=1),
-        "f1": Look(own.colour, width=1.7),
+        "f1": Look(model_look.colour, width=1.7),
     }
     x = (
         Axis("Cut-off", percent=False)
@@ -269,15 +302,17 @@ def metrics_by_threshold(results: Results) -> Canvas | None:
 
 
 def goal_by_threshold(results: Results) -> Canvas | None:
-    """Cost, or else F1, for all the models whose scores share the scale of probabilities."""
+    """Draw cost, or else F1, against the decision threshold, for the models whose scores are probabilities."""
     metric = metrics_of(results).get("cost" if results.cost else "f1")
-    models = _models(results, lambda model: model.thresholds and model.thresholds.probability)
+    models = _models_with(results, lambda model: model.thresholds and model.thresholds.probability)
     if not (metric and models) or (len(models) == 1 and not results.cost):
         return None
     lines = {model.name: _by_threshold(model, metric.key) for model in models}
     y = Axis.around([0, *(y for line in lines.values() for y in line.y)], metric.label, metric.style.percent)
     note = "A marker shows each model's best cut-off on these cases."
-    plot = plot_for(f"{metric.label} by cut-off", note, Axis("Cut-off", percent=False), y, _entries(results, models))
+    plot = plot_for(
+        f"{metric.label} by cut-off", note, Axis("Cut-off", percent=False), y, _legend_entries(results, models)
+    )
     for name, line in lines.items():
         plot.line(line.x, line.y, looks(results)[name])
     return _mark_best_cut_offs(plot, results, models, metric.key)

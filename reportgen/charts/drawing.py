@@ -9,7 +9,7 @@ from reportgen.charts.palette import INK
 from reportgen.report.blocks import Charts
 from reportgen.results.overviews import Document
 
-HALF, FULL = 246.0, 507.0  # points: the page's text width, and one of two columns
+HALF, FULL = 246.0, 507.0  # points: one of two columns, and the page's text width
 THIRD, QUARTER = 159.0, 116.0
 PAGE_ONE_HEIGHT = 156.0  # of the plots in its two charts
 FONT = "Report Sans"
@@ -32,6 +32,7 @@ class Label(Struct, frozen=True):
     is_upright: bool
 
     def svg(self) -> str:
+        """Return the label as an SVG text element."""
         x, y = f"{self.x:.1f}", f"{self.y:.1f}"
         style = f'font-size="{self.size:.3g}" fill="{self.colour}"{ANCHORS[self.align]}'
         style += ' font-weight="700"' * self.is_bold + f' transform="rotate(-90 {x} {y})"' * self.is_upright
@@ -39,7 +40,7 @@ class Label(Struct, frozen=True):
 
 
 class MatrixCell(Struct, frozen=True):
-    """One cell of a matrix."""
+    """One cell of a confusion matrix: its colours, and its count (`figure`), percentage (`share`) and name as text."""
 
     fill: str
     figure: str = ""
@@ -50,7 +51,10 @@ class MatrixCell(Struct, frozen=True):
 
 
 class MatrixTable(Struct, frozen=True):
-    """What a matrix shows, for a page that can set it as a real table. Totals come last, and have no name here."""
+    """The content of a confusion matrix, for a page that can set it as a real table.
+
+    Totals are the last row and column of `cells`, and have no name here. `down` and `across` title the two axes.
+    """
 
     title: str
     note: str
@@ -64,7 +68,7 @@ class MatrixTable(Struct, frozen=True):
 
 
 class Squares(Struct, frozen=True):
-    """What each square of a heatmap stands for. The squares fill the plot area."""
+    """The classes and counts behind the squares of a heatmap, which fill the plot area."""
 
     down: str
     across: str
@@ -73,7 +77,7 @@ class Squares(Struct, frozen=True):
 
 
 class Drawing(Struct, frozen=True):
-    """One chart."""
+    """One finished chart: its shapes as SVG, its labels, and the data that a page needs to make it interactive."""
 
     description: str  # for screen readers
     width: float
@@ -87,9 +91,11 @@ class Drawing(Struct, frozen=True):
 
     @property
     def size(self) -> str:
+        """The CSS class for the chart's width: half, third, quarter or full."""
         return {HALF: "half", THIRD: "third", QUARTER: "quarter"}.get(self.width, "full")
 
     def svg(self, extra: str = "", attributes: str = "") -> str:
+        """Return the chart as an SVG element, with `extra` elements at its end and `attributes` in its opening tag."""
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width:g} {self.height:.1f}" '
             f'font-family="{FONT_STACK}" stroke-linejoin="round"{attributes}>'

@@ -19,7 +19,7 @@ FALLBACKS = re.compile(
 
 
 @functools.cache
-def _file(bold: bool) -> str:
+def _font_file(bold: bool) -> str:
     return str(resources.files("reportgen.templates") / "fonts" / ("bold.ttf" if bold else "regular.ttf"))
 
 
@@ -30,57 +30,65 @@ def _fallbacks() -> dict[str, str]:
     return dict(sorted((font.name, font.fname) for font in fonts if font.weight == 400 and font.style == "normal"))
 
 
-def _has(file: str, letter: str) -> bool:
-    return bool(font_manager.get_font(file).get_char_index(ord(letter)))
+def _has_glyph(file: str, char: str) -> bool:
+    return bool(font_manager.get_font(file).get_char_index(ord(char)))
 
 
 def properties_for(text: str, size: float, bold: bool) -> font_manager.FontProperties:
-    """Return the report's font if it has all these letters. Many others have only a regular weight."""
-    if all(_has(_file(bold), letter) for letter in text):
+    """Return the report's font if it has all of the text's characters, and otherwise the fallback fonts.
+
+    The fallbacks are never bold, since many have only a regular weight.
+    """
+    if all(_has_glyph(_font_file(bold), char) for char in text):
         return font_manager.FontProperties(
-            family=FONT, size=size, weight="bold" if bold else "normal", fname=_file(bold)
+            family=FONT, size=size, weight="bold" if bold else "normal", fname=_font_file(bold)
         )
     return font_manager.FontProperties(family=list(_fallbacks()), size=size, style="normal", weight="normal")
 
 
 def missing(text: str) -> set[str]:
-    """Return the letters that `properties_for` finds no font for."""
-    if all(_has(_file(False), letter) for letter in text):
+    """Return the characters of the text that `properties_for` finds no font for."""
+    if all(_has_glyph(_font_file(False), char) for char in text):
         return set()
-    return {letter for letter in text if not any(_has(file, letter) for file in _fallbacks().values())}
+    return {char for char in text if not any(_has_glyph(file, char) for file in _fallbacks().values())}
 
 
 @functools.cache
-def _advance(letter: str, bold: bool) -> float:
-    font = font_manager.get_font(_file(bold))
-    if not font.get_char_index(ord(letter)):
-        return 0 if unicodedata.combining(letter) else 1.1 if unicodedata.east_asian_width(letter) in "WF" else 0.7
+def _advance(char: str, bold: bool) -> float:
+    """Return a character's advance width in ems, estimated if the report's font lacks it."""
+    font = font_manager.get_font(_font_file(bold))
+    if not font.get_char_index(ord(char)):
+        return 0 if unicodedata.combining(char) else 1.1 if unicodedata.east_asian_width(char) in "WF" else 0.7
     font.set_size(100, 72)
-    return float(font.load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance) / 65536 / 100
+    return float(font.load_char(ord(char), LoadFlags.NO_HINTING).linearHoriAdvance) / 65536 / 100
 
 
 def width(text: str, size: float, bold: bool = False) -> float:
-    return size * sum(_advance(letter, bold) for letter in text)
+    """Return the width of the text in the report's font, in the unit of `size`."""
+    return size * sum(_advance(char, bold) for char in text)
 
 
 def _words(text: str) -> list[str]:
-    """A name may break after a space or a separator, at the dots of a path, and before a capital in CamelCase."""
+    """Split text where it may wrap: after a space or a separator, at a path's dots, and before a CamelCase capital."""
     return re.split(
         r"(?<=[\s_/-])(?![\s_/,-])|(?<=,)(?=[^\s\d])|(?<=[a-z][.:])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])", text[:400]
     )
 
 
 def widest_word(texts: Iterable[str], size: float) -> float:
-    """The room in which `wrap` breaks no word."""
+    """Return the smallest width at which `wrap` breaks no word of these texts."""
     return max(width(word.rstrip(), size) for text in texts for word in _words(text))
 
 
-def wrap(text: str, room: float, size: float, bold: bool = False, most: int = 6) -> list[str]:
-    """Lines that fit, broken after a space or a separator where there is one."""
-    lines, room = [""], room + 0.01
+def wrap(text: str, max_width: float, size: float, bold: bool = False, most: int = 6) -> list[str]:
+    """Break text into lines that fit `max_width`, between words where it can.
+
+    Past `max_lines` lines, the text ends in an ellipsis.
+    """
+    lines, max_width = [""], max_width + 0.01
     for word in _words(text):
-        for piece in [word] if width(word.rstrip(), size, bold) <= room else word:
-            if lines[-1] and width((lines[-1] + piece).rstrip(), size, bold) > room:
+        for piece in [word] if width(word.rstrip(), size, bold) <= max_width else word:
+            if lines[-1] and width((lines[-1] + piece).rstrip(), size, bold) > max_width:
                 lines.append("")
             lines[-1] += piece
     if len(lines) > most:

@@ -1,32 +1,23 @@
-"""Every chart of a document by its name, and the drawing of those that a page asks for.
-
-The chart of page one that shows what the model to take gets wrong.
-"""
+"""The registry of a document's charts by name, and the drawing of those that its pages ask for."""
 
 import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from reportgen.charts import by_class, curves, fonts, heatmaps, intervals
-from reportgen.charts.axes import heading, row_labels
-from reportgen.charts.canvas import SIZE, Canvas
+from reportgen.charts import by_class, curves, heatmaps, intervals
+from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import FULL, HALF, THIRD, ChartRequest, Drawings
-from reportgen.charts.intervals import two_way_bars
-from reportgen.charts.palette import ERROR, MUTED, looks, tint
-from reportgen.formatting import count
+from reportgen.charts.mistakes import mistakes
 from reportgen.report import selection
-from reportgen.report import selection as overview_selection
 from reportgen.report.blocks import Charts
 from reportgen.results.overviews import Document, Suite, Trend
-from reportgen.results.records import OTHER, LabelMatrices, Matrix, Model, Results
-
-ROW_HEIGHT = 14
+from reportgen.results.records import Results
 
 Maker = Callable[[float], Canvas | None]  # takes a width, which it may ignore; gives None where it does not apply
 
 # Users' templates rely on these names.
-OF_ANY_WIDTH: dict[str, Callable[[Results, float], Canvas | None]] = {
+RESIZABLE_CHARTS: dict[str, Callable[[Results, float], Canvas | None]] = {
     "decision_curve": curves.decision_curve,
     "roc": curves.roc,
     "precision_recall": curves.precision_recall,
@@ -34,54 +25,7 @@ OF_ANY_WIDTH: dict[str, Callable[[Results, float], Canvas | None]] = {
     "gain": curves.gain,
     "lift": curves.lift,
 }
-
-
-def mistakes(results: Results) -> Canvas | None:
-    """Its matrix where half a page can hold that, and otherwise its commonest mistakes."""
-    model = selection.subject(results)
-    if model.label_matrices:
-        return _by_label(results, model, model.label_matrices)
-    if not model.matrix:
-        return None
-    is_few = len(results.classes) <= selection.MAX_CLASSES_ON_PAGE_ONE
-    if is_few and (canvas := heatmaps.matrix(results, model, HALF)).width == HALF:
-        return canvas
-    return _confusions(results, model, model.matrix) if model.matrix.top_confusions else heatmaps.matrix(results, model)
-
-
-def _confusions(results: Results, model: Model, table: Matrix) -> Canvas:
-    answers, cells = [*results.classes, OTHER], table.top_confusions[: selection.MAX_CLASSES_ON_PAGE_ONE]
-    names = [f"{results.classes[actual]} → {answers[predicted]}" for actual, predicted, _ in cells]
-    figures = [f"{count(cases)} of {count(table.actual_totals[actual])}" for actual, _, cases in cells]
-    said = "; ".join(f"{name.replace('→', 'taken for')}, {own}" for name, own in zip(names, figures, strict=True))
-    canvas = Canvas(HALF, f"Most common confusions of {model.name}: {said}.")
-    note = "The most common confusions: actual → predicted, in cases."
-    top = heading(canvas, model.name, note, looks(results)[model.name]) - 4
-    left, middles, bottom = row_labels(canvas, top, names, ROW_HEIGHT, HALF * 0.5)
-    room = HALF - left - max(fonts.width(figure, SIZE) for figure in figures) - 12
-    lengths = [room * cases / (max(cell[2] for cell in cells) or 1) for _, _, cases in cells]
-    canvas.boxes([(left + 7, y - 4.5, length, 9) for y, length in zip(middles, lengths, strict=True)], ERROR)
-    for y, length, figure in zip(middles, lengths, figures, strict=True):
-        canvas.text(left + length + 10, y, figure)
-    canvas.height = bottom + 4
-    return canvas
-
-
-def _by_label(results: Results, model: Model, table: LabelMatrices) -> Canvas:
-    codes = selection.most_mistaken(table, selection.MAX_LABELS_ON_PAGE_ONE)
-    rows = {
-        f"{results.classes[code]} ({count(results.class_totals[code])})": (table.fn[code], table.fp[code])
-        for code in codes
-    }
-    said = "; ".join(f"{results.classes[c]}: {count(table.fn[c])} missed, {count(table.fp[c])} added" for c in codes)
-    canvas = Canvas(HALF, f"Mistakes of {model.name} by label. {said}.")
-    which = "Each label" if len(codes) == len(results.classes) else "The labels with the most mistakes"
-    top = heading(canvas, model.name, f"{which}. In brackets: the cases that have it.", looks(results)[model.name])
-    sides = (ERROR, "← Missed"), (tint(MUTED, 0.55), "Wrongly added →")
-    return two_way_bars(canvas, top, rows, sides, min(max(120 / len(rows), ROW_HEIGHT), 22))
-
-
-OF_ONE_WIDTH: dict[str, Callable[[Results], Canvas | None]] = {
+FIXED_WIDTH_CHARTS: dict[str, Callable[[Results], Canvas | None]] = {
     "mistakes": mistakes,
     "estimates": intervals.estimates,
     "second_estimates": intervals.second_estimates,
@@ -97,73 +41,75 @@ OF_ONE_WIDTH: dict[str, Callable[[Results], Canvas | None]] = {
 def makers(document: Document) -> dict[str, Maker]:
     """Return the function that makes each chart which the document may have."""
     if isinstance(document, Results):
-        return dict(_of_report(document))
-    found = dict(_of_suite(document) if isinstance(document, Suite) else _of_trend(document))
-    for place, report in enumerate(document.reports):
-        of_summary = ("mistakes", "estimates", "second_estimates", selection.page_one_curve(report))
-        own = ((name, make) for name, make in _of_report(report) if name in of_summary)
-        found |= {f"{place}:{name}": make for name, make in [*own, *_matrices(report)]}
-    return found
+        return dict(_report_makers(document))
+    by_name = dict(_suite_makers(document) if isinstance(document, Suite) else _trend_makers(document))
+    for index, report in enumerate(document.reports):
+        summary_names = ("mistakes", "estimates", "second_estimates", selection.page_one_curve(report))
+        summary_makers = ((name, make) for name, make in _report_makers(report) if name in summary_names)
+        by_name |= {f"{index}:{name}": make for name, make in [*summary_makers, *_matrix_makers(report)]}
+    return by_name
 
 
-def _at_one_width(draw: Callable[..., Canvas | None], *arguments: object) -> Maker:
+def _fixed_width(draw: Callable[..., Canvas | None], *arguments: object) -> Maker:
+    """Return a maker that calls `draw` with these arguments, and ignores the width that it is asked for."""
     return lambda _: draw(*arguments)
 
 
-def _of_report(results: Results) -> Iterator[tuple[str, Maker]]:
-    yield from ((name, _at_one_width(draw, results)) for name, draw in OF_ONE_WIDTH.items())
-    yield from ((name, partial(draw, results)) for name, draw in OF_ANY_WIDTH.items())
+def _report_makers(results: Results) -> Iterator[tuple[str, Maker]]:
+    yield from ((name, _fixed_width(draw, results)) for name, draw in FIXED_WIDTH_CHARTS.items())
+    yield from ((name, partial(draw, results)) for name, draw in RESIZABLE_CHARTS.items())
     for family, by_model in (("roc_by_class", by_class.roc), ("precision_recall_by_class", by_class.precision_recall)):
         yield from ((f"{family}/{model.name}", partial(by_model, results, model)) for model in selection.best(results))
     for key in ("auc", "average_precision", "f1", "recall"):
         yield f"{key}_by_label", partial(by_class.profile, results, key)
-    yield from _matrices(results)
+    yield from _matrix_makers(results)
     for change in results.matrix_changes:
-        yield f"change/{change.model}", _at_one_width(heatmaps.change, results, change)
-    for column, shown in selection.slices_by_column(results).items():
-        yield f"slices/{column}", _at_one_width(intervals.slices, results, column, shown)
+        yield f"change/{change.model}", _fixed_width(heatmaps.change, results, change)
+    for column, slices in selection.slices_by_column(results).items():
+        yield f"slices/{column}", _fixed_width(intervals.slices, results, column, slices)
 
 
-def _matrices(results: Results) -> Iterator[tuple[str, Maker]]:
+def _matrix_makers(results: Results) -> Iterator[tuple[str, Maker]]:
     for model in selection.with_matrix(results):
         yield f"matrix/{model.name}", partial(heatmaps.matrix_in_row, results, model)
     codes, models = selection.with_label_matrix(results)
     for code, model in itertools.product(codes, models):
-        make = _at_one_width(by_class.label_matrix, results, model, code, len(models))
+        make = _fixed_width(by_class.label_matrix, results, model, code, len(models))
         yield f"label_matrix/{code}/{model.name}", make
 
 
-def _of_suite(suite: Suite) -> Iterator[tuple[str, Maker]]:
-    from reportgen.charts import suite as sets
+def _suite_makers(suite: Suite) -> Iterator[tuple[str, Maker]]:
+    from reportgen.charts.suite import by_set, gaps
 
-    yield "by_set", _at_one_width(sets.by_set, suite)
-    yield "gaps", _at_one_width(sets.gaps, suite)
+    yield "by_set", _fixed_width(by_set, suite)
+    yield "gaps", _fixed_width(gaps, suite)
 
 
-def _of_trend(trend: Trend) -> Iterator[tuple[str, Maker]]:
+def _trend_makers(trend: Trend) -> Iterator[tuple[str, Maker]]:
     from reportgen.charts.trend import history
 
-    first, *others = overview_selection.charted_quantities(trend)
-    yield "history", _at_one_width(history, trend, first, FULL)
-    yield "narrow_history", _at_one_width(history, trend, first, HALF)
+    first, *others = selection.charted_quantities(trend)
+    yield "history", _fixed_width(history, trend, first, FULL)
+    yield "narrow_history", _fixed_width(history, trend, first, HALF)
     for quantity in others:
-        yield overview_selection.history_name(quantity), _at_one_width(history, trend, quantity, HALF)
+        yield selection.history_name(quantity), _fixed_width(history, trend, quantity, HALF)
 
 
 class Gallery:
-    """Makes the charts of one document, each at most once at each width."""
+    """The charts of one document, each made on demand and at most once at each width."""
 
     def __init__(self, document: Document) -> None:
         self._makers = makers(document)
         self._canvas = functools.cache(lambda name, width: self._makers[name](width) if name in self._makers else None)
 
     def every_chart(self) -> dict[str, Canvas]:
+        """Return all the charts that apply to the document, by name."""
         return self.first(list(self._makers))
 
-    def first(self, names: list[str], most: int | None = None) -> dict[str, Canvas]:
-        """Return the first of these charts that apply."""
+    def first(self, names: list[str], limit: int | None = None) -> dict[str, Canvas]:
+        """Return those of the named charts that apply, in order, up to `limit` of them."""
         canvases = ((name, self._canvas(name, HALF)) for name in names)
-        return dict(itertools.islice(((name, canvas) for name, canvas in canvases if canvas), most))
+        return dict(itertools.islice(((name, canvas) for name, canvas in canvases if canvas), limit))
 
     def in_rows(self, charts: Charts) -> dict[str, Canvas]:
         """Return the charts of a block. Where two to a row would leave a hole, the last three share one if they can."""

@@ -1,4 +1,4 @@
-"""Dot-and-interval charts, and the bars of cases fixed and broken."""
+"""Dot-and-interval charts (forest plots) of estimates and differences, and diverging bar charts."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -17,11 +17,13 @@ from reportgen.results.records import Estimate, Model, Results, Slice
 from reportgen.tasks import metrics_of, task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
-MAX_PARTS = 100  # more folds or runs than this would be a smear
-PART_SIZE = 4.0
+MAX_RUN_DOTS = 100  # more folds or runs than this would be a smear
+RUN_DOT_SIZE = 4.0
 
 
 class Row(Struct, frozen=True):
+    """One row of a dot chart: its name, its estimates with their confidence intervals, and the text at its right."""
+
     name: str
     dots: list[tuple[Estimate, Look, bool]]  # the last says whether the dot is hollow
     figure: str = ""
@@ -38,6 +40,10 @@ def dot_chart(
     signed: bool = False,
     ruled: bool = False,
 ) -> Canvas:
+    """Draw rows of estimates with their confidence intervals on one axis.
+
+    `signed` is for differences, and adds a line at zero. `ruled` draws lines between the rows.
+    """
     ends = [end for row in rows for dot, _, _ in row.dots for end in (dot.value, dot.low, dot.high) if end is not None]
     ends += [value for row in rows for value in row.parts]
     if signed:
@@ -52,39 +58,45 @@ def dot_chart(
     if signed:
         canvas.strokes([[(scale(0), top), (scale(0), bottom)]], Look(INK, width=0.7))
     for row, middle in zip(rows, middles, strict=True):
-        _draw_parts(canvas, row, middle, row_height, scale)
+        _draw_run_dots(canvas, row, middle, row_height, scale)
         _draw_row(canvas, row, middle, scale)
     return canvas
 
 
-def _draw_parts(canvas: Canvas, row: Row, middle: float, room: float, scale: Callable[[float], float]) -> None:
-    """Under the line. Dots that would hide each other hang in a column, which is squeezed to fit the row."""
+def _draw_run_dots(canvas: Canvas, row: Row, middle: float, row_height: float, scale: Callable[[float], float]) -> None:
+    """Draw the value of each run or fold as a small dot under the row's interval.
+
+    Dots that would hide each other hang in a column, which is squeezed to fit the row.
+    """
     last_at_depth: list[float] = []
-    places = []
+    positions = []
     for x in sorted(map(scale, row.parts)):
-        depth = next((own for own, last in enumerate(last_at_depth) if x - last >= PART_SIZE * 0.8), len(last_at_depth))
+        depth = next(
+            (level for level, last in enumerate(last_at_depth) if x - last >= RUN_DOT_SIZE * 0.8), len(last_at_depth)
+        )
         last_at_depth[depth : depth + 1] = [x]
-        places.append((x, depth))
-    first = min(room * 0.3, 7)
-    step = min(PART_SIZE * 0.9, (room * 0.6 - first) / max(len(last_at_depth), 1))
+        positions.append((x, depth))
+    first = min(row_height * 0.3, 7)
+    step = min(RUN_DOT_SIZE * 0.9, (row_height * 0.6 - first) / max(len(last_at_depth), 1))
     look = Look(tint(row.dots[0][1].colour, 0.7))
-    canvas.markers([(x, middle + first + depth * step) for x, depth in places], look, PART_SIZE)
+    canvas.markers([(x, middle + first + depth * step) for x, depth in positions], look, RUN_DOT_SIZE)
 
 
-def _parts(model: Model, key: str) -> list[float]:
+def _run_values(model: Model, key: str) -> list[float]:
+    """Return a model's value of a metric in each run or fold, sorted, and thinned if there are too many."""
     if model.metrics[key].value is None:
         return []
     values = sorted(part[key] for part in model.runs or model.folds if key in part)
-    if len(values) <= MAX_PARTS:
+    if len(values) <= MAX_RUN_DOTS:
         return values
     # Evenly spaced in rank, from the worst to the best.
-    return [values[round(place * (len(values) - 1) / (MAX_PARTS - 1))] for place in range(MAX_PARTS)]
+    return [values[round(index * (len(values) - 1) / (MAX_RUN_DOTS - 1))] for index in range(MAX_RUN_DOTS)]
 
 
 def _draw_row(canvas: Canvas, row: Row, middle: float, scale: Callable[[float], float]) -> None:
     line_width, dot_size = (1.5, 6.5) if row.figure else (1, 5.4)
-    for place, (dot, look, hollow) in enumerate(row.dots):
-        y = middle + (place - (len(row.dots) - 1) / 2) * 5
+    for index, (dot, look, hollow) in enumerate(row.dots):
+        y = middle + (index - (len(row.dots) - 1) / 2) * 5
         if dot.low is not None and dot.high is not None:
             canvas.strokes([[(scale(dot.low), y), (scale(dot.high), y)]], Look(look.colour, width=line_width))
         if dot.value is not None:
@@ -98,18 +110,21 @@ def _describe(title: str, rows: Sequence[Row]) -> str:
 
 
 def estimates(results: Results, key: str | None = None) -> Canvas:
-    """One metric for each model, by default the deciding one; for a single model, its key metrics."""
+    """Draw one metric of each model with its confidence interval, by default the deciding metric.
+
+    For a single model, draw those of its key metrics that can share an axis.
+    """
     metrics, look = metrics_of(results), looks(results)
     metric = metrics[key or results.verdict.metric]
     if len(results.models) == 1:
         (model,), title, label = results.models, "Key results", "Result"
-        alike = [metrics[key] for key in results.verdict.key_metrics]
-        alike = [
+        same_scale = [metrics[key] for key in results.verdict.key_metrics]
+        same_scale = [
             item
-            for item in alike
+            for item in same_scale
             if item is metric or (item.style == metric.style and not (item.is_loss or metric.is_loss))
         ]
-        rows = [_estimate_row(item.label, model, item.key, look[model.name], item.style) for item in alike]
+        rows = [_estimate_row(item.label, model, item.key, look[model.name], item.style) for item in same_scale]
     else:
         models = selection.on_page_one(results)
         style = metric.style.telling_apart(model.metrics[metric.key].value for model in models)
@@ -125,29 +140,34 @@ def estimates(results: Results, key: str | None = None) -> Canvas:
 
 
 def _estimate_row(name: str, model: Model, key: str, look: Look, style: Style) -> Row:
-    return Row(name, [(model.metrics[key], look, False)], style(model.metrics[key].value), _parts(model, key))
+    return Row(name, [(model.metrics[key], look, False)], style(model.metrics[key].value), _run_values(model, key))
 
 
 def second_estimates(results: Results) -> Canvas | None:
-    """Takes the place of the ROC curves, where many classes come without scores."""
+    """Draw the estimates of a secondary metric, or return None if that is not needed.
+
+    It takes the place of the ROC curves, where many classes come without scores.
+    """
     keys = task_of(results).secondary_metrics
     if not keys or len(results.models) == 1 or any(model.curves for model in results.models):
         return None
     return estimates(results, next(key for key in keys if key != results.verdict.metric))
 
 
-def _rivals(results: Results) -> list[str]:
+def _compared_models(results: Results) -> list[str]:
+    """Return the names of the models that are compared with the reference model, best first."""
     others = results.against_reference(results.verdict.metric)
     return [model.name for model in selection.ranked(results) if model.name in others]
 
 
 def differences(results: Results) -> Canvas | None:
+    """Draw each model's difference from the reference model, hollow where not significant; None if there is none."""
     metric, look = metrics_of(results)[results.verdict.metric], looks(results)
     others, rows = results.against_reference(metric.key), []
-    for name in _rivals(results):
-        item = others[name]
-        dot = Estimate(item.difference, item.low, item.high), look[name], not item.real
-        rows.append(Row(name, [dot], metric.style.signed(item.difference)))
+    for name in _compared_models(results):
+        comparison = others[name]
+        dot = Estimate(comparison.difference, comparison.low, comparison.high), look[name], not comparison.real
+        rows.append(Row(name, [dot], metric.style.signed(comparison.difference)))
     if not rows:
         return None
     title = f"{metric.label} against {results.reference}"
@@ -159,18 +179,21 @@ def differences(results: Results) -> Canvas | None:
 
 
 def fixes_and_breaks(results: Results) -> Canvas | None:
-    swaps = {name: swap for name in _rivals(results) if (swap := results.exclusive_hits(name, results.reference))}
-    if not swaps:
+    """Draw each model's discordant pairs with the reference model: the cases that only one of the two gets right."""
+    discordant = {
+        name: pair for name in _compared_models(results) if (pair := results.exclusive_hits(name, results.reference))
+    }
+    if not discordant:
         return None
-    said = "; ".join(
-        f"{name} fixes {count(fixed)} and breaks {count(broken)}" for name, (fixed, broken) in swaps.items()
+    details = "; ".join(
+        f"{name} fixes {count(fixed)} and breaks {count(broken)}" for name, (fixed, broken) in discordant.items()
     )
-    canvas = Canvas(HALF, f"Against {results.reference}: {said}.")
+    canvas = Canvas(HALF, f"Against {results.reference}: {details}.")
     note = "Fixed: only this model is right. Broken: only this model is wrong."
     if selection.has_several_answers(results):
         note = "A case counts by the change in the share of runs that get it right."
     top = heading(canvas, f"Cases changed from {results.reference}", note)
-    rows = {name: (broken, fixed) for name, (fixed, broken) in swaps.items()}
+    rows = {name: (broken, fixed) for name, (fixed, broken) in discordant.items()}
     return two_way_bars(canvas, top, rows, ((ERROR, "← Broken"), (CORRECT, "Fixed →")), max(38 / len(rows), 14))
 
 
@@ -181,11 +204,14 @@ def two_way_bars(
     sides: Sequence[tuple[str, str]],
     row_height: float,
 ) -> Canvas:
-    """Each row has a bar to the left and one to the right; `sides` has the colour and the name of each."""
+    """Draw a diverging bar chart, in which each row has a bar to the left and one to the right.
+
+    `sides` has the colour and the name of the left side, then of the right.
+    """
     left, middles, bottom = row_labels(canvas, top, list(rows), row_height, HALF * 0.38)
-    most = max(max(row) for row in rows.values()) or 1
+    largest = max(max(row) for row in rows.values()) or 1
     centre = (left + 6 + HALF) / 2
-    unit = (HALF - centre - fonts.width(count(most), SIZE) - 5) / most
+    unit = (HALF - centre - fonts.width(count(largest), SIZE) - 5) / largest
     for side, (colour, label) in zip((-1, 1), sides, strict=True):
         amounts = [row[side > 0] for row in rows.values()]
         canvas.boxes(
@@ -200,6 +226,7 @@ def two_way_bars(
 
 
 def slices(results: Results, column: str, shown: list[Slice]) -> Canvas:
+    """Draw the deciding metric of the models in each of one column's slices, with confidence intervals."""
     metric, look = metrics_of(results)[results.verdict.metric], looks(results)
     names = [model.name for model in selection.in_slices(results)]
     rows = [Row(item.value, [(item.estimate(name, metric.key), look[name], False) for name in names]) for item in shown]

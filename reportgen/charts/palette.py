@@ -11,13 +11,15 @@ INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#f
 # Blue against coral red survives colour blindness. In grey, correct cells are the dark ones and totals are set apart.
 CORRECT, ERROR, TOTAL = "#1d5c8f", "#ee7d62", "#eceef1"
 DARK_PAPER = "#161616"
-LEAST_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
+MIN_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
 
 _DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.5, 1, 1.5), (2.4, 1.4))
 _MARKERS = "osD^vPX"  # matplotlib's names for MODEL_MARKERS
 
 
 class Look(Struct, frozen=True):
+    """The plot style of a line or a series: colour, dash pattern, marker and line width."""
+
     colour: str
     dashes: tuple[float, ...] = ()
     marker: str | None = None
@@ -30,33 +32,41 @@ class Look(Struct, frozen=True):
 
 
 def looks(results: Results) -> dict[str, Look]:
+    """Return the plot style of each model in the results, by name."""
     return looks_of([model.name for model in results.models])
 
 
 def looks_of(names: list[str]) -> dict[str, Look]:
+    """Return a plot style for each name, cycling through the colours, dashes and markers in order."""
     return {
-        name: Look(*(options[place % len(options)] for options in (MODEL_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
-        for place, name in enumerate(names)
+        name: Look(*(options[index % len(options)] for options in (MODEL_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
+        for index, name in enumerate(names)
     }
 
 
 def tint(colour: str, strength: float) -> str:
-    """From white at 0 to the colour at 1."""
-    return "#" + "".join(f"{round(255 + (own - 255) * min(max(strength, 0), 1)):02x}" for own in _channels(colour))
+    """Return a mix of white and the colour: white at strength 0, the colour itself at 1."""
+    return "#" + "".join(
+        f"{round(255 + (channel - 255) * min(max(strength, 0), 1)):02x}" for channel in _channels(colour)
+    )
 
 
 def on_dark(colour: str) -> str:
-    """The same hue, standing out from dark paper as far as it does from white. So any two keep their contrast."""
+    """Return the colour's counterpart for dark mode.
+
+    It has the same hue, and stands out from dark paper as far as the colour does from white. So any two keep their
+    contrast.
+    """
     contrast = _brightness(_channels(WHITE)) / _brightness(channels := _channels(colour))
     if colour in MODEL_COLOURS:
-        contrast = max(contrast, LEAST_MODEL_CONTRAST)
+        contrast = max(contrast, MIN_MODEL_CONTRAST)
 
     def shifted(by: int) -> list[int]:
-        return [min(max(own + by, 0), 255) for own in channels]
+        return [min(max(channel + by, 0), 255) for channel in channels]
 
     wanted, shifts = contrast * _brightness(_channels(DARK_PAPER)), range(-255, 256)
-    place = bisect.bisect_left(shifts, wanted, hi=len(shifts) - 1, key=lambda by: _brightness(shifted(by)))
-    return "#" + "".join(f"{own:02x}" for own in shifted(shifts[place]))
+    index = bisect.bisect_left(shifts, wanted, hi=len(shifts) - 1, key=lambda by: _brightness(shifted(by)))
+    return "#" + "".join(f"{channel:02x}" for channel in shifted(shifts[index]))
 
 
 def _channels(colour: str) -> list[int]:
@@ -64,6 +74,8 @@ def _channels(colour: str) -> list[int]:
 
 
 def _brightness(channels: list[int]) -> float:
-    """WCAG's relative luminance plus 0.05: the contrast of two colours is the ratio of these."""
-    red, green, blue = (own / 3294.6 if own <= 10 else ((own / 255 + 0.055) / 1.055) ** 2.4 for own in channels)
+    """Return WCAG's relative luminance plus 0.05. The contrast of two colours is the ratio of these."""
+    red, green, blue = (
+        channel / 3294.6 if channel <= 10 else ((channel / 255 + 0.055) / 1.055) ** 2.4 for channel in channels
+    )
     return float(0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05)

@@ -1,4 +1,4 @@
-"""A suite's dot-and-interval charts: sets by models, and the leader's gap in each set."""
+"""A suite's dot-and-interval charts: each model on each test set, and the leader's difference in each set."""
 
 from reportgen.charts.axes import heading, legend
 from reportgen.charts.canvas import Canvas
@@ -14,17 +14,19 @@ AVERAGE = "Average"
 
 
 def _row_height(suite: Suite) -> float:
-    """The same in both charts, so that a set's rows stand side by side."""
+    """Return the height of a row, which is the same in both charts so that a set's rows stand side by side."""
     rows = len(selection.charted_sets(suite)) + 1
     return max(PAGE_ONE_HEIGHT * 0.8 / rows, 8 + 5 * len(selection.suite_models(suite, MAX_FEATURED)))
 
 
-def _of_all(suite: Suite) -> str:
+def _subset_suffix(suite: Suite) -> str:
+    """Return the end of a title that says how many of the sets are shown, or nothing if all are."""
     shown = len(selection.charted_sets(suite))
     return f", {shown} of {len(suite.sets)} sets" if shown < len(suite.sets) else ""
 
 
 def by_set(suite: Suite) -> Canvas:
+    """Draw the models' deciding metric on each test set and on average, with confidence intervals."""
     key, look = suite.verdict.metric, looks_of(suite.names)
     metric, names = selection.metrics_in(suite)[key], selection.suite_models(suite, MAX_FEATURED)
     means = {model.name: model.metrics[key] for model in suite.models}
@@ -34,7 +36,7 @@ def by_set(suite: Suite) -> Canvas:
     ]
     rows.append(Row(AVERAGE, [(means.get(name, NO_ESTIMATE), look[name], False) for name in names]))
     canvas = Canvas(HALF, f"{metric.label} of each model on each test set. A table below holds the figures.")
-    top = heading(canvas, f"{metric.label} by test set{_of_all(suite)}", RANGE_NOTE)
+    top = heading(canvas, f"{metric.label} by test set{_subset_suffix(suite)}", RANGE_NOTE)
     label = "Higher is better" if metric.higher_is_better else "Lower is better"
     dot_chart(canvas, top, rows, label, metric, _row_height(suite), ruled=True)
     legend(canvas, [(look[name], name, "") for name in names], with_lines=False)
@@ -42,7 +44,10 @@ def by_set(suite: Suite) -> Canvas:
 
 
 def gaps(suite: Suite) -> Canvas | None:
-    """Return the gap in each set: of the best candidate over the baseline, or of the leader over the runner-up."""
+    """Draw the difference between two models on each test set and on average; None if there is only one model.
+
+    It is the best candidate minus the baseline, or else the leader minus the runner-up.
+    """
     leader, *rivals = sorted(selection.ranked_in_overview(suite), key=lambda name: name == suite.baseline)
     if not rivals:
         return None
@@ -50,21 +55,21 @@ def gaps(suite: Suite) -> Canvas | None:
     metric = selection.metrics_in(suite)[suite.verdict.metric]
 
     def row(name: str, comparisons: list[Comparison], look: Look) -> Row:
-        gap = between(comparisons, leader, rival)
-        if not gap:
+        comparison = between(comparisons, leader, rival)
+        if not comparison:
             return Row(name, [])
         return Row(
             name,
-            [(Estimate(gap.difference, gap.low, gap.high), look, not gap.real)],
-            metric.style.signed(gap.difference),
+            [(Estimate(comparison.difference, comparison.low, comparison.high), look, not comparison.real)],
+            metric.style.signed(comparison.difference),
         )
 
     rows = [
         row(member.name, member.comparisons, looks_of(suite.names)[leader]) for member in selection.charted_sets(suite)
     ]
     rows.append(row(AVERAGE, suite.comparisons, Look(INK, marker="D")))
-    title = f"{leader} minus {rival}{_of_all(suite)}"
-    canvas = Canvas(HALF, f"{metric.label}, {title}: {'; '.join(f'{own.name} {own.figure}' for own in rows)}.")
+    title = f"{leader} minus {rival}{_subset_suffix(suite)}"
+    canvas = Canvas(HALF, f"{metric.label}, {title}: {'; '.join(f'{item.name} {item.figure}' for item in rows)}.")
     top = heading(canvas, title, "A filled dot is a real difference; a hollow one could be chance.")
     label = "Difference in percentage points" if metric.style.percent else "Difference"
     return dot_chart(canvas, top, rows, label, metric, _row_height(suite), signed=True, ruled=True)

@@ -1,1 +1,4 @@
-"""Results as HTML, PDF, Markdown, mail bodies and terminal text. It formats numbers and computes none."""
+"""Results as HTML, PDF, Markdown, mail bodies, terminal text and exports.
+
+Renderers format numbers and compute none. `formats.render` is the entry point for files.
+"""

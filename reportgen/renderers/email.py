@@ -13,7 +13,7 @@ from reportgen.report.blocks import Charts, walk
 from reportgen.report.views import Extent, View, view_of
 from reportgen.results.overviews import Document
 
-MAX_HTML = 90_000  # Gmail clips near 102 KB, and transfer encoding adds some
+MAX_HTML_BYTES = 90_000  # Gmail clips near 102 KB, and transfer encoding adds some
 DPI = 192
 TEMPLATE_NAMES = {"report": "email", "overview": "overview_email"}
 
@@ -29,15 +29,17 @@ class Picture(Struct, frozen=True):
 
     @property
     def cid(self) -> str:
+        """The Content-ID by which the HTML refers to the image."""
         return f"{self.name}@reportgen.invalid"
 
     @property
     def filename(self) -> str:
+        """The name of the image as an attachment."""
         return f"{self.name}.{self.kind}"
 
 
 class Letter(Struct, frozen=True):
-    """The body of a mail."""
+    """The body of a mail: plain text, HTML, and the images that the HTML shows."""
 
     text: str
     html: str
@@ -62,7 +64,7 @@ def letter(document: Document, message: str | None, templates: Path | None, has_
         "is_too_wide": is_too_wide,
     }
     html, text = (Templates(templates).fill(f"{stem}.{suffix}", view, **values) for suffix in ("html", "txt"))
-    if len(html.encode()) > MAX_HTML:
+    if len(html.encode()) > MAX_HTML_BYTES:
         raise InputError("The mail would be too long for Gmail to show whole. Shorten --message or the names.")
     return Letter(text, html, [*logos, *pictures.values()])
 

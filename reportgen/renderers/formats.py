@@ -1,10 +1,11 @@
-"""One document in several formats, with each chart drawn once."""
+"""Rendering one document in several formats, with each chart drawn once, and applying the presentation options."""
 
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.charts import import_matplotlib
@@ -19,7 +20,7 @@ from reportgen.results.overviews import Document, Suite, Trend
 if TYPE_CHECKING:
     from reportgen.renderers.pdf import Printed
 
-LARGEST_LOGO = 1_000_000
+MAX_LOGO_BYTES = 1_000_000
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -27,7 +28,7 @@ Start = Callable[[Job], Callable[[], Outcome]]  # starts a job, and returns the 
 
 
 def drawer() -> Callable[[ChartRequest], list[Drawings]]:
-    """Import what draws charts, and return it."""
+    """Import matplotlib and the charts, and return the function that draws them."""
     import_matplotlib()
     from reportgen.charts.gallery import draw
 
@@ -35,23 +36,26 @@ def drawer() -> Callable[[ChartRequest], list[Drawings]]:
 
 
 def printer() -> Callable[[str], "Printed"]:
-    """Import what makes a PDF, and return it."""
+    """Import WeasyPrint, and return the function that makes a PDF."""
     from reportgen.renderers.pdf import to_pdf
 
     import_weasyprint()
     return to_pdf
 
 
-def here(prepare: Callable[[], Callable[[Job], Outcome]]) -> Start[Job, Outcome]:
+def in_process(prepare: Callable[[], Callable[[Job], Outcome]]) -> Start[Job, Outcome]:
     """Return a worker that does its job in this process, when its outcome is asked for."""
     return lambda job: lambda: prepare()(job)
 
 
-class Workers(NamedTuple):
-    """Where the two slow steps of a page run. The command gives each a process of its own."""
+class Workers(Struct, frozen=True):
+    """The runners of the two slow steps: drawing the charts and laying out the PDF.
 
-    draw: Start[ChartRequest, list[Drawings]] = here(drawer)
-    print: Start[str, "Printed"] = here(printer)
+    By default both run in this process. The command gives each a process of its own.
+    """
+
+    draw: Start[ChartRequest, list[Drawings]] = in_process(drawer)
+    print: Start[str, "Printed"] = in_process(printer)
 
 
 HERE = Workers()
@@ -73,18 +77,18 @@ def _workbook(document: Document, _: Path | None) -> bytes:
     return to_workbook(document)
 
 
-PAGES = (".html", ".pdf")
-WITHOUT_CHARTS = {".md": _markdown, ".json": _json, ".xlsx": _workbook}
-SUFFIXES = (*PAGES, *WITHOUT_CHARTS)
+PAGE_SUFFIXES = (".html", ".pdf")
+CHARTLESS_WRITERS = {".md": _markdown, ".json": _json, ".xlsx": _workbook}
+SUFFIXES = (*PAGE_SUFFIXES, *CHARTLESS_WRITERS)
 
 
 def render(
     document: Document, suffixes: Collection[str], templates: Path | None, workers: Workers = HERE
 ) -> dict[str, bytes]:
     """Return the document in the format of each suffix."""
-    pages = [suffix for suffix in PAGES if suffix in suffixes]
+    pages = [suffix for suffix in PAGE_SUFFIXES if suffix in suffixes]
     finish_pages = _start_pages(document, pages, templates, workers) if pages else dict
-    contents = {suffix: write(document, templates) for suffix, write in WITHOUT_CHARTS.items() if suffix in suffixes}
+    contents = {suffix: write(document, templates) for suffix, write in CHARTLESS_WRITERS.items() if suffix in suffixes}
     return contents | finish_pages()
 
 
@@ -109,8 +113,8 @@ def _start_pages(
             check_logo(document.logo)
         prepare(views[suffixes[0]], templates)
         pages = {
-            suffix: partial(to_html, views[suffix], drawn, templates)
-            for suffix, drawn in zip(views, wait(), strict=True)
+            suffix: partial(to_html, views[suffix], drawings, templates)
+            for suffix, drawings in zip(views, wait(), strict=True)
         }
         printing = workers.print(pages[".pdf"]()) if ".pdf" in pages else None
         contents = {".html": pages[".html"]().encode()} if ".html" in pages else {}
@@ -123,7 +127,7 @@ def _start_pages(
 
 
 def presenter(options: Presentation) -> Callable[[Document], Document]:
-    """Checks the options now, and returns the function that applies them."""
+    """Check the presentation options now, and return the function that applies them to a document."""
     if options.templates and not options.templates.is_dir():
         raise InputError(f"--templates: there is no folder {options.templates}.")
     title, logo = options.title and printable(options.title), options.logo and _logo_url(options.logo)
@@ -134,12 +138,16 @@ def presenter(options: Presentation) -> Callable[[Document], Document]:
 
 
 def _with_rows(document: Document, rows: str | None) -> Document:
-    """The matrices of a suite or a trend are in its reports."""
+    """Return the document with its matrices' rows set to actual or predicted classes.
+
+    The matrices of a suite or a trend are in its reports.
+    """
     if not rows:
         return document
     if isinstance(document, Suite):
         return replace(
-            document, sets=[replace(own, report=replace(own.report, matrix_rows=rows)) for own in document.sets]
+            document,
+            sets=[replace(member, report=replace(member.report, matrix_rows=rows)) for member in document.sets],
         )
     if isinstance(document, Trend):
         return replace(document, latest=replace(document.latest, matrix_rows=rows))
@@ -147,6 +155,7 @@ def _with_rows(document: Document, rows: str | None) -> Document:
 
 
 def _logo_url(path: Path) -> str:
+    """Read a logo as a data: URL, and refuse one that is too large or is no PNG, JPEG or SVG."""
     from reportgen.renderers.pdf import LOGO_KINDS
     from reportgen.renderers.templating import data_url
 
@@ -157,6 +166,6 @@ def _logo_url(path: Path) -> str:
     kinds = [kind for start, kind in LOGO_KINDS.items() if content.startswith(start)]
     if b"<svg" in content[:4096]:
         kinds.append("svg+xml")
-    if not kinds or len(content) > LARGEST_LOGO:
+    if not kinds or len(content) > MAX_LOGO_BYTES:
         raise InputError(f"--logo: {path} should be a PNG, JPEG or SVG image of at most 1 MB.")
     return data_url(f"image/{kinds[0]}", content)

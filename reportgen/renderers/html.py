@@ -20,21 +20,21 @@ from reportgen.report.blocks import Block, Cell, Charts, Section, Slider, Table,
 from reportgen.report.views import SECTION_KEYS, EmbeddedReport, View
 from reportgen.report.views.base import term_of
 
-MAX_UNBROKEN = 16  # letters; a longer name may wrap between its words
-MAX_WORD = 24  # a longer run of letters is no word, and may wrap anywhere
+MAX_UNBROKEN_LENGTH = 16  # letters; a longer name may wrap between its words
+MAX_WORD_LENGTH = 24  # a longer run of letters is no word, and may wrap anywhere
 BETWEEN_WORDS = re.compile(r"(?<=[_/])(?=[^_/])|(?<=[a-z]{2}[.:])(?=[A-Za-z]{2})|(?<=[a-z]{3})(?=[A-Z][a-z])")
 DRAWN_MARKERS = {"■": '<i class="square"></i>', "◆": '<i class="diamond"></i>'}  # which the font lacks
-MARKS = {0: "", 1: '<span class="passed mark"> ▲</span>', -1: '<span class="failed mark"> ▼</span>'}
-FIRST_JOINED_LETTER = "\u0590"  # from Hebrew on, a script may run leftwards or change its letters' shapes
+CHANGE_ARROWS = {0: "", 1: '<span class="passed mark"> ▲</span>', -1: '<span class="failed mark"> ▼</span>'}
+FIRST_SHAPED_CHARACTER = "\u0590"  # from Hebrew on, a script may run leftwards or change its letters' shapes
 
 
 def prepare(view: View, overrides: Path | None) -> None:
-    """Do what can be done before the charts are there."""
+    """Compile the page's templates, which can be done while the charts are still being drawn."""
     Templates(overrides).compile_ahead([f"{view.template_family}.html", "builtin/blocks.html", "verdict.html"])
 
 
 def to_html(view: View, drawings: Drawings, overrides: Path | None) -> str:
-    """Return the page. Only an interactive view gives one for a browser."""
+    """Return the view as an HTML page: for a browser if the view is interactive, and otherwise for the PDF."""
     name = f"{view.template_family}.html"
     if overrides and (overrides / name).is_file():
         styled = {"parts.css", "builtin/parts.css", "builtin/report.html", "builtin/overview.html"}
@@ -44,22 +44,24 @@ def to_html(view: View, drawings: Drawings, overrides: Path | None) -> str:
 
 
 class Glossary:
-    """Links terms to their meanings, and remembers those that the page has not explained."""
+    """The terms that a page links to, and which of them it has explained so far."""
 
     def __init__(self) -> None:
         self._linked: dict[str, Term] = {}
         self._explained: set[str] = set()
 
     def link(self, term: Term, html: str) -> Markup:
+        """Return the HTML as a link to the term's meaning, and remember the term."""
         self._linked[key := _anchor(term)] = term
         return Markup(f'<a class="term" href="#{key}">{html}</a>')
 
     def explain(self, term: Term) -> str:
-        """Return the id for the element that explains this term."""
+        """Record that the page explains this term, and return the id for the element that does."""
         self._explained.add(key := _anchor(term))
         return key
 
     def unexplained(self) -> dict[str, Term]:
+        """Return the terms that are linked to but not yet explained, by id."""
         return {key: term for key, term in self._linked.items() if key not in self._explained}
 
 
@@ -70,13 +72,14 @@ def _anchor(term: Term) -> str:
 
 
 class Page:
-    """Turns the blocks of one view into HTML. Templates see it as `page`."""
+    """The renderer of one view's blocks as HTML. Templates see it as `page`."""
 
     def __init__(self, view: View, drawings: Drawings, templates: Templates, glossary: Glossary) -> None:
         self.view, self.drawings, self.templates, self.glossary = view, drawings, templates, glossary
         self.is_paged = not view.is_interactive
 
     def fill(self, name: str, **values: Any) -> Markup:
+        """Render a template with these values and with the variables that every HTML template gets."""
         shared = {
             "page": self,
             "pdf": self.is_paged,
@@ -92,6 +95,7 @@ class Page:
     # Sections
 
     def show(self, blocks: list[Block]) -> Markup:
+        """Return the blocks as HTML."""
         return self.fill("builtin/blocks.html", blocks=blocks) if blocks else Markup()
 
     def content(self, section: Section) -> Markup:
@@ -103,6 +107,7 @@ class Page:
         return self.show(section.blocks)
 
     def summary(self) -> Markup:
+        """Return the summary's blocks, or the user's template for them."""
         return self.content(Section("summary", "", list(self.view.summary)))
 
     def built_in(self, key: str) -> Markup:
@@ -111,6 +116,7 @@ class Page:
         return self.show(blocks)
 
     def listing(self, key: str) -> Markup:
+        """Return the folded table that ends the section with this key, if it has one."""
         section = self._section(key)
         return self.show([section.listing] if section and section.listing else [])
 
@@ -123,33 +129,43 @@ class Page:
         return {"top": "Summary", **gate, **{section.key: section.title for section in self.view.sections}}
 
     def dark_scheme(self) -> Markup:
+        """Return the elements for the page's head that give it a dark mode."""
         return dark_scheme(self.drawings.values(), self.templates.overrides)
 
     def paint(self, colour: str) -> str:
+        """Return a colour for CSS: fixed in the PDF, and following dark mode in a browser."""
         return colour if self.is_paged else themed(colour)
 
     # Charts
 
     def chart(self, name: str) -> Markup:
+        """Return the view's chart of this name, or nothing where it does not apply."""
         return self.figure(self.view.chart_prefix + name)
 
     def family(self, family: str) -> Markup:
+        """Return every chart of the view that is named `family/...`, such as each model's confusion matrix."""
         start = f"{self.view.chart_prefix}{family}/"
         return Markup().join(self.figure(name) for name in self.drawings if name.startswith(start))
 
     def section_charts(self, key: str) -> Markup:
+        """Return the first block of charts in the section with this key."""
         blocks = walk(getattr(self._section(key), "blocks", []))
         charts = next((block for block in blocks if isinstance(block, Charts)), None)
         return Markup().join(map(self.figure, self.drawn(charts))) if charts else Markup()
 
     def drawn(self, charts: Charts) -> list[str]:
-        """Return the names of those charts of a block that there are."""
+        """Return the names of those charts of a block that were drawn, up to the block's limit."""
         return [name for name in charts.names if name in self.drawings][: charts.most]
 
     def is_empty(self, blocks: list[Block]) -> bool:
+        """Return whether the blocks would show nothing, since they hold only charts that were not drawn."""
         return all(isinstance(block, Charts) and not self.drawn(block) for block in blocks)
 
     def figure(self, name: str, extra: str = "") -> Markup:
+        """Return the chart with this full name as HTML, or nothing if it was not drawn.
+
+        In the PDF it is an image. In a browser a matrix is a table, and any other chart is SVG that ends in `extra`.
+        """
         if not (drawing := self.drawings.get(name)):
             return Markup()
         if self.is_paged:
@@ -172,23 +188,26 @@ class Page:
         return self.glossary.link(term_of(metric), escape(line)) if metric else escape(line)
 
     def slider_data(self, slider: Slider) -> Markup:
-        """Return each stop's place on the chart and its texts. None is a user's, so they are safe inside a script."""
+        """Return the threshold slider's stops as JSON: each one's position on the ROC chart, and its texts.
+
+        No text is a user's, so they are safe inside a script.
+        """
         drawing = self.drawings.get(slider.chart)
         left, top, width, height = (drawing and drawing.plot_area) or (0, 0, 0, 0)
         stops = [
             [
                 "|".join([f"{left + width * x:.1f}", f"{top + height * (1 - y):.1f}", *stop.texts])
-                for stop in of_model
+                for stop in model_stops
                 for x, y in [stop.roc_point]
             ]
-            for of_model in slider.stops
+            for model_stops in slider.stops
         ]
         return Markup(msgspec.json.encode(stops).decode())
 
     # Tables
 
     def cell(self, cell: Cell, is_linked: bool = True) -> Markup:
-        """Return what stands in a cell."""
+        """Return the content of a table's cell as HTML, with its link, marker, change arrow and detail."""
         # A spreadsheet takes a number that is copied with a true minus sign for text.
         html: str = breakable(cell.text if self.is_paged or cell.text[:1] != MINUS else f"-{cell.text[1:]}")
         if cell.link and not self.is_paged:
@@ -202,7 +221,7 @@ class Page:
         if cell.after:
             html = f"{html}{breakable(cell.after)}"
         detail = f'<span class="range"> {breakable(cell.detail)}</span>' if cell.detail else ""
-        return Markup(f"{html}{MARKS[cell.change]}{detail}")
+        return Markup(f"{html}{CHANGE_ARROWS[cell.change]}{detail}")
 
     def marker(self, marker: str, colour: str) -> Markup:
         """Return a model's marker, to stand before its name."""
@@ -218,17 +237,18 @@ class Page:
 
     @staticmethod
     def breakable(text: str) -> Markup:
+        """Escape text, and let its long names wrap."""
         return breakable(text)
 
 
 def breakable(text: str) -> Markup:
     """Escape text, and let its long names wrap. CSS can do that too, but WeasyPrint then squeezes every column."""
     text = printable(text)
-    if len(text) <= MAX_UNBROKEN:
+    if len(text) <= MAX_UNBROKEN_LENGTH:
         return escape(text)
 
     def pieces(word: str) -> list[str]:
-        if len(word) <= MAX_UNBROKEN or not re.search(r"[^\W\d]{2}", word):
+        if len(word) <= MAX_UNBROKEN_LENGTH or not re.search(r"[^\W\d]{2}", word):
             return [word]
         return [piece for part in BETWEEN_WORDS.split(word) for piece in _chopped(part)]
 
@@ -236,7 +256,8 @@ def breakable(text: str) -> Markup:
 
 
 def _chopped(part: str) -> list[str]:
-    is_word = max(map(len, part.split("-"))) <= MAX_WORD
+    """Cut a run of characters that is too long to be a word into short pieces."""
+    is_word = max(map(len, part.split("-"))) <= MAX_WORD_LENGTH
     return [part] if is_word else [part[start : start + 12] for start in range(0, len(part), 12)]
 
 
@@ -245,23 +266,25 @@ def _picture(drawing: Drawing) -> Markup:
 
     WeasyPrint sets the text of an SVG letter by letter, so labels in scripts that need more stand over it as HTML.
     """
-    joined = [label for label in drawing.labels if any(map(_needs_shaping, label.text))]
-    svg = replace(drawing, labels=[label for label in drawing.labels if label not in joined]).svg()
+    shaped = [label for label in drawing.labels if any(map(_needs_shaping, label.text))]
+    svg = replace(drawing, labels=[label for label in drawing.labels if label not in shaped]).svg()
     source = quote(svg, safe=" /:=,.'()<>-")
     image = f'<img alt="{escape(drawing.description)}" src="data:image/svg+xml,{source}">'
-    overlay = "".join(_over_picture(label, drawing) for label in joined)
+    overlay = "".join(_label_overlay(label, drawing) for label in shaped)
     attributes = ' style="position:relative"' if overlay else ""
     return Markup(f'<figure class="{drawing.size}"{attributes}>{image}{overlay}</figure>')
 
 
-def _needs_shaping(letter: str) -> bool:
-    if letter < "\u0300":
+def _needs_shaping(char: str) -> bool:
+    """Return whether a character needs text shaping: it combines, or its script may join or run right to left."""
+    if char < "\u0300":
         return False
-    kind, is_wide = unicodedata.category(letter), unicodedata.east_asian_width(letter) in "WF"
-    return kind[0] == "M" or (kind == "Lo" and letter >= FIRST_JOINED_LETTER and not is_wide)
+    kind, is_wide = unicodedata.category(char), unicodedata.east_asian_width(char) in "WF"
+    return kind[0] == "M" or (kind == "Lo" and char >= FIRST_SHAPED_CHARACTER and not is_wide)
 
 
-def _over_picture(label: Label, drawing: Drawing) -> str:
+def _label_overlay(label: Label, drawing: Drawing) -> str:
+    """Return a chart's label as HTML that is positioned over the chart's image."""
     left = label.x / drawing.width - {"left": 0, "center": 0.5, "right": 1}[label.align]
     top = (label.y - 0.36 * label.size) / drawing.height
     style = (

@@ -1,6 +1,6 @@
 """A document as Markdown, which is also the pull-request comment.
 
-Users' text made inert in Markdown, so that it can mention nobody, link nothing and run no quick action.
+Users' text is escaped, so that it can mention nobody, link nothing and run no quick action.
 """
 
 import re
@@ -14,12 +14,11 @@ from markupsafe import Markup, escape
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.renderers.templating import Templates
-from reportgen.report import blocks as kinds
-from reportgen.report.blocks import Block, Cell, Section, Table
+from reportgen.report.blocks import Block, Cell, Charts, Heading, Paragraph, Section, Table, Verdict, Warnings
 from reportgen.report.views import EmbeddedReport, Extent, View, view_of
 from reportgen.results.overviews import Document
 
-_ACTIVE = re.compile(
+_NEEDS_ESCAPING = re.compile(
     r"""
       [\\`*\[\]<>|@#$~&!^{}]                        # markup, mentions, and GitHub's and GitLab's references
     | (?<![^\W_])_ | _(?![^\W_])                    # emphasis; an underscore inside a word is inert
@@ -47,32 +46,17 @@ DROP_ORDER = {
     "notes": ("notes", "hints"),
     "details": ("details",),
 }
-SIGNS = {"passed": "✅ ", "failed": "❌ ", "skipped": "⚪ "}
-MARKS = {0: "", 1: "&nbsp;▲", -1: "&nbsp;▼"}
-
-
-def as_text(value: Any) -> Any:
-    """Any word that a service might act on goes into a code span, where none does."""
-    if type(value) is not str:
-        return value
-    text = " ".join(map(_inert, re.split(" +", printable(value))))
-    return re.sub(r"\A( ?\d+)([.)])(?= |\Z)", r"\1\\\2", text)  # or it would start a list
-
-
-def _inert(word: str) -> str:
-    opened = word.lstrip(_OPENING)
-    core = opened.rstrip(_CLOSING)
-    if not _ACTIVE.search(core) or re.fullmatch(r"[Tt]op-\d", core):
-        return word
-    pieces = filter(None, _BREAKS_OUT.split(core))
-    spans = "".join(piece.translate(_ENTITIES) if piece[0] in "`|" else f"`{piece}`" for piece in pieces)
-    return word.removesuffix(opened) + spans + opened.removeprefix(core)
+STATUS_ICONS = {"passed": "✅ ", "failed": "❌ ", "skipped": "⚪ "}
+CHANGE_ARROWS = {0: "", 1: "&nbsp;▲", -1: "&nbsp;▼"}
 
 
 def to_markdown(
     document: Document, templates: Path | None = None, link: str | None = None, limit: int | None = None
 ) -> str:
-    """Return the document as Markdown. `limit` is in bytes, which also keeps it under a limit in characters."""
+    """Return the document as Markdown, dropping sections until it fits the limit.
+
+    `limit` is in bytes, which also keeps it under a limit in characters.
+    """
     view, address = view_of(document, Extent.TEXT), link and Markup(quote(link, safe=":/?#@!$&'*+,;=%~"))
 
     def write(dropped: list[str]) -> str:
@@ -92,12 +76,13 @@ def to_markdown(
 
 
 class Writer:
-    """Turns the blocks of one view into Markdown. Templates see it as `page`."""
+    """The renderer of one view's blocks as Markdown. Templates see it as `page`."""
 
     def __init__(self, view: View, templates: Templates, dropped: Collection[str]) -> None:
         self.view, self.templates, self.dropped = view, templates, dropped
 
     def fill(self, name: str, **values: object) -> str:
+        """Render a template with these values, and with this writer as `page`."""
         return self.templates.fill(name, self.view, page=self, **values)
 
     def show(self, blocks: Iterable[Block]) -> Markup:
@@ -105,20 +90,21 @@ class Writer:
         return Markup("".join(f"\n{text}\n" for block in blocks for text in self._texts(block)))
 
     def _texts(self, block: Block) -> Iterator[str]:
+        """Yield the Markdown paragraphs of one block."""
         match block:
-            case kinds.Table():
+            case Table():
                 yield _table(block)
-            case kinds.Heading():
-                yield f"{SIGNS.get(block.status, '')}**{as_text(block.text).strip()}**"
-            case kinds.Paragraph():
+            case Heading():
+                yield f"{STATUS_ICONS.get(block.status, '')}**{as_text(block.text).strip()}**"
+            case Paragraph():
                 yield as_text(block.text).strip()
-            case kinds.Warnings():
+            case Warnings():
                 yield from (f"> {as_text(line)}" for line in block.lines)
-            case kinds.Verdict():
+            case Verdict():
                 yield self.fill("opening.md").strip()
-            case kinds.Charts():
+            case Charts():
                 yield from (text for inner in block.as_text for text in self._texts(inner))
-            case kinds.Section() if not self._is_dropped(block):
+            case Section() if not self._is_dropped(block):
                 yield from self._section(block)
 
     def _is_dropped(self, section: Section) -> bool:
@@ -150,4 +136,26 @@ def _cell(cell: Cell) -> str:
         text = f"**{text.strip()}**"
     detail = f" ({as_text(cell.detail)})" if cell.detail else ""
     after = f": {as_text(cell.after[2:])}" if cell.after.startswith(": ") else as_text(cell.after)
-    return f"{text}{after}{detail}{MARKS[cell.change]}"
+    return f"{text}{after}{detail}{CHANGE_ARROWS[cell.change]}"
+
+
+def as_text(value: Any) -> Any:
+    """Escape a string for Markdown, and return any other value as it is.
+
+    Any word that GitHub or GitLab might act on goes into a code span, where neither does.
+    """
+    if type(value) is not str:
+        return value
+    text = " ".join(map(_escape_word, re.split(" +", printable(value))))
+    return re.sub(r"\A( ?\d+)([.)])(?= |\Z)", r"\1\\\2", text)  # or it would start a list
+
+
+def _escape_word(word: str) -> str:
+    """Return a word in a code span if it could be read as markup or a reference, with its punctuation outside."""
+    opened = word.lstrip(_OPENING)
+    core = opened.rstrip(_CLOSING)
+    if not _NEEDS_ESCAPING.search(core) or re.fullmatch(r"[Tt]op-\d", core):
+        return word
+    pieces = filter(None, _BREAKS_OUT.split(core))
+    spans = "".join(piece.translate(_ENTITIES) if piece[0] in "`|" else f"`{piece}`" for piece in pieces)
+    return word.removesuffix(opened) + spans + opened.removeprefix(core)

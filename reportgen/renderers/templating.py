@@ -27,20 +27,23 @@ Finalize = Callable[[Any], Any]  # makes each printed value safe for a format
 
 
 def data_url(kind: str, content: bytes) -> str:
+    """Return the content as a base64 data: URL of this media type."""
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 @functools.cache
 def font_url(name: str) -> Markup:
+    """Return one of the built-in font files as a data: URL."""
     return Markup(data_url(f"font/{name.rpartition('.')[2]}", (BUILT_IN / "fonts" / name).read_bytes()))
 
 
 def as_printable(value: Any) -> Any:
+    """Strip the control characters from a plain string, and return any other value, markup too, as it is."""
     return formatting.printable(value) if type(value) is str else value
 
 
 class Templates:
-    """The templates of one format."""
+    """The Jinja2 templates of one format: the user's overrides, then the built-in ones."""
 
     def __init__(self, overrides: Path | None, finalize: Finalize = as_printable) -> None:
         self.overrides = overrides
@@ -50,6 +53,7 @@ class Templates:
         self._environment = _environment(overrides and overrides.absolute(), finalize, changed)
 
     def is_overridden(self, name: str) -> bool:
+        """Return whether the user's folder has a template of this name."""
         return self.overrides is not None and (self.overrides / name).is_file()
 
     def compile_ahead(self, names: Iterable[str]) -> None:
@@ -73,6 +77,7 @@ class Templates:
 
 @functools.lru_cache(maxsize=8)
 def _environment(overrides: Path | None, finalize: Finalize, changed: tuple[int, ...]) -> jinja2.Environment:
+    """Return a Jinja2 environment. `changed` is only a part of the cache's key, so that new overrides are noticed."""
     built_in = jinja2.FileSystemLoader(BUILT_IN)
     loaders = [built_in, jinja2.PrefixLoader({"builtin": built_in}), jinja2.FunctionLoader(_built_in_section)]
     environment = jinja2.Environment(

@@ -1,4 +1,7 @@
-"""What a command prints. Users' text goes in as `Text`, so it is never read as markup."""
+"""A document's summary, and how its files were read, as terminal output.
+
+Users' text goes in as `Text`, so it is never read as markup.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,10 +16,11 @@ from reportgen.report.blocks import Block, Cell
 from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document
 
-MARKS = {0: "", 1: "▲ ", -1: "▼ "}
+CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}
 
 
 def console() -> Console:
+    """Return a Rich console for standard output that interprets no markup."""
     screen = Console(highlight=False, emoji=False, markup=False)
     # In a log or a pipe nothing should wrap.
     return screen if screen.is_terminal else Console(highlight=False, emoji=False, markup=False, width=500)
@@ -35,7 +39,7 @@ def print_table(
 
 
 def print_account(account: Iterable[tuple[str, str, str]]) -> None:
-    """Print how the files were read."""
+    """Print how the files were read: each subject, what was decided, and the options that change it."""
     screen = console()
     for subject, text, options in account:
         screen.print(Text(printable(subject), "bold"))
@@ -49,9 +53,9 @@ def print_summary(document: Document) -> None:
     screen, view = console(), view_of(document, Extent.TEXT)
     opening = view.opening
     screen.print(Text(printable(", ".join(view.scope))), end="\n\n")
-    _say(screen, opening.headline, "bold")
+    _print_line(screen, opening.headline, "bold")
     for line in opening.lead:
-        _say(screen, line)
+        _print_line(screen, line)
     _print_list(screen, "What stands in the way:", opening.obstacles, "bold yellow")
     _print_list(screen, "Also:", opening.details)
     _print_blocks(screen, view.summary)
@@ -65,30 +69,32 @@ def _print_blocks(screen: Console, blocks: Iterable[Block]) -> None:
         match block:
             case kinds.Table():
                 screen.line(0 if follows_heading else 1)
-                rows = ([*map(_text, row.cells)] for row in block.rows)
-                print_table(screen, [*map(_text, block.headings)], rows, [not cell.is_text for cell in block.headings])
+                rows = ([*map(_cell_text, row.cells)] for row in block.rows)
+                print_table(
+                    screen, [*map(_cell_text, block.headings)], rows, [not cell.is_text for cell in block.headings]
+                )
             case kinds.Heading():
                 screen.line()
-                _say(screen, block.text, "bold")
+                _print_line(screen, block.text, "bold")
             case kinds.Paragraph() if block.role != "legend":
                 screen.line(0 if block.role == "note" else 1)
-                _say(screen, block.text)
+                _print_line(screen, block.text)
             case kinds.Charts():
                 _print_blocks(screen, block.as_text)
         follows_heading = isinstance(block, kinds.Heading) or (follows_heading and isinstance(block, kinds.Section))
 
 
-def _text(cell: Cell) -> str:
-    return MARKS[cell.change] + cell.text + cell.after
+def _cell_text(cell: Cell) -> str:
+    return CHANGE_ARROWS[cell.change] + cell.text + cell.after
 
 
-def _say(screen: Console, text: str, style: str = "") -> None:
+def _print_line(screen: Console, text: str, style: str = "") -> None:
     screen.print(Text(printable(text), style), soft_wrap=not screen.is_terminal)
 
 
 def _print_list(screen: Console, title: str, lines: list[str], style: str = "") -> None:
     if lines:
         screen.line()
-        _say(screen, title, style)
+        _print_line(screen, title, style)
     for line in lines:
-        _say(screen, f"- {line}")
+        _print_line(screen, f"- {line}")

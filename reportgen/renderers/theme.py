@@ -1,4 +1,4 @@
-"""The colours of a page, on white paper and on dark."""
+"""The colours of a page, in light and in dark mode."""
 
 import functools
 import re
@@ -67,7 +67,7 @@ def dark_scheme(drawings: Iterable[Drawing], templates: Path | None) -> Markup:
 
 
 def _is_styled_for_white(templates: Path | None) -> bool:
-    """Whether a user's stylesheet sets colours, which could vanish on dark paper, and does not say that they won't."""
+    """Return whether a user's stylesheets set colours, which could vanish in dark mode, without `color-scheme`."""
     paths = [templates / name for name in STYLESHEETS] if templates else []
     css = b"".join(path.read_bytes() for path in paths if path.is_file())
     return b"color-scheme" not in css and bool(re.search(rb"(?i)color|background|fill|stroke|border|@import", css))

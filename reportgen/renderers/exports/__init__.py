@@ -1,1 +1,1 @@
-"""Figures to take away: tables as data frames and as a workbook, and charts as figures and files."""
+"""Exports for further work: tables as data frames and as a workbook, charts as figures and files, mistakes as CSV."""

@@ -25,13 +25,15 @@ from reportgen.report.selection import metrics_in
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Results
 
-TYPES: dict[Kind, Any] = {
+DTYPES: dict[Kind, Any] = {
     "flag": "boolean",
     **dict.fromkeys(("value", "change", "share", "p", "score"), float),
 }
 
 
 class Frame(Struct, frozen=True):
+    """An exported table as a pandas data frame, with its description and the kind of each column."""
+
     about: str
     columns: Columns
     metric_keys: list[str]  # the columns that are named after a metric
@@ -39,26 +41,29 @@ class Frame(Struct, frozen=True):
 
 
 def _overall(suite: Suite) -> Rows:
+    """Yield the comparisons of the averages: over these test sets, and generalised to sets like them."""
     for scope, comparisons in {"these sets": suite.comparisons, "sets like these": suite.beyond}.items():
         yield from ((scope, *row) for row in compared(comparisons, metrics_in(suite)))
 
 
 def _history(trend: Trend) -> Rows:
+    """Yield each model's estimates at each point of the trend."""
     for point in trend.points:
         for model in point.models:
             yield from ((point.tag, point.date, *row) for row in estimates(model.name, model.metrics))
 
 
 def _steps(trend: Trend) -> Rows:
-    for own in sorted(
+    """Yield the trend's steps and drifts, each once, in the order in which they end."""
+    for step in sorted(
         {*trend.steps, *trend.latest_steps, *trend.drifts}, key=lambda s: (s.end, -s.start, s.model, s.metric)
     ):
-        ends = trend.points[own.start].tag, own.tag
-        figures = own.before, own.after, own.difference, own.low, own.high, own.p, own.p_adjusted
-        yield *ends, own.model, own.metric, *figures, own.real
+        ends = trend.points[step.start].tag, step.tag
+        figures = step.before, step.after, step.difference, step.low, step.high, step.p, step.p_adjusted
+        yield *ends, step.model, step.metric, *figures, step.real
 
 
-OF_SUITE: dict[str, Dataset[Suite]] = {
+SUITE_TABLES: dict[str, Dataset[Suite]] = {
     "averages": Dataset(
         "Each model's mean over the test sets, which count alike, with its 95% range.",
         ESTIMATE,
@@ -77,7 +82,7 @@ OF_TREND: dict[str, Dataset[Trend]] = {
     "reports": Dataset(
         "Each report, and what changed since the one before, so that their figures cannot be compared.",
         {"tag": "text", "date": "text", "cases": "whole", "changed": "word", "unlabelled": "whole"},
-        lambda trend: ((own.tag, own.date, own.rows, own.changed, own.unlabelled) for own in trend.points),
+        lambda trend: ((point.tag, point.date, point.rows, point.changed, point.unlabelled) for point in trend.points),
     ),
     "steps": Dataset(
         "Every clear step, the latest step, and the change over each unbroken line of reports.",
@@ -98,19 +103,23 @@ OF_TREND: dict[str, Dataset[Trend]] = {
 }
 
 
-def _own_tables(document: Document) -> dict[str, Dataset[Any]]:
-    return OF_SUITE if isinstance(document, Suite) else OF_TREND if isinstance(document, Trend) else {}
+def _overview_tables(document: Document) -> dict[str, Dataset[Any]]:
+    """Return the tables that a suite or a trend has besides those of its reports."""
+    return SUITE_TABLES if isinstance(document, Suite) else OF_TREND if isinstance(document, Trend) else {}
 
 
 def table_names(document: Document) -> list[str]:
-    return list(_own_tables(document) | dict.fromkeys(OF_REPORT))
+    """Return the names of all the tables that can be asked of the document."""
+    return list(_overview_tables(document) | dict.fromkeys(OF_REPORT))
 
 
 def reports_in(document: Document) -> Iterator[tuple[dict[str, str], Results]]:
-    """Each with the columns that say which it is."""
+    """Yield each full report in the document, after the values of the columns that say which it is."""
     if isinstance(document, Suite):
         # A suite allows for the number of its sets, so it may find less than a set's own report did.
-        yield from (({"set": own.name}, replace(own.report, comparisons=own.comparisons)) for own in document.sets)
+        yield from (
+            ({"set": member.name}, replace(member.report, comparisons=member.comparisons)) for member in document.sets
+        )
     elif isinstance(document, Trend):
         yield {"tag": document.latest_point.tag, "date": document.latest_point.date}, document.latest
     else:
@@ -118,24 +127,27 @@ def reports_in(document: Document) -> Iterator[tuple[dict[str, str], Results]]:
 
 
 def frame(document: Document, name: str) -> Frame:
-    """A table that does not apply has its columns and no rows."""
+    """Return the named table as a data frame, and refuse an unknown name.
+
+    A table that does not apply has its columns and no rows.
+    """
     if name not in (names := table_names(document)):
         known = listing(names, len(names))
         raise InputError(f"There is no table '{name}'.{suggestion(str(name), names)} The tables are {known}.")
-    own = _own_tables(document).get(name)
-    table = own or OF_REPORT[name]
-    sources: list[tuple[dict[str, str], Any]] = [({}, document)] if own else list(reports_in(document))
+    overview_table = _overview_tables(document).get(name)
+    table = overview_table or OF_REPORT[name]
+    sources: list[tuple[dict[str, str], Any]] = [({}, document)] if overview_table else list(reports_in(document))
     columns: Columns = {}
     parts, keys = [], []
-    for place, source in sources:
-        keys += (own_keys := table.metric_keys(source))
-        kinds: Columns = table.columns | dict.fromkeys(own_keys, "value")
+    for identifiers, source in sources:
+        keys += (source_keys := table.metric_keys(source))
+        kinds: Columns = table.columns | dict.fromkeys(source_keys, "value")
         part = pd.DataFrame(list(table.rows(source)), columns=list(kinds), dtype=object)
-        parts.append(part.assign(**place))
-        columns.update({**dict.fromkeys(place, "text"), **kinds})
+        parts.append(part.assign(**identifiers))
+        columns.update({**dict.fromkeys(identifiers, "text"), **kinds})
     data = pd.concat(parts, ignore_index=True)[list(columns)]
     if "label" in columns and data["label"].isna().all():
         data = data.drop(columns="label")
         del columns["label"]
-    types = {column: TYPES[kind] for column, kind in columns.items() if kind in TYPES}
+    types = {column: DTYPES[kind] for column, kind in columns.items() if kind in DTYPES}
     return Frame(table.about, columns, list(dict.fromkeys(keys)), data.astype(types).infer_objects())

@@ -1,4 +1,7 @@
-"""Writing cells. Every text is written as text, since the writer's own guess would run some as formulas."""
+"""Writing cells to an Excel worksheet, with their formats and sizes.
+
+Every text is written as text, since XlsxWriter's own guess would run some as formulas.
+"""
 
 import math
 import unicodedata
@@ -14,15 +17,17 @@ from reportgen.formatting import Style, printable
 # Excel's limits
 MAX_ROWS = 1_048_576
 LONGEST_TEXT = 32_767  # in units of UTF-16
-TALLEST_ROW = 409
+MAX_ROW_HEIGHT = 409
 
-LINE = 15  # points
-NARROWEST, WIDEST = 11, 60  # letters
+LINE_HEIGHT = 15  # points
+NARROWEST, WIDEST = 11, 60  # of a column, in characters
 MAX_HEADING_LINES = 4
 PAPERS = {"letter": 1, "a4": 9}
 
 
 class Look(Struct, frozen=True):
+    """The format of a spreadsheet cell: number format, alignment, font, colours and border."""
+
     number: str = "General"
     align: str = "left"
     bold: bool = False
@@ -37,11 +42,14 @@ PLAIN, WRAPPED = Look(), Look(wraps=True)
 
 
 class Book:
+    """An XlsxWriter workbook with its paper size and a cache of its cell formats."""
+
     def __init__(self, workbook: Workbook, paper: str) -> None:
         self.workbook, self.paper = workbook, paper
         self._formats: dict[tuple[Look, bool], Any] = {}
 
     def format(self, look: Look, is_text: bool) -> Any:
+        """Return the XlsxWriter format for a look, which is added to the workbook only once."""
         if (look, is_text) not in self._formats:
             settings = {
                 "num_format": look.number,
@@ -61,6 +69,8 @@ class Book:
 
 
 class Sheet:
+    """A new worksheet that is set up for printing, and that grows its rows to fit wrapped text."""
+
     def __init__(self, book: Book, name: str) -> None:
         self.book, self.cells = book, book.workbook.add_worksheet(name)
         self._widths: dict[int, float] = {}
@@ -72,6 +82,7 @@ class Sheet:
         self.cells.set_footer("&L&A&R&P / &N")
 
     def text(self, row: int, column: int, text: str, look: Look = PLAIN) -> None:
+        """Write a cell as text, never as a formula or a number."""
         text, style = fitted(text), self.book.format(look, True)
         # Not every spreadsheet makes room for wrapped text by itself.
         if look.wraps and (height := lines(text, self._widths.get(column, WIDEST))) > self._heights.get(row, 1):
@@ -84,6 +95,7 @@ class Sheet:
             self.cells.write_blank(row, column, None, style)
 
     def number(self, row: int, column: int, value: float, look: Look) -> None:
+        """Write a number, or its text if it is infinite or NaN."""
         if math.isfinite(value):
             self.cells.write_number(row, column, value, self.book.format(look, False))
         else:
@@ -98,7 +110,10 @@ class Sheet:
         row: int = 0,
         has_filters: bool = False,
     ) -> None:
-        """They head every printed page, and stay in view with the first `frozen` columns."""
+        """Write the header row and set the columns' widths.
+
+        It heads every printed page, and stays in view with the first `frozen` columns.
+        """
         for column, (text, width, align) in enumerate(zip(texts, widths, aligns, strict=True)):
             self.text(row, column, text, heading(align))
             self.set_width(column, width)
@@ -108,50 +123,56 @@ class Sheet:
         self.cells.repeat_rows(0, row)
 
     def set_width(self, column: int, width: float) -> None:
+        """Set a column's width, in characters."""
         self._widths[column] = width
         self.cells.set_column(column, column, width)
 
     def make_room(self, row: int, height: float) -> None:
-        """`height` is in lines."""
+        """Set a row's height, in lines of text."""
         self._heights[row] = height
-        self.cells.set_row(row, min(height * LINE + 3, TALLEST_ROW))
+        self.cells.set_row(row, min(height * LINE_HEIGHT + 3, MAX_ROW_HEIGHT))
 
 
 def heading(align: str) -> Look:
+    """Return the format of a header cell."""
     return Look(align=align, bold=True, fill=TOTAL, wraps=True, is_ruled=True)
 
 
 def fitted(text: str) -> str:
+    """Return the text without control characters, and cut to the length that an Excel cell can hold."""
     text = printable(text)
     if len(text) * 2 > LONGEST_TEXT and len(units := text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
         return units[: 2 * (LONGEST_TEXT - 1)].decode("utf-16-le", "ignore") + "…"
     return text
 
 
-def length(text: str) -> int:
-    """In the width of a digit."""
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(own) in "WF") for own in text)
+def display_width(text: str) -> int:
+    """Return the text's width in digits. A wide East Asian character counts as two."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
-def width_for(texts: Iterable[str], most: int = WIDEST) -> int:
-    return min(max([NARROWEST, *(length(text[:most]) + 4 for text in texts)]), most)
+def width_for(texts: Iterable[str], max_width: int = WIDEST) -> int:
+    """Return a column width that holds the longest of the texts, up to `max_width`."""
+    return min(max([NARROWEST, *(display_width(text[:max_width]) + 4 for text in texts)]), max_width)
 
 
 def lines(text: str, width: float) -> int:
-    """How many it takes when wrapped, erring towards more."""
-    room, used, total = width - 2, 0.0, 1
-    for size in map(length, text.split()):
-        if used and used + size > room:
+    """Estimate how many lines the text takes when wrapped to this width, erring towards more."""
+    usable_width, used, total = width - 2, 0.0, 1
+    for size in map(display_width, text.split()):
+        if used and used + size > usable_width:
             total, used = total + 1, 0
-        total += int((size - 1) // room)
-        used += (size - 1) % room + 2
+        total += int((size - 1) // usable_width)
+        used += (size - 1) % usable_width + 2
     return total
 
 
 def number_format(style: Style, is_signed: bool = False) -> str:
+    """Return the Excel number format for a style."""
     digits = f"#,##0.{'0' * style.digits}".rstrip(".") + style.unit
     return f"+{digits};-{digits};{digits}" if is_signed else digits
 
 
 def cases_format(are_whole: bool) -> str:
+    """Return the Excel number format for counts of cases, with one decimal unless all are whole."""
     return number_format(Style(False, 0 if are_whole else 1))

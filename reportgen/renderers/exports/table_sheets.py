@@ -42,12 +42,12 @@ HEADINGS = {
     "tn": "Rightly cleared",
 }
 WORDS = RATE_LABELS | {str(key): text.capitalize() for key, text in BREAKS.items()} | {"youden": "Youden’s J"}
-TEXTS = ("text", "key", "word", "flag")
+TEXT_KINDS = ("text", "key", "word", "flag")
 MAX_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
 
 
 class Term(Struct, frozen=True):
-    """How a metric is written."""
+    """The label and the number style of a metric in the workbook."""
 
     label: str
     style: Style
@@ -57,38 +57,45 @@ Terms = Callable[[str | None, str], Term]  # by the name of a test set, if any, 
 
 
 def in_words(name: str) -> str:
+    """Turn a snake_case name into a capitalised heading."""
     return name.replace("cut_off", "cut-off").replace("_", " ").capitalize()
 
 
 def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, of_columns: Terms) -> None:
-    """`data` are those of the frame's rows that this sheet holds. Columns with nothing in them are left out."""
+    """Write a table to a sheet, with filters. Columns with nothing in them are left out.
+
+    `data` are those of the frame's rows that this sheet holds. `terms` formats a metric that a row names, and
+    `column_terms` one that heads a column.
+    """
     kinds = {name: kind for name, kind in frame.columns.items() if frame.data[name].notna().any()}
     sets = data["set"].tolist() if "set" in kinds else [None] * len(data)
-    of_rows = list(map(terms, sets, data["metric"])) if "metric" in kinds else []
+    row_terms = list(map(terms, sets, data["metric"])) if "metric" in kinds else []
     headings, widths = [], []
     for column, (name, kind) in enumerate(kinds.items()):
         term = of_columns(None, name) if name in frame.metric_keys else None
         headings.append(term.label if term else HEADINGS.get(name) or in_words(name))
-        own_terms = [term] * len(data) if term else of_rows
+        cell_terms = [term] * len(data) if term else row_terms
         values = data[name].dropna()
         cells = list(zip((values.index - data.index[0]).tolist(), values.tolist(), strict=True))
-        if kind in TEXTS:
-            width = _write_texts(sheet, column, [(row, _text(kind, own, own_terms, row)) for row, own in cells])
+        if kind in TEXT_KINDS:
+            width = _write_texts(
+                sheet, column, [(row, _cell_text(kind, value, cell_terms, row)) for row, value in cells]
+            )
         else:
-            width = _write_numbers(sheet, column, cells, kind, own_terms)
+            width = _write_numbers(sheet, column, cells, kind, cell_terms)
         widths.append(max(width, width_for(headings[-1].split()) + 1))
-    aligns = ["left" if kind in TEXTS else "right" for kind in kinds.values()]
-    sheet.headings(headings, widths, aligns, _frozen(aligns, widths), has_filters=True)
+    aligns = ["left" if kind in TEXT_KINDS else "right" for kind in kinds.values()]
+    sheet.headings(headings, widths, aligns, _frozen_columns(aligns, widths), has_filters=True)
     sheet.cells.autofilter(0, 0, len(data), len(kinds) - 1)
 
 
-def _frozen(aligns: list[str], widths: list[float]) -> int:
-    """The columns that name a row."""
+def _frozen_columns(aligns: list[str], widths: list[float]) -> int:
+    """Return how many of the leading text columns, which name a row, to keep in view."""
     naming = aligns.index("right") if "right" in aligns else 0
     return max(number for number in range(naming + 1) if sum(widths[:number]) <= MAX_FROZEN_WIDTH)
 
 
-def _text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
+def _cell_text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
     if kind == "key":
         return terms[row].label
     if kind == "flag":
@@ -97,6 +104,7 @@ def _text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
 
 
 def _write_texts(sheet: Sheet, column: int, cells: list[tuple[int, str]]) -> float:
+    """Write a column of texts, and return the width that it needs."""
     width = width_for({text for _, text in cells})
     for row, text in cells:
         sheet.text(row + 1, column, text, WRAPPED if width == WIDEST else PLAIN)
@@ -104,6 +112,7 @@ def _write_texts(sheet: Sheet, column: int, cells: list[tuple[int, str]]) -> flo
 
 
 def _write_numbers(sheet: Sheet, column: int, cells: list[tuple[int, float]], kind: Kind, terms: list[Term]) -> float:
+    """Write a column of numbers, and return the width that it needs."""
     are_whole = kind in ("whole", "cases") and all(value % 1 == 0 for _, value in cells)
     shared = {
         "whole": Look(cases_format(True), "right"),
@@ -130,7 +139,7 @@ def showing_halves(style: Style, values: list[float]) -> Style:
 
 
 def look_of(value: float, style: Style, is_signed: bool = False) -> Look:
-    """With the digits that it takes to show no false 0 or 100%."""
+    """Return the cell format for a value, with the digits that it takes to show no false 0 or 100%."""
     size = abs(value)
     if TIE < size < 0.001 or 0.999 < size < 1:
         style = style.telling_apart([0, size, 1])
