@@ -1,26 +1,20 @@
 """The `reportgen` command."""
 
-import atexit
-import gc
 import os
 import sys
 
 from reportgen.cli.exits import exit_code_of, say, unwind_on_termination
-from reportgen.cli.startup import keep_freed_memory, skip_vain_library_searches
 from reportgen.cli.streams import Stream
+from reportgen.cli.tuning import skip_teardown, tune_process
 from reportgen.errors import OutputError
 
 
 def main() -> None:
-    # A run is short and makes little garbage, while looking for it slows imports and page layout by a quarter.
-    gc.disable()
+    tune_process()
     codes: list[int] = []
-    atexit.register(_leave, codes)  # first, so that it runs last
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, whose threads are slow to start
+    skip_teardown(codes)  # before any library registers an exit handler
     # On macOS and Windows the second process is a new Python, which would import from the user's folder.
     os.environ["PYTHONSAFEPATH"] = "1"
-    keep_freed_memory()
-    skip_vain_library_searches()
     unwind_on_termination()
     output = Stream(sys.stdout)
     sys.stdout, sys.stderr = output, Stream(sys.stderr)
@@ -30,14 +24,6 @@ def main() -> None:
         code = code or OutputError.exit_code
     codes.append(code)
     sys.exit(code)
-
-
-def _leave(codes: list[int]) -> None:
-    """Spares the interpreter taking every module and array apart, which is a twentieth of a small run."""
-    for code in codes:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(code)
 
 
 def _run() -> None:

@@ -12,7 +12,7 @@ from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.declaring import with_options
 from reportgen.cli.exits import GateNotPassed, say
 from reportgen.cli.help import ByPurpose
-from reportgen.cli.startup import defer_unused_numpy
+from reportgen.cli.tuning import defer_f2py
 from reportgen.formatting import listing
 from reportgen.options import (
     ChartOptions,
@@ -93,7 +93,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """
     targets = output or [Path("report.html"), Path("report.json")]
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_unused_numpy()
+        defer_f2py()
         outcome = running.run_comparison(files, options, targets)
         announce("Writing the report")
         written = outcome.write(workers)
@@ -134,7 +134,7 @@ def _overview(
     command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
 ) -> None:
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_unused_numpy()
+        defer_f2py()
         announce("Reading the reports")
         outcome = (running.run_suite if command == "combine" else running.run_trend)(reports, options, targets)
         announce("Writing the report")
