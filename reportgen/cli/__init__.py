@@ -3,8 +3,7 @@
 import os
 import sys
 
-from reportgen.cli.exits import exit_code_of, say, unwind_on_termination
-from reportgen.cli.streams import Stream
+from reportgen.cli.process import Stream, exit_code_of, say, unwind_on_termination
 from reportgen.cli.tuning import skip_teardown, tune_process
 from reportgen.errors import OutputError
 
