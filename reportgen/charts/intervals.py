@@ -18,7 +18,7 @@ from reportgen.tasks import metrics_of, task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
 MAX_RUN_DOTS = 100  # more folds or runs than this would be a smear
-RUN_DOT_SIZE = 4.0
+PART_SIZE = 4.0
 
 
 class Row(Struct, frozen=True):
@@ -72,14 +72,14 @@ def _draw_run_dots(canvas: Canvas, row: Row, middle: float, row_height: float, s
     positions = []
     for x in sorted(map(scale, row.parts)):
         depth = next(
-            (level for level, last in enumerate(last_at_depth) if x - last >= RUN_DOT_SIZE * 0.8), len(last_at_depth)
+            (level for level, last in enumerate(last_at_depth) if x - last >= PART_SIZE * 0.8), len(last_at_depth)
         )
         last_at_depth[depth : depth + 1] = [x]
         positions.append((x, depth))
     first = min(row_height * 0.3, 7)
-    step = min(RUN_DOT_SIZE * 0.9, (row_height * 0.6 - first) / max(len(last_at_depth), 1))
+    step = min(PART_SIZE * 0.9, (row_height * 0.6 - first) / max(len(last_at_depth), 1))
     look = Look(tint(row.dots[0][1].colour, 0.7))
-    canvas.markers([(x, middle + first + depth * step) for x, depth in positions], look, RUN_DOT_SIZE)
+    canvas.markers([(x, middle + first + depth * step) for x, depth in positions], look, PART_SIZE)
 
 
 def _run_values(model: Model, key: str) -> list[float]:

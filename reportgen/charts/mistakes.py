@@ -1,4 +1,4 @@
-"""The chart on page one that shows what the model in the verdict gets wrong."""
+"""The chart on page one that shows what one model gets wrong."""
 
 from reportgen.charts import fonts, heatmaps
 from reportgen.charts.axes import heading, row_labels
@@ -14,7 +14,7 @@ ROW_HEIGHT = 14
 
 
 def mistakes(results: Results) -> Canvas | None:
-    """Draw the errors of the model that the verdict is about; None if it has no confusion matrix.
+    """Draw the errors of the model that page one describes; None if it has no confusion matrix.
 
     That is its matrix where half a page can hold it, and otherwise its commonest confusions or its errors by label.
     """

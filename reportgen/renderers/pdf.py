@@ -1,4 +1,4 @@
-"""HTML to PDF."""
+"""HTML to PDF with WeasyPrint, which may read no file and no URL."""
 
 import base64
 import logging
@@ -16,11 +16,11 @@ from reportgen.pango import import_weasyprint, search_variables
 
 LOGO_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 LOGO_DEADLINE = 20  # seconds
-EMBEDDED = re.compile(r'(?<=src=")data:image/svg\+xml,[^"&]*(?=")|(?<=url\(")data:font/\w+;base64,[\w+/=]*(?=")')
+EMBEDDED_URL = re.compile(r'(?<=src=")data:image/svg\+xml,[^"&]*(?=")|(?<=url\(")data:font/\w+;base64,[\w+/=]*(?=")')
 
 
-class _Listener(logging.Handler):
-    """Collects what WeasyPrint warns of in this thread."""
+class _WarningCollector(logging.Handler):
+    """A log handler that collects WeasyPrint's warnings from the thread that made it."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -28,12 +28,16 @@ class _Listener(logging.Handler):
         self._thread = threading.get_ident()
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Keep the record's message, unless it comes from another thread."""
         if threading.get_ident() == self._thread:
             self.messages.append(record.getMessage())
 
 
 def check_logo(url: str) -> None:
-    """A few kilobytes of SVG can take hours to draw, in too many ways to look for. So a process of its own tries it."""
+    """Refuse an SVG logo that takes too long to draw.
+
+    A few kilobytes of SVG can take hours, in too many ways to look for. So a process of its own tries it.
+    """
     if base64.b64decode(url.partition(",")[2]).startswith(tuple(LOGO_KINDS)):  # WeasyPrint too goes by the content
         return
     command = [sys.executable, "-P", "-m", "weasyprint", "--allowed-protocols", "data", "-", "-"]
@@ -47,7 +51,10 @@ def check_logo(url: str) -> None:
 
 
 def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
-    """Charts and fonts go straight to the fetcher, which spares the slow parsers most of the page's bytes."""
+    """Return the HTML with short placeholders for its embedded charts and fonts, and the fetcher that resolves them.
+
+    That spares the slow parsers most of the page's bytes.
+    """
     urls: dict[str, str] = {}
 
     def shortened(match: re.Match[str]) -> str:
@@ -60,7 +67,7 @@ def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
             return super().fetch(urls.get(url, url), headers)
 
     # Nothing in a report, a logo or a template may make it read a file or a URL.
-    return EMBEDDED.sub(shortened, html), Fetcher(allowed_protocols={"data"})
+    return EMBEDDED_URL.sub(shortened, html), Fetcher(allowed_protocols={"data"})
 
 
 class Printed(NamedTuple):
@@ -74,8 +81,8 @@ def to_pdf(html: str) -> Printed:
     """Lay out a page as a PDF. It reads no file and no URL."""
     weasyprint = import_weasyprint()
     html, fetcher = _with_short_urls(html, weasyprint)
-    logger, listener = logging.getLogger("weasyprint"), _Listener()
-    logger.addHandler(listener)
+    logger, collector = logging.getLogger("weasyprint"), _WarningCollector()
+    logger.addHandler(collector)
     # The fonts' temporary folder goes when they do. By a proxy, the layout's cycles of garbage cannot keep them.
     fonts = weasyprint.text.fonts.FontConfiguration()
     try:
@@ -86,15 +93,15 @@ def to_pdf(html: str) -> Printed:
             f"Cannot write the temporary files of the PDF: {error.strerror}. Set TMPDIR to a folder that has room."
         ) from None
     finally:
-        logger.removeHandler(listener)
+        logger.removeHandler(collector)
         del fonts
 
-    for message in listener.messages:
+    for message in collector.messages:
         if message.startswith("Failed to load"):
             raise InputError(
                 f"The PDF may hold only what is embedded as a data: URL, and images must be valid. {message[:200]}"
             )
-    letters = {
-        match[1] for message in listener.messages if (match := re.search(r'unsupported by fonts: "(.)', message))
+    missing_characters = {
+        match[1] for message in collector.messages if (match := re.search(r'unsupported by fonts: "(.)', message))
     }
-    return Printed(content, letters)
+    return Printed(content, missing_characters)

@@ -61,7 +61,7 @@ def in_words(name: str) -> str:
     return name.replace("cut_off", "cut-off").replace("_", " ").capitalize()
 
 
-def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, of_columns: Terms) -> None:
+def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, column_terms: Terms) -> None:
     """Write a table to a sheet, with filters. Columns with nothing in them are left out.
 
     `data` are those of the frame's rows that this sheet holds. `terms` formats a metric that a row names, and
@@ -72,7 +72,7 @@ def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, of
     row_terms = list(map(terms, sets, data["metric"])) if "metric" in kinds else []
     headings, widths = [], []
     for column, (name, kind) in enumerate(kinds.items()):
-        term = of_columns(None, name) if name in frame.metric_keys else None
+        term = column_terms(None, name) if name in frame.metric_keys else None
         headings.append(term.label if term else HEADINGS.get(name) or in_words(name))
         cell_terms = [term] * len(data) if term else row_terms
         values = data[name].dropna()

@@ -129,7 +129,7 @@ def _table_plans(name: str, table: Frame, scope_note: str, terms: Terms, column_
     rows_per_sheet = sheet.MAX_ROWS - 1
     for start in range(0, len(table.data), rows_per_sheet):
         data = table.data[start : start + rows_per_sheet]
-        write = functools.partial(write_table, frame=table, data=data, terms=terms, of_columns=column_terms)
+        write = functools.partial(write_table, frame=table, data=data, terms=terms, column_terms=column_terms)
         yield SheetPlan(name, "The sheet before, continued." if start else scope_note + table.about, data.size, write)
 
 
