@@ -31,47 +31,55 @@ SERIOUS_CAVEATS: dict[type[Caveat], str] = {
 
 
 class Advice(Struct, frozen=True):
-    """Puts one decision into words."""
+    """Puts one decision into words: which model to use, and the evidence for it."""
 
     facts: Facts
     decision: Decision
     close_call: CloseCall  # between the advised model and its equals
-    estimates: Mapping[str, Estimate]  # of the deciding metric
-    report: Figures | None = None  # or for a suite:
+    estimates: Mapping[str, Estimate]  # each model's, on the deciding metric
+    report: Figures | None = None  # None for a suite, which has `sets` instead
     sets: Mapping[str, Figures] = {}
     won_sets: list[str] = []  # the sentence on the sets where a candidate that is not advised beats the baseline
 
     @property
     def standing(self) -> Standing:
+        """The models' ranking and their pairwise comparisons."""
         return self.facts.standing
 
     def figures_of(self, test_set: str | None) -> Figures:
+        """Return the report's figures, or in a suite those of the named test set, by default the first."""
         return self.report or self.sets[test_set or next(iter(self.sets))]
 
     def caveat(self, caveat: Caveat) -> str:
+        """Return a caveat as a sentence."""
         figures = self.figures_of(caveat.test_set)
         return word_caveat(caveat, figures, figures.baseline if caveat.test_set else self.standing.baseline)
 
     def is_worse(self, name: str) -> bool:
+        """Return whether there is a baseline, and the model is significantly worse than it on the deciding metric."""
         baseline = self.standing.baseline
         return baseline is not None and self.standing.beats(baseline, name)
 
     def sentences(self, last: list[str]) -> tuple[list[str], list[str]]:
-        """Return what to do where the headline does not say, and the evidence. `last` follows if there is room."""
+        """Return the sentences on what to do, where the headline does not say, and those of the evidence.
+
+        `extra_sentences` follow the evidence if there is room.
+        """
         advice = [self._choice()] if self.decision.action == "either" else []
         evidence = {
-            "none": self._none,
-            "unknown": self._unknown,
-            "keep": self._keep,
-            "take": self._take,
-            "either": self._either,
+            "none": self._evidence_for_no_model,
+            "unknown": self._evidence_for_no_verdict,
+            "keep": self._evidence_to_keep,
+            "take": self._evidence_to_take,
+            "either": self._evidence_for_either,
         }[self.decision.action]()
         return advice, list(itertools.islice(itertools.chain(evidence, last), MAX_SENTENCES - len(advice)))
 
-    def _take(self) -> Iterator[str]:
+    def _evidence_to_take(self) -> Iterator[str]:
+        """Yield the evidence for taking one model."""
         decision, standing, name = self.decision, self.standing, self.decision.subject
         if decision.reason == "alone":
-            yield from self._alone()
+            yield from self._evidence_on_single_model()
             return
         is_beaten = decision.reason in ("beats_baseline", "beats_rivals")
         rival = (standing.baseline or standing.qualified[1]) if is_beaten else self._nearest_rival()
@@ -80,7 +88,7 @@ class Advice(Struct, frozen=True):
         is_passed_over = standing.leader in decision.disqualified or decision.reason == "baseline_disqualified"
         yield from disqualified if is_passed_over else ()
         if rival in standing.ranking:
-            yield self._lead(name, rival)
+            yield self._comparison_sentence(name, rival)
         if decision.reason == "beats_baseline" and not standing.beats(name, rival):
             surer = next(other for other in standing.qualified if standing.beats(other, rival))
             yield f"{surer} does clearly beat {rival}, and is no better than {name} on these cases."
@@ -89,13 +97,15 @@ class Advice(Struct, frozen=True):
         yield from () if is_passed_over else disqualified
         if behind := [other for other in standing.qualified if other != rival and standing.beats(name, other)]:
             yield f"{name} also clearly beats {listing(behind, MAX_NAMES)}."
-        yield from self._swap(name, rival)
+        yield from self._discordant_cases(name, rival)
 
     def _nearest_rival(self) -> str:
+        """Return the baseline, or else the best model, that is not the subject."""
         others = (self.standing.baseline, *self.standing.names)
         return next(name for name in others if name and name != self.decision.subject)
 
-    def _alone(self) -> Iterator[str]:
+    def _evidence_on_single_model(self) -> Iterator[str]:
+        """Yield the evidence on a model that has no rival, starting with its confidence interval."""
         standing, name = self.standing, self.decision.subject
         estimate = self.estimates[name]
         style = standing.metric.style.telling_apart([estimate.low, estimate.high])
@@ -103,45 +113,55 @@ class Advice(Struct, frozen=True):
         if self.report:
             yield f"These cases are only a sample: the true figure is {limits}."
             if checks := self.decision.checks:
-                one, several = f"requirement “{self._words(checks[0]).rule}”", counted(len(checks), "requirement")
+                one, several = f"requirement “{self._check_words(checks[0]).rule}”", counted(len(checks), "requirement")
                 yield f"It meets the {several} that were checked." if checks[1:] else f"It meets the {one}."
             recall, precision = (standing.values.get(key, {}).get(name) for key in ("recall", "precision"))
             if task_of(self.report).has_positive_class and recall is not None and precision is not None:
-                found = f"It finds {percent(recall)} of the positive cases"
-                yield f"{found}, and {percent(precision)} of those it calls positive really are."
+                recall_clause = f"It finds {percent(recall)} of the positive cases"
+                yield f"{recall_clause}, and {percent(precision)} of those it calls positive really are."
         else:
             yield f"On average over these {len(self.sets)} test sets, its true {standing.metric.name} is {limits}."
 
-    def _keep(self) -> Iterator[str]:
+    def _evidence_to_keep(self) -> Iterator[str]:
+        """Yield the evidence for keeping the baseline."""
         standing, name, baseline = self.standing, self.decision.subject, self.standing.baseline
         assert baseline
-        broken, others = self._broken(), [other for other in standing.names if other not in (name, baseline)]
+        regressions, others = (
+            self._regression_sentences(),
+            [other for other in standing.names if other not in (name, baseline)],
+        )
         disqualified = [other for other in others if other in standing.disqualified]
-        behind = self._behind([other for other in others if other not in disqualified])
-        unsaid = [check for check in self.unpassed(name) if not self._is_said(check)]
-        reasons = [f"{name} {listing([self._words(check).failure() for check in unsaid[:2]])}."] if unsaid else []
+        behind = self._clearly_behind([other for other in others if other not in disqualified])
+        unstated = [check for check in self.unpassed(name) if not self._is_already_stated(check)]
+        reasons = (
+            [f"{name} {listing([self._check_words(check).failure() for check in unstated[:2]])}."] if unstated else []
+        )
         if self.is_worse(name):
-            yield self._lead(name, baseline)
-            yield from [*(broken or self._largest_loss())[:1], *reasons, *self.won_sets]
+            yield self._comparison_sentence(name, baseline)
+            yield from [*(regressions or self._largest_loss())[:1], *reasons, *self.won_sets]
             yield from [*self._disqualified(disqualified), *behind]
-        elif broken:
-            yield from [broken[0], *reasons, *self.won_sets, *self._overall(name, baseline)]
+        elif regressions:
+            yield from [regressions[0], *reasons, *self.won_sets, *self._overall_comparison(name, baseline)]
             yield from [*self._disqualified(disqualified), *behind]
         else:
             yield from reasons if reasons and not disqualified else self._disqualified([name, *disqualified])
-            yield from [*self._overall(name, baseline), *self.won_sets, *behind]
-        yield from broken[1:]
+            yield from [*self._overall_comparison(name, baseline), *self.won_sets, *behind]
+        yield from regressions[1:]
 
-    def _overall(self, name: str, baseline: str) -> list[str]:
+    def _overall_comparison(self, name: str, baseline: str) -> list[str]:
+        """Say how a model stands against the baseline overall, if its deciding metric is defined."""
         if name in self.standing.unjudged:
             return []
-        return [("Overall, " if self.report and self.decision.regressions else "") + self._lead(name, baseline)]
+        return [
+            ("Overall, " if self.report and self.decision.regressions else "")
+            + self._comparison_sentence(name, baseline)
+        ]
 
-    def _broken(self) -> list[str]:
+    def _regression_sentences(self) -> list[str]:
         return [self.caveat(regression) for regression in self.decision.regressions]
 
-    def _is_said(self, check: CheckResult) -> bool:
-        """Whether the subject's lead or its regressions already state this failure."""
+    def _is_already_stated(self, check: CheckResult) -> bool:
+        """Return whether the sentences on the subject's lead or its regressions already state this failed check."""
         if check.outcome != "failed" or check.counted_wrong or check.rule.kind in ("require", "max_drop"):
             return False
         if check.is_overall and self.is_worse(check.model):
@@ -159,28 +179,34 @@ class Advice(Struct, frozen=True):
         return [f"It loses most on {of_class(drop.where, task)}: {fall(drop, task.class_metrics()[drop.metric])}."]
 
     def _choice(self) -> str:
+        """Say which model to pick among those that are not significantly different, or that they are identical."""
         decision, name = self.decision, self.decision.model
         assert name
         if decision.reason == "identical":
             return self._identical(name)
         if decision.regressions:
-            return f"Keep {name}: {self._broken()[0]}"
+            return f"Keep {name}: {self._regression_sentences()[0]}"
         verb = "keep" if name == self.standing.baseline else "take"
         return f"If you must choose, {verb} {name}: {self._why_picked()}."
 
     def _identical(self, name: str) -> str:
-        twins = self.decision.equals
-        who = listing(twins, MAX_NAMES)
+        """Say which models make the same predictions as this one."""
+        identical = self.decision.equals
+        who = listing(identical, MAX_NAMES)
         if not self.report:
-            verb = "do" if twins[1:] else "does"
+            verb = "do" if identical[1:] else "does"
             return f"On each of these {len(self.sets)} test sets, {who} {verb} just as {name} does."
-        models = [self.report.model(model) for model in (name, *twins)]
-        held = {"answers": all(model.total_cases for model in models), "scores": all(model.curves for model in models)}
-        same = listing([what for what, is_held in held.items() if is_held]) or "predictions"
+        models = [self.report.model(model) for model in (name, *identical)]
+        available = {
+            "answers": all(model.total_cases for model in models),
+            "scores": all(model.curves for model in models),
+        }
+        same = listing([what for what, is_available in available.items() if is_available]) or "predictions"
         left = " that is left" if any(model.unanswered for model in models) else ""
-        return f"{who} {'give' if twins[1:] else 'gives'} the same {same} as {name} on every case{left}."
+        return f"{who} {'give' if identical[1:] else 'gives'} the same {same} as {name} on every case{left}."
 
     def _why_picked(self) -> str:
+        """Return the tie-break that favoured the advised model, as a clause that can follow "because"."""
         decision, standing, name = self.decision, self.standing, self.decision.model
         assert name
         reason, rival = (decision.pick.reason, decision.pick.runner_up) if decision.pick else ("", decision.equals[0])
@@ -200,44 +226,52 @@ class Advice(Struct, frozen=True):
         in_cases = self.report and mistakes.advantage(self.report, name, rival, standing.metric)
         return in_cases or f"it has the best {standing.metric.name} on these {'cases' if self.report else 'sets'}"
 
-    def _either(self) -> Iterator[str]:
-        decision, standing, call = self.decision, self.standing, self.close_call
-        level = [name for name in standing.ranking if name == decision.model or name in decision.equals]
-        behind = [name for name in standing.qualified if name not in level]
-        others = [*self._disqualified(decision.disqualified), *self._behind(behind)]
+    def _evidence_for_either(self) -> Iterator[str]:
+        """Yield the evidence that the best models cannot be told apart."""
+        decision, standing, close_call = self.decision, self.standing, self.close_call
+        tied = [name for name in standing.ranking if name == decision.model or name in decision.equals]
+        behind = [name for name in standing.qualified if name not in tied]
+        others = [*self._disqualified(decision.disqualified), *self._clearly_behind(behind)]
         if decision.reason == "identical":
-            if call.largest_gap and self.report and not all(self.report.model(name).curves for name in level):
-                gap = f"{standing.metric.style.amount(call.largest_gap)} in {standing.metric.name}"
+            if close_call.largest_gap and self.report and not all(self.report.model(name).curves for name in tied):
+                gap = f"{standing.metric.style.amount(close_call.largest_gap)} in {standing.metric.name}"
                 yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
             yield from others
             return
         if standing.baseline:
-            pair = next(name for name in (decision.subject, *level) if name != standing.baseline), standing.baseline
+            pair = next(name for name in (decision.subject, *tied) if name != standing.baseline), standing.baseline
         else:
-            pair = level[0], next(name for name in level[1:] if not standing.are_identical(level[0], name))
-        yield self._lead(*pair, self._how_close(len(level)))
+            pair = tied[0], next(name for name in tied[1:] if not standing.are_identical(tied[0], name))
+        yield self._comparison_sentence(*pair, self._how_close(len(tied)))
         yield from [*self.won_sets, *others[:1]]
-        if call.growth and self.report:
-            yield f"If the lead holds, about {self._evidence_needed(self.report, level, call.growth)} would settle it."
+        if close_call.growth and self.report:
+            needed = self._evidence_needed(self.report, tied, close_call.growth)
+            yield f"If the lead holds, about {needed} would settle it."
         yield from others[1:]
 
-    def _how_close(self, models: int) -> str:
+    def _how_close(self, model_count: int) -> str:
+        """Return a clause on the largest difference that the confidence intervals allow among this many models."""
         gap, metric = self.close_call.largest_gap, self.standing.metric
         if gap == metric.span:
             return "; there is too little evidence to rule out a gap of any size"
-        among = f" among {'the best' if models < len(self.standing.names) else 'all'} {models}" if models > 2 else ""
+        among = (
+            f" among {'the best' if model_count < len(self.standing.names) else 'all'} {model_count}"
+            if model_count > 2
+            else ""
+        )
         return f"; any true gap{among} is likely at most {metric.style.amount(gap)}" if gap else ""
 
     @staticmethod
     def _evidence_needed(figures: Figures, names: list[str], growth: float) -> str:
-        """Scale the cases, and each of these models' own number of runs."""
+        """Return the sample size that would settle a close call: the cases, and each model's runs, times `growth`."""
         needed = counted(roughly((figures.groups or figures.rows) * growth), "group" if figures.groups else "case")
         runs = {name: roughly(number * growth) for name in names if (number := len(figures.model(name).runs))}
         if len(runs) == len(names) and len(set(runs.values())) == 1:
             return f"{needed} and {count(runs[names[0]])} runs of each"
         return listing([needed, *(f"{count(number)} runs of {name}" for name, number in runs.items())], MAX_NAMES + 1)
 
-    def _unknown(self) -> Iterator[str]:
+    def _evidence_for_no_verdict(self) -> Iterator[str]:
+        """Yield the reasons why there is no verdict."""
         decision, standing = self.decision, self.standing
         if decision.reason == "undefined_metric":
             for name in [name for name in standing.unjudged if name in standing.qualified][:2]:
@@ -251,7 +285,7 @@ class Advice(Struct, frozen=True):
             yield f"Only {standing.names[0]} is in every set, so there is nothing to compare it with."
         if decision.reason == "missing_answers":
             name, rival = next(pair for pair in decision.unproven if set(pair) <= set(standing.qualified))
-            yield self._lead(name, rival)
+            yield self._comparison_sentence(name, rival)
             if self.report and self.report.model(name).unanswered:
                 yield f"With the cases that it leaves out counted against it, {name} does not clearly beat {rival}."
             elif self.report:
@@ -262,34 +296,41 @@ class Advice(Struct, frozen=True):
                 )
                 yield from [f"{name} leaves cases unanswered on {where}."] if where else []
         elif len(standing.ranking) > 1:
-            yield self._lead(*standing.ranking[:2])
+            yield self._comparison_sentence(*standing.ranking[:2])
         yield from self._disqualified(decision.disqualified)
 
-    def _none(self) -> Iterator[str]:
-        """State the requirements that the closest model misses, with everyone's figure."""
+    def _evidence_for_no_model(self) -> Iterator[str]:
+        """Yield the evidence that no model qualifies: the requirements that the closest misses, with every figure."""
         decision, closest = self.decision, closest_to_qualifying(self.facts)
-        later = [*self._broken()[:1], *self._cut_off()]
+        closing = [*self._regression_sentences()[:1], *self._qualifying_threshold()]
         missed: dict[tuple[Rule, str | None], list[CheckResult]] = {}  # a suite has a check for each set
         for check in self.unpassed(closest):
             if not check.rule.needs_baseline:
                 missed.setdefault((check.rule, check.column), []).append(check)
         explained: set[str] = set()
-        for place, checks in enumerate(list(missed.values())[: MAX_SENTENCES - len(later)]):
+        for index, checks in enumerate(list(missed.values())[: MAX_SENTENCES - len(closing)]):
             # One sentence has room for one model on several sets, or for several models on one.
-            shown = checks if checks[1:] else [other for other in decision.checks if _scope(other) == _scope(checks[0])]
+            shown = (
+                checks
+                if checks[1:]
+                else [other for other in decision.checks if _check_key(other) == _check_key(checks[0])]
+            )
             explained |= {check.model for check in shown if check.outcome != "passed"}
-            yield self._requirement(shown, closest, is_first=not place and len(self.standing.names) > 1)
-        if len(missed) + len(later) < MAX_SENTENCES:
+            yield self._requirement(shown, closest, is_first=not index and len(self.standing.names) > 1)
+        if len(missed) + len(closing) < MAX_SENTENCES:
             yield from self._disqualified([name for name in decision.disqualified if name not in explained])
-        yield from later
+        yield from closing
 
     def _requirement(self, checks: list[CheckResult], closest: str, is_first: bool) -> str:
         """State one requirement, with the figures of these checks."""
-        check, metric = checks[0], self._words(checks[0]).metric
+        check, metric = checks[0], self._check_words(checks[0]).metric
         what = f"{closest} comes closest: {metric.name}" if is_first else metric.label
         where = f" for each {check.column}" if check.column is not None else ""
-        if len({each.test_set for each in checks}) > 1:
-            by_set = [f"{self._words(each).bare_figure or 'not known'} on {each.test_set}" for each in checks]
+        if len({set_check.test_set for set_check in checks}) > 1:
+            by_set = [
+                f"{self._check_words(set_check).bare_figure or 'not known'} on {set_check.test_set}"
+                for set_check in checks
+            ]
             figures = listing(by_set, MAX_NAMES)
         else:
             where += f" on {check.test_set}" if check.test_set else ""
@@ -299,14 +340,14 @@ class Advice(Struct, frozen=True):
     def _figures(self, checks: list[CheckResult], first: str) -> str:
         """List the models' figures on one requirement, best first. The baseline's is always among them."""
 
-        def merit(check: CheckResult) -> tuple[bool, bool, float]:
+        def sort_key(check: CheckResult) -> tuple[bool, bool, float]:
             value = check.findings[0].value if check.findings else None
             return check.model != first, value is None, (value or 0) * (-1 if check.rule.is_floor else 1)
 
-        ordered = sorted(checks, key=merit)
-        most = MAX_NAMES if len(ordered) > MAX_NAMES + 2 else len(ordered)
-        shown = [check for place, check in enumerate(ordered) if place < most or check.model == self.standing.baseline]
-        figures = {check.model: self._words(check).bare_figure or "not known" for check in shown}
+        ordered = sorted(checks, key=sort_key)
+        limit = MAX_NAMES if len(ordered) > MAX_NAMES + 2 else len(ordered)
+        shown = [check for index, check in enumerate(ordered) if index < limit or check.model == self.standing.baseline]
+        figures = {check.model: self._check_words(check).bare_figure or "not known" for check in shown}
         if len(self.standing.names) == 1:
             return figures[first]
         rest = f"; {count(len(ordered) - len(shown))} more do no better" if len(ordered) > len(shown) else ""
@@ -314,7 +355,8 @@ class Advice(Struct, frozen=True):
             return listing([f"{figure} for {name}" for name, figure in figures.items()]) + rest
         return "; ".join(f"for {name} {figure}" for name, figure in figures.items()) + rest
 
-    def _cut_off(self) -> Iterator[str]:
+    def _qualifying_threshold(self) -> Iterator[str]:
+        """Name the threshold at which a model would meet the requirements, if there is one."""
         if cut_off := self.decision.cut_off:
             metrics = self.standing.metrics
             recall, precision, *others = (
@@ -328,7 +370,7 @@ class Advice(Struct, frozen=True):
 
     # Sentences that several actions share
 
-    def _lead(self, name: str, rival: str, ending: str = "") -> str:
+    def _comparison_sentence(self, name: str, rival: str, ending: str = "") -> str:
         """Say how a model stands against a rival on the deciding metric."""
         standing, metric = self.standing, self.standing.metric
         value, other = standing.value(name), standing.value(rival)
@@ -336,19 +378,23 @@ class Advice(Struct, frozen=True):
         if abs(value - other) <= TIE:
             return f"{opening}{name} and {rival} are level on {metric.name} ({metric.style(value)}){ending}."
         ahead, behind = (name, rival) if metric.is_gain(value - other) else (rival, name)
-        doubt = (
+        significance = (
             ", and the gap is unlikely to be chance" if standing.beats(ahead, behind) else ", but that could be chance"
         )
         if self.facts.obstruction:
-            doubt = ""
+            significance = ""
         elif standing.beats(ahead, behind) and (ahead, behind) in self.facts.unproven:
-            doubt = ", but that may come from missing answers"
+            significance = ", but that may come from missing answers"
         style = metric.style.telling_apart([value, other])
         both = f"{style(value)} against {style(other)} for {rival}"
-        return f"{opening}{name} is {'ahead' if ahead == name else 'behind'} on {metric.name} ({both}){doubt}{ending}."
+        side = "ahead" if ahead == name else "behind"
+        return f"{opening}{name} is {side} on {metric.name} ({both}){significance}{ending}."
 
-    def _swap(self, name: str, rival: str) -> Iterator[str]:
-        """Count the cases that change hands. That can be done only between single runs."""
+    def _discordant_cases(self, name: str, rival: str) -> Iterator[str]:
+        """Count the discordant cases: those that just one of two models gets right.
+
+        That can be done only between single runs.
+        """
         figures = self.report
         if not (figures and self.standing.metric.key in ACCURACY_METRICS and task_of(figures).has_equal_mistakes):
             return
@@ -358,14 +404,16 @@ class Advice(Struct, frozen=True):
             yield f"{name} gets {gained} right that {rival} misses, and misses {lost} that {rival} gets right."
 
     @staticmethod
-    def _behind(names: list[str]) -> list[str]:
+    def _clearly_behind(names: list[str]) -> list[str]:
+        """Say that these models are clearly behind, if there are any."""
         return [f"{_they_are(names)} clearly behind."] if names else []
 
     def unpassed(self, name: str) -> list[CheckResult]:
+        """Return a model's checks that did not pass, the failed ones before the inconclusive."""
         checks = [check for check in self.decision.checks if check.model == name and check.outcome != "passed"]
         return sorted(checks, key=lambda check: check.outcome != "failed")
 
-    def _words(self, check: CheckResult) -> CheckWords:
+    def _check_words(self, check: CheckResult) -> CheckWords:
         return CheckWords.of(check, self.figures_of(check.test_set))
 
     def _disqualified(self, names: list[str]) -> Iterator[str]:
@@ -373,15 +421,18 @@ class Advice(Struct, frozen=True):
         by_rule: dict[object, list[CheckResult]] = {}
         for name in sorted(names, key=lambda name: name != self.standing.baseline):
             for check in self.unpassed(name)[:1]:
-                by_rule.setdefault((_scope(check), check.outcome), []).append(check)
+                by_rule.setdefault((_check_key(check), check.outcome), []).append(check)
         groups, clauses = list(by_rule.values())[:2], []
         for checks in groups:
-            words = [self._words(check) for check in checks]
+            words = [self._check_words(check) for check in checks]
             if len(checks) == 1:
                 clauses.append(f"{checks[0].model} {words[0].failure()}{self._in_more_sets(checks[0])}")
                 continue
-            is_brief = len(checks) <= MAX_NAMES - 1 and all(each.bare_figure for each in words)
-            who = [f"{each.check.model} ({each.bare_figure})" if is_brief else each.check.model for each in words]
+            is_brief = len(checks) <= MAX_NAMES - 1 and all(wording.bare_figure for wording in words)
+            who = [
+                f"{wording.check.model} ({wording.bare_figure})" if is_brief else wording.check.model
+                for wording in words
+            ]
             clauses.append(f"{listing(who, MAX_NAMES)} {words[0].failure(is_plural=True)}")
         if rest := [name for name in names if all(name != check.model for checks in groups for check in checks)]:
             clauses.append(f"{listing(rest, MAX_NAMES)} {'do' if rest[1:] else 'does'} not pass every rule")
@@ -395,10 +446,11 @@ class Advice(Struct, frozen=True):
         return f" and on {counted(more, 'more set')}" if more else ""
 
 
-def _scope(check: CheckResult) -> tuple[Rule, str | None, str | None]:
-    """Return what different models' checks share if they are the same check."""
+def _check_key(check: CheckResult) -> tuple[Rule, str | None, str | None]:
+    """Return what identifies a check across models: its rule, slice column and test set."""
     return check.rule, check.column, check.test_set
 
 
 def _they_are(names: list[str]) -> str:
+    """Return the names followed by "is" or "are"."""
     return f"{listing(names, MAX_NAMES)} {'is' if len(names) == 1 else 'are'}"

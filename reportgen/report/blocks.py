@@ -1,4 +1,7 @@
-"""The blocks that every document is made of. They hold finished text, and know no format."""
+"""The document model: the tables, paragraphs, charts and other blocks that views build and renderers lay out.
+
+Blocks hold finished text, and know no output format.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
@@ -14,7 +17,7 @@ Status = Literal["", "passed", "failed", "inconclusive", "skipped"]
 
 
 class Term(Struct, frozen=True):
-    """A word of the trade. Its meaning completes "<label> is ..."."""
+    """A technical term with its definition, for the glossary. Its meaning completes "<label> is ..."."""
 
     label: str
     meaning: str
@@ -30,7 +33,7 @@ class Cell(Struct, frozen=True):
     is_strong: bool = False
     change: int = 0  # 1 where it is clearly better than what the table compares with, and -1 where clearly worse
     status: Status = ""
-    colour: str = ""  # of the model that it names
+    colour: str = ""  # the colour of the model that it names
     marker: str = ""  # the shape that this model has in the charts
     term: Term | None = None
     link: str = ""  # the key of the section that it names
@@ -63,14 +66,17 @@ class Heading(Struct, frozen=True, tag="heading"):
 
 
 class Paragraph(Struct, frozen=True, tag="paragraph"):
-    """Some sentences. A `finding` opens a section, a `note` qualifies figures, and a `legend` says how to read them."""
+    """A paragraph of text.
+
+    By its role, a `finding` opens a section, a `note` qualifies figures, and a `legend` says how to read them.
+    """
 
     text: str
     role: Literal["text", "finding", "note", "legend"] = "text"
 
 
 class Warnings(Struct, frozen=True, tag="warnings"):
-    """Sentences that a reader should not miss."""
+    """A list of warnings: sentences that a reader should not miss."""
 
     lines: list[str]
 
@@ -82,7 +88,7 @@ class Definitions(Struct, frozen=True, tag="definitions"):
 
 
 class Verdict(Struct, frozen=True, tag="verdict"):
-    """The headline, its few sentences and its caveats."""
+    """The verdict's box: the headline, its few sentences and its caveats."""
 
     opening: "Opening"
     tone: str
@@ -122,14 +128,14 @@ class Listing(Struct, frozen=True, tag="listing"):
 
 
 class SliderStop(Struct, frozen=True):
-    """One model at one position of the slider."""
+    """One model's confusion matrix and metrics at one threshold of the slider."""
 
     roc_point: tuple[float, float]  # false positive rate, recall
-    texts: list[str]  # the cut-off, the cells of the matrix row by row, and the metrics
+    texts: list[str]  # the threshold, the cells of the matrix row by row, and the metrics
 
 
 class Slider(Struct, frozen=True, tag="slider"):
-    """A control that tries cut-offs. Each model has a stop for each position, and a last one for its own answers."""
+    """A slider that tries thresholds. Each model has a stop for each position, and a last one for its own answers."""
 
     models: list[Cell]
     stops: list[list[SliderStop]]
@@ -148,7 +154,7 @@ class Section(Struct, frozen=True, tag="section"):
     title: str  # empty for a part of the summary
     blocks: "list[Block]"
     finding: str = ""  # the sentence that opens it
-    listing: Listing | None = None  # which ends it
+    listing: Listing | None = None  # the folded table that ends it
 
 
 Block = (
@@ -168,7 +174,7 @@ Block = (
 
 
 def kind_of(block: Block) -> str:
-    """Return the name by which templates know this kind of block."""
+    """Return the tag by which templates know a block's type."""
     return str(block.__struct_config__.tag)
 
 
@@ -189,5 +195,5 @@ def paragraph(*sentences: str | Literal[False] | None, role: Literal["text", "no
 
 
 def words(text: str) -> Cell:
-    """Return the heading of a column of words."""
+    """Return the heading of a column that holds text rather than numbers."""
     return Cell(text, is_text=True)

@@ -1,4 +1,4 @@
-"""Each caveat as one sentence."""
+"""The sentence for each kind of caveat, such as data leakage, a regression, a weak slice or unstable training."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -25,7 +25,7 @@ RATES = {
 
 
 def word_caveat(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
-    """Return the caveat's sentence. `figures` are those of its report; in a suite, of the set that it names."""
+    """Return a caveat as a sentence. `figures` are those of its report; in a suite, of the set that it names."""
     sentence = _sentence(caveat, figures, baseline)
     if caveat.test_set is None:
         return sentence
@@ -34,6 +34,7 @@ def word_caveat(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
 
 
 def _sentence(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
+    """Return a caveat as a sentence, without naming its test set."""
     metrics, task, name = metrics_of(figures), task_of(figures), caveat.model
     match caveat:
         case kinds.Perfect():
@@ -44,7 +45,7 @@ def _sentence(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
         case kinds.ClassRegressed() | kinds.SliceRegressed() | kinds.SetRegressed() | kinds.LosesSets():
             return _regression(caveat, figures, baseline)
         case kinds.GroupSpansFolds() | kinds.CollapsedRuns() | kinds.Unsteady():
-            return _of_training(caveat, figures)
+            return _training_caveat(caveat, figures)
         case kinds.WeakSlice():
             return _weak_slice(caveat, task)
         case kinds.Disparity():
@@ -67,6 +68,7 @@ def _sentence(caveat: Caveat, figures: Figures, baseline: str | None) -> str:
 
 
 def no_skill(caveat: kinds.NoSkill, metric: Metric) -> str:
+    """Say that a model does not clearly beat the chance baseline: the majority class, or guessing at random."""
     style = metric.style.telling_apart([caveat.value, caveat.chance])
     both = f"{style(caveat.value)} against {style(caveat.chance)}"
     if caveat.commonest_class is not None:
@@ -88,7 +90,7 @@ def fall(drop: Drop, metric: Metric, with_name: bool = True) -> str:
 
 
 def of_class(name: str, task: Task) -> str:
-    """Return the words for a class after "on"."""
+    """Return the phrase that names a class or a label after "on", as in "“spam” cases"."""
     return wording_of(task).one_class.format(name=name)
 
 
@@ -97,16 +99,17 @@ def _regression(
     figures: Figures,
     baseline: str | None,
 ) -> str:
+    """Say on which classes, slices or test sets a model is significantly worse than the baseline or a rival."""
     task, is_of_classes = task_of(figures), isinstance(caveat, kinds.ClassRegressed)
     metrics = task.class_metrics() if is_of_classes else metrics_of(figures)
     places = []
-    for place, drop in enumerate(caveat.drops[:MAX_PLACES]):
+    for index, drop in enumerate(caveat.drops[:MAX_PLACES]):
         metric = metrics[drop.metric]
         if isinstance(caveat, kinds.LosesSets):
             style = metric.style.telling_apart([drop.before, drop.after])
             both = f"{style(drop.after)} against {style(drop.before)}"
         else:
-            both = fall(drop, metric, with_name=not place or drop.metric != caveat.drops[0].metric)
+            both = fall(drop, metric, with_name=not index or drop.metric != caveat.drops[0].metric)
         where = f"on {of_class(drop.where, task) if is_of_classes else drop.where}"
         places.append(f"{where if drop.column is None else f'where {drop.column} is {drop.where}'} ({both})")
     if more := caveat.more + len(caveat.drops[MAX_PLACES:]):
@@ -117,7 +120,8 @@ def _regression(
     return f"{caveat.model} is clearly worse than {rival} {listing(places)}."
 
 
-def _of_training(caveat: kinds.GroupSpansFolds | kinds.CollapsedRuns | kinds.Unsteady, figures: Figures) -> str:
+def _training_caveat(caveat: kinds.GroupSpansFolds | kinds.CollapsedRuns | kinds.Unsteady, figures: Figures) -> str:
+    """Word a caveat about training: group leakage across folds, collapsed runs, or high variance."""
     if isinstance(caveat, kinds.GroupSpansFolds):
         return (
             f"Cases with the same “{caveat.column}” lie in different folds, so they were in both training and test, "
@@ -145,7 +149,8 @@ def span(values: Sequence[float], metric: Metric) -> str:
 
 
 def _weak_slice(caveat: kinds.WeakSlice, task: Task) -> str:
-    does, of = {
+    """Say in which slice a model's error rate is significantly higher than elsewhere, or than another model's."""
+    predicate, denominator = {
         "mistakes": ("makes clearly more mistakes", "cases"),
         "misses": (f"misses clearly more “{task.positive_name}” cases", "them"),
         "steps": ("is clearly further off", "the scale on average"),
@@ -154,11 +159,12 @@ def _weak_slice(caveat: kinds.WeakSlice, task: Task) -> str:
     }[caveat.mistake]
     style = percent.telling_apart([caveat.rate, caveat.other_rate])
     than, elsewhere = (f" than {caveat.against}", "") if caveat.against else ("", " elsewhere")
-    both = f"{style(caveat.rate)} of {of}, against {style(caveat.other_rate)}{elsewhere}"
-    return f"{caveat.model} {does}{than} where {caveat.column} is {caveat.value} ({both})."
+    both = f"{style(caveat.rate)} of {denominator}, against {style(caveat.other_rate)}{elsewhere}"
+    return f"{caveat.model} {predicate}{than} where {caveat.column} is {caveat.value} ({both})."
 
 
 def _disparity(caveat: kinds.Disparity) -> str:
+    """Say between which two slices one of a model's rates differs significantly."""
     (worse, worse_rate), (better, better_rate) = caveat.worse, caveat.better
     style = percent.telling_apart([worse_rate, better_rate])
     others = [RATES[rate][0] for rate in caveat.other_rates]
@@ -170,6 +176,7 @@ def _disparity(caveat: kinds.Disparity) -> str:
 
 
 def _outdone(caveat: kinds.Outdone, figures: Figures) -> str:
+    """Say that a rival is significantly better on a metric other than the deciding one."""
     task = task_of(figures)
     metric = (metrics_of(figures) | (as_ordinal(task) or task).metrics(figures.cost))[caveat.metric]
     style = metric.style.telling_apart([caveat.value, caveat.rival_value])
@@ -188,6 +195,7 @@ def _outdone(caveat: kinds.Outdone, figures: Figures) -> str:
 
 
 def _narrow_pass(caveat: kinds.NarrowPass, metric: Metric) -> str:
+    """Say that a requirement is met, but not in every run or not across the whole confidence interval."""
     rule, finding = caveat.rule, caveat.finding
     met = f"{caveat.model} meets the requirement “{metric.label} {limit_in_words(rule, metric)}”"
     if finding.missed_runs or not finding.interval:

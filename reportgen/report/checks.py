@@ -27,7 +27,10 @@ INCONCLUSIVE = "“Inconclusive” means that these cases cannot show whether on
 
 
 def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[str]) -> Gate | None:
-    """Return the gate's table. The baseline cannot fail the gate, and a collapse has a row only if there is one."""
+    """Return the saved gate, with a worded row for each check, or None if there is no row and no skipped rule.
+
+    The baseline cannot fail the gate, and a class's collapse has a row only if there is one.
+    """
     judged = [
         result
         for result in results
@@ -63,10 +66,11 @@ def explanation(checks: list[Check]) -> str:
 
 def limit_in_words(rule: Rule, metric: Metric) -> str:
     """Return a requirement's limit, as in "at least 90%"."""
-    return f"{RELATIONS[rule.relation]} {_limit(rule, metric)}{metric.style.unit}"
+    return f"{RELATIONS[rule.relation]} {_limit_number(rule, metric)}{metric.style.unit}"
 
 
-def _limit(rule: Rule, metric: Metric) -> str:
+def _limit_number(rule: Rule, metric: Metric) -> str:
+    """Return a rule's limit as a bare number, in percent where the metric is shown so."""
     return f"{rule.limit * (100 if metric.style.percent else 1):.10g}"
 
 
@@ -79,38 +83,42 @@ class CheckWords(Struct, frozen=True):
 
     @classmethod
     def of(cls, check: CheckResult, figures: Figures) -> "CheckWords":
+        """Return the words for a check, looking up its metric in the report's figures."""
         return cls(check, metrics_of(figures)[check.rule.key], figures)
 
     @property
     def rule(self) -> str:
+        """The rule in words, as in "Recall at least 90% for each site"."""
         rule, label, baseline = self.check.rule, self.metric.label, self.figures.baseline
         if rule.kind == "no_collapse":
             return f"No {task_of(self.figures).noun}’s {self._class_metric.name} far below that of {baseline}"
         if rule.kind == "fail_if_worse":
-            return f"{label} not clearly worse than {baseline}{self._for('any')}"
+            return f"{label} not clearly worse than {baseline}{self._for_slices('any')}"
         if rule.kind == "require":
-            return f"{label} {limit_in_words(rule, self.metric)}{self._for('each')}"
-        limit = _limit(rule, self.metric)
+            return f"{label} {limit_in_words(rule, self.metric)}{self._for_slices('each')}"
+        limit = _limit_number(rule, self.metric)
         if self.metric.style.percent:
             limit += " point" if limit == "1" else " points"
-        return f"{label} at most {limit} worse than {baseline}{self._for('each')}"
+        return f"{label} at most {limit} worse than {baseline}{self._for_slices('each')}"
 
-    def _for(self, which: str) -> str:
-        return f" for {which} {self.check.column}" if self.check.column is not None else ""
+    def _for_slices(self, quantifier: str) -> str:
+        """Return an ending such as " for each site" if the rule applies to slices, or else ""."""
+        return f" for {quantifier} {self.check.column}" if self.check.column is not None else ""
 
     @property
     def _class_metric(self) -> Metric:
+        """The per-class metric that a rule against collapse tests."""
         return task_of(self.figures).class_metrics()[self.check.rule.key]
 
     def row(self) -> Check:
-        """Return the row of the gate's table."""
+        """Return the check as a row of the gate's table: its rule, figure, outcome and reasons."""
         check = self.check
         if check.is_overall:
             figure, reasons = self._figure(check.findings[0]), [self._reason(check.findings[0])]
         elif check.column is None:
             figure, reasons = self._collapse()
         else:
-            figure, reasons = self._worst_slice(), list(self._in_slices())
+            figure, reasons = self._worst_slice(), list(self._slice_reasons())
         if check.counted_wrong:
             reasons.append(f"this counts as wrong the {counted(check.counted_wrong, 'case')} that it leaves out")
         elif check.other_rows:
@@ -119,12 +127,14 @@ class CheckWords(Struct, frozen=True):
         return Check(check.model, check.rule.key, self.rule, figure, check.outcome, "; ".join(filter(None, reasons)))
 
     def _collapse(self) -> tuple[str, list[str]]:
+        """Return the figure and the reasons for a check in which some classes collapsed."""
         names = listing([f"“{finding.where}”" for finding in self.check.findings], MAX_PLACES)
         worst = self.check.findings[0]
         figure = f"{worst.where}: {self._class_metric.style.change(worst.difference)}"
         return figure, [f"clearly down by over 10 points, or to under half, for {names}"]
 
     def _worst_slice(self) -> str:
+        """Return the worst slice with its figure, or a dash if it cannot be shown."""
         for finding in self.check.findings:
             if finding.value is not None or finding.why_undefined:
                 return f"{finding.where}: {self._figure(finding)}"
@@ -132,34 +142,42 @@ class CheckWords(Struct, frozen=True):
                 break
         return DASH
 
-    def _where(self, findings: list[Finding]) -> str:
+    def _slice_phrase(self, findings: list[Finding]) -> str:
+        """Return a phrase that names the slices of these findings, as in "where site is A or B"."""
         return (
             f"where {self.check.column} is {listing([finding.where or '' for finding in findings], MAX_PLACES, 'or')}"
         )
 
-    def _in_slices(self) -> Iterator[str]:
+    def _slice_reasons(self) -> Iterator[str]:
+        """Yield the reasons for the outcome of a rule that is tested in every slice of a column."""
         check, is_limit = self.check, self.check.rule.kind != "fail_if_worse"
         if failed := [finding for finding in check.findings if finding.outcome == "failed"]:
-            yield f"{'missed' if is_limit else 'clearly worse'} {self._where(failed)}"
+            yield f"{'missed' if is_limit else 'clearly worse'} {self._slice_phrase(failed)}"
         undecided: dict[str, list[Finding]] = {}
         for finding in check.findings:
             if finding.outcome == "inconclusive":
                 undecided.setdefault(self._reason(finding), []).append(finding)
-        yield from (f"{self._where(findings)}, {reason}" for reason, findings in undecided.items())
+        yield from (f"{self._slice_phrase(findings)}, {reason}" for reason, findings in undecided.items())
         if check.outcome == "passed" and check.findings:
             reason = f"{'met' if is_limit else 'no clear drop'} in {counted(len(check.findings), 'slice')}"
             widest = max(check.findings, key=lambda finding: finding.unseen_drop or 0)
-            yield reason + (f"{self._unseen(widest.unseen_drop)} {self._where([widest])}" if widest.unseen_drop else "")
+            yield reason + (
+                f"{self._undetected_drop(widest.unseen_drop)} {self._slice_phrase([widest])}"
+                if widest.unseen_drop
+                else ""
+            )
         if check.skipped:
             total = counted(check.skipped + len(check.findings), "slice")
             yield f"not tested in {count(check.skipped)} of {total}, with too little to give {self.metric.name}"
 
-    def _unseen(self, drop: float) -> str:
+    def _undetected_drop(self, drop: float) -> str:
+        """Return a clause on how large a drop the test could have missed."""
         size = "any size" if drop >= self.metric.span else f"up to {self.metric.style.amount(drop)}"
         what = "one" if self.check.rule.kind == "fail_if_worse" else "a drop"
         return f", though {what} of {size} could have gone unseen"
 
     def _figure(self, finding: Finding) -> str:
+        """Return a finding's value, or its difference from the baseline, with its confidence interval."""
         rule, style = self.check.rule, self.metric.style
         if finding.value is None:
             return DASH
@@ -172,31 +190,35 @@ class CheckWords(Struct, frozen=True):
         return f"{figure} ({style.change_interval(*finding.interval)})" if finding.interval else figure
 
     def _reason(self, finding: Finding) -> str:
+        """Return why a finding has its outcome, or "" if the figure says it all."""
         if finding.reason in ("undefined", "baseline_undefined"):
             whose = self.check.model if finding.reason == "undefined" else self.figures.baseline
             return f"undefined{f' for {whose}' if self.check.rule.needs_baseline else ''}: {finding.why_undefined}"
         if finding.reason in REASONS:
-            return REASONS[finding.reason] + (self._unseen(finding.unseen_drop) if finding.unseen_drop else "")
+            return REASONS[finding.reason] + (self._undetected_drop(finding.unseen_drop) if finding.unseen_drop else "")
         if finding.reason not in SHORTAGES:
-            return self._doubt(finding)
+            return self._uncertainty(finding)
         gain = self.metric.sign * finding.difference
         if gain < -TIE or finding.value is None:
             return f"{SHORTAGES[finding.reason]} to tell whether the drop is within the limit"
         standing = "better" if gain > TIE else "level"
         return f"{standing} on these cases, but {SHORTAGES[finding.reason]} to rule out a drop past the limit"
 
-    def _doubt(self, finding: Finding) -> str:
-        """A limit is held against the value itself, which may lie on its side only by luck."""
-        doubts, is_met = [], finding.outcome == "passed"
+    def _uncertainty(self, finding: Finding) -> str:
+        """Say if the confidence interval crosses a requirement's limit, or some runs miss it; or else return "".
+
+        A limit is held against the point estimate, which may lie on its side only by luck.
+        """
+        clauses, is_met = [], finding.outcome == "passed"
         if finding.interval and finding.interval[0] < self.check.rule.limit < finding.interval[1]:
-            doubts.append("its range reaches past the limit")
+            clauses.append("its range reaches past the limit")
         if is_met and finding.missed_runs:
-            doubts.append(f"it is missed in {finding.missed_runs} of the {finding.runs} runs")
-        return f"the figure {'meets' if is_met else 'misses'} it, but {' and '.join(doubts)}" if doubts else ""
+            clauses.append(f"it is missed in {finding.missed_runs} of the {finding.runs} runs")
+        return f"the figure {'meets' if is_met else 'misses'} it, but {' and '.join(clauses)}" if clauses else ""
 
     @property
     def bare_figure(self) -> str:
-        """The worst figure without its range, as in "70.0% against 75.0% where site is B"."""
+        """The worst figure without its confidence interval, as in "70.0% against 75.0% where site is B"."""
         check = self.check
         if not check.findings or (worst := check.findings[0]).value is None:
             return ""
@@ -205,7 +227,7 @@ class CheckWords(Struct, frozen=True):
         style = metric.style.telling_apart([worst.value, other])
         figure = style(worst.value) + (f" against {style(other)}" if check.rule.needs_baseline else "")
         if check.column is not None:
-            figure += f" {self._where([worst])}"
+            figure += f" {self._slice_phrase([worst])}"
         if check.counted_wrong:
             figure += f", counting as wrong the {counted(check.counted_wrong, 'case')} that it leaves out"
         elif check.other_rows:

@@ -1,4 +1,4 @@
-"""A saved verdict as the lines of a first screen, which page one, the comment, the mail and the terminal share."""
+"""The first screen: a saved verdict as the lines that page one, the comment, the mail and the terminal share."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ class Opening(Struct, frozen=True):
     headline: str
     advice: list[str]
     evidence: list[str]
-    obstacles: list[str]  # the gravest few, and a count of the rest
+    obstacles: list[str]  # the gravest few caveats, and a count of the rest
     further_caveats: list[str]  # that rest, and the details that have no room; they stand with the notes
     details: list[str]
     mistakes: list[str]
@@ -26,24 +26,27 @@ class Opening(Struct, frozen=True):
 
     @property
     def lead(self) -> list[str]:
-        """What follows the headline."""
+        """The sentences that follow the headline: the advice, then the evidence."""
         return self.advice + self.evidence
 
     def for_readers(self) -> "Opening":
-        """Return the same for those who never ran the command."""
+        """Return a copy without the hints, for readers who never ran the command."""
         return replace(self, hints=[])
 
 
 def opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> Opening:
-    """Lay out a verdict. One saved by 0.1.0 has no outline, and needs its `mistakes` from elsewhere."""
+    """Lay out a verdict as a first screen, moving what does not fit to `further_caveats`.
+
+    A verdict saved by 0.1.0 has no outline, and needs its `mistakes` from elsewhere.
+    """
     outline = verdict.outline or Outline(evidence=verdict.sentences, mistakes=[mistakes] if mistakes else [])
-    placed = {*outline.advice, *outline.evidence, *outline.obstacles, *outline.mistakes}
-    details = [sentence for sentence in verdict.sentences if sentence not in placed]
+    in_outline = {*outline.advice, *outline.evidence, *outline.obstacles, *outline.mistakes}
+    details = [sentence for sentence in verdict.sentences if sentence not in in_outline]
     gravest, further = outline.obstacles[:MAX_CAVEATS], outline.obstacles[MAX_CAVEATS:]
     if further:
         gravest.append(f"{counted(len(further), 'lesser caveat')} {'follow' if further[1:] else 'follows'} below.")
-    room = max(MAX_SENTENCES - len(outline.advice) - len(outline.evidence), 0)
-    details, further = details[:room], [*further, *details[room:]]
+    max_details = max(MAX_SENTENCES - len(outline.advice) - len(outline.evidence), 0)
+    details, further = details[:max_details], [*further, *details[max_details:]]
     return Opening(
         verdict.headline, outline.advice, outline.evidence, gravest, further, details, outline.mistakes, list(hints)
     )

@@ -1,8 +1,10 @@
-"""What a model's mistakes are, in cases."""
+"""Sentences that count a model's mistakes in cases, in the terms of its task, such as misses and false alarms."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Self
+
+from msgspec import Struct
 
 from reportgen.decision.caveats import ACCURACY_METRICS
 from reportgen.formatting import count, counted, exact, listing, percent, stated_percent
@@ -19,28 +21,31 @@ def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Itera
     if not model.total_cases:
         return
     others = [figures.model(rival)] if rival and figures.model(rival).total_cases else []
-    if model.matrix and not _are_cases(figures):
-        matrices = {each.name: each.matrix for each in [model, *others] if each.matrix}
-        shares = [f"{percent(_wrong(matrix) / matrix.total)} for {name}" for name, matrix in matrices.items()]
+    if model.matrix and not _has_usable_counts(figures):
+        matrices = {described.name: described.matrix for described in [model, *others] if described.matrix}
+        shares = [f"{percent(_wrong_cases(matrix) / matrix.total)} for {name}" for name, matrix in matrices.items()]
         yield f"By weight, the share of cases that are wrong is {listing(shares)}."
         return
-    yield from _mistakes_of(model, task).opening(_named(model, figures))
+    yield from _mistakes_of(model, task).opening(_qualified_name(model, figures))
     yield from _weakest_label(model, figures)
-    yield from _aim(model, figures)
+    yield from _tuning_outcome(model, figures)
     for other in others:
-        yield f"By comparison, {_named(other, figures)} {_mistakes_of(other, task).tally()}."
+        yield f"By comparison, {_qualified_name(other, figures)} {_mistakes_of(other, task).tally()}."
     if figures.weighted:
         yield "These counts are sums of weights, and not numbers of rows."
 
 
-def _are_cases(figures: Figures) -> bool:
-    """Whether the matrices hold counts that a reader can use. Weights that add up to 1, say, give none."""
+def _has_usable_counts(figures: Figures) -> bool:
+    """Return whether the confusion matrices hold counts that a reader can use.
+
+    Weights that add up to 1, say, give none.
+    """
     return any(2 * model.total_cases >= figures.rows for model in figures.models)
 
 
 def of_model(model: Model, figures: Figures) -> str:
     """Describe one model's mistakes in the terms of its task."""
-    return _mistakes_of(model, task_of(figures)).sentence(_named(model, figures))
+    return _mistakes_of(model, task_of(figures)).sentence(_qualified_name(model, figures))
 
 
 def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str | None:
@@ -54,7 +59,7 @@ def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str 
 
 
 def largest_loss(figures: Figures, name: str, baseline: str) -> Drop | None:
-    """Return the class on which a model loses the most cases against the baseline."""
+    """Return the drop of the class on which a model loses the most cases against the baseline, if it loses on any."""
     task = task_of(figures)
     before, after = (figures.model(model).per_class.get(task.class_key, []) for model in (baseline, name))
     losses = [
@@ -69,16 +74,17 @@ def largest_loss(figures: Figures, name: str, baseline: str) -> Drop | None:
 
 
 def has_runs(model: Model, figures: Figures) -> bool:
-    """Whether the model answered each case several times, so that its counts are means."""
+    """Return whether the model predicted each case several times, in runs or repeats, so that its counts are means."""
     return bool(model.runs) or (figures.cross_validation is not None and figures.cross_validation.repeats > 1)
 
 
-def _named(model: Model, figures: Figures) -> str:
-    is_set = any(
+def _qualified_name(model: Model, figures: Figures) -> str:
+    """Return a model's name with what qualifies its counts, as in "knn at a cut-off of 0.3 on average"."""
+    has_set_threshold = any(
         point.model == model.name for table in figures.cut_offs if table.sets_answers for point in table.points
     )
     cut_off = f" at a cut-off of {exact(model.threshold)}" if model.threshold is not None else ""
-    if is_set and not cut_off and has_runs(model, figures):
+    if has_set_threshold and not cut_off and has_runs(model, figures):
         cut_off = " at its cut-offs"
     return model.name + cut_off + (" on average" if has_runs(model, figures) else "")
 
@@ -86,17 +92,17 @@ def _named(model: Model, figures: Figures) -> str:
 def _weakest_label(model: Model, figures: Figures) -> Iterator[str]:
     """Name the label on which a multi-label model has its lowest F1, with its misses."""
     table, scores = model.label_matrices, model.per_class.get("f1", [])
-    known = {code: f1 for code, f1 in enumerate(scores) if f1 is not None and f1 < 1 and figures.class_totals[code]}
-    if table and known:
-        code = min(known, key=lambda code: (known[code], -figures.class_totals[code]))
+    imperfect = {code: f1 for code, f1 in enumerate(scores) if f1 is not None and f1 < 1 and figures.class_totals[code]}
+    if table and imperfect:
+        code = min(imperfect, key=lambda code: (imperfect[code], -figures.class_totals[code]))
         yield (
             f"Its weakest label is “{figures.classes[code]}”: it misses {count(table.fn[code])} of "
             f"{count(figures.class_totals[code])}, and wrongly adds it to {counted(table.fp[code], 'case')}."
         )
 
 
-def _aim(model: Model, figures: Figures) -> Iterator[str]:
-    """Say what a tuned cut-off aimed at, and what it achieves."""
+def _tuning_outcome(model: Model, figures: Figures) -> Iterator[str]:
+    """Say what target a tuned threshold aimed at, and what it achieves on the test set."""
     for table in figures.cut_offs:
         if table.aimed_at and table.target is not None and any(point.model == model.name for point in table.points):
             metric, achieved = metrics_of(figures)[table.aimed_at], model.metrics[table.aimed_at].value
@@ -105,12 +111,13 @@ def _aim(model: Model, figures: Figures) -> Iterator[str]:
                 yield f"That cut-off aimed at {stated_percent(table.target)} {metric.name}, and achieves {figure}."
 
 
-def _wrong(matrix: Matrix) -> float:
+def _wrong_cases(matrix: Matrix) -> float:
+    """Return the sum of a confusion matrix's cells off the diagonal."""
     return round(sum(cases for actual, predicted, cases in matrix.occupied() if actual != predicted), 9)
 
 
-class _Advantage(NamedTuple):
-    """What a model does, as in "misses 9", and its rival's count of the same."""
+class _Advantage(Struct, frozen=True):
+    """A count in which a model beats its rival: what it does, as in "misses 9", and the rival's count of the same."""
 
     does: str
     against: str
@@ -124,16 +131,17 @@ class _Mistakes(ABC):
 
     @property
     def matrix(self) -> Matrix:
+        """The model's confusion matrix, which it must have."""
         assert self.model.matrix
         return self.model.matrix
 
     @property
     def size(self) -> float:
         """The number of mistakes: by default, of wrong cases."""
-        return _wrong(self.matrix)
+        return _wrong_cases(self.matrix)
 
     def total(self) -> str:
-        """Return the size as a predicate, as in "gets 9 cases wrong"."""
+        """Return the number of mistakes as a predicate, as in "gets 9 cases wrong"."""
         return f"gets {counted(self.size, 'case')} wrong"
 
     def tally(self) -> str:
@@ -160,7 +168,7 @@ class _Mistakes(ABC):
 
 
 class _BinaryMistakes(_Mistakes):
-    """Misses and false alarms."""
+    """A binary model's mistakes: misses (false negatives) and false alarms (false positives)."""
 
     @property
     def _positive_row(self) -> list[float]:
@@ -169,40 +177,43 @@ class _BinaryMistakes(_Mistakes):
 
     @property
     def missed(self) -> float:
+        """The number of false negatives, including positive cases answered with neither class."""
         return sum(cases for code, cases in enumerate(self._positive_row) if code != self.task.positive)
 
     @property
     def false_alarms(self) -> float:
+        """The number of false positives."""
         assert self.matrix.counts
         return self.matrix.counts[1 - self.task.positive][self.task.positive]
 
     def tally(self) -> str:
-        tally = f"misses {count(self.missed)} and raises {self._alarms()}"
-        return f"{tally}, and {outside}" if (outside := self._outside()) else tally
+        predicate = f"misses {count(self.missed)} and raises {self._false_alarms_phrase()}"
+        return f"{predicate}, and {outside}" if (outside := self._other_answers()) else predicate
 
     def describe(self, name: str) -> str:
-        positives = self._positives(round(self.matrix.actual_totals[self.task.positive], 9))
-        sentence = f"Of {positives}, {name} misses {count(self.missed)}, and it raises {self._alarms()}."
-        return f"{sentence} It {outside}." if (outside := self._outside()) else sentence
+        positives = self._positives_phrase(round(self.matrix.actual_totals[self.task.positive], 9))
+        sentence = f"Of {positives}, {name} misses {count(self.missed)}, and it raises {self._false_alarms_phrase()}."
+        return f"{sentence} It {outside}." if (outside := self._other_answers()) else sentence
 
     def advantage(self, rival: Self, deciding: Metric) -> _Advantage | None:
         misses_fewer, raises_fewer = self.missed < rival.missed, self.false_alarms < rival.false_alarms
         if misses_fewer and self.false_alarms <= rival.false_alarms:
-            return _Advantage(f"misses {self._positives(self.missed)}", count(rival.missed))
+            return _Advantage(f"misses {self._positives_phrase(self.missed)}", count(rival.missed))
         if raises_fewer and self.missed <= rival.missed:
-            return _Advantage(f"raises {self._alarms()}", count(rival.false_alarms))
+            return _Advantage(f"raises {self._false_alarms_phrase()}", count(rival.false_alarms))
         if (misses_fewer or raises_fewer) and deciding.is_of_labels and deciding.key not in ACCURACY_METRICS:
             both = f"{count(rival.missed)} and {count(rival.false_alarms)}"
-            return _Advantage(f"misses {count(self.missed)} and raises {self._alarms()}", both)
+            return _Advantage(f"misses {count(self.missed)} and raises {self._false_alarms_phrase()}", both)
         return super().advantage(rival, deciding)
 
-    def _positives(self, cases: float) -> str:
+    def _positives_phrase(self, cases: float) -> str:
         return counted(cases, f"“{self.task.positive_name}” case")
 
-    def _alarms(self) -> str:
+    def _false_alarms_phrase(self) -> str:
         return counted(self.false_alarms, "false alarm")
 
-    def _outside(self) -> str:
+    def _other_answers(self) -> str:
+        """Return a predicate that counts the answers that are neither class, or "" if there are none."""
         classes = len(self.task.classes)
         if not (cases := sum(self.matrix.predicted_totals[classes:])):
             return ""
@@ -212,20 +223,20 @@ class _BinaryMistakes(_Mistakes):
 
 
 class _MulticlassMistakes(_Mistakes):
-    """Wrong cases, and the most common confusion."""
+    """A multiclass model's mistakes: its wrong cases, and its most common confusion."""
 
     def describe(self, name: str) -> str:
-        return f"The most common mistake of {name} is {self._commonest()}."
+        return f"The most common mistake of {name} is {self._commonest_confusion()}."
 
     def opening(self, name: str) -> list[str]:
         if not self.size:
             return super().opening(name)
         return [
             f"Of {counted(self.matrix.total, 'case')}, {name} gets {count(self.size)} wrong.",
-            f"Its most common mistake is {self._commonest()}.",
+            f"Its most common mistake is {self._commonest_confusion()}.",
         ]
 
-    def _commonest(self) -> str:
+    def _commonest_confusion(self) -> str:
         (actual, predicted, cases), classes = self.matrix.top_confusions[0], self.task.classes
         return (
             f"to answer “{[*classes, OTHER][predicted]}” when the truth is “{classes[actual]}”: "
@@ -234,7 +245,7 @@ class _MulticlassMistakes(_Mistakes):
 
 
 class _OrdinalMistakes(_Mistakes):
-    """Steps too high and too low."""
+    """An ordinal model's mistakes, in steps too high and too low. Their number is the total absolute error."""
 
     @property
     def size(self) -> float:
@@ -264,10 +275,11 @@ class _OrdinalMistakes(_Mistakes):
 
 
 class _MultiLabelMistakes(_Mistakes):
-    """Labels missed and labels added."""
+    """A multi-label model's mistakes: labels missed (false negatives) and labels added (false positives)."""
 
     @property
     def table(self) -> LabelMatrices:
+        """The model's per-label confusion matrices, which it must have."""
         assert self.model.label_matrices
         return self.model.label_matrices
 

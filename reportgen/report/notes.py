@@ -1,4 +1,4 @@
-"""The notes that warn of what the data can and cannot show."""
+"""The notes that warn of what the data can and cannot show, such as small classes, few groups or reversed scores."""
 
 from collections.abc import Collection, Iterator
 
@@ -18,23 +18,26 @@ NEAR_PERFECT_AUC, FEW_POSITIVES = 0.97, 100
 
 
 def about_the_data(measurements: Measurements, judged_on: Collection[str], shown: Collection[str]) -> Iterator[str]:
-    """Yield the notes. The verdict or the gate rests on the metrics `judged_on`, and `shown` were asked for."""
+    """Yield the warnings about a report's test data and scores.
+
+    The verdict or the gate rests on the metrics `judged_on`, and those in `shown` were asked for.
+    """
     cells, aucs = measurements.cells, measurements.values("auc")
     sizes = cells.class_rows
     if not (measurements.task.has_one_matrix or sizes.all()):
-        unseen = [f"“{measurements.task.classes[code]}”" for code in np.flatnonzero(sizes == 0)]
-        them = "them" if unseen[1:] else "it"
-        yield f"No case has {listing(unseen, 4, 'or')}, so the macro figures leave {them} out."
+        absent = [f"“{measurements.task.classes[code]}”" for code in np.flatnonzero(sizes == 0)]
+        them = "them" if absent[1:] else "it"
+        yield f"No case has {listing(absent, 4, 'or')}, so the macro figures leave {them} out."
     if sizes.min() < FEW_ROWS:
         yield _small_classes(measurements.task, sizes)
     elif measurements.task.has_positive_class and sizes.min() <= FEW_POSITIVES:
-        yield from _near_perfect(aucs, sizes.min())
-    if reversed_models := _reversed(measurements):
+        yield from _near_perfect_auc(aucs, sizes.min())
+    if reversed_models := _models_with_reversed_scores(measurements):
         yield (
             f"The scores of {listing(reversed_models)} rank cases worse than guessing would (AUC under 0.5). "
             + wording_of(measurements.task).reversed_scores_note
         )
-    yield from _thin_design(cells.design)
+    yield from _small_effective_sample(cells.design)
     yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))
     if not measurements.is_paired:
         yield (
@@ -50,18 +53,20 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
 
 
 def hints(measurements: Measurements, default_group: str | None) -> Iterator[str]:
-    """Yield the options that would act on a note."""
-    if (hint := wording_of(measurements.task).reversed_scores_hint) and _reversed(measurements):
+    """Yield hints that name the options that would act on a note."""
+    if (hint := wording_of(measurements.task).reversed_scores_hint) and _models_with_reversed_scores(measurements):
         yield hint
     if default_group:
         yield f"Cases with the same “{default_group}” are taken to belong together. If they do not, give --pool."
 
 
-def _reversed(measurements: Measurements) -> list[str]:
+def _models_with_reversed_scores(measurements: Measurements) -> list[str]:
+    """Return the names of the models whose AUC is under 0.5."""
     return [name for name, auc in measurements.values("auc").items() if auc < 0.5]
 
 
-def _thin_design(design: SamplingDesign) -> Iterator[str]:
+def _small_effective_sample(design: SamplingDesign) -> Iterator[str]:
+    """Warn of few groups, or of a small effective sample size from uneven groups or weights."""
     if design.groups and design.groups < FEW_GROUPS:
         yield f"The cases come from only {counted(design.groups, 'group')}, so the ranges may be too narrow."
     elif design.groups and design.effective_size < FEW_GROUPS / 3:
@@ -73,6 +78,7 @@ def _thin_design(design: SamplingDesign) -> Iterator[str]:
 
 
 def _small_classes(task: Task, sizes: Floats) -> str:
+    """Return the warning that some classes have few cases."""
     classes = task.classes
     small = [f"“{classes[code]}” ({count(sizes[code])})" for code in np.flatnonzero(sizes < FEW_ROWS)]
     shortage = f"There are fewer than {FEW_ROWS} cases of {listing(small)}"
@@ -82,7 +88,8 @@ def _small_classes(task: Task, sizes: Floats) -> str:
     return f"{shortage}, so figures and ranges that rest on them are rough."
 
 
-def _near_perfect(aucs: dict[str, float], smallest_class: float) -> Iterator[str]:
+def _near_perfect_auc(aucs: dict[str, float], smallest_class: float) -> Iterator[str]:
+    """Warn that the confidence interval of an AUC near 1 may be too narrow where a class is small."""
     if names := [name for name, auc in aucs.items() if auc >= NEAR_PERFECT_AUC]:
         yield (
             f"The AUC of {listing(names)} is near 1 and rests on only {count(smallest_class)} cases of one "
@@ -91,8 +98,11 @@ def _near_perfect(aucs: dict[str, float], smallest_class: float) -> Iterator[str
 
 
 def impossible_truths(measurements: Measurements) -> str:
-    found = {name: max(run.impossible_rows for run in model.runs) for name, model in measurements.models.items()}
-    parts = [f"{name} in {counted(rows, 'case')}" for name, rows in found.items() if rows]
+    """Say which models gave the true class probability 0, which dominates log loss; or return "" if none did."""
+    rows_by_model = {
+        name: max(run.impossible_rows for run in model.runs) for name, model in measurements.models.items()
+    }
+    parts = [f"{name} in {counted(rows, 'case')}" for name, rows in rows_by_model.items() if rows]
     if not parts:
         return ""
     return f"Log loss is driven by cases whose true class was given probability 0: {listing(parts)}."

@@ -1,4 +1,4 @@
-"""What a report gains at an operating point: the cut-offs on page one, and the words that keep them honest."""
+"""What a report adds at an operating point: the tables of thresholds on page one, and their warnings and methods."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -29,7 +29,7 @@ METHODS = {
 
 
 class OperatingPoints(Struct, frozen=True, dict=True):
-    """The tables of cut-offs, with their notes."""
+    """Builds a report's tables of thresholds, with the notes, hints and methods that go with them."""
 
     measurements: Measurements
     question: ComparisonSpec
@@ -37,19 +37,21 @@ class OperatingPoints(Struct, frozen=True, dict=True):
 
     @cached_property
     def tables(self) -> list[CutOffTable]:
-        return [table for table in (self._tuned(), self._of_deciding()) if table]
+        """The table of the thresholds tuned on validation data and that of the deciding metric, where each applies."""
+        return [table for table in (self._tuned_table(), self._deciding_table()) if table]
 
     @property
-    def _moved(self) -> CutOffTable | None:
-        """The table whose cut-offs made the answers, if any did."""
+    def _table_that_sets_answers(self) -> CutOffTable | None:
+        """The table whose thresholds made the predicted labels, if any did."""
         return next((table for table in self.tables if table.sets_answers), None)
 
     def decision_curves(self) -> DecisionCurves | None:
+        """Return the decision curves (net benefit by threshold probability), if the report has any."""
         return operating_points.decision_curves(self.measurements, self.measurements.metrics.values())
 
     def model_fact(self, account: ModelAccount) -> Fact:
-        """Return what "How the files were read" says of a model, whose answers a cut-off may have made."""
-        table = self._moved
+        """Return what "How the files were read" says of a model, whose predicted labels a threshold may have made."""
+        table = self._table_that_sets_answers
         if not table or all(point.model != account.name for point in table.points):
             return Fact(*account.fact())
         subject, text, options = account.fact("Answers: from the score, at the cut-off on page one.")
@@ -57,47 +59,55 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         return Fact(subject, text, f"{options}, {set_by}")
 
     def notes(self) -> Iterator[str]:
-        yield from self._thin_cut_offs()
-        yield from self._other_ties()
-        if names := self._gated_at_cut_offs():
+        """Yield warnings on thresholds that rest on few mistakes, split tied scores, or change what the gate judges."""
+        yield from self._few_mistakes_notes()
+        yield from self._other_tie_notes()
+        if names := self._gated_at_thresholds():
             yield (
                 f"The gate judges {listing(names, MAX_NAMES)} at the cut-offs for {self.deciding.name}, and not on "
                 "the files’ own answers."
             )
 
     def hints(self) -> Iterator[str]:
-        if self._gated_at_cut_offs():
+        """Yield the hint on how to have the gate judge other thresholds, where it judges the deciding metric's."""
+        if self._gated_at_thresholds():
             yield "To have the gate judge other cut-offs, give them with --threshold."
 
-    def _gated_at_cut_offs(self) -> list[str]:
-        if not self._moved or self._moved.chosen_on == "validation":
+    def _gated_at_thresholds(self) -> list[str]:
+        """Return the names of the gate's label metrics, if the deciding metric's thresholds made the labels."""
+        if not self._table_that_sets_answers or self._table_that_sets_answers.chosen_on == "validation":
             return []
         metrics = (self.measurements.metrics[key] for key in dict.fromkeys(rule.key for rule in self.question.rules))
         return [metric.name for metric in metrics if metric.is_of_labels]
 
     @property
-    def _at_cut_offs(self) -> list[Metric]:
+    def _threshold_metrics(self) -> list[Metric]:
+        """The metrics that set a threshold of their own, such as recall at a fixed false positive rate."""
         return [metric for metric in self.measurements.metrics.values() if isinstance(metric.measure, AtCutOff)]
 
-    def _tuned(self) -> CutOffTable | None:
+    def _tuned_table(self) -> CutOffTable | None:
+        """Return the table of the thresholds that were tuned on validation data, if any were."""
         goal, points = Goal.of(self.question), operating_points.points_of_labels(self.measurements)
         if not (goal and points):
             return None
         name = self.measurements.metrics[goal.key].name
-        aim = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
-        tunings = (own.cut_offs for point in points for own in self.measurements.models[point.model].entrant.runs)
-        sizes = [own.tuning.cases for own in tunings if own and own.tuning]
+        target = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
+        thresholds_by_run = (
+            run.cut_offs for point in points for run in self.measurements.models[point.model].entrant.runs
+        )
+        sizes = [thresholds.tuning.cases for thresholds in thresholds_by_run if thresholds and thresholds.tuning]
         fewest, most = min(sizes), max(sizes)
         size = (
             counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
         )
-        note = [f"Chosen on {size}, and achieved on the test cases.", SET_BY_LABELS, *self._unmoved(points)]
+        note = [f"Chosen on {size}, and achieved on the test cases.", SET_BY_LABELS, *self._kept_answers_note(points)]
         if len(points) > 1 and goal.target is not None:
             note.append(f"Models that achieve a different {name} are not compared at an equal one.")
-        title = f"Cut-offs tuned for {aim}" if len(points) > 1 else f"Cut-off tuned for {aim}"
+        title = f"Cut-offs tuned for {target}" if len(points) > 1 else f"Cut-off tuned for {target}"
         return CutOffTable(goal.written, "validation", True, points, title, " ".join(note), goal.key, goal.target)
 
-    def _of_deciding(self) -> CutOffTable | None:
+    def _deciding_table(self) -> CutOffTable | None:
+        """Return the table of the deciding metric's thresholds, if that metric is read at one."""
         metric = self.deciding
         if not isinstance(metric.measure, AtCutOff | NetBenefit):
             return None
@@ -109,29 +119,33 @@ class OperatingPoints(Struct, frozen=True, dict=True):
             if moved
             else "The matrices and the figures of answers stay at the cut-offs that were given or tuned."
         ]
-        note += [*self._ties(metric, points), *(self._unmoved(points) if moved else [])]
+        note += [*self._tie_note(metric, points), *(self._kept_answers_note(points) if moved else [])]
         if not is_fixed:
             note.append("A cut-off found on these cases gives a somewhat different rate on new ones.")
         title = f"{'Cut-offs' if len(points) > 1 else 'Cut-off'} for {metric.name}"
         return CutOffTable(metric.key, "nothing" if is_fixed else "test", bool(moved), points, title, " ".join(note))
 
-    def _unmoved(self, points: list[Point]) -> Iterator[str]:
+    def _kept_answers_note(self, points: list[Point]) -> Iterator[str]:
+        """Name the models that keep their files' predicted labels, having no threshold among these points."""
         moved = {point.model for point in points}
         if names := [name for name, model in self.measurements.models.items() if name not in moved and model.answers]:
             yield f"{listing(names, MAX_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
 
-    def _ties(self, metric: Metric, points: list[Point], least_gap: float = TIE) -> Iterator[str]:
+    def _tie_note(self, metric: Metric, points: list[Point], min_gap: float = TIE) -> Iterator[str]:
+        """Warn where a metric splits tied scores, and a real threshold's value differs by more than `min_gap`."""
         if not isinstance(metric.measure, AtCutOff):
             return
         parts = []
         for point in points:
             model = self.measurements.models[point.model]
-            if model.estimates[metric.key].value is None or not _splits_a_level(model, metric):
+            if model.estimates[metric.key].value is None or not _splits_tied_scores(model, metric):
                 continue
             shared = sum(run.values[metric.key] for run in model.runs) / len(model.runs)
-            real = _read(point, metric.measure.aim.reads)
-            if real is None or (abs(shared - real) > least_gap and metric.style(shared) != metric.style(real)):
-                gives = "flags no case" if real is None else f"gives {metric.style(real)}"
+            attainable = _rate_at(point, metric.measure.aim.reads)
+            if attainable is None or (
+                abs(shared - attainable) > min_gap and metric.style(shared) != metric.style(attainable)
+            ):
+                gives = "flags no case" if attainable is None else f"gives {metric.style(attainable)}"
                 parts.append(f"{gives} for {point.model} (not {metric.style(shared)})")
         if parts:
             yield (
@@ -139,27 +153,31 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 f"cannot, and {listing(parts, MAX_NAMES)}."
             )
 
-    def _other_ties(self) -> Iterator[str]:
-        """Of the keys that have no table to say so."""
-        for metric in self._at_cut_offs:
-            is_split = any(_splits_a_level(model, metric) for model in self.measurements.models.values())
+    def _other_tie_notes(self) -> Iterator[str]:
+        """Warn of tied scores for the metrics besides the deciding one, which have no table to say so."""
+        for metric in self._threshold_metrics:
+            is_split = any(_splits_tied_scores(model, metric) for model in self.measurements.models.values())
             if is_split and metric is not self.deciding:
-                yield from self._ties(metric, operating_points.points_of_metric(self.measurements, metric), NOTABLE_GAP)
+                yield from self._tie_note(
+                    metric, operating_points.points_of_metric(self.measurements, metric), NOTABLE_GAP
+                )
 
     def in_slices(self) -> Iterator[str]:
-        if names := [metric.name for metric in self._at_cut_offs]:
+        """Say that slices are judged at the model's overall threshold, if some metric sets one."""
+        if names := [metric.name for metric in self._threshold_metrics]:
             yield (
                 f"For {listing(names, 2)}, every slice is judged at the cut-off that the model has on all the cases, "
                 "as it would be in use. A slice’s own rate of alarms may differ."
             )
 
-    def _thin_cut_offs(self) -> Iterator[str]:
-        for metric in self._at_cut_offs:
+    def _few_mistakes_notes(self) -> Iterator[str]:
+        """Warn of the thresholds that rest on few mistakes, and so are poorly estimated."""
+        for metric in self._threshold_metrics:
             assert isinstance(metric.measure, AtCutOff)
             names = [
                 name
                 for name, model in self.measurements.models.items()
-                if any(round(place.mistakes, 6) < FEW_MISTAKES for place in _placements(model, metric))
+                if any(round(placement.mistakes, 6) < FEW_MISTAKES for placement in _placements(model, metric))
             ]
             if names:
                 whose = f" of {listing(names, MAX_NAMES)}" if len(names) < len(self.measurements.models) else ""
@@ -170,13 +188,14 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 )
 
     def methods(self) -> Iterator[str]:
+        """Yield the sentences on how metrics at an operating point get their confidence intervals and tests."""
         kinds: set[type] = {type(metric.measure) for metric in self.measurements.metrics.values()}
         yield from (text for kind, text in METHODS.items() if kind in kinds)
-        if self._at_cut_offs and self.measurements.cross_validation:
+        if self._threshold_metrics and self.measurements.cross_validation:
             yield "The folds of a repeat share one cut-off, and a figure at it is that of all their cases together."
-        elif self._at_cut_offs and self.measurements.has_runs:
+        elif self._threshold_metrics and self.measurements.has_runs:
             yield "For such a figure, each run has a cut-off of its own."
-        if self._moved and self._moved.chosen_on == "test":
+        if self._table_that_sets_answers and self._table_that_sets_answers.chosen_on == "test":
             yield (
                 "The answers come from cut-offs found on these cases, so their metrics get no exact test: a "
                 "jackknife is widened by how far each cut-off could have moved."
@@ -184,18 +203,21 @@ class OperatingPoints(Struct, frozen=True, dict=True):
 
 
 def _placements(model: Measured, metric: Metric) -> list[Placement]:
-    found = (run.cut_offs.by_key[metric.key] for run in model.entrant.runs if run.cut_offs)
-    return [place for place in found if isinstance(place, Placement)]
+    """Return where a metric's threshold fell in each of a model's runs."""
+    thresholds = (run.cut_offs.by_key[metric.key] for run in model.entrant.runs if run.cut_offs)
+    return [threshold for threshold in thresholds if isinstance(threshold, Placement)]
 
 
-def _splits_a_level(model: Measured, metric: Metric) -> bool:
+def _splits_tied_scores(model: Measured, metric: Metric) -> bool:
+    """Return whether, in some run, a metric's threshold takes only a share of the cases with one score."""
     return any(0 < place.mark.share < 1 for place in _placements(model, metric))
 
 
-def _read(point: Point, key: str) -> float | None:
-    part, rest = {
+def _rate_at(point: Point, key: str) -> float | None:
+    """Return the recall, precision or specificity that an operating point's counts give, or None if undefined."""
+    right, wrong = {
         "recall": (point.tp, point.fn),
         "precision": (point.tp, point.fp),
         "specificity": (point.tn, point.fp),
     }[key]
-    return part / (part + rest) if part + rest else None
+    return right / (right + wrong) if right + wrong else None

@@ -1,4 +1,4 @@
-"""The verdict, gate, events and notes of a trend whose periods have new cases."""
+"""The wording of a monitoring trend, whose periods each have new cases: its verdict, gate, events and notes."""
 
 import calendar
 import itertools
@@ -21,7 +21,7 @@ TITLES = {"day": "Daily check", "week": "Weekly check", "month": "Monthly check"
 
 
 def quantity_name(quantity: Quantity, latest: Results) -> str:
-    """Return what a quantity is called inside a sentence."""
+    """Return what a monitored quantity is called inside a sentence."""
     if quantity.kind == "metric":
         name = metrics_of(latest)[quantity.name].name
     else:
@@ -36,12 +36,12 @@ def quantity_name(quantity: Quantity, latest: Results) -> str:
 
 
 def quantity_style(quantity: Quantity, latest: Results) -> Style:
-    """Return how a quantity's values are written."""
+    """Return the number format of a monitored quantity."""
     return metrics_of(latest)[quantity.name].style if quantity.kind == "metric" else percent
 
 
 def period_name(point: Point, every: Every | None) -> str:
-    """Return a period as it follows "since", such as "the week of 2026-03-09"."""
+    """Return a period's name as it follows "since", such as "the week of 2026-03-09"."""
     if every == "month":
         return f"{calendar.month_name[int(point.tag[-5:-3])]} {point.tag[:-6]}"
     return f"the week of {point.tag}" if every == "week" else point.label
@@ -51,42 +51,47 @@ class PeriodWords(Struct, frozen=True, dict=True):
     """Puts a trend of periods into words."""
 
     facts: PeriodFacts
-    keys: list[str]  # the followed metrics
+    keys: list[str]  # of the monitored metrics, the deciding one first
 
     @property
     def title(self) -> str:
+        """The trend's default title, such as "Weekly check"."""
         return TITLES.get(self.facts.watch.every or "") or f"Trend over {count(len(self.facts.points))} reports"
 
     @property
     def noun(self) -> str:
+        """The word for one period, such as "week"."""
         return point_noun(self.facts.watch.every)
 
     def when(self, place: int) -> str:
+        """Return the period at this index with its preposition, as in "in March 2026"."""
         preposition = {"day": "on", None: "at"}.get(self.facts.watch.every, "in")
         return f"{preposition} {period_name(self.facts.points[place], self.facts.watch.every)}"
 
-    def _name(self, deviation: Deviation) -> str:
+    def _quantity_name(self, deviation: Deviation) -> str:
         return quantity_name(deviation.quantity, self.facts.latest)
 
-    def _both(self, deviation: Deviation) -> tuple[str, str]:
+    def _usual_and_new(self, deviation: Deviation) -> tuple[str, str]:
         """Return a deviation's usual figure and its new one."""
         style = quantity_style(deviation.quantity, self.facts.latest).telling_apart([deviation.usual, deviation.value])
         # A usual share of none comes out as a trace, from the half case that the test adds.
         is_trace = deviation.quantity.kind == "unanswered" and deviation.usual < 0.005
         return "almost none" if is_trace else style(deviation.usual), style(deviation.value)
 
-    def _moved(self, deviation: Deviation) -> str:
-        usual, value = self._both(deviation)
+    def _change_clause(self, deviation: Deviation) -> str:
+        """Return a clause such as "recall fell from 90.0% to 50.0%"."""
+        usual, value = self._usual_and_new(deviation)
         verb = "fell" if deviation.value < deviation.usual else "rose"
-        return f"{self._name(deviation)} {verb} from {usual} to {value}"
+        return f"{self._quantity_name(deviation)} {verb} from {usual} to {value}"
 
     # The verdict
 
     def verdict(self) -> Verdict:
-        evidence = self._of_alarm() if self.facts.alarms else self._of_calm()
+        """Return the saved verdict: the gravest alarm or else how things stand, and any unmet requirements."""
+        evidence = self._alarm_evidence() if self.facts.alarms else self._evidence_without_alarm()
         sentences = list(itertools.islice(filter(None, evidence), MAX_SENTENCES))
         unmet = [f"{self._failure(check)}." for check in self.facts.unmet[not self.facts.alarms :][:MAX_NAMES]]
-        kinds = [kind for kind, found in (("gate", self.facts.unmet), ("drop", self.facts.alarms)) if found]
+        kinds = [kind for kind, instances in (("gate", self.facts.unmet), ("drop", self.facts.alarms)) if instances]
         outline = Outline(evidence=sentences, obstacles=unmet)
         return Verdict(
             self.keys[0],
@@ -102,6 +107,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
         )
 
     def _failure(self, check: CheckResult) -> str:
+        """Say which requirement a model did not meet, and in which period."""
         failure = CheckWords.of(check, self.facts.latest).failure()
         return f"{check.model} {failure} {self.when(self.facts.watch.latest_place)}"
 
@@ -112,7 +118,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
         if self.facts.unmet:
             return f"{self._failure(self.facts.unmet[0])}."
         if gain := self.facts.gain:
-            return f"{gain.model} got better {self.when(gain.place)}: {self._moved(gain)}."
+            return f"{gain.model} got better {self.when(gain.place)}: {self._change_clause(gain)}."
         if not any(series.usual_range for series in self.facts.watch.series):
             return f"There is no earlier {self.noun} to compare with yet."
         so_far = "" if self.facts.points[last].has_usable_labels else ", so far"
@@ -122,32 +128,34 @@ class PeriodWords(Struct, frozen=True, dict=True):
         name, since = deviation.model, self.facts.since(deviation)
         if deviation.drifts_from is not None:
             start = period_name(self.facts.points[deviation.drifts_from], self.facts.watch.every)
-            return f"{name} has slowly got worse since {start}: {self._moved(deviation)}."
+            return f"{name} has slowly got worse since {start}: {self._change_clause(deviation)}."
         if deviation.quantity.kind == "answers":
-            return f"{name} may have broken {self.when(since)}: its {self._moved(deviation)}."
+            return f"{name} may have broken {self.when(since)}: its {self._change_clause(deviation)}."
         if since < deviation.place:
             start = period_name(self.facts.points[since], self.facts.watch.every)
-            return f"{name} has been worse since {start}: {self._moved(deviation)}."
+            return f"{name} has been worse since {start}: {self._change_clause(deviation)}."
         verb = "did" if deviation.place == 1 else "got"
-        return f"{name} {verb} worse {self.when(deviation.place)}: {self._moved(deviation)}."
+        return f"{name} {verb} worse {self.when(deviation.place)}: {self._change_clause(deviation)}."
 
-    def _of_alarm(self) -> Iterator[str]:
+    def _alarm_evidence(self) -> Iterator[str]:
+        """Yield the evidence on the gravest alarm. Sentences that do not apply are empty."""
         deviation = self.facts.alarms[0]
         yield self._in_cases(deviation)
         if deviation.quantity.kind == "answers":
             yield f"{self._labels_so_far()}, so this rests on its answers alone: the cases may have changed instead."
         elif deviation.place == 1 and deviation.quantity.needs_labels:
             yield f"With only one earlier {self.noun}, this may be the cases and not the model."
-        yield self._where(deviation)
+        yield self._where_it_fell(deviation)
         others = list(dict.fromkeys(other.model for other in self.facts.alarms if other.model != deviation.model))
         if others:
             yield f"{listing(others, MAX_NAMES)} did worse too, so the cause may lie in the inputs that they share."
         elif steady := [name for name in self.facts.names if name != deviation.model]:
             yield f"{listing(steady, MAX_NAMES)} {'show' if steady[1:] else 'shows'} no such change."
-        yield self._mix(is_the_news=False)
+        yield self._class_mix(is_main_finding=False)
         yield self._provisional() if deviation.quantity.kind != "answers" else ""
 
     def _in_cases(self, deviation: Deviation) -> str:
+        """Restate a deviation in numbers of cases where it has them, or else say how it was detected."""
         quantity, task, cases = deviation.quantity, task_of(self.facts.latest), deviation.cases
         if deviation.drifts_from is not None:
             periods = counted(deviation.place - deviation.drifts_from + 1, self.noun)
@@ -170,7 +178,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
             did = f"wrongly answered “{name}” for {wrong} of {counted(cases, 'other case')}"
         return f"{opening} it {did}{there}, where about {usual} would be usual."
 
-    def _where(self, lead: Deviation) -> str:
+    def _where_it_fell(self, lead: Deviation) -> str:
         """Name the slices, or else the further classes, in which the model fell."""
         falls = [alarm for alarm in self.facts.alarms if alarm.model == lead.model and alarm.place == lead.place]
         falls = [alarm for alarm in falls if alarm is not lead and alarm.way == "worse"]
@@ -184,14 +192,17 @@ class PeriodWords(Struct, frozen=True, dict=True):
                 places.setdefault(f"where {quantity.column} is {quantity.value}", deviation)
         opening = "It fell most" if places and lead.quantity.column is None else "It also fell"
         if not places:
-            places = {f"on “{s.quantity.name}”": s for s in falls if s.quantity.kind in ("recall", "specificity")}
-        named = [f"{where} (from {' to '.join(self._both(deviation))})" for where, deviation in places.items()]
+            places = {
+                f"on “{fall.quantity.name}”": fall for fall in falls if fall.quantity.kind in ("recall", "specificity")
+            }
+        named = [f"{where} (from {' to '.join(self._usual_and_new(deviation))})" for where, deviation in places.items()]
         return f"{opening} {listing(named, MAX_NAMES)}." if named else ""
 
-    def _of_calm(self) -> Iterator[str]:
+    def _evidence_without_alarm(self) -> Iterator[str]:
+        """Yield the evidence where there is no alarm. Sentences that do not apply are empty."""
         yield self._provisional()
         yield self._latest_figure()
-        yield self._mix(is_the_news=True)
+        yield self._class_mix(is_main_finding=True)
         if len(self.facts.latest.models) > 1:
             evidence = self.facts.latest.verdict.outline.evidence if self.facts.latest.verdict.outline else []
             yield f"Between the models: {evidence[0] if evidence else self.facts.latest.verdict.headline}"
@@ -201,6 +212,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
             yield f"With only {counted(earlier, f'earlier {self.noun}')}, just a large change would show."
 
     def _latest_figure(self) -> str:
+        """State the subject's latest value of the deciding metric, against its usual range."""
         watch, points, name = self.facts.watch, self.facts.points, self.facts.subject
         place, metric = watch.latest_place, metrics_of(self.facts.latest)[self.keys[0]]
         estimate, quantity = points[place].estimate(name, metric.key), Quantity("metric", metric.key)
@@ -214,45 +226,51 @@ class PeriodWords(Struct, frozen=True, dict=True):
         usual = f"its usual range of {metric.style(limits[0])} to {metric.style(limits[1])}"
         if limits[0] <= estimate.value <= limits[1]:
             return f"{figure}, within {usual}."
-        doubt = "" if self.facts.gain and self.facts.gain.quantity == quantity else ", though not clearly"
-        return f"{figure}, {'below' if estimate.value < limits[0] else 'above'} {usual}{doubt}."
+        qualifier = "" if self.facts.gain and self.facts.gain.quantity == quantity else ", though not clearly"
+        return f"{figure}, {'below' if estimate.value < limits[0] else 'above'} {usual}{qualifier}."
 
     def _labels_so_far(self) -> str:
+        """Say how many of the latest period's true labels have arrived."""
         point = self.facts.points[-1]
         labels = f"the latest {self.noun}’s {counted(point.cases, 'label')}"
         return f"Only {count(point.rows)} of {labels} have come" if point.rows else f"None of {labels} has come"
 
     def _provisional(self) -> str:
+        """Say that the latest period has too few true labels to be tested, or return "" if it has enough."""
         if self.facts.points[-1].has_usable_labels:
             return ""
         has_answers = self.facts.latest.models[0].total_cases
-        is_usual = has_answers and not self._current("answers")
+        is_usual = has_answers and not self._current_deviation("answers")
         so = "its figures are provisional and not tested" if self.facts.points[-1].rows else "it has no figures yet"
         return f"{self._labels_so_far()}, so {so}{'; the answers look as usual' if is_usual else ''}."
 
-    def _current(self, kind: QuantityKind) -> Deviation | None:
+    def _current_deviation(self, kind: QuantityKind) -> Deviation | None:
         """Return the first deviation of this kind that holds now."""
         return next((deviation for deviation in self.facts.watch.current if deviation.quantity.kind == kind), None)
 
-    def _mix(self, is_the_news: bool) -> str:
-        if not (deviation := self._current("mix")):
+    def _class_mix(self, is_main_finding: bool) -> str:
+        """Say that the mix of classes has moved (label shift), or return "" if it has not."""
+        if not (deviation := self._current_deviation("mix")):
             return ""
-        if is_the_news:
-            return f"The {self._moved(deviation)}, which moves accuracy and precision but is no change in the model."
-        return f"The {self._moved(deviation)} too, but that alone would not move its recall or specificity."
+        change = self._change_clause(deviation)
+        if is_main_finding:
+            return f"The {change}, which moves accuracy and precision but is no change in the model."
+        return f"The {change} too, but that alone would not move its recall or specificity."
 
-    # The rest
+    # The gate, events and notes
 
     def gate(self, fail_if_worse: bool) -> Gate | None:
-        checks = [self._no_worse(*item) for item in self.facts.no_worse().items()] if fail_if_worse else []
+        """Return the trend's gate, if it has checks: that no model is worse than usual, and the requirements."""
+        checks = [self._no_worse_check(*item) for item in self.facts.no_worse().items()] if fail_if_worse else []
         checks += [CheckWords.of(check, self.facts.latest).row() for check in self.facts.checks]
         return Gate(all(check.outcome == "passed" for check in checks), checks) if checks else None
 
-    def _no_worse(self, name: str, alarm: Deviation | None) -> Check:
+    def _no_worse_check(self, name: str, alarm: Deviation | None) -> Check:
+        """Return a model's row in the gate's table for --fail-if-worse."""
         rule = "Not clearly worse than usual"
         if alarm:
-            usual, value = self._both(alarm)
-            reason = f"its {self._name(alarm)} is outside the usual range"
+            usual, value = self._usual_and_new(alarm)
+            reason = f"its {self._quantity_name(alarm)} is outside the usual range"
             return Check(name, self.keys[0], rule, f"{value}, against {usual}", "failed", reason)
         return Check(name, self.keys[0], rule, DASH, "passed", "no clear fall")
 
@@ -266,15 +284,20 @@ class PeriodWords(Struct, frozen=True, dict=True):
                 groups.setdefault((deviation.place, deviation.model), []).append(deviation)
         events = []
         for (place, name), deviations in groups.items():
-            told = [deviation for deviation in deviations if deviation.way == deviations[0].way]
+            same_way = [deviation for deviation in deviations if deviation.way == deviations[0].way]
             way = {"worse": f"{name} was clearly worse than usual", "better": f"{name} was clearly better than usual"}
-            what = way.get(told[0].way) or (f"the answers of {name} changed" if name else "the mix of classes moved")
-            what = f"{name} had slowly got worse" if told[0].drifts_from is not None else what
+            what = way.get(same_way[0].way) or (
+                f"the answers of {name} changed" if name else "the mix of classes moved"
+            )
+            what = f"{name} had slowly got worse" if same_way[0].drifts_from is not None else what
             when = self.when(place)
-            events.append(f"{when[0].upper()}{when[1:]}, {what}: {listing([*map(self._moved, told)], MAX_NAMES + 1)}.")
+            events.append(
+                f"{when[0].upper()}{when[1:]}, {what}: {listing([*map(self._change_clause, same_way)], MAX_NAMES + 1)}."
+            )
         return events
 
     def notes(self) -> Iterator[str]:
+        """Yield notes on how the periods are compared, which are empty, and when the requirements are judged."""
         if not self.facts.watch.every:
             yield "The reports are of different cases, so each is set against the usual range of those before it."
         if empty := [point.tag for point in self.facts.points if not point.cases]:

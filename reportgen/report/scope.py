@@ -1,4 +1,4 @@
-"""The facts that stand under a report's title."""
+"""The scope of a report: the line under its title that counts its cases and models, and states its settings."""
 
 from collections.abc import Iterator
 
@@ -11,19 +11,20 @@ MAX_LENGTH = 40  # of a name or a value
 
 
 def facts_under_title(results: Results) -> list[str]:
-    """Return what was compared, on which cases, and at which cut-offs and costs."""
+    """Return the phrases under the title: what was compared, on which cases, and at which thresholds and costs."""
     cases = counted(results.rows, "weighted case" if results.weighted else "case")
     if results.groups:
         column = f" by “{results.default_group}”" if results.default_group else ""
         cases += f" in {counted(results.groups, 'group')}{column}"
     facts = [cases, counted(len(results.models), "model"), *_training(results), task_of(results).scope]
-    facts += _cut_offs(results)
+    facts += _thresholds(results)
     if results.cost:
         facts.append(f"costs: {exact(results.cost[0])} a false alarm, {exact(results.cost[1])} a miss")
     return [*facts, *([_rows_kept(results.selection)] if results.selection else [])]
 
 
 def _training(results: Results) -> Iterator[str]:
+    """Yield a phrase on the cross-validation or the number of training runs, if models were trained several times."""
     runs = [len(model.runs) or 1 for model in results.models]
     if folds := results.cross_validation:
         kind = "leave-one-out" if folds.folds == results.rows else f"{count(folds.folds)}-fold cross-validation"
@@ -33,25 +34,26 @@ def _training(results: Results) -> Iterator[str]:
         yield f"{fewest}{count(max(runs))} runs{' each' if runs[1:] else ''}"
 
 
-def _cut_offs(results: Results) -> Iterator[str]:
-    """State the cut-offs that were given. Those of an operating point have a table of their own."""
-    by_level: dict[str, list[str]] = {}
+def _thresholds(results: Results) -> Iterator[str]:
+    """Yield a phrase on the thresholds that were given. Those of an operating point have a table of their own."""
+    by_threshold: dict[str, list[str]] = {}
     for model in results.models:
         if model.threshold is not None:
-            by_level.setdefault(exact(model.threshold), []).append(model.name)
-    each = [
-        level if len(names) == len(results.models) else f"{level} for {listing(names, 2)}"
-        for level, names in by_level.items()
+            by_threshold.setdefault(exact(model.threshold), []).append(model.name)
+    phrases = [
+        threshold if len(names) == len(results.models) else f"{threshold} for {listing(names, 2)}"
+        for threshold, names in by_threshold.items()
     ]
-    if each and not results.has_moved_answers:
-        yield f"cut-off{'s' if each[1:] else ''}: {'; '.join(each[:MAX_SHOWN])}{'; …' if each[MAX_SHOWN:] else ''}"
+    if phrases and not results.has_moved_answers:
+        more = "; …" if phrases[MAX_SHOWN:] else ""
+        yield f"cut-off{'s' if phrases[1:] else ''}: {'; '.join(phrases[:MAX_SHOWN])}{more}"
 
 
 def _rows_kept(selection: Selection) -> str:
     """Return a phrase such as "97 of 120 rows, where plan is plus or pro and calls is at least 3"."""
     clauses: dict[tuple[str, str], list[str]] = {}
     for column, operator, value in selection.conditions:
-        clauses.setdefault((_short(column), operator), []).append(_short(value) or "empty")
+        clauses.setdefault((_truncated(column), operator), []).append(_truncated(value) or "empty")
     conditions = [
         f"{column} {COMPARISONS[operator]} {listing(values, MAX_SHOWN, 'or' if operator in ('=', '!=') else 'and')}"
         for (column, operator), values in clauses.items()
@@ -59,5 +61,5 @@ def _rows_kept(selection: Selection) -> str:
     return f"{selection.kept:,} of {counted(selection.total, 'row')}, where {listing(conditions, MAX_SHOWN)}"
 
 
-def _short(text: str) -> str:
+def _truncated(text: str) -> str:
     return printable(text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]}…")

@@ -1,4 +1,4 @@
-"""A suite's title, verdict, gate and notes."""
+"""The wording of a suite, which compares models on several test sets: its title, verdict, gate and notes."""
 
 import itertools
 from collections.abc import Iterator
@@ -19,13 +19,14 @@ MAX_NAMES = 4
 
 
 def title(models: int, sets: int) -> str:
+    """Return a suite's default title, from its numbers of models and test sets."""
     return f"Model {'comparison' if models > 1 else 'evaluation'} on {sets} test sets"
 
 
 def word_gate(sets: list[Member]) -> Gate | None:
     """Return the sets' gates as one, in which each check names its set."""
     gates = {member.name: member.report.gate for member in sets if member.report.gate}
-    checks = [replace(own, model=f"{own.model} on {name}") for name, gate in gates.items() for own in gate.checks]
+    checks = [replace(check, model=f"{check.model} on {name}") for name, gate in gates.items() for check in gate.checks]
     skipped = list(dict.fromkeys(option for gate in gates.values() for option in gate.skipped))
     return Gate(all(gate.passed for gate in gates.values()), checks, skipped) if gates else None
 
@@ -33,7 +34,10 @@ def word_gate(sets: list[Member]) -> Gate | None:
 def word_verdict(
     facts: Facts, decision: Decision, sets: list[Member], means: dict[str, Estimate], beyond: list[Comparison]
 ) -> Verdict:
-    """Return the verdict. `beyond` compares the models on sets like these, where there are enough to say."""
+    """Return a suite's saved verdict.
+
+    `beyond` compares the models on sets like these, where there are enough to say.
+    """
     standing, reports = facts.standing, {member.name: member.report for member in sets}
     estimates = means | {name: _first_undefined(sets, name, standing.metric) for name in standing.unjudged}
     among_equals = CloseCall(largest_gap(standing, [decision.model or "", *decision.equals]))
@@ -42,18 +46,20 @@ def word_verdict(
         CloseCall(largest_gap(standing, facts.contenders)),
         all(report.gate.passed for report in reports.values() if report.gate),
         [standing.metric.key],
-        last=[*_in_single_sets(standing, decision, sets), *_beyond(standing, decision, beyond)],
+        last=[*_in_single_sets(standing, decision, sets), *_generalisation(standing, decision, beyond)],
         mistakes=[],
     )
 
 
 def _first_undefined(sets: list[Member], name: str, metric: Metric) -> Estimate:
+    """Return an undefined estimate whose reason names the first set on which a model's metric is undefined."""
     estimates = {member.name: member.report.model(name).metrics[metric.key] for member in sets}
     where = next(where for where, estimate in estimates.items() if estimate.value is None)
     return Estimate(None, None, None, f"on {where} {estimates[where].reason}")
 
 
-def _wins(comparisons: list[Comparison], name: str, rivals: list[str], metric: Metric) -> bool:
+def _beats_all(comparisons: list[Comparison], name: str, rivals: list[str], metric: Metric) -> bool:
+    """Return whether a model is significantly better than every one of the rivals."""
     gaps = (between(comparisons, name, rival) for rival in rivals)
     return all(gap and gap.real and metric.is_gain(gap.difference) for gap in gaps)
 
@@ -66,12 +72,13 @@ def _won_sets(facts: Facts, decision: Decision, sets: list[Member]) -> list[str]
     gains = [
         f"{member.name} ({metric.style.change(gap.difference)})"
         for member in sets
-        if (gap := between(member.comparisons, name, baseline)) and _wins([gap], name, [baseline], metric)
+        if (gap := between(member.comparisons, name, baseline)) and _beats_all([gap], name, [baseline], metric)
     ]
     return [f"{name} is clearly better than {baseline} on {listing(gains, MAX_NAMES)}."] if gains else []
 
 
 def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) -> Iterator[str]:
+    """Say how a lone model varies between the sets, or which sets the advised model wins in a close call."""
     metric, name = standing.metric, decision.model
     if name and decision.reason == "alone":
         by_set = metric.best_first(
@@ -82,12 +89,12 @@ def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) 
             low, high = metric.style(by_set[worst]), metric.style(by_set[best])
             yield f"Its figures run from {low} on {worst} to {high} on {best}."
     if name and decision.reason == "too_close":
-        wins = [member.name for member in sets if _wins(member.comparisons, name, decision.equals, metric)]
+        wins = [member.name for member in sets if _beats_all(member.comparisons, name, decision.equals, metric)]
         if wins:
             yield f"{name} clearly wins on {listing(wins, MAX_NAMES)}."
 
 
-def _beyond(standing: Standing, decision: Decision, beyond: list[Comparison]) -> Iterator[str]:
+def _generalisation(standing: Standing, decision: Decision, beyond: list[Comparison]) -> Iterator[str]:
     """Say whether the advised model's lead can be expected on other sets."""
     name = decision.model
     if not name or decision.reason not in ("beats_rivals", "beats_baseline"):
@@ -95,14 +102,14 @@ def _beyond(standing: Standing, decision: Decision, beyond: list[Comparison]) ->
     rivals = [standing.baseline] if standing.baseline else [other for other in standing.qualified if other != name]
     if not beyond:
         yield "These are too few sets to generalise to others."
-    elif _wins(beyond, name, rivals, standing.metric):
+    elif _beats_all(beyond, name, rivals, standing.metric):
         yield "Its lead is steady enough to expect it, on average, on other sets like these."
     else:
         yield "The sets differ too much, or are too few, to expect that lead on other sets like these."
 
 
 def notes_on_shared_cases(alike: list[str], unsure: list[str]) -> Iterator[str]:
-    """Name the sets that may share cases: by their class totals (`alike`), or by their ids (`unsure`)."""
+    """Warn of the sets that may share cases: by their class totals (`alike`), or by their ids (`unsure`)."""
     assumption = "The verdict assumes that they share none."
     if alike:
         yield f"{listing(alike)} have matching class totals, and no ids that tell their cases apart. {assumption}"
@@ -114,7 +121,7 @@ def notes_on_shared_cases(alike: list[str], unsure: list[str]) -> Iterator[str]:
 
 
 def notes(sets: list[Member], metric: Metric, has_mixed_cut_offs: bool) -> Iterator[str]:
-    """Yield what makes the mean less than it seems, and then the sets' own notes."""
+    """Yield the warnings about averaging over these sets, and then the sets' own notes."""
     if has_mixed_cut_offs:
         yield f"The sets’ cut-offs were not set alike, so the mean mixes {metric.key} at different operating points."
     labels: dict[str, list[str]] = {}
@@ -126,17 +133,18 @@ def notes(sets: list[Member], metric: Metric, has_mixed_cut_offs: bool) -> Itera
     if metric.key == "cost" and len({member.report.cost for member in sets}) > 1:
         yield "The sets put different prices on mistakes, so those with the highest count for most."
     yield from _unequal_rules(sets)
-    said: dict[str, list[str]] = {}
+    sets_by_note: dict[str, list[str]] = {}
     for member in sets:
         for note in member.report.notes:
-            said.setdefault(note, []).append(member.name)
-    for note, names in itertools.islice(said.items(), MAX_NAMES):
+            sets_by_note.setdefault(note, []).append(member.name)
+    for note, names in itertools.islice(sets_by_note.items(), MAX_NAMES):
         yield f"{'Every set' if len(names) == len(sets) else listing(names, MAX_NAMES)}: {note}"
-    if len(said) > MAX_NAMES:
+    if len(sets_by_note) > MAX_NAMES:
         yield "More notes stand with each set."
 
 
 def _unequal_rules(sets: list[Member]) -> Iterator[str]:
+    """Warn where the sets were not held to the same gate or baseline."""
     ungated = [member.name for member in sets if not member.report.gate]
     if 0 < len(ungated) < len(sets):
         yield f"No gate was applied to {listing(ungated, MAX_NAMES)}."

@@ -7,7 +7,10 @@ from reportgen.tasks.task import Task
 
 
 class TaskWording(Struct, frozen=True):
-    """One task's wording. The defaults are those of multiclass, and an empty sentence is left out."""
+    """The wording that differs between binary, multiclass, ordinal and multi-label reports.
+
+    The defaults are those of multiclass, and an empty sentence is left out.
+    """
 
     # The keys of two sections and of their findings.
     matrices_key: str = "matrices"
@@ -73,5 +76,5 @@ WORDINGS: dict[TaskName, TaskWording] = {
 
 
 def wording_of(task: Task) -> TaskWording:
-    """Return the wording of a task."""
+    """Return the words, sentences and section keys for this kind of classification task."""
     return WORDINGS[task.name]

@@ -1,4 +1,4 @@
-"""What a report says where models were trained several times: in runs, or in folds."""
+"""What a report says about training variance, where models were trained in several runs or cross-validation folds."""
 
 from collections.abc import Iterator
 
@@ -14,9 +14,12 @@ NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight
 
 
 def subject_of_verdict(measurements: Measurements, key: str, names: list[str]) -> Iterator[str]:
-    """Say what the verdict on these models is about, where some were trained several times, and how that varied."""
+    """Say whether the verdict is about training recipes or single trained models, and how the runs or folds varied.
+
+    Nothing is said where every model was trained just once.
+    """
     single = [name for name in names if measurements.run_counts[name] == 1]
-    spans = _spans(measurements, key, [name for name in names if name in measurements.values(key)])
+    spans = _range_clauses(measurements, key, [name for name in names if name in measurements.values(key)])
     if measurements.cross_validation or not single:
         about = f"This is about the training {'recipes' if names[1:] else 'recipe'}, not one trained model"
         yield f"{about}: {spans}." if spans else f"{about}."
@@ -29,11 +32,12 @@ def subject_of_verdict(measurements: Measurements, key: str, names: list[str]) -
 
 def ranges(measurements: Measurements, key: str) -> str:
     """State the lowest and highest run or fold of each model, the best first."""
-    spans = _spans(measurements, key, list(measurements.values(key)))
+    spans = _range_clauses(measurements, key, list(measurements.values(key)))
     return f"On {measurements.metrics[key].name}, {spans}." if spans else ""
 
 
-def _spans(measurements: Measurements, key: str, names: list[str]) -> str:
+def _range_clauses(measurements: Measurements, key: str, names: list[str]) -> str:
+    """Return a clause for each of these models that gives the range of its runs or folds on a metric."""
     noun, clauses = "folds" if measurements.cross_validation else "runs", []
     for name in names:
         if values := training_values(measurements, key, name):
@@ -44,6 +48,7 @@ def _spans(measurements: Measurements, key: str, names: list[str]) -> str:
 
 
 def training_cautions(measurements: Measurements, judged_on: list[str]) -> Iterator[str]:
+    """Yield warnings about leave-one-out, pooled folds, and models with only one or two runs."""
     folds, counts = measurements.cross_validation, measurements.run_counts
     if measurements.is_leave_one_out:
         yield "With so few cases to a fold, the ranges may be too narrow, and no difference is tested."
@@ -57,15 +62,18 @@ def training_cautions(measurements: Measurements, judged_on: list[str]) -> Itera
             f"With one run, the ranges and comparisons of {listing(single, MAX_NAMES)} leave out the luck of "
             f"training: they are about {'those trained models' if single[1:] else 'that one trained model'}."
         )
-    if pairs := [name for name, runs in counts.items() if runs == 2]:
+    if with_two_runs := [name for name, runs in counts.items() if runs == 2]:
         yield (
-            f"Two runs say little about how training varies, so the ranges of {listing(pairs, MAX_NAMES)} are wide. "
-            "A third run would narrow them."
+            f"Two runs say little about how training varies, so the ranges of {listing(with_two_runs, MAX_NAMES)} are "
+            "wide. A third run would narrow them."
         )
 
 
 def averages(measurements: Measurements) -> str:
-    """Stands by the tables of counts, from which the metrics no longer follow exactly."""
+    """Say how counts and metrics are averaged over runs or folds, or return "" if there are none.
+
+    It stands by the tables of counts, from which the metrics no longer follow exactly.
+    """
     if folds := measurements.cross_validation:
         counts = "Counts add up the folds and average the repeats." if folds.repeats > 1 else "Counts add up the folds."
         models = measurements.models.values()
@@ -80,21 +88,23 @@ def averages(measurements: Measurements) -> str:
 
 
 def methods(measurements: Measurements) -> str:
+    """Describe how the confidence intervals allow for runs or folds, or return "" if there are none."""
     if folds := measurements.cross_validation:
-        return _of_folds(folds, measurements)
+        return _cross_validation_methods(folds, measurements)
     if not measurements.has_runs:
         return ""
     return (
         "Each figure is the mean over a model’s runs. Ranges are 95% t intervals that cover both the luck of which "
-        f"cases were tested, by a jackknife{_allowing(measurements)}, and that of training again, from how the runs "
-        "vary. They do not cover other training data, or a failure too rare to show in these runs. Models are "
+        f"cases were tested, by a jackknife{_design_clause(measurements)}, and that of training again, from how the "
+        "runs vary. They do not cover other training data, or a failure too rare to show in these runs. Models are "
         "compared case by case, but runs are never paired by their number. Curves are averaged over the runs, and a "
         "cut-off applies to all of them."
     )
 
 
-def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
-    together = f"measured on each repeat’s folds together, by a jackknife{_allowing(measurements)}"
+def _cross_validation_methods(folds: CrossValidation, measurements: Measurements) -> str:
+    """Describe the confidence intervals under cross-validation, with Nadeau and Bengio's correction."""
+    together = f"measured on each repeat’s folds together, by a jackknife{_design_clause(measurements)}"
     widened = "widened because the folds’ training sets overlap (after Nadeau and Bengio); repeats do not narrow them"
     if not any(model.fold_values for model in measurements.models.values()):
         return (
@@ -104,7 +114,7 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
     text = (
         f"Each figure is the mean over {count(folds.folds * folds.repeats)} folds, and models are compared fold by "
         f"fold. Ranges are 95% t intervals from how the folds vary or, if that is more, from a jackknife"
-        f"{_allowing(measurements)}. They are {widened}."
+        f"{_design_clause(measurements)}. They are {widened}."
     )
     if folds.pooled:
         names = listing([measurements.metrics[key].name for key in folds.pooled], MAX_NAMES)
@@ -115,7 +125,8 @@ def _of_folds(folds: CrossValidation, measurements: Measurements) -> str:
     return text
 
 
-def _allowing(measurements: Measurements) -> str:
+def _design_clause(measurements: Measurements) -> str:
+    """Return a clause that says that the jackknife allows for groups or weights, or "" if there are neither."""
     design = measurements.cells.design
-    parts = [name for name, own in (("groups", design.group), ("weights", design.weight)) if own is not None]
+    parts = [name for name, column in (("groups", design.group), ("weights", design.weight)) if column is not None]
     return f" that allows for the {listing(parts)}" if parts else ""

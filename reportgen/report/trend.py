@@ -1,4 +1,7 @@
-"""A trend's verdict, events and notes in plain sentences."""
+"""The wording of a trend of saved reports or model versions: its title, verdict, gate, events and notes.
+
+A trend whose periods have new cases is worded in periods.py.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -16,6 +19,7 @@ ORDER_REMEDY = "The reports are taken in the order given, which should be oldest
 
 
 def title(h: History) -> str:
+    """Return a trend's default title, which counts its reports or versions."""
     return f"Trend over {len(h.points):,} {point_noun(is_paired=h.is_paired)}s"
 
 
@@ -30,13 +34,15 @@ def word_disorder(disorder: Disorder | None) -> list[str]:
 
 
 def word_verdict(h: History, checks: list[CheckResult]) -> Verdict:
-    """Return the verdict. `checks` are those of the trend's own requirements."""
+    """Return a trend's saved verdict. `checks` are those of the trend's own requirements."""
     name, disorder = h.subject, word_disorder(h.disorder)
     unmet = [check for check in checks if check.outcome != "passed"]
     gate = [f"{check.model} {CheckWords.of(check, h.latest).failure()}." for check in unmet[:2]]
     gate += [_failed_gate(h.latest)] if h.latest.gate and not h.latest.gate.passed else []
     obstacles = [
-        kind for kind, found in (("out_of_order", disorder), ("gate", gate), ("drop", h.has_clear_drop)) if found
+        kind
+        for kind, is_present in (("out_of_order", disorder), ("gate", gate), ("drop", h.has_clear_drop))
+        if is_present
     ]
     changes = list(_changes(h, name))
     changes = [*_breaks(h), *changes] if h.points[-1].changed else [*changes, *_breaks(h)]
@@ -50,71 +56,95 @@ def word_verdict(h: History, checks: list[CheckResult]) -> Verdict:
 
 def word_gate(h: History, checks: list[CheckResult], fail_if_worse: bool) -> Gate | None:
     """Return the trend's own gate: that no model is worse than it was, and the requirements."""
-    rows = [_no_worse(h)] if fail_if_worse else []
+    rows = [_no_worse_check(h)] if fail_if_worse else []
     rows += [CheckWords.of(check, h.latest).row() for check in checks]
     return Gate(all(row.outcome == "passed" for row in rows), rows) if rows else None
 
 
-def _no_worse(h: History) -> Check:
-    rule, (outcome, drop) = "Not clearly worse than before", h.no_worse()
+def _no_worse_check(history: History) -> Check:
+    """Return the row of the gate's table for --fail-if-worse."""
+    rule, (outcome, drop) = "Not clearly worse than before", history.no_worse()
     if not drop:
-        return Check(h.subject, h.deciding.key, rule, DASH, outcome, "no clear drop")
+        return Check(history.subject, history.deciding.key, rule, DASH, outcome, "no clear drop")
     reason = "the drop is unlikely to be chance" if outcome == "failed" else "the test set changed too"
-    return Check(drop.model, drop.metric, rule, _moved(h, drop), outcome, reason)
+    return Check(drop.model, drop.metric, rule, _change_clause(history, drop), outcome, reason)
 
 
 def _failed_gate(latest: Results) -> str:
+    """Say that the latest report did not pass its own gate, and why."""
     checks = latest.decision.checks if latest.decision else []
     unpassed = [check for check in checks if check.outcome != "passed" and check.model != latest.baseline]
     why = "; ".join(f"{check.model} {CheckWords.of(check, latest).failure()}" for check in unpassed[:2])
     return f"The latest report did not pass its gate{f': {why}' if why else ''}."
 
 
-def _headline(h: History) -> str:
-    last, end = h.points[-1], ", if the order is right." if h.disorder and h.news else "."
+def _headline(history: History) -> str:
+    last, end = history.points[-1], ", if the order is right." if history.disorder and history.news else "."
     if last.changed:
         return f"The {BREAKS[last.changed]} changed at {last.label}{end}"
-    if news := h.news:
-        way, behind = "better" if h.is_gain(news) else "worse", h.steps_behind(news)
-        way += "" if news.metric == h.deciding.key else f" on {h.metrics[news.metric].name}"
+    if news := history.news:
+        way, behind = "better" if history.is_gain(news) else "worse", history.steps_behind(news)
+        way += "" if news.metric == history.deciding.key else f" on {history.metrics[news.metric].name}"
         if len(behind) == 1:
-            return f"{news.model} got {way} at {h.points[behind[0].end].label}{end}"
-        return f"{news.model} is {way} than at {h.points[news.start].label}{end}"
-    if not h.latest_steps:
+            return f"{news.model} got {way} at {history.points[behind[0].end].label}{end}"
+        return f"{news.model} is {way} than at {history.points[news.start].label}{end}"
+    if not history.latest_steps:
         return f"{last.label} has no earlier figures to compare with."
-    if all(abs(step.difference) <= TIE for step in h.steps) and not any(point.changed for point in h.points):
+    if all(abs(step.difference) <= TIE for step in history.steps) and not any(
+        point.changed for point in history.points
+    ):
         return "No change."
-    if h.clear_steps or any(drift.real for drift in h.drifts):
-        return f"No clear change from {h.points[min(step.start for step in h.whole_changes)].label} to {last.label}."
+    if history.clear_steps or any(drift.real for drift in history.drifts):
+        first = history.points[min(step.start for step in history.whole_changes)]
+        return f"No clear change from {first.label} to {last.label}."
     return "No clear change."
 
 
-def _changes(h: History, name: str) -> Iterator[str]:
-    """The step that the headline names; that model's latest change and its whole one; then other clear changes."""
-    key = h.news.metric if h.news else h.deciding.key
-    named = behind if h.news and len(behind := h.steps_behind(h.news)) == 1 else []
-    own = [step for step in (*h.latest_steps, *h.whole_changes) if (step.model, step.metric) == (name, key)]
-    if len(own) > 1 and own[-1].real and abs(own[0].before - own[-1].before) <= TIE:
-        own = own[:1] if own[0].real else own[-1:]  # one change, which the two tests need not read alike
-    said, noun = list(dict.fromkeys([*named, *own])), point_noun(is_paired=h.is_paired)
-    for step in said:
-        start, end = h.points[step.start].label, h.points[step.end].label
-        when = f"In the latest {noun}" if step in h.latest_steps else f"At {end}" if step in named else f"Since {start}"
-        yield f"{when}, {f'{name}’s' if step is said[0] else 'its'} {_moved(h, step)}{_reading(h, step)}."
-    others = [group for group in _clear_groups(h) if not _adds_nothing(h, group, said)]
+def _changes(history: History, name: str) -> Iterator[str]:
+    """Yield the verdict's sentences on what changed.
+
+    First comes the step that the headline names, then that model's latest change and its whole one, and then other
+    clear changes.
+    """
+    key = history.news.metric if history.news else history.deciding.key
+    named = behind if history.news and len(behind := history.steps_behind(history.news)) == 1 else []
+    model_steps = [
+        step for step in (*history.latest_steps, *history.whole_changes) if (step.model, step.metric) == (name, key)
+    ]
+    if len(model_steps) > 1 and model_steps[-1].real and abs(model_steps[0].before - model_steps[-1].before) <= TIE:
+        model_steps = (
+            model_steps[:1] if model_steps[0].real else model_steps[-1:]
+        )  # one change, which the two tests need not read alike
+    stated, noun = list(dict.fromkeys([*named, *model_steps])), point_noun(is_paired=history.is_paired)
+    for step in stated:
+        start, end = history.points[step.start].label, history.points[step.end].label
+        when = (
+            f"In the latest {noun}"
+            if step in history.latest_steps
+            else f"At {end}"
+            if step in named
+            else f"Since {start}"
+        )
+        whose = f"{name}’s" if step is stated[0] else "its"
+        yield f"{when}, {whose} {_change_clause(history, step)}{_significance_clause(history, step)}."
+    others = [group for group in _clear_groups(history) if not _adds_nothing(history, group, stated)]
     for group in others[-MAX_STEPS:]:
-        yield _event(h, group, most=1)
+        yield _event(history, group, limit=1)
     if len(others) > MAX_STEPS:
         yield f"The full report lists {counted(len(others) - MAX_STEPS, 'earlier clear change')}."
 
 
-def _adds_nothing(h: History, group: list[Step], said: list[Step]) -> bool:
-    """Other metrics that moved the same way at the same time are no news."""
-    return any(step in said for step in group) and len({h.is_gain(step) for step in group}) == 1
+def _adds_nothing(history: History, group: list[Step], stated: list[Step]) -> bool:
+    """Return whether a group of changes holds one that has been stated, and all of them go the same way.
+
+    Other metrics that moved the same way at the same time are no news.
+    """
+    return any(step in stated for step in group) and len({history.is_gain(step) for step in group}) == 1
 
 
-def _moved(h: History, step: Step) -> str:
-    metric = h.metrics[step.metric]
+def _change_clause(history: History, step: Step) -> str:
+    """Return a clause such as "recall fell from 90.0% to 50.0%"."""
+    metric = history.metrics[step.metric]
     if abs(step.difference) <= TIE:
         verb = "stayed at" if step.end - step.start == 1 else "ended as it began, at"
         return f"{metric.name} {verb} {metric.style(step.after)}"
@@ -122,55 +152,68 @@ def _moved(h: History, step: Step) -> str:
     return f"{metric.name} {'rose' if step.difference > 0 else 'fell'} from {style(step.before)} to {style(step.after)}"
 
 
-def _reading(h: History, step: Step) -> str:
+def _significance_clause(history: History, step: Step) -> str:
+    """Return a clause on whether a change is significant, or "" if nothing changed."""
     if abs(step.difference) <= TIE:
         return ""
     if not step.real:
         return ", which could be chance"
-    return ", which is unlikely to be chance" + ("" if h.steps_behind(step) else ", although no single step is clear")
+    return ", which is unlikely to be chance" + (
+        "" if history.steps_behind(step) else ", although no single step is clear"
+    )
 
 
-def _clear_groups(h: History) -> list[list[Step]]:
-    """Each model's clear changes between the same two points, oldest first. Drifts that steps explain are left out."""
-    slow = [drift for drift in h.drifts if drift.real and not h.steps_behind(drift)]
-    slow = [drift for drift in slow if not h.steps_behind(drift, h.deciding.key)]
+def _clear_groups(history: History) -> list[list[Step]]:
+    """Return the significant changes, grouped by model and pair of points, oldest first.
+
+    Drifts that single steps explain are left out.
+    """
+    drifts = [drift for drift in history.drifts if drift.real and not history.steps_behind(drift)]
+    drifts = [drift for drift in drifts if not history.steps_behind(drift, history.deciding.key)]
     groups: dict[tuple[int, int, str], list[Step]] = {}
-    for step in (*h.clear_steps, *slow):
+    for step in (*history.clear_steps, *drifts):
         groups.setdefault((step.end, -step.start, step.model), []).append(step)
     return [groups[key] for key in sorted(groups)]
 
 
-def _event(h: History, group: list[Step], most: int) -> str:
+def _event(history: History, group: list[Step], limit: int) -> str:
+    """Return the sentence on one group of changes, naming up to `limit` drops and as many gains."""
     first = group[0]
-    start, end = h.points[first.start].label, h.points[first.end].label
+    start, end = history.points[first.start].label, history.points[first.end].label
     when = f"At {end}" if first.end - first.start == 1 else f"Between {start} and {end}"
-    gains, drops = ([step for step in group if h.is_gain(step) == way] for way in (True, False))
+    gains, drops = ([step for step in group if history.is_gain(step) == way] for way in (True, False))
     way = "changed" if gains and drops else "got better" if gains else "got worse"
-    moves = [_moved(h, step) for step in (*drops[:most], *gains[:most])]
+    moves = [_change_clause(history, step) for step in (*drops[:limit], *gains[:limit])]
     return f"{when}, {first.model} clearly {way}: {listing(moves, len(moves))}."
 
 
 def events(h: History) -> list[str]:
-    return [_event(h, group, most=len(h.metrics)) for group in _clear_groups(h)]
+    """Return a sentence for each model and pair of points with a significant change, oldest first."""
+    return [_event(h, group, limit=len(h.metrics)) for group in _clear_groups(h)]
 
 
-def _breaks(h: History) -> Iterator[str]:
+def _breaks(history: History) -> Iterator[str]:
+    """Say where the test set or the like changed, so that figures from before and after are not comparable."""
     for kind, subject in BREAKS.items():
-        if places := [point.label for point in reversed(h.points) if point.changed == kind]:
+        if places := [point.label for point in reversed(history.points) if point.changed == kind]:
             where = (
                 listing(places[::-1])
                 if len(places) <= MAX_NAMES
                 else f"{count(len(places))} points, last at {places[0]}"
             )
-            step = h.foremost(h.across_sets) if kind == "test_set" else None
+            step = history.foremost(history.across_sets) if kind == "test_set" else None
             if step and abs(step.difference) > TIE:
-                moved = f"{step.model}’s {_moved(h, step)}"
+                moved = f"{step.model}’s {_change_clause(history, step)}"
                 yield f"The test set changed at {where}, and {moved} there: that may be the cases and not the model."
             else:
                 yield f"The {subject} changed at {where}, so figures from before and after are not compared."
 
 
 def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_offs: bool) -> Iterator[str]:
+    """Yield notes on what differs between a trend's reports, and then the latest report's own notes.
+
+    `is_metric_chosen` says that the user named the deciding metric.
+    """
     deciding = list(dict.fromkeys(report.verdict.metric for report in reports))
     if deciding != [h.deciding.key] and not is_chosen:
         yield f"The reports were decided by {listing(deciding)}. The trend goes by {h.deciding.key}."
@@ -187,13 +230,19 @@ def notes(h: History, reports: list[Results], is_chosen: bool, has_mixed_cut_off
 
 def comings_and_goings(points: list[Point]) -> Iterator[str]:
     """Name the models that joined after the first point, or left before the last."""
-    seen: dict[str, list[Point]] = {}
+    points_by_model: dict[str, list[Point]] = {}
     for point in points:
         for model in point.models:
-            seen.setdefault(model.name, []).append(point)
-    came = [f"{name} (from {own[0].label})" for name, own in seen.items() if own[0] is not points[0]]
-    went = [f"{name} (last in {own[-1].label})" for name, own in seen.items() if own[-1] is not points[-1]]
-    if came:
-        yield f"Joined later: {listing(came[::-1], MAX_NAMES)}."
-    if went:
-        yield f"Not in the latest report: {listing(went[::-1], MAX_NAMES)}."
+            points_by_model.setdefault(model.name, []).append(point)
+    joined = [
+        f"{name} (from {present[0].label})" for name, present in points_by_model.items() if present[0] is not points[0]
+    ]
+    left = [
+        f"{name} (last in {present[-1].label})"
+        for name, present in points_by_model.items()
+        if present[-1] is not points[-1]
+    ]
+    if joined:
+        yield f"Joined later: {listing(joined[::-1], MAX_NAMES)}."
+    if left:
+        yield f"Not in the latest report: {listing(left[::-1], MAX_NAMES)}."

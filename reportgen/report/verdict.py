@@ -1,6 +1,6 @@
-"""The saved verdict of a report or a suite: who leads, and the sentences of the first screen.
+"""The saved verdict of a report or a suite: its headline, who leads, and the sentences and metrics of the first screen.
 
-The headline of a report or a suite, which is also the subject of its mail.
+The headline is also the subject of the mail.
 """
 
 import shlex
@@ -12,15 +12,19 @@ from reportgen.metrics.keys import has_parameter
 from reportgen.report.advice import Advice
 from reportgen.report.caveats import of_class
 from reportgen.report.task_wording import wording_of
-from reportgen.results import decision as kinds
 from reportgen.results.decision import (
+    BetterAsGrades,
     BetterRanking,
     CheckResult,
     ClassRegressed,
     Decision,
     FoundRegression,
     LosesSets,
+    MissingModels,
+    Outdone,
     SetRegressed,
+    SliceRegressed,
+    Unreadable,
 )
 from reportgen.results.records import Outline, Verdict
 from reportgen.tasks import task_of
@@ -31,18 +35,58 @@ MAX_REQUIRED = 3
 AT_A_CUT_OFF = ("precision", "recall", "cost", "average_precision", "auc")
 # The keys of `verdict.obstacles` that caveats of the leader give.
 OBSTACLES = {
-    "loses_a_set": (kinds.SetRegressed, kinds.LosesSets),
-    "missing_models": (kinds.MissingModels,),
-    "regression": (kinds.ClassRegressed, kinds.SliceRegressed, kinds.FoundRegression),
+    "loses_a_set": (SetRegressed, LosesSets),
+    "missing_models": (MissingModels,),
+    "regression": (ClassRegressed, SliceRegressed, FoundRegression),
     "left_out": (),
-    "cut_offs": (kinds.BetterRanking,),
-    "unreadable": (kinds.Unreadable,),
-    "order": (kinds.BetterAsGrades,),
+    "cut_offs": (BetterRanking,),
+    "unreadable": (Unreadable,),
+    "order": (BetterAsGrades,),
 }
 
 
+def make_verdict(
+    advice: Advice,
+    among_contenders: CloseCall,
+    is_gate_passed: bool,
+    key_metrics: list[str],
+    last: list[str],
+    mistakes: list[str],
+) -> Verdict:
+    """Assemble the saved verdict from a decision's advice. `extra_sentences` follow the evidence if there is room."""
+    facts, decision = advice.facts, advice.decision
+    to_do, evidence = advice.sentences(last)
+    caveats = [advice.caveat(caveat) for caveat in decision.caveats]
+    growth = None if facts.obstruction else among_contenders.growth
+    return Verdict(
+        facts.standing.metric.key,
+        facts.standing.leader,
+        facts.winner,
+        facts.contenders,
+        roughly(advice.report.rows * growth) if advice.report and growth else None,
+        headline(advice),
+        [*to_do, *evidence, *caveats],
+        key_metrics,
+        choice=decision.model if len(facts.contenders) > 1 else None,
+        largest_gap=among_contenders.largest_gap,
+        obstacles=[*([] if is_gate_passed else ["gate"]), *_obstacles_of_leader(facts)],
+        outline=Outline(to_do, evidence, caveats, mistakes),
+    )
+
+
+def _obstacles_of_leader(facts: Facts) -> Iterator[str]:
+    """Yield the keys of `OBSTACLES` that apply to the leading model."""
+    standing, leader = facts.standing, facts.standing.leader
+    is_unproven = any(standing.beats(leader, rival) for rival in facts.contenders)
+    for key, caveat_kinds in OBSTACLES.items():
+        if any(isinstance(caveat, caveat_kinds) for caveat in facts.caveats[leader]) or (
+            key == "left_out" and is_unproven
+        ):
+            yield key
+
+
 def headline(advice: Advice) -> str:
-    """Say in one line what to do."""
+    """Return the headline, which says in one line what to do."""
     decision, standing = advice.decision, advice.standing
     match decision.action:
         case "none" if len(standing.names) == 1:
@@ -52,9 +96,9 @@ def headline(advice: Advice) -> str:
         case "unknown":
             return "No verdict."
         case "keep":
-            return _keep(advice)
+            return _keep_headline(advice)
         case "take":
-            return _alone(advice) if decision.reason == "alone" else _take(advice)
+            return _single_model_headline(advice) if decision.reason == "alone" else _take_headline(advice)
     on_average = "" if advice.report else " on average"
     if decision.regressions:
         return f"No clear change overall, but {decision.subject} is worse {_where_worse(advice)}."
@@ -64,6 +108,7 @@ def headline(advice: Advice) -> str:
 
 
 def _where_worse(advice: Advice) -> str:
+    """Return a phrase that names the class, slice or test set of the first regression."""
     regression = advice.decision.regressions[0]
     if regression.test_set:
         return f"on part of {regression.test_set}"
@@ -75,7 +120,7 @@ def _where_worse(advice: Advice) -> str:
     return f"on {drop.where}" if drop.column is None else f"where {drop.column} is {drop.where}"
 
 
-def _alone(advice: Advice) -> str:
+def _single_model_headline(advice: Advice) -> str:
     name, metric = advice.decision.subject, advice.standing.metric
     figure = metric.style(advice.standing.value(name))
     if not advice.report:
@@ -85,7 +130,7 @@ def _alone(advice: Advice) -> str:
     return f"{name} scores {figure} on {metric.name}."
 
 
-def _take(advice: Advice) -> str:
+def _take_headline(advice: Advice) -> str:
     decision, standing, name, lost = advice.decision, advice.standing, advice.decision.subject, _lost_sets(advice)
     if standing.baseline:
         return f"Replace {standing.baseline} with {name}{f', though it loses on {lost}' if lost else ''}."
@@ -111,7 +156,7 @@ def _lost_sets(advice: Advice) -> str:
     return losses[0].drops[0].where if losses else ""
 
 
-def _keep(advice: Advice) -> str:
+def _keep_headline(advice: Advice) -> str:
     standing, subject = advice.standing, advice.decision.subject
     keep, candidates = f"Keep {standing.baseline}", [name for name in standing.names if name != standing.baseline]
     if all(map(advice.is_worse, candidates)):
@@ -126,11 +171,12 @@ def _keep(advice: Advice) -> str:
         return f"{keep}: no other model meets the requirements."
     for check in unpassed:
         if check.outcome == "failed" and check.rule.kind in ("no_collapse", "fail_if_worse"):
-            return f"{keep}: {subject} {_regressed(check, advice)}."
+            return f"{keep}: {subject} {_failure_predicate(check, advice)}."
     return f"{keep}: {subject} does not meet the requirements."
 
 
-def _regressed(check: CheckResult, advice: Advice) -> str:
+def _failure_predicate(check: CheckResult, advice: Advice) -> str:
+    """Return a predicate that says where a failed check shows the model to be worse."""
     where = check.findings[0].where or ""
     if check.test_set:
         return f"is worse on {check.test_set if check.is_overall else f'part of {check.test_set}'}"
@@ -141,48 +187,9 @@ def _regressed(check: CheckResult, advice: Advice) -> str:
     return "is worse" if check.is_overall else f"is much worse on {of_class(where, task_of(advice.figures_of(None)))}"
 
 
-def make_verdict(
-    advice: Advice,
-    among_contenders: CloseCall,
-    is_gate_passed: bool,
-    key_metrics: list[str],
-    last: list[str],
-    mistakes: list[str],
-) -> Verdict:
-    """Return the verdict. `last` are sentences that follow the evidence if there is room for them."""
-    facts, decision = advice.facts, advice.decision
-    to_do, evidence = advice.sentences(last)
-    caveats = [advice.caveat(caveat) for caveat in decision.caveats]
-    growth = None if facts.obstruction else among_contenders.growth
-    return Verdict(
-        facts.standing.metric.key,
-        facts.standing.leader,
-        facts.winner,
-        facts.contenders,
-        roughly(advice.report.rows * growth) if advice.report and growth else None,
-        headline(advice),
-        [*to_do, *evidence, *caveats],
-        key_metrics,
-        choice=decision.model if len(facts.contenders) > 1 else None,
-        largest_gap=among_contenders.largest_gap,
-        obstacles=[*([] if is_gate_passed else ["gate"]), *_obstacles_of_leader(facts)],
-        outline=Outline(to_do, evidence, caveats, mistakes),
-    )
-
-
-def _obstacles_of_leader(facts: Facts) -> Iterator[str]:
-    standing, leader = facts.standing, facts.standing.leader
-    is_unproven = any(standing.beats(leader, rival) for rival in facts.contenders)
-    for key, caveat_kinds in OBSTACLES.items():
-        if any(isinstance(caveat, caveat_kinds) for caveat in facts.caveats[leader]) or (
-            key == "left_out" and is_unproven
-        ):
-            yield key
-
-
 def key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str]) -> list[str]:
     """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones."""
-    usable = [key for key, by_model in standing.values.items() if any(v is not None for v in by_model.values())]
+    usable = [key for key, by_model in standing.values.items() if any(value is not None for value in by_model.values())]
     named = _named_metrics(decision)
     needed = {standing.metric.key, *shown, *named}.intersection(usable)
     in_order = [standing.metric.key, *shown, *_usual_metrics(standing, task, usable), *named]
@@ -192,6 +199,7 @@ def key_metrics(standing: Standing, decision: Decision, task: Task, shown: Seque
 
 
 def _usual_metrics(standing: Standing, task: Task, usable: list[str]) -> Iterable[str]:
+    """Return the keys of the metrics that page one shows by default. `usable` are those that some model has."""
     if has_parameter(standing.metric.key) and not standing.metric.is_of_labels:
         return [key for key in AT_A_CUT_OFF if not standing.metric.key.startswith(f"{key}@")]
     has_labels = any(standing.metrics[key].is_of_labels for key in usable)
@@ -201,13 +209,13 @@ def _usual_metrics(standing: Standing, task: Task, usable: list[str]) -> Iterabl
 def _named_metrics(decision: Decision) -> list[str]:
     """Return the metrics that the verdict's sentences rest on, besides the deciding one."""
     unmet = (check.rule.key for check in decision.checks if check.outcome != "passed" and check.rule.kind == "require")
-    of_caveats = [caveat.metric for caveat in decision.caveats if isinstance(caveat, kinds.Outdone)]
-    of_pick = ["auc"] if decision.pick and decision.pick.reason == "ranks_better" else []
-    return [*of_caveats, *list(dict.fromkeys(unmet))[:MAX_REQUIRED], *of_pick]
+    from_caveats = [caveat.metric for caveat in decision.caveats if isinstance(caveat, Outdone)]
+    from_pick = ["auc"] if decision.pick and decision.pick.reason == "ranks_better" else []
+    return [*from_caveats, *list(dict.fromkeys(unmet))[:MAX_REQUIRED], *from_pick]
 
 
 def hints(decision: Decision, task: Task) -> Iterator[str]:
-    """Yield the options that would act on the decision. Pages that are forwarded leave them out."""
+    """Yield hints that name the options that would act on the decision. Pages that are forwarded leave them out."""
     if cut_off := decision.cut_off:
         yield f"To try that cut-off, give --threshold {shlex.quote(f'{cut_off.model}={exact(cut_off.threshold)}')}."
     unpassed = [check for check in decision.checks if check.model == decision.subject and check.outcome != "passed"]
@@ -215,5 +223,5 @@ def hints(decision: Decision, task: Task) -> Iterator[str]:
         name = collapse.findings[0].where
         margin = shlex.quote(f"{collapse.rule.key}[{name}]=MARGIN")
         yield f"If the loss on “{name}” is intended, allow it with --max-drop {margin}{wording_of(task).cost_option}."
-    if any(isinstance(caveat, kinds.BetterAsGrades) for caveat in decision.caveats):
+    if any(isinstance(caveat, BetterAsGrades) for caveat in decision.caveats):
         yield "To judge the classes as ordered grades, give --ordinal."

@@ -1,4 +1,7 @@
-"""What is shown of a report, a suite or a trend, as blocks."""
+"""Views, which arrange a saved report, suite or trend as sections of blocks for the renderers.
+
+Start at `view_of`. The modules `report`, `suite` and `trend` hold the three views, and most others build sections.
+"""
 
 from reportgen.report.views.base import EmbeddedReport, Extent, View
 from reportgen.report.views.report import ReportView
@@ -7,7 +10,7 @@ from reportgen.results.records import Results
 
 __all__ = ["SECTION_KEYS", "EmbeddedReport", "Extent", "View", "view_of"]
 
-# Of the sections that a user's template can replace.
+# The keys of the sections that a user's template can replace.
 SECTION_KEYS = (
     *("summary", "cut_offs", "matrices", "label_matrices", "metrics", "head_to_head", "curves", "calibration"),
     *("thresholds", "classes", "labels", "slices", "reading", "glossary"),

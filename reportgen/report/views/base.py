@@ -52,7 +52,7 @@ class Extent(Enum):
 
 
 class Figure(Struct, frozen=True):
-    """An estimate as text."""
+    """A point estimate and its confidence interval, formatted as text."""
 
     value: str
     range: str
@@ -60,6 +60,7 @@ class Figure(Struct, frozen=True):
     number: tuple[float, Style] | None = None
 
     def cell(self, change: int = 0) -> Cell:
+        """Return the figure as a table's cell, bold if it is the best. `change` marks a clear gain (1) or loss (-1)."""
         return Cell(self.value, self.range, is_strong=self.is_best, change=change, number=self.number)
 
 
@@ -135,10 +136,12 @@ class View(ABC):
         """The sentences of the first screen."""
 
     @abstractmethod
-    def _summary(self) -> list[Section]: ...
+    def _summary(self) -> list[Section]:
+        """Return the parts of the first screen, including empty ones."""
 
     @abstractmethod
-    def _sections(self) -> list[Section | None]: ...
+    def _sections(self) -> list[Section | None]:
+        """Return the sections after the first screen, with None for each that does not apply."""
 
     @cached_property
     def summary(self) -> list[Section]:
@@ -167,19 +170,21 @@ class View(ABC):
 
     @property
     def details_are(self) -> str:
-        """What a legend calls the details of cells, as the subject of a sentence."""
+        """What a legend calls the intervals or differences beside the figures, as the subject of a sentence."""
         return "Figures in brackets" if self.is_text else "Small figures"
 
     def model_cell(self, name: str, after: str = "") -> Cell:
+        """Return a cell that names a model, with its colour and marker."""
         return Cell(name, after=after, colour=self.colours[name], marker=self.markers[name])
 
     def notes_part(self) -> Section:
+        """Return the part of the first screen that lists the notes. A summary alone has only the first few."""
         notes = self.notes[:MAX_NOTES_IN_SUMMARY] if self.extent is Extent.SUMMARY else self.notes
         more = [f"The full report has {count(left)} more."] if (left := len(self.notes) - len(notes)) else []
         return Section("notes", "", [Warnings([*notes, *more])] if notes else [])
 
     def gate_part(self, checks: list[Check]) -> Section:
-        """Return the outcome of the gate, with a table of these checks."""
+        """Return the part of the first screen that gives the gate's outcome, with a table of these checks."""
         if self.document.gate is None:
             return Section("gate", "", [])
         blocks: list[Block] = [self._gate_heading()]

@@ -1,4 +1,4 @@
-"""The section of the single classes or labels."""
+"""The section of the per-class or per-label metrics, and of their changes between models."""
 
 from reportgen.formatting import DASH, Style, clipped, count, percent
 from reportgen.report import selection
@@ -12,7 +12,10 @@ LISTED_KEYS = ("precision", "recall", "f1", "auc", "average_precision")
 
 
 def per_class(view: ReportContext) -> Section | None:
-    """Return the section. A short report has it only where some class clearly fell from the baseline."""
+    """Return the section of per-class metrics.
+
+    A short report has it only where some class clearly fell from the baseline.
+    """
     results, task = view.results, view.task
     has_fallen = results.baseline and any(change.difference < 0 for change in results.class_changes)
     if not results.worst_classes or (view.is_short and not has_fallen):
@@ -20,7 +23,7 @@ def per_class(view: ReportContext) -> Section | None:
     key = view.wording.classes_key
     blocks: list[Block] = [view.charts("f1_by_label", "recall_by_label")] if view.is_full else []
     if view.is_full or not view.has_many_classes:
-        blocks += _figures(view, key)
+        blocks += _per_class_table(view, key)
     if view.has_many_classes:
         blocks += _clear_changes(view, key) if results.class_changes else _largest_moves(view)
     return Section(key, f"Per {task.noun}", blocks, view.finding(key), listing(view))
@@ -32,7 +35,7 @@ def class_marks(view: ReportContext) -> dict[tuple[str, int], int]:
 
 
 def shown_classes(view: ReportContext) -> list[int]:
-    """Return all the classes, or of many the hardest for each featured model."""
+    """Return the codes of all the classes, or of many the hardest for each featured model."""
     results = view.results
     if not view.has_many_classes:
         return list(range(len(results.classes)))
@@ -52,11 +55,13 @@ def _style(view: ReportContext, key: str) -> Style:
     return style
 
 
-def _value(model: Model, key: str, code: int) -> float | None:
+def _class_value(model: Model, key: str, code: int) -> float | None:
+    """Return a model's metric for one class, or None if it has none."""
     return model.per_class[key][code] if key in model.per_class else None
 
 
-def _figures(view: ReportContext, plural: str) -> list[Block]:
+def _per_class_table(view: ReportContext, plural: str) -> list[Block]:
+    """Return the table of per-class precision, recall and F1, or else AUC and average precision, with its legend."""
     results, task, codes, marks = view.results, view.task, shown_classes(view), class_marks(view)
     models = [model for model in view.featured if model.per_class]
     has_labels = any("recall" in model.per_class for model in models)
@@ -65,7 +70,7 @@ def _figures(view: ReportContext, plural: str) -> list[Block]:
 
     def cell(model: Model, key: str, code: int) -> Cell:
         change = marks.get((model.name, code), 0) if key == task.class_key else 0
-        return Cell(styles[key](_value(model, key, code)), change=change)
+        return Cell(styles[key](_class_value(model, key, code)), change=change)
 
     def row(code: int) -> Row:
         figures = (cell(model, key, code) for model in models for key in keys)
@@ -90,6 +95,7 @@ def _figures(view: ReportContext, plural: str) -> list[Block]:
 
 
 def _clear_changes(view: ReportContext, plural: str) -> list[Block]:
+    """Return the table of the classes that differ significantly from the reference model, with its legend."""
     results, metric = view.results, view.task.class_metrics()[view.task.class_key]
     changes, style = surest(results.class_changes), _style(view, metric.key)
 
@@ -116,6 +122,7 @@ def _clear_changes(view: ReportContext, plural: str) -> list[Block]:
 
 
 def _largest_moves(view: ReportContext) -> list[Block]:
+    """Return, for each model, a table of the classes whose recall moved most from the reference model, untested."""
     results = view.results
 
     def table(change: MatrixChange) -> Table:
@@ -141,14 +148,14 @@ def _largest_moves(view: ReportContext) -> list[Block]:
 
 
 def listing(view: ReportContext) -> Listing | None:
-    """List every class for every model, unless the section's own table has all that there is to say."""
+    """Return the folded table of every class for every model, unless the section's own table says it all."""
     results, task, marks = view.results, view.task, class_marks(view)
     is_complete = task.has_one_matrix and len(results.classes) == 2 and len(view.ranked) == len(view.featured)
     if not (view.is_interactive and results.worst_classes) or is_complete:
         return None
 
     def difficulty(code: int) -> tuple[float, ...]:
-        value = _value(results.model(results.subject), task.class_key, code)
+        value = _class_value(results.model(results.subject), task.class_key, code)
         return (2 if value is None else value,)
 
     listed = within(view, range(len(results.classes)), difficulty, MAX_LISTED_ROWS, "hardest")
@@ -161,7 +168,7 @@ def listing(view: ReportContext) -> Listing | None:
         cells = [Cell(count(results.class_totals[code]))]
         for metric in metrics:
             change = marks.get((model.name, code), 0) if metric.key == task.class_key else 0
-            cells.append(Cell(metric.style(_value(model, metric.key, code)), change=change))
+            cells.append(Cell(metric.style(_class_value(model, metric.key, code)), change=change))
         if table := model.label_matrices:
             cells += [Cell(count(column[code])) for column in (table.tp, table.fn, table.fp)]
         else:

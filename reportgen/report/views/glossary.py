@@ -10,7 +10,7 @@ from reportgen.report.views.report_context import ReportContext
 
 
 def reading(view: ReportContext) -> Section:
-    """Return the account of how the files were read. Only on a screen does it name options, and there folded."""
+    """Return the section on how the files were read. Only on a screen does it name options, and there folded."""
     facts = view.results.reading
     rows = [Row([Cell(fact.subject, is_strong=True), Cell(fact.text)]) for fact in facts]
     blocks: list[Block] = [Table([], rows, "prose reading")]
@@ -25,7 +25,7 @@ def reading(view: ReportContext) -> Section:
 
 
 def glossary(view: ReportContext) -> Section:
-    """Return the methods, and the meaning of every metric. A full report also works out each formula."""
+    """Return the section of the methods and every metric's meaning. A full report also works out each formula."""
     if view.is_short:
         terms = Definitions([term_of(metric) for metric in view.defined_metrics])
         return Section("glossary", "Methods and glossary", [*paragraph(*_methods(view), role="text"), terms])
@@ -47,6 +47,7 @@ def glossary(view: ReportContext) -> Section:
 
 
 def _methods(view: ReportContext) -> Iterator[str]:
+    """Yield the sentences on the confidence intervals, the tests, and Holm's adjustment for multiple comparisons."""
     results = view.results
     yield from [view.finding("methods")] if view.finding("methods") else _methods_of_one_run(view)
     yield view.finding("operating_methods")
@@ -59,6 +60,7 @@ def _methods(view: ReportContext) -> Iterator[str]:
 
 
 def _methods_of_one_run(view: ReportContext) -> Iterator[str]:
+    """Name the methods used where there are no runs or folds: Wilson, DeLong, jackknife, McNemar, Newcombe."""
     results, task, jackknife = view.results, view.task, "a jackknife with a t distribution"
     is_simple = not (results.groups or results.weighted)
     is_exact = not any(table.sets_answers and table.chosen_on == "test" for table in results.cut_offs)

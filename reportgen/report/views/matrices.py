@@ -15,9 +15,9 @@ MAX_CLASSES_BESIDE_LEGEND = 4
 
 
 def matrices(view: ReportContext) -> Section | None:
-    """Return the section, if some model gives answers."""
+    """Return the section of the confusion matrices, or None if no model has one or page one has shown it all."""
     if any(model.label_matrices for model in view.results.models):
-        return _of_labels(view)
+        return _label_matrices_section(view)
     if not (models := selection.with_matrix(view.results)):
         return None
     is_by_three = len(view.results.classes) <= 3 and len(models) % 3 == 0
@@ -45,6 +45,7 @@ def _legend(view: ReportContext, shown: list[Model]) -> list[Block]:
 
 
 def _as_tables(view: ReportContext) -> list[Block]:
+    """Return each model's confusion matrix as a plain table, or of many classes its commonest confusions."""
     blocks: list[Block] = []
     for model in view.results.models:
         if model.matrix and (view.has_many_classes or not model.matrix.counts):
@@ -57,9 +58,9 @@ def _as_tables(view: ReportContext) -> list[Block]:
 def _confusions(view: ReportContext) -> list[Block]:
     """Return the commonest confusions of each featured model, with every one's number of such cases."""
     tables = {model.name: model.matrix for model in view.featured if model.matrix}
-    most = selection.listed_for_each(view.featured)
+    limit = selection.listed_for_each(view.featured)
     pairs = selection.by_turns(
-        [(actual, predicted) for actual, predicted, _ in tables[model.name].top_confusions[:most]]
+        [(actual, predicted) for actual, predicted, _ in tables[model.name].top_confusions[:limit]]
         for model in selection.subject_first(view.results)
         if model.name in tables
     )
@@ -79,7 +80,7 @@ def _confusions(view: ReportContext) -> list[Block]:
     has_several = len(tables) > 1
     headings = [words("Actual"), words("Predicted"), Cell("Actual total")]
     headings += map(view.model_cell, tables) if has_several else [Cell("Cases")]
-    legend = f"The {most} most common of each model, with every model’s number of such cases."
+    legend = f"The {limit} most common of each model, with every model’s number of such cases."
     return [
         Heading(f"Most common confusions of {'each model' if has_several else next(iter(tables))}"),
         Table(headings, [row(*pair) for pair in sorted(pairs, key=lambda pair: -max(cases[pair].values()))]),
@@ -107,7 +108,8 @@ def _every_confusion(view: ReportContext) -> Listing | None:
     return Listing("Most common confusions of every model", table, names, "") if rows else None
 
 
-def _of_labels(view: ReportContext) -> Section:
+def _label_matrices_section(view: ReportContext) -> Section:
+    """Return the section for a multi-label task, with a two-by-two matrix for each label and model."""
     results, finding = view.results, view.finding("label_matrices")
     codes, models = selection.with_label_matrix(results)
     names = [f"label_matrix/{code}/{model.name}" for code in codes for model in models]
@@ -124,10 +126,11 @@ def _of_labels(view: ReportContext) -> Section:
         len(models) < sum(bool(model.label_matrices) for model in results.models) and f"Only the best {best} shown.",
         role="legend",
     )
-    return Section("label_matrices", TITLE, [*legend, charts, *(_swaps(view) if view.is_full else [])], finding)
+    return Section("label_matrices", TITLE, [*legend, charts, *(_label_swaps(view) if view.is_full else [])], finding)
 
 
 def _label_counts(view: ReportContext, codes: list[int], models: list[Model]) -> Table:
+    """Return the per-label confusion counts and F1 as a plain table."""
     results, changes = view.results, classes.class_marks(view)
     rows = [
         Row(
@@ -145,7 +148,8 @@ def _label_counts(view: ReportContext, codes: list[int], models: list[Model]) ->
     return Table([words("Label"), words("Model"), *map(Cell, ["Cases", "Found", "Missed", "Added", "F1"])], rows)
 
 
-def _swaps(view: ReportContext) -> list[Block]:
+def _label_swaps(view: ReportContext) -> list[Block]:
+    """Return a table of the pairs of labels of which a model most often misses one and adds the other."""
     model = next(model for model in selection.subject_first(view.results) if model.label_matrices)
     table, labels = model.label_matrices, view.results.classes
     if not (table and table.top_swaps):

@@ -15,7 +15,7 @@ def mistakes(view: ReportContext) -> list[Block]:
     tables: list[Block] = []
     title = "Confusion matrix"
     if model.label_matrices:
-        title, tables = "Most mistaken labels", [_labels(view, model.label_matrices)]
+        title, tables = "Most mistaken labels", [_most_mistaken_labels_table(view, model.label_matrices)]
     elif model.matrix and model.matrix.counts and len(view.results.classes) <= MAX_CLASSES_IN_SUMMARY:
         tables = [with_totals(view, model.matrix)]
     elif model.matrix:
@@ -24,7 +24,7 @@ def mistakes(view: ReportContext) -> list[Block]:
 
 
 def with_totals(view: ReportContext, matrix: Matrix) -> Table:
-    """Return a whole matrix with its row and column totals."""
+    """Return a whole confusion matrix as a table, with its row and column totals."""
     assert matrix.counts
     corner, down, across = "Actual ↓ Predicted →", view.results.classes, view.answers[: len(matrix.predicted_totals)]
     counts = [[*row, total] for row, total in zip(matrix.counts, matrix.actual_totals, strict=True)]
@@ -33,12 +33,12 @@ def with_totals(view: ReportContext, matrix: Matrix) -> Table:
         corner, down, across = "Predicted ↓ Actual →", across, down
         counts = [list(column) for column in zip(*counts, strict=True)]
 
-    def row(place: int, name: str) -> Row:
-        is_class = place < len(view.results.classes)
-        cells = [Cell(count(cases), is_strong=is_class and other == place) for other, cases in enumerate(counts[place])]
+    def row(index: int, name: str) -> Row:
+        is_class = index < len(view.results.classes)
+        cells = [Cell(count(cases), is_strong=is_class and other == index) for other, cases in enumerate(counts[index])]
         return Row([Cell(name), *cells])
 
-    rows = [row(place, name) for place, name in enumerate([*down, "Total"])]
+    rows = [row(index, name) for index, name in enumerate([*down, "Total"])]
     return Table([words(corner), *map(Cell, across), Cell("Total")], rows)
 
 
@@ -52,7 +52,8 @@ def confusions(view: ReportContext, matrix: Matrix, most: int | None = None) -> 
     return [Table(headings, [Row([*map(Cell, row)]) for row in rows])] if rows else []
 
 
-def _labels(view: ReportContext, table: LabelMatrices) -> Table:
+def _most_mistaken_labels_table(view: ReportContext, table: LabelMatrices) -> Table:
+    """Return a table of the counts of the labels with the most mistakes."""
     columns = table.tp, table.fn, table.fp
     rows = [
         Row([Cell(view.results.classes[code]), *(Cell(count(column[code])) for column in columns)])

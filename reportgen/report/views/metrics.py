@@ -27,7 +27,9 @@ def all_metrics(view: ReportContext) -> Section:
 
     def table(shown: list[Model]) -> Table:
         corner = view.wording.metrics_corner.format(positive=results.positive)
-        rows = [Row([_name_of(metric), *(cell(model, metric) for model in shown)]) for metric in view.defined_metrics]
+        rows = [
+            Row([_metric_cell(metric), *(cell(model, metric) for model in shown)]) for metric in view.defined_metrics
+        ]
         return Table([words(corner), *(view.model_cell(model.name) for model in shown)], rows, "metrics")
 
     step = len(models) if view.is_text else MODELS_IN_A_TABLE
@@ -43,12 +45,16 @@ def all_metrics(view: ReportContext) -> Section:
     return Section("metrics", "All metrics", [*tables, *legend], "" if view.is_text else view.finding("metrics"))
 
 
-def _name_of(metric: Metric) -> Cell:
+def _metric_cell(metric: Metric) -> Cell:
+    """Return the cell that names a metric, with an arrow if lower is better."""
     return Cell(metric.label, after="" if metric.higher_is_better else " ↓", term=term_of(metric))
 
 
 def _even_styles(view: ReportContext) -> dict[Style, Style]:
-    """Give a column of many metrics one number of decimals: more only where a real difference would look like a tie."""
+    """Map each metric's style to the one to use, so that a column of many metrics has one number of decimals.
+
+    There are more decimals only where a significant difference would look like a tie.
+    """
     styles = {metric.style: metric.style for metric in view.metrics.values()}
     for metric in view.metrics.values():
         styles[metric.style] = view.showing_clear_gaps(metric, styles[metric.style])
@@ -64,8 +70,8 @@ def head_to_head(view: ReportContext) -> Section | None:
     def row(pair: Comparison) -> Row:
         difference = Cell(style.signed(pair.difference), style.change_interval(pair.low, pair.high))
         tests = (Cell(DASH if results.is_leave_one_out else p_value(p)) for p in (pair.p, pair.deciding_p))
-        reading = Cell(_reading(view, pair), is_strong=pair.real)
-        return Row([view.model_cell(pair.a), Cell(pair.b), difference, *tests, reading])
+        outcome = Cell(_test_outcome(view, pair), is_strong=pair.real)
+        return Row([view.model_cell(pair.a), Cell(pair.b), difference, *tests, outcome])
 
     headings = [
         words("Model"),
@@ -86,7 +92,7 @@ def head_to_head(view: ReportContext) -> Section | None:
 
 
 def _pairs(view: ReportContext) -> list[Comparison]:
-    """Return each model against the reference; and among a few models, the other pairs too."""
+    """Return the comparison of each model with the reference; and among a few models, the other pairs too."""
     results, key = view.results, view.deciding.key
     with_reference = results.against_reference(key)
     pairs = [with_reference[model.name] for model in view.ranked if model.name in with_reference]
@@ -96,7 +102,8 @@ def _pairs(view: ReportContext) -> list[Comparison]:
     return pairs
 
 
-def _reading(view: ReportContext, pair: Comparison) -> str:
+def _test_outcome(view: ReportContext, pair: Comparison) -> str:
+    """Return the outcome of a comparison's significance test, in a few words."""
     if pair.low is None:
         return "not tested" if view.results.is_leave_one_out else "no observed difference"
     return {1: "clearly better", -1: "clearly worse", 0: "could be chance"}[change_of(pair, view.deciding)]

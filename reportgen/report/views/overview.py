@@ -31,7 +31,7 @@ MAX_FIGURES_IN_SUMMARY = 180
 
 
 class OverviewView(View):
-    """A document that is made of saved reports."""
+    """The base of the views of a suite and of a trend, which are both made of saved reports."""
 
     template_family = "overview"
 
@@ -44,7 +44,8 @@ class OverviewView(View):
         return opening(self.document.verdict)
 
     @abstractmethod
-    def _charts(self) -> Charts: ...
+    def _charts(self) -> Charts:
+        """Return the charts of the first screen."""
 
     @abstractmethod
     def _main_table(self) -> tuple[Table, list[str]]:
@@ -66,7 +67,10 @@ class OverviewView(View):
         ]
 
     def report_section(self, place: int, title: str, report: Results) -> Section:
-        """Return one report's verdict, figures and matrices. Each matrix is shown once, so its summary has none."""
+        """Return a section with one report's verdict, figures and confusion matrices.
+
+        Each matrix is shown once, so the report's summary has none.
+        """
         view = ReportView(replace(report, title=title), self.extent, f"{place}:", len(self._reports))
         gate = view.gate_part(report.gate.checks if report.gate else [])
         figures: list[Block] = [*summary.main_table(view), Section("cut_offs", "", summary.cut_offs(view))]
@@ -86,12 +90,12 @@ class OverviewView(View):
 
 
 def report_key(place: int) -> str:
-    """Return the key of the section that shows the report at this place."""
+    """Return the key of the section that shows the report at this index."""
     return f"report-{place + 1}"
 
 
 def difference_cell(metric: Metric, difference: float, interval: str, is_clear: bool) -> Cell:
-    """Return a difference, marked if it is clear."""
+    """Return a difference as a cell, marked as a gain or a loss if it is significant."""
     change = (1 if metric.is_gain(difference) else -1) if is_clear else 0
     return Cell(metric.style.signed(difference), interval, change=change)
 
@@ -99,9 +103,9 @@ def difference_cell(metric: Metric, difference: float, interval: str, is_clear: 
 def _most_notable(table: Table) -> list[Row]:
     """Return as many rows as a mail has room for, the average and those with a clear difference first."""
 
-    def notability(place: int) -> tuple[bool, bool]:
-        row = table.rows[place]
+    def notability(index: int) -> tuple[bool, bool]:
+        row = table.rows[index]
         return row.role != "total", not any(cell.change for cell in row.cells)
 
-    places = sorted(range(len(table.rows)), key=notability)[: MAX_FIGURES_IN_SUMMARY // len(table.headings)]
-    return [table.rows[place] for place in sorted(places)]
+    indices = sorted(range(len(table.rows)), key=notability)[: MAX_FIGURES_IN_SUMMARY // len(table.headings)]
+    return [table.rows[index] for index in sorted(indices)]

@@ -12,6 +12,7 @@ class ReportView(ReportContext):
 
     @cached_property
     def cut_off_tables(self) -> list[summary.CutOffTexts]:
+        """The tables of thresholds as plain text, for users' templates."""
         return summary.cut_off_texts(self)
 
     def _summary(self) -> list[Section]:

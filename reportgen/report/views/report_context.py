@@ -1,7 +1,4 @@
-"""What the listings of classes and of slices share: a limit on their length.
-
-The figures and formatting that the sections of one report share.
-"""
+"""What the sections of one report share: its formatted figures, and the limit on the length of its listings."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -24,7 +21,7 @@ Item = TypeVar("Item")
 
 
 class ReportContext(View):
-    """What a report's sections are built from.
+    """The base of a report's view: the results and formatting helpers from which its sections are built.
 
     In a suite or a trend the report is one of `siblings`, and its charts' names have a prefix.
     """
@@ -78,11 +75,11 @@ class ReportContext(View):
         return self._figures[metric.key][model.name]
 
     def figures(self, metric: Metric, style: Style | None) -> dict[str, Figure]:
-        """Return every model's estimate as text."""
+        """Return every model's estimate of a metric as text, by name."""
         return figures_of({model.name: model.metrics[metric.key] for model in self.results.models}, metric, style)
 
     def showing_clear_gaps(self, metric: Metric, style: Style) -> Style:
-        """Return the style, with more digits if a real difference in this metric would look like a tie."""
+        """Return the style, with more digits if a significant difference in this metric would look like a tie."""
         for pair in self.results.comparisons:
             if pair.real and pair.metric == metric.key:
                 values = (self.results.model(name).metrics[metric.key].value for name in (pair.a, pair.b))
@@ -90,18 +87,20 @@ class ReportContext(View):
         return style
 
     def charts(self, *names: str, most: int | None = None, per_row: int = 2) -> Charts:
+        """Return a block of this report's charts with these names, or of the first `limit` that apply."""
         return Charts([self.chart_prefix + name for name in names], most, per_row)
 
     def finding(self, key: str) -> str:
+        """Return the saved sentences for a section's key, or "" if there are none."""
         return self.results.findings.get(key, "")
 
     def cases(self, number: float) -> Cell:
-        """Return a count. Where counts are means, all get a decimal, so that a column of them lines up."""
+        """Return a count as a cell. Where counts are means, all get a decimal, so that a column of them lines up."""
         return Cell(Style(False, 1).number(number) if selection.has_several_answers(self.results) else count(number))
 
     @cached_property
     def defined_metrics(self) -> list[Metric]:
-        """The metrics that some model has."""
+        """The metrics that are defined for at least one model."""
         models = self.results.models
         return [
             metric
@@ -111,11 +110,11 @@ class ReportContext(View):
 
     @property
     def allows_for_metrics(self) -> bool:
-        """Whether the tests of further metrics allow for their number, which those of 0.1.0 did not."""
+        """Whether the p-values of further metrics are adjusted for their number, which those of 0.1.0 were not."""
         return any(pair.p_across_metrics is not None for pair in self.results.comparisons)
 
     def only_the_best(self, shown: list[Model]) -> str:
-        """Say so if these are not all the models."""
+        """Return the sentence that only the best models are shown, or "" if these are all of them."""
         return f"The best {len(shown)} models are shown." if len(shown) < len(self.results.models) else ""
 
     def why_undefined(self, metrics: list[Metric], models: list[Model]) -> list[str]:
@@ -127,7 +126,7 @@ class ReportContext(View):
                     missing.setdefault(reason, {}).setdefault(model.name, []).append(metric.name)
         sentences = []
         for reason, by_model in missing.items():
-            names = list(dict.fromkeys(name for of_model in by_model.values() for name in of_model))
+            names = list(dict.fromkeys(name for metric_names in by_model.values() for name in metric_names))
             whose = f" for {listing(list(by_model), 3)}" if len(by_model) < len(models) else ""
             sentences.append(f"No {listing(names, 4, 'or')}{whose}: {reason}.")
         return sentences
@@ -144,7 +143,10 @@ class Listed(Struct, Generic[Item], frozen=True):
     def listing(
         self, noun: str, headings: list[Cell], row: Callable[[Item, Model], tuple[str, list[Cell]]], legend: str
     ) -> Listing:
-        """Return the listing. `row` gives an item's name, and one model's figures on it."""
+        """Return the folded table, with a row for each item and model.
+
+        `row` gives an item's name, and one model's figures on it.
+        """
         has_models, rows = len(self.models) > 1, []
         for item in self.items:
             for model in self.models:
@@ -159,18 +161,21 @@ class Listed(Struct, Generic[Item], frozen=True):
 def within(
     view: ReportContext, items: Sequence[Item], rank: Callable[[Item], tuple[float, ...]], max_rows: int, kept: str
 ) -> Listed[Item]:
-    """Leave out models, down to two, and then the items that rank last. `kept` describes the items that stay."""
+    """Choose the items and models of a listing so that it fits `max_rows`, which sibling reports share.
+
+    Models are left out, down to two, and then the items that rank last. `kept` describes the items that stay.
+    """
     results, max_rows = view.results, max_rows // view.siblings
     wanted = {results.subject, results.reference}
     names = [model.name for model in sorted(view.ranked, key=lambda model: model.name not in wanted)]
     names = names[: max(max_rows // len(items), 2)]
-    places = sorted(range(len(items)), key=lambda place: rank(items[place]))[: max(max_rows // len(names), 1)]
+    indices = sorted(range(len(items)), key=lambda index: rank(items[index]))[: max(max_rows // len(names), 1)]
     limits = []
-    if len(places) < len(items):
-        limits.append(f"the {count(len(places))} {kept} of {count(len(items))}")
+    if len(indices) < len(items):
+        limits.append(f"the {count(len(indices))} {kept} of {count(len(items))}")
     if len(names) < len(results.models):
         also = " and the baseline" if len(wanted) > 1 else ""
         limits.append(f"{len(names)} of the {len(results.models)} models, the best{also}")
     note = f"To keep the file small, this lists only {', for '.join(limits)}. The JSON has all." if limits else ""
     models = [model for model in view.ranked if model.name in names]
-    return Listed([items[place] for place in sorted(places)], len(items), models, note)
+    return Listed([items[index] for index in sorted(indices)], len(items), models, note)

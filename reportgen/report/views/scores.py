@@ -1,4 +1,4 @@
-"""The sections that need scores: curves, calibration and thresholds."""
+"""The sections that need scores: ROC and other curves, calibration, and thresholds."""
 
 from reportgen.formatting import count, exact, percent
 from reportgen.report import selection
@@ -29,7 +29,7 @@ LEVEL_RATES = {
     "false_omission_rate": "False omission",
 }
 SLIDER_METRICS = ("accuracy", "precision", "recall", "f1", "cost")
-MIDDLE = 50  # of the levels
+MIDDLE = 50  # the index of the middle one of a model's threshold levels
 
 
 def curves(view: ReportContext) -> Section | None:
@@ -56,7 +56,7 @@ def curves(view: ReportContext) -> Section | None:
 
 
 def calibration(view: ReportContext) -> Section | None:
-    """Return the section on the probabilities. A short report has it only where they are clearly off."""
+    """Return the section on calibration. A short report has it only where some model is clearly miscalibrated."""
     results = view.results
     if not any(model.calibration for model in results.models) or (view.is_short and not results.miscalibrated):
         return None
@@ -72,7 +72,7 @@ def calibration(view: ReportContext) -> Section | None:
 
 
 def thresholds(view: ReportContext) -> Section | None:
-    """Return the section on other cut-offs. A short report has it for stated costs, and for a single model."""
+    """Return the section on other thresholds. A short report has it for stated costs, and for a single model."""
     results, blocks = view.results, list[Block]()
     tables = {model.name: model.thresholds for model in view.featured if model.thresholds}
     if not tables:
@@ -80,13 +80,14 @@ def thresholds(view: ReportContext) -> Section | None:
     if view.is_full:
         blocks += [view.charts("metrics_by_threshold", "goal_by_threshold"), *_slider(view)]
     if view.is_full or results.cost:
-        blocks += _best_cut_offs(view, tables)
+        blocks += _best_thresholds(view, tables)
     if view.is_full or len(results.models) == 1:
         blocks += _classification_tables(view, tables)
     return Section("thresholds", "Thresholds", blocks, view.finding("thresholds")) if blocks else None
 
 
-def _best_cut_offs(view: ReportContext, tables: dict[str, Thresholds]) -> list[Block]:
+def _best_thresholds(view: ReportContext, tables: dict[str, Thresholds]) -> list[Block]:
+    """Return the table of the thresholds that are best on the test set, by Youden's J, F1 or cost."""
     results = view.results
     keys = ["recall", "specificity", "precision", "f1", *(["cost"] if results.cost else [])]
     metrics = [view.metrics[key] for key in keys]
@@ -116,6 +117,8 @@ def _best_cut_offs(view: ReportContext, tables: dict[str, Thresholds]) -> list[B
 
 
 def _classification_tables(view: ReportContext, tables: dict[str, Thresholds]) -> list[Block]:
+    """Return each model's classification table: its counts and rates at up to nine thresholds."""
+
     def row(level: CutOff) -> Row:
         counts = map(view.cases, (level.tp, level.tn, level.fp, level.fn))
         rates = (Cell(percent(level.metrics[key])) for key in LEVEL_RATES)
@@ -157,11 +160,11 @@ def _slider(view: ReportContext) -> list[Block]:
         ]
         return SliderStop((level.fp / (level.fp + level.tn or 1), level.tp / (level.tp + level.fn or 1)), texts)
 
-    answers = {name: _own_answers(view, results.model(name), table) for name, table in tables.items()}
+    answers = {name: _point_of_answers(view, results.model(name), table) for name, table in tables.items()}
     first = next(model.name for model in selection.subject_first(results) if model.name in tables)
     levels, wanted = [level.threshold or 0 for level in tables[first].levels], answers[first][0].threshold
     nearest = max(levels) if wanted is None else min(levels, key=lambda level: abs(level - wanted))
-    own_scales = "" if all(table.probability for table in tables.values()) else ", through each model’s own scores"
+    scale_clause = "" if all(table.probability for table in tables.values()) else ", through each model’s own scores"
     slider = Slider(
         models=[view.model_cell(name) for name in tables],
         stops=[[*map(stop, table.levels), stop(*answers[name])] for name, table in tables.items()],
@@ -170,21 +173,26 @@ def _slider(view: ReportContext) -> list[Block]:
         classes=results.classes,
         metrics=list(map(term_of, metrics)),
         chart=f"{view.chart_prefix}roc",
-        note=f"A model says “{results.positive}” from the cut-off up. Rings follow the slider{own_scales}.",
+        note=f"A model says “{results.positive}” from the cut-off up. Rings follow the slider{scale_clause}.",
     )
     return [slider]
 
 
-def _own_answers(view: ReportContext, model: Model, table: Thresholds) -> tuple[CutOff, str]:
-    """Return the model's matrix as a level, and the cut-off that made it. It may lie between two of the slider's."""
+def _point_of_answers(view: ReportContext, model: Model, table: Thresholds) -> tuple[CutOff, str]:
+    """Return the model's own confusion matrix as a point for the slider, and the text for its threshold.
+
+    That threshold may lie between two of the slider's.
+    """
     middle = table.levels[MIDDLE]
     if not (model.matrix and model.matrix.counts):
         return middle, ""
     yes, no, counts = view.task.positive, 1 - view.task.positive, model.matrix.counts
     cells = counts[yes][yes], counts[no][yes], counts[yes][no], counts[no][no]
     values = {key: estimate.value for key, estimate in model.metrics.items()}
-    moved = (point for moved in view.results.cut_offs if moved.sets_answers for point in moved.points)
-    ends = next((point.thresholds for point in moved if point.model == model.name), None)
+    set_points = (
+        point for set_points in view.results.cut_offs if set_points.sets_answers for point in set_points.points
+    )
+    ends = next((point.thresholds for point in set_points if point.model == model.name), None)
     if ends is None and model.threshold is not None:
         ends = model.threshold, model.threshold
     if ends:

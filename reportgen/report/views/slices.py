@@ -1,4 +1,4 @@
-"""The section of the slices: their figures and counts, the gaps between them, and what the search found."""
+"""The section of the slices (subgroups): their figures and counts, disparities, and the results of the slice search."""
 
 from typing import get_args
 
@@ -30,19 +30,22 @@ GAP_LEGEND = (
     "differ where positive cases are more common, even if a model treats all slices alike."
 )
 MAX_NAMES = 12
-MAX_HEADING = 18  # letters; a longer name of a metric is left to the legend
+MAX_HEADING = 18  # characters; a longer name of a metric is left to the legend
 MAX_LISTED_FIGURES = 20_000
 
 
 def slices(view: ReportContext) -> Section | None:
-    """Return the section, if slices were asked for and there is something to say."""
+    """Return the section of the slices, if they were asked for and there is something to say."""
     search = view.results.search
-    blocks = [*_figures(view), *_gaps(view), *(_search(view, search) if search else [])]
+    blocks = [*_slice_tables(view), *_disparity_table(view), *(_search_results(view, search) if search else [])]
     return Section("slices", "Slices", blocks, view.finding("slices"), slice_listing(view)) if blocks else None
 
 
-def _change(view: ReportContext, part: Slice, name: str, metric: Metric) -> int:
-    """Return a model's mark in a slice. Only the deciding metric is tested there."""
+def _change_mark(view: ReportContext, part: Slice, name: str, metric: Metric) -> int:
+    """Return -1 if a model regressed in a slice, 1 if it clearly beats the leader there, and otherwise 0.
+
+    Only the deciding metric is tested in slices.
+    """
     if metric is not view.deciding:
         return 0
     return -1 if name in part.regressed else int(name in part.leader_beaten_by)
@@ -55,12 +58,14 @@ def _count_headings(view: ReportContext) -> list[str]:
     return list(view.wording.mistake_headings)
 
 
-def _counts(view: ReportContext, part: Slice, name: str, number: int) -> list[Cell]:
+def _count_cells(view: ReportContext, part: Slice, name: str, number: int) -> list[Cell]:
+    """Return the cells of a model's first `number` counts of mistakes in a slice, or dashes if it has none."""
     mistakes = next(model.mistakes for model in part.models if model.name == name)
     return list(map(view.cases, mistakes[:number])) if mistakes else [Cell(DASH)] * number
 
 
-def _sizes(view: ReportContext, part: Slice) -> list[Cell]:
+def _size_cells(view: ReportContext, part: Slice) -> list[Cell]:
+    """Return the cells of a slice's number of cases, and of positives where the slices have it."""
     positives = [Cell(count(part.positives or 0))] if "Positives" in _size_headings(view) else []
     return [Cell(count(part.rows)), *positives]
 
@@ -69,7 +74,8 @@ def _size_headings(view: ReportContext) -> list[str]:
     return ["Cases"] if view.results.slices[0].positives is None else ["Cases", "Positives"]
 
 
-def _figures(view: ReportContext) -> list[Block]:
+def _slice_tables(view: ReportContext) -> list[Block]:
+    """Return the charts and a table for each slice column, with their legend."""
     results, by_column = view.results, selection.slices_by_column(view.results)
     if not by_column:
         return []
@@ -88,13 +94,13 @@ def _figures(view: ReportContext) -> list[Block]:
 
     def row(part: Slice) -> Row:
         figures = [figures_of({name: part.estimate(name, metric.key) for name in names}, metric) for metric in metrics]
-        cells = [Cell(part.value), *_sizes(view, part)]
+        cells = [Cell(part.value), *_size_cells(view, part)]
         for name in names:
             for metric, by_model in zip(metrics, figures, strict=True):
-                cells.append(by_model[name].cell(_change(view, part, name, metric)))
-            cells += _counts(view, part, name, len(counts_of[name]))
-        is_upset = part.leader_beaten_by and results.verdict.leader != results.baseline
-        return Row(cells, "flagged" if is_upset or part.regressed else "")
+                cells.append(by_model[name].cell(_change_mark(view, part, name, metric)))
+            cells += _count_cells(view, part, name, len(counts_of[name]))
+        is_leader_beaten = part.leader_beaten_by and results.verdict.leader != results.baseline
+        return Row(cells, "flagged" if is_leader_beaten or part.regressed else "")
 
     headings = [*map(Cell, _size_headings(view)), *(heading for name in names for heading in headings_of(name))]
     blocks: list[Block] = [view.charts(*(f"slices/{column}" for column in by_column))]
@@ -106,12 +112,13 @@ def _figures(view: ReportContext) -> list[Block]:
 
 
 def _marks_legend(view: ReportContext) -> list[str]:
+    """Return the sentences that explain the intervals and the ▲ and ▼ marks."""
     results = view.results
-    has_upsets = any(part.leader_beaten_by for part in results.slices)
+    is_leader_beaten = any(part.leader_beaten_by for part in results.slices)
     has_regressions = any(part.regressed for part in results.slices)
     return [
         f"{view.details_are} are 95% intervals.",
-        f"▲ Clearly better than {results.verdict.leader} in that slice." if has_upsets else "",
+        f"▲ Clearly better than {results.verdict.leader} in that slice." if is_leader_beaten else "",
         f"▼ Clearly worse than {results.reference} in that slice." if has_regressions else "",
     ]
 
@@ -127,8 +134,8 @@ def _legend(view: ReportContext) -> list[str]:
     ]
 
 
-def _gaps(view: ReportContext) -> list[Block]:
-    """Return a row for each clear gap. A full report also says how large the others could be."""
+def _disparity_table(view: ReportContext) -> list[Block]:
+    """Return a table with a row for each significant disparity. A full report also says how large others could be."""
     results, rows = view.results, []
     has_models = len(results.models) > 1
     for column in dict.fromkeys(gap.column for gap in results.gaps):
@@ -137,7 +144,7 @@ def _gaps(view: ReportContext) -> list[Block]:
             term = CALLED_POSITIVE if rate == "called_positive" else term_of(view.task.class_metrics()[rate])
             clear, names = [gap for gap in gaps if gap.sides], [Cell(column), Cell(RATE_LABELS[rate], term=term)]
             for gap in clear:
-                cells = [*names, *([view.model_cell(gap.model)] * has_models), *_sides(gap)]
+                cells = [*names, *([view.model_cell(gap.model)] * has_models), *_disparity_cells(gap)]
                 rows.append(Row(cells, "" if gap.follows_truth else "flagged"))
             if view.is_full and (highs := [gap.high for gap in gaps if not gap.sides]):
                 who = [Cell("The others" if clear else "All")] * has_models
@@ -153,7 +160,8 @@ def _gaps(view: ReportContext) -> list[Block]:
     return [Heading("Gaps between slices"), Table(headings, rows, "gaps"), *paragraph(GAP_LEGEND, role="legend")]
 
 
-def _sides(gap: Gap) -> list[Cell]:
+def _disparity_cells(gap: Gap) -> list[Cell]:
+    """Return the cells of a disparity: its two slices with their rates, and its confidence interval."""
     assert gap.sides
     style = percent.telling_apart(side.rate for side in gap.sides)
     shows_truth = gap.follows_truth or gap.rate == "called_positive"
@@ -166,17 +174,19 @@ def _sides(gap: Gap) -> list[Cell]:
     return [*sides, Cell(percent.interval(gap.low, gap.high))]
 
 
-def _search(view: ReportContext, search: Search) -> list[Block]:
-    def row(found: FoundSlice) -> Row:
-        style = percent.telling_apart([found.rate, found.other_rate])
-        is_regression = bool(found.against) and found.against == view.results.baseline
+def _search_results(view: ReportContext, search: Search) -> list[Block]:
+    """Return the table of the slices that the search found, and a note on which columns it searched."""
+
+    def row(part: FoundSlice) -> Row:
+        style = percent.telling_apart([part.rate, part.other_rate])
+        is_regression = bool(part.against) and part.against == view.results.baseline
         cells = [
-            Cell(f"{found.column} is {found.value}"),
-            Cell(count(found.rows)),
-            view.model_cell(found.model),
-            Cell(RATE_LABELS[found.kind]),
-            Cell(style(found.rate), is_strong=True, change=-is_regression),
-            Cell(f"{style(found.other_rate)} {f'for {found.against}' if found.against else 'elsewhere'}"),
+            Cell(f"{part.column} is {part.value}"),
+            Cell(count(part.rows)),
+            view.model_cell(part.model),
+            Cell(RATE_LABELS[part.kind]),
+            Cell(style(part.rate), is_strong=True, change=-is_regression),
+            Cell(f"{style(part.other_rate)} {f'for {part.against}' if part.against else 'elsewhere'}"),
         ]
         return Row(cells, "flagged" if is_regression else "")
 
@@ -193,7 +203,7 @@ def _search(view: ReportContext, search: Search) -> list[Block]:
 
 
 def slice_listing(view: ReportContext) -> Listing | None:
-    """List the key metrics and the counts of every model in every slice."""
+    """Return the folded table of the key metrics and the counts of every model in every slice."""
     if not (view.is_interactive and view.results.slices):
         return None
     metrics, counts = view.key_metrics, _count_headings(view)
@@ -202,10 +212,10 @@ def slice_listing(view: ReportContext) -> Listing | None:
 
     def row(part: Slice, model: Model) -> tuple[str, list[Cell]]:
         figures = (
-            figure_of(part.estimate(model.name, metric.key), metric).cell(_change(view, part, model.name, metric))
+            figure_of(part.estimate(model.name, metric.key), metric).cell(_change_mark(view, part, model.name, metric))
             for metric in metrics
         )
-        cells = [*_sizes(view, part), *figures, *_counts(view, part, model.name, len(counts))]
+        cells = [*_size_cells(view, part), *figures, *_count_cells(view, part, model.name, len(counts))]
         return f"{clipped(part.column)}: {clipped(part.value)}", cells
 
     headings = [*map(Cell, _size_headings(view)), *map(heading_of, metrics), *map(Cell, counts)]

@@ -22,7 +22,7 @@ METHODS = (
 
 
 class SuiteView(OverviewView):
-    """Several test sets as blocks."""
+    """A suite, which compares models on several test sets, as blocks."""
 
     kind = "suite"
 
@@ -44,12 +44,12 @@ class SuiteView(OverviewView):
 
     def _main_table(self) -> tuple[Table, list[str]]:
         suite, metric, rows = self.suite, self.deciding, []
-        for place, member in enumerate(suite.sets):
-            name = Cell(member.name, counted(member.report.rows, "case"), link=report_key(place))
+        for index, member in enumerate(suite.sets):
+            name = Cell(member.name, counted(member.report.rows, "case"), link=report_key(index))
             estimates = {model: member.estimate(model, metric.key) for model in self.names}
-            rows.append(Row([name, *self._figures(estimates, member.comparisons)]))
+            rows.append(Row([name, *self._estimate_cells(estimates, member.comparisons)]))
         means = {model.name: model.metrics[metric.key] for model in suite.models}
-        averages = self._figures({name: means.get(name) for name in self.names}, suite.comparisons)
+        averages = self._estimate_cells({name: means.get(name) for name in self.names}, suite.comparisons)
         rows.append(Row([Cell("Average", is_strong=True), *averages], "total"))
         models = [self.model_cell(name, " (baseline)" if name == suite.baseline else "") for name in self.names]
         marks = f"▲ Clearly better, ▼ clearly worse than {suite.reference}, allowing for the number of sets."
@@ -61,18 +61,20 @@ class SuiteView(OverviewView):
         style = "key figures tight" if len(rows) > MAX_ROOMY_ROWS else "key figures"
         return Table([replace(heading_of(metric), is_text=True), *models], rows, style), legend
 
-    def _figures(self, estimates: dict[str, Estimate | None], comparisons: list[Comparison]) -> list[Cell]:
+    def _estimate_cells(self, estimates: dict[str, Estimate | None], comparisons: list[Comparison]) -> list[Cell]:
+        """Return a cell for each model's estimate, marked where it differs significantly from the reference model's."""
         return [
             figure.cell(change_of(between(comparisons, name, self.suite.reference), self.deciding))
             for name, figure in figures_of(estimates, self.deciding).items()
         ]
 
     def _sections(self) -> list[Section | None]:
-        sets = [self.report_section(place, member.name, member.report) for place, member in enumerate(self.suite.sets)]
+        sets = [self.report_section(index, member.name, member.report) for index, member in enumerate(self.suite.sets)]
         methods = None if self.is_text else Section("methods", "Methods", [Paragraph(METHODS)])
         return [self._head_to_head(), *sets, methods]
 
     def _head_to_head(self) -> Section | None:
+        """Return the section of each model's mean difference from the reference model, if there is another model."""
         suite, metric = self.suite, self.deciding
         scopes = {f"On these {count(len(suite.sets))} sets": suite.comparisons, "On sets like these": suite.beyond}
         scopes = {heading: comparisons for heading, comparisons in scopes.items() if comparisons}

@@ -1,4 +1,4 @@
-"""A report's first screen below the verdict: the mistakes, the main table, the cut-offs, the gate and the terms."""
+"""A report's first screen below the verdict: the mistakes, the main table, the thresholds, the gate and the terms."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,7 +29,7 @@ MAX_ROOMY_ROWS = 4
 
 
 class CutOffTexts(Struct, frozen=True):
-    """A table of cut-offs as plain text, as templates get it."""
+    """A table of thresholds as plain text, as templates get it."""
 
     title: str
     headings: list[str]  # after that of the model
@@ -51,11 +51,12 @@ def parts(view: ReportContext) -> list[Section]:
 
 
 def _is_crowded(view: ReportContext) -> bool:
-    """Whether many models or several caveats call for the lower forms of the first two parts."""
+    """Return whether many models or several caveats call for the compact forms of the first two parts."""
     return len(view.results.models) > MAX_ROOMY_ROWS or len(view.opening.obstacles) > 1
 
 
 def _mistakes(view: ReportContext) -> list[Block]:
+    """Return the sentences on the subject's mistakes, laid out with its confusion matrix and the chart of estimates."""
     sentences = view.opening.mistakes
     if view.is_text:
         matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
@@ -112,6 +113,7 @@ def _difference(difference: float, cell: Cell, reference: str) -> str:
 
 
 def _legend_of_differences(view: ReportContext) -> list[str]:
+    """Return the legend of a main table that shows differences from the reference model."""
     opening = f"In brackets: the difference from {view.results.reference}"
     if view.results.is_leave_one_out:
         return [f"{opening}, which is not tested."]
@@ -119,6 +121,7 @@ def _legend_of_differences(view: ReportContext) -> list[str]:
 
 
 def _legend_of_ranges(view: ReportContext) -> list[str]:
+    """Return the legend of a main table that shows confidence intervals."""
     results = view.results
     if view.is_within_overview:  # whose own main table has said all this
         return []
@@ -132,7 +135,7 @@ def _legend_of_ranges(view: ReportContext) -> list[str]:
 
 
 def cut_offs(view: ReportContext) -> list[Block]:
-    """Return each table of cut-offs with its title and note."""
+    """Return each table of thresholds with its title and note."""
     blocks: list[Block] = []
     for texts in cut_off_texts(view):
         headings = [words("Model"), Cell(texts.headings[0], term=CUT_OFF), *map(Cell, texts.headings[1:])]
@@ -142,7 +145,7 @@ def cut_offs(view: ReportContext) -> list[Block]:
 
 
 def cut_off_texts(view: ReportContext) -> list[CutOffTexts]:
-    """Return the report's tables of cut-offs as text, for the models of page one."""
+    """Return the report's tables of thresholds as text, for the models of page one."""
     tables = []
     for table in view.results.cut_offs:
         points, aimed_at = {point.model: point for point in table.points}, view.metrics.get(table.aimed_at or "")
@@ -158,6 +161,7 @@ def cut_off_texts(view: ReportContext) -> list[CutOffTexts]:
 
 
 def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metric | None) -> dict[str, str]:
+    """Return one model's row in a table of thresholds, by heading. `aimed_at` is the metric that was tuned for."""
     low, high = ("none" if end is None else exact(end) for end in point.thresholds)
     cut_off = {"Cut-off": low if low == high else f"{low} to {high}"}
     counts = {"Found": count(point.tp), "Missed": count(point.fn), "False alarms": count(point.fp)}
@@ -166,12 +170,13 @@ def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metri
         return cut_off | counts | {heading: percent(rate) for heading, rate in rates.items()}
     estimate, style = model.metrics[aimed_at.key], aimed_at.style
     interval = style.interval(estimate.low, estimate.high)
-    aim = {} if table.target is None else {"Aimed at": stated_percent(table.target)}
+    target = {} if table.target is None else {"Aimed at": stated_percent(table.target)}
     achieved = style(estimate.value) + (f" ({interval})" if interval else "")
-    return cut_off | aim | {"On validation": style(point.on_validation), "Achieved": achieved} | counts
+    return cut_off | target | {"On validation": style(point.on_validation), "Achieved": achieved} | counts
 
 
 def _terms(view: ReportContext) -> list[Block]:
+    """Return the definitions of page one's metrics, beside its curve where the page ends with one."""
     if view.results.cut_offs and view.extent in (Extent.SHORT, Extent.FULL):
         return []  # page one is full, and the glossary has them
     gate = view.results.gate
@@ -184,7 +189,7 @@ def _terms(view: ReportContext) -> list[Block]:
 
 
 def curve_legend(view: ReportContext) -> str:
-    """Say what a cut-off is, and what the markers on the curves show."""
+    """Say what a threshold is, and what the markers on the curves show; or return "" if there are no curves."""
     results = view.results
     if not any(model.curves for model in results.models):
         return ""

@@ -33,7 +33,7 @@ METHODS_OF_PERIODS = (
 
 
 class TrendView(OverviewView):
-    """Reports over time as blocks."""
+    """A trend, which follows reports over time, as blocks."""
 
     kind = "trend"
 
@@ -61,7 +61,7 @@ class TrendView(OverviewView):
     def _main_table(self) -> tuple[Table, list[str]]:
         """Return the latest figures, with the latest change and the change over the whole line."""
         if self.trend.watch:
-            return self._against_usual(self.trend.watch)
+            return self._table_against_usual(self.trend.watch)
         trend, latest, rows = self.trend, self.trend.points[-1], []
         drifts = [drift for drift in trend.drifts if drift.end == len(trend.points) - 1]
         current = [model.name for model in latest.models if model.name in self.names]
@@ -71,7 +71,7 @@ class TrendView(OverviewView):
             for steps in ([step for step in some if step.model == name] for some in (trend.latest_steps, drifts)):
                 if steps:
                     since = Cell(f"since {trend.points[steps[0].start].tag}")
-                    rows.append(Row([since, *(_change(steps, metric) for metric in self.key_metrics)], "minor"))
+                    rows.append(Row([since, *(_change_cell(steps, metric) for metric in self.key_metrics)], "minor"))
         marks = (
             "Changes in percentages are in points. ▲ Clearly better, ▼ clearly worse, allowing for the number of "
             f"{trend.noun}s, models and metrics; the rest could be chance."
@@ -82,7 +82,7 @@ class TrendView(OverviewView):
         ]
         return Table([words(f"At {latest.tag}"), *map(heading_of, self.key_metrics)], rows, "key figures"), legend
 
-    def _against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
+    def _table_against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
         """Return the figures of the last period that has its labels, beside the usual ranges. It suits a phone."""
         point, subject = self.trend.latest_point, self.trend.verdict.leader
         names = [model.name for model in point.models if model.name in self.names]
@@ -103,14 +103,14 @@ class TrendView(OverviewView):
         is_marked = any(cell.change for row in rows for cell in row.cells)
         last = self.trend.points[-1]
         legend = [
-            f"Of {_cases(point)}.",
-            "" if last is point else f"The latest {self.trend.noun} has {_cases(last)}.",
+            f"Of {_cases_phrase(point)}.",
+            "" if last is point else f"The latest {self.trend.noun} has {_cases_phrase(last)}.",
             "▲ Clearly better than usual, ▼ clearly worse." if is_marked else "",
         ]
         return Table(headings, rows, "figures"), legend
 
     def _marks(self, metric: Metric) -> dict[tuple[int, str], int]:
-        """Return 1 for each clear gain and -1 for each clear loss, by its place and model."""
+        """Return 1 for each clear gain and -1 for each clear loss, by the index of its point and its model."""
         steps = (step for step in self.trend.steps if step.metric == metric.key)
         return {(step.end, step.model): 1 if metric.is_gain(step.difference) else -1 for step in steps}
 
@@ -129,27 +129,31 @@ class TrendView(OverviewView):
         ]
 
     def _events(self) -> Section | None:
+        """Return the section of the significant changes, newest first, if there are any."""
         events = self.trend.events[::-1]
         if len(events) > MAX_EVENTS:
             events[MAX_EVENTS:] = [f"The JSON has {count(len(events) - MAX_EVENTS)} earlier ones."]
         return Section("steps", "Clear changes", [Paragraph(event) for event in events]) if events else None
 
     def _points(self) -> Section:
+        """Return the section with a row for each point: of many, the latest, the first and those at clear steps."""
         trend, metric = self.trend, self.deciding
         if trend.watch and trend.watch.lead.kind == "metric":
-            metric = next((own for own in self.key_metrics if own.key == trend.watch.lead.name), metric)
+            metric = next(
+                (candidate for candidate in self.key_metrics if candidate.key == trend.watch.lead.name), metric
+            )
         marks = self._marks(metric)
-        notable = {0, *(place for end, _ in marks for place in (end - 1, end))}
+        notable = {0, *(index for end, _ in marks for index in (end - 1, end))}
         recent = len(trend.points) - MAX_POINTS / 2
-        wanted = sorted(range(len(trend.points)), key=lambda place: (place < recent and place not in notable, -place))
+        wanted = sorted(range(len(trend.points)), key=lambda index: (index < recent and index not in notable, -index))
 
-        def row(place: int) -> Row:
-            point = trend.points[place]
-            facts = [*([point.date] if point.date != point.tag else []), _cases(point)]
+        def row(index: int) -> Row:
+            point = trend.points[index]
+            facts = [*([point.date] if point.date != point.tag else []), _cases_phrase(point)]
             facts += ["provisional"] if point.provisional else []
             facts += [f"new {BREAKS[point.changed]}"] if point.changed else []
             figures = (
-                figure_of(point.estimate(name, metric.key), metric).cell(marks.get((place, name), 0))
+                figure_of(point.estimate(name, metric.key), metric).cell(marks.get((index, name), 0))
                 for name in self.names
             )
             return Row([Cell(point.tag, ", ".join(facts)), *figures])
@@ -169,7 +173,7 @@ class TrendView(OverviewView):
         return Section("points", title, [Table(headings, rows, "figures"), *legend])
 
 
-def _cases(point: Point) -> str:
+def _cases_phrase(point: Point) -> str:
     """Return a point's number of cases, and how many of their labels have come."""
     if point.unlabelled:
         labels = f"{count(point.rows)} of them labelled" if point.rows else "none labelled yet"
@@ -177,7 +181,7 @@ def _cases(point: Point) -> str:
     return counted(point.rows, "case") if point.rows else "no cases"
 
 
-def _change(steps: list[Step], metric: Metric) -> Cell:
-    """Return a metric's change. One whose line starts elsewhere than the row says is left to the charts."""
+def _change_cell(steps: list[Step], metric: Metric) -> Cell:
+    """Return a metric's change as a cell. One whose line starts elsewhere than the row says is left to the charts."""
     step = next((step for step in steps if step.metric == metric.key and step.start == steps[0].start), None)
     return difference_cell(metric, step.difference, "", step.real) if step else Cell(DASH)
