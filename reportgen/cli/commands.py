@@ -15,7 +15,7 @@ from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.help import ByPurpose
 from reportgen.cli.parameters import with_options
 from reportgen.cli.process import GateNotPassed, say
-from reportgen.cli.startup import defer_unused_numpy
+from reportgen.cli.tuning import defer_f2py
 from reportgen.errors import GATE_NOT_PASSED
 from reportgen.formatting import listing
 from reportgen.options import (
@@ -158,7 +158,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """
     targets = output or [Path("report.html"), Path("report.json")]
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_unused_numpy()
+        defer_f2py()
         outcome = running.run_comparison(files, options, targets)
         announce("Writing the report")
         written = outcome.write(workers)
@@ -199,7 +199,7 @@ def _overview(
     command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
 ) -> None:
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_unused_numpy()
+        defer_f2py()
         announce("Reading the reports")
         outcome = (running.run_suite if command == "combine" else running.run_trend)(reports, options, targets)
         announce("Writing the report")
