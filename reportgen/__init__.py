@@ -1,4 +1,7 @@
-"""Compare classifiers from their prediction files."""
+"""Compare classifiers from their prediction files, with confidence intervals and significance tests.
+
+The names exported here are the whole public Python API. `reportgen.api` implements it.
+"""
 
 from reportgen.api.report import Report
 from reportgen.api.running import combine, compare, inspect, load, trend

@@ -20,6 +20,8 @@ Condition = tuple[str, str, str]  # of --where: column, operator, value
 
 @dataclass(frozen=True)
 class Declaration:
+    """How one option appears in the help, and how its value is parsed."""
+
     help: str
     metavar: str | None  # None for a flag
     parse: Callable[[Any], Any]  # takes the command line's text or the natural Python value
@@ -27,32 +29,37 @@ class Declaration:
 
 
 def option(help: str, metavar: str, parse: Callable[[Any], Any] | None = None, default: Any = None) -> Any:
+    """Return the dataclass field for an option that takes one value, which by default is text."""
     return field(default=default, metadata={"declared": Declaration(help, metavar, parse or _text, False)})
 
 
 def repeated(help: str, metavar: str, parse: Callable[[Any], Any] | None = None) -> Any:
+    """Return the dataclass field for an option that may be given several times."""
     return field(default=(), metadata={"declared": Declaration(help, metavar, parse or _texts, True)})
 
 
 def flag(help: str) -> Any:
-    return field(default=False, metadata={"declared": Declaration(help, None, _switch, False)})
+    """Return the dataclass field for an option that takes no value, and is off by default."""
+    return field(default=False, metadata={"declared": Declaration(help, None, _boolean, False)})
 
 
 def flag_name(keyword: str) -> str:
+    """Return the command line's spelling of a Python keyword: `max_drop` gives `--max-drop`, and `from_` `--from`."""
     return "--" + keyword.rstrip("_").replace("_", "-")
 
 
 def declared(*kinds: type) -> dict[str, Declaration]:
+    """Return the declaration of every option in these groups, by keyword."""
     return {item.name: item.metadata["declared"] for kind in kinds for item in fields(kind) if item.metadata}
 
 
 def build(kind: type[T], given: Mapping[str, Any]) -> T:
-    """One group of options, from those of the given keywords that belong to it."""
+    """Parse those of the given keywords that belong to one group of options, and return that group."""
     values = {}
-    for name, own in declared(kind).items():
+    for name, declaration in declared(kind).items():
         if given.get(name) is not None:
             try:
-                values[name] = own.parse(given[name])
+                values[name] = declaration.parse(given[name])
             except (ValueError, TypeError, AttributeError, csv.Error) as error:
                 raise InputError(f"{flag_name(name)}: {error}.") from None
     return kind(**values)
@@ -63,12 +70,12 @@ def amended(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
     changes: dict[str, Any] = {}
     declarations = declared(ReadingOptions, VerdictOptions)
     for keyword, value in remedy.items():
-        if any(printable(str(item)) != str(item) for item in _each(value)):
+        if any(printable(str(item)) != str(item) for item in _as_list(value)):
             return {}
         earlier = given.get(keyword)
         if declarations[keyword].repeats:
-            earlier = _as_typed(keyword, earlier)
-            value = list(dict.fromkeys([*earlier, *_each(value)]))
+            earlier = _as_command_line_values(keyword, earlier)
+            value = list(dict.fromkeys([*earlier, *_as_list(value)]))
         elif not isinstance(value, str | bool):
             value = comma_list(value)
         if value != earlier:
@@ -76,26 +83,27 @@ def amended(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
     return changes
 
 
-def _as_typed(keyword: str, value: Any) -> list[str]:
+def _as_command_line_values(keyword: str, value: Any) -> list[str]:
     """Return the values of an option that repeats, as the command line takes them."""
     if not isinstance(value, Mapping):
-        return [] if value is None else [str(item) for item in _each(value)]
-    pairs = [(str(key), str(item)) for key, items in value.items() for item in _each(items)]
+        return [] if value is None else [str(item) for item in _as_list(value)]
+    pairs = [(str(key), str(item)) for key, items in value.items() for item in _as_list(items)]
     return [pairs_text(pairs)] if keyword.endswith("_map") else [f"{key}={item}" for key, item in pairs]
 
 
 def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
+    """Refuse a keyword that is in none of these groups of options, and suggest a near one."""
     known = declared(*kinds)
     for keyword in given:
         if keyword not in known:
             raise InputError(f"There is no option '{keyword}'.{suggestion(keyword, known)}")
 
 
-def _as_given(source: Any) -> Any:
+def _unparsed(source: Any) -> Any:
     return source
 
 
-def _switch(value: Any) -> bool:
+def _boolean(value: Any) -> bool:
     if isinstance(value, str) or value not in (True, False):
         raise ValueError(f"it takes True or False, not {value!r}")
     return bool(value)
@@ -113,21 +121,24 @@ def _folder(value: Any) -> Path:
     return Path(value)
 
 
-def _each(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
+    """Return the items of an iterable, or a list of the one value. A string or a path is one value."""
     return [value] if isinstance(value, str | os.PathLike) or not isinstance(value, Iterable) else list(value)
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(str(item) for item in _each(value)))
+    """Parse one value or several as distinct strings, in their order."""
+    return tuple(dict.fromkeys(str(item) for item in _as_list(value)))
 
 
 def _comma_list(value: Any) -> tuple[str, ...]:
-    items = next(csv.reader([value], skipinitialspace=True), []) if isinstance(value, str) else _each(value)
+    """Parse a list, or text such as `a, "b, c"` that is split as a line of CSV."""
+    items = next(csv.reader([value], skipinitialspace=True), []) if isinstance(value, str) else _as_list(value)
     return tuple(str(item).strip() for item in items)
 
 
 def number(value: Any) -> float:
-    """A finite number, written plainly or as a percentage."""
+    """Parse a finite number, written plainly or as a percentage, or raise `ValueError`."""
     text = str(value).strip()
     try:
         result = float(text[:-1].rstrip() + "e-2" if text.endswith("%") else text)
@@ -139,10 +150,11 @@ def number(value: Any) -> float:
 
 
 def _pairs(value: Any, example: str) -> tuple[tuple[str, str], ...]:
+    """Parse a mapping, or text such as `a=1,b=2`, as pairs of a key and a value."""
     if isinstance(value, Mapping):
         return tuple((str(key), str(item)) for key, item in value.items())
     pairs = []
-    for item in (item for text in _each(value) for item in _comma_list(text)):
+    for item in (item for text in _as_list(value) for item in _comma_list(text)):
         match = re.fullmatch(r"(.*?[^<>])=(.+)", item)  # "<=50K" is a label, not a pair
         if not match:
             raise ValueError(f"'{item}' should look like {example}")
@@ -151,13 +163,17 @@ def _pairs(value: Any, example: str) -> tuple[tuple[str, str], ...]:
 
 
 def _conditions(value: Any) -> tuple[Condition, ...]:
+    """Parse the row filters of --where, from texts or from a mapping of columns to the values to keep."""
     if isinstance(value, Mapping):
-        return tuple((str(column), "=", str(item)) for column, items in value.items() for item in _each(items))
-    return tuple(_condition(str(item)) for item in _each(value))
+        return tuple((str(column), "=", str(item)) for column, items in value.items() for item in _as_list(items))
+    return tuple(_condition(str(item)) for item in _as_list(value))
 
 
 def _condition(text: str) -> Condition:
-    """Split at the first operator with `=` in it, if there is one: `income=>50K` and `age>60=yes` are equalities."""
+    """Parse one row filter of --where as its column, operator and value.
+
+    It is split at the first operator with `=` in it, if there is one: `income=>50K` and `age>60=yes` are equalities.
+    """
     match = re.fullmatch(r"(?s)(.*?)(==?|[!<>]=)(.*)", text) or re.fullmatch(r"(?s)(.*?)(<>|[<>])(.*)", text)
     if not match or (match[2][0] in "<>" and not match[3].strip()):
         raise ValueError(f"'{text}' should look like split=test, with one of =, !=, <, <=, > and >=")
@@ -165,7 +181,10 @@ def _condition(text: str) -> Condition:
 
 
 def _class_names(value: Any) -> tuple[str, ...]:
-    """Two codes with one name, as ImageNet's two kinds of crane, stay two classes."""
+    """Parse the names of the class codes 0, 1, 2 and so on, from a file, a list or an id2label mapping.
+
+    Two codes with one name, as ImageNet's two kinds of crane, stay two classes.
+    """
     names = _names_in_file(Path(value)) if isinstance(value, str | os.PathLike) else value
     if isinstance(names, Mapping):
         by_code = {str(code): name for code, name in names.get("id2label", names).items()}
@@ -186,6 +205,7 @@ def _names_in_file(path: Path) -> Any:
 
 
 def _extraction(value: Any) -> str:
+    """Parse --extract: "none", "mention", or a regular expression with a group."""
     text = _text(getattr(value, "pattern", value))
     try:
         if text in ("none", "mention") or re.compile(text).groups:
@@ -196,14 +216,18 @@ def _extraction(value: Any) -> str:
 
 
 def _thresholds(value: Any) -> tuple[tuple[str, float], ...]:
+    """Parse --threshold as pairs of a name and a decision threshold. The name is empty where it holds for all."""
     if isinstance(value, Mapping):
-        return tuple((str(name), number(level)) for name, level in value.items())
-    parts = (str(item).rpartition("=") for item in _each(value))
-    return tuple((name, number(level)) for name, _, level in parts)
+        return tuple((str(name), number(threshold)) for name, threshold in value.items())
+    parts = (str(item).rpartition("=") for item in _as_list(value))
+    return tuple((name, number(threshold)) for name, _, threshold in parts)
 
 
 def _margin_pairs(value: Any) -> tuple[tuple[str, str], ...]:
-    """The class in recall[a, b]=0.01 may hold a comma or an equals sign."""
+    """Split one value of --max-drop into pairs of a metric key and a margin's text.
+
+    The class in recall[a, b]=0.01 may hold a comma or an equals sign.
+    """
     if not (isinstance(value, str) and "[" in value):
         return _pairs([value], "f1=0.01")
     items = [re.fullmatch(r"(.+)=([^=\]]+)", item) for item in re.split(r",(?![^\[]*\])", value)]
@@ -213,7 +237,8 @@ def _margin_pairs(value: Any) -> tuple[tuple[str, str], ...]:
 
 
 def _margins(value: Any) -> tuple[tuple[str, float], ...]:
-    texts = [] if isinstance(value, Mapping) else _each(value)
+    """Parse --max-drop as pairs of a metric key and its non-inferiority margin."""
+    texts = [] if isinstance(value, Mapping) else _as_list(value)
     pairs = [pair for text in texts for pair in _margin_pairs(text)] if texts else _pairs(value, "f1=0.01")
     margins = tuple((key, number(margin)) for key, margin in pairs)
     if any(margin < 0 for _, margin in margins):
@@ -222,6 +247,7 @@ def _margins(value: Any) -> tuple[tuple[str, float], ...]:
 
 
 def _costs(value: Any) -> tuple[float, float]:
+    """Parse --cost as the misclassification costs of a false positive and a false negative."""
     costs = {kind.lower(): number(cost) for kind, cost in _pairs(value, "fp=1,fn=5")}
     if set(costs) != {"fp", "fn"} or min(costs.values()) < 0 or not any(costs.values()):
         raise ValueError("give both costs, neither negative and not both zero, as in fp=1,fn=5")
@@ -229,6 +255,8 @@ def _costs(value: Any) -> tuple[float, float]:
 
 
 def one_of(*choices: str) -> Callable[[Any], str]:
+    """Return a parser that accepts only these choices, in any case."""
+
     def parse(value: Any) -> str:
         if str(value).lower() not in choices:
             raise ValueError(f"'{value}' should be {listing(choices, last='or')}")
@@ -239,14 +267,14 @@ def one_of(*choices: str) -> Callable[[Any], str]:
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """How to read the files."""
+    """The options for reading prediction files: their columns, rows, classes and scores."""
 
     actual: str | None = option("Column of actual labels.", "COL")
     predicted: tuple[str, ...] = repeated("Column of predicted labels. Repeat for several models in one file.", "COL")
     score: tuple[str, ...] = repeated("Column of scores. Repeat for several models in one file.", "COL")
     id: str | None = option("Column that identifies a row; files are joined on it.", "COL")
     no_id: bool = flag("Match rows by position, whatever columns there are.")
-    truth: Any = option("File that holds the actual labels.", "FILE", _as_given)
+    truth: Any = option("File that holds the actual labels.", "FILE", _unparsed)
     model_column: str | None = option("Column that names the model, where models are stacked in one file.", "COL")
     run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
     fold: str | None = option("Column of cross-validation folds.", "COL")
@@ -301,19 +329,25 @@ class ReadingOptions:
     dates: str | None = None  # no option: the column of --over, where the files are a log
 
     def as_log(self, dates: str) -> "ReadingOptions":
-        """Read the files as a log, in which some labels and answers are always still to come."""
+        """Return the options for reading a log with this column of dates.
+
+        In a log some labels and predictions are always still to come, so rows that a model lacks are dropped, unless
+        --missing says otherwise.
+        """
         return replace(self, by=(*self.by, dates), dates=dates, missing=self.missing or "drop")
 
     def with_each(self, columns: tuple[str, ...]) -> "ReadingOptions":
-        """--each implies --by."""
-        more = tuple(column for column in columns if column not in self.by)
-        return replace(self, by=self.by + more, only_for_gate=more)
+        """Return the options with the columns of --each added to the slicing columns, since --each implies --by."""
+        added = tuple(column for column in columns if column not in self.by)
+        return replace(self, by=self.by + added, only_for_gate=added)
 
     def slicing_option(self, column: str) -> str:
+        """Return the flag that made this a slicing column, for an error message to name."""
         return "--over" if column == self.dates else "--each" if column in self.only_for_gate else "--by"
 
     @property
     def named_columns(self) -> list[str]:
+        """The columns that the options give a role or filter on, which leaves out those of --errors-with."""
         single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
         several = *self.predicted, *self.score, *self.by, *(column for column, _, _ in self.where)
         return [name for name in (*single, *several) if name]
@@ -321,7 +355,7 @@ class ReadingOptions:
 
 @dataclass(frozen=True)
 class VerdictOptions:
-    """What to decide: the verdict and the gate."""
+    """The options for the verdict and the gate: deciding metric, baseline, rules, costs and threshold tuning."""
 
     metric: str | None = option("The metric that decides; `reportgen metrics` lists them.", "KEY")
     show: tuple[str, ...] = repeated("A further metric for page one, such as recall@fpr:0.05. Repeatable.", "KEY")
@@ -334,41 +368,41 @@ class VerdictOptions:
     )
     each: tuple[str, ...] = repeated("Hold --require and --max-drop in each slice too. Repeatable.", "COL")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
-    tune_on: Any = repeated("Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _as_given)
+    tune_on: Any = repeated("Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _unparsed)
     tune_for: str | None = option("Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost.", "GOAL")
 
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """What to write besides the report."""
+    """The options for what a comparison writes besides the report: the misclassified rows."""
 
     errors: Path | None = option("Write the rows that any model gets wrong.", "FILE.csv", Path)
 
 
 @dataclass(frozen=True)
 class ChartOptions:
-    """Where the charts go, each by itself."""
+    """The options for writing each chart as an image file."""
 
     charts: Path | None = option("Folder to write each chart to, as PNG and SVG, for slides.", "DIR", _folder)
 
 
 @dataclass(frozen=True)
 class TagOptions:
-    """What a trend calls the report."""
+    """The options for labelling a report, so that a trend can name it."""
 
     tag: str | None = option("Names this report in a trend. Default: the commit, where CI gives one.", "TEXT")
 
 
 @dataclass(frozen=True)
 class OverviewOptions:
-    """What a suite goes by."""
+    """The options of `combine`, which makes a suite."""
 
     metric: str | None = option("The metric that decides. Default: that of the reports.", "KEY")
 
 
 @dataclass(frozen=True)
 class TrendOptions:
-    """What a trend follows, and what it fails on."""
+    """The options for what a trend follows, and what its gate fails on."""
 
     over: str | None = option("Column of dates. The files are then a log, and each period has new cases.", "COL")
     every: Any = option("The period: 'day', 'week' (default) or 'month'.", "PERIOD", one_of("day", "week", "month"))
@@ -381,7 +415,7 @@ class TrendOptions:
 
 @dataclass(frozen=True)
 class Presentation:
-    """How the report looks."""
+    """The options for how a report looks, which change none of its numbers."""
 
     title: str | None = option("Title of the report.", "TEXT")
     logo: Path | None = option("PNG, JPEG or SVG image for the heading.", "FILE", Path)
@@ -395,7 +429,7 @@ class Presentation:
 
 @dataclass(frozen=True)
 class CommentOptions:
-    """Where to comment."""
+    """The options for posting a report as a comment on a pull or merge request."""
 
     link: str | None = option("Address of the full HTML report.", "URL")
     key: str = option("Tells apart several reports on one request.", "NAME", default="report")
@@ -411,7 +445,7 @@ class CommentOptions:
 
 @dataclass(frozen=True)
 class EmailOptions:
-    """The message and its recipients."""
+    """The options for emailing a report: the message and its recipients."""
 
     to: tuple[str, ...] = repeated("Recipient. Repeat it, or separate addresses with commas.", "ADDRESS")
     cc: tuple[str, ...] = repeated("Recipient of a copy.", "ADDRESS")
@@ -425,6 +459,8 @@ class EmailOptions:
 
 
 def switches() -> dict[str, bool]:
-    """For every keyword, whether it takes no value on the command line."""
+    """Return for every keyword whether it is a flag, which takes no value on the command line."""
     groups = ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation, CommentOptions, EmailOptions
-    return {name: own.metavar is None for name, own in declared(*groups, ChartOptions, TrendOptions).items()}
+    return {
+        name: declaration.metavar is None for name, declaration in declared(*groups, ChartOptions, TrendOptions).items()
+    }

@@ -1,4 +1,5 @@
-"""The Python interface: `running` makes a report, `report` is what it returns, and `saving` writes it.
+"""The Python API, which the command line calls too.
 
-`comparison`, `suite` and `trend` each put one document together: measure, decide, word, and build the record.
+`entry_points` makes a report, `report` is what it returns, and `saving` writes it. `comparison`, `suite` and `trend`
+each put one kind of document together: evaluate, decide, word, and build the record.
 """

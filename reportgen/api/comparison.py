@@ -1,4 +1,4 @@
-"""One comparison from end to end: set any cut-offs, measure the models, decide, and put it into words."""
+"""One comparison from end to end: set any decision thresholds, evaluate the models, decide, and put it into words."""
 
 from typing import TYPE_CHECKING
 
@@ -39,9 +39,10 @@ if TYPE_CHECKING:
 
 
 class CutOffSetter(Struct, frozen=True):
-    """Sets cut-offs between reading and analysis: for keys with a parameter, and from validation files.
+    """The step between reading and analysis that sets the models' decision thresholds (cut-offs).
 
-    It is made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
+    It serves metrics at an operating point, such as recall@fpr:0.05, and threshold tuning on validation files. It is
+    made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
     """
 
     question: ComparisonSpec
@@ -50,6 +51,7 @@ class CutOffSetter(Struct, frozen=True):
 
     @classmethod
     def of(cls, question: ComparisonSpec, tested: list["Source"], reading: ReadingOptions) -> "CutOffSetter":
+        """Check the tuning options, and list the validation files that go with the test files."""
         from reportgen.evaluation.thresholds.tuning import Goal
         from reportgen.reading.validation_set import validation_sources
 
@@ -57,24 +59,25 @@ class CutOffSetter(Struct, frozen=True):
         return cls(question, sources, reading)
 
     def applied_to(self, test_set: TestSet) -> TestSet:
+        """Read any validation files, and return the test set with each model at its operating point."""
         from reportgen.evaluation.thresholds.tuning import at_operating_point
         from reportgen.reading.validation_set import read_validation
 
-        rows: dict[str, Sample] = {}
+        validation_samples: dict[str, Sample] = {}
         if self.validation:
             absent = self.question.options.baseline if test_set.lacks_optional else None
-            rows = read_validation(self.validation, test_set, self.reading, absent)
+            validation_samples = read_validation(self.validation, test_set, self.reading, absent)
         for name, _ in self.reading.threshold:
-            if name in rows:
+            if name in validation_samples:
                 raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
-        question = self.question.without_baseline() if test_set.lacks_optional else self.question
-        return at_operating_point(test_set, question, rows, bool(self.reading.threshold))
+        spec = self.question.without_baseline() if test_set.lacks_optional else self.question
+        return at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
 
 
-class _Numbers(Struct, frozen=True):
-    """All the numbers of a comparison."""
+class _ComputedComparison(Struct, frozen=True):
+    """All the numbers and facts of a comparison, before the final decision and the wording."""
 
-    trial: Evaluation
+    evaluation: Evaluation
     figures: Figures
     facts: Facts
     class_changes: ClassChanges
@@ -82,23 +85,24 @@ class _Numbers(Struct, frozen=True):
 
 
 def analyse(test_set: TestSet, question: ComparisonSpec, date: str) -> Results:
-    """Answer the question on this test set."""
+    """Evaluate and compare the models of a test set as the spec asks, and return the complete results."""
     if test_set.lacks_optional:
         question = question.without_baseline()
     question = question.among(list(dict.fromkeys(run.name for run in test_set.runs)))
     task = task_to_measure(test_set)
     metrics = question.metrics(task)
     cross_validation.check_folds(test_set.samples[0])
-    parts = partition.cut(test_set)
-    evaluation = _evaluate(Evaluation(test_set, evaluate(task, test_set.samples, metrics), parts), question)
-    return _in_words(evaluation, recommend(evaluation.facts), question, date)
+    slices = partition.cut(test_set)
+    computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), question)
+    return _build_results(computed, recommend(computed.facts), question, date)
 
 
-def _evaluate(trial: Evaluation, question: ComparisonSpec) -> _Numbers:
-    measurements, task, baseline = trial.measurements, trial.measurements.task, question.options.baseline
-    metric = deciding_metric(question.metric, measurements, trial.test_set.usual_totals)
-    worst_cases = WorstCases(trial.test_set, task, baseline)
-    models, checks = _models_and_checks(trial, worst_cases, question, metric.key)
+def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedComparison:
+    """Compute all that follows from the measurements: pairwise tests, gate checks, slice comparisons and caveats."""
+    measurements, task, baseline = evaluation.measurements, evaluation.measurements.task, spec.options.baseline
+    metric = deciding_metric(spec.metric, measurements, evaluation.test_set.usual_totals)
+    worst_cases = WorstCases(evaluation.test_set, task, baseline)
+    models, checks = _models_and_checks(evaluation, worst_cases, spec, metric.key)
     standing = Standing(
         metric,
         measurements.metrics,
@@ -108,14 +112,14 @@ def _evaluate(trial: Evaluation, question: ComparisonSpec) -> _Numbers:
         {check.model for check in checks if check.outcome != "passed"},
         report_facts.identical_groups(measurements, models),
     )
-    by_interest = list(dict.fromkeys([*standing.qualified[:1], *standing.names]))
-    changes = class_changes(trial, baseline or standing.leader, by_interest, baseline is not None)
+    by_priority = list(dict.fromkeys([*standing.qualified[:1], *standing.names]))
+    changes = class_changes(evaluation, baseline or standing.leader, by_priority, baseline is not None)
     operating_points = None
-    if question.sets_cut_offs:
+    if spec.sets_cut_offs:
         from reportgen.report.operating_points import OperatingPoints
 
-        operating_points = OperatingPoints(measurements, question, metric)
-    design, grouping = measurements.cells.design, trial.test_set.grouping
+        operating_points = OperatingPoints(measurements, spec, metric)
+    design, grouping = measurements.cells.design, evaluation.test_set.grouping
     figures = Figures(
         format=task.format,
         task=task.name,
@@ -126,15 +130,15 @@ def _evaluate(trial: Evaluation, question: ComparisonSpec) -> _Numbers:
         paired=measurements.is_paired,
         weighted=design.weight is not None,
         groups=design.groups,
-        cost=question.options.cost,
+        cost=spec.options.cost,
         baseline=baseline,
         models=list(models.values()),
         comparisons=standing.comparisons,
         disagreements=disagreements(measurements),
-        slices=judge_slices(trial, metric.key, standing.leader, baseline),
+        slices=judge_slices(evaluation, metric.key, standing.leader, baseline),
         cross_validation=measurements.cross_validation,
         default_group=grouping.column if grouping and grouping.is_default else None,
-        groups_span_folds=trial.test_set.groups_span_folds,
+        groups_span_folds=evaluation.test_set.groups_span_folds,
         unsteady_training=training_variance.unsteady_training(measurements, metric.key),
         class_changes=changes.clear,
         cut_offs=operating_points.tables if operating_points else [],
@@ -142,32 +146,37 @@ def _evaluate(trial: Evaluation, question: ComparisonSpec) -> _Numbers:
     )
     unproven = set(report_facts.unproven_leads(standing, worst_cases))
     obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
-    cut_off = report_facts.way_to_qualify(standing, checks, measurements)
+    qualifying_threshold = report_facts.way_to_qualify(standing, checks, measurements)
 
     def facts_of(figures: Figures) -> Facts:
         finder = CaveatFinder(figures, standing, checks)
-        return Facts(standing, checks, {name: finder.of(name) for name in models}, unproven, obstruction, cut_off)
+        return Facts(
+            standing, checks, {name: finder.of(name) for name in models}, unproven, obstruction, qualifying_threshold
+        )
 
-    # The closer looks can afford only a few models, so they go to the one that would be advised without them.
-    first = recommend(facts_of(figures))
-    subgroups = study_subgroups(trial, list(dict.fromkeys([first.model or first.subject, *by_interest])), baseline)
-    grades = better_as_grades(trial, first.model or standing.leader)
+    # Subgroup analyses can afford only a few models, so they go to the one that would be advised without them.
+    provisional = recommend(facts_of(figures))
+    subgroups = study_subgroups(
+        evaluation, list(dict.fromkeys([provisional.model or provisional.subject, *by_priority])), baseline
+    )
+    grades = better_as_grades(evaluation, provisional.model or standing.leader)
     figures = replace(figures, gaps=subgroups.gaps, search=subgroups.search, better_as_grades=grades)
-    return _Numbers(trial, figures, facts_of(figures), changes, operating_points)
+    return _ComputedComparison(evaluation, figures, facts_of(figures), changes, operating_points)
 
 
 def _models_and_checks(
-    trial: Evaluation, worst_cases: WorstCases, question: ComparisonSpec, deciding: str
+    evaluation: Evaluation, worst_cases: WorstCases, spec: ComparisonSpec, deciding_key: str
 ) -> tuple[dict[str, Model], list[CheckResult]]:
-    measurements, baseline = trial.measurements, question.options.baseline
+    """Return each model's record and the gate's checks. Both draw on the test for classes that collapse."""
+    measurements, baseline = evaluation.measurements, spec.options.baseline
     candidates, test = [name for name in measurements.models if name != baseline], None
-    if baseline and measurements.models[baseline].answers and not question.prices_classes:
-        test = CollapseTest(baseline, len(candidates), question.classes_with_margins(measurements.task))
-    collapses = {name: test.drops(trial, name) for name in candidates} if test else {}
-    rules = question.all_rules(deciding)
-    if test and question.options.fail_if_worse:
+    if baseline and measurements.models[baseline].answers and not spec.prices_classes:
+        test = CollapseTest(baseline, len(candidates), spec.classes_with_margins(measurements.task))
+    collapses = {name: test.drops(evaluation, name) for name in candidates} if test else {}
+    rules = spec.all_rules(deciding_key)
+    if test and spec.options.fail_if_worse:
         rules = [*rules, Rule("no_collapse", measurements.task.class_key)]
-    checks = Gate(baseline, question.options.each, trial, worst_cases, test, collapses).check(rules)
+    checks = Gate(baseline, spec.options.each, evaluation, worst_cases, test, collapses).check(rules)
     models = {
         name: replace(model, collapses=collapses.get(name, []), unanswered=cases(worst_cases.unanswered(name)))
         for name, model in model_records(measurements).items()
@@ -175,35 +184,42 @@ def _models_and_checks(
     return models, checks
 
 
-def _in_words(evaluation: _Numbers, decision: Decision, question: ComparisonSpec, date: str) -> Results:
-    figures, standing, points = evaluation.figures, evaluation.facts.standing, evaluation.operating_points
-    test_set, measurements, parts = evaluation.trial.test_set, evaluation.trial.measurements, evaluation.trial.parts
+def _build_results(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, date: str) -> Results:
+    """Build the stored results: the figures, with the verdict, notes, hints and findings in words."""
+    figures, standing, operating_points = computed.figures, computed.facts.standing, computed.operating_points
+    test_set, measurements, slices = (
+        computed.evaluation.test_set,
+        computed.evaluation.measurements,
+        computed.evaluation.parts,
+    )
     task, subject = measurements.task, measurements.models[decision.subject]
-    gate = word_gate(decision.checks, figures, question.skipped)
+    gate = word_gate(decision.checks, figures, spec.skipped)
     worst_classes = confusion_matrices.worst_classes(
         figures.model(subject.name), measurements.class_totals, task.class_key
     )
-    weak = weak_slice(task, subject, parts, test_set.samples) if parts else None
-    findings = Findings(evaluation.facts, decision, figures, measurements, evaluation.class_changes, weak, points)
-    judged_on = [standing.metric.key, *(rule.key for rule in question.rules)]
+    weakest_slice = weak_slice(task, subject, slices, test_set.samples) if slices else None
+    findings = Findings(
+        computed.facts, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
+    )
+    judged_keys = [standing.metric.key, *(rule.key for rule in spec.rules)]
     compared = [figures.model(name) for name in dict.fromkeys([subject.name, *standing.ranking])]
     return Results(
         **asdict(figures),
         title="Model comparison" if len(figures.models) > 1 else "Model evaluation",
         date=date,
         decision=decision,
-        verdict=_verdict(evaluation, decision, question, gate is None or gate.passed),
+        verdict=_verdict(computed, decision, spec, gate is None or gate.passed),
         gate=gate,
         notes=[
             *test_set.notes,
-            *notes.about_the_data(measurements, judged_on, question.shown),
-            *(points.notes() if points else []),
+            *notes.about_the_data(measurements, judged_keys, spec.shown),
+            *(operating_points.notes() if operating_points else []),
         ],
         hints=[
             *verdict.hints(decision, task),
             *test_set.hints,
             *notes.hints(measurements, figures.default_group),
-            *(points.hints() if points else []),
+            *(operating_points.hints() if operating_points else []),
         ],
         matrix_changes=confusion_matrices.changes_from(
             figures.model(figures.baseline or standing.leader), compared, figures.class_changes
@@ -212,7 +228,10 @@ def _in_words(evaluation: _Numbers, decision: Decision, question: ComparisonSpec
         findings=findings.by_section(worst_classes),
         worked=worked_formulas(subject, measurements, figures.cost),
         reading=[
-            *(points.model_fact(model) if points else Fact(*model.fact()) for model in test_set.model_accounts),
+            *(
+                operating_points.model_fact(model) if operating_points else Fact(*model.fact())
+                for model in test_set.model_accounts
+            ),
             *(Fact(*fact) for fact in test_set.account),
         ],
         selection=test_set.selection,
@@ -222,21 +241,24 @@ def _in_words(evaluation: _Numbers, decision: Decision, question: ComparisonSpec
     )
 
 
-def _verdict(evaluation: _Numbers, decision: Decision, question: ComparisonSpec, is_gate_passed: bool) -> Verdict:
-    facts, figures, standing = evaluation.facts, evaluation.figures, evaluation.facts.standing
-    measurements = evaluation.trial.measurements
-    among_equals = report_facts.close_call(standing, measurements, [decision.model or "", *decision.equals])
+def _verdict(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, is_gate_passed: bool) -> Verdict:
+    """Word the verdict, which sets the model that the decision is about against its nearest distinct rival."""
+    facts, figures, standing = computed.facts, computed.figures, computed.facts.standing
+    measurements = computed.evaluation.measurements
+    close_call_among_equals = report_facts.close_call(standing, measurements, [decision.model or "", *decision.equals])
     estimates = {model.name: model.metrics[standing.metric.key] for model in figures.models}
     runner_up = decision.pick and decision.pick.runner_up
     others = (standing.baseline, runner_up, *decision.equals, *standing.qualified, *standing.names)
-    unlike = (name for name in others if name and not standing.are_identical(name, decision.subject))
-    rival = next((name for name in unlike if name != decision.subject), None)
-    about = training.subject_of_verdict(measurements, standing.metric.key, [decision.subject, *filter(None, [rival])])
+    distinct = (name for name in others if name and not standing.are_identical(name, decision.subject))
+    rival = next((name for name in distinct if name != decision.subject), None)
+    training_sentences = training.subject_of_verdict(
+        measurements, standing.metric.key, [decision.subject, *filter(None, [rival])]
+    )
     return verdict.make_verdict(
-        Advice(facts, decision, among_equals, estimates, figures),
+        Advice(facts, decision, close_call_among_equals, estimates, figures),
         report_facts.close_call(standing, measurements, facts.contenders),
         is_gate_passed,
-        verdict.key_metrics(standing, decision, measurements.task, question.shown),
-        last=[] if decision.reason == "identical" or not decision.model else list(about),
+        verdict.key_metrics(standing, decision, measurements.task, spec.shown),
+        last=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
         mistakes=list(mistakes.for_first_screen(figures, decision.subject, rival)),
     )

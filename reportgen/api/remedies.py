@@ -1,4 +1,7 @@
-"""Completing a refusal's remedies by trying them, so that only options which give a report are ever offered."""
+"""Verifying the options that an input error suggests, by running the command again with them.
+
+A remedy is a set of options that would resolve an error. Only those that lead all the way to a report are offered.
+"""
 
 import time
 import warnings
@@ -15,15 +18,15 @@ from reportgen.reading.tables.table import NothingToRead
 T = TypeVar("T")
 Options = dict[str, Any]
 
-MAX_READINGS = 3  # to offer
+MAX_READINGS = 3  # the most that one error offers
 MAX_TRIALS = 12
-MAX_SECONDS = 30  # after which no further trial starts
+MAX_SECONDS = 30  # after which no further retry starts
 
 
 def with_remedies(command: Callable[[Any, Options], T], sources: Any, options: Options) -> T:
-    """Return the command's result, or raise its refusal with every later question and the options that settle all.
+    """Return the command's result, or raise its input error with those that would follow and the options that fix all.
 
-    The command must write nothing, since it is called again for each trial.
+    The command must write nothing, since it is called again for each remedy that is tried.
     """
     run = partial(command, list(sources) if isinstance(sources, Generator | map | filter) else sources)
     with keeping_pipes():
@@ -32,57 +35,61 @@ def with_remedies(command: Callable[[Any, Options], T], sources: Any, options: O
         except InputError as error:
             if not error.remedies:
                 raise
-            refusal = _detached(error)
-        raise _Trials(run, options).completed(refusal)
+            refusal = _without_traceback(error)
+        raise _RemedySearch(run, options).with_verified_remedies(refusal)
 
 
-def _detached(error: InputError) -> InputError:
-    """Return the error without its traceback, whose frames would keep the files in memory through the next trial."""
+def _without_traceback(error: InputError) -> InputError:
+    """Return the error without its traceback, whose frames would keep the files in memory through the next retry."""
     error.__context__ = error.__cause__ = None
     return error.with_traceback(None)
 
 
-class _Trials:
+class _RemedySearch:
+    """A depth-first search for options under which a command succeeds, bounded in retries and in time."""
+
     def __init__(self, run: Callable[[Options], object], options: Options) -> None:
         self._run, self._options = run, options
-        self._trials_left, self._deadline = MAX_TRIALS, time.monotonic() + MAX_SECONDS
+        self._retries_left, self._deadline = MAX_TRIALS, time.monotonic() + MAX_SECONDS
 
-    def completed(self, refusal: InputError) -> InputError:
-        """Return the refusal with the questions that follow it, and with whole remedies alone."""
+    def with_verified_remedies(self, refusal: InputError) -> InputError:
+        """Return the error with the errors that would follow it, and with only the remedies that resolve them all."""
         progress.announce("Looking for the options that would settle it")
-        later_questions, remedies = self._settle(refusal, {}, MAX_READINGS)
-        return refusal.followed_by(later_questions, remedies)
+        later_errors, remedies = self._resolve(refusal, {}, MAX_READINGS)
+        return refusal.followed_by(later_errors, remedies)
 
-    def _settle(self, refusal: InputError, settled: Remedy, readings: int) -> tuple[list[InputError], list[Remedy]]:
-        """Return the questions that follow the likeliest remedy, and up to `readings` whole remedies.
+    def _resolve(self, refusal: InputError, applied: Remedy, limit: int) -> tuple[list[InputError], list[Remedy]]:
+        """Return the errors that follow the likeliest remedy, and up to `limit` complete remedies.
 
         If the likeliest leads nowhere, no other is offered: alone, it would pass for the right one.
         """
         likeliest, *others = refusal.remedies
-        questions, remedies = self._follow(likeliest, settled, readings if not others else 1)
+        later_errors, remedies = self._try_remedy(likeliest, applied, limit if not others else 1)
         for remedy in others:
-            if 0 < len(remedies) < readings:
-                remedies += self._follow(remedy, settled, 1)[1]
-        return questions, remedies
+            if 0 < len(remedies) < limit:
+                remedies += self._try_remedy(remedy, applied, 1)[1]
+        return later_errors, remedies
 
-    def _follow(self, remedy: Remedy, settled: Remedy, readings: int) -> tuple[list[InputError], list[Remedy]]:
-        changes = amended({**self._options, **settled}, remedy)
-        if not (changes and self._trials_left and time.monotonic() < self._deadline):
+    def _try_remedy(self, remedy: Remedy, applied: Remedy, limit: int) -> tuple[list[InputError], list[Remedy]]:
+        """Add a remedy to those already applied, run again, and return the further errors and the complete remedies."""
+        changes = amended({**self._options, **applied}, remedy)
+        if not (changes and self._retries_left and time.monotonic() < self._deadline):
             return [], []
-        settled = {**settled, **changes}
-        refusal = self._refusal_under(settled)
+        applied = {**applied, **changes}
+        refusal = self._error_with(applied)
         if refusal is None:
-            return [], [settled]
+            return [], [applied]
         if isinstance(refusal, NothingToRead):  # an iterator that the first reading used up
             return [], []
-        questions, remedies = self._settle(refusal, settled, readings) if refusal.remedies else ([], [])
-        return [refusal, *questions], remedies
+        later_errors, remedies = self._resolve(refusal, applied, limit) if refusal.remedies else ([], [])
+        return [refusal, *later_errors], remedies
 
-    def _refusal_under(self, changes: Mapping[str, Any]) -> InputError | None:
-        self._trials_left -= 1
+    def _error_with(self, changes: Mapping[str, Any]) -> InputError | None:
+        """Run the command with these changes to its options, and return its input error, or None if it succeeds."""
+        self._retries_left -= 1
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._run({**self._options, **changes})
         except InputError as error:
-            return _detached(error)
+            return _without_traceback(error)
         return None

@@ -1,4 +1,7 @@
-"""A finished report, and all that can be done with one. Heavy libraries are imported where they are first needed."""
+"""The `Report` that the Python API returns, and all that can be done with one: save, export, comment and email.
+
+Heavy libraries are imported where they are first needed.
+"""
 
 import contextlib
 import datetime
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 @contextlib.contextmanager
 def naming_keywords() -> Iterator[None]:
+    """Make the errors raised inside name options as Python keywords, and not as command-line flags."""
     try:
         yield
     except ReportgenError as error:
@@ -45,11 +49,15 @@ class Report:
 
     @property
     def verdict(self) -> "Verdict":
+        """The conclusion in words: its headline and sentences, the deciding metric and any winner."""
         return self.results.verdict
 
     @property
     def decision(self) -> "Decision | None":
-        """What to do, as facts. A trend has none, nor has a report that was saved by 0.1.0 or 0.2.0."""
+        """The recommendation as structured data: what to do, with which model, and why.
+
+        A trend has none, nor has a report that was saved by 0.1.0 or 0.2.0.
+        """
         from reportgen.results.overviews import Trend
 
         return None if isinstance(self.results, Trend) else self.results.decision
@@ -71,37 +79,37 @@ class Report:
         saving.write(report.results, report._templates, targets)
 
     def to_dict(self) -> dict[str, Any]:
-        """What the JSON holds."""
+        """Return the content of the JSON report as plain dicts and lists."""
         import msgspec
 
         stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self.results))
         return stored
 
     def to_frame(self, table: str = "metrics") -> "pandas.DataFrame":
-        """One table, such as "metrics", "comparisons", "classes", "slices" or "matrices".
+        """Return one table, such as "metrics", "comparisons", "classes", "slices" or "matrices", as a data frame.
 
-        The first has a row for each model and metric, with the value and its 95% interval; in each set, or at each
-        point. A table that does not apply has no rows.
+        The first has a row for each model and metric, with the value and its 95% confidence interval; in each set, or
+        at each point. A table that does not apply has no rows.
         """
         from reportgen.renderers.exports.frames import frame
 
         return frame(self.results, table).data
 
     def figure(self, name: str) -> "Figure":
-        """One chart, such as "roc" or "matrix/<model>", as a new matplotlib figure."""
+        """Return one chart, such as "roc" or "matrix/<model>", as a new matplotlib figure."""
         from reportgen.renderers.exports import pictures
 
         return pictures.figure(self.results, name)
 
     def figure_names(self) -> list[str]:
-        """Of the charts that this report has."""
+        """Return the names of this report's charts, as `figure` takes them."""
         from reportgen.renderers.exports import pictures
 
         return pictures.figure_names(self.results)
 
     @naming_keywords()
     def comment(self, **options: Any) -> str:
-        """Post or update the pull-request comment. Returns its address, or with `dry_run` its text."""
+        """Post or update the pull-request comment, and return its URL, or with `dry_run` its text."""
         from reportgen.delivery.comment import comment
 
         refuse_unknown(options, CommentOptions)
@@ -109,11 +117,12 @@ class Report:
 
     @naming_keywords()
     def email(self, **options: Any) -> list[str]:
-        """Send the report, or with `save` write a draft. Returns the addresses that the server accepted."""
+        """Email the report, or with `save` write a draft, and return the addresses that the server accepted."""
         refuse_unknown(options, EmailOptions, Presentation)
         return send(self, options)
 
     def _repr_html_(self) -> str:
+        """Return the HTML report in an iframe, for a Jupyter notebook to show."""
         from reportgen.renderers.formats import render
 
         # In a frame, the report's styles and the notebook's leave each other alone.
@@ -127,6 +136,7 @@ class Report:
 
 
 def presented(report: Report, options: dict[str, Any]) -> Report:
+    """Return a copy of the report with the options for its look applied: title, logo, templates and so on."""
     from reportgen.renderers.formats import presenter
 
     presentation = build(Presentation, options)
@@ -139,17 +149,19 @@ def presented(report: Report, options: dict[str, Any]) -> Report:
 
 
 def send(report: Report, options: dict[str, Any], workers: "Workers | None" = None) -> list[str]:
+    """Email the report or write a draft of it, and return the addresses that the server accepted."""
     from reportgen.delivery.mail import deliver
     from reportgen.renderers.formats import HERE
 
     report = presented(report, options)
-    mail = build(EmailOptions, options)
-    if mail.save:
-        outputs.check_writable(mail.save, [".eml"], filter(None, [*report._inputs, report._saved_as]))
-    return deliver(report.results, mail, os.environ, report._templates, now(), workers or HERE)
+    email_options = build(EmailOptions, options)
+    if email_options.save:
+        outputs.check_writable(email_options.save, [".eml"], filter(None, [*report._inputs, report._saved_as]))
+    return deliver(report.results, email_options, os.environ, report._templates, now(), workers or HERE)
 
 
 def now() -> datetime.datetime:
+    """Return the current time, or that of SOURCE_DATE_EPOCH where it is set for reproducible output."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     try:
         return (

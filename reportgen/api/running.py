@@ -1,12 +1,15 @@
-"""Making a report. Heavy libraries are imported where they are first needed, so that `--help` stays quick."""
+"""The public functions that make or open a report, and the runners that they share with the command line.
+
+Heavy libraries are imported where they are first needed, so that `--help` stays quick.
+"""
 
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from reportgen import outputs
 from reportgen.api import saving
@@ -32,14 +35,16 @@ if TYPE_CHECKING:
     from reportgen.renderers.formats import Workers
 
 
-class Outcome(NamedTuple):
-    """A report, with all that is still to be written."""
+@dataclass(frozen=True)
+class Outcome:
+    """A finished report, with the files that are still to be written for it."""
 
     report: Report
     targets: Targets
     exports: dict[Path, bytes]
 
     def write(self, workers: "Workers | None" = None) -> list[str]:
+        """Write the report, its charts and its exports, and return a phrase for each thing written."""
         return saving.write(self.report.results, self.report._templates, self.targets, workers, self.exports)
 
 
@@ -51,30 +56,30 @@ def compare(sources: Any, **options: Any) -> Report:
     of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
     """
     refuse_unknown(options, ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation)
-    return _written(run_comparison(sources, options))
+    return _write_and_get_report(run_comparison(sources, options))
 
 
 @naming_keywords()
 def combine(reports: Any, **options: Any) -> Report:
-    """One verdict over the same models on several test sets.
+    """Give one verdict over the same models on several test sets.
 
     `reports` is a list of saved reports' paths or of `Report`s, or maps each set's name to one. The keywords are the
     options of `reportgen combine`.
     """
     refuse_unknown(options, OverviewOptions, ChartOptions, Presentation)
-    return _written(run_suite(reports, options))
+    return _write_and_get_report(run_suite(reports, options))
 
 
 @naming_keywords()
 def trend(reports: Any, **options: Any) -> Report:
-    """Each model's figures over time, with the changes that are more than chance.
+    """Follow each model's metrics over time, and point out the changes that are more than chance.
 
     `reports` is a log of predictions, as for `compare`, with `over` naming its column of dates. Or it is versions'
     predictions on the same cases, or reports as for `combine`, oldest first. The keywords are the options of
     `reportgen trend`.
     """
     refuse_unknown(options, TrendOptions, ReadingOptions, ChartOptions, Presentation)
-    return _written(run_trend(reports, options))
+    return _write_and_get_report(run_trend(reports, options))
 
 
 def load(path: StrPath) -> Report:
@@ -93,20 +98,20 @@ def load(path: StrPath) -> Report:
 
 @naming_keywords()
 def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
-    """How `compare` would read the sources: a subject, the decision and the options that change it."""
+    """Return how `compare` would read the sources: rows of a subject, the decision and the options that change it."""
     from reportgen.api.remedies import with_remedies
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import explain
 
-    def explained(sources: Any, options: dict[str, Any]) -> list[tuple[str, str, str]]:
+    def explain_reading(sources: Any, options: dict[str, Any]) -> list[tuple[str, str, str]]:
         reading = build(ReadingOptions, options)
         return explain(list_sources(sources, reading.truth), reading)
 
     refuse_unknown(options, ReadingOptions)
-    return with_remedies(explained, sources, options)
+    return with_remedies(explain_reading, sources, options)
 
 
-def _written(outcome: Outcome) -> Report:
+def _write_and_get_report(outcome: Outcome) -> Report:
     outcome.write()
     return outcome.report
 
@@ -116,13 +121,17 @@ def run_comparison(
     options: dict[str, Any],
     paths: Iterable[Path] = (),
 ) -> Outcome:
-    """`paths` are the outputs to check before the long work starts."""
+    """Compare the models and return the report, with nothing yet written.
+
+    `paths` are the outputs, which are checked before the long work starts.
+    """
     from reportgen.api.remedies import with_remedies
 
-    return with_remedies(partial(_compared, paths=paths), sources, options)
+    return with_remedies(partial(_read_and_compare, paths=paths), sources, options)
 
 
-def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
+def _read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
+    """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
     import msgspec
 
     from reportgen.api.comparison import CutOffSetter, analyse
@@ -133,43 +142,44 @@ def _compared(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> O
     from reportgen.renderers.formats import presenter
 
     reading, presentation = build(ReadingOptions, options), build(Presentation, options)
-    question, present, date = (
+    spec, present, date = (
         ComparisonSpec.of(build(VerdictOptions, options)),
         presenter(presentation),
         now().date().isoformat(),
     )
-    tag = _tag(build(TagOptions, options).tag)
-    reading = reading.with_each(question.options.each)
-    listed, errors = list_sources(sources, reading.truth), build(ExportOptions, options).errors
-    if errors:
+    tag = _report_tag(build(TagOptions, options).tag)
+    reading = reading.with_each(spec.options.each)
+    test_sources, mistakes_path = list_sources(sources, reading.truth), build(ExportOptions, options).errors
+    if mistakes_path:
         reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
     elif reading.errors_with:
         raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
-    setter = CutOffSetter.of(question, listed, reading) if question.sets_cut_offs else None
-    to_read = [*listed, *(setter.validation if setter else [])]
-    inputs = (*saving.files_read(to_read, reading.truth, options.get("class_names")), *files_behind(presentation))
+    setter = CutOffSetter.of(spec, test_sources, reading) if spec.sets_cut_offs else None
+    all_sources = [*test_sources, *(setter.validation if setter else [])]
+    inputs = (*saving.files_read(all_sources, reading.truth, options.get("class_names")), *files_behind(presentation))
     targets = saving.checked(paths, build(ChartOptions, options).charts, inputs)
-    if errors:
-        outputs.check_writable(errors, [".csv"], inputs)
-        outputs.check_apart([*targets.files, errors])
+    if mistakes_path:
+        outputs.check_writable(mistakes_path, [".csv"], inputs)
+        outputs.check_apart([*targets.files, mistakes_path])
         if targets.charts:
-            outputs.check_folder(targets.charts, [errors])
+            outputs.check_folder(targets.charts, [mistakes_path])
 
     announce("Reading the files")
-    test_set = read(listed, reading, question.options.baseline if question.options.allow_no_baseline else None)
+    test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
     if setter:
         test_set = setter.applied_to(test_set)
     exports = {}
-    if errors:
+    if mistakes_path:
         from reportgen.renderers.exports.mistakes_csv import to_csv
 
-        exports[errors] = to_csv(mistakes.mistakes(test_set))
+        exports[mistakes_path] = to_csv(mistakes.mistakes(test_set))
     announce("Comparing the models")
-    results = msgspec.structs.replace(analyse(test_set, question, date), tag=tag)
+    results = msgspec.structs.replace(analyse(test_set, spec, date), tag=tag)
     return Outcome(Report(present(results), presentation.templates, inputs), targets, exports)
 
 
-def _tag(given: str | None) -> str | None:
+def _report_tag(given: str | None) -> str | None:
+    """Return the report's label in a trend: that of --tag, or else the commit that CI is testing."""
     from reportgen.delivery.events import own_commit
     from reportgen.results.overviews import LONGEST_LABEL
 
@@ -180,28 +190,33 @@ def _tag(given: str | None) -> str | None:
 
 
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
+    """Combine reports on several test sets into a suite, and check its output `paths`. Nothing is written yet."""
     from reportgen.api import suite
     from reportgen.api.saved_reports import gather
     from reportgen.metrics.keys import key_for
     from reportgen.results.overviews import MAX_SETS
 
     metric = build(OverviewOptions, options).metric
-    key, given = key_for(metric, "--metric") if metric else None, gather(reports, "combine", MAX_SETS)
-    inputs = tuple(path.absolute() for item in given for path in item.inputs)
-    return _outcome(Report(suite.combine(given, key, now().date().isoformat()), _inputs=inputs), options, paths)
+    key, input_reports = key_for(metric, "--metric") if metric else None, gather(reports, "combine", MAX_SETS)
+    inputs = tuple(path.absolute() for item in input_reports for path in item.inputs)
+    return _pending_output(
+        Report(suite.combine(input_reports, key, now().date().isoformat()), _inputs=inputs), options, paths
+    )
 
 
 def run_trend(sources: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> Outcome:
+    """Make a trend from a log, versions or saved reports, and check its output `paths`. Nothing is written yet."""
     from reportgen.api.remedies import with_remedies
     from reportgen.api.trend import make_trend
 
-    def followed(sources: Any, options: dict[str, Any]) -> Outcome:
+    def build_trend(sources: Any, options: dict[str, Any]) -> Outcome:
         trend, inputs = make_trend(sources, options, now().date().isoformat())
-        return _outcome(Report(trend, _inputs=inputs), options, paths)
+        return _pending_output(Report(trend, _inputs=inputs), options, paths)
 
-    return with_remedies(followed, sources, options)
+    return with_remedies(build_trend, sources, options)
 
 
-def _outcome(report: Report, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
+def _pending_output(report: Report, options: dict[str, Any], paths: Iterable[Path]) -> Outcome:
+    """Apply the options for the report's look, and check where it is to be written."""
     report = presented(report, options)
     return Outcome(report, saving.checked(paths, build(ChartOptions, options).charts, report._inputs), {})

@@ -1,9 +1,10 @@
-"""Where a report goes: its targets are checked before the long work, and written all together."""
+"""Writing a report's files. Their paths are checked before the long work, and all are written together."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reportgen import outputs
 from reportgen.formatting import counted
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 
-class Targets(NamedTuple):
+@dataclass(frozen=True)
+class Targets:
+    """The checked paths that a report and its charts are to be written to."""
+
     files: list[Path]
     charts: Path | None  # a folder
     inputs: Collection[Path]  # none of which may be replaced
@@ -26,7 +30,10 @@ class Targets(NamedTuple):
 def checked(
     paths: Iterable[StrPath], charts: Path | None, inputs: Collection[Path], saved_as: Path | None = None
 ) -> Targets:
-    """The file that a report was opened from may be replaced, but only by JSON."""
+    """Return the output paths as targets, and refuse any that cannot be written or that would replace an input.
+
+    The file that a report was opened from, `saved_as`, may be replaced, but only by JSON.
+    """
     from reportgen import pango  # not sooner: `python -m reportgen.pango` would then find itself imported
     from reportgen.renderers.formats import SUFFIXES
 
@@ -48,7 +55,7 @@ def write(
     workers: "Workers | None" = None,
     exports: Mapping[Path, bytes] | None = None,
 ) -> list[str]:
-    """Returns what was written, in words."""
+    """Render a document and write it with its charts and exports, and return a phrase for each thing written."""
     from reportgen.renderers.formats import HERE, render
 
     rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, workers or HERE)
@@ -73,7 +80,7 @@ def files_read(sources: "list[Source]", *others: object) -> list[Path]:
 
 
 def files_behind(presentation: Presentation) -> list[Path]:
-    """The logo and the templates."""
+    """Return the input files that the options for a report's look name: the logo and the templates."""
     files = [presentation.logo.absolute()] if presentation.logo else []
     if presentation.templates:
         from reportgen.renderers.templating import template_paths

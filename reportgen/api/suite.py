@@ -1,4 +1,7 @@
-"""One suite from end to end: check that the reports belong together, pool them, decide, and put it into words."""
+"""One suite from end to end: check that the reports belong together, pool them, decide, and put it into words.
+
+A suite is a meta-analysis of the same models on several independent test sets.
+"""
 
 import itertools
 from collections import Counter
@@ -20,23 +23,23 @@ from reportgen.tasks import metrics_of
 
 
 def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
-    """Return the suite of these reports, decided by the `chosen` metric or else by their own."""
+    """Return the suite of these reports, decided by the chosen metric or else by the one that decided them all."""
     if repeated := [name for name, uses in Counter(item.name for item in given if item.is_named).items() if uses > 1]:
         raise InputError(f"Two sets are named {quoted(repeated[:1])}. Give each its own name, as in NAME=FILE.")
     given, (chosen,) = spelt_alike(given, [chosen])
     shared = _shared_models(given)
     key = _deciding_key(given, chosen)
-    alike, unsure = _refuse_shared_sets(given)
+    same_totals, similar_ids = _refuse_shared_sets(given)
     reports = [item.results for item in given]
     has_mixed_cut_offs = metrics_of(reports[0])[key].is_of_labels and have_mixed_cut_offs(reports)
-    judged = _with_a_value(given, shared, key)
+    judged = _models_defined_on_every_set(given, shared, key)
     sets = _members(given, judged, key)
     metric = suite_metric([member.report for member in sets], key)
     means = {name: suites.mean_estimate(sets, name, metric) for name in judged}
     values = {name: means[name].value if name in means else None for name in shared}
     leader, baseline = next(iter(metric.best_first(values))), common_baseline(reports, shared)
-    on_average, beyond = suites.mean_differences(sets, judged, key)
-    comparisons = with_planned_claims(on_average, leader, baseline)
+    mean_differences, beyond = suites.mean_differences(sets, judged, key)
+    comparisons = with_planned_claims(mean_differences, leader, baseline)
     facts = suite_facts(sets, metric, values, comparisons)
     decision = recommend(facts)
     return Suite(
@@ -46,7 +49,7 @@ def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
         decision=decision,
         verdict=word_verdict(facts, decision, sets, means, beyond),
         gate=word_gate(sets),
-        notes=[*notes_on_shared_cases(alike, unsure), *notes(sets, metric, has_mixed_cut_offs)],
+        notes=[*notes_on_shared_cases(same_totals, similar_ids), *notes(sets, metric, has_mixed_cut_offs)],
         models=[SliceModel(name, {key: mean}) for name, mean in means.items()],
         comparisons=comparisons,
         beyond=beyond,
@@ -54,50 +57,56 @@ def combine(given: list[Given], chosen: str | None, date: str) -> Suite:
     )
 
 
-def _shared_models(given: list[Given]) -> list[str]:
-    shared = [model.name for model in given[0].results.models]
-    for item in given[1:]:
-        own = [model.name for model in item.results.models]
-        if not set(own) & set(shared):
+def _shared_models(input_reports: list[Given]) -> list[str]:
+    """Return the names of the models that every report has, and refuse reports with none in common."""
+    shared = [model.name for model in input_reports[0].results.models]
+    for item in input_reports[1:]:
+        names = [model.name for model in item.results.models]
+        if not set(names) & set(shared):
             raise InputError(
-                f"{item.where} has no model in common with the reports before it: it has {quoted(own)}, and they "
+                f"{item.where} has no model in common with the reports before it: it has {quoted(names)}, and they "
                 f"have {quoted(shared)}. Give a model the same name in each, as in `reportgen compare NAME=FILE`."
             )
-        shared = [name for name in shared if name in own]
+        shared = [name for name in shared if name in names]
     return shared
 
 
-def _deciding_key(given: list[Given], chosen: str | None) -> str:
-    keys = [item.results.models[0].metrics for item in given]
-    shared = [key for key in keys[0] if all(key in own for own in keys)]
-    deciding = {item.results.verdict.metric: item.where for item in reversed(given)}
-    if not chosen and len(deciding) == 1:
-        return given[0].results.verdict.metric
-    if chosen in shared:
-        return chosen
+def _deciding_key(input_reports: list[Given], chosen_key: str | None) -> str:
+    """Return the key of the suite's deciding metric: the chosen one, or the one on which the reports agree."""
+    metrics_by_set = [item.results.models[0].metrics for item in input_reports]
+    shared = [key for key in metrics_by_set[0] if all(key in metrics for metrics in metrics_by_set)]
+    deciding = {item.results.verdict.metric: item.where for item in reversed(input_reports)}
+    if not chosen_key and len(deciding) == 1:
+        return input_reports[0].results.verdict.metric
+    if chosen_key in shared:
+        return chosen_key
     if not shared:
         raise InputError(
-            f"{listing([item.where for item in given])} have no metric in common, so no mean can be taken."
+            f"{listing([item.where for item in input_reports])} have no metric in common, so no mean can be taken."
         )
-    if chosen:
-        lacking = [item.where for item, own in zip(given, keys, strict=True) if chosen not in own]
-        raise InputError(f"--metric: there is no {chosen} in {listing(lacking)}. Every set has {listing(shared, 8)}.")
+    if chosen_key:
+        lacking = [
+            item.where for item, metrics in zip(input_reports, metrics_by_set, strict=True) if chosen_key not in metrics
+        ]
+        raise InputError(
+            f"--metric: there is no {chosen_key} in {listing(lacking)}. Every set has {listing(shared, 8)}."
+        )
     uses = listing([f"{key} in {where}" for key, where in reversed(deciding.items())])
     example = setting("--metric", next((key for key in deciding if key in shared), shared[0]))
     raise InputError(f"The sets are decided by different metrics: {uses}. Choose one for all, as in {example}.")
 
 
-def _refuse_shared_sets(given: list[Given]) -> tuple[list[str], list[str]]:
-    """Refuse sets that share cases, which would make the mean look surer than it is.
+def _refuse_shared_sets(input_reports: list[Given]) -> tuple[list[str], list[str]]:
+    """Refuse test sets that share cases, which would make the mean look surer than it is.
 
-    Return the names of those that may: by their class totals, and else by their ids.
+    Return the names of those that may share some: first by their class totals, and then the others by their ids.
     """
-    alike: dict[str, None] = {}
-    pairs = list(itertools.combinations(given, 2))
+    same_totals: dict[str, None] = {}
+    pairs = list(itertools.combinations(input_reports, 2))
     for first, second in pairs:
         a, b = first.results, second.results
-        could_be = could_be_one_set(a, b)
-        if could_be and are_one_report(a, b):
+        may_be_one_set = could_be_one_set(a, b)
+        if may_be_one_set and are_one_report(a, b):
             raise twice(first, second)
         if a.landmark and a.landmark == b.landmark:
             raise InputError(
@@ -105,33 +114,36 @@ def _refuse_shared_sets(given: list[Given]) -> tuple[list[str], list[str]]:
                 "cases. Keep one, or follow them over time with `reportgen trend`. For versions of the same cases, "
                 "such as translations, compare them in one file with --group and --by."
             )
-        if could_be:
-            alike |= dict.fromkeys([first.name, second.name])
-    return list(alike), [name for name in _refuse_overlaps(pairs) if name not in alike]
+        if may_be_one_set:
+            same_totals |= dict.fromkeys([first.name, second.name])
+    return list(same_totals), [name for name in _refuse_overlaps(pairs) if name not in same_totals]
 
 
 def _refuse_overlaps(pairs: list[tuple[Given, Given]]) -> list[str]:
     """Refuse the sets whose sketches show shared cases, and return the names of those that only seem to."""
     shared: list[str] = []
-    unsure: dict[str, None] = {}
+    similar_ids: dict[str, None] = {}
     for first, second in pairs:
         overlap = case_overlap(first.results, second.results, len(pairs))
         if overlap == "certain":
             shared.append(f"{second.where} shares cases with {first.where}")
         elif overlap:
-            unsure |= dict.fromkeys([first.name, second.name])
+            similar_ids |= dict.fromkeys([first.name, second.name])
     if shared:
         raise InputError(
             f"{listing(shared)}. The sets of a suite must not, since those cases would count twice. Keep sets that "
             "do not overlap, or see the parts of one set with `reportgen compare --by`. If they are different cases "
             "that happen to have the same ids, compare one of the sets again with --no-id."
         )
-    return list(unsure)
+    return list(similar_ids)
 
 
-def _with_a_value(given: list[Given], names: list[str], key: str) -> list[str]:
-    """A mean of only the sets that give a value would flatter the model."""
-    for item in given:
+def _models_defined_on_every_set(input_reports: list[Given], names: list[str], key: str) -> list[str]:
+    """Return the models whose deciding metric is defined on every test set, and refuse if there is none.
+
+    A mean of only the sets that give a value would flatter the model.
+    """
+    for item in input_reports:
         estimates = {name: item.results.model(name).metrics[key] for name in names}
         names = [name for name in names if estimates[name].value is not None]
         if not names:
@@ -143,11 +155,13 @@ def _with_a_value(given: list[Given], names: list[str], key: str) -> list[str]:
     return names
 
 
-def _members(given: list[Given], judged: list[str], key: str) -> list[Member]:
+def _members(input_reports: list[Given], model_names: list[str], key: str) -> list[Member]:
     """Return the sets under names that differ, and refuse a report that lacks a comparison."""
-    names = told_apart([item.name for item in given])
-    sets = suites.members({name: item.results for name, item in zip(names, given, strict=True)}, judged, key)
-    for item, member in zip(given, sets, strict=True):
-        if not suites.compares_each_pair_once(member, judged):
+    names = told_apart([item.name for item in input_reports])
+    sets = suites.members(
+        {name: item.results for name, item in zip(names, input_reports, strict=True)}, model_names, key
+    )
+    for item, member in zip(input_reports, sets, strict=True):
+        if not suites.compares_each_pair_once(member, model_names):
             raise damaged(item.where, "it does not compare each pair of its models once")
     return sets

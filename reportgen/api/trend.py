@@ -1,4 +1,4 @@
-"""The three kinds of input of a trend: saved reports, a log of predictions, and versions on the same cases."""
+"""Making a trend from any of its three inputs: saved reports, a log of predictions, or versions on the same cases."""
 
 import dataclasses
 import os
@@ -33,30 +33,38 @@ REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
 
 
 def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend, tuple[Path, ...]]:
-    """Return the trend, and the files that it was made from."""
-    asked = build(TrendOptions, options)
-    if asked.every and not asked.over:
+    """Return the trend of the sources, whichever kind they are, and the files that it was made from."""
+    trend_options = build(TrendOptions, options)
+    if trend_options.every and not trend_options.over:
         raise InputError("--every cuts a log into periods by a column of dates. Name that column with --over.")
-    question = ComparisonSpec.of(
-        VerdictOptions(metric=asked.metric, require=asked.require, baseline=asked.baseline, cost=asked.cost)
+    comparison_spec = ComparisonSpec.of(
+        VerdictOptions(
+            metric=trend_options.metric,
+            require=trend_options.require,
+            baseline=trend_options.baseline,
+            cost=trend_options.cost,
+        )
     )
-    spec = TrendSpec(question.metric, asked.fail_if_worse, question.rules, date)
+    spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
     if not _are_saved_reports(sources):
-        return _of_files(sources, options, asked, _without_rules(question), spec)
-    for_files = [*declared(ReadingOptions), "over", "baseline", "cost"]
-    if given := [flag_name(name) for name in for_files if options.get(name) is not None and options[name] is not False]:
+        return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
+    file_options = [*declared(ReadingOptions), "over", "baseline", "cost"]
+    if given := [
+        flag_name(name) for name in file_options if options.get(name) is not None and options[name] is not False
+    ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = gather(sources, "trend", MAX_POINTS)
     return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
 
 
-def _without_rules(question: ComparisonSpec) -> ComparisonSpec:
-    """Return the question for the latest report, which holds the required metrics but leaves the gate to the trend."""
-    options = dataclasses.replace(question.options, require=())
-    return replace(question, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in question.rules)))
+def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
+    """Return the spec for the latest report, which holds the required metrics but leaves the gate to the trend."""
+    options = dataclasses.replace(spec.options, require=())
+    return replace(spec, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules)))
 
 
 def _are_saved_reports(sources: Any) -> bool:
+    """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
     if isinstance(sources, Mapping):
         return not sources or any(map(_is_report, sources.values()))
     items = sources if isinstance(sources, list | tuple) else [sources]
@@ -64,7 +72,7 @@ def _are_saved_reports(sources: Any) -> bool:
 
 
 def _is_report(item: Any) -> bool:
-    """Whether this is a report, or the JSON of one. Predictions come as JSON too."""
+    """Return whether this is a `Report`, or the JSON file of one. Predictions come as JSON too."""
     if not isinstance(item, str | os.PathLike):
         return type(item).__name__ == "Report"
     if not os.path.isfile(item):  # noqa: PTH113 - Path.is_file raises on a name that is too long
@@ -72,15 +80,16 @@ def _is_report(item: Any) -> bool:
     try:
         with Path(item).open("rb") as file:
             start = file.read(200)
-            may_be = start.lstrip().startswith(b"{") and os.fspath(item).lower().endswith(".json")
-            return bool(REPORT_START.match(start)) or (may_be and b'"key_metrics"' in file.read())
+            is_json_object = start.lstrip().startswith(b"{") and os.fspath(item).lower().endswith(".json")
+            return bool(REPORT_START.match(start)) or (is_json_object and b'"key_metrics"' in file.read())
     except OSError:
         return False
 
 
-def _of_files(
-    sources: Any, options: dict[str, Any], asked: TrendOptions, question: ComparisonSpec, spec: TrendSpec
+def _trend_of_files(
+    sources: Any, options: dict[str, Any], trend_options: TrendOptions, comparison_spec: ComparisonSpec, spec: TrendSpec
 ) -> tuple[Trend, tuple[Path, ...]]:
+    """Read prediction files, as a log or as versions, and return their trend and the files that were read."""
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
 
@@ -88,53 +97,78 @@ def _of_files(
     if reading.errors_with or reading.find_slices:
         option = "--errors-with" if reading.errors_with else "--find-slices"
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
-    listed = list_sources(sources, reading.truth)
+    listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")
-    test_set = read(listed, reading.as_log(asked.over) if asked.over else reading)
+    test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
     announce("Following the models")
-    inputs = tuple(files_read(listed, reading.truth, options.get("class_names")))
-    return (_of_log(test_set, asked, question, spec) if asked.over else _of_versions(test_set, question, spec)), inputs
+    inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
+    if trend_options.over:
+        return _trend_of_log(test_set, trend_options, comparison_spec, spec), inputs
+    return _trend_of_versions(test_set, comparison_spec, spec), inputs
 
 
-def _report(test_set: TestSet, question: ComparisonSpec, date: str) -> Results:
-    """Return the report on one period or version. Its answers stay those that were given in use."""
+def _analyse_point(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
+    """Return the report on one period or version. Its predicted labels stay those that were given in use."""
     from reportgen.api.comparison import analyse
     from reportgen.evaluation.thresholds.tuning import at_operating_point
 
-    if question.options.baseline not in {run.name for run in test_set.runs}:
-        question = question.without_baseline()
-    if question.sets_cut_offs:
-        test_set = at_operating_point(test_set, question, {}, has_thresholds=True)
-    return analyse(test_set, question, date)
+    if spec.options.baseline not in {run.name for run in test_set.runs}:
+        spec = spec.without_baseline()
+    if spec.sets_cut_offs:
+        test_set = at_operating_point(test_set, spec, {}, has_thresholds=True)
+    return analyse(test_set, spec, date)
 
 
-def _of_log(test_set: TestSet, asked: TrendOptions, question: ComparisonSpec, spec: TrendSpec) -> Trend:
+def _trend_of_log(
+    test_set: TestSet, trend_options: TrendOptions, comparison_spec: ComparisonSpec, spec: TrendSpec
+) -> Trend:
+    """Cut a log of predictions into periods by date, and test each period for drift from the earlier ones."""
     from reportgen.evaluation.trends.logs import PeriodicLog
 
-    question, task = question.among(list(dict.fromkeys(run.name for run in test_set.runs))), task_to_measure(test_set)
-    known = question.metrics(task)
-    keys = followed_keys(task, spec.metric, spec.required_keys, known)
-    watched = [key for key in watched_keys(task, spec.metric) if key in keys]
-    log = PeriodicLog(test_set, task, asked.every or "week", {key: known[key] for key in keys}, watched, asked.baseline)
+    comparison_spec = comparison_spec.among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    task = task_to_measure(test_set)
+    known_metrics = comparison_spec.metrics(task)
+    keys = followed_keys(task, spec.metric, spec.required_keys, known_metrics)
+    monitored_keys = [key for key in watched_keys(task, spec.metric) if key in keys]
+    log = PeriodicLog(
+        test_set,
+        task,
+        trend_options.every or "week",
+        {key: known_metrics[key] for key in keys},
+        monitored_keys,
+        trend_options.baseline,
+    )
     return trend_of_periods(
-        log.periods(), keys, lambda points: _latest(log, points, question, spec), log.every, spec, test_set.notes
+        log.periods(),
+        keys,
+        lambda points: _latest_report(log, points, comparison_spec, spec),
+        log.every,
+        spec,
+        test_set.notes,
     )
 
 
-def _latest(log: "PeriodicLog", points: list[Point], question: ComparisonSpec, spec: TrendSpec) -> tuple[int, Results]:
-    """Return the report on the last period that has enough labels, and its place."""
-    for place in sorted(range(len(points)), key=lambda place: (points[place].has_usable_labels, place), reverse=True):
-        if period := log.labelled(place):
+def _latest_report(
+    log: "PeriodicLog", points: list[Point], comparison_spec: ComparisonSpec, spec: TrendSpec
+) -> tuple[int, Results]:
+    """Return the index of the last period that has enough labels, and the report on it."""
+    for index in sorted(range(len(points)), key=lambda index: (points[index].has_usable_labels, index), reverse=True):
+        if period := log.labelled(index):
             period = replace(period, notes=[])
             try:
-                return place, _report(period, question, spec.date)
+                return index, _analyse_point(period, comparison_spec, spec.date)
             except InputError:  # a dead model has no precision, which must not stop the news of its death
-                undecided = replace(question, metric=None, shown=(*question.shown, *filter(None, [question.metric])))
-                return place, _report(period, undecided, spec.date)
+                undecided = replace(
+                    comparison_spec,
+                    metric=None,
+                    shown=(*comparison_spec.shown, *filter(None, [comparison_spec.metric])),
+                )
+                return index, _analyse_point(period, undecided, spec.date)
     raise InputError("No period has cases with both a label and an answer.")
 
 
-def _of_versions(test_set: TestSet, question: ComparisonSpec, spec: TrendSpec) -> Trend:
+def _trend_of_versions(test_set: TestSet, comparison_spec: ComparisonSpec, spec: TrendSpec) -> Trend:
+    """Return the trend of one model's versions on the same cases, with a full report on the last version."""
     from reportgen.evaluation.thresholds.tuning import at_operating_point
 
     names = list(dict.fromkeys(run.name for run in test_set.runs))
@@ -143,7 +177,7 @@ def _of_versions(test_set: TestSet, question: ComparisonSpec, spec: TrendSpec) -
             "`trend` needs at least two saved reports, or two versions' files, and was given 1. For a log of one "
             "model, name its column of dates with --over."
         )
-    if question.options.baseline:
+    if comparison_spec.options.baseline:
         raise InputError("--baseline: each version is compared with the one before it. To choose, use `compare`.")
     samples = [
         replace(sample, whole=None, runs=[replace(run, name=VERSIONED_MODEL) for run in runs])
@@ -151,19 +185,19 @@ def _of_versions(test_set: TestSet, question: ComparisonSpec, spec: TrendSpec) -
         if (runs := [run for run in sample.runs if run.name == names[-1]])
     ]
     accounts = [replace(account, name=VERSIONED_MODEL) for account in test_set.model_accounts[-1:]]
-    latest = _report(replace(test_set, samples=samples, model_accounts=accounts), question, spec.date)
-    if question.sets_cut_offs:
-        test_set = at_operating_point(test_set, question, {}, has_thresholds=True)
+    latest = _analyse_point(replace(test_set, samples=samples, model_accounts=accounts), comparison_spec, spec.date)
+    if comparison_spec.sets_cut_offs:
+        test_set = at_operating_point(test_set, comparison_spec, {}, has_thresholds=True)
     return _paired_trend(test_set, latest, spec)
 
 
 def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
-    """Follow one model through its versions, which are the models of this test set. Steps are tested case by case."""
+    """Follow one model through its versions, which are the models of this test set, with a paired test of each step."""
     from reportgen.evaluation.measurements import evaluate
 
-    (name,), known = (model.name for model in latest.models), metrics_of(latest)
+    (name,), known_metrics = (model.name for model in latest.models), metrics_of(latest)
     keys = list(dict.fromkeys([latest.verdict.metric, *latest.verdict.key_metrics]))[:MAX_FOLLOWED_METRICS]
-    metrics = {key: known[key] for key in keys}
+    metrics = {key: known_metrics[key] for key in keys}
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = told_apart(list(map(as_label, measurements.models)))
     points = [

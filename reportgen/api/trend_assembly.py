@@ -42,7 +42,7 @@ from reportgen.tasks.task import Task
 
 
 class TrendSpec(Struct, frozen=True):
-    """What the user asked of a trend."""
+    """What the user asked of a trend: its deciding metric and its gate, with the date of the report."""
 
     metric: str | None
     fail_if_worse: bool
@@ -51,6 +51,7 @@ class TrendSpec(Struct, frozen=True):
 
     @property
     def required_keys(self) -> list[str]:
+        """The keys of the metrics on which --require sets a limit."""
         return [rule.key for rule in self.rules]
 
 
@@ -64,19 +65,19 @@ def history_of(
 ) -> History:
     """Return the facts of a trend on one test set. The first of `keys` is the deciding metric."""
     metrics = {key: metrics_of(latest)[key] for key in keys}
-    current = _by_interest(latest)
+    current = _ranked_with_baseline_last(latest)
     return History(
         metrics, points, changes.steps, changes.drifts, current, latest, disorder, changes.across_sets, is_paired
     )
 
 
-def _by_interest(latest: Results) -> list[str]:
-    """The latest report's models, best first; but a baseline is there only to be compared with."""
+def _ranked_with_baseline_last(latest: Results) -> list[str]:
+    """Return the latest report's models, best first. A baseline is last, being there only to be compared with."""
     return sorted((model.name for model in ranked(latest)), key=lambda name: name == latest.baseline)
 
 
 def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend:
-    """Return the trend of reports or versions on one test set."""
+    """Return the trend of reports or versions on one test set, from the tested changes between them."""
     checks = requirement_checks(spec.rules, history.latest.models)
     return Trend(
         format=OVERVIEW_FORMAT,
@@ -104,12 +105,15 @@ def trend_of_periods(
     spec: TrendSpec,
     notes: list[str],
 ) -> Trend:
-    """Test each period against those before it. `latest_report` gives the last one with labels, and its place."""
+    """Return the trend of periods that each have new cases, testing each for drift from those before it.
+
+    `latest_report` gives the index of the last period with labels, and the report on it.
+    """
     periods, monitor = marked_provisional(periods), PeriodMonitor(is_alarm)
-    for place, period in enumerate(periods):
-        monitor.add(place, period)
+    for index, period in enumerate(periods):
+        monitor.add(index, period)
     points = [period.point for period in periods]
-    latest_place, latest = latest_report(points)
+    latest_index, latest = latest_report(points)
     _refuse_undefined(spec.metric, points, latest)
     keys = [key for key in keys if any(point.has_value(key) for point in points) and key in latest.models[0].metrics]
     keys = keys[:MAX_FOLLOWED_METRICS]
@@ -117,11 +121,11 @@ def trend_of_periods(
     alarms = alarms_among(current, points)
     lead = alarms[0].quantity if alarms else Quantity("metric", keys[0])
     deviations = list(gravest_of_each_point(monitor.deviations))
-    series = list(monitor.series(periods, _charted(keys, lead, task_of(latest), points)))
-    record = Watch(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_place)
+    series = list(monitor.series(periods, _charted_quantities(keys, lead, task_of(latest), points)))
+    watch = Watch(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_index)
     # The latest report has only the cases that the models share. A point has all that each one answered.
-    checks = requirement_checks(spec.rules, points[latest_place].models)
-    facts = PeriodFacts(record, points, latest, alarms, checks)
+    checks = requirement_checks(spec.rules, points[latest_index].models)
+    facts = PeriodFacts(watch, points, latest, alarms, checks)
     words = PeriodWords(facts, keys)
     followed = {Quantity("metric", key) for key in keys}
     steps = [as_step(deviation, points) for deviation in deviations if deviation.quantity in followed]
@@ -139,19 +143,23 @@ def trend_of_periods(
         events=words.events(),
         points=points,
         latest=latest,
-        watch=record,
+        watch=watch,
     )
 
 
 def _refuse_undefined(key: str | None, points: list[Point], latest: Results) -> None:
+    """Refuse a chosen metric that is undefined in every period."""
     if key and not any(point.has_value(key) for point in points):
         estimate = latest.models[0].metrics.get(key)
         why = f", because {estimate.reason}" if estimate and estimate.reason else ""
         raise InputError(f"--metric: {key} is undefined here{why}. Choose another metric.")
 
 
-def _charted(keys: list[str], lead: Quantity, task: Task, points: list[Point]) -> list[Quantity]:
-    """Return what gets a chart. While labels are awaited, the answers of a binary model are all that there is."""
+def _charted_quantities(keys: list[str], lead: Quantity, task: Task, points: list[Point]) -> list[Quantity]:
+    """Return the quantities that get a chart: the leading one first, and the metrics last.
+
+    While labels are awaited, a binary model's rate of positive predictions is all that there is.
+    """
     is_waiting = task.has_positive_class and not points[-1].has_usable_labels
-    answers = [Quantity("answers", task.classes[task.positive])] if is_waiting else []
-    return list(dict.fromkeys([lead, *answers, *(Quantity("metric", key) for key in keys)]))
+    positive_rate = [Quantity("answers", task.classes[task.positive])] if is_waiting else []
+    return list(dict.fromkeys([lead, *positive_rate, *(Quantity("metric", key) for key in keys)]))

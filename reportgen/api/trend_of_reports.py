@@ -32,7 +32,7 @@ from reportgen.tasks import metrics_of, task_of
 def trend_of_reports(given: list[Given], spec: TrendSpec) -> Trend:
     """Follow the models through saved reports: of one test set, or each of new cases."""
     _refuse_copies(given)
-    _refuse_strangers(given)
+    _refuse_no_common_model(given)
     given, (chosen, *required) = spelt_alike(given, [spec.metric, *spec.required_keys])
     rules = [replace(rule, key=key or "") for rule, key in zip(spec.rules, required, strict=True)]
     spec, reports = replace(spec, metric=chosen, rules=rules), [item.results for item in given]
@@ -40,7 +40,7 @@ def trend_of_reports(given: list[Given], spec: TrendSpec) -> Trend:
     keys = _followed_keys(given, chosen)
     points = _points(given, keys, list(breaks(reports)))
     if has_new_cases(points):
-        return _of_periods(given, spec)
+        return _trend_of_new_cases(given, spec)
     changes = changes_between_reports(reports, points, keys)
     history = history_of(points, changes, keys, reports[-1], find_disorder(points, [item.name for item in given]))
     return trend_of_steps(
@@ -48,25 +48,30 @@ def trend_of_reports(given: list[Given], spec: TrendSpec) -> Trend:
     )
 
 
-def _of_periods(given: list[Given], spec: TrendSpec) -> Trend:
-    latest = given[-1].results
-    given = [replace(item, results=with_positive_of(item.results, latest)) for item in given]
-    reports = [item.results for item in given]
+def _trend_of_new_cases(input_reports: list[Given], spec: TrendSpec) -> Trend:
+    """Return the trend of reports that each have new cases, taking each report as one period."""
+    latest = input_reports[-1].results
+    input_reports = [replace(item, results=with_positive_of(item.results, latest)) for item in input_reports]
+    reports = [item.results for item in input_reports]
     keys = followed_keys(task_of(latest), spec.metric, spec.required_keys, metrics_of(latest))
-    points = _points(given, keys, [None, *itertools.starmap(change_of_task, itertools.pairwise(reports))])
-    watched = [key for key in watched_keys(task_of(latest), spec.metric) if key in keys]
+    points = _points(input_reports, keys, [None, *itertools.starmap(change_of_task, itertools.pairwise(reports))])
+    monitored_keys = [key for key in watched_keys(task_of(latest), spec.metric) if key in keys]
     periods = [
         period_of(
-            report, point, comparable_keys(watched, report, latest), answers_set_by(report) == answers_set_by(latest)
+            report,
+            point,
+            comparable_keys(monitored_keys, report, latest),
+            answers_set_by(report) == answers_set_by(latest),
         )
         for report, point in zip(reports, points, strict=True)
     ]
-    disorder = find_disorder(points, [item.name for item in given])
-    said = [*word_disorder(disorder), *comings_and_goings(points)]
-    return trend_of_periods(periods, keys, lambda _: (len(points) - 1, latest), None, spec, said)
+    disorder = find_disorder(points, [item.name for item in input_reports])
+    trend_notes = [*word_disorder(disorder), *comings_and_goings(points)]
+    return trend_of_periods(periods, keys, lambda _: (len(points) - 1, latest), None, spec, trend_notes)
 
 
 def _check_rules(rules: list[Rule], latest: Given) -> None:
+    """Refuse a --require rule whose metric the latest report lacks, or whose limit does not suit that metric."""
     metrics = metrics_of(latest.results)
     for rule in rules:
         if rule.key not in metrics:
@@ -74,32 +79,39 @@ def _check_rules(rules: list[Rule], latest: Given) -> None:
         check_limit(rule, metrics[rule.key])
 
 
-def _refuse_copies(given: list[Given]) -> None:
-    """Commits that leave a model alone give equal reports. Only a tag can show that two are of the same commit."""
+def _refuse_copies(input_reports: list[Given]) -> None:
+    """Refuse equal reports with the same tag, unless the user named them.
+
+    Commits that leave a model alone give equal reports. Only a tag can show that two are of the same commit.
+    """
     tagged: dict[str, list[Given]] = {}
-    for item in given:
+    for item in input_reports:
         if item.results.tag and not item.is_named:
             earlier = tagged.setdefault(item.results.tag, [])
-            if first := next((own for own in earlier if own.results == item.results), None):
+            if first := next((other for other in earlier if other.results == item.results), None):
                 raise twice(first, item)
             earlier.append(item)
 
 
-def _refuse_strangers(given: list[Given]) -> None:
-    if max(Counter(model.name for item in given for model in item.results.models).values()) < 2:
-        first, second = ([model.name for model in item.results.models] for item in given[:2])
+def _refuse_no_common_model(input_reports: list[Given]) -> None:
+    if max(Counter(model.name for item in input_reports for model in item.results.models).values()) < 2:
+        first, second = ([model.name for model in item.results.models] for item in input_reports[:2])
         raise InputError(
-            f"No two reports have a model in common: {given[0].where} has {quoted(first)}, and {given[1].where} has "
-            f"{quoted(second)}. Give a model the same name in each, as in `reportgen compare NAME=FILE`."
+            f"No two reports have a model in common: {input_reports[0].where} has {quoted(first)}, and "
+            f"{input_reports[1].where} has {quoted(second)}. Give a model the same name in each, as in "
+            "`reportgen compare NAME=FILE`."
         )
 
 
-def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
-    """The latest report's deciding and key metrics, and those that decided before; the first one decides."""
-    latest, known = given[-1], given[-1].results.models[0].metrics
+def _followed_keys(input_reports: list[Given], chosen_key: str | None) -> list[str]:
+    """Return the keys of the metrics to follow, of which the first decides.
+
+    They are the chosen one, those that decided each report, and the latest report's key metrics.
+    """
+    latest, known = input_reports[-1], input_reports[-1].results.models[0].metrics
     uses = Counter(
         (model.name, key)
-        for item in given
+        for item in input_reports
         for model in item.results.models
         for key in comparable_keys(list(model.metrics), item.results, latest.results)
         if model.metrics[key].value is not None
@@ -108,23 +120,31 @@ def _followed_keys(given: list[Given], chosen: str | None) -> list[str]:
     usable = [key for key in known if key in repeated]
     if not usable:
         raise InputError(f"{latest.where} has no metric in common with the reports before it. Leave it or them out.")
-    if chosen and chosen not in usable:
-        lack = f"no model has {chosen} in two reports" if chosen in known else f"{latest.where} has no {chosen}"
+    if chosen_key and chosen_key not in usable:
+        lack = (
+            f"no model has {chosen_key} in two reports"
+            if chosen_key in known
+            else f"{latest.where} has no {chosen_key}"
+        )
         raise InputError(f"--metric: {lack}. The trend can follow {listing(usable, 8, 'or')}.")
-    deciding = [item.results.verdict.metric for item in reversed(given)]
-    wanted = dict.fromkeys([chosen, *deciding, *latest.results.verdict.key_metrics])
+    deciding = [item.results.verdict.metric for item in reversed(input_reports)]
+    wanted = dict.fromkeys([chosen_key, *deciding, *latest.results.verdict.key_metrics])
     return [key for key in wanted if key in usable][:MAX_FOLLOWED_METRICS] or usable[:1]
 
 
-def _points(given: list[Given], keys: list[str], changes: list[Break | None]) -> list[Point]:
-    tags = told_apart([item.name if item.is_named else as_label(item.results.tag or item.name) for item in given])
+def _points(input_reports: list[Given], keys: list[str], changes: list[Break | None]) -> list[Point]:
+    """Return a point of the trend for each report, with those of its metrics that are comparable with the latest's."""
+    tags = told_apart(
+        [item.name if item.is_named else as_label(item.results.tag or item.name) for item in input_reports]
+    )
     points = []
-    for item, tag, changed in zip(given, tags, changes, strict=True):
-        r = item.results
-        kept = comparable_keys(keys, r, given[-1].results)
+    for item, tag, change in zip(input_reports, tags, changes, strict=True):
+        results = item.results
+        kept = comparable_keys(keys, results, input_reports[-1].results)
         models = [
-            SliceModel(own.name, {key: own.metrics[key] for key in kept if key in own.metrics}) for own in r.models
+            SliceModel(model.name, {key: model.metrics[key] for key in kept if key in model.metrics})
+            for model in results.models
         ]
-        is_named_by_file = item.path is not None and not (item.is_named or r.tag)
-        points.append(Point(tag, as_label(r.date), r.rows, models, changed, is_named_by_file))
+        is_named_by_file = item.path is not None and not (item.is_named or results.tag)
+        points.append(Point(tag, as_label(results.date), results.rows, models, change, is_named_by_file))
     return points

@@ -24,11 +24,15 @@ ARGUMENTS = "reportgen.arguments"  # the key of the words after the command, as 
 
 
 class ByPurpose(TyperCommand):
+    """A typer command whose help groups its options by purpose, and which remembers its arguments as typed."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Keep the raw arguments for the `Try:` line of an error, and then parse them."""
         ctx.meta[ARGUMENTS] = list(args)
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Write the help on the arguments and options: in one list if they are few, and else by purpose."""
         arguments, options = [], {}
         for parameter in self.get_params(ctx):
             if parameter.param_type_name == "argument":

@@ -18,24 +18,26 @@ NOTES = (
     "For one class against the rest, write as in recall[cat]; so too precision, specificity and f1.",
     "In a key with @, the number is an example: write your own, such as recall@fpr:0.01 or recall@fpr:1%.",
 )
-NARROWEST, WIDEST = 60, 120
+MIN_WIDTH, MAX_WIDTH = 60, 120
 
 
 def print_metrics() -> None:
+    """Print each task's metric keys with their meanings, wrapped to the terminal's width."""
     metrics = [*CATALOGUE, *metrics_among(EXAMPLES)]
-    width = min(max(shutil.get_terminal_size((WIDEST, 0)).columns - 1, NARROWEST), WIDEST)
+    width = min(max(shutil.get_terminal_size((MAX_WIDTH, 0)).columns - 1, MIN_WIDTH), MAX_WIDTH)
     for task, heading in HEADINGS.items():
-        own = [m for m in metrics if task in m.tasks and not (task == "ordinal" and "multiclass" in m.tasks)]
-        indent = max(len(metric.key) for metric in own) + 4
+        task_metrics = [m for m in metrics if task in m.tasks and not (task == "ordinal" and "multiclass" in m.tasks)]
+        indent = max(len(metric.key) for metric in task_metrics) + 4
         print(heading)
-        for metric in own:
+        for metric in task_metrics:
             key = f"  {metric.key}".ljust(indent)
-            print(textwrap.fill(_described(metric), width, initial_indent=key, subsequent_indent=" " * indent))
+            print(textwrap.fill(_description(metric), width, initial_indent=key, subsequent_indent=" " * indent))
         print()
     print(*(textwrap.fill(note, width) for note in NOTES), sep="\n")
 
 
-def _described(metric: Metric) -> str:
+def _description(metric: Metric) -> str:
+    """Return a metric's meaning as a sentence, with its other names and a note if lower is better."""
     direction = "" if metric.higher_is_better else " Lower is better."
     others = [name for name in metric.also if name.lower().replace(" ", "_") != metric.key]
     also = f" Also called {', '.join(others)}." if others else ""

@@ -1,6 +1,7 @@
-"""The command's stdout and stderr: they never raise, lose no letter, and give a CI runner no orders.
+"""How the command's process meets its caller: exit codes, signals and the standard streams.
 
-Exit codes. CI reads 1 as a verdict on a model, so nothing but the gate may give it.
+CI reads exit code 1 as a verdict on a model, so nothing but the gate may give it. Stdout and stderr never raise, lose
+no character, and give a CI runner no workflow commands.
 """
 
 import errno
@@ -20,7 +21,7 @@ INTERRUPTED = 130
 
 # GitHub Actions obeys a line that starts with "::" or holds "##[". It may skip characters that do not show, so any
 # but plain ASCII are allowed for, and the cure is a real space.
-_ORDER = re.compile(
+_WORKFLOW_COMMAND = re.compile(
     r"""
       (?<![^\r\n]) [^!-~\r\n]*+ : (?=[^ -~\r\n]*+ :)
     | \# [^ -~\r\n]*+ \# (?=[^ -~\r\n]*+ \[)
@@ -30,12 +31,10 @@ _ORDER = re.compile(
 
 
 class GateNotPassed(SystemExit):
+    """The exit of a command whose gate did not pass, and the only way to exit code 1."""
+
     def __init__(self) -> None:
         super().__init__(GATE_NOT_PASSED)
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
 
 
 def unwind_on_termination() -> None:
@@ -46,6 +45,7 @@ def unwind_on_termination() -> None:
 
 
 def exit_code_of(command: Callable[[], object]) -> int:
+    """Run a command and return its exit code. An unforeseen error, or a stray exit with 1, is reported as a fault."""
     try:
         command()
     except GateNotPassed:
@@ -54,13 +54,14 @@ def exit_code_of(command: Callable[[], object]) -> int:
         return INTERRUPTED
     except SystemExit as stop:
         code = stop.code or 0
-        return code if isinstance(code, int) and code != GATE_NOT_PASSED else _fault(stop)
+        return code if isinstance(code, int) and code != GATE_NOT_PASSED else _report_fault(stop)
     except BaseException as error:  # a panic in a Rust library is no Exception
-        return _fault(error)
+        return _report_fault(error)
     return 0
 
 
-def _fault(error: BaseException) -> int:
+def _report_fault(error: BaseException) -> int:
+    """Print the traceback of an unforeseen error, and return the exit code for a fault."""
     import traceback
 
     traceback.print_exception(error)
@@ -68,8 +69,16 @@ def _fault(error: BaseException) -> int:
     return FAULT
 
 
+def say(message: str) -> None:
+    """Print a message to stderr, with its unprintable characters made harmless."""
+    print(printable(message), file=sys.stderr)
+
+
 class Stream(io.TextIOWrapper):
-    """Takes the place of a standard stream. After a failure it drops what it is given, so that the run can finish."""
+    """A replacement for stdout or stderr that never raises, and defuses the workflow commands of GitHub Actions.
+
+    After a failure it drops what it is given, so that the run can finish.
+    """
 
     def __init__(self, standard: TextIO | None) -> None:
         # Python gives None for a stream that the caller closed. The old one is kept, or it would close the buffer.
@@ -80,8 +89,9 @@ class Stream(io.TextIOWrapper):
         super().__init__(self._standard.buffer, encoding, "backslashreplace")
 
     def write(self, text: str) -> int:
+        """Write and flush the text. A failure other than a closed pipe is kept in `write_error`."""
         try:
-            super().write(_ORDER.sub(r"\g<0> ", text))
+            super().write(_WORKFLOW_COMMAND.sub(r"\g<0> ", text))
             self.flush()
         except OSError as error:
             # A reader that leaves early, as `head` does, has all that it wants. Windows reports that as EINVAL.

@@ -1,4 +1,4 @@
-"""One comment for each report on a pull or merge request, updated in place."""
+"""Posting a report as one comment on a pull or merge request, which later runs update in place."""
 
 import contextlib
 import re
@@ -23,6 +23,8 @@ STEP_SUMMARY_LIMIT = 1024 * 1024
 
 
 class Content(Struct, frozen=True):
+    """What a comment is made from. Its text and HTML page are rendered only when they are needed."""
+
     markdown: Callable[[str | None, int], str]  # from the link to the page, and the most bytes that there is room for
     page: Callable[[], bytes] | None = None
     claimed_request: str | None = None  # the number that a fork's run gave, which is not taken on trust
@@ -30,39 +32,41 @@ class Content(Struct, frozen=True):
 
 
 def comment(results: Document, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
+    """Post or update the comment for a report, and return its URL, or in a dry run its text."""
     content = Content(partial(to_markdown, results, templates), lambda: render(results, [".html"], templates)[".html"])
     return post(content, options, environment)
 
 
 def check_key(key: str) -> None:
+    """Refuse a --key that would be unsafe in the comment's hidden marker or in a file name."""
     if not re.fullmatch(r"\w+(?:[.-]\w+)*", key, re.ASCII) or len(key) > 80:
         raise InputError("--key: use up to 80 letters and digits, with single dots, hyphens or underscores between.")
 
 
 def post(content: Content, options: CommentOptions, environment: Mapping[str, str]) -> str:
-    """Returns the comment's address, or in a dry run its text."""
+    """Create or update the comment with this content, and return its URL, or in a dry run its text."""
     check_key(options.key)
     if options.link and not re.match(r"https?://[^/\s]", options.link):
         raise InputError("--link should be a full address that starts with https://.")
-    kind, marker = service_for(options, environment), f"<!-- reportgen:{options.key} -->"
+    service_class, marker = service_for(options, environment), f"<!-- reportgen:{options.key} -->"
 
     def body(link: str | None) -> str:
-        return f"{marker}\n{content.markdown(link, kind.size_limit - len(marker) - 1)}"
+        return f"{marker}\n{content.markdown(link, service_class.size_limit - len(marker) - 1)}"
 
     if options.dry_run:
         return body(options.link)
-    if kind is GitHub:  # first, since it needs no token: a pull request from a fork still gets its summary
+    if service_class is GitHub:  # first, since it needs no token: a pull request from a fork still gets its summary
         add_to_summary(content, options.link, environment)
-    service = kind(options, environment)
+    service = service_class(options, environment)
     with contextlib.closing(service.api):
         try:
             service.find_request(content.claimed_request)
             if content.commit and not service.head().startswith(content.commit):
                 raise Outdated("The request has a newer commit, whose run makes the comment. Nothing was posted.")
             author = service.target.author or service.own_login()
-            existing = _own_comments(service, author, marker)
+            existing = _find_marked_comments(service, author, marker)
             link = options.link or (service.attach(f"{options.key}.html", content.page) if content.page else None)
-            return service.address_of(_publish(service, author, marker, body(link), existing))
+            return service.address_of(_create_or_update(service, author, marker, body(link), existing))
         except Refused as refusal:
             remedy = service.remedies.get(refusal.status, "")
             raise Refused(f"The comment was not posted. {refusal} {remedy}", refusal.status) from None
@@ -73,6 +77,7 @@ def post(content: Content, options: CommentOptions, environment: Mapping[str, st
 
 
 def add_to_summary(content: Content, link: str | None, environment: Mapping[str, str]) -> None:
+    """Append the content to the step summary of GitHub Actions, if there is one. A failure is only a warning."""
     if not (path := environment.get("GITHUB_STEP_SUMMARY")):
         return
     text = content.markdown(link, STEP_SUMMARY_LIMIT - 1)
@@ -83,16 +88,22 @@ def add_to_summary(content: Content, link: str | None, environment: Mapping[str,
         warnings.warn(f"The step summary was not written: {error.strerror}.", stacklevel=2)
 
 
-def _own_comments(service: Service, author: str, marker: str) -> list[dict[str, Any]]:
-    """Anyone can copy the marker, and we may have been quoted; so the author and the place both count."""
+def _find_marked_comments(service: Service, author: str, marker: str) -> list[dict[str, Any]]:
+    """Return the comments by this author that start with the marker.
+
+    Anyone can copy the marker, and we may have been quoted; so the author and the marker's position both count.
+    """
     comments = service.api.pages(service.comments + service.listing_query)
     marked = (item for item in comments if (item.get("body") or "").startswith(marker))
     return [item for item in marked if (service.author_of(item) or "").casefold() == author.casefold()]
 
 
-def _publish(service: Service, author: str, marker: str, body: str, existing: list[dict[str, Any]]) -> Any:
-    """After a create whose fate is unknown, the comments are read again before anything more is sent."""
-    doubt: Unsure | None = None
+def _create_or_update(service: Service, author: str, marker: str, body: str, existing: list[dict[str, Any]]) -> Any:
+    """Edit the existing comment, or else create one without making a duplicate, and return the API's record of it.
+
+    After a create whose fate is unknown, the comments are read again before anything more is sent.
+    """
+    failure: Unsure | None = None
     for attempt in range(ATTEMPTS + 1):
         if existing:
             try:
@@ -102,25 +113,28 @@ def _publish(service: Service, author: str, marker: str, body: str, existing: li
                     raise
         if attempt == ATTEMPTS:
             break
-        if not (doubt and doubt.may_be_running):
+        if not (failure and failure.may_be_running):
             try:
                 created = service.api.call("POST", service.comments, may_repeat=False, json={"body": body})
             except Unsure as error:
-                doubt = error
+                failure = error
             else:
-                _tidy_after(service, created, author, marker, was_retried=doubt is not None)
+                _check_created_comment(service, created, author, marker, was_retried=failure is not None)
                 return created
-        pause(attempt, doubt.wait)
-        existing = _own_comments(service, author, marker)
-    raise DeliveryError(f"{doubt}. The comment has not appeared; it is safe to run this again.")
+        pause(attempt, failure.wait)
+        existing = _find_marked_comments(service, author, marker)
+    raise DeliveryError(f"{failure}. The comment has not appeared; it is safe to run this again.")
 
 
-def _tidy_after(service: Service, created: dict[str, Any], author: str, marker: str, was_retried: bool) -> None:
+def _check_created_comment(
+    service: Service, created: dict[str, Any], author: str, marker: str, was_retried: bool
+) -> None:
+    """Warn if the new comment has an unexpected author, and delete any duplicates that retries left."""
     poster = service.author_of(created)
     if poster and poster.casefold() != author.casefold():
         warnings.warn(
             f"The token posts as {poster}. Pass --author '{poster}', or each run adds a new comment.", stacklevel=2
         )
-    for item in _own_comments(service, author, marker) if was_retried else []:
+    for item in _find_marked_comments(service, author, marker) if was_retried else []:
         if item["id"] != created["id"]:  # the earlier try landed late
             service.api.call("DELETE", service.path_of(item))

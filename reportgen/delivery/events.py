@@ -1,4 +1,4 @@
-"""The event that started a run in CI, and the request and commit that it is about."""
+"""The event that started a run in CI, and the pull request and commit that it is about."""
 
 import json
 import re
@@ -16,11 +16,11 @@ SHORT_COMMIT = 7
 
 
 class Outdated(DeliveryError):
-    """The request that a run was for has moved on."""
+    """The error for a run whose pull request has been closed or has a newer commit."""
 
 
 def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
-    """Empty outside a workflow."""
+    """Return the payload of the GitHub Actions event, which is empty outside a workflow."""
     try:
         event = json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes())
     except (KeyError, OSError, ValueError):
@@ -29,7 +29,10 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
 
 
 def own_commit(environment: Mapping[str, str]) -> str | None:
-    """As people know it. For a request, the usual variables may name a trial merge that is in no branch."""
+    """Return the short hash of the commit that this CI run tests, or None outside CI.
+
+    For a pull request it is the head, which people know. The usual variables may name a test merge on no branch.
+    """
     event = read_event(environment)
     try:
         head = event["pull_request"]["head"]["sha"] if "pull_request" in event else event["workflow_run"]["head_sha"]
@@ -41,7 +44,7 @@ def own_commit(environment: Mapping[str, str]) -> str | None:
 
 
 def own_request(environment: Mapping[str, str]) -> str | None:
-    """The number, where the event itself gives it."""
+    """Return the number of this GitHub run's pull request, where the event or the ref gives it."""
     event = read_event(environment)
     request = event["issue"] if "pull_request" in event.get("issue", {}) else event.get("pull_request", {})
     if "number" in request:
@@ -51,9 +54,10 @@ def own_request(environment: Mapping[str, str]) -> str | None:
 
 
 def request_of_run(api: "Api", repo: str, run: dict[str, Any], claimed: str | None) -> str:
-    """The open request whose head an earlier run tested. `claimed` only chooses among those that fit.
+    """Return the number of the open pull request whose head an earlier run tested.
 
-    The run's own `pull_requests` will not do: it is empty for a fork, and may list requests to other repositories.
+    `claimed` only chooses among those that fit. The run's own `pull_requests` will not do: it is empty for a fork, and
+    may list requests to other repositories.
     """
     source = run.get("head_repository")  # null once a fork is deleted
     numbers = []

@@ -1,7 +1,4 @@
-"""The report as an email: page one in the body, and the PDF attached.
-
-Mail addresses, as people write them.
-"""
+"""The report as an email, with page one in the body and the PDF attached: its addresses, its parts, and sending it."""
 
 import datetime
 import hashlib
@@ -25,7 +22,7 @@ from reportgen.report.checks import who_failed
 from reportgen.results.overviews import Document
 
 # An unquoted initial, as in John Q. Public, is "obsolete" but valid. A mailbox may be in any script (RFC 6532).
-HARMLESS = (errors.ObsoleteHeaderDefect, errors.NonASCIILocalPartDefect)
+HARMLESS_DEFECTS = (errors.ObsoleteHeaderDefect, errors.NonASCIILocalPartDefect)
 
 ATTACHMENT_TYPES = {".pdf": ("application", "pdf"), ".html": ("text", "html")}
 # Seven-bit, so that the message passes any server unchanged.
@@ -33,15 +30,17 @@ POLICY = policy.SMTP.clone(cte_type="7bit")
 
 
 def parse_addresses(texts: Iterable[str], option: str) -> list[Address]:
-    found = []
+    """Parse email addresses as people write them, several to a text, and refuse a text that holds anything else."""
+    addresses = []
     for text in filter(None, texts):
-        if not (parsed := _parse(text)):
+        if not (parsed := _parse_address_list(text)):
             raise InputError(f"{option}: '{printable(text)}' is not an email address. Write it as name@example.org.")
-        found += parsed
-    return found
+        addresses += parsed
+    return addresses
 
 
-def _parse(text: str) -> list[Address] | None:
+def _parse_address_list(text: str) -> list[Address] | None:
+    """Return the addresses in one text, or None if it is malformed or could inject a header."""
     if printable(text) != text or "=?" in text:
         return None
     try:
@@ -49,8 +48,8 @@ def _parse(text: str) -> list[Address] | None:
         parsed = [Address(item.display_name, item.username, ascii_domain(item.domain)) for item in header.addresses]
     except (ValueError, errors.MessageError, IndexError, AttributeError):
         return None
-    is_whole = all(item.username and item.domain for item in parsed)
-    return parsed if is_whole and all(isinstance(defect, HARMLESS) for defect in header.defects) else None
+    is_complete = all(item.username and item.domain for item in parsed)
+    return parsed if is_complete and all(isinstance(defect, HARMLESS_DEFECTS) for defect in header.defects) else None
 
 
 def deliver(
@@ -61,6 +60,7 @@ def deliver(
     now: datetime.datetime,
     workers: Workers,
 ) -> list[str]:
+    """Build the email and send it, or with --save write it as a draft. Return the addresses that it was sent to."""
     to, cc, bcc = (
         parse_addresses(texts, option)
         for option, texts in (("--to", options.to), ("--cc", options.cc), ("--bcc", options.bcc))
@@ -114,7 +114,10 @@ def _default_subject(results: Document) -> str:
 def _add_content(
     message: EmailMessage, results: Document, options: EmailOptions, templates: Path | None, workers: Workers
 ) -> None:
-    """Nested as mixed, alternative, related: the order in which clients show `cid:` pictures."""
+    """Add the plain text, the HTML with its pictures, and the attachments to the message.
+
+    The parts are nested as mixed, alternative, related: the order in which clients show `cid:` pictures.
+    """
     suffixes = [] if options.no_pdf else [".pdf"]
     if options.attach_html:
         suffixes.append(".html")
@@ -134,9 +137,9 @@ def _add_content(
         )
     stem = re.sub(r"\W+", "-", results.title.lower()).strip("-")[:60] or "report"
     for suffix in suffixes:
-        main, sub = ATTACHMENT_TYPES[suffix]
-        charset = {"charset": "utf-8"} if main == "text" else {}
-        message.add_attachment(attachments[suffix], main, sub, filename=stem + suffix, params=charset)
+        main_type, subtype = ATTACHMENT_TYPES[suffix]
+        charset = {"charset": "utf-8"} if main_type == "text" else {}
+        message.add_attachment(attachments[suffix], main_type, subtype, filename=stem + suffix, params=charset)
     # The library's boundaries are random, and the same inputs should give the same bytes.
     fingerprint = hashlib.sha256(body.html.encode()).hexdigest()[:24]
     for depth, part in enumerate(part for part in message.walk() if part.is_multipart()):

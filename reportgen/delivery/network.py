@@ -1,7 +1,4 @@
-"""The proxy for one address. httpx would read every proxy setting, and fail on those that do not concern it.
-
-What requests and mail share: deadlines, domain names, and whose certificates are trusted.
-"""
+"""What HTTP and SMTP connections need: deadlines, international domain names, trusted certificates and proxies."""
 
 import contextlib
 import ipaddress
@@ -23,9 +20,10 @@ T = TypeVar("T")
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """A socket's timeout is for each read, so a server that drips would never meet it.
+    """Return the result of `work`, or raise `TimeoutError` if it takes longer than `seconds` in all.
 
-    On `TimeoutError` the work goes on until the caller closes its connection.
+    A socket's timeout is for each read, so a server that drips would never meet it. On `TimeoutError` the work goes on
+    until the caller closes its connection.
     """
     outcome: Future[T] = Future()
 
@@ -44,7 +42,10 @@ def within(seconds: float, work: Callable[[], T]) -> T:
 
 
 def ascii_domain(domain: str) -> str:
-    """Python's own codec follows IDNA 2003, and turns straße.example into strasse.example: someone else's."""
+    """Return a domain name in its ASCII (Punycode) form, by IDNA 2008.
+
+    Python's own codec follows IDNA 2003, and turns straße.example into strasse.example: someone else's.
+    """
     return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()
 
 
@@ -60,7 +61,7 @@ def tls_context() -> ssl.SSLContext:
 
 
 def distrust(error: BaseException | None) -> str | None:
-    """The explanation, where a certificate caused this error."""
+    """Return an explanation if an untrusted TLS certificate caused this error, and otherwise None."""
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     if not isinstance(error, ssl.SSLCertVerificationError):
@@ -69,6 +70,10 @@ def distrust(error: BaseException | None) -> str | None:
 
 
 def proxy_for(address: httpx.URL) -> httpx.Proxy | None:
+    """Return the proxy that the environment sets for one URL, or None.
+
+    httpx would read every proxy setting, and fail on those that do not concern it.
+    """
     settings = urllib.request.getproxies()
     scheme = address.scheme if settings.get(address.scheme) else "all"
     if not settings.get(scheme) or any(_is_exempt(address, entry) for entry in settings.get("no", "").split(",")):
@@ -85,6 +90,7 @@ def proxy_for(address: httpx.URL) -> httpx.Proxy | None:
 
 
 def _is_exempt(address: httpx.URL, entry: str) -> bool:
+    """Return whether one entry of NO_PROXY covers the URL, as an IP range, a domain or `*`."""
     entry = entry.strip().rpartition("://")[2]
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(address.host) in ipaddress.ip_network(entry.strip("[]"), strict=False)

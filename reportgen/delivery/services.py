@@ -1,4 +1,4 @@
-"""What differs between GitHub's comments and GitLab's notes."""
+"""The comment APIs of GitHub and GitLab, behind one interface."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -14,19 +14,24 @@ from reportgen.options import CommentOptions
 
 
 def github_api(repository: Repository) -> Api:
+    """Return a client for GitHub's API that carries the repository's token."""
     headers = {"Authorization": f"Bearer {repository.token}", "Accept": "application/vnd.github+json"}
     return Api("GitHub", repository.address, repository.token, headers)
 
 
 def gitlab_api(project: Repository) -> Api:
+    """Return a client for GitLab's API that carries the project's token, if there is one."""
     return Api("GitLab", project.address, project.token, {"PRIVATE-TOKEN": project.token} if project.token else {})
 
 
 def gitlab_path(project: Repository) -> str:
+    """Return the API path of a GitLab project, with its id or path URL-encoded once."""
     return f"/projects/{quote(unquote(project.repo), safe='')}"
 
 
 class Service(ABC):
+    """A code host's API for the comments on one pull or merge request."""
+
     size_limit: ClassVar[int]
     edit_method: ClassVar[str]
     remedies: ClassVar[dict[int, str]]  # by HTTP status
@@ -40,33 +45,39 @@ class Service(ABC):
     @property
     @abstractmethod
     def comments(self) -> str:
-        """The path that lists and creates them."""
+        """The API path that lists and creates the request's comments."""
 
     @abstractmethod
     def head(self) -> str:
-        """Return the request's latest commit."""
+        """Return the hash of the request's latest commit."""
 
     @abstractmethod
-    def own_login(self) -> str: ...
+    def own_login(self) -> str:
+        """Return the login that the token posts as."""
 
     @abstractmethod
-    def author_of(self, comment: dict[str, Any]) -> str | None: ...
+    def author_of(self, comment: dict[str, Any]) -> str | None:
+        """Return the login of a comment's author, or None if no user wrote it."""
 
     @abstractmethod
-    def path_of(self, comment: dict[str, Any]) -> str: ...
+    def path_of(self, comment: dict[str, Any]) -> str:
+        """Return the API path that edits or deletes a comment."""
 
     @abstractmethod
-    def address_of(self, comment: dict[str, Any]) -> str: ...
+    def address_of(self, comment: dict[str, Any]) -> str:
+        """Return where a person finds a comment: its URL, or else a reference to it."""
 
     def find_request(self, claimed: str | None) -> None:  # noqa: B027
-        """Asks the service for the request's number, where the CI does not give it."""
+        """Ask the service for the request's number, where the CI does not give it, and keep it in `target`."""
 
     def attach(self, name: str, page: Callable[[], bytes]) -> str | None:
-        """The link to the uploaded HTML report, where the service takes uploads."""
+        """Upload the HTML report and return the link to it, or None where the service takes no uploads."""
         return None
 
 
 class GitHub(Service):
+    """The comments on a GitHub pull request."""
+
     size_limit = 65_536
     edit_method = "PATCH"
     remedies: ClassVar[dict[int, str]] = {
@@ -113,6 +124,8 @@ class GitHub(Service):
 
 
 class GitLab(Service):
+    """The comments, which GitLab calls notes, on a merge request."""
+
     size_limit = 1_000_000
     edit_method = "PUT"
     listing_query = "?per_page=100&sort=asc&order_by=created_at"  # oldest first, so that new notes shift no page
@@ -152,6 +165,7 @@ class GitLab(Service):
 
 
 def service_for(options: CommentOptions, environment: Mapping[str, str]) -> type[Service]:
+    """Return the class for GitHub or GitLab: by --service, else by the CI that this runs in, else by the token set."""
     if options.service:
         return GitLab if options.service == "gitlab" else GitHub
     if environment.get("GITHUB_ACTIONS"):

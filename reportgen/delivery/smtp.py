@@ -22,15 +22,18 @@ LONGEST_COMMAND = 512  # bytes, with the line's end (RFC 5321)
 
 
 class _Connection(smtplib.SMTP):
+    """An SMTP connection that knows whether the whole message has gone out, and can be cut from another thread."""
+
     has_sent_message = False
 
     def send(self, s: Any) -> None:
+        """Send bytes to the server, and note when they end the message."""
         super().send(s)
         if isinstance(s, bytes) and s.endswith(b"\r\n.\r\n"):
             self.has_sent_message = True
 
     def hang_up(self) -> None:
-        """`close` alone would wait for a thread that is still reading."""
+        """Shut the socket down and close it. `close` alone would wait for a thread that is still reading."""
         if sock := self.sock:
             with contextlib.suppress(OSError):
                 sock.shutdown(socket.SHUT_RDWR)
@@ -38,11 +41,13 @@ class _Connection(smtplib.SMTP):
 
 
 class _TlsConnection(_Connection, smtplib.SMTP_SSL):
-    pass
+    """An SMTP connection that is encrypted from the start (implicit TLS), and not by STARTTLS."""
 
 
 @dataclass(frozen=True)
 class Server:
+    """An SMTP server's address, security and login."""
+
     host: str
     port: int
     security: str
@@ -52,6 +57,7 @@ class Server:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "Server":
+        """Read the settings from the REPORTGEN_SMTP_ variables, and refuse any that are incomplete or unsafe."""
         host, port, security, user, token = (
             environment.get(PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER", "TOKEN")
         )
@@ -72,22 +78,25 @@ class Server:
         return cls(host, int(port or PORTS[security]), security, user, password, token)
 
     def send(self, message: EmailMessage, sender: str, recipients: list[str]) -> None:
-        """`recipients` is the envelope, which alone holds the hidden ones."""
+        """Send a message, and raise `DeliveryError` unless the server accepts it for every recipient.
+
+        `recipients` is the envelope, which alone holds the hidden (Bcc) ones.
+        """
         connection = None
         try:
             connection = within(DEADLINE, self._connect)
-            refused = within(DEADLINE, partial(self._hand_over, connection, message, sender, recipients))
+            refused = within(DEADLINE, partial(self._transmit, connection, message, sender, recipients))
             with contextlib.suppress(OSError):  # the mail is accepted, however the server hangs up
                 within(TIMEOUT, connection.quit)
         except smtplib.SMTPRecipientsRefused as error:
-            raise self._refusal(error.recipients, []) from None
+            raise self._refused_recipients_error(error.recipients, []) from None
         except (OSError, UnicodeError) as error:  # smtplib's and ssl's errors are OSErrors too
-            raise self._failure(error, bool(connection and connection.has_sent_message)) from None
+            raise self._failure_error(error, bool(connection and connection.has_sent_message)) from None
         finally:
             if connection:
                 connection.hang_up()
         if refused:
-            raise self._refusal(refused, [address for address in recipients if address not in refused])
+            raise self._refused_recipients_error(refused, [address for address in recipients if address not in refused])
 
     def _connect(self) -> _Connection:
         host = ascii_domain(self.host)
@@ -95,15 +104,16 @@ class Server:
             return _TlsConnection(host, self.port, timeout=TIMEOUT, context=tls_context())
         return _Connection(host, self.port, timeout=TIMEOUT)
 
-    def _hand_over(
+    def _transmit(
         self, connection: smtplib.SMTP, message: EmailMessage, sender: str, recipients: list[str]
     ) -> dict[str, tuple[int, bytes]]:
+        """Log in and send the message. Return the refused recipients, each with the server's code and reply."""
         self._secure_and_log_in(connection)
-        foreign = [address for address in (sender, *recipients) if not address.isascii()]
-        if foreign and not connection.has_extn("smtputf8"):
+        non_ascii = [address for address in (sender, *recipients) if not address.isascii()]
+        if non_ascii and not connection.has_extn("smtputf8"):
             raise DeliveryError(
                 f"{self.host}:{self.port} takes only ASCII mailboxes (it lacks SMTPUTF8), so nothing was sent. "
-                f"Use another address for {listing(foreign)}, or another server."
+                f"Use another address for {listing(non_ascii)}, or another server."
             )
         return connection.send_message(message, sender, recipients)
 
@@ -127,9 +137,11 @@ class Server:
 
     @property
     def _bearer(self) -> str:
+        """The response that logs in by XOAUTH2."""
         return f"user={self.user}\1auth=Bearer {self.token}\1\1"
 
-    def _failure(self, error: Exception, has_sent_message: bool) -> DeliveryError:
+    def _failure_error(self, error: Exception, has_sent_message: bool) -> DeliveryError:
+        """Return the error for a failed delivery, which says whether the mail may have gone out all the same."""
         is_refusal = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 400
         if has_sent_message and not is_refusal:
             text = (
@@ -140,12 +152,13 @@ class Server:
             text = f"The mail was not sent through {self.host}:{self.port}: {_explain(error)}"
         return DeliveryError(self._redacted(text))
 
-    def _refusal(self, refused: dict[str, tuple[int, bytes]], accepted: list[str]) -> DeliveryError:
+    def _refused_recipients_error(self, refused: dict[str, tuple[int, bytes]], accepted: list[str]) -> DeliveryError:
         reasons = "; ".join(f"{address} ({code} {_text(reply)})" for address, (code, reply) in refused.items())
         outcome = f"The mail did go to {listing(accepted, len(accepted))}." if accepted else "Nobody got the mail."
         return DeliveryError(self._redacted(f"The server refused {reasons}. {outcome}"))
 
     def _redacted(self, text: str) -> str:
+        """Return the text with the password and the token masked, in their Base64 forms too."""
         encoded = map(_base64, (self._bearer, f"\0{self.user}\0{self.password}", self.password))
         for secret in filter(None, (*encoded, self.password, self.token)):
             text = text.replace(secret, "***")
@@ -153,11 +166,15 @@ class Server:
 
 
 def _fits_command(mechanism: str, response: str) -> bool:
+    """Return whether an AUTH command with this initial response is within SMTP's limit on a line."""
     return len(f"AUTH {mechanism} {_base64(response)}\r\n") <= LONGEST_COMMAND
 
 
 def _authenticate(connection: smtplib.SMTP, mechanism: str, response: str) -> None:
-    """A response that is too long for the command waits until the server asks for it (RFC 4954)."""
+    """Log in with one SASL mechanism, or raise `SMTPAuthenticationError`.
+
+    A response that is too long for the command waits until the server asks for it (RFC 4954).
+    """
     if _fits_command(mechanism, response):
         code, reply = connection.docmd("AUTH", f"{mechanism} {_base64(response)}")
     else:
@@ -171,6 +188,7 @@ def _authenticate(connection: smtplib.SMTP, mechanism: str, response: str) -> No
 
 
 def _explain(error: Exception) -> str:
+    """Return why sending failed, in words, with what to check."""
     if reason := distrust(error):
         return reason
     if isinstance(error, smtplib.SMTPAuthenticationError):

@@ -1,1 +1,4 @@
-"""A request's whole check, for the GitHub action and the GitLab job: `prepare`, then `publish`."""
+"""The whole check of a pull or merge request, for the GitHub action and the GitLab job.
+
+`preparing` finds the baseline and makes the report, `publishing` comments, and `handoff` is what passes between them.
+"""

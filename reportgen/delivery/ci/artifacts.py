@@ -1,4 +1,4 @@
-"""Predictions that earlier runs kept as artifacts: finding the nearest to a commit, and unpacking it."""
+"""Predictions that earlier CI runs kept as artifacts: finding the nearest to a commit, and unpacking it."""
 
 import contextlib
 import zipfile
@@ -23,13 +23,15 @@ MAX_COMMITS_BACK = 100  # one page of either service
 
 
 class Artifact(Struct, frozen=True):
+    """The zip archive that a CI run kept for one commit."""
+
     commit: str
     address: str  # the API's path of its zip archive
     is_expired: bool
 
 
 class Store(ABC):
-    """The artifacts that runs of some branches made in the repository itself, and so never in a fork."""
+    """A CI service's artifacts from runs of the trusted branches in the repository itself, and so never in a fork."""
 
     remedy: ClassVar[str]  # for a refusal
     api: Api
@@ -63,6 +65,8 @@ class Store(ABC):
 
 
 class GitHubStore(Store):
+    """The artifacts of GitHub Actions, which are found by their name."""
+
     remedy = "Give the job `permissions: actions: read`."
 
     def __init__(
@@ -74,7 +78,7 @@ class GitHubStore(Store):
 
     def nearest(self, commit: str) -> Artifact | None:
         by_commit: dict[str, Artifact] = {}
-        for artifact in self._listed():
+        for artifact in self._trusted_artifacts():
             if artifact.commit == commit and not artifact.is_expired:
                 return artifact
             if artifact.commit not in by_commit or by_commit[artifact.commit].is_expired:
@@ -89,7 +93,7 @@ class GitHubStore(Store):
             f"Run the workflow on {self.branches[0]}, and bring this request up to date with it."
         )
 
-    def _listed(self) -> Iterator[Artifact]:
+    def _trusted_artifacts(self) -> Iterator[Artifact]:
         """Yield the trusted artifacts, newest first. The repository counts too: a fork's branch may have any name."""
         query = urlencode({"name": self.folder.kept.name, "per_page": 100})
         for item in self.api.pages(f"{self._path}/actions/artifacts?{query}", key="artifacts"):
@@ -104,6 +108,8 @@ class GitHubStore(Store):
 
 
 class GitLabStore(Store):
+    """The artifacts of GitLab CI, which are found through each commit's pipelines and this job's name."""
+
     remedy = "GITLAB_TOKEN must be set, with the api scope and at least the Reporter role."
 
     def __init__(
@@ -118,7 +124,7 @@ class GitLabStore(Store):
         query = urlencode({"ref_name": commit, "first_parent": "true", "per_page": MAX_COMMITS_BACK})
         for ancestor in self.api.call("GET", f"{self._path}/repository/commits?{query}"):
             expired = None
-            for artifact in self._of_commit(ancestor["id"]):
+            for artifact in self._artifacts_of_commit(ancestor["id"]):
                 if not artifact.is_expired:
                     return artifact
                 expired = artifact
@@ -126,7 +132,7 @@ class GitLabStore(Store):
                 return expired
         return None
 
-    def _of_commit(self, commit: str) -> Iterator[Artifact]:
+    def _artifacts_of_commit(self, commit: str) -> Iterator[Artifact]:
         """Yield what this job kept for a commit, newest first. A request's pipeline has a ref that is no branch."""
         for pipeline in self.api.pages(f"{self._path}/pipelines?sha={commit}&per_page=100"):
             if pipeline["ref"] not in self.branches:
@@ -146,9 +152,12 @@ class GitLabStore(Store):
 def open_store(
     folder: Folder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
 ) -> Iterator[Store]:
-    """Yield the store of the CI that this runs in. Whatever fails in it is said to be about the base's predictions."""
-    kind = GitHubStore if service_for(options, environment) is GitHub else GitLabStore
-    store = kind(folder, branches, options, environment)
+    """Yield the artifact store of the CI that this runs in.
+
+    Whatever fails in it is said to be about the base's predictions.
+    """
+    store_class = GitHubStore if service_for(options, environment) is GitHub else GitLabStore
+    store = store_class(folder, branches, options, environment)
     failed = "The base's predictions could not be fetched."
     with contextlib.closing(store.api):
         try:

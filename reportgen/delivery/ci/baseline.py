@@ -1,4 +1,4 @@
-"""The predictions of the commit that a request builds on: committed there, or kept by its run.
+"""Finding the predictions of the commit that a pull request builds on: committed there, or kept by its CI run.
 
 Any doubt is an error, since a missing baseline skips the gate.
 """
@@ -20,6 +20,8 @@ RUN_AGAIN = "Run the workflow on {branch}, and then this check again."
 
 
 class Baseline(Struct, frozen=True):
+    """The local path of the base commit's predictions, with any note for the reviewer."""
+
     path: Path | None  # None where there has never been one
     note: str = ""  # what a reviewer must know of it
 
@@ -27,12 +29,15 @@ class Baseline(Struct, frozen=True):
 def find_baseline(
     predictions: Path, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
 ) -> Baseline:
-    """Put the base's predictions in the scratch folder. With `may_lack`, finding none is never an error."""
+    """Put the base's predictions in the scratch folder, from git or else from an artifact, and return where they are.
+
+    With `allow_missing`, finding none is never an error.
+    """
     git = Git(environment)
     commit = _base_commit(git, environment)
     git.fetch(commit)
-    if found := git.find(commit, predictions):
-        git.copy(*found, predictions, target := folder.base_copy(predictions.name))
+    if git_object := git.find(commit, predictions):
+        git.copy(*git_object, predictions, target := folder.base_copy(predictions.name))
         return Baseline(target)
     if git.find("HEAD", predictions):
         return Baseline(None)
@@ -41,8 +46,9 @@ def find_baseline(
 
 
 def _from_artifact(
-    commit: str, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+    commit: str, allow_missing: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
 ) -> Baseline:
+    """Download the predictions that were kept for the base commit, or for its nearest ancestor that has some."""
     from reportgen.delivery.ci.artifacts import open_store  # httpx is slow to import
 
     branches = _trusted_branches(environment)
@@ -56,12 +62,12 @@ def _from_artifact(
             )
         path = store.fetch(artifact) if artifact else None
     if artifact and path:
-        older = (
+        older_note = (
             f"The base, {short}, has no kept predictions. These are compared with those of an earlier commit, "
             f"{artifact.commit[:SHORT_COMMIT]}."
         )
-        return Baseline(path, older if artifact.commit != commit else "")
-    if may_lack:
+        return Baseline(path, older_note if artifact.commit != commit else "")
+    if allow_missing:
         return Baseline(None, f"No predictions have been kept on {branch} yet. Its next run keeps the first.")
     raise InputError(
         f"The predictions are not committed, and none are kept for the base, {short}, or the commits before it. They "
@@ -75,8 +81,11 @@ def _sets_up_keeping(git: Git, commit: str, key: str, environment: Mapping[str, 
 
     GitHub deletes old runs with their artifacts, so finding none does not show that there have never been any.
     """
-    own_file = environment.get("CI_CONFIG_PATH", "")
-    paths = [*CI_FILES, *([own_file] if re.fullmatch(r"\w[^@:]*", own_file) else [])]  # not one in another project
+    config_path = environment.get("CI_CONFIG_PATH", "")
+    paths = [
+        *CI_FILES,
+        *([config_path] if re.fullmatch(r"\w[^@:]*", config_path) else []),
+    ]  # not one in another project
     words = re.compile(rf"predictions|baseline|base-file|(?<![\w-]){re.escape(key)}(?![\w-])", re.IGNORECASE)
     return any(words.search(line) for line in git.changed_lines(commit, paths))
 
@@ -89,12 +98,12 @@ def is_keeping_run(predictions: Path, environment: Mapping[str, str]) -> bool:
         is_branch = event in ("push", "workflow_dispatch") and environment.get("GITHUB_REF_TYPE") == "branch"
         is_default = environment.get("GITHUB_REF_NAME") == _default_branch(environment)
         is_protected = environment.get("GITHUB_REF_PROTECTED") == "true"
-        is_lasting = event == "schedule" or (is_branch and (is_default or is_protected))
+        is_long_lived_branch = event == "schedule" or (is_branch and (is_default or is_protected))
     else:
         branch = environment.get("CI_COMMIT_BRANCH")  # unset for merge requests and tags
         is_protected = environment.get("CI_COMMIT_REF_PROTECTED") == "true"
-        is_lasting = bool(branch) and (branch == _default_branch(environment) or is_protected)
-    return is_lasting and not Git(environment).find("HEAD", predictions)
+        is_long_lived_branch = bool(branch) and (branch == _default_branch(environment) or is_protected)
+    return is_long_lived_branch and not Git(environment).find("HEAD", predictions)
 
 
 def _default_branch(environment: Mapping[str, str]) -> str | None:
@@ -115,6 +124,7 @@ def _trusted_branches(environment: Mapping[str, str]) -> list[str]:
 
 
 def _base_commit(git: Git, environment: Mapping[str, str]) -> str:
+    """Return the hash of the commit that this run's pull or merge request is to be compared with."""
     event = read_event(environment)
     if request := event.get("pull_request"):
         # What is checked out is usually a merge into the base as it is now, while the event's base may lag.

@@ -1,4 +1,4 @@
-"""The job's checkout, and files as they are in other commits."""
+"""Reading files as they are in other commits, through git in the CI job's checkout."""
 
 import base64
 import os
@@ -13,6 +13,8 @@ GIVE_A_FILE = "name a file of the base's predictions in the action's `baseline` 
 
 
 class Git:
+    """A runner of git commands at the top of the job's checkout, which never prompts for a login."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = {**environment, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
         self._environment |= _checkout_variables(environment)
@@ -21,6 +23,7 @@ class Git:
         self._log_in()
 
     def run(self, *arguments: str, given: bytes = b"", may_fail: bool = False, remedy: str = "") -> bytes:
+        """Run git with `stdin` as its input, and return its stdout. Unless `may_fail`, a failure is an `InputError`."""
         try:
             done = subprocess.run(
                 ["git", *arguments], input=given, capture_output=True, cwd=self.top, env=self._environment
@@ -34,29 +37,30 @@ class Git:
         return done.stdout
 
     def text(self, *arguments: str, given: str = "", may_fail: bool = False) -> str:
+        """Run git, and return its stdout as stripped text."""
         return os.fsdecode(self.run(*arguments, given=os.fsencode(given), may_fail=may_fail)).strip()
 
     def _log_in(self) -> None:
         """Log in as actions/checkout does, where it kept no login. In the environment, the token stays off the disk."""
         server, token = self._environment.get("GITHUB_SERVER_URL"), self._environment.get("GITHUB_TOKEN")
         if server and token and not self.text("config", "--get-urlmatch", "http.extraheader", server, may_fail=True):
-            place = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
+            index = int(self._environment.get("GIT_CONFIG_COUNT") or 0)
             login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
             self._environment |= {
-                "GIT_CONFIG_COUNT": str(place + 1),
-                f"GIT_CONFIG_KEY_{place}": f"http.{server.rstrip('/')}/.extraheader",
-                f"GIT_CONFIG_VALUE_{place}": f"Authorization: Basic {login}",
+                "GIT_CONFIG_COUNT": str(index + 1),
+                f"GIT_CONFIG_KEY_{index}": f"http.{server.rstrip('/')}/.extraheader",
+                f"GIT_CONFIG_VALUE_{index}": f"Authorization: Basic {login}",
             }
 
     def find(self, commit: str, path: Path) -> tuple[str, str] | None:
         """Return the id and the kind of the object at a path, through any links; None if the commit has none."""
-        if (inside := self._inside(path)) is None:
+        if (inside := self._repository_path(path)) is None:
             return None
         answer = self.text("cat-file", "--batch-check", "--follow-symlinks", given=f"{commit}:{inside}\n")
-        found = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
-        return (found[1], found[2]) if found else None
+        match = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
+        return (match[1], match[2]) if match else None
 
-    def _inside(self, path: Path) -> str | None:
+    def _repository_path(self, path: Path) -> str | None:
         """Return the path as git spells it; None if it is outside the checkout, as on another drive."""
         # As it is written first, since a link on the way may lead elsewhere in another commit.
         for located in (Path(os.path.abspath(path)), path.resolve()):  # noqa: PTH100
@@ -65,26 +69,29 @@ class Git:
         return None
 
     def fetch(self, commit: str) -> None:
+        """Fetch a commit from origin, unless the checkout has it."""
         if not self.find(commit, self.top):
             is_shallow = self.text("rev-parse", "--is-shallow-repository") == "true"
             self.run("fetch", "--no-tags", *["--depth=1"] * is_shallow, "origin", commit)
 
     def copy(self, item: str, kind: str, path: Path, target: Path) -> None:
-        """Write an object as a checkout would write it at `path`."""
+        """Write a blob or a tree to `target`, with the content that a checkout would give it at `path`."""
         if kind == "blob":
-            target.write_bytes(self._content(item, self._inside(path) or path.name))
+            target.write_bytes(self._content(item, self._repository_path(path) or path.name))
         elif kind == "tree":
             target.mkdir()
-            for own_kind, own, name in re.findall(r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", item)):
-                self.copy(own, own_kind, path / name, target / name)
+            for entry_kind, entry_id, name in re.findall(
+                r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", item)
+            ):
+                self.copy(entry_id, entry_kind, path / name, target / name)
 
-    def _content(self, item: str, path: str) -> bytes:
+    def _content(self, object_id: str, path: str) -> bytes:
         """Return a blob's content. Git LFS is asked directly, since a job may have it without its filter."""
-        is_small = int(self.text("cat-file", "-s", item)) < MAX_POINTER_BYTES
-        if is_small and (stored := self.run("cat-file", "blob", item)).startswith(POINTER_START):
+        is_small = int(self.text("cat-file", "-s", object_id)) < MAX_POINTER_BYTES
+        if is_small and (stored := self.run("cat-file", "blob", object_id)).startswith(POINTER_START):
             remedy = f"The base's {path} is in Git LFS. Install git-lfs in this job"
             return self.run("lfs", "smudge", "--", path, given=stored, remedy=remedy)
-        return self.run("cat-file", "--filters", f"--path={path}", item)
+        return self.run("cat-file", "--filters", f"--path={path}", object_id)
 
     def changed_lines(self, commit: str, paths: list[str]) -> list[str]:
         """Return the lines that were added to these paths or removed from them since a commit."""

@@ -1,6 +1,6 @@
-"""The outputs of a GitHub step.
+"""What one CI step hands to the next: a folder of files, and the outputs of a GitHub step.
 
-The folder through which `prepare` hands its work to `publish`, and a fork's run to a trusted one.
+Through the folder `prepare` hands its work to `publish`, and a fork's run to a trusted one.
 """
 
 import contextlib
@@ -21,6 +21,8 @@ LONGEST_REASON = 2_000
 
 
 class Outcome(msgspec.Struct, frozen=True):
+    """How `prepare` ended, as it is stored for `publish`. Its fields are bounded, since a fork's run may write it."""
+
     exit_code: Annotated[int, msgspec.Meta(ge=0, le=FAULT)]
     reason: Annotated[str, msgspec.Meta(max_length=LONGEST_REASON)] = ""  # why there is no report
     request: Annotated[str, msgspec.Meta(max_length=20)] | None = None
@@ -30,10 +32,13 @@ class Outcome(msgspec.Struct, frozen=True):
 
     @property
     def has_report(self) -> bool:
+        """Whether a report was written, be its gate passed or failed."""
         return self.exit_code in (0, 1) and not self.is_kept
 
 
 class Folder(Struct, frozen=True):
+    """The working files of one check in a CI job, all named after its key."""
+
     parent: Path
     key: str
 
@@ -42,20 +47,25 @@ class Folder(Struct, frozen=True):
 
     @property
     def page(self) -> Path:
-        """An artifact that is not zipped is named after its file, so the name holds the key."""
+        """The path of the HTML report.
+
+        An artifact that is not zipped is named after its file, so the name holds the key.
+        """
         return self.parent / f"reportgen-{self.key}.html"
 
     @property
     def data(self) -> Path:
-        """All that a fork may hand over."""
+        """The folder of the JSON report and the outcome, which is all that a fork may hand over."""
         return self.parent / f"reportgen-{self.key}"
 
     @property
     def report(self) -> Path:
+        """The path of the JSON report."""
         return self.data / "report.json"
 
     @property
     def outcome(self) -> Path:
+        """The path of the file that says how `prepare` ended."""
         return self.data / "outcome.json"
 
     @property
@@ -69,14 +79,17 @@ class Folder(Struct, frozen=True):
         return self.parent.absolute() / f".reportgen-{self.key}-scratch"
 
     def base_copy(self, name: str) -> Path:
+        """Return the scratch path for the base commit's copy of the predictions with this file name."""
         return self.scratch / f"base-{name}"
 
     @property
     def as_outputs(self) -> list[str]:
+        """The command-line arguments that write the JSON and HTML reports here."""
         return ["-o", str(self.report), "-o", str(self.page)]
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
+        """Turn an `OSError` raised inside into an `OutputError` that names the folder."""
         try:
             yield
         except OSError as error:
@@ -94,6 +107,7 @@ class Folder(Struct, frozen=True):
 
     @contextlib.contextmanager
     def with_scratch(self) -> Iterator[None]:
+        """Create the scratch folder for the length of a `with` block, and remove it afterwards."""
         with self._writing():
             self.scratch.mkdir()
             try:
@@ -109,9 +123,11 @@ class Folder(Struct, frozen=True):
             self.scratch.rename(self.kept)
 
     def write_outcome(self, outcome: Outcome) -> None:
+        """Store how `prepare` ended, for `publish` to read."""
         outputs.write_all({self.outcome: msgspec.json.encode(outcome)})
 
     def read_outcome(self) -> Outcome:
+        """Return how `prepare` ended, and refuse a file that is missing or damaged."""
         try:
             return msgspec.json.decode(self.outcome.read_bytes(), type=Outcome)
         except OSError as error:
@@ -121,6 +137,7 @@ class Folder(Struct, frozen=True):
 
 
 def set_outputs(outputs: Mapping[str, str], environment: Mapping[str, str]) -> None:
+    """Set outputs of the current GitHub Actions step. Elsewhere, do nothing."""
     if path := environment.get("GITHUB_OUTPUT"):
         with Path(path).open("a", encoding="utf-8") as file:
             file.writelines(f"{name}={printable(value)}\n" for name, value in outputs.items())

@@ -1,4 +1,4 @@
-"""The first step: make the report, or find out why there can be none. Either way, `publish` has something to say."""
+"""The first CI step: make the report, or find out why there can be none. Either way, `publish` has something to say."""
 
 import os
 import shlex
@@ -43,32 +43,39 @@ def prepare(
             folder.keep(predictions)
             outcome = Outcome(0, is_kept=True)
         else:
-            outcome = _compared(predictions, base_file, _words(options), folder, service, environment)
+            outcome = _find_baseline_and_compare(
+                predictions, base_file, _split_options(options), folder, service, environment
+            )
     except ReportgenError as error:
         outcome = Outcome(error.exit_code, error.for_shell)
-    _record(replace(outcome, request=own_request(environment)), folder, environment)
+    _record_outcome(replace(outcome, request=own_request(environment)), folder, environment)
 
 
-def _compared(
+def _find_baseline_and_compare(
     predictions: Path,
     base_file: Path | None,
     options: list[str],
     folder: Folder,
-    service: CommentOptions,
+    comment_options: CommentOptions,
     environment: Mapping[str, str],
 ) -> Outcome:
     with folder.with_scratch():
-        may_lack = MAY_LACK_BASE in options
+        allow_missing = MAY_LACK_BASE in options
         baseline = (
-            Baseline(base_file) if base_file else find_baseline(predictions, may_lack, folder, service, environment)
+            Baseline(base_file)
+            if base_file
+            else find_baseline(predictions, allow_missing, folder, comment_options, environment)
         )
-        done = compare_with_base(baseline.path, predictions, options, folder)
-    done.show()
-    return Outcome(done.exit_code, done.reason, note=baseline.note)
+        result = compare_with_base(baseline.path, predictions, options, folder)
+    result.show()
+    return Outcome(result.exit_code, result.reason, note=baseline.note)
 
 
 def receive(received: Folder, options: str, folder: Folder, environment: Mapping[str, str]) -> None:
-    """Takes what a run without the right to comment handed over, as data. The page is rendered again here."""
+    """Take over the report of a run that had no right to comment, such as a fork's.
+
+    What it handed over is treated as data. The HTML page is rendered again here.
+    """
     folder.clear()
     if not received.outcome.exists():
         print("The run handed over nothing: it made its own comment, or stopped early.")
@@ -77,19 +84,24 @@ def receive(received: Folder, options: str, folder: Folder, environment: Mapping
     try:
         if any(path.stat().st_size > LARGEST_RECEIVED for path in received.data.glob("*.json")):
             raise InputError(f"The report is over {LARGEST_RECEIVED // 1_000_000} MB, which is too large to take.")
-        theirs = replace(received.read_outcome(), is_kept=False)
-        code, reason, request, note = theirs.exit_code, theirs.reason, theirs.request, theirs.note
-        if theirs.has_report:
-            arguments = [str(received.report), *_words(options), *folder.as_outputs]
-            done = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)
-            done.show()
-            code, reason = done.exit_code or code, done.reason
+        received_outcome = replace(received.read_outcome(), is_kept=False)
+        code, reason, request, note = (
+            received_outcome.exit_code,
+            received_outcome.reason,
+            received_outcome.request,
+            received_outcome.note,
+        )
+        if received_outcome.has_report:
+            arguments = [str(received.report), *_split_options(options), *folder.as_outputs]
+            result = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)
+            result.show()
+            code, reason = result.exit_code or code, result.reason
     except ReportgenError as error:
         code, reason = error.exit_code, error.for_shell
-    _record(Outcome(code, reason, request, is_received=True, note=note), folder, environment)
+    _record_outcome(Outcome(code, reason, request, is_received=True, note=note), folder, environment)
 
 
-def _words(options: str) -> list[str]:
+def _split_options(options: str) -> list[str]:
     """Split the options as a POSIX shell does, except that on Windows a backslash stays in its path."""
     words = shlex.shlex(options, posix=True)
     words.whitespace_split, words.commenters = True, ""
@@ -101,7 +113,8 @@ def _words(options: str) -> list[str]:
         raise InputError(f"The options cannot be read: {str(error).lower()}.") from None
 
 
-def _record(outcome: Outcome, folder: Folder, environment: Mapping[str, str]) -> None:
+def _record_outcome(outcome: Outcome, folder: Folder, environment: Mapping[str, str]) -> None:
+    """Store the outcome for `publish`, and name the files that go with it in the step's outputs."""
     if outcome.has_report:
         outcome, files = replace(outcome, reason=""), {"html": str(folder.page), "json": str(folder.report)}
     elif outcome.is_kept:

@@ -1,4 +1,4 @@
-"""The second step: one comment that gives the report, or says why there is none."""
+"""The second CI step: post one comment that gives the report, or says why there is none."""
 
 import re
 from collections.abc import Mapping
@@ -16,11 +16,11 @@ from reportgen.results import storage
 from reportgen.results.overviews import Document
 
 MODELS = ("base", "proposed")
-RECEIVED = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
+RECEIVED_PREFACE = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
 
 
 def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
-    """Returns a sentence on what was done, or in a dry run the comment."""
+    """Set the step's outputs and comment where possible. Return a sentence on what was done, or a dry run's comment."""
     if outcome.is_kept:
         set_outputs({"result": "kept"}, environment)
         return "The predictions are kept, as the baseline of later requests."
@@ -58,7 +58,10 @@ def _comment(content: Content, folder: Folder, options: CommentOptions, environm
 
 
 def _verdict_outputs(results: Document | None) -> dict[str, str]:
-    """Later steps may put these in a script, so they hold no word of a fork's."""
+    """Return the step outputs that give the gate's result and the winner.
+
+    Later steps may put these in a script, so they hold no word of a fork's.
+    """
     if results is None:
         return {"result": "not-compared"}
     result = "failed" if results.gate and not results.gate.passed else "passed"
@@ -66,7 +69,8 @@ def _verdict_outputs(results: Document | None) -> dict[str, str]:
 
 
 def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Content:
-    preface = RECEIVED if outcome.is_received else ""
+    """Return the comment's content: any preface, and then the report or the reason why there is none."""
+    preface = RECEIVED_PREFACE if outcome.is_received else ""
     if outcome.note:
         preface += f"> {as_text(outcome.note)}\n\n"
 
@@ -77,18 +81,19 @@ def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Cont
                 return preface + to_markdown(results, None, link, limit - len(preface.encode()))
             except InputError as error:
                 reason = error.for_shell
-        return f"{preface}### Model comparison\n\n❌ **There is no report.** {_with_code(reason)}\n"
+        return f"{preface}### Model comparison\n\n❌ **There is no report.** {_error_as_markdown(reason)}\n"
 
     return Content(markdown, folder.page.read_bytes if results else None, outcome.request)
 
 
-def _with_code(message: str) -> str:
+def _error_as_markdown(message: str) -> str:
     """Return an error's message as Markdown in which nothing acts, and a `command` is shown as code."""
     pieces = re.split(r"(?<![^ ])(`[\w .:=/-]+`)(?=[.,;]?(?: |$))", message)
-    return "".join(piece if place % 2 else as_text(piece) for place, piece in enumerate(pieces))
+    return "".join(piece if index % 2 else as_text(piece) for index, piece in enumerate(pieces))
 
 
 def _gets_read_only_token(environment: Mapping[str, str]) -> bool:
+    """Return whether GitHub gives this run a read-only token, as it does for a fork or Dependabot."""
     request = read_event(environment).get("pull_request")
     if not request:
         return False
