@@ -79,7 +79,7 @@ def twenty_sets(rng):
 def loss_on_a_set(rng):
     """The same: a clear win or loss on any one set"""
     suite = reportgen.combine([pooled_set(place) for place in rng.choice(POOL, 20, replace=False)]).results
-    return {"false": any(item.real for member in suite.sets for item in member.comparisons)}
+    return {"false": any(item.is_significant for member in suite.sets for item in member.comparisons)}
 
 
 @in_suites
@@ -111,7 +111,7 @@ def sets_like_these(rng):
     """Six sets whose true gaps scatter by 4 points around none: a lead on sets like these"""
     reports = [sets_of(rng, [300], gap=rng.normal(0, 0.04))[0] for _ in range(6)]
     (mean,) = reportgen.combine(reports).results.beyond
-    return {"false": mean.real, "covers": mean.low <= 0 <= mean.high}
+    return {"false": mean.is_significant, "covers": mean.low <= 0 <= mean.high}
 
 
 def is_refused(reports):
@@ -156,7 +156,7 @@ def history(rng, accuracies, rows=500, prevalence=0.5, **options):
 
 def any_change(reports):
     trend = reportgen.trend(reports).results
-    return {"false": bool(trend.steps) or any(drift.real for drift in trend.drifts)}
+    return {"false": bool(trend.steps) or any(drift.is_significant for drift in trend.drifts)}
 
 
 @functools.cache

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from scipy.special import expit, logit
 
 import reportgen
-from reportgen.decision.trend_facts import current_deviations, is_alarm
+from reportgen.decision.trend_status import current_deviations, is_alarm
 from reportgen.evaluation.trends.deviations import PeriodMonitor
 from reportgen.evaluation.trends.periods import Observation, Period
-from reportgen.results.overviews import Point, Quantity
+from reportgen.results.overviews import Quantity, TrendPoint
 
 BEHIND = [1, 2, 3, 4, 5, 6, 8, 12, 26]
 SINCE = [1, 2, 4, 8, 12, 16, 20, 26]
@@ -89,7 +89,7 @@ def direct(log, counts, places):
     seen = [dict(observations(week)) for week in counts]
 
     def points(latest):
-        return [Point("", "", int(place < log.labelled(latest)), []) for place in range(latest + 1)]
+        return [TrendPoint("", "", int(place < log.labelled(latest)), []) for place in range(latest + 1)]
 
     def watched(latest):
         monitor = PeriodMonitor(is_alarm)

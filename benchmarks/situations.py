@@ -465,7 +465,8 @@ def side_claims(rng):
     """A model is clearly better or worse on a metric beside the deciding one"""
     return {
         "false": any(
-            c.real and c.p_across_metrics for c in reportgen.compare(probabilities(rng, 500)).results.comparisons
+            c.is_significant and c.p_across_metrics
+            for c in reportgen.compare(probabilities(rng, 500)).results.comparisons
         )
     }
 
@@ -505,7 +506,7 @@ def against_baseline(rng):
         skills = enumerate([1, 1 + lead, 1, 1, 1, 1])
         tables = {f"m{place}": labelled(truth, rng.normal(hardness, 0.6) < skill) for place, skill in skills}
         pairs = reportgen.compare(tables, baseline="m0").results.comparisons
-        return any(pair.real for pair in pairs if pair.metric == "accuracy" and "m0" in (pair.a, pair.b))
+        return any(pair.is_significant for pair in pairs if pair.metric == "accuracy" and "m0" in (pair.a, pair.b))
 
     return {"false": differs(0), "finds": differs(0.18)}
 

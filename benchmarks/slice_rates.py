@@ -16,7 +16,7 @@ from reportgen.evaluation.evaluation import Evaluation
 from reportgen.evaluation.measurements import evaluate
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.slice_comparisons import study_subgroups
-from reportgen.options import ReadingOptions, build
+from reportgen.options import ReadingOptions, parse_options
 from reportgen.reading.formats.sources import list_sources
 from reportgen.reading.read import read
 from reportgen.tasks import task_to_measure
@@ -32,11 +32,11 @@ def noise(rng, rows=ROWS):
 
 def studied(tables, baseline=None, **options):
     """As `compare` does it, without the rest of the report, which takes most of the time."""
-    test_set = read(list_sources(tables, None), build(ReadingOptions, options))
+    test_set = read(list_sources(tables, None), parse_options(ReadingOptions, options))
     task = task_to_measure(test_set)
     measurements = evaluate(task, test_set.samples, {"accuracy": task.metrics(None)["accuracy"]}, in_depth=False)
     ranking = list(measurements.values("accuracy"))
-    return study_subgroups(Evaluation(test_set, measurements, partition.cut(test_set)), ranking, baseline)
+    return study_subgroups(Evaluation(test_set, measurements, partition.cut_into_slices(test_set)), ranking, baseline)
 
 
 def found(tables, **options):

@@ -3,8 +3,8 @@
 The names exported here are the whole public Python API. `reportgen.api` implements it.
 """
 
+from reportgen.api.entry_points import combine, compare, inspect, load, trend
 from reportgen.api.report import Report
-from reportgen.api.running import combine, compare, inspect, load, trend
 from reportgen.errors import DeliveryError, InputError, OutputError, ReportgenError
 from reportgen.version import __version__
 

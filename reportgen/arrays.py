@@ -68,7 +68,7 @@ def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
     return (np.cumsum(used, dtype=np.int32) - 1)[keys], int(used.sum())
 
 
-def within_groups(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
+def code_group_pairs(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:
     """Number the distinct pairs of code and group. Return each row's pair, and each pair's code."""
     groups = int(group.max(initial=0)) + 1
     pairs, pair_count = renumber(codes.astype(np.int64) * groups + group, size * groups)

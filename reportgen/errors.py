@@ -16,15 +16,15 @@ _OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_VALUE_START}(.*?){
 
 # The exit codes that no error below carries.
 GATE_NOT_PASSED = 1
-FAULT = 4
+INTERNAL_ERROR = 4
 
 # Options that would settle a refusal, by their keywords: {"actual": "label_value", "predicted": ["BERT", "XLNet"]}.
 # Values add to those of an option that repeats, and replace any other. `api/remedies.py` tries each before it is shown.
 Remedy = Mapping[str, str | bool | Sequence[str]]
 
 # How a Git LFS pointer file starts, and the size that it stays under.
-POINTER_START = b"version https://git-lfs.github.com/spec/"
-MAX_POINTER_BYTES = 1024
+LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
+MAX_LFS_POINTER_BYTES = 1024
 
 
 class ReportgenError(Exception):
@@ -46,7 +46,7 @@ class ReportgenError(Exception):
         """The message, with its options spelled and quoted for the command line."""
         return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
 
-    def within(self, option: str, remark: str) -> Self:
+    def while_following(self, option: str, remark: str) -> Self:
         """Return the same error as met while following an option: with the option before it and a remark after it."""
         return type(self)(f"{option}: {self._marked} {remark}")
 
@@ -55,7 +55,7 @@ class ReportgenError(Exception):
         messages = dict.fromkeys([self._marked, *(error._marked for error in later)])
         return InputError(" After that, ".join(messages), remedies)
 
-    def name_keywords(self, is_switch: Mapping[str, bool]) -> None:
+    def respell_for_python(self, is_switch: Mapping[str, bool]) -> None:
         """Respell the message's options as Python keyword arguments, and add the remedies to it.
 
         `is_switch` has an entry for each keyword, which says whether it is a boolean.
@@ -79,7 +79,7 @@ class DeliveryError(OutputError):
     """A comment or an email did not reach everyone it was meant for."""
 
 
-def setting(flag: str, value: str) -> str:
+def option_with_value(flag: str, value: str) -> str:
     """Mark up an option with its value for a message, so that each interface can spell the pair in its own way.
 
     An option alone needs no markup, and is written plainly, as --actual.
@@ -112,7 +112,7 @@ def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> 
     return f"{keyword}={value!r}"
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return a "Did you mean" sentence with the nearest known name, or nothing where none is near."""
     by_lower_case = {item.lower(): item for item in known}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
@@ -134,7 +134,7 @@ def refuse_lfs_pointer(name: str, start: bytes) -> None:
 
     A checkout leaves those in place of the files that it did not fetch.
     """
-    if start.startswith(POINTER_START):
+    if start.startswith(LFS_POINTER_START):
         raise InputError(
             f"{name} is a Git LFS pointer, not the file itself. Install git-lfs and run `git lfs pull`; "
             "in a GitHub workflow, give actions/checkout `lfs: true`."

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 DASH = "–"
 MINUS = "−"
-TIE = 1e-12  # closer than this is rounding noise
+TIE_TOLERANCE = 1e-12  # closer than this is rounding noise
 MAX_DIGITS = 10
-MAX_REPEATED = 200  # characters of a name that a page repeats
+MAX_REPEATED_NAME_LENGTH = 200  # characters of a name that a page repeats
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]+")
@@ -25,12 +25,12 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text))
 
 
-def clipped(name: str) -> str:
+def clip_name(name: str) -> str:
     """Cut a name to a length that a page can afford to repeat."""
-    return name if len(name) <= MAX_REPEATED else name[:MAX_REPEATED] + "…"
+    return name if len(name) <= MAX_REPEATED_NAME_LENGTH else name[:MAX_REPEATED_NAME_LENGTH] + "…"
 
 
-class Style(Struct, frozen=True):
+class NumberStyle(Struct, frozen=True):
     """A number format: percentage or plain, and how many decimals. Call it to format a value with its unit."""
 
     percent: bool
@@ -44,10 +44,10 @@ class Style(Struct, frozen=True):
     def _rounded(self, value: float) -> str:
         return f"{value * (100 if self.percent else 1):,.{self.digits}f}".replace("-", MINUS)
 
-    def telling_apart(self, values: Iterable[float | None]) -> "Style":
+    def distinguishing(self, values: Iterable[float | None]) -> "NumberStyle":
         """Return this style with as many more digits as it takes for different values to look different."""
         ordered = sorted(value for value in values if value is not None)
-        neighbours = [(a, b) for a, b in itertools.pairwise(ordered) if b - a > TIE]
+        neighbours = [(a, b) for a, b in itertools.pairwise(ordered) if b - a > TIE_TOLERANCE]
         style = self
         while style.digits < MAX_DIGITS and any(style._rounded(a) == style._rounded(b) for a, b in neighbours):
             style = replace(style, digits=style.digits + 1)
@@ -55,11 +55,11 @@ class Style(Struct, frozen=True):
 
     def number(self, value: float) -> str:
         """Format a value without its unit, adding digits where rounding would show a false 0, or a false 1 or 100%."""
-        if abs(value) <= TIE:
+        if abs(value) <= TIE_TOLERANCE:
             return self._rounded(0)
         text = self._rounded(abs(value))
         if text == self._rounded(0) or (text == self._rounded(1) and abs(value) < 1):
-            return self.telling_apart([0, abs(value), 1])._rounded(value)
+            return self.distinguishing([0, abs(value), 1])._rounded(value)
         return self._rounded(value)
 
     def __call__(self, value: float | None) -> str:
@@ -69,12 +69,12 @@ class Style(Struct, frozen=True):
         """Format a confidence interval without its unit, or return nothing if an end is missing."""
         if low is None or high is None:
             return ""
-        style = self.telling_apart([low, high])
+        style = self.distinguishing([low, high])
         return f"{style.number(low)}{' to ' if low < 0 else DASH}{style.number(high)}"
 
     def signed(self, value: float) -> str:
         """Format a value without its unit, and with a plus sign if it is positive."""
-        return f"+{self.number(value)}" if value > TIE else self.number(value)
+        return f"+{self.number(value)}" if value > TIE_TOLERANCE else self.number(value)
 
     def change(self, value: float) -> str:
         """Format a difference with its sign. Between two percentages it is in percentage points."""
@@ -90,18 +90,18 @@ class Style(Struct, frozen=True):
             return ""
         if self.percent:  # with few cases a t interval reaches past what two shares can differ by
             low, high = max(low, -1), min(high, 1)
-        style = self.telling_apart([low, high])
+        style = self.distinguishing([low, high])
         return f"{style.signed(low)} to {style.signed(high)}"
 
 
-percent = Style(percent=True, digits=1)
-whole_percent = Style(percent=True, digits=0)
-decimal = Style(percent=False, digits=3)
+percent = NumberStyle(percent=True, digits=1)
+whole_percent = NumberStyle(percent=True, digits=0)
+decimal = NumberStyle(percent=False, digits=3)
 
 
 def count(value: float) -> str:
     """Format a number of cases. A weighted one may be fractional, and keeps its decimal below 1,000."""
-    return f"{round(value):,}" if value == round(value) or abs(value) >= 1000 else Style(False, 1).number(value)
+    return f"{round(value):,}" if value == round(value) or abs(value) >= 1000 else NumberStyle(False, 1).number(value)
 
 
 def counted(value: float, noun: str) -> str:
@@ -123,10 +123,10 @@ def p_value(p: float) -> str:
     """Format a p-value, with the digits that show on which side of 0.05 it lies."""
     if p < 0.001:
         return "<0.001"
-    return decimal.telling_apart([p, 0.05]).number(p)
+    return decimal.distinguishing([p, 0.05]).number(p)
 
 
-def roughly(value: float) -> int:
+def round_up_roughly(value: float) -> int:
     """Round a positive number up to a whole one of at most two significant digits."""
     step: int = 10 ** max(math.floor(math.log10(value)) - 1, 0)
     return math.ceil(value / step) * step

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reportgen.errors import InputError, Remedy, comma_list, pairs_text, suggestion
+from reportgen.errors import InputError, Remedy, comma_list, did_you_mean, pairs_text
 from reportgen.formatting import listing, printable
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ Condition = tuple[str, str, str]  # of --where: column, operator, value
 
 
 @dataclass(frozen=True)
-class Declaration:
+class OptionDeclaration:
     """How one option appears in the help, and how its value is parsed."""
 
     help: str
@@ -30,17 +30,17 @@ class Declaration:
 
 def option(help: str, metavar: str, parse: Callable[[Any], Any] | None = None, default: Any = None) -> Any:
     """Return the dataclass field for an option that takes one value, which by default is text."""
-    return field(default=default, metadata={"declared": Declaration(help, metavar, parse or _text, False)})
+    return field(default=default, metadata={"declared": OptionDeclaration(help, metavar, parse or _text, False)})
 
 
-def repeated(help: str, metavar: str, parse: Callable[[Any], Any] | None = None) -> Any:
+def repeatable_option(help: str, metavar: str, parse: Callable[[Any], Any] | None = None) -> Any:
     """Return the dataclass field for an option that may be given several times."""
-    return field(default=(), metadata={"declared": Declaration(help, metavar, parse or _texts, True)})
+    return field(default=(), metadata={"declared": OptionDeclaration(help, metavar, parse or _texts, True)})
 
 
 def flag(help: str) -> Any:
     """Return the dataclass field for an option that takes no value, and is off by default."""
-    return field(default=False, metadata={"declared": Declaration(help, None, _boolean, False)})
+    return field(default=False, metadata={"declared": OptionDeclaration(help, None, _boolean, False)})
 
 
 def flag_name(keyword: str) -> str:
@@ -48,27 +48,27 @@ def flag_name(keyword: str) -> str:
     return "--" + keyword.rstrip("_").replace("_", "-")
 
 
-def declared(*kinds: type) -> dict[str, Declaration]:
+def option_declarations(*kinds: type) -> dict[str, OptionDeclaration]:
     """Return the declaration of every option in these groups, by keyword."""
     return {item.name: item.metadata["declared"] for kind in kinds for item in fields(kind) if item.metadata}
 
 
-def build(kind: type[T], given: Mapping[str, Any]) -> T:
+def parse_options(group: type[T], given: Mapping[str, Any]) -> T:
     """Parse those of the given keywords that belong to one group of options, and return that group."""
     values = {}
-    for name, declaration in declared(kind).items():
+    for name, declaration in option_declarations(group).items():
         if given.get(name) is not None:
             try:
                 values[name] = declaration.parse(given[name])
             except (ValueError, TypeError, AttributeError, csv.Error) as error:
                 raise InputError(f"{flag_name(name)}: {error}.") from None
-    return kind(**values)
+    return group(**values)
 
 
-def amended(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
+def options_changed_by(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
     """Return the whole new value of each keyword that a remedy changes; none, if a value could not be typed."""
     changes: dict[str, Any] = {}
-    declarations = declared(ReadingOptions, VerdictOptions)
+    declarations = option_declarations(ReadingOptions, VerdictOptions)
     for keyword, value in remedy.items():
         if any(printable(str(item)) != str(item) for item in _as_list(value)):
             return {}
@@ -91,12 +91,12 @@ def _as_command_line_values(keyword: str, value: Any) -> list[str]:
     return [pairs_text(pairs)] if keyword.endswith("_map") else [f"{key}={item}" for key, item in pairs]
 
 
-def refuse_unknown(given: Iterable[str], *kinds: type) -> None:
+def refuse_unknown_options(given: Iterable[str], *kinds: type) -> None:
     """Refuse a keyword that is in none of these groups of options, and suggest a near one."""
-    known = declared(*kinds)
+    known = option_declarations(*kinds)
     for keyword in given:
         if keyword not in known:
-            raise InputError(f"There is no option '{keyword}'.{suggestion(keyword, known)}")
+            raise InputError(f"There is no option '{keyword}'.{did_you_mean(keyword, known)}")
 
 
 def _unparsed(source: Any) -> Any:
@@ -137,7 +137,7 @@ def _comma_list(value: Any) -> tuple[str, ...]:
     return tuple(str(item).strip() for item in items)
 
 
-def number(value: Any) -> float:
+def parse_number(value: Any) -> float:
     """Parse a finite number, written plainly or as a percentage, or raise `ValueError`."""
     text = str(value).strip()
     try:
@@ -218,9 +218,9 @@ def _extraction(value: Any) -> str:
 def _thresholds(value: Any) -> tuple[tuple[str, float], ...]:
     """Parse --threshold as pairs of a name and a decision threshold. The name is empty where it holds for all."""
     if isinstance(value, Mapping):
-        return tuple((str(name), number(threshold)) for name, threshold in value.items())
+        return tuple((str(name), parse_number(threshold)) for name, threshold in value.items())
     parts = (str(item).rpartition("=") for item in _as_list(value))
-    return tuple((name, number(threshold)) for name, _, threshold in parts)
+    return tuple((name, parse_number(threshold)) for name, _, threshold in parts)
 
 
 def _margin_pairs(value: Any) -> tuple[tuple[str, str], ...]:
@@ -240,7 +240,7 @@ def _margins(value: Any) -> tuple[tuple[str, float], ...]:
     """Parse --max-drop as pairs of a metric key and its non-inferiority margin."""
     texts = [] if isinstance(value, Mapping) else _as_list(value)
     pairs = [pair for text in texts for pair in _margin_pairs(text)] if texts else _pairs(value, "f1=0.01")
-    margins = tuple((key, number(margin)) for key, margin in pairs)
+    margins = tuple((key, parse_number(margin)) for key, margin in pairs)
     if any(margin < 0 for _, margin in margins):
         raise ValueError("give the size of the drop as a positive number, as in f1=0.01")
     return margins
@@ -248,7 +248,7 @@ def _margins(value: Any) -> tuple[tuple[str, float], ...]:
 
 def _costs(value: Any) -> tuple[float, float]:
     """Parse --cost as the misclassification costs of a false positive and a false negative."""
-    costs = {kind.lower(): number(cost) for kind, cost in _pairs(value, "fp=1,fn=5")}
+    costs = {kind.lower(): parse_number(cost) for kind, cost in _pairs(value, "fp=1,fn=5")}
     if set(costs) != {"fp", "fn"} or min(costs.values()) < 0 or not any(costs.values()):
         raise ValueError("give both costs, neither negative and not both zero, as in fp=1,fn=5")
     return costs["fp"], costs["fn"]
@@ -270,8 +270,10 @@ class ReadingOptions:
     """The options for reading prediction files: their columns, rows, classes and scores."""
 
     actual: str | None = option("Column of actual labels.", "COL")
-    predicted: tuple[str, ...] = repeated("Column of predicted labels. Repeat for several models in one file.", "COL")
-    score: tuple[str, ...] = repeated("Column of scores. Repeat for several models in one file.", "COL")
+    predicted: tuple[str, ...] = repeatable_option(
+        "Column of predicted labels. Repeat for several models in one file.", "COL"
+    )
+    score: tuple[str, ...] = repeatable_option("Column of scores. Repeat for several models in one file.", "COL")
     id: str | None = option("Column that identifies a row; files are joined on it.", "COL")
     no_id: bool = flag("Match rows by position, whatever columns there are.")
     truth: Any = option("File that holds the actual labels.", "FILE", _unparsed)
@@ -279,7 +281,7 @@ class ReadingOptions:
     run: str | None = option("Column that tells a model's training runs apart, such as the seed.", "COL")
     fold: str | None = option("Column of cross-validation folds.", "COL")
     pool: bool = flag("Take the rows as one sample, whatever columns there are.")
-    where: tuple[Condition, ...] = repeated(
+    where: tuple[Condition, ...] = repeatable_option(
         "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.", "COL=VALUE", _conditions
     )
     drop_copies: bool = flag("Count rows that repeat an id and all its values once.")
@@ -293,10 +295,10 @@ class ReadingOptions:
     ordinal: bool = flag("The classes are ordered: by number, or as --classes lists them.")
     positive: str | None = option("The positive class.", "LABEL")
     classes: tuple[str, ...] = option("The classes, in display order.", "A,B,C", _comma_list, ())
-    label_map: tuple[tuple[str, str], ...] = repeated(
+    label_map: tuple[tuple[str, str], ...] = repeatable_option(
         "Rename labels on both sides.", "0=cat,1=dog", lambda value: _pairs(value, "0=cat")
     )
-    answer_map: tuple[tuple[str, str], ...] = repeated(
+    answer_map: tuple[tuple[str, str], ...] = repeatable_option(
         "Rename the models' answers and score columns, not the truth.", "1=0,0=1", lambda value: _pairs(value, "1=0")
     )
     class_names: tuple[str, ...] = option(
@@ -309,18 +311,20 @@ class ReadingOptions:
     raw_scores: bool = flag("Scores are not probabilities: only rank by them.")
     no_scores: bool = flag("Use the predicted labels alone.")
     score_order: tuple[str, ...] = option("The classes of a list-valued score, in order.", "A,B,C", _comma_list, ())
-    threshold: tuple[tuple[str, float], ...] = repeated(
+    threshold: tuple[tuple[str, float], ...] = repeatable_option(
         "Predict positive at score >= X, for all or for the model or label named.", "[NAME=]X", _thresholds
     )
     missing: str | None = option(
         "Rows that a model lacks: 'drop' them for all, or count them as 'wrong'.", "HOW", one_of("drop", "wrong")
     )
-    by: tuple[str, ...] = repeated("Column to slice the results by. Repeatable.", "COL")
+    by: tuple[str, ...] = repeatable_option("Column to slice the results by. Repeatable.", "COL")
     find_slices: bool = flag("Search the other columns for slices that fail or regress, and print their values.")
     date_order: str | None = option(
         "How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'.", "ORDER", one_of("dmy", "mdy", "ymd")
     )
-    errors_with: tuple[str, ...] = repeated("Column for --errors to carry, such as the input text. Repeatable.", "COL")
+    errors_with: tuple[str, ...] = repeatable_option(
+        "Column for --errors to carry, such as the input text. Repeatable.", "COL"
+    )
     group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
@@ -358,17 +362,21 @@ class VerdictOptions:
     """The options for the verdict and the gate: deciding metric, baseline, rules, costs and threshold tuning."""
 
     metric: str | None = option("The metric that decides; `reportgen metrics` lists them.", "KEY")
-    show: tuple[str, ...] = repeated("A further metric for page one, such as recall@fpr:0.05. Repeatable.", "KEY")
+    show: tuple[str, ...] = repeatable_option(
+        "A further metric for page one, such as recall@fpr:0.05. Repeatable.", "KEY"
+    )
     baseline: str | None = option("The model to show differences from.", "NAME")
     allow_no_baseline: bool = flag("If the baseline's file is absent or empty, skip the rules that need it.")
     fail_if_worse: bool = flag("Fail on a clear drop from the baseline, overall or in a --by slice.")
-    require: tuple[str, ...] = repeated('A limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
-    max_drop: tuple[tuple[str, float], ...] = repeated(
+    require: tuple[str, ...] = repeatable_option('A limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
+    max_drop: tuple[tuple[str, float], ...] = repeatable_option(
         "The most a metric may fall behind the baseline. Repeatable.", "KEY=X", _margins
     )
-    each: tuple[str, ...] = repeated("Hold --require and --max-drop in each slice too. Repeatable.", "COL")
+    each: tuple[str, ...] = repeatable_option("Hold --require and --max-drop in each slice too. Repeatable.", "COL")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
-    tune_on: Any = repeated("Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _unparsed)
+    tune_on: Any = repeatable_option(
+        "Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", _unparsed
+    )
     tune_for: str | None = option("Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost.", "GOAL")
 
 
@@ -410,7 +418,9 @@ class TrendOptions:
     baseline: str | None = option("The model in use, among several in a log.", "NAME")
     cost: tuple[float, float] | None = option("Cost of a false positive and a false negative.", "fp=1,fn=5", _costs)
     fail_if_worse: bool = flag("Fail if a model is now clearly worse than it was.")
-    require: tuple[str, ...] = repeated('A limit on the latest figures, such as "recall>=0.9". Repeatable.', "RULE")
+    require: tuple[str, ...] = repeatable_option(
+        'A limit on the latest figures, such as "recall>=0.9". Repeatable.', "RULE"
+    )
 
 
 @dataclass(frozen=True)
@@ -447,9 +457,9 @@ class CommentOptions:
 class EmailOptions:
     """The options for emailing a report: the message and its recipients."""
 
-    to: tuple[str, ...] = repeated("Recipient. Repeat it, or separate addresses with commas.", "ADDRESS")
-    cc: tuple[str, ...] = repeated("Recipient of a copy.", "ADDRESS")
-    bcc: tuple[str, ...] = repeated("Recipient of a hidden copy.", "ADDRESS")
+    to: tuple[str, ...] = repeatable_option("Recipient. Repeat it, or separate addresses with commas.", "ADDRESS")
+    cc: tuple[str, ...] = repeatable_option("Recipient of a copy.", "ADDRESS")
+    bcc: tuple[str, ...] = repeatable_option("Recipient of a hidden copy.", "ADDRESS")
     from_: str | None = option("Sender. Default: REPORTGEN_SMTP_FROM, or the login.", "ADDRESS")
     subject: str | None = option("Subject. Default: the title and the verdict.", "TEXT")
     message: str | None = option("A few words of your own, above the report.", "TEXT")
@@ -458,9 +468,10 @@ class EmailOptions:
     save: Path | None = option("Write a draft in place of sending.", "FILE.eml", Path)
 
 
-def switches() -> dict[str, bool]:
+def is_flag_by_keyword() -> dict[str, bool]:
     """Return for every keyword whether it is a flag, which takes no value on the command line."""
     groups = ReadingOptions, VerdictOptions, ExportOptions, TagOptions, Presentation, CommentOptions, EmailOptions
     return {
-        name: declaration.metavar is None for name, declaration in declared(*groups, ChartOptions, TrendOptions).items()
+        name: declaration.metavar is None
+        for name, declaration in option_declarations(*groups, ChartOptions, TrendOptions).items()
     }

@@ -20,7 +20,7 @@ from reportgen.errors import InputError, OutputError
 from reportgen.formatting import listing
 
 # The signals that ask a process to stop.
-TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+TERMINATION_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 LOCKS_OPEN_FILES = os.name == "nt"
 FILE_DESCRIPTORS = Path("/proc/self/fd")
@@ -35,7 +35,9 @@ def uninterrupted() -> Iterator[None]:
     received: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
     # A handler that was not set from Python is None here, and could not be put back.
-    numbers = [number for number in (signal.SIGINT, *TERMINATIONS) if is_main and signal.getsignal(number) is not None]
+    numbers = [
+        number for number in (signal.SIGINT, *TERMINATION_SIGNALS) if is_main and signal.getsignal(number) is not None
+    ]
     handlers = {
         number: signal.signal(number, lambda signal_number, _: received.append(signal_number)) for number in numbers
     }
@@ -92,7 +94,7 @@ def _try_writing_in(folder: Path) -> None:
         probe.unlink()
 
 
-def check_apart(paths: Iterable[Path]) -> None:
+def check_distinct_files(paths: Iterable[Path]) -> None:
     """Refuse two outputs of different formats that are the same file, lest one replace the other through a link."""
     for first, second in itertools.combinations(paths, 2):
         if first.suffix.lower() != second.suffix.lower() and _is_same_file(first, second):
@@ -216,7 +218,7 @@ def safe_file_name(text: str, max_bytes: int, joiner: str) -> str:
     return words.encode()[:max_bytes].decode(errors="ignore").rstrip(joiner)
 
 
-def made_distinct(names: Iterable[str], joiner: str) -> list[str]:
+def number_duplicates(names: Iterable[str], joiner: str) -> list[str]:
     """Return the names with a number added to each repeat.
 
     Letter case is ignored, as it is by Excel and most file systems.

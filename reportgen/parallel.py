@@ -19,7 +19,7 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T], values: int = MI
 
     `values` is about how many numbers one call works through. `step` names the work in the progress display.
     """
-    tick = progress.counting(step, len(items))
+    tick = progress.start_counter(step, len(items))
 
     def counted(item: T) -> R:
         result = function(item)

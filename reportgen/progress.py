@@ -16,7 +16,7 @@ def announce(step: str) -> None:
         show(step)
 
 
-def counting(step: str, total: int) -> Callable[[], None]:
+def start_counter(step: str, total: int) -> Callable[[], None]:
     """Start counting a step's items, and return the function to call, from any thread, as each is done.
 
     A step without a name is not shown.
@@ -31,9 +31,9 @@ def counting(step: str, total: int) -> Callable[[], None]:
     return tick
 
 
-def each(step: str, items: Sequence[T]) -> Iterator[T]:
+def track(step: str, items: Sequence[T]) -> Iterator[T]:
     """Yield the items, and report progress as each is done."""
-    tick = counting(step, len(items))
+    tick = start_counter(step, len(items))
     for item in items:
         yield item
         tick()

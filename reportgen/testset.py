@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, Mask, is_constant_within
-from reportgen.results.records import Selection, Sketch, TaskName, are_too_small_to_test
+from reportgen.results.records import Selection, Sketch, TaskName, folds_are_too_small_to_test
 
 if TYPE_CHECKING:
     from reportgen.metrics.operating_points.cut_offs import CutOffs
 
 
-def pick(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
+def take_rows(values: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
     """Return some rows of an optional array whose last axis is the rows."""
     return None if values is None else values[..., rows]
 
@@ -33,7 +33,7 @@ def top_choice(scores: Floats) -> tuple[Codes, Floats]:
     return choice, highest
 
 
-def cut_point(threshold: float, offset: float) -> float:
+def threshold_on_scores(threshold: float, offset: float) -> float:
     """Return a threshold on the scale of `Run.scores`, by subtracting the run's offset."""
     return round(threshold - offset, 15) if offset else threshold
 
@@ -99,7 +99,7 @@ def _take_attributes(attributes: dict[str, Attribute], rows: Codes | Mask) -> di
     return {name: replace(attribute, codes=attribute.codes[rows]) for name, attribute in attributes.items()}
 
 
-class Searchable(Struct, frozen=True):
+class SearchColumns(Struct, frozen=True):
     """The columns in which --find-slices searches for weak slices, and those that it skips."""
 
     columns: dict[str, Attribute]
@@ -128,15 +128,15 @@ class Sample(Struct, frozen=True, dict=True):
     # Under cross-validation, repeats by rows: the fold in which each case was tested, from 0 up. Every model then has
     # one run for each repeat, in this order.
     folds: Codes | None = None
-    whole: "Whole | None" = None  # where some model leaves out rows
-    searchable: Searchable | None = None
-    carried: dict[str, Attribute] = field(default_factory=dict)  # copied to the list of mistakes, as text
+    all_rows: "AllRows | None" = None  # where some model leaves out rows
+    searchable: SearchColumns | None = None
+    extra_columns: dict[str, Attribute] = field(default_factory=dict)  # copied to the list of mistakes, as text
     has_ids: bool = False  # that `identify` gives, and not row numbers
     grouping: Grouping | None = None  # where there is a `group`
     is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all
 
     @property
-    def entrants(self) -> list[ModelRuns]:
+    def models(self) -> list[ModelRuns]:
         """The runs gathered by model, in order of first appearance."""
         names = dict.fromkeys(run.name for run in self.runs)
         return [ModelRuns(name, [run for run in self.runs if run.name == name]) for name in names]
@@ -151,7 +151,9 @@ class Sample(Struct, frozen=True, dict=True):
         """Whether the folds of the whole test set are so small that no difference between models can be tested."""
         if self.is_part_of_leave_one_out is not None:
             return self.is_part_of_leave_one_out
-        return bool(self.fold_counts) and are_too_small_to_test(len(self.actual), round(np.mean(self.fold_counts)))
+        return bool(self.fold_counts) and folds_are_too_small_to_test(
+            len(self.actual), round(np.mean(self.fold_counts))
+        )
 
     @cached_property
     def groups_span_folds(self) -> bool:
@@ -162,15 +164,15 @@ class Sample(Struct, frozen=True, dict=True):
 
     def take(self, rows: Codes | Mask) -> "Sample":
         """Return some rows with only what metrics need, and so without the columns to slice by."""
-        count, weight, group = (pick(values, rows) for values in (self.count, self.weight, self.group))
+        count, weight, group = (take_rows(values, rows) for values in (self.count, self.weight, self.group))
         indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # `take` keeps each label's scores together
         runs = [run.rearranged(lambda values: values.take(indices, axis=-1)) for run in self.runs]
-        taken = Sample(self.actual[rows], runs, count, weight, group, folds=pick(self.folds, rows))
+        taken = Sample(self.actual[rows], runs, count, weight, group, folds=take_rows(self.folds, rows))
         return replace(taken, grouping=self.grouping, is_part_of_leave_one_out=self.is_leave_one_out)
 
     def keep(self, rows: Codes | Mask) -> "Sample":
         """Return some rows as a test set of their own, which can still be sliced."""
-        attributes, carried = _take_attributes(self.attributes, rows), _take_attributes(self.carried, rows)
+        attributes, carried = _take_attributes(self.attributes, rows), _take_attributes(self.extra_columns, rows)
         searchable = self.searchable and replace(
             self.searchable, columns=_take_attributes(self.searchable.columns, rows)
         )
@@ -178,27 +180,27 @@ class Sample(Struct, frozen=True, dict=True):
             self.take(rows),
             attributes=attributes,
             searchable=searchable,
-            carried=carried,
+            extra_columns=carried,
             is_part_of_leave_one_out=None,
         )
 
 
-class Whole(Struct, frozen=True):
+class AllRows(Struct, frozen=True):
     """Every row that has a true label, with missing predictions left unfilled: a negative code, or a score of NaN."""
 
     sample: Sample
-    lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
+    missing: dict[str, Mask]  # for each model with gaps, the rows where some run has one
     absent: dict[str, Mask]  # those of them that are not in its file at all
     are_dropped: bool  # from the report, which otherwise counts them as wrong
 
 
-class Log(Struct, frozen=True):
+class PredictionLog(Struct, frozen=True):
     """A log of dated predictions, in which some rows have no true label yet (a negative code) or lack a prediction."""
 
     sample: Sample
     day_codes: Codes  # each row's place among the days
     days: Floats  # from 1970, in order
-    lacking: dict[str, Mask]  # for each model with gaps, the rows where some run has one
+    missing: dict[str, Mask]  # for each model with gaps, the rows where some run has one
 
 
 class ModelAccount(Struct, frozen=True):
@@ -231,7 +233,7 @@ class TestSet(Struct, frozen=True):
     samples: list[Sample]
     account: list[tuple[str, str, str]]  # of all but the models: subject, how it was read, options
     notes: list[str]
-    lacks_optional: bool = False  # whether a model that was allowed to be absent is so
+    lacks_optional_model: bool = False  # whether a model that was allowed to be absent is so
     # Multi-label: a scipy.sparse.csr_array of distinct sets by labels. The truth and the answers are codes of its rows.
     label_sets: Any = None
     fingerprint: str | None = None
@@ -240,9 +242,9 @@ class TestSet(Struct, frozen=True):
     selection: Selection | None = None
     hints: list[str] = []  # options that would act on the notes
     model_accounts: list[ModelAccount] = []
-    logs: list[Log] = []  # one for each sample, under --over
+    logs: list[PredictionLog] = []  # one for each sample, under --over
     # Where labels are late: the classes' sizes in the long run, which choose the default metric.
-    usual_totals: Floats | None = None
+    long_run_class_totals: Floats | None = None
 
     @property
     def runs(self) -> list[Run]:

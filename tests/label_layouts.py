@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from reportgen.options import ReadingOptions, build
+from reportgen.options import ReadingOptions, parse_options
 from reportgen.reading.formats.sources import list_sources
 from reportgen.reading.read import read
 
@@ -16,7 +16,7 @@ LABELS = ["law", "money", "sport", "tech", "world"]
 
 
 def read_set(sources, **options):
-    reading = build(ReadingOptions, options)
+    reading = parse_options(ReadingOptions, options)
     return read(list_sources(sources, reading.truth), reading)
 
 

@@ -22,7 +22,7 @@ from typer.testing import CliRunner
 
 from reportgen.cli import commands
 from reportgen.delivery.ci import comparing, preparing
-from reportgen.delivery.ci.comparing import Finished
+from reportgen.delivery.ci.comparing import CommandResult
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
 NOTE = """{ printf '%s\\0' "$@"; printf '\\1'; } >> "$NOTED" """
@@ -44,7 +44,7 @@ def sample(name):
 
 def invoke(*arguments, deadline=None):
     result = CliRunner().invoke(commands.app, arguments, catch_exceptions=False)
-    return Finished(result.exit_code, result.stdout, result.stderr)
+    return CommandResult(result.exit_code, result.stdout, result.stderr)
 
 
 def run_script(script, folder, environment, has_processes):

@@ -5,6 +5,6 @@ from reportgen import formatting
 
 def test_rounding_shows_no_false_zero_hundred_or_tie():
     assert [formatting.percent(value) for value in (0.99996, 1, 0.00004, 0)] == ["99.996%", "100.0%", "0.004%", "0.0%"]
-    style = formatting.percent.telling_apart([0.98484, 0.98543, 0.98543])
+    style = formatting.percent.distinguishing([0.98484, 0.98543, 0.98543])
     assert (style(0.98484), style(0.98543)) == ("98.48%", "98.54%")
     assert formatting.p_value(0.04996) == "0.04996"

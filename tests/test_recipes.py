@@ -23,7 +23,7 @@ from sklearn import metrics
 from tensors import Tensor
 
 import reportgen
-from reportgen.reading.formats.archives import member
+from reportgen.reading.formats.archives import read_zip_member
 
 PAGE = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## (.+?)\n.*?^```\w+\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
@@ -125,7 +125,7 @@ def test_evaluation_logs():
     for model in ("small", "large"):
         with zipfile.ZipFile(logs / "choice.eval") as log, zipfile.ZipFile(f"logs/{model}.eval", "w") as copy:
             for name in log.namelist():
-                copy.writestr(name, member(log, name).replace(b'"topic"', b'"subject"'))
+                copy.writestr(name, read_zip_member(log, name).replace(b'"topic"', b'"subject"'))
     for model in ("old", "new"):
         Path(model, "samples_sst2.jsonl").write_bytes(samples.replace(b'"strict"', b'"strict-match"'))
 

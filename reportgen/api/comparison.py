@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from reportgen.decision import report_facts
+from reportgen.decision import report_inputs
 from reportgen.decision.caveats import CaveatFinder
-from reportgen.decision.facts import Facts, Obstruction, Standing, values_of
 from reportgen.decision.gate import Gate
+from reportgen.decision.inputs import DecisionInputs, Obstruction, Standing, values_by_metric
 from reportgen.decision.recommend import recommend
 from reportgen.errors import InputError
 from reportgen.evaluation import confusion_matrices, cross_validation, training_variance
@@ -19,17 +19,17 @@ from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import evaluate
 from reportgen.evaluation.model_records import model_records
 from reportgen.evaluation.slices import partition
-from reportgen.evaluation.slices.slice_comparisons import judge_slices, study_subgroups
+from reportgen.evaluation.slices.slice_comparisons import compare_in_slices, study_subgroups
 from reportgen.evaluation.weak_spots import weak_slice
 from reportgen.options import ReadingOptions
 from reportgen.report import mistakes, notes, training, verdict
 from reportgen.report.advice import Advice
-from reportgen.report.checks import word_gate
-from reportgen.report.sections import Findings
+from reportgen.report.checks import make_gate
+from reportgen.report.section_findings import SectionFindings
 from reportgen.report.worked_formulas import worked_formulas
-from reportgen.results.base import cases
+from reportgen.results.base import as_count
 from reportgen.results.decision import CheckResult, Decision, Rule
-from reportgen.results.records import Fact, Figures, Model, Results, Verdict
+from reportgen.results.records import Figures, Model, ReadingChoice, Results, Verdict
 from reportgen.tasks import task_to_measure
 from reportgen.testset import Sample, TestSet
 
@@ -38,25 +38,27 @@ if TYPE_CHECKING:
     from reportgen.report.operating_points import OperatingPoints
 
 
-class CutOffSetter(Struct, frozen=True):
+class ThresholdSetter(Struct, frozen=True):
     """The step between reading and analysis that sets the models' decision thresholds (cut-offs).
 
     It serves metrics at an operating point, such as recall@fpr:0.05, and threshold tuning on validation files. It is
     made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
     """
 
-    question: ComparisonSpec
+    spec: ComparisonSpec
     validation: list["Source"]
     reading: ReadingOptions
 
     @classmethod
-    def of(cls, question: ComparisonSpec, tested: list["Source"], reading: ReadingOptions) -> "CutOffSetter":
+    def from_spec(
+        cls, spec: ComparisonSpec, test_sources: list["Source"], reading: ReadingOptions
+    ) -> "ThresholdSetter":
         """Check the tuning options, and list the validation files that go with the test files."""
-        from reportgen.evaluation.thresholds.tuning import Goal
+        from reportgen.evaluation.thresholds.tuning import TuningGoal
         from reportgen.reading.validation_set import validation_sources
 
-        sources = validation_sources(question.options.tune_on, tested) if Goal.of(question) else []
-        return cls(question, sources, reading)
+        sources = validation_sources(spec.options.tune_on, test_sources) if TuningGoal.of(spec) else []
+        return cls(spec, sources, reading)
 
     def applied_to(self, test_set: TestSet) -> TestSet:
         """Read any validation files, and return the test set with each model at its operating point."""
@@ -65,12 +67,12 @@ class CutOffSetter(Struct, frozen=True):
 
         validation_samples: dict[str, Sample] = {}
         if self.validation:
-            absent = self.question.options.baseline if test_set.lacks_optional else None
+            absent = self.spec.options.baseline if test_set.lacks_optional_model else None
             validation_samples = read_validation(self.validation, test_set, self.reading, absent)
         for name, _ in self.reading.threshold:
             if name in validation_samples:
                 raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
-        spec = self.question.without_baseline() if test_set.lacks_optional else self.question
+        spec = self.spec.without_baseline() if test_set.lacks_optional_model else self.spec
         return at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
 
 
@@ -79,38 +81,38 @@ class _ComputedComparison(Struct, frozen=True):
 
     evaluation: Evaluation
     figures: Figures
-    facts: Facts
+    facts: DecisionInputs
     class_changes: ClassChanges
     operating_points: "OperatingPoints | None"
 
 
-def analyse(test_set: TestSet, question: ComparisonSpec, date: str) -> Results:
+def analyse(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
     """Evaluate and compare the models of a test set as the spec asks, and return the complete results."""
-    if test_set.lacks_optional:
-        question = question.without_baseline()
-    question = question.among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    if test_set.lacks_optional_model:
+        spec = spec.without_baseline()
+    spec = spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
     task = task_to_measure(test_set)
-    metrics = question.metrics(task)
+    metrics = spec.metrics(task)
     cross_validation.check_folds(test_set.samples[0])
-    slices = partition.cut(test_set)
-    computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), question)
-    return _build_results(computed, recommend(computed.facts), question, date)
+    slices = partition.cut_into_slices(test_set)
+    computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), spec)
+    return _build_results(computed, recommend(computed.facts), spec, date)
 
 
 def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedComparison:
     """Compute all that follows from the measurements: pairwise tests, gate checks, slice comparisons and caveats."""
     measurements, task, baseline = evaluation.measurements, evaluation.measurements.task, spec.options.baseline
-    metric = deciding_metric(spec.metric, measurements, evaluation.test_set.usual_totals)
+    metric = deciding_metric(spec.metric, measurements, evaluation.test_set.long_run_class_totals)
     worst_cases = WorstCases(evaluation.test_set, task, baseline)
     models, checks = _models_and_checks(evaluation, worst_cases, spec, metric.key)
     standing = Standing(
         metric,
         measurements.metrics,
-        values_of(list(models.values())),
+        values_by_metric(list(models.values())),
         baseline,
         compare_pairs(measurements, metric.key, baseline),
         {check.model for check in checks if check.outcome != "passed"},
-        report_facts.identical_groups(measurements, models),
+        report_inputs.identical_groups(measurements, models),
     )
     by_priority = list(dict.fromkeys([*standing.qualified[:1], *standing.names]))
     changes = class_changes(evaluation, baseline or standing.leader, by_priority, baseline is not None)
@@ -125,7 +127,7 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
         task=task.name,
         rows=design.rows,
         classes=task.classes,
-        class_totals=[cases(total) for total in measurements.class_totals],
+        class_totals=[as_count(total) for total in measurements.class_totals],
         positive=task.positive_name,
         paired=measurements.is_paired,
         weighted=design.weight is not None,
@@ -135,7 +137,7 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
         models=list(models.values()),
         comparisons=standing.comparisons,
         disagreements=disagreements(measurements),
-        slices=judge_slices(evaluation, metric.key, standing.leader, baseline),
+        slices=compare_in_slices(evaluation, metric.key, standing.leader, baseline),
         cross_validation=measurements.cross_validation,
         default_group=grouping.column if grouping and grouping.is_default else None,
         groups_span_folds=evaluation.test_set.groups_span_folds,
@@ -144,14 +146,19 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
         cut_offs=operating_points.tables if operating_points else [],
         decision_curves=operating_points.decision_curves() if operating_points else None,
     )
-    unproven = set(report_facts.unproven_leads(standing, worst_cases))
+    unproven = set(report_inputs.unproven_leads(standing, worst_cases))
     obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
-    qualifying_threshold = report_facts.way_to_qualify(standing, checks, measurements)
+    qualifying_threshold = report_inputs.cut_off_to_qualify(standing, checks, measurements)
 
-    def facts_of(figures: Figures) -> Facts:
+    def facts_of(figures: Figures) -> DecisionInputs:
         finder = CaveatFinder(figures, standing, checks)
-        return Facts(
-            standing, checks, {name: finder.of(name) for name in models}, unproven, obstruction, qualifying_threshold
+        return DecisionInputs(
+            standing,
+            checks,
+            {name: finder.caveats_of(name) for name in models},
+            unproven,
+            obstruction,
+            qualifying_threshold,
         )
 
     # Subgroup analyses can afford only a few models, so they go to the one that would be advised without them.
@@ -170,7 +177,7 @@ def _models_and_checks(
     """Return each model's record and the gate's checks. Both draw on the test for classes that collapse."""
     measurements, baseline = evaluation.measurements, spec.options.baseline
     candidates, test = [name for name in measurements.models if name != baseline], None
-    if baseline and measurements.models[baseline].answers and not spec.prices_classes:
+    if baseline and measurements.models[baseline].predictions and not spec.prices_classes:
         test = CollapseTest(baseline, len(candidates), spec.classes_with_margins(measurements.task))
     collapses = {name: test.drops(evaluation, name) for name in candidates} if test else {}
     rules = spec.all_rules(deciding_key)
@@ -178,7 +185,7 @@ def _models_and_checks(
         rules = [*rules, Rule("no_collapse", measurements.task.class_key)]
     checks = Gate(baseline, spec.options.each, evaluation, worst_cases, test, collapses).check(rules)
     models = {
-        name: replace(model, collapses=collapses.get(name, []), unanswered=cases(worst_cases.unanswered(name)))
+        name: replace(model, collapses=collapses.get(name, []), unanswered=as_count(worst_cases.unanswered(name)))
         for name, model in model_records(measurements).items()
     }
     return models, checks
@@ -190,15 +197,15 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
     test_set, measurements, slices = (
         computed.evaluation.test_set,
         computed.evaluation.measurements,
-        computed.evaluation.parts,
+        computed.evaluation.slices,
     )
     task, subject = measurements.task, measurements.models[decision.subject]
-    gate = word_gate(decision.checks, figures, spec.skipped)
+    gate = make_gate(decision.checks, figures, spec.skipped)
     worst_classes = confusion_matrices.worst_classes(
         figures.model(subject.name), measurements.class_totals, task.class_key
     )
     weakest_slice = weak_slice(task, subject, slices, test_set.samples) if slices else None
-    findings = Findings(
+    findings = SectionFindings(
         computed.facts, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
     )
     judged_keys = [standing.metric.key, *(rule.key for rule in spec.rules)]
@@ -212,16 +219,16 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         gate=gate,
         notes=[
             *test_set.notes,
-            *notes.about_the_data(measurements, judged_keys, spec.shown),
+            *notes.data_warnings(measurements, judged_keys, spec.shown),
             *(operating_points.notes() if operating_points else []),
         ],
         hints=[
-            *verdict.hints(decision, task),
+            *verdict.decision_hints(decision, task),
             *test_set.hints,
-            *notes.hints(measurements, figures.default_group),
+            *notes.data_hints(measurements, figures.default_group),
             *(operating_points.hints() if operating_points else []),
         ],
-        matrix_changes=confusion_matrices.changes_from(
+        matrix_changes=confusion_matrices.matrix_changes_from(
             figures.model(figures.baseline or standing.leader), compared, figures.class_changes
         ),
         worst_classes=worst_classes,
@@ -229,10 +236,10 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         worked=worked_formulas(subject, measurements, figures.cost),
         reading=[
             *(
-                operating_points.model_fact(model) if operating_points else Fact(*model.fact())
+                operating_points.model_fact(model) if operating_points else ReadingChoice(*model.fact())
                 for model in test_set.model_accounts
             ),
-            *(Fact(*fact) for fact in test_set.account),
+            *(ReadingChoice(*fact) for fact in test_set.account),
         ],
         selection=test_set.selection,
         fingerprint=test_set.fingerprint,
@@ -245,7 +252,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
     """Word the verdict, which sets the model that the decision is about against its nearest distinct rival."""
     facts, figures, standing = computed.facts, computed.figures, computed.facts.standing
     measurements = computed.evaluation.measurements
-    close_call_among_equals = report_facts.close_call(standing, measurements, [decision.model or "", *decision.equals])
+    close_call_among_equals = report_inputs.close_call(standing, measurements, [decision.model or "", *decision.equals])
     estimates = {model.name: model.metrics[standing.metric.key] for model in figures.models}
     runner_up = decision.pick and decision.pick.runner_up
     others = (standing.baseline, runner_up, *decision.equals, *standing.qualified, *standing.names)
@@ -256,9 +263,9 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
     )
     return verdict.make_verdict(
         Advice(facts, decision, close_call_among_equals, estimates, figures),
-        report_facts.close_call(standing, measurements, facts.contenders),
+        report_inputs.close_call(standing, measurements, facts.contenders),
         is_gate_passed,
-        verdict.key_metrics(standing, decision, measurements.task, spec.shown),
-        last=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
-        mistakes=list(mistakes.for_first_screen(figures, decision.subject, rival)),
+        verdict.choose_key_metrics(standing, decision, measurements.task, spec.shown),
+        extra_sentences=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
+        mistakes=list(mistakes.first_screen_sentences(figures, decision.subject, rival)),
     )

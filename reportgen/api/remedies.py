@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 from reportgen import progress
 from reportgen.errors import InputError, Remedy
-from reportgen.options import amended
+from reportgen.options import options_changed_by
 from reportgen.reading.opening import keeping_pipes
 from reportgen.reading.tables.table import NothingToRead
 
 T = TypeVar("T")
 Options = dict[str, Any]
 
-MAX_READINGS = 3  # the most that one error offers
-MAX_TRIALS = 12
+MAX_REMEDIES = 3  # the most that one error offers
+MAX_RETRIES = 12
 MAX_SECONDS = 30  # after which no further retry starts
 
 
@@ -50,12 +50,12 @@ class _RemedySearch:
 
     def __init__(self, run: Callable[[Options], object], options: Options) -> None:
         self._run, self._options = run, options
-        self._retries_left, self._deadline = MAX_TRIALS, time.monotonic() + MAX_SECONDS
+        self._retries_left, self._deadline = MAX_RETRIES, time.monotonic() + MAX_SECONDS
 
     def with_verified_remedies(self, refusal: InputError) -> InputError:
         """Return the error with the errors that would follow it, and with only the remedies that resolve them all."""
         progress.announce("Looking for the options that would settle it")
-        later_errors, remedies = self._resolve(refusal, {}, MAX_READINGS)
+        later_errors, remedies = self._resolve(refusal, {}, MAX_REMEDIES)
         return refusal.followed_by(later_errors, remedies)
 
     def _resolve(self, refusal: InputError, applied: Remedy, limit: int) -> tuple[list[InputError], list[Remedy]]:
@@ -72,7 +72,7 @@ class _RemedySearch:
 
     def _try_remedy(self, remedy: Remedy, applied: Remedy, limit: int) -> tuple[list[InputError], list[Remedy]]:
         """Add a remedy to those already applied, run again, and return the further errors and the complete remedies."""
-        changes = amended({**self._options, **applied}, remedy)
+        changes = options_changed_by({**self._options, **applied}, remedy)
         if not (changes and self._retries_left and time.monotonic() < self._deadline):
             return [], []
         applied = {**applied, **changes}

@@ -14,9 +14,17 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen import outputs
 from reportgen.api import saving
-from reportgen.api.saving import StrPath, files_behind
+from reportgen.api.saving import StrPath, presentation_files
 from reportgen.errors import InputError, ReportgenError
-from reportgen.options import ChartOptions, CommentOptions, EmailOptions, Presentation, build, refuse_unknown, switches
+from reportgen.options import (
+    ChartOptions,
+    CommentOptions,
+    EmailOptions,
+    Presentation,
+    is_flag_by_keyword,
+    parse_options,
+    refuse_unknown_options,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -29,12 +37,12 @@ if TYPE_CHECKING:
 
 
 @contextlib.contextmanager
-def naming_keywords() -> Iterator[None]:
+def errors_naming_keywords() -> Iterator[None]:
     """Make the errors raised inside name options as Python keywords, and not as command-line flags."""
     try:
         yield
     except ReportgenError as error:
-        error.name_keywords(switches())
+        error.respell_for_python(is_flag_by_keyword())
         raise
 
 
@@ -67,15 +75,17 @@ class Report:
         """Whether the gate passed; true where there is none."""
         return self.results.gate is None or self.results.gate.passed
 
-    @naming_keywords()
+    @errors_naming_keywords()
     def save(self, *paths: StrPath, **options: Any) -> None:
         """Write the report to each path, in the format of its suffix: .html, .pdf, .md, .json or .xlsx.
 
         With `charts`, each chart is also written to that folder. The other keywords are those of the report's look.
         """
-        refuse_unknown(options, ChartOptions, Presentation)
-        report = presented(self, options)
-        targets = saving.checked(paths, build(ChartOptions, options).charts, report._inputs, self._saved_as)
+        refuse_unknown_options(options, ChartOptions, Presentation)
+        report = with_presentation(self, options)
+        targets = saving.check_targets(
+            paths, parse_options(ChartOptions, options).charts, report._inputs, self._saved_as
+        )
         saving.write(report.results, report._templates, targets)
 
     def to_dict(self) -> dict[str, Any]:
@@ -107,19 +117,19 @@ class Report:
 
         return pictures.figure_names(self.results)
 
-    @naming_keywords()
+    @errors_naming_keywords()
     def comment(self, **options: Any) -> str:
         """Post or update the pull-request comment, and return its URL, or with `dry_run` its text."""
-        from reportgen.delivery.comment import comment
+        from reportgen.delivery.comment import post_report
 
-        refuse_unknown(options, CommentOptions)
-        return comment(self.results, build(CommentOptions, options), os.environ, self._templates)
+        refuse_unknown_options(options, CommentOptions)
+        return post_report(self.results, parse_options(CommentOptions, options), os.environ, self._templates)
 
-    @naming_keywords()
+    @errors_naming_keywords()
     def email(self, **options: Any) -> list[str]:
         """Email the report, or with `save` write a draft, and return the addresses that the server accepted."""
-        refuse_unknown(options, EmailOptions, Presentation)
-        return send(self, options)
+        refuse_unknown_options(options, EmailOptions, Presentation)
+        return send_email(self, options)
 
     def _repr_html_(self) -> str:
         """Return the HTML report in an iframe, for a Jupyter notebook to show."""
@@ -135,32 +145,34 @@ class Report:
         return f"<Report: {self.verdict.headline} {' '.join(self.verdict.sentences)}>"
 
 
-def presented(report: Report, options: dict[str, Any]) -> Report:
+def with_presentation(report: Report, options: dict[str, Any]) -> Report:
     """Return a copy of the report with the options for its look applied: title, logo, templates and so on."""
     from reportgen.renderers.formats import presenter
 
-    presentation = build(Presentation, options)
+    presentation = parse_options(Presentation, options)
     return replace(
         report,
         results=presenter(presentation)(report.results),
         _templates=presentation.templates or report._templates,
-        _inputs=(*report._inputs, *files_behind(presentation)),
+        _inputs=(*report._inputs, *presentation_files(presentation)),
     )
 
 
-def send(report: Report, options: dict[str, Any], workers: "Workers | None" = None) -> list[str]:
+def send_email(report: Report, options: dict[str, Any], workers: "Workers | None" = None) -> list[str]:
     """Email the report or write a draft of it, and return the addresses that the server accepted."""
-    from reportgen.delivery.mail import deliver
-    from reportgen.renderers.formats import HERE
+    from reportgen.delivery.mail import deliver_email
+    from reportgen.renderers.formats import IN_PROCESS
 
-    report = presented(report, options)
-    email_options = build(EmailOptions, options)
+    report = with_presentation(report, options)
+    email_options = parse_options(EmailOptions, options)
     if email_options.save:
         outputs.check_writable(email_options.save, [".eml"], filter(None, [*report._inputs, report._saved_as]))
-    return deliver(report.results, email_options, os.environ, report._templates, now(), workers or HERE)
+    return deliver_email(
+        report.results, email_options, os.environ, report._templates, current_time(), workers or IN_PROCESS
+    )
 
 
-def now() -> datetime.datetime:
+def current_time() -> datetime.datetime:
     """Return the current time, or that of SOURCE_DATE_EPOCH where it is set for reproducible output."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     try:

@@ -13,11 +13,11 @@ from reportgen.errors import InputError
 from reportgen.formatting import count, printable
 from reportgen.metrics.keys import first_spellings
 from reportgen.results import storage
-from reportgen.results.overviews import LONGEST_LABEL
+from reportgen.results.overviews import MAX_LABEL_LENGTH
 from reportgen.results.records import Results
 
 
-class Given(Struct, frozen=True):
+class InputReport(Struct, frozen=True):
     """One report that was given to `combine` or `trend`, opened and named."""
 
     name: str  # the one that the user gave, or one from the file's
@@ -27,7 +27,7 @@ class Given(Struct, frozen=True):
     inputs: tuple[Path, ...]  # that no output may replace
 
     @property
-    def where(self) -> str:
+    def path_or_name(self) -> str:
         """The report's path, or else its name, by which an error message refers to it."""
         return str(self.path or self.name)
 
@@ -40,7 +40,7 @@ class _ReportSource(Struct, frozen=True):
     report: Any = None  # where it is open already
 
 
-def gather(reports: Any, command: str, most: int) -> list[Given]:
+def open_reports(reports: Any, command: str, max_reports: int) -> list[InputReport]:
     """Open and name from two to `max_reports` reports, and refuse one that is given twice.
 
     Each is a path, NAME=FILE or a `Report`; or `reports` maps names to those.
@@ -48,25 +48,29 @@ def gather(reports: Any, command: str, most: int) -> list[Given]:
     sources = _sources(reports)
     if len(sources) < 2:
         raise InputError(f"`{command}` needs at least two saved reports, and was given {len(sources)}.")
-    if len(sources) > most:
-        raise InputError(f"`{command}` takes at most {count(most)} reports, and was given {count(len(sources))}.")
+    if len(sources) > max_reports:
+        raise InputError(
+            f"`{command}` takes at most {count(max_reports)} reports, and was given {count(len(sources))}."
+        )
     input_reports = [_open_report(source, name) for source, name in zip(sources, _names(sources), strict=True)]
-    by_identity: dict[object, Given] = {}
+    by_identity: dict[object, InputReport] = {}
     for source, item in zip(sources, input_reports, strict=True):
         identity = os.path.realpath(item.path) if item.path and source.report is None else id(source.report)
         first = by_identity.setdefault(identity, item)
         if first is not item:
-            raise twice(first, item)
+            raise duplicate_report_error(first, item)
     return input_reports
 
 
-def spelt_alike(given: list[Given], keys: list[str | None]) -> tuple[list[Given], list[str | None]]:
+def unify_metric_keys(
+    input_reports: list[InputReport], keys: list[str | None]
+) -> tuple[list[InputReport], list[str | None]]:
     """Return the reports and the options' metric keys with one spelling for each metric.
 
     For example, recall@fpr:5% and recall@fpr:0.05 are the same metric.
     """
     chosen = list(filter(None, keys))
-    used = [key for item in reversed(given) for key in item.results.models[0].metrics]
+    used = [key for item in reversed(input_reports) for key in item.results.models[0].metrics]
     spellings = first_spellings(list(dict.fromkeys([*used, *chosen])))
 
     def with_unified_keys(results: Results) -> Results:
@@ -77,16 +81,16 @@ def spelt_alike(given: list[Given], keys: list[str | None]) -> tuple[list[Given]
             content = content.replace(json.encode(key), json.encode(spellings[key]))
         return json.decode(content, type=Results)
 
-    return [replace(item, results=with_unified_keys(item.results)) for item in given], [
+    return [replace(item, results=with_unified_keys(item.results)) for item in input_reports], [
         key and spellings[key] for key in keys
     ]
 
 
-def twice(first: Given, second: Given) -> InputError:
+def duplicate_report_error(first: InputReport, second: InputReport) -> InputError:
     """Return the error for a report that is given twice."""
-    if first.where == second.where:
-        return InputError(f"{second.where} is given twice. Give each report once.")
-    return InputError(f"{second.where} is the same report as {first.where}. Give each report once.")
+    if first.path_or_name == second.path_or_name:
+        return InputError(f"{second.path_or_name} is given twice. Give each report once.")
+    return InputError(f"{second.path_or_name} is the same report as {first.path_or_name}. Give each report once.")
 
 
 def as_label(text: str) -> str:
@@ -94,11 +98,11 @@ def as_label(text: str) -> str:
 
     The middle is cut and the end is kept, since names often differ only there.
     """
-    text, half = printable(text).strip() or "(unnamed)", LONGEST_LABEL // 2 - 10
+    text, half = printable(text).strip() or "(unnamed)", MAX_LABEL_LENGTH // 2 - 10
     return text if len(text) <= 2 * half else f"{text[:half]}…{text[-half:]}"
 
 
-def told_apart(labels: list[str]) -> list[str]:
+def unique_labels(labels: list[str]) -> list[str]:
     """Return the labels made unique: each one that repeats gets its position in the list appended."""
     while repeated := {label for label, uses in Counter(labels).items() if uses > 1}:
         labels = [f"{label} ({position})" if label in repeated else label for position, label in enumerate(labels, 1)]
@@ -151,10 +155,10 @@ def _names(sources: list[_ReportSource]) -> list[str]:
     return [as_label(source.name or names.get(index) or f"report {index + 1}") for index, source in enumerate(sources)]
 
 
-def _open_report(source: _ReportSource, name: str) -> Given:
+def _open_report(source: _ReportSource, name: str) -> InputReport:
     if source.report is None and source.path:
         results = storage.read(source.path)
     else:
-        results = storage.one_report(source.report.results, str(source.path or name))
+        results = storage.require_single_report(source.report.results, str(source.path or name))
     inputs = (*filter(None, [source.path]), *(source.report._inputs if source.report else ()))
-    return Given(name, source.name is not None, source.path, replace(results, logo=None), inputs)
+    return InputReport(name, source.name is not None, source.path, replace(results, logo=None), inputs)

@@ -19,7 +19,7 @@ StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Targets:
+class OutputTargets:
     """The checked paths that a report and its charts are to be written to."""
 
     files: list[Path]
@@ -27,9 +27,9 @@ class Targets:
     inputs: Collection[Path]  # none of which may be replaced
 
 
-def checked(
+def check_targets(
     paths: Iterable[StrPath], charts: Path | None, inputs: Collection[Path], saved_as: Path | None = None
-) -> Targets:
+) -> OutputTargets:
     """Return the output paths as targets, and refuse any that cannot be written or that would replace an input.
 
     The file that a report was opened from, `saved_as`, may be replaced, but only by JSON.
@@ -40,25 +40,25 @@ def checked(
     files = [Path(path) for path in paths]
     for file in files:
         outputs.check_writable(file, SUFFIXES, inputs)
-    outputs.check_apart([*files, saved_as] if saved_as else files)
+    outputs.check_distinct_files([*files, saved_as] if saved_as else files)
     if charts:
         outputs.check_folder(charts, files)
     if any(file.suffix.lower() == ".pdf" for file in files):
         pango.check_installed()
-    return Targets(files, charts, inputs)
+    return OutputTargets(files, charts, inputs)
 
 
 def write(
     document: "Document",
     templates: Path | None,
-    targets: Targets,
+    targets: OutputTargets,
     workers: "Workers | None" = None,
     exports: Mapping[Path, bytes] | None = None,
 ) -> list[str]:
     """Render a document and write it with its charts and exports, and return a phrase for each thing written."""
-    from reportgen.renderers.formats import HERE, render
+    from reportgen.renderers.formats import IN_PROCESS, render
 
-    rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, workers or HERE)
+    rendered = render(document, {file.suffix.lower() for file in targets.files}, templates, workers or IN_PROCESS)
     contents = {file: rendered[file.suffix.lower()] for file in targets.files} | dict(exports or {})
     written = [str(path) for path in contents]
     if targets.charts:
@@ -79,7 +79,7 @@ def files_read(sources: "list[Source]", *others: object) -> list[Path]:
     return [file.absolute() for file in [*paths, *(part for part in parts if part.suffix == ".parquet")]]
 
 
-def files_behind(presentation: Presentation) -> list[Path]:
+def presentation_files(presentation: Presentation) -> list[Path]:
     """Return the input files that the options for a report's look name: the logo and the templates."""
     files = [presentation.logo.absolute()] if presentation.logo else []
     if presentation.templates:

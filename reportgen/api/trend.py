@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.api.saved_reports import as_label, gather, split_name, told_apart
+from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
@@ -18,9 +18,16 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.trends.periods import followed_keys, watched_keys
 from reportgen.evaluation.trends.versions import paired_changes
 from reportgen.formatting import listing
-from reportgen.options import ReadingOptions, TrendOptions, VerdictOptions, build, declared, flag_name
+from reportgen.options import (
+    ReadingOptions,
+    TrendOptions,
+    VerdictOptions,
+    flag_name,
+    option_declarations,
+    parse_options,
+)
 from reportgen.progress import announce
-from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Point, Trend
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Trend, TrendPoint
 from reportgen.results.records import Results, SliceModel
 from reportgen.tasks import metrics_of, task_to_measure
 from reportgen.testset import TestSet
@@ -28,13 +35,13 @@ from reportgen.testset import TestSet
 if TYPE_CHECKING:
     from reportgen.evaluation.trends.logs import PeriodicLog
 
-VERSIONED_MODEL = "model"
+VERSIONED_MODEL_NAME = "model"
 REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
 
 
 def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend, tuple[Path, ...]]:
     """Return the trend of the sources, whichever kind they are, and the files that it was made from."""
-    trend_options = build(TrendOptions, options)
+    trend_options = parse_options(TrendOptions, options)
     if trend_options.every and not trend_options.over:
         raise InputError("--every cuts a log into periods by a column of dates. Name that column with --over.")
     comparison_spec = ComparisonSpec.of(
@@ -48,12 +55,12 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
     if not _are_saved_reports(sources):
         return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
-    file_options = [*declared(ReadingOptions), "over", "baseline", "cost"]
+    file_options = [*option_declarations(ReadingOptions), "over", "baseline", "cost"]
     if given := [
         flag_name(name) for name in file_options if options.get(name) is not None and options[name] is not False
     ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
-    reports = gather(sources, "trend", MAX_POINTS)
+    reports = open_reports(sources, "trend", MAX_POINTS)
     return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
 
 
@@ -93,7 +100,7 @@ def _trend_of_files(
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
 
-    reading = build(ReadingOptions, options)
+    reading = parse_options(ReadingOptions, options)
     if reading.errors_with or reading.find_slices:
         option = "--errors-with" if reading.errors_with else "--find-slices"
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
@@ -125,7 +132,7 @@ def _trend_of_log(
     """Cut a log of predictions into periods by date, and test each period for drift from the earlier ones."""
     from reportgen.evaluation.trends.logs import PeriodicLog
 
-    comparison_spec = comparison_spec.among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    comparison_spec = comparison_spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
     task = task_to_measure(test_set)
     known_metrics = comparison_spec.metrics(task)
     keys = followed_keys(task, spec.metric, spec.required_keys, known_metrics)
@@ -149,11 +156,11 @@ def _trend_of_log(
 
 
 def _latest_report(
-    log: "PeriodicLog", points: list[Point], comparison_spec: ComparisonSpec, spec: TrendSpec
+    log: "PeriodicLog", points: list[TrendPoint], comparison_spec: ComparisonSpec, spec: TrendSpec
 ) -> tuple[int, Results]:
     """Return the index of the last period that has enough labels, and the report on it."""
     for index in sorted(range(len(points)), key=lambda index: (points[index].has_usable_labels, index), reverse=True):
-        if period := log.labelled(index):
+        if period := log.labelled_test_set(index):
             period = replace(period, notes=[])
             try:
                 return index, _analyse_point(period, comparison_spec, spec.date)
@@ -180,11 +187,11 @@ def _trend_of_versions(test_set: TestSet, comparison_spec: ComparisonSpec, spec:
     if comparison_spec.options.baseline:
         raise InputError("--baseline: each version is compared with the one before it. To choose, use `compare`.")
     samples = [
-        replace(sample, whole=None, runs=[replace(run, name=VERSIONED_MODEL) for run in runs])
+        replace(sample, all_rows=None, runs=[replace(run, name=VERSIONED_MODEL_NAME) for run in runs])
         for sample in test_set.samples
         if (runs := [run for run in sample.runs if run.name == names[-1]])
     ]
-    accounts = [replace(account, name=VERSIONED_MODEL) for account in test_set.model_accounts[-1:]]
+    accounts = [replace(account, name=VERSIONED_MODEL_NAME) for account in test_set.model_accounts[-1:]]
     latest = _analyse_point(replace(test_set, samples=samples, model_accounts=accounts), comparison_spec, spec.date)
     if comparison_spec.sets_cut_offs:
         test_set = at_operating_point(test_set, comparison_spec, {}, has_thresholds=True)
@@ -199,9 +206,9 @@ def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     keys = list(dict.fromkeys([latest.verdict.metric, *latest.verdict.key_metrics]))[:MAX_FOLLOWED_METRICS]
     metrics = {key: known_metrics[key] for key in keys}
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
-    tags = told_apart(list(map(as_label, measurements.models)))
+    tags = unique_labels(list(map(as_label, measurements.models)))
     points = [
-        Point(tag, spec.date, latest.rows, [SliceModel(name, model.estimates)])
+        TrendPoint(tag, spec.date, latest.rows, [SliceModel(name, model.estimates)])
         for tag, model in zip(tags, measurements.models.values(), strict=True)
     ]
     changes = paired_changes(measurements, points, name, keys)

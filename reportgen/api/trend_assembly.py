@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from reportgen.decision.trend_facts import (
-    Disorder,
+from reportgen.decision.trend_status import (
     History,
-    PeriodFacts,
+    OrderProblem,
+    PeriodStatus,
     alarms_among,
     current_deviations,
     is_alarm,
@@ -18,22 +18,22 @@ from reportgen.evaluation.trends.deviations import (
     MAX_DEVIATIONS_AT_A_POINT,
     PeriodMonitor,
     as_step,
-    gravest_of_each_point,
+    most_severe_per_point,
 )
-from reportgen.evaluation.trends.periods import Period, marked_provisional
+from reportgen.evaluation.trends.periods import Period, mark_provisional
 from reportgen.evaluation.trends.versions import Changes
-from reportgen.report.periods import PeriodWords
-from reportgen.report.selection import ranked
-from reportgen.report.trend import events, title, word_gate, word_verdict
+from reportgen.report.periods import PeriodWording
+from reportgen.report.selection import ranked_models
+from reportgen.report.trend import make_trend_gate, make_trend_verdict, trend_events, trend_title
 from reportgen.results.decision import Rule
 from reportgen.results.overviews import (
     MAX_FOLLOWED_METRICS,
     OVERVIEW_FORMAT,
     PERIODS_FORMAT,
-    Every,
-    Point,
+    PeriodLength,
     Quantity,
     Trend,
+    TrendPoint,
     Watch,
 )
 from reportgen.results.records import Results
@@ -56,11 +56,11 @@ class TrendSpec(Struct, frozen=True):
 
 
 def history_of(
-    points: list[Point],
+    points: list[TrendPoint],
     changes: Changes,
     keys: list[str],
     latest: Results,
-    disorder: Disorder | None = None,
+    disorder: OrderProblem | None = None,
     is_paired: bool = False,
 ) -> History:
     """Return the facts of a trend on one test set. The first of `keys` is the deciding metric."""
@@ -73,7 +73,7 @@ def history_of(
 
 def _ranked_with_baseline_last(latest: Results) -> list[str]:
     """Return the latest report's models, best first. A baseline is last, being there only to be compared with."""
-    return sorted((model.name for model in ranked(latest)), key=lambda name: name == latest.baseline)
+    return sorted((model.name for model in ranked_models(latest)), key=lambda name: name == latest.baseline)
 
 
 def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend:
@@ -81,16 +81,16 @@ def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend
     checks = requirement_checks(spec.rules, history.latest.models)
     return Trend(
         format=OVERVIEW_FORMAT,
-        title=title(history),
+        title=trend_title(history),
         date=spec.date,
-        verdict=word_verdict(history, checks),
-        gate=word_gate(history, checks, spec.fail_if_worse),
+        verdict=make_trend_verdict(history, checks),
+        gate=make_trend_gate(history, checks, spec.fail_if_worse),
         notes=notes,
         direction=history.direction,
-        steps=[step for step in history.steps if step.real],
+        steps=[step for step in history.steps if step.is_significant],
         latest_steps=history.latest_steps,
         drifts=history.drifts,
-        events=events(history),
+        events=trend_events(history),
         points=history.points,
         latest=history.latest,
         is_paired=history.is_paired,
@@ -100,8 +100,8 @@ def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend
 def trend_of_periods(
     periods: list[Period],
     keys: list[str],
-    latest_report: Callable[[list[Point]], tuple[int, Results]],
-    every: Every | None,
+    latest_report: Callable[[list[TrendPoint]], tuple[int, Results]],
+    every: PeriodLength | None,
     spec: TrendSpec,
     notes: list[str],
 ) -> Trend:
@@ -109,7 +109,7 @@ def trend_of_periods(
 
     `latest_report` gives the index of the last period with labels, and the report on it.
     """
-    periods, monitor = marked_provisional(periods), PeriodMonitor(is_alarm)
+    periods, monitor = mark_provisional(periods), PeriodMonitor(is_alarm)
     for index, period in enumerate(periods):
         monitor.add(index, period)
     points = [period.point for period in periods]
@@ -120,13 +120,13 @@ def trend_of_periods(
     current = current_deviations(monitor.deviations, points)
     alarms = alarms_among(current, points)
     lead = alarms[0].quantity if alarms else Quantity("metric", keys[0])
-    deviations = list(gravest_of_each_point(monitor.deviations))
+    deviations = list(most_severe_per_point(monitor.deviations))
     series = list(monitor.series(periods, _charted_quantities(keys, lead, task_of(latest), points)))
     watch = Watch(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_index)
     # The latest report has only the cases that the models share. A point has all that each one answered.
     checks = requirement_checks(spec.rules, points[latest_index].models)
-    facts = PeriodFacts(watch, points, latest, alarms, checks)
-    words = PeriodWords(facts, keys)
+    facts = PeriodStatus(watch, points, latest, alarms, checks)
+    words = PeriodWording(facts, keys)
     followed = {Quantity("metric", key) for key in keys}
     steps = [as_step(deviation, points) for deviation in deviations if deviation.quantity in followed]
     return Trend(
@@ -147,7 +147,7 @@ def trend_of_periods(
     )
 
 
-def _refuse_undefined(key: str | None, points: list[Point], latest: Results) -> None:
+def _refuse_undefined(key: str | None, points: list[TrendPoint], latest: Results) -> None:
     """Refuse a chosen metric that is undefined in every period."""
     if key and not any(point.has_value(key) for point in points):
         estimate = latest.models[0].metrics.get(key)
@@ -155,7 +155,7 @@ def _refuse_undefined(key: str | None, points: list[Point], latest: Results) -> 
         raise InputError(f"--metric: {key} is undefined here{why}. Choose another metric.")
 
 
-def _charted_quantities(keys: list[str], lead: Quantity, task: Task, points: list[Point]) -> list[Quantity]:
+def _charted_quantities(keys: list[str], lead: Quantity, task: Task, points: list[TrendPoint]) -> list[Quantity]:
     """Return the quantities that get a chart: the leading one first, and the metrics last.
 
     While labels are awaited, a binary model's rate of positive predictions is all that there is.

@@ -5,50 +5,52 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from reportgen.api.saved_reports import Given, as_label, spelt_alike, told_apart, twice
+from reportgen.api.saved_reports import InputReport, as_label, duplicate_report_error, unify_metric_keys, unique_labels
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
-from reportgen.decision.trend_facts import find_disorder
+from reportgen.decision.trend_status import find_order_problem
 from reportgen.errors import InputError
 from reportgen.evaluation.comparison_spec import check_limit
 from reportgen.evaluation.test_set_identity import (
-    answers_set_by,
-    breaks,
     change_of_task,
+    comparability_breaks,
     comparable_keys,
     has_new_cases,
     have_mixed_cut_offs,
+    threshold_goal,
     with_positive_of,
 )
 from reportgen.evaluation.trends.periods import followed_keys, period_of, watched_keys
 from reportgen.evaluation.trends.versions import changes_between_reports
 from reportgen.formatting import listing, quoted
-from reportgen.report.trend import comings_and_goings, notes, word_disorder
+from reportgen.report.trend import notes_on_added_and_removed_models, order_warning, trend_notes
 from reportgen.results.decision import Rule
-from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Break, Point, Trend
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, ComparabilityBreak, Trend, TrendPoint
 from reportgen.results.records import SliceModel
 from reportgen.tasks import metrics_of, task_of
 
 
-def trend_of_reports(given: list[Given], spec: TrendSpec) -> Trend:
+def trend_of_reports(input_reports: list[InputReport], spec: TrendSpec) -> Trend:
     """Follow the models through saved reports: of one test set, or each of new cases."""
-    _refuse_copies(given)
-    _refuse_no_common_model(given)
-    given, (chosen, *required) = spelt_alike(given, [spec.metric, *spec.required_keys])
+    _refuse_copies(input_reports)
+    _refuse_no_common_model(input_reports)
+    input_reports, (chosen, *required) = unify_metric_keys(input_reports, [spec.metric, *spec.required_keys])
     rules = [replace(rule, key=key or "") for rule, key in zip(spec.rules, required, strict=True)]
-    spec, reports = replace(spec, metric=chosen, rules=rules), [item.results for item in given]
-    _check_rules(spec.rules, given[-1])
-    keys = _followed_keys(given, chosen)
-    points = _points(given, keys, list(breaks(reports)))
+    spec, reports = replace(spec, metric=chosen, rules=rules), [item.results for item in input_reports]
+    _check_rules(spec.rules, input_reports[-1])
+    keys = _followed_keys(input_reports, chosen)
+    points = _points(input_reports, keys, list(comparability_breaks(reports)))
     if has_new_cases(points):
-        return _trend_of_new_cases(given, spec)
+        return _trend_of_new_cases(input_reports, spec)
     changes = changes_between_reports(reports, points, keys)
-    history = history_of(points, changes, keys, reports[-1], find_disorder(points, [item.name for item in given]))
+    history = history_of(
+        points, changes, keys, reports[-1], find_order_problem(points, [item.name for item in input_reports])
+    )
     return trend_of_steps(
-        history, spec, list(notes(history, reports, chosen is not None, have_mixed_cut_offs(reports)))
+        history, spec, list(trend_notes(history, reports, chosen is not None, have_mixed_cut_offs(reports)))
     )
 
 
-def _trend_of_new_cases(input_reports: list[Given], spec: TrendSpec) -> Trend:
+def _trend_of_new_cases(input_reports: list[InputReport], spec: TrendSpec) -> Trend:
     """Return the trend of reports that each have new cases, taking each report as one period."""
     latest = input_reports[-1].results
     input_reports = [replace(item, results=with_positive_of(item.results, latest)) for item in input_reports]
@@ -61,49 +63,51 @@ def _trend_of_new_cases(input_reports: list[Given], spec: TrendSpec) -> Trend:
             report,
             point,
             comparable_keys(monitored_keys, report, latest),
-            answers_set_by(report) == answers_set_by(latest),
+            threshold_goal(report) == threshold_goal(latest),
         )
         for report, point in zip(reports, points, strict=True)
     ]
-    disorder = find_disorder(points, [item.name for item in input_reports])
-    trend_notes = [*word_disorder(disorder), *comings_and_goings(points)]
-    return trend_of_periods(periods, keys, lambda _: (len(points) - 1, latest), None, spec, trend_notes)
+    disorder = find_order_problem(points, [item.name for item in input_reports])
+    notes = [*order_warning(disorder), *notes_on_added_and_removed_models(points)]
+    return trend_of_periods(periods, keys, lambda _: (len(points) - 1, latest), None, spec, notes)
 
 
-def _check_rules(rules: list[Rule], latest: Given) -> None:
+def _check_rules(rules: list[Rule], latest: InputReport) -> None:
     """Refuse a --require rule whose metric the latest report lacks, or whose limit does not suit that metric."""
     metrics = metrics_of(latest.results)
     for rule in rules:
         if rule.key not in metrics:
-            raise InputError(f"--require: {latest.where} has no {rule.key}. Give `compare` that key with --show.")
+            raise InputError(
+                f"--require: {latest.path_or_name} has no {rule.key}. Give `compare` that key with --show."
+            )
         check_limit(rule, metrics[rule.key])
 
 
-def _refuse_copies(input_reports: list[Given]) -> None:
+def _refuse_copies(input_reports: list[InputReport]) -> None:
     """Refuse equal reports with the same tag, unless the user named them.
 
     Commits that leave a model alone give equal reports. Only a tag can show that two are of the same commit.
     """
-    tagged: dict[str, list[Given]] = {}
+    tagged: dict[str, list[InputReport]] = {}
     for item in input_reports:
         if item.results.tag and not item.is_named:
             earlier = tagged.setdefault(item.results.tag, [])
             if first := next((other for other in earlier if other.results == item.results), None):
-                raise twice(first, item)
+                raise duplicate_report_error(first, item)
             earlier.append(item)
 
 
-def _refuse_no_common_model(input_reports: list[Given]) -> None:
+def _refuse_no_common_model(input_reports: list[InputReport]) -> None:
     if max(Counter(model.name for item in input_reports for model in item.results.models).values()) < 2:
         first, second = ([model.name for model in item.results.models] for item in input_reports[:2])
         raise InputError(
-            f"No two reports have a model in common: {input_reports[0].where} has {quoted(first)}, and "
-            f"{input_reports[1].where} has {quoted(second)}. Give a model the same name in each, as in "
+            f"No two reports have a model in common: {input_reports[0].path_or_name} has {quoted(first)}, and "
+            f"{input_reports[1].path_or_name} has {quoted(second)}. Give a model the same name in each, as in "
             "`reportgen compare NAME=FILE`."
         )
 
 
-def _followed_keys(input_reports: list[Given], chosen_key: str | None) -> list[str]:
+def _followed_keys(input_reports: list[InputReport], chosen_key: str | None) -> list[str]:
     """Return the keys of the metrics to follow, of which the first decides.
 
     They are the chosen one, those that decided each report, and the latest report's key metrics.
@@ -119,12 +123,14 @@ def _followed_keys(input_reports: list[Given], chosen_key: str | None) -> list[s
     repeated = {key for (_, key), times in uses.items() if times > 1}
     usable = [key for key in known if key in repeated]
     if not usable:
-        raise InputError(f"{latest.where} has no metric in common with the reports before it. Leave it or them out.")
+        raise InputError(
+            f"{latest.path_or_name} has no metric in common with the reports before it. Leave it or them out."
+        )
     if chosen_key and chosen_key not in usable:
         lack = (
             f"no model has {chosen_key} in two reports"
             if chosen_key in known
-            else f"{latest.where} has no {chosen_key}"
+            else f"{latest.path_or_name} has no {chosen_key}"
         )
         raise InputError(f"--metric: {lack}. The trend can follow {listing(usable, 8, 'or')}.")
     deciding = [item.results.verdict.metric for item in reversed(input_reports)]
@@ -132,9 +138,11 @@ def _followed_keys(input_reports: list[Given], chosen_key: str | None) -> list[s
     return [key for key in wanted if key in usable][:MAX_FOLLOWED_METRICS] or usable[:1]
 
 
-def _points(input_reports: list[Given], keys: list[str], changes: list[Break | None]) -> list[Point]:
+def _points(
+    input_reports: list[InputReport], keys: list[str], changes: list[ComparabilityBreak | None]
+) -> list[TrendPoint]:
     """Return a point of the trend for each report, with those of its metrics that are comparable with the latest's."""
-    tags = told_apart(
+    tags = unique_labels(
         [item.name if item.is_named else as_label(item.results.tag or item.name) for item in input_reports]
     )
     points = []
@@ -146,5 +154,5 @@ def _points(input_reports: list[Given], keys: list[str], changes: list[Break | N
             for model in results.models
         ]
         is_named_by_file = item.path is not None and not (item.is_named or results.tag)
-        points.append(Point(tag, as_label(results.date), results.rows, models, change, is_named_by_file))
+        points.append(TrendPoint(tag, as_label(results.date), results.rows, models, change, is_named_by_file))
     return points

@@ -7,14 +7,14 @@ from matplotlib.ticker import MaxNLocator
 from msgspec import Struct
 
 from reportgen.charts import fonts
-from reportgen.charts.canvas import LEADING, SIZE, Canvas, Point
+from reportgen.charts.canvas import FONT_SIZE, LEADING, Canvas, Point
 from reportgen.charts.palette import FAINT, MUTED, RULE, Look
 
-TITLE_FONT_SIZE, SMALL = 8.4, 6.6
-MAX_ON_AXIS = 1e300  # past this, working out the ticks overflows
-GRID = Look(RULE, width=0.5)
-GUIDE = Look(FAINT, (3, 2.5), width=0.7)
-Entry = tuple[Look, str, str]  # in a legend: the swatch, the name and a formatted value
+TITLE_FONT_SIZE, SMALL_FONT_SIZE = 8.4, 6.6
+MAX_AXIS_VALUE = 1e300  # past this, working out the ticks overflows
+GRID_LINE = Look(RULE, width=0.5)
+GUIDE_LINE = Look(FAINT, (3, 2.5), width=0.7)
+LegendEntry = tuple[Look, str, str]  # in a legend: the swatch, the name and a formatted value
 
 
 class Axis(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Axis(Struct, frozen=True):
     step: float = 0.2
 
     @classmethod
-    def around(cls, values: Sequence[float], label: str, percent: bool, signed: bool = False) -> "Axis":
+    def covering(cls, values: Sequence[float], label: str, percent: bool, signed: bool = False) -> "Axis":
         """Return an axis that covers the values, from one round number to another."""
         smallest, largest = min(values), max(values)
         first, second, *_ = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(
@@ -59,7 +59,7 @@ class Axis(Struct, frozen=True):
         )
 
 
-def heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None) -> float:
+def draw_heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None) -> float:
     """Draw a chart's title and the note under it, and return the y at which the chart can start.
 
     With a `look`, that model's marker stands before the title.
@@ -70,14 +70,16 @@ def heading(canvas: Canvas, title: str, note: str = "", look: Look | None = None
     canvas.lines(left, 1 + height / 2, lines, size=TITLE_FONT_SIZE, bold=True)
     if look:
         canvas.markers([(3.5, 6)], look, 6.5)
-    notes = fonts.wrap(note, canvas.width, SMALL) if note else []
+    notes = fonts.wrap(note, canvas.width, SMALL_FONT_SIZE) if note else []
     first = len(canvas.labels)
-    canvas.lines(0, height + 2.5 + len(notes) * SMALL * LEADING / 2, notes, size=SMALL, colour=MUTED)
+    canvas.lines(
+        0, height + 2.5 + len(notes) * SMALL_FONT_SIZE * LEADING / 2, notes, size=SMALL_FONT_SIZE, colour=MUTED
+    )
     canvas.note_labels = canvas.labels[first:]
-    return height + len(notes) * SMALL * LEADING + 11
+    return height + len(notes) * SMALL_FONT_SIZE * LEADING + 11
 
 
-def x_axis(
+def draw_x_axis(
     canvas: Canvas, axis: Axis, left: float, right: float, top: float, bottom: float
 ) -> Callable[[float], float]:
     """Draw the vertical grid lines with their labels below, and return the scale.
@@ -85,32 +87,32 @@ def x_axis(
     It also makes the canvas tall enough for the labels.
     """
     scale, ticks = axis.scale(left, right), axis.ticks()
-    canvas.strokes([[(scale(value), top), (scale(value), bottom)] for value, _ in ticks], GRID)
-    is_crowded = sum(fonts.width(text, SMALL) + 5 for _, text in ticks[1:]) > right - left
+    canvas.strokes([[(scale(value), top), (scale(value), bottom)] for value, _ in ticks], GRID_LINE)
+    is_crowded = sum(fonts.width(text, SMALL_FONT_SIZE) + 5 for _, text in ticks[1:]) > right - left
     for value, text in ticks[::2] if is_crowded else ticks:
         canvas.text(
-            min(scale(value), canvas.width - fonts.width(text, SMALL) / 2 - 0.5),
+            min(scale(value), canvas.width - fonts.width(text, SMALL_FONT_SIZE) / 2 - 0.5),
             bottom + 7,
             text,
             "center",
-            SMALL,
+            SMALL_FONT_SIZE,
             MUTED,
         )
-    centre = min((left + right) / 2, canvas.width - fonts.width(axis.label, SIZE) / 2 - 1)
+    centre = min((left + right) / 2, canvas.width - fonts.width(axis.label, FONT_SIZE) / 2 - 1)
     canvas.text(centre, bottom + 18, axis.label, "center", colour=MUTED)
     canvas.height = bottom + 25
     return scale
 
 
-def y_axis(
+def draw_y_axis(
     canvas: Canvas, axis: Axis, margin: float, right: float, top: float, bottom: float
 ) -> tuple[float, Callable[[float], float]]:
     """Draw the horizontal grid lines with their labels, and return the x at which the lines start, and the scale."""
     scale, ticks = axis.scale(bottom, top), axis.ticks()
-    left = margin + max(fonts.width(text, SMALL) for _, text in ticks)
-    canvas.strokes([[(left, scale(value)), (right, scale(value))] for value, _ in ticks], GRID)
+    left = margin + max(fonts.width(text, SMALL_FONT_SIZE) for _, text in ticks)
+    canvas.strokes([[(left, scale(value)), (right, scale(value))] for value, _ in ticks], GRID_LINE)
     for value, text in ticks:
-        canvas.text(left - 4, scale(value), text, "right", SMALL, MUTED)
+        canvas.text(left - 4, scale(value), text, "right", SMALL_FONT_SIZE, MUTED)
     return left, scale
 
 
@@ -119,27 +121,27 @@ class Plot:
 
     def __init__(self, canvas: Canvas, top: float, x: Axis, y: Axis, height: float) -> None:
         self.canvas, right = canvas, canvas.width - 10
-        left, self.y = y_axis(canvas, y, 16, right, top, top + height)
-        self.x = x_axis(canvas, x, left, right, top, top + height)
+        left, self.y = draw_y_axis(canvas, y, 16, right, top, top + height)
+        self.x = draw_x_axis(canvas, x, left, right, top, top + height)
         canvas.text(4, top + height / 2, y.label, "center", colour=MUTED, upright=True)
         canvas.plot_area = left, top, right - left, height
 
-    def place(self, xs: Sequence[float], ys: Sequence[float]) -> list[Point]:
+    def to_points(self, xs: Sequence[float], ys: Sequence[float]) -> list[Point]:
         """Convert data coordinates to points on the canvas."""
         return [(self.x(x), self.y(y)) for x, y in zip(xs, ys, strict=True)]
 
     def line(self, xs: Sequence[float], ys: Sequence[float], look: Look) -> None:
         """Draw a line through points that are given in data coordinates."""
-        self.canvas.strokes([self.place(xs, ys)], look)
+        self.canvas.strokes([self.to_points(xs, ys)], look)
 
 
-def legend(canvas: Canvas, entries: Sequence[Entry], with_lines: bool = True) -> None:
+def draw_legend(canvas: Canvas, entries: Sequence[LegendEntry], with_lines: bool = True) -> None:
     """Draw a legend below the chart, in as many columns as fit, and extend the canvas to hold it. Long names wrap."""
     if not entries:
         return
     swatch, gap = 18 if with_lines else 9, 7
     texts = [f"{name} ({figure})" if figure else name for _, name, figure in entries]
-    widths = [swatch + fonts.width(text, SIZE) for text in texts]
+    widths = [swatch + fonts.width(text, FONT_SIZE) for text in texts]
     columns = max(int((canvas.width + gap) // (max(widths) + gap)), 1)
     lefts = [index * (canvas.width + gap) / columns for index in range(columns)]
     if sum(widths) + gap * (len(widths) - 1) <= canvas.width:
@@ -149,31 +151,31 @@ def legend(canvas: Canvas, entries: Sequence[Entry], with_lines: bool = True) ->
     for index, ((look, _, _), text) in enumerate(zip(entries, texts, strict=True)):
         if index % len(lefts) == 0:
             y += step
-        x, lines = lefts[index % len(lefts)], fonts.wrap(text, canvas.width - swatch, SIZE)
-        step = len(lines) * SIZE * LEADING + 1.6
+        x, lines = lefts[index % len(lefts)], fonts.wrap(text, canvas.width - swatch, FONT_SIZE)
+        step = len(lines) * FONT_SIZE * LEADING + 1.6
         if with_lines:
             canvas.strokes([[(x, y + 4.5), (x + swatch - 4, y + 4.5)]], look)
         if look.marker:
             canvas.markers([(x + (swatch - 3) / 2, y + 4.5)], look)
-        canvas.lines(x + swatch, y + len(lines) * SIZE * LEADING / 2, lines)
+        canvas.lines(x + swatch, y + len(lines) * FONT_SIZE * LEADING / 2, lines)
     canvas.height = y + step + 1
 
 
-def row_labels(
+def draw_row_labels(
     canvas: Canvas, top: float, names: Sequence[str], min_height: float, label_width: float
 ) -> tuple[float, list[float], float]:
     """Draw the rows' names down the left, and return their width, the y of each row's middle, and the bottom."""
-    widest = max(fonts.width(name, SIZE) for name in names)
+    widest = max(fonts.width(name, FONT_SIZE) for name in names)
     # A name that just fails to fit gets a little more room, and a word that would break gets more still.
     label_width = (
         widest
         if widest <= label_width * 1.15
-        else min(max(label_width, fonts.widest_word(names, SIZE)), canvas.width * 0.58)
+        else min(max(label_width, fonts.widest_word(names, FONT_SIZE)), canvas.width * 0.58)
     )
     middles = []
     for name in names:
-        lines = fonts.wrap(name, label_width, SIZE)
-        height = max(min_height, len(lines) * SIZE * LEADING + 4)
+        lines = fonts.wrap(name, label_width, FONT_SIZE)
+        height = max(min_height, len(lines) * FONT_SIZE * LEADING + 4)
         canvas.lines(0, top + height / 2, lines)
         middles.append(top + height / 2)
         top += height

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from reportgen.charts import curves, matrix_grid
-from reportgen.charts.axes import GUIDE, Axis, Entry, Plot
+from reportgen.charts.axes import GUIDE_LINE, Axis, LegendEntry, Plot
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF, QUARTER, THIRD, MatrixCell
-from reportgen.charts.heatmaps import as_asked, shade
+from reportgen.charts.drawing import HALF_WIDTH, QUARTER_WIDTH, THIRD_WIDTH, MatrixCell
+from reportgen.charts.heatmaps import cell_colours, orient_grid
 from reportgen.charts.matrix_grid import Grid
-from reportgen.charts.palette import FAINT, TOTAL, Look, looks, tint
+from reportgen.charts.palette import FAINT, TOTAL, Look, model_looks, tint
 from reportgen.formatting import count, decimal
 from reportgen.report import selection
 from reportgen.report.task_wording import wording_of
@@ -21,15 +21,18 @@ MAX_PROFILE_POINTS = 120
 
 def _highlight_weakest(
     results: Results, model: Model, lines: list[Line | None], key: str, prefix: str
-) -> tuple[dict[int, Look], list[Entry], str]:
+) -> tuple[dict[int, Look], list[LegendEntry], str]:
     """Return the look of each class's curve, the legend's entries, and a note on them.
 
     Only the classes that are weakest by the metric `key` are coloured and named. They come last, to be drawn on top.
     """
     values = {code: model.per_class[key][code] or 0 for code, line in enumerate(lines) if line}
-    weakest, colour = sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)], looks(results)[model.name].colour
+    weakest, colour = (
+        sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)],
+        model_looks(results)[model.name].colour,
+    )
     named = {code: Look(colour, dashes) for code, dashes in zip(weakest, NAMED_DASHES, strict=False)}
-    style = decimal.telling_apart(values[code] for code in weakest)
+    style = decimal.distinguishing(values[code] for code in weakest)
     entries = [(named[code], results.classes[code], prefix + style(values[code])) for code in weakest]
     others = {code: Look(tint(FAINT, 0.8), width=0.6) for code in values if code not in named}
     note = wording_of(task_of(results)).class_curves_note
@@ -45,30 +48,30 @@ def _draw_curves(plot: Plot, lines: list[Line | None], styles: dict[int, Look], 
     return plot.canvas
 
 
-def roc(results: Results, model: Model, width: float = HALF) -> Canvas | None:
+def roc(results: Results, model: Model, width: float = HALF_WIDTH) -> Canvas | None:
     """Draw a model's one-vs-rest ROC curves, zoomed to the top-left corner if all are near it; None if it has none."""
     if not (model.curves and any(lines := model.curves.roc_by_class)):
         return None
     styles, entries, note = _highlight_weakest(results, model, lines, "auc", "AUC ")
-    corner = selection.corner_size([model.per_class["auc"][code] or 0 for code in styles])
+    corner = selection.roc_zoom_size([model.per_class["auc"][code] or 0 for code in styles])
     title, note = f"ROC by {task_of(results).noun}: {model.name}", note + (" Top-left corner." if corner < 1 else "")
-    plot = curves.plot_for(title, note, *curves.corner_axes(corner), entries, width=width)
+    plot = curves.new_plot(title, note, *curves.corner_axes(corner), entries, width=width)
     if corner == 1:
-        plot.line([0, 1], [0, 1], GUIDE)
-    return _draw_curves(plot, lines, styles, lambda line: curves.in_corner(line, corner))
+        plot.line([0, 1], [0, 1], GUIDE_LINE)
+    return _draw_curves(plot, lines, styles, lambda line: curves.clip_to_corner(line, corner))
 
 
-def precision_recall(results: Results, model: Model, width: float = HALF) -> Canvas | None:
+def precision_recall(results: Results, model: Model, width: float = HALF_WIDTH) -> Canvas | None:
     """Draw a model's one-vs-rest precision-recall curves; None if it has none."""
     if not (model.curves and any(lines := model.curves.precision_recall_by_class)):
         return None
     styles, entries, note = _highlight_weakest(results, model, lines, "average_precision", "AP ")
     title = f"Precision against recall by {task_of(results).noun}: {model.name}"
-    plot = curves.plot_for(title, note, Axis(curves.FOUND), Axis("Precision"), entries, width=width)
+    plot = curves.new_plot(title, note, Axis(curves.RECALL_LABEL), Axis("Precision"), entries, width=width)
     return _draw_curves(plot, lines, styles, lambda line: line)
 
 
-def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
+def metric_profile(results: Results, key: str, width: float = HALF_WIDTH) -> Canvas | None:
     """Draw each model's per-label values of one metric, sorted from best to worst.
 
     It stands in for the curves and matrices of a multi-label task with too many labels to draw, and is otherwise None.
@@ -76,8 +79,8 @@ def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
     task = task_of(results)
     if task.has_one_matrix or len(results.classes) <= selection.MAX_LABELLED_CLASSES:
         return None
-    metric, look, lines = task.class_metrics()[key], looks(results), {}
-    for model in selection.best(results):
+    metric, look, lines = task.class_metrics()[key], model_looks(results), {}
+    for model in selection.best_models(results):
         values_and_support = zip(model.per_class.get(key, []), results.class_totals, strict=False)
         if (
             len(
@@ -91,9 +94,9 @@ def profile(results: Results, key: str, width: float = HALF) -> Canvas | None:
             lines[model.name] = Line([rank / (len(values) - 1) for rank in ranks], [values[rank] for rank in ranks])
     if not lines:
         return None
-    y = Axis.around([1, *(line.y[-1] for line in lines.values())], metric.label, metric.style.percent)
+    y = Axis.covering([1, *(line.y[-1] for line in lines.values())], metric.label, metric.style.percent)
     note, entries = "Each model’s labels, from its best to its worst.", [(look[name], name, "") for name in lines]
-    plot = curves.plot_for(f"{metric.label} of every label", note, Axis("Share of the labels"), y, entries, width=width)
+    plot = curves.new_plot(f"{metric.label} of every label", note, Axis("Share of the labels"), y, entries, width=width)
     for name, line in lines.items():
         plot.line(line.x, line.y, look[name])
     return plot.canvas
@@ -108,7 +111,7 @@ def label_matrix(results: Results, model: Model, code: int, model_count: int) ->
 
     def cell(actual: int, predicted: int) -> MatrixCell:
         row_total = by_actual[actual] if results.matrix_rows == "actual" else by_predicted[predicted]
-        fill, ink = shade(actual == predicted, counts[actual][predicted] / (row_total or 1))
+        fill, ink = cell_colours(actual == predicted, counts[actual][predicted] / (row_total or 1))
         return MatrixCell(fill, count(counts[actual][predicted]), ink=ink)
 
     def total(cases: float) -> MatrixCell:
@@ -118,17 +121,17 @@ def label_matrix(results: Results, model: Model, code: int, model_count: int) ->
     cells.append([total(cases) for cases in (*by_predicted, sum(by_actual))])
     tp, fn, fp, tn = (count(cases) for row in counts for cases in row)
     description = f"{model.name} on {label}: {tp} found, {fn} missed, {fp} added, {tn} rightly left out."
-    grid = as_asked(
+    grid = orient_grid(
         results,
         Grid(
             ["Yes", "No"],
             ["Yes", "No"],
             cells,
             has_totals=True,
-            width=THIRD if model_count == 3 else QUARTER,
+            width=THIRD_WIDTH if model_count == 3 else QUARTER_WIDTH,
             is_tiny=True,
         ),
     )
     return matrix_grid.draw(
-        grid, label, model.name if len(results.models) > 1 else "", description, looks(results)[model.name]
+        grid, label, model.name if len(results.models) > 1 else "", description, model_looks(results)[model.name]
     )

@@ -23,16 +23,16 @@ from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 from msgspec.structs import replace
 
 from reportgen.charts import fonts
-from reportgen.charts.drawing import Align, Drawing, Label, MatrixTable, Squares
+from reportgen.charts.drawing import Align, Drawing, HeatmapSquares, Label, MatrixTable
 from reportgen.charts.palette import INK, WHITE, Look
-from reportgen.formatting import clipped, count, printable
+from reportgen.formatting import clip_name, count, printable
 
 if TYPE_CHECKING:
     from reportgen.charts.figure import ChartFigure
 
 Point = tuple[float, float]
 
-SIZE = 7.2
+FONT_SIZE = 7.2
 LEADING = 1.2
 MARGIN = 8  # points, around a chart that stands alone
 SCREEN_DPI = 144
@@ -53,7 +53,7 @@ class Canvas:
         self.labels: list[Label] = []
         self.note_labels: list[Label] = []  # those of the labels that stand under the title
         self._table: MatrixTable | None = None
-        self._squares: Squares | None = None
+        self._squares: HeatmapSquares | None = None
         self._pixels: Any = None  # of a heatmap, which fills the plot area
         self._shapes: list[tuple[Path, dict[str, Any]]] = []
 
@@ -63,7 +63,7 @@ class Canvas:
         y: float,
         text: str,
         align: Align = "left",
-        size: float = SIZE,
+        size: float = FONT_SIZE,
         colour: str = INK,
         bold: bool = False,
         upright: bool = False,
@@ -74,7 +74,7 @@ class Canvas:
             self.labels.append(Label(x, y, printable(text), align, size, colour, bold, upright))
 
     def lines(
-        self, x: float, y: float, lines: Sequence[str], align: Align = "left", size: float = SIZE, **style: Any
+        self, x: float, y: float, lines: Sequence[str], align: Align = "left", size: float = FONT_SIZE, **style: Any
     ) -> None:
         """Write several lines of text, centred on `y`."""
         for index, line in enumerate(lines):
@@ -118,19 +118,21 @@ class Canvas:
         """Show an array of RGB pixels as a square heatmap, which becomes the plot area."""
         self._pixels, self.plot_area = pixels, (x, y, side, side)
 
-    def name_squares(self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]) -> None:
+    def describe_squares(
+        self, down: str, across: str, classes: list[str], block: int, cells: tuple[Any, Any, Any]
+    ) -> None:
         """Record the classes and the count behind each square of the heatmap, for a page to show.
 
         Each square pools `block` classes a side. `cells` are arrays of rows, columns and cases.
         """
         blocks = [classes[start : start + block] for start in range(0, len(classes), block)]
-        names = [printable(" to ".join(map(clipped, dict.fromkeys([members[0], members[-1]])))) for members in blocks]
+        names = [printable(" to ".join(map(clip_name, dict.fromkeys([members[0], members[-1]])))) for members in blocks]
         sums = np.zeros((len(blocks), len(blocks)))
         np.add.at(sums, cells[:2], cells[2])
         rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
-        self._squares = Squares(down, across, names, rows)
+        self._squares = HeatmapSquares(down, across, names, rows)
 
-    def keep_table(self, table: MatrixTable) -> None:
+    def attach_table(self, table: MatrixTable) -> None:
         """Attach the chart's cells, which an HTML page shows as a table in place of the picture."""
         self._table = table
 
@@ -214,7 +216,7 @@ class Canvas:
                 verticalalignment="baseline",
                 horizontalalignment=label.align,
                 fontproperties=fonts.properties_for(label.text, label.size, label.is_bold),
-                rotation=90 if label.is_upright else 0,
+                rotation=90 if label.is_rotated else 0,
                 rotation_mode="anchor",
                 usetex=False,
                 parse_math=False,
@@ -237,7 +239,7 @@ class Canvas:
 
 def _drawable(label: Label) -> Label:
     """Return the label with a box for each character that no font has, of which matplotlib would warn at each draw."""
-    return replace(label, text=label.text.translate({ord(char): "□" for char in fonts.missing(label.text)}))
+    return replace(label, text=label.text.translate({ord(char): "□" for char in fonts.missing_glyphs(label.text)}))
 
 
 def _compact(path: ElementTree.Element) -> str:

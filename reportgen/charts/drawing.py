@@ -9,8 +9,8 @@ from reportgen.charts.palette import INK
 from reportgen.report.blocks import Charts
 from reportgen.results.overviews import Document
 
-HALF, FULL = 246.0, 507.0  # points: one of two columns, and the page's text width
-THIRD, QUARTER = 159.0, 116.0
+HALF_WIDTH, FULL_WIDTH = 246.0, 507.0  # points: one of two columns, and the page's text width
+THIRD_WIDTH, QUARTER_WIDTH = 159.0, 116.0
 PAGE_ONE_HEIGHT = 156.0  # of the plots in its two charts
 FONT = "Report Sans"
 FONT_STACK = f"'{FONT}',system-ui,'DejaVu Sans',sans-serif"
@@ -29,13 +29,13 @@ class Label(Struct, frozen=True):
     size: float
     colour: str
     is_bold: bool
-    is_upright: bool
+    is_rotated: bool
 
     def svg(self) -> str:
         """Return the label as an SVG text element."""
         x, y = f"{self.x:.1f}", f"{self.y:.1f}"
         style = f'font-size="{self.size:.3g}" fill="{self.colour}"{ANCHORS[self.align]}'
-        style += ' font-weight="700"' * self.is_bold + f' transform="rotate(-90 {x} {y})"' * self.is_upright
+        style += ' font-weight="700"' * self.is_bold + f' transform="rotate(-90 {x} {y})"' * self.is_rotated
         return f'<text x="{x}" y="{y}" {style}>{escape(self.text, quote=False)}</text>'
 
 
@@ -67,7 +67,7 @@ class MatrixTable(Struct, frozen=True):
     cells: list[list[MatrixCell]]
 
 
-class Squares(Struct, frozen=True):
+class HeatmapSquares(Struct, frozen=True):
     """The classes and counts behind the squares of a heatmap, which fill the plot area."""
 
     down: str
@@ -87,12 +87,12 @@ class Drawing(Struct, frozen=True):
     colours: frozenset[str]
     plot_area: tuple[float, float, float, float] | None = None  # left, top, width, height
     table: MatrixTable | None = None
-    squares: Squares | None = None
+    squares: HeatmapSquares | None = None
 
     @property
     def size(self) -> str:
         """The CSS class for the chart's width: half, third, quarter or full."""
-        return {HALF: "half", THIRD: "third", QUARTER: "quarter"}.get(self.width, "full")
+        return {HALF_WIDTH: "half", THIRD_WIDTH: "third", QUARTER_WIDTH: "quarter"}.get(self.width, "full")
 
     def svg(self, extra: str = "", attributes: str = "") -> str:
         """Return the chart as an SVG element, with `extra` elements at its end and `attributes` in its opening tag."""

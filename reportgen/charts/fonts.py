@@ -46,7 +46,7 @@ def properties_for(text: str, size: float, bold: bool) -> font_manager.FontPrope
     return font_manager.FontProperties(family=list(_fallbacks()), size=size, style="normal", weight="normal")
 
 
-def missing(text: str) -> set[str]:
+def missing_glyphs(text: str) -> set[str]:
     """Return the characters of the text that `properties_for` finds no font for."""
     if all(_has_glyph(_font_file(False), char) for char in text):
         return set()
@@ -80,7 +80,7 @@ def widest_word(texts: Iterable[str], size: float) -> float:
     return max(width(word.rstrip(), size) for text in texts for word in _words(text))
 
 
-def wrap(text: str, max_width: float, size: float, bold: bool = False, most: int = 6) -> list[str]:
+def wrap(text: str, max_width: float, size: float, bold: bool = False, max_lines: int = 6) -> list[str]:
     """Break text into lines that fit `max_width`, between words where it can.
 
     Past `max_lines` lines, the text ends in an ellipsis.
@@ -91,6 +91,6 @@ def wrap(text: str, max_width: float, size: float, bold: bool = False, most: int
             if lines[-1] and width((lines[-1] + piece).rstrip(), size, bold) > max_width:
                 lines.append("")
             lines[-1] += piece
-    if len(lines) > most:
-        lines[most - 1 :] = [lines[most - 1][:-1] + "…"]
+    if len(lines) > max_lines:
+        lines[max_lines - 1 :] = [lines[max_lines - 1][:-1] + "…"]
     return [line.strip() for line in lines]

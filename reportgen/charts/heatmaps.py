@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from reportgen.charts import matrix_grid
-from reportgen.charts.axes import GRID, SMALL, heading
+from reportgen.charts.axes import GRID_LINE, SMALL_FONT_SIZE, draw_heading
 from reportgen.charts.canvas import Canvas
-from reportgen.charts.drawing import HALF, THIRD, MatrixCell
+from reportgen.charts.drawing import HALF_WIDTH, THIRD_WIDTH, MatrixCell
 from reportgen.charts.matrix_grid import FEW_CLASSES, Grid
-from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, looks, tint
+from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, TOTAL, WHITE, model_looks, tint
 from reportgen.formatting import count, counted, percent, whole_percent
 from reportgen.report.selection import MAX_LABELLED_CLASSES
 from reportgen.results.records import OTHER, Matrix, MatrixChange, Model, Results
@@ -29,7 +29,7 @@ ERROR_RATES = {
 }
 
 
-def matrix(results: Results, model: Model, width: float | None = None) -> Canvas:
+def confusion_matrix(results: Results, model: Model, width: float | None = None) -> Canvas:
     """Draw a model's confusion matrix: as a table of cells, or as a heatmap if there are too many classes to label.
 
     It has the `width` that is asked for only if it stays legible.
@@ -48,12 +48,12 @@ def matrix(results: Results, model: Model, width: float | None = None) -> Canvas
     )
     description = f"Confusion matrix of {model.name}. {'; '.join(details)}."
     note = f"Percentages are shares of each {grid.down.lower()} class." if any(c.share for c in grid.all_cells) else ""
-    return matrix_grid.draw(grid, model.name, note, description, looks(results)[model.name])
+    return matrix_grid.draw(grid, model.name, note, description, model_looks(results)[model.name])
 
 
 def matrix_in_row(results: Results, model: Model, width: float) -> Canvas:
     """Return a matrix at a third of the page if that is asked for and fits, and otherwise as wide as it needs."""
-    return matrix(results, model, THIRD if width == THIRD else None)
+    return confusion_matrix(results, model, THIRD_WIDTH if width == THIRD_WIDTH else None)
 
 
 def _cell_name(results: Results, table: Matrix, actual: int, predicted: int, width: float | None) -> tuple[str, ...]:
@@ -62,7 +62,7 @@ def _cell_name(results: Results, table: Matrix, actual: int, predicted: int, wid
     An error is named after the rate that its percentage is, so that each name has one figure in a report.
     """
     name = task_of(results).cell_name(actual, predicted)
-    if name and width == THIRD:
+    if name and width == THIRD_WIDTH:
         return tuple(name[0].split())
     if len(name) > 1 and results.matrix_rows == "predicted":
         return name[0], "(false discovery)" if results.classes[predicted] == results.positive else "(false omission)"
@@ -81,7 +81,7 @@ def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
         share = cases / row_total if row_total else 0
         if not cases and not task.has_positive_class:
             return _empty_cell(len(results.classes))
-        fill, ink = shade(actual == predicted, share)
+        fill, ink = cell_colours(actual == predicted, share)
         if task.has_order and actual != predicted:
             fill, ink = _ordinal_shade(abs(actual - predicted), len(results.classes))
         name = _cell_name(results, table, actual, predicted, width)
@@ -99,17 +99,17 @@ def _grid(results: Results, table: Matrix, width: float | None) -> Grid:
     ]
     cells.append([MatrixCell(TOTAL, count(total)) for total in (*table.predicted_totals, table.total)])
     predicted_names = [*results.classes, OTHER][: len(table.predicted_totals)]
-    return as_asked(results, Grid(results.classes, predicted_names, cells, has_totals=True, width=width))
+    return orient_grid(results, Grid(results.classes, predicted_names, cells, has_totals=True, width=width))
 
 
-def change(results: Results, matrix_change: MatrixChange) -> Canvas:
+def matrix_difference(results: Results, matrix_change: MatrixChange) -> Canvas:
     """Draw the difference between a model's confusion matrix and the reference model's."""
     largest = max(abs(cases) for row in matrix_change.counts for cases in row) or 1
 
     def cell(is_correct: bool, cases: float) -> MatrixCell:
         if not cases:
             return _empty_cell(len(matrix_change.classes))
-        fill, ink = shade(is_correct == (cases > 0), abs(cases) / largest)
+        fill, ink = cell_colours(is_correct == (cases > 0), abs(cases) / largest)
         return MatrixCell(fill, ("+" if cases > 0 else "−") + count(abs(cases)), ink=ink)
 
     cells = [[cell(a == p, cases) for p, cases in enumerate(row)] for a, row in enumerate(matrix_change.counts)]
@@ -125,11 +125,13 @@ def change(results: Results, matrix_change: MatrixChange) -> Canvas:
     if len(classes) < len(results.classes):
         note = f"{len(classes)} classes with large changes. Blue is better, red is worse."
     title = f"{matrix_change.model} minus {results.reference}"
-    grid = as_asked(results, Grid(classes, predicted_names, cells, has_totals=False))
-    return matrix_grid.draw(grid, title, note, f"{title}. {'; '.join(details)}.", looks(results)[matrix_change.model])
+    grid = orient_grid(results, Grid(classes, predicted_names, cells, has_totals=False))
+    return matrix_grid.draw(
+        grid, title, note, f"{title}. {'; '.join(details)}.", model_looks(results)[matrix_change.model]
+    )
 
 
-def shade(is_good: bool, share: float) -> tuple[str, str]:
+def cell_colours(is_good: bool, share: float) -> tuple[str, str]:
     """Return a cell's fill and its text colour. Errors are shaded by a square root, so that rare ones still show."""
     if not is_good:
         return tint(ERROR, 0.1 + 0.9 * math.sqrt(share)) if share else EMPTY_FILL, INK
@@ -147,9 +149,9 @@ def _empty_cell(classes: int) -> MatrixCell:
     return MatrixCell(EMPTY_FILL, "0" if classes <= FEW_CLASSES else "", ink=MUTED)
 
 
-def as_asked(results: Results, by_actual: Grid) -> Grid:
+def orient_grid(results: Results, by_actual: Grid) -> Grid:
     """Return the grid with actual or predicted classes as its rows, as the --rows option asks."""
-    return by_actual if results.matrix_rows == "actual" else by_actual.turned()
+    return by_actual if results.matrix_rows == "actual" else by_actual.transposed()
 
 
 def _pixel_heatmap(results: Results, model: Model, table: Matrix) -> Canvas:
@@ -175,18 +177,25 @@ def _pixel_heatmap(results: Results, model: Model, table: Matrix) -> Canvas:
         np.array(to_rgb(CORRECT)) - 1
     )
 
-    canvas = Canvas(HALF, f"Confusion matrix of {model.name}, {size:,} classes. A table lists its main confusions.")
+    canvas = Canvas(
+        HALF_WIDTH, f"Confusion matrix of {model.name}, {size:,} classes. A table lists its main confusions."
+    )
     note = f"{counted(table.total, 'case')} in all. " + (
         f"Each square pools {block} classes." if block > 1 else "Each square is a pair of classes."
     )
-    top, left, extent = heading(canvas, model.name, note, looks(results)[model.name]) + 6, 13.0, HALF - 40
+    top, left, extent = (
+        draw_heading(canvas, model.name, note, model_looks(results)[model.name]) + 6,
+        13.0,
+        HALF_WIDTH - 40,
+    )
     down, across = ("Actual", "Predicted") if by_actual else ("Predicted", "Actual")
     canvas.text(left + extent / 2, top - 7, f"{across}, in class order", "center", colour=MUTED)
     canvas.text(4, top + extent / 2, f"{down}, in class order", "center", colour=MUTED, upright=True)
     canvas.image(left, top, extent, pixels)
-    canvas.name_squares(down, across, results.classes, block, (row, column, cases))
+    canvas.describe_squares(down, across, results.classes, block, (row, column, cases))
     canvas.strokes(
-        [[(left, top), (left + extent, top), (left + extent, top + extent), (left, top + extent), (left, top)]], GRID
+        [[(left, top), (left + extent, top), (left + extent, top + extent), (left, top + extent), (left, top)]],
+        GRID_LINE,
     )
     # Row and column totals, as bars along the edges.
     across_totals = np.bincount(
@@ -196,6 +205,6 @@ def _pixel_heatmap(results: Results, model: Model, table: Matrix) -> Canvas:
     bars = [(left + extent + 3, top + index * step, total * unit, step) for index, total in enumerate(totals)]
     bars += [(left + index * step, top + extent + 3, step, total * unit) for index, total in enumerate(across_totals)]
     canvas.boxes(bars, tint(MUTED, 0.3))
-    canvas.text(left + extent + 3, top + extent + 9, "Totals", size=SMALL, colour=MUTED)
+    canvas.text(left + extent + 3, top + extent + 9, "Totals", size=SMALL_FONT_SIZE, colour=MUTED)
     canvas.height = top + extent + 24
     return canvas

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.charts import fonts
-from reportgen.charts.axes import SMALL, heading
-from reportgen.charts.canvas import LEADING, SIZE, Canvas
-from reportgen.charts.drawing import FULL, HALF, MatrixCell, MatrixTable
+from reportgen.charts.axes import SMALL_FONT_SIZE, draw_heading
+from reportgen.charts.canvas import FONT_SIZE, LEADING, Canvas
+from reportgen.charts.drawing import FULL_WIDTH, HALF_WIDTH, MatrixCell, MatrixTable
 from reportgen.charts.palette import MUTED, TOTAL, Look
 from reportgen.results.records import OTHER
 
@@ -33,25 +33,25 @@ class Grid(Struct, frozen=True, dict=True):
     width: float | None = None  # None lets the layout choose
     is_tiny: bool = False  # one of many on a page
 
-    def turned(self) -> "Grid":
+    def transposed(self) -> "Grid":
         """Return the grid with its rows and columns swapped."""
         cells = [list(row) for row in zip(*self.cells, strict=True)]
         return replace(self, rows=self.columns, columns=self.rows, cells=cells, down=self.across, across=self.down)
 
     @cached_property
-    def classes(self) -> int:
+    def class_count(self) -> int:
         """The number of classes. The predicted side may have one name more, for predictions outside the classes."""
         return min(len(self.rows), len(self.columns))
 
     @property
     def is_small(self) -> bool:
         """Whether there are so few classes that names wrap and figures are large."""
-        return self.classes <= FEW_CLASSES
+        return self.class_count <= FEW_CLASSES
 
     @property
     def label_size(self) -> float:
         """The font size of the names of rows and columns."""
-        return SIZE if self.is_small else SMALL
+        return FONT_SIZE if self.is_small else SMALL_FONT_SIZE
 
     @cached_property
     def all_cells(self) -> list[MatrixCell]:
@@ -75,11 +75,11 @@ def draw(grid: Grid, title: str, note: str, description: str, look: Look) -> Can
     """Draw a grid under a title, and attach its cells for pages that show it as a table."""
     layout = _lay_out(grid)
     canvas = Canvas(layout.width, description)
-    canvas.keep_table(
+    canvas.attach_table(
         MatrixTable(title, note, look.colour, look.symbol, grid.down, grid.across, grid.rows, grid.columns, grid.cells)
     )
     rows, columns = _names_that_fit(grid, layout.step)
-    top = _draw_headers(canvas, grid, layout, columns, heading(canvas, title, note, look))
+    top = _draw_headers(canvas, grid, layout, columns, draw_heading(canvas, title, note, look))
     bands = _draw_row_names(canvas, grid, layout, rows, top)
     _draw_cells(canvas, grid, layout, bands)
     bottom = sum(bands[-1])
@@ -99,7 +99,7 @@ def fits(grid: Grid) -> bool:
 
 def _margin(grid: Grid) -> float:
     """Return the horizontal space around the rows' names."""
-    return 13 if grid.width and grid.width < HALF else 17
+    return 13 if grid.width and grid.width < HALF_WIDTH else 17
 
 
 def _header_size(grid: Grid, step: float) -> float:
@@ -108,7 +108,7 @@ def _header_size(grid: Grid, step: float) -> float:
 
 
 def _lay_out(grid: Grid) -> Layout:
-    size, across = SIZE if grid.is_tiny else _full_size(grid.classes), len(grid.cells[0])
+    size, across = FONT_SIZE if grid.is_tiny else _full_size(grid.class_count), len(grid.cells[0])
     widest = max(fonts.width(cell.figure, size, True) for cell in grid.all_cells)
     width, left = _width_and_left(grid, widest)
     total_width = min(widest + 10, (width - left) / across) if grid.has_totals else 0
@@ -138,15 +138,15 @@ def _full_size(classes: int) -> float:
 
 def _width_and_left(grid: Grid, widest_figure: float) -> tuple[float, float]:
     """Return the chart's width, which is half the page if that will do, and the x at which its cells begin."""
-    longest = max(fonts.width(name, SIZE) for name in [*grid.rows, "Total"])
-    usual = min(max(62, fonts.widest_word(grid.rows, SIZE) + 14), 105)
+    longest = max(fonts.width(name, FONT_SIZE) for name in [*grid.rows, "Total"])
+    usual = min(max(62, fonts.widest_word(grid.rows, FONT_SIZE) + 14), 105)
     needed = len(grid.cells[0]) * (max(widest_figure, 10) + 4) + min(longest, usual) + 18
     if grid.width:
         width, max_label_width = grid.width, min(usual, grid.width * 0.3)
-    elif needed <= HALF and (grid.is_small or not grid.has_totals):
-        width, max_label_width = HALF, usual
+    elif needed <= HALF_WIDTH and (grid.is_small or not grid.has_totals):
+        width, max_label_width = HALF_WIDTH, usual
     else:
-        width, max_label_width = FULL, 190 if grid.classes <= 10 else 105
+        width, max_label_width = FULL_WIDTH, 190 if grid.class_count <= 10 else 105
     if longest > (45 if grid.is_small else 14):
         longest += 14  # the names may get numbers
     return width, _margin(grid) + min(longest, max_label_width)
@@ -157,7 +157,7 @@ def _names_that_fit(grid: Grid, step: float) -> tuple[list[str], list[str]]:
 
     Where the columns have no room for names they are numbered, and the rows carry the key.
     """
-    is_one_line = all(fonts.width(name, SMALL) <= step - 2 for name in grid.columns)
+    is_one_line = all(fonts.width(name, SMALL_FONT_SIZE) <= step - 2 for name in grid.columns)
     if is_one_line or (grid.is_small and _header_size(grid, step) >= MIN_FONT_SIZE):
         return grid.rows, grid.columns
     rows = [name if name == OTHER else f"{index}. {name}" for index, name in enumerate(grid.rows, 1)]
@@ -168,7 +168,7 @@ def _draw_headers(canvas: Canvas, grid: Grid, layout: Layout, names: list[str], 
     """Draw the columns' title and names, and return the y at which the cells begin."""
     canvas.text(layout.left + layout.step * len(names) / 2, top - 1, grid.across, "center", colour=MUTED)
     size = _header_size(grid, layout.step) if names == grid.columns else grid.label_size
-    headers = [fonts.wrap(name, layout.step - 2, size, most=10) if grid.is_small else [name] for name in names]
+    headers = [fonts.wrap(name, layout.step - 2, size, max_lines=10) if grid.is_small else [name] for name in names]
     if grid.has_totals:
         headers.append(["Total"])
     bottom = top + 7 + max(map(len, headers)) * size * LEADING
@@ -179,7 +179,7 @@ def _draw_headers(canvas: Canvas, grid: Grid, layout: Layout, names: list[str], 
 
 def _min_row_height(grid: Grid, layout: Layout) -> float:
     if any(cell.name for cell in grid.all_cells):
-        return 52 if grid.width == HALF else 44
+        return 52 if grid.width == HALF_WIDTH else 44
     if not layout.is_inline and any(cell.share for cell in grid.all_cells):
         return layout.size * 2.2 + 4
     return layout.size + (12 if grid.is_small and not grid.is_tiny else 6.5)
@@ -191,7 +191,7 @@ def _draw_row_names(
     """Draw the rows' names, and return each row's top and height, which a long name adds to."""
     min_height, bands = _min_row_height(grid, layout), []
     for index, name in enumerate([*names, "Total"][: len(grid.cells)]):
-        lines = fonts.wrap(name, layout.left - _margin(grid), grid.label_size, most=10)
+        lines = fonts.wrap(name, layout.left - _margin(grid), grid.label_size, max_lines=10)
         if index < len(names):
             height = max(min_height, len(lines) * grid.label_size * LEADING + 3)
         else:
@@ -215,7 +215,7 @@ def _draw_cells(canvas: Canvas, grid: Grid, layout: Layout, bands: list[tuple[fl
 
 
 def _write_cell_text(canvas: Canvas, cell: MatrixCell, x: float, y: float, size: float, is_inline: bool) -> None:
-    small = min(size - 1, SMALL)
+    small = min(size - 1, SMALL_FONT_SIZE)
     if is_inline and cell.share:
         cell = replace(cell, share=f"({cell.share})")  # or 7 and 4% would read as 74%
         start = x - (fonts.width(cell.figure, size, True) + 2.5 + fonts.width(cell.share, small)) / 2

@@ -31,12 +31,12 @@ class Look(Struct, frozen=True):
         return MODEL_MARKERS[_MARKERS.index(self.marker or "o")]
 
 
-def looks(results: Results) -> dict[str, Look]:
+def model_looks(results: Results) -> dict[str, Look]:
     """Return the plot style of each model in the results, by name."""
-    return looks_of([model.name for model in results.models])
+    return looks_by_name([model.name for model in results.models])
 
 
-def looks_of(names: list[str]) -> dict[str, Look]:
+def looks_by_name(names: list[str]) -> dict[str, Look]:
     """Return a plot style for each name, cycling through the colours, dashes and markers in order."""
     return {
         name: Look(*(options[index % len(options)] for options in (MODEL_COLOURS, _DASHES, _MARKERS)))  # type: ignore[arg-type]
@@ -51,7 +51,7 @@ def tint(colour: str, strength: float) -> str:
     )
 
 
-def on_dark(colour: str) -> str:
+def dark_mode_colour(colour: str) -> str:
     """Return the colour's counterpart for dark mode.
 
     It has the same hue, and stands out from dark paper as far as the colour does from white. So any two keep their

@@ -5,11 +5,11 @@ import math
 from collections.abc import Callable, Iterator
 
 from reportgen.charts import fonts
-from reportgen.charts.axes import GUIDE, SMALL, Axis, heading, legend, y_axis
+from reportgen.charts.axes import GUIDE_LINE, SMALL_FONT_SIZE, Axis, draw_heading, draw_legend, draw_y_axis
 from reportgen.charts.canvas import Canvas, Point
-from reportgen.charts.drawing import FULL
-from reportgen.charts.palette import INK, MUTED, RULE, Look, looks_of, tint
-from reportgen.formatting import Style, counted
+from reportgen.charts.drawing import FULL_WIDTH
+from reportgen.charts.palette import INK, MUTED, RULE, Look, looks_by_name, tint
+from reportgen.formatting import NumberStyle, counted
 from reportgen.report import selection
 from reportgen.report.periods import quantity_name, quantity_style
 from reportgen.results.overviews import Quantity, Series, Trend
@@ -28,7 +28,7 @@ def history(trend: Trend, quantity: Quantity, width: float) -> Canvas:
 
     In a trend of periods, a band is the usual range of the model that the verdict is about.
     """
-    look, style = looks_of(trend.names), quantity_style(quantity, trend.latest)
+    look, style = looks_by_name(trend.names), quantity_style(quantity, trend.latest)
     names = selection.trend_models(trend)
     lines = {name: segments for name in names if (segments := _segments(trend, _estimates(trend, name, quantity)))}
     breaks = [index for index, point in enumerate(trend.points) if point.changed]
@@ -36,9 +36,9 @@ def history(trend: Trend, quantity: Quantity, width: float) -> Canvas:
     band, title = _usual_range(trend, quantity), _title(trend, quantity)
 
     canvas = Canvas(width, _describe(trend, title, style, lines))
-    top = heading(canvas, title, " ".join(_notes(trend, quantity, len(lines), has_dots)))
-    bottom = top + (150 if width == FULL else 100)
-    left, y = y_axis(canvas, _axis(style, lines, band), 4, width - 2, top, bottom)
+    top = draw_heading(canvas, title, " ".join(_notes(trend, quantity, len(lines), has_dots)))
+    bottom = top + (150 if width == FULL_WIDTH else 100)
+    left, y = draw_y_axis(canvas, _axis(style, lines, band), 4, width - 2, top, bottom)
     pitch = (width - 2 - left) / len(trend.points)
 
     def shifted(shift: float) -> Scale:
@@ -49,7 +49,7 @@ def history(trend: Trend, quantity: Quantity, width: float) -> Canvas:
         box = left, y(band[1]), width - 2 - left, max(y(band[0]) - y(band[1]), 1)
         canvas.boxes([box], tint(look[trend.verdict.leader].colour, 0.13))
     _draw_x_labels(canvas, trend, x, pitch, bottom)
-    canvas.strokes([[(x(index - 0.5), top - 3), (x(index - 0.5), bottom)] for index in breaks], GUIDE)
+    canvas.strokes([[(x(index - 0.5), top - 3), (x(index - 0.5), bottom)] for index in breaks], GUIDE_LINE)
     # Side by side, so that one model's range does not hide another's.
     dodge = min(3.5, 0.6 * pitch / max(len(lines), 1)) if has_dots else 0
     xs = {name: shifted((index - (len(lines) - 1) / 2) * dodge) for index, name in enumerate(lines)}
@@ -60,7 +60,7 @@ def history(trend: Trend, quantity: Quantity, width: float) -> Canvas:
         _draw_highlights(
             canvas, dots, _changes(trend, quantity).get(name, set()), _provisional(trend, quantity), look[name]
         )
-    legend(canvas, [(look[name], name, "") for name in lines], with_lines=has_dots)
+    draw_legend(canvas, [(look[name], name, "") for name in lines], with_lines=has_dots)
     return canvas
 
 
@@ -129,10 +129,10 @@ def _draw_highlights(
     canvas.markers([dot for index, dot in dots.items() if index in provisional], look, 5, hollow=True)
 
 
-def _axis(style: Style, lines: dict[str, list[Segment]], band: tuple[float, float] | None) -> Axis:
+def _axis(style: NumberStyle, lines: dict[str, list[Segment]], band: tuple[float, float] | None) -> Axis:
     estimates = [estimate for segments in lines.values() for line in segments for _, estimate in line]
     ends = [end for estimate in estimates for end in (estimate.value, estimate.low, estimate.high) if end is not None]
-    return Axis.around([*ends, *(band or ())] or [0, 1], "", style.percent)
+    return Axis.covering([*ends, *(band or ())] or [0, 1], "", style.percent)
 
 
 def _segments(trend: Trend, estimates: list[Estimate | None]) -> list[Segment]:
@@ -147,7 +147,7 @@ def _segments(trend: Trend, estimates: list[Estimate | None]) -> list[Segment]:
     return list(filter(None, lines))
 
 
-def _describe(trend: Trend, title: str, style: Style, lines: dict[str, list[Segment]]) -> str:
+def _describe(trend: Trend, title: str, style: NumberStyle, lines: dict[str, list[Segment]]) -> str:
     """Return the chart's text for screen readers: each model's first and last value."""
 
     def at(index: int, estimate: Estimate) -> str:
@@ -191,12 +191,14 @@ def _draw_x_labels(canvas: Canvas, trend: Trend, x: Scale, pitch: float, bottom:
     points = trend.points
     has_dates = len({point.date for point in points}) > 1 and any(point.date != point.tag for point in points)
     texts = [[point.tag, point.date] if has_dates else [point.tag] for point in points]
-    label_width = min(max(fonts.width(text, SMALL) for point_texts in texts for text in point_texts), MAX_LABEL_WIDTH)
+    label_width = min(
+        max(fonts.width(text, SMALL_FONT_SIZE) for point_texts in texts for text in point_texts), MAX_LABEL_WIDTH
+    )
     last_left, rows = math.inf, 1
     overhang = max(label_width - pitch, 0) / 2  # by which the last one is pushed in from the edge
     for index in range(len(points) - 1, -1, -math.ceil((label_width + overhang + 7) / pitch)):
-        lines = [line for text in texts[index] for line in fonts.wrap(text, label_width, SMALL, most=2)]
-        half = max(fonts.width(line, SMALL) for line in lines) / 2
+        lines = [line for text in texts[index] for line in fonts.wrap(text, label_width, SMALL_FONT_SIZE, max_lines=2)]
+        half = max(fonts.width(line, SMALL_FONT_SIZE) for line in lines) / 2
         centre = max(min(x(index), canvas.width - half - 0.5), half)
         if centre + half + 3 <= last_left:
             canvas.strokes(
@@ -204,6 +206,6 @@ def _draw_x_labels(canvas: Canvas, trend: Trend, x: Scale, pitch: float, bottom:
                 Look(RULE if pitch >= MIN_DOT_SPACING else MUTED, width=0.5),
             )
             for row, line in enumerate(lines):
-                canvas.text(centre, bottom + 9 + 8 * row, line, "center", SMALL, MUTED)
+                canvas.text(centre, bottom + 9 + 8 * row, line, "center", SMALL_FONT_SIZE, MUTED)
             last_left, rows = centre - half, max(rows, len(lines))
     canvas.height = bottom + 8 + 8 * rows

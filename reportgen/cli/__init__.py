@@ -3,7 +3,7 @@
 import os
 import sys
 
-from reportgen.cli.process import Stream, exit_code_of, say, unwind_on_termination
+from reportgen.cli.process import SafeStream, exit_code_of, say, unwind_on_termination
 from reportgen.cli.tuning import skip_teardown, tune_process
 from reportgen.errors import OutputError
 
@@ -15,11 +15,11 @@ def main() -> None:
     # On macOS and Windows the second process is a new Python, which would import from the user's folder.
     os.environ["PYTHONSAFEPATH"] = "1"
     unwind_on_termination()
-    output = Stream(sys.stdout)
-    sys.stdout, sys.stderr = output, Stream(sys.stderr)
+    output = SafeStream(sys.stdout)
+    sys.stdout, sys.stderr = output, SafeStream(sys.stderr)
     code = exit_code_of(_run)
-    if output.loss:
-        say(f"Error: Cannot write to standard output: {output.loss.strerror}.")
+    if output.write_error:
+        say(f"Error: Cannot write to standard output: {output.write_error.strerror}.")
         code = code or OutputError.exit_code
     codes.append(code)
     sys.exit(code)

@@ -40,9 +40,9 @@ def page_workers(suffixes: Collection[str]) -> Iterator["Workers"]:
 
 
 def _drawer() -> Callable[[Any], Any]:
-    from reportgen.renderers.formats import drawer
+    from reportgen.renderers.formats import load_chart_drawer
 
-    return drawer()
+    return load_chart_drawer()
 
 
 def _printer() -> Callable[[Any], Any]:

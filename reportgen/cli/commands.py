@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from reportgen.api import running, saving
-from reportgen.api.report import Report, presented, send
+from reportgen.api import entry_points, saving
+from reportgen.api.report import Report, send_email, with_presentation
 from reportgen.cli.background import page_workers, progress_display
-from reportgen.cli.help import ByPurpose
+from reportgen.cli.help import GroupedHelpCommand
 from reportgen.cli.parameters import with_options
 from reportgen.cli.process import GateNotPassed, say
 from reportgen.cli.tuning import defer_f2py
@@ -29,7 +29,7 @@ from reportgen.options import (
     TagOptions,
     TrendOptions,
     VerdictOptions,
-    build,
+    parse_options,
 )
 from reportgen.progress import announce
 from reportgen.version import __version__
@@ -90,13 +90,13 @@ def prepare(
     not committed are put in the folder, for the CI to keep as an artifact.
     """
     from reportgen.delivery.ci import preparing
-    from reportgen.delivery.ci.handoff import Folder
+    from reportgen.delivery.ci.handoff import WorkFolder
 
     if received:
-        preparing.receive(Folder(received, key), options, Folder(parent, key), os.environ)
+        preparing.receive(WorkFolder(received, key), options, WorkFolder(parent, key), os.environ)
     else:
         preparing.prepare(
-            predictions, base_file, options, Folder(parent, key), CommentOptions(api_url=api_url), os.environ
+            predictions, base_file, options, WorkFolder(parent, key), CommentOptions(api_url=api_url), os.environ
         )
 
 
@@ -108,10 +108,10 @@ def publish(parent: Parent = FOLDER, **given: Any) -> None:
     It then exits as `compare` did.
     """
     from reportgen.delivery.ci import publishing
-    from reportgen.delivery.ci.handoff import Folder
+    from reportgen.delivery.ci.handoff import WorkFolder
 
-    options = build(CommentOptions, given)
-    folder = Folder(parent, options.key)
+    options = parse_options(CommentOptions, given)
+    folder = WorkFolder(parent, options.key)
     outcome = folder.read_outcome()
     if outcome.reason:
         say(f"Error: {outcome.reason}")
@@ -143,7 +143,7 @@ def _suffixes(targets: list[Path]) -> set[str]:
     return {target.suffix.lower() for target in targets}
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation)
 def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """Compare models and write a report.
@@ -159,13 +159,13 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     targets = output or [Path("report.html"), Path("report.json")]
     with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_f2py()
-        outcome = running.run_comparison(files, options, targets)
+        outcome = entry_points.run_comparison(files, options, targets)
         announce("Writing the report")
         written = outcome.write(workers)
     _conclude(outcome.report, written)
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(OverviewOptions, ChartOptions, Presentation)
 def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
     """Give one verdict over several test sets.
@@ -179,7 +179,7 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
     _overview("combine", reports, output or [Path("suite.html"), Path("suite.json")], options)
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(TrendOptions, ReadingOptions, ChartOptions, Presentation, without=("find_slices", "errors_with"))
 def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
     """Follow models over time: through a log, versions or saved reports.
@@ -201,7 +201,9 @@ def _overview(
     with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_f2py()
         announce("Reading the reports")
-        outcome = (running.run_suite if command == "combine" else running.run_trend)(reports, options, targets)
+        outcome = (entry_points.run_suite if command == "combine" else entry_points.run_trend)(
+            reports, options, targets
+        )
         announce("Writing the report")
         written = outcome.write(workers)
     _conclude(outcome.report, written)
@@ -218,19 +220,19 @@ def _conclude(report: Report, written: list[str]) -> None:
         raise GateNotPassed
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(ReadingOptions)
 def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
-    from reportgen.renderers.terminal import print_account
+    from reportgen.renderers.terminal import print_reading_notes
 
     with progress_display():
         announce("Reading the files")
-        account = running.inspect(files, **options)
-    print_account(account)
+        account = entry_points.inspect(files, **options)
+    print_reading_notes(account)
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(ChartOptions, Presentation)
 def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     """Write a saved report in another format.
@@ -242,18 +244,23 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
       reportgen render report.json -o report.pdf --title "Biopsy models"
       reportgen render report.json -o report.xlsx --charts slides
     """
-    inputs, charts = [saved, *saving.files_behind(build(Presentation, options))], build(ChartOptions, options).charts
-    targets = saving.checked(output or ([] if charts else [Path("report.html")]), charts, inputs)
+    inputs, charts = (
+        [saved, *saving.presentation_files(parse_options(Presentation, options))],
+        parse_options(ChartOptions, options).charts,
+    )
+    targets = saving.check_targets(output or ([] if charts else [Path("report.html")]), charts, inputs)
     with (
         page_workers(_suffixes(targets.files) & {".pdf"}) as workers,
         progress_display(),
     ):
         announce("Writing the report")
-        written = running.Outcome(presented(running.load(saved), options), targets, {}).write(workers)
+        written = entry_points.PendingOutput(with_presentation(entry_points.load(saved), options), targets, {}).write(
+            workers
+        )
     say(f"Wrote {listing(written, len(written))}.")
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(CommentOptions)
 def comment(saved: Saved, **options: Any) -> None:
     """Post a saved report on a pull or merge request.
@@ -264,14 +271,14 @@ def comment(saved: Saved, **options: Any) -> None:
     Example:
       reportgen comment report.json --dry-run
     """
-    result = running.load(saved).comment(**options)
+    result = entry_points.load(saved).comment(**options)
     if options["dry_run"]:
         print(result, end="")
     else:
         say(f"The comment is at {result}")
 
 
-@app.command(cls=ByPurpose)
+@app.command(cls=GroupedHelpCommand)
 @with_options(EmailOptions, Presentation)
 def email(saved: Saved, **options: Any) -> None:
     """Email a saved report, or save the message as a draft.
@@ -284,7 +291,7 @@ def email(saved: Saved, **options: Any) -> None:
     """
     with page_workers([] if options["no_pdf"] else [".pdf"]) as workers, progress_display():
         announce("Preparing the message")
-        accepted = send(running.load(saved), options, workers)
+        accepted = send_email(entry_points.load(saved), options, workers)
     say(f"Wrote {options['save']}." if options["save"] else f"Sent to {listing(accepted, 20)}.")
 
 

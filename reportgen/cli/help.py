@@ -19,16 +19,16 @@ PURPOSES = {
     "Other options": "tag",
 }
 MAX_IN_ONE_LIST = 12
-WIDEST_NAME = 24
-ARGUMENTS = "reportgen.arguments"  # the key of the words after the command, as they were typed
+MAX_NAME_WIDTH = 24
+RAW_ARGUMENTS_KEY = "reportgen.arguments"  # the key of the words after the command, as they were typed
 
 
-class ByPurpose(TyperCommand):
+class GroupedHelpCommand(TyperCommand):
     """A typer command whose help groups its options by purpose, and which remembers its arguments as typed."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Keep the raw arguments for the `Try:` line of an error, and then parse them."""
-        ctx.meta[ARGUMENTS] = list(args)
+        ctx.meta[RAW_ARGUMENTS_KEY] = list(args)
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
@@ -47,7 +47,7 @@ class ByPurpose(TyperCommand):
                 sections[purpose] = [options.pop(name) for name in names.split() if name in options]
             sections["Other options"] += options.values()
         # One width for all the sections, so that their texts line up.
-        width = min(max(len(name) for records in sections.values() for name, _ in records), WIDEST_NAME)
+        width = min(max(len(name) for records in sections.values() for name, _ in records), MAX_NAME_WIDTH)
         for heading, records in sections.items():
             if records:
                 with formatter.section(heading):

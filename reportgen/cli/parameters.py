@@ -17,11 +17,11 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen.cli.help import ARGUMENTS
+from reportgen.cli.help import RAW_ARGUMENTS_KEY
 from reportgen.cli.process import say
 from reportgen.errors import InputError, Remedy, ReportgenError
 from reportgen.formatting import printable, quoted
-from reportgen.options import Declaration, declared, flag_name
+from reportgen.options import OptionDeclaration, flag_name, option_declarations
 
 SHELL_EXPANDS = os.name != "nt"
 
@@ -37,7 +37,9 @@ def with_options(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Comm
     """
 
     def decorate(command: Command) -> Command:
-        options = {name: declaration for name, declaration in declared(*groups).items() if name not in without}
+        options = {
+            name: declaration for name, declaration in option_declarations(*groups).items() if name not in without
+        }
         single = [name for name, declaration in options.items() if declaration.metavar and not declaration.repeats]
 
         @functools.wraps(command)
@@ -50,7 +52,7 @@ def with_options(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Comm
             except ReportgenError as error:
                 say(f"Error: {error.for_shell}")
                 for remedy in error.remedies:
-                    say(retry_line(context.info_name or "", context.meta[ARGUMENTS], remedy))
+                    say(retry_line(context.info_name or "", context.meta[RAW_ARGUMENTS_KEY], remedy))
                 raise typer.Exit(error.exit_code) from None
             except MemoryError:
                 say("Error: there is not enough memory for these files. Group the rows first, and pass --count.")
@@ -76,7 +78,7 @@ def _single_value(name: str, values: list[str] | None) -> str | None:
     return values[0] if values else None
 
 
-def _typer_parameter(name: str, declaration: Declaration) -> inspect.Parameter:
+def _typer_parameter(name: str, declaration: OptionDeclaration) -> inspect.Parameter:
     kind: Any = bool if declaration.metavar is None else list[str] | None
     option = typer.Option(flag_name(name), help=declaration.help, metavar=declaration.metavar, show_default=False)
     default = False if declaration.metavar is None else None

@@ -13,9 +13,9 @@ import sys
 from collections.abc import Callable
 from typing import TextIO
 
-from reportgen.errors import FAULT, GATE_NOT_PASSED
+from reportgen.errors import GATE_NOT_PASSED, INTERNAL_ERROR
 from reportgen.formatting import printable
-from reportgen.outputs import TERMINATIONS
+from reportgen.outputs import TERMINATION_SIGNALS
 
 INTERRUPTED = 130
 
@@ -39,7 +39,7 @@ class GateNotPassed(SystemExit):
 
 def unwind_on_termination() -> None:
     """Make `kill` and a closed terminal end the run as Ctrl-C does, so that its temporary files are removed."""
-    for number in TERMINATIONS:
+    for number in TERMINATION_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one on purpose
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
@@ -66,7 +66,7 @@ def _report_fault(error: BaseException) -> int:
 
     traceback.print_exception(error)
     say("Error: reportgen failed in a way that it did not foresee. Please report it, with the traceback from the log.")
-    return FAULT
+    return INTERNAL_ERROR
 
 
 def say(message: str) -> None:
@@ -74,7 +74,7 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class Stream(io.TextIOWrapper):
+class SafeStream(io.TextIOWrapper):
     """A replacement for stdout or stderr that never raises, and defuses the workflow commands of GitHub Actions.
 
     After a failure it drops what it is given, so that the run can finish.
@@ -83,7 +83,7 @@ class Stream(io.TextIOWrapper):
     def __init__(self, standard: TextIO | None) -> None:
         # Python gives None for a stream that the caller closed. The old one is kept, or it would close the buffer.
         self._standard = standard or open(os.devnull, "w")  # noqa: PTH123, SIM115
-        self.loss: OSError | None = None
+        self.write_error: OSError | None = None
         # Files and pipes would get the local code page on Windows.
         encoding = self._standard.encoding if self._standard.isatty() else "utf-8"
         super().__init__(self._standard.buffer, encoding, "backslashreplace")
@@ -96,6 +96,6 @@ class Stream(io.TextIOWrapper):
         except OSError as error:
             # A reader that leaves early, as `head` does, has all that it wants. Windows reports that as EINVAL.
             if error.errno not in (errno.EPIPE, errno.EINVAL):
-                self.loss = error
+                self.write_error = error
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
         return len(text)

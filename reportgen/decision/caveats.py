@@ -11,7 +11,7 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 
-from reportgen.decision.facts import Standing
+from reportgen.decision.inputs import Standing
 from reportgen.results.decision import (
     BetterRanking,
     Caveat,
@@ -24,10 +24,10 @@ from reportgen.results.decision import (
     MissingAnswers,
     NarrowPass,
     NoSkill,
-    Perfect,
+    PerfectScore,
     SliceRegressed,
     TradeOff,
-    Unreadable,
+    UnreadableAnswers,
     WeakSlice,
 )
 from reportgen.results.records import SIGNIFICANCE, Estimate, Figures, Gap, Model
@@ -35,20 +35,20 @@ from reportgen.tasks import task_of
 from reportgen.tasks.task import Task
 
 MAX_DROPS, MAX_OF_A_KIND = 10, 2
-MANY_UNREADABLE = 0.05
+MIN_UNREADABLE_SHARE = 0.05
 MIN_MINORITY_CASES = 30  # on fewer, one flawless model is no sign of a leak
-FAR_ABOVE = 5  # standard errors from the cases, by which a run is clearly more than a guess
+MIN_ERRORS_ABOVE_CHANCE = 5  # standard errors from the cases, by which a run is clearly more than a guess
 ACCURACY_METRICS = ("accuracy", "error_rate")
 RANKING_METRICS = ("average_precision", "auc")
-AT_RANDOM = {"mcc": 0.0, "quadratic_kappa": 0.0, "auc": 0.5}
+CHANCE_LEVELS = {"mcc": 0.0, "quadratic_kappa": 0.0, "auc": 0.5}
 # One metric for each way of being better, in the order that a reader cares about them.
-TRADE_OFFS = (
+TRADE_OFF_METRICS = (
     *("cost", "quadratic_kappa", "mae", "micro_recall", "micro_precision"),
     *("recall", "precision", "specificity", "accuracy", "subset_accuracy", "auc", "average_precision", "brier"),
 )
 
 
-def gravest_first(caveats: Iterable[Caveat]) -> list[Caveat]:
+def sort_by_severity(caveats: Iterable[Caveat]) -> list[Caveat]:
     """Sort caveats by severity, which is the order of their kinds in `Caveat`."""
     return sorted(caveats, key=lambda caveat: get_args(Caveat).index(type(caveat)))
 
@@ -60,7 +60,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
     standing: Standing
     checks: list[CheckResult]
 
-    def of(self, name: str) -> list[Caveat]:
+    def caveats_of(self, name: str) -> list[Caveat]:
         """Return the model's caveats, the gravest first."""
         model, grades = self.figures.model(name), self.figures.better_as_grades
         classes, ranking = self._class_regression(model), self._better_ranking(name)
@@ -81,7 +81,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
             *list(self._narrow_passes(name))[:MAX_OF_A_KIND],
             *list(self._trade_offs(name, covered))[:MAX_OF_A_KIND],
         ]
-        return gravest_first(caveat for caveat in caveats if caveat)
+        return sort_by_severity(caveat for caveat in caveats if caveat)
 
     @cached_property
     def _task(self) -> Task:
@@ -98,13 +98,13 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         values = [self.standing.values[key] for key in keys if key in self.standing.values]
         return [name for name in self.standing.names if any(by_model[name] == 1 for by_model in values)]
 
-    def _perfect(self, name: str) -> Perfect | None:
+    def _perfect(self, name: str) -> PerfectScore | None:
         """Return a warning of data leakage for a flawless model, unless it is alone and the test set is small."""
         if name not in self._flawless or self._has_one_class:
             return None
         totals, others = self.figures.class_totals, [other for other in self._flawless if other != name]
         minority_cases = self.figures.rows * (1 - max(totals) / sum(totals))
-        return Perfect(model=name, others=others) if others or minority_cases >= MIN_MINORITY_CASES else None
+        return PerfectScore(model=name, others=others) if others or minority_cases >= MIN_MINORITY_CASES else None
 
     def no_skill(self, name: str) -> NoSkill | None:
         """Return a caveat if the model is not clearly better than the chance baseline.
@@ -129,23 +129,23 @@ class CaveatFinder(Struct, frozen=True, dict=True):
             )
         if self._has_skill(name, metric.is_of_labels):
             return None
-        keys = [key for key in AT_RANDOM if key in estimates and not (key == "auc" and metric.is_of_labels)]
-        if key := next((key for key in keys if _is_below(estimates[key], AT_RANDOM[key])), None):
+        keys = [key for key in CHANCE_LEVELS if key in estimates and not (key == "auc" and metric.is_of_labels)]
+        if key := next((key for key in keys if _is_below(estimates[key], CHANCE_LEVELS[key])), None):
             value = estimates[key].value or 0
-            return NoSkill(model=name, metric=key, value=value, chance=AT_RANDOM[key], is_clearly_below=True)
+            return NoSkill(model=name, metric=key, value=value, chance=CHANCE_LEVELS[key], is_clearly_below=True)
         return NoSkill(model=name, metric=metric.key, value=self.standing.value(name))
 
     def _has_skill(self, name: str, is_of_labels: bool) -> bool:
         """Return whether the model clearly beats chance: by its labels or, for a metric of scores, also by AUC."""
         model = self.figures.model(name)
-        floors = self._chance_levels if is_of_labels else self._chance_levels | {"auc": AT_RANDOM["auc"]}
+        floors = self._chance_levels if is_of_labels else self._chance_levels | {"auc": CHANCE_LEVELS["auc"]}
         return any(_is_above(model, key, floor) for key, floor in floors.items() if key in model.metrics)
 
     @cached_property
     def _chance_levels(self) -> dict[str, float]:
         """The most that guessing reaches on each metric of labels."""
         total = next(filter(None, (model.total_cases for model in self.figures.models)), None)
-        return self._task.floors(np.array(self.figures.class_totals, float), total) if total else {}
+        return self._task.chance_baselines(np.array(self.figures.class_totals, float), total) if total else {}
 
     def _group_spans_folds(self, name: str) -> GroupSpansFolds | None:
         column = self.figures.default_group
@@ -176,7 +176,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         drops.sort(key=lambda drop: -abs(drop.after - drop.before))
         return SliceRegressed(model=name, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:])) if drops else None
 
-    def _unreadable(self, name: str) -> Unreadable | None:
+    def _unreadable(self, name: str) -> UnreadableAnswers | None:
         """Return a caveat if many predictions of the model, or of its nearest rival, are outside the classes.
 
         A rival's answers count too, since the lead over it may be only that they could not be read.
@@ -187,9 +187,9 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         shares = {}
         for model in map(self.figures.model, [name, *rivals[:1]]):
             outside = sum(model.matrix.predicted_totals[len(self.figures.classes) :]) if model.matrix else 0
-            if outside and model.matrix and outside >= MANY_UNREADABLE * model.matrix.total:
+            if outside and model.matrix and outside >= MIN_UNREADABLE_SHARE * model.matrix.total:
                 shares[model.name] = min(outside / model.matrix.total, 1)
-        return Unreadable(model=name, shares=shares) if shares else None
+        return UnreadableAnswers(model=name, shares=shares) if shares else None
 
     def _rivals(self, name: str) -> list[str]:
         """Return the models that a reader might use in its place: the baseline first, then those that qualify."""
@@ -222,7 +222,7 @@ class CaveatFinder(Struct, frozen=True, dict=True):
         standing, task = self.standing, self._task
         if standing.metric.key == "cost":
             return
-        for key in TRADE_OFFS:
+        for key in TRADE_OFF_METRICS:
             is_worth_saying = task.has_equal_mistakes or key in task.key_metrics
             if key not in standing.metrics or key in (standing.metric.key, *covered) or not is_worth_saying:
                 continue
@@ -291,7 +291,11 @@ def _is_above(model: Model, key: str, chance: float) -> bool:
     The runs count because few of them give a wide interval.
     """
     low, runs = model.metrics[key].low, [run[key] for run in model.runs if key in run]
-    if runs and key in model.case_errors and statistics.median_low(runs) - FAR_ABOVE * model.case_errors[key] > chance:
+    if (
+        runs
+        and key in model.case_errors
+        and statistics.median_low(runs) - MIN_ERRORS_ABOVE_CHANCE * model.case_errors[key] > chance
+    ):
         return True
     return low is not None and low > chance
 

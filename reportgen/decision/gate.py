@@ -11,12 +11,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.evaluation.class_changes import CollapseTest
-from reportgen.evaluation.comparison_spec import meets
-from reportgen.evaluation.comparisons import FLOAT_NOISE, can_show_a_drop, clear_drops, no_case_got_worse, truth_allows
+from reportgen.evaluation.comparison_spec import meets_requirement
+from reportgen.evaluation.comparisons import (
+    FLOAT_NOISE,
+    can_show_a_drop,
+    clear_drops,
+    has_classes_for,
+    no_case_got_worse,
+)
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
-from reportgen.evaluation.measurements import Measured, Measurements
+from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.evaluation.slices.partition import WITHHELD
-from reportgen.formatting import TIE
+from reportgen.formatting import TIE_TOLERANCE
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.base import Outcome
 from reportgen.results.decision import CheckReason, CheckResult, Drop, Finding, Rule
@@ -24,45 +30,47 @@ from reportgen.statistics.differences import Difference
 from reportgen.statistics.evidence import Undefined
 
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "inconclusive", "passed")
-Place = tuple[str, ...]  # a model, and in a slice also its column and value
+CheckKey = tuple[str, ...]  # a model, and in a slice also its column and value
 
 
-class Applied(NamedTuple):
+class ProvisionalFinding(NamedTuple):
     """A finding, with the difference behind it where a drop still awaits the correction for multiple testing."""
 
     finding: Finding
     pending: Difference | None = None
 
 
-def apply(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> Applied:
+def apply_rule(rule: Rule, name: str, baseline: str | None, measurements: Measurements) -> ProvisionalFinding:
     """Apply one rule to one model on one set of rows: to its value, or to its change from the baseline."""
     model = measurements.models[name]
     if isinstance(figure := model.figures[rule.key], Undefined):
-        return Applied(Finding("inconclusive", "undefined", why_undefined=figure.reason))
+        return ProvisionalFinding(Finding("inconclusive", "undefined", why_undefined=figure.reason))
     if not rule.needs_baseline:
-        return Applied(_against_limit(rule, model, measurements.run_counts[name]))
+        return ProvisionalFinding(_against_limit(rule, model, measurements.run_counts[name]))
     assert baseline
     if isinstance(figure := measurements.models[baseline].figures[rule.key], Undefined):
-        return Applied(Finding("inconclusive", "baseline_undefined", why_undefined=figure.reason))
+        return ProvisionalFinding(Finding("inconclusive", "baseline_undefined", why_undefined=figure.reason))
     return _against_baseline(rule, measurements, model, measurements.models[baseline])
 
 
-def _against_limit(rule: Rule, model: Measured, runs: int) -> Finding:
+def _against_limit(rule: Rule, model: MeasuredModel, runs: int) -> Finding:
     """Hold a model's value to a requirement, and count the runs that miss it."""
     measurement = model.measurement(rule.key)
-    value = rule.limit if abs(measurement.value - rule.limit) < TIE else measurement.value
-    is_met = bool(meets(rule, value))
+    value = rule.limit if abs(measurement.value - rule.limit) < TIE_TOLERANCE else measurement.value
+    is_met = bool(meets_requirement(rule, value))
     return Finding(
         "passed" if is_met else "failed",
         "meets_limit" if is_met else "misses_limit",
         value,
         interval=measurement.interval,
         runs=runs if runs > 1 else 0,
-        missed_runs=sum(not meets(rule, run.values[rule.key]) for run in model.runs) if runs > 1 else 0,
+        missed_runs=sum(not meets_requirement(rule, run.values[rule.key]) for run in model.runs) if runs > 1 else 0,
     )
 
 
-def _against_baseline(rule: Rule, measurements: Measurements, model: Measured, baseline: Measured) -> Applied:
+def _against_baseline(
+    rule: Rule, measurements: Measurements, model: MeasuredModel, baseline: MeasuredModel
+) -> ProvisionalFinding:
     """Test a change from the baseline: for non-inferiority (--max-drop), or for any drop (--fail-if-worse)."""
     metric = measurements.metrics[rule.key]
     difference = measurements.difference(rule.key, model.name, baseline.name)
@@ -76,34 +84,38 @@ def _against_baseline(rule: Rule, measurements: Measurements, model: Measured, b
 
     is_untested_drop = measurements.is_leave_one_out and metric.is_gain(-difference.value)
     if rule.kind == "fail_if_worse" and not is_untested_drop:
-        return Applied(finding("passed", "no_clear_drop"), difference)
+        return ProvisionalFinding(finding("passed", "no_clear_drop"), difference)
     if difference.is_measured and worst > -rule.limit:
-        return Applied(finding("passed", "within_limit"))
+        return ProvisionalFinding(finding("passed", "within_limit"))
     looks_within_limit = metric.sign * difference.value >= -rule.limit - FLOAT_NOISE
     if looks_within_limit and no_case_got_worse(measurements.task, metric, model, baseline):
-        return Applied(finding("passed", "no_case_worse"))
+        return ProvisionalFinding(finding("passed", "no_case_worse"))
     if measurements.is_leave_one_out:
-        return Applied(finding("inconclusive", "folds_too_small"))
+        return ProvisionalFinding(finding("inconclusive", "folds_too_small"))
     if best < -rule.limit:
-        return Applied(finding("failed", "past_limit"))
-    return Applied(finding("inconclusive", "too_few_cases_or_runs" if measurements.has_runs else "too_few_cases"))
+        return ProvisionalFinding(finding("failed", "past_limit"))
+    return ProvisionalFinding(
+        finding("inconclusive", "too_few_cases_or_runs" if measurements.has_runs else "too_few_cases")
+    )
 
 
 class Gate(Struct, frozen=True):
     """Applies rules to the models of one report."""
 
     baseline: str | None
-    each: Sequence[str]  # the columns in whose slices the limits must hold too
-    shown: Evaluation
+    slice_columns: Sequence[str]  # the columns in whose slices the limits must hold too
+    reported: Evaluation
     worst_cases: WorstCases
     collapse_test: CollapseTest | None
     collapses: Mapping[str, list[Drop]]  # what that test found on the report's rows
 
     def check(self, rules: list[Rule]) -> list[CheckResult]:
         """Return the results, model by model. The baseline is held to the requirements, and to no other rule."""
-        names = list(self.shown.measurements.models)
+        names = list(self.reported.measurements.models)
         candidates = [name for name in names if name != self.baseline]
-        by_rule = [self._check_rule(self.shown, rule, candidates if rule.needs_baseline else names) for rule in rules]
+        by_rule = [
+            self._check_rule(self.reported, rule, candidates if rule.needs_baseline else names) for rule in rules
+        ]
         return [
             check
             for name in names
@@ -115,7 +127,7 @@ class Gate(Struct, frozen=True):
     def _at_worst(self, checks: list[CheckResult]) -> Iterator[CheckResult]:
         """Yield the worse of one model's outcomes on a rule, without and with the rows that were left out."""
         name, rule = checks[0].model, checks[0].rule
-        metric = self.shown.measurements.metrics[rule.key]
+        metric = self.reported.measurements.metrics[rule.key]
         # Cases that the baseline lacks are taken to be newer than it, so they count against nobody here.
         on_baselines_cases = rule.needs_baseline or name == self.baseline
         evaluation = (self.worst_cases.against_baseline if on_baselines_cases else self.worst_cases.alone)(metric, name)
@@ -123,7 +135,7 @@ class Gate(Struct, frozen=True):
             yield from checks
             return
         # The report's cases then include some that the baseline never saw.
-        overrules = evaluation.rows < self.shown.rows
+        overrules = evaluation.rows < self.reported.rows
         for shown, worst in zip(checks, self._check_rule(evaluation, rule, [name])[name], strict=True):
             is_worse = WORST_FIRST.index(worst.outcome) < WORST_FIRST.index(shown.outcome)
             passes_by_less = evaluation.counted_wrong and shown.outcome == "passed"
@@ -137,10 +149,10 @@ class Gate(Struct, frozen=True):
         if rule.kind == "no_collapse":
             return {name: [self._check_classes(evaluation, rule, name)] for name in names}
         metric, is_test = evaluation.measurements.metrics[rule.key], rule.kind == "fail_if_worse"
-        columns = list(evaluation.test_set.samples[0].attributes) if is_test else self.each
-        candidates = len(self.shown.measurements.models) - 1
+        columns = list(evaluation.test_set.samples[0].attributes) if is_test else self.slice_columns
+        candidates = len(self.reported.measurements.models) - 1
         settled = partial(_with_clear_drops, metric=metric, families=max(candidates // len(names), 1))
-        overall = settled({(name,): apply(rule, name, self.baseline, evaluation.measurements) for name in names})
+        overall = settled({(name,): apply_rule(rule, name, self.baseline, evaluation.measurements) for name in names})
         slices = evaluation.in_slices(rule.key, columns, partial(self._apply_in_slice, rule, names), not is_test)
         sliced = settled(
             {(name, part.column, part.value): by_model[name] for part, by_model in slices for name in by_model}
@@ -167,16 +179,18 @@ class Gate(Struct, frozen=True):
     def _check_classes(self, evaluation: Evaluation, rule: Rule, name: str) -> CheckResult:
         """Check that no class has collapsed against the baseline."""
         assert self.collapse_test
-        drops = self.collapses[name] if evaluation is self.shown else self.collapse_test.drops(evaluation, name)
+        drops = self.collapses[name] if evaluation is self.reported else self.collapse_test.drops(evaluation, name)
         findings = [Finding("failed", "past_limit", drop.after, drop.before, where=drop.where) for drop in drops]
         return CheckResult(name, rule, "failed" if findings else "passed", findings)
 
-    def _apply_in_slice(self, rule: Rule, names: list[str], measurements: Measurements) -> dict[str, Applied]:
+    def _apply_in_slice(
+        self, rule: Rule, names: list[str], measurements: Measurements
+    ) -> dict[str, ProvisionalFinding]:
         """Apply a rule to each model in one slice; to none, if the slice holds too little for the metric."""
         is_test = rule.kind == "fail_if_worse"
-        if not (can_show_a_drop if is_test else truth_allows)(measurements, rule.key):
+        if not (can_show_a_drop if is_test else has_classes_for)(measurements, rule.key):
             return {}
-        by_model = {name: apply(rule, name, self.baseline, measurements) for name in names}
+        by_model = {name: apply_rule(rule, name, self.baseline, measurements) for name in names}
         if is_test:  # in a small slice, chance alone can leave a model without a precision
             return {
                 name: provisional for name, provisional in by_model.items() if provisional.finding.value is not None
@@ -184,7 +198,9 @@ class Gate(Struct, frozen=True):
         return by_model
 
 
-def _with_clear_drops(provisional: dict[Place, Applied], metric: Metric, families: int) -> dict[Place, Finding]:
+def _with_clear_drops(
+    provisional: dict[CheckKey, ProvisionalFinding], metric: Metric, families: int
+) -> dict[CheckKey, Finding]:
     """Fail the pending drops that are significant after Holm's correction over all of them."""
     pending = {place: difference for place, (_, difference) in provisional.items() if difference}
     clear = clear_drops(pending, metric, families)

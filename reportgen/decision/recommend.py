@@ -4,8 +4,8 @@ import math
 
 from msgspec import Struct
 
-from reportgen.decision.facts import Facts
-from reportgen.formatting import TIE
+from reportgen.decision.inputs import DecisionInputs
+from reportgen.formatting import TIE_TOLERANCE
 from reportgen.results.decision import (
     Action,
     CheckResult,
@@ -14,10 +14,10 @@ from reportgen.results.decision import (
     MissingAnswers,
     NarrowPass,
     NoSkill,
-    Outdone,
-    Pick,
     Reason,
     Regression,
+    RivalIsBetter,
+    TieBreak,
 )
 
 SeriousCaveat = Regression | NoSkill | MissingAnswers | CollapsedRuns  # for these, a model gives way to an equal one
@@ -31,14 +31,14 @@ class _Advice(Struct, frozen=True):
     options: list[str] = []  # the models that may be advised, best first
 
 
-def recommend(facts: Facts) -> Decision:
+def recommend(inputs: DecisionInputs) -> Decision:
     """Decide which model to use, if any, and why. Only a model that qualifies is ever advised."""
-    standing, advice = facts.standing, _advise(facts)
-    model, pick = _break_tie(facts, advice.options) if advice.options else (None, None)
-    subject = _subject(facts, advice.action, model)
-    caveats = facts.caveats[model or subject]
+    standing, advice = inputs.standing, _advise(inputs)
+    model, pick = _break_tie(inputs, advice.options) if advice.options else (None, None)
+    subject = _subject(inputs, advice.action, model)
+    caveats = inputs.caveats[model or subject]
     if model is None:  # then only what is wrong with the subject itself needs saying
-        caveats = [caveat for caveat in caveats if not isinstance(caveat, Regression | Outdone | NarrowPass)]
+        caveats = [caveat for caveat in caveats if not isinstance(caveat, Regression | RivalIsBetter | NarrowPass)]
     replaced = standing.baseline if advice.action == "take" else None
     return Decision(
         advice.action,
@@ -46,17 +46,17 @@ def recommend(facts: Facts) -> Decision:
         caveats,
         advice.reason,
         subject,
-        equals=[name for name in _level_with_best(facts) if name not in (model, replaced)] if model else [],
+        equals=[name for name in _level_with_best(inputs) if name not in (model, replaced)] if model else [],
         pick=pick,
-        regressions=_regressions(facts, subject) if subject != model else [],
+        regressions=_regressions(inputs, subject) if subject != model else [],
         disqualified=[name for name in standing.names if name in standing.disqualified],
-        unproven=sorted(pair for pair in facts.unproven if standing.beats(*pair)),
-        checks=facts.checks,
-        cut_off=facts.cut_off,
+        unproven=sorted(pair for pair in inputs.unproven if standing.beats(*pair)),
+        checks=inputs.checks,
+        cut_off=inputs.cut_off,
     )
 
 
-def _advise(inputs: Facts) -> _Advice:
+def _advise(inputs: DecisionInputs) -> _Advice:
     """Return the action that the tests support, with the models that it may apply to."""
     standing, qualified, baseline = inputs.standing, inputs.standing.qualified, inputs.standing.baseline
     if not qualified:
@@ -80,7 +80,7 @@ def _advise(inputs: Facts) -> _Advice:
     )
 
 
-def _replacement(inputs: Facts, baseline: str, unbeaten: list[str]) -> _Advice | None:
+def _replacement(inputs: DecisionInputs, baseline: str, unbeaten: list[str]) -> _Advice | None:
     """Advise a candidate if one that qualifies clearly beats the baseline."""
     standing = inputs.standing
     if not (better := [name for name in standing.qualified if standing.beats(name, baseline)]):
@@ -92,7 +92,7 @@ def _replacement(inputs: Facts, baseline: str, unbeaten: list[str]) -> _Advice |
     return _Advice("take", "beats_baseline", options or proven[:1])
 
 
-def _outright(inputs: Facts, name: str, action: Action, reason: Reason) -> _Advice | None:
+def _outright(inputs: DecisionInputs, name: str, action: Action, reason: Reason) -> _Advice | None:
     """Advise this model if it clearly beats every other one that qualifies."""
     rivals = [rival for rival in inputs.standing.qualified if rival != name]
     if not all(inputs.standing.beats(name, rival) for rival in rivals):
@@ -102,7 +102,7 @@ def _outright(inputs: Facts, name: str, action: Action, reason: Reason) -> _Advi
     return _Advice("unknown", "missing_answers")
 
 
-def _close_call(inputs: Facts, unbeaten: list[str]) -> _Advice:
+def _close_call(inputs: DecisionInputs, unbeaten: list[str]) -> _Advice:
     """Advise either of the best models, since they are too close to call or identical."""
     baseline = inputs.standing.baseline
     if not inputs.standing.are_identical(*_level_with_best(inputs)):
@@ -111,13 +111,13 @@ def _close_call(inputs: Facts, unbeaten: list[str]) -> _Advice:
     return _Advice("either", "identical", [baseline] if baseline and baseline in unbeaten else unbeaten)
 
 
-def _level_with_best(inputs: Facts) -> list[str]:
+def _level_with_best(inputs: DecisionInputs) -> list[str]:
     """Return the qualified models that the best of them does not surely beat, itself included."""
     qualified = inputs.standing.qualified
     return [name for name in qualified if not inputs.surely_beats(qualified[0], name)]
 
 
-def _break_tie(inputs: Facts, options: list[str]) -> tuple[str, Pick | None]:
+def _break_tie(inputs: DecisionInputs, options: list[str]) -> tuple[str, TieBreak | None]:
     """Choose among models that the deciding metric does not tell apart.
 
     One with a serious caveat gives way to one without. Of the rest, one that ranks the cases clearly better than the
@@ -135,14 +135,14 @@ def _break_tie(inputs: Facts, options: list[str]) -> tuple[str, Pick | None]:
         and not any(standing.beats(rival, name, key) for rival in options for key in standing.metrics)
     ]
     if rankers:
-        return max(rankers, key=lambda name: standing.value(name, "auc")), Pick("ranks_better", first)
+        return max(rankers, key=lambda name: standing.value(name, "auc")), TieBreak("ranks_better", first)
     if first != options[0]:
-        return first, Pick("fewer_caveats", options[0])
-    is_tie = abs(standing.value(first) - standing.value(options[1])) <= TIE
-    return first, Pick("tie" if is_tie else "leads", options[1])
+        return first, TieBreak("fewer_caveats", options[0])
+    is_tie = abs(standing.value(first) - standing.value(options[1])) <= TIE_TOLERANCE
+    return first, TieBreak("tie" if is_tie else "leads", options[1])
 
 
-def _subject(inputs: Facts, action: Action, model: str | None) -> str:
+def _subject(inputs: DecisionInputs, action: Action, model: str | None) -> str:
     """Return the model to describe: the advised one, unless the news is that a candidate is worse."""
     standing, baseline = inputs.standing, inputs.standing.baseline
     described = model or (closest_to_qualifying(inputs) if action == "none" else standing.leader)
@@ -153,19 +153,19 @@ def _subject(inputs: Facts, action: Action, model: str | None) -> str:
     return candidates[0] if is_worse or action in ("keep", "unknown") else described
 
 
-def _regressions(inputs: Facts, name: str) -> list[Regression]:
+def _regressions(inputs: DecisionInputs, name: str) -> list[Regression]:
     return [caveat for caveat in inputs.caveats[name] if isinstance(caveat, Regression)]
 
 
-def closest_to_qualifying(facts: Facts) -> str:
+def closest_to_qualifying(inputs: DecisionInputs) -> str:
     """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least."""
 
     def distance(name: str) -> tuple[int, float]:
-        missed = [check for check in facts.checks if check.model == name and check.outcome != "passed"]
+        missed = [check for check in inputs.checks if check.model == name and check.outcome != "passed"]
         requirements = [check for check in missed if not check.rule.needs_baseline]
         return len(missed) - len(requirements), round(math.fsum(map(_shortfall, requirements)), 12)
 
-    return min(facts.standing.names, key=distance)
+    return min(inputs.standing.names, key=distance)
 
 
 def _shortfall(check: CheckResult) -> float:

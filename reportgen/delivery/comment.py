@@ -10,19 +10,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from reportgen.delivery.events import Outdated
-from reportgen.delivery.http import ATTEMPTS, Refused, Unsure, pause
-from reportgen.delivery.services import GitHub, Service, service_for
+from reportgen.delivery.events import OutdatedRun
+from reportgen.delivery.http import MAX_ATTEMPTS, RequestRefused, UncertainOutcome, back_off
+from reportgen.delivery.services import CommentService, GitHub, service_for
 from reportgen.errors import DeliveryError, InputError
 from reportgen.options import CommentOptions
 from reportgen.renderers.formats import render
 from reportgen.renderers.markdown import to_markdown
 from reportgen.results.overviews import Document
 
-STEP_SUMMARY_LIMIT = 1024 * 1024
+MAX_STEP_SUMMARY_BYTES = 1024 * 1024
 
 
-class Content(Struct, frozen=True):
+class CommentContent(Struct, frozen=True):
     """What a comment is made from. Its text and HTML page are rendered only when they are needed."""
 
     markdown: Callable[[str | None, int], str]  # from the link to the page, and the most bytes that there is room for
@@ -31,10 +31,14 @@ class Content(Struct, frozen=True):
     commit: str | None = None  # the head that was tested; nothing is posted once the request has another
 
 
-def comment(results: Document, options: CommentOptions, environment: Mapping[str, str], templates: Path | None) -> str:
+def post_report(
+    results: Document, options: CommentOptions, environment: Mapping[str, str], templates: Path | None
+) -> str:
     """Post or update the comment for a report, and return its URL, or in a dry run its text."""
-    content = Content(partial(to_markdown, results, templates), lambda: render(results, [".html"], templates)[".html"])
-    return post(content, options, environment)
+    content = CommentContent(
+        partial(to_markdown, results, templates), lambda: render(results, [".html"], templates)[".html"]
+    )
+    return post_comment(content, options, environment)
 
 
 def check_key(key: str) -> None:
@@ -43,7 +47,7 @@ def check_key(key: str) -> None:
         raise InputError("--key: use up to 80 letters and digits, with single dots, hyphens or underscores between.")
 
 
-def post(content: Content, options: CommentOptions, environment: Mapping[str, str]) -> str:
+def post_comment(content: CommentContent, options: CommentOptions, environment: Mapping[str, str]) -> str:
     """Create or update the comment with this content, and return its URL, or in a dry run its text."""
     check_key(options.key)
     if options.link and not re.match(r"https?://[^/\s]", options.link):
@@ -56,31 +60,31 @@ def post(content: Content, options: CommentOptions, environment: Mapping[str, st
     if options.dry_run:
         return body(options.link)
     if service_class is GitHub:  # first, since it needs no token: a pull request from a fork still gets its summary
-        add_to_summary(content, options.link, environment)
+        add_to_step_summary(content, options.link, environment)
     service = service_class(options, environment)
     with contextlib.closing(service.api):
         try:
             service.find_request(content.claimed_request)
-            if content.commit and not service.head().startswith(content.commit):
-                raise Outdated("The request has a newer commit, whose run makes the comment. Nothing was posted.")
-            author = service.target.author or service.own_login()
+            if content.commit and not service.head_commit().startswith(content.commit):
+                raise OutdatedRun("The request has a newer commit, whose run makes the comment. Nothing was posted.")
+            author = service.target.author or service.token_login()
             existing = _find_marked_comments(service, author, marker)
             link = options.link or (service.attach(f"{options.key}.html", content.page) if content.page else None)
             return service.address_of(_create_or_update(service, author, marker, body(link), existing))
-        except Refused as refusal:
+        except RequestRefused as refusal:
             remedy = service.remedies.get(refusal.status, "")
-            raise Refused(f"The comment was not posted. {refusal} {remedy}", refusal.status) from None
+            raise RequestRefused(f"The comment was not posted. {refusal} {remedy}", refusal.status) from None
         except (KeyError, TypeError, AttributeError):
             raise DeliveryError(
-                f"{service.target.address.host} does not answer as the API should. Check --api-url."
+                f"{service.target.api_url.host} does not answer as the API should. Check --api-url."
             ) from None
 
 
-def add_to_summary(content: Content, link: str | None, environment: Mapping[str, str]) -> None:
+def add_to_step_summary(content: CommentContent, link: str | None, environment: Mapping[str, str]) -> None:
     """Append the content to the step summary of GitHub Actions, if there is one. A failure is only a warning."""
     if not (path := environment.get("GITHUB_STEP_SUMMARY")):
         return
-    text = content.markdown(link, STEP_SUMMARY_LIMIT - 1)
+    text = content.markdown(link, MAX_STEP_SUMMARY_BYTES - 1)
     try:
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(text + "\n")
@@ -88,46 +92,48 @@ def add_to_summary(content: Content, link: str | None, environment: Mapping[str,
         warnings.warn(f"The step summary was not written: {error.strerror}.", stacklevel=2)
 
 
-def _find_marked_comments(service: Service, author: str, marker: str) -> list[dict[str, Any]]:
+def _find_marked_comments(service: CommentService, author: str, marker: str) -> list[dict[str, Any]]:
     """Return the comments by this author that start with the marker.
 
     Anyone can copy the marker, and we may have been quoted; so the author and the marker's position both count.
     """
-    comments = service.api.pages(service.comments + service.listing_query)
+    comments = service.api.pages(service.comments_path + service.listing_query)
     marked = (item for item in comments if (item.get("body") or "").startswith(marker))
     return [item for item in marked if (service.author_of(item) or "").casefold() == author.casefold()]
 
 
-def _create_or_update(service: Service, author: str, marker: str, body: str, existing: list[dict[str, Any]]) -> Any:
+def _create_or_update(
+    service: CommentService, author: str, marker: str, body: str, existing: list[dict[str, Any]]
+) -> Any:
     """Edit the existing comment, or else create one without making a duplicate, and return the API's record of it.
 
     After a create whose fate is unknown, the comments are read again before anything more is sent.
     """
-    failure: Unsure | None = None
-    for attempt in range(ATTEMPTS + 1):
+    failure: UncertainOutcome | None = None
+    for attempt in range(MAX_ATTEMPTS + 1):
         if existing:
             try:
                 return service.api.call(service.edit_method, service.path_of(existing[0]), json={"body": body})
-            except Refused as refusal:
+            except RequestRefused as refusal:
                 if refusal.status != 404:  # deleted since it was listed
                     raise
-        if attempt == ATTEMPTS:
+        if attempt == MAX_ATTEMPTS:
             break
         if not (failure and failure.may_be_running):
             try:
-                created = service.api.call("POST", service.comments, may_repeat=False, json={"body": body})
-            except Unsure as error:
+                created = service.api.call("POST", service.comments_path, may_repeat=False, json={"body": body})
+            except UncertainOutcome as error:
                 failure = error
             else:
                 _check_created_comment(service, created, author, marker, was_retried=failure is not None)
                 return created
-        pause(attempt, failure.wait)
+        back_off(attempt, failure.wait)
         existing = _find_marked_comments(service, author, marker)
     raise DeliveryError(f"{failure}. The comment has not appeared; it is safe to run this again.")
 
 
 def _check_created_comment(
-    service: Service, created: dict[str, Any], author: str, marker: str, was_retried: bool
+    service: CommentService, created: dict[str, Any], author: str, marker: str, was_retried: bool
 ) -> None:
     """Warn if the new comment has an unexpected author, and delete any duplicates that retries left."""
     poster = service.author_of(created)

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-from reportgen.errors import DeliveryError, InputError, setting
+from reportgen.errors import DeliveryError, InputError, option_with_value
 
 if TYPE_CHECKING:  # every report asks for its commit, and httpx is slow to import
-    from reportgen.delivery.http import Api
+    from reportgen.delivery.http import ApiClient
 
-SHORT_COMMIT = 7
+SHORT_HASH_LENGTH = 7
 
 
-class Outdated(DeliveryError):
+class OutdatedRun(DeliveryError):
     """The error for a run whose pull request has been closed or has a newer commit."""
 
 
@@ -28,7 +28,7 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
     return event if isinstance(event, dict) else {}
 
 
-def own_commit(environment: Mapping[str, str]) -> str | None:
+def current_commit(environment: Mapping[str, str]) -> str | None:
     """Return the short hash of the commit that this CI run tests, or None outside CI.
 
     For a pull request it is the head, which people know. The usual variables may name a test merge on no branch.
@@ -40,10 +40,10 @@ def own_commit(environment: Mapping[str, str]) -> str | None:
         head = None
     variables = ("GITHUB_SHA", "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA")
     commit = head or next(filter(None, map(environment.get, variables)), None)
-    return str(commit)[:SHORT_COMMIT] if commit else None
+    return str(commit)[:SHORT_HASH_LENGTH] if commit else None
 
 
-def own_request(environment: Mapping[str, str]) -> str | None:
+def current_pull_request(environment: Mapping[str, str]) -> str | None:
     """Return the number of this GitHub run's pull request, where the event or the ref gives it."""
     event = read_event(environment)
     request = event["issue"] if "pull_request" in event.get("issue", {}) else event.get("pull_request", {})
@@ -53,7 +53,7 @@ def own_request(environment: Mapping[str, str]) -> str | None:
     return match[1] if match else None
 
 
-def request_of_run(api: "Api", repo: str, run: dict[str, Any], claimed: str | None) -> str:
+def pull_request_of_run(api: "ApiClient", repo: str, run: dict[str, Any], claimed: str | None) -> str:
     """Return the number of the open pull request whose head an earlier run tested.
 
     `claimed` only chooses among those that fit. The run's own `pull_requests` will not do: it is empty for a fork, and
@@ -68,9 +68,11 @@ def request_of_run(api: "Api", repo: str, run: dict[str, Any], claimed: str | No
             if head["sha"] == run["head_sha"] and (head["repo"] or {}).get("id") == source["id"]:
                 numbers.append(str(int(request["number"])))
     if not numbers:
-        raise Outdated("The run's pull request is closed or has a newer commit, so nothing was posted.")
+        raise OutdatedRun("The run's pull request is closed or has a newer commit, so nothing was posted.")
     if claimed in numbers:
         return claimed
     if len(numbers) > 1:
-        raise InputError(f"Several pull requests have the run's commit. Name one, as in {setting('--pr', numbers[0])}.")
+        raise InputError(
+            f"Several pull requests have the run's commit. Name one, as in {option_with_value('--pr', numbers[0])}."
+        )
     return numbers[0]

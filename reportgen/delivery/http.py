@@ -11,21 +11,21 @@ from typing import Any
 import httpx
 import socksio
 
-from reportgen.delivery.network import distrust, proxy_for, tls_context, within
+from reportgen.delivery.network import certificate_problem, proxy_for, run_with_deadline, tls_context
 from reportgen.errors import DeliveryError
 from reportgen.version import __version__
 
-ATTEMPTS = 4
+MAX_ATTEMPTS = 4
 TIMEOUT = httpx.Timeout(30, connect=10)
 DEADLINE = 90  # seconds for a whole request, with its redirects
 DOWNLOAD_DEADLINE = 900
-LONGEST_WAIT = 120  # seconds; past this a CI job is better failed than held
+MAX_RETRY_WAIT = 120  # seconds; past this a CI job is better failed than held
 MAX_PAGES = 300
 MAX_REDIRECTS = 3
-NEVER_ARRIVED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError)
+CONNECTION_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError)
 
 
-class Refused(DeliveryError):
+class RequestRefused(DeliveryError):
     """The error for a request that the service rejected, with a status that retrying will not change."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -33,7 +33,7 @@ class Refused(DeliveryError):
         self.status = status
 
 
-class Unsure(DeliveryError):
+class UncertainOutcome(DeliveryError):
     """The error for a request that may or may not have taken effect, as after a timeout or a server error.
 
     `wait` is the seconds that the service asked us to wait. `may_be_running` is true after a timeout.
@@ -44,9 +44,9 @@ class Unsure(DeliveryError):
         self.wait, self.may_be_running = wait, may_be_running
 
 
-def pause(attempt: int, asked: float = 0) -> None:
+def back_off(attempt: int, retry_after: float = 0) -> None:
     """Sleep before a retry, with exponential backoff, or for as long as the service asked if that is longer."""
-    time.sleep(max(asked, 2**attempt))
+    time.sleep(max(retry_after, 2**attempt))
 
 
 def _client_for(address: httpx.URL, headers: dict[str, str]) -> httpx.Client:
@@ -56,7 +56,7 @@ def _client_for(address: httpx.URL, headers: dict[str, str]) -> httpx.Client:
     )
 
 
-class Api:
+class ApiClient:
     """A client for one service's REST API, which retries, paginates, and keeps the token out of error messages."""
 
     def __init__(self, service: str, address: httpx.URL, token: str, headers: dict[str, str]) -> None:
@@ -121,32 +121,36 @@ class Api:
         self, send: Callable[[], httpx.Response], deadline: float, may_repeat: bool = True
     ) -> httpx.Response:
         """Call `send` until it succeeds, retrying after network errors, server errors and rate limits."""
-        for attempt in range(ATTEMPTS):
+        for attempt in range(MAX_ATTEMPTS):
             try:
-                response = within(deadline, send)
+                response = run_with_deadline(deadline, send)
             except (httpx.HTTPError, socksio.SOCKSError, TimeoutError) as error:
-                if reason := distrust(error):
+                if reason := certificate_problem(error):
                     raise DeliveryError(f"Nothing was sent to {self._address.host}: {reason}") from None
                 cause = self._redacted(f"{self._address.host} did not answer ({type(error).__name__}: {error})")
-                failure = Unsure(cause, may_be_running=isinstance(error, httpx.TimeoutException | TimeoutError))
-                had_no_effect = isinstance(error, NEVER_ARRIVED)
+                failure = UncertainOutcome(
+                    cause, may_be_running=isinstance(error, httpx.TimeoutException | TimeoutError)
+                )
+                had_no_effect = isinstance(error, CONNECTION_ERRORS)
             else:
                 if response.is_success:
                     return response
                 cause = self._redacted(f"{self._service} answered {response.status_code}: {_error_message(response)}")
                 had_no_effect = _is_rate_limit(response)
                 if not had_no_effect and not response.is_server_error:
-                    raise Refused(cause + ".", response.status_code)
-                failure = Unsure(cause, _retry_after(response))
-            if failure.wait > LONGEST_WAIT:
+                    raise RequestRefused(cause + ".", response.status_code)
+                failure = UncertainOutcome(cause, _retry_after(response))
+            if failure.wait > MAX_RETRY_WAIT:
                 raise DeliveryError(
                     f"{failure}. It asks for a wait of {failure.wait:.0f} seconds; run this again then."
                 )
             if not (may_repeat or had_no_effect):
                 raise failure
-            if attempt + 1 < ATTEMPTS:
-                pause(attempt, failure.wait)
-        raise DeliveryError(f"{failure}. Gave up after {ATTEMPTS} tries; check the address, or run this again later.")
+            if attempt + 1 < MAX_ATTEMPTS:
+                back_off(attempt, failure.wait)
+        raise DeliveryError(
+            f"{failure}. Gave up after {MAX_ATTEMPTS} tries; check the address, or run this again later."
+        )
 
     def _send_following_redirects(self, method: str, url: httpx.URL, content: dict[str, Any]) -> httpx.Response:
         """Send one request, and follow redirects on the same host only, which a renamed repository gives."""

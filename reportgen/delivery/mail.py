@@ -12,13 +12,13 @@ from pathlib import Path
 
 from reportgen import outputs, pango
 from reportgen.delivery.network import ascii_domain
-from reportgen.delivery.smtp import PREFIX, Server
+from reportgen.delivery.smtp import ENV_PREFIX, SmtpServer
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.options import EmailOptions
-from reportgen.renderers.email import letter
+from reportgen.renderers.email import email_body
 from reportgen.renderers.formats import Workers, render
-from reportgen.report.checks import who_failed
+from reportgen.report.checks import models_failing_gate
 from reportgen.results.overviews import Document
 
 # An unquoted initial, as in John Q. Public, is "obsolete" but valid. A mailbox may be in any script (RFC 6532).
@@ -52,7 +52,7 @@ def _parse_address_list(text: str) -> list[Address] | None:
     return parsed if is_complete and all(isinstance(defect, HARMLESS_DEFECTS) for defect in header.defects) else None
 
 
-def deliver(
+def deliver_email(
     results: Document,
     options: EmailOptions,
     environment: Mapping[str, str],
@@ -68,11 +68,11 @@ def deliver(
     senders = parse_addresses([options.from_ or _default_sender(environment)], "--from")
     server = None
     if not options.save:
-        server = Server.from_environment(environment)
+        server = SmtpServer.from_environment(environment)
         if not to + cc + bcc:
             raise InputError("There is nobody to send to. Give an address with --to.")
         if len(senders) != 1:
-            raise InputError(f"Give the sender's one address with --from, or set {PREFIX}FROM.")
+            raise InputError(f"Give the sender's one address with --from, or set {ENV_PREFIX}FROM.")
     if not options.no_pdf:
         pango.check_installed()
 
@@ -102,13 +102,13 @@ def deliver(
 
 
 def _default_sender(environment: Mapping[str, str]) -> str:
-    login = environment.get(PREFIX + "USER", "")
-    return environment.get(PREFIX + "FROM") or (login if "@" in login else "")
+    login = environment.get(ENV_PREFIX + "USER", "")
+    return environment.get(ENV_PREFIX + "FROM") or (login if "@" in login else "")
 
 
 def _default_subject(results: Document) -> str:
     subject = f"{results.title}: {results.verdict.headline.removesuffix('.')}"
-    return f"{subject} (gate not passed by {who})" if (who := who_failed(results)) else subject
+    return f"{subject} (gate not passed by {who})" if (who := models_failing_gate(results)) else subject
 
 
 def _add_content(
@@ -122,7 +122,7 @@ def _add_content(
     if options.attach_html:
         suffixes.append(".html")
     attachments = render(results, suffixes, templates, workers)
-    body = letter(results, options.message, templates, has_attachment=bool(attachments))
+    body = email_body(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")
     message.add_alternative(body.html, subtype="html", cte="quoted-printable")
     page = list(message.iter_parts())[-1]

@@ -19,7 +19,7 @@ from reportgen.errors import InputError
 T = TypeVar("T")
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
+def run_with_deadline(seconds: float, work: Callable[[], T]) -> T:
     """Return the result of `work`, or raise `TimeoutError` if it takes longer than `seconds` in all.
 
     A socket's timeout is for each read, so a server that drips would never meet it. On `TimeoutError` the work goes on
@@ -60,7 +60,7 @@ def tls_context() -> ssl.SSLContext:
     return context
 
 
-def distrust(error: BaseException | None) -> str | None:
+def certificate_problem(error: BaseException | None) -> str | None:
     """Return an explanation if an untrusted TLS certificate caused this error, and otherwise None."""
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__

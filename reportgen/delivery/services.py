@@ -6,22 +6,24 @@ from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote
 
-from reportgen.delivery.events import request_of_run
-from reportgen.delivery.http import Api, Refused
-from reportgen.delivery.target import Repository, Target, github_target, gitlab_target
+from reportgen.delivery.events import pull_request_of_run
+from reportgen.delivery.http import ApiClient, RequestRefused
+from reportgen.delivery.target import CommentTarget, Repository, github_target, gitlab_target
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
 
 
-def github_api(repository: Repository) -> Api:
+def github_api(repository: Repository) -> ApiClient:
     """Return a client for GitHub's API that carries the repository's token."""
     headers = {"Authorization": f"Bearer {repository.token}", "Accept": "application/vnd.github+json"}
-    return Api("GitHub", repository.address, repository.token, headers)
+    return ApiClient("GitHub", repository.api_url, repository.token, headers)
 
 
-def gitlab_api(project: Repository) -> Api:
+def gitlab_api(project: Repository) -> ApiClient:
     """Return a client for GitLab's API that carries the project's token, if there is one."""
-    return Api("GitLab", project.address, project.token, {"PRIVATE-TOKEN": project.token} if project.token else {})
+    return ApiClient(
+        "GitLab", project.api_url, project.token, {"PRIVATE-TOKEN": project.token} if project.token else {}
+    )
 
 
 def gitlab_path(project: Repository) -> str:
@@ -29,14 +31,14 @@ def gitlab_path(project: Repository) -> str:
     return f"/projects/{quote(unquote(project.repo), safe='')}"
 
 
-class Service(ABC):
+class CommentService(ABC):
     """A code host's API for the comments on one pull or merge request."""
 
     size_limit: ClassVar[int]
     edit_method: ClassVar[str]
     remedies: ClassVar[dict[int, str]]  # by HTTP status
-    api: Api
-    target: Target
+    api: ApiClient
+    target: CommentTarget
     listing_query: ClassVar[str] = "?per_page=100"
 
     @abstractmethod
@@ -44,15 +46,15 @@ class Service(ABC):
 
     @property
     @abstractmethod
-    def comments(self) -> str:
+    def comments_path(self) -> str:
         """The API path that lists and creates the request's comments."""
 
     @abstractmethod
-    def head(self) -> str:
+    def head_commit(self) -> str:
         """Return the hash of the request's latest commit."""
 
     @abstractmethod
-    def own_login(self) -> str:
+    def token_login(self) -> str:
         """Return the login that the token posts as."""
 
     @abstractmethod
@@ -75,7 +77,7 @@ class Service(ABC):
         return None
 
 
-class GitHub(Service):
+class GitHub(CommentService):
     """The comments on a GitHub pull request."""
 
     size_limit = 65_536
@@ -95,20 +97,20 @@ class GitHub(Service):
         self.api = github_api(self.target)
 
     @property
-    def comments(self) -> str:
+    def comments_path(self) -> str:
         return f"/repos/{self.target.repo}/issues/{self.target.number}/comments"
 
     def find_request(self, claimed: str | None) -> None:
         if run := self.target.run:
-            self.target = replace(self.target, number=request_of_run(self.api, self.target.repo, run, claimed))
+            self.target = replace(self.target, number=pull_request_of_run(self.api, self.target.repo, run, claimed))
 
-    def head(self) -> str:
+    def head_commit(self) -> str:
         return str(self.api.call("GET", f"/repos/{self.target.repo}/pulls/{self.target.number}")["head"]["sha"])
 
-    def own_login(self) -> str:
+    def token_login(self) -> str:
         try:
             return str(self.api.call("GET", "/user")["login"])
-        except Refused as refusal:
+        except RequestRefused as refusal:
             if refusal.status == 403:  # a workflow's own token is no user
                 return "github-actions[bot]"
             raise
@@ -123,7 +125,7 @@ class GitHub(Service):
         return comment.get("html_url") or f"{self.target.repo}#{self.target.number}"
 
 
-class GitLab(Service):
+class GitLab(CommentService):
     """The comments, which GitLab calls notes, on a merge request."""
 
     size_limit = 1_000_000
@@ -140,20 +142,20 @@ class GitLab(Service):
         self.api, self._project = gitlab_api(self.target), gitlab_path(self.target)
 
     @property
-    def comments(self) -> str:
+    def comments_path(self) -> str:
         return f"{self._project}/merge_requests/{self.target.number}/notes"
 
-    def head(self) -> str:
+    def head_commit(self) -> str:
         return str(self.api.call("GET", f"{self._project}/merge_requests/{self.target.number}")["sha"])
 
-    def own_login(self) -> str:
+    def token_login(self) -> str:
         return str(self.api.call("GET", "/user")["username"])
 
     def author_of(self, comment: dict[str, Any]) -> str | None:
         return None if comment.get("system") else (comment.get("author") or {}).get("username")
 
     def path_of(self, comment: dict[str, Any]) -> str:
-        return f"{self.comments}/{int(comment['id'])}"
+        return f"{self.comments_path}/{int(comment['id'])}"
 
     def address_of(self, comment: dict[str, Any]) -> str:
         return f"{self.target.repo}!{self.target.number}, note {comment['id']}"
@@ -164,7 +166,7 @@ class GitLab(Service):
         )
 
 
-def service_for(options: CommentOptions, environment: Mapping[str, str]) -> type[Service]:
+def service_for(options: CommentOptions, environment: Mapping[str, str]) -> type[CommentService]:
     """Return the class for GitHub or GitLab: by --service, else by the CI that this runs in, else by the token set."""
     if options.service:
         return GitLab if options.service == "gitlab" else GitHub

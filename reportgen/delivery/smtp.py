@@ -10,15 +10,15 @@ from email.message import EmailMessage
 from functools import partial
 from typing import Any
 
-from reportgen.delivery.network import ascii_domain, distrust, tls_context, within
+from reportgen.delivery.network import ascii_domain, certificate_problem, run_with_deadline, tls_context
 from reportgen.errors import DeliveryError, InputError
 from reportgen.formatting import listing
 
-PREFIX = "REPORTGEN_SMTP_"
+ENV_PREFIX = "REPORTGEN_SMTP_"
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
 TIMEOUT = 60  # seconds of silence
 DEADLINE = 600  # seconds to connect, and again to hand over the mail
-LONGEST_COMMAND = 512  # bytes, with the line's end (RFC 5321)
+MAX_COMMAND_BYTES = 512  # bytes, with the line's end (RFC 5321)
 
 
 class _Connection(smtplib.SMTP):
@@ -45,7 +45,7 @@ class _TlsConnection(_Connection, smtplib.SMTP_SSL):
 
 
 @dataclass(frozen=True)
-class Server:
+class SmtpServer:
     """An SMTP server's address, security and login."""
 
     host: str
@@ -56,25 +56,25 @@ class Server:
     token: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str]) -> "Server":
+    def from_environment(cls, environment: Mapping[str, str]) -> "SmtpServer":
         """Read the settings from the REPORTGEN_SMTP_ variables, and refuse any that are incomplete or unsafe."""
         host, port, security, user, token = (
-            environment.get(PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER", "TOKEN")
+            environment.get(ENV_PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER", "TOKEN")
         )
-        security, password = security.lower() or "starttls", environment.get(PREFIX + "PASSWORD", "")
+        security, password = security.lower() or "starttls", environment.get(ENV_PREFIX + "PASSWORD", "")
         if not host:
-            raise InputError(f"{PREFIX}HOST is not set. Set it to your mail server, or write a draft with --save.")
+            raise InputError(f"{ENV_PREFIX}HOST is not set. Set it to your mail server, or write a draft with --save.")
         if security not in PORTS:
-            raise InputError(f"{PREFIX}SECURITY should be starttls, tls or none.")
+            raise InputError(f"{ENV_PREFIX}SECURITY should be starttls, tls or none.")
         if port and not (port.isdecimal() and 0 < int(port) < 65536):
-            raise InputError(f"{PREFIX}PORT should be a port number, such as 587.")
+            raise InputError(f"{ENV_PREFIX}PORT should be a port number, such as 587.")
         if (password or token) and security == "none":
             raise InputError(
                 f"Secrets are never sent in plain text. Unset the password or token, "
-                f"or set {PREFIX}SECURITY to starttls or tls."
+                f"or set {ENV_PREFIX}SECURITY to starttls or tls."
             )
         if bool(user) != bool(password or token):
-            raise InputError(f"To log in, set {PREFIX}USER and also {PREFIX}PASSWORD or {PREFIX}TOKEN.")
+            raise InputError(f"To log in, set {ENV_PREFIX}USER and also {ENV_PREFIX}PASSWORD or {ENV_PREFIX}TOKEN.")
         return cls(host, int(port or PORTS[security]), security, user, password, token)
 
     def send(self, message: EmailMessage, sender: str, recipients: list[str]) -> None:
@@ -84,10 +84,10 @@ class Server:
         """
         connection = None
         try:
-            connection = within(DEADLINE, self._connect)
-            refused = within(DEADLINE, partial(self._transmit, connection, message, sender, recipients))
+            connection = run_with_deadline(DEADLINE, self._connect)
+            refused = run_with_deadline(DEADLINE, partial(self._transmit, connection, message, sender, recipients))
             with contextlib.suppress(OSError):  # the mail is accepted, however the server hangs up
-                within(TIMEOUT, connection.quit)
+                run_with_deadline(TIMEOUT, connection.quit)
         except smtplib.SMTPRecipientsRefused as error:
             raise self._refused_recipients_error(error.recipients, []) from None
         except (OSError, UnicodeError) as error:  # smtplib's and ssl's errors are OSErrors too
@@ -123,7 +123,7 @@ class Server:
             if not connection.has_extn("starttls"):
                 raise DeliveryError(
                     f"{self.host}:{self.port} does not offer STARTTLS, so nothing was sent. Check the port; for a "
-                    f"relay that you trust and that needs no login, set {PREFIX}SECURITY=none."
+                    f"relay that you trust and that needs no login, set {ENV_PREFIX}SECURITY=none."
                 )
             connection.starttls(context=tls_context())
             connection.ehlo()
@@ -167,7 +167,7 @@ class Server:
 
 def _fits_command(mechanism: str, response: str) -> bool:
     """Return whether an AUTH command with this initial response is within SMTP's limit on a line."""
-    return len(f"AUTH {mechanism} {_base64(response)}\r\n") <= LONGEST_COMMAND
+    return len(f"AUTH {mechanism} {_base64(response)}\r\n") <= MAX_COMMAND_BYTES
 
 
 def _authenticate(connection: smtplib.SMTP, mechanism: str, response: str) -> None:
@@ -189,17 +189,17 @@ def _authenticate(connection: smtplib.SMTP, mechanism: str, response: str) -> No
 
 def _explain(error: Exception) -> str:
     """Return why sending failed, in words, with what to check."""
-    if reason := distrust(error):
+    if reason := certificate_problem(error):
         return reason
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return (
             f"the login was refused ({error.smtp_code} {_text(error.smtp_error)}). "
-            f"Check {PREFIX}USER and the password. "
-            f"Gmail needs an app password, and Microsoft 365 an OAuth token in {PREFIX}TOKEN."
+            f"Check {ENV_PREFIX}USER and the password. "
+            f"Gmail needs an app password, and Microsoft 365 an OAuth token in {ENV_PREFIX}TOKEN."
         )
     if isinstance(error, smtplib.SMTPResponseException):
         return f"the server answered {error.smtp_code} {_text(error.smtp_error)}."
-    return f"{str(error).rstrip('.')}. Check {PREFIX}HOST, {PREFIX}PORT and {PREFIX}SECURITY."
+    return f"{str(error).rstrip('.')}. Check {ENV_PREFIX}HOST, {ENV_PREFIX}PORT and {ENV_PREFIX}SECURITY."
 
 
 def _text(reply: bytes | str) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from reportgen.delivery.events import own_request, read_event
-from reportgen.errors import InputError, setting
+from reportgen.delivery.events import current_pull_request, read_event
+from reportgen.errors import InputError, option_with_value
 from reportgen.options import CommentOptions
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -18,13 +18,13 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class Repository:
     """A GitHub repository or GitLab project, with the API's URL and the token for it."""
 
-    address: httpx.URL  # of the API
+    api_url: httpx.URL  # of the API
     repo: str
     token: str = field(repr=False)
 
 
 @dataclass(frozen=True)
-class Target(Repository):
+class CommentTarget(Repository):
     """The pull or merge request to comment on, in its repository."""
 
     number: str  # empty where it must be found from `run`
@@ -36,19 +36,19 @@ def github_repository(options: CommentOptions, environment: Mapping[str, str]) -
     """Return the GitHub repository that the options or the environment name, with its token."""
     repo = options.repo or environment.get("GITHUB_REPOSITORY", "")
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*", repo):
-        raise InputError(f"The repository is not known. Name it, as in {setting('--repo', 'owner/name')}.")
+        raise InputError(f"The repository is not known. Name it, as in {option_with_value('--repo', 'owner/name')}.")
     token = _token(
         environment, "GITHUB_TOKEN", "In a workflow, give the step `env: GITHUB_TOKEN: ${{ github.token }}`."
     )
     return Repository(_api_url(options, environment.get("GITHUB_API_URL") or "https://api.github.com"), repo, token)
 
 
-def github_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+def github_target(options: CommentOptions, environment: Mapping[str, str]) -> CommentTarget:
     """Return the pull request to comment on. In a workflow_run workflow, its number is still to be looked up."""
     repository = github_repository(options, environment)
     run = None if options.pr else read_event(environment).get("workflow_run")
-    number = "" if run else _request_number(options.pr or own_request(environment), "a pull_request workflow")
-    return Target(repository.address, repository.repo, repository.token, number, options.author, run)
+    number = "" if run else _request_number(options.pr or current_pull_request(environment), "a pull_request workflow")
+    return CommentTarget(repository.api_url, repository.repo, repository.token, number, options.author, run)
 
 
 def gitlab_project(options: CommentOptions, environment: Mapping[str, str], needs_token: bool = True) -> Repository:
@@ -61,11 +61,11 @@ def gitlab_project(options: CommentOptions, environment: Mapping[str, str], need
     return Repository(_api_url(options, environment.get("CI_API_V4_URL") or "https://gitlab.com/api/v4"), repo, token)
 
 
-def gitlab_target(options: CommentOptions, environment: Mapping[str, str]) -> Target:
+def gitlab_target(options: CommentOptions, environment: Mapping[str, str]) -> CommentTarget:
     """Return the merge request to comment on."""
     project = gitlab_project(options, environment)
     number = _request_number(options.pr or environment.get("CI_MERGE_REQUEST_IID"), "a merge request pipeline")
-    return Target(project.address, project.repo, project.token, number, options.author)
+    return CommentTarget(project.api_url, project.repo, project.token, number, options.author)
 
 
 def _token(environment: Mapping[str, str], name: str, hint: str) -> str:

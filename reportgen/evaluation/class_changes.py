@@ -10,7 +10,7 @@ from scipy import special
 
 from reportgen.arrays import Codes, Floats
 from reportgen.evaluation.evaluation import Evaluation
-from reportgen.evaluation.measurements import Measured, Measurements, evaluate, evaluate_sample
+from reportgen.evaluation.measurements import MeasuredModel, Measurements, evaluate, evaluate_sample
 from reportgen.results.decision import BetterAsGrades, Drop
 from reportgen.results.records import MIN_TESTED_CASES, SIGNIFICANCE, ClassChange
 from reportgen.statistics.differences import Difference, holm
@@ -33,14 +33,14 @@ class ClassChanges(Struct, frozen=True):
     clear: list[ClassChange] = []
 
 
-def class_changes(trial: Evaluation, reference: str, models: list[str], has_baseline: bool) -> ClassChanges:
+def class_changes(evaluation: Evaluation, reference: str, models: list[str], has_baseline: bool) -> ClassChanges:
     """Compare the first few models with the reference on each class. Without a baseline, only labels are compared."""
-    measurements, task = trial.measurements, trial.measurements.task
-    names = [name for name in dict.fromkeys([reference, *models]) if measurements.models[name].answers][:MAX_MODELS]
+    measurements, task = evaluation.measurements, evaluation.measurements.task
+    names = [name for name in dict.fromkeys([reference, *models]) if measurements.models[name].predictions][:MAX_MODELS]
     is_wanted = task.compares_each_class(has_baseline) and measurements.is_paired
     if not is_wanted or len(names) < 2 or names[0] != reference:
         return ClassChanges()
-    (sample,) = _labels_only(trial.test_set.samples, names)
+    (sample,) = _labels_only(evaluation.test_set.samples, names)
     rows, codes = task.rows_by_class(sample), _testable_classes(measurements)
     differences: dict[tuple[str, int], Difference] = {}
     for code in codes:
@@ -62,11 +62,11 @@ class CollapseTest(Struct, frozen=True):
     candidates: int
     exempt: Collection[int]  # classes that have a margin of their own
 
-    def drops(self, trial: Evaluation, name: str) -> list[Drop]:
+    def drops(self, evaluation: Evaluation, name: str) -> list[Drop]:
         """Return the model's collapsed classes, the largest fall first."""
-        measurements, task = trial.measurements, trial.measurements.task
+        measurements, task = evaluation.measurements, evaluation.measurements.task
         old, new = measurements.models[self.baseline], measurements.models[name]
-        if not (old.answers and new.answers):
+        if not (old.predictions and new.predictions):
             return []
         before, after = _by_class(task, old), _by_class(task, new)
         occurring = np.flatnonzero(measurements.class_totals).tolist()
@@ -75,7 +75,7 @@ class CollapseTest(Struct, frozen=True):
         suspects = [code for code in codes if before[code] - after[code] > min(COLLAPSE_MARGIN, before[code] / 2)]
         if not suspects:
             return []
-        samples = _labels_only(trial.test_set.samples, [self.baseline, name])
+        samples = _labels_only(evaluation.test_set.samples, [self.baseline, name])
         rows = [task.rows_by_class(sample) for sample in samples]
         drops = []
         for code in sorted(suspects, key=lambda code: after[code] - before[code]):
@@ -93,13 +93,13 @@ class CollapseTest(Struct, frozen=True):
         gap = one_class.difference(key, name, self.baseline)
         if gap.value >= 0 or gap.p * tests >= SIGNIFICANCE or not gap.interval:
             return False
-        dof = max(gap.spread.dof, 1) if gap.spread else math.inf
+        dof = max(gap.standard_error.dof, 1) if gap.standard_error else math.inf
         usual, strict = (-special.stdtrit(dof, SIGNIFICANCE / 2 / family) for family in (1, tests))
         if gap.value + (gap.interval[1] - gap.value) * strict / usual < -COLLAPSE_MARGIN:
             return True
         new, old = (one_class.models[model].measurement(key) for model in (name, self.baseline))
-        new_variance, old_variance = new.spread.error**2, old.spread.error**2
-        gap_variance = gap.spread.error**2 if gap.spread else new_variance + old_variance
+        new_variance, old_variance = new.standard_error.error**2, old.standard_error.error**2
+        gap_variance = gap.standard_error.error**2 if gap.standard_error else new_variance + old_variance
         # The variance of new - old / 2, with their covariance taken from that of their difference.
         variance = max(gap_variance / 2 + new_variance / 2 - old_variance / 4, gap_variance / 4)
         return bool(new.value - old.value / 2 + strict * math.sqrt(variance) < 0)
@@ -110,10 +110,10 @@ def _testable_classes(measurements: Measurements) -> list[int]:
     return codes
 
 
-def _by_class(task: Task, model: Measured) -> Floats:
+def _by_class(task: Task, model: MeasuredModel) -> Floats:
     """Return each class's recall, or each label's F1, as a mean over the model's runs."""
     metric = task.class_metrics()[task.class_key]
-    values: Floats = np.mean([metric.of(answers.one_vs_rest()) for answers in model.answers], axis=0)
+    values: Floats = np.mean([metric.from_counts(answers.one_vs_rest()) for answers in model.predictions], axis=0)
     return values
 
 
@@ -143,20 +143,22 @@ def _measure_one_class(task: Task, code: int, parts: list[tuple[Sample, Codes]])
     return evaluate_sample(ONE_CLASS, samples[0], parts[0][0].fold_counts, metrics, in_depth=False, compared=key)
 
 
-def better_as_grades(trial: Evaluation, name: str) -> BetterAsGrades | None:
+def better_as_grades(evaluation: Evaluation, name: str) -> BetterAsGrades | None:
     """Return the rival that would clearly beat this model if the classes, which look like grades, were ordered."""
-    measurements, ordered = trial.measurements, as_ordinal(trial.measurements.task)
-    if not (ordered and len(measurements.models) > 1 and measurements.models[name].answers):
+    measurements, ordered = evaluation.measurements, as_ordinal(evaluation.measurements.task)
+    if not (ordered and len(measurements.models) > 1 and measurements.models[name].predictions):
         return None
     metric = ordered.metrics(None)[KAPPA]
     rough = {
-        model.name: math.fsum(map(metric.of_answers, model.answers)) / len(model.answers)
+        model.name: math.fsum(map(metric.from_predictions, model.predictions)) / len(model.predictions)
         for model in measurements.models.values()
-        if model.answers
+        if model.predictions
     }
     if not (ahead := [rival for rival, kappa in rough.items() if kappa > rough[name]]):
         return None
-    as_grades = evaluate(ordered, _labels_only(trial.test_set.samples, [name, *ahead]), {KAPPA: metric}, in_depth=False)
+    as_grades = evaluate(
+        ordered, _labels_only(evaluation.test_set.samples, [name, *ahead]), {KAPPA: metric}, in_depth=False
+    )
     kappas = as_grades.values(KAPPA)
     for rival in kappas:
         gap = as_grades.difference(KAPPA, rival, name) if rival != name and name in kappas else None

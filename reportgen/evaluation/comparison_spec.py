@@ -10,28 +10,30 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats, Mask
-from reportgen.errors import InputError, setting, suggestion
-from reportgen.formatting import TIE, counted, exact, quoted
+from reportgen.errors import InputError, did_you_mean, option_with_value
+from reportgen.formatting import TIE_TOLERANCE, counted, exact, quoted
 from reportgen.metrics import keys
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import key_for
-from reportgen.options import VerdictOptions, number
+from reportgen.options import VerdictOptions, parse_number
 from reportgen.results.decision import Relation, Rule
 from reportgen.tasks.task import Task
 
 REQUIRE, MAX_DROP, FAIL_IF_WORSE = "--require", "--max-drop", "--fail-if-worse"
-OPTIONS = {"require": REQUIRE, "max_drop": MAX_DROP, "fail_if_worse": FAIL_IF_WORSE}
+RULE_OPTIONS = {"require": REQUIRE, "max_drop": MAX_DROP, "fail_if_worse": FAIL_IF_WORSE}
 RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 MAX_SHOWN = 8
 
 
-def meets(rule: Rule, values: float | Floats) -> Mask:
+def meets_requirement(rule: Rule, values: float | Floats) -> Mask:
     """Return whether each value meets a requirement.
 
     One that differs from the limit by rounding noise counts as the limit.
     """
-    is_met: Mask = RELATIONS[rule.relation](np.where(np.abs(values - rule.limit) < TIE, rule.limit, values), rule.limit)
+    is_met: Mask = RELATIONS[rule.relation](
+        np.where(np.abs(values - rule.limit) < TIE_TOLERANCE, rule.limit, values), rule.limit
+    )
     return is_met
 
 
@@ -60,7 +62,7 @@ def _requirement(text: str) -> Rule:
         raise InputError(f"--require: '{text}' should look like \"recall>=0.9\", in quotes so that the shell keeps it.")
     key = key_for(match[1].strip(), REQUIRE)
     try:
-        return Rule("require", key, number(match[3]), cast(Relation, match[2]))
+        return Rule("require", key, parse_number(match[3]), cast(Relation, match[2]))
     except ValueError as error:
         raise InputError(f"--require: {error}.") from None
 
@@ -73,7 +75,7 @@ def check_limit(rule: Rule, metric: Metric) -> None:
     low, high = metric.range
     if not metric.is_loss and not (low <= rule.limit <= high if rule.relation else rule.limit < high - low):
         raise InputError(
-            f"{OPTIONS[rule.kind]}: {rule.key} runs from {exact(low)} to {exact(high)}, so {exact(rule.limit)} "
+            f"{RULE_OPTIONS[rule.kind]}: {rule.key} runs from {exact(low)} to {exact(high)}, so {exact(rule.limit)} "
             f"cannot be its limit. For a percentage, write {exact(rule.limit)}%."
         )
 
@@ -103,17 +105,17 @@ class ComparisonSpec(Struct, frozen=True):
         return cls(options, next(iter(deciding), None), rules, shown=tuple(shown))
 
     @property
-    def asked(self) -> list[tuple[str, str]]:
+    def requested_keys(self) -> list[tuple[str, str]]:
         """Each key that was named, with its option."""
         named = [("--metric", self.metric or ""), *(("--show", key) for key in self.shown)]
-        named += [(OPTIONS[rule.kind], rule.key) for rule in self.rules]
+        named += [(RULE_OPTIONS[rule.kind], rule.key) for rule in self.rules]
         return [(option, key) for option, key in named if key]
 
     @property
     def sets_cut_offs(self) -> bool:
         """Whether thresholds must be placed first: by tuning, or for a metric that has a parameter."""
         is_tuned = self.options.tune_for is not None or self.has_validation
-        return is_tuned or any(keys.has_parameter(key) for _, key in self.asked)
+        return is_tuned or any(keys.has_parameter(key) for _, key in self.requested_keys)
 
     @property
     def has_validation(self) -> bool:
@@ -123,7 +125,7 @@ class ComparisonSpec(Struct, frozen=True):
 
     def without_baseline(self) -> "ComparisonSpec":
         """Return a copy with no baseline, in which the rules that need one are noted as skipped."""
-        skipped = [OPTIONS[rule.kind] for rule in self.all_rules("") if rule.needs_baseline]
+        skipped = [RULE_OPTIONS[rule.kind] for rule in self.all_rules("") if rule.needs_baseline]
         options = dataclasses.replace(self.options, baseline=None, max_drop=(), fail_if_worse=False)
         rules = [rule for rule in self.rules if not rule.needs_baseline]
         return replace(self, options=options, rules=rules, skipped=tuple(dict.fromkeys(skipped)))
@@ -145,31 +147,31 @@ class ComparisonSpec(Struct, frozen=True):
     def metrics(self, task: Task) -> dict[str, Metric]:
         """Return the task's metrics and any further ones that were named, and refuse those that do not apply."""
         classes, cost = len(task.classes), self.options.cost
-        further = keys.metrics_among((key for _, key in self.asked), task.name, task.classes)
+        further = keys.metrics_among((key for _, key in self.requested_keys), task.name, task.classes)
         if len(further) > keys.MAX_METRICS:
             raise InputError(
                 f"A report can hold at most {keys.MAX_METRICS} metrics of single classes or with a parameter."
             )
         metrics = task.metrics(cost) | {
-            key: metric if metric.of_class is None else task.for_one_class(metric) for key, metric in further.items()
+            key: metric if metric.class_code is None else task.for_one_class(metric) for key, metric in further.items()
         }
         if cost and "cost" not in metrics:
             raise InputError(
                 "--cost prices the two kinds of error between two classes, "
                 f"and the truth has {counted(classes, task.noun)}."
             )
-        for option, key in self.asked:
+        for option, key in self.requested_keys:
             keys.check_class(key, task.classes, option)
             if key == "cost" and not cost:
-                example = setting("--cost", "fp=1,fn=5")
+                example = option_with_value("--cost", "fp=1,fn=5")
                 raise InputError(f"{option}: the metric 'cost' needs the price of each error, as in {example}.")
             if key not in metrics:
-                raise InputError(f"{option}: {task.why_not(key)}")
+                raise InputError(f"{option}: {task.why_inapplicable(key)}")
         for rule in self.rules:
             check_limit(rule, metrics[rule.key])
         return metrics
 
-    def among(self, names: list[str]) -> "ComparisonSpec":
+    def with_baseline_among(self, names: list[str]) -> "ComparisonSpec":
         """Return the spec with its baseline matched to one of these models, and refuse one that is not there.
 
         The model of the column pred_old is called old, unless --predicted names it.
@@ -185,7 +187,7 @@ class ComparisonSpec(Struct, frozen=True):
         baseline = self.options.baseline
         if baseline and baseline not in names:
             raise InputError(
-                f"--baseline: there is no model '{baseline}'.{suggestion(baseline, names)} "
+                f"--baseline: there is no model '{baseline}'.{did_you_mean(baseline, names)} "
                 f"The models are {quoted(names, 12)}."
             )
         if (self.rules or self.options.fail_if_worse) and names == [baseline]:

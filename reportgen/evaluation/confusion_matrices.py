@@ -7,16 +7,25 @@ import numpy as np
 
 from reportgen.arrays import Codes, Floats, renumber, sums_by
 from reportgen.metrics.contingency_table import Predictions
-from reportgen.results.base import cases
-from reportgen.results.records import Cell, ClassChange, LabelMatrices, Matrix, MatrixChange, Model, hardest, surest
+from reportgen.results.base import as_count
+from reportgen.results.records import (
+    Cell,
+    ClassChange,
+    LabelMatrices,
+    Matrix,
+    MatrixChange,
+    Model,
+    clearest_changes,
+    hardest_classes,
+)
 
 MAX_DENSE_CLASSES = 100
 MAX_MATRIX_CHANGES = 2
 MAX_CHANGED_CLASSES = 12
-SHORT_LIST = 10
+MAX_LISTED = 10
 
 
-def matrix_of(runs: list[Predictions]) -> Matrix:
+def mean_confusion_matrix(runs: list[Predictions]) -> Matrix:
     """Return the confusion matrix of a mean run, which adds up to the test set."""
     cells, height = runs[0].cells, runs[0].cells.classes
     width = min(max(height, *(int(run.predicted.max()) + 1 for run in runs)), height + 1)
@@ -29,9 +38,9 @@ def matrix_of(runs: list[Predictions]) -> Matrix:
     (actual, predicted), counts = np.divmod(occupied, width), sums / len(runs)
 
     listed: list[Cell] = list(zip(actual.tolist(), predicted.tolist(), _as_counts(counts), strict=True))
-    confusions = sorted((cell for cell in listed if cell[0] != cell[1]), key=lambda cell: -cell[2])[:SHORT_LIST]
+    confusions = sorted((cell for cell in listed if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MAX_LISTED]
     by_actual, by_predicted = sums_by(actual, sums, height), sums_by(predicted, sums, width)
-    totals = _as_counts(by_actual / len(runs)), _as_counts(by_predicted / len(runs)), cases(sums.sum() / len(runs))
+    totals = _as_counts(by_actual / len(runs)), _as_counts(by_predicted / len(runs)), as_count(sums.sum() / len(runs))
     if height > MAX_DENSE_CLASSES:
         return Matrix(*totals, confusions, cells=listed)
     dense = sums_by(occupied, counts, height * width).reshape(height, width)
@@ -48,12 +57,12 @@ def _totals(keys: Codes, mass: Floats | None, size: int) -> tuple[Codes, Floats]
 
 def label_matrices(runs: list[Predictions]) -> LabelMatrices:
     """Return each label's confusion counts in a mean run, with the commonest swaps of one label for another."""
-    from reportgen.tasks.label_sets import swaps
+    from reportgen.tasks.label_sets import label_swaps
 
     tables = [run.one_vs_rest() for run in runs]
     counts = np.mean([(table.tp, table.fp, table.fn, table.tn) for table in tables], axis=0)
-    missed, added, together = swaps(runs)
-    commonest = np.lexsort((added, missed, -together.round(9)))[:SHORT_LIST]
+    missed, added, together = label_swaps(runs)
+    commonest = np.lexsort((added, missed, -together.round(9)))[:MAX_LISTED]
     pairs = zip(missed[commonest].tolist(), added[commonest].tolist(), _as_counts(together[commonest]), strict=True)
     tp, fp, fn, tn = map(_as_counts, counts)
     return LabelMatrices(tp, fp, fn, tn, list(pairs))
@@ -61,13 +70,13 @@ def label_matrices(runs: list[Predictions]) -> LabelMatrices:
 
 def worst_classes(model: Model, sizes: Floats, key: str) -> list[int]:
     """Return the codes of the few classes with the lowest value of this metric, the worst first."""
-    return hardest(model, key, sizes.tolist())[:SHORT_LIST]
+    return hardest_classes(model, key, sizes.tolist())[:MAX_LISTED]
 
 
-def changes_from(reference: Model, ranked: list[Model], clear: Sequence[ClassChange] = ()) -> list[MatrixChange]:
+def matrix_changes_from(reference: Model, ranked: list[Model], clear: Sequence[ClassChange] = ()) -> list[MatrixChange]:
     """Return how the confusion matrices of the best other models differ from the reference's."""
     rivals = [model for model in ranked if model is not reference][:MAX_MATRIX_CHANGES]
-    return [change for model in rivals if (change := _change(reference, model, surest(clear)))]
+    return [change for model in rivals if (change := _change(reference, model, clearest_changes(clear)))]
 
 
 def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixChange | None:
@@ -95,10 +104,10 @@ def _change(reference: Model, model: Model, clear: list[ClassChange]) -> MatrixC
     return MatrixChange(
         model.name,
         shown,
-        [[cases(round(change[actual, predicted], 9)) for predicted in columns] for actual in shown],
+        [[as_count(round(change[actual, predicted], 9)) for predicted in columns] for actual in shown],
         moves,
     )
 
 
 def _as_counts(counts: Floats) -> list[int | float]:
-    return [cases(number) for number in counts.tolist()]
+    return [as_count(number) for number in counts.tolist()]

@@ -9,24 +9,24 @@ from msgspec.structs import replace
 from reportgen import progress
 from reportgen.arrays import rows_by_code
 from reportgen.errors import InputError
-from reportgen.evaluation.per_run import Depth, examine
+from reportgen.evaluation.per_run import Depth, measure_runs
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.statistics import retraining
 from reportgen.statistics.sampling_design import SamplingDesign
-from reportgen.tasks.summaries import Details
+from reportgen.tasks.summaries import ScoreDetails
 from reportgen.tasks.task import Task
 from reportgen.testset import Run, Sample
 
-MIN_ROWS = 10
-MIN_OF_A_CLASS = 5
+MIN_FOLD_ROWS = 10
+MIN_CLASS_SIZE = 5
 
 
 class Fold(Struct, frozen=True):
     """One model's metrics, curves and per-class scores in one fold."""
 
     values: dict[str, float]
-    details: Details
+    details: ScoreDetails
 
 
 class Folds(Struct, frozen=True):
@@ -43,9 +43,9 @@ class Folds(Struct, frozen=True):
         return sum(self.counts) / len(self.counts)
 
     @property
-    def overlap(self) -> float:
+    def variance_inflation(self) -> float:
         """The factor by which the variance grows because the folds' training sets overlap."""
-        return retraining.overlap(self.per_repeat, self.is_leave_one_out)
+        return retraining.fold_variance_inflation(self.per_repeat, self.is_leave_one_out)
 
     def share_a_cut_off(self, metric: Metric) -> bool:
         """Return whether the metric is read at one threshold for all the folds, so that pooled counts give it."""
@@ -85,13 +85,13 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
     by_model: dict[str, list[Fold]] = {run.name: [] for run in sample.runs}
     folds = Folds(counts, by_model, has_set_cut_offs(sample.runs), sample.is_leave_one_out)
     min_rows, min_class_size = _smallest_fold(task, sample, counts)
-    if min_rows < MIN_ROWS:
+    if min_rows < MIN_FOLD_ROWS:
         return folds
-    has_classes = min_class_size >= MIN_OF_A_CLASS
+    has_classes = min_class_size >= MIN_CLASS_SIZE
     usable = {key: metric for key, metric in metrics.items() if has_classes or not metric.needs_each_class}
-    tick = progress.counting("Folds" if in_depth else "", sum(counts))
+    tick = progress.start_counter("Folds" if in_depth else "", sum(counts))
     for part in _each_fold(sample, counts):
-        _, run_results = examine(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
+        _, run_results = measure_runs(task, part, usable, Depth.CURVES if in_depth and has_classes else Depth.METRICS)
         for name, (run,) in run_results.items():
             by_model[name].append(Fold(run.values, run.details))
         tick()
@@ -120,5 +120,5 @@ def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float
 def _each_fold(sample: Sample, counts: list[int]) -> Iterator[Sample]:
     assert sample.folds is not None
     for repeat, (fold, count) in enumerate(zip(sample.folds, counts, strict=True)):
-        whole = replace(sample, runs=[model.runs[repeat] for model in sample.entrants], folds=None)
+        whole = replace(sample, runs=[model.runs[repeat] for model in sample.models], folds=None)
         yield from map(whole.take, rows_by_code(fold, count))

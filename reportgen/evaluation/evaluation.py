@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Floats, Mask
 from reportgen.evaluation.measurements import Measurements, evaluate
 from reportgen.evaluation.slices import partition
-from reportgen.evaluation.slices.partition import Subset
+from reportgen.evaluation.slices.partition import SliceRows
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.parallel import in_parallel
 from reportgen.tasks.task import Task
-from reportgen.testset import Run, Sample, TestSet, Whole
+from reportgen.testset import AllRows, Run, Sample, TestSet
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class Evaluation(Struct, frozen=True):
 
     test_set: TestSet
     measurements: Measurements
-    parts: list[Subset]
+    slices: list[SliceRows]
     counted_wrong: float = 0  # cases that the model being judged leaves out
 
     @property
@@ -34,16 +34,16 @@ class Evaluation(Struct, frozen=True):
         return self.measurements.cells.design.rows
 
     def in_slices(
-        self, key: str, columns: Collection[str], look: Callable[[Measurements], T], with_withheld: bool
-    ) -> list[tuple[Subset, T]]:
+        self, key: str, columns: Collection[str], summarise: Callable[[Measurements], T], with_withheld: bool
+    ) -> list[tuple[SliceRows, T]]:
         """Measure one metric in each slice of these columns, and return each slice with what `summarise` gives.
 
         The measurements hold a copy of the rows, and are not kept.
         """
         task, samples, metrics = self.measurements.task, self.test_set.samples, {key: self.measurements.metrics[key]}
-        parts = [part for part in self.parts if part.column in columns and (with_withheld or not part.is_withheld)]
+        parts = [part for part in self.slices if part.column in columns and (with_withheld or not part.is_withheld)]
         summaries = in_parallel(
-            lambda part: look(evaluate(task, samples, metrics, part)),
+            lambda part: summarise(evaluate(task, samples, metrics, part)),
             parts,
             len(samples[0].actual),
             "The gate’s slices",
@@ -75,19 +75,21 @@ class WorstCases(Struct, frozen=True):
         return self._evaluate_worst_case(
             metric,
             [name, baseline],
-            lambda whole: [(whole.lacking if whole.are_dropped else whole.absent).get(baseline)],
+            lambda whole: [(whole.missing if whole.are_dropped else whole.absent).get(baseline)],
         )
 
     def against_rival(self, metric: Metric, name: str, rival: str) -> Evaluation | None:
         """Evaluate a model at its worst beside a rival, on the cases that the rival has."""
 
-        def unused(whole: Whole) -> list[Mask | None]:
+        def unused(whole: AllRows) -> list[Mask | None]:
             return [
-                whole.lacking.get(rival) if whole.are_dropped else self._newer_rows(whole, rival),
+                whole.missing.get(rival) if whole.are_dropped else self._newer_rows(whole, rival),
                 self._newer_rows(whole, name),
             ]
 
-        wholes = [sample.whole for sample in self.test_set.samples if sample.whole and not sample.whole.are_dropped]
+        wholes = [
+            sample.all_rows for sample in self.test_set.samples if sample.all_rows and not sample.all_rows.are_dropped
+        ]
         has_newer_cases = any(self._newer_rows(whole, rival) is not None for whole in wholes)
         return (
             self._evaluate_worst_case(metric, [name, rival], unused)
@@ -97,14 +99,14 @@ class WorstCases(Struct, frozen=True):
 
     def unanswered(self, name: str) -> float:
         """Count the cases that a model failed to answer, and that its figures leave out."""
-        for whole in (sample.whole for sample in self.test_set.samples):
-            if whole and whole.are_dropped and name in whole.lacking:
-                lacking, newer = whole.lacking[name], self._newer_rows(whole, name)
+        for whole in (sample.all_rows for sample in self.test_set.samples):
+            if whole and whole.are_dropped and name in whole.missing:
+                lacking, newer = whole.missing[name], self._newer_rows(whole, name)
                 rows = lacking if newer is None else lacking & ~newer
                 return float(rows.sum() if whole.sample.count is None else whole.sample.count[rows].sum())
         return 0
 
-    def _newer_rows(self, whole: Whole, name: str) -> Mask | None:
+    def _newer_rows(self, whole: AllRows, name: str) -> Mask | None:
         """Return the rows that do not count as left out by this model, which only the baseline can have.
 
         Cases that the baseline's file lacks altogether are taken to be newer than it.
@@ -114,31 +116,31 @@ class WorstCases(Struct, frozen=True):
     def leaves_out(self, name: str) -> bool:
         """Return whether the model lacks a prediction for some row that it should have answered."""
         for sample in self.test_set.samples:
-            if sample.whole and name in sample.whole.lacking:
-                lacking, newer = sample.whole.lacking[name], self._newer_rows(sample.whole, name)
+            if sample.all_rows and name in sample.all_rows.missing:
+                lacking, newer = sample.all_rows.missing[name], self._newer_rows(sample.all_rows, name)
                 return bool((lacking if newer is None else lacking & ~newer).any())
         return False
 
     def _evaluate_worst_case(
-        self, metric: Metric, names: list[str], unused: Callable[[Whole], list[Mask | None]]
+        self, metric: Metric, names: list[str], unused: Callable[[AllRows], list[Mask | None]]
     ) -> Evaluation | None:
         """Evaluate these models with their missing predictions at their worst, or return None if nothing changes.
 
         The left-out cases that are counted are those of the first model. `unused` gives the rows to drop.
         """
-        if not any(sample.whole for sample in self.test_set.samples):
+        if not any(sample.all_rows for sample in self.test_set.samples):
             return None
         samples, counted_wrong, has_other_rows = [], 0.0, False
         for shown in self.test_set.samples:
-            sample = shown.whole.sample if shown.whole else shown
+            sample = shown.all_rows.sample if shown.all_rows else shown
             if not (runs := [run for run in sample.runs if run.name in names]):
                 continue
-            sample = _without(replace(sample, runs=runs), unused(shown.whole) if shown.whole else [])
+            sample = _without(replace(sample, runs=runs), unused(shown.all_rows) if shown.all_rows else [])
             if not len(sample.actual):
                 return None
             has_other_rows |= len(sample.actual) != len(shown.actual)
             counted_wrong += _cases_left_out(sample, names[0], metric)
-            wrong = self.task.worst_answers(sample.actual, metric)
+            wrong = self.task.worst_predictions(sample.actual, metric)
             samples.append(
                 replace(
                     sample,
@@ -153,7 +155,7 @@ class WorstCases(Struct, frozen=True):
             samples = [placed(sample, self.task.positive, [metric]) for sample in samples]
         measurements = evaluate(self.task, samples, {metric.key: metric}, in_depth=False)
         test_set = replace(self.test_set, samples=samples)
-        return Evaluation(test_set, measurements, partition.cut(test_set, is_shown=False), counted_wrong)
+        return Evaluation(test_set, measurements, partition.cut_into_slices(test_set, is_shown=False), counted_wrong)
 
     def _with_worst_predictions(self, run: Run, actual: Codes, wrong: Codes, metric: Metric) -> Run:
         """Return a run with the worst prediction in place of each missing one, and only what the metric reads.

@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats
-from reportgen.evaluation.aggregate import Weighed, mean_details, shared_thresholds, weigh
+from reportgen.evaluation.aggregate import AggregatedMetric, aggregate_metric, mean_details, shared_thresholds
 from reportgen.evaluation.cross_validation import Folds, measure_folds
-from reportgen.evaluation.per_run import Depth, Examined, examine
-from reportgen.evaluation.slices.partition import Subset
-from reportgen.formatting import TIE
+from reportgen.evaluation.per_run import Depth, RunResult, measure_runs
+from reportgen.evaluation.slices.partition import SliceRows
+from reportgen.formatting import TIE_TOLERANCE
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.contingency_table import Cells, Predictions
 from reportgen.metrics.summary import Truth
@@ -24,12 +24,16 @@ from reportgen.statistics.differences import Difference
 from reportgen.statistics.evidence import Undefined
 from reportgen.statistics.intervals import Measurement
 from reportgen.statistics.sampling_design import StandardError
-from reportgen.tasks.summaries import Details
+from reportgen.tasks.summaries import ScoreDetails
 from reportgen.tasks.task import Task
 from reportgen.testset import ModelRuns, Sample
 
-PairSpreads = dict[frozenset[str], StandardError]  # of the difference between two models that share their rows
-MIRRORS = {"recall": "false_negative_rate", "specificity": "false_positive_rate", "precision": "false_discovery_rate"}
+PairErrors = dict[frozenset[str], StandardError]  # of the difference between two models that share their rows
+COMPLEMENTS = {
+    "recall": "false_negative_rate",
+    "specificity": "false_positive_rate",
+    "precision": "false_discovery_rate",
+}
 
 
 class Alias(Struct, frozen=True):
@@ -39,32 +43,32 @@ class Alias(Struct, frozen=True):
     is_mirror: bool  # the two add up to 1
 
 
-class Measured(Struct, frozen=True, dict=True):
+class MeasuredModel(Struct, frozen=True, dict=True):
     """One model's results on one sample: each metric with its interval, its runs and its curves."""
 
-    entrant: ModelRuns
+    model_runs: ModelRuns
     truth: Truth
-    runs: list[Examined]  # under cross-validation, its repeats
+    runs: list[RunResult]  # under cross-validation, its repeats
     figures: Mapping[str, Measurement | Undefined]
     fold_values: list[dict[str, float]]
-    details: Details
+    details: ScoreDetails
     thresholds: Thresholds | None
     aliases: dict[str, Alias]  # for the metrics that take their interval and tests from another
 
     @property
     def name(self) -> str:
         """The model's name."""
-        return self.entrant.name
+        return self.model_runs.name
 
     @cached_property
-    def answers(self) -> list[Predictions]:
+    def predictions(self) -> list[Predictions]:
         """Each run's predicted labels; empty if some run has none."""
-        return [run.answers for run in self.runs if run.answers] if self.entrant.labels else []
+        return [run.predictions for run in self.runs if run.predictions] if self.model_runs.labels else []
 
     @cached_property
     def share_right(self) -> Floats:
         """For each cell, the share of the runs that get it right."""
-        shares: Floats = sum((run.right for run in self.answers), np.zeros(1)) / len(self.answers)
+        shares: Floats = sum((run.is_correct for run in self.predictions), np.zeros(1)) / len(self.predictions)
         return shares
 
     @cached_property
@@ -84,8 +88,8 @@ class Measurements(Struct, frozen=True, dict=True):
 
     task: Task
     metrics: dict[str, Metric]
-    models: dict[str, Measured]
-    pair_spreads: dict[str, PairSpreads]  # by metric
+    models: dict[str, MeasuredModel]
+    pair_errors: dict[str, PairErrors]  # by metric
     cross_validation: CrossValidation | None
     is_leave_one_out: bool  # differences then have a value, and no interval or test
 
@@ -120,7 +124,7 @@ class Measurements(Struct, frozen=True, dict=True):
 
     def difference(self, key: str, first: str, second: str) -> Difference:
         """Return `first` minus `second` on a metric, with its interval and unadjusted p-value."""
-        difference = differences.between(*self._pair(key, first, second))
+        difference = differences.difference_between(*self._pair(key, first, second))
         return Difference(difference.value, None, 1.0, is_measured=False) if self.is_leave_one_out else difference
 
     def growth_to_settle(self, key: str, leader: str, rivals: list[str]) -> float:
@@ -131,8 +135,8 @@ class Measurements(Struct, frozen=True, dict=True):
         if self.is_leave_one_out:
             return math.inf
         pairs = [self._pair(key, leader, rival) for rival in rivals]
-        gaps = [(a.value - b.value, differences.error_between(a, b, paired)) for a, b, paired in pairs]
-        return differences.growth_to_settle(gaps, dof_grows=not self.cross_validation)
+        gaps = [(a.value - b.value, differences.standard_error_between(a, b, paired)) for a, b, paired in pairs]
+        return differences.sample_size_factor(gaps, dof_grows=not self.cross_validation)
 
     def hidden_gap(self, key: str, first: str, second: str) -> float | None:
         """Return how far apart two models that no row tells apart could be on cases that were not tested.
@@ -141,21 +145,23 @@ class Measurements(Struct, frozen=True, dict=True):
         """
         if self.is_leave_one_out or not self.metrics[key].is_of_labels:
             return None
-        return differences.hidden_gap(self.models[first].measurement(key), self.models[second].measurement(key))
+        return differences.max_undetected_difference(
+            self.models[first].measurement(key), self.models[second].measurement(key)
+        )
 
     def _pair(self, key: str, first: str, second: str) -> tuple[Measurement, Measurement, StandardError | None]:
         """Return two models' measurements, and the standard error of their difference if they share their rows."""
         if (alias := self.models[first].aliases.get(key)) and alias == self.models[second].aliases.get(key):
             return self._pair(alias.key, second, first) if alias.is_mirror else self._pair(alias.key, first, second)
         a, b = self.models[first].measurement(key), self.models[second].measurement(key)
-        return a, b, self.pair_spreads[key].get(frozenset((first, second)))
+        return a, b, self.pair_errors[key].get(frozenset((first, second)))
 
 
 def evaluate(
     task: Task,
     samples: list[Sample],
     metrics: dict[str, Metric],
-    subset: Subset | None = None,
+    subset: SliceRows | None = None,
     in_depth: bool = True,
     compared: str | None = None,
 ) -> Measurements:
@@ -168,7 +174,7 @@ def evaluate(
     parts = [evaluate_sample(task, sample, fold_counts, metrics, in_depth and not subset, compared) for sample in taken]
     models = {name: model for part in parts for name, model in part.models.items()}
     errors_by_metric = {
-        key: {pair: error for part in parts for pair, error in part.pair_spreads[key].items()} for key in metrics
+        key: {pair: error for part in parts for pair, error in part.pair_errors[key].items()} for key in metrics
     }
     return Measurements(task, metrics, models, errors_by_metric, parts[0].cross_validation, parts[0].is_leave_one_out)
 
@@ -178,11 +184,11 @@ def evaluate_sample(
 ) -> Measurements:
     """Measure the models that share the rows of one sample: run by run, and then aggregated for each metric."""
     folds = measure_folds(task, sample, fold_counts, metrics, in_depth) if fold_counts else None
-    truth, run_results = examine(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
+    truth, run_results = measure_runs(task, sample, metrics, Depth.ALL if in_depth else Depth.METRICS)
 
-    def aggregate_one(key: str) -> Weighed:
+    def aggregate_one(key: str) -> AggregatedMetric:
         evidence = {name: [run.evidence.pop(key) for run in runs] for name, runs in run_results.items()}
-        return weigh(metrics[key], evidence, folds, compared in (None, key))
+        return aggregate_metric(metrics[key], evidence, folds, compared in (None, key))
 
     # Metrics of scores go first: their influence values exist already, and are freed before those of labels are made.
     keys = sorted(metrics, key=lambda key: metrics[key].is_of_labels)
@@ -191,7 +197,7 @@ def evaluate_sample(
     )
     pooled = [key for key in metrics if aggregated[key].is_pooled]
 
-    def measured(model_runs: ModelRuns) -> Measured:
+    def measured(model_runs: ModelRuns) -> MeasuredModel:
         runs = run_results[model_runs.name]
         figures = _with_nested_limits({key: aggregated[key].figures[model_runs.name] for key in metrics}, metrics)
         aliases = _aliases(model_runs, runs)
@@ -203,10 +209,10 @@ def evaluate_sample(
         is_shared = in_depth and len(runs) > 1
         thresholds = shared_thresholds(task, model_runs, truth, metrics) if is_shared else runs[0].thresholds
         fold_values = [{key: fold.values[key] for key in by_fold} for fold in model_folds]
-        return Measured(model_runs, truth, runs, figures, fold_values, details, thresholds, aliases)
+        return MeasuredModel(model_runs, truth, runs, figures, fold_values, details, thresholds, aliases)
 
-    models = {model_runs.name: measured(model_runs) for model_runs in sample.entrants}
-    errors_by_metric = {key: aggregate.pair_spreads for key, aggregate in aggregated.items()}
+    models = {model_runs.name: measured(model_runs) for model_runs in sample.models}
+    errors_by_metric = {key: aggregate.pair_errors for key, aggregate in aggregated.items()}
     return Measurements(
         task, metrics, models, errors_by_metric, _cross_validation(folds, pooled), sample.is_leave_one_out
     )
@@ -231,15 +237,17 @@ def _with_nested_limits(
     return nested
 
 
-def _aliases(model_runs: ModelRuns, runs: list[Examined]) -> dict[str, Alias]:
+def _aliases(model_runs: ModelRuns, runs: list[RunResult]) -> dict[str, Alias]:
     """Return the rates that equal the key which set the model's cut-off. They differ where that key splits a tie."""
     cut_offs = model_runs.runs[0].cut_offs
     if not (cut_offs and cut_offs.set_by):
         return {}
     key, rate = cut_offs.set_by
-    if not all(abs(run.values.get(key, math.nan) - run.values.get(rate, math.nan)) < TIE / 1000 for run in runs):
+    if not all(
+        abs(run.values.get(key, math.nan) - run.values.get(rate, math.nan)) < TIE_TOLERANCE / 1000 for run in runs
+    ):
         return {}
-    aliases = {rate: Alias(key, False), MIRRORS[rate]: Alias(key, True)}
+    aliases = {rate: Alias(key, False), COMPLEMENTS[rate]: Alias(key, True)}
     return {name: alias for name, alias in aliases.items() if all(name in run.values for run in runs)}
 
 

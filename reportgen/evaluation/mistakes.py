@@ -5,10 +5,10 @@ import numpy as np
 from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError
 from reportgen.tasks import task_to_measure
-from reportgen.tasks.task import Spelt, Task
+from reportgen.tasks.task import CodedText, Task
 from reportgen.testset import ModelRuns, Sample, TestSet
 
-Column = Spelt | Floats | Codes | list[str]
+Column = CodedText | Floats | Codes | list[str]
 
 
 def _check_possible(test_set: TestSet) -> None:
@@ -18,32 +18,32 @@ def _check_possible(test_set: TestSet) -> None:
         raise InputError("--errors needs predicted labels, and raw scores give none. Give a cut-off with --threshold.")
 
 
-def mistakes(test_set: TestSet) -> list[tuple[str, Column]]:
+def mistake_columns(test_set: TestSet) -> list[tuple[str, Column]]:
     """Return the named columns of the --errors table: a row for each case that any model gets wrong."""
     _check_possible(test_set)
     task, (sample,) = task_to_measure(test_set), test_set.samples
-    wrong = sum((_runs_wrong(task, model, sample.actual) > 0).astype(np.int8) for model in sample.entrants)
+    wrong = sum((_runs_wrong(task, model, sample.actual) > 0).astype(np.int8) for model in sample.models)
     rows = np.flatnonzero(wrong)
     picked = sample.take(rows)
     order = np.lexsort((-np.take(wrong, rows), *(-key for key in _severity_keys(task, picked))))
 
     others = test_set.other_answers
     columns: list[tuple[str, Column]] = [sample.identify(rows[order])] if sample.identify else []
-    columns += [("actual", task.spelt(picked.actual[order], others)), ("models_wrong", np.take(wrong, rows[order]))]
+    columns += [("actual", task.as_text(picked.actual[order], others)), ("models_wrong", np.take(wrong, rows[order]))]
     columns += [
         (name, column[order])
         for name, column in (("count", picked.count), ("weight", picked.weight))
         if column is not None
     ]
     noun = "run" if sample.folds is None else "repeat"
-    for model in picked.entrants:
+    for model in picked.models:
         if len(model.runs) > 1 and model.labels:
             columns.append((f"{model.name}_{noun}s_wrong", _runs_wrong(task, model, picked.actual)[order]))
         for number, run in enumerate(model.runs, 1):
             name = f"{model.name}_{noun}{number}" if len(model.runs) > 1 else model.name
             if run.labels is not None:
-                columns.append((f"{name}_predicted", task.spelt(run.labels[order], others)))
-                parts = task.parts_of_mistakes(picked.actual[order], run.labels[order])
+                columns.append((f"{name}_predicted", task.as_text(run.labels[order], others)))
+                parts = task.mistake_columns(picked.actual[order], run.labels[order])
                 columns += [(f"{name}_{part}", column) for part, column in parts.items()]
             if (scores := task.shown_score(run)) is not None:
                 columns.append((f"{name}_score", scores[order]))
@@ -56,7 +56,7 @@ def _carried_columns(sample: Sample, rows: Codes, present: list[tuple[str, Colum
     They come last, so that the other columns keep their places.
     """
     headings, columns = {name for name, _ in present}, list[tuple[str, Column]]()
-    for name, attribute in sample.carried.items():
+    for name, attribute in sample.extra_columns.items():
         texts = [attribute.values[code] for code in attribute.codes[rows].tolist()]
         if name == present[0][0] and texts == present[0][1]:  # the id
             continue
@@ -72,7 +72,7 @@ def _runs_wrong(task: Task, model: ModelRuns, actual: Codes) -> Codes:
     counts = np.zeros(len(actual), np.int32)
     for run in model.runs:
         if run.labels is not None:
-            counts += task.wrong(actual, run.labels)
+            counts += task.is_wrong(actual, run.labels)
     return counts
 
 
@@ -81,7 +81,7 @@ def _severity_keys(task: Task, sample: Sample) -> list[Floats]:
 
     A mistake that most of a model's runs make outranks any one run's.
     """
-    shares = [_runs_wrong(task, model, sample.actual) / len(model.runs) for model in sample.entrants]
+    shares = [_runs_wrong(task, model, sample.actual) / len(model.runs) for model in sample.models]
     highest = _highest_wrong_confidence(task, sample)
     keys = [highest] if len(shares) == len(sample.runs) else [highest, np.sum(shares, axis=0)]
     if not task.has_equal_mistakes:
@@ -102,6 +102,6 @@ def _highest_wrong_confidence(task: Task, sample: Sample) -> Floats:
             continue
         if run.scores is not None and not run.is_probability:
             scores = np.searchsorted(np.sort(scores), scores) / max(len(scores), 1)
-        confidence = task.sureness(scores, run.labels)
-        highest = np.maximum(highest, np.where(task.wrong(sample.actual, run.labels), confidence, -np.inf))
+        confidence = task.confidence(scores, run.labels)
+        highest = np.maximum(highest, np.where(task.is_wrong(sample.actual, run.labels), confidence, -np.inf))
     return highest

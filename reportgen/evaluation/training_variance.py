@@ -7,21 +7,21 @@ import statistics
 from scipy import special
 
 from reportgen.evaluation.measurements import Measurements
-from reportgen.results.decision import CollapsedRuns, Unsteady
+from reportgen.results.decision import CollapsedRuns, UnsteadyTraining
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import holm
 
 MIN_DEVIATION_RATIO = 3  # of a recipe that is far less steady than another
 MIN_DEVIATION = 0.005  # that matters; for a metric with no upper limit, as a share of its value
 FOLD_NOISE = 2  # folds hold different cases, so they must vary this many times more than those explain
-FAR_OFF = 5  # standard deviations, by which a collapsed run lies below the rest
+OUTLIER_DEVIATIONS = 5  # standard deviations, by which a collapsed run lies below the rest
 COLLAPSED_LEAD, OUTLYING_LEAD = 0.5, 0.75  # the shares of the lead over guessing that such a run keeps at most
 
 
-def unsteady_training(measurements: Measurements, key: str) -> list[CollapsedRuns | Unsteady]:
+def unsteady_training(measurements: Measurements, key: str) -> list[CollapsedRuns | UnsteadyTraining]:
     """Return for each model that has one its collapsed runs, or else that it is far less steady than a rival."""
-    collapsed = {item.model: item for item in collapses(measurements, key)}
-    return [*collapsed.values(), *(item for item in unsteady_recipes(measurements, key) if item.model not in collapsed)]
+    collapsed = {item.model: item for item in collapsed_run_caveats(measurements, key)}
+    return [*collapsed.values(), *(item for item in unsteady_models(measurements, key) if item.model not in collapsed)]
 
 
 def training_values(measurements: Measurements, key: str, name: str) -> list[float]:
@@ -31,7 +31,7 @@ def training_values(measurements: Measurements, key: str, name: str) -> list[flo
     return [part[key] for part in parts] if len(parts) > 1 and all(key in part for part in parts) else []
 
 
-def unsteady_recipes(measurements: Measurements, key: str) -> list[Unsteady]:
+def unsteady_models(measurements: Measurements, key: str) -> list[UnsteadyTraining]:
     """Return the models that fail an F-test against a rival, with Holm's correction, by a margin that matters."""
     values = {name: runs for name in measurements.values(key) if (runs := training_values(measurements, key, name))}
     deviations = {name: statistics.stdev(runs) for name, runs in values.items()}
@@ -51,7 +51,7 @@ def unsteady_recipes(measurements: Measurements, key: str) -> list[Unsteady]:
     ranges = {name: (min(runs), max(runs)) for name, runs in values.items()}
     pairs = [(name, steadiest[name]) for name in values if name in steadiest]
     return [
-        Unsteady(model=name, rival=rival, metric=key, range=ranges[name], rival_range=ranges[rival])
+        UnsteadyTraining(model=name, rival=rival, metric=key, range=ranges[name], rival_range=ranges[rival])
         for name, rival in pairs
     ]
 
@@ -66,10 +66,10 @@ def _harmless_deviation(measurements: Measurements, key: str, name: str) -> floa
 
 def _error_from_cases(measurements: Measurements, key: str, name: str) -> float:
     """Return the part of a metric's standard error that comes from the sampling of test cases."""
-    return measurements.models[name].measurement(key).spread.of_cases
+    return measurements.models[name].measurement(key).standard_error.sampling_error
 
 
-def collapses(measurements: Measurements, key: str) -> list[CollapsedRuns]:
+def collapsed_run_caveats(measurements: Measurements, key: str) -> list[CollapsedRuns]:
     """Return the models that have a collapsed run, best first. `key` gives the figures that are stated."""
     metric, caveats = measurements.metrics[key], []
     for name in measurements.values(key) if measurements.has_runs else []:
@@ -90,17 +90,17 @@ def _collapsed_runs(measurements: Measurements, key: str, name: str) -> list[boo
 
     It has if it keeps under half of the best run's lead over guessing, or is an outlier far below the rest.
     """
-    floors = measurements.task.floors(measurements.class_totals, measurements.cells.design.total)
+    floors = measurements.task.chance_baselines(measurements.class_totals, measurements.cells.design.total)
     skill, floor = list(floors.items())[-1] if measurements.metrics[key].is_of_labels else ("auc", 0.5)
     leads = [value - floor for value in training_values(measurements, skill, name)]
 
     def has_collapsed(lead: float, others: list[float]) -> bool:
         noise, best, usual = (
-            FAR_OFF * _error_from_cases(measurements, skill, name),
+            OUTLIER_DEVIATIONS * _error_from_cases(measurements, skill, name),
             max(others),
             statistics.median(others),
         )
-        is_outlier = len(others) > 1 and usual - lead > max(noise, FAR_OFF * statistics.stdev(others))
+        is_outlier = len(others) > 1 and usual - lead > max(noise, OUTLIER_DEVIATIONS * statistics.stdev(others))
         return (best > noise and lead < min(COLLAPSED_LEAD * best, best - noise)) or (
             is_outlier and 0 < lead < OUTLYING_LEAD * usual
         )

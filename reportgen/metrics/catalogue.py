@@ -10,16 +10,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError, suggestion
-from reportgen.formatting import Style, decimal, percent
+from reportgen.errors import InputError, did_you_mean
+from reportgen.formatting import NumberStyle, decimal, percent
 from reportgen.metrics import formulas
-from reportgen.metrics.measures import Formula, Measure, OfLabels, OfPredictions, OfRanking, RowMean, RowShare, Share
-from reportgen.metrics.row_sums import QUADRATIC_KAPPA, mean_of, share_of, share_of_rows
+from reportgen.metrics.measures import (
+    CountFormula,
+    CountMeasure,
+    CountRatio,
+    LabelMeasure,
+    Measure,
+    RankingMeasure,
+    RowMean,
+    RowShare,
+)
+from reportgen.metrics.row_sums import QUADRATIC_KAPPA, mean_of_rows, ratio_of_sums, share_of_rows
 from reportgen.results.records import TaskName
 from reportgen.statistics.evidence import DeLong
 
 if TYPE_CHECKING:
-    from reportgen.metrics.confusion_counts import Tally
+    from reportgen.metrics.confusion_counts import ConfusionCounts
     from reportgen.metrics.contingency_table import Predictions
 
 BINARY: tuple[TaskName, ...] = ("binary",)
@@ -35,20 +44,20 @@ class Metric(Struct, frozen=True):
     label: str
     meaning: str  # completes "<label> is ..."
     formula: str
-    worked: str  # the formula, with fields that report/worked_formulas.py fills from the report's counts
+    worked_formula: str  # the formula, with fields that report/worked_formulas.py fills from the report's counts
     measure: Measure
     also: tuple[str, ...] = ()
     tasks: tuple[TaskName, ...] = BINARY + MULTICLASS
-    fewest_classes: int = 2
+    min_classes: int = 2
     higher_is_better: bool = True
     range: tuple[float, float] = (0, 1)
     is_loss: bool = False  # its interval is made on the log scale
-    style: Style = percent
+    style: NumberStyle = percent
     is_proper_name: bool = False
     needs_each_class: bool = True  # False for a plain mean over the rows, which a few rows of any class can give
     includes: str = ""  # the key of a metric that it can never fall below
     formula_with_others: str = ""  # where answers outside the classes enter it
-    of_class: int | None = None  # the class that it judges against the rest
+    class_code: int | None = None  # the class that it judges against the rest
 
     @property
     def name(self) -> str:
@@ -79,22 +88,22 @@ class Metric(Struct, frozen=True):
     @property
     def is_of_labels(self) -> bool:
         """Whether it is computed from predicted labels, and not from scores."""
-        return isinstance(self.measure, OfPredictions)
+        return isinstance(self.measure, LabelMeasure)
 
     @property
     def is_of_counts(self) -> bool:
         """Whether it is computed from each class's true positives, false positives and false negatives alone."""
-        return isinstance(self.measure, OfLabels)
+        return isinstance(self.measure, CountMeasure)
 
-    def of_answers(self, answers: "Predictions") -> float:
+    def from_predictions(self, predictions: "Predictions") -> float:
         """Return the value, without an interval, of a metric of predicted labels."""
-        assert isinstance(self.measure, OfPredictions), f"{self.key} is not a metric of labels"
-        return self.measure.value(answers)
+        assert isinstance(self.measure, LabelMeasure), f"{self.key} is not a metric of labels"
+        return self.measure.value(predictions)
 
-    def of(self, tally: "Tally") -> Floats:
+    def from_counts(self, confusion: "ConfusionCounts") -> Floats:
         """Return the value, without an interval, of a metric of confusion counts, for many matrices at once."""
-        assert isinstance(self.measure, OfLabels), f"{self.key} is not a metric of counts"
-        return self.measure.of(tally)
+        assert isinstance(self.measure, CountMeasure), f"{self.key} is not a metric of counts"
+        return self.measure.from_counts(confusion)
 
 
 NO_POSITIVES = "the test set holds no positive case"
@@ -105,27 +114,27 @@ NO_TRUE_LABEL = "no case has a label"
 NO_LABEL_AT_ALL = "no case has a label or is given one"
 NO_LABEL_TO_RANK = "no label belongs to some cases and not to others"
 
-AUC = OfRanking(
+AUC = RankingMeasure(
     lambda r: r.auc,
-    lambda r: r.auc_pulls(),
-    lambda r: r.auc_pulls(),
+    lambda r: r.auc_influence(),
+    lambda r: r.auc_influence(),
     exact=DeLong(),
-    at_random=0.5,
+    chance_value=0.5,
 )
-AVERAGE_PRECISION = OfRanking(
+AVERAGE_PRECISION = RankingMeasure(
     lambda r: r.average_precision,
-    lambda r: r.average_precision_pulls(),
+    lambda r: r.average_precision_influence(),
     lambda r: r.by_row(r.average_precision_drops()),
     rests_on_positives=True,
 )
 
 
 def _top_k_accuracy(k: int) -> Measure:
-    return RowShare(lambda s: s.truth_places <= k)
+    return RowShare(lambda s: s.truth_ranks <= k)
 
 
 def _cost(of_false_positive: float, of_false_negative: float) -> Measure:
-    return Formula(lambda t: formulas.cost(t, of_false_positive, of_false_negative))
+    return CountFormula(lambda t: formulas.cost(t, of_false_positive, of_false_negative))
 
 
 # fmt: off
@@ -140,7 +149,7 @@ _ORDINAL_METRICS = (
     Metric(
         "mae", "Mean error", "how many steps an answer is from the truth, on average",
         "sum of steps off / all cases", "{rows} / {n}",
-        mean_of(lambda a: abs(a.steps)),
+        mean_of_rows(lambda a: abs(a.steps)),
         also=("MAE", "mean absolute error"), tasks=ORDINAL, higher_is_better=False, is_loss=True, style=decimal,
         needs_each_class=False,  # `metrics_for` puts in its range
     ),
@@ -168,26 +177,26 @@ _MULTILABEL_METRICS = (
     Metric(
         "micro_f1", "Micro F1", "a blend of precision and recall over all labels together, so common ones count most",
         "2 TP / (2 TP + FP + FN), summed over the labels", "{part} / {whole}",
-        share_of(lambda a: 2 * a.per_cell.tp, lambda a: a.per_cell.actual + a.per_cell.predicted, NO_LABEL_AT_ALL),
+        ratio_of_sums(lambda a: 2 * a.per_cell.tp, lambda a: a.per_cell.actual + a.per_cell.predicted, NO_LABEL_AT_ALL),
         tasks=MULTILABEL, needs_each_class=False,
     ),
     Metric(
         "micro_precision", "Micro precision", "the share of the labels given that belong",
         "labels found / labels given", "{part} / {whole}",
-        share_of(lambda a: a.per_cell.tp, lambda a: a.per_cell.predicted, "the model never gives a label"),
+        ratio_of_sums(lambda a: a.per_cell.tp, lambda a: a.per_cell.predicted, "the model never gives a label"),
         tasks=MULTILABEL, needs_each_class=False,
     ),
     Metric(
         "micro_recall", "Micro recall", "the share of the true labels that the model finds",
         "labels found / true labels", "{part} / {whole}",
-        share_of(lambda a: a.per_cell.tp, lambda a: a.per_cell.actual, NO_TRUE_LABEL),
+        ratio_of_sums(lambda a: a.per_cell.tp, lambda a: a.per_cell.actual, NO_TRUE_LABEL),
         tasks=MULTILABEL, needs_each_class=False,
     ),
     *(
         Metric(
             key, f"Macro {name}", f"{meaning}, averaged over the labels, rare or common",
             f"mean of each label's {name}", "{class_sum} / {classes}",
-            Formula(partial(formulas.macro, term=term), NO_TRUE_LABEL),
+            CountFormula(partial(formulas.macro_average, term=term), NO_TRUE_LABEL),
             tasks=MULTILABEL,
         )
         for key, name, meaning, term in (
@@ -199,14 +208,14 @@ _MULTILABEL_METRICS = (
     Metric(
         "subset_accuracy", "Exact match", "the share of the cases that get just their own labels, no more and no fewer",
         "cases with every label right / all cases", "{rows} / {n}",
-        mean_of(lambda a: a.right),
+        mean_of_rows(lambda a: a.is_correct),
         also=("subset accuracy",), tasks=MULTILABEL, needs_each_class=False,
     ),
     Metric(
         "hamming_loss", "Hamming loss", "the share of wrong decisions, of one for each case and label",
         "sum of each case's share of wrong labels / all cases", "{rows} / {n}",
-        mean_of(lambda a: (a.per_cell.fp + a.per_cell.fn) / a.cells.classes),
-        tasks=MULTILABEL, higher_is_better=False, is_loss=True, style=Style(percent=True, digits=2),
+        mean_of_rows(lambda a: (a.per_cell.fp + a.per_cell.fn) / a.cells.classes),
+        tasks=MULTILABEL, higher_is_better=False, is_loss=True, style=NumberStyle(percent=True, digits=2),
         is_proper_name=True, needs_each_class=False,
     ),
     Metric(
@@ -230,72 +239,72 @@ CATALOGUE = (
     Metric(
         "accuracy", "Accuracy", "the share of all cases that the model gets right",
         "correct / all cases", "{correct} / {n}",
-        Share(lambda t: (formulas.correct(t), formulas.cases(t)), part=lambda a: a.right),
+        CountRatio(lambda t: (formulas.correct(t), formulas.cases(t)), part=lambda a: a.is_correct),
         also=("percent correct",), needs_each_class=False,
     ),
     Metric(
         "error_rate", "Error rate", "the share of all cases that the model gets wrong",
         "wrong / all cases", "{wrong} / {n}",
-        Share(lambda t: (formulas.wrong(t), formulas.cases(t)), part=lambda a: ~a.right),
+        CountRatio(lambda t: (formulas.wrong(t), formulas.cases(t)), part=lambda a: ~a.is_correct),
         also=("misclassification rate",), higher_is_better=False, needs_each_class=False,
     ),
     Metric(
         "precision", "Precision", "the share of the cases called positive that really are",
         "TP / predicted positives", "{tp} / {called_positive}",
-        Share(lambda t: (t.pos.tp, t.pos.predicted), NEVER_POSITIVE),
+        CountRatio(lambda t: (t.pos.tp, t.pos.predicted), NEVER_POSITIVE),
         also=("PPV", "positive predictive value"), tasks=BINARY,
     ),
     Metric(
         "precision", "Macro precision", "how often an answer is right, averaged over the classes",
         "mean of each class's precision", "{class_sum} / {classes}",
-        Formula(lambda t: formulas.macro(t, formulas.class_precision)),
+        CountFormula(lambda t: formulas.macro_average(t, formulas.class_precision)),
         also=("PPV",), tasks=MULTICLASS,
     ),
     Metric(
         "recall", "Recall", "the share of the positive cases that the model finds",
         "TP / actual positives", "{tp} / {positives}",
-        Share(
+        CountRatio(
             lambda t: (t.pos.tp, t.pos.actual), NO_POSITIVES,
-            part=lambda a: a.on_positives & a.right,
+            part=lambda a: a.is_actual_positive & a.is_correct,
         ),
         also=("sensitivity", "true positive rate", "TPR"), tasks=BINARY,
     ),
     Metric(
         "recall", "Macro recall", "the share of a class that the model finds, averaged over the classes",
         "mean of each class's recall", "{class_sum} / {classes}",
-        Formula(lambda t: formulas.macro(t, formulas.class_recall)),
+        CountFormula(lambda t: formulas.macro_average(t, formulas.class_recall)),
         also=("sensitivity",), tasks=MULTICLASS,
     ),
     Metric(
         "specificity", "Specificity", "the share of the negative cases that the model clears",
         "TN / actual negatives", "{tn} / {negatives}",
-        Share(
+        CountRatio(
             lambda t: (t.neg.tp, t.neg.actual), NO_NEGATIVES,
-            part=lambda a: ~a.on_positives & a.right,
+            part=lambda a: ~a.is_actual_positive & a.is_correct,
         ),
         also=("true negative rate", "TNR"), tasks=BINARY,
     ),
     Metric(
         "npv", "Negative predictive value", "the share of the cases called negative that really are",
         "TN / predicted negatives", "{tn} / {called_negative}",
-        Share(lambda t: (t.neg.tp, t.neg.predicted), NEVER_NEGATIVE),
+        CountRatio(lambda t: (t.neg.tp, t.neg.predicted), NEVER_NEGATIVE),
         also=("NPV",), tasks=BINARY,
     ),
     Metric(
         "false_positive_rate", "False positive rate", "the share of the negative cases that raise a false alarm",
         "FP / actual negatives", "{fp} / {negatives}",
-        Share(
+        CountRatio(
             lambda t: (t.pos.fp, t.neg.actual), NO_NEGATIVES,
-            part=lambda a: ~a.on_positives & a.called_positive,
+            part=lambda a: ~a.is_actual_positive & a.is_predicted_positive,
         ),
         also=("FPR", "type I error rate"), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_negative_rate", "False negative rate", "the share of the positive cases that the model misses",
         "FN / actual positives", "{positives_missed} / {positives}",
-        Share(
+        CountRatio(
             lambda t: (t.pos.fn, t.pos.actual), NO_POSITIVES,
-            part=lambda a: a.on_positives & ~a.right,
+            part=lambda a: a.is_actual_positive & ~a.is_correct,
         ),
         also=("FNR", "type II error rate"), tasks=BINARY, higher_is_better=False,
         formula_with_others="(FN + other positives) / actual positives",
@@ -304,50 +313,50 @@ CATALOGUE = (
         "false_discovery_rate", "False discovery rate",
         "the share of the cases called positive that are not, which some textbooks call “false positive”",
         "FP / predicted positives", "{fp} / {called_positive}",
-        Share(lambda t: (t.pos.fp, t.pos.predicted), NEVER_POSITIVE),
+        CountRatio(lambda t: (t.pos.fp, t.pos.predicted), NEVER_POSITIVE),
         also=("FDR",), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "false_omission_rate", "False omission rate",
         "the share of the cases called negative that are not, which some textbooks call “false negative”",
         "FN / predicted negatives", "{fn} / {called_negative}",
-        Share(lambda t: (t.neg.fp, t.neg.predicted), NEVER_NEGATIVE),
+        CountRatio(lambda t: (t.neg.fp, t.neg.predicted), NEVER_NEGATIVE),
         also=("FOR",), tasks=BINARY, higher_is_better=False,
     ),
     Metric(
         "f1", "F1", "a blend of precision and recall that is high only when both are",
         "2 TP / (2 TP + FP + FN)", "2 × {tp} / (2 × {tp} + {fp} + {positives_missed})",
-        Formula(lambda t: formulas.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
+        CountFormula(lambda t: formulas.class_f1(t.pos, math.nan), "no case is positive or is called positive"),
         also=("F-score",), tasks=BINARY, formula_with_others="2 TP / (2 TP + FP + (FN + other positives))",
     ),
     Metric(
         "f1", "Macro F1", "a blend of precision and recall, averaged over the classes",
         "mean of each class's F1", "{class_sum} / {classes}",
-        Formula(lambda t: formulas.macro(t, formulas.class_f1)),
+        CountFormula(lambda t: formulas.macro_average(t, formulas.class_f1)),
         also=("F-score",), tasks=MULTICLASS,
     ),
     Metric(
         "weighted_f1", "Weighted F1", "a blend of precision and recall in which larger classes count for more",
         "sum of (F1 × class size) / all cases", "{row_sum} / {n}",
-        Formula(formulas.weighted_f1),
+        CountFormula(formulas.weighted_f1),
         tasks=MULTICLASS,
     ),
     Metric(
         "balanced_accuracy", "Balanced accuracy", "the accuracy if every class were equally common",
         "sum of each class's recall / classes", "{class_sum} / {classes}",
-        Formula(lambda t: formulas.macro(t, formulas.class_recall)),
+        CountFormula(lambda t: formulas.macro_average(t, formulas.class_recall)),
     ),
     Metric(
         "mcc", "MCC", "how closely the answers follow the truth, from 0 for guessing to 1 for perfect",
         "(accuracy − chance) / √(spread of truth × spread of answers)",
         "({accuracy} − {chance}) / √({truth_spread} × {answer_spread})",
-        Formula(formulas.mcc),
+        CountFormula(formulas.mcc),
         also=("Matthews correlation", "phi"), range=(-1, 1), style=decimal,
     ),
     Metric(
         "kappa", "Kappa", "how much of the gap between lucky guessing (0) and perfection (1) the model closes",
         "(accuracy − chance) / (1 − chance)", "({accuracy} − {chance}) / (1 − {chance})",
-        Formula(formulas.kappa),
+        CountFormula(formulas.kappa),
         also=("Cohen's kappa",), range=(-1, 1), style=decimal,
     ),
     Metric(
@@ -383,7 +392,7 @@ CATALOGUE = (
             f"the share of cases whose class is among the model's first {k} choices",
             f"cases in the top {k} / all cases", "{hit_sum} / {n}",
             _top_k_accuracy(k),
-            tasks=MULTICLASS, fewest_classes=k + 1, needs_each_class=False, includes=includes,
+            tasks=MULTICLASS, min_classes=k + 1, needs_each_class=False, includes=includes,
         )
         for k, includes in ((2, ""), (3, "top_2_accuracy"), (5, "top_3_accuracy"))
     ),
@@ -422,7 +431,7 @@ def metrics_for(task: TaskName, classes: int, cost: tuple[float, float] | None =
 
     Cost is among them only if `cost` gives the prices of a false positive and a false negative.
     """
-    metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and classes >= metric.fewest_classes}
+    metrics = {metric.key: metric for metric in CATALOGUE if task in metric.tasks and classes >= metric.min_classes}
     unpriced = metrics.pop("cost", None)
     if cost and unpriced:
         metrics["cost"] = replace(unpriced, measure=_cost(*cost), range=(0, max(cost)))
@@ -437,7 +446,7 @@ def key_for(name: str, option: str) -> str:
         _normalised(known): metric.key for metric in CATALOGUE for known in (metric.key, metric.label, *metric.also)
     }
     if _normalised(name) not in keys:
-        hint = suggestion(name, [metric.key for metric in CATALOGUE])
+        hint = did_you_mean(name, [metric.key for metric in CATALOGUE])
         raise InputError(f"{option}: there is no metric '{name}'.{hint} `reportgen metrics` lists them all.")
     return keys[_normalised(name)]
 

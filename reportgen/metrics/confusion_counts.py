@@ -10,7 +10,7 @@ from msgspec import Struct
 from reportgen.arrays import Codes, Floats, sums_by
 
 
-class Counts(Struct, frozen=True):
+class ClassCounts(Struct, frozen=True):
     """True positives, false positives and false negatives, of one class or an array of them."""
 
     tp: Any
@@ -27,25 +27,25 @@ class Counts(Struct, frozen=True):
         """The number of cases that are predicted to be of the class."""
         return self.tp + self.fp
 
-    def __getitem__(self, index: Any) -> "Counts":
-        return Counts(self.tp[index], self.fp[index], self.fn[index])
+    def __getitem__(self, index: Any) -> "ClassCounts":
+        return ClassCounts(self.tp[index], self.fp[index], self.fn[index])
 
 
-Term = Callable[[Counts], Any]
+Term = Callable[[ClassCounts], Any]
 
 
-class Tally(Protocol):
+class ConfusionCounts(Protocol):
     """The per-class counts of one confusion matrix or of many, as a metric's formula reads them."""
 
     @property
-    def pos(self) -> Counts:
+    def pos(self) -> ClassCounts:
         """The counts of the positive class."""
 
     @property
-    def neg(self) -> Counts:
+    def neg(self) -> ClassCounts:
         """The counts of the negative class, whose `tp` are the true negatives."""
 
-    def of_class(self, code: int) -> Counts:
+    def of_class(self, code: int) -> ClassCounts:
         """Return the counts of one class against the rest."""
 
     def total(self, term: Term) -> Any:
@@ -55,29 +55,29 @@ class Tally(Protocol):
 class Confusion(Struct, frozen=True):
     """One model's confusion counts for each class. A prediction outside them counts as a class that never occurs."""
 
-    classes: Counts
+    classes: ClassCounts
     positive: int = 1
 
     @classmethod
-    def of(cls, actual: Codes, predicted: Codes, mass: Floats | None, size: int, positive: int) -> "Confusion":
+    def from_labels(cls, actual: Codes, predicted: Codes, mass: Floats | None, size: int, positive: int) -> "Confusion":
         """Count true against predicted labels among `size` classes, with each row counting for its mass."""
         mass = np.ones(len(actual)) if mass is None else mass
         right = mass * (actual == predicted)
         wrong = mass - right
         tp, fp, fn = sums_by(actual, right, size), sums_by(predicted, wrong, size), sums_by(actual, wrong, size)
-        return cls(Counts(tp, fp, fn), positive)
+        return cls(ClassCounts(tp, fp, fn), positive)
 
     @property
-    def pos(self) -> Counts:
+    def pos(self) -> ClassCounts:
         """The counts of the positive class."""
         return self.classes[self.positive]
 
     @property
-    def neg(self) -> Counts:
+    def neg(self) -> ClassCounts:
         """The counts of the negative class."""
         return self.classes[1 - self.positive]
 
-    def of_class(self, code: int) -> Counts:
+    def of_class(self, code: int) -> ClassCounts:
         """Return the counts of one class against the rest."""
         return self.classes[code]
 
@@ -95,16 +95,16 @@ class TwoByTwo(Struct, frozen=True):
     tn: Floats
 
     @property
-    def pos(self) -> Counts:
+    def pos(self) -> ClassCounts:
         """The positive class's counts in each matrix."""
-        return Counts(self.tp, self.fp, self.fn)
+        return ClassCounts(self.tp, self.fp, self.fn)
 
     @property
-    def neg(self) -> Counts:
+    def neg(self) -> ClassCounts:
         """The negative class's counts in each matrix."""
-        return Counts(self.tn, self.fn, self.fp)
+        return ClassCounts(self.tn, self.fn, self.fp)
 
-    def of_class(self, code: int) -> Counts:
+    def of_class(self, code: int) -> ClassCounts:
         """Return the negative class's counts for code 0, and otherwise the positive class's."""
         return self.pos if code else self.neg
 
@@ -124,30 +124,30 @@ class LeaveOneOut(Struct, frozen=True, dict=True):
     predicted: Codes
     weight: Floats | float
 
-    def _without_rows(self, code: Codes | int) -> Counts:
+    def _without_rows(self, code: Codes | int) -> ClassCounts:
         is_actual, is_predicted, counts = self.actual == code, self.predicted == code, self.whole.classes[code]
-        return Counts(
+        return ClassCounts(
             counts.tp - self.weight * (is_actual & is_predicted),
             counts.fp - self.weight * (is_predicted & ~is_actual),
             counts.fn - self.weight * (is_actual & ~is_predicted),
         )
 
     @cached_property
-    def pos(self) -> Counts:
+    def pos(self) -> ClassCounts:
         """The positive class's counts without each row."""
         return self._without_rows(self.whole.positive)
 
     @cached_property
-    def neg(self) -> Counts:
+    def neg(self) -> ClassCounts:
         """The negative class's counts without each row."""
         return self._without_rows(1 - self.whole.positive)
 
-    def of_class(self, code: int) -> Counts:
+    def of_class(self, code: int) -> ClassCounts:
         """Return one class's counts without each row."""
         return self._without_rows(code)
 
     @cached_property
-    def _touched(self) -> tuple[Counts, Counts]:
+    def _touched(self) -> tuple[ClassCounts, ClassCounts]:
         """The counts of each row's true class and of its predicted class, without that row."""
         return self._without_rows(self.actual), self._without_rows(self.predicted)
 

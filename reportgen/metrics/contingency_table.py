@@ -7,13 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, Mask, ratio, renumber, sums_by
-from reportgen.metrics.confusion_counts import Confusion, LeaveOneOut, Tally, TwoByTwo
+from reportgen.metrics.confusion_counts import Confusion, ConfusionCounts, LeaveOneOut, TwoByTwo
 from reportgen.parallel import lazy
 from reportgen.statistics.sampling_design import SamplingDesign
-from reportgen.testset import Sample, pick
+from reportgen.testset import Sample, take_rows
 
-LARGEST_KEY = 1 << 62
-FEW_WEIGHTS = 1000
+MAX_KEY = 1 << 62
+MAX_DISTINCT_WEIGHTS = 1000
 
 
 class Cells(Struct, frozen=True, dict=True):
@@ -48,7 +48,7 @@ class Cells(Struct, frozen=True, dict=True):
         return design.effective_sizes(codes, self.classes)
 
     @cached_property
-    def smallest_class(self) -> float:
+    def smallest_class_size(self) -> float:
         """The effective size of the smallest class that occurs; if none does, that of all the rows."""
         occurring = self.class_sizes[np.nonzero(self.class_sizes)]
         return float(occurring.min()) if len(occurring) else self.design.effective_size
@@ -69,7 +69,7 @@ class Cells(Struct, frozen=True, dict=True):
         is_held: Mask = codes == code
         return is_held
 
-    def answered(self, predicted: Codes) -> "Predictions":
+    def with_predictions(self, predicted: Codes) -> "Predictions":
         """Return a run's predictions in these cells, given its label in each."""
         return Predictions(self, predicted)
 
@@ -94,9 +94,9 @@ class Predictions(Struct, frozen=True, dict=True):
 
     def _confusion_of(self, mass: Floats | None) -> Confusion:
         cells, size = self.cells, max(self.cells.classes, int(self.predicted.max()) + 1)
-        return Confusion.of(cells.actual, self.predicted, mass, size, cells.positive)
+        return Confusion.from_labels(cells.actual, self.predicted, mass, size, cells.positive)
 
-    def left_out(self) -> tuple[Tally, Codes | slice]:
+    def leave_one_out(self) -> tuple[ConfusionCounts, Codes | slice]:
         """Return the leave-one-out counts for each kind of row, and each cell's kind.
 
         A kind is a pair of true and predicted label, which other runs and groups split into many cells. Under weights,
@@ -109,15 +109,15 @@ class Predictions(Struct, frozen=True, dict=True):
         return LeaveOneOut(self.confusion, actual[examples], self.predicted[examples], 1.0), kind
 
     @cached_property
-    def right(self) -> Mask:
+    def is_correct(self) -> Mask:
         """Whether the prediction in each cell is correct."""
         is_right: Mask = self.predicted == self.cells.actual
         return is_right
 
     @property
-    def found(self) -> Mask:
+    def is_recalled(self) -> Mask:
         """Whether the prediction has the class, for each true class of each cell in `Cells.members`."""
-        return self.right
+        return self.is_correct
 
     @property
     def is_outside(self) -> Mask:
@@ -149,13 +149,13 @@ class Predictions(Struct, frozen=True, dict=True):
         )
 
     @property
-    def on_positives(self) -> Mask:
+    def is_actual_positive(self) -> Mask:
         """Whether each cell's true class is the positive one."""
         is_positive: Mask = self.cells.actual == self.cells.positive
         return is_positive
 
     @property
-    def called_positive(self) -> Mask:
+    def is_predicted_positive(self) -> Mask:
         """Whether each cell's predicted class is the positive one."""
         is_called: Mask = self.predicted == self.cells.positive
         return is_called
@@ -168,7 +168,7 @@ def count_cells(
     labels = [run.labels for run in sample.runs]
     examples, reduced = _reduce([sample.actual, *(predicted for predicted in labels if predicted is not None)], design)
     cells = cells_of(sample.actual[examples], reduced)
-    return cells, [None if predicted is None else cells.answered(predicted[examples]) for predicted in labels]
+    return cells, [None if predicted is None else cells.with_predictions(predicted[examples]) for predicted in labels]
 
 
 def _reduce(columns: list[Codes], design: SamplingDesign) -> tuple[Codes | slice, SamplingDesign]:
@@ -176,12 +176,14 @@ def _reduce(columns: list[Codes], design: SamplingDesign) -> tuple[Codes | slice
     if design.group is not None:
         columns = [*columns, design.group]
     if design.weight is not None:
-        if len(np.unique(design.weight[: 10 * FEW_WEIGHTS])) > FEW_WEIGHTS:  # nearly every row is its own cell
+        if (
+            len(np.unique(design.weight[: 10 * MAX_DISTINCT_WEIGHTS])) > MAX_DISTINCT_WEIGHTS
+        ):  # nearly every row is its own cell
             return slice(None), design
         columns = [*columns, np.unique(design.weight, return_inverse=True)[1]]
     cell, examples = _distinct(columns)
     size = len(examples)
-    weight, group = pick(design.weight, examples), pick(design.group, examples)
+    weight, group = take_rows(design.weight, examples), take_rows(design.group, examples)
     return examples, SamplingDesign(size, sums_by(cell, design.count, size), weight, group)
 
 
@@ -199,7 +201,7 @@ def _combine(columns: list[Codes]) -> tuple[Codes, int]:
     size = int(keys.max()) + 1
     for column in columns[1:]:
         width = int(column.max()) + 1
-        if size * width > LARGEST_KEY:
+        if size * width > MAX_KEY:
             keys, size = renumber(keys, size)
         size *= width
         keys = keys.astype(np.min_scalar_type(-size - 1))

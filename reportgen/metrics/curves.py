@@ -46,7 +46,7 @@ def precision_on_grid(ranking: Ranking) -> Floats:
     return precision
 
 
-def gain(ranking: Ranking) -> Floats:
+def cumulative_gain(ranking: Ranking) -> Floats:
     """Return the cumulative gain curve: the share of the positives found in each top percentage of the cases."""
     flagged = ranking.tp + ranking.fp
     depths = PERCENTS * flagged[-1]
@@ -56,9 +56,9 @@ def gain(ranking: Ranking) -> Floats:
     return np.maximum(recall, 0)
 
 
-def line(points: Points, most: int = CURVE_POINTS) -> Line:
+def thinned_line(points: Points, max_points: int = CURVE_POINTS) -> Line:
     """Return a curve as it is stored, rounded and thinned to about `max_points` points."""
-    x, y = _thin(*points, most)
+    x, y = _thin(*points, max_points)
     return Line(x.tolist(), y.tolist())
 
 
@@ -70,15 +70,15 @@ def mean_curves(parts: Sequence[Curves]) -> Curves:
     gains, lifts = [part.gain for part in parts if part.gain], [part.lift for part in parts if part.lift]
     return Curves(
         _mean_roc([part.roc for part in parts], CURVE_POINTS),
-        line(_mean_heights([part.precision_recall for part in parts], RECALL_GRID)),
-        gain=line(_mean_heights(gains, PERCENTS)) if gains else None,
-        lift=line(_mean_heights(lifts, PERCENTS[1:])) if lifts else None,
+        thinned_line(_mean_heights([part.precision_recall for part in parts], RECALL_GRID)),
+        gain=thinned_line(_mean_heights(gains, PERCENTS)) if gains else None,
+        lift=thinned_line(_mean_heights(lifts, PERCENTS[1:])) if lifts else None,
         roc_by_class=[
             _mean_roc(lines, CLASS_CURVE_POINTS) if lines else None
             for lines in _by_class([part.roc_by_class for part in parts])
         ],
         precision_recall_by_class=[
-            line(_mean_heights(lines, RECALL_GRID), CLASS_CURVE_POINTS) if lines else None
+            thinned_line(_mean_heights(lines, RECALL_GRID), CLASS_CURVE_POINTS) if lines else None
             for lines in _by_class([part.precision_recall_by_class for part in parts])
         ],
     )
@@ -91,7 +91,7 @@ def _by_class(parts: list[list[Line | None]]) -> list[list[Line]]:
 
 def _mean_roc(lines: Sequence[Line], max_points: int) -> Line:
     x, y = _mean_heights(lines, ROC_GRID)
-    return line((np.append(0, x), np.append(0, y)), max_points)
+    return thinned_line((np.append(0, x), np.append(0, y)), max_points)
 
 
 def _mean_heights(lines: Sequence[Line], grid: Floats) -> Points:

@@ -13,88 +13,92 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, Mask, RowValues, blocks, ratio
-from reportgen.statistics.evidence import Exact
+from reportgen.statistics.evidence import ExactMethod
 
 if TYPE_CHECKING:
-    from reportgen.metrics.confusion_counts import Counts, Tally, Term
+    from reportgen.metrics.confusion_counts import ClassCounts, ConfusionCounts, Term
     from reportgen.metrics.ranking import Ranking
 
 
-SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+MIN_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
-def cases(tally: Tally) -> Any:
+def cases(confusion: ConfusionCounts) -> Any:
     """Return the weighted number of cases."""
-    return tally.total(lambda counts: counts.actual)
+    return confusion.total(lambda counts: counts.actual)
 
 
-def correct(tally: Tally) -> Any:
+def correct(confusion: ConfusionCounts) -> Any:
     """Return the weighted number of correct predictions."""
-    return tally.total(lambda counts: counts.tp)
+    return confusion.total(lambda counts: counts.tp)
 
 
-def wrong(tally: Tally) -> Any:
+def wrong(confusion: ConfusionCounts) -> Any:
     """Return the weighted number of misclassified cases."""
-    return tally.total(lambda counts: counts.fn)
+    return confusion.total(lambda counts: counts.fn)
 
 
-def chance_hits(tally: Tally) -> Any:
+def chance_agreement(confusion: ConfusionCounts) -> Any:
     """Return the chance agreement times the cases squared.
 
     Chance agreement is the accuracy of predicting at random in the model's own proportions.
     """
-    return tally.total(lambda counts: counts.actual * counts.predicted)
+    return confusion.total(lambda counts: counts.actual * counts.predicted)
 
 
-def class_precision(counts: Counts) -> Floats:
+def class_precision(counts: ClassCounts) -> Floats:
     """Return TP / (TP + FP), or 0 for a class that is never predicted."""
     return ratio(counts.tp, counts.predicted, 0)
 
 
-def class_recall(counts: Counts) -> Floats:
+def class_recall(counts: ClassCounts) -> Floats:
     """Return TP / (TP + FN), or 0 for a class that never occurs."""
     return ratio(counts.tp, counts.actual, 0)
 
 
-def class_f1(counts: Counts, otherwise: float = 0) -> Floats:
+def class_f1(counts: ClassCounts, otherwise: float = 0) -> Floats:
     """Return 2 TP / (2 TP + FP + FN), or `otherwise` for a class that neither occurs nor is predicted."""
     return ratio(2 * counts.tp, counts.actual + counts.predicted, otherwise)
 
 
-def macro(tally: Tally, term: Term) -> Floats:
+def macro_average(confusion: ConfusionCounts, term: Term) -> Floats:
     """Return the macro average of a term: its mean over the classes that occur in the truth."""
-    return ratio(tally.total(lambda counts: term(counts) * (counts.actual > 0)), _occurring_classes(tally))
+    return ratio(confusion.total(lambda counts: term(counts) * (counts.actual > 0)), _occurring_classes(confusion))
 
 
-def weighted_f1(tally: Tally) -> Floats:
+def weighted_f1(confusion: ConfusionCounts) -> Floats:
     """Return the mean of the classes' F1 scores, weighted by their support."""
-    return ratio(tally.total(lambda counts: class_f1(counts) * counts.actual), cases(tally))
+    return ratio(confusion.total(lambda counts: class_f1(counts) * counts.actual), cases(confusion))
 
 
-def mcc(tally: Tally) -> Floats:
+def mcc(confusion: ConfusionCounts) -> Floats:
     """Return the Matthews correlation coefficient: 0 for constant predictions, or else NaN for a constant truth."""
-    n = cases(tally)
-    truth_variance = n**2 - tally.total(lambda counts: counts.actual**2)
-    prediction_variance = n**2 - tally.total(lambda counts: counts.predicted**2)
-    value = ratio(correct(tally) * n - chance_hits(tally), np.sqrt(np.abs(truth_variance * prediction_variance)))
+    n = cases(confusion)
+    truth_variance = n**2 - confusion.total(lambda counts: counts.actual**2)
+    prediction_variance = n**2 - confusion.total(lambda counts: counts.predicted**2)
+    value = ratio(
+        correct(confusion) * n - chance_agreement(confusion), np.sqrt(np.abs(truth_variance * prediction_variance))
+    )
     # Constant sides are found by counting: under weights their variance is only nearly zero.
-    predicted_classes = tally.total(lambda counts: counts.predicted > 0)
-    return np.where(predicted_classes < 2, 0, np.where(_occurring_classes(tally) < 2, np.nan, np.clip(value, -1, 1)))
+    predicted_classes = confusion.total(lambda counts: counts.predicted > 0)
+    return np.where(
+        predicted_classes < 2, 0, np.where(_occurring_classes(confusion) < 2, np.nan, np.clip(value, -1, 1))
+    )
 
 
-def kappa(tally: Tally) -> Floats:
+def kappa(confusion: ConfusionCounts) -> Floats:
     """Return Cohen's kappa, which is NaN where truth and predictions together hold only one class."""
-    n, chance = cases(tally), chance_hits(tally)
-    is_defined = tally.total(lambda counts: counts.actual + counts.fp > 0) > 1
-    return np.minimum(ratio(correct(tally) * n - chance, (n**2 - chance) * is_defined), 1)
+    n, chance = cases(confusion), chance_agreement(confusion)
+    is_defined = confusion.total(lambda counts: counts.actual + counts.fp > 0) > 1
+    return np.minimum(ratio(correct(confusion) * n - chance, (n**2 - chance) * is_defined), 1)
 
 
-def cost(tally: Tally, of_false_positive: float, of_false_negative: float) -> Floats:
+def cost(confusion: ConfusionCounts, of_false_positive: float, of_false_negative: float) -> Floats:
     """Return the mean misclassification cost per case, at these prices of the two kinds of error."""
-    return ratio(of_false_positive * tally.neg.fn + of_false_negative * tally.pos.fn, cases(tally))
+    return ratio(of_false_positive * confusion.neg.fn + of_false_negative * confusion.pos.fn, cases(confusion))
 
 
-def _occurring_classes(confusion: Tally) -> Any:
+def _occurring_classes(confusion: ConfusionCounts) -> Any:
     """Return the number of classes that occur in the truth."""
     return confusion.total(lambda counts: counts.actual > 0)
 
@@ -130,7 +134,7 @@ def multiclass_brier(scores: Floats, true_class_scores: Floats) -> Floats:
 
 def log_loss(truth_probability: RowValues) -> RowValues:
     """Return each row's cross-entropy, with its probability clipped so that the loss is finite."""
-    return lambda rows: _negative_log(np.clip(truth_probability(rows), SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+    return lambda rows: _negative_log(np.clip(truth_probability(rows), MIN_PROBABILITY, 1 - MIN_PROBABILITY))
 
 
 def _negative_log(probabilities: Floats) -> Floats:
@@ -145,12 +149,12 @@ def binary_mistake_loss(scores: Floats, offset: float) -> RowValues:
         # With an offset the scores are negatives of the other class's probability, which serves as well.
         stated = -scores[rows] if offset else scores[rows]
         least: Floats = np.minimum(stated, 1 - stated)
-        return _negative_log(np.clip(least, SMALLEST_PROBABILITY, 1, out=least))
+        return _negative_log(np.clip(least, MIN_PROBABILITY, 1, out=least))
 
     return loss
 
 
-def truth_places(scores: Floats, true_class_scores: Floats) -> Codes:
+def truth_ranks(scores: Floats, true_class_scores: Floats) -> Codes:
     """Return the rank of each row's true class among its scores, from 1. A tie takes the last of the tied ranks."""
     return np.concatenate(
         [
@@ -164,8 +168,8 @@ class RankStatistic(Struct, frozen=True):
     """A statistic of one ranked score column, with each row's influence on it."""
 
     value: Callable[[Ranking], float]
-    pulls: Callable[[Ranking], RowValues]
+    influence: Callable[[Ranking], RowValues]
     drops: Callable[[Ranking], RowValues]  # how far it falls without each row, for the mean over classes
-    exact: Exact | None = None  # for one column of independent, equal rows
+    exact: ExactMethod | None = None  # for one column of independent, equal rows
     rests_on_positives: bool = False  # and not on the smallest class
-    at_random: float | None = None  # its value for scores that say nothing, where that is the same on any rows
+    chance_value: float | None = None  # its value for scores that say nothing, where that is the same on any rows

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, did_you_mean
 from reportgen.formatting import listing, quoted
 from reportgen.metrics import catalogue, formulas
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.measures import Formula, Measure, Share
+from reportgen.metrics.measures import CountFormula, CountRatio, Measure
 from reportgen.results.records import TaskName
 
 if TYPE_CHECKING:
-    from reportgen.metrics.confusion_counts import Tally
+    from reportgen.metrics.confusion_counts import ConfusionCounts
 
 
-MEANINGS = {
+CLASS_METRIC_MEANINGS = {
     "precision": "the share of the cases called {} that really are",
     "recall": "the share of the {} cases that the model finds",
     "specificity": "the share of the other cases that the model does not call {}",
@@ -42,8 +42,10 @@ def class_key_for(name: str, option: str) -> str:
     key = catalogue.key_for(plain, option)
     if label is None:
         return key
-    if key not in MEANINGS:
-        raise InputError(f"{option}: only {listing(list(MEANINGS))} can be asked of one class, and not {key}.")
+    if key not in CLASS_METRIC_MEANINGS:
+        raise InputError(
+            f"{option}: only {listing(list(CLASS_METRIC_MEANINGS))} can be asked of one class, and not {key}."
+        )
     shown = re.sub(r"\A([1-9]\d*|0)\.0+\Z", r"\1", label.strip())  # as reading shows the class 428.0
     return f"{key}[{shown}]"
 
@@ -53,7 +55,8 @@ def check_class(key: str, classes: list[str], option: str) -> None:
     _, label = _split_class(key)
     if label is not None and label not in classes:
         raise InputError(
-            f"{option}: there is no class '{label}'.{suggestion(label, classes)} The classes are {quoted(classes, 12)}."
+            f"{option}: there is no class '{label}'.{did_you_mean(label, classes)} The "
+            f"classes are {quoted(classes, 12)}."
         )
 
 
@@ -63,7 +66,7 @@ def class_metrics_among(keys: Iterable[str], classes: list[str]) -> dict[str, Me
     return {
         key: _one_vs_rest_metric(plain, label, classes.index(label))
         for key, (plain, label) in parts.items()
-        if label is not None and plain in MEANINGS and label in classes
+        if label is not None and plain in CLASS_METRIC_MEANINGS and label in classes
     }
 
 
@@ -74,37 +77,39 @@ def _one_vs_rest_metric(key: str, label: str, code: int) -> Metric:
         binary,
         key=f"{key}[{label}]",
         label=f"{binary.label} for {name}",
-        meaning=MEANINGS[key].format(name),
+        meaning=CLASS_METRIC_MEANINGS[key].format(name),
         formula=f"{binary.formula}, with {name} as the positive class",
         formula_with_others="",
         measure=_one_vs_rest_measures(code, name)[key],
         also=(),
-        of_class=code,
+        class_code=code,
     )
 
 
 def _one_vs_rest_measures(code: int, name: str) -> dict[str, Measure]:
     """Return the measures of one class against the rest, by key."""
 
-    def true_negatives_and_negatives(confusion: "Tally") -> tuple[Any, Any]:
+    def true_negatives_and_negatives(confusion: "ConfusionCounts") -> tuple[Any, Any]:
         others = formulas.cases(confusion) - confusion.of_class(code).actual
         return others - confusion.of_class(code).fp, others
 
     return {
-        "precision": Share(
+        "precision": CountRatio(
             lambda t: (t.of_class(code).tp, t.of_class(code).predicted), f"the model never answers {name}"
         ),
-        "recall": Share(
+        "recall": CountRatio(
             lambda t: (t.of_class(code).tp, t.of_class(code).actual),
             f"the test set holds no {name} case",
-            part=lambda a: (a.cells.actual == code) & a.right,
+            part=lambda a: (a.cells.actual == code) & a.is_correct,
         ),
-        "specificity": Share(
+        "specificity": CountRatio(
             true_negatives_and_negatives,
             f"the test set holds only {name} cases",
             part=lambda a: (a.cells.actual != code) & (a.predicted != code),
         ),
-        "f1": Formula(lambda t: formulas.class_f1(t.of_class(code), float("nan")), f"no case is or is called {name}"),
+        "f1": CountFormula(
+            lambda t: formulas.class_f1(t.of_class(code), float("nan")), f"no case is or is called {name}"
+        ),
     }
 
 

@@ -14,11 +14,11 @@ from reportgen.metrics.formulas import RankStatistic
 from reportgen.statistics.evidence import Evidence, Proportion, PseudoCounts, Undefined
 
 if TYPE_CHECKING:  # showing a saved report needs the catalogue, and none of these
-    from reportgen.metrics.confusion_counts import LeaveOneOut, Tally
+    from reportgen.metrics.confusion_counts import ConfusionCounts, LeaveOneOut
     from reportgen.metrics.contingency_table import Predictions
-    from reportgen.metrics.summary import Summary
+    from reportgen.metrics.summary import RunSummary
 
-Measure = Callable[["Summary"], Evidence | Undefined]
+Measure = Callable[["RunSummary"], Evidence | Undefined]
 
 UNSEEN_CASES = 3  # the rule of three: a test set holds none of this many expected cases once in twenty times
 ONE_CLASS = "the test set holds only one class"
@@ -26,65 +26,69 @@ NO_LABELS = "the model has raw scores and no threshold, so it predicts no label"
 NO_PROBABILITIES = "the scores are not probabilities"
 
 
-class OfPredictions:
+class LabelMeasure:
     """The base of measures of a model's predicted labels, whatever its scores."""
 
     __slots__ = ()  # so that it mixes with a Struct
     undefined: str
 
     @abstractmethod
-    def value(self, answers: "Predictions") -> float:
+    def value(self, predictions: "Predictions") -> float:
         """Return the metric's value for one run's predictions, or NaN where it is undefined."""
 
     @abstractmethod
-    def __call__(self, summary: "Summary") -> Evidence | Undefined: ...
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined: ...
 
 
-class OfLabels(OfPredictions):
+class CountMeasure(LabelMeasure):
     """The base of measures that are a function of per-class confusion counts, with jackknife influence values."""
 
     __slots__ = ()
 
     @abstractmethod
-    def of(self, tally: "Tally") -> Floats:
+    def from_counts(self, confusion: "ConfusionCounts") -> Floats:
         """Return the metric's value for each confusion matrix, or NaN where it is undefined."""
 
-    def value(self, answers: "Predictions") -> float:
-        return float(self.of(answers.confusion))
+    def value(self, predictions: "Predictions") -> float:
+        return float(self.from_counts(predictions.confusion))
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        predictions = summary.answers
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        predictions = summary.predictions
         if predictions is None:
             return Undefined(NO_LABELS)
         value, design = self.value(predictions), predictions.cells.design
         if math.isnan(value):
             return Undefined(self.undefined)
-        (left_out, kind), added = summary.left_out, summary.added_rows
-        match_keys = summary.marks_of_added_rows()
+        (left_out, kind), added = summary.leave_one_out, summary.with_pseudo_counts
+        match_keys = summary.pseudo_count_keys()
 
         def pseudo_counts() -> PseudoCounts:
             assert added
-            right, wrong = (self.of(added) - value).reshape(2, -1).tolist()
+            right, wrong = (self.from_counts(added) - value).reshape(2, -1).tolist()
             return PseudoCounts(tuple(right), tuple(wrong), match_keys)
 
         def influence() -> RowValues:
-            return design.centred((value - self.of(left_out))[kind])
+            return design.jackknife_influence((value - self.from_counts(left_out))[kind])
 
         evidence = Evidence(
-            value, design, influence, predictions.cells.smallest_class, pseudo_counts=pseudo_counts if added else None
+            value,
+            design,
+            influence,
+            predictions.cells.smallest_class_size,
+            pseudo_counts=pseudo_counts if added else None,
         )
         if added and summary.averages_classes:
-            evidence = replace(evidence, least_interval=_with_unseen_cases(value, pseudo_counts(), added))
+            evidence = replace(evidence, min_interval=_with_unseen_cases(value, pseudo_counts(), added))
         evidence = self._refined(evidence, predictions)
-        if nearby := summary.nearby_counts:
+        if nearby := summary.counts_around_threshold:
             shallow, deep, errors = nearby
             known = [
                 candidate
-                for candidate in (float(self.of(shallow)), value, float(self.of(deep)))
+                for candidate in (float(self.from_counts(shallow)), value, float(self.from_counts(deep)))
                 if not math.isnan(candidate)
             ]
             if threshold_error := (max(known) - min(known)) / errors:
-                return replace(evidence, exact=None, drift=threshold_error)
+                return replace(evidence, exact=None, threshold_error=threshold_error)
         return evidence
 
     def _refined(self, evidence: Evidence, predictions: "Predictions") -> Evidence:
@@ -97,103 +101,108 @@ def _with_unseen_cases(value: float, pseudo_counts: PseudoCounts, added: "LeaveO
 
     A rare class that is always found, or never, has no influence, and would look certain.
     """
-    counts = added.whole.classes[added.actual[: len(pseudo_counts.own_way)]]
-    moves = [*np.array(pseudo_counts.own_way)[counts.tp == 0], *np.array(pseudo_counts.rivals_way)[counts.fn == 0]]
+    counts = added.whole.classes[added.actual[: len(pseudo_counts.if_favoured)]]
+    moves = [
+        *np.array(pseudo_counts.if_favoured)[counts.tp == 0],
+        *np.array(pseudo_counts.if_rival_favoured)[counts.fn == 0],
+    ]
     down, up = (math.hypot(*(move for move in moves if move * side > 0)) for side in (-1, 1))
     return value - UNSEEN_CASES * down, value + UNSEEN_CASES * up
 
 
-class Formula(Struct, OfLabels, frozen=True):
+class CountFormula(Struct, CountMeasure, frozen=True):
     """A measure that is any function of the confusion counts, such as F1 or MCC."""
 
-    compute: Callable[["Tally"], Floats]
+    compute: Callable[["ConfusionCounts"], Floats]
     undefined: str = ONE_CLASS
 
-    def of(self, tally: "Tally") -> Floats:
-        return self.compute(tally)
+    def from_counts(self, confusion: "ConfusionCounts") -> Floats:
+        return self.compute(confusion)
 
 
-class Share(Struct, OfLabels, frozen=True):
+class CountRatio(Struct, CountMeasure, frozen=True):
     """A measure that is one confusion count over another, and so a binomial proportion, such as accuracy or recall."""
 
-    part_and_whole: Callable[["Tally"], tuple[Any, Any]]
+    part_and_whole: Callable[["ConfusionCounts"], tuple[Any, Any]]
     undefined: str = ONE_CLASS
     part: Callable[["Predictions"], Mask] | None = None  # its cells, where the whole is the same for every model
 
-    def of(self, tally: "Tally") -> Floats:
-        return ratio(*self.part_and_whole(tally))
+    def from_counts(self, confusion: "ConfusionCounts") -> Floats:
+        return ratio(*self.part_and_whole(confusion))
 
     def _refined(self, evidence: Evidence, predictions: "Predictions") -> Evidence:
         whole, design = float(self.part_and_whole(predictions.confusion)[1]), predictions.cells.design
         if design.is_simple:
             exact = Proportion(whole, design, self.part(predictions) if self.part else None)
-            return replace(evidence, cases=whole, exact=exact, least_interval=None)
+            return replace(evidence, cases=whole, exact=exact, min_interval=None)
         is_of_all = math.isclose(whole, design.total)
         cases = design.effective_size if is_of_all else min(evidence.cases, whole / design.total * design.rows)
         if design.weight is None:
             return replace(evidence, cases=cases)
         squares = float(self.part_and_whole(predictions.squared_weights)[1])
-        return replace(evidence, cases=cases, most_cases=whole**2 / squares)
+        return replace(evidence, cases=cases, max_cases=whole**2 / squares)
 
 
-class OfOneLabel(Struct, OfPredictions, frozen=True):
+class OneLabelMeasure(Struct, LabelMeasure, frozen=True):
     """A binary measure applied to one label of a multi-label task, where each is a binary task on the same rows."""
 
     code: int
-    binary: OfPredictions
+    binary: LabelMeasure
 
-    def value(self, answers: "Predictions") -> float:
-        return self.binary.value(answers.of_class(self.code))
+    def value(self, predictions: "Predictions") -> float:
+        return self.binary.value(predictions.of_class(self.code))
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
         return self.binary(summary.of_class(self.code))
 
 
-class OfRanking(RankStatistic, frozen=True):
+class RankingMeasure(RankStatistic, frozen=True):
     """A measure of how one score column orders the rows. Among many classes, its mean over them."""
 
     undefined: str = ONE_CLASS
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        if summary.model.scores is None:
-            return Undefined(summary.model.no_scores_reason)
-        return summary.ranked(self) or Undefined(self.undefined)
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        if summary.run.scores is None:
+            return Undefined(summary.run.no_scores_reason)
+        return summary.rank_evidence(self) or Undefined(self.undefined)
 
 
 class RowMean(Struct, frozen=True):
     """A measure that is the mean of a loss which each row's probabilities give, such as log loss or the Brier score."""
 
-    values: Callable[["Summary"], RowValues]
-    of_a_mistake: Callable[["Summary"], RowValues | None] = lambda _: None  # where one mistake can outweigh many rows
+    values: Callable[["RunSummary"], RowValues]
+    mistake_losses: Callable[["RunSummary"], RowValues | None] = lambda _: (
+        None
+    )  # where one mistake can outweigh many rows
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        if summary.model.scores is None:
-            return Undefined(summary.model.no_scores_reason)
-        if not summary.model.is_probability:
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        if summary.run.scores is None:
+            return Undefined(summary.run.no_scores_reason)
+        if not summary.run.is_probability:
             return Undefined(NO_PROBABILITIES)
         evidence, design = summary.mean(self.values(summary)), summary.truth.design
-        if (of_a_mistake := self.of_a_mistake(summary)) is None:
+        if (of_a_mistake := self.mistake_losses(summary)) is None:
             return evidence
 
         # Rows that the model gets wrong may be too few to occur. A difference gets one of each class, which both do.
         move = design.mean(of_a_mistake) / (design.rows + 1)
         min_interval = evidence.value, evidence.value + UNSEEN_CASES * move
         return replace(
-            evidence, pseudo_counts=lambda: PseudoCounts((move, move), (move, move)), least_interval=min_interval
+            evidence, pseudo_counts=lambda: PseudoCounts((move, move), (move, move)), min_interval=min_interval
         )
 
 
 class RowShare(Struct, frozen=True):
     """A measure that is the share of the rows whose scores meet a condition, such as top-k accuracy."""
 
-    rows: Callable[["Summary"], Mask]
+    rows: Callable[["RunSummary"], Mask]
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        if summary.model.scores is None:
-            return Undefined(summary.model.no_scores_reason)
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        if summary.run.scores is None:
+            return Undefined(summary.run.no_scores_reason)
         part, design = self.rows(summary), summary.truth.design
         evidence = summary.mean(lambda rows: part[rows].astype(np.float64))
         evidence = replace(evidence, value=min(evidence.value, 1.0))  # weights need not add up exactly
         if design.is_simple:
             return replace(evidence, exact=Proportion(design.total, design, part))
-        return evidence if design.weight is None else replace(evidence, most_cases=design.ungrouped.effective_size)
+        return evidence if design.weight is None else replace(evidence, max_cases=design.ungrouped.effective_size)

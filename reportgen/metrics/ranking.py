@@ -14,15 +14,15 @@ from reportgen.statistics.sampling_design import SamplingDesign
 
 # For the counting sort.
 MAX_DIGITS = 7
-ROWS_TO_COUNT = 3  # for each possible score; with fewer, sorting is quicker
-MIN_ROWS = 1 << 15
+MIN_ROWS_PER_SCORE = 3  # for each possible score; with fewer, sorting is quicker
+MIN_COUNTING_SORT_ROWS = 1 << 15
 
 # For the weighted jackknife of average precision.
-HEAVY = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
+HEAVY_ROW_FACTOR = 8  # a row is heavy where it outweighs one part in this many of all the rows from the top down to it
 SERIES_TERMS = 14  # for lighter rows each term is under 1/8 of the last, so these reach 1e-13
 
 
-class Ordered(Struct, frozen=True):
+class OrderedRows(Struct, frozen=True):
     """Items by ascending score. An item is a row, or several that are alike in score and class."""
 
     scores: Floats
@@ -31,19 +31,19 @@ class Ordered(Struct, frozen=True):
     to_rows: Callable[[Codes], Codes]  # from a code for each item, to one for each row
 
 
-def in_order(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
+def order_by_score(scores: Floats, is_positive: Mask, mass: Floats | None) -> OrderedRows:
     """Return the rows by ascending score, by a counting sort where the scores allow one."""
     return _counting_sorted(scores, is_positive, mass) or _sorted(scores, is_positive, mass)
 
 
-def from_lowest_positive(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
+def order_from_lowest_positive(scores: Floats, is_positive: Mask, mass: Floats | None) -> OrderedRows:
     """Return the rows by ascending score, with all those below the lowest positive as one item if they are many.
 
     For a rare class and a fair model, they are most of the rows.
     """
     lowest, subsample = scores.take(np.flatnonzero(is_positive)).min(), scores[:: len(scores) // 500 + 1]
     if 2 * np.count_nonzero(subsample >= lowest) > len(subsample) or (is_kept := scores >= lowest).all():
-        return in_order(scores, is_positive, mass)
+        return order_by_score(scores, is_positive, mass)
     kept = np.flatnonzero(is_kept)
     top, size = _sorted(scores[kept], is_positive[kept], None if mass is None else mass[kept]), len(scores)
     top_mass = np.ones(len(kept)) if top.mass is None else top.mass
@@ -54,12 +54,12 @@ def from_lowest_positive(scores: Floats, is_positive: Mask, mass: Floats | None)
         return by_row
 
     below = size - len(kept) if mass is None else mass[~is_kept].sum()
-    return Ordered(
+    return OrderedRows(
         np.append(-np.inf, top.scores), np.append(False, top.is_positive), np.append(below, top_mass), to_rows
     )
 
 
-def _sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
+def _sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> OrderedRows:
     order, ordered = sort_scores(scores)
 
     def to_rows(codes: Codes) -> Codes:
@@ -67,15 +67,18 @@ def _sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered:
         by_row[order] = codes
         return by_row
 
-    return Ordered(ordered, is_positive.take(order), None if mass is None else mass.take(order), to_rows)
+    return OrderedRows(ordered, is_positive.take(order), None if mass is None else mass.take(order), to_rows)
 
 
-def _counting_sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> Ordered | None:
+def _counting_sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> OrderedRows | None:
     """Return the rows in order by a counting sort, or None unless many rows share few rounded scores."""
-    if len(scores) < MIN_ROWS or (scale := _scale_of(scores[:MIN_ROWS], len(scores))) is None:
+    if (
+        len(scores) < MIN_COUNTING_SORT_ROWS
+        or (scale := _scale_of(scores[:MIN_COUNTING_SORT_ROWS], len(scores))) is None
+    ):
         return None
     least, most = np.rint(scores.min() * scale), np.rint(scores.max() * scale)
-    if not (most - least + 1) * ROWS_TO_COUNT <= len(scores) or max(-least, most) > 2**52:
+    if not (most - least + 1) * MIN_ROWS_PER_SCORE <= len(scores) or max(-least, most) > 2**52:
         return None
     keys, rows_of_key = np.empty(len(scores), np.int32), np.zeros(2 * int(most - least + 1), np.int32)
     for rows in blocks(len(scores)):
@@ -95,13 +98,13 @@ def _counting_sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> 
             keys[rows] = rows_of_key.take(keys[rows])
         return keys
 
-    return Ordered(((used >> 1) + least) / scale, (used & 1).astype(np.bool_), masses, to_rows)
+    return OrderedRows(((used >> 1) + least) / scale, (used & 1).astype(np.bool_), masses, to_rows)
 
 
 def _scale_of(scores: Floats, rows: int) -> float | None:
     """Return the lowest power of ten that makes a sample of the scores whole, if it leaves few enough possible ones."""
     span = float(scores.max()) - float(scores.min())
-    scales = (10.0**digits for digits in range(MAX_DIGITS + 1) if span * 10**digits * ROWS_TO_COUNT <= rows)
+    scales = (10.0**digits for digits in range(MAX_DIGITS + 1) if span * 10**digits * MIN_ROWS_PER_SCORE <= rows)
     subsample = scores[:: len(scores) // 500]
     return next((scale for scale in scales if np.array_equal(np.rint(subsample * scale) / scale, subsample)), None)
 
@@ -185,7 +188,7 @@ class Ranking(Struct, frozen=True, dict=True):
         """The mean of the precision at each positive row, without interpolation; NaN if there is none."""
         return 1 - dot(self.pos, 1 - self.precision) / self.positives if self.positives else np.nan
 
-    def auc_pulls(self) -> RowValues:
+    def auc_influence(self) -> RowValues:
         """Return each row's influence value on AUC: DeLong's, or under weights the jackknife's.
 
         It is NaN for a row that is alone in its class.
@@ -194,7 +197,7 @@ class Ranking(Struct, frozen=True, dict=True):
         gaps = self._placements()
         gaps -= self.auc
         if weight is not None:
-            return self.design.centred(gaps[self.cell] * ratio(weight, sizes[self.cell & 1] - weight))
+            return self.design.jackknife_influence(gaps[self.cell] * ratio(weight, sizes[self.cell & 1] - weight))
         by_side = gaps.reshape(-1, 2)
         by_side *= ratio(1, np.sqrt(sizes * (sizes - 1)))
         return self._look_up(gaps)
@@ -231,11 +234,11 @@ class Ranking(Struct, frozen=True, dict=True):
         """Return leave-one-out drops for each row, given them for each cell, or under weights already for each row."""
         return self._look_up(drops) if self.design.weight is None else drops.__getitem__
 
-    def average_precision_pulls(self) -> RowValues:
+    def average_precision_influence(self) -> RowValues:
         """Return each row's jackknife influence value on average precision."""
         drops = self.average_precision_drops()
         if self.design.weight is not None:
-            return self.design.centred(drops)
+            return self.design.jackknife_influence(drops)
         drops -= (dot(drops[::2], self.neg) + dot(drops[1::2], self.pos)) / self.design.rows
         return self._look_up(drops)
 
@@ -253,7 +256,7 @@ class SortedScores(Struct, frozen=True):
     starts: Codes  # where each level begins, lowest first
 
 
-def rank(items: Ordered, design: SamplingDesign) -> tuple[Ranking, SortedScores]:
+def build_ranking(items: OrderedRows, design: SamplingDesign) -> tuple[Ranking, SortedScores]:
     """Group ordered items into levels. Return the ranking, and the sorted scores that place a threshold in it."""
     ordered, is_positive, mass = items.scores, items.is_positive, items.mass
     size, positives = len(ordered), np.flatnonzero(is_positive)
@@ -304,7 +307,7 @@ def _weighted_sums_from(terms: Floats, flagged: Floats, level: Codes, weight: Fl
         sums += _sums_from(scaled).take(level, axis=1) * power
         scaled *= inverse
         power *= weight / unit
-    for row in np.flatnonzero(weight * HEAVY > flagged[level]):
+    for row in np.flatnonzero(weight * HEAVY_ROW_FACTOR > flagged[level]):
         below = slice(level[row], None)
         sums[:, row] = np.einsum("ij,j->i", terms[:, below], ratio(1, flagged[below] - weight[row], 0))
     return sums

@@ -9,18 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask, RowValues, dot, ratio
-from reportgen.metrics.measures import NO_LABELS, ONE_CLASS, OfPredictions
+from reportgen.metrics.measures import NO_LABELS, ONE_CLASS, LabelMeasure
 from reportgen.statistics.evidence import Evidence, Proportion, PseudoCounts, Undefined
 
 if TYPE_CHECKING:
     from reportgen.metrics.contingency_table import Predictions
-    from reportgen.metrics.summary import Summary
+    from reportgen.metrics.summary import RunSummary
 
 Term = Floats | Codes | Mask  # a value for each cell
-FEW_GRADED_CASES = 200  # with fewer, a model's rare wild misses may all be absent
+MIN_CASES_WITHOUT_PSEUDO_COUNTS = 200  # with fewer, a model's rare wild misses may all be absent
 
 
-class OfSums(Struct, OfPredictions, frozen=True):
+class RowSumMeasure(Struct, LabelMeasure, frozen=True):
     """A measure that is a function of a few weighted sums over the rows. The jackknife gives its influence values.
 
     The formula takes each term's sum by its name, and that of the cases as `n`.
@@ -31,15 +31,15 @@ class OfSums(Struct, OfPredictions, frozen=True):
     undefined: str = ONE_CLASS
     condition: Callable[[Any], Mask] | None = None  # where the value is the share of the cases that meet it
 
-    def sums(self, answers: "Predictions") -> dict[str, float]:
+    def sums(self, predictions: "Predictions") -> dict[str, float]:
         """Return the weighted sum of each term by its name, and that of the cases as `n`."""
-        return _weighted_sums(self.terms(answers), answers)
+        return _weighted_sums(self.terms(predictions), predictions)
 
-    def value(self, answers: "Predictions") -> float:
-        return float(self.formula(**self.sums(answers)))
+    def value(self, predictions: "Predictions") -> float:
+        return float(self.formula(**self.sums(predictions)))
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        if (predictions := summary.answers) is None:
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        if (predictions := summary.predictions) is None:
             return Undefined(NO_LABELS)
         design, sums = predictions.cells.design, self.sums(predictions)
         if math.isnan(value := float(self.formula(**sums))):
@@ -48,13 +48,13 @@ class OfSums(Struct, OfPredictions, frozen=True):
         def influence() -> RowValues:
             weight = 1.0 if design.weight is None else design.weight
             without = {name: sums[name] - weight * term for name, term in self.terms(predictions).items()}
-            return design.centred(value - self.formula(n=sums["n"] - weight, **without))
+            return design.jackknife_influence(value - self.formula(n=sums["n"] - weight, **without))
 
         evidence = Evidence(value, design, influence, design.effective_size)
         if self.condition and design.is_simple:
             return replace(evidence, exact=Proportion(design.total, design, self.condition(predictions)))
         if self.condition and design.weight is not None:
-            return replace(evidence, most_cases=design.ungrouped.effective_size)
+            return replace(evidence, max_cases=design.ungrouped.effective_size)
         return evidence
 
 
@@ -65,19 +65,19 @@ def _weighted_sums(terms: dict[str, Term], predictions: "Predictions") -> dict[s
     return {"n": predictions.cells.design.total, **sums}
 
 
-def mean_of(term: Callable[[Any], Term]) -> OfSums:
+def mean_of_rows(term: Callable[[Any], Term]) -> RowSumMeasure:
     """Return the measure that is the weighted mean of a term over the rows."""
-    return OfSums(lambda predictions: {"rows": term(predictions)}, lambda n, rows: ratio(rows, n))
+    return RowSumMeasure(lambda predictions: {"rows": term(predictions)}, lambda n, rows: ratio(rows, n))
 
 
-def share_of_rows(condition: Callable[[Any], Mask]) -> OfSums:
+def share_of_rows(condition: Callable[[Any], Mask]) -> RowSumMeasure:
     """Return a measure of the share of rows that meet a condition, with accuracy's exact interval and test."""
-    return replace(mean_of(condition), condition=condition)
+    return replace(mean_of_rows(condition), condition=condition)
 
 
-def share_of(part: Callable[[Any], Term], whole: Callable[[Any], Term], undefined: str) -> OfSums:
+def ratio_of_sums(part: Callable[[Any], Term], whole: Callable[[Any], Term], undefined: str) -> RowSumMeasure:
     """Return the measure that is one term's sum over another's, as a micro average is."""
-    return OfSums(
+    return RowSumMeasure(
         lambda predictions: {"part": part(predictions), "whole": whole(predictions)},
         # Under weights a whole that is left empty is only nearly zero.
         lambda n, part, whole: np.minimum(ratio(part, whole * (whole > 1e-12 * n)), 1),
@@ -98,15 +98,18 @@ def squares_by_chance(n: Any, y: Any, p: Any, yy: Any, pp: Any, **_: Any) -> Any
     return squares * (squares > 1e-12 * (yy + pp))
 
 
-class _QuadraticKappa(OfSums, frozen=True):
+class _QuadraticKappa(RowSumMeasure, frozen=True):
     """Cohen's kappa with quadratic weights.
 
     On few cases, a difference allows for an unseen one that only one of the two models answers at random.
     """
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
         evidence = super().__call__(summary)
-        if isinstance(evidence, Undefined) or (cases := evidence.design.ungrouped.effective_size) >= FEW_GRADED_CASES:
+        if (
+            isinstance(evidence, Undefined)
+            or (cases := evidence.design.ungrouped.effective_size) >= MIN_CASES_WITHOUT_PSEUDO_COUNTS
+        ):
             return evidence
         return replace(evidence, pseudo_counts=lambda: PseudoCounts((0.0,), (-1 / (cases + 1),)))
 

@@ -9,12 +9,12 @@ from reportgen.formatting import COMPARISONS, counted, exact, listing
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.part import ModelOutput, Part, one_per_table
-from reportgen.reading.parts.task_inference import ManyLabels
-from reportgen.reading.rows.assembling import Assembled
+from reportgen.reading.parts.task_inference import InferredMultilabel
+from reportgen.reading.rows.assembling import AssembledSamples
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import stale_labels
-from reportgen.reading.tables.views import FILE
-from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.tables.views import FILE_COLUMN
+from reportgen.reading.vocabulary.conventions import OutputKind
 from reportgen.testset import Grouping, ModelAccount
 
 Fact = tuple[str, str, str]
@@ -28,51 +28,51 @@ def _quoted_listing(texts: list[str], limit: int = 6) -> str:
     return listing([f"“{text}”" for text in texts], limit)
 
 
-def of_models(whole: Assembled, options: ReadingOptions) -> Iterator[ModelAccount]:
+def model_accounts(assembled: AssembledSamples, options: ReadingOptions) -> Iterator[ModelAccount]:
     """Yield an account of where each model's predictions and scores were found."""
-    meaning = "--score-order" if isinstance(whole.facing, ManyLabels) else "--score-means"
+    meaning = "--score-order" if isinstance(assembled.inferred, InferredMultilabel) else "--score-means"
     changed_by = f"--predicted, --score, {meaning}, --raw-scores, --threshold"
-    for part in whole.parts:
-        for model in part.answers if part.run == 0 else []:
+    for part in assembled.parts:
+        for model in part.outputs if part.run == 0 else []:
             answers, scores = (
                 _describe_answers(model, options.multi_label),
-                _describe_scores(model, whole.facing.classes, options),
+                _describe_scores(model, assembled.inferred.classes, options),
             )
             yield ModelAccount(model.name, f"{_describe_source(part)}.", answers, scores, changed_by)
 
 
-def describe(whole: Assembled, options: ReadingOptions) -> Iterator[Fact]:
+def shared_facts(assembled: AssembledSamples, options: ReadingOptions) -> Iterator[Fact]:
     """Yield the facts on how everything that the models share was read: truth, classes, rows and design."""
-    is_multi_label = isinstance(whole.facing, ManyLabels)
-    yield "Truth", _describe_truth(whole.joins[0]), "--actual, --truth"
+    is_multi_label = isinstance(assembled.inferred, InferredMultilabel)
+    yield "Truth", _describe_truth(assembled.joins[0]), "--actual, --truth"
     task = "--multi-label" if is_multi_label else "--ordinal" if options.ordinal else "--positive"
     yield (
         "Labels" if is_multi_label else "Classes",
-        _describe_classes(whole, options),
+        _describe_classes(assembled, options),
         f"--classes, {task}, --label-map",
     )
-    if options.missing == "wrong" and whole.facing.task in WRONG_ANSWERS:
-        yield "Missing answers", f"Each counts as {WRONG_ANSWERS[whole.facing.task]}.", "--missing"
-    yield from _filter_facts(whole.parts, options)
-    yield from _run_and_fold_facts(whole.parts)
-    yield from _matching_facts(whole.joins)
-    yield from _design_facts(options, whole.samples[0].grouping)
+    if options.missing == "wrong" and assembled.inferred.task in WRONG_ANSWERS:
+        yield "Missing answers", f"Each counts as {WRONG_ANSWERS[assembled.inferred.task]}.", "--missing"
+    yield from _filter_facts(assembled.parts, options)
+    yield from _run_and_fold_facts(assembled.parts)
+    yield from _matching_facts(assembled.joins)
+    yield from _design_facts(options, assembled.samples[0].grouping)
 
 
 def _describe_source(part: Part) -> str:
     text = f"From {part.table.origin.name} ({part.table.form}, {counted(part.size, 'row')}"
-    if part.divided and part.divided.runs > 1:
-        text += f" in each of {counted(part.divided.runs, 'run' if part.folds is None else 'repeat')}"
+    if part.run_info and part.run_info.runs > 1:
+        text += f" in each of {counted(part.run_info.runs, 'run' if part.folds is None else 'repeat')}"
     return f"{text}), told apart by “{part.roles.model}”" if part.roles.model else f"{text})"
 
 
 def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
     """Yield the facts on which columns divide the rows into runs or folds, and why."""
     for subject, has_folds in (("Runs", False), ("Folds", True)):
-        run_infos = [part.divided for part in parts if part.divided and (part.folds is not None) == has_folds]
+        run_infos = [part.run_info for part in parts if part.run_info and (part.folds is not None) == has_folds]
         if run_infos:
             columns = [*dict.fromkeys(name for info in run_infos for name in info.columns)]
-            by = listing(["file" if name == FILE else f"“{name}”" for name in columns])
+            by = listing(["file" if name == FILE_COLUMN else f"“{name}”" for name in columns])
             what = "the folds of a cross-validation" if has_folds else "training runs"
             yield (
                 subject,
@@ -81,21 +81,21 @@ def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
             )
 
 
-def reasons(whole: Assembled, why_multi_label: str | None) -> Iterator[Fact]:
+def reasons(assembled: AssembledSamples, why_multi_label: str | None) -> Iterator[Fact]:
     """Yield the reason for each guess that reading made.
 
     `inspect` prints these; a report has no room for them.
     """
-    parts = [part for part in whole.parts if part.run == 0]
+    parts = [part for part in assembled.parts if part.run == 0]
     holder = next(part for part in parts if part.truth)
     if why_multi_label:
         yield "Why multi-label", f"Because {why_multi_label}.", ""
     yield "Why this truth", f"Because {holder.roles.actual_reason}.", ""
-    for model in (model for part in parts for model in part.answers):
+    for model in (model for part in parts for model in part.outputs):
         if model.scores and model.scores.reason:
             yield f"Why this meaning for the score of {model.name}", f"Because {model.scores.reason}.", ""
-    if len(whole.joins[0].parts) > 1:
-        yield "Why rows are matched so", f"Because {whole.joins[0].matching.reason}.", ""
+    if len(assembled.joins[0].parts) > 1:
+        yield "Why rows are matched so", f"Because {assembled.joins[0].matching.reason}.", ""
 
 
 def _describe_truth(joined: Join) -> str:
@@ -107,16 +107,16 @@ def _describe_truth(joined: Join) -> str:
     return f"Column “{holder.roles.actual}” of {holder.table.origin.name}.{checked}"
 
 
-def _describe_classes(assembled: Assembled, options: ReadingOptions) -> str:
-    parts, classes = assembled.parts, assembled.facing.classes
-    noun = "labels" if isinstance(assembled.facing, ManyLabels) else "classes"
-    sentences = [f"{len(classes.names):,} {noun}: {_quoted_listing(classes.names, 10)}.", assembled.facing.remark]
-    if assembled.facing.positive is not None and options.positive is None:
+def _describe_classes(assembled: AssembledSamples, options: ReadingOptions) -> str:
+    parts, classes = assembled.parts, assembled.inferred.classes
+    noun = "labels" if isinstance(assembled.inferred, InferredMultilabel) else "classes"
+    sentences = [f"{len(classes.names):,} {noun}: {_quoted_listing(classes.names, 10)}.", assembled.inferred.remark]
+    if assembled.inferred.positive is not None and options.positive is None:
         sentences += dict.fromkeys(part.table.known.about_positive for part in parts)
     sentences += _describe_label_options(options)
-    if classes.marks:
-        sentences.append(f"Cases marked {_quoted_listing(classes.marks)} have no label.")
-    coded = [labels for part in parts for labels in (part.truth, *(model.labels for model in part.answers)) if labels]
+    if classes.sentinels:
+        sentences.append(f"Cases marked {_quoted_listing(classes.sentinels)} have no label.")
+    coded = [labels for part in parts for labels in (part.truth, *(model.labels for model in part.outputs)) if labels]
     if merged := sorted({old: new for labels in coded for old, new in labels.merged.items()}.items()):
         sentences.append(f"Read as the same: {listing([f'“{old}” and “{new}”' for old, new in merged], 4)}.")
     if assembled.has_other_answers:
@@ -194,27 +194,27 @@ def _describe_scores(model: ModelOutput, classes: Classes, options: ReadingOptio
     return f"Score: {', '.join(filter(None, [columns, meaning, scores.how]))}."
 
 
-def notes(whole: Assembled) -> list[str]:
+def notes(assembled: AssembledSamples) -> list[str]:
     """Return the notes for the report: unused columns, and whatever assembling the samples noted."""
-    return [*_unused_column_notes(whole.parts), *whole.notes]
+    return [*_unused_column_notes(assembled.parts), *assembled.notes]
 
 
-def hints(whole: Assembled) -> list[str]:
+def hints(assembled: AssembledSamples) -> list[str]:
     """Return the options that would act on the notes."""
-    has_unused = any(map(_unused_candidates, whole.parts))
+    has_unused = any(map(_unused_candidates, assembled.parts))
     return ["To compare a column that was not used, name it with --predicted or --score."] if has_unused else []
 
 
 def _unused_candidates(part: Part) -> list[str]:
     """Return the unused columns that could have been a model's, unless the user named the columns to use."""
-    used = {column for model in part.answers for column in model.columns.columns}
-    lacks_scores = any(not model.scores for model in part.answers)
+    used = {column for model in part.outputs for column in model.columns.columns}
+    lacks_scores = any(not model.scores for model in part.outputs)
     unused = [
         item.column
         for item in part.roles.candidates
         if item.column not in used
         and not item.name.needs_a_class
-        and (item.name.kind == Kind.PREDICTION or lacks_scores)
+        and (item.name.kind == OutputKind.PREDICTION or lacks_scores)
     ]
     unused += part.roles.of_other_tasks
     return [] if any(item.is_given for item in part.roles.candidates) else unused
@@ -225,6 +225,6 @@ def _unused_column_notes(parts: list[Part]) -> Iterator[str]:
     for part in one_per_table(parts):
         if unused := _unused_candidates(part):
             yield f"Not used from {part.table.origin.name}: {_quoted_listing(unused, 3)}."
-        for model in part.answers:
+        for model in part.outputs:
             if model.has_unusable_score:
                 yield f"The score of {model.name} is left unused: it is neither a confidence nor one for each class."

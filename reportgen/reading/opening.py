@@ -18,7 +18,7 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, refuse_lfs_pointer, suggestion
+from reportgen.errors import InputError, did_you_mean, refuse_lfs_pointer
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats import archives, parquet
 from reportgen.reading.formats.columnar import from_arrow
@@ -29,13 +29,13 @@ from reportgen.reading.formats.json_records import from_json
 from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
-from reportgen.reading.tables.views import Concatenated
+from reportgen.reading.tables.views import ConcatenatedTable
 from reportgen.reading.tools import adapters, llm_evals
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
+READ_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
 _pipes: ContextVar[dict[Path, pa.Buffer]] = ContextVar("pipes")
@@ -51,7 +51,7 @@ def keeping_pipes() -> Iterator[None]:
         _pipes.reset(token)
 
 
-class Opened(Struct, frozen=True):
+class OpenedSource(Struct, frozen=True):
     """The tables of one model's files, or of the truth file, before any tool's layout is adapted."""
 
     model: str
@@ -60,10 +60,10 @@ class Opened(Struct, frozen=True):
 
     def adapted(self, options: ReadingOptions) -> Table:
         """Return the files as one table in the plain layout, whichever tool wrote them."""
-        tables = [adapters.adapted(table, options, self.is_truth) for table in self.tables]
-        return tables[0] if len(tables) == 1 else Concatenated(tables, self.model, options.named_columns)
+        tables = [adapters.apply_adapters(table, options, self.is_truth) for table in self.tables]
+        return tables[0] if len(tables) == 1 else ConcatenatedTable(tables, self.model, options.named_columns)
 
-    def with_empty_rows(self) -> "Opened":
+    def with_empty_rows(self) -> "OpenedSource":
         """Return a copy in which a row of delimited text with no value counts as a case."""
         return replace(
             self,
@@ -71,7 +71,7 @@ class Opened(Struct, frozen=True):
         )
 
 
-def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[Opened]:
+def open_sources(sources: list[Source], options: ReadingOptions, optional: str | None) -> list[OpenedSource]:
     """Open every model's sources, after the truth file if there is one, whose model name is empty.
 
     The model named `optional` is skipped if its only file is absent or empty, unless it is the only model.
@@ -81,14 +81,17 @@ def open_sources(sources: list[Source], options: ReadingOptions, optional: str |
         try:
             pairs = zip(source.contents, source.origins, strict=True)
             opened.append(
-                Opened(source.model, [_open(content, origin, options, "prediction") for content, origin in pairs])
+                OpenedSource(source.model, [_open(content, origin, options, "prediction") for content, origin in pairs])
             )
         except NothingToRead:
             if source.model != optional or len(sources) == 1 or len(source.contents) > 1:
                 raise
     if options.truth is None:
         return opened
-    return [Opened("", [_open(options.truth, origin_of(options.truth, "truth"), options, "actual")], True), *opened]
+    return [
+        OpenedSource("", [_open(options.truth, origin_of(options.truth, "truth"), options, "actual")], True),
+        *opened,
+    ]
 
 
 def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str) -> Table:
@@ -98,9 +101,9 @@ def _open(source: Any, origin: Origin, options: ReadingOptions, bare_column: str
         return _File(Path(source), origin, options, bare_column).open()
     except FileNotFoundError:
         siblings = [path.name for path in Path(source).parent.glob("*")]
-        hint = suggestion(Path(source).name, siblings) or " Check the path."
+        hint = did_you_mean(Path(source).name, siblings) or " Check the path."
         raise NothingToRead(f"{origin.path}: there is no such file.{hint}") from None
-    except DAMAGE as error:
+    except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(f"{origin.path} cannot be read: {cause}.") from None
 
@@ -126,7 +129,7 @@ class _File(Struct, frozen=True):
         if log := llm_evals.open_inspect_log(self.origin, data, self.options):
             return log
         if data.startswith(archives.ZIP):
-            content = archives.unzipped(self.origin, data)
+            content = archives.open_zip(self.origin, data)
             if isinstance(content, Table):
                 return content
             data = data if content is None else content
@@ -151,7 +154,7 @@ class _File(Struct, frozen=True):
         if data.startswith(archives.NPY):
             return archives.from_npy(self.origin, data, self.bare_column)
         if archives.PICKLE.match(data):
-            raise archives.refusal_to_unpickle(self.origin)
+            raise archives.pickle_error(self.origin)
         if data.startswith((archives.ZIP, OLD_WORKBOOK)):
             sheet, text = sheet_as_csv(data, self.origin, self.options.sheet, self._named)
             return self._delimited("workbook, sheet “" + sheet.replace("{", "{{").replace("}", "}}") + "”", text)
@@ -191,4 +194,4 @@ class _File(Struct, frozen=True):
     @property
     def _named(self) -> set[str]:
         """The normalized names of the columns that the options name."""
-        return set(map(squash, self.options.named_columns))
+        return set(map(normalize_name, self.options.named_columns))

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from reportgen.errors import InputError, setting, suggestion
+from reportgen.errors import InputError, did_you_mean, option_with_value
 from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.validation_leakage import shared_cases, shared_groups
+from reportgen.reading.checks.validation_leakage import count_shared_groups, leakage_evidence
 from reportgen.reading.formats.sources import Source, is_path, list_sources
 from reportgen.reading.opening import open_sources
 from reportgen.reading.read import read
@@ -48,7 +48,7 @@ def read_validation(
                 raise InputError(f"--tune-on: {name} is in two validation files. Name each, as in {name}=valid.csv.")
             samples[name] = sample
             _check_scores(name, sample, tested[name], label)
-            if evidence := shared_cases(sample, tested[name], name):
+            if evidence := leakage_evidence(sample, tested[name], name):
                 raise InputError(f"--tune-on: {label} holds test cases: {evidence}. {LEAKAGE_REMEDY}")
             _refuse_shared_groups(sample, tested[name], label)
     return samples
@@ -73,7 +73,7 @@ def _read_sample(source: Source, test_set: TestSet, options: ReadingOptions) -> 
                 [source], replace(options, positive=positive)
             )  # the rarer class may be the other one here
     except InputError as error:
-        raise error.within(
+        raise error.while_following(
             "--tune-on", "A validation file is read as the test files are, and needs its own column of actual labels."
         ) from None
     if set(validation.classes) != set(test_set.classes):
@@ -105,7 +105,7 @@ def _read_with_group(
 
 
 def _refuse_shared_groups(validation: Sample, test: Sample, label: str) -> None:
-    if test.grouping and (shared := shared_groups(validation, test)):
+    if test.grouping and (shared := count_shared_groups(validation, test)):
         way_out = "pass --pool" if test.grouping.is_default else "give them other values"
         raise InputError(
             f"--tune-on: {label} shares {counted(shared, 'value')} of '{test.grouping.column}' with the test set. A "
@@ -117,7 +117,7 @@ def _refuse_shared_groups(validation: Sample, test: Sample, label: str) -> None:
 def _picks_test_rows(column: str, sign: str, value: str) -> bool:
     """Return whether a condition of --where selects the test split, as `split=test` does."""
     wanted = [column_names.TEST] if sign == "=" else [column_names.TRAINING, column_names.VALIDATION]
-    return column_names.split_of(value) in wanted or column_names.test_flag(column) is not None
+    return column_names.split_of(value) in wanted or column_names.flag_of_test_rows(column) is not None
 
 
 def _samples_by_model(source: Source, sample: Sample, tested: list[str]) -> dict[str, Sample]:
@@ -125,7 +125,7 @@ def _samples_by_model(source: Source, sample: Sample, tested: list[str]) -> dict
 
     A file of several models serves the one that it is named for, or else each of its own that was tested.
     """
-    runs = {model.name: model.runs for model in sample.entrants}
+    runs = {model.name: model.runs for model in sample.models}
     if list(runs) == [source.model] and source.model not in tested and len(tested) == 1:
         runs = {tested[0]: runs[source.model]}
     elif source.model in tested and (source.model in runs or len(runs) == 1):
@@ -138,9 +138,9 @@ def _samples_by_model(source: Source, sample: Sample, tested: list[str]) -> dict
         runs = {name if name in tested else f"{source.model} {name}": model_runs for name, model_runs in runs.items()}
     if not runs.keys() & tested:
         raise InputError(
-            f"--tune-on: no tested model is called {quoted([model.name for model in sample.entrants], last='or')}."
-            f"{suggestion(source.model, tested)} The models are {quoted(tested, 12)}; say which this is, as in "
-            f"{setting('--tune-on', f'{tested[0]}=valid.csv')}."
+            f"--tune-on: no tested model is called {quoted([model.name for model in sample.models], last='or')}."
+            f"{did_you_mean(source.model, tested)} The models are {quoted(tested, 12)}; say which this is, as in "
+            f"{option_with_value('--tune-on', f'{tested[0]}=valid.csv')}."
         )
     return {
         name: msgspec.structs.replace(sample, runs=model_runs) for name, model_runs in runs.items() if name in tested

@@ -18,7 +18,7 @@ DPI = 192
 TEMPLATE_NAMES = {"report": "email", "overview": "overview_email"}
 
 
-class Picture(Struct, frozen=True):
+class InlineImage(Struct, frozen=True):
     """An image that the HTML shows inline."""
 
     name: str
@@ -38,15 +38,15 @@ class Picture(Struct, frozen=True):
         return f"{self.name}.{self.kind}"
 
 
-class Letter(Struct, frozen=True):
+class EmailBody(Struct, frozen=True):
     """The body of a mail: plain text, HTML, and the images that the HTML shows."""
 
     text: str
     html: str
-    pictures: list[Picture]
+    pictures: list[InlineImage]
 
 
-def letter(document: Document, message: str | None, templates: Path | None, has_attachment: bool) -> Letter:
+def email_body(document: Document, message: str | None, templates: Path | None, has_attachment: bool) -> EmailBody:
     """Return the body of a mail, with the sender's message at its top."""
     import_matplotlib()
     from reportgen.renderers.narrow_tables import is_too_wide, narrow_tables
@@ -66,10 +66,10 @@ def letter(document: Document, message: str | None, templates: Path | None, has_
     html, text = (Templates(templates).fill(f"{stem}.{suffix}", view, **values) for suffix in ("html", "txt"))
     if len(html.encode()) > MAX_HTML_BYTES:
         raise InputError("The mail would be too long for Gmail to show whole. Shorten --message or the names.")
-    return Letter(text, html, [*logos, *pictures.values()])
+    return EmailBody(text, html, [*logos, *pictures.values()])
 
 
-def _pictures(view: View) -> dict[str, Picture]:
+def _pictures(view: View) -> dict[str, InlineImage]:
     """Return the charts of the summary by name. Mail is often read on a phone, so they are the narrow ones."""
     from reportgen.charts.canvas import Canvas
     from reportgen.charts.gallery import Gallery
@@ -77,15 +77,15 @@ def _pictures(view: View) -> dict[str, Picture]:
     gallery, canvases = Gallery(view.document), dict[str, Canvas]()
     for block in walk(view.summary):
         if isinstance(block, Charts):
-            canvases |= gallery.first(block.narrow or block.names, block.most)
+            canvases |= gallery.applicable(block.narrow or block.names, block.limit)
     notes = {name: canvas.take_note() for name, canvas in canvases.items()}
     return {
-        name: Picture(f"chart{number}", canvas.description, canvas.to_png(DPI), note=notes[name])
+        name: InlineImage(f"chart{number}", canvas.description, canvas.to_png(DPI), note=notes[name])
         for number, (name, canvas) in enumerate(canvases.items(), 1)
     }
 
 
-def _logos(document: Document) -> list[Picture]:
+def _logos(document: Document) -> list[InlineImage]:
     """Return the logo, unless it is an SVG, which Gmail does not show."""
     kind, _, encoded = (document.logo or "").removeprefix("data:image/").partition(";base64,")
-    return [Picture("logo", "Logo", base64.b64decode(encoded), kind)] if kind in ("png", "jpeg") else []
+    return [InlineImage("logo", "Logo", base64.b64decode(encoded), kind)] if kind in ("png", "jpeg") else []

@@ -18,16 +18,16 @@ from reportgen.results import storage
 from reportgen.results.overviews import Document, Suite, Trend
 
 if TYPE_CHECKING:
-    from reportgen.renderers.pdf import Printed
+    from reportgen.renderers.pdf import RenderedPdf
 
 MAX_LOGO_BYTES = 1_000_000
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
-Start = Callable[[Job], Callable[[], Outcome]]  # starts a job, and returns the function that waits for its outcome
+StartJob = Callable[[Job], Callable[[], Outcome]]  # starts a job, and returns the function that waits for its outcome
 
 
-def drawer() -> Callable[[ChartRequest], list[Drawings]]:
+def load_chart_drawer() -> Callable[[ChartRequest], list[Drawings]]:
     """Import matplotlib and the charts, and return the function that draws them."""
     import_matplotlib()
     from reportgen.charts.gallery import draw
@@ -35,7 +35,7 @@ def drawer() -> Callable[[ChartRequest], list[Drawings]]:
     return draw
 
 
-def printer() -> Callable[[str], "Printed"]:
+def load_pdf_printer() -> Callable[[str], "RenderedPdf"]:
     """Import WeasyPrint, and return the function that makes a PDF."""
     from reportgen.renderers.pdf import to_pdf
 
@@ -43,7 +43,7 @@ def printer() -> Callable[[str], "Printed"]:
     return to_pdf
 
 
-def in_process(prepare: Callable[[], Callable[[Job], Outcome]]) -> Start[Job, Outcome]:
+def in_process(prepare: Callable[[], Callable[[Job], Outcome]]) -> StartJob[Job, Outcome]:
     """Return a worker that does its job in this process, when its outcome is asked for."""
     return lambda job: lambda: prepare()(job)
 
@@ -54,11 +54,11 @@ class Workers(Struct, frozen=True):
     By default both run in this process. The command gives each a process of its own.
     """
 
-    draw: Start[ChartRequest, list[Drawings]] = in_process(drawer)
-    print: Start[str, "Printed"] = in_process(printer)
+    draw: StartJob[ChartRequest, list[Drawings]] = in_process(load_chart_drawer)
+    print: StartJob[str, "RenderedPdf"] = in_process(load_pdf_printer)
 
 
-HERE = Workers()
+IN_PROCESS = Workers()
 
 
 def _json(document: Document, _: Path | None) -> bytes:
@@ -83,7 +83,7 @@ SUFFIXES = (*PAGE_SUFFIXES, *CHARTLESS_WRITERS)
 
 
 def render(
-    document: Document, suffixes: Collection[str], templates: Path | None, workers: Workers = HERE
+    document: Document, suffixes: Collection[str], templates: Path | None, workers: Workers = IN_PROCESS
 ) -> dict[str, bytes]:
     """Return the document in the format of each suffix."""
     pages = [suffix for suffix in PAGE_SUFFIXES if suffix in suffixes]
@@ -106,12 +106,12 @@ def _start_pages(
     wait = workers.draw(ChartRequest(document, charts, needs_all=templates is not None))
 
     def finish() -> dict[str, bytes]:
-        from reportgen.renderers.html import prepare, to_html
+        from reportgen.renderers.html import compile_templates, to_html
         from reportgen.renderers.pdf import check_logo
 
         if ".pdf" in views and document.logo:
             check_logo(document.logo)
-        prepare(views[suffixes[0]], templates)
+        compile_templates(views[suffixes[0]], templates)
         pages = {
             suffix: partial(to_html, views[suffix], drawings, templates)
             for suffix, drawings in zip(views, wait(), strict=True)

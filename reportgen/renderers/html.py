@@ -14,11 +14,11 @@ from msgspec.structs import replace
 
 from reportgen.charts.drawing import Drawing, Drawings, Label, MatrixCell
 from reportgen.formatting import MINUS, printable
-from reportgen.renderers.templating import Templates, referenced
-from reportgen.renderers.theme import COLOURS, dark_scheme, themed
+from reportgen.renderers.templating import Templates, referenced_templates
+from reportgen.renderers.theme import COLOURS, css_colour, dark_scheme
 from reportgen.report.blocks import Block, Cell, Charts, Section, Slider, Table, Term, walk
 from reportgen.report.views import SECTION_KEYS, EmbeddedReport, View
-from reportgen.report.views.base import term_of
+from reportgen.report.views.base import metric_term
 
 MAX_UNBROKEN_LENGTH = 16  # letters; a longer name may wrap between its words
 MAX_WORD_LENGTH = 24  # a longer run of letters is no word, and may wrap anywhere
@@ -28,7 +28,7 @@ CHANGE_ARROWS = {0: "", 1: '<span class="passed mark"> ▲</span>', -1: '<span c
 FIRST_SHAPED_CHARACTER = "\u0590"  # from Hebrew on, a script may run leftwards or change its letters' shapes
 
 
-def prepare(view: View, overrides: Path | None) -> None:
+def compile_templates(view: View, overrides: Path | None) -> None:
     """Compile the page's templates, which can be done while the charts are still being drawn."""
     Templates(overrides).compile_ahead([f"{view.template_family}.html", "builtin/blocks.html", "verdict.html"])
 
@@ -38,9 +38,11 @@ def to_html(view: View, drawings: Drawings, overrides: Path | None) -> str:
     name = f"{view.template_family}.html"
     if overrides and (overrides / name).is_file():
         styled = {"parts.css", "builtin/parts.css", "builtin/report.html", "builtin/overview.html"}
-        if styled.isdisjoint(referenced(overrides, [name])):  # so it lacks the styles that matrices need as tables
+        if styled.isdisjoint(
+            referenced_templates(overrides, [name])
+        ):  # so it lacks the styles that matrices need as tables
             drawings = {key: replace(drawing, table=None) for key, drawing in drawings.items()}
-    return Page(view, drawings, Templates(overrides), Glossary()).fill(name)
+    return HtmlPage(view, drawings, Templates(overrides), Glossary()).fill(name)
 
 
 class Glossary:
@@ -71,7 +73,7 @@ def _anchor(term: Term) -> str:
     return "-".join(["term", *re.findall(r"[a-z0-9]+", term.label.lower())[:4], digest])
 
 
-class Page:
+class HtmlPage:
     """The renderer of one view's blocks as HTML. Templates see it as `page`."""
 
     def __init__(self, view: View, drawings: Drawings, templates: Templates, glossary: Glossary) -> None:
@@ -101,7 +103,7 @@ class Page:
     def content(self, section: Section) -> Markup:
         """Return a section's blocks, or the user's template for them."""
         if isinstance(section, EmbeddedReport) and section.view is not self.view:
-            return Page(section.view, self.drawings, self.templates, self.glossary).show(section.blocks)
+            return HtmlPage(section.view, self.drawings, self.templates, self.glossary).show(section.blocks)
         if section.key in SECTION_KEYS and self.templates.is_overridden(name := f"sections/{section.key}.html"):
             return self.fill(name)
         return self.show(section.blocks)
@@ -134,7 +136,7 @@ class Page:
 
     def paint(self, colour: str) -> str:
         """Return a colour for CSS: fixed in the PDF, and following dark mode in a browser."""
-        return colour if self.is_paged else themed(colour)
+        return colour if self.is_paged else css_colour(colour)
 
     # Charts
 
@@ -155,7 +157,7 @@ class Page:
 
     def drawn(self, charts: Charts) -> list[str]:
         """Return the names of those charts of a block that were drawn, up to the block's limit."""
-        return [name for name in charts.names if name in self.drawings][: charts.most]
+        return [name for name in charts.names if name in self.drawings][: charts.limit]
 
     def is_empty(self, blocks: list[Block]) -> bool:
         """Return whether the blocks would show nothing, since they hold only charts that were not drawn."""
@@ -185,7 +187,7 @@ class Page:
     def cell_name(self, cell: MatrixCell, line: str) -> Markup:
         """Return one line of a matrix cell's name. That of a mistake leads to the rate that its percentage is."""
         metric = self.view.metrics.get(cell.rate)
-        return self.glossary.link(term_of(metric), escape(line)) if metric else escape(line)
+        return self.glossary.link(metric_term(metric), escape(line)) if metric else escape(line)
 
     def slider_data(self, slider: Slider) -> Markup:
         """Return the threshold slider's stops as JSON: each one's position on the ROC chart, and its texts.

@@ -60,7 +60,9 @@ def to_markdown(
     view, address = view_of(document, Extent.TEXT), link and Markup(quote(link, safe=":/?#@!$&'*+,;=%~"))
 
     def write(dropped: list[str]) -> str:
-        writer = Writer(view, Templates(templates, as_text), {key for name in dropped for key in DROP_ORDER[name]})
+        writer = MarkdownWriter(
+            view, Templates(templates, escape_markdown), {key for name in dropped for key in DROP_ORDER[name]}
+        )
         return writer.fill(f"{view.template_family}.md", link=address, dropped=dropped)
 
     dropped: list[str] = []
@@ -75,7 +77,7 @@ def to_markdown(
     return text
 
 
-class Writer:
+class MarkdownWriter:
     """The renderer of one view's blocks as Markdown. Templates see it as `page`."""
 
     def __init__(self, view: View, templates: Templates, dropped: Collection[str]) -> None:
@@ -95,11 +97,11 @@ class Writer:
             case Table():
                 yield _table(block)
             case Heading():
-                yield f"{STATUS_ICONS.get(block.status, '')}**{as_text(block.text).strip()}**"
+                yield f"{STATUS_ICONS.get(block.status, '')}**{escape_markdown(block.text).strip()}**"
             case Paragraph():
-                yield as_text(block.text).strip()
+                yield escape_markdown(block.text).strip()
             case Warnings():
-                yield from (f"> {as_text(line)}" for line in block.lines)
+                yield from (f"> {escape_markdown(line)}" for line in block.lines)
             case Verdict():
                 yield self.fill("opening.md").strip()
             case Charts():
@@ -111,15 +113,17 @@ class Writer:
         return ("report" if isinstance(section, EmbeddedReport) else section.key) in self.dropped
 
     def _section(self, section: Section) -> Iterator[str]:
-        writer = Writer(section.view, self.templates, self.dropped) if isinstance(section, EmbeddedReport) else self
-        finding = [as_text(section.finding).strip()] if section.finding and section.title else []
+        writer = (
+            MarkdownWriter(section.view, self.templates, self.dropped) if isinstance(section, EmbeddedReport) else self
+        )
+        finding = [escape_markdown(section.finding).strip()] if section.finding and section.title else []
         texts = [*finding, *(text for block in section.blocks for text in writer._texts(block))]
         if not section.title:
             yield from texts
             return
         # Markdown is not read inside <summary>, but mentions are.
         title = escape(printable(section.title))
-        title = title if as_text(section.title) == section.title else Markup("<code>{}</code>").format(title)
+        title = title if escape_markdown(section.title) == section.title else Markup("<code>{}</code>").format(title)
         yield from [f"<details><summary>{title}</summary>", *texts, "</details>"]
 
 
@@ -131,15 +135,15 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text: str = as_text(f"{cell.group.text}: {cell.text}" if cell.group else cell.text)
+    text: str = escape_markdown(f"{cell.group.text}: {cell.text}" if cell.group else cell.text)
     if cell.is_strong and text.strip():
         text = f"**{text.strip()}**"
-    detail = f" ({as_text(cell.detail)})" if cell.detail else ""
-    after = f": {as_text(cell.after[2:])}" if cell.after.startswith(": ") else as_text(cell.after)
+    detail = f" ({escape_markdown(cell.detail)})" if cell.detail else ""
+    after = f": {escape_markdown(cell.after[2:])}" if cell.after.startswith(": ") else escape_markdown(cell.after)
     return f"{text}{after}{detail}{CHANGE_ARROWS[cell.change]}"
 
 
-def as_text(value: Any) -> Any:
+def escape_markdown(value: Any) -> Any:
     """Escape a string for Markdown, and return any other value as it is.
 
     Any word that GitHub or GitLab might act on goes into a code span, where neither does.

@@ -70,14 +70,14 @@ def _with_short_urls(html: str, weasyprint: ModuleType) -> tuple[str, Any]:
     return EMBEDDED_URL.sub(shortened, html), Fetcher(allowed_protocols={"data"})
 
 
-class Printed(NamedTuple):
+class RenderedPdf(NamedTuple):
     """A PDF, and the letters in it that no installed font has."""
 
     content: bytes
     missing_letters: set[str]
 
 
-def to_pdf(html: str) -> Printed:
+def to_pdf(html: str) -> RenderedPdf:
     """Lay out a page as a PDF. It reads no file and no URL."""
     weasyprint = import_weasyprint()
     html, fetcher = _with_short_urls(html, weasyprint)
@@ -104,4 +104,4 @@ def to_pdf(html: str) -> Printed:
     missing_characters = {
         match[1] for message in collector.messages if (match := re.search(r'unsupported by fonts: "(.)', message))
     }
-    return Printed(content, missing_characters)
+    return RenderedPdf(content, missing_characters)

@@ -101,7 +101,7 @@ def _built_in_section(name: str) -> str | None:
     return match and f"{{{{ page.built_in('{match[1]}') }}}}"
 
 
-def referenced(folder: Path, names: Iterable[str]) -> Iterator[str]:
+def referenced_templates(folder: Path, names: Iterable[str]) -> Iterator[str]:
     """Yield these names, and those of all the templates that the user's ones among them use."""
     waiting, seen = list(names), set()
     while waiting:
@@ -119,4 +119,4 @@ def template_paths(folder: Path) -> set[Path]:
 
     sections = (f"sections/{key}.html" for key in SECTION_KEYS)
     names = ["custom.css", *sections, *jinja2.FileSystemLoader(BUILT_IN).list_templates()]
-    return {(folder / name).absolute() for name in referenced(folder, names)}
+    return {(folder / name).absolute() for name in referenced_templates(folder, names)}

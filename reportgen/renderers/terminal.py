@@ -38,7 +38,7 @@ def print_table(
     screen.print(table)
 
 
-def print_account(account: Iterable[tuple[str, str, str]]) -> None:
+def print_reading_notes(account: Iterable[tuple[str, str, str]]) -> None:
     """Print how the files were read: each subject, what was decided, and the options that change it."""
     screen = console()
     for subject, text, options in account:

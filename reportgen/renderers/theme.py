@@ -8,7 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from reportgen.charts.drawing import Drawing
-from reportgen.charts.palette import CORRECT, FAINT, INK, MUTED, RULE, WHITE, on_dark
+from reportgen.charts.palette import CORRECT, FAINT, INK, MUTED, RULE, WHITE, dark_mode_colour
 from reportgen.report.selection import MODEL_COLOURS
 
 # By the names that the stylesheets and the mail use.
@@ -33,14 +33,14 @@ COLOURS = {
 STYLESHEETS = ("custom.css", "report.css", "screen.css", "parts.css")
 
 
-def themed(colour: str) -> str:
+def css_colour(colour: str) -> str:
     """Return a colour for CSS, as a variable that only the dark scheme sets."""
     return f"var(--{colour[1:]},{colour})"
 
 
 def dark_scheme(drawings: Iterable[Drawing], templates: Path | None) -> Markup:
     """Return the elements for a page's head that give its colours, and those of these charts, on dark paper."""
-    dark, painted, used = functools.cache(on_dark), set(MODEL_COLOURS), {*COLOURS.values(), *MODEL_COLOURS}
+    dark, painted, used = functools.cache(dark_mode_colour), set(MODEL_COLOURS), {*COLOURS.values(), *MODEL_COLOURS}
     for drawing in drawings:
         if drawing.table:
             used |= {colour for row in drawing.table.cells for cell in row for colour in (cell.fill, cell.ink)}

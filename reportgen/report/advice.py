@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from reportgen.decision.caveats import ACCURACY_METRICS
-from reportgen.decision.facts import CloseCall, Facts, Standing
+from reportgen.decision.inputs import CloseCall, DecisionInputs, Standing
 from reportgen.decision.recommend import closest_to_qualifying
-from reportgen.formatting import TIE, count, counted, exact, listing, percent, roughly
+from reportgen.formatting import TIE_TOLERANCE, count, counted, exact, listing, percent, round_up_roughly
 from reportgen.report import mistakes
-from reportgen.report.caveats import fall, of_class, word_caveat
-from reportgen.report.checks import CheckWords, limit_in_words
+from reportgen.report.caveats import class_phrase, describe_caveat, describe_drop
+from reportgen.report.checks import CheckWording, limit_in_words
 from reportgen.report.first_screen import MAX_SENTENCES
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Caveat, CheckResult, Decision, Rule
@@ -33,13 +33,15 @@ SERIOUS_CAVEATS: dict[type[Caveat], str] = {
 class Advice(Struct, frozen=True):
     """Puts one decision into words: which model to use, and the evidence for it."""
 
-    facts: Facts
+    facts: DecisionInputs
     decision: Decision
     close_call: CloseCall  # between the advised model and its equals
     estimates: Mapping[str, Estimate]  # each model's, on the deciding metric
     report: Figures | None = None  # None for a suite, which has `sets` instead
     sets: Mapping[str, Figures] = {}
-    won_sets: list[str] = []  # the sentence on the sets where a candidate that is not advised beats the baseline
+    won_sets_sentences: list[
+        str
+    ] = []  # the sentence on the sets where a candidate that is not advised beats the baseline
 
     @property
     def standing(self) -> Standing:
@@ -50,17 +52,17 @@ class Advice(Struct, frozen=True):
         """Return the report's figures, or in a suite those of the named test set, by default the first."""
         return self.report or self.sets[test_set or next(iter(self.sets))]
 
-    def caveat(self, caveat: Caveat) -> str:
+    def caveat_sentence(self, caveat: Caveat) -> str:
         """Return a caveat as a sentence."""
         figures = self.figures_of(caveat.test_set)
-        return word_caveat(caveat, figures, figures.baseline if caveat.test_set else self.standing.baseline)
+        return describe_caveat(caveat, figures, figures.baseline if caveat.test_set else self.standing.baseline)
 
-    def is_worse(self, name: str) -> bool:
+    def is_worse_than_baseline(self, name: str) -> bool:
         """Return whether there is a baseline, and the model is significantly worse than it on the deciding metric."""
         baseline = self.standing.baseline
         return baseline is not None and self.standing.beats(baseline, name)
 
-    def sentences(self, last: list[str]) -> tuple[list[str], list[str]]:
+    def sentences(self, extra_sentences: list[str]) -> tuple[list[str], list[str]]:
         """Return the sentences on what to do, where the headline does not say, and those of the evidence.
 
         `extra_sentences` follow the evidence if there is room.
@@ -73,7 +75,7 @@ class Advice(Struct, frozen=True):
             "take": self._evidence_to_take,
             "either": self._evidence_for_either,
         }[self.decision.action]()
-        return advice, list(itertools.islice(itertools.chain(evidence, last), MAX_SENTENCES - len(advice)))
+        return advice, list(itertools.islice(itertools.chain(evidence, extra_sentences), MAX_SENTENCES - len(advice)))
 
     def _evidence_to_take(self) -> Iterator[str]:
         """Yield the evidence for taking one model."""
@@ -108,7 +110,7 @@ class Advice(Struct, frozen=True):
         """Yield the evidence on a model that has no rival, starting with its confidence interval."""
         standing, name = self.standing, self.decision.subject
         estimate = self.estimates[name]
-        style = standing.metric.style.telling_apart([estimate.low, estimate.high])
+        style = standing.metric.style.distinguishing([estimate.low, estimate.high])
         limits = f"likely between {style(estimate.low)} and {style(estimate.high)}"
         if self.report:
             yield f"These cases are only a sample: the true figure is {limits}."
@@ -132,20 +134,20 @@ class Advice(Struct, frozen=True):
         )
         disqualified = [other for other in others if other in standing.disqualified]
         behind = self._clearly_behind([other for other in others if other not in disqualified])
-        unstated = [check for check in self.unpassed(name) if not self._is_already_stated(check)]
+        unstated = [check for check in self.unpassed_checks(name) if not self._is_already_stated(check)]
         reasons = (
             [f"{name} {listing([self._check_words(check).failure() for check in unstated[:2]])}."] if unstated else []
         )
-        if self.is_worse(name):
+        if self.is_worse_than_baseline(name):
             yield self._comparison_sentence(name, baseline)
-            yield from [*(regressions or self._largest_loss())[:1], *reasons, *self.won_sets]
+            yield from [*(regressions or self._largest_loss())[:1], *reasons, *self.won_sets_sentences]
             yield from [*self._disqualified(disqualified), *behind]
         elif regressions:
-            yield from [regressions[0], *reasons, *self.won_sets, *self._overall_comparison(name, baseline)]
+            yield from [regressions[0], *reasons, *self.won_sets_sentences, *self._overall_comparison(name, baseline)]
             yield from [*self._disqualified(disqualified), *behind]
         else:
             yield from reasons if reasons and not disqualified else self._disqualified([name, *disqualified])
-            yield from [*self._overall_comparison(name, baseline), *self.won_sets, *behind]
+            yield from [*self._overall_comparison(name, baseline), *self.won_sets_sentences, *behind]
         yield from regressions[1:]
 
     def _overall_comparison(self, name: str, baseline: str) -> list[str]:
@@ -158,13 +160,13 @@ class Advice(Struct, frozen=True):
         ]
 
     def _regression_sentences(self) -> list[str]:
-        return [self.caveat(regression) for regression in self.decision.regressions]
+        return [self.caveat_sentence(regression) for regression in self.decision.regressions]
 
     def _is_already_stated(self, check: CheckResult) -> bool:
         """Return whether the sentences on the subject's lead or its regressions already state this failed check."""
         if check.outcome != "failed" or check.counted_wrong or check.rule.kind in ("require", "max_drop"):
             return False
-        if check.is_overall and self.is_worse(check.model):
+        if check.is_overall and self.is_worse_than_baseline(check.model):
             return True
         in_part = kinds.ClassRegressed if check.column is None else kinds.SliceRegressed
         kind = kinds.SetRegressed if check.is_overall else in_part
@@ -176,7 +178,10 @@ class Advice(Struct, frozen=True):
         if not (figures and baseline and (drop := mistakes.largest_loss(figures, self.decision.subject, baseline))):
             return []
         task = task_of(figures)
-        return [f"It loses most on {of_class(drop.where, task)}: {fall(drop, task.class_metrics()[drop.metric])}."]
+        return [
+            f"It loses most on {class_phrase(drop.where, task)}: "
+            f"{describe_drop(drop, task.class_metrics()[drop.metric])}."
+        ]
 
     def _choice(self) -> str:
         """Say which model to pick among those that are not significantly different, or that they are identical."""
@@ -211,7 +216,9 @@ class Advice(Struct, frozen=True):
         assert name
         reason, rival = (decision.pick.reason, decision.pick.runner_up) if decision.pick else ("", decision.equals[0])
         if reason == "ranks_better":
-            style = standing.metrics["auc"].style.telling_apart(standing.value(model, "auc") for model in (name, rival))
+            style = standing.metrics["auc"].style.distinguishing(
+                standing.value(model, "auc") for model in (name, rival)
+            )
             both = f"{style(standing.value(name, 'auc'))} against {style(standing.value(rival, 'auc'))}"
             return f"its scores rank the cases clearly better than those of {rival} (AUC {both})"
         if reason == "fewer_caveats":
@@ -223,7 +230,7 @@ class Advice(Struct, frozen=True):
             return f"it ties with {rival}, and is first by name"
         if standing.ranking.index(rival) < standing.ranking.index(name):
             return f"its lead over {standing.baseline} is surer than that of {rival}"
-        in_cases = self.report and mistakes.advantage(self.report, name, rival, standing.metric)
+        in_cases = self.report and mistakes.describe_advantage(self.report, name, rival, standing.metric)
         return in_cases or f"it has the best {standing.metric.name} on these {'cases' if self.report else 'sets'}"
 
     def _evidence_for_either(self) -> Iterator[str]:
@@ -243,7 +250,7 @@ class Advice(Struct, frozen=True):
         else:
             pair = tied[0], next(name for name in tied[1:] if not standing.are_identical(tied[0], name))
         yield self._comparison_sentence(*pair, self._how_close(len(tied)))
-        yield from [*self.won_sets, *others[:1]]
+        yield from [*self.won_sets_sentences, *others[:1]]
         if close_call.growth and self.report:
             needed = self._evidence_needed(self.report, tied, close_call.growth)
             yield f"If the lead holds, about {needed} would settle it."
@@ -264,8 +271,10 @@ class Advice(Struct, frozen=True):
     @staticmethod
     def _evidence_needed(figures: Figures, names: list[str], growth: float) -> str:
         """Return the sample size that would settle a close call: the cases, and each model's runs, times `growth`."""
-        needed = counted(roughly((figures.groups or figures.rows) * growth), "group" if figures.groups else "case")
-        runs = {name: roughly(number * growth) for name in names if (number := len(figures.model(name).runs))}
+        needed = counted(
+            round_up_roughly((figures.groups or figures.rows) * growth), "group" if figures.groups else "case"
+        )
+        runs = {name: round_up_roughly(number * growth) for name in names if (number := len(figures.model(name).runs))}
         if len(runs) == len(names) and len(set(runs.values())) == 1:
             return f"{needed} and {count(runs[names[0]])} runs of each"
         return listing([needed, *(f"{count(number)} runs of {name}" for name, number in runs.items())], MAX_NAMES + 1)
@@ -304,7 +313,7 @@ class Advice(Struct, frozen=True):
         decision, closest = self.decision, closest_to_qualifying(self.facts)
         closing = [*self._regression_sentences()[:1], *self._qualifying_threshold()]
         missed: dict[tuple[Rule, str | None], list[CheckResult]] = {}  # a suite has a check for each set
-        for check in self.unpassed(closest):
+        for check in self.unpassed_checks(closest):
             if not check.rule.needs_baseline:
                 missed.setdefault((check.rule, check.column), []).append(check)
         explained: set[str] = set()
@@ -328,7 +337,7 @@ class Advice(Struct, frozen=True):
         where = f" for each {check.column}" if check.column is not None else ""
         if len({set_check.test_set for set_check in checks}) > 1:
             by_set = [
-                f"{self._check_words(set_check).bare_figure or 'not known'} on {set_check.test_set}"
+                f"{self._check_words(set_check).figure_without_interval or 'not known'} on {set_check.test_set}"
                 for set_check in checks
             ]
             figures = listing(by_set, MAX_NAMES)
@@ -347,7 +356,7 @@ class Advice(Struct, frozen=True):
         ordered = sorted(checks, key=sort_key)
         limit = MAX_NAMES if len(ordered) > MAX_NAMES + 2 else len(ordered)
         shown = [check for index, check in enumerate(ordered) if index < limit or check.model == self.standing.baseline]
-        figures = {check.model: self._check_words(check).bare_figure or "not known" for check in shown}
+        figures = {check.model: self._check_words(check).figure_without_interval or "not known" for check in shown}
         if len(self.standing.names) == 1:
             return figures[first]
         rest = f"; {count(len(ordered) - len(shown))} more do no better" if len(ordered) > len(shown) else ""
@@ -375,7 +384,7 @@ class Advice(Struct, frozen=True):
         standing, metric = self.standing, self.standing.metric
         value, other = standing.value(name), standing.value(rival)
         opening = "" if self.report else f"On average over these {len(self.sets)} test sets, "
-        if abs(value - other) <= TIE:
+        if abs(value - other) <= TIE_TOLERANCE:
             return f"{opening}{name} and {rival} are level on {metric.name} ({metric.style(value)}){ending}."
         ahead, behind = (name, rival) if metric.is_gain(value - other) else (rival, name)
         significance = (
@@ -385,7 +394,7 @@ class Advice(Struct, frozen=True):
             significance = ""
         elif standing.beats(ahead, behind) and (ahead, behind) in self.facts.unproven:
             significance = ", but that may come from missing answers"
-        style = metric.style.telling_apart([value, other])
+        style = metric.style.distinguishing([value, other])
         both = f"{style(value)} against {style(other)} for {rival}"
         side = "ahead" if ahead == name else "behind"
         return f"{opening}{name} is {side} on {metric.name} ({both}){significance}{ending}."
@@ -398,8 +407,10 @@ class Advice(Struct, frozen=True):
         figures = self.report
         if not (figures and self.standing.metric.key in ACCURACY_METRICS and task_of(figures).has_equal_mistakes):
             return
-        is_counted = not figures.weighted and not any(mistakes.has_runs(model, figures) for model in figures.models)
-        if is_counted and self.standing.beats(name, rival) and (hits := figures.exclusive_hits(name, rival)):
+        is_counted = not figures.weighted and not any(
+            mistakes.has_mean_counts(model, figures) for model in figures.models
+        )
+        if is_counted and self.standing.beats(name, rival) and (hits := figures.discordant_counts(name, rival)):
             gained, lost = counted(hits[0], "case"), count(hits[1])
             yield f"{name} gets {gained} right that {rival} misses, and misses {lost} that {rival} gets right."
 
@@ -408,19 +419,19 @@ class Advice(Struct, frozen=True):
         """Say that these models are clearly behind, if there are any."""
         return [f"{_they_are(names)} clearly behind."] if names else []
 
-    def unpassed(self, name: str) -> list[CheckResult]:
+    def unpassed_checks(self, name: str) -> list[CheckResult]:
         """Return a model's checks that did not pass, the failed ones before the inconclusive."""
         checks = [check for check in self.decision.checks if check.model == name and check.outcome != "passed"]
         return sorted(checks, key=lambda check: check.outcome != "failed")
 
-    def _check_words(self, check: CheckResult) -> CheckWords:
-        return CheckWords.of(check, self.figures_of(check.test_set))
+    def _check_words(self, check: CheckResult) -> CheckWording:
+        return CheckWording.from_check(check, self.figures_of(check.test_set))
 
     def _disqualified(self, names: list[str]) -> Iterator[str]:
         """Say in one sentence why these models do not qualify, each by its first unmet rule."""
         by_rule: dict[object, list[CheckResult]] = {}
         for name in sorted(names, key=lambda name: name != self.standing.baseline):
-            for check in self.unpassed(name)[:1]:
+            for check in self.unpassed_checks(name)[:1]:
                 by_rule.setdefault((_check_key(check), check.outcome), []).append(check)
         groups, clauses = list(by_rule.values())[:2], []
         for checks in groups:
@@ -428,9 +439,9 @@ class Advice(Struct, frozen=True):
             if len(checks) == 1:
                 clauses.append(f"{checks[0].model} {words[0].failure()}{self._in_more_sets(checks[0])}")
                 continue
-            is_brief = len(checks) <= MAX_NAMES - 1 and all(wording.bare_figure for wording in words)
+            is_brief = len(checks) <= MAX_NAMES - 1 and all(wording.figure_without_interval for wording in words)
             who = [
-                f"{wording.check.model} ({wording.bare_figure})" if is_brief else wording.check.model
+                f"{wording.check.model} ({wording.figure_without_interval})" if is_brief else wording.check.model
                 for wording in words
             ]
             clauses.append(f"{listing(who, MAX_NAMES)} {words[0].failure(is_plural=True)}")
@@ -442,7 +453,9 @@ class Advice(Struct, frozen=True):
     def _in_more_sets(self, check: CheckResult) -> str:
         """Count the other sets of a suite on which the model has the same outcome."""
         alike = (check.rule, check.column, check.outcome)
-        more = sum((other.rule, other.column, other.outcome) == alike for other in self.unpassed(check.model)) - 1
+        more = (
+            sum((other.rule, other.column, other.outcome) == alike for other in self.unpassed_checks(check.model)) - 1
+        )
         return f" and on {counted(more, 'more set')}" if more else ""
 
 

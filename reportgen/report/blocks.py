@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from reportgen.formatting import Style
+from reportgen.formatting import NumberStyle
 
 if TYPE_CHECKING:
     from reportgen.report.first_screen import Opening
@@ -37,7 +37,7 @@ class Cell(Struct, frozen=True):
     marker: str = ""  # the shape that this model has in the charts
     term: Term | None = None
     link: str = ""  # the key of the section that it names
-    number: tuple[float, Style] | None = None  # what the text stands for, for formats that keep numbers
+    number: tuple[float, NumberStyle] | None = None  # what the text stands for, for formats that keep numbers
     group: "Cell | None" = None  # of a heading: what it shares with its neighbours, such as their model
     is_text: bool = False  # of a heading: its column holds words, and not figures
 
@@ -98,7 +98,7 @@ class Charts(Struct, frozen=True, tag="charts"):
     """Charts or matrices that stand together, by their names in charts/gallery.py. Those that do not apply drop out."""
 
     names: list[str]
-    most: int | None = None  # show only the first so many that apply
+    limit: int | None = None  # show only the first so many that apply
     per_row: int = 2
     narrow: list[str] = []  # take their place where there is little width
     as_text: "list[Block]" = []  # take their place where there are no pictures
@@ -194,6 +194,6 @@ def paragraph(*sentences: str | Literal[False] | None, role: Literal["text", "no
     return [Paragraph(text, role)] if text else []
 
 
-def words(text: str) -> Cell:
+def text_heading(text: str) -> Cell:
     """Return the heading of a column that holds text rather than numbers."""
     return Cell(text, is_text=True)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from reportgen.formatting import DASH, TIE, count, counted, listing
+from reportgen.formatting import DASH, TIE_TOLERANCE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import CheckResult, Finding, Rule
 from reportgen.results.overviews import Document, Suite
-from reportgen.results.records import Check, Figures, Gate
+from reportgen.results.records import Figures, Gate, WordedCheck
 from reportgen.tasks import metrics_of, task_of
 
 RELATIONS = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}
@@ -20,13 +20,13 @@ REASONS = {
     "folds_too_small": "the folds are too small to test a drop",
     "clear_drop": "the drop is unlikely to be chance",
 }
-SHORTAGES = {"too_few_cases": "too few cases", "too_few_cases_or_runs": "too few cases or runs"}
+TOO_LITTLE_DATA = {"too_few_cases": "too few cases", "too_few_cases_or_runs": "too few cases or runs"}
 MAX_PLACES, MAX_NAMES = 6, 3
-EXPLANATION = "The gate is the list of requirements that were set for this test. It passes only if all are met."
-INCONCLUSIVE = "“Inconclusive” means that these cases cannot show whether one is met, which does not pass."
+GATE_EXPLANATION = "The gate is the list of requirements that were set for this test. It passes only if all are met."
+INCONCLUSIVE_EXPLANATION = "“Inconclusive” means that these cases cannot show whether one is met, which does not pass."
 
 
-def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[str]) -> Gate | None:
+def make_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[str]) -> Gate | None:
     """Return the saved gate, with a worded row for each check, or None if there is no row and no skipped rule.
 
     The baseline cannot fail the gate, and a class's collapse has a row only if there is one.
@@ -39,18 +39,18 @@ def word_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[st
     if not (judged or skipped):
         return None
     metrics = metrics_of(figures)
-    checks = [CheckWords(result, metrics[result.rule.key], figures).row() for result in judged]
+    checks = [CheckWording(result, metrics[result.rule.key], figures).row() for result in judged]
     return Gate(all(result.outcome == "passed" for result in judged), checks, list(skipped))
 
 
-def who_failed(document: Document) -> str:
+def models_failing_gate(document: Document) -> str:
     """Name the models that kept the gate from passing, if there are any."""
     reports = document.reports if isinstance(document, Suite) else [document]
     checks = (check for report in reports if report.gate for check in report.gate.checks)
     return listing(list(dict.fromkeys(check.model for check in checks if check.outcome != "passed")), MAX_NAMES)
 
 
-def tally(checks: list[Check]) -> str:
+def describe_checks_met(checks: list[WordedCheck]) -> str:
     """Say how many of the checks are met."""
     met, total = sum(check.outcome == "passed" for check in checks), len(checks)
     if total == 1:
@@ -58,10 +58,10 @@ def tally(checks: list[Check]) -> str:
     return f"{count(met) if met else 'none'} of {count(total)} checks met"
 
 
-def explanation(checks: list[Check]) -> str:
+def gate_explanation(checks: list[WordedCheck]) -> str:
     """Say what a gate is, for a reader who has never heard of one."""
     has_open_check = any(check.outcome == "inconclusive" for check in checks)
-    return f"{EXPLANATION} {INCONCLUSIVE}" if has_open_check else EXPLANATION
+    return f"{GATE_EXPLANATION} {INCONCLUSIVE_EXPLANATION}" if has_open_check else GATE_EXPLANATION
 
 
 def limit_in_words(rule: Rule, metric: Metric) -> str:
@@ -74,7 +74,7 @@ def _limit_number(rule: Rule, metric: Metric) -> str:
     return f"{rule.limit * (100 if metric.style.percent else 1):.10g}"
 
 
-class CheckWords(Struct, frozen=True):
+class CheckWording(Struct, frozen=True):
     """The words for one rule applied to one model."""
 
     check: CheckResult
@@ -82,7 +82,7 @@ class CheckWords(Struct, frozen=True):
     figures: Figures
 
     @classmethod
-    def of(cls, check: CheckResult, figures: Figures) -> "CheckWords":
+    def from_check(cls, check: CheckResult, figures: Figures) -> "CheckWording":
         """Return the words for a check, looking up its metric in the report's figures."""
         return cls(check, metrics_of(figures)[check.rule.key], figures)
 
@@ -110,7 +110,7 @@ class CheckWords(Struct, frozen=True):
         """The per-class metric that a rule against collapse tests."""
         return task_of(self.figures).class_metrics()[self.check.rule.key]
 
-    def row(self) -> Check:
+    def row(self) -> WordedCheck:
         """Return the check as a row of the gate's table: its rule, figure, outcome and reasons."""
         check = self.check
         if check.is_overall:
@@ -124,7 +124,9 @@ class CheckWords(Struct, frozen=True):
         elif check.other_rows:
             whose = f"it and {self.figures.baseline} have" if check.rule.needs_baseline else "it has"
             reasons.append(f"this is on the {counted(check.other_rows, 'case')} that {whose}")
-        return Check(check.model, check.rule.key, self.rule, figure, check.outcome, "; ".join(filter(None, reasons)))
+        return WordedCheck(
+            check.model, check.rule.key, self.rule, figure, check.outcome, "; ".join(filter(None, reasons))
+        )
 
     def _collapse(self) -> tuple[str, list[str]]:
         """Return the figure and the reasons for a check in which some classes collapsed."""
@@ -182,10 +184,10 @@ class CheckWords(Struct, frozen=True):
         if finding.value is None:
             return DASH
         if not rule.needs_baseline:
-            style = style.telling_apart([finding.value, rule.limit])
+            style = style.distinguishing([finding.value, rule.limit])
             return f"{style(finding.value)} ({style.interval(*finding.interval or (None, None))})"
         for limit in finding.interval or ():
-            style = style.telling_apart([self.metric.sign * limit, -rule.limit])
+            style = style.distinguishing([self.metric.sign * limit, -rule.limit])
         figure = style.change(finding.difference)
         return f"{figure} ({style.change_interval(*finding.interval)})" if finding.interval else figure
 
@@ -196,13 +198,13 @@ class CheckWords(Struct, frozen=True):
             return f"undefined{f' for {whose}' if self.check.rule.needs_baseline else ''}: {finding.why_undefined}"
         if finding.reason in REASONS:
             return REASONS[finding.reason] + (self._undetected_drop(finding.unseen_drop) if finding.unseen_drop else "")
-        if finding.reason not in SHORTAGES:
+        if finding.reason not in TOO_LITTLE_DATA:
             return self._uncertainty(finding)
         gain = self.metric.sign * finding.difference
-        if gain < -TIE or finding.value is None:
-            return f"{SHORTAGES[finding.reason]} to tell whether the drop is within the limit"
-        standing = "better" if gain > TIE else "level"
-        return f"{standing} on these cases, but {SHORTAGES[finding.reason]} to rule out a drop past the limit"
+        if gain < -TIE_TOLERANCE or finding.value is None:
+            return f"{TOO_LITTLE_DATA[finding.reason]} to tell whether the drop is within the limit"
+        standing = "better" if gain > TIE_TOLERANCE else "level"
+        return f"{standing} on these cases, but {TOO_LITTLE_DATA[finding.reason]} to rule out a drop past the limit"
 
     def _uncertainty(self, finding: Finding) -> str:
         """Say if the confidence interval crosses a requirement's limit, or some runs miss it; or else return "".
@@ -217,14 +219,14 @@ class CheckWords(Struct, frozen=True):
         return f"the figure {'meets' if is_met else 'misses'} it, but {' and '.join(clauses)}" if clauses else ""
 
     @property
-    def bare_figure(self) -> str:
+    def figure_without_interval(self) -> str:
         """The worst figure without its confidence interval, as in "70.0% against 75.0% where site is B"."""
         check = self.check
         if not check.findings or (worst := check.findings[0]).value is None:
             return ""
         metric = self._class_metric if check.rule.kind == "no_collapse" else self.metric
         other = check.rule.limit if worst.baseline_value is None else worst.baseline_value
-        style = metric.style.telling_apart([worst.value, other])
+        style = metric.style.distinguishing([worst.value, other])
         figure = style(worst.value) + (f" against {style(other)}" if check.rule.needs_baseline else "")
         if check.column is not None:
             figure += f" {self._slice_phrase([worst])}"
@@ -242,7 +244,7 @@ class CheckWords(Struct, frozen=True):
         if check.outcome == "inconclusive":
             why = self._reason(check.findings[0]) if check.findings else "no slice holds enough to test it"
             return f"{to_be} not yet shown to meet “{self.rule}”{where}{'' if is_plural else f' ({why})'}"
-        figure = f" ({self.bare_figure})" if self.bare_figure and not is_plural else ""
+        figure = f" ({self.figure_without_interval})" if self.figure_without_interval and not is_plural else ""
         if check.rule.kind == "no_collapse":
             name = f"some {task_of(self.figures).noun}" if is_plural else f"“{check.findings[0].where}”"
             return f"{has} far lower {self._class_metric.name} than {baseline} for {name}{where}{figure}"

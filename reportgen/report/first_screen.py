@@ -34,7 +34,7 @@ class Opening(Struct, frozen=True):
         return replace(self, hints=[])
 
 
-def opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> Opening:
+def make_opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> Opening:
     """Lay out a verdict as a first screen, moving what does not fit to `further_caveats`.
 
     A verdict saved by 0.1.0 has no outline, and needs its `mistakes` from elsewhere.
@@ -52,7 +52,7 @@ def opening(verdict: Verdict, hints: Sequence[str] = (), mistakes: str = "") -> 
     )
 
 
-def tone(verdict: Verdict, decision: Decision | None) -> str:
+def verdict_tone(verdict: Verdict, decision: Decision | None) -> str:
     """Return the verdict's colour: `won` for a model to take, `hindered` where something is wrong, or `open`."""
     if decision is None:
         return "open" if not verdict.winner else "hindered" if verdict.obstacles else "won"

@@ -15,7 +15,7 @@ from reportgen.tasks import metrics_of, task_of
 from reportgen.tasks.task import Task
 
 
-def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Iterator[str]:
+def first_screen_sentences(figures: Figures, subject: str, rival: str | None) -> Iterator[str]:
     """Describe the subject's mistakes, and for scale those of one rival."""
     model, task = figures.model(subject), task_of(figures)
     if not model.total_cases:
@@ -30,7 +30,7 @@ def for_first_screen(figures: Figures, subject: str, rival: str | None) -> Itera
     yield from _weakest_label(model, figures)
     yield from _tuning_outcome(model, figures)
     for other in others:
-        yield f"By comparison, {_qualified_name(other, figures)} {_mistakes_of(other, task).tally()}."
+        yield f"By comparison, {_qualified_name(other, figures)} {_mistakes_of(other, task).breakdown()}."
     if figures.weighted:
         yield "These counts are sums of weights, and not numbers of rows."
 
@@ -43,17 +43,17 @@ def _has_usable_counts(figures: Figures) -> bool:
     return any(2 * model.total_cases >= figures.rows for model in figures.models)
 
 
-def of_model(model: Model, figures: Figures) -> str:
+def describe_mistakes(model: Model, figures: Figures) -> str:
     """Describe one model's mistakes in the terms of its task."""
     return _mistakes_of(model, task_of(figures)).sentence(_qualified_name(model, figures))
 
 
-def advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str | None:
+def describe_advantage(figures: Figures, name: str, rival: str, deciding: Metric) -> str | None:
     """Say what a model gains over its rival, as in "it misses 9, against 13 for knn", where the counts show it."""
     task, model, other = task_of(figures), figures.model(name), figures.model(rival)
     if not (model.total_cases and other.total_cases) or figures.weighted:
         return None
-    on_average = " on average" if has_runs(model, figures) or has_runs(other, figures) else ""
+    on_average = " on average" if has_mean_counts(model, figures) or has_mean_counts(other, figures) else ""
     gain = _mistakes_of(model, task).advantage(_mistakes_of(other, task), deciding)
     return f"it {gain.does}{on_average}, against {gain.against} for {rival}" if gain else None
 
@@ -73,7 +73,7 @@ def largest_loss(figures: Figures, name: str, baseline: str) -> Drop | None:
     return Drop(task.classes[code], task.class_metric_key(code), old, new)
 
 
-def has_runs(model: Model, figures: Figures) -> bool:
+def has_mean_counts(model: Model, figures: Figures) -> bool:
     """Return whether the model predicted each case several times, in runs or repeats, so that its counts are means."""
     return bool(model.runs) or (figures.cross_validation is not None and figures.cross_validation.repeats > 1)
 
@@ -84,9 +84,9 @@ def _qualified_name(model: Model, figures: Figures) -> str:
         point.model == model.name for table in figures.cut_offs if table.sets_answers for point in table.points
     )
     cut_off = f" at a cut-off of {exact(model.threshold)}" if model.threshold is not None else ""
-    if has_set_threshold and not cut_off and has_runs(model, figures):
+    if has_set_threshold and not cut_off and has_mean_counts(model, figures):
         cut_off = " at its cut-offs"
-    return model.name + cut_off + (" on average" if has_runs(model, figures) else "")
+    return model.name + cut_off + (" on average" if has_mean_counts(model, figures) else "")
 
 
 def _weakest_label(model: Model, figures: Figures) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _tuning_outcome(model: Model, figures: Figures) -> Iterator[str]:
         if table.aimed_at and table.target is not None and any(point.model == model.name for point in table.points):
             metric, achieved = metrics_of(figures)[table.aimed_at], model.metrics[table.aimed_at].value
             if achieved is not None:
-                figure = metric.style.telling_apart([achieved, table.target])(achieved)
+                figure = metric.style.distinguishing([achieved, table.target])(achieved)
                 yield f"That cut-off aimed at {stated_percent(table.target)} {metric.name}, and achieves {figure}."
 
 
@@ -136,15 +136,15 @@ class _Mistakes(ABC):
         return self.model.matrix
 
     @property
-    def size(self) -> float:
+    def mistake_count(self) -> float:
         """The number of mistakes: by default, of wrong cases."""
         return _wrong_cases(self.matrix)
 
     def total(self) -> str:
         """Return the number of mistakes as a predicate, as in "gets 9 cases wrong"."""
-        return f"gets {counted(self.size, 'case')} wrong"
+        return f"gets {counted(self.mistake_count, 'case')} wrong"
 
-    def tally(self) -> str:
+    def breakdown(self) -> str:
         """Return the count of each kind of mistake, as a predicate."""
         return self.total()
 
@@ -154,7 +154,7 @@ class _Mistakes(ABC):
 
     def sentence(self, name: str) -> str:
         """Return the sentence on a model, which may make no mistakes."""
-        return self.describe(name) if self.size else f"{name} makes no mistakes on these cases."
+        return self.describe(name) if self.mistake_count else f"{name} makes no mistakes on these cases."
 
     def opening(self, name: str) -> list[str]:
         """Return the sentences for the first screen."""
@@ -162,9 +162,9 @@ class _Mistakes(ABC):
 
     def advantage(self, rival: Self, deciding: Metric) -> _Advantage | None:
         """Return the count in which the model beats its rival, if one bears on the deciding metric."""
-        if self.size >= rival.size or not deciding.is_of_labels:
+        if self.mistake_count >= rival.mistake_count or not deciding.is_of_labels:
             return None
-        return _Advantage(self.total(), count(rival.size))
+        return _Advantage(self.total(), count(rival.mistake_count))
 
 
 class _BinaryMistakes(_Mistakes):
@@ -186,7 +186,7 @@ class _BinaryMistakes(_Mistakes):
         assert self.matrix.counts
         return self.matrix.counts[1 - self.task.positive][self.task.positive]
 
-    def tally(self) -> str:
+    def breakdown(self) -> str:
         predicate = f"misses {count(self.missed)} and raises {self._false_alarms_phrase()}"
         return f"{predicate}, and {outside}" if (outside := self._other_answers()) else predicate
 
@@ -229,10 +229,10 @@ class _MulticlassMistakes(_Mistakes):
         return f"The most common mistake of {name} is {self._commonest_confusion()}."
 
     def opening(self, name: str) -> list[str]:
-        if not self.size:
+        if not self.mistake_count:
             return super().opening(name)
         return [
-            f"Of {counted(self.matrix.total, 'case')}, {name} gets {count(self.size)} wrong.",
+            f"Of {counted(self.matrix.total, 'case')}, {name} gets {count(self.mistake_count)} wrong.",
             f"Its most common mistake is {self._commonest_confusion()}.",
         ]
 
@@ -248,13 +248,13 @@ class _OrdinalMistakes(_Mistakes):
     """An ordinal model's mistakes, in steps too high and too low. Their number is the total absolute error."""
 
     @property
-    def size(self) -> float:
+    def mistake_count(self) -> float:
         return round(sum(abs(predicted - actual) * cases for actual, predicted, cases in self.matrix.occupied()), 9)
 
     def total(self) -> str:
-        return f"is off by {counted(self.size, 'step')} in all"
+        return f"is off by {counted(self.mistake_count, 'step')} in all"
 
-    def tally(self) -> str:
+    def breakdown(self) -> str:
         high, low, far = map(count, self._steps_off())
         return f"puts {high} too high and {low} too low, with {far} off by more than one step"
 
@@ -284,13 +284,13 @@ class _MultiLabelMistakes(_Mistakes):
         return self.model.label_matrices
 
     @property
-    def size(self) -> float:
+    def mistake_count(self) -> float:
         return round(sum(self.table.fn) + sum(self.table.fp), 9)
 
     def total(self) -> str:
-        return f"gets {counted(self.size, 'label')} wrong"
+        return f"gets {counted(self.mistake_count, 'label')} wrong"
 
-    def tally(self) -> str:
+    def breakdown(self) -> str:
         missed, added = self._missed_and_added()
         return f"misses {counted(missed, 'label')} and adds {count(added)}"
 

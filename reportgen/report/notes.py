@@ -8,7 +8,7 @@ from reportgen.arrays import Floats
 from reportgen.evaluation.measurements import Measurements
 from reportgen.formatting import count, counted, listing
 from reportgen.report.task_wording import wording_of
-from reportgen.report.training import training_cautions
+from reportgen.report.training import training_warnings
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks.task import Task
 
@@ -17,7 +17,7 @@ FEW_GROUPS = 30
 NEAR_PERFECT_AUC, FEW_POSITIVES = 0.97, 100
 
 
-def about_the_data(measurements: Measurements, judged_on: Collection[str], shown: Collection[str]) -> Iterator[str]:
+def data_warnings(measurements: Measurements, judged_on: Collection[str], shown: Collection[str]) -> Iterator[str]:
     """Yield the warnings about a report's test data and scores.
 
     The verdict or the gate rests on the metrics `judged_on`, and those in `shown` were asked for.
@@ -38,13 +38,13 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
             + wording_of(measurements.task).reversed_scores_note
         )
     yield from _small_effective_sample(cells.design)
-    yield from training_cautions(measurements, list(dict.fromkeys(judged_on)))
+    yield from training_warnings(measurements, list(dict.fromkeys(judged_on)))
     if not measurements.is_paired:
         yield (
             "The count tables do not say which cases the models agree on, so they are compared as separate "
             "(unpaired) samples. That usually makes a real difference harder to show."
         )
-    if "log_loss" in judged_on and (remark := impossible_truths(measurements)):
+    if "log_loss" in judged_on and (remark := zero_probability_note(measurements)):
         yield remark
     for key in shown:
         if not measurements.values(key):
@@ -52,7 +52,7 @@ def about_the_data(measurements: Measurements, judged_on: Collection[str], shown
             yield f"{measurements.metrics[key].label} cannot be shown, because {reason}."
 
 
-def hints(measurements: Measurements, default_group: str | None) -> Iterator[str]:
+def data_hints(measurements: Measurements, default_group: str | None) -> Iterator[str]:
     """Yield hints that name the options that would act on a note."""
     if (hint := wording_of(measurements.task).reversed_scores_hint) and _models_with_reversed_scores(measurements):
         yield hint
@@ -97,7 +97,7 @@ def _near_perfect_auc(aucs: dict[str, float], smallest_class: float) -> Iterator
         )
 
 
-def impossible_truths(measurements: Measurements) -> str:
+def zero_probability_note(measurements: Measurements) -> str:
     """Say which models gave the true class probability 0, which dominates log loss; or return "" if none did."""
     rows_by_model = {
         name: max(run.impossible_rows for run in model.runs) for name, model in measurements.models.items()

@@ -6,19 +6,19 @@ from functools import cached_property
 from msgspec import Struct
 
 from reportgen.evaluation.comparison_spec import ComparisonSpec
-from reportgen.evaluation.measurements import Measured, Measurements
+from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.evaluation.thresholds import operating_points
-from reportgen.evaluation.thresholds.tuning import Goal
-from reportgen.formatting import TIE, count, counted, listing, stated_percent
+from reportgen.evaluation.thresholds.tuning import TuningGoal
+from reportgen.formatting import TIE_TOLERANCE, count, counted, listing, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating_points.cut_offs import Placement
 from reportgen.metrics.operating_points.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
-from reportgen.results.records import CutOffTable, DecisionCurves, Fact, Point
+from reportgen.results.records import CutOffTable, DecisionCurves, Point, ReadingChoice
 from reportgen.testset import ModelAccount
 
 MAX_NAMES = 4
-NOTABLE_GAP = 0.01
-SET_BY_LABELS = "The matrices and the figures of answers, such as precision, are at these cut-offs."
+MIN_NOTABLE_GAP = 0.01
+SETS_ANSWERS_NOTE = "The matrices and the figures of answers, such as precision, are at these cut-offs."
 METHODS = {
     AtCutOff: "A figure at a fixed rate or depth has Wilson’s interval, at a size that allows for the luck of its "
     "cut-off; cases that tie at the cut-off share it.",
@@ -32,7 +32,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
     """Builds a report's tables of thresholds, with the notes, hints and methods that go with them."""
 
     measurements: Measurements
-    question: ComparisonSpec
+    spec: ComparisonSpec
     deciding: Metric
 
     @cached_property
@@ -49,14 +49,14 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         """Return the decision curves (net benefit by threshold probability), if the report has any."""
         return operating_points.decision_curves(self.measurements, self.measurements.metrics.values())
 
-    def model_fact(self, account: ModelAccount) -> Fact:
+    def model_fact(self, account: ModelAccount) -> ReadingChoice:
         """Return what "How the files were read" says of a model, whose predicted labels a threshold may have made."""
         table = self._table_that_sets_answers
         if not table or all(point.model != account.name for point in table.points):
-            return Fact(*account.fact())
+            return ReadingChoice(*account.fact())
         subject, text, options = account.fact("Answers: from the score, at the cut-off on page one.")
         set_by = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric"
-        return Fact(subject, text, f"{options}, {set_by}")
+        return ReadingChoice(subject, text, f"{options}, {set_by}")
 
     def notes(self) -> Iterator[str]:
         """Yield warnings on thresholds that rest on few mistakes, split tied scores, or change what the gate judges."""
@@ -77,7 +77,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         """Return the names of the gate's label metrics, if the deciding metric's thresholds made the labels."""
         if not self._table_that_sets_answers or self._table_that_sets_answers.chosen_on == "validation":
             return []
-        metrics = (self.measurements.metrics[key] for key in dict.fromkeys(rule.key for rule in self.question.rules))
+        metrics = (self.measurements.metrics[key] for key in dict.fromkeys(rule.key for rule in self.spec.rules))
         return [metric.name for metric in metrics if metric.is_of_labels]
 
     @property
@@ -87,20 +87,24 @@ class OperatingPoints(Struct, frozen=True, dict=True):
 
     def _tuned_table(self) -> CutOffTable | None:
         """Return the table of the thresholds that were tuned on validation data, if any were."""
-        goal, points = Goal.of(self.question), operating_points.points_of_labels(self.measurements)
+        goal, points = TuningGoal.of(self.spec), operating_points.points_of_labels(self.measurements)
         if not (goal and points):
             return None
         name = self.measurements.metrics[goal.key].name
         target = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
         thresholds_by_run = (
-            run.cut_offs for point in points for run in self.measurements.models[point.model].entrant.runs
+            run.cut_offs for point in points for run in self.measurements.models[point.model].model_runs.runs
         )
         sizes = [thresholds.tuning.cases for thresholds in thresholds_by_run if thresholds and thresholds.tuning]
         fewest, most = min(sizes), max(sizes)
         size = (
             counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
         )
-        note = [f"Chosen on {size}, and achieved on the test cases.", SET_BY_LABELS, *self._kept_answers_note(points)]
+        note = [
+            f"Chosen on {size}, and achieved on the test cases.",
+            SETS_ANSWERS_NOTE,
+            *self._kept_answers_note(points),
+        ]
         if len(points) > 1 and goal.target is not None:
             note.append(f"Models that achieve a different {name} are not compared at an equal one.")
         title = f"Cut-offs tuned for {target}" if len(points) > 1 else f"Cut-off tuned for {target}"
@@ -111,11 +115,11 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         metric = self.deciding
         if not isinstance(metric.measure, AtCutOff | NetBenefit):
             return None
-        moved = [] if self.question.has_validation else operating_points.points_of_labels(self.measurements)
+        moved = [] if self.spec.has_validation else operating_points.points_of_labels(self.measurements)
         points = moved or operating_points.points_of_metric(self.measurements, metric)
         is_fixed = isinstance(metric.measure, NetBenefit)
         note = [
-            SET_BY_LABELS
+            SETS_ANSWERS_NOTE
             if moved
             else "The matrices and the figures of answers stay at the cut-offs that were given or tuned."
         ]
@@ -128,10 +132,12 @@ class OperatingPoints(Struct, frozen=True, dict=True):
     def _kept_answers_note(self, points: list[Point]) -> Iterator[str]:
         """Name the models that keep their files' predicted labels, having no threshold among these points."""
         moved = {point.model for point in points}
-        if names := [name for name, model in self.measurements.models.items() if name not in moved and model.answers]:
+        if names := [
+            name for name, model in self.measurements.models.items() if name not in moved and model.predictions
+        ]:
             yield f"{listing(names, MAX_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
 
-    def _tie_note(self, metric: Metric, points: list[Point], min_gap: float = TIE) -> Iterator[str]:
+    def _tie_note(self, metric: Metric, points: list[Point], min_gap: float = TIE_TOLERANCE) -> Iterator[str]:
         """Warn where a metric splits tied scores, and a real threshold's value differs by more than `min_gap`."""
         if not isinstance(metric.measure, AtCutOff):
             return
@@ -159,10 +165,10 @@ class OperatingPoints(Struct, frozen=True, dict=True):
             is_split = any(_splits_tied_scores(model, metric) for model in self.measurements.models.values())
             if is_split and metric is not self.deciding:
                 yield from self._tie_note(
-                    metric, operating_points.points_of_metric(self.measurements, metric), NOTABLE_GAP
+                    metric, operating_points.points_of_metric(self.measurements, metric), MIN_NOTABLE_GAP
                 )
 
-    def in_slices(self) -> Iterator[str]:
+    def slice_notes(self) -> Iterator[str]:
         """Say that slices are judged at the model's overall threshold, if some metric sets one."""
         if names := [metric.name for metric in self._threshold_metrics]:
             yield (
@@ -202,13 +208,13 @@ class OperatingPoints(Struct, frozen=True, dict=True):
             )
 
 
-def _placements(model: Measured, metric: Metric) -> list[Placement]:
+def _placements(model: MeasuredModel, metric: Metric) -> list[Placement]:
     """Return where a metric's threshold fell in each of a model's runs."""
-    thresholds = (run.cut_offs.by_key[metric.key] for run in model.entrant.runs if run.cut_offs)
+    thresholds = (run.cut_offs.by_key[metric.key] for run in model.model_runs.runs if run.cut_offs)
     return [threshold for threshold in thresholds if isinstance(threshold, Placement)]
 
 
-def _splits_tied_scores(model: Measured, metric: Metric) -> bool:
+def _splits_tied_scores(model: MeasuredModel, metric: Metric) -> bool:
     """Return whether, in some run, a metric's threshold takes only a share of the cases with one score."""
     return any(0 < place.mark.share < 1 for place in _placements(model, metric))
 

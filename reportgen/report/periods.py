@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from reportgen.decision.trend_facts import PeriodFacts, is_alarm
-from reportgen.formatting import DASH, Style, count, counted, listing, percent
-from reportgen.report.checks import CheckWords
+from reportgen.decision.trend_status import PeriodStatus, is_alarm
+from reportgen.formatting import DASH, NumberStyle, count, counted, listing, percent
+from reportgen.report.checks import CheckWording
 from reportgen.report.first_screen import MAX_SENTENCES
 from reportgen.results.decision import CheckResult
-from reportgen.results.overviews import Deviation, Every, Point, Quantity, QuantityKind, point_noun
-from reportgen.results.records import Check, Gate, Outline, Results, Verdict
+from reportgen.results.overviews import Deviation, PeriodLength, Quantity, QuantityKind, TrendPoint, point_noun
+from reportgen.results.records import Gate, Outline, Results, Verdict, WordedCheck
 from reportgen.tasks import metrics_of, task_of
 
 MAX_NAMES = 3
@@ -35,23 +35,23 @@ def quantity_name(quantity: Quantity, latest: Results) -> str:
     return name if quantity.column is None else f"{name} where {quantity.column} is {quantity.value}"
 
 
-def quantity_style(quantity: Quantity, latest: Results) -> Style:
+def quantity_style(quantity: Quantity, latest: Results) -> NumberStyle:
     """Return the number format of a monitored quantity."""
     return metrics_of(latest)[quantity.name].style if quantity.kind == "metric" else percent
 
 
-def period_name(point: Point, every: Every | None) -> str:
+def period_name(point: TrendPoint, every: PeriodLength | None) -> str:
     """Return a period's name as it follows "since", such as "the week of 2026-03-09"."""
     if every == "month":
         return f"{calendar.month_name[int(point.tag[-5:-3])]} {point.tag[:-6]}"
     return f"the week of {point.tag}" if every == "week" else point.label
 
 
-class PeriodWords(Struct, frozen=True, dict=True):
+class PeriodWording(Struct, frozen=True, dict=True):
     """Puts a trend of periods into words."""
 
-    facts: PeriodFacts
-    keys: list[str]  # of the monitored metrics, the deciding one first
+    facts: PeriodStatus
+    metric_keys: list[str]  # of the monitored metrics, the deciding one first
 
     @property
     def title(self) -> str:
@@ -63,17 +63,17 @@ class PeriodWords(Struct, frozen=True, dict=True):
         """The word for one period, such as "week"."""
         return point_noun(self.facts.watch.every)
 
-    def when(self, place: int) -> str:
+    def when(self, index: int) -> str:
         """Return the period at this index with its preposition, as in "in March 2026"."""
         preposition = {"day": "on", None: "at"}.get(self.facts.watch.every, "in")
-        return f"{preposition} {period_name(self.facts.points[place], self.facts.watch.every)}"
+        return f"{preposition} {period_name(self.facts.points[index], self.facts.watch.every)}"
 
     def _quantity_name(self, deviation: Deviation) -> str:
         return quantity_name(deviation.quantity, self.facts.latest)
 
     def _usual_and_new(self, deviation: Deviation) -> tuple[str, str]:
         """Return a deviation's usual figure and its new one."""
-        style = quantity_style(deviation.quantity, self.facts.latest).telling_apart([deviation.usual, deviation.value])
+        style = quantity_style(deviation.quantity, self.facts.latest).distinguishing([deviation.usual, deviation.value])
         # A usual share of none comes out as a trace, from the half case that the test adds.
         is_trace = deviation.quantity.kind == "unanswered" and deviation.usual < 0.005
         return "almost none" if is_trace else style(deviation.usual), style(deviation.value)
@@ -94,21 +94,21 @@ class PeriodWords(Struct, frozen=True, dict=True):
         kinds = [kind for kind, instances in (("gate", self.facts.unmet), ("drop", self.facts.alarms)) if instances]
         outline = Outline(evidence=sentences, obstacles=unmet)
         return Verdict(
-            self.keys[0],
+            self.metric_keys[0],
             self.facts.subject,
             None,
             self.facts.names,
             None,
             self._headline(),
             [*sentences, *unmet],
-            self.keys,
+            self.metric_keys,
             obstacles=kinds,
             outline=outline,
         )
 
     def _failure(self, check: CheckResult) -> str:
         """Say which requirement a model did not meet, and in which period."""
-        failure = CheckWords.of(check, self.facts.latest).failure()
+        failure = CheckWording.from_check(check, self.facts.latest).failure()
         return f"{check.model} {failure} {self.when(self.facts.watch.latest_place)}"
 
     def _headline(self) -> str:
@@ -125,7 +125,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
         return f"No clear change {self.when(last)}{so_far}."
 
     def _alarm_headline(self, deviation: Deviation) -> str:
-        name, since = deviation.model, self.facts.since(deviation)
+        name, since = deviation.model, self.facts.alarmed_since(deviation)
         if deviation.drifts_from is not None:
             start = period_name(self.facts.points[deviation.drifts_from], self.facts.watch.every)
             return f"{name} has slowly got worse since {start}: {self._change_clause(deviation)}."
@@ -214,7 +214,7 @@ class PeriodWords(Struct, frozen=True, dict=True):
     def _latest_figure(self) -> str:
         """State the subject's latest value of the deciding metric, against its usual range."""
         watch, points, name = self.facts.watch, self.facts.points, self.facts.subject
-        place, metric = watch.latest_place, metrics_of(self.facts.latest)[self.keys[0]]
+        place, metric = watch.latest_place, metrics_of(self.facts.latest)[self.metric_keys[0]]
         estimate, quantity = points[place].estimate(name, metric.key), Quantity("metric", metric.key)
         if not (estimate and estimate.value is not None and points[place].has_usable_labels):
             return ""
@@ -261,18 +261,18 @@ class PeriodWords(Struct, frozen=True, dict=True):
 
     def gate(self, fail_if_worse: bool) -> Gate | None:
         """Return the trend's gate, if it has checks: that no model is worse than usual, and the requirements."""
-        checks = [self._no_worse_check(*item) for item in self.facts.no_worse().items()] if fail_if_worse else []
-        checks += [CheckWords.of(check, self.facts.latest).row() for check in self.facts.checks]
+        checks = [self._no_worse_check(*item) for item in self.facts.check_no_worse().items()] if fail_if_worse else []
+        checks += [CheckWording.from_check(check, self.facts.latest).row() for check in self.facts.checks]
         return Gate(all(check.outcome == "passed" for check in checks), checks) if checks else None
 
-    def _no_worse_check(self, name: str, alarm: Deviation | None) -> Check:
+    def _no_worse_check(self, name: str, alarm: Deviation | None) -> WordedCheck:
         """Return a model's row in the gate's table for --fail-if-worse."""
         rule = "Not clearly worse than usual"
         if alarm:
             usual, value = self._usual_and_new(alarm)
             reason = f"its {self._quantity_name(alarm)} is outside the usual range"
-            return Check(name, self.keys[0], rule, f"{value}, against {usual}", "failed", reason)
-        return Check(name, self.keys[0], rule, DASH, "passed", "no clear fall")
+            return WordedCheck(name, self.metric_keys[0], rule, f"{value}, against {usual}", "failed", reason)
+        return WordedCheck(name, self.metric_keys[0], rule, DASH, "passed", "no clear fall")
 
     def events(self) -> list[str]:
         """Return a sentence for each model and period with a clear change, oldest first."""

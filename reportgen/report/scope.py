@@ -7,7 +7,7 @@ from reportgen.results.records import Results, Selection
 from reportgen.tasks import task_of
 
 MAX_SHOWN = 4  # conditions, and values in each
-MAX_LENGTH = 40  # of a name or a value
+MAX_TEXT_LENGTH = 40  # of a name or a value
 
 
 def facts_under_title(results: Results) -> list[str]:
@@ -62,4 +62,4 @@ def _rows_kept(selection: Selection) -> str:
 
 
 def _truncated(text: str) -> str:
-    return printable(text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]}…")
+    return printable(text if len(text) <= MAX_TEXT_LENGTH else f"{text[:MAX_TEXT_LENGTH]}…")

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from reportgen.decision.facts import CloseCall, Facts, Standing, largest_gap
-from reportgen.formatting import TIE, listing
+from reportgen.decision.inputs import CloseCall, DecisionInputs, Standing, largest_gap
+from reportgen.formatting import TIE_TOLERANCE, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.advice import Advice
 from reportgen.report.verdict import make_verdict
 from reportgen.results.decision import Decision
-from reportgen.results.overviews import Member, between
+from reportgen.results.overviews import SuiteMember, comparison_between
 from reportgen.results.records import Comparison, Estimate, Gate, Verdict
 from reportgen.tasks import metrics_of
 
 MAX_NAMES = 4
 
 
-def title(models: int, sets: int) -> str:
+def suite_title(model_count: int, set_count: int) -> str:
     """Return a suite's default title, from its numbers of models and test sets."""
-    return f"Model {'comparison' if models > 1 else 'evaluation'} on {sets} test sets"
+    return f"Model {'comparison' if model_count > 1 else 'evaluation'} on {set_count} test sets"
 
 
-def word_gate(sets: list[Member]) -> Gate | None:
+def make_suite_gate(sets: list[SuiteMember]) -> Gate | None:
     """Return the sets' gates as one, in which each check names its set."""
     gates = {member.name: member.report.gate for member in sets if member.report.gate}
     checks = [replace(check, model=f"{check.model} on {name}") for name, gate in gates.items() for check in gate.checks]
@@ -31,8 +31,12 @@ def word_gate(sets: list[Member]) -> Gate | None:
     return Gate(all(gate.passed for gate in gates.values()), checks, skipped) if gates else None
 
 
-def word_verdict(
-    facts: Facts, decision: Decision, sets: list[Member], means: dict[str, Estimate], beyond: list[Comparison]
+def make_suite_verdict(
+    facts: DecisionInputs,
+    decision: Decision,
+    sets: list[SuiteMember],
+    means: dict[str, Estimate],
+    beyond: list[Comparison],
 ) -> Verdict:
     """Return a suite's saved verdict.
 
@@ -42,16 +46,18 @@ def word_verdict(
     estimates = means | {name: _first_undefined(sets, name, standing.metric) for name in standing.unjudged}
     among_equals = CloseCall(largest_gap(standing, [decision.model or "", *decision.equals]))
     return make_verdict(
-        Advice(facts, decision, among_equals, estimates, sets=reports, won_sets=_won_sets(facts, decision, sets)),
+        Advice(
+            facts, decision, among_equals, estimates, sets=reports, won_sets_sentences=_won_sets(facts, decision, sets)
+        ),
         CloseCall(largest_gap(standing, facts.contenders)),
         all(report.gate.passed for report in reports.values() if report.gate),
         [standing.metric.key],
-        last=[*_in_single_sets(standing, decision, sets), *_generalisation(standing, decision, beyond)],
+        extra_sentences=[*_in_single_sets(standing, decision, sets), *_generalisation(standing, decision, beyond)],
         mistakes=[],
     )
 
 
-def _first_undefined(sets: list[Member], name: str, metric: Metric) -> Estimate:
+def _first_undefined(sets: list[SuiteMember], name: str, metric: Metric) -> Estimate:
     """Return an undefined estimate whose reason names the first set on which a model's metric is undefined."""
     estimates = {member.name: member.report.model(name).metrics[metric.key] for member in sets}
     where = next(where for where, estimate in estimates.items() if estimate.value is None)
@@ -60,11 +66,11 @@ def _first_undefined(sets: list[Member], name: str, metric: Metric) -> Estimate:
 
 def _beats_all(comparisons: list[Comparison], name: str, rivals: list[str], metric: Metric) -> bool:
     """Return whether a model is significantly better than every one of the rivals."""
-    gaps = (between(comparisons, name, rival) for rival in rivals)
-    return all(gap and gap.real and metric.is_gain(gap.difference) for gap in gaps)
+    gaps = (comparison_between(comparisons, name, rival) for rival in rivals)
+    return all(gap and gap.is_significant and metric.is_gain(gap.difference) for gap in gaps)
 
 
-def _won_sets(facts: Facts, decision: Decision, sets: list[Member]) -> list[str]:
+def _won_sets(facts: DecisionInputs, decision: Decision, sets: list[SuiteMember]) -> list[str]:
     """Say where a candidate that is not advised clearly beats the baseline."""
     name, baseline, metric = decision.subject, facts.standing.baseline, facts.standing.metric
     if not baseline or name in (baseline, decision.model) or (name, baseline) in facts.unproven:
@@ -72,12 +78,13 @@ def _won_sets(facts: Facts, decision: Decision, sets: list[Member]) -> list[str]
     gains = [
         f"{member.name} ({metric.style.change(gap.difference)})"
         for member in sets
-        if (gap := between(member.comparisons, name, baseline)) and _beats_all([gap], name, [baseline], metric)
+        if (gap := comparison_between(member.comparisons, name, baseline))
+        and _beats_all([gap], name, [baseline], metric)
     ]
     return [f"{name} is clearly better than {baseline} on {listing(gains, MAX_NAMES)}."] if gains else []
 
 
-def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) -> Iterator[str]:
+def _in_single_sets(standing: Standing, decision: Decision, sets: list[SuiteMember]) -> Iterator[str]:
     """Say how a lone model varies between the sets, or which sets the advised model wins in a close call."""
     metric, name = standing.metric, decision.model
     if name and decision.reason == "alone":
@@ -85,7 +92,7 @@ def _in_single_sets(standing: Standing, decision: Decision, sets: list[Member]) 
             {member.name: member.report.model(name).metrics[metric.key].value for member in sets}
         )
         best, *_, worst = by_set
-        if abs(by_set[best] - by_set[worst]) > TIE:
+        if abs(by_set[best] - by_set[worst]) > TIE_TOLERANCE:
             low, high = metric.style(by_set[worst]), metric.style(by_set[best])
             yield f"Its figures run from {low} on {worst} to {high} on {best}."
     if name and decision.reason == "too_close":
@@ -120,7 +127,7 @@ def notes_on_shared_cases(alike: list[str], unsure: list[str]) -> Iterator[str]:
         )
 
 
-def notes(sets: list[Member], metric: Metric, has_mixed_cut_offs: bool) -> Iterator[str]:
+def suite_notes(sets: list[SuiteMember], metric: Metric, has_mixed_cut_offs: bool) -> Iterator[str]:
     """Yield the warnings about averaging over these sets, and then the sets' own notes."""
     if has_mixed_cut_offs:
         yield f"The sets’ cut-offs were not set alike, so the mean mixes {metric.key} at different operating points."
@@ -143,7 +150,7 @@ def notes(sets: list[Member], metric: Metric, has_mixed_cut_offs: bool) -> Itera
         yield "More notes stand with each set."
 
 
-def _unequal_rules(sets: list[Member]) -> Iterator[str]:
+def _unequal_rules(sets: list[SuiteMember]) -> Iterator[str]:
     """Warn where the sets were not held to the same gate or baseline."""
     ungated = [member.name for member in sets if not member.report.gate]
     if 0 < len(ungated) < len(sets):

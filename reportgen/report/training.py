@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from reportgen.evaluation.cross_validation import MIN_OF_A_CLASS, MIN_ROWS, has_set_cut_offs
+from reportgen.evaluation.cross_validation import MIN_CLASS_SIZE, MIN_FOLD_ROWS, has_set_cut_offs
 from reportgen.evaluation.measurements import Measurements
 from reportgen.evaluation.training_variance import training_values
 from reportgen.formatting import count, listing
-from reportgen.report.caveats import span
+from reportgen.report.caveats import describe_range
 from reportgen.results.records import CrossValidation
 
 MAX_NAMES = 4
-NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], start=2))
+NUMBER_WORDS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], start=2))
 
 
 def subject_of_verdict(measurements: Measurements, key: str, names: list[str]) -> Iterator[str]:
@@ -30,7 +30,7 @@ def subject_of_verdict(measurements: Measurements, key: str, names: list[str]) -
         yield f"This is about {listing(single)} as trained this once, and not about their recipes."
 
 
-def ranges(measurements: Measurements, key: str) -> str:
+def describe_training_ranges(measurements: Measurements, key: str) -> str:
     """State the lowest and highest run or fold of each model, the best first."""
     spans = _range_clauses(measurements, key, list(measurements.values(key)))
     return f"On {measurements.metrics[key].name}, {spans}." if spans else ""
@@ -41,13 +41,13 @@ def _range_clauses(measurements: Measurements, key: str, names: list[str]) -> st
     noun, clauses = "folds" if measurements.cross_validation else "runs", []
     for name in names:
         if values := training_values(measurements, key, name):
-            number = NUMBERS.get(len(values), count(len(values)))
+            number = NUMBER_WORDS.get(len(values), count(len(values)))
             whose = f"the {number} {noun} of {name}" if len(measurements.models) > 1 else f"its {number} {noun}"
-            clauses.append(f"{whose} {span(values, measurements.metrics[key])}")
+            clauses.append(f"{whose} {describe_range(values, measurements.metrics[key])}")
     return "; ".join(clauses)
 
 
-def training_cautions(measurements: Measurements, judged_on: list[str]) -> Iterator[str]:
+def training_warnings(measurements: Measurements, judged_on: list[str]) -> Iterator[str]:
     """Yield warnings about leave-one-out, pooled folds, and models with only one or two runs."""
     folds, counts = measurements.cross_validation, measurements.run_counts
     if measurements.is_leave_one_out:
@@ -69,7 +69,7 @@ def training_cautions(measurements: Measurements, judged_on: list[str]) -> Itera
         )
 
 
-def averages(measurements: Measurements) -> str:
+def averaging_note(measurements: Measurements) -> str:
     """Say how counts and metrics are averaged over runs or folds, or return "" if there are none.
 
     It stands by the tables of counts, from which the metrics no longer follow exactly.
@@ -78,7 +78,7 @@ def averages(measurements: Measurements) -> str:
         counts = "Counts add up the folds and average the repeats." if folds.repeats > 1 else "Counts add up the folds."
         models = measurements.models.values()
         if not any(model.fold_values for model in models) or any(
-            has_set_cut_offs(model.entrant.runs) for model in models
+            has_set_cut_offs(model.model_runs.runs) for model in models
         ):
             return counts
         return f"{counts} Metrics are averaged over the folds, so they can differ a little from what the counts give."
@@ -87,7 +87,7 @@ def averages(measurements: Measurements) -> str:
     return ""
 
 
-def methods(measurements: Measurements) -> str:
+def training_methods(measurements: Measurements) -> str:
     """Describe how the confidence intervals allow for runs or folds, or return "" if there are none."""
     if folds := measurements.cross_validation:
         return _cross_validation_methods(folds, measurements)
@@ -108,7 +108,7 @@ def _cross_validation_methods(folds: CrossValidation, measurements: Measurements
     widened = "widened because the folds’ training sets overlap (after Nadeau and Bengio); repeats do not narrow them"
     if not any(model.fold_values for model in measurements.models.values()):
         return (
-            f"Some fold is worth fewer than {MIN_ROWS} cases, so every metric is {together}. Ranges are 95% t "
+            f"Some fold is worth fewer than {MIN_FOLD_ROWS} cases, so every metric is {together}. Ranges are 95% t "
             f"intervals, {widened}."
         )
     text = (
@@ -119,7 +119,7 @@ def _cross_validation_methods(folds: CrossValidation, measurements: Measurements
     if folds.pooled:
         names = listing([measurements.metrics[key].name for key in folds.pooled], MAX_NAMES)
         text += (
-            f" Some fold has fewer than {MIN_OF_A_CLASS} cases of a class, or no value, for {names}; such a metric "
+            f" Some fold has fewer than {MIN_CLASS_SIZE} cases of a class, or no value, for {names}; such a metric "
             f"is {together}, and widened likewise."
         )
     return text

@@ -6,11 +6,11 @@ The headline is also the subject of the mail.
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.decision.facts import CloseCall, Facts, Standing
-from reportgen.formatting import exact, roughly
+from reportgen.decision.inputs import CloseCall, DecisionInputs, Standing
+from reportgen.formatting import exact, round_up_roughly
 from reportgen.metrics.keys import has_parameter
 from reportgen.report.advice import Advice
-from reportgen.report.caveats import of_class
+from reportgen.report.caveats import class_phrase
 from reportgen.report.task_wording import wording_of
 from reportgen.results.decision import (
     BetterAsGrades,
@@ -21,18 +21,18 @@ from reportgen.results.decision import (
     FoundRegression,
     LosesSets,
     MissingModels,
-    Outdone,
+    RivalIsBetter,
     SetRegressed,
     SliceRegressed,
-    Unreadable,
+    UnreadableAnswers,
 )
 from reportgen.results.records import Outline, Verdict
 from reportgen.tasks import task_of
 from reportgen.tasks.task import Task
 
 MAX_COLUMNS = 7  # on page one; the usual metrics give way past this
-MAX_REQUIRED = 3
-AT_A_CUT_OFF = ("precision", "recall", "cost", "average_precision", "auc")
+MAX_REQUIRED_METRICS = 3
+OPERATING_POINT_METRICS = ("precision", "recall", "cost", "average_precision", "auc")
 # The keys of `verdict.obstacles` that caveats of the leader give.
 OBSTACLES = {
     "loses_a_set": (SetRegressed, LosesSets),
@@ -40,7 +40,7 @@ OBSTACLES = {
     "regression": (ClassRegressed, SliceRegressed, FoundRegression),
     "left_out": (),
     "cut_offs": (BetterRanking,),
-    "unreadable": (Unreadable,),
+    "unreadable": (UnreadableAnswers,),
     "order": (BetterAsGrades,),
 }
 
@@ -50,20 +50,20 @@ def make_verdict(
     among_contenders: CloseCall,
     is_gate_passed: bool,
     key_metrics: list[str],
-    last: list[str],
+    extra_sentences: list[str],
     mistakes: list[str],
 ) -> Verdict:
     """Assemble the saved verdict from a decision's advice. `extra_sentences` follow the evidence if there is room."""
     facts, decision = advice.facts, advice.decision
-    to_do, evidence = advice.sentences(last)
-    caveats = [advice.caveat(caveat) for caveat in decision.caveats]
+    to_do, evidence = advice.sentences(extra_sentences)
+    caveats = [advice.caveat_sentence(caveat) for caveat in decision.caveats]
     growth = None if facts.obstruction else among_contenders.growth
     return Verdict(
         facts.standing.metric.key,
         facts.standing.leader,
         facts.winner,
         facts.contenders,
-        roughly(advice.report.rows * growth) if advice.report and growth else None,
+        round_up_roughly(advice.report.rows * growth) if advice.report and growth else None,
         headline(advice),
         [*to_do, *evidence, *caveats],
         key_metrics,
@@ -74,7 +74,7 @@ def make_verdict(
     )
 
 
-def _obstacles_of_leader(facts: Facts) -> Iterator[str]:
+def _obstacles_of_leader(facts: DecisionInputs) -> Iterator[str]:
     """Yield the keys of `OBSTACLES` that apply to the leading model."""
     standing, leader = facts.standing, facts.standing.leader
     is_unproven = any(standing.beats(leader, rival) for rival in facts.contenders)
@@ -116,7 +116,7 @@ def _where_worse(advice: Advice) -> str:
         return f"where {regression.column} is {regression.value}"
     drop = regression.drops[0]
     if isinstance(regression, ClassRegressed):
-        return f"on {of_class(drop.where, task_of(advice.figures_of(None)))}"
+        return f"on {class_phrase(drop.where, task_of(advice.figures_of(None)))}"
     return f"on {drop.where}" if drop.column is None else f"where {drop.column} is {drop.where}"
 
 
@@ -159,11 +159,11 @@ def _lost_sets(advice: Advice) -> str:
 def _keep_headline(advice: Advice) -> str:
     standing, subject = advice.standing, advice.decision.subject
     keep, candidates = f"Keep {standing.baseline}", [name for name in standing.names if name != standing.baseline]
-    if all(map(advice.is_worse, candidates)):
+    if all(map(advice.is_worse_than_baseline, candidates)):
         return f"{keep}: {f'{subject} is' if len(candidates) == 1 else 'the other models are'} worse."
-    if any(map(advice.is_worse, candidates)):
+    if any(map(advice.is_worse_than_baseline, candidates)):
         return f"{keep}: the other models are worse or do not meet the requirements."
-    unpassed = [check for name in candidates for check in advice.unpassed(name)]
+    unpassed = [check for name in candidates for check in advice.unpassed_checks(name)]
     if unpassed and all(check.outcome == "inconclusive" for check in unpassed):
         who = subject if len(candidates) == 1 else "the other models"
         return f"{keep} for now: the evidence on {who} is inconclusive."
@@ -184,10 +184,12 @@ def _failure_predicate(check: CheckResult, advice: Advice) -> str:
         return "is worse once its missing answers count"
     if check.column is not None:
         return f"is worse where {check.column} is {where}"
-    return "is worse" if check.is_overall else f"is much worse on {of_class(where, task_of(advice.figures_of(None)))}"
+    return (
+        "is worse" if check.is_overall else f"is much worse on {class_phrase(where, task_of(advice.figures_of(None)))}"
+    )
 
 
-def key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str]) -> list[str]:
+def choose_key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str]) -> list[str]:
     """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones."""
     usable = [key for key, by_model in standing.values.items() if any(value is not None for value in by_model.values())]
     named = _named_metrics(decision)
@@ -201,7 +203,7 @@ def key_metrics(standing: Standing, decision: Decision, task: Task, shown: Seque
 def _usual_metrics(standing: Standing, task: Task, usable: list[str]) -> Iterable[str]:
     """Return the keys of the metrics that page one shows by default. `usable` are those that some model has."""
     if has_parameter(standing.metric.key) and not standing.metric.is_of_labels:
-        return [key for key in AT_A_CUT_OFF if not standing.metric.key.startswith(f"{key}@")]
+        return [key for key in OPERATING_POINT_METRICS if not standing.metric.key.startswith(f"{key}@")]
     has_labels = any(standing.metrics[key].is_of_labels for key in usable)
     return task.key_metrics if has_labels else ("auc", "average_precision")
 
@@ -209,12 +211,12 @@ def _usual_metrics(standing: Standing, task: Task, usable: list[str]) -> Iterabl
 def _named_metrics(decision: Decision) -> list[str]:
     """Return the metrics that the verdict's sentences rest on, besides the deciding one."""
     unmet = (check.rule.key for check in decision.checks if check.outcome != "passed" and check.rule.kind == "require")
-    from_caveats = [caveat.metric for caveat in decision.caveats if isinstance(caveat, Outdone)]
+    from_caveats = [caveat.metric for caveat in decision.caveats if isinstance(caveat, RivalIsBetter)]
     from_pick = ["auc"] if decision.pick and decision.pick.reason == "ranks_better" else []
-    return [*from_caveats, *list(dict.fromkeys(unmet))[:MAX_REQUIRED], *from_pick]
+    return [*from_caveats, *list(dict.fromkeys(unmet))[:MAX_REQUIRED_METRICS], *from_pick]
 
 
-def hints(decision: Decision, task: Task) -> Iterator[str]:
+def decision_hints(decision: Decision, task: Task) -> Iterator[str]:
     """Yield hints that name the options that would act on the decision. Pages that are forwarded leave them out."""
     if cut_off := decision.cut_off:
         yield f"To try that cut-off, give --threshold {shlex.quote(f'{cut_off.model}={exact(cut_off.threshold)}')}."

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from reportgen.evaluation.measurements import Measured, Measurements
-from reportgen.formatting import Style, count, exact
+from reportgen.evaluation.measurements import MeasuredModel, Measurements
+from reportgen.formatting import NumberStyle, count, exact
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.confusion_counts import Confusion, Counts
+from reportgen.metrics.confusion_counts import ClassCounts, Confusion
 from reportgen.metrics.contingency_table import Predictions
-from reportgen.metrics.row_sums import OfSums, squares_by_chance
+from reportgen.metrics.row_sums import RowSumMeasure, squares_by_chance
 from reportgen.statistics.retraining import mean
 
-FIGURE = Style(percent=False, digits=3)
+THREE_DECIMALS = NumberStyle(percent=False, digits=3)
 
 
-def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[float, float] | None) -> dict[str, str]:
+def worked_formulas(
+    model: MeasuredModel, measurements: Measurements, cost: tuple[float, float] | None
+) -> dict[str, str]:
     """Return, by key, the formula of each defined metric with the model's counts filled in, and its result."""
     totals, positive = measurements.class_totals, measurements.task.positive
     n, classes, positives = measurements.cells.design.total, int((totals > 0).sum()), float(totals[positive])
@@ -26,7 +28,7 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
     }
     if cost:
         fields |= {"fp_cost": exact(cost[0]), "fn_cost": exact(cost[1])}
-    if confusion := _mean_confusion(model.answers):
+    if confusion := _mean_confusion(model.predictions):
         fields |= _label_fields(confusion, n, has_others=len(confusion.classes.tp) > len(totals))
     worked = {}
     for key, metric in measurements.metrics.items():
@@ -34,28 +36,30 @@ def worked_formulas(model: Measured, measurements: Measurements, cost: tuple[flo
         if stated is not None:
             # What the report's counts give, which a mean over runs or folds need not equal.
             value = (
-                float(metric.of(confusion))
+                float(metric.from_counts(confusion))
                 if confusion and metric.is_of_counts
                 else mean([run.values[key] for run in model.runs])
             )
             if np.isnan(value):  # each run's counts give an MCC of 0, for one, where their mean gives none
                 continue
             sums = {
-                "class_sum": FIGURE(value * classes),
-                "row_sum": Style(percent=False, digits=2)(value * n),
+                "class_sum": THREE_DECIMALS(value * classes),
+                "row_sum": NumberStyle(percent=False, digits=2)(value * n),
                 "hit_sum": count(round(value * n, 3)),
-                "positive_sum": Style(percent=False, digits=2)(value * positives),
+                "positive_sum": NumberStyle(percent=False, digits=2)(value * positives),
                 "found_sum": _format_count(value * positives),
                 "cleared_sum": _format_count(value * (n - positives)),
                 "top_sum": _format_count(value * _top_k(metric)),
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
             metric_fields = (
-                _class_fields(confusion, metric.of_class, n) if confusion and metric.of_class is not None else fields
+                _class_fields(confusion, metric.class_code, n)
+                if confusion and metric.class_code is not None
+                else fields
             )
-            if isinstance(metric.measure, OfSums):
-                metric_fields = _sum_fields(metric.measure, model.answers)
-            worked[key] = f"{metric.worked.format(**metric_fields, **sums)} = {metric.style(value)}"
+            if isinstance(metric.measure, RowSumMeasure):
+                metric_fields = _sum_fields(metric.measure, model.predictions)
+            worked[key] = f"{metric.worked_formula.format(**metric_fields, **sums)} = {metric.style(value)}"
             if metric.style(value) != metric.style(stated):
                 over = "folds" if model.fold_values and key in model.fold_values[0] else "runs"
                 worked[key] += f"; the mean over {over} is {metric.style(stated)}"
@@ -74,7 +78,7 @@ def _mean_confusion(runs: list[Predictions]) -> Confusion | None:
     tables = [np.array([counts.tp, counts.fp, counts.fn]) for counts in (run.confusion.classes for run in runs)]
     width = max(table.shape[1] for table in tables)
     means = np.mean([np.pad(table, ((0, 0), (0, width - table.shape[1]))) for table in tables], axis=0)
-    return Confusion(Counts(*means), runs[0].cells.positive)
+    return Confusion(ClassCounts(*means), runs[0].cells.positive)
 
 
 def _label_fields(confusion: Confusion, n: float, has_others: bool) -> dict[str, str]:
@@ -91,12 +95,12 @@ def _label_fields(confusion: Confusion, n: float, has_others: bool) -> dict[str,
     }
     shares = {
         "accuracy": counts["correct"] / n,
-        "chance": formulas.chance_hits(confusion) / n**2,
+        "chance": formulas.chance_agreement(confusion) / n**2,
         "truth_spread": 1 - confusion.total(lambda per_class: per_class.actual**2) / n**2,
         "answer_spread": 1 - confusion.total(lambda per_class: per_class.predicted**2) / n**2,
     }
     fields = {name: _format_count(number) for name, number in counts.items()} | {
-        name: FIGURE(float(number)) for name, number in shares.items()
+        name: THREE_DECIMALS(float(number)) for name, number in shares.items()
     }
     # A miss is a cell of the matrix, or the sum of two where it has a column for other answers.
     for field, cell, missed in (
@@ -122,7 +126,7 @@ def _class_fields(confusion: Confusion, code: int, n: float) -> dict[str, str]:
     return {field: _format_count(number) for field, number in counts.items()}
 
 
-def _sum_fields(measure: OfSums, runs: list[Predictions]) -> dict[str, str]:
+def _sum_fields(measure: RowSumMeasure, runs: list[Predictions]) -> dict[str, str]:
     """Return the text for the placeholders of a metric that is made of sums over cases, averaged over the runs."""
     by_run = [measure.sums(answers) for answers in runs]
     sums = {name: mean([run_sums[name] for run_sums in by_run]) for name in by_run[0]}

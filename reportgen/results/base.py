@@ -7,8 +7,8 @@ from msgspec import Meta, Struct
 
 Index = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Rate = Literal["recall", "false_positive_rate", "precision", "called_positive"]
-Mistake = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
+RateName = Literal["recall", "false_positive_rate", "precision", "called_positive"]
+MistakeKind = Literal["mistakes", "misses", "false_alarms", "steps", "labels"]
 Outcome = Literal["passed", "failed", "inconclusive"]
 
 
@@ -16,12 +16,12 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """An immutable value that is saved as JSON. Fields at their defaults are left out."""
 
 
-def defined(value: SupportsFloat) -> float | None:
+def none_if_nan(value: SupportsFloat) -> float | None:
     """Return the value as a plain float, or None for NaN."""
     return None if math.isnan(value) else float(value)
 
 
-def cases(value: SupportsFloat) -> int | float:
+def as_count(value: SupportsFloat) -> int | float:
     """Return a number of cases as an int if it is whole, so that it stays an integer in JSON, or else as a float."""
     number = float(value)
     return int(number) if number.is_integer() and number < 2**53 else number

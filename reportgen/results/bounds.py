@@ -12,12 +12,12 @@ from msgspec import Struct
 
 from reportgen.results.records import Results
 
-LONGEST_TEXT = 100_000
-LONGEST_NAME = 10_000  # a name is printed many times over
+MAX_TEXT_LENGTH = 100_000
+MAX_NAME_LENGTH = 10_000  # a name is printed many times over
 MAX_ITEMS = 100_000
 MAX_KEYS = 1_000
 MAX_SLICED_COLUMNS = 200  # each gets a chart
-LARGEST_NUMBER = 1e300  # past this a chart's axis overflows
+MAX_MAGNITUDE = 1e300  # past this a chart's axis overflows
 RAW_SCORES = {
     "CutOff.threshold",
     "Model.threshold",
@@ -25,16 +25,17 @@ RAW_SCORES = {
     "QualifyingCutOff.threshold",
 }  # these may be any number
 
-TEXTS = {
+TEXT_LIMITS = {
     **dict.fromkeys(
-        ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"], LONGEST_NAME
+        ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"],
+        MAX_NAME_LENGTH,
     ),
-    **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], LONGEST_NAME),
-    **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "SliceModel.name"], LONGEST_NAME),
-    "Selection.conditions": LONGEST_NAME,
+    **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], MAX_NAME_LENGTH),
+    **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "SliceModel.name"], MAX_NAME_LENGTH),
+    "Selection.conditions": MAX_NAME_LENGTH,
     **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }
-LISTS = {
+LIST_LIMITS = {
     "Results.models": 50,
     "Results.classes": 10_000,
     "Results.notes": 1_000,
@@ -90,16 +91,16 @@ def first_excess_in(record: Struct) -> str | None:
 def _excesses(value: Any, field: str) -> Iterator[str]:
     """Yield a clause for each limit that a value or its parts exceed. `field` is its "Class.field"."""
     if isinstance(value, int | float):
-        if abs(value) > LARGEST_NUMBER and field not in RAW_SCORES:
-            yield f"{_quoted_field(field)} has a number beyond {LARGEST_NUMBER:g}"
+        if abs(value) > MAX_MAGNITUDE and field not in RAW_SCORES:
+            yield f"{_quoted_field(field)} has a number beyond {MAX_MAGNITUDE:g}"
     elif isinstance(value, str):
-        if len(value) > (limit := TEXTS.get(field, LONGEST_TEXT)):
+        if len(value) > (limit := TEXT_LIMITS.get(field, MAX_TEXT_LENGTH)):
             yield _too_many(field, len(value), "characters in one text", limit)
     elif isinstance(value, Struct):
         for name in value.__struct_fields__:
             yield from _excesses(getattr(value, name), f"{type(value).__name__}.{name}")
     elif isinstance(value, list | tuple | dict):
-        if len(value) > (limit := LISTS.get(field, MAX_KEYS if isinstance(value, dict) else MAX_ITEMS)):
+        if len(value) > (limit := LIST_LIMITS.get(field, MAX_KEYS if isinstance(value, dict) else MAX_ITEMS)):
             yield _too_many(field, len(value), "items", limit)
         for item in _items_to_check(value):
             yield from _excesses(item, field)

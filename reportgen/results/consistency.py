@@ -23,14 +23,14 @@ from reportgen.tasks import TASKS, task_of
 from reportgen.tasks.ordinal import as_ordinal
 
 # What format 1 holds. Not shared with analysis: if that adds to it, saved reports must still open.
-LEVELS = 101
+THRESHOLD_LEVELS = 101
 CUT_OFF_METRICS = {
     *("accuracy", "precision", "recall", "specificity", "f1"),
     *("false_positive_rate", "false_discovery_rate", "false_omission_rate"),
 }
 
 
-def first_misfit(results: Results) -> str | None:
+def first_inconsistency(results: Results) -> str | None:
     """Return the name of the first part of a report that does not fit the rest, or None."""
     return next((part for part, fits in _checks(results) if not fits), None)
 
@@ -181,7 +181,7 @@ def _thresholds_fit(model: Model, report: Results) -> bool:
     needed = CUT_OFF_METRICS | ({"cost"} if report.cost else set())
     goals = {"youden", "f1"} | ({"cost"} if report.cost else set())
     is_complete = all(cut_off.metrics.keys() >= needed for cut_off in [*table.levels, *table.best.values()])
-    has_levels = len(table.levels) == LEVELS and all(level.threshold is not None for level in table.levels)
+    has_levels = len(table.levels) == THRESHOLD_LEVELS and all(level.threshold is not None for level in table.levels)
     return (
         task_of(report).has_cut_offs
         and has_levels
@@ -191,7 +191,7 @@ def _thresholds_fit(model: Model, report: Results) -> bool:
     )
 
 
-def first_overview_misfit(overview: Suite | Trend) -> str | None:
+def first_overview_inconsistency(overview: Suite | Trend) -> str | None:
     """Return the name of the first part of a suite or a trend that does not fit the rest, or None."""
     checks = _suite_checks(overview) if isinstance(overview, Suite) else _trend_checks(overview)
     return next((part for part, fits in checks if not fits), None)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.results.base import Index, Mistake, Outcome, Rate, Record, Share
+from reportgen.results.base import Index, MistakeKind, Outcome, RateName, Record, Share
 
 RuleKind = Literal["require", "max_drop", "fail_if_worse", "no_collapse"]
 Relation = Literal["", ">=", "<=", ">", "<"]
@@ -36,7 +36,7 @@ Reason = Literal[
     "missing_models",
     "leave_one_out",
 ]
-PickReason = Literal["leads", "ranks_better", "fewer_caveats", "tie"]
+TieBreakReason = Literal["leads", "ranks_better", "fewer_caveats", "tie"]
 
 
 class Rule(Record, frozen=True):
@@ -115,7 +115,7 @@ class CaveatBase(Record, frozen=True, kw_only=True, tag_field="kind"):
     more_sets: Index = 0
 
 
-class Perfect(CaveatBase, frozen=True, kw_only=True, tag="perfect"):
+class PerfectScore(CaveatBase, frozen=True, kw_only=True, tag="perfect"):
     """The model is flawless, which usually means data leakage: the truth got into its inputs."""
 
     others: list[str]  # that are flawless too
@@ -147,7 +147,7 @@ class CollapsedRuns(CaveatBase, frozen=True, kw_only=True, tag="collapsed_runs")
     usual: float  # and its median over the others
 
 
-class Unsteady(CaveatBase, frozen=True, kw_only=True, tag="unsteady"):
+class UnsteadyTraining(CaveatBase, frozen=True, kw_only=True, tag="unsteady"):
     """The model's runs or folds clearly vary far more than a rival's. Each range is the lowest and highest value."""
 
     rival: str  # the steadiest one
@@ -190,7 +190,7 @@ class WeakSlice(CaveatBase, frozen=True, kw_only=True, tag="weak_slice"):
 
     column: str
     value: str
-    mistake: Mistake
+    mistake: MistakeKind
     rate: Share
     other_rate: Share
     against: str | None = None
@@ -204,10 +204,10 @@ class Disparity(CaveatBase, frozen=True, kw_only=True, tag="disparity"):
     """One of the model's rates clearly differs between two slices of a column."""
 
     column: str
-    rate: Rate
+    rate: RateName
     worse: tuple[str, Share]  # the slice's value, and its rate
     better: tuple[str, Share]
-    other_rates: list[Rate] = []  # that clearly differ by this column too
+    other_rates: list[RateName] = []  # that clearly differ by this column too
 
 
 class MissingAnswers(CaveatBase, frozen=True, kw_only=True, tag="missing_answers"):
@@ -216,13 +216,13 @@ class MissingAnswers(CaveatBase, frozen=True, kw_only=True, tag="missing_answers
     cases: float
 
 
-class Unreadable(CaveatBase, frozen=True, kw_only=True, tag="unreadable"):
+class UnreadableAnswers(CaveatBase, frozen=True, kw_only=True, tag="unreadable"):
     """Many answers of the model, or of its nearest rival, are outside the classes."""
 
     shares: dict[str, Share]
 
 
-class Outdone(CaveatBase, frozen=True, kw_only=True):
+class RivalIsBetter(CaveatBase, frozen=True, kw_only=True):
     """A rival is clearly better on a metric that does not decide."""
 
     rival: str
@@ -231,15 +231,15 @@ class Outdone(CaveatBase, frozen=True, kw_only=True):
     rival_value: float
 
 
-class BetterRanking(Outdone, frozen=True, kw_only=True, tag="better_ranking"):
+class BetterRanking(RivalIsBetter, frozen=True, kw_only=True, tag="better_ranking"):
     """The model leads on its labels, but a rival's scores order the cases better."""
 
 
-class BetterAsGrades(Outdone, frozen=True, kw_only=True, tag="better_as_grades"):
+class BetterAsGrades(RivalIsBetter, frozen=True, kw_only=True, tag="better_as_grades"):
     """The classes look like grades, and a rival's mistakes are clearly smaller."""
 
 
-class TradeOff(Outdone, frozen=True, kw_only=True, tag="trade_off"):
+class TradeOff(RivalIsBetter, frozen=True, kw_only=True, tag="trade_off"):
     """The model is clearly worse on another metric that readers care about."""
 
 
@@ -260,18 +260,18 @@ class MissingModels(CaveatBase, frozen=True, kw_only=True, tag="missing_models")
 Regression = ClassRegressed | SetRegressed | SliceRegressed | FoundRegression
 # The gravest kinds come first.
 Caveat = (
-    Perfect
+    PerfectScore
     | NoSkill
     | GroupSpansFolds
     | CollapsedRuns
     | Regression
     | LosesSets
     | MissingAnswers
-    | Unreadable
+    | UnreadableAnswers
     | BetterRanking
     | BetterAsGrades
     | MissingModels
-    | Unsteady
+    | UnsteadyTraining
     | WeakSlice
     | Disparity
     | NarrowPass
@@ -279,10 +279,10 @@ Caveat = (
 )
 
 
-class Pick(Record, frozen=True):
+class TieBreak(Record, frozen=True):
     """Why the advised model comes before the next one, where the deciding metric does not clearly say."""
 
-    reason: PickReason
+    reason: TieBreakReason
     runner_up: str
 
 
@@ -303,7 +303,7 @@ class Decision(Record, frozen=True):
     reason: Reason
     subject: str  # the model whose mistakes the report describes
     equals: list[str] = []  # the other models that qualify and are not clearly behind
-    pick: Pick | None = None
+    pick: TieBreak | None = None
     regressions: list[Regression] = []  # what the subject broke, where it is not the advised model
     disqualified: list[str] = []
     unproven: list[tuple[str, str]] = []  # a model and a rival that it may beat only through missing answers

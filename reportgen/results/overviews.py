@@ -22,20 +22,22 @@ from reportgen.results.records import (
 )
 
 PERIODS_FORMAT = 3
-Every = Literal["day", "week", "month"]
+PeriodLength = Literal["day", "week", "month"]
 QuantityKind = Literal["metric", "recall", "specificity", "answers", "unanswered", "mix"]
-Way = Literal["worse", "better", "changed"]
+DeviationDirection = Literal["worse", "better", "changed"]
 
 OVERVIEW_FORMAT = 2
 MAX_SETS = 100
 MAX_POINTS = 2_000
 MAX_FOLLOWED_METRICS = 8
-LONGEST_LABEL = 200
+MAX_LABEL_LENGTH = 200
 
-Label = Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
+Label = Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
 Direction = Literal["better", "worse", "none"]
-Break = Literal["test_set", "positive_class", "task", "order"]  # what changed, so that figures cannot be compared
-BREAKS: dict[Break, str] = {
+ComparabilityBreak = Literal[
+    "test_set", "positive_class", "task", "order"
+]  # what changed, so that figures cannot be compared
+BREAK_NAMES: dict[ComparabilityBreak, str] = {
     "test_set": "test set",
     "positive_class": "positive class",
     "task": "kind of task",
@@ -66,7 +68,7 @@ class Deviation(Record, frozen=True):
     place: Index  # among the points
     model: str  # empty for the mix of classes
     quantity: Quantity
-    way: Way
+    way: DeviationDirection
     value: float
     usual: float  # of a drift, where it began
     p_adjusted: Share
@@ -86,7 +88,7 @@ class Series(Record, frozen=True):
 class Watch(Record, frozen=True):
     """The monitoring results of a trend whose periods have new cases: its series, and their deviations."""
 
-    every: Every | None  # none for saved reports
+    every: PeriodLength | None  # none for saved reports
     shifts: list[Deviation]  # oldest first, and within a point the gravest first
     current: list[Deviation]  # those that say how things stand now
     series: list[Series]
@@ -108,7 +110,7 @@ class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
     logo: Logo | None = None
 
 
-class Member(Record, frozen=True):
+class SuiteMember(Record, frozen=True):
     """One test set of a suite."""
 
     name: Label
@@ -126,7 +128,7 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]  # the means, of those that have one
     comparisons: list[Comparison]  # on average over these sets
     beyond: list[Comparison]  # on sets like these, where there are enough to say
-    sets: Annotated[list[Member], Meta(min_length=2, max_length=MAX_SETS)]
+    sets: Annotated[list[SuiteMember], Meta(min_length=2, max_length=MAX_SETS)]
     decision: Decision | None = None  # suites of 0.2.0 have none
 
     @property
@@ -151,14 +153,14 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
         return list(dict.fromkeys([*(model.name for model in self.models), *everyone]))
 
 
-class Point(Record, frozen=True):
+class TrendPoint(Record, frozen=True):
     """What a trend keeps of one report, version or period."""
 
     tag: Label
-    date: Annotated[str, Meta(max_length=LONGEST_LABEL)]
+    date: Annotated[str, Meta(max_length=MAX_LABEL_LENGTH)]
     rows: Index  # that have a label
     models: Annotated[list[SliceModel], Meta(max_length=50)]
-    changed: Break | None = None  # since the point before
+    changed: ComparabilityBreak | None = None  # since the point before
     is_named_by_file: bool = False
     unlabelled: Index | None = None  # in a log
     provisional: bool = False  # far more of its labels are awaited than usual
@@ -204,7 +206,7 @@ class Step(Record, frozen=True):
     after: float
 
     @property
-    def real(self) -> bool:
+    def is_significant(self) -> bool:
         """Whether the change is statistically significant, after adjustment for multiple comparisons."""
         return self.p_adjusted < SIGNIFICANCE
 
@@ -217,7 +219,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     latest_steps: list[Step]  # into the last point, clear or not
     drifts: list[Step]  # from the first point to the last of each unbroken line of three or more, clear or not
     events: list[str]  # a sentence on each model's clear steps at each point, and on each clear drift
-    points: Annotated[list[Point], Meta(min_length=1, max_length=MAX_POINTS)]
+    points: Annotated[list[TrendPoint], Meta(min_length=1, max_length=MAX_POINTS)]
     latest: Results
     watch: Watch | None = None  # where each point has new cases
     is_paired: bool = False  # the points are versions, compared case by case
@@ -228,7 +230,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
         return [self.latest]
 
     @property
-    def latest_point(self) -> Point:
+    def latest_point(self) -> TrendPoint:
         """The point that the latest report is of. Later ones still await their labels."""
         return self.points[self.watch.latest_place if self.watch else -1]
 
@@ -247,7 +249,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
 Document = Results | Suite | Trend
 
 
-def point_noun(every: Every | None = None, is_paired: bool = False) -> str:
+def point_noun(every: PeriodLength | None = None, is_paired: bool = False) -> str:
     """Return what one point of a trend is called."""
     return every or ("version" if is_paired else "report")
 
@@ -258,6 +260,6 @@ def common_baseline(reports: list[Results], names: list[str]) -> str | None:
     return named.pop() if len(named) == 1 and named <= set(names) else None
 
 
-def between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:
+def comparison_between(comparisons: list[Comparison], a: str, b: str) -> Comparison | None:
     """Return the comparison of `a` minus `b` from among those on one metric, or None if there is none."""
     return next((item.seen_from(a) for item in comparisons if (item.a, item.b) in ((a, b), (b, a))), None)

@@ -11,13 +11,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from reportgen.results.base import Index, Mistake, Outcome, Rate, Record, Share
-from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, Unsteady
+from reportgen.results.base import Index, MistakeKind, Outcome, RateName, Record, Share
+from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, UnsteadyTraining
 
 FORMAT = 3  # the latest; a report is saved in the first that can hold it
 SIGNIFICANCE = 0.05
 MIN_MEAN_FOLD_SIZE = 5
-MAX_NAMED = 10  # classes whose change is named
+MAX_NAMED_CLASSES = 10  # classes whose change is named
 MIN_TESTED_CASES = 10  # a smaller class is not compared
 SKETCH_DIGITS = "abcdefghijklmnopqrstuvwxy"  # for -12 to 12
 OTHER = "(other)"  # the column shared by predictions outside the classes
@@ -27,8 +27,8 @@ TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]  # fractional under weights
 Cell = tuple[Index, Index, Count]  # actual class, predicted class, cases
 Operator = Annotated[str, Meta(pattern=r"\A(!?=|[<>]=?)\Z")]
-Forecasted = Literal["positive", "top_label"]  # what a stated probability is of
-Freedom = Annotated[float, Meta(gt=0)]  # degrees of freedom
+CalibrationTarget = Literal["positive", "top_label"]  # what a stated probability is of
+Dof = Annotated[float, Meta(gt=0)]  # degrees of freedom
 Digest = Annotated[str, Meta(max_length=100)]
 Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
 
@@ -95,7 +95,7 @@ class Curves(Record, frozen=True):
     precision_recall_by_class: list[Line | None] = []  # only for labels
 
 
-class Bin(Record, frozen=True):
+class CalibrationBin(Record, frozen=True):
     """One bin of a reliability diagram: the cases whose stated probability lies in one tenth of the range."""
 
     index: Index
@@ -107,10 +107,10 @@ class Bin(Record, frozen=True):
 class Calibration(Record, frozen=True):
     """How well a model's probabilities match the observed rates: the expected calibration error and its bins."""
 
-    of: Forecasted
+    of: CalibrationTarget
     error: float
     bias: float  # mean stated probability minus observed rate
-    bins: list[Bin]
+    bins: list[CalibrationBin]
     chance_error: float | None = None  # about the error that perfect probabilities would show on these cases
     p: float | None = None  # of the test that they are perfect
 
@@ -148,7 +148,7 @@ class Model(Record, frozen=True):
     runs: list[dict[str, float]] = []  # the metrics of each, where it has several
     folds: list[dict[str, float]] = []  # the same for each fold of each repeat, without the pooled metrics
     label_matrices: LabelMatrices | None = None  # in place of `matrix`
-    freedom: dict[str, Freedom] = {}  # degrees of freedom, for the intervals that have few
+    freedom: dict[str, Dof] = {}  # degrees of freedom, for the intervals that have few
     threshold: float | None = None  # the cut-off that made its answers, where one was given or tuned for all of them
     unanswered: Count = 0  # cases that it failed to answer, and that its figures leave out
     collapses: list[Drop] = []  # the classes on which it lost much of what the baseline had
@@ -178,7 +178,7 @@ class Comparison(Record, frozen=True):
     p_adjusted: float  # for the number of pairs
     p_across_metrics: float | None = None  # for the number of metrics too; the deciding one needs none
     error: Annotated[float, Meta(ge=0)] | None = None  # the standard error
-    freedom: Freedom | None = None  # that error's degrees of freedom, where they are finite
+    freedom: Dof | None = None  # that error's degrees of freedom, where they are finite
     rank_verified: bool = False  # one of the two beats every other model at an unadjusted 5%, so this pair is clear
     p_against_baseline: float | None = None  # for the number of candidates only; on the deciding metric
 
@@ -192,7 +192,7 @@ class Comparison(Record, frozen=True):
         return max(self.p_adjusted, self.p_across_metrics or 0)
 
     @property
-    def real(self) -> bool:
+    def is_significant(self) -> bool:
         """Whether the difference is statistically significant, after adjustment for multiple comparisons."""
         return self.deciding_p < SIGNIFICANCE
 
@@ -262,7 +262,7 @@ class Verdict(Record, frozen=True):
     outline: Outline | None = None
 
 
-def are_too_small_to_test(rows: int, folds: int) -> bool:
+def folds_are_too_small_to_test(rows: int, folds: int) -> bool:
     """Return whether the folds are those of leave-one-out, or nearly.
 
     No test then allows for the variance from training.
@@ -318,7 +318,7 @@ class Gap(Record, frozen=True):
 
     column: str
     model: str
-    rate: Rate
+    rate: RateName
     low: Share
     high: Share
     sides: tuple[Side, Side] | None = None
@@ -333,7 +333,7 @@ class FoundSlice(Record, frozen=True):
     rows: Index
     model: str
     against: str | None
-    kind: Mistake
+    kind: MistakeKind
     rate: Share
     other_rate: Share
     p_adjusted: Share
@@ -348,12 +348,12 @@ class Search(Record, frozen=True):
     found: list[FoundSlice]
     has_more: bool = False
 
-    def behind(self, baseline: str | None) -> list[FoundSlice]:
+    def regressions_from(self, baseline: str | None) -> list[FoundSlice]:
         """Return the slices in which some model is clearly worse than this baseline."""
         return [item for item in self.found if baseline and item.against == baseline]
 
 
-class Check(Record, frozen=True):
+class WordedCheck(Record, frozen=True):
     """One rule of the gate, applied to one model, in words. `Decision.checks` has the numbers."""
 
     model: str
@@ -368,7 +368,7 @@ class Gate(Record, frozen=True):
     """The outcome of the quality gate, with each of its checks in words."""
 
     passed: bool
-    checks: list[Check]
+    checks: list[WordedCheck]
     skipped: list[str] = []  # the options whose rules were not applied, for lack of a baseline
 
 
@@ -408,7 +408,7 @@ class DecisionCurves(Record, frozen=True):
     risks: list[float]  # that the report's keys name
 
 
-class Fact(Record, frozen=True):
+class ReadingChoice(Record, frozen=True):
     """One decision about how the files were read, and the options that change it."""
 
     subject: str
@@ -455,7 +455,7 @@ class Figures(Record, frozen=True, kw_only=True):
     class_changes: list[ClassChange] = []  # the losses first, and the surest of each
     default_group: str | None = None  # the column that was taken as the group for its name, without --group
     groups_span_folds: bool = False
-    unsteady_training: list[CollapsedRuns | Unsteady] = []  # at most one for each model
+    unsteady_training: list[CollapsedRuns | UnsteadyTraining] = []  # at most one for each model
     better_as_grades: BetterAsGrades | None = None
     gaps: list[Gap] = []
     search: Search | None = None
@@ -469,7 +469,7 @@ class Figures(Record, frozen=True, kw_only=True):
     @property
     def is_leave_one_out(self) -> bool:
         """Whether the cross-validation's folds are too small for any test of a difference."""
-        return bool(self.cross_validation and are_too_small_to_test(self.rows, self.cross_validation.folds))
+        return bool(self.cross_validation and folds_are_too_small_to_test(self.rows, self.cross_validation.folds))
 
     @property
     def has_moved_answers(self) -> bool:
@@ -483,7 +483,7 @@ class Figures(Record, frozen=True, kw_only=True):
         steps = itertools.takewhile(lambda step: step[1][0] * (len(tests) - step[0]) < SIGNIFICANCE, enumerate(tests))
         return [name for _, (_, name) in steps]
 
-    def exclusive_hits(self, name: str, rival: str) -> tuple[float, float] | None:
+    def discordant_counts(self, name: str, rival: str) -> tuple[float, float] | None:
         """Return the cases that only this model gets right, and those that only its rival does."""
         for item in self.disagreements:
             if {item.a, item.b} == {name, rival}:
@@ -505,7 +505,7 @@ class Results(Figures, frozen=True, kw_only=True):
     worst_classes: list[Index]
     findings: dict[str, str]  # the opening sentence of each section
     worked: dict[str, str]  # each metric's formula, on the subject's counts
-    reading: list[Fact]
+    reading: list[ReadingChoice]
     paper: Literal["a4", "letter"] = "a4"
     full: bool = False  # the PDF has every section
     matrix_rows: Literal["actual", "predicted"] = "actual"
@@ -533,7 +533,7 @@ class Results(Figures, frozen=True, kw_only=True):
         return {item.a: item for item in turned}
 
 
-def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
+def hardest_classes(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
     """Return the codes of the classes that occur, from the lowest value of a metric up.
 
     Of two that tie, the larger class comes first.
@@ -543,8 +543,8 @@ def hardest(model: Model, key: str, sizes: Sequence[float]) -> list[int]:
     return [code for _, _, code in sorted(known)]
 
 
-def surest(changes: Sequence[ClassChange]) -> list[ClassChange]:
+def clearest_changes(changes: Sequence[ClassChange]) -> list[ClassChange]:
     """Return the most significant losses and gains, with more of one kind where there are few of the other."""
     losses, gains = ([change for change in changes if (change.difference > 0) == side] for side in (False, True))
-    losses = losses[: max(MAX_NAMED // 2, MAX_NAMED - len(gains))]
-    return losses + gains[: MAX_NAMED - len(losses)]
+    losses = losses[: max(MAX_NAMED_CLASSES // 2, MAX_NAMED_CLASSES - len(gains))]
+    return losses + gains[: MAX_NAMED_CLASSES - len(losses)]

@@ -35,10 +35,10 @@ def encode(document: Document) -> bytes:
 
 def read(path: Path) -> Results:
     """Read and validate the saved report of one test set."""
-    return one_report(read_any(path), str(path))
+    return require_single_report(read_document(path), str(path))
 
 
-def one_report(document: Document, where: str) -> Results:
+def require_single_report(document: Document, where: str) -> Results:
     """Return the document if it is the report of one test set, and refuse a suite or a trend."""
     if not isinstance(document, Results):
         kind = type(document).__name__.lower()
@@ -46,7 +46,7 @@ def one_report(document: Document, where: str) -> Results:
     return document
 
 
-def read_any(path: Path) -> Document:
+def read_document(path: Path) -> Document:
     """Read a saved report, suite or trend, and refuse one that is too large, too new or inconsistent."""
     document = _decode(path)
     if excess := _first_excess(document):
@@ -54,9 +54,9 @@ def read_any(path: Path) -> Document:
     for results in _reports_in(document):
         if results.format > FORMAT:
             raise _newer_format_error(path, results.format)
-        if part := consistency.first_misfit(results):
+        if part := consistency.first_inconsistency(results):
             raise _inconsistency_error(path, part, list(results.models[0].metrics))
-    if not isinstance(document, Results) and (part := consistency.first_overview_misfit(document)):
+    if not isinstance(document, Results) and (part := consistency.first_overview_inconsistency(document)):
         raise _inconsistency_error(path, part, [document.verdict.metric, *document.verdict.key_metrics])
     return document
 
@@ -86,7 +86,7 @@ def _decode(path: Path) -> Document:
         cause = str(error)[:200]
         if unknown := re.match(r"Invalid (?:enum )?value (.*)", cause):  # such as a task, or a kind of caveat
             raise _newer_release_error(path, f"this one does not know the value {unknown[1]}") from None
-        raise damaged(path, cause) from None
+        raise damaged_error(path, cause) from None
     if header.format > FORMAT:
         raise _newer_format_error(path, header.format)
     raise _newer_release_error(path, f"this one does not know the kind {quoted([str(header.kind)])}")
@@ -96,7 +96,7 @@ def _inconsistency_error(path: Path, part: str, keys: list[str]) -> InputError:
     """Return the error for an inconsistent part. An unknown metric is taken as the sign of a newer release."""
     if unknown := [key for key in keys if not _is_metric(key)]:
         return _newer_release_error(path, f"this one does not know the metric {quoted(unknown[:1])}")
-    return damaged(path, f"its {part} do not fit the rest")
+    return damaged_error(path, f"its {part} do not fit the rest")
 
 
 def _is_metric(key: str) -> bool:
@@ -115,7 +115,7 @@ def _newer_release_error(path: Path, sign: str) -> InputError:
     return InputError(f"{path} was saved by a newer reportgen: {sign}. Upgrade reportgen to open it.")
 
 
-def damaged(where: Path | str, cause: str) -> InputError:
+def damaged_error(where: Path | str, cause: str) -> InputError:
     """Return the error for a file that is not a valid report."""
     return InputError(
         f"{where} is damaged, or is not a report ({cause}). Make one with `reportgen compare -o report.json`."

@@ -12,14 +12,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy import special
 
-from reportgen.formatting import TIE
+from reportgen.formatting import TIE_TOLERANCE
 from reportgen.results.records import SIGNIFICANCE, Comparison
-from reportgen.statistics.evidence import DeLong, Odds, Proportion
-from reportgen.statistics.intervals import Interval, Measurement, Z, margin, wilson
+from reportgen.statistics.evidence import DeLong, PredictiveValue, Proportion
+from reportgen.statistics.intervals import Interval, Measurement, Z, margin_of_error, wilson_interval
 from reportgen.statistics.sampling_design import StandardError
 
 MAX_MISSED_ROWS = -math.log(0.025)  # a test set holds none of this many expected rows once in forty times
-DRIFT_CORRELATION = 0.5
+THRESHOLD_ERROR_CORRELATION = 0.5
 POWER = 0.8
 MAX_GROWTH = 1e6  # where the search for a size ends
 
@@ -31,33 +31,33 @@ class Difference(Struct, frozen=True):
     interval: Interval | None
     p: float
     is_measured: bool = True  # False where no row moves it, so that the interval is only a stand-in
-    spread: StandardError | None = None  # where the test rests on one
+    standard_error: StandardError | None = None  # where the test rests on one
 
 
-def between(a: Measurement, b: Measurement, paired: StandardError | None) -> Difference:
+def difference_between(a: Measurement, b: Measurement, paired: StandardError | None) -> Difference:
     """Test `a` minus `b` by the method that suits their metric.
 
     `paired` is the standard error of that difference, where both were measured on the same rows.
     """
-    value = a.value - b.value if abs(a.value - b.value) > TIE / 1000 else 0.0
+    value = a.value - b.value if abs(a.value - b.value) > TIE_TOLERANCE / 1000 else 0.0
     return _unpaired(value, a, b) if paired is None else _paired(value, a, b, paired)
 
 
-def error_between(a: Measurement, b: Measurement, paired: StandardError | None) -> StandardError:
+def standard_error_between(a: Measurement, b: Measurement, paired: StandardError | None) -> StandardError:
     """Return the standard error of the difference; where no row moves it, the one that its interval implies."""
     if paired and paired.error:
         return paired
-    if not paired and a.spread.error and b.spread.error:
-        return summed(a.spread, b.spread)
-    low, high = between(a, b, paired).interval or (0, 0)
+    if not paired and a.standard_error.error and b.standard_error.error:
+        return welch_standard_error(a.standard_error, b.standard_error)
+    low, high = difference_between(a, b, paired).interval or (0, 0)
     return StandardError((high - low) / (2 * Z), math.inf)
 
 
 def _unpaired(value: float, a: Measurement, b: Measurement) -> Difference:
     """Test a difference between independent samples, by Welch's t-test or else by Newcombe's method."""
-    if isinstance(a.exact, Proportion) or not (a.spread.error and b.spread.error):
-        return newcombe(a.value, a.interval, b.value, b.interval)
-    return t_test(value, summed(a.spread, b.spread))
+    if isinstance(a.exact, Proportion) or not (a.standard_error.error and b.standard_error.error):
+        return newcombe_difference(a.value, a.interval, b.value, b.interval)
+    return t_test(value, welch_standard_error(a.standard_error, b.standard_error))
 
 
 def _paired(value: float, a: Measurement, b: Measurement, standard_error: StandardError) -> Difference:
@@ -65,25 +65,27 @@ def _paired(value: float, a: Measurement, b: Measurement, standard_error: Standa
     match a.exact, b.exact:
         case Proportion(whole, design, of_a), Proportion(part=of_b) if of_a is not None and of_b is not None:
             only_a, only_b = design.total_of(of_a & ~of_b), design.total_of(of_b & ~of_a)
-            return replace(paired_shares(round(only_a), round(only_b), round(whole)), spread=standard_error)
+            return replace(mcnemar_test(round(only_a), round(only_b), round(whole)), standard_error=standard_error)
         case DeLong(), DeLong() if standard_error.error:
             return z_test(value, standard_error.error)
-        case Odds() as first, Odds() as second if (first.is_given != second.is_given).any():
-            return paired_odds(value, first, second)
+        case PredictiveValue() as first, PredictiveValue() as second if (
+            first.is_predicted != second.is_predicted
+        ).any():
+            return paired_likelihood_ratio_z_test(value, first, second)
     pseudo_variance = _pseudo_count_variance(a, b)
     if standard_error.error:
         # The training variance widens the standard error already, so pseudo-counts add only what exceeds it.
         return t_test(
             value,
             StandardError(
-                math.sqrt(standard_error.error**2 + max(pseudo_variance - standard_error.of_training, 0)),
+                math.sqrt(standard_error.error**2 + max(pseudo_variance - standard_error.training_variance, 0)),
                 standard_error.dof,
             ),
         )
     if not value:
         return Difference(0.0, None, 1.0, is_measured=False)
     fallbacks = [
-        newcombe(a.value, a.interval, b.value, b.interval),
+        newcombe_difference(a.value, a.interval, b.value, b.interval),
         *([z_test(value, pseudo_variance**0.5)] if pseudo_variance else []),
     ]
     return replace(max(fallbacks, key=lambda difference: difference.p), value=value, is_measured=False)
@@ -91,7 +93,7 @@ def _paired(value: float, a: Measurement, b: Measurement, standard_error: Standa
 
 def _pseudo_count_shifts(a: Measurement, b: Measurement) -> list[float]:
     """Return how far each pseudo-count row would move the difference between two models."""
-    moves = a.unseen.moves_against(b.unseen) if a.unseen and b.unseen else []
+    moves = a.pseudo_counts.shifts_against(b.pseudo_counts) if a.pseudo_counts and b.pseudo_counts else []
     return [move for move in moves if not math.isnan(move)]  # a row can leave a metric undefined
 
 
@@ -100,14 +102,14 @@ def _pseudo_count_variance(a: Measurement, b: Measurement) -> float:
     return math.fsum(move**2 for move in _pseudo_count_shifts(a, b)) / 2
 
 
-def hidden_gap(a: Measurement, b: Measurement) -> float:
+def max_undetected_difference(a: Measurement, b: Measurement) -> float:
     """Return how far apart two models with identical predictions could be, through cases that were not tested."""
     if moves := _pseudo_count_shifts(a, b):
         return MAX_MISSED_ROWS * max(map(abs, moves))
-    return wilson(0, min(a.cases, b.cases))[1]
+    return wilson_interval(0, min(a.cases, b.cases))[1]
 
 
-def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
+def mcnemar_test(only_a: int, only_b: int, n: int) -> Difference:
     """Test two paired proportions by the exact McNemar test, with Tango's continuity-corrected score interval.
 
     `only_a` and `only_b` are the discordant counts among `n` rows.
@@ -118,15 +120,16 @@ def paired_shares(only_a: int, only_b: int, n: int) -> Difference:
     return Difference((only_a - only_b) / n, interval, p)
 
 
-def paired_odds(value: float, a: Odds, b: Odds) -> Difference:
+def paired_likelihood_ratio_z_test(value: float, a: PredictiveValue, b: PredictiveValue) -> Difference:
     """Test two paired predictive values by a z-test on their log likelihood ratios.
 
     Its interval is carried to the values, about the middle of the two.
     """
-    differs = a.is_given != b.is_given
-    in_class, in_other_class = (a.design.total_of(differs & rows) + 1 for rows in (a.is_own, ~a.is_own))
+    differs = a.is_predicted != b.is_predicted
+    in_class, in_other_class = (a.design.total_of(differs & rows) + 1 for rows in (a.is_in_class, ~a.is_in_class))
     error = math.sqrt(
-        in_class / ((a.right + 0.5) * (b.right + 0.5)) + in_other_class / ((a.wrong + 0.5) * (b.wrong + 0.5))
+        in_class / ((a.true_positives + 0.5) * (b.true_positives + 0.5))
+        + in_other_class / ((a.false_positives + 0.5) * (b.false_positives + 0.5))
     )
     gap, middle = a.logit - b.logit, (a.logit + b.logit) / 2
     ends = (gap - Z * error, gap + Z * error)
@@ -150,20 +153,25 @@ def _tango_upper(b: int, c: int, n: int) -> float:
     return inside
 
 
-def t_test(value: float, spread: StandardError) -> Difference:
+def t_test(value: float, standard_error: StandardError) -> Difference:
     """Test a difference against zero by Student's t."""
-    p = 2 * float(special.stdtr(spread.dof, -abs(value) / spread.error))
-    return Difference(value, (value - margin(spread), value + margin(spread)), p, spread=spread)
+    p = 2 * float(special.stdtr(standard_error.dof, -abs(value) / standard_error.error))
+    return Difference(
+        value,
+        (value - margin_of_error(standard_error), value + margin_of_error(standard_error)),
+        p,
+        standard_error=standard_error,
+    )
 
 
 def z_test(value: float, error: float) -> Difference:
     """Test a difference against zero by the normal distribution."""
     interval = value - Z * error, value + Z * error
-    return Difference(value, interval, _two_sided_p(value / error), spread=StandardError(error, math.inf))
+    return Difference(value, interval, _two_sided_p(value / error), standard_error=StandardError(error, math.inf))
 
 
-def with_drift(
-    spreads: dict[tuple[int, int], StandardError], drifts: Sequence[float], rests_on_same_rows: bool
+def with_threshold_error(
+    standard_errors: dict[tuple[int, int], StandardError], threshold_errors: Sequence[float], rests_on_same_rows: bool
 ) -> dict[tuple[int, int], StandardError]:
     """Widen the standard errors by the sampling error of each model's threshold.
 
@@ -172,8 +180,8 @@ def with_drift(
     """
 
     def widened(standard_error: StandardError, models: set[int]) -> StandardError:
-        threshold_error = math.hypot(*(drifts[model] for model in models))
-        shared = 2 * DRIFT_CORRELATION * standard_error.error * threshold_error if rests_on_same_rows else 0
+        threshold_error = math.hypot(*(threshold_errors[model] for model in models))
+        shared = 2 * THRESHOLD_ERROR_CORRELATION * standard_error.error * threshold_error if rests_on_same_rows else 0
         return (
             replace(standard_error, error=math.sqrt(standard_error.error**2 + threshold_error**2 + shared))
             if standard_error.error
@@ -181,19 +189,19 @@ def with_drift(
         )
 
     return (
-        {pair: widened(standard_error, set(pair)) for pair, standard_error in spreads.items()}
-        if any(drifts)
-        else spreads
+        {pair: widened(standard_error, set(pair)) for pair, standard_error in standard_errors.items()}
+        if any(threshold_errors)
+        else standard_errors
     )
 
 
-def summed(a: StandardError, b: StandardError) -> StandardError:
+def welch_standard_error(a: StandardError, b: StandardError) -> StandardError:
     """Return the standard error of an unpaired difference, with Welch-Satterthwaite degrees of freedom."""
     variance = a.error**2 + b.error**2
     return StandardError(math.sqrt(variance), variance**2 / (a.error**4 / a.dof + b.error**4 / b.dof))
 
 
-def newcombe(a: float, a_limits: Interval, b: float, b_limits: Interval) -> Difference:
+def newcombe_difference(a: float, a_limits: Interval, b: float, b_limits: Interval) -> Difference:
     """Test a difference by combining the two single intervals, as Newcombe does (the MOVER method).
 
     The p-value is under 0.05 just where the interval leaves out zero.
@@ -217,7 +225,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def growth_to_settle(gaps: Sequence[tuple[float, StandardError]], dof_grows: bool) -> float:
+def sample_size_factor(differences: Sequence[tuple[float, StandardError]], dof_grows: bool) -> float:
     """Return how many times larger a test set must be for all these gaps to pass their t-tests, with 80% power.
 
     More rows, groups or runs also bring more degrees of freedom, whereas larger folds do not.
@@ -225,10 +233,10 @@ def growth_to_settle(gaps: Sequence[tuple[float, StandardError]], dof_grows: boo
 
     def power(growth: float) -> float:
         chance = 1.0
-        for gap, standard_error in gaps:
+        for gap, standard_error in differences:
             dof = standard_error.dof * growth if dof_grows else standard_error.dof
             shift = abs(gap) * math.sqrt(growth) / standard_error.error
-            chance *= float(special.stdtr(dof, shift - margin(StandardError(1, dof))))
+            chance *= float(special.stdtr(dof, shift - margin_of_error(StandardError(1, dof))))
         return chance
 
     too_small, enough = 1.0, MAX_GROWTH

@@ -18,7 +18,7 @@ class Proportion(Struct, frozen=True):
     Wilson's interval applies, and given `part`, McNemar's test.
     """
 
-    whole: float
+    denominator: float
     design: "SamplingDesign"
     part: Mask | None  # the rows that it counts, where the whole is the same rows for every model
 
@@ -27,29 +27,31 @@ class DeLong:
     """Marks influence values as DeLong's, of independent, equal rows: his z-test applies, as pROC makes it."""
 
 
-class Odds(Struct, frozen=True):
+class PredictiveValue(Struct, frozen=True):
     """Marks a value as a predictive value at a stated prevalence, so that the likelihood ratio's methods apply.
 
     The value is how often a prediction is right, given its class's prior.
     """
 
     prior: float
-    right: float  # the times that the answer is given, among its own class's cases
+    true_positives: float  # the times that the answer is given, among its own class's cases
     size: float
-    wrong: float  # and among the other's
+    false_positives: float  # and among the other's
     other_size: float
     design: "SamplingDesign"
-    is_own: Mask
-    is_given: Mask
+    is_in_class: Mask
+    is_predicted: Mask
 
     @property
     def logit(self) -> float:
         """The log of the posterior odds, with half a case added to each count so that it is finite."""
-        likelihoods = (self.right + 0.5) / (self.size + 0.5) / ((self.wrong + 0.5) / (self.other_size + 0.5))
+        likelihoods = (
+            (self.true_positives + 0.5) / (self.size + 0.5) / ((self.false_positives + 0.5) / (self.other_size + 0.5))
+        )
         return math.log(likelihoods * self.prior / (1 - self.prior))
 
 
-Exact = Proportion | DeLong | Odds
+ExactMethod = Proportion | DeLong | PredictiveValue
 Scale = Literal["logit", "wilson", "plain"]  # of an interval that is made from a standard error
 
 
@@ -60,15 +62,17 @@ class PseudoCounts(Struct, frozen=True):
     is added twice: once favouring this model, and once its rival.
     """
 
-    own_way: tuple[float, ...]
-    rivals_way: tuple[float, ...]
+    if_favoured: tuple[float, ...]
+    if_rival_favoured: tuple[float, ...]
     # Where given, a row counts only if both models have the same key for it. Otherwise they were seen to disagree.
-    marks: tuple[float, ...] = ()
+    match_keys: tuple[float, ...] = ()
 
-    def moves_against(self, rival: "PseudoCounts") -> list[float]:
+    def shifts_against(self, rival: "PseudoCounts") -> list[float]:
         """Return how far each added row moves the difference between this model and a rival."""
-        pairs = zip(self.own_way + self.rivals_way, rival.rivals_way + rival.own_way, strict=True)
-        alike = [a == b for a, b in zip(self.marks, rival.marks, strict=True)] or [True] * len(self.own_way)
+        pairs = zip(self.if_favoured + self.if_rival_favoured, rival.if_rival_favoured + rival.if_favoured, strict=True)
+        alike = [a == b for a, b in zip(self.match_keys, rival.match_keys, strict=True)] or [True] * len(
+            self.if_favoured
+        )
         return [shift - rival_shift for (shift, rival_shift), applies in zip(pairs, alike * 2, strict=True) if applies]
 
 
@@ -79,12 +83,12 @@ class Evidence(Struct, frozen=True):
     design: "SamplingDesign"  # of the rows that the influence values belong to
     influence: Callable[[], RowValues]  # called one metric at a time, so that they never all stand in memory
     cases: float  # how many independent cases it rests on, which sets the interval if no row has influence
-    exact: Exact | None = None
+    exact: ExactMethod | None = None
     pseudo_counts: Callable[[], PseudoCounts] | None = None  # called only where there is a difference to test
-    most_cases: float | None = None  # its interval is never narrower than that of a share of this many
-    least_interval: tuple[float, float] | None = None  # nor than this
+    max_cases: float | None = None  # its interval is never narrower than that of a share of this many
+    min_interval: tuple[float, float] | None = None  # nor than this
     scale: Scale = "logit"
-    drift: float = 0.0  # the standard error from choosing its threshold, where the influence values omit it
+    threshold_error: float = 0.0  # the standard error from choosing its threshold, where the influence values omit it
 
 
 class Undefined(Struct, frozen=True):

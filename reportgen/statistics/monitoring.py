@@ -15,25 +15,25 @@ from scipy import special
 from reportgen.arrays import Floats
 from reportgen.statistics.intervals import Interval, Z
 
-MAX_REFERENCE = 12  # periods
-MIN_TO_KNOW_VARIATION = 6
+MAX_REFERENCE_PERIODS = 12  # periods
+MIN_PERIODS_FOR_VARIANCE = 6
 LARGE_CHANGE = 0.15  # which a period must show while the variation is unknown
 TYPICAL_VARIATION = 0.2  # a standard deviation between periods: about 4 points at 75%
 PRIOR_PERIODS = 3  # what that is worth beside the periods that were seen
 MIN_RELATIVE_SIZE = 0.1  # of the median period, for one to count towards the usual
-MIN_FOR_DRIFT, MAX_FOR_DRIFT = 8, 26
+MIN_DRIFT_PERIODS, MAX_DRIFT_PERIODS = 8, 26
 MIN_DRIFT = 0.1
 MAX_SIZE = 1e12
 
 
-class Share(Struct, frozen=True):
+class ObservedRate(Struct, frozen=True):
     """A figure between 0 and 1 with its effective sample size: how many independent, equal cases it is worth."""
 
     value: float
     size: float
 
     @classmethod
-    def from_interval(cls, value: float, low: float, high: float) -> "Share":
+    def from_interval(cls, value: float, low: float, high: float) -> "ObservedRate":
         """Return the share whose Wilson interval this would be."""
         excess = (value**2 + (1 - value) ** 2) / (low * high + (1 - low) * (1 - high) or 1e-300) - 1
         return cls(value, Z**2 / max(excess, Z**2 / MAX_SIZE))
@@ -49,9 +49,9 @@ class Share(Struct, frozen=True):
         return 1 / (self.value * self.size + 0.5) + 1 / ((1 - self.value) * self.size + 0.5)
 
     @property
-    def opposite(self) -> "Share":
+    def complement(self) -> "ObservedRate":
         """The complementary proportion, on the same cases."""
-        return Share(1 - self.value, self.size)
+        return ObservedRate(1 - self.value, self.size)
 
 
 class PeriodTest(Struct, frozen=True):
@@ -63,15 +63,15 @@ class PeriodTest(Struct, frozen=True):
     p_above: float
 
 
-def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
+def compare_with_earlier(current: ObservedRate, earlier: Sequence[ObservedRate]) -> PeriodTest:
     """Test a period against at least one earlier one, allowing for the variance between periods (random effects)."""
-    earlier = earlier[-MAX_REFERENCE:]
+    earlier = earlier[-MAX_REFERENCE_PERIODS:]
     # The noise of one stray period would hide a change in all that follow.
     min_size = MIN_RELATIVE_SIZE * statistics.median(share.size for share in earlier)
     earlier = [share for share in earlier if share.size >= min_size]
     periods, logits = len(earlier), [share.logit for share in earlier]
     centre, sampling = math.fsum(logits) / periods, math.fsum(share.variance for share in earlier) / periods
-    is_variation_known = periods >= MIN_TO_KNOW_VARIATION
+    is_variation_known = periods >= MIN_PERIODS_FOR_VARIANCE
     residuals = np.array(logits) - centre
     total_variance, between_dof = float(residuals @ residuals) / max(periods - 1, 1), periods - 1 + PRIOR_PERIODS
     # Periods that each resemble the last have shown only part of their range.
@@ -96,7 +96,7 @@ def against_usual(current: Share, earlier: Sequence[Share]) -> PeriodTest:
         )
     # The half case can move a small period's logit to the wrong side of a usual share that is near 0 or 1.
     p_below, p_above = (p_below, 1.0) if current.value < usual else (1.0, p_above)
-    typical = level_variance + max(Share(usual, current.size).variance, sampling)
+    typical = level_variance + max(ObservedRate(usual, current.size).variance, sampling)
     margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
     low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))
     if not is_variation_known:
@@ -112,7 +112,7 @@ def _autocorrelation(residuals: Floats) -> float:
     return float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
 
 
-def _p_of_all_or_none(current: Share, centre: float, variance: float, dof: float) -> float:
+def _p_of_all_or_none(current: ObservedRate, centre: float, variance: float, dof: float) -> float:
     """Return the chance of no hit at all, or of no miss. The logit's own variance is far too large there."""
     quantiles = special.stdtrit(dof, special.expit(np.linspace(-14, 14, 113)))
     weights = np.diff(special.expit(np.linspace(-14.125, 14.125, 114)))
@@ -130,10 +130,10 @@ class Drift(Struct, frozen=True):
     p: float
 
 
-def drift(shares: Sequence[Share]) -> Drift | None:
+def fit_drift(shares: Sequence[ObservedRate]) -> Drift | None:
     """Fit a line through the latest periods. Return None if they are too few, or if it moves by little."""
-    shares = shares[-MAX_FOR_DRIFT:]
-    if (periods := len(shares)) < MIN_FOR_DRIFT:
+    shares = shares[-MAX_DRIFT_PERIODS:]
+    if (periods := len(shares)) < MIN_DRIFT_PERIODS:
         return None
     logits, times = np.array([share.logit for share in shares]), np.arange(periods) - (periods - 1) / 2
     slope = float(times @ logits / (times @ times))

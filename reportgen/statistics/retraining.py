@@ -8,8 +8,8 @@ from scipy import special
 
 from reportgen.arrays import Floats, RowValues
 from reportgen.statistics.evidence import Evidence, PseudoCounts
-from reportgen.statistics.intervals import Interval, margin
-from reportgen.statistics.sampling_design import NOISE, StandardError
+from reportgen.statistics.intervals import Interval, margin_of_error
+from reportgen.statistics.sampling_design import ROUNDING_NOISE, StandardError
 
 MAX_DOF_OF_TWO_RUNS = 1.5  # by simulation: Welch's 2 gives over 6% false winners where only one recipe is unsteady
 MIN_RESCALING, MAX_RESCALING = 0.75, 4  # by simulation: with none, up to 10% false winners on three runs each
@@ -21,13 +21,13 @@ def mean(values: Sequence[float]) -> float:
     return values[0] + math.fsum(value - values[0] for value in values) / len(values)
 
 
-def averaged(runs: Sequence[Evidence]) -> Evidence:
+def mean_evidence(runs: Sequence[Evidence]) -> Evidence:
     """Return the evidence for the mean of several runs on the same rows. No exact method holds for such a mean."""
     if len(runs) == 1:
         return runs[0]
     pseudo_count_getters = [run.pseudo_counts for run in runs if run.pseudo_counts]
 
-    min_intervals = [run.least_interval for run in runs if run.least_interval]
+    min_intervals = [run.min_interval for run in runs if run.min_interval]
 
     def influence() -> RowValues:
         first, *others = (run.influence() for run in runs)
@@ -36,12 +36,12 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
     def pseudo_counts() -> PseudoCounts:
         per_run = [get() for get in pseudo_count_getters]
         if_favoured, if_rival_favoured = np.mean(
-            [(counts.own_way, counts.rivals_way) for counts in per_run], axis=0
+            [(counts.if_favoured, counts.if_rival_favoured) for counts in per_run], axis=0
         ).tolist()
         return PseudoCounts(
             tuple(if_favoured),
             tuple(if_rival_favoured),
-            tuple(np.transpose([counts.marks for counts in per_run]).mean(axis=1)),
+            tuple(np.transpose([counts.match_keys for counts in per_run]).mean(axis=1)),
         )
 
     return Evidence(
@@ -50,16 +50,18 @@ def averaged(runs: Sequence[Evidence]) -> Evidence:
         influence,
         mean([run.cases for run in runs]),
         pseudo_counts=pseudo_counts if pseudo_count_getters else None,
-        most_cases=mean([run.most_cases or 0 for run in runs]) or None,
-        least_interval=(mean([low for low, _ in min_intervals]), mean([high for _, high in min_intervals]))
+        max_cases=mean([run.max_cases or 0 for run in runs]) or None,
+        min_interval=(mean([low for low, _ in min_intervals]), mean([high for _, high in min_intervals]))
         if min_intervals
         else None,
         scale=runs[0].scale,
-        drift=mean([run.drift for run in runs]),
+        threshold_error=mean([run.threshold_error for run in runs]),
     )
 
 
-def over_runs(of_rows: StandardError, *models: Sequence[float], limits: Interval | None = None) -> StandardError:
+def with_training_variance(
+    sampling_error: StandardError, *models: Sequence[float], limits: Interval | None = None
+) -> StandardError:
     """Add the variance between runs to the standard error from the rows, for one model or the difference between two.
 
     A model with one run adds nothing, so a claim is about that one trained model. Runs are never paired: a seed's
@@ -71,8 +73,8 @@ def over_runs(of_rows: StandardError, *models: Sequence[float], limits: Interval
     terms = [(variance, len(runs) - 1.0) for variance, runs in zip(variances, models, strict=True) if len(runs) > 1]
     training = sum(variance for variance, _ in terms)
     if not training:
-        return of_rows
-    sampling_term, total = (of_rows.error**2, of_rows.dof), of_rows.error**2 + training
+        return sampling_error
+    sampling_term, total = (sampling_error.error**2, sampling_error.dof), sampling_error.error**2 + training
     welch = training**2 / sum(variance**2 / dof for variance, dof in terms)
     counts = {len(values) for values in models}
     if len(counts) > 1:
@@ -103,12 +105,12 @@ def _satterthwaite_dof(terms: Sequence[tuple[float, float]]) -> float:
 
 def _banerjee_dof(terms: Sequence[tuple[float, float]]) -> float:
     """Return the degrees of freedom that give Banerjee's 95% margin, in which each variance has a t of its own."""
-    margins = [margin(StandardError(math.sqrt(variance), dof)) for variance, dof in terms]
+    margins = [margin_of_error(StandardError(math.sqrt(variance), dof)) for variance, dof in terms]
     critical = math.hypot(*margins) / math.sqrt(sum(variance for variance, _ in terms))
     return float(special.stdtridf(0.975, critical))
 
 
-def overlap(folds: float, is_leave_one_out: bool = False) -> float:
+def fold_variance_inflation(folds: float, is_leave_one_out: bool = False) -> float:
     """Return how many times the variance grows because the folds' training sets overlap.
 
     Two cases in different folds each help to predict the other, which doubles it. With many folds, an unsteady learner
@@ -118,7 +120,9 @@ def overlap(folds: float, is_leave_one_out: bool = False) -> float:
     return 2 * many_folds
 
 
-def over_folds(repeats: Sequence[StandardError], values: Floats | None, folds: float, widening: float) -> StandardError:
+def cross_validation_error(
+    repeats: Sequence[StandardError], values: Floats | None, folds: float, inflation: float
+) -> StandardError:
     """Return the cross-validation standard error: the larger of the cases' and the folds', inflated for overlap.
 
     The overlap is that of the training sets. `repeats` are the standard errors of each repeat's rows, taken as one
@@ -135,11 +139,11 @@ def over_folds(repeats: Sequence[StandardError], values: Floats | None, folds: f
             fold_variance,
             _satterthwaite_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)]),
         )
-    total = variance * widening
+    total = variance * inflation
     return StandardError(math.sqrt(total), dof, total - case_variance)
 
 
 def _variance(values: Sequence[float] | Floats) -> float:
     """Return the sample variance, or 0 if it is only rounding error."""
     variance = float(np.var(values, ddof=1))
-    return variance if variance > NOISE**2 else 0.0
+    return variance if variance > ROUNDING_NOISE**2 else 0.0

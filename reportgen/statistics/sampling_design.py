@@ -15,15 +15,15 @@ from reportgen.arrays import (
     Mask,
     RowValues,
     blocks,
+    code_group_pairs,
     dot,
     is_constant_within,
     ratio,
     renumber,
     sums_by,
-    within_groups,
 )
 
-NOISE = 1e-14  # influence values smaller than this are rounding error
+ROUNDING_NOISE = 1e-14  # influence values smaller than this are rounding error
 
 
 class StandardError(Struct, frozen=True):
@@ -31,12 +31,12 @@ class StandardError(Struct, frozen=True):
 
     error: float
     dof: float
-    of_training: float = 0.0  # the part of its square that is training variance
+    training_variance: float = 0.0  # the part of its square that is training variance
 
     @property
-    def of_cases(self) -> float:
+    def sampling_error(self) -> float:
         """The standard error from sampling the test cases alone, without the training variance."""
-        return math.sqrt(max(self.error**2 - self.of_training, 0))
+        return math.sqrt(max(self.error**2 - self.training_variance, 0))
 
 
 class SamplingDesign(Struct, frozen=True, dict=True):
@@ -48,7 +48,9 @@ class SamplingDesign(Struct, frozen=True, dict=True):
     group: Codes | None = None  # consecutive codes
 
     @classmethod
-    def of(cls, size: int, count: Floats | None, weight: Floats | None, group: Codes | None) -> "SamplingDesign":
+    def from_columns(
+        cls, size: int, count: Floats | None, weight: Floats | None, group: Codes | None
+    ) -> "SamplingDesign":
         """Return the design of rows whose group codes may have gaps, with those codes made consecutive."""
         return cls(size, count, weight, None if group is None else renumber(group, int(group.max()) + 1)[0])
 
@@ -79,7 +81,7 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         """The same design with its rows taken as independent."""
         return self if self.group is None else replace(self, group=None)
 
-    def across(self, slices: Codes) -> "SamplingDesign":
+    def for_slices(self, slices: Codes) -> "SamplingDesign":
         """Return the design for comparing these slices. Where each is one group, they are compared by their rows."""
         return self.ungrouped if self.group is not None and is_constant_within(slices, self.group) else self
 
@@ -117,18 +119,18 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         parts = (values(rows).sum() if mass is None else dot(values(rows), mass[rows]) for rows in blocks(self.size))
         return math.fsum(parts) / self.total
 
-    def pulls_on_mean(self, values: RowValues, mean: float) -> RowValues:
+    def influence_on_mean(self, values: RowValues, mean: float) -> RowValues:
         """Return each row's jackknife influence value on the weighted mean of `values`."""
         if self.weight is None:
             scale = 1 / max(self.rows - 1, 1)
             return lambda rows: (values(rows) - mean) * scale
-        return self.centred((values(slice(None)) - mean) * ratio(self.weight, self.total - self.weight))
+        return self.jackknife_influence((values(slice(None)) - mean) * ratio(self.weight, self.total - self.weight))
 
-    def weighted(self, pulls: Floats) -> RowValues:
+    def weighted_influence(self, influence: Floats) -> RowValues:
         """Return influence values scaled by the rows' weights, given those for a weight of 1."""
-        return (pulls if self.weight is None else pulls * self.weight).__getitem__
+        return (influence if self.weight is None else influence * self.weight).__getitem__
 
-    def centred(self, drops: Floats) -> RowValues:
+    def jackknife_influence(self, drops: Floats) -> RowValues:
         """Return jackknife influence values, by centring how far the metric drops without each row."""
         mean = drops.mean() if self.count is None else dot(drops, self.count) / self.rows
         return lambda rows: drops[rows] - mean
@@ -137,7 +139,7 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         """Return Kish's effective sample size of the rows under each code."""
         totals = sums_by(codes, self.mass, size)
         if self.group is not None and self.groups:
-            cells, code_of_cell = within_groups(codes, size, self.group)
+            cells, code_of_cell = code_group_pairs(codes, size, self.group)
             return ratio(totals**2, sums_by(code_of_cell, sums_by(cells, self.mass, len(code_of_cell)) ** 2, size), 0)
         if self.weight is not None and self.mass is not None:
             return ratio(totals**2, sums_by(codes, self.mass * self.weight, size), 0)
@@ -155,7 +157,7 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         squares = crossed.sum() - 2 * crossed + ratio(totals**2, self.effective_sizes(codes, size), 0)
         return ratio((self.total - totals) ** 2, squares, 0)
 
-    def spreads(self, pulls: Sequence[RowValues]) -> dict[tuple[int, int], StandardError]:
+    def standard_errors(self, influences: Sequence[RowValues]) -> dict[tuple[int, int], StandardError]:
         """Return standard errors from each model's influence values, cluster-robust where the rows are grouped.
 
         That of a model's metric is under (i, i), and that of a paired difference under (i, j).
@@ -163,11 +165,11 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         size, count, units, max_dof = self.size, self.count, self.rows, self.rows - 1.0
         if self.group is not None and self.groups:
             size, count, units, max_dof = self.groups, None, self.groups, self.effective_size - 1
-            pulls = [self._by_group(influence, self.group).__getitem__ for influence in pulls]
-        pairs = list(itertools.combinations_with_replacement(range(len(pulls)), 2))
+            influences = [self._by_group(influence, self.group).__getitem__ for influence in influences]
+        pairs = list(itertools.combinations_with_replacement(range(len(influences)), 2))
         moments = np.zeros((len(pairs), 2))
         for rows in blocks(size):
-            block = [influence(rows) for influence in pulls]
+            block = [influence(rows) for influence in influences]
             for moment, (a, b) in zip(moments, pairs, strict=True):
                 squares = np.square(block[a] if a == b else block[a] - block[b])
                 repeated = squares if count is None else squares * count[rows]
@@ -191,7 +193,7 @@ class SamplingDesign(Struct, frozen=True, dict=True):
 
 def _from_moments(squares: float, fourths: float, units: int, max_dof: float) -> StandardError:
     """Return a standard error and its degrees of freedom, from sums of the influence's second and fourth powers."""
-    if units < 2 or not fourths > NOISE**2 * squares:  # also where some influence value is undefined
+    if units < 2 or not fourths > ROUNDING_NOISE**2 * squares:  # also where some influence value is undefined
         return StandardError(0, 1)
     excess = fourths - squares**2 / units
     dof = 2 * squares**2 / excess if excess > 0 else math.inf

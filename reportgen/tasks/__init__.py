@@ -22,7 +22,7 @@ TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Binary, Multic
 
 def task_to_measure(test_set: "TestSet") -> Task:
     """Return the task of a test set that was just read, which is able to compute metrics on it."""
-    return TASKS[test_set.task].of(test_set)
+    return TASKS[test_set.task].from_test_set(test_set)
 
 
 def task_of(results: Figures) -> Task:

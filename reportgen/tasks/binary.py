@@ -38,7 +38,7 @@ class Binary(Task, frozen=True):
     stated_axis = "Stated probability"
     observed_axis = "Share really positive"
     bands_of = "stated probability"
-    exactly_compared = "accuracy, recall and specificity"
+    mcnemar_metrics = "accuracy, recall and specificity"
 
     @property
     def positive_name(self) -> str:
@@ -80,7 +80,7 @@ class Binary(Task, frozen=True):
         return False  # the trade-offs say this already
 
     @property
-    def summary(self) -> "type[TaskSummary]":
+    def summary_class(self) -> "type[TaskSummary]":
         from reportgen.tasks.summaries import BinarySummary
 
         return BinarySummary
@@ -101,5 +101,5 @@ class Binary(Task, frozen=True):
             return (model.scores + model.offset).round(15)
         return model.scores
 
-    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+    def confidence(self, shown: Floats, labels: Codes) -> Floats:
         return np.where(labels == self.positive, shown, 1 - shown)

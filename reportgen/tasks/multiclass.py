@@ -27,7 +27,7 @@ class Multiclass(Task, frozen=True):
     stated_axis = "Confidence in the answer"
     observed_axis = "Share really right"
     bands_of = "confidence in the model’s first choice"
-    exactly_compared = "accuracy and top-k accuracy"
+    mcnemar_metrics = "accuracy and top-k accuracy"
 
     @property
     def positive_name(self) -> None:
@@ -45,7 +45,7 @@ class Multiclass(Task, frozen=True):
         return positive is None
 
     @property
-    def summary(self) -> "type[TaskSummary]":
+    def summary_class(self) -> "type[TaskSummary]":
         from reportgen.tasks.summaries import MulticlassSummary
 
         return MulticlassSummary
@@ -69,5 +69,5 @@ class Multiclass(Task, frozen=True):
     def shown_score(self, model: "Run") -> Floats | None:
         return model.confidence if model.scores is None else model.scores.max(axis=0)
 
-    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+    def confidence(self, shown: Floats, labels: Codes) -> Floats:
         return shown

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Floats, Mask, ratio
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.measures import Formula, OfOneLabel, OfPredictions, Share
+from reportgen.metrics.measures import CountFormula, CountRatio, LabelMeasure, OneLabelMeasure
 from reportgen.results.records import Estimate
-from reportgen.tasks.task import Faults, PerClass, Spelt, Task
+from reportgen.tasks.task import CodedText, ErrorIndicators, PerClass, Task
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from reportgen.tasks.summaries import TaskSummary
     from reportgen.testset import Run, Sample, TestSet
 
-JOINT = "|"
+LABEL_SEPARATOR = "|"
 
 
 class MultiLabel(Task, frozen=True):
@@ -47,10 +47,10 @@ class MultiLabel(Task, frozen=True):
 
     noun = "label"
     curves_suffix = ", averaged over labels"
-    stated_axis = observed_axis = bands_of = exactly_compared = ""
+    stated_axis = observed_axis = bands_of = mcnemar_metrics = ""
 
     @classmethod
-    def of(cls, test_set: "TestSet") -> "MultiLabel":
+    def from_test_set(cls, test_set: "TestSet") -> "MultiLabel":
         from reportgen.tasks.label_sets import LabelSets
 
         return cls(test_set.classes, 0, LabelSets(test_set.label_sets))
@@ -82,10 +82,10 @@ class MultiLabel(Task, frozen=True):
     def compares_each_class(self, has_baseline: bool) -> bool:
         return True
 
-    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
+    def default_metric_keys(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["micro_f1", "auc", "hamming_loss"]
 
-    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
+    def chance_baselines(self, class_totals: Floats, total: float) -> dict[str, float]:
         """Return the best micro F1, micro precision and macro precision of a model that ignores the cases.
 
         A guess is right as often as its label occurs. F1 is best with the commonest labels, as many as pay.
@@ -100,12 +100,14 @@ class MultiLabel(Task, frozen=True):
     def for_one_class(self, metric: Metric) -> Metric:
         binary, measure = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
         assert (
-            metric.of_class is not None and isinstance(binary, Share | Formula) and isinstance(measure, OfPredictions)
+            metric.class_code is not None
+            and isinstance(binary, CountRatio | CountFormula)
+            and isinstance(measure, LabelMeasure)
         )
-        return replace(metric, measure=OfOneLabel(metric.of_class, replace(binary, undefined=measure.undefined)))
+        return replace(metric, measure=OneLabelMeasure(metric.class_code, replace(binary, undefined=measure.undefined)))
 
     @property
-    def summary(self) -> "type[TaskSummary]":
+    def summary_class(self) -> "type[TaskSummary]":
         from reportgen.tasks.summaries import MultiLabelSummary
 
         return MultiLabelSummary
@@ -119,10 +121,10 @@ class MultiLabel(Task, frozen=True):
         return self.sets.holds(codes, code)
 
     def members(self, codes: Codes) -> tuple[Codes | slice, Codes]:
-        from reportgen.tasks.label_sets import rows_of
+        from reportgen.tasks.label_sets import entry_rows
 
-        held = self.sets.of(codes)
-        return rows_of(held), held.indices
+        held = self.sets.indicators(codes)
+        return entry_rows(held), held.indices
 
     def rows_by_class(self, sample: "Sample") -> list[Codes]:
         """Return, for each label, the rows where the truth or some prediction holds it.
@@ -130,42 +132,45 @@ class MultiLabel(Task, frozen=True):
         The rest are true negatives, which F1 ignores.
         """
         columns = [sample.actual, *(run.labels for run in sample.runs if run.labels is not None)]
-        touched = sum((self.sets.of(codes).astype(np.bool_) for codes in columns[1:]), self.sets.of(columns[0]) > 0)
+        touched = sum(
+            (self.sets.indicators(codes).astype(np.bool_) for codes in columns[1:]),
+            self.sets.indicators(columns[0]) > 0,
+        )
         by_label = touched.tocsc()
         return np.split(by_label.indices, by_label.indptr[1:-1])
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
-        wrong_labels: Codes = np.diff((self.sets.of(actual) != self.sets.of(labels)).indptr)
+        wrong_labels: Codes = np.diff((self.sets.indicators(actual) != self.sets.indicators(labels)).indptr)
         return wrong_labels
 
     def loss(self, actual: Codes, labels: Codes) -> Floats:
         """Return one minus each case's own F1, which does not grow with its number of labels."""
-        return ratio(self.size_of_mistakes(actual, labels), self.rough_kinds(actual) + self.rough_kinds(labels), 0)
+        return ratio(self.size_of_mistakes(actual, labels), self.coarse_strata(actual) + self.coarse_strata(labels), 0)
 
-    def rough_kinds(self, actual: Codes) -> Codes:
+    def coarse_strata(self, actual: Codes) -> Codes:
         """Return the number of labels in each set."""
-        sizes: Codes = np.diff(self.sets.of(actual).indptr)
+        sizes: Codes = np.diff(self.sets.indicators(actual).indptr)
         return sizes
 
-    def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
-        return self._joined(self.sets.of(codes))
+    def as_text(self, codes: Codes, other_answers: list[str]) -> CodedText:
+        return self._joined(self.sets.indicators(codes))
 
-    def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
-        difference = self.sets.of(labels) - self.sets.of(actual)
+    def mistake_columns(self, actual: Codes, labels: Codes) -> dict[str, CodedText]:
+        difference = self.sets.indicators(labels) - self.sets.indicators(actual)
         return {"missed": self._joined(difference < 0), "added": self._joined(difference > 0)}
 
-    def _joined(self, rows: "csr_array") -> Spelt:
+    def _joined(self, rows: "csr_array") -> CodedText:
         """Return a code for each row, and the names of each row's labels as one text."""
         names = [self.classes[code] for code in rows.indices.tolist()]
-        texts = [JOINT.join(names[start:stop]) for start, stop in itertools.pairwise(rows.indptr.tolist())]
+        texts = [LABEL_SEPARATOR.join(names[start:stop]) for start, stop in itertools.pairwise(rows.indptr.tolist())]
         return np.arange(len(texts), dtype=np.int32), texts
 
-    def faults(self, answers: "Predictions") -> Faults:
-        return self.sets.of(answers.cells.actual) != self.sets.of(answers.predicted)
+    def error_indicators(self, predictions: "Predictions") -> ErrorIndicators:
+        return self.sets.indicators(predictions.cells.actual) != self.sets.indicators(predictions.predicted)
 
-    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+    def worst_predictions(self, actual: Codes, metric: Metric) -> Codes:
         """Return the complement of each true set, in which every label is wrong."""
-        return self.sets.opposite(actual)
+        return self.sets.complement(actual)
 
     def rates(self, key: str, estimates: Mapping[str, Estimate], per_class: PerClass) -> list[float | None]:
         return per_class.get(key, [])
@@ -179,5 +184,5 @@ class MultiLabel(Task, frozen=True):
     def shown_score(self, model: "Run") -> None:
         return None
 
-    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+    def confidence(self, shown: Floats, labels: Codes) -> Floats:
         return shown

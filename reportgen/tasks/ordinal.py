@@ -10,7 +10,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.tasks.multiclass import Multiclass
-from reportgen.tasks.task import Faults, Task
+from reportgen.tasks.task import ErrorIndicators, Task
 
 if TYPE_CHECKING:
     from reportgen.metrics.contingency_table import Predictions
@@ -24,7 +24,7 @@ class Ordinal(Multiclass, frozen=True):
 
     has_order = True
     mistake = "steps"
-    exactly_compared = "the shares of cases"
+    mcnemar_metrics = "the shares of cases"
     key_metrics = ("quadratic_kappa", "mae", "accuracy", "within_one_step", "too_high", "too_low")
     secondary_metrics = ("quadratic_kappa", "mae")
 
@@ -35,11 +35,11 @@ class Ordinal(Multiclass, frozen=True):
     def compares_each_class(self, has_baseline: bool) -> bool:
         return False  # recall would ignore how near a miss is
 
-    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
+    def default_metric_keys(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         return ["quadratic_kappa", "mae", "auc"]
 
-    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
-        return super().floors(class_totals, total) | {"quadratic_kappa": 0.0}
+    def chance_baselines(self, class_totals: Floats, total: float) -> dict[str, float]:
+        return super().chance_baselines(class_totals, total) | {"quadratic_kappa": 0.0}
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         steps: Codes = np.abs(labels.astype(np.int32) - actual)
@@ -48,15 +48,15 @@ class Ordinal(Multiclass, frozen=True):
     def loss(self, actual: Codes, labels: Codes) -> Floats:
         return self.size_of_mistakes(actual, labels) / (len(self.classes) - 1)
 
-    def faults(self, answers: "Predictions") -> Faults:
+    def error_indicators(self, predictions: "Predictions") -> ErrorIndicators:
         """Return whether each cell's prediction is at least 1, 2, … steps too high, and likewise too low."""
-        steps, distances = answers.steps[:, None], np.arange(1, len(self.classes))
+        steps, distances = predictions.steps[:, None], np.arange(1, len(self.classes))
         return np.hstack([steps >= distances, steps <= -distances])
 
-    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+    def worst_predictions(self, actual: Codes, metric: Metric) -> Codes:
         """Return the end of the scale that is worst for each row on this metric, unless the metric is of one class."""
-        if metric.of_class is not None:
-            return super().worst_answers(actual, metric)
+        if metric.class_code is not None:
+            return super().worst_predictions(actual, metric)
         top = len(self.classes) - 1
         is_top = {"too_high": actual >= 0, "too_low": actual < 0}.get(metric.key, actual < top / 2)
         return np.where(is_top, top, 0)

@@ -15,36 +15,36 @@ from msgspec.structs import replace
 from reportgen.arrays import Floats, Mask, RowValues, blocks, ratio
 from reportgen.metrics import curves, formulas
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.confusion_counts import Confusion, Counts
+from reportgen.metrics.confusion_counts import ClassCounts, Confusion
 from reportgen.metrics.formulas import RankStatistic
-from reportgen.metrics.measures import OfRanking
+from reportgen.metrics.measures import RankingMeasure
 from reportgen.metrics.operating_points.threshold_table import tabulate
-from reportgen.metrics.ranking import Ranking, SortedScores, from_lowest_positive, in_order, rank
-from reportgen.metrics.summary import Summary
+from reportgen.metrics.ranking import Ranking, SortedScores, build_ranking, order_by_score, order_from_lowest_positive
+from reportgen.metrics.summary import RunSummary
 from reportgen.parallel import lazy
 from reportgen.results.records import Curves, Line, Thresholds
 from reportgen.statistics.evidence import Evidence, PseudoCounts
 
-FEW_TO_RANK = 30  # with fewer cases of a class, one more that is ranked at random could change a comparison
-RARE_CLASS, MAX_RARE_CLASSES = 100, 2  # the classes that get pseudo-counts
+MIN_CLASS_SIZE_TO_RANK = 30  # with fewer cases of a class, one more that is ranked at random could change a comparison
+RARE_CLASS_SIZE, MAX_RARE_CLASSES = 100, 2  # the classes that get pseudo-counts
 MAX_CLASS_CURVES = 20
 
 
-class Details(Struct, frozen=True):
+class ScoreDetails(Struct, frozen=True):
     """What a report shows of a model's scores, besides metrics."""
 
     per_class: dict[str, Floats] = field(default_factory=dict)
     curves: Curves | None = None
 
 
-class TaskSummary(Summary, frozen=True):
+class TaskSummary(RunSummary, frozen=True):
     """A summary that knows which metrics it serves, and also gives curves, per-class figures and cut-offs."""
 
     metrics: dict[str, Metric]  # those that will ask
     in_depth: bool  # whether `details` will be asked for
 
     @abstractmethod
-    def details(self) -> Details:
+    def details(self) -> ScoreDetails:
         """Return the curves and the per-class figures of the run's scores."""
 
     def thresholds(self, runs: int) -> Thresholds | None:
@@ -54,9 +54,9 @@ class TaskSummary(Summary, frozen=True):
         """
         return None
 
-    def impossible_rows(self) -> int:
+    def zero_probability_rows(self) -> int:
         """Return the number of rows whose true class was given probability 0; none, unless log loss is measured."""
-        if not (self.model.is_probability and "log_loss" in self.metrics):
+        if not (self.run.is_probability and "log_loss" in self.metrics):
             return 0
         count, probability, impossible = self.truth.design.count, self.truth_probability(), 0
         for rows in blocks(self.truth.design.size):
@@ -78,52 +78,52 @@ class BinarySummary(TaskSummary, frozen=True):
 
     @lazy
     def _sorted(self) -> tuple[Ranking, SortedScores]:
-        return rank(in_order(self.scores, self._is_positive, self.truth.design.mass), self.truth.design)
+        return build_ranking(order_by_score(self.scores, self._is_positive, self.truth.design.mass), self.truth.design)
 
-    def ranked(self, measure: RankStatistic) -> Evidence | None:
+    def rank_evidence(self, measure: RankStatistic) -> Evidence | None:
         (ranking, _), design, cells = self._sorted, self.truth.design, self.truth.cells
         value = measure.value(ranking)
         if math.isnan(value):
             return None
-        influence = measure.pulls(ranking)
-        cases = float(cells.class_sizes[cells.positive]) if measure.rests_on_positives else cells.smallest_class
+        influence = measure.influence(ranking)
+        cases = float(cells.class_sizes[cells.positive]) if measure.rests_on_positives else cells.smallest_class_size
         fewest = float(cells.ungrouped_class_sizes.min())
-        if measure.at_random is not None and fewest < FEW_TO_RANK:
-            pseudo_counts = PseudoCounts((0.0,), ((measure.at_random - value) / (fewest + 1),))
+        if measure.chance_value is not None and fewest < MIN_CLASS_SIZE_TO_RANK:
+            pseudo_counts = PseudoCounts((0.0,), ((measure.chance_value - value) / (fewest + 1),))
             return Evidence(value, design, lambda: influence, cases, pseudo_counts=lambda: pseudo_counts)
         return Evidence(value, design, lambda: influence, cases, measure.exact if design.is_simple else None)
 
-    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+    def pseudo_count_rows(self) -> tuple[list[int], list[int]]:
         return [0, 1], [1, 0]
 
     def mistake_losses(self) -> RowValues:
-        return formulas.binary_mistake_loss(self.scores, self.model.offset)
+        return formulas.binary_mistake_loss(self.scores, self.run.offset)
 
     def truth_probability(self) -> RowValues:
-        return formulas.binary_truth_probability(self.scores, self.model.offset, self._is_positive)
+        return formulas.binary_truth_probability(self.scores, self.run.offset, self._is_positive)
 
     def squared_errors(self) -> RowValues:
         return formulas.binary_brier(self.truth_probability())
 
-    def details(self) -> Details:
+    def details(self) -> ScoreDetails:
         ranking, _ = self._sorted
-        return Details(curves=_curves(ranking) if ranking.positives and ranking.negatives else None)
+        return ScoreDetails(curves=_curves(ranking) if ranking.positives and ranking.negatives else None)
 
     def thresholds(self, runs: int) -> Thresholds | None:
         ranking, rows = self._sorted
         if not (ranking.positives and ranking.negatives):
             return None
-        return tabulate(self.model, ranking, rows, self.metrics, runs)
+        return tabulate(self.run, ranking, rows, self.metrics, runs)
 
 
 def _curves(ranking: Ranking) -> Curves:
     """Return the ROC, precision-recall, gain and lift curves of a ranking."""
-    gain, depth = curves.gain(ranking), curves.PERCENTS
+    gain, depth = curves.cumulative_gain(ranking), curves.PERCENTS
     return Curves(
-        curves.line(curves.roc(ranking)),
-        curves.line(curves.precision_recall(ranking)),
-        gain=curves.line((depth, gain)),
-        lift=curves.line((depth[1:], gain[1:] / depth[1:])),
+        curves.thinned_line(curves.roc(ranking)),
+        curves.thinned_line(curves.precision_recall(ranking)),
+        gain=curves.thinned_line((depth, gain)),
+        lift=curves.thinned_line((depth[1:], gain[1:] / depth[1:])),
     )
 
 
@@ -142,9 +142,11 @@ class MeanCurves:
         self._roc += curves.roc_on_grid(ranking)
         self._precision += curves.precision_on_grid(ranking)
         if self._roc_by_class:
-            self._roc_by_class[code] = curves.line(curves.roc(ranking), curves.CLASS_CURVE_POINTS)
+            self._roc_by_class[code] = curves.thinned_line(curves.roc(ranking), curves.CLASS_CURVE_POINTS)
         if self._precision_by_class:
-            self._precision_by_class[code] = curves.line(curves.precision_recall(ranking), curves.CLASS_CURVE_POINTS)
+            self._precision_by_class[code] = curves.thinned_line(
+                curves.precision_recall(ranking), curves.CLASS_CURVE_POINTS
+            )
 
     def finish(self) -> Curves | None:
         """Return the averaged curves with those of each class, or None if no class was added."""
@@ -152,8 +154,8 @@ class MeanCurves:
             return None
         from_origin = np.append(0, curves.ROC_GRID), np.append(0, self._roc / self._added)
         return Curves(
-            curves.line(from_origin, curves.CURVE_POINTS // 2),
-            curves.line((curves.RECALL_GRID, self._precision / self._added), curves.CURVE_POINTS // 2),
+            curves.thinned_line(from_origin, curves.CURVE_POINTS // 2),
+            curves.thinned_line((curves.RECALL_GRID, self._precision / self._added), curves.CURVE_POINTS // 2),
             roc_by_class=self._roc_by_class,
             precision_recall_by_class=self._precision_by_class,
         )
@@ -167,22 +169,24 @@ class OneVsRest(Struct, frozen=True):
     curves: Curves | None
 
 
-class ByClassSummary(TaskSummary, frozen=True):
+class OneVsRestSummary(TaskSummary, frozen=True):
     """The summary of a column of scores for each class, which is ranked against whether the row is of that class."""
 
     averages_classes = True
     has_each_precision_curve = False
 
-    def ranked(self, measure: RankStatistic) -> Evidence | None:
+    def rank_evidence(self, measure: RankStatistic) -> Evidence | None:
         return self._one_vs_rest.means.get(measure)
 
-    def details(self) -> Details:
+    def details(self) -> ScoreDetails:
         per_class = {key: self._one_vs_rest.values[measure] for key, measure in self._rank_statistics.items()}
-        return Details(per_class, self._one_vs_rest.curves)
+        return ScoreDetails(per_class, self._one_vs_rest.curves)
 
     @property
     def _rank_statistics(self) -> dict[str, RankStatistic]:
-        return {key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, OfRanking)}
+        return {
+            key: metric.measure for key, metric in self.metrics.items() if isinstance(metric.measure, RankingMeasure)
+        }
 
     @lazy
     def _one_vs_rest(self) -> OneVsRest:
@@ -201,7 +205,7 @@ class ByClassSummary(TaskSummary, frozen=True):
 
         def add(code: int) -> None:
             is_in_class = cells.holds(self.truth.actual, code)
-            ranking = rank(from_lowest_positive(self.scores[code], is_in_class, design.mass), design)[0]
+            ranking = build_ranking(order_from_lowest_positive(self.scores[code], is_in_class, design.mass), design)[0]
             for measure in values:
                 values[measure][code], of_class = measure.value(ranking), measure.drops(ranking)
                 for rows in blocks(design.size):
@@ -231,11 +235,11 @@ class ByClassSummary(TaskSummary, frozen=True):
         for row, leaving in Counter(lone_rows.values()).items():
             drops[row] *= ratio(class_count, class_count - leaving)
         drops /= class_count
-        influence = design.centred(drops)
-        return Evidence(mean, design, lambda: influence, self.truth.cells.smallest_class)
+        influence = design.jackknife_influence(drops)
+        return Evidence(mean, design, lambda: influence, self.truth.cells.smallest_class_size)
 
 
-class MulticlassSummary(ByClassSummary, frozen=True):
+class MulticlassSummary(OneVsRestSummary, frozen=True):
     """The summary of a score for each class, where each row has one true class."""
 
     def truth_probability(self) -> RowValues:
@@ -244,20 +248,22 @@ class MulticlassSummary(ByClassSummary, frozen=True):
     def squared_errors(self) -> RowValues:
         return formulas.multiclass_brier(self.scores, self.truth_scores).__getitem__
 
-    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+    def pseudo_count_rows(self) -> tuple[list[int], list[int]]:
         """Return the rarest classes, each mistaken for the commonest.
 
         A few are enough: among many rare ones, some disagreement does get seen.
         """
         sizes = self.truth.cells.ungrouped_class_sizes
         *others, commonest = (code for code in np.argsort(sizes, kind="stable").tolist() if sizes[code])
-        rare = [code for code in others[:MAX_RARE_CLASSES] if sizes[code] < RARE_CLASS]
+        rare = [code for code in others[:MAX_RARE_CLASSES] if sizes[code] < RARE_CLASS_SIZE]
         return rare, [commonest] * len(rare)
 
-    def details(self) -> Details:
+    def details(self) -> ScoreDetails:
         details = super().details()
         return (
-            Details(details.per_class | self._class_losses(), details.curves) if self.model.is_probability else details
+            ScoreDetails(details.per_class | self._class_losses(), details.curves)
+            if self.run.is_probability
+            else details
         )
 
     def _class_losses(self) -> dict[str, Floats]:
@@ -271,29 +277,29 @@ class MulticlassSummary(ByClassSummary, frozen=True):
         return losses
 
 
-class MultiLabelSummary(ByClassSummary, frozen=True):
+class MultiLabelSummary(OneVsRestSummary, frozen=True):
     """The summary of a score for each label, where each label is a binary task of its own."""
 
     has_each_precision_curve = True
 
-    def of_class(self, code: int) -> Summary:
-        predictions = self.answers and self.answers.of_class(code)
+    def of_class(self, code: int) -> RunSummary:
+        predictions = self.predictions and self.predictions.of_class(code)
         truth = replace(self.truth, cells=predictions.cells) if predictions else self.truth
-        return BinarySummary(self.model, truth, predictions, {}, in_depth=False)
+        return BinarySummary(self.run, truth, predictions, {}, in_depth=False)
 
-    def unseen_mistakes(self) -> tuple[list[int], list[int]]:
+    def pseudo_count_rows(self) -> tuple[list[int], list[int]]:
         """Return the rarest labels, each missed. A code past the last stands for no label."""
         sizes = self.truth.cells.ungrouped_class_sizes
-        rare = [code for code in np.argsort(sizes, kind="stable").tolist() if 0 < sizes[code] < RARE_CLASS]
+        rare = [code for code in np.argsort(sizes, kind="stable").tolist() if 0 < sizes[code] < RARE_CLASS_SIZE]
         return rare[:MAX_RARE_CLASSES], [len(sizes)] * len(rare[:MAX_RARE_CLASSES])
 
-    def marks_of_added_rows(self) -> tuple[float, ...]:
+    def pseudo_count_keys(self) -> tuple[float, ...]:
         """Return the model's true positives for the label of each pseudo-count row."""
-        added = self.added_rows
+        added = self.with_pseudo_counts
         return tuple(added.whole.classes.tp[added.actual[: len(added.actual) // 2]].round(9).tolist()) if added else ()
 
     @property
     def confusion_to_add_to(self) -> Confusion:
         """The confusion counts with one more, empty class, which stands for no label."""
         counts = super().confusion_to_add_to.classes
-        return Confusion(Counts(*(np.append(column, 0) for column in (counts.tp, counts.fp, counts.fn))))
+        return Confusion(ClassCounts(*(np.append(column, 0) for column in (counts.tp, counts.fp, counts.fn))))

@@ -13,8 +13,8 @@ from msgspec import Struct
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code
 from reportgen.formatting import counted, listing
 from reportgen.metrics.catalogue import CATALOGUE, Metric, metrics_for
-from reportgen.results.base import Mistake
-from reportgen.results.records import Estimate, Forecasted, TaskName
+from reportgen.results.base import MistakeKind
+from reportgen.results.records import CalibrationTarget, Estimate, TaskName
 
 if TYPE_CHECKING:
     from reportgen.metrics.contingency_table import Cells, Predictions
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from reportgen.testset import Run, Sample, TestSet
 
 PerClass = Mapping[str, list[float | None]]
-Spelt = tuple[Codes, list[str]]  # codes and their texts
-Faults = Any  # true or false, in a NumPy array or a sparse one
+CodedText = tuple[Codes, list[str]]  # codes and their texts
+ErrorIndicators = Any  # true or false, in a NumPy array or a sparse one
 
 
 class Forecast(Struct, frozen=True):
     """For each row, the probability that a model stated (score + offset), and whether the thing came true."""
 
-    of: Forecasted
+    event: CalibrationTarget
     scores: Floats
     offset: float
     came_true: Mask
@@ -54,7 +54,7 @@ class Task(Struct, frozen=True):
     has_one_matrix: ClassVar[bool] = True  # and not one for each class
 
     key_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "precision", "recall", "f1", "auc", "cost")  # on page one
-    mistake: ClassVar[Mistake] = "mistakes"  # what `loss` measures
+    mistake: ClassVar[MistakeKind] = "mistakes"  # what `loss` measures
     class_key: ClassVar[str] = "recall"  # the metric by which one class is said to gain or lose
     class_rate_keys: ClassVar[tuple[str, ...]] = ("recall",)  # monitored for each class, besides the overall metrics
     secondary_metrics: ClassVar[tuple[str, ...]] = ("f1", "accuracy")  # one is charted where there is no ROC chart
@@ -65,7 +65,7 @@ class Task(Struct, frozen=True):
     stated_axis: ClassVar[str]
     observed_axis: ClassVar[str]
     bands_of: ClassVar[str]  # what the calibration bins divide
-    exactly_compared: ClassVar[str]  # the metrics that get McNemar's test
+    mcnemar_metrics: ClassVar[str]  # the metrics that get McNemar's test
 
     @property
     def has_equal_mistakes(self) -> bool:
@@ -73,7 +73,7 @@ class Task(Struct, frozen=True):
         return self.has_one_matrix and not self.has_order
 
     @classmethod
-    def of(cls, test_set: "TestSet") -> "Task":
+    def from_test_set(cls, test_set: "TestSet") -> "Task":
         """Return the task for a test set's classes."""
         return cls(test_set.classes, test_set.positive or 0)
 
@@ -100,7 +100,7 @@ class Task(Struct, frozen=True):
         """Return the metrics that apply, by key. `cost` holds the prices of a false positive and a false negative."""
         return metrics_for(self.name, len(self.classes), cost)
 
-    def why_not(self, key: str) -> str:
+    def why_inapplicable(self, key: str) -> str:
         """Return the message that says why a metric of another task does not apply to this one."""
         needs = {"ordinal": "--ordinal", "multilabel": "--multi-label"}
         tasks = {task for metric in CATALOGUE if metric.key == key for task in metric.tasks}
@@ -151,7 +151,7 @@ class Task(Struct, frozen=True):
         """Return whether the models are tested against each other class by class."""
         return has_baseline
 
-    def deciding(self, dominant_class: int | None, has_labels: bool) -> list[str]:
+    def default_metric_keys(self, dominant_class: int | None, has_labels: bool) -> list[str]:
         """Return the keys of the metrics that may decide by default, best first.
 
         `has_labels` says that the files give predicted labels, or that the user does.
@@ -162,7 +162,7 @@ class Task(Struct, frozen=True):
         of_scores = "auc" if self.has_positive_class and dominant_class == self.positive else "average_precision"
         return [*([] if has_labels else [of_scores]), "mcc", "accuracy", "auc"]
 
-    def floors(self, class_totals: Floats, total: float) -> dict[str, float]:
+    def chance_baselines(self, class_totals: Floats, total: float) -> dict[str, float]:
         """Return chance baselines: for some label metrics, the most that a model reaches which ignores the cases."""
         return {"accuracy": float(class_totals.max() / total), "mcc": 0.0}
 
@@ -185,50 +185,50 @@ class Task(Struct, frozen=True):
         """Return, for each class, the rows on which its `class_key` metric depends."""
         return rows_by_code(sample.actual, len(self.classes))
 
-    def wrong(self, actual: Codes, labels: Codes) -> Mask:
+    def is_wrong(self, actual: Codes, labels: Codes) -> Mask:
         """Return whether each prediction differs from the truth."""
         is_wrong: Mask = labels != actual
         return is_wrong
 
     def size_of_mistakes(self, actual: Codes, labels: Codes) -> Codes:
         """Return the size of each row's error: 0 if it is right, or else 1, its steps off, or its wrong labels."""
-        return self.wrong(actual, labels).view(np.int8)
+        return self.is_wrong(actual, labels).view(np.int8)
 
     def loss(self, actual: Codes, labels: Codes) -> Mask | Floats:
         """Return how wrong each prediction is, from 0 to 1."""
-        return self.wrong(actual, labels)
+        return self.is_wrong(actual, labels)
 
-    def rough_kinds(self, actual: Codes) -> Codes:
+    def coarse_strata(self, actual: Codes) -> Codes:
         """Return a coarse stratum for each true code, for use where a code is too rare to be a stratum of its own."""
         return np.zeros(len(actual), np.int16)
 
-    def spelt(self, codes: Codes, other_answers: list[str]) -> Spelt:
+    def as_text(self, codes: Codes, other_answers: list[str]) -> CodedText:
         """Return labels in a form that can be shown: a code for each row, and the text of each code."""
         return codes, self.classes + other_answers
 
-    def parts_of_mistakes(self, actual: Codes, labels: Codes) -> dict[str, Spelt]:
+    def mistake_columns(self, actual: Codes, labels: Codes) -> dict[str, CodedText]:
         """Return the further columns, by heading, in which the list of mistakes describes each prediction."""
         return {}
 
-    def faults(self, answers: "Predictions") -> Faults:
+    def error_indicators(self, predictions: "Predictions") -> ErrorIndicators:
         """Return whether each cell is wrong, in each way that it can be.
 
         A model with no error beyond another's is nowhere worse.
         """
-        return ~answers.right
+        return ~predictions.is_correct
 
-    def worst_answers(self, actual: Codes, metric: Metric) -> Codes:
+    def worst_predictions(self, actual: Codes, metric: Metric) -> Codes:
         """Return the prediction for each row that is worst on this metric.
 
         That is the next class; but where one class is judged, it is that one, since only it makes a false positive.
         """
         following: Codes = (actual.astype(np.int32) + 1) % len(self.classes)
-        judged = metric.of_class
+        judged = metric.class_code
         return following if judged is None else np.where(actual == judged, following, np.int32(judged))
 
     @property
     @abstractmethod
-    def summary(self) -> "type[TaskSummary]":
+    def summary_class(self) -> "type[TaskSummary]":
         """The class that summarises one run of this task for its metrics."""
 
     @abstractmethod
@@ -248,5 +248,5 @@ class Task(Struct, frozen=True):
         """Return the one score of each row that the list of mistakes shows, or None if there is none."""
 
     @abstractmethod
-    def sureness(self, shown: Floats, labels: Codes) -> Floats:
+    def confidence(self, shown: Floats, labels: Codes) -> Floats:
         """Return a model's confidence in each of its predictions, given its shown scores on a scale of 0 to 1."""

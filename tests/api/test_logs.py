@@ -7,7 +7,7 @@ from helpers import refusal, said
 from sklearn import metrics
 
 import reportgen
-from reportgen.renderers.email import letter
+from reportgen.renderers.email import email_body
 
 MONDAY = pd.Timestamp("2026-01-05")
 
@@ -277,7 +277,7 @@ def test_the_mail_has_the_chart_and_every_format_is_written():
     trend = reportgen.trend(models, truth=truth, over="date")
     trend.save(*(f"week.{suffix}" for suffix in ("json", "html", "md", "xlsx", "pdf")))
     assert reportgen.load("week.json").results == trend.results
-    body = letter(trend.results, None, None, has_attachment=False)
+    body = email_body(trend.results, None, None, has_attachment=False)
     assert "1,500 cases, none labelled yet" in body.html
     assert (
         f"cid:{body.pictures[0].cid}" in body.html and "“fraud” answers over 10 weeks" in body.pictures[0].description

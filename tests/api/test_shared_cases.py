@@ -50,7 +50,7 @@ def test_sets_that_share_half_their_cases_in_another_order_and_format(ids):
     frame[500:].sample(frac=1, random_state=0).to_csv("later.csv", index=False)
     report("later.csv").save("later.json")
     first, later = report(frame[:1000]), reportgen.load("later.json")
-    assert across_reports.correlation(first.results.sketch, later.results.sketch) == pytest.approx(0.5, abs=0.1)
+    assert across_reports.sketch_correlation(first.results.sketch, later.results.sketch) == pytest.approx(0.5, abs=0.1)
     with refusal("later.json shares cases with first"):
         reportgen.combine({"first": first, "second": "later.json"})
     assert len(reportgen.combine([first, report("later.csv", no_id=True)]).results.sets) == 2

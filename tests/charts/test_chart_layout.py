@@ -33,8 +33,8 @@ def test_an_error_is_named_after_the_rate_that_its_cell_shows(rows):
 def test_good_curves_are_zoomed_until_they_are_no_right_angle():
     assert selection.page_one_curve(reportgen.compare(BREAST_CANCER).results) == "roc_corner"
     assert selection.page_one_curve(reportgen.compare(random_models(0)).results) == "roc"
-    assert [selection.corner_size([auc]) for auc in (0.999, 0.98, 0.96, 0.9, 0.8)] == [0.05, 0.1, 0.2, 0.5, 1]
-    assert selection.corner_size([0.999], [(0.01, 0.85)]) == 0.2
+    assert [selection.roc_zoom_size([auc]) for auc in (0.999, 0.98, 0.96, 0.9, 0.8)] == [0.05, 0.1, 0.2, 0.5, 1]
+    assert selection.roc_zoom_size([0.999], [(0.01, 0.85)]) == 0.2
 
 
 @pytest.mark.parametrize(("classes", "models"), [(2, 3), (3, 2), (3, 3)])
@@ -79,14 +79,14 @@ def test_page_one_shows_the_commonest_mistakes_where_a_matrix_has_no_room():
 
 
 def test_ticks_share_their_decimals():
-    ticks = Axis.around([0.56, 0.69], "Kappa", percent=False).ticks()
+    ticks = Axis.covering([0.56, 0.69], "Kappa", percent=False).ticks()
     assert [text for _, text in ticks] == ["0.55", "0.60", "0.65", "0.70"]
 
 
 def test_an_upright_label_is_no_longer_than_its_axis():
     results = reportgen.compare(SAMPLES / "fraud/test.csv", positive="fraud", metric="recall@fpr:1%").results
     drawing = views.drawings(results)["precision_recall"]
-    (label,) = (label for label in drawing.labels if label.is_upright)
+    (label,) = (label for label in drawing.labels if label.is_rotated)
     assert fonts.width(label.text, label.size) <= drawing.plot_area[3] + 10
 
 

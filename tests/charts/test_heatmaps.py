@@ -26,6 +26,6 @@ def test_rows_turns_the_matrix():
 def test_the_compact_heatmap_starts_at_the_top_left():
     truth = list(range(30)) * 4
     results = reportgen.compare({"y_true": truth, "y_pred": truth}).results
-    picture = Image.open(io.BytesIO(heatmaps.matrix(results, results.models[0]).to_png(192))).convert("RGB")
+    picture = Image.open(io.BytesIO(heatmaps.confusion_matrix(results, results.models[0]).to_png(192))).convert("RGB")
     rows, columns = np.nonzero((np.asarray(picture)[60:] == ImageColor.getrgb(palette.CORRECT)).all(axis=2))
     assert np.corrcoef(rows, columns)[0, 1] > 0.99

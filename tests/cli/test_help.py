@@ -10,7 +10,7 @@ from reportgen import options
 from reportgen.cli.help import PURPOSES
 from reportgen.metrics.catalogue import metrics_for
 
-OF_COMPARE = options.declared(
+OF_COMPARE = options.option_declarations(
     options.ReadingOptions,
     options.VerdictOptions,
     options.ExportOptions,
@@ -36,7 +36,7 @@ def test_each_option_is_listed_once_under_a_purpose(run):
 
 def test_purposes_name_only_options_that_exist():
     named = {name for names in PURPOSES.values() for name in names.split()}
-    assert named == {"output", *OF_COMPARE, *options.declared(options.EmailOptions, options.TrendOptions)}
+    assert named == {"output", *OF_COMPARE, *options.option_declarations(options.EmailOptions, options.TrendOptions)}
 
 
 def test_the_examples_run(run):

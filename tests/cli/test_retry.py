@@ -94,4 +94,4 @@ def test_trials_are_bounded():
 
     with pytest.raises(InputError, match=r"^Again\.$") as caught:
         remedies.with_remedies(command, [], {})
-    assert len(calls) == remedies.MAX_TRIALS + 1 and not caught.value.remedies
+    assert len(calls) == remedies.MAX_RETRIES + 1 and not caught.value.remedies

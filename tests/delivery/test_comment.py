@@ -135,7 +135,7 @@ def test_a_422_is_reported(forge, post):
 @pytest.mark.parametrize("method", ["GET", "POST"])
 def test_server_errors_are_retried_a_bounded_number_of_times(forge, post, method):
     forge.fail(method, *[reply(502, "Bad gateway")] * 9)
-    assert post().exit_code == 3 and len(forge.faults[method, forge.requests[-1][1]]) == 9 - http.ATTEMPTS
+    assert post().exit_code == 3 and len(forge.faults[method, forge.requests[-1][1]]) == 9 - http.MAX_ATTEMPTS
     forge.fail(method, reply(502, "Bad gateway"))
     assert post().exit_code == 0 and len(forge.comments) == 1
 

@@ -30,7 +30,7 @@ def test_a_difference_that_is_clear_only_within_its_metric_counts_only_if_that_m
     def on_auc(**options):
         return reportgen.compare(BREAST_CANCER, baseline="logistic", **options).results.against_reference("auc")["knn"]
 
-    assert on_auc().p_adjusted < 0.05 and not on_auc().real and on_auc(metric="auc").real
+    assert on_auc().p_adjusted < 0.05 and not on_auc().is_significant and on_auc(metric="auc").is_significant
 
 
 def with_two_weak_models(only_a, only_b):
@@ -42,7 +42,7 @@ def test_weak_models_do_not_hide_a_winner():
     results = with_two_weak_models(17, 6)
     gap = results.against_reference("accuracy")["b"]
     assert gap.p == pytest.approx(binomtest(6, 23).pvalue) and gap.p_adjusted == pytest.approx(2 * gap.p)
-    assert gap.p < 0.05 < gap.p_adjusted and gap.real and results.verdict.winner == "a"
+    assert gap.p < 0.05 < gap.p_adjusted and gap.is_significant and results.verdict.winner == "a"
     verified = {(item.metric, item.a, item.b) for item in results.comparisons if item.rank_verified}
     assert verified == {(key, "a", rival) for key in ("accuracy", "error_rate") for rival in "bcd"}
 

@@ -35,7 +35,7 @@ def of_folds(**accuracies):
 def test_a_recipe_that_varies_far_more_is_named_with_both_ranges(measured):
     measurements = measured(a=[0.97, 0.90, 0.95, 0.98, 0.93], b=STEADY)
     assert training_variance.training_values(measurements, "accuracy", "b") == pytest.approx(STEADY)
-    (recipe,) = training_variance.unsteady_recipes(measurements, "accuracy")
+    (recipe,) = training_variance.unsteady_models(measurements, "accuracy")
     assert (recipe.model, recipe.rival) == ("a", "b")
     assert (*recipe.range, *recipe.rival_range) == pytest.approx((0.90, 0.98, 0.975, 0.978))
 
@@ -44,7 +44,7 @@ def test_a_recipe_that_varies_far_more_is_named_with_both_ranges(measured):
 def test_being_less_steady_takes_an_f_test(width):
     a, b = [0.8 - width, 0.8, 0.8 + width], [0.79, 0.8, 0.81]
     p = 2 * stats.f.sf(np.var(a) / np.var(b), 2, 2)
-    assert bool(training_variance.unsteady_recipes(of_runs(a=a, b=b), "accuracy")) == (p < 0.05)
+    assert bool(training_variance.unsteady_models(of_runs(a=a, b=b), "accuracy")) == (p < 0.05)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_being_less_steady_takes_an_f_test(width):
     ids=["too little to matter", "a rival with one run", "no variation", "folds that vary as their cases do"],
 )
 def test_what_is_not_unsteady(measurements):
-    assert not training_variance.unsteady_recipes(measurements(), "accuracy")
+    assert not training_variance.unsteady_models(measurements(), "accuracy")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_what_is_not_unsteady(measurements):
 )
 @pytest.mark.parametrize("key", ["accuracy", "error_rate", "log_loss"])
 def test_a_collapsed_run(runs, collapsed, key):
-    found = training_variance.collapses(of_runs(a=runs, b=STEADY), key)
+    found = training_variance.collapsed_run_caveats(of_runs(a=runs, b=STEADY), key)
     assert [(item.model, item.collapsed, item.runs) for item in found] == [("a", collapsed, len(runs))] * bool(
         collapsed
     )

@@ -135,7 +135,9 @@ def test_a_drop_that_cannot_be_tested_does_not_pass_the_gate(baseline, outcome):
 def test_leave_one_out_makes_nothing_clear_in_a_suite_or_a_trend():
     held_out = reportgen.compare({"old": answers(0.95), "new": answers(0.8)})
     suite = reportgen.combine([held_out, left_one_out(start=ROWS)])
-    assert suite.verdict.headline == "No verdict." and not any(pair.real for pair in suite.results.comparisons)
+    assert suite.verdict.headline == "No verdict." and not any(
+        pair.is_significant for pair in suite.results.comparisons
+    )
     suite.save("suite.html")
     versions = [reportgen.compare({"m": answers(accuracy, fold=np.arange(ROWS))}) for accuracy in (0.95, 0.8)]
     assert not reportgen.trend(versions).results.steps

@@ -9,7 +9,7 @@ import reportgen
 from reportgen import arrays
 from reportgen.metrics import curves
 from reportgen.metrics import ranking as ordering
-from reportgen.metrics.ranking import rank
+from reportgen.metrics.ranking import build_ranking
 from reportgen.statistics.sampling_design import SamplingDesign
 
 ROWS = 40_000
@@ -23,8 +23,8 @@ def drawn(seed, digits, share, weighted):
 
 
 def assert_same_ranking(items, scores, is_positive, design):
-    ranking, _ = rank(items, design)
-    plain, _ = rank(ordering._sorted(scores, is_positive, design.mass), design)
+    ranking, _ = build_ranking(items, design)
+    plain, _ = build_ranking(ordering._sorted(scores, is_positive, design.mass), design)
     assert np.array_equal(ranking.cell, plain.cell)
     assert np.allclose([ranking.pos, ranking.neg], [plain.pos, plain.neg], rtol=1e-9)
     assert ranking.auc == pytest.approx(metrics.roc_auc_score(is_positive, scores, sample_weight=design.weight))
@@ -36,10 +36,10 @@ def assert_same_ranking(items, scores, is_positive, design):
 @pytest.mark.parametrize("digits", [0, 1, 3])
 def test_rounded_scores_are_counted(digits, weighted):
     scores, is_positive, design = drawn(digits, digits, 0.3, weighted)
-    assert len(ordering.in_order(scores, is_positive, design.mass).scores) < ROWS / 3
-    assert_same_ranking(ordering.in_order(scores, is_positive, design.mass), scores, is_positive, design)
+    assert len(ordering.order_by_score(scores, is_positive, design.mass).scores) < ROWS / 3
+    assert_same_ranking(ordering.order_by_score(scores, is_positive, design.mass), scores, is_positive, design)
     levels = np.array([-9, -0.5, 0, 1.234, 4, 99])
-    found = curves.counts_at(*rank(ordering.in_order(scores, is_positive, design.mass), design), levels)
+    found = curves.counts_at(*build_ranking(ordering.order_by_score(scores, is_positive, design.mass), design), levels)
     mass = np.ones(ROWS) if design.mass is None else design.mass
     assert found.fp == pytest.approx([mass[(scores >= level) & ~is_positive].sum() for level in levels])
 
@@ -48,14 +48,14 @@ def test_rounded_scores_are_counted(digits, weighted):
 def test_one_late_score_that_is_not_rounded_alike_is_ranked_exactly(odd):
     scores, is_positive, design = drawn(0, 2, 0.3, False)
     scores[-1] = odd
-    assert_same_ranking(ordering.in_order(scores, is_positive, None), scores, is_positive, design)
+    assert_same_ranking(ordering.order_by_score(scores, is_positive, None), scores, is_positive, design)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("digits", [1, 12])
 def test_rows_below_the_lowest_positive_need_no_sort(digits, weighted):
     scores, is_positive, design = drawn(1, digits, 0.001, weighted)
-    items = ordering.from_lowest_positive(scores, is_positive, design.mass)
+    items = ordering.order_from_lowest_positive(scores, is_positive, design.mass)
     assert len(items.scores) < ROWS / 2
     assert_same_ranking(items, scores, is_positive, design)
 

@@ -13,7 +13,7 @@ from helpers import BREAST_CANCER, ROOT, SAMPLES, random_models, side_by_side, w
 from sklearn.metrics import confusion_matrix
 
 import reportgen
-from reportgen.renderers.email import letter
+from reportgen.renderers.email import email_body
 from reportgen.renderers.markdown import to_markdown
 from reportgen.renderers.terminal import print_summary
 
@@ -35,7 +35,7 @@ def printed(results):
 def screens(capsys):
     def of(results):
         print_summary(results)
-        mail = letter(results, None, None, False)
+        mail = email_body(results, None, None, False)
         texts = printed(results), to_markdown(results), text_of(mail.html), mail.text, capsys.readouterr().out
         return [" ".join(text.replace("`", "").split()) for text in texts]
 
@@ -151,7 +151,7 @@ def test_what_is_forwarded_shows_no_option_and_the_terminal_does(run):
     result = run(f"compare old=absent.csv m.csv --score-means 1 {rules} -o r.json")
     results = reportgen.load("r.json").results
     assert "--score-means" in result.output and "--threshold" in result.output
-    mail = letter(results, None, None, False)
+    mail = email_body(results, None, None, False)
     for text in (printed(results), text_of(mail.html), mail.text):
         assert "They may stand for the other class" in text and not FLAG.search(text)
 

@@ -7,9 +7,9 @@ from helpers import BREAST_CANCER, DIGITS, LONG, SAMPLES
 from series import report_on
 
 import reportgen
-from reportgen.charts.palette import looks
+from reportgen.charts.palette import model_looks
 from reportgen.delivery.mail import _default_subject
-from reportgen.renderers.email import letter
+from reportgen.renderers.email import email_body
 
 # The words and ranges of the tables and the date, where they stand on more than one line.
 BROKEN = r"""() => {
@@ -33,7 +33,7 @@ REPORTS = {
 
 
 def on_a_phone(browser, results):
-    mail, page = letter(results, None, None, False), browser.new_page(viewport={"width": 360, "height": 800})
+    mail, page = email_body(results, None, None, False), browser.new_page(viewport={"width": 360, "height": 800})
     html = mail.html
     for picture in mail.pictures:
         html = html.replace(f"cid:{picture.cid}", f"data:image/png;base64,{base64.b64encode(picture.content).decode()}")
@@ -59,7 +59,7 @@ def test_a_very_long_name_breaks_and_does_not_overflow(browser):
 
 def test_every_figure_is_kept_when_a_table_is_split():
     results = REPORTS["many metrics"]().results
-    html = letter(results, None, None, False).html
+    html = email_body(results, None, None, False).html
     brier = [model.metrics["brier"] for model in results.models]
     assert html.count(">Model</th>") == 2 and all(f"{each.low:.3f}–{each.high:.3f}" in html for each in brier)
 
@@ -69,12 +69,12 @@ def test_the_subject_says_who_failed_the_gate(gated):
 
 
 def test_the_matrix_follows_the_mistakes_and_each_chart_has_its_note_as_text(gated):
-    html = letter(gated, None, None, False).html
+    html = email_body(gated, None, None, False).html
     parts = ["What the mistakes are", "cid:chart1", ">Percentages are shares", "cid:chart2", ">The dot is the result"]
     assert sorted(parts, key=html.index) == parts
 
 
 def test_a_model_has_the_marker_of_its_charts(gated):
-    html, shapes = letter(gated, None, None, False).html, {"o": "●", "s": "■", "D": "◆"}
-    for name, look in looks(gated).items():
+    html, shapes = email_body(gated, None, None, False).html, {"o": "●", "s": "■", "D": "◆"}
+    for name, look in model_looks(gated).items():
         assert f'{look.colour}">{shapes[look.marker]}</span>&nbsp;{name}' in html

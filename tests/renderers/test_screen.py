@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from sklearn import metrics
 
 import reportgen
-from reportgen.charts.heatmaps import shade
-from reportgen.charts.palette import DARK_PAPER, WHITE, on_dark
+from reportgen.charts.heatmaps import cell_colours
+from reportgen.charts.palette import DARK_PAPER, WHITE, dark_mode_colour
 from reportgen.renderers.html import breakable
 from reportgen.report.views import classes
 from reportgen.report.views.report import ReportView
@@ -50,9 +50,9 @@ def test_every_shade_of_a_cell_is_legible_on_both_papers():
         shares = np.array(list(bytes.fromhex(colour[1:]))) / 255
         return np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4) @ [2126, 7152, 722] + 500
 
-    assert on_dark(WHITE) == DARK_PAPER
-    for colours in (shade(is_good, share / 100) for is_good in (False, True) for share in range(101)):
-        for own in (colours, map(on_dark, colours)):
+    assert dark_mode_colour(WHITE) == DARK_PAPER
+    for colours in (cell_colours(is_good, share / 100) for is_good in (False, True) for share in range(101)):
+        for own in (colours, map(dark_mode_colour, colours)):
             dim, bright = sorted(map(brightness, own))
             assert bright / dim >= 4.5, colours
 
@@ -88,7 +88,7 @@ def test_listings_hold_every_class_and_slice_of_every_model():
 def test_a_listing_that_is_too_long_says_what_it_leaves_out(monkeypatch):
     _, results = guessing(30, 6, 2100, baseline="m0")
     monkeypatch.setattr(classes, "MAX_LISTED_ROWS", 100)
-    alone, shared = (classes.listing(ReportView(results, views.Extent.INTERACTIVE, siblings=n)) for n in (1, 5))
+    alone, shared = (classes.class_listing(ReportView(results, views.Extent.INTERACTIVE, siblings=n)) for n in (1, 5))
     assert len(alone.table.rows) == 90 and set(alone.models) == {"m0", "m4", "m5"}
     assert "only 3 of the 6 models" in alone.note and "only the 10 hardest of 30, for 2 of the 6" in shared.note
     assert shared.title == "10 of 30 classes"

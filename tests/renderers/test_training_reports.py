@@ -47,7 +47,7 @@ def test_each_run_or_fold_is_a_dot(monkeypatch, times, folds, dots):
     drawn = []
     monkeypatch.setattr(Canvas, "markers", lambda _, points, look, size, hollow=False: drawn.append((size, points)))
     intervals.estimates(reportgen.compare(stacked(trained(0, times, rows=200, folds=folds))).results)
-    assert sorted(len(set(points)) for size, points in drawn if size == intervals.PART_SIZE and points) == dots
+    assert sorted(len(set(points)) for size, points in drawn if size == intervals.RUN_DOT_SIZE and points) == dots
 
 
 @pytest.mark.parametrize(("options", "tone"), [({}, "won"), ({"require": "accuracy>=0.99"}, "hindered")])

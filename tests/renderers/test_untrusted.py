@@ -14,7 +14,7 @@ from msgspec.structs import replace
 import reportgen
 from reportgen.formatting import printable
 from reportgen.renderers import pdf
-from reportgen.renderers.markdown import as_text, to_markdown
+from reportgen.renderers.markdown import escape_markdown, to_markdown
 
 LIVE = " [link](https://example.org) ![](https://example.org/a.png) @octocat "
 PIECES = [
@@ -46,7 +46,7 @@ def test_random_text_stays_text(place):
     rng, plain = random.Random(0), tags(rendered(place.replace("{}", "x")))
     for text in (random_text(rng) for _ in range(4000)):
         if words := printable(text).split():
-            html = rendered(place.replace("{}", as_text(text)))
+            html = rendered(place.replace("{}", escape_markdown(text)))
             assert tags(html) == plain and not re.search("[@#]", unescape(outside_code(html))), text
             assert " ".join(words) in " ".join(unescape(re.sub("<[^>]*>", "", html)).split()), text
 
@@ -79,7 +79,7 @@ def test_no_run_of_backticks_opens_the_way(breast_cancer, length):
 @pytest.mark.parametrize("piece", [".", ")", "(", "`", "a", "1", "-", "_", " "])
 def test_a_very_long_word_is_escaped(piece):
     """Long enough that work which grows with its square would never end."""
-    assert as_text(piece * 1_000_000 + "z@").endswith("z@`")
+    assert escape_markdown(piece * 1_000_000 + "z@").endswith("z@`")
 
 
 def test_a_workflow_that_serves_forks_takes_no_saved_logo(run, breast_cancer, monkeypatch):

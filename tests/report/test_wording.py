@@ -8,7 +8,7 @@ from helpers import BREAST_CANCER, said, side_by_side, stacked, trained
 from series import report_on
 
 import reportgen
-from reportgen.renderers.email import letter
+from reportgen.renderers.email import email_body
 from reportgen.renderers.markdown import to_markdown
 
 
@@ -23,7 +23,7 @@ def suite(mistakes, **options):
 
 
 def test_a_failed_gate_comes_first_and_names_who_failed(gated):
-    mail = letter(gated, None, None, False)
+    mail = email_body(gated, None, None, False)
     for text in (to_markdown(gated), mail.html, mail.text):
         assert text.index("Gate not passed by random_forest.") < text.index("Replace knn with logistic.")
 

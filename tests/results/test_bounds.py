@@ -45,7 +45,7 @@ def test_a_record_that_is_added_later_is_bounded_too(breast_cancer):
     def excess(record):
         return bounds.first_excess(msgspec.structs.replace(breast_cancer.results, gate=record))
 
-    long = "x" * (bounds.LONGEST_TEXT + 1)
+    long = "x" * (bounds.MAX_TEXT_LENGTH + 1)
     assert excess(Later([(1, "a")], {"a": [0.5]})) is None
     assert excess(Later([(1, "a"), (2, long)])).startswith("'pairs' has 100,001 characters")
     assert excess(Later(named={long: []})).startswith("'named' has 100,001 characters")
@@ -60,17 +60,17 @@ def test_a_chart_for_each_of_many_columns_is_refused(breast_cancer):
 
 
 def test_the_bounds_name_real_fields_and_admit_what_reading_does():
-    for record, field in (key.split(".") for key in bounds.TEXTS | bounds.LISTS):
+    for record, field in (key.split(".") for key in bounds.TEXT_LIMITS | bounds.LIST_LIMITS):
         assert field in (vars(records) | vars(overviews))[record].__struct_fields__
-    assert bounds.LISTS["Results.models"] >= MAX_MODELS and bounds.LISTS["Results.classes"] >= MAX_CLASSES
+    assert bounds.LIST_LIMITS["Results.models"] >= MAX_MODELS and bounds.LIST_LIMITS["Results.classes"] >= MAX_CLASSES
 
 
 def test_what_would_not_open_is_not_written():
     table = {"y_true": [0, 1], "y_pred": [0, 1]}
-    reportgen.compare({"x" * bounds.LONGEST_NAME: table}).save("r.json")
-    assert len(reportgen.load("r.json").verdict.leader) == bounds.LONGEST_NAME
+    reportgen.compare({"x" * bounds.MAX_NAME_LENGTH: table}).save("r.json")
+    assert len(reportgen.load("r.json").verdict.leader) == bounds.MAX_NAME_LENGTH
     with refusal("too large to save: 'name' has 10,001 characters"):
-        reportgen.compare({"x" * (bounds.LONGEST_NAME + 1): table}).save("long.json")
+        reportgen.compare({"x" * (bounds.MAX_NAME_LENGTH + 1): table}).save("long.json")
     assert not Path("long.json").exists()
 
 

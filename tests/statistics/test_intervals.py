@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
 import reportgen
-from reportgen.statistics.differences import growth_to_settle, holm, paired_shares
+from reportgen.statistics.differences import holm, mcnemar_test, sample_size_factor
 from reportgen.statistics.sampling_design import StandardError
 
 EXACT = {"accuracy", "error_rate"}
@@ -138,7 +138,7 @@ def test_values_from_r():
 def test_exact_methods_agree_with_statsmodels(seed):
     rng = np.random.default_rng(seed)
     for b, c in rng.integers(0, 30, (20, 2)).tolist():
-        found = paired_shares(b, c, 200)
+        found = mcnemar_test(b, c, 200)
         assert found.p == pytest.approx(contingency_tables.mcnemar([[0, b], [c, 0]], exact=True).pvalue)
         assert found.interval[0] < found.value < found.interval[1]
         assert found.p < 0.05 or found.interval[0] <= 0 <= found.interval[1]
@@ -148,12 +148,12 @@ def test_exact_methods_agree_with_statsmodels(seed):
 
 def test_tangos_interval_agrees_with_ratesci():
     # The example of rdpairci(c(1, 1, 7, 12), cc = TRUE) in the manual of R's ratesci: the line "AS(Tango)_cc".
-    assert paired_shares(1, 7, 21).interval == pytest.approx((-0.561, 0.031), abs=5e-4)
+    assert mcnemar_test(1, 7, 21).interval == pytest.approx((-0.561, 0.031), abs=5e-4)
 
 
 @pytest.mark.parametrize(("only_a", "only_b", "n"), [(1, 7, 21), (13, 5, 569), (40, 38, 100), (9, 0, 50), (0, 0, 30)])
 def test_tangos_limits_are_where_the_score_test_rejects(only_a, only_b, n):
-    for limit in paired_shares(only_a, only_b, n).interval:
+    for limit in mcnemar_test(only_a, only_b, n).interval:
         assert oracle.tango_statistic(only_a, only_b, n, limit) == pytest.approx(stats.norm.ppf(0.975), abs=1e-4)
 
 
@@ -313,6 +313,6 @@ def test_the_growth_to_settle_gives_a_t_test_its_power(dof):
         return stats.nct.sf(stats.t.ppf(0.975, dof), dof, 1.5 * np.sqrt(growth))
 
     gaps = [(0.03, StandardError(0.02, dof))]
-    of_folds, of_groups = (growth_to_settle(gaps, dof_grows) for dof_grows in (False, True))
+    of_folds, of_groups = (sample_size_factor(gaps, dof_grows) for dof_grows in (False, True))
     assert exact_power(of_folds, dof) == pytest.approx(0.8, abs=0.01)
     assert exact_power(of_groups, dof * of_groups) == pytest.approx(0.8, abs=0.01)

@@ -12,7 +12,7 @@ from reportgen import testset
 from reportgen.api.comparison import analyse
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.options import VerdictOptions
-from reportgen.statistics.retraining import over_runs
+from reportgen.statistics.retraining import with_training_variance
 from reportgen.statistics.sampling_design import StandardError
 
 KEYS = ["accuracy", "f1", "mcc", "average_precision", "brier"]
@@ -95,7 +95,10 @@ def test_an_unsteady_recipe_near_the_limit_rarely_beats_an_equal_steady_one():
     rng, trials = np.random.default_rng(0), 4000
     unsteady = special.ndtr(rng.normal(special.ndtri(0.9) * np.hypot(1, 0.4), 0.4, (trials, 3)))
     steady, of_cases = rng.normal(0.9, 0.005, (trials, 3)), rng.normal(0, 0.008, trials)
-    spreads = [over_runs(StandardError(0.008, 300), a, b, limits=(0, 1)) for a, b in zip(unsteady, steady, strict=True)]
+    spreads = [
+        with_training_variance(StandardError(0.008, 300), a, b, limits=(0, 1))
+        for a, b in zip(unsteady, steady, strict=True)
+    ]
     margins = [oracle.margin(spread.error**2, spread.dof) for spread in spreads]
     assert np.mean(abs(unsteady.mean(axis=1) - steady.mean(axis=1) + of_cases) > margins) < 0.065
 
@@ -252,10 +255,10 @@ def test_no_difference_is_clear_where_folds_average_under_five_rows(folds, is_te
     results = reportgen.compare(table, baseline="old", by="site", find_slices=True, max_drop="accuracy=0.01").results
     claims = {
         "winner": results.verdict.winner is not None,
-        "comparisons": any(item.real or item.low is not None for item in results.comparisons),
+        "comparisons": any(item.is_significant or item.low is not None for item in results.comparisons),
         "slices": any(item.regressed for item in results.slices),
         "classes": bool(results.class_changes),
-        "search": bool(results.search.behind("old")),
+        "search": bool(results.search.regressions_from("old")),
         "gate": any(check.outcome == "failed" for check in results.gate.checks),
     }
     assert claims == dict.fromkeys(claims, is_tested) and results.is_leave_one_out != is_tested

@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
-from reportgen.delivery.ci.handoff import Folder
-from reportgen.delivery.events import SHORT_COMMIT
-from reportgen.delivery.http import Api, Refused
+from reportgen.delivery.ci.handoff import WorkFolder
+from reportgen.delivery.events import SHORT_HASH_LENGTH
+from reportgen.delivery.http import ApiClient, RequestRefused
 from reportgen.delivery.services import GitHub, github_api, gitlab_api, gitlab_path, service_for
 from reportgen.delivery.target import github_repository, gitlab_project
 from reportgen.errors import DeliveryError, InputError
@@ -26,17 +26,17 @@ class Artifact(Struct, frozen=True):
     """The zip archive that a CI run kept for one commit."""
 
     commit: str
-    address: str  # the API's path of its zip archive
+    archive_path: str  # the API's path of its zip archive
     is_expired: bool
 
 
-class Store(ABC):
+class ArtifactStore(ABC):
     """A CI service's artifacts from runs of the trusted branches in the repository itself, and so never in a fork."""
 
     remedy: ClassVar[str]  # for a refusal
-    api: Api
+    api: ApiClient
 
-    def __init__(self, folder: Folder, branches: list[str]) -> None:
+    def __init__(self, folder: WorkFolder, branches: list[str]) -> None:
         self.folder, self.branches = folder, branches
 
     @abstractmethod
@@ -50,7 +50,7 @@ class Store(ABC):
     def fetch(self, artifact: Artifact) -> Path | None:
         """Download an artifact, and return the path of its predictions."""
         archive, unpacked = self.folder.scratch / "artifact.zip", self.folder.scratch / "artifact"
-        self.api.download(artifact.address, archive)
+        self.api.download(artifact.archive_path, archive)
         try:
             with zipfile.ZipFile(archive) as opened:
                 opened.extractall(unpacked)
@@ -59,18 +59,18 @@ class Store(ABC):
             (kept,) = holder.iterdir()
         except (zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError, ValueError):
             raise DeliveryError(
-                f"The artifact of {artifact.commit[:SHORT_COMMIT]} is damaged. Run its job again."
+                f"The artifact of {artifact.commit[:SHORT_HASH_LENGTH]} is damaged. Run its job again."
             ) from None
         return kept.rename(self.folder.base_copy(kept.name))
 
 
-class GitHubStore(Store):
+class GitHubStore(ArtifactStore):
     """The artifacts of GitHub Actions, which are found by their name."""
 
     remedy = "Give the job `permissions: actions: read`."
 
     def __init__(
-        self, folder: Folder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
+        self, folder: WorkFolder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
     ) -> None:
         super().__init__(folder, branches)
         repository = github_repository(options, environment)
@@ -89,7 +89,7 @@ class GitHubStore(Store):
             if ancestor["sha"] in by_commit:
                 return by_commit[ancestor["sha"]]
         raise InputError(
-            f"Predictions are kept, but not for the base, {commit[:SHORT_COMMIT]}, or the commits before it. "
+            f"Predictions are kept, but not for the base, {commit[:SHORT_HASH_LENGTH]}, or the commits before it. "
             f"Run the workflow on {self.branches[0]}, and bring this request up to date with it."
         )
 
@@ -107,13 +107,13 @@ class GitHubStore(Store):
         return unpacked
 
 
-class GitLabStore(Store):
+class GitLabStore(ArtifactStore):
     """The artifacts of GitLab CI, which are found through each commit's pipelines and this job's name."""
 
     remedy = "GITLAB_TOKEN must be set, with the api scope and at least the Reporter role."
 
     def __init__(
-        self, folder: Folder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
+        self, folder: WorkFolder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
     ) -> None:
         super().__init__(folder, branches)
         project = gitlab_project(options, environment, needs_token=False)  # a fork's pipeline may read a public one
@@ -150,8 +150,8 @@ class GitLabStore(Store):
 
 @contextlib.contextmanager
 def open_store(
-    folder: Folder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
-) -> Iterator[Store]:
+    folder: WorkFolder, branches: list[str], options: CommentOptions, environment: Mapping[str, str]
+) -> Iterator[ArtifactStore]:
     """Yield the artifact store of the CI that this runs in.
 
     Whatever fails in it is said to be about the base's predictions.
@@ -163,7 +163,7 @@ def open_store(
         try:
             yield store
         except DeliveryError as error:
-            remedy = f" {store.remedy}" if isinstance(error, Refused) and error.status in (401, 403) else ""
+            remedy = f" {store.remedy}" if isinstance(error, RequestRefused) and error.status in (401, 403) else ""
             raise InputError(f"{failed} {error}{remedy}") from None
         except (KeyError, TypeError, AttributeError):
             raise InputError(f"{failed} The server does not answer as the API should. Check --api-url.") from None

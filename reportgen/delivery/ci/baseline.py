@@ -9,9 +9,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reportgen.delivery.ci.git import GIVE_A_FILE, Git
-from reportgen.delivery.ci.handoff import Folder
-from reportgen.delivery.events import SHORT_COMMIT, read_event
+from reportgen.delivery.ci.git import BASE_FILE_HINT, Git
+from reportgen.delivery.ci.handoff import WorkFolder
+from reportgen.delivery.events import SHORT_HASH_LENGTH, read_event
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
 
@@ -27,7 +27,7 @@ class Baseline(Struct, frozen=True):
 
 
 def find_baseline(
-    predictions: Path, may_lack: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+    predictions: Path, allow_missing: bool, folder: WorkFolder, options: CommentOptions, environment: Mapping[str, str]
 ) -> Baseline:
     """Put the base's predictions in the scratch folder, from git or else from an artifact, and return where they are.
 
@@ -41,30 +41,30 @@ def find_baseline(
         return Baseline(target)
     if git.find("HEAD", predictions):
         return Baseline(None)
-    may_lack = may_lack or _sets_up_keeping(git, commit, folder.key, environment)
-    return _from_artifact(commit, may_lack, folder, options, environment)
+    allow_missing = allow_missing or _sets_up_keeping(git, commit, folder.key, environment)
+    return _from_artifact(commit, allow_missing, folder, options, environment)
 
 
 def _from_artifact(
-    commit: str, allow_missing: bool, folder: Folder, options: CommentOptions, environment: Mapping[str, str]
+    commit: str, allow_missing: bool, folder: WorkFolder, options: CommentOptions, environment: Mapping[str, str]
 ) -> Baseline:
     """Download the predictions that were kept for the base commit, or for its nearest ancestor that has some."""
     from reportgen.delivery.ci.artifacts import open_store  # httpx is slow to import
 
     branches = _trusted_branches(environment)
-    short, branch = commit[:SHORT_COMMIT], branches[0]
+    short, branch = commit[:SHORT_HASH_LENGTH], branches[0]
     with open_store(folder, branches, options, environment) as store:
         artifact = store.nearest(commit)
         if artifact and artifact.is_expired:
             raise InputError(
-                f"The predictions that were kept for {artifact.commit[:SHORT_COMMIT]} have expired. "
+                f"The predictions that were kept for {artifact.commit[:SHORT_HASH_LENGTH]} have expired. "
                 + RUN_AGAIN.format(branch=branch)
             )
         path = store.fetch(artifact) if artifact else None
     if artifact and path:
         older_note = (
             f"The base, {short}, has no kept predictions. These are compared with those of an earlier commit, "
-            f"{artifact.commit[:SHORT_COMMIT]}."
+            f"{artifact.commit[:SHORT_HASH_LENGTH]}."
         )
         return Baseline(path, older_note if artifact.commit != commit else "")
     if allow_missing:
@@ -90,7 +90,7 @@ def _sets_up_keeping(git: Git, commit: str, key: str, environment: Mapping[str, 
     return any(words.search(line) for line in git.changed_lines(commit, paths))
 
 
-def is_keeping_run(predictions: Path, environment: Mapping[str, str]) -> bool:
+def should_keep_predictions(predictions: Path, environment: Mapping[str, str]) -> bool:
     """Return whether this run is of the default branch or a protected one, and has made predictions that git lacks."""
     if environment.get("GITHUB_ACTIONS"):
         # Other events, such as a comment, also name the default branch, though they may run a request's code.
@@ -120,7 +120,9 @@ def _trusted_branches(environment: Mapping[str, str]) -> list[str]:
     )
     if branches := list(dict.fromkeys(filter(None, (_default_branch(environment), target)))):
         return branches
-    raise InputError(f"The predictions are not committed, and the CI names no branch. Commit them, or {GIVE_A_FILE}.")
+    raise InputError(
+        f"The predictions are not committed, and the CI names no branch. Commit them, or {BASE_FILE_HINT}."
+    )
 
 
 def _base_commit(git: Git, environment: Mapping[str, str]) -> str:
@@ -137,5 +139,7 @@ def _base_commit(git: Git, environment: Mapping[str, str]) -> str:
         or environment.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")
     )
     if not commit:
-        raise InputError(f"This run is for no request, so it has no base. Run it for requests only, or {GIVE_A_FILE}.")
+        raise InputError(
+            f"This run is for no request, so it has no base. Run it for requests only, or {BASE_FILE_HINT}."
+        )
     return str(commit)

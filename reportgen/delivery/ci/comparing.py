@@ -10,18 +10,18 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.delivery.ci.handoff import Folder
-from reportgen.errors import FAULT, InputError, setting
+from reportgen.delivery.ci.handoff import WorkFolder
+from reportgen.errors import INTERNAL_ERROR, InputError, option_with_value
 from reportgen.formatting import counted
 from reportgen.results import storage
 
-GRACE = 2  # seconds; GitHub gives a cancelled step 7.5
+TERMINATION_GRACE = 2  # seconds; GitHub gives a cancelled step 7.5
 
-REFUSED = InputError.exit_code
-MAY_LACK_BASE = "--allow-no-baseline"
+BAD_INPUT_CODE = InputError.exit_code
+ALLOW_NO_BASELINE = "--allow-no-baseline"
 
 
-class Finished(Struct, frozen=True):
+class CommandResult(Struct, frozen=True):
     """The exit code, stdout and stderr of a reportgen subprocess."""
 
     exit_code: int
@@ -40,7 +40,7 @@ class Finished(Struct, frozen=True):
         print(self.messages, end="", file=sys.stderr)
 
 
-def run_reportgen(*arguments: str, deadline: float | None = None) -> Finished:
+def run_reportgen(*arguments: str, deadline: float | None = None) -> CommandResult:
     """Run a reportgen command in a subprocess. A crash, or running past `deadline` seconds, counts as a fault."""
     # Either flag keeps the request's own files off the import path.
     command = [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "reportgen", *arguments]
@@ -49,19 +49,19 @@ def run_reportgen(*arguments: str, deadline: float | None = None) -> Finished:
         try:
             output, messages = child.communicate(timeout=deadline)
         except subprocess.TimeoutExpired:
-            return Finished(FAULT, "", "")
+            return CommandResult(INTERNAL_ERROR, "", "")
         finally:
             _stop(child)
     # Python itself gives 1 where it cannot start.
     is_known_code = child.returncode in (0, 2, 3) or (child.returncode == 1 and output)
-    return Finished(child.returncode if is_known_code else FAULT, output, messages)
+    return CommandResult(child.returncode if is_known_code else INTERNAL_ERROR, output, messages)
 
 
 def _stop(child: subprocess.Popen[str]) -> None:
     """End the child if it still runs. It is asked first, so that it leaves no file half written."""
     child.terminate()
     try:
-        child.wait(GRACE)
+        child.wait(TERMINATION_GRACE)
     except subprocess.TimeoutExpired:
         child.kill()
 
@@ -71,37 +71,37 @@ def is_empty(path: Path) -> bool:
     return not any(file.is_file() and file.stat().st_size for file in (path, *path.rglob("*")))
 
 
-def compare_with_base(base: Path | None, predictions: Path, options: list[str], folder: Folder) -> Finished:
+def compare_with_base(base: Path | None, predictions: Path, options: list[str], folder: WorkFolder) -> CommandResult:
     """Compare the predictions with the base's, and write the report into the folder.
 
     Where `base` is None there has never been one, and the rules that need it are skipped.
     """
     options = [*options, "--baseline", "base"]
     if base is None:
-        base, options = folder.base_copy(predictions.name), [*options, MAY_LACK_BASE]
-    elif base.exists() and is_empty(base) and MAY_LACK_BASE not in options:
+        base, options = folder.base_copy(predictions.name), [*options, ALLOW_NO_BASELINE]
+    elif base.exists() and is_empty(base) and ALLOW_NO_BASELINE not in options:
         raise InputError(
             _with_plain_names(f"{base} is empty, as after a failed download, so the gate cannot be applied. ", folder)
-            + f"If there have never been any predictions, add {MAY_LACK_BASE} to the options for this request."
+            + f"If there have never been any predictions, add {ALLOW_NO_BASELINE} to the options for this request."
         )
-    result = _compare(base, predictions, [*options, *folder.as_outputs])
-    if result.exit_code == REFUSED and not is_empty(base):
+    result = _compare(base, predictions, [*options, *folder.output_arguments])
+    if result.exit_code == BAD_INPUT_CODE and not is_empty(base):
         result = _compare_on_changed_test_set(result, base, predictions, options, folder)
     return replace(result, messages=_with_plain_names(result.messages, folder))
 
 
-def _with_plain_names(message: str, folder: Folder) -> str:
+def _with_plain_names(message: str, folder: WorkFolder) -> str:
     """Return the message with "the base's" in place of the scratch path of the base's copy."""
     return message.replace(str(folder.base_copy("")), "the base's ")
 
 
-def _compare(base: Path, proposed: Path, options: list[str]) -> Finished:
+def _compare(base: Path, proposed: Path, options: list[str]) -> CommandResult:
     return run_reportgen("compare", f"base={base}", f"proposed={proposed}", *options)
 
 
 def _compare_on_changed_test_set(
-    refusal: Finished, base: Path, proposed: Path, options: list[str], folder: Folder
-) -> Finished:
+    refusal: CommandResult, base: Path, proposed: Path, options: list[str], folder: WorkFolder
+) -> CommandResult:
     """Try a refused comparison again on the cases that both files have, and refuse one that loses cases of the base.
 
     A request may add cases and correct labels. Unless the user names a truth, its own file has the current one.
@@ -110,15 +110,15 @@ def _compare_on_changed_test_set(
     if "--missing" not in named:
         options = [*options, "--missing", "drop"]
     if "--truth" in named:
-        return _compare(base, proposed, [*options, *folder.as_outputs])
+        return _compare(base, proposed, [*options, *folder.output_arguments])
 
     # First, so that the last run writes any --errors file.
     base_cases = _count_cases(base, options, folder.scratch / "cases.json")
-    result = _compare(base, proposed, [*options, "--truth", str(proposed), *folder.as_outputs])
-    if result.exit_code == REFUSED and result.reason != refusal.reason:
+    result = _compare(base, proposed, [*options, "--truth", str(proposed), *folder.output_arguments])
+    if result.exit_code == BAD_INPUT_CODE and result.reason != refusal.reason:
         both = f"Error: {refusal.reason} With the labels of {proposed} as the truth: {result.reason}\n"
         return replace(result, messages=both)
-    if result.exit_code >= REFUSED:
+    if result.exit_code >= BAD_INPUT_CODE:
         return result
     # A file that is its own truth could leave out its mistakes, and `compare` would not know that they were cases.
     if base_cases is None:
@@ -126,7 +126,8 @@ def _compare_on_changed_test_set(
     if (lost := base_cases - storage.read(folder.report).rows) > 0:
         raise InputError(
             f"{proposed} has no answer or label for {counted(lost, 'case')} of the base, which could hide mistakes. "
-            f"If the test set did shrink, name the file of its labels, as in {setting('--truth', 'labels.csv')}."
+            "If the test set did shrink, name the file of its labels, "
+            f"as in {option_with_value('--truth', 'labels.csv')}."
         )
     return result
 

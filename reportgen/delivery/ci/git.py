@@ -7,9 +7,9 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from reportgen.errors import MAX_POINTER_BYTES, POINTER_START, InputError
+from reportgen.errors import LFS_POINTER_START, MAX_LFS_POINTER_BYTES, InputError
 
-GIVE_A_FILE = "name a file of the base's predictions in the action's `baseline` input, or with --base-file"
+BASE_FILE_HINT = "name a file of the base's predictions in the action's `baseline` input, or with --base-file"
 
 
 class Git:
@@ -22,23 +22,23 @@ class Git:
         self.top = Path(self.text("rev-parse", "--show-toplevel")).resolve()
         self._log_in()
 
-    def run(self, *arguments: str, given: bytes = b"", may_fail: bool = False, remedy: str = "") -> bytes:
+    def run(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False, remedy: str = "") -> bytes:
         """Run git with `stdin` as its input, and return its stdout. Unless `may_fail`, a failure is an `InputError`."""
         try:
             done = subprocess.run(
-                ["git", *arguments], input=given, capture_output=True, cwd=self.top, env=self._environment
+                ["git", *arguments], input=stdin, capture_output=True, cwd=self.top, env=self._environment
             )
         except FileNotFoundError:
-            raise InputError(f"git is not installed. Install it, or {GIVE_A_FILE}.") from None
+            raise InputError(f"git is not installed. Install it, or {BASE_FILE_HINT}.") from None
         if done.returncode and not may_fail:
             cause = re.sub(r"//[^/\s]*@", "//", done.stderr.decode(errors="replace").strip())  # a remote's login
             remedy = remedy or "Check out the repository with its history"
-            raise InputError(f"`git {arguments[0]}` failed ({cause}). {remedy}, or {GIVE_A_FILE}.")
+            raise InputError(f"`git {arguments[0]}` failed ({cause}). {remedy}, or {BASE_FILE_HINT}.")
         return done.stdout
 
-    def text(self, *arguments: str, given: str = "", may_fail: bool = False) -> str:
+    def text(self, *arguments: str, stdin: str = "", may_fail: bool = False) -> str:
         """Run git, and return its stdout as stripped text."""
-        return os.fsdecode(self.run(*arguments, given=os.fsencode(given), may_fail=may_fail)).strip()
+        return os.fsdecode(self.run(*arguments, stdin=os.fsencode(stdin), may_fail=may_fail)).strip()
 
     def _log_in(self) -> None:
         """Log in as actions/checkout does, where it kept no login. In the environment, the token stays off the disk."""
@@ -56,7 +56,7 @@ class Git:
         """Return the id and the kind of the object at a path, through any links; None if the commit has none."""
         if (inside := self._repository_path(path)) is None:
             return None
-        answer = self.text("cat-file", "--batch-check", "--follow-symlinks", given=f"{commit}:{inside}\n")
+        answer = self.text("cat-file", "--batch-check", "--follow-symlinks", stdin=f"{commit}:{inside}\n")
         match = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
         return (match[1], match[2]) if match else None
 
@@ -74,23 +74,23 @@ class Git:
             is_shallow = self.text("rev-parse", "--is-shallow-repository") == "true"
             self.run("fetch", "--no-tags", *["--depth=1"] * is_shallow, "origin", commit)
 
-    def copy(self, item: str, kind: str, path: Path, target: Path) -> None:
+    def copy(self, object_id: str, kind: str, path: Path, target: Path) -> None:
         """Write a blob or a tree to `target`, with the content that a checkout would give it at `path`."""
         if kind == "blob":
-            target.write_bytes(self._content(item, self._repository_path(path) or path.name))
+            target.write_bytes(self._content(object_id, self._repository_path(path) or path.name))
         elif kind == "tree":
             target.mkdir()
             for entry_kind, entry_id, name in re.findall(
-                r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", item)
+                r"\d+ (\w+) (\w+)\t([^\0]+)", self.text("ls-tree", "-z", object_id)
             ):
                 self.copy(entry_id, entry_kind, path / name, target / name)
 
     def _content(self, object_id: str, path: str) -> bytes:
         """Return a blob's content. Git LFS is asked directly, since a job may have it without its filter."""
-        is_small = int(self.text("cat-file", "-s", object_id)) < MAX_POINTER_BYTES
-        if is_small and (stored := self.run("cat-file", "blob", object_id)).startswith(POINTER_START):
+        is_small = int(self.text("cat-file", "-s", object_id)) < MAX_LFS_POINTER_BYTES
+        if is_small and (stored := self.run("cat-file", "blob", object_id)).startswith(LFS_POINTER_START):
             remedy = f"The base's {path} is in Git LFS. Install git-lfs in this job"
-            return self.run("lfs", "smudge", "--", path, given=stored, remedy=remedy)
+            return self.run("lfs", "smudge", "--", path, stdin=stored, remedy=remedy)
         return self.run("cat-file", "--filters", f"--path={path}", object_id)
 
     def changed_lines(self, commit: str, paths: list[str]) -> list[str]:

@@ -14,20 +14,20 @@ from msgspec import Struct
 
 from reportgen import outputs
 from reportgen.delivery.comment import check_key
-from reportgen.errors import FAULT, InputError, OutputError
+from reportgen.errors import INTERNAL_ERROR, InputError, OutputError
 from reportgen.formatting import printable
 
-LONGEST_REASON = 2_000
+MAX_REASON_LENGTH = 2_000
 
 
 class Outcome(msgspec.Struct, frozen=True):
     """How `prepare` ended, as it is stored for `publish`. Its fields are bounded, since a fork's run may write it."""
 
-    exit_code: Annotated[int, msgspec.Meta(ge=0, le=FAULT)]
-    reason: Annotated[str, msgspec.Meta(max_length=LONGEST_REASON)] = ""  # why there is no report
+    exit_code: Annotated[int, msgspec.Meta(ge=0, le=INTERNAL_ERROR)]
+    reason: Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)] = ""  # why there is no report
     request: Annotated[str, msgspec.Meta(max_length=20)] | None = None
     is_received: bool = False
-    note: Annotated[str, msgspec.Meta(max_length=LONGEST_REASON)] = ""  # on the baseline
+    note: Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)] = ""  # on the baseline
     is_kept: bool = False  # the run is a branch's, and only keeps its predictions
 
     @property
@@ -36,7 +36,7 @@ class Outcome(msgspec.Struct, frozen=True):
         return self.exit_code in (0, 1) and not self.is_kept
 
 
-class Folder(Struct, frozen=True):
+class WorkFolder(Struct, frozen=True):
     """The working files of one check in a CI job, all named after its key."""
 
     parent: Path
@@ -83,7 +83,7 @@ class Folder(Struct, frozen=True):
         return self.scratch / f"base-{name}"
 
     @property
-    def as_outputs(self) -> list[str]:
+    def output_arguments(self) -> list[str]:
         """The command-line arguments that write the JSON and HTML reports here."""
         return ["-o", str(self.report), "-o", str(self.page)]
 

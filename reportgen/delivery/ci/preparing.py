@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen.delivery.ci.baseline import Baseline, find_baseline, is_keeping_run
-from reportgen.delivery.ci.comparing import MAY_LACK_BASE, compare_with_base, is_empty, run_reportgen
-from reportgen.delivery.ci.handoff import LONGEST_REASON, Folder, Outcome, set_outputs
-from reportgen.delivery.events import own_request
+from reportgen.delivery.ci.baseline import Baseline, find_baseline, should_keep_predictions
+from reportgen.delivery.ci.comparing import ALLOW_NO_BASELINE, compare_with_base, is_empty, run_reportgen
+from reportgen.delivery.ci.handoff import MAX_REASON_LENGTH, Outcome, WorkFolder, set_outputs
+from reportgen.delivery.events import current_pull_request
 from reportgen.errors import InputError, ReportgenError
 from reportgen.formatting import printable
 from reportgen.options import CommentOptions
 
-LARGEST_RECEIVED = 100_000_000  # bytes
+MAX_RECEIVED_BYTES = 100_000_000  # bytes
 RENDER_DEADLINE = 300  # seconds
 BACKSLASH_IS_SEPARATOR = os.name == "nt"
 
@@ -24,8 +24,8 @@ def prepare(
     predictions: Path | None,
     base_file: Path | None,
     options: str,
-    folder: Folder,
-    service: CommentOptions,
+    folder: WorkFolder,
+    comment_options: CommentOptions,
     environment: Mapping[str, str],
 ) -> None:
     """Compare a request's predictions with the base's. In a branch's run, keep them for later requests instead."""
@@ -39,28 +39,28 @@ def prepare(
             raise InputError(f"{predictions}: there is no such file. Check the path, and that the code is checked out.")
         if is_empty(predictions):
             raise InputError(f"{predictions} is empty. Check the step that makes it.")
-        if base_file is None and is_keeping_run(predictions, environment):
+        if base_file is None and should_keep_predictions(predictions, environment):
             folder.keep(predictions)
             outcome = Outcome(0, is_kept=True)
         else:
             outcome = _find_baseline_and_compare(
-                predictions, base_file, _split_options(options), folder, service, environment
+                predictions, base_file, _split_options(options), folder, comment_options, environment
             )
     except ReportgenError as error:
         outcome = Outcome(error.exit_code, error.for_shell)
-    _record_outcome(replace(outcome, request=own_request(environment)), folder, environment)
+    _record_outcome(replace(outcome, request=current_pull_request(environment)), folder, environment)
 
 
 def _find_baseline_and_compare(
     predictions: Path,
     base_file: Path | None,
     options: list[str],
-    folder: Folder,
+    folder: WorkFolder,
     comment_options: CommentOptions,
     environment: Mapping[str, str],
 ) -> Outcome:
     with folder.with_scratch():
-        allow_missing = MAY_LACK_BASE in options
+        allow_missing = ALLOW_NO_BASELINE in options
         baseline = (
             Baseline(base_file)
             if base_file
@@ -71,7 +71,7 @@ def _find_baseline_and_compare(
     return Outcome(result.exit_code, result.reason, note=baseline.note)
 
 
-def receive(received: Folder, options: str, folder: Folder, environment: Mapping[str, str]) -> None:
+def receive(received: WorkFolder, options: str, folder: WorkFolder, environment: Mapping[str, str]) -> None:
     """Take over the report of a run that had no right to comment, such as a fork's.
 
     What it handed over is treated as data. The HTML page is rendered again here.
@@ -82,8 +82,8 @@ def receive(received: Folder, options: str, folder: Folder, environment: Mapping
         return
     request, note = None, ""
     try:
-        if any(path.stat().st_size > LARGEST_RECEIVED for path in received.data.glob("*.json")):
-            raise InputError(f"The report is over {LARGEST_RECEIVED // 1_000_000} MB, which is too large to take.")
+        if any(path.stat().st_size > MAX_RECEIVED_BYTES for path in received.data.glob("*.json")):
+            raise InputError(f"The report is over {MAX_RECEIVED_BYTES // 1_000_000} MB, which is too large to take.")
         received_outcome = replace(received.read_outcome(), is_kept=False)
         code, reason, request, note = (
             received_outcome.exit_code,
@@ -92,7 +92,7 @@ def receive(received: Folder, options: str, folder: Folder, environment: Mapping
             received_outcome.note,
         )
         if received_outcome.has_report:
-            arguments = [str(received.report), *_split_options(options), *folder.as_outputs]
+            arguments = [str(received.report), *_split_options(options), *folder.output_arguments]
             result = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)
             result.show()
             code, reason = result.exit_code or code, result.reason
@@ -113,14 +113,14 @@ def _split_options(options: str) -> list[str]:
         raise InputError(f"The options cannot be read: {str(error).lower()}.") from None
 
 
-def _record_outcome(outcome: Outcome, folder: Folder, environment: Mapping[str, str]) -> None:
+def _record_outcome(outcome: Outcome, folder: WorkFolder, environment: Mapping[str, str]) -> None:
     """Store the outcome for `publish`, and name the files that go with it in the step's outputs."""
     if outcome.has_report:
         outcome, files = replace(outcome, reason=""), {"html": str(folder.page), "json": str(folder.report)}
     elif outcome.is_kept:
         files = {"kept": str(folder.kept)}
     else:
-        outcome, files = replace(outcome, reason=printable(outcome.reason)[:LONGEST_REASON]), {}
+        outcome, files = replace(outcome, reason=printable(outcome.reason)[:MAX_REASON_LENGTH]), {}
         folder.clear()
     folder.write_outcome(outcome)
     set_outputs({"prepared": "true", **files}, environment)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from reportgen.delivery.ci.handoff import Folder, Outcome, set_outputs
-from reportgen.delivery.comment import Content, add_to_summary, post
-from reportgen.delivery.events import Outdated, own_commit, own_request, read_event
-from reportgen.delivery.http import Refused
+from reportgen.delivery.ci.handoff import Outcome, WorkFolder, set_outputs
+from reportgen.delivery.comment import CommentContent, add_to_step_summary, post_comment
+from reportgen.delivery.events import OutdatedRun, current_commit, current_pull_request, read_event
+from reportgen.delivery.http import RequestRefused
 from reportgen.errors import InputError
 from reportgen.options import CommentOptions
-from reportgen.renderers.markdown import as_text, to_markdown
+from reportgen.renderers.markdown import escape_markdown, to_markdown
 from reportgen.results import storage
 from reportgen.results.overviews import Document
 
@@ -19,36 +19,40 @@ MODELS = ("base", "proposed")
 RECEIVED_PREFACE = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
 
 
-def publish(folder: Folder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
+def publish(folder: WorkFolder, outcome: Outcome, options: CommentOptions, environment: Mapping[str, str]) -> str:
     """Set the step's outputs and comment where possible. Return a sentence on what was done, or a dry run's comment."""
     if outcome.is_kept:
         set_outputs({"result": "kept"}, environment)
         return "The predictions are kept, as the baseline of later requests."
-    results = storage.read_any(folder.report) if outcome.has_report else None
+    results = storage.read_document(folder.report) if outcome.has_report else None
     set_outputs(_verdict_outputs(results), environment)
     content = _content(results, outcome, folder)
     if options.dry_run:
-        return post(content, options, environment)
-    if environment.get("GITHUB_ACTIONS") and not (options.pr or outcome.is_received or own_request(environment)):
-        add_to_summary(content, options.link, environment)
+        return post_comment(content, options, environment)
+    if environment.get("GITHUB_ACTIONS") and not (
+        options.pr or outcome.is_received or current_pull_request(environment)
+    ):
+        add_to_step_summary(content, options.link, environment)
         return "This run is for no one pull request, so the report is only in its summary."
     if not options.pr and environment.get("GITLAB_CI") and not environment.get("CI_MERGE_REQUEST_IID"):
         return "This pipeline is for no merge request, so there is no comment."
     return _comment(content, folder, options, environment)
 
 
-def _comment(content: Content, folder: Folder, options: CommentOptions, environment: Mapping[str, str]) -> str:
+def _comment(
+    content: CommentContent, folder: WorkFolder, options: CommentOptions, environment: Mapping[str, str]
+) -> str:
     """Post the comment where this run may, and return a sentence on what was done."""
     if _is_gitlab_fork(environment) and not environment.get("GITLAB_TOKEN"):
         return "A fork's pipeline has no token to comment with, so the report is only in this job's artifacts."
     # Runs need not end in the order in which they began. Other events, such as a comment, do not name the head.
     if not options.pr and ("pull_request" in read_event(environment) or environment.get("CI_MERGE_REQUEST_IID")):
-        content = replace(content, commit=own_commit(environment))
+        content = replace(content, commit=current_commit(environment))
     try:
-        address = post(content, options, environment)
-    except Outdated as outdated:
+        address = post_comment(content, options, environment)
+    except OutdatedRun as outdated:
         return str(outdated)
-    except Refused as refusal:
+    except RequestRefused as refusal:
         if refusal.status != 403 or not _gets_read_only_token(environment):
             raise
         set_outputs({"handover": str(folder.data)}, environment)
@@ -68,11 +72,11 @@ def _verdict_outputs(results: Document | None) -> dict[str, str]:
     return {"result": result, "winner": next((name for name in MODELS if name == results.verdict.winner), "")}
 
 
-def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Content:
+def _content(results: Document | None, outcome: Outcome, folder: WorkFolder) -> CommentContent:
     """Return the comment's content: any preface, and then the report or the reason why there is none."""
     preface = RECEIVED_PREFACE if outcome.is_received else ""
     if outcome.note:
-        preface += f"> {as_text(outcome.note)}\n\n"
+        preface += f"> {escape_markdown(outcome.note)}\n\n"
 
     def markdown(link: str | None, limit: int) -> str:
         reason = outcome.reason
@@ -83,13 +87,13 @@ def _content(results: Document | None, outcome: Outcome, folder: Folder) -> Cont
                 reason = error.for_shell
         return f"{preface}### Model comparison\n\n❌ **There is no report.** {_error_as_markdown(reason)}\n"
 
-    return Content(markdown, folder.page.read_bytes if results else None, outcome.request)
+    return CommentContent(markdown, folder.page.read_bytes if results else None, outcome.request)
 
 
 def _error_as_markdown(message: str) -> str:
     """Return an error's message as Markdown in which nothing acts, and a `command` is shown as code."""
     pieces = re.split(r"(?<![^ ])(`[\w .:=/-]+`)(?=[.,;]?(?: |$))", message)
-    return "".join(piece if index % 2 else as_text(piece) for index, piece in enumerate(pieces))
+    return "".join(piece if index % 2 else escape_markdown(piece) for index, piece in enumerate(pieces))
 
 
 def _gets_read_only_token(environment: Mapping[str, str]) -> bool:

@@ -14,15 +14,15 @@ from reportgen.testset import Attribute, Run, Sample
 
 MAX_ROWS, MAX_MISTAKES = 10_000, 1_000  # to look at first
 MIN_ROWS, MAX_UNIQUE = 20, 0.2
-UNEXPLAINED = 0.05  # what a copy may keep of its own variation
+MAX_UNEXPLAINED = 0.05  # what a copy may keep of its own variation
 # How well a measure must set apart a model's mistakes, or a class, as an AUC. A good feature can come near the second.
-LIKE_A_LOSS, LIKE_A_SCORE = 0.98, 0.998
+MIN_AUC_OF_LOSS, MIN_AUC_OF_SCORE = 0.98, 0.998
 # How nearly the slices must be bands of a score. Ranges get more slack, since entropy only roughly follows confidence.
-BANDS_OF_VALUES, BANDS_OF_RANGES = 0.97, 0.85
-OF_TRUTH, OF_MODELS = "the truth again", "the models’ own"
+MIN_VALUE_SIMILARITY, MIN_RANGE_SIMILARITY = 0.97, 0.85
+REPEATS_TRUTH, REPEATS_MODELS = "the truth again", "the models’ own"
 
 
-class Outcomes(Struct, frozen=True):
+class LeakageDetector(Struct, frozen=True):
     """The truth and the models' outputs, against which each column is checked for data leakage."""
 
     actual: Codes
@@ -34,11 +34,11 @@ class Outcomes(Struct, frozen=True):
     truths_repeat: bool  # sets of labels may not, and then the few that do say nothing of the rest
 
     @classmethod
-    def of(cls, task: Task, sample: Sample) -> "Outcomes":
+    def of(cls, task: Task, sample: Sample) -> "LeakageDetector":
         """Gather the truth and each model's first run, with a subsample of rows for the costly checks."""
-        runs, actual = [entrant.runs[0] for entrant in sample.entrants], sample.actual
+        runs, actual = [entrant.runs[0] for entrant in sample.models], sample.actual
         labels = [run.labels for run in runs if run.labels is not None]
-        wrong = [task.wrong(actual, predicted) for predicted in labels]
+        wrong = [task.is_wrong(actual, predicted) for predicted in labels]
         wrong.append(np.logical_or.reduce(wrong))
         subsample = _subsample(np.arange(len(actual)), MAX_ROWS)
         rows = np.union1d(subsample, _subsample(np.flatnonzero(wrong[-1]), MAX_MISTAKES))
@@ -59,27 +59,27 @@ class Outcomes(Struct, frozen=True):
     def leak_in(self, attribute: Attribute, slices: Codes) -> str | None:
         """Return what a column repeats, as the reason to skip it, or None. `slices` are its values' bins."""
         if self.truths_repeat and (self.determines([self.actual], slices) or self._recodes_many_classes(attribute)):
-            return OF_TRUTH
+            return REPEATS_TRUTH
         if self.truths_repeat and any(self.determines([self.actual, labels], slices) for labels in self.labels):
-            return OF_MODELS
-        if any(_unexplained_share([wrong], slices[self.rows]) <= UNEXPLAINED for wrong in self.wrong):
-            return OF_MODELS
+            return REPEATS_MODELS
+        if any(_unexplained_share([wrong], slices[self.rows]) <= MAX_UNEXPLAINED for wrong in self.wrong):
+            return REPEATS_MODELS
         is_ranged = False
         if attribute.numbers is not None and not attribute.is_date:
             numbers = attribute.numbers[attribute.codes[self.rows]]
             is_ranged = len(np.unique(numbers)) > len(np.unique(slices[self.rows]))
             if reason := self._leak_in_numbers(numbers, is_ranged):
                 return reason
-        min_similarity = BANDS_OF_RANGES if is_ranged else BANDS_OF_VALUES
+        min_similarity = MIN_RANGE_SIMILARITY if is_ranged else MIN_VALUE_SIMILARITY
         are_bands = any(
             _similarity_to_bands(slices[self.scored_rows], ranks) >= min_similarity for ranks in self.score_ranks
         )
-        return OF_MODELS if are_bands else None
+        return REPEATS_MODELS if are_bands else None
 
     def determines(self, causes: list[Codes], codes: Codes) -> bool:
         """Return whether rows that are alike in all the causes nearly always have the same code."""
         first = _unexplained_share([cause[self.rows] for cause in causes], codes[self.rows])
-        return not first > UNEXPLAINED and _unexplained_share(causes, codes) <= UNEXPLAINED
+        return not first > MAX_UNEXPLAINED and _unexplained_share(causes, codes) <= MAX_UNEXPLAINED
 
     def _recodes_many_classes(self, attribute: Attribute) -> bool:
         """Return whether a column of numbers is a code for the class, which binning into ranges would hide."""
@@ -94,11 +94,15 @@ class Outcomes(Struct, frozen=True):
         if not (is_ranged and (numbers[known] % 1).any()):
             return None
         ranks, rows = _ranks(numbers[known]), self.rows[known]
-        if any(_separation(ranks, wrong[known]) >= LIKE_A_LOSS for wrong in self.wrong):
-            return OF_MODELS
-        if _separation(ranks, self.actual[rows]) >= LIKE_A_SCORE:
-            return OF_TRUTH
-        return OF_MODELS if any(_separation(ranks, labels[rows]) >= LIKE_A_SCORE for labels in self.labels) else None
+        if any(_separation(ranks, wrong[known]) >= MIN_AUC_OF_LOSS for wrong in self.wrong):
+            return REPEATS_MODELS
+        if _separation(ranks, self.actual[rows]) >= MIN_AUC_OF_SCORE:
+            return REPEATS_TRUTH
+        return (
+            REPEATS_MODELS
+            if any(_separation(ranks, labels[rows]) >= MIN_AUC_OF_SCORE for labels in self.labels)
+            else None
+        )
 
 
 def _subsample(rows: Codes, limit: int) -> Codes:
@@ -114,7 +118,7 @@ def _scores(task: Task, run: Run) -> Iterator[Floats]:
     if (scores := task.shown_score(run)) is not None:
         yield scores
         if run.labels is not None and task.has_cut_offs:
-            yield task.sureness(scores, run.labels)
+            yield task.confidence(scores, run.labels)
 
 
 def _ranks(values: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by, within_groups
+from reportgen.arrays import Codes, Floats, Mask, code_group_pairs, rows_by_code, sums_by
 from reportgen.errors import InputError
 from reportgen.formatting import exact
 from reportgen.results.records import RARE, WITH_RARE
@@ -20,9 +20,9 @@ from reportgen.testset import Attribute, Sample, TestSet
 
 MIN_CASES = 5  # that a report may name, or give figures for
 MAX_UNBINNED = 12
-BINS = 5
-LEEWAY = 0.01  # the share of the cases by which an edge may move to be round
-WELL_FILLED = 0.8  # of the cases must lie in periods that can be named
+MAX_BINS = 5
+MAX_EDGE_SHIFT = 0.01  # the share of the cases by which an edge may move to be round
+MIN_NAMEABLE_SHARE = 0.8  # of the cases must lie in periods that can be named
 FIRST_MONDAY = 4  # in days from 1970
 
 MAX_SLICES = 200
@@ -37,7 +37,7 @@ class Bins(NamedTuple):
     names: list[str]
 
 
-def of_numbers(values: Floats, cases: Floats) -> Bins:
+def bin_numbers(values: Floats, cases: Floats) -> Bins:
     """Return a bin for each of a few numbers, or for many up to five quantile ranges with round edges.
 
     `values` are distinct and ascending, and `cases` says how many hold each.
@@ -46,7 +46,7 @@ def of_numbers(values: Floats, cases: Floats) -> Bins:
         return Bins(values[1:], [exact(value + 0) for value in values])
     below = np.append(0, np.cumsum(cases))  # each value
     total = below[-1]
-    bins, leeway = min(BINS, max(int(total) // (2 * MIN_CASES), 2)), max(MIN_CASES, LEEWAY * total)
+    bins, leeway = min(MAX_BINS, max(int(total) // (2 * MIN_CASES), 2)), max(MIN_CASES, MAX_EDGE_SHIFT * total)
     edges, firsts = list[float](), [0]
     for share in np.arange(1, bins) / bins:
         first = min(int(np.searchsorted(below, total * share)), len(values) - 1)
@@ -110,17 +110,17 @@ PERIODS = (
 )
 
 
-def of_dates(days: Floats, cases: Floats) -> Bins:
+def bin_dates(days: Floats, cases: Floats) -> Bins:
     """Return bins of the shortest calendar periods of which there are few enough, and which hold enough cases."""
     for period in PERIODS:
         starts, places = np.unique(period.starts(days), return_inverse=True)
         sizes = sums_by(places, cases, 0)
-        if len(starts) <= period.max_count and sizes[sizes >= MIN_CASES].sum() >= WELL_FILLED * sizes.sum():
+        if len(starts) <= period.max_count and sizes[sizes >= MIN_CASES].sum() >= MIN_NAMEABLE_SHARE * sizes.sum():
             break
     return Bins(starts[1:], [period.name(str(day)) for day in starts.astype(np.int64).astype("M8[D]")])
 
 
-class Subset(Struct, frozen=True):
+class SliceRows(Struct, frozen=True):
     """The rows of one slice, with the column and value that name it."""
 
     column: str
@@ -157,7 +157,7 @@ def _ungrouped_if_one_person(sample: Sample) -> Sample:
     return replace(sample, group=None, grouping=None) if is_one_person else sample
 
 
-def cut(test_set: TestSet, is_shown: bool = True) -> list[Subset]:
+def cut_into_slices(test_set: TestSet, is_shown: bool = True) -> list[SliceRows]:
     """Return the slices of every column of --by, with rare values pooled.
 
     A column is refused only for the rows that the report shows, and not for those of the gate's worst cases.
@@ -173,14 +173,14 @@ def cut(test_set: TestSet, is_shown: bool = True) -> list[Subset]:
     return slices
 
 
-def shown(parts: list[Subset]) -> list[Subset]:
+def shown_slices(parts: list[SliceRows]) -> list[SliceRows]:
     """Return the slices that a report may show."""
     return [part for part in parts if not part.is_withheld]
 
 
-def codes_by_column(parts: list[Subset], sample: int, rows: int) -> Iterator[tuple[list[Subset], Codes]]:
+def codes_by_column(parts: list[SliceRows], sample: int, rows: int) -> Iterator[tuple[list[SliceRows], Codes]]:
     """Yield each column's shown slices, and each row's index among them."""
-    for _, together in itertools.groupby(shown(parts), lambda part: part.column):
+    for _, together in itertools.groupby(shown_slices(parts), lambda part: part.column):
         slices, codes = list(together), np.zeros(rows, np.intp)
         for place, part in enumerate(slices):
             codes[part.rows[sample]] = place
@@ -204,25 +204,25 @@ def _check_column(column: str, cases: Floats, is_named: Mask, sample: Sample) ->
 
 def _with_rare_pooled(
     column: str, names: list[str], codes: list[Codes], is_named: Mask, samples: list[Sample]
-) -> list[Subset]:
+) -> list[SliceRows]:
     """Return a column's slices, with its rare values in one of their own or, if too few, within the smallest."""
     named = np.flatnonzero(is_named)
     places = np.where(is_named, np.cumsum(is_named) - 1, len(named))
     *rows, rare = map(
         list, zip(*(rows_by_code(places[sample_codes], len(named) + 1) for sample_codes in codes), strict=True)
     )
-    slices = [Subset(column, names[code], slice_rows) for code, slice_rows in zip(named, rows, strict=True)]
+    slices = [SliceRows(column, names[code], slice_rows) for code, slice_rows in zip(named, rows, strict=True)]
     if not any(map(len, rare)):
         return slices
     if _can_be_shown([is_named[sample_codes].astype(np.int8) for sample_codes in codes], 2, samples)[0]:
-        return [*slices, Subset(column, RARE, rare)]
+        return [*slices, SliceRows(column, RARE, rare)]
     if slices:  # left out, their results would be the totals minus the other slices
         place = min(range(len(slices)), key=lambda place: len(slices[place].rows[0]))
         together = [
             np.union1d(slice_rows, rare_rows) for slice_rows, rare_rows in zip(slices[place].rows, rare, strict=True)
         ]
-        slices[place] = Subset(column, slices[place].value + WITH_RARE, together)
-    return [*slices, Subset(column, WITHHELD, rare)] if all(map(len, rare)) else slices
+        slices[place] = SliceRows(column, slices[place].value + WITH_RARE, together)
+    return [*slices, SliceRows(column, WITHHELD, rare)] if all(map(len, rare)) else slices
 
 
 def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
@@ -231,13 +231,13 @@ def _can_be_shown(codes: list[Codes], size: int, samples: list[Sample]) -> Mask:
     for sample_codes, sample in zip(codes, samples, strict=True):
         is_enough &= sums_by(sample_codes, sample.count, size) >= MIN_CASES
         if sample.group is not None and _has_named_groups(sample):
-            is_enough &= groups_in(sample_codes, size, sample.group) >= MIN_GROUPS
+            is_enough &= count_groups(sample_codes, size, sample.group) >= MIN_GROUPS
     return is_enough
 
 
-def groups_in(codes: Codes, size: int, group: Codes) -> Floats:
+def count_groups(codes: Codes, size: int, group: Codes) -> Floats:
     """Count the distinct groups in each slice."""
-    return sums_by(within_groups(codes, size, group)[1], None, size)
+    return sums_by(code_group_pairs(codes, size, group)[1], None, size)
 
 
 def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:
@@ -246,7 +246,7 @@ def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[lis
     if numbers is None:
         return [value or EMPTY for value in attributes[0].values], [attribute.codes for attribute in attributes]
     values, cases = _value_counts(numbers, attributes, samples)
-    edges, names = (of_dates if attributes[0].is_date else of_numbers)(values, cases)
+    edges, names = (bin_dates if attributes[0].is_date else bin_numbers)(values, cases)
     slice_of = np.zeros(len(numbers), np.int16)
     for edge in edges:  # there are few, so this is faster than a search
         slice_of += numbers >= edge

@@ -11,19 +11,19 @@ from msgspec import Struct
 from reportgen.arrays import Codes, Floats, Mask, sums_by
 from reportgen.errors import InputError
 from reportgen.evaluation.evaluation import Evaluation
-from reportgen.evaluation.slices.leakage import Outcomes
-from reportgen.evaluation.slices.partition import MAX_SLICES, MIN_CASES, groups_in, slice_codes
-from reportgen.evaluation.slices.slice_rates import MIN_ROWS, place_of, rest_of, strata
-from reportgen.evaluation.slices.slice_tests import Contest, Outcome, Pair
+from reportgen.evaluation.slices.leakage import LeakageDetector
+from reportgen.evaluation.slices.partition import MAX_SLICES, MIN_CASES, count_groups, slice_codes
+from reportgen.evaluation.slices.slice_rates import MIN_SLICE_ROWS, class_strata, sample_index_of, sum_of_others
+from reportgen.evaluation.slices.slice_tests import Pair, SliceTester, SliceTestResult
 from reportgen.parallel import in_parallel
-from reportgen.results.base import Mistake
+from reportgen.results.base import MistakeKind
 from reportgen.results.records import SIGNIFICANCE, FoundSlice, Search
 from reportgen.statistics.differences import holm
-from reportgen.statistics.retraining import overlap
+from reportgen.statistics.retraining import fold_variance_inflation
 from reportgen.testset import Attribute, Sample
 
 MAX_FOUND, MIN_GROUPS = 8, 5
-STANDS_ALONE = 0.01  # the p-value that a slice must keep without the rows of stronger findings
+MAX_P_ALONE = 0.01  # the p-value that a slice must keep without the rows of stronger findings
 
 
 class _Column(Struct, frozen=True):
@@ -40,11 +40,11 @@ class _Test(Struct, frozen=True):
     """The result of one test in one slice, with the column and the tester that gave it."""
 
     column: _Column
-    tester: Contest
-    outcome: Outcome
+    tester: SliceTester
+    outcome: SliceTestResult
 
 
-def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> Search:
+def search_slices(evaluation: Evaluation, names: list[str], baseline: str | None) -> Search:
     """Search the columns for slices with significantly more mistakes than elsewhere, or than another model makes.
 
     `names` are the models that have labels, best first.
@@ -54,11 +54,11 @@ def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> 
             "--find-slices needs predicted labels, and raw scores give none. Give a cut-off with --threshold."
         )
     subject = next((name for name in names if name != baseline), names[0])
-    sample = trial.test_set.samples[place_of(subject, trial.test_set.samples)]
+    sample = evaluation.test_set.samples[sample_index_of(subject, evaluation.test_set.samples)]
     assert sample.searchable
     attributes, detector, size = (
         sample.searchable.columns,
-        Outcomes.of(trial.measurements.task, sample),
+        LeakageDetector.of(evaluation.measurements.task, sample),
         len(sample.actual),
     )
     named = [slice_codes([attribute], [sample])[1][0] for attribute in sample.attributes.values()]
@@ -72,13 +72,13 @@ def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> 
             skipped.setdefault(reason, []).append(name)
 
     paired = [name for name in names if any(run.name == name for run in sample.runs)]
-    testers = list(_testers(trial, sample, _pairs(subject, [] if sample.is_leave_one_out else paired, baseline)))
+    testers = list(_testers(evaluation, sample, _pairs(subject, [] if sample.is_leave_one_out else paired, baseline)))
 
     def tests_in(column: _Column) -> list[_Test]:
         return [
             _Test(column, tester, result)
             for tester in testers
-            for result in tester.outcomes(column.codes, column.is_candidate)
+            for result in tester.results(column.codes, column.is_candidate)
         ]
 
     tests = [
@@ -89,7 +89,7 @@ def search_slices(trial: Evaluation, names: list[str], baseline: str | None) -> 
 
 
 def _candidate_column(
-    name: str, attribute: Attribute, sample: Sample, detector: Outcomes, named: list[Codes]
+    name: str, attribute: Attribute, sample: Sample, detector: LeakageDetector, named: list[Codes]
 ) -> _Column | str:
     """Return the column as a candidate for the slice search, or the reason why it is not one.
 
@@ -99,9 +99,9 @@ def _candidate_column(
     cases = sums_by(codes, sample.count, len(values))
     if 2 * cases[cases < MIN_CASES].sum() > cases.sum():
         return "ids or free text"
-    is_candidate = np.minimum(cases, rest_of(cases)) >= MIN_ROWS
+    is_candidate = np.minimum(cases, sum_of_others(cases)) >= MIN_SLICE_ROWS
     if sample.group is not None:
-        is_candidate &= groups_in(codes, len(values), sample.group) >= MIN_GROUPS
+        is_candidate &= count_groups(codes, len(values), sample.group) >= MIN_GROUPS
     if not is_candidate.any():
         return "too few cases or values" if sample.group is None else "too few cases, groups or values"
     if reason := detector.leak_in(attribute, codes):
@@ -127,7 +127,7 @@ def _pairs(subject: str, names: list[str], baseline: str | None) -> list[Pair]:
     return [(subject, None), *((name, baseline) for name in names if name != baseline and baseline in names)]
 
 
-def _testers(evaluation: Evaluation, sample: Sample, pairs: list[Pair]) -> Iterator[Contest]:
+def _testers(evaluation: Evaluation, sample: Sample, pairs: list[Pair]) -> Iterator[SliceTester]:
     """Yield a tester for all mistakes and, between two classes, one each for false negatives and false positives.
 
     A model that stops finding a rare class makes few more mistakes in all.
@@ -137,22 +137,22 @@ def _testers(evaluation: Evaluation, sample: Sample, pairs: list[Pair]) -> Itera
         evaluation.measurements.models,
         evaluation.measurements.cross_validation,
     )
-    labels = {name: models[name].entrant.labels for pair in pairs for name in pair if name}
+    labels = {name: models[name].model_runs.labels for pair in pairs for name in pair if name}
     wrong = {name: [task.loss(sample.actual, predicted) for predicted in runs] for name, runs in labels.items()}
-    design, inflation = models[pairs[0][0]].truth.design, overlap(folds.folds) if folds else 1.0
-    yield Contest(task.mistake, slice(None), design, strata(task, sample.actual), wrong, pairs, inflation)
+    design, inflation = models[pairs[0][0]].truth.design, fold_variance_inflation(folds.folds) if folds else 1.0
+    yield SliceTester(task.mistake, slice(None), design, class_strata(task, sample.actual), wrong, pairs, inflation)
     if not task.has_positive_class:
         return
     is_positive = sample.actual == task.positive
     alarms = {name: [predicted == task.positive for predicted in runs] for name, runs in labels.items()}
-    kinds: dict[Mistake, tuple[Mask, Mapping[str, Sequence[Mask | Floats]]]] = {
+    kinds: dict[MistakeKind, tuple[Mask, Mapping[str, Sequence[Mask | Floats]]]] = {
         "misses": (is_positive, wrong),
         "false_alarms": (~is_positive, alarms),
     }
     for kind, (among, made) in kinds.items():
         if len(rows := np.flatnonzero(among)):
             made_on_rows = {name: [mistakes[rows] for mistakes in runs] for name, runs in made.items()}
-            yield Contest(kind, rows, design.take(rows), None, made_on_rows, pairs, inflation)
+            yield SliceTester(kind, rows, design.take(rows), None, made_on_rows, pairs, inflation)
 
 
 def _findings(tests: list[_Test], subject: str) -> Iterator[FoundSlice]:
@@ -189,5 +189,5 @@ def _stands_alone(test: _Test, rows: Mask, covered: Mask) -> bool:
     new_rows = rows & ~covered
     if not new_rows.any() or np.array_equal(new_rows, rows):
         return bool(new_rows.any())
-    again = test.tester.outcomes(new_rows.view(np.int8), np.array([False, True]), test.outcome.pair)
-    return any(outcome.p < STANDS_ALONE for outcome in again)
+    again = test.tester.results(new_rows.view(np.int8), np.array([False, True]), test.outcome.pair)
+    return any(outcome.p < MAX_P_ALONE for outcome in again)

@@ -6,12 +6,12 @@ The tests of disparities and the slice search are started from here too.
 import numpy as np
 from msgspec import Struct
 
-from reportgen.evaluation.comparisons import changes_from, clear_drops
+from reportgen.evaluation.comparisons import changes_from_baseline, clear_drops
 from reportgen.evaluation.evaluation import Evaluation
-from reportgen.evaluation.measurements import Measured, evaluate
-from reportgen.evaluation.slices.partition import Subset, shown
+from reportgen.evaluation.measurements import MeasuredModel, evaluate
+from reportgen.evaluation.slices.partition import SliceRows, shown_slices
 from reportgen.parallel import in_parallel
-from reportgen.results.base import cases
+from reportgen.results.base import as_count
 from reportgen.results.records import SIGNIFICANCE, Gap, Search, Slice, SliceModel
 from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.task import Task
@@ -29,29 +29,29 @@ class _SliceComparison(Struct, frozen=True):
     changes: dict[str, Difference]  # each model minus the baseline
 
 
-def judge_slices(trial: Evaluation, key: str, leader: str, baseline: str | None) -> list[Slice]:
+def compare_in_slices(evaluation: Evaluation, key: str, leader: str, baseline: str | None) -> list[Slice]:
     """Measure the models in each shown slice, and test them against the leader and the baseline.
 
     Each of the two kinds of test gets Holm's correction over all the slices.
     """
-    parts, samples = shown(trial.parts), trial.test_set.samples
-    task, metrics = trial.measurements.task, trial.measurements.metrics
-    has_counts = trial.measurements.cells.design.weight is None
+    parts, samples = shown_slices(evaluation.slices), evaluation.test_set.samples
+    task, metrics = evaluation.measurements.task, evaluation.measurements.metrics
+    has_counts = evaluation.measurements.cells.design.weight is None
 
-    def compare_in(part: Subset) -> _SliceComparison:
+    def compare_in(part: SliceRows) -> _SliceComparison:
         measurements = evaluate(task, samples, metrics, part, compared=key)
         judged = measurements.values(key)
         rivals = [name for name in judged if name != leader] if leader in judged else []
         positives = task.positive_count(measurements.class_totals) if has_counts else None
         return _SliceComparison(
             measurements.cells.design.rows,
-            None if positives is None else cases(positives),
+            None if positives is None else as_count(positives),
             [
                 SliceModel(name, model.estimates, _mistakes(model, task) if has_counts else None)
                 for name, model in measurements.models.items()
             ],
             {rival: measurements.difference(key, rival, leader) for rival in rivals},
-            changes_from(baseline, measurements, key),
+            changes_from_baseline(baseline, measurements, key),
         )
 
     comparisons = in_parallel(compare_in, parts, len(samples[0].actual), "Slices")
@@ -70,14 +70,14 @@ def judge_slices(trial: Evaluation, key: str, leader: str, baseline: str | None)
     return slices
 
 
-def _mistakes(model: Measured, task: Task) -> tuple[float, float] | None:
+def _mistakes(model: MeasuredModel, task: Task) -> tuple[float, float] | None:
     """Count the cases that a mean run misses and wrongly finds: of the positive class, or else of all the classes."""
-    if not model.answers:
+    if not model.predictions:
         return None
-    tables = [answers.one_vs_rest() for answers in model.answers]
+    tables = [answers.one_vs_rest() for answers in model.predictions]
     by_class = np.mean([(table.fn, table.fp) for table in tables], axis=0)
     missed, added = by_class.take(task.classes_of_interest, axis=1).sum(axis=1)
-    return cases(missed), cases(added)
+    return as_count(missed), as_count(added)
 
 
 class Subgroups(Struct, frozen=True):
@@ -87,17 +87,17 @@ class Subgroups(Struct, frozen=True):
     search: Search | None
 
 
-def study_subgroups(trial: Evaluation, models: list[str], baseline: str | None) -> Subgroups:
+def study_subgroups(evaluation: Evaluation, models: list[str], baseline: str | None) -> Subgroups:
     """Test the gaps between slices, and search for weak ones. `models` has those of most interest first."""
-    measurements, gaps, search = trial.measurements, [], None
-    names = [name for name in models if measurements.models[name].entrant.labels]
-    if trial.parts and measurements.task.has_positive_class:
+    measurements, gaps, search = evaluation.measurements, [], None
+    names = [name for name in models if measurements.models[name].model_runs.labels]
+    if evaluation.slices and measurements.task.has_positive_class:
         from reportgen.evaluation.slices.disparities import find_gaps
 
         chosen = sorted(names, key=lambda name: name != baseline)[:MAX_MODELS]
-        gaps = find_gaps(trial, [name for name in names if name in chosen])
-    if trial.test_set.samples[0].searchable:
+        gaps = find_gaps(evaluation, [name for name in names if name in chosen])
+    if evaluation.test_set.samples[0].searchable:
         from reportgen.evaluation.slices.search import search_slices
 
-        search = search_slices(trial, names, baseline)
+        search = search_slices(evaluation, names, baseline)
     return Subgroups(gaps, search)

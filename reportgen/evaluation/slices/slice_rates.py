@@ -12,24 +12,24 @@ from reportgen.statistics import intervals, retraining
 from reportgen.statistics.differences import t_test
 from reportgen.statistics.sampling_design import SamplingDesign, StandardError
 from reportgen.tasks.task import Task
-from reportgen.testset import Sample, pick
+from reportgen.testset import Sample, take_rows
 
-MIN_ROWS = 30  # of a slice that is called weak
+MIN_SLICE_ROWS = 30  # of a slice that is called weak
 MIN_IN_STRATUM, MAX_STRATA = 10, 1000
 
 
-def place_of(name: str, samples: list[Sample]) -> int:
+def sample_index_of(name: str, samples: list[Sample]) -> int:
     """Return the index of the sample that holds a model."""
     return next(index for index, sample in enumerate(samples) if any(run.name == name for run in sample.runs))
 
 
-def rest_of(sums: Floats) -> Floats:
+def sum_of_others(sums: Floats) -> Floats:
     """Return, for each slice along the first axis, the sum of the others, with rounding noise set to 0."""
     rest = sums.sum(axis=0) - sums
     return np.where(np.abs(rest) > 1e-12 * np.abs(sums).sum(axis=0), rest, 0.0)
 
 
-class Contrast(Struct, frozen=True):
+class SliceRates(Struct, frozen=True):
     """A rate inside each slice and outside it, with the effective sample size of each.
 
     Rows count at their effective number, as if a group's rows were all alike.
@@ -61,7 +61,7 @@ class Hits(Struct, frozen=True):
 
     def masses(self, design: SamplingDesign) -> Floats | None:
         """Return the weight that each of the rows adds to the rate, or None if each adds 1."""
-        mass = pick(design.mass, self.rows)
+        mass = take_rows(design.mass, self.rows)
         return mass if self.parts is None else self.parts if mass is None else self.parts * mass
 
     @property
@@ -73,20 +73,20 @@ class Hits(Struct, frozen=True):
         return 1.0 if self.parts is None else float(ratio((self.parts**3).sum(), (self.parts**2).sum(), 1))
 
 
-def contrast(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> Contrast:
+def rates_by_slice(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> SliceRates:
     """Compute each run's rate of hits inside and outside each of `size` slices. `codes` gives each row's slice."""
     totals, unit = sums_by(codes, design.mass, size), max(run.unit for run in runs)
-    hits = sums_in(codes, size, runs, design)
+    hits = hits_by_slice(codes, size, runs, design)
     if design.is_simple:
-        cases, sizes, other_sizes = totals, totals, rest_of(totals)
+        cases, sizes, other_sizes = totals, totals, sum_of_others(totals)
     else:
         cases, sizes = sums_by(codes, design.count, size), design.effective_sizes(codes, size)
-        other_sizes = np.where(rest_of(cases) > 0, design.effective_sizes_without(codes, size), 0)
-    inside, outside = ratio(hits, totals), ratio(rest_of(hits.T).T, rest_of(totals))
-    return Contrast(cases, totals, inside, outside, sizes / unit, other_sizes / unit)
+        other_sizes = np.where(sum_of_others(cases) > 0, design.effective_sizes_without(codes, size), 0)
+    inside, outside = ratio(hits, totals), ratio(sum_of_others(hits.T).T, sum_of_others(totals))
+    return SliceRates(cases, totals, inside, outside, sizes / unit, other_sizes / unit)
 
 
-def sums_in(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> Floats:
+def hits_by_slice(codes: Codes, size: int, runs: Sequence[Hits], design: SamplingDesign) -> Floats:
     """Return the total weight of each run's hits in each slice, as runs by slices."""
     return np.array([sums_by(codes[run.rows], run.masses(design), size) for run in runs])
 
@@ -100,7 +100,7 @@ def p_of_excess(rates: Floats, size: float, other_rates: Floats, other_size: flo
         return 1.0
     a, b = float(rates.mean()), float(other_rates.mean())
     error = math.sqrt(max(a * (1 - a), 0) / size + max(b * (1 - b), 0) / other_size)
-    return max(intervals.exceeds(a, size, b, other_size), p_over_runs(a - b, error, rates - other_rates))
+    return max(intervals.fisher_exact_p(a, size, b, other_size), p_over_runs(a - b, error, rates - other_rates))
 
 
 def p_over_runs(excess: float, error: float, *models: Floats) -> float:
@@ -108,20 +108,22 @@ def p_over_runs(excess: float, error: float, *models: Floats) -> float:
 
     It is 0 where they do not vary, which leaves it to the exact test.
     """
-    standard_error = retraining.over_runs(StandardError(error, math.inf), *(values.tolist() for values in models))
-    if not standard_error.of_training:
+    standard_error = retraining.with_training_variance(
+        StandardError(error, math.inf), *(values.tolist() for values in models)
+    )
+    if not standard_error.training_variance:
         return 0.0
     return t_test(excess, standard_error).p / 2 if excess > 0 else 1.0
 
 
-def strata(task: Task, actual: Codes) -> Codes:
+def class_strata(task: Task, actual: Codes) -> Codes:
     """Return each row's stratum, which is its class, numbered from 0.
 
     Rare classes, which say too little on their own, go with those that are like them.
     """
     sizes = np.bincount(actual)
     common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes >= MIN_IN_STRATUM), MAX_STRATA)]
-    places = np.minimum(task.rough_kinds(np.arange(len(sizes))), MAX_STRATA).astype(np.int16) + len(common)
+    places = np.minimum(task.coarse_strata(np.arange(len(sizes))), MAX_STRATA).astype(np.int16) + len(common)
     places[common] = np.arange(len(common))
     row_strata: Codes = places[actual]
     return row_strata
@@ -151,18 +153,18 @@ class ClassMix(Struct, frozen=True):
         A class that no other slice has is taken as it is.
         """
         sums = sums_by(self.cells[hits.rows], hits.masses(self.design), self.totals.size)
-        sums, rest = sums.reshape(self.totals.shape), rest_of(self.totals)
-        alike = np.where(rest > 0, self.totals * ratio(rest_of(sums), rest, 0), sums)
+        sums, rest = sums.reshape(self.totals.shape), sum_of_others(self.totals)
+        alike = np.where(rest > 0, self.totals * ratio(sum_of_others(sums), rest, 0), sums)
         return ratio(alike.sum(axis=1), self.totals.sum(axis=1), 0)
 
     @property
-    def dilution(self) -> Floats:
+    def design_effect(self) -> Floats:
         """For each slice, the factor by which reweighting the others to its class mix cuts their effective size."""
-        mix, rest = ratio(self.totals, self.totals.sum(axis=1, keepdims=True), 0), rest_of(self.totals)
+        mix, rest = ratio(self.totals, self.totals.sum(axis=1, keepdims=True), 0), sum_of_others(self.totals)
         times: Floats = np.maximum(rest.sum(axis=1) * ratio(mix**2, rest, 0).sum(axis=1), 1)
         return times
 
-    def in_place_of_the_rest(self, rates: Contrast, runs: Sequence[Hits]) -> Contrast:
+    def adjust(self, rates: SliceRates, runs: Sequence[Hits]) -> SliceRates:
         """Return the rates with those outside each slice reweighted to that slice's mix of classes."""
         outside = np.array([self.expected(run) for run in runs])
-        return replace(rates, outside=outside, other_sizes=rates.other_sizes / self.dilution)
+        return replace(rates, outside=outside, other_sizes=rates.other_sizes / self.design_effect)

@@ -8,19 +8,27 @@ import numpy as np
 from msgspec import Struct
 from scipy import special
 
-from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by, within_groups
+from reportgen.arrays import Codes, Floats, Mask, code_group_pairs, ratio, sums_by
 from reportgen.evaluation.slices.partition import MIN_CASES
-from reportgen.evaluation.slices.slice_rates import ClassMix, Contrast, Hits, contrast, p_over_runs, rest_of, sums_in
-from reportgen.results.base import Mistake
+from reportgen.evaluation.slices.slice_rates import (
+    ClassMix,
+    Hits,
+    SliceRates,
+    hits_by_slice,
+    p_over_runs,
+    rates_by_slice,
+    sum_of_others,
+)
+from reportgen.results.base import MistakeKind
 from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics import intervals
 from reportgen.statistics.sampling_design import SamplingDesign
-from reportgen.testset import pick
+from reportgen.testset import take_rows
 
 Pair = tuple[str, str | None]  # a model, and the one that it is held against; None for itself elsewhere
 
 
-class Outcome(Struct, frozen=True):
+class SliceTestResult(Struct, frozen=True):
     """The result of one test in one slice: the two error rates and the unadjusted p-value."""
 
     code: int
@@ -38,7 +46,7 @@ def _mean_over_runs(runs: Sequence[Mask | Floats]) -> Floats | Codes:
     return shares
 
 
-def _median_of_others(code: int, rates: Contrast) -> float:
+def _median_of_others(code: int, rates: SliceRates) -> float:
     """Return the weighted median rate of the other slices.
 
     Beside one that is very good, all the ordinary ones would seem to fail.
@@ -48,16 +56,16 @@ def _median_of_others(code: int, rates: Contrast) -> float:
     return float(np.quantile(shares, 0.5, weights=rates.totals[others], method="inverted_cdf"))
 
 
-class Contest(Struct, frozen=True, dict=True):
+class SliceTester(Struct, frozen=True, dict=True):
     """The tests of slices for one kind of mistake, on the rows where it can be made."""
 
-    kind: Mistake
+    kind: MistakeKind
     rows: Codes | slice
     design: SamplingDesign
     classes: Codes | None  # where there are several
     wrong: Mapping[str, Sequence[Mask | Floats]]  # each model's runs
     pairs: list[Pair]  # the first is a model against itself
-    overlap: float  # under cross-validation, how many times the variance of a difference grows
+    variance_inflation: float  # under cross-validation, how many times the variance of a difference grows
 
     @cached_property
     def _mistakes(self) -> dict[str, list[Hits]]:
@@ -74,56 +82,66 @@ class Contest(Struct, frozen=True, dict=True):
                 changes[model, rival] = rows, change[rows].astype(np.float64)
         return changes
 
-    def outcomes(self, slices: Codes, is_candidate: Mask, only: Pair | None = None) -> Iterator[Outcome]:
+    def results(self, slices: Codes, is_candidate: Mask, only: Pair | None = None) -> Iterator[SliceTestResult]:
         """Yield a result for each pair, or for `only` one, in each candidate slice that has enough cases."""
         codes, size = slices[self.rows], len(is_candidate)
-        rates = contrast(codes, size, self._mistakes[self.pairs[0][0]], self.design)
+        rates = rates_by_slice(codes, size, self._mistakes[self.pairs[0][0]], self.design)
         mix = None if self.classes is None else ClassMix.of(codes, size, self.classes, self.design)
-        tested = np.flatnonzero(is_candidate & (np.minimum(rates.cases, rest_of(rates.cases)) >= MIN_CASES)).tolist()
+        tested = np.flatnonzero(
+            is_candidate & (np.minimum(rates.cases, sum_of_others(rates.cases)) >= MIN_CASES)
+        ).tolist()
         for pair in [only] if only else self.pairs:
             if pair[1] is None:
                 yield from self._test_against_rest(rates, mix, tested)
             else:
                 yield from self._test_against_rival(pair, codes, rates.totals, mix, tested)
 
-    def _test_against_rest(self, rates: Contrast, mix: ClassMix | None, tested: list[int]) -> Iterator[Outcome]:
+    def _test_against_rest(
+        self, rates: SliceRates, mix: ClassMix | None, tested: list[int]
+    ) -> Iterator[SliceTestResult]:
         """Test whether the model makes more mistakes in each slice than elsewhere, by Fisher's test.
 
         It must fail against the rest as it is, the rest with the slice's mix of classes, and a typical slice.
         """
-        adjusted_for_mix = mix.in_place_of_the_rest(rates, self._mistakes[self.pairs[0][0]]) if mix else rates
+        adjusted_for_mix = mix.adjust(rates, self._mistakes[self.pairs[0][0]]) if mix else rates
         for code in tested:
             inside, outside = float(rates.inside[:, code].mean()), float(rates.outside[:, code].mean())
             p = max(rates.p_of_excess(code), adjusted_for_mix.p_of_excess(code) if mix else 0)
             if p < SIGNIFICANCE:
                 p = max(
                     p,
-                    intervals.exceeds(
+                    intervals.fisher_exact_p(
                         inside, rates.sizes[code], _median_of_others(code, rates), rates.other_sizes[code]
                     ),
                 )
-            yield Outcome(code, self.pairs[0], inside, outside, p, (inside - outside) * math.sqrt(rates.sizes[code]))
+            yield SliceTestResult(
+                code, self.pairs[0], inside, outside, p, (inside - outside) * math.sqrt(rates.sizes[code])
+            )
 
     def _test_against_rival(
         self, pair: Pair, codes: Codes, totals: Floats, mix: ClassMix | None, tested: list[int]
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[SliceTestResult]:
         """Test whether one model makes more mistakes than another in each slice, by McNemar's test.
 
         A model that is behind elsewhere too must be clearly further behind in the slice.
         """
         model_rates, rival_rates = (
-            ratio(sums_in(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
+            ratio(hits_by_slice(codes, len(totals), self._mistakes[name], self.design), totals) for name in pair if name
         )
         net, gross, squares = self._change_sums(pair, codes, len(totals))
-        elsewhere = mix.expected(Hits(*self._changes[pair])) if mix else ratio(rest_of(net), rest_of(totals), 0)
+        elsewhere = (
+            mix.expected(Hits(*self._changes[pair])) if mix else ratio(sum_of_others(net), sum_of_others(totals), 0)
+        )
         errors = np.sqrt(ratio(squares, totals**2, 0))
-        other_errors = np.sqrt(ratio(rest_of(squares), rest_of(totals) ** 2, 0) * (mix.dilution if mix else 1))
+        other_errors = np.sqrt(
+            ratio(sum_of_others(squares), sum_of_others(totals) ** 2, 0) * (mix.design_effect if mix else 1)
+        )
         for code in tested:
             drop, p, strength = net[code] / totals[code], 1.0, 0.0
             if drop > 0:
                 # Equal rows that would give the same sums; without weights, groups or runs, just the changed ones.
                 changed = gross[code] ** 2 / squares[code]
-                p = intervals.departs(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
+                p = intervals.binomial_test_p(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
                 p, strength = (
                     max(p, p_over_runs(drop, errors[code], model_rates[:, code], rival_rates[:, code])),
                     drop / errors[code],
@@ -131,8 +149,8 @@ class Contest(Struct, frozen=True, dict=True):
                 if elsewhere[code] > 0:
                     lead = (drop - elsewhere[code]) / math.hypot(errors[code], other_errors[code])
                     p = max(p, float(special.ndtr(-lead)))
-                p = 1.0 if net[code] < intervals.ROUNDING * gross[code] else p
-            yield Outcome(
+                p = 1.0 if net[code] < intervals.ROUNDING_TOLERANCE * gross[code] else p
+            yield SliceTestResult(
                 code, pair, float(model_rates[:, code].mean()), float(rival_rates[:, code].mean()), p, strength
             )
 
@@ -140,12 +158,12 @@ class Contest(Struct, frozen=True, dict=True):
         """Return each slice's sums of the changes, their sizes and their squares, over independent cases or groups."""
         rows, moves = self._changes[pair]
         count, weight, group = (
-            pick(column, rows) for column in (self.design.count, self.design.weight, self.design.group)
+            take_rows(column, rows) for column in (self.design.count, self.design.weight, self.design.group)
         )
         owners, moves = codes[rows], moves if weight is None else moves * weight
         if group is not None:
-            units, owners = within_groups(owners, size, group)
+            units, owners = code_group_pairs(owners, size, group)
             moves, count = sums_by(units, moves if count is None else moves * count, 0), None
-        terms = moves, np.abs(moves), moves**2 * self.overlap
+        terms = moves, np.abs(moves), moves**2 * self.variance_inflation
         net, gross, squares = (sums_by(owners, term if count is None else term * count, size) for term in terms)
         return net, gross, squares

@@ -9,20 +9,20 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.arrays import Floats, sums_by
-from reportgen.evaluation.comparison_spec import meets
-from reportgen.evaluation.measurements import Measured, Measurements
+from reportgen.evaluation.comparison_spec import meets_requirement
+from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.evaluation.thresholds.tuning import cut_for
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.operating_points.measures import NetBenefit
-from reportgen.results.base import cases, defined
+from reportgen.results.base import as_count, none_if_nan
 from reportgen.results.decision import QualifyingCutOff, Rule
 from reportgen.results.records import DecisionCurves, Line, Point
-from reportgen.testset import Run, cut_point
+from reportgen.testset import Run, threshold_on_scores
 
 RATES = ("recall", "precision", "false_positive_rate")
 CURVE_STEPS = 100
-HIGHEST_RISK = 0.99
+MAX_RISK = 0.99
 
 SIGNIFICANT_DIGITS = (2, 3, 4, 5)  # tried in turn, so that the cut-off is easy to type
 MAX_DECIMALS = 15
@@ -35,12 +35,12 @@ def points_of_labels(measurements: Measurements) -> list[Point]:
     """
     points = []
     for model in measurements.models.values():
-        known = [run.cut_offs for run in model.entrant.runs if run.cut_offs]
+        known = [run.cut_offs for run in model.model_runs.runs if run.cut_offs]
         thresholds = [cut_offs.threshold for cut_offs in known if cut_offs.threshold is not None]
         if len(thresholds) == len(model.runs):
             counts = [
                 (table.pos.tp, table.pos.fp, table.pos.fn, table.neg.tp)
-                for table in (a.confusion for a in model.answers)
+                for table in (a.confusion for a in model.predictions)
             ]
             rates = [model.estimates[key].value for key in RATES]
             points.append(
@@ -59,10 +59,10 @@ def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
     """Return each model's operating point at a metric's threshold, for where the labels stay as they were."""
     points = []
     for model in measurements.models.values():
-        cuts = [(run, cut) for run in model.entrant.runs if (cut := cut_for(metric, run))]
+        cuts = [(run, cut) for run in model.model_runs.runs if (cut := cut_for(metric, run))]
         if len(cuts) == len(model.runs):
             counts = np.mean([counts_at_cuts(model, run, np.array([cut])) for run, (cut, _) in cuts], axis=0)[:, 0]
-            rates = [defined(measurements.metrics[key].of(TwoByTwo(*counts))) for key in RATES]
+            rates = [none_if_nan(measurements.metrics[key].from_counts(TwoByTwo(*counts))) for key in RATES]
             thresholds = [cut_offs.threshold for _, (_, cut_offs) in cuts if cut_offs.threshold is not None]
             points.append(_point(model.name, thresholds, counts, rates, None))
     return points
@@ -70,12 +70,12 @@ def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
 
 def _point(name: str, thresholds: list[float], counts: Floats, rates: list[float | None], tuned: float | None) -> Point:
     low, high = (None if math.isinf(end) else end for end in (min(thresholds), max(thresholds)))
-    tp, fp, fn, tn = (cases(max(round(count, 9), 0)) for count in counts.tolist())
+    tp, fp, fn, tn = (as_count(max(round(count, 9), 0)) for count in counts.tolist())
     recall, precision, false_positive_rate = rates
     return Point(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
 
 
-def counts_at_cuts(model: Measured, run: Run, cuts: Floats) -> Floats:
+def counts_at_cuts(model: MeasuredModel, run: Run, cuts: Floats) -> Floats:
     """Return one run's TP, FP, FN and TN at each of some ascending thresholds."""
     assert run.scores is not None
     truth = model.truth
@@ -94,20 +94,24 @@ def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> De
     models = [
         model
         for model in measurements.models.values()
-        if all(run.scores is not None and run.is_probability for run in model.entrant.runs)
+        if all(run.scores is not None and run.is_probability for run in model.model_runs.runs)
     ]
     if not (named and models):
         return None
-    risks = np.union1d(np.linspace(0, min(2.5 * named[-1], HIGHEST_RISK), CURVE_STEPS + 1).round(12), named)
+    risks = np.union1d(np.linspace(0, min(2.5 * named[-1], MAX_RISK), CURVE_STEPS + 1).round(12), named)
     odds, totals = risks / (1 - risks), measurements.class_totals
 
     def line(tp: Floats | float, fp: Floats | float) -> Line:
         return Line(risks.tolist(), [float(f"{benefit:.5g}") for benefit in (tp - fp * odds) / totals.sum()])
 
-    def of_run(model: Measured, run: Run) -> Floats:
-        return counts_at_cuts(model, run, np.array([cut_point(risk, run.offset) for risk in risks.tolist()]))[:2]
+    def of_run(model: MeasuredModel, run: Run) -> Floats:
+        return counts_at_cuts(model, run, np.array([threshold_on_scores(risk, run.offset) for risk in risks.tolist()]))[
+            :2
+        ]
 
-    lines = {model.name: line(*np.mean([of_run(model, run) for run in model.entrant.runs], axis=0)) for model in models}
+    lines = {
+        model.name: line(*np.mean([of_run(model, run) for run in model.model_runs.runs], axis=0)) for model in models
+    }
     positive = measurements.task.positive
     return DecisionCurves(lines, line(totals[positive], totals[1 - positive]), named)
 
@@ -119,16 +123,16 @@ def qualifying_cut_off(
     goal = deciding if deciding.is_of_counts else measurements.metrics["f1"]
     keys = list(dict.fromkeys(["recall", "precision", *(rule.key for rule in rules)]))
     best: tuple[float, QualifyingCutOff] | None = None
-    for model in (measurements.models[name] for name in names if measurements.models[name].entrant.has_scores):
-        scores = np.unique(np.concatenate(model.entrant.scores))
+    for model in (measurements.models[name] for name in names if measurements.models[name].model_runs.has_scores):
+        scores = np.unique(np.concatenate(model.model_runs.scores))
         for digits in SIGNIFICANT_DIGITS:
             thresholds = _rounded(scores, digits)
             counts = _mean_counts(model, thresholds)
-            values = {key: measurements.metrics[key].of(counts) for key in [*keys, goal.key]}
+            values = {key: measurements.metrics[key].from_counts(counts) for key in [*keys, goal.key]}
             # Calling every case positive meets any rule on recall, and is no advice.
             is_usable = (counts.tp * counts.tn > counts.fp * counts.fn) & ~np.isnan(values[goal.key])
             for rule in rules:
-                is_usable &= meets(rule, values[rule.key])
+                is_usable &= meets_requirement(rule, values[rule.key])
             if is_usable.any():
                 place = int(np.argmax(np.where(is_usable, goal.sign * values[goal.key], -np.inf)))
                 merit = goal.sign * float(values[goal.key][place])
@@ -147,10 +151,12 @@ def _rounded(scores: Floats, digits: int) -> Floats:
     return rounded
 
 
-def _mean_counts(model: Measured, thresholds: Floats) -> TwoByTwo:
+def _mean_counts(model: MeasuredModel, thresholds: Floats) -> TwoByTwo:
     """Return the confusion counts at each threshold, as a mean over the model's runs."""
     by_run = [
-        counts_at_cuts(model, run, np.array([cut_point(threshold, run.offset) for threshold in thresholds.tolist()]))
-        for run in model.entrant.runs
+        counts_at_cuts(
+            model, run, np.array([threshold_on_scores(threshold, run.offset) for threshold in thresholds.tolist()])
+        )
+        for run in model.model_runs.runs
     ]
     return TwoByTwo(*np.mean(by_run, axis=0))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, option_with_value
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.formatting import percent, stated_percent
 from reportgen.metrics import catalogue
@@ -18,22 +18,22 @@ from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement, Tuni
 from reportgen.metrics.operating_points.measures import AtCutOff, NetBenefit, placed
 from reportgen.metrics.operating_points.targets import Levels
 from reportgen.metrics.operating_points.threshold_table import goals_at, shortest_between
-from reportgen.options import number
+from reportgen.options import parse_number
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks import task_to_measure
-from reportgen.testset import ModelRuns, Run, Sample, TestSet, cut_point
+from reportgen.testset import ModelRuns, Run, Sample, TestSet, threshold_on_scores
 
-AIMS: dict[str, type[targets.Aim]] = {
+TARGET_TYPES: dict[str, type[targets.Aim]] = {
     aim.holds: aim for aim in (targets.Recall, targets.Precision, targets.FalsePositiveRate)
 }
 # Balanced accuracy is half of Youden's J plus 1, so it peaks at the same cut-off.
 OPTIMA = {"f1": "f1", "youden": "balanced_accuracy", "cost": "cost"}
-GOALS = "recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost"
+GOAL_EXAMPLES = "recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost"
 
 Cut = tuple[float, CutOffs]  # on the scale of a run's scores, with what to remember of it
 
 
-class Goal(Struct, frozen=True):
+class TuningGoal(Struct, frozen=True):
     """What --tune-for asks of a threshold: a target for one rate, or the optimum of a metric."""
 
     written: str
@@ -41,36 +41,42 @@ class Goal(Struct, frozen=True):
     target: float | None = None  # without one, the best that there is
 
     @classmethod
-    def of(cls, question: ComparisonSpec) -> "Goal | None":
+    def of(cls, spec: ComparisonSpec) -> "TuningGoal | None":
         """Parse --tune-for, or return None without it. Refuse it without --tune-on, and the reverse."""
-        text = question.options.tune_for
+        text = spec.options.tune_for
         if text is None:
-            if question.has_validation:
-                raise InputError(f"--tune-on needs a goal. Give --tune-for one of {GOALS}.")
+            if spec.has_validation:
+                raise InputError(f"--tune-on needs a goal. Give --tune-for one of {GOAL_EXAMPLES}.")
             return None
-        if not question.has_validation:
-            raise InputError(f"--tune-for needs validation rows, as in {setting('--tune-on', 'model=valid.csv')}.")
+        if not spec.has_validation:
+            raise InputError(
+                f"--tune-for needs validation rows, as in {option_with_value('--tune-on', 'model=valid.csv')}."
+            )
         written = "".join(text.lower().split())
-        if written == "cost" and not question.options.cost:
-            raise InputError(f"--tune-for: cost needs the price of each error, as in {setting('--cost', 'fp=1,fn=5')}.")
+        if written == "cost" and not spec.options.cost:
+            raise InputError(
+                f"--tune-for: cost needs the price of each error, as in {option_with_value('--cost', 'fp=1,fn=5')}."
+            )
         return cls(written, OPTIMA[written]) if written in OPTIMA else cls._with_target(written)
 
     @classmethod
-    def _with_target(cls, written: str) -> "Goal":
+    def _with_target(cls, written: str) -> "TuningGoal":
         name, _, level = written.partition(":")
         try:
-            key, target = catalogue.key_for(name, ""), number(level)
+            key, target = catalogue.key_for(name, ""), parse_number(level)
         except ValueError:
             key, target = "", 0
-        if key not in AIMS:
-            raise InputError(f"--tune-for: '{written}' should look like {GOALS}.")
+        if key not in TARGET_TYPES:
+            raise InputError(f"--tune-for: '{written}' should look like {GOAL_EXAMPLES}.")
         if not 0 <= target <= 1 or target == (key == "false_positive_rate"):
             hint = f" For a percentage, write {level}%." if 1 < target <= 100 and "%" not in level else ""
             raise InputError(f"--tune-for: {name} runs from 0 to 1, and {level} is no goal for it.{hint}")
         return cls(written, key, target)
 
 
-def tune(goal: Goal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]) -> list[Cut]:
+def tune_threshold(
+    goal: TuningGoal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]
+) -> list[Cut]:
     """Choose a model's threshold on its validation rows, and return it on the scale of each of its runs.
 
     One threshold serves them all, since nothing says which validation run is which test run.
@@ -88,7 +94,7 @@ def tune(goal: Goal, model: ModelRuns, validation: Sample, positive: int, metric
     below = max(
         below, *(float(test_scores.max(where=test_scores < lowest, initial=-math.inf)) for test_scores in tested)
     )
-    tuning = Tuning(float(metrics[goal.key].of(levels.counts(taken))), design.rows // times)
+    tuning = Tuning(float(metrics[goal.key].from_counts(levels.counts(taken))), design.rows // times)
     threshold = shortest_between(below, lowest, offset)
     return [
         (
@@ -109,16 +115,16 @@ def _with_new_offset(scores: Floats, offset: float, new_offset: float) -> Floats
     return scores if offset == new_offset else (scores + (offset - new_offset)).round(15)
 
 
-def _levels_for(goal: Goal, levels: Levels, metrics: dict[str, Metric], name: str) -> int:
+def _levels_for(goal: TuningGoal, levels: Levels, metrics: dict[str, Metric], name: str) -> int:
     """Return how many of the highest distinct scores to call positive, and refuse a goal that is out of reach."""
     if not (levels.positives and levels.negatives):
         raise InputError(f"--tune-on: the validation rows of {name} hold only one class. Give rows of both.")
     if goal.target is None:
         return int(np.argmax(goals_at(levels.counts(), metrics)[goal.written]))
-    taken, _ = AIMS[goal.key](goal.target).reach(levels)
+    taken, _ = TARGET_TYPES[goal.key](goal.target).reach(levels)
     if not taken:
         metric = metrics[goal.key]
-        nearest = metric.sign * float(np.max(metric.sign * metric.of(levels.counts(slice(1, None)))))
+        nearest = metric.sign * float(np.max(metric.sign * metric.from_counts(levels.counts(slice(1, None)))))
         wanted = f"a {metric.name} of {stated_percent(goal.target)}"
         raise InputError(
             f"--tune-for: on its validation rows, {name} never reaches {wanted} while it flags a case. "
@@ -128,21 +134,21 @@ def _levels_for(goal: Goal, levels: Levels, metrics: dict[str, Metric], name: st
 
 
 def at_operating_point(
-    test_set: TestSet, question: ComparisonSpec, validation: Mapping[str, Sample], has_thresholds: bool
+    test_set: TestSet, spec: ComparisonSpec, validation: Mapping[str, Sample], has_thresholds: bool
 ) -> TestSet:
     """Return the test set with each metric's thresholds placed, and its labels made again where one applies.
 
     A cut-off that the user gave, or had tuned, is the one that will run. No metric then moves the labels.
     """
     task = task_to_measure(test_set)
-    metrics, goal = question.metrics(task), Goal.of(question)
-    deciding = None if has_thresholds or goal else metrics.get(question.metric or "")
+    metrics, goal = spec.metrics(task), TuningGoal.of(spec)
+    deciding = None if has_thresholds or goal else metrics.get(spec.metric or "")
 
     def cuts_of(sample: Sample) -> list[Cut | None]:
         cuts: list[Cut | None] = []
-        for model in sample.entrants:
+        for model in sample.models:
             if goal and model.name in validation:
-                cuts += tune(goal, model, validation[model.name], task.positive, metrics)
+                cuts += tune_threshold(goal, model, validation[model.name], task.positive, metrics)
             else:
                 cuts += [cut_for(deciding, run) if deciding else None for run in model.runs]
         return cuts
@@ -158,7 +164,7 @@ def cut_for(metric: Metric, run: Run) -> Cut | None:
     """
     known = run.cut_offs or CutOffs()
     if isinstance(metric.measure, NetBenefit) and run.scores is not None and run.is_probability:
-        return cut_point(metric.measure.risk, run.offset), replace(known, threshold=metric.measure.risk)
+        return threshold_on_scores(metric.measure.risk, run.offset), replace(known, threshold=metric.measure.risk)
     if not isinstance(metric.measure, AtCutOff) or run.scores is None:
         return None
     place = known.by_key[metric.key]
@@ -183,13 +189,13 @@ def _relabelled(sample: Sample, cuts_of: Callable[[Sample], list[Cut | None]], p
         ]
         return replace(target, runs=runs)
 
-    whole = sample.whole and replace(sample.whole, sample=with_labels(sample.whole.sample))
-    return replace(with_labels(sample), whole=whole)
+    whole = sample.all_rows and replace(sample.all_rows, sample=with_labels(sample.all_rows.sample))
+    return replace(with_labels(sample), all_rows=whole)
 
 
 def _in_order_of(sample: Sample, other: Sample) -> list[Run]:
     """Return the runs of `other`, grouped by model in the order of `sample`."""
-    return [run for model in sample.entrants for run in other.runs if run.name == model.name]
+    return [run for model in sample.models for run in other.runs if run.name == model.name]
 
 
 def _labels(scores: Floats, cut: float, positive: int) -> Codes:

@@ -8,31 +8,33 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from reportgen.evaluation.trends.periods import Line, Observation, Period
-from reportgen.results.overviews import Deviation, Point, Quantity, Series, Step, Way
+from reportgen.evaluation.trends.periods import MonitoredLine, Observation, Period
+from reportgen.results.overviews import Deviation, DeviationDirection, Quantity, Series, Step, TrendPoint
 from reportgen.statistics import monitoring
 from reportgen.statistics.intervals import Interval
-from reportgen.statistics.monitoring import Share
+from reportgen.statistics.monitoring import ObservedRate
 
-LEVEL = 0.005  # of false alarms in a period, for each family of tests
-DRIFT_LEVEL = 0.002
-STILL_DOWN = 0.02  # a fall lasts until it is no longer clear even by itself
+SHIFT_SIGNIFICANCE = 0.005  # of false alarms in a period, for each family of tests
+DRIFT_SIGNIFICANCE = 0.002
+LASTING_FALL_SIGNIFICANCE = 0.02  # a fall lasts until it is no longer clear even by itself
 MAX_DEVIATIONS_AT_A_POINT = 12
 
 
 class PeriodMonitor:
     """Tests each period in turn, and keeps the earlier ones that show what is usual."""
 
-    def __init__(self, is_alarm: Callable[[Deviation, Point], bool]) -> None:
+    def __init__(self, is_alarm: Callable[[Deviation, TrendPoint], bool]) -> None:
         """Start with no past. `is_alarm` says which deviations keep a model's period from counting as usual."""
         self._is_alarm = is_alarm
         self.deviations: list[Deviation] = []
-        self.usual_ranges: dict[Line, Interval] = {}
-        self._usual: dict[Line, list[tuple[int, Share]]] = defaultdict(list)
-        self._down: set[Line] = set()
-        self._changed_answers: dict[Line, list[tuple[int, Share]]] = defaultdict(list)  # in a row, without labels
+        self.usual_ranges: dict[MonitoredLine, Interval] = {}
+        self._usual: dict[MonitoredLine, list[tuple[int, ObservedRate]]] = defaultdict(list)
+        self._down: set[MonitoredLine] = set()
+        self._changed_answers: dict[MonitoredLine, list[tuple[int, ObservedRate]]] = defaultdict(
+            list
+        )  # in a row, without labels
 
-    def add(self, place: int, period: Period) -> None:
+    def add(self, index: int, period: Period) -> None:
         """Test the next period."""
         if period.point.changed:
             for memory in (self._usual, self._down, self._changed_answers, self.usual_ranges):
@@ -42,7 +44,7 @@ class PeriodMonitor:
             line: observed for line, observed in period.observations.items() if has_labels or not line[1].needs_labels
         }
         families = self._families(usable)
-        deviations = self._steps(place, usable, families)
+        deviations = self._steps(index, usable, families)
         falls = {(deviation.model, deviation.quantity) for deviation in deviations if deviation.way == "worse"}
         self._down = (self._down - usable.keys()) | falls
         alarms = [deviation for deviation in deviations if self._is_alarm(deviation, period.point)]
@@ -50,13 +52,15 @@ class PeriodMonitor:
         broken = {deviation.model for deviation in alarms}
         for line, observed in usable.items():
             if line[0] not in broken:
-                self._usual[line].append((place, observed.share))
-        self._accept_lasting_answers(place, usable, alarms)
+                self._usual[line].append((index, observed.share))
+        self._accept_lasting_answers(index, usable, alarms)
         overall = [line for line in families.get("overall", []) if line[0] not in broken]
-        drifts = (self._drift(place, line, usable[line], len(overall)) for line in overall)
+        drifts = (self._drift(index, line, usable[line], len(overall)) for line in overall)
         self.deviations += sorted([*deviations, *filter(None, drifts)], key=_severity_key)
 
-    def _steps(self, index: int, usable: dict[Line, Observation], families: dict[str, list[Line]]) -> list[Deviation]:
+    def _steps(
+        self, index: int, usable: dict[MonitoredLine, Observation], families: dict[str, list[MonitoredLine]]
+    ) -> list[Deviation]:
         """Return the lines that are clearly outside their usual range in this period."""
         deviations = [
             deviation
@@ -68,7 +72,9 @@ class PeriodMonitor:
             deviations, {line: usable[line] for line in families.get("overall", [])}
         )
 
-    def _vanished_classes(self, deviations: list[Deviation], overall: dict[Line, Observation]) -> list[Deviation]:
+    def _vanished_classes(
+        self, deviations: list[Deviation], overall: dict[MonitoredLine, Observation]
+    ) -> list[Deviation]:
         """Return a fall for each recall of 0 whose answer has clearly ceased. A rare class alone cannot show it."""
         deviating = {(deviation.model, deviation.quantity) for deviation in deviations}
         falls = []
@@ -82,7 +88,9 @@ class PeriodMonitor:
                 falls.append(replace(ceased, quantity=line[1], way="worse", usual=usual, cases=observed.cases))
         return falls
 
-    def _accept_lasting_answers(self, index: int, usable: dict[Line, Observation], alarms: list[Deviation]) -> None:
+    def _accept_lasting_answers(
+        self, index: int, usable: dict[MonitoredLine, Observation], alarms: list[Deviation]
+    ) -> None:
         """Take answers as usual once they have been changed for long, since the cases may have changed instead.
 
         Answers that have ceased, or are all alike, never are.
@@ -92,25 +100,25 @@ class PeriodMonitor:
         for line, observed in usable.items():
             if line[1].kind == "answers" and line[0] in changed:
                 self._changed_answers[line].append((index, observed.share))
-                if len(self._changed_answers[line]) == monitoring.MAX_REFERENCE:
+                if len(self._changed_answers[line]) == monitoring.MAX_REFERENCE_PERIODS:
                     self._usual[line] = self._changed_answers.pop(line)
             else:
                 self._changed_answers.pop(line, None)
 
-    def _test(self, line: Line, observed: Observation) -> monitoring.PeriodTest:
+    def _test(self, line: MonitoredLine, observed: Observation) -> monitoring.PeriodTest:
         """Test an observation against the line's most recent usual periods."""
-        earlier = self._usual[line][-monitoring.MAX_REFERENCE :]
-        return monitoring.against_usual(observed.share, [share for _, share in earlier])
+        earlier = self._usual[line][-monitoring.MAX_REFERENCE_PERIODS :]
+        return monitoring.compare_with_earlier(observed.share, [share for _, share in earlier])
 
-    def _families(self, lines: Iterable[Line]) -> dict[str, list[Line]]:
+    def _families(self, lines: Iterable[MonitoredLine]) -> dict[str, list[MonitoredLine]]:
         """Group the lines that have a past into the families that share a level."""
-        families: dict[str, list[Line]] = defaultdict(list)
+        families: dict[str, list[MonitoredLine]] = defaultdict(list)
         for line in lines:
             if self._usual[line]:
                 families[_family(line[1])].append(line)
         return families
 
-    def _deviation(self, index: int, line: Line, observed: Observation, tests: int) -> Deviation | None:
+    def _deviation(self, index: int, line: MonitoredLine, observed: Observation, tests: int) -> Deviation | None:
         """Return a deviation if the line is outside its usual range, with Bonferroni's correction for `tests`.
 
         It also records that range, for the charts.
@@ -119,10 +127,12 @@ class PeriodMonitor:
         test = self._test(line, observed)
         self.usual_ranges[line] = scale.value(test.usual_range[0]), scale.value(test.usual_range[1])
         is_lower, p = test.p_below < test.p_above, min(test.p_below, test.p_above)
-        way: Way = "worse" if is_lower == scale.higher_is_better else "better"
+        way: DeviationDirection = "worse" if is_lower == scale.higher_is_better else "better"
         if quantity.kind in ("answers", "mix"):
             way, p = "changed", 2 * p
-        if p * tests >= LEVEL and not (way == "worse" and line in self._down and p < STILL_DOWN):
+        if p * tests >= SHIFT_SIGNIFICANCE and not (
+            way == "worse" and line in self._down and p < LASTING_FALL_SIGNIFICANCE
+        ):
             return None
         assert observed.estimate.value is not None
         return Deviation(
@@ -136,11 +146,11 @@ class PeriodMonitor:
             observed.cases,
         )
 
-    def _drift(self, index: int, line: Line, observed: Observation, tests: int) -> Deviation | None:
+    def _drift(self, index: int, line: MonitoredLine, observed: Observation, tests: int) -> Deviation | None:
         """Return a deviation if the line has drifted significantly for the worse, and has not come back."""
-        earlier, scale = self._usual[line][-monitoring.MAX_FOR_DRIFT :], observed.scale
-        drift = monitoring.drift([share for _, share in earlier])
-        if not drift or drift.p * tests >= DRIFT_LEVEL or (drift.end < drift.start) != scale.higher_is_better:
+        earlier, scale = self._usual[line][-monitoring.MAX_DRIFT_PERIODS :], observed.scale
+        drift = monitoring.fit_drift([share for _, share in earlier])
+        if not drift or drift.p * tests >= DRIFT_SIGNIFICANCE or (drift.end < drift.start) != scale.higher_is_better:
             return None
         if abs(observed.share.value - drift.start) < abs(observed.share.value - drift.end):  # it has come back
             return None
@@ -177,7 +187,7 @@ def _severity_key(deviation: Deviation) -> tuple[bool, ...] | tuple[float, ...]:
     return *order, -abs(deviation.value - deviation.usual)
 
 
-def gravest_of_each_point(deviations: list[Deviation]) -> Iterator[Deviation]:
+def most_severe_per_point(deviations: list[Deviation]) -> Iterator[Deviation]:
     """Yield the deviations that are saved: the first few of each model at each point."""
     kept: dict[tuple[int, str], int] = {}
     for deviation in deviations:
@@ -186,7 +196,7 @@ def gravest_of_each_point(deviations: list[Deviation]) -> Iterator[Deviation]:
             yield deviation
 
 
-def as_step(deviation: Deviation, points: list[Point]) -> Step:
+def as_step(deviation: Deviation, points: list[TrendPoint]) -> Step:
     """Return a deviation in a metric as a step from its usual value."""
     estimate = points[deviation.place].estimate(deviation.model, deviation.quantity.name)
     low, high = (estimate and estimate.low) or 0, (estimate and estimate.high) or 0

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by
 from reportgen.errors import InputError
-from reportgen.evaluation.measurements import Measured, evaluate
+from reportgen.evaluation.measurements import MeasuredModel, evaluate
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.partition import FIRST_MONDAY, MIN_CASES
 from reportgen.evaluation.trends.periods import (
     UNANSWERED,
     ClassSizes,
-    Line,
+    MonitoredLine,
     Observation,
     Period,
     Scale,
-    of_metrics,
+    metric_observations,
     slice_metrics,
 )
 from reportgen.formatting import count
@@ -27,11 +27,11 @@ from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.metrics.operating_points.measures import placed
 from reportgen.parallel import in_parallel
-from reportgen.results.overviews import MAX_POINTS, Every, Point, Quantity
+from reportgen.results.overviews import MAX_POINTS, PeriodLength, Quantity, TrendPoint
 from reportgen.results.records import OTHER, SliceModel
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks.task import Task
-from reportgen.testset import Log, Sample, TestSet, pick
+from reportgen.testset import PredictionLog, Sample, TestSet, take_rows
 
 MAX_PERIODS_BY_SLICES = 20_000
 
@@ -44,7 +44,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
 
     test_set: TestSet
     task: Task
-    every: Every
+    every: PeriodLength
     metrics: dict[str, Metric]  # that each point holds
     watched: list[str]  # those of them that are tested
     baseline: str | None  # the model in use
@@ -76,10 +76,10 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         return [rows_by_code(of_day.astype(np.int16).take(log.day_codes), periods) for log, of_day in pairs]
 
     @cached_property
-    def _slices(self) -> list[tuple[list[partition.Subset], list[Codes]]]:
+    def _slices(self) -> list[tuple[list[partition.SliceRows], list[Codes]]]:
         """For each column of --by, its slices and in each log every row's place among them."""
         samples = [log.sample for log in self.test_set.logs]
-        parts = partition.cut(replace(self.test_set, samples=samples)) if samples[0].attributes else []
+        parts = partition.cut_into_slices(replace(self.test_set, samples=samples)) if samples[0].attributes else []
         if len(parts) * len(self._starts) > MAX_PERIODS_BY_SLICES:
             raise InputError(
                 f"--by: {count(len(parts))} slices in {count(len(self._starts) - 1)} periods are too many to follow. "
@@ -94,14 +94,14 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         periods = in_parallel(self._period, places, len(self.test_set.logs[0].day_codes) // len(places) * 8, "Periods")
         return list(_while_in_use(periods, self.baseline))
 
-    def labelled(self, place: int) -> TestSet | None:
+    def labelled_test_set(self, place: int) -> TestSet | None:
         """Return one period as a test set: its labelled cases, for the models that answered most of them."""
         samples = []
         for log, by_period in zip(self.test_set.logs, self._rows, strict=True):
             rows = by_period[place][log.sample.actual[by_period[place]] >= 0]
             answering = {name for name, lacks in _lacking(log, rows).items() if 2 * lacks.sum() < len(rows)}
-            for name in answering & log.lacking.keys():
-                rows = rows[~log.lacking[name][rows]]
+            for name in answering & log.missing.keys():
+                rows = rows[~log.missing[name][rows]]
             if answering and len(rows):
                 samples.append(_with_models(log.sample, answering).keep(rows))
         if not samples or len({_count_cases(sample, np.arange(len(sample.actual))) for sample in samples}) > 1:
@@ -114,7 +114,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
 
     def _period(self, place: int) -> Period:
         """Measure one period: every model's metrics, its slices, and the shares of its answers."""
-        observations: dict[Line, Observation] = {}
+        observations: dict[MonitoredLine, Observation] = {}
         models, labelled, unlabelled = [], 0, 0
         for index, (log, by_period) in enumerate(zip(self.test_set.logs, self._rows, strict=True)):
             if not len(rows := by_period[place]):
@@ -129,16 +129,16 @@ class PeriodicLog(Struct, frozen=True, dict=True):
                     models.append(SliceModel(name, model.estimates))
                     observations |= self._observe_labels(model) | dict(self._observe_slices(index, name, used))
         tag = _iso(int(self._starts[place]))
-        return Period(Point(tag, tag, labelled, models, unlabelled=unlabelled), observations)
+        return Period(TrendPoint(tag, tag, labelled, models, unlabelled=unlabelled), observations)
 
-    def _measured(self, sample: Sample, name: str, rows: Codes, metrics: dict[str, Metric]) -> Measured:
+    def _measured(self, sample: Sample, name: str, rows: Codes, metrics: dict[str, Metric]) -> MeasuredModel:
         """Measure one model on these rows, with any thresholds placed on them."""
         taken = _with_models(sample, {name}).take(rows)
         if any(map(has_parameter, metrics)):
             taken = placed(taken, self.task.positive, metrics.values())
         return evaluate(self.task, [taken], metrics, in_depth=False).models[name]
 
-    def _observe_labels(self, model: Measured) -> dict[Line, Observation]:
+    def _observe_labels(self, model: MeasuredModel) -> dict[MonitoredLine, Observation]:
         """Return the observations that need true labels: the metrics, the per-class rates and the class mix."""
         task, cells = self.task, model.truth.cells
         sizes = ClassSizes(
@@ -149,11 +149,14 @@ class PeriodicLog(Struct, frozen=True, dict=True):
             cells.design.weight is not None,
         )
         observed = dict(
-            of_metrics(task, model.estimates, {key: self.metrics[key] for key in self.watched}, sizes.cases)
+            metric_observations(task, model.estimates, {key: self.metrics[key] for key in self.watched}, sizes.cases)
         )
-        if model.answers and task.class_rate_keys:
-            tables, metrics = [answers.one_vs_rest() for answers in model.answers], task.class_metrics()
-            means = {key: np.mean([metrics[key].of(table) for table in tables], axis=0) for key in task.class_rate_keys}
+        if model.predictions and task.class_rate_keys:
+            tables, metrics = [answers.one_vs_rest() for answers in model.predictions], task.class_metrics()
+            means = {
+                key: np.mean([metrics[key].from_counts(table) for table in tables], axis=0)
+                for key in task.class_rate_keys
+            }
             per_class = {
                 key: [None if np.isnan(rate) else rate for rate in rates.tolist()] for key, rates in means.items()
             }
@@ -161,7 +164,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         of_model = {(model.name, quantity): observation for quantity, observation in observed.items()}
         return of_model | {("", quantity): observation for quantity, observation in sizes.mix(task)}
 
-    def _observe_slices(self, index: int, name: str, rows: Codes) -> Iterator[tuple[Line, Observation]]:
+    def _observe_slices(self, index: int, name: str, rows: Codes) -> Iterator[tuple[MonitoredLine, Observation]]:
         """Yield a model's monitored metrics in each slice that has enough of these rows."""
         sample = self.test_set.logs[index].sample
         keys = self.watched if any(run.labels is not None for run in sample.runs) else ["auc"]
@@ -171,10 +174,14 @@ class PeriodicLog(Struct, frozen=True, dict=True):
                 if _count_cases(sample, rows[inside]) >= MIN_CASES:
                     model = self._measured(sample, name, rows[inside], metrics)
                     cases = model.truth.cells.class_totals.tolist() if sample.weight is None else None
-                    observed = of_metrics(self.task, model.estimates, metrics, cases, (part.column, part.value))
+                    observed = metric_observations(
+                        self.task, model.estimates, metrics, cases, (part.column, part.value)
+                    )
                     yield from (((name, quantity), observation) for quantity, observation in observed)
 
-    def _observe_answers(self, log: Log, name: str, rows: Codes, lacks: Mask) -> dict[Line, Observation]:
+    def _observe_answers(
+        self, log: PredictionLog, name: str, rows: Codes, lacks: Mask
+    ) -> dict[MonitoredLine, Observation]:
         """Return the share of the cases that get no answer, and of the rest the share that get each one."""
         task, sample = self.task, log.sample
         answered, everything = rows[~lacks], _count_cases(sample, rows)
@@ -218,10 +225,10 @@ def _totals_by_answer(task: Task, labels: Codes, mass: Floats | None) -> Floats:
     return sums_by(np.minimum(codes, classes), None if mass is None else mass[rows], classes + 1)
 
 
-def _lacking(log: Log, rows: Codes) -> dict[str, Mask]:
+def _lacking(log: PredictionLog, rows: Codes) -> dict[str, Mask]:
     """Return, for each model, which of these rows it has no answer for."""
     names = dict.fromkeys(run.name for run in log.sample.runs)
-    return {name: log.lacking[name][rows] if name in log.lacking else np.zeros(len(rows), bool) for name in names}
+    return {name: log.missing[name][rows] if name in log.missing else np.zeros(len(rows), bool) for name in names}
 
 
 def _with_models(sample: Sample, names: set[str]) -> Sample:
@@ -229,7 +236,9 @@ def _with_models(sample: Sample, names: set[str]) -> Sample:
 
 
 def _design(sample: Sample, rows: Codes) -> SamplingDesign:
-    return SamplingDesign.of(len(rows), pick(sample.count, rows), pick(sample.weight, rows), pick(sample.group, rows))
+    return SamplingDesign.from_columns(
+        len(rows), take_rows(sample.count, rows), take_rows(sample.weight, rows), take_rows(sample.group, rows)
+    )
 
 
 def _count_cases(sample: Sample, rows: Codes) -> int:

@@ -8,17 +8,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.metrics.catalogue import Metric
-from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Point, Quantity
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Quantity, TrendPoint
 from reportgen.results.records import Estimate, Results
 from reportgen.statistics import monitoring
-from reportgen.statistics.intervals import Interval, wilson
-from reportgen.statistics.monitoring import Share
+from reportgen.statistics.intervals import Interval, wilson_interval
+from reportgen.statistics.monitoring import ObservedRate
 from reportgen.tasks import metrics_of, task_of
 from reportgen.tasks.task import Task
 
 MAX_LABEL_SHORTFALL = 0.1
 UNANSWERED = Quantity("unanswered")
-Line = tuple[str, Quantity]  # a model, which is empty for the mix of classes, and what is watched of it
+MonitoredLine = tuple[str, Quantity]  # a model, which is empty for the mix of classes, and what is watched of it
 
 
 class Scale(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Observation(Struct, frozen=True):
     """One quantity in one period."""
 
     estimate: Estimate
-    share: Share
+    share: ObservedRate
     scale: Scale = Scale()
     cases: float | None = None  # that it is a share of
 
@@ -58,7 +58,9 @@ class Observation(Struct, frozen=True):
         """Return the observation of a proportion, with Wilson's interval for an effective sample size."""
         value, size = min(max(float(value), 0.0), 1.0), float(size)
         return cls(
-            Estimate(value, *wilson(value, size)), Share(value, size), cases=None if cases is None else float(cases)
+            Estimate(value, *wilson_interval(value, size)),
+            ObservedRate(value, size),
+            cases=None if cases is None else float(cases),
         )
 
     @classmethod
@@ -69,7 +71,7 @@ class Observation(Struct, frozen=True):
         scale = Scale(metric.range, metric.higher_is_better)
         return cls(
             estimate,
-            Share.from_interval(*map(scale.share, (estimate.value, estimate.low, estimate.high))),
+            ObservedRate.from_interval(*map(scale.share, (estimate.value, estimate.low, estimate.high))),
             scale,
             cases,
         )
@@ -78,8 +80,8 @@ class Observation(Struct, frozen=True):
 class Period(Struct, frozen=True):
     """One point of a trend, with all that was observed in it."""
 
-    point: Point
-    observations: dict[Line, Observation]
+    point: TrendPoint
+    observations: dict[MonitoredLine, Observation]
 
 
 def watched_keys(task: Task, chosen: str | None) -> list[str]:
@@ -99,7 +101,7 @@ def slice_metrics(watched: dict[str, Metric]) -> dict[str, Metric]:
     return {key: metric for key, metric in watched.items() if metric.is_of_labels} or watched
 
 
-def of_metrics(
+def metric_observations(
     task: Task,
     estimates: Mapping[str, Estimate],
     metrics: Mapping[str, Metric],
@@ -151,21 +153,23 @@ class ClassSizes(Struct, frozen=True):
         return None if self.is_weighted else cases
 
 
-def period_of(report: Results, point: Point, watched: list[str], has_like_answers: bool) -> Period:
+def period_of(report: Results, point: TrendPoint, watched: list[str], has_like_answers: bool) -> Period:
     """Return a saved report as a period. Without `has_like_answers`, only its metrics of scores can be compared."""
     task, metrics = task_of(report), metrics_of(report)
     metrics = {
         key: metrics[key] for key in watched if key in metrics and (has_like_answers or not metrics[key].is_of_labels)
     }
     sizes = _class_sizes(report)
-    observations: dict[Line, Observation] = {("", quantity): observation for quantity, observation in sizes.mix(task)}
+    observations: dict[MonitoredLine, Observation] = {
+        ("", quantity): observation for quantity, observation in sizes.mix(task)
+    }
     for model in report.models:
-        observed = dict(of_metrics(task, model.metrics, metrics, sizes.cases))
+        observed = dict(metric_observations(task, model.metrics, metrics, sizes.cases))
         if has_like_answers and model.per_class.keys() >= {"recall", "specificity"}:
             observed |= sizes.rates(task, model.per_class)
         for part in report.slices:
             estimates = next(inside.metrics for inside in part.models if inside.name == model.name)
-            observed |= of_metrics(task, estimates, slice_metrics(metrics), None, (part.column, part.value))
+            observed |= metric_observations(task, estimates, slice_metrics(metrics), None, (part.column, part.value))
         observations |= {(model.name, quantity): observation for quantity, observation in observed.items()}
     return Period(point, observations)
 
@@ -177,13 +181,16 @@ def _class_sizes(report: Results) -> ClassSizes:
     return ClassSizes(report.class_totals, by_class, total, size, report.weighted)
 
 
-def marked_provisional(periods: list[Period]) -> list[Period]:
+def mark_provisional(periods: list[Period]) -> list[Period]:
     """Mark the periods whose share of labelled cases is far below that of the earlier ones."""
     marked, shares = [], list[float]()
     for period in periods:
         point = period.point
         share = point.rows / (point.cases or 1)
-        is_short = bool(shares) and share < statistics.median(shares[-monitoring.MAX_REFERENCE :]) - MAX_LABEL_SHORTFALL
+        is_short = (
+            bool(shares)
+            and share < statistics.median(shares[-monitoring.MAX_REFERENCE_PERIODS :]) - MAX_LABEL_SHORTFALL
+        )
         marked.append(replace(period, point=replace(point, provisional=bool(point.rows) and is_short)))
         shares += [share] if point.rows and not is_short else []
     return marked

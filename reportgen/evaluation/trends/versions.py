@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.results.overviews import Point, Step
+from reportgen.results.overviews import Step, TrendPoint
 from reportgen.results.records import Model, Results, SliceModel
 from reportgen.statistics import across_reports
 from reportgen.statistics.differences import holm
@@ -32,14 +32,14 @@ class _Reading(Struct, frozen=True):
     place: int
     value: float
     interval: Interval
-    freedom: float
+    dof: float
     can_be_tested: bool  # not under leave-one-out
 
 
 Lines = dict[tuple[str, str, int], list[_Reading]]  # by model, metric, and the number of breaks before
 
 
-def changes_between_reports(reports: list[Results], points: list[Point], keys: list[str]) -> Changes:
+def changes_between_reports(reports: list[Results], points: list[TrendPoint], keys: list[str]) -> Changes:
     """Test the changes from the reports' intervals alone. The first of `keys` is the deciding metric."""
     lines = _lines(reports, points)
     steps = [
@@ -56,7 +56,7 @@ def changes_between_reports(reports: list[Results], points: list[Point], keys: l
     return _adjusted_changes(steps, drifts, across, keys)
 
 
-def paired_changes(measurements: "Measurements", points: list[Point], name: str, keys: list[str]) -> Changes:
+def paired_changes(measurements: "Measurements", points: list[TrendPoint], name: str, keys: list[str]) -> Changes:
     """Test the changes case by case. The measured models are the versions of the one called `name`, oldest first."""
     versions = list(measurements.models)
 
@@ -74,7 +74,7 @@ def paired_changes(measurements: "Measurements", points: list[Point], name: str,
     return _adjusted_changes(steps, drifts, [], keys)
 
 
-def _lines(reports: list[Results], points: list[Point]) -> Lines:
+def _lines(reports: list[Results], points: list[TrendPoint]) -> Lines:
     """Return the readings of each model and metric between breaks.
 
     A line passes over the points that lack its model or its metric.
@@ -108,9 +108,9 @@ def _readings(report: Results, model: Model, kept: SliceModel, place: int) -> It
             )
 
 
-def _step(points: list[Point], name: str, key: str, old: _Reading, new: _Reading) -> Step:
+def _step(points: list[TrendPoint], name: str, key: str, old: _Reading, new: _Reading) -> Step:
     """Test the change between two readings from their intervals, with no adjustment yet."""
-    change = across_reports.step(new.value, new.interval, old.value, old.interval, (new.freedom, old.freedom))
+    change = across_reports.unpaired_change(new.value, new.interval, old.value, old.interval, (new.dof, old.dof))
     assert change.interval
     (low, high), tag = change.interval, points[new.place].tag
     p = change.p if old.can_be_tested and new.can_be_tested else 1.0

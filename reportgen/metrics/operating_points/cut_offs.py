@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from reportgen.arrays import Codes, Floats, sums_by
-from reportgen.metrics.confusion_counts import Confusion, Counts
+from reportgen.metrics.confusion_counts import ClassCounts, Confusion
 from reportgen.statistics.evidence import Undefined
 
 
@@ -38,7 +38,7 @@ class Placement(Struct, frozen=True):
         def counts(mark: Mark) -> Confusion:
             flagged = sums_by(actual, mark.flags(scores) * (1 if mass is None else mass), 2)
             right = np.where(is_positive, flagged, totals - flagged)
-            return Confusion(Counts(right, (totals - right)[::-1], totals - right), positive)
+            return Confusion(ClassCounts(right, (totals - right)[::-1], totals - right), positive)
 
         return counts(self.nearby[0]), counts(self.nearby[1]), self.errors
 

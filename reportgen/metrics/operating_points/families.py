@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from reportgen.errors import InputError
-from reportgen.formatting import Style, count, exact, listing, stated_percent
+from reportgen.formatting import NumberStyle, count, exact, listing, stated_percent
 from reportgen.metrics import catalogue
 from reportgen.metrics.catalogue import BINARY, Metric
 from reportgen.metrics.operating_points import targets
 from reportgen.metrics.operating_points.measures import AtCutOff, AtPrevalence, NetBenefit
-from reportgen.options import number
+from reportgen.options import parse_number
 
 SMALLEST_SHARE, MAX_CASES = 1e-9, 1e15
 LONGEST_PARAMETER = 24
@@ -110,7 +110,7 @@ def _net_benefit(key: str, risk: float) -> Metric:
         measure,
         tasks=BINARY,
         range=(-measure.odds, 1),
-        style=Style(percent=False, digits=4),
+        style=NumberStyle(percent=False, digits=4),
         needs_each_class=False,
     )
 
@@ -175,7 +175,7 @@ def _known_as(name: str) -> str:
 
 def share(written: str) -> float:
     """At 0 or 1 a figure would rest on the one most extreme case, and no interval holds."""
-    value = number(written)
+    value = parse_number(written)
     if not SMALLEST_SHARE <= value <= 1 - SMALLEST_SHARE:
         hint = f". For a percentage, write {written}%" if 1 <= value < 100 and "%" not in written else ""
         raise ValueError(f"the parameter must lie above 0 and below 1{hint}")
@@ -183,7 +183,7 @@ def share(written: str) -> float:
 
 
 def _cases(written: str) -> float:
-    value = number(written)
+    value = parse_number(written)
     if "%" in written or not (value.is_integer() and 1 <= value <= MAX_CASES):
         raise ValueError("the parameter must be a whole number of cases, from 1 up")
     return value

@@ -13,21 +13,21 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Floats, Mask, RowValues, dot, ratio
 from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES, Metric
-from reportgen.metrics.measures import NO_PROBABILITIES, OfLabels
+from reportgen.metrics.measures import NO_PROBABILITIES, CountMeasure
 from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement
 from reportgen.metrics.operating_points.targets import Aim, Levels
 from reportgen.parallel import in_parallel
-from reportgen.statistics.evidence import Evidence, Odds, PseudoCounts, Undefined
-from reportgen.statistics.intervals import odds_interval
+from reportgen.statistics.evidence import Evidence, PredictiveValue, PseudoCounts, Undefined
+from reportgen.statistics.intervals import predictive_value_interval
 from reportgen.statistics.sampling_design import SamplingDesign
-from reportgen.testset import Run, Sample, cut_point
+from reportgen.testset import Run, Sample, threshold_on_scores
 
 if TYPE_CHECKING:
-    from reportgen.metrics.confusion_counts import Tally
+    from reportgen.metrics.confusion_counts import ConfusionCounts
     from reportgen.metrics.contingency_table import Predictions
     from reportgen.metrics.operating_points.cut_offs import Placement
     from reportgen.metrics.operating_points.targets import Aim
-    from reportgen.metrics.summary import Summary
+    from reportgen.metrics.summary import RunSummary
 
 
 FEW_MISTAKES = 10  # with fewer at a cut-off, their own pulls understate how far it could move
@@ -71,9 +71,9 @@ class AtCutOff(Struct, frozen=True):
     key: str
     aim: "Aim"
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        assert summary.model.cut_offs, "cut-offs are placed before any is measured"
-        place = summary.model.cut_offs.by_key[self.key]
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        assert summary.run.cut_offs, "cut-offs are placed before any is measured"
+        place = summary.run.cut_offs.by_key[self.key]
         if isinstance(place, Undefined):
             return place
         design, scores, cells = summary.truth.design, summary.scores, summary.truth.cells
@@ -89,7 +89,7 @@ class AtCutOff(Struct, frozen=True):
             own = Ratio.of(*self.aim.read(y, flags), design).residuals()
             if is_whole:
                 own += place.slope * Ratio.of(*self.aim.held(y, flags), design).residuals()
-            return design.weighted(own)
+            return design.weighted_influence(own)
 
         unseen = PseudoCounts(*((share / (size + 1),) for share in (1 - rate.value, -rate.value)))
         return Evidence(
@@ -98,9 +98,9 @@ class AtCutOff(Struct, frozen=True):
             pulls,
             min(size, design.effective_size),
             pseudo_counts=(lambda: unseen) if size < FEW_CASES or not is_whole else None,
-            most_cases=None if design.weight is None else size,
+            max_cases=None if design.weight is None else size,
             scale="wilson",
-            drift=unpulled * self._drift(place, y, scores, design) if unpulled else 0.0,
+            threshold_error=unpulled * self._drift(place, y, scores, design) if unpulled else 0.0,
         )
 
     def _drift(self, place: "Placement", y: Floats, scores: Floats, design: SamplingDesign) -> float:
@@ -119,13 +119,13 @@ class NetBenefit(Struct, frozen=True):
     def odds(self) -> float:
         return self.risk / (1 - self.risk)
 
-    def __call__(self, summary: "Summary") -> Evidence | Undefined:
-        model, truth = summary.model, summary.truth
+    def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
+        model, truth = summary.run, summary.truth
         if model.scores is None:
             return Undefined(model.no_scores_reason)
         if not model.is_probability:
             return Undefined(NO_PROBABILITIES)
-        scores, cut, cells = model.scores, cut_point(self.risk, model.offset), truth.cells
+        scores, cut, cells = model.scores, threshold_on_scores(self.risk, model.offset), truth.cells
         gains = np.where(np.arange(2) == cells.positive, 1, -self.odds)
         evidence = summary.mean(lambda rows: gains[truth.actual[rows]] * (scores[rows] >= cut))
         moves = tuple((gains * cells.class_weights / truth.design.total).tolist())
@@ -135,7 +135,7 @@ class NetBenefit(Struct, frozen=True):
         )
 
 
-class AtPrevalence(Struct, OfLabels, frozen=True):
+class AtPrevalence(Struct, CountMeasure, frozen=True):
     """How often one of the two answers would be right, if the classes were mixed otherwise."""
 
     prevalence: float
@@ -146,8 +146,8 @@ class AtPrevalence(Struct, OfLabels, frozen=True):
     def _prior(self) -> float:
         return self.prevalence if self.of_positives else 1 - self.prevalence
 
-    def of(self, tally: "Tally") -> Floats:
-        own, other = (tally.pos, tally.neg) if self.of_positives else (tally.neg, tally.pos)
+    def from_counts(self, confusion: "ConfusionCounts") -> Floats:
+        own, other = (confusion.pos, confusion.neg) if self.of_positives else (confusion.neg, confusion.pos)
         right, wrong = self._prior * ratio(own.tp, own.actual), (1 - self._prior) * ratio(own.fp, other.actual)
         return ratio(right, right + wrong)
 
@@ -158,9 +158,9 @@ class AtPrevalence(Struct, OfLabels, frozen=True):
         size, other_size = (float(cells.ungrouped_class_sizes[side]) for side in (code, 1 - code))
         right, wrong = float(own.tp / own.actual) * size, float(own.fp / other.actual) * other_size
         rows = cells.actual == code, answers.predicted == code
-        odds = Odds(self._prior, right, size, wrong, other_size, cells.design, *rows)
+        odds = PredictiveValue(self._prior, right, size, wrong, other_size, cells.design, *rows)
         exact = odds if cells.design.is_simple else None
-        return replace(evidence, exact=exact, least_interval=odds_interval(odds, evidence.value))
+        return replace(evidence, exact=exact, min_interval=predictive_value_interval(odds, evidence.value))
 
 
 def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
@@ -169,7 +169,7 @@ def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
     if not aims:
         return sample
     design, is_positive = (
-        SamplingDesign.of(len(sample.actual), sample.count, sample.weight, sample.group),
+        SamplingDesign.from_columns(len(sample.actual), sample.count, sample.weight, sample.group),
         sample.actual == positive,
     )
     rows = design.size if sample.folds is None else None
@@ -204,5 +204,5 @@ def _worth(rate: Ratio) -> float:
         return rate.whole
     residuals = rate.residuals()
     variance = dot(residuals, residuals if design.mass is None else residuals * design.mass) * rate.whole
-    error = design.spreads([design.weighted(residuals)])[0, 0].error
+    error = design.standard_errors([design.weighted_influence(residuals)])[0, 0].error
     return min(rate.effective_size, variance / error**2 if error else math.inf)

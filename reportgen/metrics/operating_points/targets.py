@@ -16,7 +16,7 @@ from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES
 from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.operating_points.cut_offs import Mark
 from reportgen.metrics.ranking import sort_scores
-from reportgen.statistics.intervals import Z, wilson
+from reportgen.statistics.intervals import Z, wilson_interval
 from reportgen.statistics.sampling_design import SamplingDesign
 
 ROUNDING = 1e-9  # of a whole case
@@ -194,7 +194,7 @@ class Precision(Aim):
         return y * flags, flags
 
     def _limits(self, cases: float) -> tuple[float, float]:
-        return wilson(self.target, cases)
+        return wilson_interval(self.target, cases)
 
 
 class Recall(Aim):

@@ -10,9 +10,9 @@ from reportgen.metrics import curves
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.ranking import Ranking, SortedScores
-from reportgen.results.base import cases, defined
+from reportgen.results.base import as_count, none_if_nan
 from reportgen.results.records import CutOff, Thresholds
-from reportgen.testset import Run, cut_point
+from reportgen.testset import Run, threshold_on_scores
 
 SHOWN = (
     *("accuracy", "precision", "recall", "specificity", "f1"),
@@ -25,16 +25,18 @@ def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str
     """The rows may be those of several runs, and then the counts are those of a mean run."""
 
     def cut_offs(thresholds: list[float]) -> list[CutOff]:
-        counts = curves.counts_at(ranking, rows, np.array([cut_point(level, model.offset) for level in thresholds]))
-        values = {key: metrics[key].of(counts) for key in SHOWN if key in metrics}
+        counts = curves.counts_at(
+            ranking, rows, np.array([threshold_on_scores(level, model.offset) for level in thresholds])
+        )
+        values = {key: metrics[key].from_counts(counts) for key in SHOWN if key in metrics}
         return [
             CutOff(
                 None if math.isinf(threshold) else threshold,
-                cases(counts.tp[index] / runs),
-                cases(counts.fp[index] / runs),
-                cases(counts.fn[index] / runs),
-                cases(counts.tn[index] / runs),
-                {key: defined(column[index]) for key, column in values.items()},
+                as_count(counts.tp[index] / runs),
+                as_count(counts.fp[index] / runs),
+                as_count(counts.fn[index] / runs),
+                as_count(counts.tn[index] / runs),
+                {key: none_if_nan(column[index]) for key, column in values.items()},
             )
             for index, threshold in enumerate(thresholds)
         ]
@@ -59,9 +61,9 @@ def _best_levels(ranking: Ranking, metrics: dict[str, Metric]) -> dict[str, int]
 
 
 def goals_at(counts: TwoByTwo, metrics: dict[str, Metric]) -> dict[str, Floats]:
-    youden = metrics["recall"].of(counts) - metrics["false_positive_rate"].of(counts)
-    goals = {"youden": youden, "f1": metrics["f1"].of(counts)}
-    return goals | ({"cost": -metrics["cost"].of(counts)} if "cost" in metrics else {})
+    youden = metrics["recall"].from_counts(counts) - metrics["false_positive_rate"].from_counts(counts)
+    goals = {"youden": youden, "f1": metrics["f1"].from_counts(counts)}
+    return goals | ({"cost": -metrics["cost"].from_counts(counts)} if "cost" in metrics else {})
 
 
 def _threshold_of(levels_taken: int, rows: SortedScores, offset: float) -> float:
@@ -77,7 +79,7 @@ def shortest_between(below: float, lowest: float, offset: float) -> float:
         return lowest
     for digits in range(2, 16):
         candidate: float = round(math.floor((lowest + offset) * 10**digits + 1e-6) / 10**digits, digits)
-        if below < cut_point(candidate, offset) <= lowest:
+        if below < threshold_on_scores(candidate, offset) <= lowest:
             return candidate
     return lowest + offset
 

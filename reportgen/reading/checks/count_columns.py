@@ -4,12 +4,12 @@ import math
 import re
 from collections import Counter
 
-from reportgen.errors import setting
+from reportgen.errors import option_with_value
 from reportgen.reading.columns.id_column import id_rank
 from reportgen.reading.parts.part import Part
 from reportgen.reading.tables.table import Table
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.reading.vocabulary.spelling import is_fraction
 
 MIN_CELLS = 3
@@ -24,18 +24,19 @@ def refuse_unnamed_counts(part: Part) -> None:
     roles, table = part.roles, part.table
     # Counts that all differ, in a column that every file has, may have been proposed as the id.
     unnamed_id = [roles.id_column] if roles.id_column and not id_rank(roles.id_column) else []
-    free = [name for name in [*roles.free, *unnamed_id] if squash(name) not in conventions.INDEX]
-    is_settled = part.is_counted or roles.extras.weight or roles.has_certain_id
-    if is_settled or roles.actual is None or not part.answers or part.size < MIN_CELLS or len(free) > MAX_COLUMNS:
+    free = [name for name in [*roles.free, *unnamed_id] if normalize_name(name) not in conventions.INDEX]
+    is_settled = part.is_counted or roles.case_columns.weight or roles.has_certain_id
+    if is_settled or roles.actual is None or not part.outputs or part.size < MIN_CELLS or len(free) > MAX_COLUMNS:
         return
     keys = [roles.actual, *(item.column for item in roles.candidates)]
     # Fractions beside the counts are shares of them.
     others = [name for name in free if not any(map(is_fraction, table.sample(name)[:20]))]
     for name in others:
-        described = [roles.model, *roles.extras.by.values(), *(other for other in others if other != name)]
+        described = [roles.model, *roles.case_columns.by.values(), *(other for other in others if other != name)]
         if _counts_cases(table, name, keys, list(filter(None, described))):
             raise table.error(
-                f"no two rows are alike, so '{name}' seems to count the cases. Pass {setting('--count', name)}. "
+                f"no two rows are alike, so '{name}' seems to count the cases. "
+                f"Pass {option_with_value('--count', name)}. "
                 "If each row is one case, pass --pool.",
                 remedies=[{"count": name}, {"pool": True}],
             )
@@ -43,7 +44,7 @@ def refuse_unnamed_counts(part: Part) -> None:
 
 def _counts_cases(table: Table, name: str, keys: list[str], described: list[str]) -> bool:
     """Return whether a column counts the cases of each combination of the keys, alone or with the other columns."""
-    counts, is_named = table.sample(name), squash(name) in conventions.COUNT
+    counts, is_named = table.sample(name), normalize_name(name) in conventions.COUNT
     return _are_counts(counts) and any(
         _are_cells([table.sample(key) for key in dict.fromkeys(columns)], counts, is_named)
         for columns in (keys, keys + described)

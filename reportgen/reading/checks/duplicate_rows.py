@@ -14,20 +14,20 @@ from reportgen.formatting import counted
 from reportgen.options import ReadingOptions, flag_name
 from reportgen.reading.checks.repeated_cases import (
     MAX_ROWS_SEARCHED,
-    codes_of,
+    column_codes,
     find_repeats,
     free_columns,
     is_irregular,
-    restarts,
-    separating,
+    restart_rows,
+    separating_columns,
 )
 from reportgen.reading.columns.id_column import id_rank
 from reportgen.reading.parts.part import Part
-from reportgen.reading.parts.row_ids import Keys
+from reportgen.reading.parts.row_ids import RowIds
 from reportgen.reading.tables.dates import look_like_dates
-from reportgen.reading.tables.values import as_text, encode
-from reportgen.reading.vocabulary.column_names import is_of_time
-from reportgen.reading.vocabulary.conventions import INDEX, squash
+from reportgen.reading.tables.values import as_text, dictionary_encode
+from reportgen.reading.vocabulary.column_names import suggests_time
+from reportgen.reading.vocabulary.conventions import INDEX, normalize_name
 
 WINDOW = 4096  # rows from the end, which show how often rows are alike by chance
 MIN_STRETCH = 4
@@ -35,7 +35,7 @@ MAX_SHARDS = 64
 SCORE_NOISE = 1e-3  # relative: in another batch, the same case gets a slightly different score
 
 
-def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
+def without_copies(parts: list[Part], keys: RowIds, options: ReadingOptions) -> list[Part]:
     """Return the parts without their duplicate rows under --drop-copies, and otherwise refuse any."""
     kept = []
     for part in parts:
@@ -46,7 +46,7 @@ def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> li
             copies = whole_copies(part)
         if copies is not None and not options.drop_copies:
             raise InputError(
-                f"{part.place(int(copies.argmax()))}: it repeats an earlier row ({counted(copies.sum(), 'row')} in "
+                f"{part.locate(int(copies.argmax()))}: it repeats an earlier row ({counted(copies.sum(), 'row')} in "
                 f"all). Count each case once with --drop-copies. If every row counts, pass {flag_name(way_out)}.",
                 [{"drop_copies": True}, {way_out: True}],
             )
@@ -54,16 +54,18 @@ def without_copies(parts: list[Part], keys: Keys, options: ReadingOptions) -> li
     return kept
 
 
-def has_distinct_ids(part: Part, keys: Keys) -> bool:
+def has_distinct_ids(part: Part, keys: RowIds) -> bool:
     """Return whether each row has an id of its own. A frame's index only numbers the rows."""
     index = keys.index_of(part)
-    return index is not None and squash(part.roles.id_column or "") not in INDEX and not keys.repeat[index]
+    return (
+        index is not None and normalize_name(part.roles.id_column or "") not in INDEX and not keys.have_repeats[index]
+    )
 
 
 def _row_values(part: Part) -> list[NDArray[Any]]:
     """Return the truth, answers and scores, as arrays whose last axis is the rows."""
-    coded = [part.truth, *(model.labels for model in part.answers)]
-    scores = [model.scores.values for model in part.answers if model.scores]
+    coded = [part.truth, *(model.labels for model in part.outputs)]
+    scores = [model.scores.values for model in part.outputs if model.scores]
     return [labels.codes for labels in coded if labels] + scores
 
 
@@ -75,10 +77,15 @@ def _are_copies(values: list[NDArray[Any]], rows: Codes, originals: Codes) -> bo
     )
 
 
-def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
+def _repeats_of_ids(part: Part, keys: RowIds) -> Mask | None:
     """Return the rows that repeat an id, if all are copies. Otherwise the rows are stacked, or the column is no id."""
     index = keys.index_of(part)
-    if index is None or not keys.repeat[index] or part.is_counted or part.roles.id_column == part.roles.extras.group:
+    if (
+        index is None
+        or not keys.have_repeats[index]
+        or part.is_counted
+        or part.roles.id_column == part.roles.case_columns.group
+    ):
         return None
     if not (part.roles.has_certain_id or id_rank(part.roles.id_column or "")):
         return None
@@ -87,9 +94,11 @@ def _repeats_of_ids(part: Part, keys: Keys) -> Mask | None:
     first[codes[::-1]] = np.arange(part.size)[::-1]
     is_repeat: Mask = first[codes] != np.arange(part.size)
     rows = np.flatnonzero(is_repeat)
-    if 4 * len(rows) >= part.size and (not part.roles.has_certain_id or separating(part, codes)):
+    if 4 * len(rows) >= part.size and (not part.roles.has_certain_id or separating_columns(part, codes)):
         return None
-    described = [part.own(encode(as_text(part.columns[name]))[0]) for name in part.roles.described]
+    described = [
+        part.select_rows(dictionary_encode(as_text(part.columns[name]))[0]) for name in part.roles.descriptive_columns
+    ]
     return is_repeat if _are_copies(_row_values(part) + described, rows, first[codes[rows]]) else None
 
 
@@ -99,7 +108,7 @@ def whole_copies(part: Part) -> Mask | None:
     if repeats is None or repeats.are_adjacent or not _are_copies(_row_values(part), rows, repeats.cases):
         return None
     is_copy: Mask = repeats.cases != rows
-    return None if separating(part, repeats.cases) else is_copy
+    return None if separating_columns(part, repeats.cases) else is_copy
 
 
 def _copies_without_ids(part: Part) -> Mask | None:
@@ -119,7 +128,7 @@ def _copies_without_ids(part: Part) -> Mask | None:
 
 def _row_signatures(part: Part) -> Iterator[NDArray[Any]]:
     """Yield values that, to judge by the first rows, few cases share: a score, and unless that is precise a text."""
-    if scores := next((model.scores for model in part.answers if model.scores), None):
+    if scores := next((model.scores for model in part.outputs if model.scores), None):
         line = np.atleast_2d(scores.values)[0]
         if len(np.unique(first := line[:20])) > 0.8 * len(first):
             yield line
@@ -129,8 +138,8 @@ def _row_signatures(part: Part) -> Iterator[NDArray[Any]]:
     for name in filter(part.table.may_hold_words, free_columns(part) if part.size <= MAX_ROWS_SEARCHED else []):
         texts = part.table.sample(name)[:20]
         is_distinct = len(set(texts)) == len(texts) and re.search(r"[^\W\d]|\.\d{5}", texts[0])
-        if is_distinct and not (is_of_time(name) or look_like_dates(name, texts)):
-            yield codes_of(part, name)
+        if is_distinct and not (suggests_time(name) or look_like_dates(name, texts)):
+            yield column_codes(part, name)
             return
 
 
@@ -166,7 +175,7 @@ def _long_padding(part: Part) -> Mask | None:
     """Return last rows that are the first ones again, where there are so many that the labels alone show it."""
     if part.actual is None or part.size > MAX_ROWS_SEARCHED:
         return None
-    rows = np.arange(start := max(restarts(part.actual)[:2]), part.size)
+    rows = np.arange(start := max(restart_rows(part.actual)[:2]), part.size)
     if 4 * len(rows) > part.size or not is_irregular(part.actual[rows]):
         return None
     return np.arange(part.size) >= start if _are_copies(_row_values(part), rows, rows - start) else None

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Codes, Floats, ratio, sums_by
-from reportgen.errors import InputError, Remedy, pairs_text, setting
+from reportgen.errors import InputError, Remedy, option_with_value, pairs_text
 from reportgen.formatting import percent, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.truth_column import other_label_columns
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.label_sets import from_flags
 from reportgen.reading.parts.part import ModelOutput, Part
-from reportgen.reading.parts.task_inference import Facing, ManyLabels
+from reportgen.reading.parts.task_inference import InferredMultilabel, InferredTask
 from reportgen.testset import Run, Sample
 
 MIN_ROWS_TO_SUSPECT_COPY = 30
@@ -39,27 +39,27 @@ MAX_PRODUCTS = 20_000_000
 CLEAR_CORRELATION_GAIN = 0.2  # in the correlation of answers with the truth
 
 
-def check_fit(parts: list[Part], sample: Sample, facing: Facing, options: ReadingOptions) -> None:
+def check_fit(parts: list[Part], sample: Sample, inferred: InferredTask, options: ReadingOptions) -> None:
     """Refuse predictions that copy the truth, models that almost never agree, and permuted class codes."""
-    owners = [(part, model) for part in parts for model in part.answers]
+    owners = [(part, model) for part in parts for model in part.outputs]
     for (part, model), run in zip(owners, sample.runs, strict=True):
         _check_answers_are_not_the_truth(part, model, run, sample.actual)
-    if facing.task == "multilabel":  # its codes are sets, and its labels have a check of their own
+    if inferred.task == "multilabel":  # its codes are sets, and its labels have a check of their own
         return
     for part in parts:
         _check_models_ever_agree(part)
     pairs = zip(owners, sample.runs, strict=True)
     tables = [
-        {} if model.labels and options.threshold else _confusion_counts(run, sample, facing)
+        {} if model.labels and options.threshold else _confusion_counts(run, sample, inferred)
         for (_, model), run in pairs
     ]
     for (part, model), table in zip(owners, tables, strict=True):
-        if not (cycles := _find_recoding(table, len(facing.classes.names))):
+        if not (cycles := _find_recoding(table, len(inferred.classes.names))):
             continue
         are_mixed = any(_would_spoil(cycles, other) for other in tables)
         if not (options.answer_map or (options.score_means and not model.labels)):
-            raise _miscoding_error(part, model, facing.classes, (table, cycles), are_mixed)
-        if are_mixed and not _is_said_to_be_bad(model, facing, options):
+            raise _miscoding_error(part, model, inferred.classes, (table, cycles), are_mixed)
+        if are_mixed and not _is_said_to_be_bad(model, inferred, options):
             raise part.table.error(
                 f"{'--answer-map' if options.answer_map else '--score-means'} recodes every model, and leaves "
                 f"{model.name} clearly worse than guessing. The models code their classes differently: save them in "
@@ -74,13 +74,13 @@ def _would_spoil(cycles: list[Cycle], table: ConfusionCounts) -> bool:
     return -sum(_gain(cycle, table) for cycle in cycles) > max(MIN_DISAGREEMENTS, 3 * math.sqrt(rows))
 
 
-def _is_said_to_be_bad(model: ModelOutput, inferred: Facing, options: ReadingOptions) -> bool:
+def _is_said_to_be_bad(model: ModelOutput, inferred: InferredTask, options: ReadingOptions) -> bool:
     """Return whether the user vouched for a poor model, by an option that only confirms the usual coding."""
     if options.answer_map:
         return any(old == new for old, new in options.answer_map)
     return model.scores is not None and model.scores.stands_for in (
         inferred.positive,
-        inferred.classes.presumed_by_scores,
+        inferred.classes.default_score_class,
     )
 
 
@@ -96,7 +96,7 @@ def _check_answers_are_not_the_truth(part: Part, model: ModelOutput, run: Run, a
     if column and len(actual) >= MIN_ROWS_TO_SUSPECT_COPY:
         raise part.table.error(
             f"'{column.column}' is right on every row, so it may be a copy of the truth. "
-            f"If it holds the answers, pass {setting('--predicted', column.column)}.",
+            f"If it holds the answers, pass {option_with_value('--predicted', column.column)}.",
             remedies=[{"predicted": [column.column]}],
         )
     if not column and (rivals := other_label_columns(roles)):
@@ -112,7 +112,7 @@ def _check_models_ever_agree(part: Part) -> None:
 
     Two models agree at least as often as chance has it. One model's first and second choice hardly ever do.
     """
-    answering = [(model.columns.labels, model.labels) for model in part.answers]
+    answering = [(model.columns.labels, model.labels) for model in part.outputs]
     guessed = [(role.column, labels.codes) for role, labels in answering if role and labels and not role.is_given]
     for (first, ours), (second, theirs) in itertools.pairwise(guessed):
         pairs = np.stack([ours[:MAX_ROWS], theirs[:MAX_ROWS]]).astype(np.intp)
@@ -123,12 +123,12 @@ def _check_models_ever_agree(part: Part) -> None:
         if np.count_nonzero(a == b) < min(by_chance / 2, RARE_AGREEMENT * len(a) + 1):
             raise part.table.error(
                 f"'{first}' and '{second}' almost never agree, like one model's first and second choice. Pass "
-                f"{setting('--predicted', first)}; if they are models, repeat that option for each.",
+                f"{option_with_value('--predicted', first)}; if they are models, repeat that option for each.",
                 remedies=[{"predicted": [first]}, {"predicted": [name for name, _ in guessed]}],
             )
 
 
-def _confusion_counts(run: Run, sample: Sample, inferred: Facing) -> ConfusionCounts:
+def _confusion_counts(run: Run, sample: Sample, inferred: InferredTask) -> ConfusionCounts:
     """Return a run's sparse confusion matrix, from evenly spread rows."""
     rows = slice(None, None, len(sample.actual) // MAX_ROWS + 1 | 1)
     if run.labels is not None:
@@ -247,51 +247,55 @@ def _miscoding_error(
     total, right = sum(table.values()), sum(n for (answer, actual), n in table.items() if answer == actual)
     better, names = right + sum(_gain(cycle, table) for cycle in cycles), classes.names
     if not model.labels and model.scores and (code := model.scores.stands_for) is not None:
-        advice = f"pass {setting('--score-means', names[1 - code])}"
+        advice = f"pass {option_with_value('--score-means', names[1 - code])}"
         if are_mixed:
             advice = f"name its column 'score_{names[1 - code]}'"
         return part.table.error(
             f"read as a score for '{names[code]}', the score of {model.name} is clearly worse than guessing. If it is "
             f"for the other class, {advice}; if the model is that bad, "
-            f"{setting('--score-means', names[code])}.",
+            f"{option_with_value('--score-means', names[code])}.",
             remedies=[] if are_mixed else [{"score_means": names[1 - code]}, {"score_means": names[code]}],
         )
     pairs = [(names[answer], names[actual]) for cycle in cycles for answer, actual in cycle.items()]
     more = " and so on" if len(pairs) > MAX_PAIRS_SHOWN else ""
     shown = pairs_text(sorted(pairs)[:MAX_PAIRS_SHOWN])
-    advice = f"save it in the others' coding ({shown})" if are_mixed else f"pass {setting('--answer-map', shown)}"
+    advice = (
+        f"save it in the others' coding ({shown})" if are_mixed else f"pass {option_with_value('--answer-map', shown)}"
+    )
     unchanged = pairs_text([(pairs[0][0], pairs[0][0])])
     return part.table.error(
         f"{model.name} is no better than guessing on some classes, but gets {percent(better / total)} right in "
         f"place of {percent(right / total)} if it codes them in another order. If it does, "
-        f"{advice}{more}; if the model is that bad, {setting('--answer-map', unchanged)}.",
+        f"{advice}{more}; if the model is that bad, {option_with_value('--answer-map', unchanged)}.",
         remedies=[] if are_mixed else [{"answer_map": [pairs_text(sorted(pairs))]}, {"answer_map": [unchanged]}],
     )
 
 
-def check_multilabel_fit(parts: list[Part], sample: Sample, facing: ManyLabels, options: ReadingOptions) -> None:
+def check_multilabel_fit(
+    parts: list[Part], sample: Sample, inferred: InferredMultilabel, options: ReadingOptions
+) -> None:
     """Refuse multi-label predictions or scores that are inverted, or whose labels are in another order.
 
     --answer-map, given at all, settles the coding.
     """
-    owners = {model.name: part for part in parts for model in part.answers}
+    owners = {model.name: part for part in parts for model in part.outputs}
     for run in [] if options.answer_map else sample.runs:
-        for what, predicted, truth in _indicator_matrices(run, sample, facing.label_sets):
+        for what, predicted, truth in _indicator_matrices(run, sample, inferred.label_sets):
             if _is_reversed(predicted, truth):
                 raise _multilabel_error(
-                    owners[run.name], f"the {what} of {run.name} are clearly worse than guessing", facing,
+                    owners[run.name], f"the {what} of {run.name} are clearly worse than guessing", inferred,
                     "If they stand for the absence of each label, save them the other way round",
                 )  # fmt: skip
             if pairs := [
-                (facing.classes.names[old], facing.classes.names[new])
+                (inferred.classes.names[old], inferred.classes.names[new])
                 for old, new in _permuted_labels(predicted, truth)
             ]:
-                shown = setting("--answer-map", pairs_text(pairs[:MAX_PAIRS_SHOWN]))
+                shown = option_with_value("--answer-map", pairs_text(pairs[:MAX_PAIRS_SHOWN]))
                 raise _multilabel_error(
                     owners[run.name],
                     f"the {what} of {run.name} for '{pairs[0][0]}' fit '{pairs[0][1]}' far better, as if its labels "
                     "were in another order",
-                    facing,
+                    inferred,
                     f"If they are, list the label of each position with --score-order, or pass {shown}"
                     + (" and so on" if len(pairs) > MAX_PAIRS_SHOWN else "")
                     + ", which recodes every model",
@@ -300,11 +304,11 @@ def check_multilabel_fit(parts: list[Part], sample: Sample, facing: ManyLabels, 
 
 
 def _multilabel_error(
-    part: Part, cause: str, inferred: ManyLabels, advice: str, remedy: Remedy | None = None
+    part: Part, cause: str, inferred: InferredMultilabel, advice: str, remedy: Remedy | None = None
 ) -> InputError:
     """Return the error for a miscoded multi-label model, with the way to confirm its coding."""
     same = pairs_text([(inferred.classes.names[0],) * 2])
-    message = f"{cause}. {advice}; if the model is that bad, pass {setting('--answer-map', same)}."
+    message = f"{cause}. {advice}; if the model is that bad, pass {option_with_value('--answer-map', same)}."
     return part.table.error(message, remedies=[remedy, {"answer_map": same}] if remedy else [])
 
 

@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from reportgen.arrays import BLOCK, Codes, renumber
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.values import Column, distinct_texts, encode, read_column, read_columns
+from reportgen.reading.tables.values import Column, dictionary_encode, distinct_texts, read_column, read_columns
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.reading.vocabulary.spelling import natural_order
 
 MAX_PARTS = 100
@@ -34,7 +34,7 @@ class Repeats(Struct, frozen=True):
     cases: Codes  # the same for rows that seem to be one case
     times: int
     are_adjacent: bool  # a case's rows follow one another
-    is_telling: bool  # even if no column divides the rows in this way
+    is_conclusive: bool  # even if no column divides the rows in this way
     is_regular: bool  # as a stratified test set would be
 
 
@@ -64,7 +64,7 @@ def _share_in_common(first: list[tuple[int, int]], second: list[tuple[int, int]]
     return sum(match.size for match in matches if match.size > 2) / min(len(first), len(second))
 
 
-def restarts(truth: Codes) -> list[int]:
+def restart_rows(truth: Codes) -> list[int]:
     """Return the rows at which the first labels come in the same order, for too long to be chance. Row 0 is one."""
     changes, text, starts = _first_changes(truth), _as_bytes(truth), [0]
     if len(changes) == CONCLUSIVE_CHANGES:
@@ -106,7 +106,7 @@ def _block_repeats(truth: Codes, changes: Codes) -> Repeats | None:
         return None
     starts = list(range(0, size, period))
     if size % period or not np.array_equal(truth[period:], truth[:-period]):
-        starts = restarts(truth) if is_telling and period >= len(head) else []  # some blocks lack a few rows
+        starts = restart_rows(truth) if is_telling and period >= len(head) else []  # some blocks lack a few rows
     lengths = np.diff([*starts, size])
     if len(starts) < 2 or lengths.min() < 0.8 * lengths.max():
         return None
@@ -145,14 +145,14 @@ class Divider(Struct, frozen=True, eq=False):
     def of(cls, part: Part, column: Column) -> "Divider":
         """Return the divider that a column makes of this part's rows."""
         codes, texts = distinct_texts(column)
-        codes = part.own(codes)
+        codes = part.select_rows(codes)
         values = sorted({texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}, key=natural_order)
         places = {value: place for place, value in enumerate(values)}
         recoding = np.array([places.get(text, 0) for text in texts], np.min_scalar_type(-len(values)))
         return cls(column.name, values, recoding[codes])
 
 
-def crossed(codes: Codes, *others: Codes) -> Codes:
+def cross_codes(codes: Codes, *others: Codes) -> Codes:
     """Return a code for each combination of these codes, none of which is negative."""
     for other in others:
         width = int(other.max()) + 1
@@ -160,17 +160,17 @@ def crossed(codes: Codes, *others: Codes) -> Codes:
     return codes
 
 
-def combined(columns: list[Divider], codes: Codes) -> Codes:
+def cross_dividers(columns: list[Divider], codes: Codes) -> Codes:
     """Return a code for each combination of the given codes with these columns' values."""
-    return crossed(codes, *(column.codes for column in columns))
+    return cross_codes(codes, *(column.codes for column in columns))
 
 
-def separating(part: Part, cases: Codes, all_but: int = 0) -> list[Divider]:
+def separating_columns(part: Part, cases: Codes, max_repeated_rows: int = 0) -> list[Divider]:
     """Return the column under which no case is there twice; failing that, the columns that achieve it together."""
     dividers = list(dividers_among(part, free_columns(part)))
 
     def separate(columns: list[Divider]) -> bool:
-        return bool(columns) and int(combined(columns, cases).max()) + 1 >= part.size - all_but
+        return bool(columns) and int(cross_dividers(columns, cases).max()) + 1 >= part.size - max_repeated_rows
 
     if single := next(([column] for column in dividers if separate([column])), None):
         return single
@@ -180,7 +180,7 @@ def separating(part: Part, cases: Codes, all_but: int = 0) -> list[Divider]:
         others = [other for other in dividers if other is not column]
         dividers = others if separate(others) else dividers
     # Enough features tell any rows apart, but most cases then lack most of their combinations.
-    return dividers if combined(dividers, cases * 0).max() < 2 * np.bincount(cases).max() else []
+    return dividers if cross_dividers(dividers, cases * 0).max() < 2 * np.bincount(cases).max() else []
 
 
 def are_in_order(codes: Codes) -> bool:
@@ -197,18 +197,20 @@ def are_like_stacks(codes: Codes) -> bool:
     return are_in_order(codes) and sizes.min() >= 0.8 * sizes.max()
 
 
-def codes_of(part: Part, name: str) -> Codes:
+def column_codes(part: Part, name: str) -> Codes:
     """Return a code for each row's value; all 0 if the column is nested, or an array of another length."""
     values = read_column(part.table, name).values
     is_plain = part.is_covered_by(len(values)) and not values.type.num_fields
-    return part.own(encode(values)[0]) if is_plain else np.zeros(part.size, np.intp)
+    return part.select_rows(dictionary_encode(values)[0]) if is_plain else np.zeros(part.size, np.intp)
 
 
 def free_columns(part: Part) -> list[str]:
     """Return the columns to try. Those named like a model come first, and numbers last."""
     table = part.table
-    free = [name for name in [*part.roles.free, *part.roles.extras.by.values()] if name not in table.repeated]
-    free.sort(key=lambda name: (squash(name) not in conventions.MODEL_OR_SETTING, not table.may_hold_words(name)))
+    free = [name for name in [*part.roles.free, *part.roles.case_columns.by.values()] if name not in table.repeated]
+    free.sort(
+        key=lambda name: (normalize_name(name) not in conventions.MODEL_OR_SETTING, not table.may_hold_words(name))
+    )
     tried = free[:MAX_COLUMNS] + list(filter(table.may_hold_words, free[MAX_COLUMNS : 10 * MAX_COLUMNS]))
     rows = len(table.sample(part.roles.actual or part.roles.candidates[0].column)) if tried else 0
     # An array of names may be shorter.

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, is_constant_within
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, option_with_value
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.duplicate_rows import has_distinct_ids, whole_copies
@@ -15,22 +15,22 @@ from reportgen.reading.checks.repeated_cases import (
     Divider,
     are_in_order,
     are_like_stacks,
-    codes_of,
-    combined,
-    crossed,
+    column_codes,
+    cross_codes,
+    cross_dividers,
     dividers_among,
     find_repeats,
     free_columns,
-    separating,
+    separating_columns,
     share_their_order,
 )
-from reportgen.reading.columns.id_column import Rank, id_rank
+from reportgen.reading.columns.id_column import IdRank, id_rank
 from reportgen.reading.formats.sources import MAX_MODELS
 from reportgen.reading.parts.part import Part
-from reportgen.reading.parts.row_ids import Keys
+from reportgen.reading.parts.row_ids import RowIds
 from reportgen.reading.tables.values import read_column
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.reading.vocabulary.spelling import is_fraction
 
 MIN_ROWS = 40
@@ -38,7 +38,7 @@ CLEAR_Z = 3
 NEARLY_EQUAL = 0.1  # of the imbalance that chance gives
 
 
-def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
+def refuse_stacking(parts: list[Part], keys: RowIds, is_pooled: bool) -> None:
     """Refuse parts that hold each case several times, as shown by their ids, column names or actual labels.
 
     With --pool the rows are one sample, but an id must still not repeat.
@@ -46,9 +46,9 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
     cleared: list[Codes] = []  # truths that do not repeat; most files share theirs
     for part in parts:
         index = keys.index_of(part)
-        if index is not None and keys.repeat[index]:
+        if index is not None and keys.have_repeats[index]:
             _check_repeated_ids(part, keys.codes[index], keys.rows[index][keys.codes[index]], is_pooled)
-        if not is_pooled and part.answers:
+        if not is_pooled and part.outputs:
             _check_names(part)
         if is_pooled or part.is_counted or part.actual is None:
             continue
@@ -58,11 +58,11 @@ def refuse_stacking(parts: list[Part], keys: Keys, is_pooled: bool) -> None:
         _check_irregular_stacking(part)
 
 
-def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions) -> list[Part]:
+def without_foreign_keys(parts: list[Part], keys: RowIds, options: ReadingOptions) -> list[Part]:
     """Return the parts without an id such as `store_id`, whose many rows share neither a truth nor a difficulty."""
-    certain = Keys.of([part for part in parts if part.roles.has_certain_id])
+    certain = RowIds.of([part for part in parts if part.roles.has_certain_id])
     ranks = {id_rank(part.roles.id_column or "") for part in certain.parts}
-    if options.id or ranks != {Rank.NAMED_IN_PART} or not any(keys.repeat) or not certain.are_in_one_order:
+    if options.id or ranks != {IdRank.NAMED_IN_PART} or not any(keys.have_repeats) or not certain.are_in_one_order:
         return parts
     codes, truth = certain.codes[0], next((part.actual for part in certain.parts if part.actual is not None), None)
     if truth is None or 4 * len(np.unique(codes)) > 3 * len(codes) - MIN_ROWS or is_constant_within(codes, truth):
@@ -74,7 +74,7 @@ def without_foreign_keys(parts: list[Part], keys: Keys, options: ReadingOptions)
 
 def _check_names(part: Part) -> None:
     """Refuse a column that is named like models and divides the rows as they would. A car has a `model` too."""
-    for name in (name for name in part.roles.free if squash(name) in conventions.MODEL_OR_SETTING):
+    for name in (name for name in part.roles.free if normalize_name(name) in conventions.MODEL_OR_SETTING):
         is_model = name in part.roles.model_like
         if (is_model or not part.roles.has_certain_id) and name not in part.table.repeated:
             divider = Divider.of(part, part.columns[name] if is_model else read_column(part.table, name, "labels"))
@@ -93,10 +93,10 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
     repeats = find_repeats(truth)
     if repeats is None:
         return False
-    is_grouped = part.roles.extras.group is not None
+    is_grouped = part.roles.case_columns.group is not None
     if is_grouped and repeats.are_adjacent:
         return True
-    cases = repeats.cases if part.folds is None else crossed(repeats.cases, part.folds)
+    cases = repeats.cases if part.folds is None else cross_codes(repeats.cases, part.folds)
     if len(np.unique(cases)) == part.size:  # stratified folds, each sorted by class
         return True
     if (
@@ -105,9 +105,9 @@ def _check_truth(part: Part, truth: Codes, has_distinct_ids: bool) -> bool:
         and (has_distinct_ids or not _outputs_correlate_within_cases(part, truth, cases))
     ):
         return True
-    if dividers := separating(part, cases) or [*filter(None, [_by_shared_order(part)])]:
+    if dividers := separating_columns(part, cases) or [*filter(None, [_by_shared_order(part)])]:
         _refuse_unless_described(part, dividers)
-    elif repeats.is_telling and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
+    elif repeats.is_conclusive and not is_grouped and not (repeats.are_adjacent and part.roles.has_certain_id):
         raise _repetition_error(part, repeats.times, are_copies=not has_distinct_ids and whole_copies(part) is not None)
     return True
 
@@ -116,7 +116,7 @@ def _repetition_error(part: Part, times: int, are_copies: bool) -> InputError:
     """Return the error for labels or whole rows that come several times over, with no column to tell them apart."""
     advice = "If they are runs or models, add a column that tells them apart, for --run or --model-column."
     return InputError(
-        f"{part.label}: its {'rows' if are_copies else 'actual labels'} come {times} times over. "
+        f"{part.title}: its {'rows' if are_copies else 'actual labels'} come {times} times over. "
         f"{'Count each case once with --drop-copies.' if are_copies else advice} If every row is a case of its own, "
         "pass --pool.",
         [{"drop_copies": True}, {"pool": True}] if are_copies else [],
@@ -125,8 +125,8 @@ def _repetition_error(part: Part, times: int, are_copies: bool) -> InputError:
 
 def _outputs_correlate_within_cases(part: Part, truth: Codes, cases: Codes) -> bool:
     """Return whether the rows of one case are clearly alike. Models find the same cases hard; strata share none."""
-    outputs = [model.labels.codes == truth for model in part.answers if model.labels]
-    outputs += [np.nan_to_num(np.atleast_2d(model.scores.values)[0]) for model in part.answers if model.scores]
+    outputs = [model.labels.codes == truth for model in part.outputs if model.labels]
+    outputs += [np.nan_to_num(np.atleast_2d(model.scores.values)[0]) for model in part.outputs if model.scores]
     classes = truth.astype(np.intp) + 1
     for output in outputs:
         residuals = output - (np.bincount(classes, output) / np.maximum(np.bincount(classes), 1))[classes]
@@ -139,14 +139,14 @@ def _outputs_correlate_within_cases(part: Part, truth: Codes, cases: Codes) -> b
 
 def _check_irregular_stacking(part: Part) -> None:
     """Refuse stacked rows that do not simply repeat. Unique ids and groups each account for what this would find."""
-    if part.roles.has_certain_id or part.roles.extras.group is not None:
+    if part.roles.has_certain_id or part.roles.case_columns.group is not None:
         return
     if part.folds is None:
         divider = _by_repeated_text(part) or _by_shared_order(part)
     else:  # repeats of a cross-validation each have all the folds, and the same cases
         folds = int(part.folds.max()) + 1
         alike = (divider for divider in _ordered_dividers(part) if not _imbalance(part, divider))
-        divider = next((d for d in alike if combined([d], part.folds).max() + 1 == folds * len(d.values)), None)
+        divider = next((d for d in alike if cross_dividers([d], part.folds).max() + 1 == folds * len(d.values)), None)
     if divider:
         _refuse_unless_described(part, [divider])
 
@@ -154,20 +154,26 @@ def _check_irregular_stacking(part: Part) -> None:
 def _refuse_unless_described(part: Part, dividers: list[Divider], repeated_id: str | None = None) -> None:
     """Refuse rows that these columns divide, unless --by names them all and none is a seed."""
     names = [divider.name for divider in dividers]
-    has_seed = any(squash(name) in conventions.RUN for name in names)
-    if not has_seed and set(names) <= set(part.roles.extras.by.values()):
+    has_seed = any(normalize_name(name) in conventions.RUN for name in names)
+    if not has_seed and set(names) <= set(part.roles.case_columns.by.values()):
         return
     *fixed, last = dividers
     where = [f"{divider.name}={divider.values[0]}" for divider in fixed]
-    compare = " ".join([*(setting("--where", condition) for condition in where), setting("--model-column", last.name)])
-    described = "--pool" if has_seed else " ".join(setting("--by", name) for name in names)
-    described += f" {setting('--group', repeated_id)}" if repeated_id else ""
+    compare = " ".join(
+        [
+            *(option_with_value("--where", condition) for condition in where),
+            option_with_value("--model-column", last.name),
+        ]
+    )
+    described = "--pool" if has_seed else " ".join(option_with_value("--by", name) for name in names)
+    described += f" {option_with_value('--group', repeated_id)}" if repeated_id else ""
     may_be_repeats = part.folds is not None and part.ids is None  # where ids keep their folds, the models differ
     options = ("run", "model_column") if has_seed or may_be_repeats else ("model_column", "run")
     raise InputError(
-        f"{part.label}: column '{last.name}' holds {quoted(last.values, 4)}, and"
+        f"{part.title}: column '{last.name}' holds {quoted(last.values, 4)}, and"
         f"{f' with {quoted(names[:-1])}' if fixed else ''} divides the rows as if models were stacked. Compare them "
-        f"with {compare}. For training runs of one model, pass {setting('--run', last.name)}. If it only describes "
+        f"with {compare}. For training runs of one model, "
+        f"pass {option_with_value('--run', last.name)}. If it only describes "
         f"the cases, pass {described}.",
         [({"where": where} if where else {}) | {option: last.name} for option in options],
     )
@@ -178,22 +184,23 @@ def _check_repeated_ids(part: Part, codes: Codes, last_rows: Codes, is_pooled: b
     assert part.ids is not None
     name, is_earlier = part.ids.name, last_rows != np.arange(part.size)
     is_stacked = 4 * is_earlier.sum() >= part.size and (part.actual is None or is_constant_within(codes, part.actual))
-    may_be_id = not (is_pooled or part.actual is None or part.roles.extras.group or part.size < MIN_ROWS)
+    may_be_id = not (is_pooled or part.actual is None or part.roles.case_columns.group or part.size < MIN_ROWS)
     if not (part.roles.has_certain_id or (may_be_id and is_stacked and 3 * is_earlier.sum() >= part.size)):
         return
     may_be_models = 4 * is_earlier.sum() >= part.size or bool(part.roles.model_like)  # a shadow may answer only a few
-    if may_be_models and not is_pooled and (dividers := separating(part, codes)):
+    if may_be_models and not is_pooled and (dividers := separating_columns(part, codes)):
         _refuse_unless_described(part, dividers, name if part.roles.has_certain_id else None)
     elif _has_a_row_for_each_class(part, codes):
         raise InputError(
-            f"{part.label}: each id has a row for every class, where one row for each case is needed. Pivot it, so "
+            f"{part.title}: each id has a row for every class, where one row for each case is needed. Pivot it, so "
             "that each class's score has a column of its own."
         )
     first = int(is_earlier.argmax())
     raise InputError(
-        f"{part.place(int(last_rows[first]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
+        f"{part.locate(int(last_rows[first]))}: the id '{part.ids.values[part.table_row(first)].as_py()}' in column "
         f"'{name}' occurs more than once, with other values. If models or runs are stacked, add a column that tells "
-        f"them apart, for --model-column or --run. If one subject has several rows, pass {setting('--group', name)}. "
+        "them apart, for --model-column or --run. If one subject has several rows, "
+        f"pass {option_with_value('--group', name)}. "
         "If it is no id, pass --no-id.",
         [] if is_stacked else [{"group": name}, {"no_id": True}],
     )
@@ -201,10 +208,10 @@ def _check_repeated_ids(part: Part, codes: Codes, last_rows: Codes, is_pooled: b
 
 def _has_a_row_for_each_class(part: Part, ids: Codes) -> bool:
     """Return whether the part is in long format, with one scored row for each id and class."""
-    labels = next((model.labels.codes for model in part.answers if model.labels and model.columns.scores), None)
+    labels = next((model.labels.codes for model in part.outputs if model.labels and model.columns.scores), None)
     if labels is None or part.size < MIN_ROWS or part.size != len(np.unique(ids)) * len(np.unique(labels)):
         return False
-    return int(crossed(ids, labels - labels.min()).max()) + 1 == part.size
+    return int(cross_codes(ids, labels - labels.min()).max()) + 1 == part.size
 
 
 def _ordered_dividers(part: Part) -> Iterator[Divider]:
@@ -230,19 +237,19 @@ def _by_repeated_text(part: Part) -> Divider | None:
     if part.actual is None or part.size > MAX_ROWS_SEARCHED or len(names := free_columns(part)) < 2:
         return None
     for name in [name for name in names if _may_identify(name, part.table.sample(name))][:3]:
-        cases = codes_of(part, name)
+        cases = column_codes(part, name)
         truth_of = np.empty(int(cases.max()) + 1, part.actual.dtype)
         truth_of[cases] = part.actual
         repeats = part.size - len(np.unique(cases))
         is_stacked = 3 * repeats >= part.size and np.mean(truth_of[cases] == part.actual) > 0.99
-        if is_stacked and len(dividers := separating(part, cases, all_but=repeats // 25)) == 1:
+        if is_stacked and len(dividers := separating_columns(part, cases, max_repeated_rows=repeats // 25)) == 1:
             return dividers[0]
     return None
 
 
 def _may_identify(name: str, sample: list[str]) -> bool:
     """Return whether a column has too many different first values to be a category, and is no measurement."""
-    is_varied = squash(name) not in conventions.INDEX and len(set(sample)) > len(sample) / 10 + 10
+    is_varied = normalize_name(name) not in conventions.INDEX and len(set(sample)) > len(sample) / 10 + 10
     return is_varied and not any(map(is_fraction, sample))
 
 

@@ -10,7 +10,7 @@ from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.reading.tables.values import from_numpy
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.testset import ModelRuns, Sample
 
 MAX_DISAGREEMENT = 0.1  # of the disagreements between labels that unrelated cases would have
@@ -18,10 +18,10 @@ MIN_SINGLETONS = 30
 MAX_CHANCE_OVERLAP = 0.75  # a score that occurs once in one file does so in an unrelated one at most 37% of the time
 
 
-def shared_cases(validation: Sample, test: Sample, name: str) -> str | None:
+def leakage_evidence(validation: Sample, test: Sample, name: str) -> str | None:
     """Return the evidence that a model's validation rows are test cases, as a clause, or None if there is none."""
-    tested = next(model for model in test.entrants if model.name == name)
-    ours, theirs = _sorted_scores_by_class(validation.entrants[0], validation), _sorted_scores_by_class(tested, test)
+    tested = next(model for model in test.models if model.name == name)
+    ours, theirs = _sorted_scores_by_class(validation.models[0], validation), _sorted_scores_by_class(tested, test)
     if any(_are_alike(run, other) for run in ours for other in theirs) and _count_alike(validation, test):
         return "it has the same labels and scores as the test file"
     if shared := _shared_ids(validation, test):
@@ -94,10 +94,10 @@ def _ids(sample: Sample) -> pa.Array | None:
     return None
 
 
-def shared_groups(validation: Sample, test: Sample) -> int:
+def count_shared_groups(validation: Sample, test: Sample) -> int:
     """Return how many groups have rows in both, where both are grouped by the same column."""
     ours, theirs = validation.grouping, test.grouping
-    if not (ours and theirs) or squash(ours.column) != squash(theirs.column):
+    if not (ours and theirs) or normalize_name(ours.column) != normalize_name(theirs.column):
         return 0
     return int(pc.sum(pc.is_in(_group_names(validation), _group_names(test)), min_count=0).as_py())
 

@@ -14,24 +14,24 @@ from reportgen.parallel import in_parallel
 from reportgen.reading.columns.contents import list_width
 from reportgen.reading.columns.multilabel_columns import stated_labels
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.class_inference import Scored
+from reportgen.reading.labels.class_inference import ScoredClasses
 from reportgen.reading.labels.classes import LabelColumn
 from reportgen.reading.labels.multilabel_cells import plain_labels, read_sets
-from reportgen.reading.tables.table import Use
-from reportgen.reading.tables.values import Column, in_one_piece, read_columns, to_numpy
+from reportgen.reading.tables.table import ColumnUse
+from reportgen.reading.tables.values import Column, read_columns, to_numpy, with_combined_chunks
 from reportgen.reading.vocabulary.spelling import label_key
 
 LabelReader = Callable[[Column], LabelColumn]
 
 
-class Block(Struct, frozen=True):
+class ScoreBlock(Struct, frozen=True):
     """Columns of floats held as the rows of one array, so that scores need no further copy."""
 
     columns: list[Column]
     values: Floats  # read-only, since the columns are views of it
 
     @classmethod
-    def of(cls, columns: list[Column]) -> "Block | None":
+    def of(cls, columns: list[Column]) -> "ScoreBlock | None":
         """Return a block of the float64 columns that are in several chunks and have no blanks, or None if none is."""
         plain = [
             column
@@ -62,13 +62,13 @@ class Block(Struct, frozen=True):
         return self.values[places] if is_here and not np.isinf(self.values[places]).any() else None
 
 
-class Loaded(Struct, frozen=True):
+class LoadedFile(Struct, frozen=True):
     """One file with its roles and the columns that were loaded for them."""
 
     roles: Roles
     columns: Mapping[str, Column]
     labels: Mapping[str, LabelColumn]
-    block: Block | None
+    block: ScoreBlock | None
 
     @property
     def size(self) -> int:
@@ -86,10 +86,10 @@ class Loaded(Struct, frozen=True):
         return [labels for name, labels in self.labels.items() if name != self.roles.actual]
 
 
-def _column_uses(roles: Roles) -> dict[str, Use]:
+def _column_uses(roles: Roles) -> dict[str, ColumnUse]:
     """Return the type in which to read each column that has a role."""
-    uses: dict[str, Use] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
-    uses |= dict.fromkeys(roles.extras.columns, "text")
+    uses: dict[str, ColumnUse] = dict.fromkeys([*roles.divisions, *roles.model_like, *roles.split_like], "labels")
+    uses |= dict.fromkeys(roles.case_columns.columns, "text")
     if roles.id:
         uses[roles.id.column] = "ids"
     for item in [*roles.chosen_answers, *roles.scores]:
@@ -97,12 +97,12 @@ def _column_uses(roles: Roles) -> dict[str, Use]:
     return uses | {column: "labels" for column in (roles.actual, *roles.rivals, roles.model) if column}
 
 
-def label_reader(everyone: list[Roles], options: ReadingOptions) -> LabelReader:
+def label_reader(all_roles: list[Roles], options: ReadingOptions) -> LabelReader:
     """Return what turns a column into labels: one for each case, or a set."""
     if not options.multi_label:
         return LabelColumn.of
     names, samples = stated_labels(options), []
-    for roles in everyone:
+    for roles in all_roles:
         orders = roles.table.known.score_orders
         names += [label for order in orders.values() for label in order]
         samples += [roles.table.sample(column) for column in _label_columns(roles) if column not in orders]
@@ -114,18 +114,18 @@ def _label_columns(roles: Roles) -> list[str]:
     return [*filter(None, [roles.actual]), *(item.column for item in roles.chosen_answers)]
 
 
-def load(roles: Roles, as_labels: LabelReader) -> Loaded:
+def load_file(roles: Roles, as_labels: LabelReader) -> LoadedFile:
     """Read the columns that have a role, and refuse rival columns of actual labels that differ."""
     uses = _column_uses(roles) or {
         roles.table.columns[0]: "text"
     }  # a file with no role is refused once the classes are known
     columns = read_columns(roles.table, uses)
-    if block := Block.of([columns[item.column] for item in roles.scores]):
+    if block := ScoreBlock.of([columns[item.column] for item in roles.scores]):
         columns |= {column.name: column for column in block.columns}
     names = _label_columns(roles)
 
     def convert(name: str) -> Column | LabelColumn:
-        return as_labels(columns[name]) if name in names else in_one_piece(columns[name])
+        return as_labels(columns[name]) if name in names else with_combined_chunks(columns[name])
 
     converted = dict(
         zip(columns, in_parallel(convert, list(columns), len(next(iter(columns.values())).values)), strict=True)
@@ -135,17 +135,17 @@ def load(roles: Roles, as_labels: LabelReader) -> Loaded:
     columns |= {
         name: label_column.column
         for name, label_column in labels.items()
-        if uses[name] == "labels" and name not in roles.described
+        if uses[name] == "labels" and name not in roles.descriptive_columns
     }
-    file = Loaded(roles, columns, labels, block)
+    file = LoadedFile(roles, columns, labels, block)
     if file.truth and not all(file.truth.agrees_with(as_labels(columns[name])) for name in roles.rivals):
-        raise roles.could_each_be("the actual labels", "actual", [file.truth.column.name, *roles.rivals])
+        raise roles.ambiguity_error("the actual labels", "actual", [file.truth.column.name, *roles.rivals])
     return file
 
 
-def scored_by(files: list[Loaded], options: ReadingOptions) -> Scored:
+def class_hints_from_scores(files: list[LoadedFile], options: ReadingOptions) -> ScoredClasses:
     """Return what the scores say of the classes: the names that may hold one, and the lengths of score lists."""
     lists = [(file.roles.table, item.column) for file in files for item in file.roles.scores if item.holds == "lists"]
     names = [name for file in files for name in [*file.roles.free, *(item.column for item in file.roles.scores)]]
     names += [name for table, column in lists for name in table.known.score_orders.get(column, ())]
-    return Scored([*names, *options.score_order], {list_width(table, column) for table, column in lists} - {0})
+    return ScoredClasses([*names, *options.score_order], {list_width(table, column) for table, column in lists} - {0})

@@ -17,22 +17,22 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import (
     add_up_to_one,
-    agreement,
-    as_numbers,
-    by_chance,
+    chance_bound,
+    cohen_kappa,
     first_numbers,
     list_width,
+    sample_numbers,
 )
-from reportgen.reading.columns.loading import Loaded
+from reportgen.reading.columns.loading import LoadedFile
 from reportgen.reading.columns.roles import Candidate, Roles
-from reportgen.reading.columns.unconventional_names import likely_answers, no_predictions
+from reportgen.reading.columns.unconventional_names import likely_answers, no_predictions_error
 from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.labels.label_sets import positions
+from reportgen.reading.labels.label_sets import position_labels
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import check_label_count, read_columns
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
 from reportgen.reading.vocabulary.spelling import natural_order
 
 MIN_ROWS_TO_FOLLOW = 20
@@ -48,7 +48,7 @@ class ScoreColumns(Struct, frozen=True):
     codes: list[int | None] = field(default_factory=list)
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> OutputKind:
         """The kind of score that the first column is named for, such as probability or logit."""
         return self.columns[0].name.kind
 
@@ -58,7 +58,7 @@ class ScoreColumns(Struct, frozen=True):
         return self.columns[0].holds == "lists"
 
     @property
-    def preference(self) -> tuple[int, Kind]:
+    def preference(self) -> tuple[int, OutputKind]:
         """The sort key among one model's sets of scores. The lowest is the best, and per-class scores come first."""
         is_per_class = len(self.columns) > 1 or self.are_lists
         return 0 if is_per_class else 2 if self.codes else 1, self.kind
@@ -67,14 +67,14 @@ class ScoreColumns(Struct, frozen=True):
 ByModel = dict[str, list[ScoreColumns]]
 
 
-class ScoreSets(Struct, frozen=True):
+class ScoreGrouper(Struct, frozen=True):
     """Groups one table's score columns into sets that each belong to one model."""
 
     table: Table
     classes: Classes
     score_order: tuple[str, ...]
 
-    def of_given(self, given: list[Candidate], may_be_one_set: bool) -> list[ScoreColumns]:
+    def group_given(self, given: list[Candidate], may_be_one_set: bool) -> list[ScoreColumns]:
         """Group the columns of --score: as one model's classes, or as a model each."""
         if any(item.holds == "lists" for item in given):
             return [ScoreColumns([item]) for item in given]
@@ -90,10 +90,10 @@ class ScoreSets(Struct, frozen=True):
             return [ScoreColumns(given, codes)]
         return [ScoreColumns([item]) for item in given]
 
-    def by_model(self, scores: list[Candidate], known_models: set[str]) -> dict[str, list[ScoreColumns]]:
+    def group_by_model(self, scores: list[Candidate], known_models: set[str]) -> dict[str, list[ScoreColumns]]:
         """Return the sets of scores for each model's tag; the tag "" is for those that name no model."""
         sets: dict[str, list[ScoreColumns]] = defaultdict(list)
-        families: dict[tuple[str, Kind], list[tuple[Candidate, int | None]]] = defaultdict(list)
+        families: dict[tuple[str, OutputKind], list[tuple[Candidate, int | None]]] = defaultdict(list)
         for item in scores:
             tag = item.name.tag
             if tag and tag not in known_models and item.holds != "lists":
@@ -133,7 +133,7 @@ class ScoreSets(Struct, frozen=True):
         stated = self.score_order or self.table.known.score_orders.get(lists.column)
         return stated or [str(place) for place in range(list_width(self.table, lists.column))]
 
-    def beyond_the_truth(self, scores: ScoreColumns) -> list[str]:
+    def classes_without_cases(self, scores: ScoreColumns) -> list[str]:
         """Return the classes that have a score and no case, where every class of the truth has a score too."""
         classes, tags = self.classes, [item.name.tag or item.column for item in scores.columns]
         if scores.are_lists:
@@ -141,7 +141,7 @@ class ScoreSets(Struct, frozen=True):
         codes = [*map(classes.find, tags)] if scores.are_lists else scores.codes
         if None not in codes or len(set(codes)) <= len(classes.names):
             return []
-        if not (scores.are_lists or scores.kind >= Kind.LOGIT):
+        if not (scores.are_lists or scores.kind >= OutputKind.LOGIT):
             numbers = first_numbers(self.table, [item.column for item in scores.columns])
             if not (add_up_to_one(numbers) or add_up_to_one(numbers / 100)):
                 return []
@@ -197,11 +197,11 @@ class ModelColumns(Struct, frozen=True):
 class FilePlan(Struct, frozen=True):
     """A loaded file and the models that were found in it, ready to decode."""
 
-    file: Loaded  # with every column that the models need
+    file: LoadedFile  # with every column that the models need
     models: list[ModelColumns]  # none in a truth file
 
 
-def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
+def plan_file(file: LoadedFile, classes: Classes, options: ReadingOptions) -> FilePlan:
     """Return the file with its columns assigned to models, refusing one that has no model."""
     roles = file.roles
     has_scores = any(item.is_given or not _is_vague(item) for item in roles.scores)
@@ -209,10 +209,10 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
     if may_be_bare and (bare := _named_after_classes(roles, classes)):
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
-        file = Loaded(roles, {**file.columns, **more}, file.labels, file.block)
-    models = _find_models(file, classes, ScoreSets(roles.table, classes, options.score_order))
+        file = LoadedFile(roles, {**file.columns, **more}, file.labels, file.block)
+    models = _find_models(file, classes, ScoreGrouper(roles.table, classes, options.score_order))
     if not models:
-        raise no_predictions(roles, classes.names)
+        raise no_predictions_error(roles, classes.names)
     check_model_count(len(models))
     for scores in (model.scores for model in models if model.scores):
         first = scores.columns[0].column
@@ -222,10 +222,10 @@ def plan(file: Loaded, classes: Classes, options: ReadingOptions) -> FilePlan:
     return FilePlan(file, models)
 
 
-def _check_named_for_codes(file: Loaded, scores: ScoreColumns, classes: Classes) -> None:
+def _check_named_for_codes(file: LoadedFile, scores: ScoreColumns, classes: Classes) -> None:
     """Refuse a score for each class's name beside a truth of codes, which likely number those columns."""
     tags = [item.name.tag for item in scores.columns]
-    if set(scores.codes) == {None} and all(tags) and classes.names == positions(len(tags)):
+    if set(scores.codes) == {None} and all(tags) and classes.names == position_labels(len(tags)):
         pairs = pairs_text(zip(classes.names, tags, strict=True))
         raise file.roles.table.error(
             f"its scores are for {quoted(tags)}, but the actual labels are {quoted(classes.names)}. Tie them together "
@@ -252,14 +252,16 @@ def scored_classes(classes: Classes, plans: list[FilePlan], options: ReadingOpti
         for file_plan in plans
         for model in file_plan.models
         if model.scores
-        for name in ScoreSets(file_plan.file.roles.table, classes, options.score_order).beyond_the_truth(model.scores)
+        for name in ScoreGrouper(file_plan.file.roles.table, classes, options.score_order).classes_without_cases(
+            model.scores
+        )
     }
 
 
 def _is_vague(score: Candidate) -> bool:
     """Return whether columns named after the classes win over this score, as they do over `credit_score`."""
-    is_feature = score.name.needs_a_class or (score.name.kind == Kind.SCORE and bool(score.name.tag))
-    return is_feature or score.name.kind == Kind.CONFIDENCE
+    is_feature = score.name.needs_a_class or (score.name.kind == OutputKind.SCORE and bool(score.name.tag))
+    return is_feature or score.name.kind == OutputKind.CONFIDENCE
 
 
 def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
@@ -272,12 +274,14 @@ def _named_after_classes(roles: Roles, classes: Classes) -> list[Candidate]:
     if len(set(codes.values()) - {None}) != len(classes.names) or len(columns) != len(classes.names):
         return []
     are_scores = _are_class_scores(roles, columns, [codes[column] for column in columns], classes)
-    return [Candidate(column, Name(Kind.PROBABILITY, column), "numbers") for column in columns if are_scores]
+    return [
+        Candidate(column, ParsedName(OutputKind.PROBABILITY, column), "numbers") for column in columns if are_scores
+    ]
 
 
 def _are_class_scores(roles: Roles, columns: list[str], order: list[int | None], classes: Classes) -> bool:
     """Return whether columns named after the classes are their scores, and not the options of a question."""
-    values = as_numbers(roles.table, columns)
+    values = sample_numbers(roles.table, columns)
     rows = np.flatnonzero(~np.isnan(values).any(axis=0))
     if 2 * len(rows) <= values.shape[1]:
         return False
@@ -290,25 +294,25 @@ def _are_class_scores(roles: Roles, columns: list[str], order: list[int | None],
         return has_fractions and not likely_answers(roles, classes.names)
     codes = {text: classes.find(text) for text in set(roles.table.sample(leader))}
     labels = [str(codes[text]) for text in roles.table.sample(leader)]
-    fit = agreement([str(order[top]) for top in values.argmax(axis=0)], labels)
-    return fit > (0.9 if is_small else 0.5) if roles.answers else has_fractions and fit > by_chance(len(rows))
+    fit = cohen_kappa([str(order[top]) for top in values.argmax(axis=0)], labels)
+    return fit > (0.9 if is_small else 0.5) if roles.answers else has_fractions and fit > chance_bound(len(rows))
 
 
-def _find_models(file: Loaded, classes: Classes, sets: ScoreSets) -> list[ModelColumns]:
+def _find_models(file: LoadedFile, classes: Classes, sets: ScoreGrouper) -> list[ModelColumns]:
     roles, labels = file.roles, file.roles.chosen_answers
     if len(labels) > 1 and not (labels[0].is_given or labels[0].name.tag):
         first, *others = (file.labels[item.column] for item in labels)
         if not all(map(first.agrees_with, others)):
-            raise roles.could_each_be("the predicted labels", "predicted", [item.column for item in labels])
+            raise roles.ambiguity_error("the predicted labels", "predicted", [item.column for item in labels])
         labels = labels[:1]
     if given := [item for item in roles.scores if item.is_given]:
-        given_sets = sets.of_given(given, may_be_one_set=len(labels) < 2)
+        given_sets = sets.group_given(given, may_be_one_set=len(labels) < 2)
         if any(item.is_given for item in labels):
             return _paired_in_order(roles.table, labels, given_sets)
         return _paired_by_tag(labels, given_sets)
     tags = {item.name.tag for item in labels}
     scores = [item for item in roles.scores if not (labels and _is_other_list(roles.table, item, tags, classes))]
-    by_model, table = sets.by_model(scores, tags - {""}), roles.table
+    by_model, table = sets.group_by_model(scores, tags - {""}), roles.table
     if labels:
         return _models_with_predictions(roles, labels, by_model) + _score_only_models(table, labels, by_model)
     return [
@@ -341,7 +345,7 @@ def _scores_of_the_only_answer(roles: Roles, answer: Candidate, by_model: ByMode
 
     A plain score belongs to the plain answer, or to the only answer in the file.
     """
-    has_plain = any(item.name == Name(Kind.PREDICTION) and not item.is_given for item in roles.answers)
+    has_plain = any(item.name == ParsedName(OutputKind.PREDICTION) and not item.is_given for item in roles.answers)
     if "" in by_model and not (has_plain and answer.is_given):
         return by_model[""]
     if len(roles.answers) > 1:
@@ -351,7 +355,7 @@ def _scores_of_the_only_answer(roles: Roles, answer: Candidate, by_model: ByMode
         scores
         for sets in by_model.values()
         for scores in sets
-        if scores.kind in (Kind.PROBABILITY, Kind.LOG_PROBABILITY)
+        if scores.kind in (OutputKind.PROBABILITY, OutputKind.LOG_PROBABILITY)
     ]
 
 
@@ -363,7 +367,7 @@ def _score_only_models(table: Table, labels: list[Candidate], by_model: ByModel)
     return [
         ModelColumns(tag, None, _best_scores(table, sets))
         for tag, sets in by_model.items()
-        if tag and tag not in tags and sets[0].kind == Kind.PREDICTION
+        if tag and tag not in tags and sets[0].kind == OutputKind.PREDICTION
     ]
 
 
@@ -371,7 +375,7 @@ def _paired_in_order(table: Table, labels: list[Candidate], sets: list[ScoreColu
     """Return the models of --predicted and --score, paired in the order in which they were given."""
     if len(labels) == len(sets):
         return [ModelColumns(item.column, item, scores) for item, scores in zip(labels, sets, strict=True)]
-    if any(item.name.kind != Kind.PREDICTION for scores in sets for item in scores.columns):
+    if any(item.name.kind != OutputKind.PREDICTION for scores in sets for item in scores.columns):
         raise table.error("give --predicted and --score equally often, so that they pair up in order.")
     return [ModelColumns(item.column, item, None) for item in labels] + [
         ModelColumns(scores.columns[0].column, None, scores) for scores in sets

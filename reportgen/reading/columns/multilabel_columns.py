@@ -13,19 +13,25 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import are_flags, holds_lists
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.columns.truth_column import named_like_the_truth
-from reportgen.reading.labels.label_sets import positions
-from reportgen.reading.tables.table import Table, Use, as_sample
+from reportgen.reading.labels.label_sets import position_labels
+from reportgen.reading.tables.table import ColumnUse, Table, as_strings
 from reportgen.reading.tables.values import is_list, read_column
-from reportgen.reading.tables.views import FILE, Recast
+from reportgen.reading.tables.views import FILE_COLUMN, AdaptedTable
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.column_families import BARE, Families, may_be_a_label, model_families, truth_families
-from reportgen.reading.vocabulary.spelling import LISTED, as_written, label_key
+from reportgen.reading.vocabulary.column_families import (
+    BARE_PATTERN,
+    Families,
+    may_be_a_label,
+    model_families,
+    truth_families,
+)
+from reportgen.reading.vocabulary.spelling import PRINTED_LIST, as_formatted_number, label_key
 
 MAX_SAMPLED = 20  # of a family's columns
 _SEPARATORS = [re.compile(separator) for separator in ("[|]", ";", ",", r"[\s,]", "['\"]")]
 
 
-class Bundled(Recast):
+class BundledTable(AdaptedTable):
     """A view of a table in which each family of per-label columns appears as one column.
 
     A family is read as a struct, with its labels as the score order. Its columns can still be read by name.
@@ -58,11 +64,11 @@ class Bundled(Recast):
         """Return whether a column may hold text, which a bundled family never does."""
         return column not in self.families and self.base.may_hold_words(column)
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         wanted = {column: use for column, use in uses.items() if column not in self.families}
         for title in uses.keys() & self.families.keys():
             has_words = any(text[:1].isalpha() for text in self.base.sample(next(iter(self.families[title]))))
-            use: Use = "labels" if has_words and uses[title] == "labels" else "numbers"
+            use: ColumnUse = "labels" if has_words and uses[title] == "labels" else "numbers"
             wanted = dict.fromkeys(self.families[title], use) | wanted
         columns = self.base.read(wanted)
         for title in uses.keys() & self.families.keys():
@@ -70,7 +76,7 @@ class Bundled(Recast):
         return {column: columns[column] for column in uses}
 
 
-def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], ReadingOptions]:
+def bundle_label_columns(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], ReadingOptions]:
     """Return the tables with their families bundled, and the options with the label of each position.
 
     A truth file is the first of the tables.
@@ -79,16 +85,16 @@ def bundled(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], 
     truths = [
         _find_truth(table, tables, options, is_file) for table, is_file in zip(tables, are_truth_files, strict=True)
     ]
-    holder = next((Bundled(table, *truth) for table, truth in zip(tables, truths, strict=True) if truth[1]), None)
-    stated = {*stated_labels(options), *positions(len(options.class_names))}
+    holder = next((BundledTable(table, *truth) for table, truth in zip(tables, truths, strict=True) if truth[1]), None)
+    stated = {*stated_labels(options), *position_labels(len(options.class_names))}
     labels = cache(lambda are_all_needed: stated | (_labels_in(holder, are_all_needed) if holder else set()))
     views: list[Table] = []
     for table, (families, actual), is_file in zip(tables, truths, are_truth_files, strict=True):
         if not is_file:
             families = _find_model_families(table, families, actual, labels, tables[0], options) | families
-        views.append(Bundled(table, families, actual if is_file or actual == BARE.title else None))
+        views.append(BundledTable(table, families, actual if is_file or actual == BARE_PATTERN.title else None))
     order = (holder and holder.known.score_orders.get(holder.known.actual or "")) or options.classes
-    are_positions = {label_key(name) for name in order} <= set(positions(len(order)))
+    are_positions = {label_key(name) for name in order} <= set(position_labels(len(order)))
     is_settled = options.score_order or options.class_names or options.label_map or are_positions
     return views, options if is_settled else replace(options, score_order=tuple(order))
 
@@ -99,7 +105,7 @@ def stated_labels(options: ReadingOptions) -> list[str]:
     return [*renamed, *options.classes, *options.class_names, *options.score_order]
 
 
-def _labels_in(truth: Bundled, are_all_needed: bool) -> set[str]:
+def _labels_in(truth: BundledTable, are_all_needed: bool) -> set[str]:
     """Return the labels of the truth's first rows, or of all, with whatever else may be one."""
     column = truth.known.actual or ""
     if column in truth.families:
@@ -107,12 +113,12 @@ def _labels_in(truth: Bundled, are_all_needed: bool) -> set[str]:
     cells = set(truth.sample(column))
     if are_all_needed:
         values = read_column(truth, column).values
-        cells = set(as_sample(pc.unique(pc.list_flatten(values) if is_list(values) else values)))
-    bodies = {match[1] if (match := LISTED.fullmatch(text)) else text for text in cells}
+        cells = set(as_strings(pc.unique(pc.list_flatten(values) if is_list(values) else values)))
+    bodies = {match[1] if (match := PRINTED_LIST.fullmatch(text)) else text for text in cells}
     labels = {label.strip() for separator in _SEPARATORS for body in bodies for label in separator.split(body)} - {""}
     are_lists_of_flags = labels & {"0", "0.", "0.0", "False"}
     width = max(len(body.replace(",", " ").split()) for body in bodies) if are_lists_of_flags else 0
-    return labels | set(positions(width))
+    return labels | set(position_labels(width))
 
 
 def _find_model_families(
@@ -129,7 +135,7 @@ def _find_model_families(
     free = [column for column in table.columns if column not in taken and not holds_lists(table, column)]
     given = [*options.predicted, *options.score]
     families = model_families(free, labels(False), given) if len(free) > 1 else {}
-    if BARE in families:  # which has no pattern to find the other labels by
+    if BARE_PATTERN in families:  # which has no pattern to find the other labels by
         families = model_families(free, labels(True), given)
         taken = {column for family in families.values() for column in family}
         taken.update(first.columns if options.truth is not None else ())
@@ -137,7 +143,7 @@ def _find_model_families(
         unknown_labels = [
             name for name in free if name not in taken and may_be_a_label(name) and _holds_soft_labels(table, name)
         ]
-        families.setdefault(BARE, {}).update({} if options.classes else {name: name for name in unknown_labels})
+        families.setdefault(BARE_PATTERN, {}).update({} if options.classes else {name: name for name in unknown_labels})
     return families
 
 
@@ -146,16 +152,18 @@ def _find_truth(
 ) -> tuple[Families, str | None]:
     """Return the families that are named like the truth, and the truth's column or title."""
     families = truth_families(table.columns, options.actual)
-    view = Bundled(table, families)
+    view = BundledTable(table, families)
     if options.actual and (is_file or options.truth is None):
         return families, view.find(options.actual)
     if named := named_like_the_truth(Roles(view)):
         column = named.outcome[0]
         # A label may itself be called `target` or `outcome`.
-        if column in view.families or not (are_flags(table.sample(column)) and len(bare_flags(table, options)) > 1):
+        if column in view.families or not (
+            are_flags(table.sample(column)) and len(bare_indicator_columns(table, options)) > 1
+        ):
             return families, column if len(named.outcome) == 1 or not is_file else None
     if (is_file or _has_models(table, options)) and len(bare := _bare_labels(table, tables, options)) > 1:
-        return {BARE: dict(zip(bare, bare, strict=True))}, BARE.title
+        return {BARE_PATTERN: dict(zip(bare, bare, strict=True))}, BARE_PATTERN.title
     lists = [column for column in table.columns if is_file and holds_lists(table, column)]
     return families, lists[0] if len(lists) == 1 else None
 
@@ -172,7 +180,7 @@ def _slice_and_filter_columns(options: ReadingOptions) -> list[str]:
     return [*options.by, *(column for column, _, _ in options.where)]
 
 
-def bare_flags(table: Table, options: ReadingOptions) -> list[str]:
+def bare_indicator_columns(table: Table, options: ReadingOptions) -> list[str]:
     """Return the columns of 0 and 1 that have no other role."""
     named = {table.find(name) for name in options.named_columns if name not in _slice_and_filter_columns(options)}
     return [
@@ -185,7 +193,7 @@ def _bare_labels(table: Table, tables: list[Table], options: ReadingOptions) -> 
     listed = {*filter(None, map(table.find, options.classes or options.class_names))}
     if len(listed) > 1 and not options.label_map:
         return [column for column in table.columns if column in listed]
-    flags = set(bare_flags(table, options))
+    flags = set(bare_indicator_columns(table, options))
     shared = {column for other in tables if other is not table for column in other.columns}
     for column in (flags & shared).intersection(map(table.find, _slice_and_filter_columns(options))):
         raise InputError(f"'{column}' may be a label, or only describe the cases. List the labels with --classes.")
@@ -197,7 +205,7 @@ def _bare_labels(table: Table, tables: list[Table], options: ReadingOptions) -> 
 
 def _holds_soft_labels(table: Table, column: str) -> bool:
     """Return whether a named column's first values vary and are all numbers from -1 to 1."""
-    values = [as_written(text) for text in set(table.sample(column)) if text]
+    values = [as_formatted_number(text) for text in set(table.sample(column)) if text]
     return bool(column) and len(values) > 1 and all(value is not None and -1 <= value <= 1 for value in values)
 
 
@@ -208,5 +216,7 @@ def has_only_separated_labels(roles: Roles) -> bool:
     """
     table, labelled = roles.table, {roles.actual, *(item.column for item in roles.answers)}
     return all(
-        name in labelled and not any(map(LISTED.match, table.sample(name))) for name in table.columns if name != FILE
+        name in labelled and not any(map(PRINTED_LIST.match, table.sample(name)))
+        for name in table.columns
+        if name != FILE_COLUMN
     )

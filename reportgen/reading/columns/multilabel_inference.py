@@ -11,18 +11,18 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import are_flags, holds_lists
-from reportgen.reading.columns.multilabel_columns import bare_flags
-from reportgen.reading.columns.roles import Roles, at_both_ends
+from reportgen.reading.columns.multilabel_columns import bare_indicator_columns
+from reportgen.reading.columns.roles import Roles, first_and_last_columns
 from reportgen.reading.columns.truth_column import named_like_the_truth
 from reportgen.reading.labels.classes import LabelColumn
 from reportgen.reading.labels.label_sets import SetColumn
-from reportgen.reading.tables.lists import PRESENT, states_of
-from reportgen.reading.tables.table import Table, as_sample
+from reportgen.reading.tables.lists import PRESENT, flag_states
+from reportgen.reading.tables.table import Table, as_strings
 from reportgen.reading.tables.values import is_list, read_column, read_columns, text_array, unbatched
 from reportgen.reading.vocabulary import column_names, conventions
 from reportgen.reading.vocabulary.column_families import model_families, truth_families
-from reportgen.reading.vocabulary.conventions import Kind, squash
-from reportgen.reading.vocabulary.spelling import LISTED, flag_of, is_fraction
+from reportgen.reading.vocabulary.conventions import OutputKind, normalize_name
+from reportgen.reading.vocabulary.spelling import PRINTED_LIST, flag_of, is_fraction
 
 MAX_WHOLE_LISTS, MIN_CASES_IN_A_LIST = 100, 20  # where a row holds all the cases of a model or a fold
 MERGE_SUFFIXES = {"x", "y"}  # what pandas adds to the two copies of one column
@@ -36,7 +36,7 @@ def why_multi_label(tables: list[Table], options: ReadingOptions, in_every_row: 
     """
     if options.multi_label:
         return "you said so"
-    if options.ordinal or any(map(LISTED.match, options.classes)):
+    if options.ordinal or any(map(PRINTED_LIST.match, options.classes)):
         return None
     for table in tables if options.truth is None else tables[:1]:
         if (column := _truth_column(table, options)) is not None:
@@ -87,12 +87,12 @@ def _cells(table: Table, column: str, in_every_row: bool) -> list[str]:
     if not in_every_row:
         return table.sample(column)
     values = unbatched(read_column(table, column).values)
-    return as_sample(values if is_list(values) else pc.unique(values))
+    return as_strings(values if is_list(values) else pc.unique(values))
 
 
 def _holds_sets(texts: list[str]) -> bool:
     """Return whether lists are sets, and not one-hot lists, batches, the tags of a sentence's tokens, or bins."""
-    matches = [LISTED.fullmatch(text) for text in texts if text]
+    matches = [PRINTED_LIST.fullmatch(text) for text in texts if text]
     rows = [_ITEM.findall(match[1]) for match in matches if match]
     if len(rows) < len(matches):
         return False
@@ -110,9 +110,9 @@ def _has_single_label_model(tables: list[Table], options: ReadingOptions, truth:
         given = {table.find(name) for name in options.predicted}
         for column in table.columns:
             name = column_names.parse(column)
-            if column != truth and (column in given or (name and name.kind == Kind.PREDICTION and not name.tag)):
+            if column != truth and (column in given or (name and name.kind == OutputKind.PREDICTION and not name.tag)):
                 sample = table.sample(column)
-                if not any(LISTED.match(text) or re.search("[|;]", text) or is_fraction(text) for text in sample):
+                if not any(PRINTED_LIST.match(text) or re.search("[|;]", text) or is_fraction(text) for text in sample):
                     return True
     return False
 
@@ -123,29 +123,29 @@ def _flag_families(table: Table, tables: list[Table], options: ReadingOptions) -
     Unless a family's name is sure, the models must have predictions or scores for its labels too.
     """
     families = {
-        squash(pattern.title): family
+        normalize_name(pattern.title): family
         for pattern, family in truth_families(table.columns, options.actual).items()
         if set(family.values()) != MERGE_SUFFIXES
     }
     if not (families or options.actual or options.no_header):
         described = {table.find(name) for name in options.named_columns}
-        bare = (name for name in bare_flags(table, options) if name not in described)
+        bare = (name for name in bare_indicator_columns(table, options) if name not in described)
         families = {"": {name: name for name in bare if name in (options.classes or [name])}}
 
     def is_predicted(title: str, family: dict[str, str]) -> bool:
         others = [(file, name) for file in tables for name in file.columns if file is not table or name not in family]
         namesakes = model_families([name for _, name in others], family.values(), [*options.predicted, *options.score])
-        labels = {squash(label) for columns in namesakes.values() for label in columns.values()}
+        labels = {normalize_name(label) for columns in namesakes.values() for label in columns.values()}
         answers = (
             file.sample(name)
             for file, name in others
             if title and (column_names.parse(name) or column_names.is_actual(name))
         )
         have_sets = any(not (are_flags(sample) or any(map(is_fraction, sample))) for sample in answers)
-        return have_sets or labels >= set(map(squash, family.values()))
+        return have_sets or labels >= set(map(normalize_name, family.values()))
 
     return [
-        at_both_ends([*family])
+        first_and_last_columns([*family])
         for title, family in families.items()
         if len(family) > 1 and (title in conventions.ACTUAL or is_predicted(title, family))
     ]
@@ -162,5 +162,5 @@ def _has_several_ones(table: Table, family: list[str], in_every_row: bool) -> bo
         columns = [column.values for column in read_columns(table, dict.fromkeys(family, "labels")).values()]
     else:
         columns = [text_array(table.sample(column)) for column in family]
-    ones = np.stack([states_of(values) == PRESENT for values in columns])
+    ones = np.stack([flag_states(values) == PRESENT for values in columns])
     return bool((ones != ones[0]).any() and ones.sum(axis=0).max() > 1)

@@ -10,26 +10,26 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats
-from reportgen.errors import setting
+from reportgen.errors import option_with_value
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.contents import (
     Contents,
     add_up_to_one,
     are_recoded,
     are_related,
-    as_numbers,
+    auc_separation,
     first_numbers,
     holds_lists,
     label_share,
-    separation,
+    sample_numbers,
 )
 from reportgen.reading.columns.roles import Candidate, Roles
 from reportgen.reading.columns.unconventional_names import plain_answers
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.column_families import BARE
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind, squash, words_in
-from reportgen.reading.vocabulary.spelling import label_keys, loose_key, tidy
+from reportgen.reading.vocabulary.column_families import BARE_PATTERN
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind, normalize_name, words_in
+from reportgen.reading.vocabulary.spelling import label_keys, loose_key, tidy_label
 
 MIN_ROWS_TO_DENY, MIN_ROWS_TO_TEST = 6, 50  # that scores follow a column; that it tells anything of the truth
 CLOSE_SEPARATION = 0.94  # how well a score separates the answers that were made from it
@@ -39,10 +39,10 @@ MIN_ROWS_TO_TRUST_SUMS = 20
 
 def with_candidates(roles: Roles, truth: Roles, options: ReadingOptions) -> Roles:
     """Return the roles with every column that may be a model's. `truth` has the file that holds the actual labels."""
-    labels = truth.labels
+    labels = truth.first_labels
     otherwise: Contents = "lists" if roles.is_multi_label else "numbers"
     given = [
-        replace(item, holds=roles.holds(item.column, item.holds == "labels", labels) or otherwise)
+        replace(item, holds=roles.contents_of(item.column, item.holds == "labels", labels) or otherwise)
         for item in roles.candidates
     ]
     named = _without_auxiliary_columns(roles, [*_candidates_by_name(roles, labels)], labels)
@@ -61,9 +61,11 @@ def _candidates_by_name(roles: Roles, labels: list[str]) -> Iterator[Candidate]:
         name = roles.name_of(column)
         if not name or (name.tag.lower() == "id" and label_share(roles.table.sample(column), classes) < 0.5):
             continue  # `pred_id` is the id of a prediction, unless it holds the classes
-        is_answer = name.kind == Kind.PREDICTION
-        is_about_the_answer = is_answer and set(words_in(name.tag)[-1:]) & (conventions.ABOUT_AN_ANSWER - classes)
-        if not is_about_the_answer and (holds := roles.holds(column, is_answer, labels)):
+        is_answer = name.kind == OutputKind.PREDICTION
+        is_about_the_answer = is_answer and set(words_in(name.tag)[-1:]) & (
+            conventions.PREDICTION_METADATA_WORDS - classes
+        )
+        if not is_about_the_answer and (holds := roles.contents_of(column, is_answer, labels)):
             yield Candidate(column, name, holds)
 
 
@@ -82,7 +84,7 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
         if not item.name.tag:
             return () in others
         words = set(words_in(item.name.tag)) - shared_words
-        is_answer = item.name.kind == Kind.PREDICTION and item.holds != "numbers"
+        is_answer = item.name.kind == OutputKind.PREDICTION and item.holds != "numbers"
         is_named_for_a_task = is_qualified and is_answer and not any(map(conventions.MODEL_NAME.fullmatch, words))
         return is_named_for_a_task or any(column_names.is_about(item.name.tag, other) for other in others)
 
@@ -91,7 +93,7 @@ def _of_this_task(named: list[Candidate], truth: Roles) -> list[Candidate]:
 
 def _other_tasks(truth: Roles, has_namesakes: bool) -> Iterator[tuple[str, ...]]:
     """Yield the task of each other truth. A name with no role in it is one only if answers are named after truths."""
-    labels = truth.labels
+    labels = truth.first_labels
     free = [column for column in truth.unclaimed if not truth.name_of(column) and column not in truth.rivals]
     subjects = {column: column_names.subject_of(column) for column in free}
     if set(label_keys(labels)) & set(label_keys(" ".join(subject) for subject in subjects.values() if subject)):
@@ -122,11 +124,11 @@ def _with_whole_numbers_as_scores(roles: Roles, labels: list[str]) -> Roles:
 
     A tree may give a class no probability but 0 and 1, and its column then looks like labels.
     """
-    tagged = [c for c in roles.candidates if c.name.kind == Kind.PREDICTION and c.name.tag and not c.is_given]
+    tagged = [c for c in roles.candidates if c.name.kind == OutputKind.PREDICTION and c.name.tag and not c.is_given]
     if len(tagged) < 2 or all(item.holds != "labels" for item in tagged):
         return roles
     numbers = first_numbers(roles.table, [item.column for item in tagged])
-    are_classes = {tidy(item.name.tag) for item in tagged} >= set(map(tidy, labels)) - {""}
+    are_classes = {tidy_label(item.name.tag) for item in tagged} >= set(map(tidy_label, labels)) - {""}
     is_telling = are_classes or (numbers % 1).any() or (len(tagged) > 2 and numbers.shape[1] >= MIN_ROWS_TO_TRUST_SUMS)
     if not (is_telling and add_up_to_one(numbers)):
         return roles
@@ -138,14 +140,17 @@ def _unnamed_answers(roles: Roles, labels: list[str], options: ReadingOptions) -
     like_the_truth = [
         _prediction_candidate(roles, column, labels, may_be_truth=True)
         for column in roles.free
-        if squash(column) in conventions.ANSWER_BESIDE_TRUTH and roles.holds(column, True, labels) == "labels"
+        if normalize_name(column) in conventions.ANSWER_BESIDE_TRUTH
+        and roles.contents_of(column, True, labels) == "labels"
         if not (roles.actual and are_recoded(labels, roles.table.sample(column)))
         if not is_feature(roles, column, labels, options)
     ]
-    if BARE.title in roles.free:
-        like_the_truth.append(_prediction_candidate(roles, BARE.title, labels, may_be_truth=True))
+    if BARE_PATTERN.title in roles.free:
+        like_the_truth.append(_prediction_candidate(roles, BARE_PATTERN.title, labels, may_be_truth=True))
     plain = [] if like_the_truth or not roles.actual else plain_answers(roles, labels)
-    return like_the_truth or [Candidate(column, Name(Kind.PREDICTION, column), "labels") for column in plain]
+    return like_the_truth or [
+        Candidate(column, ParsedName(OutputKind.PREDICTION, column), "labels") for column in plain
+    ]
 
 
 def with_submission(roles: Roles, truth: Roles) -> Roles:
@@ -154,18 +159,18 @@ def with_submission(roles: Roles, truth: Roles) -> Roles:
     A competition's submission names its predictions as the solution names the labels.
     """
     same = roles.table.find(truth.actual or "") if roles.table.has_header else None
-    likely = [column for column in roles.free if squash(column) in conventions.LIKELY_ACTUAL]
+    likely = [column for column in roles.free if normalize_name(column) in conventions.LIKELY_ACTUAL]
     column = same if same in roles.free else likely[0] if len(likely) == 1 else None
     if column is None:
         return roles
-    answers = _prediction_candidate(roles, column, truth.labels, may_be_truth=True)
+    answers = _prediction_candidate(roles, column, truth.first_labels, may_be_truth=True)
     is_needed = not roles.candidates or (answers.holds == "labels" and not roles.answers)
     return replace(roles, candidates=(*roles.candidates, answers)) if is_needed else roles
 
 
 def with_only_column(roles: Roles, labels: list[str]) -> Roles:
     """Return the roles with the one remaining column as the predictions, if a file beside a truth file has none."""
-    free = [column for column in roles.free if squash(column) not in conventions.INDEX]
+    free = [column for column in roles.free if normalize_name(column) not in conventions.INDEX]
     if roles.candidates or len(free) != 1:
         return roles
     return replace(roles, candidates=(_prediction_candidate(roles, free[0], labels),))
@@ -173,8 +178,8 @@ def with_only_column(roles: Roles, labels: list[str]) -> Roles:
 
 def _prediction_candidate(roles: Roles, column: str, labels: list[str], may_be_truth: bool = False) -> Candidate:
     """Return a column as a candidate for the predictions of an unnamed model."""
-    holds = roles.holds(column, True, labels) or "labels"
-    return Candidate(column, Name(Kind.PREDICTION), holds, may_be_truth=may_be_truth)
+    holds = roles.contents_of(column, True, labels) or "labels"
+    return Candidate(column, ParsedName(OutputKind.PREDICTION), holds, may_be_truth=may_be_truth)
 
 
 def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOptions) -> bool:
@@ -185,26 +190,27 @@ def is_feature(roles: Roles, column: str, labels: list[str], options: ReadingOpt
     truth = label_keys(labels)
     classes = set(truth) - {""}
     scores = _scores_of_classes(roles, classes, options)
-    if squash(column) not in conventions.ANSWER_OR_FEATURE or not scores:
+    if normalize_name(column) not in conventions.ANSWER_OR_FEATURE or not scores:
         return False
-    values = as_numbers(roles.table, [item.column for item in scores])
+    values = sample_numbers(roles.table, [item.column for item in scores])
     answers = [_class_named(key, classes) for key in label_keys(roles.table.sample(column))]
     if (
         not _are_a_model_alone(values, classes)
         or len(answers) < MIN_ROWS_TO_DENY
-        or separation(values, answers) > CLOSE_SEPARATION
+        or auc_separation(values, answers) > CLOSE_SEPARATION
     ):
         return False
     can_be_tested = roles.actual and len(truth) >= MIN_ROWS_TO_TEST and len(classes) > 1
     is_unrelated = _name_no_class(answers, classes) or (can_be_tested and not are_related(answers, truth))
     if is_unrelated or any(item.is_given for item in scores):
         return True
-    if all(item.name.kind == Kind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
+    if all(item.name.kind == OutputKind.SCORE and item.name.tag for item in scores):  # as `toxicity_score`
         return False
     raise roles.table.error(
         f"'{column}' could hold the model's answers, but '{scores[0].column}' does not follow it. If it does hold "
-        f"them, pass {setting('--predicted', column)}. If it only describes the cases, name each column of scores, "
-        f"as in {setting('--score', scores[0].column)}.",
+        f"them, pass {option_with_value('--predicted', column)}. "
+        "If it only describes the cases, name each column of scores, "
+        f"as in {option_with_value('--score', scores[0].column)}.",
         remedies=[{"score": [item.column for item in scores]}, {"predicted": [column], "no_scores": True}],
     )
 
@@ -216,7 +222,7 @@ def _scores_of_classes(roles: Roles, classes: set[str], options: ReadingOptions)
     scores = [
         item
         for item in roles.scores
-        if (item.name.tag or item.name.kind not in conventions.OF_THE_ANSWER)
+        if (item.name.tag or item.name.kind not in conventions.CONFIDENCE_KINDS)
         and (item.is_given or not item.name.needs_a_class or loose_key(item.name.tag) in classes)
     ]
     return [item for item in scores if item.holds == "lists"][:1] or scores

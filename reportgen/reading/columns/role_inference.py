@@ -3,18 +3,18 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, option_with_value
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns import prediction_columns, truth_column
 from reportgen.reading.columns.contents import looks_like_data
 from reportgen.reading.columns.id_column import propose_id
-from reportgen.reading.columns.roles import Candidate, Extras, ProposedId, Roles, at_both_ends
+from reportgen.reading.columns.roles import Candidate, CaseColumns, ProposedId, Roles, first_and_last_columns
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.views import FILE
+from reportgen.reading.tables.views import FILE_COLUMN
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind, squash
-from reportgen.reading.vocabulary.spelling import as_written
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind, normalize_name
+from reportgen.reading.vocabulary.spelling import as_formatted_number
 
 MAX_SPLITS = 20
 
@@ -29,7 +29,7 @@ class _ColumnLookup(Struct, frozen=True):
         if not name or self.table not in self.among:
             return None
         if all(table.find(name) is None for table in self.among):
-            raise self.among[0].no_column(name, option)
+            raise self.among[0].no_column_error(name, option)
         return self.table.find(name)
 
     def each(self, given: tuple[str, ...], option: str) -> dict[str, str]:
@@ -43,26 +43,26 @@ def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
     A truth file comes first, among the tables and among their roles.
     """
     truth, files = given_roles(tables, options)
-    truth = truth and truth_column.in_truth_file(truth, files, options)
-    files = [truth_column.in_prediction_file(roles, has_truth_file=truth is not None) for roles in files]
-    files = files if truth else truth_column.in_some_file(files)
+    truth = truth and truth_column.find_truth_in_truth_file(truth, files, options)
+    files = [truth_column.find_truth_in_prediction_file(roles, has_truth_file=truth is not None) for roles in files]
+    files = files if truth else truth_column.require_truth_in_some_file(files)
     holder = truth or next(roles for roles in files if roles.actual)
     files = [prediction_columns.with_candidates(roles, holder, options) for roles in files]
     if truth:
         truth, *files = _with_ids(
             [truth, *(prediction_columns.with_submission(roles, truth) for roles in files)], options
         )
-        files = [truth, *(prediction_columns.with_only_column(roles, truth.labels) for roles in files)]
-    elif not any(roles.extras.count for roles in files):
+        files = [truth, *(prediction_columns.with_only_column(roles, truth.first_labels) for roles in files)]
+    elif not any(roles.case_columns.count for roles in files):
         files = _with_ids(files, options)
     for roles in files:
-        _check_header(roles, holder.labels)
+        _check_header(roles, holder.first_labels)
     return [replace(roles, model_like=_model_like(roles), split_like=_split_like(roles)) for roles in files]
 
 
-def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
+def given_roles(all_tables: list[Table], options: ReadingOptions) -> tuple[Roles | None, list[Roles]]:
     """Return the roles that the options name: for the truth file, if there is one, and for the prediction files."""
-    truths, tables = ([], every) if options.truth is None else (every[:1], every[1:])
+    truths, tables = ([], all_tables) if options.truth is None else (all_tables[:1], all_tables[1:])
 
     def roles_of(table: Table) -> Roles:
         in_predictions, in_any = _ColumnLookup(table, tables), _ColumnLookup(table, truths + tables)
@@ -74,7 +74,7 @@ def given_roles(every: list[Table], options: ReadingOptions) -> tuple[Roles | No
             actual_reason="you named it",
             id=ProposedId(table.require(options.id, "--id")) if options.id else None,
             model=in_predictions(options.model_column, "--model-column"),
-            extras=Extras(
+            case_columns=CaseColumns(
                 in_any(options.group, "--group"),
                 in_any(options.weight, "--weight"),
                 in_any(options.count, "--count") or table.known.count,
@@ -102,10 +102,12 @@ def _run_and_fold_columns(roles: Roles, given: tuple[str | None, ...], options: 
         if options.run or options.fold:
             raise InputError("--pool takes the rows as one sample, so it cannot go with --run or --fold.")
         return ()
-    sliced = [name for name in roles.extras.by.values() if squash(name) in conventions.FOLD]
-    named = [name for name in roles.free if squash(name) in conventions.RUN | conventions.FOLD]
+    sliced = [name for name in roles.case_columns.by.values() if normalize_name(name) in conventions.FOLD]
+    named = [name for name in roles.free if normalize_name(name) in conventions.RUN | conventions.FOLD]
     known = [name for name in roles.table.known.divisions if name in roles.free or name in sliced]
-    known = [name for name in known if name != FILE or not options.dates]  # a log's files are its days, and no folds
+    known = [
+        name for name in known if name != FILE_COLUMN or not options.dates
+    ]  # a log's files are its days, and no folds
     return tuple(dict.fromkeys([*known, *named, *sliced, *(name for name in given if name is not None)]))
 
 
@@ -113,15 +115,15 @@ def _given_candidates(look_up: _ColumnLookup, actual: str | None, options: Readi
     """Return the columns that --predicted and --score name in this table."""
     candidates = []
     for option, given, kind in (
-        ("--predicted", options.predicted, Kind.PREDICTION),
-        ("--score", options.score, Kind.SCORE),
+        ("--predicted", options.predicted, OutputKind.PREDICTION),
+        ("--score", options.score, OutputKind.SCORE),
     ):
         for column in look_up.each(given, option).values():
             if column == actual:
                 raise look_up.table.error(f"column '{column}' cannot be both --actual and {option}.")
-            name = look_up.table.known.names.get(column) or column_names.parse(column) or Name(kind)
+            name = look_up.table.known.names.get(column) or column_names.parse(column) or ParsedName(kind)
             candidates.append(
-                Candidate(column, name, "labels" if kind == Kind.PREDICTION else "numbers", is_given=True)
+                Candidate(column, name, "labels" if kind == OutputKind.PREDICTION else "numbers", is_given=True)
             )
     return tuple(candidates)
 
@@ -137,9 +139,11 @@ def _check_header(roles: Roles, labels: list[str]) -> None:
     named = [("--actual", roles.actual, roles.actual_is_given)] if roles.actual else []
     named += [("--predicted", item.column, item.is_given) for item in roles.candidates[:1] if not item.name.tag]
     for option, column, is_given in named:
-        is_number = as_written(column) is not None
+        is_number = as_formatted_number(column) is not None
         if (is_number or not is_given) and looks_like_data(roles.table, column, labels):
-            advice = "give the column a name" if is_number else f"if that is its name, {setting(option, column)}"
+            advice = (
+                "give the column a name" if is_number else f"if that is its name, {option_with_value(option, column)}"
+            )
             message = f"its header, '{column}', is a row of data. Pass --no-header, or {advice}."
             raise roles.table.error(message, remedies=[{"no_header": True}])
 
@@ -147,14 +151,18 @@ def _check_header(roles: Roles, labels: list[str]) -> None:
 def _model_like(roles: Roles) -> tuple[str, ...]:
     """Return the free columns that are named like a column of model names, unless --model-column gave one."""
     free = [] if roles.model else [column for column in roles.free if column not in roles.table.repeated]
-    return tuple(column for column in free if squash(column) in conventions.MODEL)
+    return tuple(column for column in free if normalize_name(column) in conventions.MODEL)
 
 
 def _split_like(roles: Roles) -> tuple[str, ...]:
     """Return the columns that may mark training rows: by their names, or by first values such as `train`."""
-    columns, table = [*roles.free, *roles.divisions, *roles.extras.by.values()], roles.table
-    named = [column for column in columns if squash(column) in column_names.NAMES or column_names.test_flag(column)]
-    worded = at_both_ends([column for column in columns if table.may_hold_words(column)])
+    columns, table = [*roles.free, *roles.divisions, *roles.case_columns.by.values()], roles.table
+    named = [
+        column
+        for column in columns
+        if normalize_name(column) in column_names.SPLIT_COLUMNS or column_names.flag_of_test_rows(column)
+    ]
+    worded = first_and_last_columns([column for column in columns if table.may_hold_words(column)])
     return tuple(dict.fromkeys(named + [column for column in worded if _are_splits(set(table.sample(column)))]))
 
 

@@ -6,11 +6,11 @@ from msgspec import Struct, field
 
 from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
-from reportgen.reading.columns.contents import Contents, are_flags, are_scores, contents
+from reportgen.reading.columns.contents import Contents, are_flags, are_scores, infer_contents
 from reportgen.reading.tables.table import Table
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
 
 MAX_COLUMNS = 200
 
@@ -19,7 +19,7 @@ class Candidate(Struct, frozen=True):
     """A column that may hold a model's answers or scores."""
 
     column: str
-    name: Name
+    name: ParsedName
     holds: Contents
     is_given: bool = False  # named by --predicted or --score
     may_be_truth: bool = False  # its name is also one for actual labels
@@ -32,7 +32,7 @@ class ProposedId(Struct, frozen=True):
     is_certain: bool = True  # an index or an unknown name counts only if it fits every file
 
 
-class Extras(Struct, frozen=True):
+class CaseColumns(Struct, frozen=True):
     """The columns that describe a case and not a model."""
 
     group: str | None = None
@@ -57,7 +57,7 @@ class Roles(Struct, frozen=True):
     id: ProposedId | None = None
     model: str | None = None
     divisions: tuple[str, ...] = ()  # the columns of runs and folds
-    extras: Extras = field(default_factory=Extras)
+    case_columns: CaseColumns = field(default_factory=CaseColumns)
     candidates: tuple[Candidate, ...] = ()
     of_other_tasks: tuple[str, ...] = ()  # answers that are named for another truth
     # These are loaded to be checked, and stay free.
@@ -76,7 +76,7 @@ class Roles(Struct, frozen=True):
         return bool(self.id and self.id.is_certain)
 
     @property
-    def labels(self) -> list[str]:
+    def first_labels(self) -> list[str]:
         """The first actual labels, if the file has them."""
         return self.table.sample(self.actual) if self.actual else []
 
@@ -94,7 +94,7 @@ class Roles(Struct, frozen=True):
     @property
     def named_answers(self) -> list[str]:
         """The columns of answers as far as names tell, before the truth is known."""
-        named = [name for name in self.free if (parsed := self.name_of(name)) and parsed.kind == Kind.PREDICTION]
+        named = [name for name in self.free if (parsed := self.name_of(name)) and parsed.kind == OutputKind.PREDICTION]
         return [item.column for item in self.answers] or [
             name for name in named if not are_scores(self.table.sample(name))
         ]
@@ -107,29 +107,29 @@ class Roles(Struct, frozen=True):
     @property
     def free(self) -> list[str]:
         """Columns with no role yet."""
-        taken = {self.actual, self.id_column, self.model, *self.divisions, *self.extras.columns}
+        taken = {self.actual, self.id_column, self.model, *self.divisions, *self.case_columns.columns}
         taken.update(item.column for item in self.candidates)
         return [column for column in self.table.columns if column not in taken]
 
     @property
     def unclaimed(self) -> list[str]:
         """The free columns, and those that slice but are named for another role too."""
-        return self.free + [column for column in self.extras.by.values() if column_names.is_conventional(column)]
+        return self.free + [column for column in self.case_columns.by.values() if column_names.is_conventional(column)]
 
     @property
-    def described(self) -> list[str]:
+    def descriptive_columns(self) -> list[str]:
         """The loaded columns that say something of a row besides its id, truth and answers."""
-        return [*self.extras.columns, *self.divisions, *self.model_like, *self.split_like]
+        return [*self.case_columns.columns, *self.divisions, *self.model_like, *self.split_like]
 
-    def name_of(self, column: str) -> Name | None:
+    def name_of(self, column: str) -> ParsedName | None:
         """Return what the layout or a column's name says of its kind and tag, or None if it is no model's."""
         return self.table.known.names.get(column) or column_names.parse(column)
 
-    def holds(self, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
+    def contents_of(self, column: str, may_be_labels: bool, labels: list[str]) -> Contents | None:
         """Return whether a column holds labels, numbers or lists, or None if it can be no score."""
-        return contents(self.table.sample(column), may_be_labels, labels, self.is_multi_label)
+        return infer_contents(self.table.sample(column), may_be_labels, labels, self.is_multi_label)
 
-    def could_each_be(self, what: str, keyword: str, columns: list[str]) -> InputError:
+    def ambiguity_error(self, what: str, keyword: str, columns: list[str]) -> InputError:
         """Return the refusal of columns that differ and have the same claim to a role."""
         advice, remedies = "", list[Remedy]({keyword: column} for column in columns)
         if keyword == "predicted":
@@ -140,7 +140,7 @@ class Roles(Struct, frozen=True):
         return self.table.error(message, remedies=remedies)
 
 
-def at_both_ends(columns: list[str]) -> list[str]:
+def first_and_last_columns(columns: list[str]) -> list[str]:
     """Return at most MAX_COLUMNS columns to look at: the first and the last ones.
 
     A file may hold thousands of features.

@@ -23,36 +23,36 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.role_inference import guess_roles
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.tables import dates
-from reportgen.reading.tables.table import Table, Use, as_sample
+from reportgen.reading.tables.table import ColumnUse, Table, as_strings
 from reportgen.reading.tables.values import (
     Column,
+    as_floats,
     as_key,
     as_text,
+    dictionary_encode,
     distinct_texts,
-    encode,
     from_numpy,
-    numbers,
     read_column,
     to_mask,
 )
-from reportgen.reading.tables.views import Selected
+from reportgen.reading.tables.views import RowSubset
 from reportgen.reading.vocabulary.conventions import MISSING_NUMBERS
 from reportgen.reading.vocabulary.spelling import (
     COMMA_THOUSANDS,
     CURRENCY,
-    as_written,
+    as_formatted_number,
     has_decimal_comma,
     loose_key,
     natural_order,
     strict_key,
-    tidy,
+    tidy_label,
 )
 from reportgen.results.records import Selection
 
 OPERATORS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
+def filter_rows(tables: list[Table], options: ReadingOptions) -> list[Table]:
     """Return the tables with the rows that meet the conditions. A truth file comes first."""
     kept: list[list[Mask]] = [[] for _ in tables]
     roles = cache(lambda: guess_roles(tables, options))
@@ -63,7 +63,7 @@ def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
         holders = {index: _matching_rows(tables[index], name, options) for index in places}
         first = next(iter(holders), None)
         if first is None:
-            raise tables[-1].no_column(name, "--where")
+            raise tables[-1].no_column_error(name, "--where")
         for index, masks in enumerate(kept):
             mask = (
                 holders[index]
@@ -74,7 +74,7 @@ def select(tables: list[Table], options: ReadingOptions) -> list[Table]:
     return [_selected(table, masks) for table, masks in zip(tables, kept, strict=True)]
 
 
-def selection(tables: Iterable[Table], options: ReadingOptions) -> Selection | None:
+def selection_record(tables: Iterable[Table], options: ReadingOptions) -> Selection | None:
     """Return the conditions, with the rows that they kept of the longest table."""
     sizes = [(table.total_rows, len(table.kept_rows)) for table in tables if table.kept_rows is not None]
     if not sizes:
@@ -86,7 +86,7 @@ def selection(tables: Iterable[Table], options: ReadingOptions) -> Selection | N
 def _matching_rows(table: Table, name: str, options: ReadingOptions) -> Mask:
     """Return the rows that meet a column's conditions, of which those with `=` are alternatives."""
     conditions = [(sign, value) for column, sign, value in options.where if column == name]
-    use: Use = "labels" if all(sign in ("=", "!=") for sign, _ in conditions) else "text"
+    use: ColumnUse = "labels" if all(sign in ("=", "!=") for sign, _ in conditions) else "text"
     column = read_column(table, table.require(name, "--where"), use)
     alternatives, required = [], []
     for sign, value in conditions:
@@ -111,7 +111,7 @@ def _equal_rows(column: Column, value: str, date_order: str | None) -> Mask:
         if (rows := _by_date(column, "=", value, date_order)) is not None:
             return rows
     codes, texts = distinct_texts(column)
-    matches = ([key(text) == key(tidy(value)) for text in texts] for key in (strict_key, _near_key))
+    matches = ([key(text) == key(tidy_label(value)) for text in texts] for key in (strict_key, _near_key))
     return np.array(next(filter(any, matches), [False] * len(texts)))[codes]
 
 
@@ -124,24 +124,24 @@ def _rows_within_bound(column: Column, sign: str, value: str, date_order: str | 
     """Return the rows on one side of a bound. An empty cell is on neither."""
     compare, kind = OPERATORS[sign], column.values.type
     if pa.types.is_dictionary(kind) and kind.ordered:
-        codes, levels = encode(column.values)
-        if value in as_sample(levels):
-            return np.append(compare(np.arange(len(levels)), as_sample(levels).index(value)), False)[codes]
+        codes, levels = dictionary_encode(column.values)
+        if value in as_strings(levels):
+            return np.append(compare(np.arange(len(levels)), as_strings(levels).index(value)), False)[codes]
     if (rows := _by_date(column, sign, value, date_order)) is not None:
         return rows
     if pa.types.is_duration(kind):
         raise column.error("holds durations, which --where cannot compare. Save them as seconds.")
     value = re.sub(CURRENCY, "", value)
-    if (bound := as_written(value)) is not None and not re.fullmatch(COMMA_THOUSANDS, value):
+    if (bound := as_formatted_number(value)) is not None and not re.fullmatch(COMMA_THOUSANDS, value):
         return _by_number(column, sign, bound)
     codes, texts = distinct_texts(column)
     filled = [text for text in texts if text.lower() not in MISSING_NUMBERS]
     if dates.day_texts(column, column.name) is not None:
         raise column.error(f"holds dates, and --where compares it with '{value}'. Write a date such as 2026-01-31.")
-    if 2 * sum(as_written(re.sub(CURRENCY, "", text)) is not None for text in filled) > len(filled):
+    if 2 * sum(as_formatted_number(re.sub(CURRENCY, "", text)) is not None for text in filled) > len(filled):
         raise column.error(f"holds numbers, and --where compares it with '{value}'. Write a number such as 1234.5.")
     # Without its last part, which tells spellings apart, the key ignores letter case.
-    is_met = {text: compare(natural_order(text)[:-1], natural_order(tidy(value))[:-1]) for text in filled}
+    is_met = {text: compare(natural_order(text)[:-1], natural_order(tidy_label(value))[:-1]) for text in filled}
     return np.array([is_met.get(text, False) for text in texts])[codes]
 
 
@@ -149,11 +149,13 @@ def _by_number(column: Column, sign: str, bound: Decimal) -> Mask:
     """Return the rows whose number, without any currency sign, compares with the bound as `sign` says."""
     if any(re.search(CURRENCY, text) for text in column.table.sample(column.name)):
         column = replace(column, values=pc.replace_substring_regex(as_text(column), CURRENCY, ""))
-    values = numbers(column)
+    values = as_floats(column)
     rows: Mask = OPERATORS[sign](values, np.float32(bound) if column.values.type == pa.float32() else float(bound))
     if abs(bound) >= 2**53:  # floats merge whole numbers of this size, such as ids
         tied = np.flatnonzero(values == float(bound))
-        rows[tied] = [OPERATORS[sign](as_written(text) or 0, bound) for text in as_sample(column.values.take(tied))]
+        rows[tied] = [
+            OPERATORS[sign](as_formatted_number(text) or 0, bound) for text in as_strings(column.values.take(tied))
+        ]
     return rows
 
 
@@ -170,13 +172,13 @@ def _by_date(column: Column, sign: str, value: str, date_order: str | None) -> M
     period = re.fullmatch(r"\d{4}(-0[1-9]|-1[0-2])?", value)
     if not (period or dates.look_like_dates("date", [value])):
         return None
-    codes, distinct = encode(texts)
-    days, *others = dates.readings("date", [*as_sample(distinct), "", "" if period else value], date_order)
+    codes, distinct = dictionary_encode(texts)
+    days, *others = dates.date_interpretations("date", [*as_strings(distinct), "", "" if period else value], date_order)
     column.refuse_any(np.isinf(days)[codes], ", which --where cannot read as a date. Correct it, or leave it empty.")
     if others or np.isinf(days[-1]):
         raise column.error(
             f"is compared with '{value}', and the order of day and month is not clear. Give it with --date-order.",
-            remedies=[{"date_order": order} for order in dates.ORDERS[:2] if others],
+            remedies=[{"date_order": order} for order in dates.DATE_ORDERS[:2] if others],
         )
     bound = np.datetime64(value) if period else np.datetime64(int(days[-1]), "D")
     rows: Mask = OPERATORS[sign](days.astype("datetime64[D]").astype(bound.dtype), bound)[codes]
@@ -216,4 +218,4 @@ def _selected(table: Table, masks: list[Mask]) -> Table:
     is_kept = np.logical_and.reduce(masks)
     if not is_kept.any():
         raise table.error("no row meets every --where.")
-    return Selected(table, is_kept)
+    return RowSubset(table, is_kept)

@@ -6,17 +6,17 @@ They are read as such where that is plain, and otherwise only proposed in a refu
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.columns.contents import (
-    agreement,
     are_related,
     are_scores,
-    as_numbers,
-    by_chance,
+    auc_separation,
+    chance_bound,
+    cohen_kappa,
     label_share,
-    separation,
+    sample_numbers,
 )
-from reportgen.reading.columns.roles import Roles, at_both_ends
+from reportgen.reading.columns.roles import Roles, first_and_last_columns
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.column_names import is_of_people, is_of_results
+from reportgen.reading.vocabulary.column_names import suggests_derived_result, suggests_personal_data
 from reportgen.reading.vocabulary.conventions import words_in
 from reportgen.reading.vocabulary.spelling import as_number, label_keys
 
@@ -26,8 +26,10 @@ MAX_COMPARED = 20  # scores, classes or models
 
 def _label_columns(roles: Roles) -> dict[str, list[str]]:
     """Return the first labels of each free column whose values repeat."""
-    free = [column for column in roles.free if column and not is_of_results(column) and not roles.name_of(column)]
-    samples = {column: roles.table.sample(column) for column in at_both_ends(free)}
+    free = [
+        column for column in roles.free if column and not suggests_derived_result(column) and not roles.name_of(column)
+    ]
+    samples = {column: roles.table.sample(column) for column in first_and_last_columns(free)}
     repeating = {column: sample for column, sample in samples.items() if len(set(sample)) < len(sample)}
     return {column: label_keys(sample) for column, sample in repeating.items() if not are_scores(sample[:20])}
 
@@ -47,7 +49,7 @@ def likely_truths(roles: Roles) -> list[str]:
     scores = [column for column in of_models if are_scores(table.sample(column))]
     answers = [label_keys(table.sample(column)) for column in roles.named_answers]
     headings = set(label_keys(table.columns))
-    values = as_numbers(table, scores[:MAX_COMPARED]) if scores else None
+    values = sample_numbers(table, scores[:MAX_COMPARED]) if scores else None
 
     def rank(column: str) -> int:
         # `Survived` beside `P_Survived1`; or a column whose labels each head a column of scores
@@ -58,18 +60,18 @@ def likely_truths(roles: Roles) -> list[str]:
     def fit(column: str) -> float:
         keys = columns[column]
         if answers and rank(column) > 0:  # which may be in another coding
-            return max(max(agreement(keys, answer), FIT_OF_A_NAME * are_related(keys, answer)) for answer in answers)
+            return max(max(cohen_kappa(keys, answer), FIT_OF_A_NAME * are_related(keys, answer)) for answer in answers)
         if answers:
-            return max(agreement(keys, answer) for answer in answers)
+            return max(cohen_kappa(keys, answer) for answer in answers)
         if values is not None:
-            return separation(values, keys) if len(set(keys)) <= MAX_COMPARED else 0
+            return auc_separation(values, keys) if len(set(keys)) <= MAX_COMPARED else 0
         # Only names can tell the truth among columns that agree.
         models = [name for name in columns if name != column and _truth_rank(name) < 0][:MAX_COMPARED]
-        return FIT_OF_A_NAME if rank(column) else max((agreement(keys, columns[name]) for name in models), default=0)
+        return FIT_OF_A_NAME if rank(column) else max((cohen_kappa(keys, columns[name]) for name in models), default=0)
 
     fits = {column: fit(column) for column in columns if rank(column) >= 0}
     # A perfect fit is a copy of the answers, unless the name says otherwise.
-    fitting = [name for name in fits if by_chance(len(columns[name])) < fits[name] < 1 + rank(name)]
+    fitting = [name for name in fits if chance_bound(len(columns[name])) < fits[name] < 1 + rank(name)]
     best, *others = sorted(fitting, key=lambda name: (rank(name), fits[name]), reverse=True) or [""]
     rivals = [name for name in others[:1] if rank(name) == rank(best) and fits[name] >= 0.8 * fits[best]]
     return [best, *rivals] if best else []
@@ -84,14 +86,16 @@ def is_plainly_the_truth(roles: Roles, column: str) -> bool:
 
 def likely_answers(roles: Roles, labels: list[str]) -> list[str]:
     """Return the columns that hold the classes. Since any feature may hold 0 and 1, those must follow the truth too."""
-    classes, truth, columns = set(label_keys(labels)), label_keys(roles.labels), _label_columns(roles)
+    classes, truth, columns = set(label_keys(labels)), label_keys(roles.first_labels), _label_columns(roles)
     has_tasks = any(column_names.is_about(column, column_names.subject_of(roles.actual or "")) for column in columns)
     is_telling = not roles.actual or (_are_distinctive(labels) and not has_tasks)
     return [
         column
         for column, keys in columns.items()
         if label_share(keys, classes) >= 0.5 and _truth_rank(column) < 2 and keys != truth
-        if is_telling or (_truth_rank(column) < 0 and not has_tasks) or agreement(keys, truth) > by_chance(len(truth))
+        if is_telling
+        or (_truth_rank(column) < 0 and not has_tasks)
+        or cohen_kappa(keys, truth) > chance_bound(len(truth))
     ]
 
 
@@ -102,10 +106,14 @@ def plain_answers(roles: Roles, labels: list[str]) -> list[str]:
         return []
     classes = set(label_keys(labels))
     by_class = [column for column, key in zip(roles.free, label_keys(roles.free), strict=True) if key in classes]
-    if by_class and separation(as_numbers(roles.table, by_class), label_keys(labels)) > by_chance(len(labels)):
+    if by_class and auc_separation(sample_numbers(roles.table, by_class), label_keys(labels)) > chance_bound(
+        len(labels)
+    ):
         return []  # the model is there as a score for each class
     holders = [column for column, keys in _label_columns(roles).items() if label_share(keys, classes) > 0.05]
-    are_models = all(_truth_rank(column) <= 0 and not is_of_people(column.rstrip("_0123456789")) for column in holders)
+    are_models = all(
+        _truth_rank(column) <= 0 and not suggests_personal_data(column.rstrip("_0123456789")) for column in holders
+    )
     return holders if are_models and scored <= set(holders) and holders == likely_answers(roles, labels) else []
 
 
@@ -116,7 +124,7 @@ def _are_distinctive(labels: list[str]) -> bool:
     return len(keys) > 1 and not keys <= common and all(as_number(key) is None for key in keys)
 
 
-def no_predictions(roles: Roles, classes: list[str]) -> InputError:
+def no_predictions_error(roles: Roles, classes: list[str]) -> InputError:
     """Return the error for a file with no column named like a prediction or score, proposing likely ones."""
     table, opening = roles.table, "no column is named like a prediction or a score."
     if answers := likely_answers(roles, classes):
@@ -125,15 +133,19 @@ def no_predictions(roles: Roles, classes: list[str]) -> InputError:
     if len(classes) == 2 and (scores := _likely_scores(roles)):
         guess = f"The values of {quoted(scores)} look like probabilities. Name each model's column with --score."
         return table.error(f"{opening} {guess}", remedies=[{"score": scores}])
-    return table.error(f"{opening} Name it with --predicted or --score, repeated for several models. {table.listing}")
+    return table.error(
+        f"{opening} Name it with --predicted or --score, repeated for several models. {table.column_listing}"
+    )
 
 
 def _likely_scores(roles: Roles) -> list[str]:
     """Return the free columns of values from 0 to 1 that separate the truth better than chance, if it is there."""
-    table, truth = roles.table, label_keys(roles.labels)
-    scores = [name for name in at_both_ends(roles.free) if are_scores(table.sample(name))]
-    numbers = {name: as_numbers(table, [name]) for name in scores}
+    table, truth = roles.table, label_keys(roles.first_labels)
+    scores = [name for name in first_and_last_columns(roles.free) if are_scores(table.sample(name))]
+    numbers = {name: sample_numbers(table, [name]) for name in scores}
     probabilities = {name: values for name, values in numbers.items() if not ((values < 0) | (values > 1)).any()}
     return [
-        name for name, values in probabilities.items() if not truth or separation(values, truth) > by_chance(len(truth))
+        name
+        for name, values in probabilities.items()
+        if not truth or auc_separation(values, truth) > chance_bound(len(truth))
     ]

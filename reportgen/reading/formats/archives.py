@@ -21,7 +21,7 @@ ZSTANDARD = 93  # its number among the methods of zip
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
-def refusal_to_unpickle(origin: Origin) -> InputError:
+def pickle_error(origin: Origin) -> InputError:
     """Return the error for a pickle, which is never opened because loading one can run code."""
     return InputError(
         f"{origin.path} is a pickle, as torch.save writes, and opening one can run code. Save the arrays with "
@@ -54,14 +54,14 @@ def _holds_objects(data: bytes) -> bool:
     return b"'|O'" in data[: data.find(b"\n", 10)]
 
 
-def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
+def open_zip(origin: Origin, data: bytes) -> Table | bytes | None:
     """Return the arrays of an .npz as a table, or the content of an archive's only file, or None for a workbook."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         files = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
         if WORKBOOK_PARTS & set(files):
             return None
         if any(name.endswith("/data.pkl") for name in files):
-            raise refusal_to_unpickle(origin)
+            raise pickle_error(origin)
         if any(item.flag_bits & 1 for item in archive.infolist()):
             raise InputError(f"{origin.path} needs a password. Unpack it first.")
         if len(files) == 1 and not column_names.is_conventional(
@@ -73,7 +73,7 @@ def unzipped(origin: Origin, data: bytes) -> Table | bytes | None:
     raise InputError(f"{origin.path} is an archive of {quoted(files, 4) or 'nothing'}. Unpack it, and name the files.")
 
 
-def member(archive: zipfile.ZipFile, name: str) -> bytes:
+def read_zip_member(archive: zipfile.ZipFile, name: str) -> bytes:
     """Return the decompressed content of one file in a zip archive.
 
     Before Python 3.14, zipfile cannot undo Zstandard, but Arrow can.

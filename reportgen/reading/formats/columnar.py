@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.formatting import quoted
-from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
-from reportgen.reading.tables.values import encode, from_numpy, is_list, text_array
+from reportgen.reading.tables.table import SAMPLE_ROWS, ColumnUse, Origin, Table, first_rows
+from reportgen.reading.tables.values import dictionary_encode, from_numpy, is_list, text_array
 
 BINARY = pa.binary(), pa.large_binary(), pa.binary_view()
 # Gives the fields at some indexes: all their rows, or at least so many of the first.
@@ -30,7 +30,7 @@ class ColumnarTable(Table):
         self._leaves = dict(zip(self.columns, leaves, strict=True))
         self._fetch, self.metadata = fetch, schema.metadata or {}
         if not leaves:
-            raise self.no_rows()
+            raise self.no_rows_error()
 
     def _sample(self, column: str) -> list[str]:
         values = self._columns([column], SAMPLE_ROWS)[column]
@@ -41,7 +41,7 @@ class ColumnarTable(Table):
         data_type = self._leaves[column][1][-1].type
         return not (pa.types.is_floating(data_type) or pa.types.is_integer(data_type))
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         return self._columns(list(uses), None)
 
     def _columns(self, names: list[str], rows: int | None) -> dict[str, pa.ChunkedArray]:
@@ -79,7 +79,7 @@ def _in_plain_type(values: pa.ChunkedArray, metadata: Mapping[bytes, bytes]) -> 
     if frequency:
         import pandas as pd
 
-        codes, ordinals = encode(values)
+        codes, ordinals = dictionary_encode(values)
         periods = pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=frequency)
         return text_array([*map(str, periods), ""]).take(from_numpy(codes))
     if values.type == pa.binary(16):

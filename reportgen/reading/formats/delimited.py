@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
-from reportgen.reading.formats.header import fault_in_last_row, find_head, unquoted
-from reportgen.reading.formats.text import DELIMITERS, Dialect, Fault, records, with_plain_breaks
-from reportgen.reading.tables.table import Origin, Table, Use, arrow_buffer
+from reportgen.reading.formats.header import fault_in_last_row, find_table_start, strip_quotes
+from reportgen.reading.formats.text import DELIMITERS, Dialect, RecordFault, iter_records, normalize_newlines
+from reportgen.reading.tables.table import ColumnUse, Origin, Table, arrow_buffer
 from reportgen.reading.vocabulary.spelling import INTEGER, has_decimal_comma
 
 # A block that fits the processor's cache is parsed a quarter faster, but no row may be longer than a block.
-QUICK_BLOCK, LARGEST_BLOCK = 1 << 18, 1 << 22
+FAST_BLOCK_BYTES, MAX_BLOCK_BYTES = 1 << 18, 1 << 22
 TAIL_BYTES = 1 << 19
-LABELS = pa.dictionary(pa.int32(), pa.string())
+LABEL_TYPE = pa.dictionary(pa.int32(), pa.string())
 
 
 class DelimitedTable(Table):
@@ -40,13 +40,13 @@ class DelimitedTable(Table):
         named: set[str],
         has_header: bool,
     ) -> None:
-        self._head = head = find_head(data, named, has_header)
+        self._head = head = find_table_start(data, named, has_header)
         self.has_header, self._dialect, self._reopen = head.has_header, head.dialect, reopen
         form = form.format(delimiter=DELIMITERS[head.dialect.delimiter])
         super().__init__(origin, f"{form}, and types under its header" if head.has_types else form, head.columns)
         self._column_indexes = {column: index for index, column in enumerate(self.columns)}
         if not re.search(rb"[^\s,;|]", memoryview(data)[head.start :]):
-            raise self.no_rows()
+            raise self.no_rows_error()
         # Only a quote can make one row of several lines.
         self._line_count = _count_lines(data, head.start) if data.find(b'"', head.start) >= 0 else 0
         tail = data[max(head.start, len(data) - TAIL_BYTES) :].decode(errors="replace")
@@ -60,25 +60,25 @@ class DelimitedTable(Table):
 
     def _sample(self, column: str) -> list[str]:
         cells = list(map(itemgetter(self._column_indexes[column]), self._head.rows))
-        return list(map(unquoted if '"' in "".join(cells) else str.strip, cells))
+        return list(map(strip_quotes if '"' in "".join(cells) else str.strip, cells))
 
-    def place(self, row: int) -> str:
+    def row_location(self, row: int) -> str:
         """Return the line of the file on which a row starts."""
         if self._has_empty_rows:
             return self._line(row)
-        record = next(itertools.islice(records(self._lines(), self._dialect), row, None), None)
-        return self._line(record.start) if record else super().place(row)
+        record = next(itertools.islice(iter_records(self._lines(), self._dialect), row, None), None)
+        return self._line(record.start) if record else super().row_location(row)
 
     def _line(self, lines_before: int) -> str:
         return f"line {self._head.lines_above + lines_before + 1:,}"
 
-    def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         """Return whole columns, refusing a file whose last row holds totals or looks truncated."""
         if self._fault_in_last_row:
             raise self.error(self._fault_in_last_row)
         return super().read(uses)
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         try:
             table = self._parse_any(uses)
         except pa.ArrowInvalid:
@@ -96,14 +96,14 @@ class DelimitedTable(Table):
 
     def _audited_dialect(self) -> Dialect:
         """Return the dialect under which every line of the whole file is accounted for, or refuse the first fault."""
-        choice = self._head.audit.choose(self._lines, Dialect(self._dialect.delimiter), is_whole=True)
-        if isinstance(choice, Fault):
+        choice = self._head.audit.choose_dialect(self._lines, Dialect(self._dialect.delimiter), is_whole=True)
+        if isinstance(choice, RecordFault):
             raise InputError(f"{self.origin.path}, {self._line(choice.start)}: {choice.message}")
         return choice
 
-    def _parse_any(self, uses: Mapping[str, Use]) -> pa.Table:
+    def _parse_any(self, uses: Mapping[str, ColumnUse]) -> pa.Table:
         """Parse the columns with their types if the file is tidy, and otherwise as text."""
-        as_text = {column: LABELS if use == "labels" else pa.string() for column, use in uses.items()}
+        as_text = {column: LABEL_TYPE if use == "labels" else pa.string() for column, use in uses.items()}
         typed = as_text | {column: pa.float64() for column, use in uses.items() if use == "numbers"}
         for column, use in uses.items():
             if use == "ids" and all(re.fullmatch(INTEGER, text) for text in self.sample(column)):
@@ -115,7 +115,7 @@ class DelimitedTable(Table):
         is_untidy = not self._has_empty_rows and all(map(_has_blank, table.columns))
         return self._parse_untidy(as_text) if is_untidy else table
 
-    def _decimal_mark(self, uses: Mapping[str, Use]) -> str:
+    def _decimal_mark(self, uses: Mapping[str, ColumnUse]) -> str:
         numbers = (text for column, use in uses.items() if use == "numbers" for text in self.sample(column)[:20])
         return "," if any(map(has_decimal_comma, numbers)) else "."
 
@@ -125,7 +125,7 @@ class DelimitedTable(Table):
         start: int,
         types: dict[str, pa.DataType],
         decimal_mark: str = ".",
-        block: int = QUICK_BLOCK,
+        block: int = FAST_BLOCK_BYTES,
     ) -> pa.Table:
         keys, quoting = (
             {str(self._column_indexes[column]): data_type for column, data_type in types.items()},
@@ -160,10 +160,10 @@ class DelimitedTable(Table):
         This is the slower way, for empty rows and for numbers as people write them.
         """
         with self._reopen() as stream:
-            body = with_plain_breaks(stream.read()[self._head.start :])
+            body = normalize_newlines(stream.read()[self._head.start :])
         blank = r"[ \t]*" if self._has_empty_rows else self._dialect.blank_line
         body = re.sub(rf"\n(?:{blank})(?=\n)".encode(), b"", b"\n" + body + b"\n")
-        return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types, block=LARGEST_BLOCK)
+        return self._parse(pa.BufferReader(arrow_buffer(body)), 0, types, block=MAX_BLOCK_BYTES)
 
     def _lines(self) -> Iterator[str]:
         with self._reopen() as stream:

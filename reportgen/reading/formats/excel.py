@@ -14,10 +14,10 @@ from reportgen.formatting import quoted
 from reportgen.reading.formats.header import MAX_LINES_ABOVE
 from reportgen.reading.tables.table import Origin
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 
 MAX_EMPTY_CELLS = 5_000_000  # the reader gives each one memory, up to the farthest cell with a value
-SMALL_SHEET = 1 << 21  # bytes of XML
+SMALL_SHEET_BYTES = 1 << 21  # bytes of XML
 
 
 def sheet_as_csv(data: bytes, origin: Origin, sheet: str | None, named: set[str]) -> tuple[str, bytes]:
@@ -57,7 +57,8 @@ def _rank(sheet: Any, named: set[str]) -> int:
     """Return how many known column names a sheet's best row holds, up to two; -1 for a sheet with no table."""
     rows = sheet.to_python(nrows=MAX_LINES_ABOVE) if sheet.height > 1 else []
     counts = (
-        sum(squash(str(cell)) in named or column_names.is_conventional(str(cell)) for cell in row) for row in rows
+        sum(normalize_name(str(cell)) in named or column_names.is_conventional(str(cell)) for cell in row)
+        for row in rows
     )
     return min(max(counts, default=-1), 2)
 
@@ -71,10 +72,10 @@ def _refuse_far_cells(data: bytes, origin: Origin) -> None:
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", item.filename):
                 continue
             with archive.open(item) as file:
-                start = file.read(SMALL_SHEET)
+                start = file.read(SMALL_SHEET_BYTES)
                 stated = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', start)
                 if (
-                    len(start) == SMALL_SHEET
+                    len(start) == SMALL_SHEET_BYTES
                     and stated
                     and _column_number(stated[1]) * int(stated[2]) <= MAX_EMPTY_CELLS
                 ):

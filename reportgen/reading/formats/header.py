@@ -7,15 +7,15 @@ from collections import Counter
 
 from msgspec import Struct
 
-from reportgen.reading.formats.text import DELIMITERS, Audit, Dialect, Record, records, with_plain_breaks
+from reportgen.reading.formats.text import DELIMITERS, Dialect, Record, RowAudit, iter_records, normalize_newlines
 from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.reading.vocabulary.spelling import as_number, is_fraction
 
 HEAD_BYTES = 1 << 19
 MAX_LINES_ABOVE = 60
-MIN_LINES_TO_DOUBT = 20
+MIN_LINES_FOR_TRUNCATION_CHECK = 20
 _DECIMAL = re.compile(r"-?[0-9.]+")
 _TYPE_OR_ROLE = re.compile(
     r"(?i)(?:class|meta|ignore|weight|target|feature|discrete|continuous|categor(?:y|ical)|nominal|numeric|number"
@@ -25,7 +25,7 @@ _TYPE_OR_ROLE = re.compile(
 )
 
 
-class Head(Struct, frozen=True):
+class TableStart(Struct, frozen=True):
     """What the first lines of a delimited file show: its columns, its dialect, and where its data starts."""
 
     has_header: bool
@@ -35,24 +35,24 @@ class Head(Struct, frozen=True):
     lines_above: int  # the number of lines before the first row of data
     start: int  # that row's first byte
     dialect: Dialect  # as far as the first rows tell
-    audit: Audit
+    audit: RowAudit
 
 
-def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
+def find_table_start(data: bytes, named: set[str], has_header: bool) -> TableStart:
     """Detect the header, the dialect and the first rows of delimited text.
 
     `named` holds the normalized names of the columns that the options name. `has_header` is only what is expected.
     """
     raw_lines = data[:HEAD_BYTES].splitlines(keepends=True)[: MAX_LINES_ABOVE + SAMPLE_ROWS]
     is_whole = sum(map(len, raw_lines)) == len(data)
-    lines = [with_plain_breaks(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
+    lines = [normalize_newlines(line).decode(errors="replace").removeprefix("\ufeff") for line in raw_lines]
     lines = lines if is_whole else lines[:-1] or lines  # the last may be cut off
     has_header = _has_header(lines, named, has_header)
     top, keeps_spaces = _find_header(lines, named) if has_header else (0, False)
     if has_header and lines:
         lines[top] = lines[top].removeprefix("# ")  # as numpy.savetxt writes a header
     usual = Dialect(_find_delimiter(lines[top : top + 20], has_header, allow_space=not keeps_spaces))
-    first, *rest = [*records(lines[top:], usual)] or [Record(0, [], True, [])]
+    first, *rest = [*iter_records(lines[top:], usual)] or [Record(0, [], True, [])]
     columns, above = [str(place + 1) for place in range(len(first.cells))], 0
     types = _rows_of_types(rest) if has_header else []
     if has_header:
@@ -60,15 +60,15 @@ def find_head(data: bytes, named: set[str], has_header: bool) -> Head:
         columns, above = _column_names(first, rest, usual), top + last.start + len(last.lines)
 
     def whole_rows(dialect: Dialect) -> list[list[str]]:
-        body = records(lines[above:], dialect)
+        body = iter_records(lines[above:], dialect)
         return [row.cells for row in body if len(row.cells) == len(columns) and row.is_closed]
 
     rows, dialect = whole_rows(usual), usual
-    audit = Audit(len(columns), "header" if has_header else "first row", rows)
+    audit = RowAudit(len(columns), "header" if has_header else "first row", rows)
     if len(rows) < len(lines) - above:
-        chosen = audit.choose(lambda: lines[above:], usual, is_whole)
+        chosen = audit.choose_dialect(lambda: lines[above:], usual, is_whole)
         rows, dialect = (whole_rows(chosen), chosen) if isinstance(chosen, Dialect) else (rows, usual)
-    return Head(has_header, bool(types), columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
+    return TableStart(has_header, bool(types), columns, rows, above, sum(map(len, raw_lines[:above])), dialect, audit)
 
 
 def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
@@ -79,7 +79,7 @@ def _has_header(lines: list[str], named: set[str], is_expected: bool) -> bool:
     first, *rest = [re.split(r"[\t;,| ]+", line.strip()) for line in lines[:MAX_LINES_ABOVE]] or [[]]
     if not is_expected:
         return all(map(column_names.is_conventional, first)) and not any(set(first) & set(row) for row in rest)
-    are_numbers = all(as_number(cell) is not None and squash(cell) not in named for cell in first)
+    are_numbers = all(as_number(cell) is not None and normalize_name(cell) not in named for cell in first)
     return not (are_numbers and any(map(is_fraction, first)))
 
 
@@ -88,7 +88,7 @@ def _column_names(header: Record, rows: list[Record], dialect: Dialect) -> list[
 
     R's write.table gives its row names no heading. A stray decimal comma also adds a field, but quotes nothing.
     """
-    columns = [unquoted(cell) for cell in header.cells]
+    columns = [strip_quotes(cell) for cell in header.cells]
     is_one_short = bool(rows) and all(len(row.cells) == len(columns) + 1 for row in rows if row.is_closed)
     if not is_one_short or len({row.cells[0] for row in rows}) < len(rows) or not any(row.cells[-1] for row in rows):
         return columns
@@ -117,14 +117,16 @@ def _describes(cell: str, values: set[str]) -> bool:
     return cell not in values and (is_letter or (len(classes) > 1 and values - {"", "?"} <= classes))
 
 
-def unquoted(text: str) -> str:
+def strip_quotes(text: str) -> str:
     """Return a cell without the spaces and double quotes around it."""
     return text.strip().strip('"').strip() or text.strip().replace('""', "")
 
 
 def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
     """Return the index of the header's line, and whether spaces inside it can be told from delimiters."""
-    rows = [[unquoted(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MAX_LINES_ABOVE]]
+    rows = [
+        [strip_quotes(cell) for cell in re.split(r"[\t;,|]", _masked(line))[:200]] for line in lines[:MAX_LINES_ABOVE]
+    ]
     uses = Counter(cell for row in rows for cell in set(row))
     is_wide = any(any(row[1:]) for row in rows)
     # A title fills only its first cell.
@@ -133,7 +135,7 @@ def _find_header(lines: list[str], named: set[str]) -> tuple[int, bool]:
     def header_score(place: int) -> int:
         cells = [cell for cell in rows[place] if uses[cell] == 1 and len(cell) < 80] if rows else []  # labels recur
         cells = cells if named else [cell for cell in cells if not _DECIMAL.fullmatch(cell)]  # only to save time
-        return sum(2 * (squash(cell) in named) or column_names.is_conventional(cell) for cell in cells)
+        return sum(2 * (normalize_name(cell) in named) or column_names.is_conventional(cell) for cell in cells)
 
     top = max(full, key=header_score)
     if _is_one_column(rows) and header_score(0) > 0 == header_score(top):
@@ -173,12 +175,16 @@ def fault_in_last_row(tail: str, delimiter: str) -> str | None:
     A summary row, or a label cut short, would pass for a class of its own.
     """
     *above, last = (line.split(delimiter) for line in tail.rstrip("\r\n\t ,;`").splitlines()[-200:] or [""])
-    first_cell = next(filter(None, map(squash, last)), "")
+    first_cell = next(filter(None, map(normalize_name, last)), "")
     is_summary = any(re.search(r"\d", cell) for cell in last) or sum(map(bool, last)) == 1
-    if is_summary and first_cell in conventions.TOTALS and not any(first_cell in map(squash, row[:8]) for row in above):
+    if (
+        is_summary
+        and first_cell in conventions.TOTALS
+        and not any(first_cell in map(normalize_name, row[:8]) for row in above)
+    ):
         return "the last row holds totals, not a case. Delete that row."
     endings = Counter(row[-1] for row in above)
-    is_open = not tail.endswith(("\n", "\r")) and len(above) >= MIN_LINES_TO_DOUBT and last[-1].isalpha()
+    is_open = not tail.endswith(("\n", "\r")) and len(above) >= MIN_LINES_FOR_TRUNCATION_CHECK and last[-1].isalpha()
     if (
         is_open
         and last[-1] not in endings

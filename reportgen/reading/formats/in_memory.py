@@ -14,8 +14,8 @@ from reportgen.reading.tables.table import Origin, Table
 from reportgen.reading.tables.values import from_numpy
 from reportgen.reading.vocabulary import column_names
 
-MAX_DENSE = 1_000_000
-WIDTH = b"width"  # of a sparse matrix, in the metadata of its lists
+MAX_DENSE_CELLS = 1_000_000
+SPARSE_WIDTH_KEY = b"width"  # of a sparse matrix, in the metadata of its lists
 
 
 def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
@@ -54,10 +54,10 @@ def is_prediction_output(source: Any) -> bool:
 def is_records(source: Any) -> bool:
     """Return whether an object is a list of dicts, one for each row, judging by the first."""
     first = source[0] if isinstance(source, list) and source else None
-    return isinstance(first, Mapping) and any(map(is_single, first.values()))
+    return isinstance(first, Mapping) and any(map(is_scalar, first.values()))
 
 
-def is_single(value: Any) -> bool:
+def is_scalar(value: Any) -> bool:
     """Return whether a value is a scalar, or an array or tensor with no dimensions."""
     return np.isscalar(value) or getattr(value, "ndim", None) == 0
 
@@ -76,7 +76,7 @@ def from_mapping(origin: Origin, form: str, columns: Mapping[Any, Any]) -> Table
 def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Table:
     """Open (name, values) pairs as a table that converts each column to Arrow only when it is asked for."""
     for name, values in pairs:
-        if is_single(values) or not isinstance(values, Iterable):
+        if is_scalar(values) or not isinstance(values, Iterable):
             raise InputError(f"{origin.path}: '{name}' should be an array with one value for each row.")
     arrays = [list(values) if iter(values) is values else values for _, values in pairs]
     # Only a column of dicts must be converted to learn its names.
@@ -141,9 +141,9 @@ def _from_sparse(matrix: Any) -> Any:
     csr.eliminate_zeros()
     if (csr.data != 1).any():
         return csr.toarray()
-    if csr.shape[0] * csr.shape[1] <= MAX_DENSE:
+    if csr.shape[0] * csr.shape[1] <= MAX_DENSE_CELLS:
         return csr.astype(np.int8).toarray()
-    list_type = pa.large_list(pa.field("item", pa.int32(), metadata={WIDTH: str(csr.shape[1])}))
+    list_type = pa.large_list(pa.field("item", pa.int32(), metadata={SPARSE_WIDTH_KEY: str(csr.shape[1])}))
     return pa.LargeListArray.from_arrays(
         from_numpy(csr.indptr.astype(np.int64)), from_numpy(csr.indices.astype(np.int32)), list_type
     )

@@ -13,18 +13,18 @@ from msgspec import Struct
 from reportgen.errors import InputError
 from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.formats.in_memory import from_mapping
-from reportgen.reading.formats.text import with_plain_breaks
+from reportgen.reading.formats.text import normalize_newlines
 from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, arrow_buffer
 
-DEEPEST = 6  # levels of nesting that become columns
-FEW_KEYS = 100  # a field with more keys than this, most of which most records lack, holds data and not columns
+MAX_DEPTH = 6  # levels of nesting that become columns
+MAX_SPARSE_KEYS = 100  # a field with more keys than this, most of which most records lack, holds data and not columns
 NESTED = "(nested)"
 _ARROW_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def from_json(origin: Origin, data: bytes) -> Table:
     """Open JSON or JSON Lines text as a table."""
-    data = with_plain_breaks(data)
+    data = normalize_newlines(data)
     first_line = data[: data.find(b"\n")].strip()
     is_lines = b"\n" in data and first_line.startswith(b"{") and first_line.endswith(b"}")
     form = "JSON Lines" if is_lines else "JSON"
@@ -71,7 +71,7 @@ def _common_type(values: list[Any], depth: int) -> pa.DataType:
     values = [value for value in values if value is not None]
     types = set(map(type, values))
     types -= {int} if float in types else set()
-    if len(types) > 1 or depth > DEEPEST or (types == {dict} and _keys_vary(values)):
+    if len(types) > 1 or depth > MAX_DEPTH or (types == {dict} and _keys_vary(values)):
         raise ValueError("not regular")
     if types == {list}:
         return pa.list_(_common_type([item for value in values for item in value], depth + 1))
@@ -89,7 +89,7 @@ def _keys(records: list[dict[str, Any]]) -> list[str]:
 def _keys_vary(records: list[dict[str, Any]]) -> bool:
     """Return whether the records have so many rarely used keys that the keys are data, and not columns."""
     keys = len(_keys(records))
-    return keys > FEW_KEYS and keys * len(records) > 4 * sum(map(len, records))
+    return keys > MAX_SPARSE_KEYS and keys * len(records) > 4 * sum(map(len, records))
 
 
 def _json_columns(origin: Origin, document: Any) -> Mapping[Any, Any]:
@@ -132,7 +132,7 @@ def _fields(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[
     """Yield each field of the records with its name, flattening nested objects to `outer.inner`."""
     nested = {key for record in records for key, value in record.items() if type(value) is dict}
     for key in _keys(records):
-        if key in nested and len(nested) <= FEW_KEYS and depth < DEEPEST:
+        if key in nested and len(nested) <= MAX_SPARSE_KEYS and depth < MAX_DEPTH:
             inner = [value if type(value := record.get(key)) is dict else {} for record in records]
             if not _keys_vary(inner):
                 yield from _fields(inner, f"{prefix}{key}.", depth + 1)

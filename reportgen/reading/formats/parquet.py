@@ -11,17 +11,17 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from reportgen.errors import MAX_POINTER_BYTES, InputError, refuse_lfs_pointer
+from reportgen.errors import MAX_LFS_POINTER_BYTES, InputError, refuse_lfs_pointer
 from reportgen.formatting import quoted
 from reportgen.reading.formats.columnar import ColumnarTable
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.vocabulary.column_names import splits_in_name
 
 MAGIC = b"PAR1"
-MANY_COLUMNS = 20
+MAX_COLUMNS_READ_SINGLY = 20
 # These formats keep replaced parts beside the live ones, and only their own log tells which is which.
 LOGGED_TABLES = {"Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
-EXPORT_IT = "Read it with its own library, and save the rows as plain Parquet."
+EXPORT_ADVICE = "Read it with its own library, and save the rows as plain Parquet."
 # These change no row of a part, or show in the log where they do.
 DELTA_FEATURES = {
     *("columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint", "vacuumProtocolCheck"),
@@ -55,7 +55,7 @@ def _table(origin: Origin, schema: pa.Schema, read: Callable[[list[str], int | N
     def fetch(indexes: list[int], rows: int | None) -> list[Any]:
         names = list(dict.fromkeys(schema.field(index).name for index in indexes))
         # One by one takes less memory, but in a wide file each read costs as much as the whole schema.
-        together = read(names, rows) if len(names) > MANY_COLUMNS else None
+        together = read(names, rows) if len(names) > MAX_COLUMNS_READ_SINGLY else None
         columns: dict[int, Any] = {}
         for name in names:
             table = read([name], rows) if together is None else together
@@ -77,7 +77,7 @@ def from_folder(origin: Origin, folder: Path) -> Table:
             f"model's, with a quoted pattern such as 'model={folder / '*.csv'}'."
         )
     for part in parts:
-        if part.stat().st_size < MAX_POINTER_BYTES:
+        if part.stat().st_size < MAX_LFS_POINTER_BYTES:
             refuse_lfs_pointer(os.fspath(part), part.read_bytes())
     try:
         stored = pa.unify_schemas([*map(parquet.read_schema, parts)], promote_options="permissive")
@@ -100,7 +100,7 @@ def _plain_parts(origin: Origin, folder: Path) -> Parts:
     """Return the Parquet files under a folder, refusing table formats with a log and a mix of data splits."""
     for name, marker in LOGGED_TABLES.items():
         if any(folder.glob(marker)):
-            raise InputError(f"{origin.path} is a table in {name}'s format, which keeps replaced rows. {EXPORT_IT}")
+            raise InputError(f"{origin.path} is a table in {name}'s format, which keeps replaced rows. {EXPORT_ADVICE}")
     parts, splits = {}, set()
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         steps = path.relative_to(folder).parts
@@ -131,7 +131,9 @@ def _delta_parts(origin: Origin, folder: Path) -> Parts:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         obstacle = "a log that cannot be read"
     if obstacle:
-        raise InputError(f"{origin.path} is a Delta table with {obstacle}, which reportgen cannot read. {EXPORT_IT}")
+        raise InputError(
+            f"{origin.path} is a Delta table with {obstacle}, which reportgen cannot read. {EXPORT_ADVICE}"
+        )
     return {folder / unquote(path): live[path].get("partitionValues") or {} for path in sorted(live)}
 
 

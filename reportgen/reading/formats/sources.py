@@ -13,7 +13,7 @@ from msgspec import Struct
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.reading.formats.columnar import is_arrow_table
-from reportgen.reading.formats.in_memory import is_prediction_output, is_records, is_single
+from reportgen.reading.formats.in_memory import is_prediction_output, is_records, is_scalar
 from reportgen.reading.tables.table import Origin
 from reportgen.reading.vocabulary.spelling import natural_order
 
@@ -117,13 +117,13 @@ def _is_one_array(items: list[Any], truth: Any) -> bool:
         return len(items) == cases and not os.path.lexists(_split_name(first)[1])
     if _is_whole_table(first) or _length(first) == cases is not None:
         return False
-    return is_single(first) or cases in (len(items), sum(_length(batch) or 0 for batch in items))
+    return is_scalar(first) or cases in (len(items), sum(_length(batch) or 0 for batch in items))
 
 
 def _length(array: Any) -> int | None:
     if hasattr(array, "tocsr"):  # a sparse matrix refuses len()
         return int(array.shape[0])
-    return len(array) if hasattr(array, "__len__") and not is_single(array) else None
+    return len(array) if hasattr(array, "__len__") and not is_scalar(array) else None
 
 
 def check_model_count(models: int, advice: str = "") -> None:

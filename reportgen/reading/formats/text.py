@@ -55,7 +55,7 @@ def as_utf8(data: bytes, origin: Origin, given: str | None) -> tuple[str, bytes]
         ) from None
 
 
-def with_plain_breaks(data: bytes) -> bytes:
+def normalize_newlines(data: bytes) -> bytes:
     """Return text with every kind of line break turned into a line feed."""
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
@@ -88,7 +88,7 @@ class Record(Struct, frozen=True):
     cells: list[str]
 
 
-def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
+def iter_records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
     """Yield the records, without the blank lines."""
     # An open quote swallows the empty line at the end too.
     parsed, raw = itertools.tee(itertools.chain(lines, [""]))
@@ -100,7 +100,7 @@ def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
         start = reader.line_num
 
 
-class Fault(Struct, frozen=True):
+class RecordFault(Struct, frozen=True):
     """A malformed record: the number of lines before it, and the message for the user."""
 
     start: int
@@ -108,11 +108,11 @@ class Fault(Struct, frozen=True):
     may_be_bare_quote: bool  # the text may be sound if quotes are read as ordinary characters
 
 
-class Audit(Struct, frozen=True, dict=True):
+class RowAudit(Struct, frozen=True, dict=True):
     """A check that every line is blank or part of exactly one row, so that no row is silently lost."""
 
     width: int
-    model_row: str  # what the width was taken from
+    width_source: str  # what the width was taken from
     first_rows: list[list[str]]
 
     @cached_property
@@ -120,7 +120,9 @@ class Audit(Struct, frozen=True, dict=True):
         """The values in each column of the first rows."""
         return [{row[place] for row in self.first_rows} - {""} for place in range(self.width)]
 
-    def choose(self, lines: Callable[[], Iterable[str]], usual: Dialect, is_whole: bool) -> Dialect | Fault:
+    def choose_dialect(
+        self, lines: Callable[[], Iterable[str]], usual: Dialect, is_whole: bool
+    ) -> Dialect | RecordFault:
         """Return the usual dialect if it fits; else another way of quoting that does; else the first fault.
 
         `is_whole` says that the lines reach the end of the file.
@@ -132,15 +134,17 @@ class Audit(Struct, frozen=True, dict=True):
         dialects = (Dialect(usual.delimiter, quoting) for quoting in others)
         return next((other for other in dialects if not self._first_fault(lines(), other, is_whole)), fault)
 
-    def _first_fault(self, lines: Iterable[str], dialect: Dialect, is_whole: bool) -> Fault | None:
-        for record in records(lines, dialect):
+    def _first_fault(self, lines: Iterable[str], dialect: Dialect, is_whole: bool) -> RecordFault | None:
+        for record in iter_records(lines, dialect):
             is_cut_off = not (record.is_closed or is_whole)
             if self._swallows_rows(record, dialect.delimiter) or not (is_cut_off or _is_sound(record, dialect)):
                 message = 'a quote (") opens here and is not closed properly, so rows would be lost. Mend the quoting.'
-                return Fault(record.start, message, len(record.lines) > 1 or record.lines[0].endswith("\n"))
+                return RecordFault(record.start, message, len(record.lines) > 1 or record.lines[0].endswith("\n"))
             if len(record.cells) != self.width and not is_cut_off:
-                fields = f"it has {counted(len(record.cells), 'field')}, where the {self.model_row} has {self.width}."
-                return Fault(record.start, f"{fields} {_FORM}", dialect.delimiter != ",")
+                fields = (
+                    f"it has {counted(len(record.cells), 'field')}, where the {self.width_source} has {self.width}."
+                )
+                return RecordFault(record.start, f"{fields} {_FORM}", dialect.delimiter != ",")
         return None
 
     def _swallows_rows(self, record: Record, delimiter: str) -> bool:

@@ -9,10 +9,10 @@ from functools import cached_property
 from msgspec import Struct
 
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.vocabulary.conventions import squash
-from reportgen.reading.vocabulary.spelling import as_written, tidy
+from reportgen.reading.vocabulary.conventions import normalize_name
+from reportgen.reading.vocabulary.spelling import as_formatted_number, tidy_label
 
-MAX_IN_A_PATTERN = 20  # classes
+MAX_CLASSES_IN_PATTERN = 20  # classes
 _LETTER = r"[^\W_\u2e80-\uffff]"  # what makes one word with its neighbour; Chinese and Japanese use no spaces
 _BEFORE = rf"(?<!{_LETTER})(?<!{_LETTER}[-_])(?<!\d[.,])(?!(?<=-)\d)"
 _AFTER = rf"(?![-_]?{_LETTER}|[.,]\d|['’]\w)"
@@ -38,13 +38,13 @@ class _Mention(Struct, frozen=True):
     is_sure: bool  # "A" and "no" may be ordinary words
 
 
-class Mentions(Struct, frozen=True, dict=True):
+class MentionFinder(Struct, frozen=True, dict=True):
     """A finder of class names in free text, which allows for negation and for names that are ordinary words."""
 
     classes: Classes
     old_names: Sequence[str] = ()  # that a map turns into classes
 
-    def named(self, text: str) -> set[str]:
+    def named_classes(self, text: str) -> set[str]:
         """Return the classes that a text surely names, and does not deny."""
         return {mention.name for mention in self._find_mentions(text) if mention.is_sure and not mention.is_denied}
 
@@ -65,7 +65,7 @@ class Mentions(Struct, frozen=True, dict=True):
         """Two regular expressions to suggest for --extract: one takes the first class in a text, and one the last."""
         names = self._names
         choices = "|".join("[ _-]".join(map(re.escape, re.split("(?<=.)[ _-](?=.)", name))) for name in names)
-        if len(names) > MAX_IN_A_PATTERN:
+        if len(names) > MAX_CLASSES_IN_PATTERN:
             return r"^\W*([\w-]+)", r"([\w-]+)\W*$"
         article = "(?!(?-i:[ai]) )" if {"A", "I"} & set(names) else ""
         start, end = rf"(?<!\w){article}", r"(?!\w)"
@@ -74,7 +74,7 @@ class Mentions(Struct, frozen=True, dict=True):
 
     def _find_mentions(self, text: str) -> list[_Mention]:
         """Return the mentions in a text, in order. A text that is only a number has none."""
-        if as_written(text) is not None:
+        if as_formatted_number(text) is not None:
             return []
         text, mentions = _spaced(text), []
         for match in self._pattern.finditer(text):
@@ -86,7 +86,7 @@ class Mentions(Struct, frozen=True, dict=True):
 
     def _code_of(self, words: str) -> int | None:
         code = self.classes.find(words)
-        return self._by_letters.get(squash(words)) if code is None else code
+        return self._by_letters.get(normalize_name(words)) if code is None else code
 
     @cached_property
     def _names(self) -> list[str]:
@@ -98,8 +98,10 @@ class Mentions(Struct, frozen=True, dict=True):
     @cached_property
     def _by_letters(self) -> dict[str, int | None]:
         """The class of each name without its case and punctuation, where that is unambiguous."""
-        uses = Counter(map(squash, self._names))
-        return {squash(name): self.classes.find(name) for name in self._names if uses[squash(name)] == 1}
+        uses = Counter(map(normalize_name, self._names))
+        return {
+            normalize_name(name): self.classes.find(name) for name in self._names if uses[normalize_name(name)] == 1
+        }
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -133,11 +135,11 @@ def _is_something_else(match: re.Match[str]) -> bool:
     return _may_be_a_word(match) and (match[0] in ("I", "i", "a") or bool(_IDIOM.match(text, start)))
 
 
-def extracted(text: str, how: str, mentions: Mentions) -> str | None:
+def extract_class(text: str, how: str, mentions: MentionFinder) -> str | None:
     """Return the class that --extract takes from an answer, or None. `how` is "mention", "none" or a pattern."""
     classes = mentions.classes
     if how == "mention":
-        named = mentions.named(tidy(text))
+        named = mentions.named_classes(tidy_label(text))
         return named.pop() if len(named) == 1 else None
     match = None if how == "none" else re.search(how, text)
     code = classes.find(next(filter(None, match.groups()), match[0])) if match else None

@@ -15,16 +15,18 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import value_checks
 from reportgen.reading.labels.classes import Classes, LabelColumn, Vocabulary, vocabulary_of
-from reportgen.reading.labels.label_sets import SetColumn, positions
+from reportgen.reading.labels.label_sets import SetColumn, position_labels
 from reportgen.reading.tables.values import Column, check_label_count
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.spelling import as_number, loose_key, natural_order, strict_key, tidy
+from reportgen.reading.vocabulary.spelling import as_number, loose_key, natural_order, strict_key, tidy_label
 
-HARDLY = 0.1  # of a label's share in the truth; a model that answers it less often is only abstaining
+MAX_SENTINEL_ANSWER_RATIO = (
+    0.1  # of a label's share in the truth; a model that answers it less often is only abstaining
+)
 MAX_STRAY_WORDS = 2
 
 
-class Scored(Struct, frozen=True):
+class ScoredClasses(Struct, frozen=True):
     """What the files say of the classes that they score, before the classes are known."""
 
     names: Collection[str] = ()  # of columns, and of the places in lists
@@ -40,22 +42,26 @@ class Scored(Struct, frozen=True):
         return any(f"{match[1]}{other}{match[2]}" in scored for match in matches for other in labels if other != label)
 
 
-def settle_classes(
-    truths: list[LabelColumn], answers: list[LabelColumn], scored: Scored, is_counted: bool, options: ReadingOptions
+def infer_classes(
+    truths: list[LabelColumn],
+    answers: list[LabelColumn],
+    scored: ScoredClasses,
+    is_counted: bool,
+    options: ReadingOptions,
 ) -> Classes:
     """Return the classes that the options list or else the truth holds, refusing a truth that is no set of classes.
 
     `is_counted` says that each row stands for a count of cases.
     """
     vocabulary, column = vocabulary_of(truths, answers, options), truths[0].column
-    in_truth = vocabulary.tally(truths, vocabulary.rename_truth)
+    in_truth = vocabulary.count_labels(truths, vocabulary.rename_truth)
     listed = _listed_classes(vocabulary, in_truth, options)
-    by_model = [vocabulary.tally([answer], vocabulary.rename_answer) for answer in answers]
-    by_file = [vocabulary.tally([truth], vocabulary.rename_truth) for truth in truths]
-    sentinels = set() if options.multi_label else unlabelled_marks(by_file, by_model, scored) - set(listed)
+    by_model = [vocabulary.count_labels([answer], vocabulary.rename_answer) for answer in answers]
+    by_file = [vocabulary.count_labels([truth], vocabulary.rename_truth) for truth in truths]
+    sentinels = set() if options.multi_label else find_sentinels(by_file, by_model, scored) - set(listed)
     vocabulary = replace(vocabulary, missing=vocabulary.missing | {sentinel.casefold() for sentinel in sentinels})
-    as_given, in_truth = vocabulary.tally(truths, str), vocabulary.tally(truths, vocabulary.rename_truth)
-    in_answers = vocabulary.tally(answers, vocabulary.rename_answer)
+    as_given, in_truth = vocabulary.count_labels(truths, str), vocabulary.count_labels(truths, vocabulary.rename_truth)
+    in_answers = vocabulary.count_labels(answers, vocabulary.rename_answer)
     names = listed or _distinct_labels(in_truth)
     check_label_count(column, len(names), options.multi_label)
     if isinstance(truths[0], SetColumn):
@@ -67,7 +73,7 @@ def settle_classes(
         names,
         vocabulary,
         column.name,
-        vocabulary.tally(truths[:1], vocabulary.rename_truth),
+        vocabulary.count_labels(truths[:1], vocabulary.rename_truth),
         sorted(sentinels),
         cases=int((truths[0].codes >= 0).sum()) if options.multi_label else None,
         are_pooled=len(set(map(loose_key, in_truth))) < len(set(map(loose_key, as_given))),
@@ -77,7 +83,7 @@ def settle_classes(
             value_checks.refuse_sets(column, [*dict.fromkeys([*names, *in_truth])])
         _check_listed(column, classes, in_truth, "--classes" if options.classes else "--class-names")
     elif not isinstance(truths[0], SetColumn) or truths[0].named_by == "cells":
-        value_checks.check_twins(column, classes.by_loose_key.values(), names, in_answers)
+        value_checks.check_near_duplicates(column, classes.by_loose_key.values(), names, in_answers)
     return classes
 
 
@@ -85,8 +91,8 @@ def _listed_classes(vocabulary: Vocabulary, in_truth: Counter[str], options: Rea
     """Return the classes that --classes or --class-names lists, under their final names."""
     if options.class_names and not options.classes:
         named = [vocabulary.rename_truth(str(code)) for code in range(len(options.class_names))]
-        return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy, options.class_names)))
-    listed = [tidy(label) for label in options.classes]
+        return list(dict.fromkeys(named if in_truth.keys() & set(named) else map(tidy_label, options.class_names)))
+    listed = [tidy_label(label) for label in options.classes]
     has_old_names = (options.label_map or options.class_names) and not in_truth.keys() <= set(listed)
     return list(dict.fromkeys(map(vocabulary.rename_truth, listed))) if has_old_names else listed
 
@@ -106,11 +112,13 @@ def _distinct_labels(labels: Counter[str]) -> list[str]:
     return sorted((max(group) for group in spellings.values()), key=natural_order)
 
 
-def _with_unseen_labels(truth: SetColumn, names: list[str], answers: list[LabelColumn], scored: Scored) -> list[str]:
+def _with_unseen_labels(
+    truth: SetColumn, names: list[str], answers: list[LabelColumn], scored: ScoredClasses
+) -> list[str]:
     """Return the labels of multi-label data. Indices say nothing against a position of an array that no case has."""
     flags = [column for column in answers if isinstance(column, SetColumn) and column.named_by == "positions"]
     widths = [*scored.widths, *(len(column.spellings) for column in flags)]
-    if truth.named_by == "cells" and names and set(names) <= set(indices := positions(min(widths, default=0))):
+    if truth.named_by == "cells" and names and set(names) <= set(indices := position_labels(min(widths, default=0))):
         return indices
     if len(names) < 2:
         held = f"only the label {quoted(names)}" if names else "no labels"
@@ -140,7 +148,7 @@ def _complete_pair(column: Column, names: list[str], in_answers: Counter[str]) -
     return sorted([name, partner], key=natural_order)
 
 
-def unlabelled_marks(truths: list[Counter[str]], answers: list[Counter[str]], scored: Scored) -> set[str]:
+def find_sentinels(truths: list[Counter[str]], answers: list[Counter[str]], scored: ScoredClasses) -> set[str]:
     """Return the truth's labels that are sentinels for an unlabelled case.
 
     They look like one, and no model scores them or more than rarely predicts them.
@@ -181,7 +189,7 @@ def _words_among_numbers(labels: Counter[str]) -> set[str]:
         word
         for word in words
         if word.casefold() in conventions.MISSING_NUMBERS
-        or (labels[word] >= value_checks.COMMON and not re.search(r"\d", word))
+        or (labels[word] >= value_checks.MIN_COMMON_ROWS and not re.search(r"\d", word))
         if not column_names.is_actual(word)  # a repeated header, which is refused as such
     }
 
@@ -191,7 +199,7 @@ def _answered(suspects: set[str], labels: Counter[str], answers: Counter[str]) -
     by_key = Counter[str]()
     for answer, times in answers.items():
         by_key[loose_key(answer)] += times
-    scale = HARDLY * answers.total() / labels.total()
+    scale = MAX_SENTINEL_ANSWER_RATIO * answers.total() / labels.total()
     return {label for label in suspects if by_key[loose_key(label)] > scale * labels[label]}
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from msgspec import Struct
 
 from reportgen.arrays import Codes, counts_by
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, did_you_mean
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import value_checks
@@ -19,14 +19,14 @@ from reportgen.reading.tables.values import (
     Column,
     as_text,
     check_label_count,
-    encode,
+    dictionary_encode,
     from_numpy,
     is_list,
     unbatched,
 )
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
-from reportgen.reading.vocabulary.spelling import as_number, bare, loose_key, strict_key, tidy
+from reportgen.reading.vocabulary.conventions import normalize_name
+from reportgen.reading.vocabulary.spelling import as_number, loose_key, strict_key, strip_decoration, tidy_label
 
 MAX_SPELLINGS = 200_000
 
@@ -47,10 +47,10 @@ class LabelColumn(Struct, frozen=True, dict=True):
         """Encode a column that holds one label in each row, refusing lists and nested values."""
         column = Column(column.table, column.name, unbatched(column.values))
         if is_list(column.values):
-            raise value_checks.several_labels(column, str(column.values[0].as_py()))
+            raise value_checks.several_labels_error(column, str(column.values[0].as_py()))
         if column.values.type.num_fields:
             raise column.error("holds nested values, where one label for each row is needed.")
-        codes, distinct = encode(column.values, narrow=True)
+        codes, distinct = dictionary_encode(column.values, narrow=True)
         if len(distinct) > MAX_SPELLINGS:
             check_label_count(column, len(distinct))
         texts = as_text(Column(column.table, column.name, distinct), SPACES).to_pylist()
@@ -72,7 +72,7 @@ class LabelColumn(Struct, frozen=True, dict=True):
     @cached_property
     def tidied(self) -> list[str]:
         """The spellings in the form in which labels are shown."""
-        return [tidy(text) for text in self.spellings]
+        return [tidy_label(text) for text in self.spellings]
 
     def agrees_with(self, other: "LabelColumn") -> bool:
         """Return whether another column has the same label in every row."""
@@ -93,7 +93,7 @@ class Vocabulary(Struct, frozen=True):
         """Return whether a text stands for a missing label, in any letter case."""
         return label.casefold() in self.missing
 
-    def tally(self, columns: Iterable[LabelColumn], rename: Rename) -> Counter[str]:
+    def count_labels(self, columns: Iterable[LabelColumn], rename: Rename) -> Counter[str]:
         """Count the rows of each label after renaming, leaving out the missing ones."""
         tally = Counter[str]()
         for column in columns:
@@ -109,17 +109,19 @@ def vocabulary_of(truths: list[LabelColumn], answers: list[LabelColumn], options
 
     --class-names comes first, then --label-map. --answer-map takes a label under its first name or its last.
     """
-    wanted = {tidy(label).casefold() for label in (*options.classes, *options.class_names)}
+    wanted = {tidy_label(label).casefold() for label in (*options.classes, *options.class_names)}
     plain = Vocabulary(frozenset({""}) if options.multi_label else conventions.MISSING - wanted)
     rename_truth: Rename = str
     rename_answer: Rename = str
     numbered = [(str(code), name) for code, name in enumerate(options.class_names)]
     for pairs in filter(None, (numbered, options.label_map)):
-        rename_truth = _compose(rename_truth, pairs, plain.tally(truths, rename_truth))
-        rename_answer = _compose(rename_answer, pairs, plain.tally(answers, rename_answer))
+        rename_truth = _compose(rename_truth, pairs, plain.count_labels(truths, rename_truth))
+        rename_answer = _compose(rename_answer, pairs, plain.count_labels(answers, rename_answer))
     if not options.answer_map:
         return Vocabulary(plain.missing, rename_truth, rename_answer)
-    recode = _renamer([(rename_answer(tidy(old)), rename_answer(tidy(new))) for old, new in options.answer_map])
+    recode = _renamer(
+        [(rename_answer(tidy_label(old)), rename_answer(tidy_label(new))) for old, new in options.answer_map]
+    )
     return Vocabulary(plain.missing, rename_truth, lambda label: recode(rename_answer(label)))
 
 
@@ -128,7 +130,7 @@ def _compose(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
 
     Without that exception no map could undo a shift: 0=1,1=2,2=3 would move the truth's 1 and 2 along as well.
     """
-    old, new = ({strict_key(tidy(name)) for name in side} for side in zip(*pairs, strict=True))
+    old, new = ({strict_key(tidy_label(name)) for name in side} for side in zip(*pairs, strict=True))
     keys, second = set(map(strict_key, labels)), _renamer(pairs)
     if keys <= new and not keys <= old and old & new:
         return first
@@ -136,8 +138,10 @@ def _compose(first: Rename, pairs: Pairs, labels: Iterable[str]) -> Rename:
 
 
 def _renamer(pairs: Pairs) -> Rename:
-    new_names = {strict_key(tidy(old)): tidy(new) for old, new in pairs}
-    return lambda label: new_names.get(strict_key(label)) or new_names.get(strict_key(tidy(bare(label))), label)
+    new_names = {strict_key(tidy_label(old)): tidy_label(new) for old, new in pairs}
+    return lambda label: (
+        new_names.get(strict_key(label)) or new_names.get(strict_key(tidy_label(strip_decoration(label))), label)
+    )
 
 
 class Classes(Struct, frozen=True, dict=True):
@@ -150,7 +154,7 @@ class Classes(Struct, frozen=True, dict=True):
     vocabulary: Vocabulary
     truth_column: str
     in_truth: Counter[str]  # the renamed labels of the first column of actual labels
-    marks: list[str]  # what the truth has in place of a label for some cases, as -100
+    sentinels: list[str]  # what the truth has in place of a label for some cases, as -100
     are_pooled: bool  # --label-map gave several of the truth's labels one name
     cases: int | None = None  # where a case may have several labels
     added: tuple[str, ...] = ()  # grades of an ordered scale that no case has
@@ -167,33 +171,36 @@ class Classes(Struct, frozen=True, dict=True):
 
         A model that predicts one of the truth's sentinels is wrong, unless that is padding.
         """
-        return self.vocabulary.is_missing(label) and (label not in self.marks or label == conventions.PADDING)
+        return self.vocabulary.is_missing(label) and (label not in self.sentinels or label == conventions.PADDING)
 
     def find(self, label: str) -> int | None:
         """Return the class of a label as the models write it, or None."""
-        return self.code_of(self.vocabulary.rename_answer(tidy(label)))
+        return self.code_of(self.vocabulary.rename_answer(tidy_label(label)))
 
     def require(self, label: str, option: str) -> int:
         """Return the class that an option's value names, under its old name or its new one, or refuse the value."""
-        code = self.code_of(tidy(label))
-        code = self.code_of(self.vocabulary.rename_truth(tidy(label))) if code is None else code
+        code = self.code_of(tidy_label(label))
+        code = self.code_of(self.vocabulary.rename_truth(tidy_label(label))) if code is None else code
         code = self.find(label) if code is None else code
         if code is None:
-            hint = suggestion(label, self.names)
+            hint = did_you_mean(label, self.names)
             raise InputError(f"{option}: '{label}' is not a class.{hint} The classes are {quoted(self.names, 10)}.")
         return code
 
     def find_in_header(self, tag: str) -> int | None:
         """Return the class that part of a column's name stands for, even as R or SAS would have spelt it, or None."""
         for text in dict.fromkeys([tag, self._filler.sub("", tag)]):
-            for code in (self.find(text), self._by_normalized_name.get(squash(self.vocabulary.rename_answer(text)))):
+            for code in (
+                self.find(text),
+                self._by_normalized_name.get(normalize_name(self.vocabulary.rename_answer(text))),
+            ):
                 if code is not None:
                     return code
         # The `1` of `pred_Class1` is the end of the class's name.
         for filler in conventions.CLASS_FILLERS:
-            if (code := self._by_normalized_name.get(squash(filler + tag))) is not None:
+            if (code := self._by_normalized_name.get(normalize_name(filler + tag))) is not None:
                 return code
-        positive, word = self.presumed_by_scores, tag.lower()
+        positive, word = self.default_score_class, tag.lower()
         if positive is None or len(word) < 2 or not word.isalpha():
             return None
         pair = next((pair for pair in conventions.CONVENTIONAL_PAIRS if word in pair), None)
@@ -201,7 +208,7 @@ class Classes(Struct, frozen=True, dict=True):
 
     def name_in_header(self, tag: str) -> str:
         """Return the name for a class that only a column's name speaks of."""
-        return self.vocabulary.rename_answer(tidy(self._filler.sub("", tag) if tag[-1].isdigit() else tag))
+        return self.vocabulary.rename_answer(tidy_label(self._filler.sub("", tag) if tag[-1].isdigit() else tag))
 
     @cached_property
     def conventional_positive(self) -> int | None:
@@ -210,7 +217,7 @@ class Classes(Struct, frozen=True, dict=True):
         return next((code for find in finders if (code := self._positive_by(find)) is not None), None)
 
     @cached_property
-    def presumed_by_scores(self) -> int | None:
+    def default_score_class(self) -> int | None:
         """The conventional positive class in the models' own coding, which a lone score usually stands for."""
         positive = self._positive_by(self.find)
         return self.conventional_positive if positive is None else positive
@@ -228,7 +235,7 @@ class Classes(Struct, frozen=True, dict=True):
         return sizes
 
     @property
-    def commonest_share(self) -> float:
+    def majority_share(self) -> float:
         """The prevalence of the most frequent class or label."""
         return max(self.sizes.values()) / (self.cases or sum(self.sizes.values()) or 1)
 
@@ -247,7 +254,7 @@ class Classes(Struct, frozen=True, dict=True):
     @cached_property
     def _by_normalized_name(self) -> dict[str, int]:
         """The code for each normalized name that is unambiguous and has not lost a minus sign."""
-        keys = list(map(squash, self.names))
+        keys = list(map(normalize_name, self.names))
         uses = Counter(keys)
         return {key: code for code, key in enumerate(keys) if key and uses[key] == 1 and self.names[code][0] != "-"}
 

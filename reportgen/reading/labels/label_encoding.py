@@ -10,20 +10,20 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes
-from reportgen.errors import pairs_text, setting
+from reportgen.errors import option_with_value, pairs_text
 from reportgen.formatting import counted, listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels import value_checks
-from reportgen.reading.labels.answer_extraction import Mentions, extracted
+from reportgen.reading.labels.answer_extraction import MentionFinder, extract_class
 from reportgen.reading.labels.classes import Classes, LabelColumn
 from reportgen.reading.labels.label_sets import SetColumn
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.spelling import label_key, label_keys, tidy
+from reportgen.reading.vocabulary.spelling import label_key, label_keys, tidy_label
 
 MISSING = -1
 
 
-class Coded(Struct, frozen=True):
+class EncodedLabels(Struct, frozen=True):
     """A label column as a code for each row: a class's index, MISSING, or a higher code for a label that is no class.
 
     In multi-label data a code stands for a set of labels.
@@ -35,12 +35,12 @@ class Coded(Struct, frozen=True):
     sets: Any = None  # multi-label: a sparse matrix with the set of labels of each code
     layout: str = ""  # multi-label: where the sets came from, for the account
 
-    def take(self, rows: Codes | None) -> "Coded":
+    def take(self, rows: Codes | None) -> "EncodedLabels":
         """Return the codes of some rows. None stands for all rows."""
         return self if rows is None else replace(self, codes=self.codes[rows])
 
 
-def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
+def truth_codes(column: LabelColumn, classes: Classes) -> EncodedLabels:
     """Encode a column of true labels."""
     if isinstance(column, SetColumn):
         return _coded_sets(column, classes, is_truth=True)
@@ -50,19 +50,23 @@ def truth_codes(column: LabelColumn, classes: Classes) -> Coded:
     )
 
 
-def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> Coded:
+def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions) -> EncodedLabels:
     """Encode a column of predicted labels, applying --extract, and refusing answers that seem coded another way."""
     if isinstance(column, SetColumn):
         return _coded_sets(column, classes, is_truth=False)
     rename = classes.vocabulary.rename_answer
-    mentions = Mentions(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
+    mentions = MentionFinder(classes, [old for old, _ in (*options.label_map, *options.answer_map)])
     labels, written = [*map(rename, column.tidied)], [*map(rename, column.spellings)]
     inside, outside = Counter[str](), Counter[str]()
     for index, times in enumerate(column.frequencies):
         if not times or classes.is_no_answer(labels[index]):
             continue
         code = classes.code_of(labels[index])
-        if code is None and options.extract and (name := extracted(column.spellings[index], options.extract, mentions)):
+        if (
+            code is None
+            and options.extract
+            and (name := extract_class(column.spellings[index], options.extract, mentions))
+        ):
             labels[index] = written[index] = name  # the sentence itself never reaches a report
             code = classes.code_of(name)
         if code is None:
@@ -82,7 +86,7 @@ def answer_codes(column: LabelColumn, classes: Classes, options: ReadingOptions)
 
 
 def _check_outside(
-    column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: Mentions, options: ReadingOptions
+    column: LabelColumn, inside: Counter[str], outside: Counter[str], mentions: MentionFinder, options: ReadingOptions
 ) -> None:
     """Refuse answers outside the classes that it would be unfair to count as wrong.
 
@@ -94,7 +98,7 @@ def _check_outside(
     sentences = [] if options.extract else [text for text in outside if mentions.names_any(text)]
     if options.extract != "none":
         _check_quoted_options(column, {*outside} - {*sentences}, mentions.classes)
-    if not any(map(mentions.named, sentences)):
+    if not any(map(mentions.named_classes, sentences)):
         is_settled = bool(options.classes or options.answer_map or options.extract)
         value_checks.check_coding(column.column, mentions.classes.sizes, inside, outside, is_settled)
     if options.extract in (None, "", "mention") and not options.classes:
@@ -103,22 +107,24 @@ def _check_outside(
         are_sets = re.search(r"^\[.*\]$|\w[|;]\w", sentences[0])
         raise column.column.error(
             f"holds {counted(sum(outside[text] for text in sentences), 'answer')} with a class among other words, such "
-            f"as {quoted(sentences[:1])}. Take the one class that is named with {setting('--extract', 'mention')}, "
-            f"or count such answers as wrong with {setting('--extract', 'none')}; the option also takes a pattern."
+            f"as {quoted(sentences[:1])}. Take the one class that is named with "
+            f"{option_with_value('--extract', 'mention')}, "
+            f"or count such answers as wrong with {option_with_value('--extract', 'none')}; "
+            "the option also takes a pattern."
             + (" If a case may have several labels, pass --multi-label." if are_sets else ""),
             remedies=[{"multi_label": True}] if are_sets else [{"extract": "mention"}, {"extract": "none"}],
         )
 
 
-def _check_clear(column: LabelColumn, outside: Counter[str], mentions: Mentions) -> None:
+def _check_clear(column: LabelColumn, outside: Counter[str], mentions: MentionFinder) -> None:
     """Refuse free-text answers in which it is unclear which class is meant."""
     if unclear := [text for text in outside if mentions.is_unclear(text)]:
-        first, last = (setting("--extract", pattern) for pattern in mentions.patterns)
+        first, last = (option_with_value("--extract", pattern) for pattern in mentions.patterns)
         raise column.column.error(
             f"holds {counted(sum(outside[text] for text in unclear), 'answer')} in which it is not clear which class "
             f"is meant, such as {quoted(unclear[:1])}. Say where the answer stands with a pattern: {first} takes the "
             f"first class in it, and {last} the last. Or count every sentence as wrong with "
-            f"{setting('--extract', 'none')}.",
+            f"{option_with_value('--extract', 'none')}.",
             remedies=[{"extract": pattern} for pattern in mentions.patterns],
         )
 
@@ -128,7 +134,7 @@ def _check_quoted_options(column: LabelColumn, outside: set[str], classes: Class
     table = column.column.table
     options = [name for name in table.columns if classes.find(name) is not None]
     for answer, *texts in zip(*map(table.sample, [column.column.name, *options]), strict=False):
-        if len(options) > 1 and tidy(answer) in outside and label_key(answer) in label_keys(texts):
+        if len(options) > 1 and tidy_label(answer) in outside and label_key(answer) in label_keys(texts):
             raise column.column.error(
                 f"holds the text of an option, such as {quoted([answer])}, where one of {quoted(options)} is needed. "
                 "Save the option's name as the answer."
@@ -151,14 +157,15 @@ def _check_other_pairs(column: LabelColumn, outside: Counter[str], classes: Clas
         pairs = pairs_text((word, classes.names[codes[word.lower()]]) for word in words)
         raise column.column.error(
             f"holds answers such as {quoted(words)}, but the classes are {quoted(classes.names)}. Join them with "
-            f"{setting('--label-map', pairs)}, or count them as wrong with {setting('--extract', 'none')}.",
+            f"{option_with_value('--label-map', pairs)}, "
+            f"or count them as wrong with {option_with_value('--extract', 'none')}.",
             remedies=[{"label_map": pairs}, {"extract": "none"}],
         )
 
 
 def _coded(
     column: LabelColumn, labels: list[str], written: list[str], classes: Classes, is_missing: Callable[[str], bool]
-) -> Coded:
+) -> EncodedLabels:
     """Encode a column, given what each of its spellings has become.
 
     `labels` are the spellings, tidy and renamed; `written` are only renamed.
@@ -174,15 +181,15 @@ def _coded(
             lookup.append(code)
             if classes.names[code] != written[index]:
                 merged[column.spellings[index]] = classes.names[code]
-    return Coded(code_table(lookup)[column.codes], list(others), merged)
+    return EncodedLabels(code_table(lookup)[column.codes], list(others), merged)
 
 
-def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> Coded:
+def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> EncodedLabels:
     order = listing([f"“{name}”" for name in column.spellings], 4)
     layout = f"“{column.column.name}”, {column.layout}" + (
         f" in the order {order}" if column.named_by == "positions" else ""
     )
-    return Coded(column.codes, sets=column.by_label(classes, is_truth), layout=layout)
+    return EncodedLabels(column.codes, sets=column.by_label(classes, is_truth), layout=layout)
 
 
 def code_table(codes: list[int]) -> Codes:

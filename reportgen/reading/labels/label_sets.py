@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Mask
-from reportgen.errors import InputError, comma_list, setting, suggestion
+from reportgen.errors import InputError, comma_list, did_you_mean, option_with_value
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes, LabelColumn
-from reportgen.reading.tables.values import Column, encode_together, from_numpy, to_numpy
-from reportgen.reading.vocabulary.spelling import label_key, tidy
+from reportgen.reading.tables.values import Column, dictionary_encode_together, from_numpy, to_numpy
+from reportgen.reading.vocabulary.spelling import label_key, tidy_label
 
-MAX_SPELT_OUT = 15  # labels, in a remedy
+MAX_LABELS_IN_REMEDY = 15  # labels, in a remedy
 NamedBy = Literal["cells", "headings", "positions"]
 
 
@@ -30,9 +30,9 @@ class SetColumn(LabelColumn, frozen=True, dict=True):
     layout: str  # for the account
 
     def take(self, rows: Codes | None) -> "SetColumn":
-        return self if rows is None else replace(self, codes=self.codes[rows]).counted()
+        return self if rows is None else replace(self, codes=self.codes[rows]).with_frequencies()
 
-    def counted(self) -> "SetColumn":
+    def with_frequencies(self) -> "SetColumn":
         """Return the column with its frequencies. A heading or a position counts even if no case has its label."""
         uses = np.bincount(self.codes + 1, minlength=self.sets.shape[0] + 1)[1:] @ self.sets
         return replace(self, frequencies=uses.clip(self.named_by != "cells").tolist())
@@ -74,7 +74,7 @@ def from_flags(flags: Mask) -> Any:
 
 def code_sets(matrices: list[Any]) -> tuple[list[Codes], Any]:
     """Return each row's code, and the distinct sets. The matrices have sorted indices, whose bytes are then the set."""
-    codes, distinct = encode_together([pa.chunked_array([_as_bytes(matrix)]) for matrix in matrices])
+    codes, distinct = dictionary_encode_together([pa.chunked_array([_as_bytes(matrix)]) for matrix in matrices])
     lengths = to_numpy(pc.binary_length(distinct), np.int64) // 2
     items = np.frombuffer(distinct.buffers()[2] or b"", np.uint16, int(lengths.sum())).astype(np.int32)
     return codes, sparse_rows(lengths, items, matrices[0].shape[1])
@@ -92,7 +92,7 @@ def _as_bytes(matrix: Any) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), matrix.shape[0], [None, ends.buffers()[1], items.buffers()[1]])
 
 
-def positions(width: int) -> list[str]:
+def position_labels(width: int) -> list[str]:
     """Return the default labels for the positions of a list: "0", "1" and so on."""
     return [str(position) for position in range(width)]
 
@@ -105,7 +105,7 @@ def position_names(column: Column, width: int, options: ReadingOptions) -> list[
             f"has {width:,} values in each row, for {stated:,} labels. Give every label one, and list the label of "
             "each position with --score-order."
         )
-    return list(options.score_order) or positions(width)
+    return list(options.score_order) or position_labels(width)
 
 
 def label_codes(
@@ -119,10 +119,10 @@ def label_codes(
     """Return the label of each name, and -1 for an empty one. A model needs a heading or a position for every label."""
 
     def find(name: str) -> int | None:
-        code = classes.code_of(classes.vocabulary.rename_truth(tidy(name))) if is_truth else classes.find(name)
+        code = classes.code_of(classes.vocabulary.rename_truth(tidy_label(name))) if is_truth else classes.find(name)
         return classes.find_in_header(name) if code is None and named_by == "headings" else code
 
-    codes = [find(name) if tidy(name) else -1 for name in names]
+    codes = [find(name) if tidy_label(name) else -1 for name in names]
     if unknown := [name for name, code in zip(names, codes, strict=True) if code is None]:
         if named_by == "positions":
             raise column.error(
@@ -153,9 +153,9 @@ def _unknown_labels_error(column: Column, unknown: list[str], classes: Classes, 
             "codings with --label-map. If they are labels too, use --classes.",
             row,
         )
-    every, near = [*classes.names, *map(tidy, unknown)], suggestion(unknown[0], classes.names)
-    is_short = len(every) <= MAX_SPELT_OUT
-    listing = setting("--classes", comma_list(every)) if is_short else "--classes or --class-names"
+    every, near = [*classes.names, *map(tidy_label, unknown)], did_you_mean(unknown[0], classes.names)
+    is_short = len(every) <= MAX_LABELS_IN_REMEDY
+    listing = option_with_value("--classes", comma_list(every)) if is_short else "--classes or --class-names"
     return column.error(
         f"{opening}.{near} Join another spelling to its label with --label-map. For a label that no case has, list all "
         f"with {listing}. If a column is no label, list the others.",

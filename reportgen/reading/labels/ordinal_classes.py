@@ -9,23 +9,23 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, comma_list, setting
+from reportgen.errors import InputError, comma_list, option_with_value
 from reportgen.formatting import counted, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.tables.values import MAX_CLASSES, Column
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.spelling import as_written, is_fraction, loose_key
+from reportgen.reading.vocabulary.spelling import as_formatted_number, is_fraction, loose_key
 
-FEW_HOLES = 3
+TOLERATED_EMPTY_GRADES = 3
 
 
 def _value(label: str) -> Fraction | None:
-    value = as_written(loose_key(label))
+    value = as_formatted_number(loose_key(label))
     return None if value is None else Fraction(value)
 
 
-def in_order(
+def as_ordinal_scale(
     classes: Classes, answers: Iterable[Iterable[str]], scored: Iterable[str], options: ReadingOptions
 ) -> Classes:
     """Return the classes as an ordinal scale of three or more grades, in numeric order unless they are listed.
@@ -37,9 +37,10 @@ def in_order(
     if not (options.classes or options.class_names):
         names = _numeric_scale(classes.names, [set(labels) for labels in answers], set(scored))
         classes = replace(classes, names=names, added=tuple(name for name in names if name not in classes.names))
-    if len(classes.names) < 3 and classes.marks:
+    if len(classes.names) < 3 and classes.sentinels:
         raise InputError(
-            f"--ordinal: no model answers {quoted(classes.marks)}, so it was taken for a missing label, which leaves "
+            f"--ordinal: no model answers {quoted(classes.sentinels)}, "
+            "so it was taken for a missing label, which leaves "
             f"only {quoted(classes.names)}. If it is a grade, list the whole scale with --classes."
         )
     if len(classes.names) < 3:
@@ -61,8 +62,8 @@ def _numeric_scale(names: list[str], answers: list[set[str]], scored: set[str]) 
     given = [_values(labels - conventions.UNLABELLED) for labels in answers]
     step, low, high = _step(sorted(grades), set().union(*given, _values(scored))), min(grades), max(grades)
     size = int((high - low) / step) + 1
-    if size - len(grades) > max(len(grades), FEW_HOLES) or size > MAX_CLASSES:
-        listed = setting("--classes", comma_list([grades[value] for value in sorted(grades)][:40]))
+    if size - len(grades) > max(len(grades), TOLERATED_EMPTY_GRADES) or size > MAX_CLASSES:
+        listed = option_with_value("--classes", comma_list([grades[value] for value in sorted(grades)][:40]))
         raise InputError(
             f"--ordinal: the grades {quoted(names, 10)} are unevenly spaced. To put each one step from the next, pass "
             f"{listed}; to keep their distances, list the grades between them too.",
@@ -100,7 +101,7 @@ def _may_be_shifted(answers: set[Fraction], low: Fraction, high: Fraction, step:
     return bool(answers) and (min(answers), max(answers)) in ((low - step, high - step), (low + step, high + step))
 
 
-def refuse_estimates(column: Column, example: str) -> InputError:
+def estimates_error(column: Column, example: str) -> InputError:
     """Return the error for a regressor's estimates that lie between the grades."""
     return column.error(
         f"holds numbers such as {quoted([example])}, which lie between the grades. Round a regressor's estimates to "
@@ -111,7 +112,7 @@ def refuse_estimates(column: Column, example: str) -> InputError:
 def check_fractions(column: Column, outside: Counter[str]) -> None:
     """Refuse fractional numbers among the answers that are outside the scale."""
     if fractions := [label for label in outside if is_fraction(label)]:
-        raise refuse_estimates(column, fractions[0])
+        raise estimates_error(column, fractions[0])
 
 
 def check_off_the_scale(column: Column, outside: Counter[str], classes: Classes, options: ReadingOptions) -> None:
@@ -120,7 +121,7 @@ def check_off_the_scale(column: Column, outside: Counter[str], classes: Classes,
         raise column.error(
             f"holds {counted(outside.total(), 'answer')} outside the order {quoted(classes.names, 10)}, such as "
             f"{quoted(outside, 3)}. If the scale has more grades, list all with --classes. Otherwise pass "
-            f"{setting('--missing', 'wrong')} to count each as the grade furthest from the truth, or "
-            f"{setting('--missing', 'drop')}.",
+            f"{option_with_value('--missing', 'wrong')} to count each as the grade furthest from the truth, or "
+            f"{option_with_value('--missing', 'drop')}.",
             remedies=[{"missing": "wrong"}, {"missing": "drop"}],
         )

@@ -4,19 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from reportgen.errors import InputError, Remedy, pairs_text, setting
+from reportgen.errors import InputError, Remedy, option_with_value, pairs_text
 from reportgen.formatting import quoted
 from reportgen.reading.tables.values import Column
 from reportgen.reading.vocabulary import conventions
 from reportgen.reading.vocabulary.spelling import as_number, is_fraction, loose_key, natural_order
 
-MANY = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
-COMMON = 10  # rows
+MANY_CLASSES = 20  # with fewer distinct values than this, nothing tells classes from ids or measurements
+MIN_COMMON_ROWS = 10  # rows
 MAX_STRAY_ANSWERS = 3  # beside the classes in another coding
 MAX_PAIRS = 200  # in a command
 
 
-def several_labels(column: Column, example: str, otherwise: Sequence[Remedy] = ()) -> InputError:
+def several_labels_error(column: Column, example: str, otherwise: Sequence[Remedy] = ()) -> InputError:
     """Return the refusal of lists or separated labels. Items that repeat are a batch or a sequence, and no set."""
     sample = [text for text in column.table.sample(column.name) if text]
     rows = [re.split(r"\s*[|;,]\s*|(?<=[\d.'])\s+", text.strip("[]{}() ")) for text in sample]
@@ -32,14 +32,14 @@ def check_truth(column: Column, names: list[str], rows: int, is_count_table: boo
     """Refuse a truth that looks like a regression target, ids, free text or multi-label data."""
     is_mostly_unique = len(names) > 0.8 * rows and not is_count_table
     fractions = [name for name in names if is_fraction(name)]
-    if len(fractions) > MANY or (len(fractions) > 4 and is_mostly_unique):
+    if len(fractions) > MANY_CLASSES or (len(fractions) > 4 and is_mostly_unique):
         raise column.error(
             f"holds continuous numbers such as {quoted(fractions[:2])}, so this is regression, not classification. "
             "If the classes are in another column, name it with --actual."
             + (" If commas part several labels, pass --multi-label." if "," in fractions[0] else "")
         )
     refuse_sets(column, names)
-    if len(names) > MANY and is_mostly_unique:
+    if len(names) > MANY_CLASSES and is_mostly_unique:
         raise column.error(
             f"holds {len(names):,} different values in {rows:,} rows, like ids, free text or a regression target. "
             "Name the column of actual labels with --actual, or list the classes with --classes."
@@ -66,7 +66,7 @@ def refuse_merged_codes(column: Column, spellings: list[str], tidied: list[str])
 def refuse_sets(column: Column, names: list[str]) -> None:
     """Refuse class names that look like several labels in one cell."""
     if example := _list_among(names) or _combination(names) or _words_as_tags(names):
-        raise several_labels(column, example, [{"classes": names}] if len(names) <= MANY else [])
+        raise several_labels_error(column, example, [{"classes": names}] if len(names) <= MANY_CLASSES else [])
 
 
 def _list_among(names: list[str]) -> str | None:
@@ -120,7 +120,9 @@ def _are_ranges(names: list[str]) -> bool:
     return len(starts) == len(ends) > 1 and sum(bounds[1] in starts for bounds in ends) == len(ends) - 1
 
 
-def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_answers: Counter[str]) -> None:
+def check_near_duplicates(
+    column: Column, near: Iterable[list[int]], names: list[str], in_answers: Counter[str]
+) -> None:
     """Refuse classes that seem to be two spellings of one label.
 
     `a` and `A` may be two classes. But a word's second spelling that no model ever answers may be a slip.
@@ -134,7 +136,9 @@ def check_twins(column: Column, near: Iterable[list[int]], names: list[str], in_
         raise column.error(
             f"holds both {quoted(slips[0])}. If they are one class, join them with --label-map; "
             "if not, list the classes with --classes.",
-            remedies=[{"label_map": joined}, {"classes": names}] if len(names) <= MANY else [{"label_map": joined}],
+            remedies=[{"label_map": joined}, {"classes": names}]
+            if len(names) <= MANY_CLASSES
+            else [{"label_map": joined}],
         )
 
 
@@ -175,7 +179,7 @@ def _coding_error(column: Column, sizes: dict[str, int], inside: Counter[str], o
             "--predicted, or take the class from each answer with a pattern for --extract."
         )
     pairs = _likely_map([*sizes], [*inside, *outside])
-    example = setting("--label-map", pairs_text(pairs[:12] or [(unknown[0], "LABEL")]))
+    example = option_with_value("--label-map", pairs_text(pairs[:12] or [(unknown[0], "LABEL")]))
     example += " and so on" if len(pairs) > 12 else ""
     otherwise = "; if they are right as they are, list the classes with --classes." if inside else "."
     return column.error(
@@ -223,4 +227,6 @@ def _is_another_coding(sizes: dict[str, int], inside: Counter[str], outside: Cou
     if _shift(sizes, answers) or (are_numbers and len(sizes) == len(answers) == 2):
         return True
     stand_in = max(outside.values())
-    return stand_in >= COMMON and any(COMMON <= sizes[name] <= 3 * stand_in <= 9 * sizes[name] for name in unanswered)
+    return stand_in >= MIN_COMMON_ROWS and any(
+        MIN_COMMON_ROWS <= sizes[name] <= 3 * stand_in <= 9 * sizes[name] for name in unanswered
+    )

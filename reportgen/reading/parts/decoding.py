@@ -15,28 +15,28 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import InputError, setting, suggestion
+from reportgen.errors import InputError, did_you_mean, option_with_value
 from reportgen.formatting import exact, listing, printable, quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.loading import Loaded
+from reportgen.reading.columns.loading import LoadedFile
 from reportgen.reading.columns.model_columns import FilePlan, ModelColumns, ScoreColumns
 from reportgen.reading.formats.sources import check_model_count
 from reportgen.reading.labels.classes import Classes
-from reportgen.reading.labels.label_encoding import MISSING, Coded, answer_codes, truth_codes
+from reportgen.reading.labels.label_encoding import MISSING, EncodedLabels, answer_codes, truth_codes
 from reportgen.reading.labels.label_sets import code_sets, distinct_sets, from_flags, sparse_rows
-from reportgen.reading.labels.multilabel_cells import members
+from reportgen.reading.labels.multilabel_cells import family_members
 from reportgen.reading.parts.part import ModelOutput, Part
 from reportgen.reading.scores.per_class import (
     check_not_ranks,
-    check_order,
+    check_score_order,
     list_order,
     per_class_scores,
     per_label_scores,
 )
 from reportgen.reading.scores.scale import Scores
-from reportgen.reading.scores.single_score import LoneScore
-from reportgen.reading.tables.values import Column, as_text, encode, number_lists, number_rows
-from reportgen.reading.vocabulary.spelling import is_fraction, tidy
+from reportgen.reading.scores.single_score import SingleScore
+from reportgen.reading.tables.values import Column, as_float_matrix, as_text, dictionary_encode, lists_as_matrix
+from reportgen.reading.vocabulary.spelling import is_fraction, tidy_label
 
 MAX_CHECKED_SCORES = 1_000_000  # scores, from evenly spread rows
 
@@ -64,7 +64,7 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
         for stack, rows in stacks.items():
             model_name = f"{stack} {model.name if len(plan.models) > 1 else ''}".strip() or name
             answers[stack].append(_decode_model(model_name, file, model, values, rows, classes, options))
-    kept = [roles.id_column, *roles.described]
+    kept = [roles.id_column, *roles.descriptive_columns]
     columns = {column: file.columns[column] for column in kept if column is not None}
     return [
         Part(roles, file.size if rows is None else len(rows), rows, columns, truth and truth.take(rows), answers[stack])
@@ -74,7 +74,7 @@ def decode(plan: FilePlan, name: str, classes: Classes, options: ReadingOptions)
 
 def _decode_model(
     name: str,
-    file: Loaded,
+    file: LoadedFile,
     model: ModelColumns,
     given: _RawScores | None,
     rows: Codes | None,
@@ -98,15 +98,15 @@ def _decode_model(
     return ModelOutput(name, model, labels, scores, scores is None, with_blanks)
 
 
-def _read_raw_scores(file: Loaded, scores: ScoreColumns) -> _RawScores:
+def _read_raw_scores(file: LoadedFile, scores: ScoreColumns) -> _RawScores:
     columns = [file.columns[item.column] for item in scores.columns]
     if pa.types.is_struct(columns[0].values.type):
-        return _RawScores(columns, number_rows(members(columns[0])))
+        return _RawScores(columns, as_float_matrix(family_members(columns[0])))
     if scores.are_lists:
-        return _RawScores(columns, number_lists(columns[0]))
+        return _RawScores(columns, lists_as_matrix(columns[0]))
     if file.block and (view := file.block.view(columns)) is not None:
         return _RawScores(columns, view)
-    return _RawScores(columns, number_rows(columns))
+    return _RawScores(columns, as_float_matrix(columns))
 
 
 def _interpret_scores(
@@ -115,12 +115,12 @@ def _interpret_scores(
     """Return the numbers as scores with a known meaning, or None if they are of no use."""
     first = given.columns[0]
     if len(given.values) == 1 and options.ordinal and labels is None:
-        from reportgen.reading.labels.ordinal_classes import refuse_estimates
+        from reportgen.reading.labels.ordinal_classes import estimates_error
 
-        raise refuse_estimates(first, next(filter(is_fraction, first.table.sample(first.name)), "0.5"))
+        raise estimates_error(first, next(filter(is_fraction, first.table.sample(first.name)), "0.5"))
     if len(given.values) == 1:  # also a network's one output, wrapped in a list
         named_class = None if columns.are_lists else next(iter(columns.codes), None)
-        return LoneScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()
+        return SingleScore(first, given.values[0], columns.kind, named_class, labels, classes, options).interpret()
     sampled = slice(None, None, given.values.size // MAX_CHECKED_SCORES + 1)
     answers, known_order = None if labels is None else labels[sampled], first.table.known.score_orders.get(first.name)
     if not known_order and not (options.score_order and answers is None):
@@ -130,7 +130,7 @@ def _interpret_scores(
         codes = list_order(first, len(given.values), classes, options.score_order or known_order or ())
     values, codes = _in_class_order(given.values, codes)
     if answers is not None and set(codes) >= set(range(len(classes.names))):
-        check_order(first, values[:, sampled], answers, len(classes.names))
+        check_score_order(first, values[:, sampled], answers, len(classes.names))
     return per_class_scores(first, values, codes, columns.kind, classes, options)
 
 
@@ -149,7 +149,7 @@ def _in_class_order(values: Floats, codes: list[int | None]) -> tuple[Floats, li
 
 def _rows_by_model(column: Column) -> Iterator[tuple[str, Codes]]:
     """Return each model's name and rows, from the column of model names."""
-    codes, distinct = encode(as_text(column))
+    codes, distinct = dictionary_encode(as_text(column))
     check_model_count(len(distinct))
     names = [printable(name) for name in distinct.to_pylist()]
     column.refuse_any(
@@ -158,21 +158,19 @@ def _rows_by_model(column: Column) -> Iterator[tuple[str, Codes]]:
     return ((name, np.flatnonzero(codes == code)) for code, name in enumerate(names))
 
 
-def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
+def with_distinct_model_names(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
     """Return all parts with distinct model names, or refuse.
 
     Models of one name from several sources get their source's name in front.
     """
-    uses = Counter(model.name for _, parts in by_source for part in parts for model in part.answers)
+    uses = Counter(model.name for _, parts in by_source for part in parts for model in part.outputs)
     check_model_count(uses.total())
 
     def renamed(model: ModelOutput, source: str) -> ModelOutput:
         return replace(model, name=f"{source} {model.name}") if uses[model.name] > 1 and model.name != source else model
 
-    parts = [
-        part.with_answers(partial(renamed, source=source)) for source, of_source in by_source for part in of_source
-    ]
-    for name, times in Counter(model.name for part in parts for model in part.answers).items():
+    parts = [part.map_outputs(partial(renamed, source=source)) for source, of_source in by_source for part in of_source]
+    for name, times in Counter(model.name for part in parts for model in part.outputs).items():
         if times > 1 or not name:
             raise InputError(
                 f"Each model needs a name of its own, and '{name}' is not. Name them, as in old=a.csv new=b.csv."
@@ -180,25 +178,25 @@ def named_apart(by_source: list[tuple[str, list[Part]]]) -> list[Part]:
     return parts
 
 
-def with_shared_sets(parts: list[Part], classes: Classes, options: ReadingOptions) -> list[Part]:
+def with_shared_label_sets(parts: list[Part], classes: Classes, options: ReadingOptions) -> list[Part]:
     """Return the parts with every model's answers, coded in one matrix of sets.
 
     Under --missing wrong the first sets are what a missing answer may count as: each label alone, and then none.
     """
-    models = [model.name for part in parts for model in part.answers]
+    models = [model.name for part in parts for model in part.outputs]
     thresholds = {_threshold_target(name, models, classes): threshold for name, threshold in options.threshold}
-    parts = [part.with_answers(lambda model: _with_predicted_sets(model, thresholds, classes)) for part in parts]
-    sides = [side for part in parts for side in (part.truth, *(model.labels for model in part.answers)) if side]
+    parts = [part.map_outputs(lambda model: _with_predicted_sets(model, thresholds, classes)) for part in parts]
+    sides = [side for part in parts for side in (part.truth, *(model.labels for model in part.outputs)) if side]
     labels = len(classes.names)
     wrong_answer_sets = sparse_rows(np.append(np.ones(labels, np.intp), 0), np.arange(labels), labels)
     first = [wrong_answer_sets] if options.missing == "wrong" else []
     codes, sets = code_sets([*first, *(side.sets for side in sides)])
     tables, sets = dict(zip(map(id, sides), codes[len(first) :], strict=True)), sets.astype(np.int32)
 
-    def shared(side: Coded | None) -> Coded | None:
+    def shared(side: EncodedLabels | None) -> EncodedLabels | None:
         return side and replace(side, codes=np.append(tables[id(side)], np.int32(MISSING))[side.codes], sets=sets)
 
-    parts = [part.with_answers(lambda model: replace(model, labels=shared(model.labels))) for part in parts]
+    parts = [part.map_outputs(lambda model: replace(model, labels=shared(model.labels))) for part in parts]
     return [replace(part, truth=shared(part.truth)) for part in parts]
 
 
@@ -206,12 +204,13 @@ def _threshold_target(name: str, models: list[str], classes: Classes) -> Thresho
     """Return the model and label that a name in --threshold stands for, refusing an unknown or ambiguous one."""
     targets = list(dict.fromkeys(_possible_targets(name, models, classes))) if name else [(None, None)]
     if not targets:
-        hint = suggestion(name.rpartition(":")[2], [*models, *classes.names])
+        hint = did_you_mean(name.rpartition(":")[2], [*models, *classes.names])
         raise InputError(f"--threshold: '{name}' is no model, no label, and no MODEL:LABEL.{hint}")
     if len(targets) > 1:
         raise InputError(
-            f"--threshold: '{name}' could name a model or a label. Write {setting('--threshold', f'{name}:=X')} for "
-            f"the model, and {setting('--threshold', f':{name}=X')} for the label."
+            f"--threshold: '{name}' could name a model or a label. "
+            f"Write {option_with_value('--threshold', f'{name}:=X')} for "
+            f"the model, and {option_with_value('--threshold', f':{name}=X')} for the label."
         )
     return targets[0]
 
@@ -220,8 +219,8 @@ def _possible_targets(name: str, models: list[str], classes: Classes) -> Iterato
     """Yield each way to read a name in --threshold as a model, a label, or MODEL:LABEL."""
 
     def label(text: str) -> int | None:
-        code = classes.code_of(tidy(text))
-        return classes.code_of(classes.vocabulary.rename_truth(tidy(text))) if code is None else code
+        code = classes.code_of(tidy_label(text))
+        return classes.code_of(classes.vocabulary.rename_truth(tidy_label(text))) if code is None else code
 
     if name in models or (name.endswith(":") and name[:-1] in models):
         yield name if name in models else name[:-1], None
@@ -256,7 +255,7 @@ def _with_predicted_sets(model: ModelOutput, thresholds: dict[ThresholdTarget, f
             matrix, missing = (matrix + kept).sorted_indices(), missing | (labels.codes == MISSING)
         codes, sets = distinct_sets(matrix, missing)
         layout = _describe_thresholds(by_label, classes, labels.layout if labels else "0.5")
-        labels = Coded(codes, sets=sets, layout=layout)
+        labels = EncodedLabels(codes, sets=sets, layout=layout)
     is_given = model.labels is not None or bool(is_set.any())
     if scores is None or model.has_unusable_score:
         if labels is None:

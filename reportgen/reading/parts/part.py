@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from reportgen.arrays import Codes
 from reportgen.reading.columns.model_columns import ModelColumns
 from reportgen.reading.columns.roles import Roles
-from reportgen.reading.labels.label_encoding import Coded
+from reportgen.reading.labels.label_encoding import EncodedLabels
 from reportgen.reading.scores.scale import Scores
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import Column
-from reportgen.testset import pick
+from reportgen.testset import take_rows
 
 
 class ModelOutput(Struct, frozen=True):
@@ -22,7 +22,7 @@ class ModelOutput(Struct, frozen=True):
 
     name: str
     columns: ModelColumns
-    labels: Coded | None
+    labels: EncodedLabels | None
     scores: Scores | None
     has_unusable_score: bool = False
     with_blanks: list[str] = field(default_factory=list)  # those of several score columns that lack a value
@@ -35,7 +35,7 @@ class ModelOutput(Struct, frozen=True):
         return replace(self, labels=self.labels and self.labels.take(rows), scores=scores)
 
 
-class Divided(Struct, frozen=True):
+class RunInfo(Struct, frozen=True):
     """How a part came to be one run of several, or to have folds."""
 
     columns: list[str]
@@ -54,10 +54,10 @@ class Part(Struct, frozen=True):
     size: int
     rows: Codes | None  # of the table, where the part is not all of it
     columns: Mapping[str, Column]  # those that describe the cases, with all the table's rows
-    truth: Coded | None
-    answers: list[ModelOutput]
+    truth: EncodedLabels | None
+    outputs: list[ModelOutput]
     copies: int = 0  # rows that were left out as such
-    divided: Divided | None = None
+    run_info: RunInfo | None = None
     folds: Codes | None = None
     is_unmatched: bool = False  # a repeat whose rows are lined up with the others' by class alone
     days: Codes | None = None  # for all the table's rows, in a log whose ids name a case only together with its day
@@ -65,7 +65,7 @@ class Part(Struct, frozen=True):
     @property
     def run(self) -> int:
         """The index of its training run or cross-validation repeat; 0 if there is only one."""
-        return self.divided.run if self.divided else 0
+        return self.run_info.run if self.run_info else 0
 
     @property
     def table(self) -> Table:
@@ -90,9 +90,9 @@ class Part(Struct, frozen=True):
     @property
     def is_counted(self) -> bool:
         """Whether each row stands for a number of cases, as in a table of counts."""
-        return self.roles.extras.count is not None
+        return self.roles.case_columns.count is not None
 
-    def own(self, values: NDArray[Any]) -> NDArray[Any]:
+    def select_rows(self, values: NDArray[Any]) -> NDArray[Any]:
         """Return this part's entries of an array that has one for each of the table's rows."""
         return values if self.rows is None else values[self.rows]
 
@@ -113,24 +113,29 @@ class Part(Struct, frozen=True):
 
     def take(self, rows: Codes) -> "Part":
         """Return the part with only these rows, in this order."""
-        answers, truth = [model.take(rows) for model in self.answers], self.truth and self.truth.take(rows)
+        answers, truth = [model.take(rows) for model in self.outputs], self.truth and self.truth.take(rows)
         return replace(
-            self, size=len(rows), rows=self.table_rows(rows), truth=truth, answers=answers, folds=pick(self.folds, rows)
+            self,
+            size=len(rows),
+            rows=self.table_rows(rows),
+            truth=truth,
+            outputs=answers,
+            folds=take_rows(self.folds, rows),
         )
 
-    def with_answers(self, change: Callable[[ModelOutput], ModelOutput]) -> "Part":
+    def map_outputs(self, change: Callable[[ModelOutput], ModelOutput]) -> "Part":
         """Return the part with a function applied to each model's output."""
-        return replace(self, answers=[*map(change, self.answers)])
+        return replace(self, outputs=[*map(change, self.outputs)])
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         """Return where one of its rows is in the file, for a message."""
         return self.table.where(self.table_row(row))
 
     @property
-    def label(self) -> str:
+    def title(self) -> str:
         """The part's name in messages: its file, with its model and run where the file has several."""
-        model = [f"model {self.answers[0].name}"] if self.roles.model else []
-        run = [f"run {self.run + 1} of {self.divided.runs}"] if self.divided and self.divided.runs > 1 else []
+        model = [f"model {self.outputs[0].name}"] if self.roles.model else []
+        run = [f"run {self.run + 1} of {self.run_info.runs}"] if self.run_info and self.run_info.runs > 1 else []
         return self.table.where() + (f" ({', '.join(model + run)})" if model or run else "")
 
 

@@ -10,18 +10,26 @@ from msgspec import Struct
 
 from reportgen.arrays import Codes
 from reportgen.reading.parts.part import Part
-from reportgen.reading.tables.values import Column, as_key, encode_together, end_to_end, from_numpy, to_mask, to_numpy
+from reportgen.reading.tables.values import (
+    Column,
+    as_key,
+    concatenate_columns,
+    dictionary_encode_together,
+    from_numpy,
+    to_mask,
+    to_numpy,
+)
 
 ABSENT = -1
 
 
-class Keys(Struct, frozen=True, dict=True):
+class RowIds(Struct, frozen=True, dict=True):
     """The ids of several parts, coded alike. Each property is computed only if it is asked for."""
 
     parts: list[Part]  # each has ids
 
     @classmethod
-    def of(cls, parts: list[Part]) -> "Keys":
+    def of(cls, parts: list[Part]) -> "RowIds":
         """Return the keys of those parts that have ids."""
         return cls([part for part in parts if part.ids])
 
@@ -32,9 +40,9 @@ class Keys(Struct, frozen=True, dict=True):
     @cached_property
     def values(self) -> list[pa.ChunkedArray]:
         """Each part's ids, all of one type. In a log that reuses ids, each is combined with its day."""
-        keys = of_one_type([key_of(part.ids, part.roles.has_certain_id) for part in self.parts if part.ids])
+        keys = cast_to_one_type([id_keys(part.ids, part.roles.has_certain_id) for part in self.parts if part.ids])
         if days := [part.days for part in self.parts if part.days is not None]:
-            span, ids = max(int(codes.max()) for codes in days) + 1, as_codes(keys)[0]
+            span, ids = max(int(codes.max()) for codes in days) + 1, encode_keys(keys)[0]
             dated = (codes.astype(np.int64) * span + day for codes, day in zip(ids, days, strict=True))
             keys = [pa.chunked_array([from_numpy(key)]) for key in dated]
         pairs = zip(keys, self.parts, strict=True)
@@ -49,8 +57,8 @@ class Keys(Struct, frozen=True, dict=True):
     def _coded(self) -> tuple[list[Codes], int]:
         """Each part's codes, and a number that all the codes are below."""
         if not self.are_in_one_order:
-            return as_codes(self.values)
-        codes, size = as_codes(self.values[:1])
+            return encode_keys(self.values)
+        codes, size = encode_keys(self.values[:1])
         return codes * len(self.parts), size
 
     @property
@@ -67,7 +75,7 @@ class Keys(Struct, frozen=True, dict=True):
         return [_row_of_each(part_codes, size) for part_codes in codes]
 
     @cached_property
-    def repeat(self) -> list[bool]:
+    def have_repeats(self) -> list[bool]:
         """For each part, whether some id is there twice."""
         if not self.parts or (self.are_in_one_order and _is_ascending(self.values[0])):
             return [False] * len(self.parts)
@@ -82,7 +90,7 @@ class Keys(Struct, frozen=True, dict=True):
         return first is None or all(np.array_equal(rows == ABSENT, first) for rows in self.rows[1:])
 
 
-def key_of(column: Column, is_certain: bool) -> pa.ChunkedArray:
+def id_keys(column: Column, is_certain: bool) -> pa.ChunkedArray:
     """Return ids as integers where the file has them so, and otherwise as text in which 12.0 is 12.
 
     If the column is certainly an id, a blank is refused.
@@ -101,20 +109,20 @@ def key_of(column: Column, is_certain: bool) -> pa.ChunkedArray:
     return key
 
 
-def of_one_type(keys: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+def cast_to_one_type(keys: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
     """Return the keys as they are if they share a type, and otherwise all as text."""
     return keys if len({key.type for key in keys}) < 2 else [key.cast(pa.string()) for key in keys]
 
 
-def as_codes(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
+def encode_keys(keys: list[pa.ChunkedArray]) -> tuple[list[Codes], int]:
     """Return the keys as shared integer codes, and a number that all the codes are below."""
     if keys[0].type == pa.int64() and not any(key.null_count for key in keys):
-        together = end_to_end(keys)
+        together = concatenate_columns(keys)
         lowest, highest = (end.as_py() for end in pc.min_max(together).values())
         if highest - lowest < 2 * len(together):  # dense integers are their own codes
             shifted = (to_numpy(key, np.int64) - lowest for key in keys)
             return [codes.astype(np.int32) for codes in shifted], highest - lowest + 1
-    codes, distinct = encode_together(keys)
+    codes, distinct = dictionary_encode_together(keys)
     return codes, len(distinct) + 1
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, did_you_mean
 from reportgen.formatting import listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
@@ -19,12 +19,12 @@ from reportgen.reading.labels.label_encoding import MISSING, code_table
 from reportgen.reading.parts.part import ModelOutput, Part
 from reportgen.reading.scores.scale import Scores
 from reportgen.results.records import TaskName
-from reportgen.testset import Run, cut_point, top_choice
+from reportgen.testset import Run, threshold_on_scores, top_choice
 
 NO_ANSWER = "(no answer)"
 
 
-class ManyClasses(Struct, frozen=True):
+class InferredMulticlass(Struct, frozen=True):
     """A multiclass task: each case has one of three or more unordered classes."""
 
     task: ClassVar[TaskName] = "multiclass"
@@ -50,7 +50,7 @@ class ManyClasses(Struct, frozen=True):
         return Run(model.name, answers, scores.values, scores.is_probability, labels_given=labels is not None)
 
 
-class Grades(ManyClasses, frozen=True):
+class InferredOrdinal(InferredMulticlass, frozen=True):
     """An ordinal task: each case has one grade on an ordered scale."""
 
     task: ClassVar[TaskName] = "ordinal"
@@ -76,7 +76,7 @@ class Grades(ManyClasses, frozen=True):
         return np.where(actual > last / 2, np.int32(0), np.int32(last))
 
 
-class ManyLabels(Struct, frozen=True):
+class InferredMultilabel(Struct, frozen=True):
     """A multi-label task: each case has a set of labels, and each distinct set has a code."""
 
     task: ClassVar[TaskName] = "multilabel"
@@ -113,7 +113,7 @@ class ManyLabels(Struct, frozen=True):
         return first_lacking[actual]
 
 
-class TwoClasses(Struct, frozen=True):
+class InferredBinary(Struct, frozen=True):
     """A binary task, with its positive class and the reason why that one was chosen."""
 
     task: ClassVar[Literal["binary"]] = "binary"
@@ -140,7 +140,7 @@ class TwoClasses(Struct, frozen=True):
         if threshold is not None:
             if scores.is_probability and not 0 <= threshold <= 1:
                 raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
-            labels = _apply_threshold(values, cut_point(threshold, offset), self.positive)
+            labels = _apply_threshold(values, threshold_on_scores(threshold, offset), self.positive)
         elif labels is None:
             labels = self._default_answers(scores)
         return Run(
@@ -159,7 +159,7 @@ class TwoClasses(Struct, frozen=True):
 
     def _default_answers(self, scores: Scores) -> Codes | None:
         """Return the predictions that the scores imply; None for a lone raw score, with no natural threshold."""
-        values, conventional = scores.values, self.classes.presumed_by_scores
+        values, conventional = scores.values, self.classes.default_score_class
         if scores.stands_for is not None:
             return _apply_threshold(values, 0.5, scores.stands_for) if scores.is_probability else None
         answers = _argmax_labels(values)
@@ -168,34 +168,36 @@ class TwoClasses(Struct, frozen=True):
         return answers
 
 
-Facing = TwoClasses | ManyClasses | ManyLabels
+InferredTask = InferredBinary | InferredMulticlass | InferredMultilabel
 
 
-def choose_task(classes: Classes, models: list[ModelOutput], sizes: list[float], options: ReadingOptions) -> Facing:
+def infer_task(
+    classes: Classes, models: list[ModelOutput], sizes: list[float], options: ReadingOptions
+) -> InferredTask:
     """Return the task for data with one label a case, and for two classes the positive one.
 
     That is the class of --positive, else the conventional one, else the one that the scores stand for, else the rarer.
     """
     if options.ordinal:
-        return Grades(classes)
+        return InferredOrdinal(classes)
     if len(classes.names) > 2:
         if options.positive is not None:
             raise InputError(
                 f"--positive needs two classes, and the truth has {len(classes.names):,}. Leave it out, or merge "
                 "the classes into two with --label-map."
             )
-        return ManyClasses(classes)
+        return InferredMulticlass(classes)
     if options.positive is not None:
-        return TwoClasses(classes, classes.require(options.positive, "--positive"), "as you asked")
+        return InferredBinary(classes, classes.require(options.positive, "--positive"), "as you asked")
     if classes.conventional_positive is not None:
-        return TwoClasses(classes, classes.conventional_positive, "by convention")
+        return InferredBinary(classes, classes.conventional_positive, "by convention")
     scored = {model.scores.stands_for for model in models if model.scores and model.scores.stands_for is not None}
     if len(scored) == 1:
-        return TwoClasses(classes, scored.pop(), "since the score stands for it")
-    return TwoClasses(classes, int(sizes[1] <= sizes[0]), "as the rarer class")
+        return InferredBinary(classes, scored.pop(), "since the score stands for it")
+    return InferredBinary(classes, int(sizes[1] <= sizes[0]), "as the rarer class")
 
 
-class Others(Struct, frozen=True, dict=True):
+class OtherAnswers(Struct, frozen=True, dict=True):
     """The predicted labels outside the classes, coded alike for every model."""
 
     models: list[ModelOutput]
@@ -224,12 +226,11 @@ class Others(Struct, frozen=True, dict=True):
 
 def with_thresholds(parts: list[Part], options: ReadingOptions) -> list[Part]:
     """Return the parts with each model's --threshold recorded, refusing one for an unknown model."""
-    given, names = dict(options.threshold), [model.name for part in parts for model in part.answers]
+    given, names = dict(options.threshold), [model.name for part in parts for model in part.outputs]
     for name in given.keys() - {"", *names}:
-        raise InputError(f"--threshold: there is no model '{name}'.{suggestion(name, names)}")
+        raise InputError(f"--threshold: there is no model '{name}'.{did_you_mean(name, names)}")
     return [
-        part.with_answers(lambda model: replace(model, threshold=given.get(model.name, given.get(""))))
-        for part in parts
+        part.map_outputs(lambda model: replace(model, threshold=given.get(model.name, given.get("")))) for part in parts
     ]
 
 

@@ -15,13 +15,20 @@ from reportgen.reading.checks import fit
 from reportgen.reading.checks.split_columns import refuse_other_splits
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.parts.part import Part
-from reportgen.reading.parts.task_inference import NO_ANSWER, Facing, Grades, ManyLabels, Others, choose_task
+from reportgen.reading.parts.task_inference import (
+    NO_ANSWER,
+    InferredMultilabel,
+    InferredOrdinal,
+    InferredTask,
+    OtherAnswers,
+    infer_task,
+)
 from reportgen.reading.rows import shared_columns
-from reportgen.reading.rows.fingerprint import Digests, fingerprint
+from reportgen.reading.rows.fingerprint import Digests, compute_digests
 from reportgen.reading.rows.groups import with_groups
 from reportgen.reading.rows.joining import Join, is_sorted
-from reportgen.reading.rows.missing_values import Gaps
-from reportgen.testset import Attribute, Log, Run, Sample
+from reportgen.reading.rows.missing_values import MissingValues
+from reportgen.testset import Attribute, PredictionLog, Run, Sample
 
 DAYS_THAT_CHOOSE_THE_POSITIVE = 7
 UNCHECKED_ORDER = (
@@ -30,18 +37,18 @@ UNCHECKED_ORDER = (
 )
 
 
-class Assembled(Struct, frozen=True):
+class AssembledSamples(Struct, frozen=True):
     """Everything that reading found: the samples, the joins behind them, the task, the notes and the digests."""
 
     joins: list[Join]
     samples: list[Sample]  # one for each join
-    facing: Facing
+    inferred: InferredTask
     other_answers: list[str]
     has_other_answers: bool
     notes: list[str]
     digests: Digests
-    logs: list[Log]  # one for each join, under --over
-    usual_totals: Floats | None
+    logs: list[PredictionLog]  # one for each join, under --over
+    long_run_class_totals: Floats | None
 
     @property
     def parts(self) -> list[Part]:
@@ -49,32 +56,34 @@ class Assembled(Struct, frozen=True):
         return [part for joined in self.joins for part in joined.parts]
 
 
-def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> Assembled:
+def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> AssembledSamples:
     """Return a checked sample for each join, with the task inferred and missing values handled."""
     sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
-    answers = [model for joined in joins for part in joined.parts for model in part.answers]
+    answers = [model for joined in joins for part in joined.parts for model in part.outputs]
     bare = [
         _with_extra_columns(sample, joined, options)
-        for joined, sample in zip(joins, shared_columns.bare_samples(joins, options), strict=True)
+        for joined, sample in zip(joins, shared_columns.samples_without_models(joins, options), strict=True)
     ]
     code_count = len(classes.names) if sets is None else sets.shape[0]
     sizes = _class_sizes(bare[0], code_count)
     first_sizes = _first_class_sizes(bare[0], options.dates, sizes)
-    inferred = choose_task(classes, answers, first_sizes, options) if sets is None else ManyLabels(classes, sets)
-    others, samples, notes, logs, usual_totals = Others(answers, len(classes.names)), [], [], [], None
+    inferred = infer_task(classes, answers, first_sizes, options) if sets is None else InferredMultilabel(classes, sets)
+    others, samples, notes, logs, usual_totals = OtherAnswers(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
-    closed_task = inferred if isinstance(inferred, Grades | ManyLabels) else None  # no answer is outside the classes
+    closed_task = (
+        inferred if isinstance(inferred, InferredOrdinal | InferredMultilabel) else None
+    )  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(with_groups(sample, joined, options), runs=list(_aligned_runs(joined, inferred, others)))
         sample, dates = _split_off_dates(sample, options.dates)
-        missing = Gaps(sample, joined, options.missing, classes.marks, is_log=dates is not None)
+        missing = MissingValues(sample, joined, options.missing, classes.sentinels, is_log=dates is not None)
         if not options.pool:
             _check_splits(joined, missing)
         wrong = closed_task.wrong_answers(sample.actual) if closed_task and options.missing == "wrong" else None
         no_answer = others.codes[NO_ANSWER] if wrong is None else wrong
-        resolved = missing.settle(no_answer)
+        resolved = missing.resolve(no_answer)
         logs += [] if dates is None else [missing.log(no_answer, dates)]
-        usual_totals = missing.usual_totals(len(inferred.classes.names)) if sets is None else None
+        usual_totals = missing.long_run_class_totals(len(inferred.classes.names)) if sets is None else None
         if not missing.has_no_common_case:
             _check_fit(joined, resolved.sample, inferred, options)
         has_other_answers |= resolved.has_no_answers
@@ -82,9 +91,11 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
         notes += [*_stale_notes(joined), *resolved.notes, *_order_notes(joined, sample, inferred)]
     if not logs:
         _refuse_unlike_counts(joins, samples, code_count)
-    digests = fingerprint(joins[0], bare[0].actual, classes.names, sizes, options, sets)
+    digests = compute_digests(joins[0], bare[0].actual, classes.names, sizes, options, sets)
     other_answers, has_other_answers = ([], False) if closed_task else (list(others.codes), has_other_answers)
-    return Assembled(joins, samples, inferred, other_answers, has_other_answers, notes, digests, logs, usual_totals)
+    return AssembledSamples(
+        joins, samples, inferred, other_answers, has_other_answers, notes, digests, logs, usual_totals
+    )
 
 
 def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
@@ -95,8 +106,8 @@ def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -
 
     return replace(
         sample,
-        searchable=extra_columns.searchable(joined, options) if options.find_slices else None,
-        carried=extra_columns.carried(joined, options.errors_with) if options.errors_with else {},
+        searchable=extra_columns.searchable_columns(joined, options) if options.find_slices else None,
+        extra_columns=extra_columns.carried_columns(joined, options.errors_with) if options.errors_with else {},
     )
 
 
@@ -107,20 +118,20 @@ def _split_off_dates(sample: Sample, column: str | None) -> tuple[Sample, Attrib
     return replace(sample, attributes=attributes), dates
 
 
-def _check_fit(joined: Join, sample: Sample, inferred: Facing, options: ReadingOptions) -> None:
+def _check_fit(joined: Join, sample: Sample, inferred: InferredTask, options: ReadingOptions) -> None:
     fit.check_fit(joined.parts, sample, inferred, options)
-    if isinstance(inferred, ManyLabels):
+    if isinstance(inferred, InferredMultilabel):
         fit.check_multilabel_fit(joined.parts, sample, inferred, options)
 
 
-def _check_splits(joined: Join, missing: Gaps) -> None:
+def _check_splits(joined: Join, missing: MissingValues) -> None:
     """Refuse training or validation rows among those that would be evaluated."""
     for index, part in enumerate(joined.parts):
         if part.roles.split_like:
             refuse_other_splits(part, joined.rows_in(index, ~missing.incomplete))
 
 
-def _order_notes(joined: Join, sample: Sample, inferred: Facing) -> list[str]:
+def _order_notes(joined: Join, sample: Sample, inferred: InferredTask) -> list[str]:
     """Return a note if rows sorted by class are matched by position, since their order cannot be checked."""
     if len(joined.parts) < 2 or joined.on_id or joined.parts[0].is_unmatched or not is_sorted(sample.actual):
         return []
@@ -129,17 +140,17 @@ def _order_notes(joined: Join, sample: Sample, inferred: Facing) -> list[str]:
     return [] if all_differ else [UNCHECKED_ORDER]
 
 
-def _aligned_runs(joined: Join, inferred: Facing, others: Others) -> Iterator[Run]:
+def _aligned_runs(joined: Join, inferred: InferredTask, others: OtherAnswers) -> Iterator[Run]:
     """Yield each model's run, with its rows in the joined order."""
     for index, part in enumerate(joined.parts):
-        for model in part.answers:
+        for model in part.outputs:
             run = others.recoded(model, inferred.run(model))
             yield run.rearranged(partial(joined.aligned, index))
 
 
 def _stale_notes(joined: Join) -> list[str]:
     """Return a note if the truth file corrects labels in the prediction files."""
-    stale = {joined.parts[i].answers[0].name: rows.sum() for i, rows in shared_columns.stale_labels(joined).items()}
+    stale = {joined.parts[i].outputs[0].name: rows.sum() for i, rows in shared_columns.stale_labels(joined).items()}
     counts = listing([f"{counted(rows, 'label')} in the file of {name}" for name, rows in stale.items()])
     return [f"The truth file corrects {counts}. Every model is judged by the corrected labels."] if stale else []
 
@@ -158,7 +169,7 @@ def _refuse_unlike_counts(joins: list[Join], samples: list[Sample], classes: int
     for joined, sample in zip(joins[1:], samples[1:], strict=True):
         if _class_sizes(sample, classes) != _class_sizes(samples[0], classes):
             raise InputError(
-                f"{joined.parts[0].label} does not count as many cases of each class as {joins[0].parts[0].label}, so "
+                f"{joined.parts[0].title} does not count as many cases of each class as {joins[0].parts[0].title}, so "
                 "they hold different test sets. Check that the actual and predicted columns are not swapped, and "
                 "that neither table has lost rows for missing values."
             )

@@ -16,29 +16,35 @@ from reportgen.parallel import in_parallel
 from reportgen.reading.columns.id_column import id_rank
 from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.rows.runs_and_folds import unmatched_repeats
-from reportgen.reading.rows.shared_columns import in_parts, merged
-from reportgen.reading.rows.slice_columns import IDS, Coding, Unsliceable, coding
+from reportgen.reading.rows.runs_and_folds import unmatched_repeats_error
+from reportgen.reading.rows.shared_columns import merge_across_parts, values_by_part
+from reportgen.reading.rows.slice_columns import IDS_OR_FREE_TEXT, SliceCoding, UnsliceableError, encode_slice_column
 from reportgen.reading.tables import dates
-from reportgen.reading.tables.table import Table, Use, as_sample
-from reportgen.reading.tables.values import Column, encode_together, looks_like_lists, read_columns, text_array
+from reportgen.reading.tables.table import ColumnUse, Table, as_strings
+from reportgen.reading.tables.values import (
+    Column,
+    dictionary_encode_together,
+    looks_like_lists,
+    read_columns,
+    text_array,
+)
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.conventions import squash
-from reportgen.reading.vocabulary.spelling import PLAIN
-from reportgen.testset import Attribute, Searchable
+from reportgen.reading.vocabulary.conventions import normalize_name
+from reportgen.reading.vocabulary.spelling import PLAIN_NUMBER
+from reportgen.testset import Attribute, SearchColumns
 
 MAX_COLUMNS = 200
 MAX_MEAN_VALUE_LENGTH = 60  # on average; more is free text
 NEARLY_UNIQUE = 0.9
 MAX_DIFFERING_SHARE = 0.01  # of the rows, between the files of two models
 PEOPLE, OF_MODELS, NOT_PLAIN = "people", "the models’ own", "not one plain value for each case"
-_LETTER, _NUMBER = re.compile(r"[^\W\d]"), re.compile(rf"(?!0\d|\d{{16}}){PLAIN}")
+_LETTER, _NUMBER = re.compile(r"[^\W\d]"), re.compile(rf"(?!0\d|\d{{16}}){PLAIN_NUMBER}")
 _ADDRESS = re.compile(r"[^\s@]@[\w-]+\.\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{8,}$")
 
 
-def _attribute_of(joined: Join, columns: list[Column], coded: Coding) -> Attribute:
+def _attribute_of(joined: Join, columns: list[Column], coded: SliceCoding) -> Attribute:
     """Return a coded column as an attribute of the joined rows."""
-    codes = merged(joined, in_parts(columns, coded.codes), None)
+    codes = merge_across_parts(joined, values_by_part(columns, coded.codes), None)
     assert codes is not None
     return coded.attribute(codes)
 
@@ -47,15 +53,15 @@ def _one_part_per_table(joined: Join, option: str) -> list[Part]:
     """Return one part of each table, refusing repeats whose rows cannot be matched by case."""
     for part in joined.parts:
         if part.is_unmatched:
-            raise unmatched_repeats(part, option)
+            raise unmatched_repeats_error(part, option)
     return one_per_table(joined.parts)
 
 
-def carried(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
+def carried_columns(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
     """Return the columns of --errors-with as text, each as the first file that has it writes it."""
     tables, attributes = [part.table for part in _one_part_per_table(joined, "--errors")], {}
     wanted = [{name: column for name in names if (column := table.find(name)) is not None} for table in tables]
-    uses: list[dict[str, Use]] = [dict.fromkeys(by_name.values(), "text") for by_name in wanted]
+    uses: list[dict[str, ColumnUse]] = [dict.fromkeys(by_name.values(), "text") for by_name in wanted]
     read = [_read_usable_columns(joined, table, table_uses) for table, table_uses in zip(tables, uses, strict=True)]
     for name in names:
         held = [
@@ -65,8 +71,8 @@ def carried(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
         ]
         if not held:
             raise _not_carried_error(name, tables)
-        codes, distinct = encode_together(list(map(_as_written, held)))
-        attributes[held[0].name or name] = _attribute_of(joined, held, Coding(codes, [*distinct.to_pylist(), ""]))
+        codes, distinct = dictionary_encode_together(list(map(_as_written, held)))
+        attributes[held[0].name or name] = _attribute_of(joined, held, SliceCoding(codes, [*distinct.to_pylist(), ""]))
     return attributes
 
 
@@ -74,17 +80,17 @@ def _not_carried_error(name: str, tables: list[Table]) -> InputError:
     for table in tables:
         if table.find(name) is not None:
             return table.error(f"column '{name}' does not hold one value for each case, so --errors cannot carry it.")
-    return tables[0].no_column(name, "--errors-with")
+    return tables[0].no_column_error(name, "--errors-with")
 
 
 def _as_written(column: Column) -> pa.ChunkedArray:
     try:
         return column.values.cast(pa.string())
     except pa.ArrowException:  # such as a list of messages
-        return text_array(as_sample(column.values))
+        return text_array(as_strings(column.values))
 
 
-def _read_usable_columns(joined: Join, table: Table, uses: dict[str, Use]) -> dict[str, Column]:
+def _read_usable_columns(joined: Join, table: Table, uses: dict[str, ColumnUse]) -> dict[str, Column]:
     """Return those of the columns that can be read and have a value for each row.
 
     An archive may also hold, say, the classes' names.
@@ -104,7 +110,7 @@ def _read_usable_columns(joined: Join, table: Table, uses: dict[str, Use]) -> di
     }
 
 
-def searchable(joined: Join, options: ReadingOptions) -> Searchable:
+def searchable_columns(joined: Join, options: ReadingOptions) -> SearchColumns:
     """Return the columns that --find-slices can search, and the reason for each one that it skips."""
     parts = _one_part_per_table(joined, "--find-slices")
     wanted, skipped = _worth_reading(parts)
@@ -121,7 +127,9 @@ def searchable(joined: Join, options: ReadingOptions) -> Searchable:
 
     outcomes = dict(zip(wanted, in_parallel(attribute, list(wanted), joined.size), strict=True))
     skipped |= {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str)}
-    return Searchable({name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Attribute)}, skipped)
+    return SearchColumns(
+        {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Attribute)}, skipped
+    )
 
 
 def _worth_reading(parts: list[Part]) -> tuple[dict[str, list[Table]], dict[str, str]]:
@@ -130,7 +138,7 @@ def _worth_reading(parts: list[Part]) -> tuple[dict[str, list[Table]], dict[str,
     settled = {column for part in parts for column in _with_a_role(part)}
     for part in parts:
         for column in part.table.columns:
-            if column in settled or column in skipped or squash(column) in conventions.INDEX:
+            if column in settled or column in skipped or normalize_name(column) in conventions.INDEX:
                 continue
             if column in wanted:
                 wanted[column].append(part.table)
@@ -140,7 +148,7 @@ def _worth_reading(parts: list[Part]) -> tuple[dict[str, list[Table]], dict[str,
                 skipped[column] = reason
             else:
                 wanted[column] = [part.table]
-        if not part.answers:  # a truth file is the authority
+        if not part.outputs:  # a truth file is the authority
             settled |= wanted.keys()
     return wanted, skipped
 
@@ -152,7 +160,7 @@ def _with_a_role(part: Part) -> set[str]:
     """
     roles = part.roles
     taken = set(part.table.columns) - set(roles.free)
-    if roles.id_column and roles.id_column not in roles.extras.columns:
+    if roles.id_column and roles.id_column not in roles.case_columns.columns:
         is_time = dates.look_like_dates(roles.id_column, part.table.sample(roles.id_column))
         taken -= {roles.id_column} if is_time or not (roles.has_certain_id or id_rank(roles.id_column)) else set()
     return taken
@@ -163,14 +171,16 @@ def _skip_reason_by_name(column: str, part: Part) -> str | None:
     name = part.roles.name_of(column)
     if column in part.table.repeated:
         return "a name that repeats"
-    if column_names.is_of_people(column):
+    if column_names.suggests_personal_data(column):
         return PEOPLE
-    if id_rank(column) or squash(column) in conventions.NEVER_ID:
-        return IDS
-    is_of_model = (name and not name.needs_a_class) or squash(column) in conventions.MODEL
+    if id_rank(column) or normalize_name(column) in conventions.NEVER_ID:
+        return IDS_OR_FREE_TEXT
+    is_of_model = (name and not name.needs_a_class) or normalize_name(column) in conventions.MODEL
     return (
         OF_MODELS
-        if is_of_model or column_names.OUTPUT.fullmatch(squash(column)) or column_names.is_of_results(column)
+        if is_of_model
+        or column_names.OUTPUT.fullmatch(normalize_name(column))
+        or column_names.suggests_derived_result(column)
         else None
     )
 
@@ -192,10 +202,10 @@ def _skip_reason_by_values(column: str, table: Table) -> str | None:
         return PEOPLE
     has_words = sum(1 for text in filled if _LETTER.search(text) and not _NUMBER.fullmatch(text))
     is_unique = len(set(filled)) > max(NEARLY_UNIQUE * len(filled), 20) and 2 * has_words > len(filled)
-    return IDS if is_unique or sum(map(len, filled)) > MAX_MEAN_VALUE_LENGTH * len(filled) else None
+    return IDS_OR_FREE_TEXT if is_unique or sum(map(len, filled)) > MAX_MEAN_VALUE_LENGTH * len(filled) else None
 
 
-def _fastest_use(table: Table, column: str) -> Use:
+def _fastest_use(table: Table, column: str) -> ColumnUse:
     """Return the type, of those that fit a column's first values, in which it is read the fastest."""
     filled = list(filter(None, table.sample(column)))
     if 2 * len(set(filled)) <= len(filled):
@@ -207,17 +217,17 @@ def _fastest_use(table: Table, column: str) -> Use:
 def _search_attribute(joined: Join, columns: list[Column], date_order: str | None) -> Attribute | str:
     """Return the column as a candidate for the slice search, or the reason why it is not one."""
     try:
-        coded = coding(columns, date_order)
+        coded = encode_slice_column(columns, date_order)
     except InputError as error:
-        return error.reason if isinstance(error, Unsliceable) else NOT_PLAIN
+        return error.reason if isinstance(error, UnsliceableError) else NOT_PLAIN
     if any(map(_ADDRESS.search, coded.values)):
         return PEOPLE
-    attribute, of_part = _attribute_of(joined, columns, coded), in_parts(columns, coded.codes)
+    attribute, of_part = _attribute_of(joined, columns, coded), values_by_part(columns, coded.codes)
     held = [(index, codes) for index, codes in enumerate(map(of_part, joined.parts)) if codes is not None]
     if any(_differs(attribute, joined.aligned(index, codes)) for index, codes in held[1:]):
         return OF_MODELS
     is_id = coded.numbers is not None and not coded.is_date and _are_ids(coded.numbers, attribute.codes)
-    return IDS if is_id else attribute
+    return IDS_OR_FREE_TEXT if is_id else attribute
 
 
 def _differs(attribute: Attribute, codes: Codes) -> bool:

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Codes, Floats, blocks
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.id_column import Rank, id_rank
+from reportgen.reading.columns.id_column import IdRank, id_rank
 from reportgen.reading.parts.part import Part
-from reportgen.reading.parts.row_ids import ABSENT, key_of
+from reportgen.reading.parts.row_ids import ABSENT, id_keys
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.tables.table import SAMPLE_ROWS
 from reportgen.reading.tables.values import Column, from_numpy, to_numpy
@@ -50,7 +50,7 @@ class Digests(Struct, frozen=True):
     sketch: Sketch | None
 
 
-def fingerprint(
+def compute_digests(
     joined: Join, actual: Codes, classes: list[str], sizes: list[float], options: ReadingOptions, label_sets: Any = None
 ) -> Digests:
     """Return the fingerprint, the landmark and the sketch, in one pass over the ids.
@@ -87,7 +87,7 @@ def fingerprint(
     if not are_row_numbers:
         return Digests(f"{totals}-{cases}", cases, sketch)
     # A frame's index counts as an id only once it is shuffled, and that must not change the fingerprint.
-    is_index = all(id_rank(part.roles.id_column or "") == Rank.KEPT_INDEX for part in joined.parts)
+    is_index = all(id_rank(part.roles.id_column or "") == IdRank.KEPT_INDEX for part in joined.parts)
     in_order = salts[labels[np.argsort(numbers)][: FIRST_ROWS - 1]]
     return Digests(totals if is_index else f"{totals}-{cases}", _sequence_digest(totals, in_order), sketch)
 
@@ -137,7 +137,7 @@ def _position_blocks(part: Part, actual: Codes) -> Iterator[tuple[Words, Codes]]
 def _first_cases(joined: Join, actual: Codes) -> tuple[Codes, list[str] | None]:
     """Return the first labels in the order of their ids, and some of those ids unless they are numbers."""
     part, rows = joined.parts[0], joined.rows[0]
-    labels = actual[: min(FIRST_ROWS, part.size - joined.further_labels)]
+    labels = actual[: min(FIRST_ROWS, part.size - joined.unused_truth_rows)]
     if not _has_ids(part, joined):
         return labels, None
     ids = _ids(part, part.table_rows(np.arange(len(labels)) if rows is None else rows[: len(labels)]))
@@ -162,9 +162,9 @@ def _ids(part: Part, rows: Codes | None) -> pa.ChunkedArray:
     values = part.ids.values if rows is None else part.ids.values[: rows.max(initial=0) + 1].take(from_numpy(rows))
     # Tidying millions of texts would cost more than all the rest, so the first ones say whether it is needed.
     first = values[:FIRST_ROWS]
-    tidied = key_of(Column(part.table, part.ids.name, first), False)
+    tidied = id_keys(Column(part.table, part.ids.name, first), False)
     if not (pa.types.is_string(tidied.type) and tidied.equals(first.cast(pa.string()))):
-        values = key_of(Column(part.table, part.ids.name, values), False)
+        values = id_keys(Column(part.table, part.ids.name, values), False)
     with contextlib.suppress(pa.ArrowInvalid):
         tidied.cast(pa.int64())  # fails at once on most texts
         return values.cast(pa.int64())
@@ -174,12 +174,12 @@ def _ids(part: Part, rows: Codes | None) -> pa.ChunkedArray:
 def _id_blocks(ids: pa.ChunkedArray, labels: Codes) -> Iterator[tuple[Words, Codes]]:
     """Yield the ids as numbers, with their labels, a block at a time."""
     start = 0
-    for numbers in as_numbers(ids):
+    for numbers in ids_as_numbers(ids):
         yield numbers, labels[start : start + len(numbers)]
         start += len(numbers)
 
 
-def as_numbers(ids: pa.ChunkedArray) -> Iterator[Words]:
+def ids_as_numbers(ids: pa.ChunkedArray) -> Iterator[Words]:
     """Yield integer ids as they are, and hashes of text ones, a block at a time."""
     for chunk in ids.chunks:
         for rows in blocks(len(chunk)):

@@ -16,19 +16,19 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Mask, is_constant_within
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
-from reportgen.reading.checks.repeated_cases import crossed, separating
+from reportgen.reading.checks.repeated_cases import cross_codes, separating_columns
 from reportgen.reading.parts.part import Part, one_per_table
-from reportgen.reading.parts.row_ids import as_codes, key_of, of_one_type
-from reportgen.reading.rows.fingerprint import as_numbers
+from reportgen.reading.parts.row_ids import cast_to_one_type, encode_keys, id_keys
+from reportgen.reading.rows.fingerprint import ids_as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
-from reportgen.reading.rows.shared_columns import OfPart, in_parts, merged, option_columns
+from reportgen.reading.rows.shared_columns import ValuesOfPart, merge_across_parts, option_columns, values_by_part
 from reportgen.reading.tables.values import (
     Column,
-    any_of,
-    encode,
-    end_to_end,
+    any_word_pattern,
+    concatenate_columns,
+    dictionary_encode,
     from_numpy,
-    matching,
+    fullmatch_mask,
     read_column,
     to_mask,
 )
@@ -60,14 +60,16 @@ class _GroupColumn(Struct, frozen=True):
     @classmethod
     def of(cls, columns: list[Column], blanks: frozenset[str] = conventions.MISSING_NUMBERS) -> "_GroupColumn":
         """Encode the columns together, taking the texts in `blanks` for missing values."""
-        keys = of_one_type([key_of(column, is_certain=False) for column in columns])
-        pairs = zip(keys, as_codes(keys)[0], strict=True)
-        return cls(columns, [np.where(_is_blank(key, blanks), -1, codes) for key, codes in pairs], end_to_end(keys))
+        keys = cast_to_one_type([id_keys(column, is_certain=False) for column in columns])
+        pairs = zip(keys, encode_keys(keys)[0], strict=True)
+        return cls(
+            columns, [np.where(_is_blank(key, blanks), -1, codes) for key, codes in pairs], concatenate_columns(keys)
+        )
 
     @property
-    def in_part(self) -> OfPart:
+    def in_part(self) -> ValuesOfPart:
         """A function that gives a part's group codes, or None if its table lacks the column."""
-        return in_parts(self.columns, self.codes)
+        return values_by_part(self.columns, self.codes)
 
     def grouping(self, is_default: bool) -> Grouping:
         """Return the column's name and the value that each group code stands for."""
@@ -80,8 +82,8 @@ class _GroupColumn(Struct, frozen=True):
 def _is_blank(keys: pa.ChunkedArray, blanks: frozenset[str]) -> Mask:
     if not pa.types.is_string(keys.type):
         return to_mask(keys.is_null())
-    codes, distinct = encode(keys)
-    return np.append(matching(distinct, any_of(blanks)), True)[codes]
+    codes, distinct = dictionary_encode(keys)
+    return np.append(fullmatch_mask(distinct, any_word_pattern(blanks)), True)[codes]
 
 
 def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
@@ -91,7 +93,7 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
     for people in (
         [] if options.pool else chain(_person_columns(joined.parts, joined.on_id), _recurring_log_ids(joined.parts))
     ):
-        group = merged(joined, people.in_part, None)  # where files differ, the first one's
+        group = merge_across_parts(joined, people.in_part, None)  # where files differ, the first one's
         if group is not None and _are_people(people.columns[0].name, group, sample.actual):
             grouping = people.grouping(is_default=True)
             alone = len(grouping.names) - 1 + np.cumsum(group < 0)
@@ -101,11 +103,13 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
 
 def _with_named_groups(sample: Sample, joined: Join, name: str) -> Sample:
     if not (columns := option_columns(joined.parts, lambda extras: extras.group)):
-        raise joined.parts[0].table.no_column(name, "--group")
+        raise joined.parts[0].table.no_column_error(name, "--group")
     people = _GroupColumn.of(columns, BLANKS)
     for column, codes in zip(people.columns, people.codes, strict=True):
         column.refuse_any(codes < 0, ", but --group needs a group for every row.")
-    return replace(sample, group=merged(joined, people.in_part, "group"), grouping=people.grouping(is_default=False))
+    return replace(
+        sample, group=merge_across_parts(joined, people.in_part, "group"), grouping=people.grouping(is_default=False)
+    )
 
 
 def _person_in(column: str) -> re.Match[str] | None:
@@ -125,9 +129,9 @@ def _person_columns(parts: list[Part], is_id_unique: bool) -> Iterator[_GroupCol
     holders: dict[tuple[int, bool, str], list[tuple[Part, str]]] = {}
     for part in one_per_table(parts):
         ids = [] if is_id_unique or not part.roles.id else [part.roles.id.column]
-        for name in dict.fromkeys([*ids, *part.roles.free, *part.roles.extras.columns]):
+        for name in dict.fromkeys([*ids, *part.roles.free, *part.roles.case_columns.columns]):
             if (match := _person_in(name)) and _may_hold_people(name, match["person"], part.table.sample(name)):
-                rank = PEOPLE.index(match["person"]), not _is_named_as_id(name), conventions.squash(name)
+                rank = PEOPLE.index(match["person"]), not _is_named_as_id(name), conventions.normalize_name(name)
                 holders.setdefault(rank, []).append((part, name))
     for rank in sorted(holders):
         with contextlib.suppress(InputError):  # a column that has no role in this run cannot stop it
@@ -149,8 +153,8 @@ def _may_repeat(column: Column) -> bool:
 
     Sorting hashes is several times faster than coding the values, which a column of unique ids is then spared.
     """
-    keys = key_of(column, is_certain=False).drop_null()
-    hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *as_numbers(keys)]))
+    keys = id_keys(column, is_certain=False).drop_null()
+    hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *ids_as_numbers(keys)]))
     return bool((hashes[1:] == hashes[:-1]).any())
 
 
@@ -185,7 +189,7 @@ def join_allowing_for_people(parts: list[Part], options: ReadingOptions) -> list
             raise
         joins = join_parts([_without_people_as_ids(part, people) for part in parts], options)
         for joined in (_align_by_person(joined) for joined in joins):
-            merged(joined, people.in_part, "person")  # only the position now says which rows are one case
+            merge_across_parts(joined, people.in_part, "person")  # only the position now says which rows are one case
     return joins if options.pool or options.group else list(map(_align_by_person, joins))
 
 
@@ -198,14 +202,14 @@ def _has_several_cases_each(part: Part, people: _GroupColumn) -> bool:
     if not is_constant_within(codes[part.actual >= 0], part.actual[part.actual >= 0]):
         return True
     for name in part.roles.divisions:
-        codes = crossed(codes, part.own(encode(part.columns[name].values)[0]))
+        codes = cross_codes(codes, part.select_rows(dictionary_encode(part.columns[name].values)[0]))
     cases = len(np.unique(codes))
     is_in_blocks = len(np.unique(codes[:cases])) == cases
-    labels = [model.labels.codes for model in part.answers if model.labels]
-    answers = labels + [model.scores.values.round(COPY_DIGITS) for model in part.answers if model.scores]
+    labels = [model.labels.codes for model in part.outputs if model.labels]
+    answers = labels + [model.scores.values.round(COPY_DIGITS) for model in part.outputs if model.scores]
     are_copies = bool(answers) and all(is_constant_within(codes, values) for values in answers)
-    has_a_row_for_each_class = bool(labels) and crossed(codes, labels[0] - labels[0].min()).max() + 1 == part.size
-    return not (is_in_blocks or are_copies or has_a_row_for_each_class or separating(part, codes))
+    has_a_row_for_each_class = bool(labels) and cross_codes(codes, labels[0] - labels[0].min()).max() + 1 == part.size
+    return not (is_in_blocks or are_copies or has_a_row_for_each_class or separating_columns(part, codes))
 
 
 def _without_people_as_ids(part: Part, people: _GroupColumn) -> Part:
@@ -219,7 +223,7 @@ def _without_people_as_ids(part: Part, people: _GroupColumn) -> Part:
     # One label for all of a person's rows, one after another, would be taken for interleaved runs.
     if part.actual is not None and not (np.diff(part.actual) != 0)[np.diff(codes) == 0].any():
         is_adjacent = 2 * np.count_nonzero(np.diff(codes)) <= part.size
-        roles = replace(roles, extras=replace(roles.extras, group=column.name)) if is_adjacent else roles
+        roles = replace(roles, case_columns=replace(roles.case_columns, group=column.name)) if is_adjacent else roles
     return replace(part, roles=roles, columns={**part.columns, column.name: column})
 
 

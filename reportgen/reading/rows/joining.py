@@ -19,12 +19,12 @@ from reportgen.reading.checks.duplicate_rows import without_copies
 from reportgen.reading.checks.split_columns import refuse_other_splits
 from reportgen.reading.checks.stacked_models import refuse_stacking, without_foreign_keys
 from reportgen.reading.parts.part import Part
-from reportgen.reading.parts.row_ids import ABSENT, Keys
-from reportgen.reading.rows.runs_and_folds import divide, unmatched_repeats
+from reportgen.reading.parts.row_ids import ABSENT, RowIds
+from reportgen.reading.rows.runs_and_folds import divide_into_runs, unmatched_repeats_error
 from reportgen.reading.rule_chain import Decision
 from reportgen.reading.tables.values import to_numpy
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 
 ON_ID, BY_POSITION = True, False
 Matching = Decision[bool]
@@ -44,7 +44,7 @@ class Join(Struct, frozen=True):
     size: int
     rows: list[Codes | None]
     matching: Matching
-    further_labels: int = 0  # rows of the truth file that no model has, which are no part of the test set
+    unused_truth_rows: int = 0  # rows of the truth file that no model has, which are no part of the test set
 
     @property
     def on_id(self) -> bool:
@@ -76,9 +76,9 @@ class Join(Struct, frozen=True):
         It keeps alive only the ids that it needs.
         """
         if unmatched := next((part for part in self.parts if part.is_unmatched), None):
-            return partial(_refuse_to_identify, unmatched_repeats(unmatched, "--errors"))
+            return partial(_refuse_to_identify, unmatched_repeats_error(unmatched, "--errors"))
         if not self.on_id:
-            places = self.parts[0].rows if self.parts[0].copies or self.parts[0].divided else None
+            places = self.parts[0].rows if self.parts[0].copies or self.parts[0].run_info else None
             kept = self.parts[0].table.kept_rows
             return lambda rows: ("row", (_among(kept, _among(places, rows)) + 1).astype(str).tolist())
         heading = self.parts[0].roles.id_column or "id"
@@ -105,18 +105,18 @@ def _among(rows: Codes | None, picked: Codes) -> Codes:
     return picked if rows is None else rows[picked]
 
 
-def join_parts(whole: list[Part], options: ReadingOptions) -> list[Join]:
+def join_parts(undivided: list[Part], options: ReadingOptions) -> list[Join]:
     """Divide the parts into runs, check them, and line up their rows, normally as one join.
 
     Count tables do not say which cases are the same, unless an id does; so each is then a join of its own.
     """
-    is_paired = not any(part.is_counted for part in whole) or bool(options.id) or options.truth is not None
+    is_paired = not any(part.is_counted for part in undivided) or bool(options.id) or options.truth is not None
     try:
-        parts = [run for part in whole for run in divide(part, options)]
+        parts = [run for part in undivided for run in divide_into_runs(part, options)]
         return [_join(together, options) for together in ([parts] if is_paired else [[part] for part in parts])]
     except InputError:
         # Training rows also make ids repeat and sizes differ, and are then the cause to name.
-        for part in [] if options.pool else whole:
+        for part in [] if options.pool else undivided:
             refuse_other_splits(part)
         raise
 
@@ -125,17 +125,17 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
     """Return one join of the parts, after the checks for counts, duplicate rows and stacked models."""
     for part in [] if options.pool else given:
         refuse_unnamed_counts(part)
-    keys = Keys.of(given)
+    keys = RowIds.of(given)
     if options.dates:
         from reportgen.reading.rows import prediction_logs
 
         if (dated := prediction_logs.with_dated_ids(given, keys, options)) is not given:
-            given, keys = dated, Keys.of(dated)
+            given, keys = dated, RowIds.of(dated)
     if (parts := without_foreign_keys(given, keys, options)) is not given:
-        keys = Keys.of(parts)
+        keys = RowIds.of(parts)
     parts = without_copies(parts, keys, options)
     if any(part.copies for part in parts):
-        keys = Keys.of(parts)
+        keys = RowIds.of(parts)
     refuse_stacking(parts, keys, options.pool)
     matching = choose_matching(parts, keys)
     if options.dates:
@@ -149,15 +149,15 @@ def _join(given: list[Part], options: ReadingOptions) -> Join:
     return Join(parts, parts[0].size, [None] * len(parts), matching)
 
 
-def choose_matching(parts: list[Part], keys: Keys) -> Matching:
+def choose_matching(parts: list[Part], keys: RowIds) -> Matching:
     """Decide whether rows are matched on their ids or by position, and say why."""
     if len(keys.parts) < len(parts):
         return Decision(BY_POSITION, "not every file has ids")
     if all(part.roles.has_certain_id for part in parts):
         return Decision(ON_ID, "every file has ids")
-    if any(key.null_count for key in keys.values) or any(keys.repeat):
+    if any(key.null_count for key in keys.values) or any(keys.have_repeats):
         return Decision(BY_POSITION, "the column that might be an id has repeats or gaps")
-    are_indexes = [squash(part.roles.id_column or "") in conventions.INDEX for part in parts]
+    are_indexes = [normalize_name(part.roles.id_column or "") in conventions.INDEX for part in parts]
     count_up = [is_index and _is_position(key) for is_index, key in zip(are_indexes, keys.values, strict=True)]
     if any(count_up):
         return _with_a_counting_index(parts, keys, count_up)
@@ -168,13 +168,13 @@ def choose_matching(parts: list[Part], keys: Keys) -> Matching:
     return Decision(BY_POSITION, "the column that might be an id has other values in each file")
 
 
-def _with_a_counting_index(parts: list[Part], keys: Keys, count_up: list[bool]) -> Matching:
+def _with_a_counting_index(parts: list[Part], keys: RowIds, count_up: list[bool]) -> Matching:
     """Decide how to match rows where some file's index only counts up, refusing if that is unclear."""
     if all(count_up) or not keys.are_one_set:
         return Decision(BY_POSITION, "an index that counts up is a position")
-    if not parts[0].answers and count_up[0]:
+    if not parts[0].outputs and count_up[0]:
         raise InputError(
-            f"{parts[count_up.index(False)].label}: its index is in another order than the truth's. To match rows on "
+            f"{parts[count_up.index(False)].title}: its index is in another order than the truth's. To match rows on "
             "the index, pass --id index; if they are already in the same order, pass --no-id.",
             [{"id": "index"}, {"no_id": True}],
         )
@@ -193,21 +193,21 @@ def _is_position(key: pa.ChunkedArray) -> bool:
     return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
-def _join_on_ids(parts: list[Part], keys: Keys, matching: Matching, options: ReadingOptions) -> Join:
+def _join_on_ids(parts: list[Part], keys: RowIds, matching: Matching, options: ReadingOptions) -> Join:
     """Return the outer join of the parts on their ids, in the first part's order.
 
     The truth file's rows that no model has are left out in a log, and under --missing drop unless a lone model may have
     skipped them.
     """
     rows, is_log = keys.rows, options.dates is not None
-    truth_may_hold_more = not parts[0].answers and (
+    truth_may_hold_more = not parts[0].outputs and (
         is_log or (options.missing == "drop" and not _may_have_skipped_cases(parts, keys))
     )
     in_others = np.logical_or.reduce([part_rows != ABSENT for part_rows in rows[1:]])
     first = keys.codes[0][in_others[keys.codes[0]]] if truth_may_hold_more else keys.codes[0]
     if is_log and not len(first):
         raise InputError(
-            f"{parts[0].label} has a label for no case of {parts[1].label}. Check that both write their ids alike. "
+            f"{parts[0].title} has a label for no case of {parts[1].title}. Check that both write their ids alike. "
             "If no label has come yet, add earlier periods to the log: a trend needs some labelled cases."
         )
     order = np.concatenate([first, np.flatnonzero(in_others & (rows[0] == ABSENT))])
@@ -216,17 +216,17 @@ def _join_on_ids(parts: list[Part], keys: Keys, matching: Matching, options: Rea
         # In a log, a model may have begun after the last label, or after another model ended.
         if not is_log and part_rows[: len(first)].max(initial=ABSENT) == ABSENT:
             raise InputError(
-                f"{part.label} shares no id with {parts[0].label}, so they hold different test sets. If only the ids "
+                f"{part.title} shares no id with {parts[0].title}, so they hold different test sets. If only the ids "
                 "differ, match the rows by position with --no-id."
             )
         joined.append(part_rows)
     return Join(parts, len(order), joined, matching, parts[0].size - len(first))
 
 
-def _may_have_skipped_cases(parts: list[Part], keys: Keys) -> bool:
+def _may_have_skipped_cases(parts: list[Part], keys: RowIds) -> bool:
     """Return whether the truth file looks like the test set of a lone model, which may have skipped its mistakes."""
     truth, *others = parts
-    is_alone = len({model.name for part in others for model in part.answers}) == 1
+    is_alone = len({model.name for part in others for model in part.outputs}) == 1
     has_every_label = all((keys.rows[0][codes] != ABSENT).all() for codes in keys.codes[1:])
     return is_alone and has_every_label and max(part.size for part in others) > MAX_SHARE_OF_TRUTH * truth.size
 
@@ -235,7 +235,7 @@ def _refuse_unlike_sizes(parts: list[Part]) -> None:
     for part in parts:
         if part.size != parts[0].size:
             raise InputError(
-                f"{part.label} has {counted(part.size, 'row')} and {parts[0].label} has {parts[0].size:,}, with no id "
+                f"{part.title} has {counted(part.size, 'row')} and {parts[0].title} has {parts[0].size:,}, with no id "
                 "to match them on. Give every file an id column, named with --id; --missing then settles the rest."
             )
 
@@ -249,17 +249,17 @@ def _refuse_unpairable(parts: list[Part], options: ReadingOptions) -> None:
 
 def _refuse_sorted_scores(parts: list[Part]) -> None:
     """Refuse to match by position files that are each sorted by their own score."""
-    scored = [(part, scores) for part in parts if (scores := part.answers and part.answers[0].scores)]
+    scored = [(part, scores) for part in parts if (scores := part.outputs and part.outputs[0].scores)]
     if (
         len(parts) > 1
         and scored
         and parts[0].size >= (MIN_SORTED_ROWS if len(scored) > 1 else MIN_SORTED_ROWS_OF_ONE_MODEL)
     ):
         first = scored[0][1].values
-        differ = not parts[0].answers or any(not np.array_equal(scores.values, first) for _, scores in scored)
+        differ = not parts[0].outputs or any(not np.array_equal(scores.values, first) for _, scores in scored)
         if differ and all(not scores.is_per_class and is_sorted(scores.values) for _, scores in scored):
             raise InputError(
-                f"{scored[-1][0].label}: the rows are sorted by score and have no id, so the same position is not "
+                f"{scored[-1][0].title}: the rows are sorted by score and have no id, so the same position is not "
                 "the same case in each file. Export them unsorted, or with an id column named with --id."
             )
 

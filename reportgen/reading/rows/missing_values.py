@@ -12,15 +12,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.errors import InputError, Remedy, setting
+from reportgen.errors import InputError, Remedy, option_with_value
 from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.label_encoding import MISSING
 from reportgen.reading.parts.row_ids import ABSENT
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.rows.shared_columns import shared_folds
-from reportgen.testset import Attribute, Log, Run, Sample, Whole
+from reportgen.testset import AllRows, Attribute, PredictionLog, Run, Sample
 
-DROP, WRONG = setting("--missing", "drop"), setting("--missing", "wrong")
+DROP, WRONG = option_with_value("--missing", "drop"), option_with_value("--missing", "wrong")
 DROP_ADVICE = f"Pass {DROP} to use only the rows that all models have."
 DROP_OR_WRONG_ADVICE = f"Pass {DROP} to use only the rows that all models have, or {WRONG} to count these as errors."
 UNUSED_TRUTH_ADVICE = (
@@ -30,7 +30,7 @@ UNUSED_TRUTH_ADVICE = (
 DROP_REMEDY, WRONG_REMEDY = {"missing": "drop"}, {"missing": "wrong"}
 
 
-class Settled(Struct, frozen=True):
+class ResolvedSample(Struct, frozen=True):
     """A sample with its missing values handled, and the notes that say how."""
 
     sample: Sample
@@ -38,7 +38,7 @@ class Settled(Struct, frozen=True):
     has_no_answers: bool  # some count as wrong
 
 
-class Gaps(Struct, frozen=True, dict=True):
+class MissingValues(Struct, frozen=True, dict=True):
     """The missing values of one sample, and the policy of --missing for them: None, "drop" or "wrong"."""
 
     sample: Sample
@@ -47,7 +47,7 @@ class Gaps(Struct, frozen=True, dict=True):
     marks: list[str]  # that stand in the truth for a missing label
     is_log: bool = False  # in which it is normal that labels are still to come
 
-    def settle(self, no_answer: int | Codes) -> Settled:
+    def resolve(self, no_answer: int | Codes) -> ResolvedSample:
         """Return the sample with missing values dropped or counted as wrong, refusing any that the policy leaves.
 
         `no_answer` is the code of a missing answer that counts as wrong, or one for each row.
@@ -63,9 +63,9 @@ class Gaps(Struct, frozen=True, dict=True):
             notes.append(f"Cases of weight 0 count for nothing, and are left out ({count(self._cases(weightless))}).")
         unusable = unusable | ~_counts_for_something(sample)
         has_no_answers = self.policy == "wrong" and any(_unanswered(model).any() for model in self.sample.runs)
-        return Settled(replace(self._without(sample, unusable), whole=self._whole()), notes, has_no_answers)
+        return ResolvedSample(replace(self._without(sample, unusable), all_rows=self._whole()), notes, has_no_answers)
 
-    def log(self, no_answer: int | Codes, dates: Attribute) -> Log:
+    def log(self, no_answer: int | Codes, dates: Attribute) -> PredictionLog:
         """Return every dated case, with its missing values left open: each period resolves its own."""
         sample = _with_known_design(self.sample)
         if self.policy == "wrong":
@@ -78,9 +78,9 @@ class Gaps(Struct, frozen=True, dict=True):
             if (rows := _lacking(run)).any():
                 lacking[run.name] = lacking.get(run.name, False) | rows
         assert dates.numbers is not None
-        return Log(sample, codes, dates.numbers[:-1], lacking)
+        return PredictionLog(sample, codes, dates.numbers[:-1], lacking)
 
-    def usual_totals(self, classes: int) -> Floats | None:
+    def long_run_class_totals(self, classes: int) -> Floats | None:
         """Return how large the classes will probably be once all labels have come, or None if they have.
 
         Labels of one class often come first, so those of the cases at hand are no guide.
@@ -90,7 +90,7 @@ class Gaps(Struct, frozen=True, dict=True):
             return None
         awaited = sample.actual == MISSING
         guesses = [run.labels[awaited] for run in sample.runs if run.labels is not None]
-        known, guessed = (truth.actual, []) if self.joined.further_labels else (sample.actual, guesses)
+        known, guessed = (truth.actual, []) if self.joined.unused_truth_rows else (sample.actual, guesses)
 
         def totals(codes: Codes | None) -> Floats:
             assert codes is not None
@@ -102,7 +102,7 @@ class Gaps(Struct, frozen=True, dict=True):
     def _are_labels_late(self) -> bool:
         """Whether the truth is a file of its own, which lacks some of the cases."""
         rows = self.joined.rows[0]
-        return not self.joined.parts[0].answers and rows is not None and bool((rows == ABSENT).any())
+        return not self.joined.parts[0].outputs and rows is not None and bool((rows == ABSENT).any())
 
     def _notes_on_left_out(self) -> Iterator[str]:
         if (rows := self.incomplete).any():
@@ -110,7 +110,7 @@ class Gaps(Struct, frozen=True, dict=True):
             is_only_late = self._are_labels_late and (self.sample.actual[rows] == MISSING).all()
             why = "have no label yet, and are left out" if is_only_late else "are left out for missing values"
             yield f"{some} {why}."
-        if further := self.joined.further_labels:
+        if further := self.joined.unused_truth_rows:
             yield f"The truth file also labels {counted(further, 'case')} that no model has. They are not used."
 
     @cached_property
@@ -138,7 +138,7 @@ class Gaps(Struct, frozen=True, dict=True):
                     f"Pass {DROP} to leave such rows out. If it is a class, list all with --classes."
                 )
             raise self._refusal(index, self.incomplete, "actual label", remedy, [DROP_REMEDY])
-        owners = [(index, answers) for index, part in enumerate(parts) for answers in part.answers]
+        owners = [(index, answers) for index, part in enumerate(parts) for answers in part.outputs]
         for (index, output), model in zip(owners, sample.runs, strict=True):
             if self.policy is None and (lacking := _lacking(model)).any():
                 lack = f"score in {quoted(output.with_blanks, last='or')}" if output.with_blanks else "score"
@@ -153,7 +153,7 @@ class Gaps(Struct, frozen=True, dict=True):
         """Return the advice and the remedies for rows that one part's model lacks."""
         # Cases that a file lacks altogether may be newer than it. Counted as wrong, they would let its twin win.
         lacks_cases = len(self.joined.rows_in(index, lacking)) < lacking.sum()
-        if not self.joined.parts[0].answers and self.joined.on_id and self._has_only_further_labels(lacking):
+        if not self.joined.parts[0].outputs and self.joined.on_id and self._has_only_further_labels(lacking):
             return UNUSED_TRUTH_ADVICE, [DROP_REMEDY] if len(self.sample.runs) > 1 else []
         if lacks_cases and len({run.name for run in self.sample.runs}) > 1:
             return DROP_ADVICE, [DROP_REMEDY]
@@ -171,9 +171,9 @@ class Gaps(Struct, frozen=True, dict=True):
     def _refusal(self, index: int, rows: Mask, lack: str, advice: str, remedies: list[Remedy]) -> InputError:
         row, part = int(rows.argmax()), self.joined.parts[index]
         if self.joined.row_in(index, row) == ABSENT:
-            where, lack = part.label, f"row for the id '{self.joined.identifier()(np.array([row]))[1][0]}'"
+            where, lack = part.title, f"row for the id '{self.joined.identifier()(np.array([row]))[1][0]}'"
         else:
-            where = part.place(self.joined.row_in(index, row))
+            where = part.locate(self.joined.row_in(index, row))
         more = f" ({rows.sum():,} of {len(rows):,} rows lack one)" if rows.sum() > 1 else ""
         return InputError(f"{where}: there is no {lack}{more}. {advice}", remedies)
 
@@ -196,7 +196,7 @@ class Gaps(Struct, frozen=True, dict=True):
     def _without(self, sample: Sample, unusable: Mask) -> Sample:
         """Return the sample without these rows, and with its folds and its way to identify rows."""
         if unusable.all():
-            label = self.joined.parts[0].label
+            label = self.joined.parts[0].title
             raise InputError(f"{label}: no row is left that counts and that every model has answered.")
         sample, identify = replace(sample, folds=shared_folds(self.joined, ~unusable)), self.joined.identifier()
         if not unusable.any():
@@ -204,7 +204,7 @@ class Gaps(Struct, frozen=True, dict=True):
         rows = np.flatnonzero(~unusable)
         return replace(sample.keep(rows), identify=lambda picked: identify(rows[picked]))
 
-    def _whole(self) -> Whole | None:
+    def _whole(self) -> AllRows | None:
         """Return every labelled row with the models' missing values left open, or None if no model has any.
 
         It is None in a log too.
@@ -215,7 +215,7 @@ class Gaps(Struct, frozen=True, dict=True):
         is_used = (sample.actual != MISSING) & _counts_for_something(sample)
         lacking: dict[str, Mask] = {}
         absent: dict[str, Mask] = {}
-        places = [rows for part, rows in zip(self.joined.parts, self.joined.rows, strict=True) for _ in part.answers]
+        places = [rows for part, rows in zip(self.joined.parts, self.joined.rows, strict=True) for _ in part.outputs]
         for run, rows in zip(sample.runs, places, strict=True):
             if (run_lacks := (_lacking(run) & is_used)[is_used]).any():
                 lacking[run.name] = lacking.get(run.name, False) | run_lacks
@@ -225,7 +225,7 @@ class Gaps(Struct, frozen=True, dict=True):
             return None
         with contextlib.suppress(InputError):  # where no file has the fold of a left-out row, the folds are pooled
             sample = replace(sample, folds=shared_folds(self.joined, is_used))
-        return Whole(sample if is_used.all() else sample.keep(is_used), lacking, absent, self.policy == "drop")
+        return AllRows(sample if is_used.all() else sample.keep(is_used), lacking, absent, self.policy == "drop")
 
 
 def _with_known_design(sample: Sample) -> Sample:

@@ -12,24 +12,24 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Floats, is_constant_within, renumber, rows_by_code, within_groups
-from reportgen.errors import InputError, setting
+from reportgen.arrays import Codes, Floats, code_group_pairs, is_constant_within, renumber, rows_by_code
+from reportgen.errors import InputError, option_with_value
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.repeated_cases import (
     Divider,
     are_like_stacks,
-    combined,
-    crossed,
+    cross_codes,
+    cross_dividers,
     is_irregular,
-    separating,
+    separating_columns,
 )
-from reportgen.reading.parts.part import Divided, Part
-from reportgen.reading.parts.row_ids import Keys
+from reportgen.reading.parts.part import Part, RunInfo
+from reportgen.reading.parts.row_ids import RowIds
 from reportgen.reading.rule_chain import Decision, first_decision
-from reportgen.reading.tables.values import encode
+from reportgen.reading.tables.values import dictionary_encode
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 from reportgen.reading.vocabulary.spelling import is_fraction
 
 MIN_SHARE_OF_CASES = 0.75  # of the cases: a run may lack some, which --missing then settles
@@ -65,7 +65,7 @@ class _Clues(Struct, frozen=True, dict=True):
 
     def combined(self, columns: list[Divider]) -> Codes:
         """Return a code for each row's combination of values in these columns."""
-        return combined(columns, np.zeros(self.part.size, np.int64))
+        return cross_dividers(columns, np.zeros(self.part.size, np.int64))
 
     @cached_property
     def sizes(self) -> Codes:
@@ -76,16 +76,16 @@ class _Clues(Struct, frozen=True, dict=True):
     def cases(self) -> Codes | None:
         """Each row's id as a code from 0 up; None if ids are absent, only number the rows, or have several truths."""
         part = self.part
-        if part.ids is None or part.roles.id_column == part.roles.extras.group:
+        if part.ids is None or part.roles.id_column == part.roles.case_columns.group:
             return None
-        keys = Keys([part])
+        keys = RowIds([part])
         codes, last = keys.codes[0], keys.rows[0][keys.codes[0]]
         if part.actual is not None and not np.array_equal(part.actual[last], part.actual):
             return None
         in_cells = codes[np.argsort(self.cells, kind="stable")]
         restarts = np.count_nonzero(np.diff(in_cells) != 1) <= len(self.sizes) - 1
-        is_index = squash(part.roles.id_column or "") in conventions.INDEX
-        if (is_index and restarts) or (not self.of_folds and self.truths_are_alike and not keys.repeat[0]):
+        is_index = normalize_name(part.roles.id_column or "") in conventions.INDEX
+        if (is_index and restarts) or (not self.of_folds and self.truths_are_alike and not keys.have_repeats[0]):
             return None
         return renumber(codes, len(keys.rows[0]))[0]
 
@@ -100,10 +100,10 @@ class _Clues(Struct, frozen=True, dict=True):
     def shares_of_cases(self, parts: Codes) -> Floats:
         """Return the share of all cases that each of these groups of rows holds."""
         assert self.cases is not None
-        return np.bincount(within_groups(parts, int(parts.max()) + 1, self.cases)[1]) / (int(self.cases.max()) + 1)
+        return np.bincount(code_group_pairs(parts, int(parts.max()) + 1, self.cases)[1]) / (int(self.cases.max()) + 1)
 
 
-def divide(part: Part, options: ReadingOptions) -> list[Part]:
+def divide_into_runs(part: Part, options: ReadingOptions) -> list[Part]:
     """Return a part for each training run or cross-validation repeat, with its folds; or else the part itself."""
     columns = [divider for name in part.roles.divisions if (divider := _divider(part, name, options))]
     if not columns:
@@ -111,7 +111,7 @@ def divide(part: Part, options: ReadingOptions) -> list[Part]:
     names = [column.name for column in columns]
     if part.is_counted:
         raise InputError(
-            f"{part.label}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
+            f"{part.title}: a table of counts cannot be divided into runs or folds by {quoted(names)}. Give a row for "
             "each case, or add the counts up with --pool.",
             [{"pool": True}],
         )
@@ -128,7 +128,7 @@ def divide(part: Part, options: ReadingOptions) -> list[Part]:
         part, folds=division.folds, roles=part.roles if division.keeps_ids else replace(part.roles, id=None)
     )
     parts = [whole] if runs == 1 else [whole.take(rows) for rows in rows_by_code(division.runs, runs)]
-    parts = [replace(run, divided=Divided(names, place, runs, decision.reason)) for place, run in enumerate(parts)]
+    parts = [replace(run, run_info=RunInfo(names, place, runs, decision.reason)) for place, run in enumerate(parts)]
     _refuse_mixed_scales(parts)
     return _align_repeats(parts) if division.folds is not None and not division.keeps_ids else parts
 
@@ -136,10 +136,10 @@ def divide(part: Part, options: ReadingOptions) -> list[Part]:
 def _check_runs(part: Part, names: list[str], runs: int) -> None:
     """Refuse too many runs, runs in a truth file, and a column of runs that is also to slice by."""
     if runs > MAX_RUNS:
-        raise InputError(f"{part.label}: it has {runs:,} runs, and the limit is {MAX_RUNS:,}. Keep fewer with --where.")
-    if not part.answers:
-        raise InputError(f"{part.label}: the truth comes once for each value of {quoted(names)}. Give each case once.")
-    if sliced := set(names) & set(part.roles.extras.by.values()):
+        raise InputError(f"{part.title}: it has {runs:,} runs, and the limit is {MAX_RUNS:,}. Keep fewer with --where.")
+    if not part.outputs:
+        raise InputError(f"{part.title}: the truth comes once for each value of {quoted(names)}. Give each case once.")
+    if sliced := set(names) & set(part.roles.case_columns.by.values()):
         raise InputError(f"{quoted(sliced)} differs between the runs of one case, so it cannot slice the cases.")
 
 
@@ -182,15 +182,15 @@ def _ids_once_in_each_repeat(clues: _Clues) -> MaybeDivision:
     if clues.cases is None:
         return None
     for repeats in _possible_repeats(clues, clues.cases):
-        pairs = crossed(repeats, clues.cases)
+        pairs = cross_codes(repeats, clues.cases)
         is_partition = is_constant_within(clues.cells, repeats) and is_constant_within(pairs, clues.cells)
         if is_partition and clues.shares_of_cases(repeats).max() >= MIN_SHARE_OF_CASES:
             return Decision(Division(repeats, clues.cells), "each id is in one fold of each repeat")
-    if len(dividers := separating(clues.part, clues.cases)) == 1:
+    if len(dividers := separating_columns(clues.part, clues.cases)) == 1:
         name = dividers[0].name
         raise InputError(
-            f"{clues.part.label}: each case comes once for each value of '{name}'. If those are models, pass "
-            f"{setting('--model-column', name)}; if they are repeats, {setting('--run', name)}.",
+            f"{clues.part.title}: each case comes once for each value of '{name}'. If those are models, pass "
+            f"{option_with_value('--model-column', name)}; if they are repeats, {option_with_value('--run', name)}.",
             [{"model_column": name}, {"run": name}],
         )
     raise _overlap_error(clues)
@@ -200,9 +200,10 @@ def _overlap_error(clues: _Clues) -> InputError:
     """Return the error for cells that overlap, as bootstrap resamples and random splits do."""
     first = [f"{column.name}={column.values[column.codes[0]]}" for column in clues.columns]
     return InputError(
-        f"{clues.part.label}: the parts of {quoted(column.name for column in clues.columns)} are neither runs on one "
+        f"{clues.part.title}: the parts of {quoted(column.name for column in clues.columns)} are neither runs on one "
         "test set nor folds. There is no sound test for parts that overlap, such as bootstrap resamples or random "
-        f"splits. Use cross-validation, or keep one part, as with {' '.join(setting('--where', c) for c in first)}.",
+        "splits. Use cross-validation, or keep one part, "
+        f"as with {' '.join(option_with_value('--where', c) for c in first)}.",
         [{"where": first}],
     )
 
@@ -230,10 +231,10 @@ def _named_as_runs(clues: _Clues) -> MaybeDivision:
         return Decision(Division(clues.cells, keeps_ids=False), "each has as many rows, and their name says so")
     last = clues.columns[-1]
     raise InputError(
-        f"{clues.part.label}: the parts of {quoted(col.name for col in clues.columns)} do not list the same cases in "
+        f"{clues.part.title}: the parts of {quoted(col.name for col in clues.columns)} do not list the same cases in "
         "the same order, and no id says how they are related. If they are runs on one test set, add an id column. "
-        f"If they are folds, pass {setting('--fold', last.name)}; if they only describe the cases, "
-        f"{setting('--by', last.name) if clues.is_guess else '--pool'}.",
+        f"If they are folds, pass {option_with_value('--fold', last.name)}; if they only describe the cases, "
+        f"{option_with_value('--by', last.name) if clues.is_guess else '--pool'}.",
         [{"fold": last.name}, {"pool": True}],
     )
 
@@ -247,7 +248,7 @@ def _named_as_folds(clues: _Clues) -> Decision[Division]:
     of_repeats = [column for column in clues.columns if not is_constant_within(folds, column.codes)]
     repeats = clues.combined(of_repeats)
     roles = clues.part.roles
-    keeps_ids = not of_repeats and roles.id_column == roles.extras.group  # any other only numbers the rows
+    keeps_ids = not of_repeats and roles.id_column == roles.case_columns.group  # any other only numbers the rows
     return Decision(Division(repeats, clues.cells, keeps_ids), "their name says so")
 
 
@@ -261,7 +262,7 @@ def _only_describes(clues: _Clues) -> bool:
     is_even = np.ptp(clues.sizes) <= MAX_FOLD_SIZE_GAP
     if clues.cases is not None:
         return is_constant_within(clues.cases, clues.cells) and not (is_even and len(clues.sizes) > 2)
-    is_seed = any(re.search("seed|random", squash(column.name)) for column in clues.columns)
+    is_seed = any(re.search("seed|random", normalize_name(column.name)) for column in clues.columns)
     return not (is_even or is_seed or are_like_stacks(clues.cells))
 
 
@@ -281,8 +282,10 @@ def _divider(part: Part, name: str, options: ReadingOptions) -> Divider | None:
         return None
     divider = Divider.of(part, part.columns[name])
     parts = len(divider.values)
-    has_seed_per_row = squash(name) in conventions.RUN and parts > part.size / 2  # one for each answer
-    if parts < 2 or (is_guess and (has_seed_per_row or (squash(name) == "fold" and not _are_folds(part, divider)))):
+    has_seed_per_row = normalize_name(name) in conventions.RUN and parts > part.size / 2  # one for each answer
+    if parts < 2 or (
+        is_guess and (has_seed_per_row or (normalize_name(name) == "fold" and not _are_folds(part, divider)))
+    ):
         return None
     if "" in divider.values:
         raise part.columns[name].error(
@@ -306,8 +309,10 @@ def _are_folds(part: Part, column: Divider) -> bool:
         return True
     if all(values != [*map(str, range(start, start + len(values)))] for start in (-1, 0, 1)):
         return False
-    group = part.roles.extras.group
-    if group is not None and is_constant_within(part.own(encode(part.columns[group].values)[0]), column.codes):
+    group = part.roles.case_columns.group
+    if group is not None and is_constant_within(
+        part.select_rows(dictionary_encode(part.columns[group].values)[0]), column.codes
+    ):
         return True
     if len(values) < 3 or sizes.max() > 3 * sizes.min():
         return False
@@ -316,7 +321,7 @@ def _are_folds(part: Part, column: Divider) -> bool:
         return True
     raise part.columns[column.name].error(
         f"divides the rows into parts of {sizes.min():,} to {sizes.max():,}, less evenly than most splitters do. If "
-        f"they are folds, pass {setting('--fold', column.name)}; if it is a feature, --pool.",
+        f"they are folds, pass {option_with_value('--fold', column.name)}; if it is a feature, --pool.",
         remedies=[{"fold": column.name}, {"pool": True}],
     )
 
@@ -330,15 +335,17 @@ def _is_named_as_folds(part: Part, column: Divider, options: ReadingOptions) -> 
     run, fold = _given_columns(part, options)
     if column.name in (run, fold):
         return column.name == fold
-    return squash(column.name) in conventions.FOLD or all(re.search("(?i)fold", value) for value in column.values)
+    return normalize_name(column.name) in conventions.FOLD or all(
+        re.search("(?i)fold", value) for value in column.values
+    )
 
 
 def _refuse_mixed_scales(parts: list[Part]) -> None:
     """Refuse runs of which some give their scores in percent and others from 0 to 1."""
     for part in parts:
-        for model in part.answers:
+        for model in part.outputs:
             if model.scores and "percent" in model.scores.how and np.nanmax(model.scores.values) <= 0.01:
-                raise InputError(f"{part.label}: its scores run to 1, and other runs' to 100. Write them all one way.")
+                raise InputError(f"{part.title}: its scores run to 1, and other runs' to 100. Write them all one way.")
 
 
 def _align_repeats(repeats: list[Part]) -> list[Part]:
@@ -351,16 +358,16 @@ def _align_repeats(repeats: list[Part]) -> list[Part]:
     if all(np.array_equal(truth, truths[0]) for truth in truths):
         return repeats
     if not all(np.array_equal(np.sort(truth), np.sort(truths[0])) for truth in truths):
-        raise InputError(f"{first.label}: its repeats differ in cases or labels. Give each case an id and one truth.")
-    if first.roles.extras.columns:
-        raise unmatched_repeats(first, quoted(first.roles.extras.columns))
+        raise InputError(f"{first.title}: its repeats differ in cases or labels. Give each case an id and one truth.")
+    if first.roles.case_columns.columns:
+        raise unmatched_repeats_error(first, quoted(first.roles.case_columns.columns))
     pairs = zip(repeats, truths, strict=True)
     return [replace(part.take(np.argsort(truth, kind="stable")), is_unmatched=True) for part, truth in pairs]
 
 
-def unmatched_repeats(part: Part, what: str) -> InputError:
+def unmatched_repeats_error(part: Part, what: str) -> InputError:
     """Return the error for something that needs to match cases across repeats which have no ids."""
     return InputError(
-        f"{part.label}: {what} needs to know which rows of the repeats are one case. Add an id column, such as the "
+        f"{part.title}: {what} needs to know which rows of the repeats are one case. Add an id column, such as the "
         "test index of each split."
     )

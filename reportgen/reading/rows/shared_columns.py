@@ -12,22 +12,22 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.formatting import counted, listing
 from reportgen.options import ReadingOptions
-from reportgen.reading.columns.roles import Extras
+from reportgen.reading.columns.roles import CaseColumns
 from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.parts.row_ids import ABSENT
 from reportgen.reading.rows.joining import Join
-from reportgen.reading.tables.values import Column, numbers
+from reportgen.reading.tables.values import Column, as_floats
 from reportgen.testset import Attribute, Sample
 
 MAX_STALE_SHARE = 0.1
 MAX_TOTAL_COUNT = 2**53
 WEIGHT_RANGE = 1e-15, 1e15  # sums of their powers must stay within a float
-OfPart = Callable[[Part], NDArray[Any] | None]
+ValuesOfPart = Callable[[Part], NDArray[Any] | None]
 
 SAME_SPLITS = "Test every model on the same splits, made with one seed."
 
 
-def bare_samples(joins: list[Join], options: ReadingOptions) -> Iterator[Sample]:
+def samples_without_models(joins: list[Join], options: ReadingOptions) -> Iterator[Sample]:
     """Yield a sample for each join, with its truth, counts, weights and slices, but as yet without models."""
     attributes = {name: _slice_attributes(joins, name, options) for name in options.by}
     for index, joined in enumerate(joins):
@@ -44,8 +44,8 @@ def _merge_truth(joined: Join) -> Codes | None:
     Where ids say which case is which, a truth file overrides a few stale labels in the other files.
     """
     truth = joined.parts[0]
-    if truth.answers or truth.actual is None or not joined.on_id:
-        return merged(joined, lambda part: part.actual, "actual label")
+    if truth.outputs or truth.actual is None or not joined.on_id:
+        return merge_across_parts(joined, lambda part: part.actual, "actual label")
     actual = joined.aligned(0, truth.actual)
     shares = np.bincount(truth.actual[truth.actual >= 0]) / truth.size
     max_stale = (
@@ -61,7 +61,7 @@ def _merge_truth(joined: Join) -> Codes | None:
 def stale_labels(joined: Join) -> dict[int, Mask]:
     """Return the rows where a part's actual labels differ from the truth file's, for each part that has any."""
     truth, *others = joined.parts
-    if truth.answers or truth.actual is None:
+    if truth.outputs or truth.actual is None:
         return {}
     actual = joined.aligned(0, truth.actual)
     aligned = {
@@ -71,7 +71,7 @@ def stale_labels(joined: Join) -> dict[int, Mask]:
     return {index: rows for index, rows in stale.items() if rows.any()}
 
 
-def merged(joined: Join, of_part: OfPart, what: str | None) -> NDArray[Any] | None:
+def merge_across_parts(joined: Join, of_part: ValuesOfPart, what: str | None) -> NDArray[Any] | None:
     """Return one value for each joined row, from the first part that has it, or None if no part has values.
 
     If `what` is given, the parts must agree, and it names the value in the refusal.
@@ -98,49 +98,51 @@ def _disagreement_error(
     joined: Join, first: int, second: int, rows: Mask, what: str, otherwise: str = ""
 ) -> InputError:
     row, remedy = int(rows.argmax()), f"Compare predictions on the same test set. {otherwise}".strip()
-    if what == "actual label" and joined.parts[first].answers:
+    if what == "actual label" and joined.parts[first].outputs:
         remedy += " If labels were corrected, name a file of the right ones with --truth."
     if not joined.on_id:
         remedy = "If the rows are only in another order, give the files an id column, named with --id."
     return InputError(
-        f"{joined.parts[second].place(joined.row_in(second, row))}: the {what} is not the same as in "
-        f"{joined.parts[first].label}. They disagree on {rows.sum():,} of {joined.size:,} rows. {remedy}"
+        f"{joined.parts[second].locate(joined.row_in(second, row))}: the {what} is not the same as in "
+        f"{joined.parts[first].title}. They disagree on {rows.sum():,} of {joined.size:,} rows. {remedy}"
     )
 
 
-def in_parts(columns: list[Column], converted: Sequence[NDArray[Any]]) -> OfPart:
+def values_by_part(columns: list[Column], converted: Sequence[NDArray[Any]]) -> ValuesOfPart:
     """Return a function that gives a part's rows of these values, or None if its table lacks the column.
 
     The values are of one column, from each table that has it.
     """
     of_table = {id(column.table): values for column, values in zip(columns, converted, strict=True)}
-    return lambda part: part.own(of_table[id(part.table)]) if id(part.table) in of_table else None
+    return lambda part: part.select_rows(of_table[id(part.table)]) if id(part.table) in of_table else None
 
 
-def option_columns(parts: list[Part], among: Callable[[Extras], str | None]) -> list[Column]:
+def option_columns(parts: list[Part], among: Callable[[CaseColumns], str | None]) -> list[Column]:
     """Return the column of one option, once from each table that has it."""
-    return [part.columns[name] for part in one_per_table(parts) if (name := among(part.roles.extras)) is not None]
+    return [part.columns[name] for part in one_per_table(parts) if (name := among(part.roles.case_columns)) is not None]
 
 
 def _merge_amounts(joined: Join, role: str, name: str | None) -> Floats | None:
     """Return each row's count or weight."""
     columns = option_columns(joined.parts, attrgetter(role))
     if name and not columns:
-        raise joined.parts[0].table.no_column(name, f"--{role}")
-    return merged(joined, in_parts(columns, [_read_amounts(column, f"--{role}") for column in columns]), role)
+        raise joined.parts[0].table.no_column_error(name, f"--{role}")
+    return merge_across_parts(
+        joined, values_by_part(columns, [_read_amounts(column, f"--{role}") for column in columns]), role
+    )
 
 
 def _slice_attributes(joins: list[Join], name: str, options: ReadingOptions) -> list[Attribute]:
     """Return one column of --by or --over as an attribute of each join's rows."""
-    from reportgen.reading.rows.slice_columns import coding, days_coding
+    from reportgen.reading.rows.slice_columns import encode_days, encode_slice_column
 
-    parts = [part for joined in joins for part in joined.parts if name in part.roles.extras.by]
+    parts = [part for joined in joins for part in joined.parts if name in part.roles.case_columns.by]
     if name == options.dates:  # a date beside a label may be the day on which the label came
-        parts = [part for part in parts if part.answers] or parts
+        parts = [part for part in parts if part.outputs] or parts
     columns = option_columns(parts, lambda extras: extras.by.get(name))
-    coded, attributes = (days_coding if name == options.dates else coding)(columns, options.date_order), []
+    coded, attributes = (encode_days if name == options.dates else encode_slice_column)(columns, options.date_order), []
     for joined in joins:
-        codes = merged(joined, in_parts(columns, coded.codes), None)
+        codes = merge_across_parts(joined, values_by_part(columns, coded.codes), None)
         if codes is None:
             raise joined.parts[0].table.error(f"there is no column '{name}' to slice by, which each count table needs.")
         if name == options.dates and (undated := int((codes < 0).sum())):
@@ -154,7 +156,7 @@ def _slice_attributes(joins: list[Join], name: str, options: ReadingOptions) -> 
 
 def _read_amounts(column: Column, option: str) -> Floats:
     """Return a column of counts or weights as numbers, refusing any that are blank, negative or out of range."""
-    values = numbers(column, whole=option == "--count")
+    values = as_floats(column, whole=option == "--count")
     column.refuse_any(~(values >= 0), f", but {option} needs a number in every row, and none may be negative.")
     if option == "--count":
         column.refuse_any(values % 1 != 0, ", but --count needs whole numbers. For fractions, use --weight.")
@@ -174,13 +176,13 @@ def shared_folds(joined: Join, is_used: Mask) -> Codes | None:
     folded = [index for index, part in enumerate(joined.parts) if part.folds is not None]
     if not folded:
         return None
-    runs = Counter(model.name for part in joined.parts for model in part.answers)
+    runs = Counter(model.name for part in joined.parts for model in part.outputs)
     if len(set(runs.values())) > 1:
         counts = listing([f"{name} has {counted(number, 'repeat')}" for name, number in runs.items()])
         raise InputError(f"The folds are not the same for every model: {counts}. {SAME_SPLITS}")
     folds = []
     for repeat in range(max(runs.values())):
-        indexes = [index for index in folded if not joined.parts[index].answers or joined.parts[index].run == repeat]
+        indexes = [index for index in folded if not joined.parts[index].outputs or joined.parts[index].run == repeat]
         folds.append(_merge_folds(joined, indexes, is_used))
     return np.stack(folds)
 
@@ -203,14 +205,14 @@ def _merge_folds(joined: Join, indexes: list[int], is_used: Mask) -> Codes:
         named = as_first[as_first != ABSENT]
         if not np.array_equal(as_first[part_folds[both]], folds[both]) or len(np.unique(named)) < len(named):
             raise InputError(
-                f"{part.label} has other folds than {first.label}, so a fold is not the same test for both. "
+                f"{part.title} has other folds than {first.title}, so a fold is not the same test for both. "
                 f"{SAME_SPLITS} Or pass --pool, which leaves out the luck of training.",
                 [{"pool": True}],
             )
         folds = np.where(folds == ABSENT, as_first[part_folds], folds)
     if (folds[is_used] == ABSENT).any():
         raise InputError(
-            f"{first.label} lacks some cases, and no file says which fold they are in. Drop them with --missing.",
+            f"{first.title} lacks some cases, and no file says which fold they are in. Drop them with --missing.",
             [{"missing": "drop"}],
         )
     numbers = np.cumsum(np.bincount(folds[is_used]) > 0, dtype=np.int32) - 1

@@ -14,25 +14,25 @@ from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.label_sets import label_codes, position_names
-from reportgen.reading.scores.scale import NO_SCORES, Scores, Span, from_logits, from_percent, probabilities
-from reportgen.reading.scores.single_score import lean
-from reportgen.reading.tables.values import RULED_OUT, Column
-from reportgen.reading.vocabulary.conventions import MARGIN, Kind
+from reportgen.reading.scores.scale import NO_SCORES, Scores, ValueRange, as_probabilities, from_logits, from_percent
+from reportgen.reading.scores.single_score import auc_against_answers
+from reportgen.reading.tables.values import RULED_OUT_SCORE, Column
+from reportgen.reading.vocabulary.conventions import MARGIN, OutputKind
 from reportgen.testset import top_choice
 
-MIN_TO_DOUBT, MIN_IN_ORDER = 3, 10  # rows
-MAX_CHECKED = 2_000_000  # scores, from evenly spread rows
+MIN_ROWS_PER_CLASS, MIN_SORTED_ROWS = 3, 10  # rows
+MAX_CHECKED_SCORES = 2_000_000  # scores, from evenly spread rows
 
 
 def per_class_scores(
-    column: Column, values: Floats, codes: list[int | None], kind: Kind, classes: Classes, options: ReadingOptions
+    column: Column, values: Floats, codes: list[int | None], kind: OutputKind, classes: Classes, options: ReadingOptions
 ) -> Scores:
     """Return a score for each class, as probabilities where the values allow it.
 
     `values` has a row for each of `codes`, with the classes in order and then any others.
     """
     size, named = len(classes.names), len(codes) - codes.count(None)
-    is_one_set = kind >= Kind.LOGIT or column.values.type.num_fields
+    is_one_set = kind >= OutputKind.LOGIT or column.values.type.num_fields
     if named == size < len(codes) and not (is_one_set or _add_up_to(values, 1) or _add_up_to(values, 100)):
         values = values[:size]  # the other columns only look like classes
     scores = Scores(values, False) if options.raw_scores else _scaled(values, kind, column.name)
@@ -46,16 +46,16 @@ def _add_up_to(values: Floats, total: float) -> bool:
     return not (np.abs(values.sum(axis=0) / total - 1) > min(0.011 + 0.005 * len(values), 0.1)).any()
 
 
-def _scaled(values: Floats, kind: Kind, name: str) -> Scores:
+def _scaled(values: Floats, kind: OutputKind, name: str) -> Scores:
     """Interpret per-class values as probabilities, percentages, votes, logits or margins."""
-    value_range = Span.of(values)
+    value_range = ValueRange.of(values)
     if value_range.fits_probabilities and _add_up_to(values, 1):
-        return probabilities(values, value_range)
+        return as_probabilities(values, value_range)
     if value_range.fits_percentages and _add_up_to(values, 100):
         return from_percent(values)
-    if value_range.least >= 0 and _are_votes(values):
+    if value_range.low >= 0 and _are_votes(values):
         return Scores(values / values.sum(axis=0), True, how="as shares of their sum")
-    if kind >= Kind.LOGIT or not (value_range.fits_probabilities or MARGIN.search(name)):
+    if kind >= OutputKind.LOGIT or not (value_range.fits_probabilities or MARGIN.search(name)):
         return from_logits(values)
     if (
         len(values) == 2
@@ -69,8 +69,8 @@ def _scaled(values: Floats, kind: Kind, name: str) -> Scores:
 
 def _are_votes(values: Floats) -> bool:
     """Return whether the values are whole numbers with the same total for every case, as an ensemble's votes are."""
-    totals = Span.of(values.sum(axis=0))
-    return bool(1 < totals.least == totals.most and values.shape[1] > 2 and not np.nan_to_num(values % 1).any())
+    totals = ValueRange.of(values.sum(axis=0))
+    return bool(1 < totals.low == totals.high and values.shape[1] > 2 and not np.nan_to_num(values % 1).any())
 
 
 def _with_absent_classes(column: Column, scores: Scores, codes: list[int | None], classes: Classes) -> Scores:
@@ -111,16 +111,16 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
     do_rise = bool((values[1:] >= values[:-1]).all())
     values = values[::-1] if do_rise else values
     first = values[0]
-    if len(first) < MIN_IN_ORDER or (values[1:] > values[:-1]).any() or first.min() == first.max():
+    if len(first) < MIN_SORTED_ROWS or (values[1:] > values[:-1]).any() or first.min() == first.max():
         return
     if answers is None:
         # A weak model also ranks the classes alike in every row, but is no surer of the first than it is common.
-        commonest = classes.commonest_share
+        commonest = classes.majority_share
         are_ranks = len(values) > 2 and not commonest - 0.15 < first.mean() < commonest + 0.15
     else:
         predicted = answers[is_complete]
-        has_several = (np.unique(predicted[predicted >= 0], return_counts=True)[1] >= MIN_TO_DOUBT).sum() > 1
-        are_ranks = has_several and (len(values) > 2 or 0 < lean(first, predicted) < 1)
+        has_several = (np.unique(predicted[predicted >= 0], return_counts=True)[1] >= MIN_ROWS_PER_CLASS).sum() > 1
+        are_ranks = has_several and (len(values) > 2 or 0 < auc_against_answers(first, predicted) < 1)
     if are_ranks:
         way_out = "" if answers is None else " Or use the answers alone, with --no-scores."
         raise column.error(
@@ -130,7 +130,7 @@ def check_not_ranks(column: Column, values: Floats, answers: Codes | None, class
         )
 
 
-def check_order(column: Column, values: Floats, answers: Codes, size: int) -> None:
+def check_score_order(column: Column, values: Floats, answers: Codes, size: int) -> None:
     """Refuse scores whose order of classes contradicts the predicted labels.
 
     A position that often comes top, but never when the model answers its class, belongs to another class.
@@ -140,7 +140,7 @@ def check_order(column: Column, values: Floats, answers: Codes, size: int) -> No
     tops, given, both = (
         np.bincount(codes, minlength=size)[:size] for codes in (choices, answers[answered], choices[choices == answers])
     )
-    if ((np.minimum(tops, given) >= MIN_TO_DOUBT) & (both == 0)).any():
+    if ((np.minimum(tops, given) >= MIN_ROWS_PER_CLASS) & (both == 0)).any():
         raise column.error(
             "has its highest scores for other classes than the predicted labels imply. "
             "List the class of each position with --score-order, or use the answers alone with --no-scores.",
@@ -149,7 +149,7 @@ def check_order(column: Column, values: Floats, answers: Codes, size: int) -> No
 
 
 def per_label_scores(
-    column: Column, values: Floats, kind: Kind, classes: Classes, options: ReadingOptions
+    column: Column, values: Floats, kind: OutputKind, classes: Classes, options: ReadingOptions
 ) -> tuple[Scores, bool]:
     """Return the scores in the order of the labels, and whether rows list only some labels, ruling the others out."""
     if len(values) == 1 and not np.isnan(values).all() and column.name not in column.table.known.score_orders:
@@ -162,12 +162,12 @@ def per_label_scores(
             column, [*names], "headings" if pa.types.is_struct(column.values.type) else "cells", classes
         )
     else:
-        check_not_ranks(column, values[:, :: values.size // MAX_CHECKED + 1], None, classes)
+        check_not_ranks(column, values[:, :: values.size // MAX_CHECKED_SCORES + 1], None, classes)
         codes = label_codes(column, position_names(column, len(values), options), "positions", classes)
     values = _in_label_order(values, codes, len(classes.names))
-    value_range = Span.of(values)
-    if is_partial := bool(value_range.least <= RULED_OUT):
-        value_range = Span.of(np.where(values <= RULED_OUT, np.nan, values))
+    value_range = ValueRange.of(values)
+    if is_partial := bool(value_range.low <= RULED_OUT_SCORE):
+        value_range = ValueRange.of(np.where(values <= RULED_OUT_SCORE, np.nan, values))
     return _scaled_per_label(column, values, value_range, kind, is_partial, options), is_partial
 
 
@@ -175,7 +175,7 @@ def _in_label_order(values: Floats, codes: list[int], labels: int) -> Floats:
     """Reorder scores to match the labels. Labels that --label-map has pooled get the highest of their scores."""
     if codes == list(range(labels)):
         return values
-    ordered = np.full((labels, values.shape[1]), RULED_OUT)
+    ordered = np.full((labels, values.shape[1]), RULED_OUT_SCORE)
     for code, line in zip(codes, values, strict=True):
         if code >= 0:
             np.maximum(ordered[code], line, out=ordered[code])
@@ -183,26 +183,26 @@ def _in_label_order(values: Floats, codes: list[int], labels: int) -> Floats:
 
 
 def _scaled_per_label(
-    column: Column, values: Floats, value_range: Span, kind: Kind, is_partial: bool, options: ReadingOptions
+    column: Column, values: Floats, value_range: ValueRange, kind: OutputKind, is_partial: bool, options: ReadingOptions
 ) -> Scores:
     """Interpret per-label values as probabilities, log-probabilities, percentages, margins or logits."""
     if options.raw_scores:
         return Scores(values, False)
-    if kind == Kind.LOG_PROBABILITY and value_range.most <= 0:
+    if kind == OutputKind.LOG_PROBABILITY and value_range.high <= 0:
         return Scores(np.exp(values), True, how="read as logarithms")
-    if kind < Kind.LOGIT and (value_range.fits_probabilities or np.isnan(value_range.most)):
-        return Scores(values, True) if is_partial else probabilities(values, value_range)
-    if kind in (Kind.PROBABILITY, Kind.CONFIDENCE):
+    if kind < OutputKind.LOGIT and (value_range.fits_probabilities or np.isnan(value_range.high)):
+        return Scores(values, True) if is_partial else as_probabilities(values, value_range)
+    if kind in (OutputKind.PROBABILITY, OutputKind.CONFIDENCE):
         if value_range.fits_percentages and np.count_nonzero(values > 1) > np.count_nonzero(values > 0) / 10:
             return from_percent(values)
-        row = int(((values > 1) | ((values < 0) & (values > RULED_OUT))).any(axis=0).argmax())
+        row = int(((values > 1) | ((values < 0) & (values > RULED_OUT_SCORE))).any(axis=0).argmax())
         raise column.error(
             "holds a value outside 0 to 1, which is no probability. Correct it; or name the scores 'logits' if they "
             "are; or only rank by them, with --raw-scores.",
             row if values.shape[1] == len(column.values) else None,
         )
-    if kind < Kind.LOGIT and (
-        value_range.least >= 0 or MARGIN.search(column.name)
+    if kind < OutputKind.LOGIT and (
+        value_range.low >= 0 or MARGIN.search(column.name)
     ):  # most labels' logits would be negative
         return Scores(values, False)
     with np.errstate(over="ignore"):

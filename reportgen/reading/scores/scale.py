@@ -6,7 +6,7 @@ from msgspec import Struct
 from reportgen.arrays import Floats
 from reportgen.errors import Remedy
 
-SLACK = 1e-3  # a probability may overshoot: by rounding, or by the 0.00001 that fastText adds
+PROBABILITY_TOLERANCE = 1e-3  # a probability may overshoot: by rounding, or by the 0.00001 that fastText adds
 MIN_TOP_PERCENT = 10  # a score that stays under this may as well be odds, or a rating
 NO_SCORES: Remedy = {"no_scores": True}
 
@@ -31,31 +31,33 @@ class Scores(Struct, frozen=True):
         return self.values.ndim > 1
 
 
-class Span(Struct, frozen=True):
+class ValueRange(Struct, frozen=True):
     """The lowest and highest of some values; NaN where there are none."""
 
-    least: float
-    most: float
+    low: float
+    high: float
 
     @classmethod
-    def of(cls, values: Floats) -> "Span":
+    def of(cls, values: Floats) -> "ValueRange":
         """Return the range of the values, ignoring NaN."""
         return cls(np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
 
     @property
     def fits_probabilities(self) -> bool:
         """Whether the range lies within 0 to 1, give or take rounding."""
-        return bool(self.least >= -SLACK and self.most <= 1 + SLACK)
+        return bool(self.low >= -PROBABILITY_TOLERANCE and self.high <= 1 + PROBABILITY_TOLERANCE)
 
     @property
     def fits_percentages(self) -> bool:
         """Whether the range lies within 0 to 100, and reaches high enough to suggest percentages."""
-        return bool(self.least >= -SLACK and MIN_TOP_PERCENT < self.most <= 100 * (1 + SLACK))
+        return bool(
+            self.low >= -PROBABILITY_TOLERANCE and MIN_TOP_PERCENT < self.high <= 100 * (1 + PROBABILITY_TOLERANCE)
+        )
 
 
-def probabilities(values: Floats, span: Span) -> Scores:
+def as_probabilities(values: Floats, span: ValueRange) -> Scores:
     """Return values as probabilities, clipping any slight overshoot of 0 or 1."""
-    return Scores(values if span.least >= 0 and span.most <= 1 else values.clip(0, 1), True)
+    return Scores(values if span.low >= 0 and span.high <= 1 else values.clip(0, 1), True)
 
 
 def from_percent(values: Floats) -> Scores:

@@ -12,28 +12,35 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, blocks
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, option_with_value
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.rule_chain import Decision, first_decision
-from reportgen.reading.scores.scale import NO_SCORES, SLACK, Scores, Span, from_percent, probabilities
+from reportgen.reading.scores.scale import (
+    NO_SCORES,
+    PROBABILITY_TOLERANCE,
+    Scores,
+    ValueRange,
+    as_probabilities,
+    from_percent,
+)
 from reportgen.reading.tables.values import Column
-from reportgen.reading.vocabulary.conventions import OF_THE_ANSWER, Kind, squash
+from reportgen.reading.vocabulary.conventions import CONFIDENCE_KINDS, OutputKind, normalize_name
 
-CLEAR_LEAN = 0.9  # the AUC against the predicted labels that a score needs to stand for a class
+MIN_CLEAR_AUC = 0.9  # the AUC against the predicted labels that a score needs to stand for a class
 FEW_ROWS = 12  # among so few, confidences may divide the answers by chance
-MIN_TO_DOUBT, MAX_CHECKED = 20, 20_000  # rows
+MIN_CHECKED_ROWS, MAX_CHECKED_ROWS = 20, 20_000  # rows
 
 Meaning = Decision[int | Literal["confidence"]] | None
 
 
-class LoneScore(Struct, frozen=True):
+class SingleScore(Struct, frozen=True):
     """A column with a single score for each row, and all that is needed to interpret it."""
 
     column: Column
     values: Floats
-    kind: Kind
+    kind: OutputKind
     named_class: int | None
     answers: Codes | None
     classes: Classes
@@ -55,24 +62,24 @@ class LoneScore(Struct, frozen=True):
 
     @property
     def _is_raw(self) -> bool:
-        return self.options.raw_scores or self.kind == Kind.LOGIT
+        return self.options.raw_scores or self.kind == OutputKind.LOGIT
 
     def _scaled(self) -> Scores:
         """Return the values as probabilities where they can be, refusing a supposed probability out of range."""
-        column, values, span = self.column, self.values, Span.of(self.values)
-        if np.isnan(span.least):
+        column, values, span = self.column, self.values, ValueRange.of(self.values)
+        if np.isnan(span.low):
             raise column.error("holds no numbers. Fill it in, or leave it out with --no-scores.", None, [NO_SCORES])
-        if self.kind == Kind.LOG_PROBABILITY and not self.options.raw_scores:
-            if span.most > SLACK:
+        if self.kind == OutputKind.LOG_PROBABILITY and not self.options.raw_scores:
+            if span.high > PROBABILITY_TOLERANCE:
                 return Scores(values, False)
             return Scores(np.exp(np.minimum(values, 0)), True, how="taken from its logarithm")
         if not self._is_raw and span.fits_probabilities:
-            return probabilities(values, span)
-        is_promised = self.kind in (Kind.PROBABILITY, Kind.CONFIDENCE) or "%" in column.name
+            return as_probabilities(values, span)
+        is_promised = self.kind in (OutputKind.PROBABILITY, OutputKind.CONFIDENCE) or "%" in column.name
         if self._is_raw or not is_promised:
             return Scores(values, False)
-        outside = (values < -SLACK) | (values > 1 + SLACK)
-        is_percent = span.fits_percentages or ("%" in column.name and span.least >= 0 and span.most <= 100)
+        outside = (values < -PROBABILITY_TOLERANCE) | (values > 1 + PROBABILITY_TOLERANCE)
+        is_percent = span.fits_percentages or ("%" in column.name and span.low >= 0 and span.high <= 100)
         if is_percent and outside.sum() > max(1, len(values) / 50):
             return from_percent(values)
         raise column.error(
@@ -84,13 +91,14 @@ class LoneScore(Struct, frozen=True):
 
     def _check_against_answers(self, code: int) -> None:
         """Refuse a score that is named for the class `code`, but is highest where the other class is predicted."""
-        if self.answers is None or len(self.values) < MIN_TO_DOUBT:
+        if self.answers is None or len(self.values) < MIN_CHECKED_ROWS:
             return
-        some, names = slice(None, None, len(self.values) // MAX_CHECKED + 1), self.classes.names
-        if abs(lean(self.values[some], self.answers[some]) - code) >= CLEAR_LEAN:
+        some, names = slice(None, None, len(self.values) // MAX_CHECKED_ROWS + 1), self.classes.names
+        if abs(auc_against_answers(self.values[some], self.answers[some]) - code) >= MIN_CLEAR_AUC:
             raise self.column.error(
                 f"is named for '{names[code]}', but is highest where the answer is '{names[1 - code]}'. If it stands "
-                f"for that class, pass {setting('--score-means', names[1 - code])}; or leave it out with --no-scores.",
+                f"for that class, pass {option_with_value('--score-means', names[1 - code])}; "
+                "or leave it out with --no-scores.",
                 remedies=[{"score_means": names[1 - code]}, NO_SCORES],
             )
 
@@ -117,13 +125,13 @@ class LoneScore(Struct, frozen=True):
             )
         if not scores.is_probability or self.named_class is not None or self.classes.are_pooled:
             return None
-        fits = self.kind in OF_THE_ANSWER or np.nanmin(scores.values) >= 1 / len(names) - 0.01
+        fits = self.kind in CONFIDENCE_KINDS or np.nanmin(scores.values) >= 1 / len(names) - 0.01
         return replace(scores, is_confidence=True, reason="there are more than two classes") if fits else None
 
     @property
     def _presumed(self) -> int | None:
         """The score's class by default: the conventional positive one, or else that of --positive."""
-        conventional, positive = self.classes.presumed_by_scores, self.options.positive
+        conventional, positive = self.classes.default_score_class, self.options.positive
         return (
             conventional
             if conventional is not None or positive is None
@@ -131,14 +139,14 @@ class LoneScore(Struct, frozen=True):
         )
 
     def _beside_answers(self, scores: Scores, answers: Codes) -> Scores | None:
-        clues = Clues(self.column, scores, self.kind, answers, self._presumed, self.options.positive is not None)
-        if self.classes.are_pooled and 0 < lean(scores.values, answers) < 1:
+        clues = ScoreClues(self.column, scores, self.kind, answers, self._presumed, self.options.positive is not None)
+        if self.classes.are_pooled and 0 < auc_against_answers(scores.values, answers) < 1:
             return None  # most likely the confidence in one of the classes that were pooled
-        return told_by_answers(clues, may_be_percent=not (scores.is_probability or self._is_raw))
+        return infer_score_meaning(clues, may_be_percent=not (scores.is_probability or self._is_raw))
 
     def _without_answers(self, scores: Scores) -> Scores:
-        presumed, has_label = self._presumed, "label" in map(squash, self.column.table.columns)
-        may_be_confidence = self.kind in OF_THE_ANSWER or (has_label and len(self.values) >= MIN_TO_DOUBT)
+        presumed, has_label = self._presumed, "label" in map(normalize_name, self.column.table.columns)
+        may_be_confidence = self.kind in CONFIDENCE_KINDS or (has_label and len(self.values) >= MIN_CHECKED_ROWS)
         if may_be_confidence and scores.is_probability and np.nanmin(scores.values) >= 0.5:
             raise self.column.error(
                 "is never below 0.5, like the confidence in a predicted label, but no predicted labels were found. "
@@ -156,103 +164,118 @@ class LoneScore(Struct, frozen=True):
         return replace(scores, stands_for=presumed, reason="a lone score usually stands for that class")
 
 
-class Clues(Struct, frozen=True, dict=True):
+class ScoreClues(Struct, frozen=True, dict=True):
     """The evidence for what a binary model's single score stands for: how it relates to the predicted labels."""
 
     column: Column
     scores: Scores
-    kind: Kind
+    kind: OutputKind
     answers: Codes
     presumed: int | None  # the class that a score stands for where nothing says otherwise
     positive_is_given: bool
 
     @cached_property
-    def spans(self) -> list[Span]:
+    def ranges_by_answer(self) -> list[ValueRange]:
         """The range of the scores for each of the two predicted labels. One that is never given spans from +∞ to −∞."""
-        spans, values = [Span(np.inf, -np.inf)] * 2, self.scores.values
+        spans, values = [ValueRange(np.inf, -np.inf)] * 2, self.scores.values
         for rows in blocks(len(values)):
             for code, span in enumerate(spans):
                 class_scores = values[rows].compress(self.answers[rows] == code)
-                spans[code] = Span(
-                    np.fmin.reduce(class_scores, initial=span.least), np.fmax.reduce(class_scores, initial=span.most)
+                spans[code] = ValueRange(
+                    np.fmin.reduce(class_scores, initial=span.low), np.fmax.reduce(class_scores, initial=span.high)
                 )
         return spans
 
     @property
-    def span(self) -> Span:
+    def score_range(self) -> ValueRange:
         """The range of the scores over both predicted labels."""
-        return Span(min(span.least for span in self.spans), max(span.most for span in self.spans))
+        return ValueRange(
+            min(span.low for span in self.ranges_by_answer), max(span.high for span in self.ranges_by_answer)
+        )
 
     @property
-    def gap(self) -> Span:
+    def gap(self) -> ValueRange:
         """The range between the two predicted labels' scores, where they do not overlap."""
-        return Span(min(span.most for span in self.spans), max(span.least for span in self.spans))
+        return ValueRange(
+            min(span.high for span in self.ranges_by_answer), max(span.low for span in self.ranges_by_answer)
+        )
 
     @property
-    def is_one_sided(self) -> bool:
+    def has_one_answer(self) -> bool:
         """Whether one of the two classes is never predicted."""
-        return any(span.least > span.most for span in self.spans)
+        return any(span.low > span.high for span in self.ranges_by_answer)
 
     @property
-    def is_divided(self) -> bool:
+    def is_separable(self) -> bool:
         """Whether the scores vary, and one threshold on them separates the predicted labels."""
-        first, second = self.spans
-        return self.span.least < self.span.most and (first.most <= second.least or second.most <= first.least)
+        first, second = self.ranges_by_answer
+        return self.score_range.low < self.score_range.high and (first.high <= second.low or second.high <= first.low)
 
     @property
-    def overlap(self) -> bool:
+    def is_overlapping(self) -> bool:
         """Whether both classes are predicted, and no threshold separates them."""
-        return not (self.is_one_sided or self.is_divided)
+        return not (self.has_one_answer or self.is_separable)
 
     @property
-    def is_never_unsure(self) -> bool:
+    def is_never_below_half(self) -> bool:
         """Whether the score is a probability that is never below 0.5."""
-        return self.scores.is_probability and self.span.least >= 0.5
+        return self.scores.is_probability and self.score_range.low >= 0.5
 
 
-def _never_below_half(clues: Clues) -> Meaning:
+def _never_below_half(clues: ScoreClues) -> Meaning:
     """Decide on a confidence if the score is never below 0.5, and its name or an overlap supports that."""
-    if clues.is_never_unsure and (clues.kind in OF_THE_ANSWER or clues.overlap):
+    if clues.is_never_below_half and (clues.kind in CONFIDENCE_KINDS or clues.is_overlapping):
         return Decision("confidence", "it is never below 0.5, whatever the answer")
     return None
 
 
-def _one_answer_throughout(clues: Clues) -> Meaning:
+def _one_answer_throughout(clues: ScoreClues) -> Meaning:
     """Decide the score's class where the model always predicts the same label.
 
     A probability on one side of 0.5 still shows its class. So does a margin's sign.
     """
-    if not clues.is_one_sided:
+    if not clues.has_one_answer:
         return None
-    is_probability, span = clues.scores.is_probability, clues.span
-    answered, middle = int(clues.spans[1].least <= clues.spans[1].most), 0.5 if is_probability else 0
-    if (span.least > middle or span.most < middle) and (is_probability or clues.presumed is None):
-        return Decision(answered if span.least > middle else 1 - answered, "it stays on one side, as the answers do")
+    is_probability, span = clues.scores.is_probability, clues.score_range
+    answered, middle = (
+        int(clues.ranges_by_answer[1].low <= clues.ranges_by_answer[1].high),
+        0.5 if is_probability else 0,
+    )
+    if (span.low > middle or span.high < middle) and (is_probability or clues.presumed is None):
+        return Decision(answered if span.low > middle else 1 - answered, "it stays on one side, as the answers do")
     return None if clues.presumed is None else Decision(clues.presumed, "the answers are all alike and cannot tell")
 
 
-def _divides_the_answers(clues: Clues) -> Meaning:
+def _divides_the_answers(clues: ScoreClues) -> Meaning:
     """Decide on the class above the threshold, if one threshold reproduces the predicted labels."""
-    may_be_chance = clues.is_never_unsure and len(clues.answers) < FEW_ROWS and squash(clues.column.name) == "score"
-    if clues.is_one_sided or not clues.is_divided or may_be_chance:
+    may_be_chance = (
+        clues.is_never_below_half and len(clues.answers) < FEW_ROWS and normalize_name(clues.column.name) == "score"
+    )
+    if clues.has_one_answer or not clues.is_separable or may_be_chance:
         return None
-    return Decision(int(clues.spans[0].most <= clues.spans[1].least), "one cut-off on it gives the answers")
+    return Decision(
+        int(clues.ranges_by_answer[0].high <= clues.ranges_by_answer[1].low), "one cut-off on it gives the answers"
+    )
 
 
-def _confidence_at_another_threshold(clues: Clues) -> Meaning:
+def _confidence_at_another_threshold(clues: ScoreClues) -> Meaning:
     """Decide on a confidence if its lowest values for the two labels fit a threshold other than 0.5."""
-    if clues.overlap and clues.scores.is_probability and sum(span.least for span in clues.spans) >= 1 - 1e-6:
+    if (
+        clues.is_overlapping
+        and clues.scores.is_probability
+        and sum(span.low for span in clues.ranges_by_answer) >= 1 - 1e-6
+    ):
         return Decision("confidence", "its lowest values for the two answers add up to 1 or more")
     return None
 
 
-def _correlates_with_the_answers(clues: Clues) -> Meaning:
+def _correlates_with_the_answers(clues: ScoreClues) -> Meaning:
     """Decide on the class whose predictions mostly have the higher scores."""
-    if not clues.overlap:
+    if not clues.is_overlapping:
         return None
-    auc = lean(clues.scores.values, clues.answers)
+    auc = auc_against_answers(clues.scores.values, clues.answers)
     code = int(auc > 0.5)
-    if max(auc, 1 - auc) >= CLEAR_LEAN or (clues.positive_is_given and code == clues.presumed):
+    if max(auc, 1 - auc) >= MIN_CLEAR_AUC or (clues.positive_is_given and code == clues.presumed):
         return Decision(code, "it is mostly higher where that is the answer")
     return None
 
@@ -266,7 +289,7 @@ RULES = (
 )
 
 
-def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
+def infer_score_meaning(clues: ScoreClues, may_be_percent: bool) -> Scores:
     """Return the scores with the meaning that the predicted labels imply, or refuse them if no rule applies."""
     if may_be_percent and _are_percentages(clues):
         clues = replace(clues, scores=from_percent(clues.scores.values))
@@ -274,7 +297,8 @@ def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
     if meaning is None:
         raise clues.column.error(
             "does not follow the predicted labels closely enough to tell what it is a score for. Name its class with "
-            f"--score-means (or --positive), say {setting('--score-means', 'confidence')}, or leave it out with "
+            f"--score-means (or --positive), say {option_with_value('--score-means', 'confidence')}, "
+            "or leave it out with "
             "--no-scores.",
             remedies=[NO_SCORES],
         )
@@ -283,16 +307,16 @@ def told_by_answers(clues: Clues, may_be_percent: bool) -> Scores:
     return replace(clues.scores, stands_for=meaning.outcome, reason=meaning.reason)
 
 
-def _are_percentages(clues: Clues) -> bool:
+def _are_percentages(clues: ScoreClues) -> bool:
     """Return whether the scores are confidences that are never below 50, or have their threshold at 50."""
-    if not clues.span.fits_percentages:
+    if not clues.score_range.fits_percentages:
         return False
-    if not clues.is_divided:
-        return clues.span.least >= 50
-    return not clues.is_one_sided and clues.gap.least <= 50 <= clues.gap.most < clues.gap.least + 5
+    if not clues.is_separable:
+        return clues.score_range.low >= 50
+    return not clues.has_one_answer and clues.gap.low <= 50 <= clues.gap.high < clues.gap.low + 5
 
 
-def lean(values: Floats, answers: Codes) -> float:
+def auc_against_answers(values: Floats, answers: Codes) -> float:
     """Return the ROC AUC of the scores against the predicted labels, or 0.5 if only one class is predicted.
 
     This is how often a row predicted as the second class outscores one predicted as the first, with ties as half.

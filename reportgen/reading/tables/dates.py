@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Floats
 from reportgen.reading.tables.table import first_rows
-from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, text_array, to_mask
+from reportgen.reading.tables.values import Column, as_floats, as_text, from_numpy, text_array, to_mask
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.column_names import is_of_dates, is_of_time
-from reportgen.reading.vocabulary.spelling import PLAIN
+from reportgen.reading.vocabulary.column_names import suggests_date, suggests_time
+from reportgen.reading.vocabulary.spelling import PLAIN_NUMBER
 
-ORDERS = ("dmy", "mdy", "ymd")
-MOSTLY, ENOUGH_TO_TELL = 0.8, 20
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+MIN_DATE_SHARE, MAX_DATES_TRIED = 0.8, 20
 NO_DATE = conventions.MISSING_NUMBERS | {"nat", "unknown", "missing", "0000-00-00"}
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d.*")
 LIKELY_DAYS = 5_500, 36_500  # about 1985 to 2070
@@ -80,10 +80,10 @@ def _non_empty(column: Column) -> pa.ChunkedArray:
 def look_like_dates(name: str, sample: list[str]) -> bool:
     """Return whether most of the first distinct values of the column `name` parse as dates."""
     texts = [text for text in dict.fromkeys(text.strip(' "') for text in sample) if text.lower() not in NO_DATE]
-    texts = [re.sub(_TIME, "", text) for text in texts[:ENOUGH_TO_TELL]]
-    has_time_name = is_of_time(name)
-    dates = sum(any(_parse_day(text, order, has_time_name) < np.inf for order in ORDERS) for text in texts)
-    return bool(texts) and dates >= MOSTLY * len(texts)
+    texts = [re.sub(_TIME, "", text) for text in texts[:MAX_DATES_TRIED]]
+    has_time_name = suggests_time(name)
+    dates = sum(any(_parse_day(text, order, has_time_name) < np.inf for order in DATE_ORDERS) for text in texts)
+    return bool(texts) and dates >= MIN_DATE_SHARE * len(texts)
 
 
 def _numeric_timestamps(column: Column, name: str, sample: list[str]) -> pa.ChunkedArray | None:
@@ -92,26 +92,26 @@ def _numeric_timestamps(column: Column, name: str, sample: list[str]) -> pa.Chun
     A `time` of 45,000 is more likely a duration than a spreadsheet's day.
     """
     filled = [text for text in sample if text.lower() not in NO_DATE]
-    if not (is_of_time(name) and filled and all(re.fullmatch(PLAIN, text, re.ASCII) for text in filled)):
+    if not (suggests_time(name) and filled and all(re.fullmatch(PLAIN_NUMBER, text, re.ASCII) for text in filled)):
         return None
-    clocks = [(ticks, 0) for ticks in UNIX_TICKS] + ([(1.0, SPREADSHEET_1970)] if is_of_dates(name) else [])
+    clocks = [(ticks, 0) for ticks in UNIX_TICKS] + ([(1.0, SPREADSHEET_1970)] if suggests_date(name) else [])
     for ticks, start in clocks:
         first_days = np.array(filled, np.float64) / ticks - start
         if LIKELY_DAYS[0] <= first_days.min() and first_days.max() <= LIKELY_DAYS[1]:
-            times = pa.chunked_array([from_numpy(np.rint((numbers(column) - start) * (86_400_000 / ticks)))])
+            times = pa.chunked_array([from_numpy(np.rint((as_floats(column) - start) * (86_400_000 / ticks)))])
             return pc.if_else(pc.less(pc.abs(times), 1e14), times, None).cast(pa.int64()).cast(pa.timestamp("ms"))
     return None
 
 
-def readings(name: str, texts: Sequence[str], order: str | None) -> list[Floats]:
+def date_interpretations(name: str, texts: Sequence[str], order: str | None) -> list[Floats]:
     """Return the texts as days since 1970, once for each distinct result of the day/month/year orders that fit best.
 
     NaN stands for an empty text, and infinity for one that is no date.
     """
-    has_time_name = is_of_time(name)
+    has_time_name = suggests_time(name)
     by_order = [
         np.array([_parse_day(text, candidate, has_time_name) for text in texts])
-        for candidate in ([order] if order else ORDERS)
+        for candidate in ([order] if order else DATE_ORDERS)
     ]
     fewest = min(np.isinf(days).sum() for days in by_order)
     return list({days.tobytes(): days for days in by_order if np.isinf(days).sum() == fewest}.values())

@@ -10,15 +10,15 @@ import pyarrow as pa
 from msgspec import Struct, field
 
 from reportgen.arrays import Codes
-from reportgen.errors import InputError, Remedy, suggestion
+from reportgen.errors import InputError, Remedy, did_you_mean
 from reportgen.formatting import printable, quoted
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import normalize_name
 
 SAMPLE_ROWS = 500
 MAX_COLUMNS = 100_000
 # A hint for formats that store only text. Whatever type comes back, the readers of values cope.
-Use = Literal["labels", "numbers", "ids", "text"]
+ColumnUse = Literal["labels", "numbers", "ids", "text"]
 
 
 class NothingToRead(InputError):
@@ -32,14 +32,14 @@ class Origin(Struct, frozen=True):
     name: str  # without folders, for the report
 
 
-class Known(Struct, frozen=True):
+class LayoutHints(Struct, frozen=True):
     """What a tool's layout itself says about its columns, so that nothing need be guessed."""
 
     actual: str | None = None
     id: str | None = None
     count: str | None = None
     divisions: tuple[str, ...] = ()  # the columns that tell folds and repeats apart
-    names: Mapping[str, Name] = field(default_factory=dict)  # in place of what a column's own name suggests
+    names: Mapping[str, ParsedName] = field(default_factory=dict)  # in place of what a column's own name suggests
     score_orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the classes of a column's lists
     about_positive: str = ""  # how the tool's own choice of the positive class may differ
     unpairable: str = ""  # why the same position need not be the same case in another file
@@ -62,7 +62,7 @@ class Table(ABC):
     """
 
     has_header = True
-    known = Known()
+    known = LayoutHints()
     kept_rows: Codes | None = None  # of its file, where it is not all of it
     total_rows = 0  # from which those were kept
     metadata: Mapping[bytes, bytes] = {}
@@ -85,7 +85,7 @@ class Table(ABC):
         """Return the first values of a column as text, without caching."""
 
     @abstractmethod
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         """Return whole columns, without the checks of `read`."""
 
     def sample(self, column: str) -> list[str]:
@@ -98,11 +98,11 @@ class Table(ABC):
         """Return False if the column's type rules out text, which spares a look at thousands of features."""
         return True
 
-    def place(self, row: int) -> str:
+    def row_location(self, row: int) -> str:
         """Return where a user finds a row, such as "row 12" or "line 14"."""
         return f"row {row + 1:,}"
 
-    def read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         """Return whole columns, refusing an empty table, unequal lengths, and differing columns that share a name."""
         for column in self.repeated & uses.keys():
             namesakes = [name for name in self.columns if re.fullmatch(rf"{re.escape(column)}(?: \(\d+\))?", name)]
@@ -111,7 +111,7 @@ class Table(ABC):
                 raise self.error(f"more than one column is named '{column}', and they differ. Rename all but one.")
         columns = self._read(uses)
         if not all(len(column) for column in columns.values()):
-            raise self.no_rows()
+            raise self.no_rows_error()
         if len({len(values) for values in columns.values()}) > 1:
             lengths = ", ".join(f"'{column}' has {len(values):,}" for column, values in columns.items())
             raise self.error(f"the columns differ in length: {lengths}.")
@@ -120,11 +120,11 @@ class Table(ABC):
     def cells(self) -> list[list[str]]:
         """Return every row as text, totals and all. This is meant for small tables."""
         columns = self._read(dict.fromkeys(self.columns, "text")).values()
-        return [list(row) for row in zip(*(as_sample(values) for values in columns), strict=True)]
+        return [list(row) for row in zip(*(as_strings(values) for values in columns), strict=True)]
 
     def find(self, name: str) -> str | None:
         """Return the column that a user means, whatever its letter case and spacing; None unless just one fits."""
-        for key in (str.strip, str.casefold, squash):
+        for key in (str.strip, str.casefold, normalize_name):
             matches = [column for column in self.columns if key(column) == key(name)]
             if len(matches) == 1:
                 return matches[0]
@@ -134,32 +134,34 @@ class Table(ABC):
         """Return the column that an option names, or refuse the name."""
         column = self.find(name)
         if column is None:
-            raise self.no_column(name, option)
+            raise self.no_column_error(name, option)
         return column
 
-    def no_column(self, name: str, option: str) -> InputError:
+    def no_column_error(self, name: str, option: str) -> InputError:
         """Return the error for an option that names an absent column, with a suggestion."""
-        return self.error(f"there is no column '{name}' for {option}.{suggestion(name, self.columns)} {self.listing}")
+        return self.error(
+            f"there is no column '{name}' for {option}.{did_you_mean(name, self.columns)} {self.column_listing}"
+        )
 
     @property
-    def listing(self) -> str:
+    def column_listing(self) -> str:
         """A sentence that lists the columns, for error messages."""
         return f"Its columns are {quoted(self.columns, 15)}."
 
     def where(self, row: int | None = None) -> str:
         """Return the source's path, and the location of a row if one is given."""
-        return self.origin.path if row is None else f"{self.origin.path}, {self.place(row)}"
+        return self.origin.path if row is None else f"{self.origin.path}, {self.row_location(row)}"
 
     def error(self, message: str, row: int | None = None, remedies: Sequence[Remedy] = ()) -> InputError:
         """Return an input error whose message starts with the source, and with the row if one is given."""
         return InputError(f"{self.where(row)}: {message}", remedies)
 
-    def no_rows(self) -> InputError:
+    def no_rows_error(self) -> InputError:
         """Return the error for a table with no rows of data."""
         return NothingToRead(f"{self.where()}: there are no rows of data. Check the export that made it.")
 
 
-def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
+def as_strings(values: pa.ChunkedArray | pa.Array) -> list[str]:
     """Return all the given values as Python strings, with an empty one for a null."""
     try:
         return ["" if value is None else str(value) for value in values.to_pylist()]
@@ -169,5 +171,5 @@ def as_sample(values: pa.ChunkedArray | pa.Array) -> list[str]:
 
 def first_rows(values: pa.ChunkedArray | pa.Array) -> list[str]:
     """Return the first values as text. Of long lists, a few rows tell as much as many, so fewer are taken."""
-    is_long = len(values) and values.type.num_fields and len(as_sample(values[:1])[0]) > SAMPLE_ROWS
-    return as_sample(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])
+    is_long = len(values) and values.type.num_fields and len(as_strings(values[:1])[0]) > SAMPLE_ROWS
+    return as_strings(values[: SAMPLE_ROWS // 25 if is_long else SAMPLE_ROWS])

@@ -17,12 +17,18 @@ from reportgen.arrays import BLOCK, Codes, Floats, Mask
 from reportgen.errors import InputError, Remedy
 from reportgen.formatting import quoted
 from reportgen.parallel import in_parallel
-from reportgen.reading.tables.table import Table, Use, arrow_buffer, as_sample, first_rows
+from reportgen.reading.tables.table import ColumnUse, Table, arrow_buffer, as_strings, first_rows
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.spelling import COMMA_THOUSANDS, PLAIN, POINT_THOUSANDS, WRAPPED, tidy
+from reportgen.reading.vocabulary.spelling import (
+    COMMA_THOUSANDS,
+    PLAIN_NUMBER,
+    POINT_THOUSANDS,
+    WRAPPED_SCALAR,
+    tidy_label,
+)
 
 MAX_CLASSES, MAX_LABELS = 5_000, 10_000
-RULED_OUT = -1e30  # stands for a logit of minus infinity
+RULED_OUT_SCORE = -1e30  # stands for a logit of minus infinity
 SPACES = " \t\r\n\xa0"
 _LIST_BODY = re.compile(r"\d[\d.]*\)?[,\s]+(?:[\w.]+\()?-?[\d.]|\[-?\d+\.\d+(?:e-\d+)?\]")
 _LIST_START = re.compile(r"\s*(?:\w+\()?[\[(]")
@@ -50,7 +56,7 @@ class Column(Struct, frozen=True):
             raise self.error(f"holds {held}{message}", row, remedies)
 
 
-def in_one_piece(column: Column) -> Column:
+def with_combined_chunks(column: Column) -> Column:
     """Return a numeric column with its chunks combined, and any other column as it is.
 
     The scraps that parsing leaves are then free for the next file, and later for NumPy's large arrays.
@@ -61,12 +67,12 @@ def in_one_piece(column: Column) -> Column:
     return Column(column.table, column.name, pa.chunked_array([column.values.combine_chunks()]))
 
 
-def read_column(table: Table, name: str, use: Use = "text") -> Column:
+def read_column(table: Table, name: str, use: ColumnUse = "text") -> Column:
     """Read one whole column of a table."""
     return read_columns(table, {name: use})[name]
 
 
-def read_columns(table: Table, uses: Mapping[str, Use]) -> dict[str, Column]:
+def read_columns(table: Table, uses: Mapping[str, ColumnUse]) -> dict[str, Column]:
     """Read several whole columns of a table together."""
     return {name: Column(table, name, values) for name, values in table.read(uses).items()}
 
@@ -105,12 +111,12 @@ def to_mask(values: pa.ChunkedArray | pa.Array) -> Mask:
     return to_numpy(pc.and_kleene(values, pc.is_valid(values)).cast(pa.uint8()), np.uint8).view(np.bool_)
 
 
-def matching(texts: pa.ChunkedArray, pattern: str) -> Mask:
+def fullmatch_mask(texts: pa.ChunkedArray, pattern: str) -> Mask:
     """Return a mask of the texts that a regular expression matches in full."""
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def any_of(words: Iterable[str]) -> str:
+def any_word_pattern(words: Iterable[str]) -> str:
     """Return a regular expression that matches any of these words, in any letter case."""
     return "(?i:{})".format("|".join(map(re.escape, sorted(words))))
 
@@ -155,7 +161,7 @@ def as_key(column: Column) -> pa.ChunkedArray:
     )
 
 
-def encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Array]:
+def dictionary_encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Array]:
     """Dictionary-encode a column: return each row's index into the distinct values, and those values.
 
     A null has the index after the last. With `narrow`, the indexes take the smallest unsigned type that fits.
@@ -176,23 +182,23 @@ def encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Codes, pa.Arr
 
 def distinct_texts(column: Column) -> tuple[Codes, list[str]]:
     """Return each row's index into the tidied distinct values. The last of those is empty, and stands for null."""
-    codes, distinct = encode(as_text(column) if column.values.type.num_fields else column.values)
+    codes, distinct = dictionary_encode(as_text(column) if column.values.type.num_fields else column.values)
     is_narrow = distinct.type == pa.float32()  # Python would print its 0.3 as 0.30000001
-    return codes, [*map(tidy, as_sample(distinct.cast(pa.string()) if is_narrow else distinct)), ""]
+    return codes, [*map(tidy_label, as_strings(distinct.cast(pa.string()) if is_narrow else distinct)), ""]
 
 
-def end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+def concatenate_columns(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Concatenate columns of one type, without copying."""
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
 
 
-def encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
+def dictionary_encode_together(columns: list[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
     """Dictionary-encode several columns of one type, so that they share their codes."""
-    codes, distinct = encode(end_to_end(columns))
+    codes, distinct = dictionary_encode(concatenate_columns(columns))
     return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)), distinct
 
 
-def numbers(column: Column, whole: bool = False, out: Floats | None = None) -> Floats:
+def as_floats(column: Column, whole: bool = False, out: Floats | None = None) -> Floats:
     """Return a column as floats, with NaN for a missing value, refusing infinities and text that is no number.
 
     `whole` says that a comma can only separate thousands.
@@ -202,10 +208,10 @@ def numbers(column: Column, whole: bool = False, out: Floats | None = None) -> F
     return result
 
 
-def number_rows(columns: list[Column]) -> Floats:
+def as_float_matrix(columns: list[Column]) -> Floats:
     """Return columns as a matrix of floats, with a row for each column."""
     values = np.empty((len(columns), len(columns[0].values)))
-    in_parallel(lambda index: numbers(columns[index], out=values[index]), range(len(columns)), values.shape[1])
+    in_parallel(lambda index: as_floats(columns[index], out=values[index]), range(len(columns)), values.shape[1])
     return values
 
 
@@ -226,13 +232,13 @@ def _parse_numbers(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.Chu
     others = [value for value in first if not value.isdecimal()]  # `1.204` beside `850`, and no `0.5` or `1.25`
     if whole or (0 < len(others) < len(first) and all(re.fullmatch(POINT_THOUSANDS, value) for value in others)):
         column.refuse_any(
-            matching(text, POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone."
+            fullmatch_mask(text, POINT_THOUSANDS), ", whose point may mark thousands. Write it with digits alone."
         )
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
-        text = pc.replace_substring_regex(text, f"^{WRAPPED}$", r"\1")
-    commas, thousands = to_mask(pc.match_substring(text, ",")), matching(text, COMMA_THOUSANDS)
+        text = pc.replace_substring_regex(text, f"^{WRAPPED_SCALAR}$", r"\1")
+    commas, thousands = to_mask(pc.match_substring(text, ",")), fullmatch_mask(text, COMMA_THOUSANDS)
     has_points = to_mask(pc.match_substring(text, ".")).any()
     if whole or (has_points and thousands.any()):
         column.refuse_any(
@@ -243,14 +249,14 @@ def _parse_numbers(column: Column, text: pa.ChunkedArray, whole: bool) -> pa.Chu
         if (commas == thousands).all():
             column.refuse_any(commas, ", whose comma may mark decimals or thousands. Write it with a point, or none.")
         text = pc.replace_substring(text, ",", ".")
-    missing = f"^{any_of(conventions.MISSING_NUMBERS)}$"
+    missing = f"^{any_word_pattern(conventions.MISSING_NUMBERS)}$"
     for pattern, replacement in ((missing, "nan"), (r"[\s\x{a0}\x{202f}]*%$", "e-2"), ("^−", "-")):
         text = pc.replace_substring_regex(text, pattern, replacement)
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         column.refuse_any(
-            ~matching(text, f"{PLAIN}|(?i:[+-]?(?:inf|infinity|nan))") & to_mask(text.is_valid()),
+            ~fullmatch_mask(text, f"{PLAIN_NUMBER}|(?i:[+-]?(?:inf|infinity|nan))") & to_mask(text.is_valid()),
             ", which is not a number. Correct it, or leave it empty.",
         )
         raise column.error("holds a value that is not a number.") from None
@@ -275,7 +281,7 @@ def parse_nested(text: str) -> Any:
     return None
 
 
-def number_lists(column: Column) -> Floats:
+def lists_as_matrix(column: Column) -> Floats:
     """Return a column of equally long lists as a matrix of shape (positions, rows). A missing list is all NaN."""
     lists = column.values
     if is_list(lists) and lists.type.value_type.num_fields:
@@ -284,7 +290,7 @@ def number_lists(column: Column) -> Floats:
         present = to_mask(lists.is_valid())
     else:
         text = pc.utf8_trim(pc.replace_substring_regex(as_text(column), _WRAPPING, ""), SPACES)
-        present = to_mask(text.is_valid()) & ~matching(text, any_of(conventions.MISSING_NUMBERS))
+        present = to_mask(text.is_valid()) & ~fullmatch_mask(text, any_word_pattern(conventions.MISSING_NUMBERS))
         lists = pc.split_pattern_regex(text, r"\s*[,;]\s*|\s+")
     lengths = to_numpy(pc.list_value_length(lists).cast(pa.int64()), np.int64)
     width = int(lengths[present.argmax()]) if present.any() else 1
@@ -308,7 +314,7 @@ def number_lists(column: Column) -> Floats:
         if np.isinf(scores).any():
             if np.isposinf(scores).any():
                 raise refusal
-            scores = np.maximum(scores, RULED_OUT)
+            scores = np.maximum(scores, RULED_OUT_SCORE)
         result[:, slice(start, start + step) if len(rows) == len(present) else rows[start : start + step]] = scores.T
 
     # Far apart, so that two threads do not wait for the same page of memory.

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Mask
 from reportgen.formatting import counted
-from reportgen.reading.tables.table import SAMPLE_ROWS, Origin, Table, Use, first_rows
-from reportgen.reading.tables.values import end_to_end, from_numpy, text_array
+from reportgen.reading.tables.table import SAMPLE_ROWS, ColumnUse, Origin, Table, first_rows
+from reportgen.reading.tables.values import concatenate_columns, from_numpy, text_array
 from reportgen.reading.vocabulary import column_names
 
 MIN_IN_SAMPLE = 20
-FILE = "(file)"  # the column that tells the files of one model apart
+FILE_COLUMN = "(file)"  # the column that tells the files of one model apart
 
 
 class _View(Table):
@@ -31,10 +31,10 @@ class _View(Table):
         self._computed: dict[str, pa.ChunkedArray] = {}
 
     def may_hold_words(self, column: str) -> bool:
-        return column == FILE or column in self._computed or self.base.may_hold_words(column)
+        return column == FILE_COLUMN or column in self._computed or self.base.may_hold_words(column)
 
 
-class Recast(_View):
+class AdaptedTable(_View):
     """A view with some columns replaced, added or left out, and with more that is known about them.
 
     `made` holds the new columns, and `known` sets fields of `LayoutHints`.
@@ -56,7 +56,7 @@ class Recast(_View):
     def _sample(self, column: str) -> list[str]:
         return first_rows(self._computed[column]) if column in self._computed else self.base.sample(column)
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         base_uses = {column: use for column, use in uses.items() if column not in self._computed}
         columns = self._computed | (self.base.read(base_uses) if base_uses else {})
         return {column: columns[column] for column in uses}
@@ -65,7 +65,7 @@ class Recast(_View):
         return self.base.where(row)
 
 
-class Selected(_View):
+class RowSubset(_View):
     """A view of some of a table's rows, in ascending order."""
 
     def __init__(self, base: Table, is_kept: Mask) -> None:
@@ -79,7 +79,7 @@ class Selected(_View):
         # Where the rows start further down, those above are the best guide to what the columns hold.
         return kept if len(kept) >= min(MIN_IN_SAMPLE, len(self._rows)) else sample
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         rows = from_numpy(self._rows)
         return {column: values.take(rows) for column, values in self.base.read(uses).items()}
 
@@ -88,7 +88,7 @@ class Selected(_View):
         return self.base.where(None if row is None else int(self._rows[row]))
 
 
-class Concatenated(_View):
+class ConcatenatedTable(_View):
     """A view of one model's files, one after another, with a column that names each row's file."""
 
     def __init__(self, tables: list[Table], model: str, named: Collection[str]) -> None:
@@ -97,25 +97,27 @@ class Concatenated(_View):
             _refuse_unlike(first, table, named)
             _refuse_unlike(table, first, named)
         shared = [column for column in first.columns if all(column in table.columns for table in tables)]
-        super().__init__(first, [*shared, FILE], first.form)
+        super().__init__(first, [*shared, FILE_COLUMN], first.form)
         self.origin = Origin(f"{model} ({counted(len(tables), 'file')})", counted(len(tables), "file"))
-        self.known = replace(first.known, divisions=(FILE, *first.known.divisions))
+        self.known = replace(first.known, divisions=(FILE_COLUMN, *first.known.divisions))
         paths = [PurePath(table.origin.path).parts for table in tables]
         above = sum(1 for _ in itertools.takewhile(lambda step: len(set(step)) == 1, zip(*paths, strict=False)))
         self._names = ["/".join(path[above:]) for path in paths]
 
     def _sample(self, column: str) -> list[str]:
-        if column == FILE:
+        if column == FILE_COLUMN:
             return self._names[:1] * len(self.base.sample(self.base.columns[0]))
         return self.base.sample(column)
 
-    def _read(self, uses: Mapping[str, Use]) -> dict[str, pa.ChunkedArray]:
-        file_uses = {column: use for column, use in uses.items() if column != FILE} or {self.columns[0]: "text"}
+    def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
+        file_uses = {column: use for column, use in uses.items() if column != FILE_COLUMN} or {self.columns[0]: "text"}
         parts = [table.read(file_uses) for table in self._tables]
         sizes = [len(next(iter(part.values()))) for part in parts]
         self._starts = [0, *itertools.accumulate(sizes)]
         files = from_numpy(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
-        columns = {FILE: pa.chunked_array([pa.DictionaryArray.from_arrays(files, text_array(self._names).chunk(0))])}
+        columns = {
+            FILE_COLUMN: pa.chunked_array([pa.DictionaryArray.from_arrays(files, text_array(self._names).chunk(0))])
+        }
         for column in file_uses:
             try:
                 columns[column] = _concatenate_as_one_type([part[column] for part in parts])
@@ -148,4 +150,4 @@ def _concatenate_as_one_type(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
         are_numbers = all(pa.types.is_floating(data_type) for data_type in types)
         data_type = pa.float64() if are_numbers else pa.list_(pa.float64()) if parts[0].type.num_fields else pa.string()
         parts = [part.cast(data_type) for part in parts]
-    return end_to_end(parts)
+    return concatenate_columns(parts)

@@ -8,17 +8,19 @@ from collections.abc import Callable
 
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats.in_memory import from_mapping
-from reportgen.reading.formats.text import with_plain_breaks
+from reportgen.reading.formats.text import normalize_newlines
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import number_rows, read_columns
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.values import as_float_matrix, read_columns
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.tools import confusion_grid, llm_evals, one_hot, ranked_scores, spark, weka
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
 from reportgen.reading.vocabulary.spelling import is_fraction
 
-DIVISIONS = {"rowIndex": ("Resample",), ".row": ("id", "id2")}
-FIRST_LEVEL = "R's caret and yardstick take the first level as positive, so their figures may be for the other class."
+R_FOLD_COLUMNS = {"rowIndex": ("Resample",), ".row": ("id", "id2")}
+R_POSITIVE_CLASS_NOTE = (
+    "R's caret and yardstick take the first level as positive, so their figures may be for the other class."
+)
 
 _MARKDOWN_RULE = re.compile(rb"^\|(?: *:?-+:? *\|)+[ \r]*$", re.MULTILINE)
 _COUNTS = re.compile(rb"\s*(?:array\()?\[(?:\s*\[(?:[\s,]*+\d++(?:\.0*+)?+)++\s*\],?)++\s*\]\)?\s*")
@@ -32,11 +34,11 @@ def adapt_r(table: Table, _: ReadingOptions) -> Table | None:
 
     `rowIndex` or `.row` identifies the case, and tidymodels' `id` is the fold.
     """
-    case = next((name for name in DIVISIONS if name in table.columns), None)
+    case = next((name for name in R_FOLD_COLUMNS if name in table.columns), None)
     if not (case or {"obs", "pred"} <= set(table.columns) or any(name.startswith(".pred_") for name in table.columns)):
         return None
-    divisions = tuple(name for name in DIVISIONS.get(case or "", ()) if name in table.columns)
-    return Recast(table, id=case, divisions=divisions, about_positive=FIRST_LEVEL)
+    divisions = tuple(name for name in R_FOLD_COLUMNS.get(case or "", ()) if name in table.columns)
+    return AdaptedTable(table, id=case, divisions=divisions, about_positive=R_POSITIVE_CLASS_NOTE)
 
 
 def adapt_sas(table: Table, _: ReadingOptions) -> Table | None:
@@ -47,8 +49,12 @@ def adapt_sas(table: Table, _: ReadingOptions) -> Table | None:
     for response in (column.removeprefix("I_") for column in table.columns if column.startswith("I_")):
         if actual := next((name for name in (f"F_{response}", response) if name in table.columns), None):
             levels = {name: name[len(response) + 2 :] for name in table.columns if name.startswith(f"P_{response}")}
-            scores = {name: Name(Kind.PROBABILITY, level, needs_a_class=True) for name, level in levels.items()}
-            return Recast(table, actual=actual, names={f"I_{response}": Name(Kind.PREDICTION), **scores})
+            scores = {
+                name: ParsedName(OutputKind.PROBABILITY, level, needs_a_class=True) for name, level in levels.items()
+            }
+            return AdaptedTable(
+                table, actual=actual, names={f"I_{response}": ParsedName(OutputKind.PREDICTION), **scores}
+            )
     return None
 
 
@@ -59,7 +65,7 @@ def adapt_savetxt(table: Table, options: ReadingOptions) -> Table | None:
     if not all(any(map(is_fraction, table.sample(name))) for name in table.columns):
         return None
     columns = read_columns(table, dict.fromkeys(table.columns, "numbers"))
-    return from_mapping(table.origin, table.form, {"prediction": number_rows([*columns.values()]).T})
+    return from_mapping(table.origin, table.form, {"prediction": as_float_matrix([*columns.values()]).T})
 
 
 FOR_PREDICTIONS: tuple[Adapter, ...] = (
@@ -87,7 +93,7 @@ NOT_FOR_MULTI_LABEL = {
 }
 
 
-def adapted(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
+def apply_adapters(table: Table, options: ReadingOptions, is_truth: bool) -> Table:
     """Return a table in the plain layout, after applying in turn each adapter that recognises it."""
     for adapt in FOR_TRUTH if is_truth else FOR_PREDICTIONS:
         if not (options.multi_label and adapt in NOT_FOR_MULTI_LABEL):
@@ -104,7 +110,7 @@ def from_markdown(text: bytes) -> bytes | None:
     """Convert a Markdown table to tab-separated text; None unless the text holds just one."""
     if not _MARKDOWN_RULE.search(text, 0, FIRST_BYTES) or len(_MARKDOWN_RULE.findall(text)) > 1:
         return None
-    lines = (line.strip() for line in with_plain_breaks(text).split(b"\n"))
+    lines = (line.strip() for line in normalize_newlines(text).split(b"\n"))
     # Other lines stay as empty ones, so that messages count them.
     return (
         b"\n".join(
@@ -119,7 +125,7 @@ def from_aligned(text: bytes) -> bytes | None:
     first = [line for line in text[:FIRST_BYTES].splitlines()[:20] if line.strip()]
     if re.search(rb'[\t,;|"]', b"".join(first[:3])) or 2 * sum(b"  " in line for line in first) <= len(first):
         return None
-    rows = [line.split() for line in with_plain_breaks(text).split(b"\n")]
+    rows = [line.split() for line in normalize_newlines(text).split(b"\n")]
     width = len(next(filter(None, reversed(rows))))
     # Above a grid, a line may hold only the name of a side.
     padded = (row + [b""] * (width - 1) if len(row) == 1 and place < 3 else row for place, row in enumerate(rows))

@@ -7,22 +7,22 @@ import pyarrow as pa
 from msgspec import Struct
 
 from reportgen.arrays import Floats
-from reportgen.errors import setting
+from reportgen.errors import option_with_value
 from reportgen.formatting import printable, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats.columnar import from_arrow
 from reportgen.reading.tables.table import SAMPLE_ROWS, Table
 from reportgen.reading.tables.values import from_numpy, parse_nested, text_array
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind, squash
-from reportgen.reading.vocabulary.spelling import POINT_THOUSANDS, as_written, label_keys
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind, normalize_name
+from reportgen.reading.vocabulary.spelling import POINT_THOUSANDS, as_formatted_number, label_keys
 
 ACTUAL, PREDICTED = "actual", "predicted"
 OPPOSITE = {ACTUAL: PREDICTED, PREDICTED: ACTUAL}
 TOTALS = {"total", "totals", "grandtotal", "sum", "all", "rowtotal", "columntotal", "gesamt", "summe", "totaal"}
-FIGURES = {"error", "rate", "classerror", "recall", "precision", "accuracy", "support", "f1"}  # in the margins
+MARGIN_METRICS = {"error", "rate", "classerror", "recall", "precision", "accuracy", "support", "f1"}  # in the margins
 MAX_MARGINS = 6
 _PREFIXED = re.compile(r"(?i)(actual|true|truth|observed|predicted|prediction|pred)[\s_:=.]+(.+)")
 
@@ -39,14 +39,16 @@ class _Axis(Struct, frozen=True):
         """Return the axis with these labels. A prefix such as `pred_` on all of them is removed, and gives the side."""
         matches = [_PREFIXED.fullmatch(label) for label in labels]
         pairs = list(zip(labels, matches, strict=True))
-        if not any(matches) or not all(match or squash(label) in TOTALS | FIGURES for label, match in pairs):
+        if not any(matches) or not all(
+            match or normalize_name(label) in TOTALS | MARGIN_METRICS for label, match in pairs
+        ):
             return cls(labels, side)
         named = _side_of(next(filter(None, matches))[1])
         return cls([match[2] if match else label for label, match in pairs], named, is_prefixed=True)
 
     def indexes(self, words: set[str], are_among: bool) -> list[int]:
         """Return the indexes of the labels that are among `words`, or of those that are not."""
-        return [place for place, label in enumerate(self.labels) if (squash(label) in words) == are_among]
+        return [place for place, label in enumerate(self.labels) if (normalize_name(label) in words) == are_among]
 
 
 class _Grid(Struct, frozen=True):
@@ -86,9 +88,9 @@ def _side_of(text: str) -> str | None:
     """Return the side that a corner gives the rows, as in "Actual ↓ Predicted →" or "true\\pred"."""
     first = re.split(r"[\\/|↓→]|\s(?:vs|x|by)\b", text.strip(), maxsplit=1)[0]
     for name in (first, *first.split()[:1]):
-        if column_names.is_actual(name) or squash(name) in ("act", "real", "from"):
+        if column_names.is_actual(name) or normalize_name(name) in ("act", "real", "from"):
             return OPPOSITE[ACTUAL] if text.partition(first)[2].startswith("→") else ACTUAL
-        if column_names.parse(name) == Name(Kind.PREDICTION):
+        if column_names.parse(name) == ParsedName(OutputKind.PREDICTION):
             return OPPOSITE[PREDICTED] if text.partition(first)[2].startswith("→") else PREDICTED
     return None
 
@@ -154,12 +156,12 @@ def _with_totals_named(rows: list[list[str]]) -> list[list[str]]:
 def _parse_count(cell: str) -> float | None:
     """Parse a cell as a number, or return None. A share is parsed too, and refused later."""
     digits = re.sub(r"[,'’\s]", "", cell) if re.fullmatch(r"[1-9]\d{0,2}(?:[,'’\s]\d{3})+", cell) else cell
-    return None if (value := as_written(digits)) is None else float(value)
+    return None if (value := as_formatted_number(digits)) is None else float(value)
 
 
 def _is_grid(grid: _Grid) -> bool:
     """Return whether the axes mostly share their labels, and the cells mostly hold counts."""
-    rows, columns = (edge.indexes(TOTALS | FIGURES, are_among=False) for edge in (grid.down, grid.across))
+    rows, columns = (edge.indexes(TOTALS | MARGIN_METRICS, are_among=False) for edge in (grid.down, grid.across))
     down, across = label_keys(grid.down.labels[i] for i in rows), label_keys(grid.across.labels[i] for i in columns)
     shared, cells = set(down) & set(across), [grid.cells[row][column] for row in rows for column in columns]
     if (
@@ -191,7 +193,7 @@ def _parse_unlabelled(table: Table) -> _Grid | None:
 
 def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
     """Return a row for each non-zero cell, after checking the totals. `given` is --grid-rows."""
-    rows, columns = (edge.indexes(TOTALS | FIGURES, are_among=False) for edge in (grid.down, grid.across))
+    rows, columns = (edge.indexes(TOTALS | MARGIN_METRICS, are_among=False) for edge in (grid.down, grid.across))
     counts = _counts(table, grid, rows, columns)
     for margin in grid.down.indexes(TOTALS, are_among=True):
         _check_totals(table, _counts(table, grid, [margin], columns)[0], counts.sum(axis=0))
@@ -201,7 +203,7 @@ def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
     if side is None:
         raise table.error(
             "it is a confusion grid, and its corner does not say what the rows are. Pass "
-            f"{setting('--grid-rows', ACTUAL)} or {setting('--grid-rows', PREDICTED)}.",
+            f"{option_with_value('--grid-rows', ACTUAL)} or {option_with_value('--grid-rows', PREDICTED)}.",
             remedies=[{"grid_rows": ACTUAL}, {"grid_rows": PREDICTED}],
         )
     down, across = np.nonzero(counts)
@@ -211,7 +213,7 @@ def _as_counts(table: Table, grid: _Grid, given: str | None) -> Table:
         "count": from_numpy(counts[down, across]),
     }
     form = f"{table.form}, a confusion grid with {side} classes as rows"
-    return Recast(from_arrow(table.origin, form, pa.table(filled)), count="count")
+    return AdaptedTable(from_arrow(table.origin, form, pa.table(filled)), count="count")
 
 
 def _counts(table: Table, grid: _Grid, rows: list[int], columns: list[int]) -> Floats:

@@ -16,23 +16,23 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError, setting
+from reportgen.errors import InputError, option_with_value
 from reportgen.formatting import quoted
 from reportgen.options import ReadingOptions
-from reportgen.reading.formats.archives import ZIP, member
+from reportgen.reading.formats.archives import ZIP, read_zip_member
 from reportgen.reading.formats.json_records import from_document
-from reportgen.reading.tables.table import Origin, Table, as_sample
-from reportgen.reading.tables.values import SPACES, as_objects, as_text, from_numpy, numbers, read_column
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.table import Origin, Table, as_strings
+from reportgen.reading.tables.values import SPACES, as_floats, as_objects, as_text, from_numpy, read_column
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
-from reportgen.reading.vocabulary.spelling import as_written, label_key, tidy
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
+from reportgen.reading.vocabulary.spelling import as_formatted_number, label_key, tidy_label
 
 TARGET, INVALID = "target", "[invalid]"
-Judged = tuple[str | None, bool | None]  # an answer, and whether the tool found it right
+GradedAnswer = tuple[str | None, bool | None]  # an answer, and whether the tool found it right
 NO_CLASSES = "so the task has no classes, and reportgen compares classifiers"
-TOOL, RESPONSES = "lm-evaluation-harness", "filtered_resps"
+HARNESS_NAME, RESPONSES = "lm-evaluation-harness", "filtered_resps"
 
 _INSPECT_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _VERDICTS = {**dict.fromkeys(["c", "1", "yes", "true"], True), **dict.fromkeys(["i", "n", "0", "no", "false"], False)}
@@ -42,7 +42,7 @@ def refuse_open_answers(table: Table, ids: list[str], targets: list[str], option
     """Refuse targets that are mostly one of a kind, or scattered numbers, as the results of sums are."""
     counts = Counter(dict(zip(ids, targets, strict=True)).values())
     lone = sum(count == 1 and len(target) > 1 for target, count in counts.items())
-    values = [value for value in map(as_written, counts) if value is not None]
+    values = [value for value in map(as_formatted_number, counts) if value is not None]
     are_scattered = len(values) == len(counts) > 10 and max(values) - min(values) > 3 * len(counts)
     if not options.classes and (2 * lone > counts.total() or (lone and are_scattered)):
         raise table.error(
@@ -51,7 +51,7 @@ def refuse_open_answers(table: Table, ids: list[str], targets: list[str], option
         )
 
 
-def as_judged(targets: list[str], answers: Iterable[Judged], options: ReadingOptions) -> pa.Array:
+def graded_labels(targets: list[str], answers: Iterable[GradedAnswer], options: ReadingOptions) -> pa.Array:
     """Return answers that are the target just where the tool found them right, unless --extract judges instead."""
     classes = {*targets, *options.classes}
     # A lone letter keeps its case, or "a" would name the choice A.
@@ -70,13 +70,13 @@ def as_judged(targets: list[str], answers: Iterable[Judged], options: ReadingOpt
 
 
 def with_answers(
-    table: Table, tool: str, made: Mapping[str, pa.Array], kind: Kind, options: ReadingOptions, **known: Any
+    table: Table, tool: str, made: Mapping[str, pa.Array], kind: OutputKind, options: ReadingOptions, **known: Any
 ) -> Table:
     """Return the log with its target and answers. The data set's own fields, such as `doc.score`, are no model's."""
     named = set(map(table.find, options.named_columns))
     fields = [column for column in table.columns if column_names.parse(column) and column not in named]
-    answers = {name: Name(kind) for name in made if name != TARGET}
-    return Recast(table, tool, made, fields, actual=TARGET, names=answers, **known)
+    answers = {name: ParsedName(kind) for name in made if name != TARGET}
+    return AdaptedTable(table, tool, made, fields, actual=TARGET, names=answers, **known)
 
 
 def adapt_lm_eval_harness(table: Table, options: ReadingOptions) -> Table | None:
@@ -86,23 +86,23 @@ def adapt_lm_eval_harness(table: Table, options: ReadingOptions) -> Table | None
     responses = as_objects(read_column(table, RESPONSES))
     are_texts = all(isinstance(row, list) and len(row) == 1 and isinstance(row[0], str) for row in responses)
     if are_texts and not any("perplexity" in column for column in table.columns):
-        made, kind = _written_answers(table, [row[0] for row in responses], options), Kind.PREDICTION
+        made, kind = _written_answers(table, [row[0] for row in responses], options), OutputKind.PREDICTION
     else:
-        likelihoods, kind = _likelihoods(table, responses), Kind.LOGIT
+        likelihoods, kind = _likelihoods(table, responses), OutputKind.LOGIT
         lists = pa.FixedSizeListArray.from_arrays(from_numpy(likelihoods.ravel()), likelihoods.shape[1])
         made = {TARGET: from_numpy(_gold_choices(table, likelihoods)), RESPONSES: lists}
     filters = list(dict.fromkeys(_texts(table, "filter"))) if "filter" in table.columns else []
     if len(filters) > 1 and "filter" not in options.named_columns:
         raise table.error(
             f"it has each question once for each of the filters {quoted(filters)}. Choose one, as with "
-            f"{setting('--where', f'filter={filters[0]}')}.",
+            f"{option_with_value('--where', f'filter={filters[0]}')}.",
             remedies=[{"where": [f"filter={name}"]} for name in filters],
         )
-    return with_answers(table, TOOL, made, kind, options, id="doc_id")
+    return with_answers(table, HARNESS_NAME, made, kind, options, id="doc_id")
 
 
 def _texts(table: Table, column: str) -> list[str]:
-    return as_sample(read_column(table, column).values)
+    return as_strings(read_column(table, column).values)
 
 
 def _written_answers(table: Table, answers: list[str], options: ReadingOptions) -> dict[str, pa.Array]:
@@ -111,12 +111,12 @@ def _written_answers(table: Table, answers: list[str], options: ReadingOptions) 
     refuse_open_answers(table, _texts(table, "doc_id"), targets, options)
     verdicts: list[bool | None] = [None] * len(targets)
     if "exact_match" in table.columns:
-        verdicts = (numbers(read_column(table, "exact_match")) == 1).tolist()
+        verdicts = (as_floats(read_column(table, "exact_match")) == 1).tolist()
     if all(map(str.isdecimal, targets)):  # they may be places among the choices, whose text a right answer shows
         rows = zip(targets, answers, verdicts, strict=True)
         choices = {target: answer for target, answer, is_right in rows if is_right and not re.search(r"\d", answer)}
         targets = [choices.get(target, target) for target in targets]
-    return {TARGET: pa.array(targets), RESPONSES: as_judged(targets, zip(answers, verdicts, strict=True), options)}
+    return {TARGET: pa.array(targets), RESPONSES: graded_labels(targets, zip(answers, verdicts, strict=True), options)}
 
 
 def _likelihoods(table: Table, responses: list[Any]) -> Floats:
@@ -136,7 +136,7 @@ def _likelihoods(table: Table, responses: list[Any]) -> Floats:
 
 def _gold_choices(table: Table, likelihoods: Floats) -> np.ndarray:
     """Return the index of each row's right choice. The harness's own `acc` confirms how the target is to be read."""
-    is_right = numbers(read_column(table, "acc")) == 1 if "acc" in table.columns else None
+    is_right = as_floats(read_column(table, "acc")) == 1 if "acc" in table.columns else None
     choices = _choices(table, likelihoods.shape[1])
     if is_right is not None and choices and all(len(texts) == 2 and texts[0] == texts[1] for texts in choices):
         # As in WinoGrande, the contexts differ and the target is the ending that they share.
@@ -198,8 +198,12 @@ def _read_eval_archive(data: bytes) -> dict[str, Any] | None:
         names = dict.fromkeys(archive.namelist())  # a sample that was written again is listed twice
         if not names.keys() & {"header.json", "_journal/start.json"}:
             return None
-        header = json.loads(member(archive, "header.json")) if "header.json" in names else {"status": "started"}
-        samples = (json.loads(member(archive, name)) for name in names if re.fullmatch(r"samples/.+\.json", name))
+        header = (
+            json.loads(read_zip_member(archive, "header.json")) if "header.json" in names else {"status": "started"}
+        )
+        samples = (
+            json.loads(read_zip_member(archive, name)) for name in names if re.fullmatch(r"samples/.+\.json", name)
+        )
         return header | {"samples": [sample | {"events": None, "messages": None} for sample in samples]}
 
 
@@ -214,14 +218,14 @@ def _inspect_table(origin: Origin, log: dict[str, Any], options: ReadingOptions)
     refuse_open_answers(table, [sample["id"] for sample in samples], targets, options)
     made = {TARGET: pa.array(targets)}
     for name in [name for name in scorers if name in options.predicted] or scorers[:1]:
-        made[name] = as_judged(targets, (_answer(table, sample, name) for sample in samples), options)
+        made[name] = graded_labels(targets, (_answer(table, sample, name) for sample in samples), options)
     if log["status"] != "success" and not options.missing:
         raise table.error(
             f"the evaluation did not finish: its status is '{log['status']}'. To judge the {len(samples):,} samples "
-            f"that it logged, pass {setting('--missing', 'drop')}.",
+            f"that it logged, pass {option_with_value('--missing', 'drop')}.",
             remedies=[{"missing": "drop"}],
         )
-    return with_answers(table, "Inspect AI", made, Kind.PREDICTION, options, id="id", divisions=("epoch",))
+    return with_answers(table, "Inspect AI", made, OutputKind.PREDICTION, options, id="id", divisions=("epoch",))
 
 
 def _target(table: Table, target: str | list[str]) -> str:
@@ -231,10 +235,10 @@ def _target(table: Table, target: str | list[str]) -> str:
     return targets[0]
 
 
-def _answer(table: Table, sample: dict[str, Any], scorer: str) -> Judged:
+def _answer(table: Table, sample: dict[str, Any], scorer: str) -> GradedAnswer:
     """Return the answer and the scorer's verdict; neither for a sample that ended in an error, or was not scored."""
     score = (sample.get("scores") or {}).get(scorer, {})
-    value = tidy(str(score.get("value", "nan"))).lower()
+    value = tidy_label(str(score.get("value", "nan"))).lower()
     if value == "nan":
         return None, None
     if value not in _VERDICTS:

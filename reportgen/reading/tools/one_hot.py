@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from reportgen.arrays import Codes
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.lists import BLANK, PRESENT, Lists, printed_lists, states_of
+from reportgen.reading.tables.lists import BLANK, PRESENT, Lists, flag_states, parse_printed_lists
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import as_text, from_numpy, is_list, read_column
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.vocabulary import column_names
 from reportgen.reading.vocabulary.spelling import flag_of
 
@@ -65,14 +65,14 @@ def _from_lists(table: Table, name: str, order: Sequence[str]) -> Table | None:
     if not _LIST.fullmatch(next(iter(table.sample(name)), "")):
         return None
     column = read_column(table, name)
-    lists = Lists.of(column.values) if is_list(column.values) else printed_lists(as_text(column))[0]
+    lists = Lists.of(column.values) if is_list(column.values) else parse_printed_lists(as_text(column))[0]
     width = int(lists.lengths[0])
     if (lists.lengths[~lists.missing] != width).any():
         return None
     states = np.full((len(lists.lengths), width), BLANK, np.uint8)
-    states[~lists.missing] = states_of(lists.items).reshape(-1, width)
+    states[~lists.missing] = flag_states(lists.items).reshape(-1, width)
     labels = _labels(states.T, order if len(order) == width else [str(place) for place in range(width)])
-    return None if labels is None else Recast(table, "", {name: labels})
+    return None if labels is None else AdaptedTable(table, "", {name: labels})
 
 
 def _from_columns(table: Table, name: str, classes: dict[str, str]) -> Table | None:
@@ -80,8 +80,8 @@ def _from_columns(table: Table, name: str, classes: dict[str, str]) -> Table | N
     if len(classes) < 2 or not all(_are_flags(table, column) for column in classes):
         return None
     columns = table.read(dict.fromkeys(classes, "labels")).values()
-    labels = _labels(np.stack([*map(states_of, columns)]), list(classes.values()))
-    return None if labels is None else Recast(table, "", {name: labels}, classes, actual=name)
+    labels = _labels(np.stack([*map(flag_states, columns)]), list(classes.values()))
+    return None if labels is None else AdaptedTable(table, "", {name: labels}, classes, actual=name)
 
 
 def _labels(states: Codes, classes: Sequence[str]) -> pa.Array | None:

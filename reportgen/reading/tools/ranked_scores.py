@@ -10,18 +10,18 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Codes, Floats
 from reportgen.options import ReadingOptions
-from reportgen.reading.tables.lists import Lists, printed_lists
-from reportgen.reading.tables.table import Table, as_sample
+from reportgen.reading.tables.lists import Lists, parse_printed_lists
+from reportgen.reading.tables.table import Table, as_strings
 from reportgen.reading.tables.values import (
-    RULED_OUT,
+    RULED_OUT_SCORE,
     Column,
+    as_floats,
     as_objects,
     as_text,
     check_label_count,
-    end_to_end,
+    concatenate_columns,
     from_numpy,
     is_list,
-    numbers,
     parse_nested,
     read_column,
     read_columns,
@@ -29,15 +29,15 @@ from reportgen.reading.tables.values import (
     to_mask,
     to_numpy,
 )
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
-from reportgen.reading.vocabulary.spelling import LISTED, as_written, is_fraction, label_key
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
+from reportgen.reading.vocabulary.spelling import PRINTED_LIST, as_formatted_number, is_fraction, label_key
 
 ANSWER = "top label"
 FIRST_ROWS, MIN_ROWS = 20, 5
-RARELY = 0.02  # of the rows, as where a model repeats a choice
+MAX_REPEAT_SHARE = 0.02  # of the rows, as where a model repeats a choice
 _CHOICES = re.compile(r"(?i)pred|^top(?:k|n|\b|[_\d])")
 _LABELS = re.compile("(?i)label|class|pred|top|ind(?:ex|ices)|idx|token|choice")
 _SCORES = re.compile("(?i)score|prob|conf|logit|values")
@@ -54,8 +54,8 @@ def adapt_numbered(table: Table, options: ReadingOptions) -> Table | None:
     if ranks is None or {name for pair in ranks for name in pair} & {*options.predicted, *options.score}:
         return None
     columns = read_columns(table, {name: "text" for pair in ranks for name in pair})
-    labels = end_to_end([as_text(columns[name]) for name, _ in ranks])
-    scores = np.concatenate([numbers(columns[name]) for _, name in ranks])
+    labels = concatenate_columns([as_text(columns[name]) for name, _ in ranks])
+    scores = np.concatenate([as_floats(columns[name]) for _, name in ranks])
     size = len(scores) // len(ranks)
     return _by_class(table, ranks[0][1], list(columns), (labels, scores, np.tile(np.arange(size), len(ranks)), size))
 
@@ -83,9 +83,9 @@ def _are_ranks(table: Table, label_source: list[str], score_source: list[str]) -
     labels, scores = ([*zip(*map(table.sample, names), strict=False)] for names in (label_source, score_source))
     if len(labels) < MIN_ROWS or any(is_fraction(row[0]) for row in labels):
         return False
-    if sum(len(set(row) - {""}) < sum(map(bool, row)) for row in labels) > RARELY * len(labels):
+    if sum(len(set(row) - {""}) < sum(map(bool, row)) for row in labels) > MAX_REPEAT_SHARE * len(labels):
         return False
-    values = [[as_written(text) or 0 for text in row if text] for row in scores]
+    values = [[as_formatted_number(text) or 0 for text in row if text] for row in scores]
     is_sorted = any(all(row == sorted(row, reverse=falls) for row in values) for falls in (True, False))
     return is_sorted and 2 * sum(len(row) > 1 and any(row) for row in values) > len(values)
 
@@ -104,7 +104,7 @@ def adapt_pipeline(table: Table, options: ReadingOptions) -> Table | None:
                 continue
             items, item_rows, size = _flattened(read_column(table, name))
             labels, scores = (Column(table, name, pc.struct_field(items, key)) for key in ("label", "score"))
-            return _with_scores(options, table, name, [name], (as_text(labels), numbers(scores), item_rows, size))
+            return _with_scores(options, table, name, [name], (as_text(labels), as_floats(scores), item_rows, size))
     return None
 
 
@@ -118,19 +118,19 @@ def _holds_scores_by_label(table: Table, column: str) -> bool:
     dicts = [value for value in parsed if isinstance(value, dict) and all(map(_is_score, value.values()))]
     keys, name = {str(key) for scores in dicts for key in scores}, column_names.parse(column)
     are_fields = (
-        name and name.kind == Kind.PREDICTION and (len(keys) < 2 or any(map(column_names.is_conventional, keys)))
+        name and name.kind == OutputKind.PREDICTION and (len(keys) < 2 or any(map(column_names.is_conventional, keys)))
     )
     return 2 * len(dicts) > len(texts) and not are_fields
 
 
 def _is_score(value: Any) -> bool:
-    return value is None or isinstance(value, float) or as_written(str(value)) is not None
+    return value is None or isinstance(value, float) or as_formatted_number(str(value)) is not None
 
 
 def _from_dicts(column: Column, options: ReadingOptions) -> Table:
     dicts = [value if isinstance(value, dict) else {} for value in as_objects(column)]
     labels = text_array(str(label) for by_label in dicts for label in by_label)
-    scores = numbers(
+    scores = as_floats(
         Column(column.table, column.name, text_array(str(p) for by_label in dicts for p in by_label.values()))
     )
     rows = np.repeat(np.arange(len(dicts)), [*map(len, dicts)])
@@ -149,7 +149,7 @@ def adapt_choices(table: Table, _: ReadingOptions) -> Table | None:
             choices, item_rows, size = _flattened(read_column(table, name))
             if len(item_rows) == size * len(rows[0]):
                 made = {name: choices.take(from_numpy(np.arange(size) * len(rows[0])))}
-                return Recast(table, "", made, names={name: Name(Kind.PREDICTION)})
+                return AdaptedTable(table, "", made, names={name: ParsedName(OutputKind.PREDICTION)})
     return None
 
 
@@ -179,16 +179,18 @@ def adapt_lists(table: Table, options: ReadingOptions) -> Table | None:
             )
             if not np.array_equal(rows, score_rows):
                 raise table.error(f"'{label_source}' and '{score_source}' differ in length. Give each label one score.")
-            texts, values = as_text(Column(table, label_source, labels)), numbers(Column(table, score_source, scores))
+            texts, values = as_text(Column(table, label_source, labels)), as_floats(Column(table, score_source, scores))
             return _with_scores(options, table, score_source, [label_source, score_source], (texts, values, rows, size))
     return None
 
 
 def _hold_the_answers(table: Table, lists: list[list[Any]]) -> bool:
     """Return whether lists are of the model's labels, and not of tokens or tags beside a plain column of answers."""
-    plain = [table.sample(name) for name in table.columns if column_names.parse(name) == Name(Kind.PREDICTION)]
+    plain = [
+        table.sample(name) for name in table.columns if column_names.parse(name) == ParsedName(OutputKind.PREDICTION)
+    ]
     answers = {label_key(text) for sample in plain for text in set(sample)}
-    if not answers or any(LISTED.fullmatch(text) for sample in plain for text in sample[:FIRST_ROWS]):
+    if not answers or any(PRINTED_LIST.fullmatch(text) for sample in plain for text in sample[:FIRST_ROWS]):
         return True
     return any(label_key(str(item)) in answers for row in lists for item in row)
 
@@ -222,7 +224,7 @@ def _go_together(labels: list[list[Any]], scores: list[list[Any]]) -> bool:
 def _flattened(column: Column) -> tuple[pa.ChunkedArray, Codes, int]:
     """Return the items of all a column's lists, each item's row, and the number of rows."""
     if not is_list(column.values) and not pc.any(pc.match_substring_regex(as_text(column), r"[{\\]")).as_py():
-        printed, is_other = printed_lists(as_text(column))
+        printed, is_other = parse_printed_lists(as_text(column))
         column.refuse_any(is_other, ", where other rows hold a list.")
         return printed.items, printed.rows, len(is_other)
     try:
@@ -256,19 +258,26 @@ def _by_class(table: Table, name: str, used: list[str], items: _Items) -> Table:
     answers[rows[top]], confidence[rows[top]] = codes[top], scores[top]
 
     stated = table.known.names.get(name) or column_names.parse(name)
-    kind = stated.kind if stated and stated.kind != Kind.PREDICTION else Kind.SCORE
+    kind = stated.kind if stated and stated.kind != OutputKind.PREDICTION else OutputKind.SCORE
     made, orders = {name: from_numpy(confidence)}, {}
     if len(distinct) > 1 and len(scores) == len(top) * len(distinct) and not labels.null_count:
         matrix = np.full((size, len(distinct)), np.nan)
         matrix[rows, codes] = scores
         made[name] = pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))
         orders[name] = distinct.to_pylist()
-    elif kind not in (Kind.LOGIT, Kind.LOG_PROBABILITY):
-        kind = Kind.CONFIDENCE
+    elif kind not in (OutputKind.LOGIT, OutputKind.LOG_PROBABILITY):
+        kind = OutputKind.CONFIDENCE
     others = (column_names.parse(column) for column in table.columns if column not in used)
-    if Name(Kind.PREDICTION) not in others:
+    if ParsedName(OutputKind.PREDICTION) not in others:
         made[ANSWER] = pa.array([*distinct.to_pylist(), None]).take(from_numpy(answers))
-    return Recast(table, "", made, used, names={name: Name(kind), ANSWER: Name(Kind.PREDICTION)}, score_orders=orders)
+    return AdaptedTable(
+        table,
+        "",
+        made,
+        used,
+        names={name: ParsedName(kind), ANSWER: ParsedName(OutputKind.PREDICTION)},
+        score_orders=orders,
+    )
 
 
 def _by_label(table: Table, name: str, used: list[str], items: _Items) -> Table:
@@ -278,16 +287,19 @@ def _by_label(table: Table, name: str, used: list[str], items: _Items) -> Table:
     check_label_count(Column(table, name, labels), len(distinct), is_multi_label=True)
     if labels.null_count:
         raise table.error(f"column '{name}' holds a score that has no label.", int(rows[codes.argmax()]))
-    matrix = np.full((size, len(distinct)), RULED_OUT)
+    matrix = np.full((size, len(distinct)), RULED_OUT_SCORE)
     matrix[rows, codes] = scores
     if not np.bincount(rows, minlength=size).all():  # an empty list is an answer, and an empty cell is none
         cells = read_column(table, name).values
         matrix[~to_mask(cells.is_valid() if is_list(cells) else pc.match_substring_regex(cells, r"[\[{]"))] = np.nan
-    stated = column_names.parse(name) or Name(Kind.SCORE)
-    return Recast(
+    stated = column_names.parse(name) or ParsedName(OutputKind.SCORE)
+    return AdaptedTable(
         table,
         made={name: pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(distinct))},
         without=used if len(scores) == matrix.size - np.isnan(matrix).sum() else [name],  # some labels are an answer
-        names={**table.known.names, name: Name(Kind.SCORE, stated.tag) if stated.kind == Kind.PREDICTION else stated},
-        score_orders={**table.known.score_orders, name: as_sample(distinct)},
+        names={
+            **table.known.names,
+            name: ParsedName(OutputKind.SCORE, stated.tag) if stated.kind == OutputKind.PREDICTION else stated,
+        },
+        score_orders={**table.known.score_orders, name: as_strings(distinct)},
     )

@@ -10,10 +10,18 @@ import pyarrow.compute as pc
 from reportgen.options import ReadingOptions
 from reportgen.reading.tables.lists import Lists
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import as_text, encode, from_numpy, numbers, read_column, read_columns, to_mask
-from reportgen.reading.tables.views import Recast
+from reportgen.reading.tables.values import (
+    as_floats,
+    as_text,
+    dictionary_encode,
+    from_numpy,
+    read_column,
+    read_columns,
+    to_mask,
+)
+from reportgen.reading.tables.views import AdaptedTable
 from reportgen.reading.vocabulary import column_names
-from reportgen.reading.vocabulary.conventions import squash
+from reportgen.reading.vocabulary.conventions import normalize_name
 
 SCHEMA_KEY = b"org.apache.spark.sql.parquet.row.metadata"
 VECTOR_FIELDS = ("type", "size", "indices", "values")
@@ -27,14 +35,14 @@ def adapt(table: Table, options: ReadingOptions) -> Table | None:
     if not (vectors or is_spark):
         return None
     fields = [f"{name}.{field}" for name in _vectors(table) for field in VECTOR_FIELDS]
-    table = Recast(table, "", {name: _dense(table, name) for name in vectors}, without=fields)
+    table = AdaptedTable(table, "", {name: _dense(table, name) for name in vectors}, without=fields)
     indexed = _label_index(table, options) if ANSWERS in table.columns else None
     if indexed is None:
         return table
     index, labels = indexed
     made = {name: _decoded(table, name, labels) for name in (index, ANSWERS)}
     orders = dict.fromkeys(filter(column_names.parse, table.columns), labels)
-    return Recast(table, "Spark", made, actual=index, score_orders=orders)
+    return AdaptedTable(table, "Spark", made, actual=index, score_orders=orders)
 
 
 def _vectors(table: Table) -> list[str]:
@@ -76,7 +84,7 @@ def _label_index(table: Table, options: ReadingOptions) -> tuple[str, list[str]]
 
 def _source_of(column: str, table: Table) -> str | None:
     """Return the column that an indexed one was made from: `label` for `indexedLabel` or `label_index`."""
-    match = re.fullmatch(r"indexed(.+)|(.+?)(?:indexed|index|idx)", squash(column))
+    match = re.fullmatch(r"indexed(.+)|(.+?)(?:indexed|index|idx)", normalize_name(column))
     return table.find(match[1] or match[2]) if match else None
 
 
@@ -93,7 +101,7 @@ def _stated_labels(table: Table) -> dict[str, list[str]]:
 def _paired_labels(table: Table, index: str, source: str) -> list[str] | None:
     """Return the label that stands beside each index, for a file without Spark's schema, such as a CSV."""
     columns = read_columns(table, {index: "text", source: "text"})
-    (indexes, distinct), (codes, labels) = (encode(as_text(column)) for column in columns.values())
+    (indexes, distinct), (codes, labels) = (dictionary_encode(as_text(column)) for column in columns.values())
     pairs = np.unique(np.stack([indexes, codes]), axis=1).T.tolist()
     if not len(pairs) == len(distinct) == len(labels):
         return None
@@ -105,6 +113,6 @@ def _paired_labels(table: Table, index: str, source: str) -> list[str] | None:
 
 def _decoded(table: Table, name: str, labels: list[str]) -> pa.Array:
     """Return a column of indexes as labels. An index past the labels is for a class that the test set lacks."""
-    indexes, codes = np.unique(numbers(read_column(table, name, "numbers")), return_inverse=True)
+    indexes, codes = np.unique(as_floats(read_column(table, name, "numbers")), return_inverse=True)
     texts = ["" if np.isnan(i) else labels[int(i)] if 0 <= i < len(labels) else f"class {i:g}" for i in indexes]
     return pa.array(texts).take(from_numpy(codes))

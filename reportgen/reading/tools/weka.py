@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.options import ReadingOptions
-from reportgen.reading.formats.text import with_plain_breaks
+from reportgen.reading.formats.text import normalize_newlines
 from reportgen.reading.tables.table import Table
-from reportgen.reading.tables.values import Column, as_text, from_numpy, numbers, read_columns
-from reportgen.reading.tables.views import Recast
-from reportgen.reading.vocabulary.column_names import Name
-from reportgen.reading.vocabulary.conventions import Kind
+from reportgen.reading.tables.values import Column, as_floats, as_text, from_numpy, read_columns
+from reportgen.reading.tables.views import AdaptedTable
+from reportgen.reading.vocabulary.column_names import ParsedName
+from reportgen.reading.vocabulary.conventions import OutputKind
 
 COUNTER, LABELS = "inst#", ("actual", "predicted")
 _HEADER = re.compile(rb"^ *inst# +actual +predicted +error +(prediction|distribution)(?: +\((.*)\))? *\r?$", re.M)
@@ -31,7 +31,7 @@ def as_delimited(text: bytes) -> bytes | None:
     """Convert Weka's plain-text predictions to tab-separated text; None for other text."""
     if not (header := _HEADER.search(text, 0, FIRST_BYTES)):
         return None
-    lines = with_plain_breaks(text[header.end() :]).split(b"\n")[1:]
+    lines = normalize_newlines(text[header.end() :]).split(b"\n")[1:]
     end = next((place for place, line in enumerate(lines) if line.startswith(b"===")), len(lines))
     rows = [_cells(line) for line in lines[:end]]
     attributes = header[2].split(b",") if header[2] else []
@@ -64,7 +64,7 @@ def adapt(table: Table, _: ReadingOptions) -> Table | None:
     coded = {name: as_text(columns[name]) for name in LABELS}
     names = _class_names({text for values in coded.values() for text in values.unique().to_pylist() if text})
     made = {name: pa.array([names.get(text, text) for text in values.to_pylist()]) for name, values in coded.items()}
-    fold = np.cumsum(np.append(True, np.diff(numbers(columns[COUNTER])) <= 0))
+    fold = np.cumsum(np.append(True, np.diff(as_floats(columns[COUNTER])) <= 0))
     orders = {}
     if distribution:
         by_place = {text.partition(":")[0]: name for text, name in names.items()}
@@ -72,13 +72,13 @@ def adapt(table: Table, _: ReadingOptions) -> Table | None:
             by_place.get(str(place), f"class {place}") for place in range(1, len(distribution) + 1)
         ]
         made[distribution[0]] = _lists([columns[name] for name in distribution])
-    return Recast(
+    return AdaptedTable(
         table,
         "Weka",
         made | ({"fold": from_numpy(fold)} if fold[-1] > 1 else {}),
         without=[COUNTER, "error", *distribution[1:]],
         actual="actual",
-        names={"prediction": Name(Kind.CONFIDENCE), "distribution": Name(Kind.PROBABILITY)},
+        names={"prediction": ParsedName(OutputKind.CONFIDENCE), "distribution": ParsedName(OutputKind.PROBABILITY)},
         score_orders=orders,
         unpairable=UNPAIRABLE if fold[-1] > 1 else "",
     )
@@ -102,4 +102,4 @@ def _class_names(coded: set[str]) -> dict[str, str]:
 def _lists(columns: list[Column]) -> pa.Array:
     """Join the distribution's columns into one of lists, without the star that marks the highest."""
     plain = (Column(column.table, column.name, pc.utf8_ltrim(as_text(column), "*")) for column in columns)
-    return pa.FixedSizeListArray.from_arrays(from_numpy(np.stack([*map(numbers, plain)], 1).ravel()), len(columns))
+    return pa.FixedSizeListArray.from_arrays(from_numpy(np.stack([*map(as_floats, plain)], 1).ravel()), len(columns))

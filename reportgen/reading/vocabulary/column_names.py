@@ -6,7 +6,7 @@ import re
 from msgspec import Struct
 
 from reportgen.reading.vocabulary import conventions
-from reportgen.reading.vocabulary.conventions import Kind, squash, words_in
+from reportgen.reading.vocabulary.conventions import OutputKind, normalize_name, words_in
 
 TRAINING, VALIDATION, TEST = "train", "validation", "test"
 _SPLITS = {
@@ -14,11 +14,11 @@ _SPLITS = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "devel", "calib", "calibration"], VALIDATION),
     **dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", "oot", "outofsample"], TEST),
 }
-LONGEST = 30  # a longer value is text
+MAX_SPLIT_NAME_LENGTH = 30  # a longer value is text
 # With numbers, they may be folds or training and test rows.
-NUMBERED = {"split", "splitid", "cv", "cvsplit", "datasplit"}
-VAGUE = {"phase", "stage", "role"}  # as often a feature, of which "training" is one value among several
-NAMES = NUMBERED | VAGUE | {"set", "subset", "partition", "dataset"}
+NUMBERED_SPLIT_COLUMNS = {"split", "splitid", "cv", "cvsplit", "datasplit"}
+VAGUE_SPLIT_COLUMNS = {"phase", "stage", "role"}  # as often a feature, of which "training" is one value among several
+SPLIT_COLUMNS = NUMBERED_SPLIT_COLUMNS | VAGUE_SPLIT_COLUMNS | {"set", "subset", "partition", "dataset"}
 # These count only where every value names a split.
 _AMBIGUOUS_SPLITS = {
     **dict.fromkeys(["tr", "fit", "analysis", "derivation", "development"], TRAINING),
@@ -27,9 +27,9 @@ _AMBIGUOUS_SPLITS = {
 }
 _FLAG = re.compile(r"(?:is|in)?(?P<split>.+?)(?:set|data|mask|flag|row|img|image|sample|split)?")
 
-_KINDS = {squash(word): kind for kind, words in conventions.WORDS.items() for word in words.split()}
+_KINDS = {normalize_name(word): kind for kind, words in conventions.OUTPUT_WORDS.items() for word in words.split()}
 _ROLE_WORDS = {"true", "truth", "actual", "gold", "gt", "ground", "y", "label", "labels", "class", "target"}
-_SPELLINGS = sorted((word.strip("_") for words in conventions.WORDS.values() for word in words.split()), key=len)
+_SPELLINGS = sorted((word.strip("_") for words in conventions.OUTPUT_WORDS.values() for word in words.split()), key=len)
 _WORD = "(?P<word>(?i:{}))".format("|".join(word.replace("_", r"[\W_]?") for word in reversed(_SPELLINGS)))
 # A word ends at a separator, a digit or a change to upper case. A minus before a digit belongs to the class.
 _BREAK = r"(?:\s*[_.:(\[]\s*|\s|-(?!\d)|(?=-?\d)|(?<=[a-z])(?=[A-Z]))"
@@ -58,9 +58,9 @@ _OF_DATES = {"date", "datum", "fecha", "day", "datetime", "created", "updated", 
 _OF_TIME = _OF_DATES | {"dt", "time", "ts", "timestamp", "at", "epoch"}
 
 
-def test_flag(name: str) -> str | None:
+def flag_of_test_rows(name: str) -> str | None:
     """Return the value that marks the test rows in a boolean column such as `is_train`; None for any other name."""
-    key = squash(name)
+    key = normalize_name(name)
     if key == "partind":  # SAS marks the training rows
         return "0"
     match = _FLAG.fullmatch(key)
@@ -72,14 +72,14 @@ def test_flag(name: str) -> str | None:
 
 def splits_of(values: list[str]) -> dict[str, str | None]:
     """Return the split that each value names, or None. Vague words such as `fit` count only if all name one."""
-    splits = {value: split_of(value) or _AMBIGUOUS_SPLITS.get(squash(value)) for value in values}
+    splits = {value: split_of(value) or _AMBIGUOUS_SPLITS.get(normalize_name(value)) for value in values}
     return splits if all(splits.values()) else {value: split_of(value) for value in values}
 
 
 def split_of(value: str) -> str | None:
     """Return the split that a value such as `val`, `cifar_train` or `Test set` names; None unless it names just one."""
-    splits = splits_in_name(value) if len(value) < LONGEST else set()
-    return _SPLITS.get(squash(value)) or (splits.pop() if len(splits) == 1 else None)
+    splits = splits_in_name(value) if len(value) < MAX_SPLIT_NAME_LENGTH else set()
+    return _SPLITS.get(normalize_name(value)) or (splits.pop() if len(splits) == 1 else None)
 
 
 def splits_in_name(name: str) -> set[str]:
@@ -88,40 +88,42 @@ def splits_in_name(name: str) -> set[str]:
     return {_SPLITS[word] for word in words if word in _SPLITS}
 
 
-class Name(Struct, frozen=True):
+class ParsedName(Struct, frozen=True):
     """A parsed name such as `rf_proba_cat`: the kind of output, and a tag that names a model, a class or both."""
 
-    kind: Kind
+    kind: OutputKind
     tag: str = ""
     needs_a_class: bool = False
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def parse(column: str) -> Name | None:
+def parse(column: str) -> ParsedName | None:
     """Return what a column's name says about the model output in it, or None if it has no word for one."""
     # The `a` of `prob_a` is a class, though the letters spell `proba`. So is the sign of `proba_+`.
-    if squash(column) in _KINDS and not re.search(r"[^\W_](?:[\W_]+[^\W_]|_[^\w\s%]+)$", column):
-        return Name(_KINDS[squash(column)], needs_a_class=squash(column) in conventions.NEEDS_A_CLASS)
+    if normalize_name(column) in _KINDS and not re.search(r"[^\W_](?:[\W_]+[^\W_]|_[^\w\s%]+)$", column):
+        return ParsedName(
+            _KINDS[normalize_name(column)], needs_a_class=normalize_name(column) in conventions.NEEDS_A_CLASS
+        )
     matches = [match for pattern in _PATTERNS if (match := pattern.fullmatch(column))]
     if not matches:
         return None
     match = max(matches, key=lambda match: len(match["word"]))
-    word, parts = squash(match["word"]), match.groupdict()
+    word, parts = normalize_name(match["word"]), match.groupdict()
     tag = "_".join(filter(None, (parts.get("before"), parts["after"])))
     if tag.count(")") + tag.count("]") > tag.count("(") + tag.count("["):
         tag = tag[:-1]
-    return Name(_KINDS[word], tag, word in conventions.NEEDS_A_CLASS)
+    return ParsedName(_KINDS[word], tag, word in conventions.NEEDS_A_CLASS)
 
 
 def is_actual(column: str) -> bool:
     """Return whether a name is a sure or likely one for the ground truth, such as `y_true` or `label`."""
-    key = squash(column)
+    key = normalize_name(column)
     return key in conventions.ACTUAL or key in conventions.LIKELY_ACTUAL
 
 
 def is_conventional(column: str) -> bool:
     """Return whether a text is surely a column's name, unlike `true`, `Y`, `P1` and `id_7`, which are values too."""
-    key, name = squash(column), parse(column)
+    key, name = normalize_name(column), parse(column)
     is_plain = is_actual(column) or key in conventions.POSSIBLY_ACTUAL or key in conventions.ID
     is_id = key.endswith("id") and bool(conventions.LIKELY_ID.fullmatch(column))
     return (is_plain and key not in ("true", "y")) or is_id or bool(name and not name.needs_a_class)
@@ -137,21 +139,21 @@ def is_about(tag: str, subject: tuple[str, ...]) -> bool:
     return bool(subject) and f" {' '.join(subject)} " in f" {' '.join(words_in(tag))} "
 
 
-def is_of_people(column: str) -> bool:
+def suggests_personal_data(column: str) -> bool:
     """Return whether a name suggests personal data, such as a user, an email address or `reviewed_by`."""
-    return bool(_OF_PEOPLE.fullmatch(squash(column))) or words_in(column)[1:][-1:] == ["by"]
+    return bool(_OF_PEOPLE.fullmatch(normalize_name(column))) or words_in(column)[1:][-1:] == ["by"]
 
 
-def is_of_results(column: str) -> bool:
+def suggests_derived_result(column: str) -> bool:
     """Return whether a name suggests a value derived from a model's predictions, such as `is_correct` or `loss`."""
-    return bool(_ONLY_OF_RESULTS.fullmatch(squash(column))) or any(map(_OF_RESULTS.fullmatch, words_in(column)))
+    return bool(_ONLY_OF_RESULTS.fullmatch(normalize_name(column))) or any(map(_OF_RESULTS.fullmatch, words_in(column)))
 
 
-def is_of_time(column: str) -> bool:
+def suggests_time(column: str) -> bool:
     """Return whether any word of a name speaks of a date or a time."""
     return not _OF_TIME.isdisjoint(words_in(column))
 
 
-def is_of_dates(column: str) -> bool:
+def suggests_date(column: str) -> bool:
     """Return whether a name's last word speaks of a date, and not only of a time."""
     return not _OF_DATES.isdisjoint(words_in(column)[-1:])

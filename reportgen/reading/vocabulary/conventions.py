@@ -7,7 +7,7 @@ import re
 from enum import IntEnum
 
 
-def squash(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Return a name in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
@@ -19,7 +19,7 @@ def words_in(name: str) -> list[str]:
 
 def _names(text: str) -> frozenset[str]:
     """Return the whitespace-separated names in a text, normalized."""
-    return frozenset(map(squash, text.split()))
+    return frozenset(map(normalize_name, text.split()))
 
 
 ACTUAL = _names("""
@@ -49,13 +49,13 @@ MODEL_NAME = re.compile(
     r"baseline|classifier|ensemble|guess|hat)(?:\d\w*)?"
 )
 # After `prediction`, these say something about an answer, and name no model.
-ABOUT_AN_ANSWER = _names("""
+PREDICTION_METADATA_WORDS = _names("""
     time timestamp date datetime at latency ms seconds reason reasoning rationale explanation correct error source
     version tokens box bbox boxes embedding vector mask span spans
 """)
 
 
-class Kind(IntEnum):
+class OutputKind(IntEnum):
     """The kind of model output that a column's name announces. Of several scores, the earlier kind is used."""
 
     PROBABILITY = 0
@@ -66,28 +66,31 @@ class Kind(IntEnum):
     LOG_PROBABILITY = 5
 
 
-OF_THE_ANSWER = (Kind.CONFIDENCE, Kind.LOG_PROBABILITY)  # a lone one is usually for the answer that was given
+CONFIDENCE_KINDS = (
+    OutputKind.CONFIDENCE,
+    OutputKind.LOG_PROBABILITY,
+)  # a lone one is usually for the answer that was given
 # Each word is a whole column name, or joins with a model or a class: `proba`, `proba_cat`, `rf_proba`.
-WORDS = {
-    Kind.PROBABILITY: """
+OUTPUT_WORDS = {
+    OutputKind.PROBABILITY: """
         probability probabilities proba probas prob probs p ip y_prob y_probs y_proba y_pred_proba y_pred_prob
         pred_proba pred_prob pred_probs pred_probability predict_proba predicted_proba predicted_prob
         predicted_probability predicted_probabilities prediction_proba prediction_prob prediction_probability
         scored_probabilities class_probabilities softmax p_hat em_eventprobability
     """,
-    Kind.PREDICTION: """
+    OutputKind.PREDICTION: """
         y_pred y_preds y_predicted y_predict y_hat pred preds predict predicted prediction predictions pred_label
         pred_labels predicted_label predicted_labels prediction_label pred_class predicted_class prediction_class
         predicted_value label_pred class_pred scored_labels assigned model_answer predicted_answer pred_answer
         extracted_answer parsed_answer model_prediction _INTO_ em_classification
     """,
-    Kind.CONFIDENCE: "confidence conf confidence_score prediction_score max_prob max_probability em_probability",
-    Kind.SCORE: """
+    OutputKind.CONFIDENCE: "confidence conf confidence_score prediction_score max_prob max_probability em_probability",
+    OutputKind.SCORE: """
         score scores y_score y_scores pred_score predicted_score decision_function decision_score raw_score
         raw_prediction decision_value decision_values margins
     """,
-    Kind.LOGIT: "logit logits",
-    Kind.LOG_PROBABILITY: "log_prob log_probs log_proba log_probability log_likelihood",
+    OutputKind.LOGIT: "logit logits",
+    OutputKind.LOG_PROBABILITY: "log_prob log_probs log_proba log_probability log_likelihood",
 }
 # Scores for each class that lie outside 0 to 1 are logits, unless their name says otherwise.
 MARGIN = re.compile("(?i)margin|decision|raw")
@@ -130,7 +133,7 @@ UNLABELLED = frozenset({
 })  # fmt: skip
 UNLABELLED_FORM = re.compile(r"\?+|#[A-Z][A-Z/0_]+[!?]|Err:\d{3}")  # the last two are a spreadsheet's errors
 PADDING = "-100"  # PyTorch's mark, which batching also puts among the answers
-NO_FLAG_KNOWN = frozenset({"-1", "-1.0", PADDING, "-100.0"})  # in every label's column, or filling up a list of indices
+UNKNOWN_FLAGS = frozenset({"-1", "-1.0", PADDING, "-100.0"})  # in every label's column, or filling up a list of indices
 TOTALS = _names("total totals grand_total sum gesamt summe totaal totale mean average accuracy")
 # Negative class, then positive class.
 CONVENTIONAL_PAIRS = (

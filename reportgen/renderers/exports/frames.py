@@ -7,25 +7,25 @@ import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, suggestion
+from reportgen.errors import InputError, did_you_mean
 from reportgen.formatting import listing
 from reportgen.renderers.exports.tables import (
-    COMPARISON,
-    DIFFERENCE,
-    ESTIMATE,
-    OF_REPORT,
+    COMPARISON_COLUMNS,
+    DIFFERENCE_COLUMNS,
+    ESTIMATE_COLUMNS,
+    REPORT_TABLES,
+    ColumnKind,
     Columns,
-    Dataset,
-    Kind,
     Rows,
-    compared,
-    estimates,
+    TableSpec,
+    comparison_rows,
+    estimate_rows,
 )
-from reportgen.report.selection import metrics_in
+from reportgen.report.selection import overview_metrics
 from reportgen.results.overviews import Document, Suite, Trend
 from reportgen.results.records import Results
 
-DTYPES: dict[Kind, Any] = {
+DTYPES: dict[ColumnKind, Any] = {
     "flag": "boolean",
     **dict.fromkeys(("value", "change", "share", "p", "score"), float),
 }
@@ -34,7 +34,7 @@ DTYPES: dict[Kind, Any] = {
 class Frame(Struct, frozen=True):
     """An exported table as a pandas data frame, with its description and the kind of each column."""
 
-    about: str
+    description: str
     columns: Columns
     metric_keys: list[str]  # the columns that are named after a metric
     data: pd.DataFrame
@@ -43,14 +43,14 @@ class Frame(Struct, frozen=True):
 def _overall(suite: Suite) -> Rows:
     """Yield the comparisons of the averages: over these test sets, and generalised to sets like them."""
     for scope, comparisons in {"these sets": suite.comparisons, "sets like these": suite.beyond}.items():
-        yield from ((scope, *row) for row in compared(comparisons, metrics_in(suite)))
+        yield from ((scope, *row) for row in comparison_rows(comparisons, overview_metrics(suite)))
 
 
 def _history(trend: Trend) -> Rows:
     """Yield each model's estimates at each point of the trend."""
     for point in trend.points:
         for model in point.models:
-            yield from ((point.tag, point.date, *row) for row in estimates(model.name, model.metrics))
+            yield from ((point.tag, point.date, *row) for row in estimate_rows(model.name, model.metrics))
 
 
 def _steps(trend: Trend) -> Rows:
@@ -60,31 +60,31 @@ def _steps(trend: Trend) -> Rows:
     ):
         ends = trend.points[step.start].tag, step.tag
         figures = step.before, step.after, step.difference, step.low, step.high, step.p, step.p_adjusted
-        yield *ends, step.model, step.metric, *figures, step.real
+        yield *ends, step.model, step.metric, *figures, step.is_significant
 
 
-SUITE_TABLES: dict[str, Dataset[Suite]] = {
-    "averages": Dataset(
+SUITE_TABLES: dict[str, TableSpec[Suite]] = {
+    "averages": TableSpec(
         "Each model's mean over the test sets, which count alike, with its 95% range.",
-        ESTIMATE,
-        lambda suite: (row for model in suite.models for row in estimates(model.name, model.metrics)),
+        ESTIMATE_COLUMNS,
+        lambda suite: (row for model in suite.models for row in estimate_rows(model.name, model.metrics)),
     ),
-    "overall": Dataset(
-        "Model A minus model B, on average over the test sets.", {"over": "text", **COMPARISON}, _overall
+    "overall": TableSpec(
+        "Model A minus model B, on average over the test sets.", {"over": "text", **COMPARISON_COLUMNS}, _overall
     ),
 }
-OF_TREND: dict[str, Dataset[Trend]] = {
-    "metrics": Dataset(
+TREND_TABLES: dict[str, TableSpec[Trend]] = {
+    "metrics": TableSpec(
         "Each model's figures in every report, with their 95% ranges. Those of different test sets cannot be compared.",
-        {"tag": "text", "date": "text", **ESTIMATE},
+        {"tag": "text", "date": "text", **ESTIMATE_COLUMNS},
         _history,
     ),
-    "reports": Dataset(
+    "reports": TableSpec(
         "Each report, and what changed since the one before, so that their figures cannot be compared.",
         {"tag": "text", "date": "text", "cases": "whole", "changed": "word", "unlabelled": "whole"},
         lambda trend: ((point.tag, point.date, point.rows, point.changed, point.unlabelled) for point in trend.points),
     ),
-    "steps": Dataset(
+    "steps": TableSpec(
         "Every clear step, the latest step, and the change over each unbroken line of reports.",
         {
             "from": "text",
@@ -93,7 +93,7 @@ OF_TREND: dict[str, Dataset[Trend]] = {
             "metric": "key",
             "before": "value",
             "after": "value",
-            **DIFFERENCE,
+            **DIFFERENCE_COLUMNS,
             "p": "p",
             "p_adjusted": "p",
             "clear": "flag",
@@ -103,14 +103,14 @@ OF_TREND: dict[str, Dataset[Trend]] = {
 }
 
 
-def _overview_tables(document: Document) -> dict[str, Dataset[Any]]:
+def _overview_tables(document: Document) -> dict[str, TableSpec[Any]]:
     """Return the tables that a suite or a trend has besides those of its reports."""
-    return SUITE_TABLES if isinstance(document, Suite) else OF_TREND if isinstance(document, Trend) else {}
+    return SUITE_TABLES if isinstance(document, Suite) else TREND_TABLES if isinstance(document, Trend) else {}
 
 
 def table_names(document: Document) -> list[str]:
     """Return the names of all the tables that can be asked of the document."""
-    return list(_overview_tables(document) | dict.fromkeys(OF_REPORT))
+    return list(_overview_tables(document) | dict.fromkeys(REPORT_TABLES))
 
 
 def reports_in(document: Document) -> Iterator[tuple[dict[str, str], Results]]:
@@ -133,9 +133,9 @@ def frame(document: Document, name: str) -> Frame:
     """
     if name not in (names := table_names(document)):
         known = listing(names, len(names))
-        raise InputError(f"There is no table '{name}'.{suggestion(str(name), names)} The tables are {known}.")
+        raise InputError(f"There is no table '{name}'.{did_you_mean(str(name), names)} The tables are {known}.")
     overview_table = _overview_tables(document).get(name)
-    table = overview_table or OF_REPORT[name]
+    table = overview_table or REPORT_TABLES[name]
     sources: list[tuple[dict[str, str], Any]] = [({}, document)] if overview_table else list(reports_in(document))
     columns: Columns = {}
     parts, keys = [], []
@@ -150,4 +150,4 @@ def frame(document: Document, name: str) -> Frame:
         data = data.drop(columns="label")
         del columns["label"]
     types = {column: DTYPES[kind] for column, kind in columns.items() if kind in DTYPES}
-    return Frame(table.about, columns, list(dict.fromkeys(keys)), data.astype(types).infer_objects())
+    return Frame(table.description, columns, list(dict.fromkeys(keys)), data.astype(types).infer_objects())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from reportgen import outputs
 from reportgen.charts import import_matplotlib
-from reportgen.errors import InputError, OutputError, suggestion, warn_of_missing_letters
+from reportgen.errors import InputError, OutputError, did_you_mean, warn_of_missing_letters
 from reportgen.formatting import listing, quoted
 from reportgen.results.overviews import Document, Suite
 from reportgen.results.records import Results
@@ -36,7 +36,7 @@ def _charts(document: Document) -> dict[str, "Canvas"]:
     if isinstance(document, Results):  # the pages have room for only the best models' matrices
         for model in document.models:
             if model.matrix and f"matrix/{model.name}" not in charts:
-                charts[f"matrix/{model.name}"] = heatmaps.matrix(document, model)
+                charts[f"matrix/{model.name}"] = heatmaps.confusion_matrix(document, model)
     charts.pop("narrow_history", None)  # the phone's copy of "history"
     readable = [_readable_name(name, document) for name in charts]
     return dict(zip(readable if len(set(readable)) == len(charts) else charts, charts.values(), strict=True))
@@ -63,7 +63,7 @@ def figure(document: Document, name: str) -> "ChartFigure":
     charts = _charts(document)
     if name not in charts:
         known = listing([repr(chart_name) for chart_name in charts], MAX_NAMES_IN_MESSAGE)
-        raise InputError(f"This report has no figure {name!r}.{suggestion(str(name), charts)} It has {known}.")
+        raise InputError(f"This report has no figure {name!r}.{did_you_mean(str(name), charts)} It has {known}.")
     return charts[name].to_figure()
 
 
@@ -73,7 +73,7 @@ def chart_files(document: Document, folder: Path, inputs: Collection[Path]) -> d
     The user named none of these files, so it refuses to replace any that reportgen did not write.
     """
     charts = _charts(document)
-    stems = outputs.made_distinct((outputs.safe_file_name(name, MAX_FILE_NAME_BYTES, "-") for name in charts), "-")
+    stems = outputs.number_duplicates((outputs.safe_file_name(name, MAX_FILE_NAME_BYTES, "-") for name in charts), "-")
     paths = [[folder / f"{stem}.{kind}" for kind in FORMATS] for stem in stems]
     wanted = {path for pair in paths for path in pair}
     for path in sorted(filter(os.path.lexists, wanted)):
@@ -90,7 +90,9 @@ def chart_files(document: Document, folder: Path, inputs: Collection[Path]) -> d
     contents: dict[Path, bytes] = {}
     for (png, svg), canvas in zip(paths, charts.values(), strict=True):
         contents |= {png: canvas.to_png(DPI, MARGIN, SIGNATURE), svg: canvas.to_svg(SIGNATURE)}
-    missing = {char for canvas in charts.values() for label in canvas.labels for char in fonts.missing(label.text)}
+    missing = {
+        char for canvas in charts.values() for label in canvas.labels for char in fonts.missing_glyphs(label.text)
+    }
     warn_of_missing_letters(missing, "the charts show")
     return contents
 

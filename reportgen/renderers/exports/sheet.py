@@ -12,20 +12,20 @@ from msgspec import Struct
 from xlsxwriter import Workbook
 
 from reportgen.charts.palette import INK, TOTAL
-from reportgen.formatting import Style, printable
+from reportgen.formatting import NumberStyle, printable
 
 # Excel's limits
 MAX_ROWS = 1_048_576
-LONGEST_TEXT = 32_767  # in units of UTF-16
+MAX_TEXT_LENGTH = 32_767  # in units of UTF-16
 MAX_ROW_HEIGHT = 409
 
 LINE_HEIGHT = 15  # points
-NARROWEST, WIDEST = 11, 60  # of a column, in characters
+MIN_COLUMN_WIDTH, MAX_COLUMN_WIDTH = 11, 60  # of a column, in characters
 MAX_HEADING_LINES = 4
 PAPERS = {"letter": 1, "a4": 9}
 
 
-class Look(Struct, frozen=True):
+class CellLook(Struct, frozen=True):
     """The format of a spreadsheet cell: number format, alignment, font, colours and border."""
 
     number: str = "General"
@@ -38,7 +38,7 @@ class Look(Struct, frozen=True):
     is_ruled: bool = False  # underneath
 
 
-PLAIN, WRAPPED = Look(), Look(wraps=True)
+PLAIN, WRAPPED = CellLook(), CellLook(wraps=True)
 
 
 class Book:
@@ -46,9 +46,9 @@ class Book:
 
     def __init__(self, workbook: Workbook, paper: str) -> None:
         self.workbook, self.paper = workbook, paper
-        self._formats: dict[tuple[Look, bool], Any] = {}
+        self._formats: dict[tuple[CellLook, bool], Any] = {}
 
-    def format(self, look: Look, is_text: bool) -> Any:
+    def format(self, look: CellLook, is_text: bool) -> Any:
         """Return the XlsxWriter format for a look, which is added to the workbook only once."""
         if (look, is_text) not in self._formats:
             settings = {
@@ -81,12 +81,14 @@ class Sheet:
         self.cells.fit_to_pages(1, 0)
         self.cells.set_footer("&L&A&R&P / &N")
 
-    def text(self, row: int, column: int, text: str, look: Look = PLAIN) -> None:
+    def text(self, row: int, column: int, text: str, look: CellLook = PLAIN) -> None:
         """Write a cell as text, never as a formula or a number."""
-        text, style = fitted(text), self.book.format(look, True)
+        text, style = fit_to_cell(text), self.book.format(look, True)
         # Not every spreadsheet makes room for wrapped text by itself.
-        if look.wraps and (height := lines(text, self._widths.get(column, WIDEST))) > self._heights.get(row, 1):
-            self.make_room(row, height)
+        if look.wraps and (
+            height := wrapped_line_count(text, self._widths.get(column, MAX_COLUMN_WIDTH))
+        ) > self._heights.get(row, 1):
+            self.set_height(row, height)
         if text.startswith("<r>") and text.endswith("</r>"):  # the writer would take this for its own markup
             self.cells.write_rich_string(row, column, text[0], text[1], text[2:], style)
         elif text:
@@ -94,7 +96,7 @@ class Sheet:
         else:
             self.cells.write_blank(row, column, None, style)
 
-    def number(self, row: int, column: int, value: float, look: Look) -> None:
+    def number(self, row: int, column: int, value: float, look: CellLook) -> None:
         """Write a number, or its text if it is infinite or NaN."""
         if math.isfinite(value):
             self.cells.write_number(row, column, value, self.book.format(look, False))
@@ -115,10 +117,10 @@ class Sheet:
         It heads every printed page, and stays in view with the first `frozen` columns.
         """
         for column, (text, width, align) in enumerate(zip(texts, widths, aligns, strict=True)):
-            self.text(row, column, text, heading(align))
+            self.text(row, column, text, heading_look(align))
             self.set_width(column, width)
-        height = min(max(map(lines, texts, widths)), MAX_HEADING_LINES)
-        self.make_room(row, height + has_filters)  # a filter's button would cover the last line
+        height = min(max(map(wrapped_line_count, texts, widths)), MAX_HEADING_LINES)
+        self.set_height(row, height + has_filters)  # a filter's button would cover the last line
         self.cells.freeze_panes(row + 1, frozen)
         self.cells.repeat_rows(0, row)
 
@@ -127,22 +129,22 @@ class Sheet:
         self._widths[column] = width
         self.cells.set_column(column, column, width)
 
-    def make_room(self, row: int, height: float) -> None:
+    def set_height(self, row: int, height: float) -> None:
         """Set a row's height, in lines of text."""
         self._heights[row] = height
         self.cells.set_row(row, min(height * LINE_HEIGHT + 3, MAX_ROW_HEIGHT))
 
 
-def heading(align: str) -> Look:
+def heading_look(align: str) -> CellLook:
     """Return the format of a header cell."""
-    return Look(align=align, bold=True, fill=TOTAL, wraps=True, is_ruled=True)
+    return CellLook(align=align, bold=True, fill=TOTAL, wraps=True, is_ruled=True)
 
 
-def fitted(text: str) -> str:
+def fit_to_cell(text: str) -> str:
     """Return the text without control characters, and cut to the length that an Excel cell can hold."""
     text = printable(text)
-    if len(text) * 2 > LONGEST_TEXT and len(units := text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
-        return units[: 2 * (LONGEST_TEXT - 1)].decode("utf-16-le", "ignore") + "…"
+    if len(text) * 2 > MAX_TEXT_LENGTH and len(units := text.encode("utf-16-le")) > 2 * MAX_TEXT_LENGTH:
+        return units[: 2 * (MAX_TEXT_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
     return text
 
 
@@ -151,12 +153,12 @@ def display_width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
-def width_for(texts: Iterable[str], max_width: int = WIDEST) -> int:
+def column_width_for(texts: Iterable[str], max_width: int = MAX_COLUMN_WIDTH) -> int:
     """Return a column width that holds the longest of the texts, up to `max_width`."""
-    return min(max([NARROWEST, *(display_width(text[:max_width]) + 4 for text in texts)]), max_width)
+    return min(max([MIN_COLUMN_WIDTH, *(display_width(text[:max_width]) + 4 for text in texts)]), max_width)
 
 
-def lines(text: str, width: float) -> int:
+def wrapped_line_count(text: str, width: float) -> int:
     """Estimate how many lines the text takes when wrapped to this width, erring towards more."""
     usable_width, used, total = width - 2, 0.0, 1
     for size in map(display_width, text.split()):
@@ -167,7 +169,7 @@ def lines(text: str, width: float) -> int:
     return total
 
 
-def number_format(style: Style, is_signed: bool = False) -> str:
+def number_format(style: NumberStyle, is_signed: bool = False) -> str:
     """Return the Excel number format for a style."""
     digits = f"#,##0.{'0' * style.digits}".rstrip(".") + style.unit
     return f"+{digits};-{digits};{digits}" if is_signed else digits
@@ -175,4 +177,4 @@ def number_format(style: Style, is_signed: bool = False) -> str:
 
 def cases_format(are_whole: bool) -> str:
     """Return the Excel number format for counts of cases, with one decimal unless all are whole."""
-    return number_format(Style(False, 0 if are_whole else 1))
+    return number_format(NumberStyle(False, 0 if are_whole else 1))

@@ -8,22 +8,22 @@ from typing import Any
 import pandas as pd
 from msgspec import Struct
 
-from reportgen.formatting import TIE, Style, decimal, percent
+from reportgen.formatting import TIE_TOLERANCE, NumberStyle, decimal, percent
 from reportgen.renderers.exports.frames import Frame
 from reportgen.renderers.exports.sheet import (
-    NARROWEST,
+    MAX_COLUMN_WIDTH,
+    MIN_COLUMN_WIDTH,
     PLAIN,
-    WIDEST,
     WRAPPED,
-    Look,
+    CellLook,
     Sheet,
     cases_format,
+    column_width_for,
     number_format,
-    width_for,
 )
-from reportgen.renderers.exports.tables import Kind
+from reportgen.renderers.exports.tables import ColumnKind
 from reportgen.report.views.slices import RATE_LABELS
-from reportgen.results.overviews import BREAKS
+from reportgen.results.overviews import BREAK_NAMES
 from reportgen.results.records import SIGNIFICANCE
 
 HEADINGS = {
@@ -41,19 +41,19 @@ HEADINGS = {
     "fp": "False alarms",
     "tn": "Rightly cleared",
 }
-WORDS = RATE_LABELS | {str(key): text.capitalize() for key, text in BREAKS.items()} | {"youden": "Youden’s J"}
+WORDS = RATE_LABELS | {str(key): text.capitalize() for key, text in BREAK_NAMES.items()} | {"youden": "Youden’s J"}
 TEXT_KINDS = ("text", "key", "word", "flag")
 MAX_FROZEN_WIDTH = 60  # more would leave a small screen nothing to scroll
 
 
-class Term(Struct, frozen=True):
+class MetricFormat(Struct, frozen=True):
     """The label and the number style of a metric in the workbook."""
 
     label: str
-    style: Style
+    style: NumberStyle
 
 
-Terms = Callable[[str | None, str], Term]  # by the name of a test set, if any, and a key
+MetricFormats = Callable[[str | None, str], MetricFormat]  # by the name of a test set, if any, and a key
 
 
 def in_words(name: str) -> str:
@@ -61,7 +61,9 @@ def in_words(name: str) -> str:
     return name.replace("cut_off", "cut-off").replace("_", " ").capitalize()
 
 
-def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, column_terms: Terms) -> None:
+def write_table(
+    sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: MetricFormats, column_terms: MetricFormats
+) -> None:
     """Write a table to a sheet, with filters. Columns with nothing in them are left out.
 
     `data` are those of the frame's rows that this sheet holds. `terms` formats a metric that a row names, and
@@ -83,7 +85,7 @@ def write_table(sheet: Sheet, frame: Frame, data: pd.DataFrame, terms: Terms, co
             )
         else:
             width = _write_numbers(sheet, column, cells, kind, cell_terms)
-        widths.append(max(width, width_for(headings[-1].split()) + 1))
+        widths.append(max(width, column_width_for(headings[-1].split()) + 1))
     aligns = ["left" if kind in TEXT_KINDS else "right" for kind in kinds.values()]
     sheet.headings(headings, widths, aligns, _frozen_columns(aligns, widths), has_filters=True)
     sheet.cells.autofilter(0, 0, len(data), len(kinds) - 1)
@@ -95,7 +97,7 @@ def _frozen_columns(aligns: list[str], widths: list[float]) -> int:
     return max(number for number in range(naming + 1) if sum(widths[:number]) <= MAX_FROZEN_WIDTH)
 
 
-def _cell_text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
+def _cell_text(kind: ColumnKind, value: Any, terms: list[MetricFormat], row: int) -> str:
     if kind == "key":
         return terms[row].label
     if kind == "flag":
@@ -105,19 +107,21 @@ def _cell_text(kind: Kind, value: Any, terms: list[Term], row: int) -> str:
 
 def _write_texts(sheet: Sheet, column: int, cells: list[tuple[int, str]]) -> float:
     """Write a column of texts, and return the width that it needs."""
-    width = width_for({text for _, text in cells})
+    width = column_width_for({text for _, text in cells})
     for row, text in cells:
-        sheet.text(row + 1, column, text, WRAPPED if width == WIDEST else PLAIN)
+        sheet.text(row + 1, column, text, WRAPPED if width == MAX_COLUMN_WIDTH else PLAIN)
     return width
 
 
-def _write_numbers(sheet: Sheet, column: int, cells: list[tuple[int, float]], kind: Kind, terms: list[Term]) -> float:
+def _write_numbers(
+    sheet: Sheet, column: int, cells: list[tuple[int, float]], kind: ColumnKind, terms: list[MetricFormat]
+) -> float:
     """Write a column of numbers, and return the width that it needs."""
     are_whole = kind in ("whole", "cases") and all(value % 1 == 0 for _, value in cells)
     shared = {
-        "whole": Look(cases_format(True), "right"),
-        "cases": Look(cases_format(are_whole), "right"),
-        "score": Look(align="right"),
+        "whole": CellLook(cases_format(True), "right"),
+        "cases": CellLook(cases_format(are_whole), "right"),
+        "score": CellLook(align="right"),
     }.get(kind)
     for row, value in cells:
         if shared:
@@ -125,31 +129,33 @@ def _write_numbers(sheet: Sheet, column: int, cells: list[tuple[int, float]], ki
         elif kind == "p":
             look = _look_of_p(value)
         else:
-            look = look_of(value, percent if kind == "share" else terms[row].style, kind == "change")
+            look = number_look(value, percent if kind == "share" else terms[row].style, kind == "change")
         sheet.number(row + 1, column, value, look)
     # A number that does not fit is shown as ####.
     largest = max((abs(value) for _, value in cells), default=0)
-    return max(NARROWEST + 3, width_for([f"{largest:,.3f}"]))
+    return max(MIN_COLUMN_WIDTH + 3, column_width_for([f"{largest:,.3f}"]))
 
 
-def showing_halves(style: Style, values: list[float]) -> Style:
+def with_digit_for_halves(style: NumberStyle, values: list[float]) -> NumberStyle:
     """Add a digit if some value ends on a half: a spreadsheet may round 89.55% up where the verdict rounds it down."""
     scale = 10 ** (style.digits + 2 * style.percent)
-    return Style(style.percent, style.digits + any(math.isclose(v * scale % 1, 0.5, abs_tol=1e-9) for v in values))
+    return NumberStyle(
+        style.percent, style.digits + any(math.isclose(v * scale % 1, 0.5, abs_tol=1e-9) for v in values)
+    )
 
 
-def look_of(value: float, style: Style, is_signed: bool = False) -> Look:
+def number_look(value: float, style: NumberStyle, is_signed: bool = False) -> CellLook:
     """Return the cell format for a value, with the digits that it takes to show no false 0 or 100%."""
     size = abs(value)
-    if TIE < size < 0.001 or 0.999 < size < 1:
-        style = style.telling_apart([0, size, 1])
-    return _look(style.percent, style.digits, is_signed and size > TIE)
+    if TIE_TOLERANCE < size < 0.001 or 0.999 < size < 1:
+        style = style.distinguishing([0, size, 1])
+    return _look(style.percent, style.digits, is_signed and size > TIE_TOLERANCE)
 
 
 @functools.cache
-def _look(is_percent: bool, digits: int, is_signed: bool) -> Look:
-    return Look(number_format(Style(is_percent, digits), is_signed), "right")
+def _look(is_percent: bool, digits: int, is_signed: bool) -> CellLook:
+    return CellLook(number_format(NumberStyle(is_percent, digits), is_signed), "right")
 
 
-def _look_of_p(p: float) -> Look:
-    return Look(f'[<0.001]"<0.001";{number_format(decimal.telling_apart([p, SIGNIFICANCE]))}', "right")
+def _look_of_p(p: float) -> CellLook:
+    return CellLook(f'[<0.001]"<0.001";{number_format(decimal.distinguishing([p, SIGNIFICANCE]))}', "right")

@@ -14,54 +14,54 @@ LABEL_SIDES = ["yes", "no"]
 Source = TypeVar("Source")
 Rows = Iterator[tuple[Any, ...]]
 # `value` and `change` are of the row's metric. `key` names a metric, and `word` is a term of the JSON.
-Kind = Literal["text", "key", "word", "flag", "whole", "cases", "value", "change", "share", "p", "score"]
-Columns = dict[str, Kind]
+ColumnKind = Literal["text", "key", "word", "flag", "whole", "cases", "value", "change", "share", "p", "score"]
+Columns = dict[str, ColumnKind]
 
 
-class Dataset(Struct, Generic[Source], frozen=True):
+class TableSpec(Struct, Generic[Source], frozen=True):
     """The definition of an exported table: its description, its columns, and the function that yields its rows."""
 
-    about: str
+    description: str
     columns: Columns
     rows: Callable[[Source], Rows]
     metric_keys: Callable[[Source], list[str]] = lambda _: []  # each has a further column, named by its key
 
 
-def _columns_of(kind: Kind, *names: str) -> Columns:
+def _columns_of(kind: ColumnKind, *names: str) -> Columns:
     """Return columns of these names that are all of one kind."""
     return dict.fromkeys(names, kind)
 
 
-ESTIMATE: Columns = {"model": "text", "metric": "key", **_columns_of("value", "value", "low", "high")}
-DIFFERENCE: Columns = _columns_of("change", "difference", "low", "high")
-COMPARISON: Columns = (
+ESTIMATE_COLUMNS: Columns = {"model": "text", "metric": "key", **_columns_of("value", "value", "low", "high")}
+DIFFERENCE_COLUMNS: Columns = _columns_of("change", "difference", "low", "high")
+COMPARISON_COLUMNS: Columns = (
     _columns_of("text", "a", "b")
     | _columns_of("key", "metric")
-    | DIFFERENCE
+    | DIFFERENCE_COLUMNS
     | _columns_of("p", "p", "p_adjusted", "p_across_metrics")
     | _columns_of("text", "clearly_better")
 )
-COUNTS = _columns_of("cases", "tp", "fn", "fp", "tn")
+COUNT_COLUMNS = _columns_of("cases", "tp", "fn", "fp", "tn")
 
 
-def estimates(model: str, metrics: dict[str, Estimate]) -> Rows:
+def estimate_rows(model: str, metrics: dict[str, Estimate]) -> Rows:
     """Return a row for each of a model's metrics, with its value and confidence interval."""
     return ((model, key, estimate.value, estimate.low, estimate.high) for key, estimate in metrics.items())
 
 
-def compared(comparisons: list[Comparison], metrics: dict[str, Metric]) -> Rows:
+def comparison_rows(comparisons: list[Comparison], metrics: dict[str, Metric]) -> Rows:
     """Yield a row for each comparison, which names the better model if the difference is significant."""
     for c in comparisons:
-        better = (c.a if metrics[c.metric].is_gain(c.difference) else c.b) if c.real else None
+        better = (c.a if metrics[c.metric].is_gain(c.difference) else c.b) if c.is_significant else None
         yield c.a, c.b, c.metric, c.difference, c.low, c.high, c.p, c.p_adjusted, c.p_across_metrics, better
 
 
 def _metrics(results: Results) -> Rows:
-    return (row for model in results.models for row in estimates(model.name, model.metrics))
+    return (row for model in results.models for row in estimate_rows(model.name, model.metrics))
 
 
 def _comparisons(results: Results) -> Rows:
-    return compared(
+    return comparison_rows(
         sorted(results.comparisons, key=lambda comparison: comparison.metric != results.verdict.metric),
         metrics_of(results),
     )
@@ -73,7 +73,7 @@ def _gate(results: Results) -> Rows:
     )
 
 
-class Grid(Struct, frozen=True):
+class NamedMatrix(Struct, frozen=True):
     """A confusion matrix with the names of its model, rows and columns.
 
     It gives every matrix of a report one shape, whether there is one for each model or one for each label too.
@@ -92,20 +92,20 @@ class Grid(Struct, frozen=True):
         return ((a, p, cases) for a, row in enumerate(self.matrix.counts) for p, cases in enumerate(row))
 
 
-def grids(results: Results) -> Iterator[Grid]:
+def named_matrices(results: Results) -> Iterator[NamedMatrix]:
     """Yield every confusion matrix of a report, with a 2-by-2 one for each label of a multi-label task."""
     for model in results.models:
         if model.matrix:
             predicted_names = [*results.classes, OTHER][: len(model.matrix.predicted_totals)]
-            yield Grid(model.name, None, results.classes, predicted_names, model.matrix)
+            yield NamedMatrix(model.name, None, results.classes, predicted_names, model.matrix)
         if counts := model.label_matrices:
             for label, tp, fp, fn, tn in zip(results.classes, counts.tp, counts.fp, counts.fn, counts.tn, strict=True):
                 matrix = Matrix([tp + fn, fp + tn], [tp + fp, fn + tn], tp + fn + fp + tn, [], [[tp, fn], [fp, tn]])
-                yield Grid(model.name, label, LABEL_SIDES, LABEL_SIDES, matrix)
+                yield NamedMatrix(model.name, label, LABEL_SIDES, LABEL_SIDES, matrix)
 
 
 def _matrices(results: Results) -> Rows:
-    for grid in grids(results):
+    for grid in named_matrices(results):
         by_actual, by_predicted = grid.matrix.actual_totals, grid.matrix.predicted_totals
         for a, p, cases in grid.cells():
             yield grid.model, grid.label, grid.actual[a], grid.predicted[p], cases, by_actual[a], by_predicted[p]
@@ -135,7 +135,7 @@ def _class_changes(results: Results) -> Rows:
 def _slices(results: Results) -> Rows:
     for item in results.slices:
         for model in item.models:
-            for row in estimates(model.name, model.metrics):
+            for row in estimate_rows(model.name, model.metrics):
                 # The test of a regression is made on the deciding metric alone.
                 regressed = model.name in item.regressed if row[1] == results.verdict.metric else None
                 yield item.column, item.value, item.rows, *row, regressed
@@ -202,50 +202,50 @@ def _calibration(results: Results) -> Rows:
             )
 
 
-OF_REPORT: dict[str, Dataset[Results]] = {
-    "metrics": Dataset("Every metric of every model, with its 95% range.", ESTIMATE, _metrics),
-    "comparisons": Dataset(
+REPORT_TABLES: dict[str, TableSpec[Results]] = {
+    "metrics": TableSpec("Every metric of every model, with its 95% range.", ESTIMATE_COLUMNS, _metrics),
+    "comparisons": TableSpec(
         "Model A minus model B; a difference of percentages is in points. p is how often equally good models would "
         "differ this much by luck. A model is clearly better where every adjusted p is under 0.05.",
-        COMPARISON,
+        COMPARISON_COLUMNS,
         _comparisons,
     ),
-    "gate": Dataset(
+    "gate": TableSpec(
         "Each rule that a model had to meet.",
         _columns_of("text", "model", "rule", "figure", "outcome", "reason"),
         _gate,
     ),
-    "matrices": Dataset(
+    "matrices": TableSpec(
         "How many cases of each actual class got each answer.",
         _columns_of("text", "model", "label", "actual", "predicted")
         | _columns_of("cases", "cases", "actual_total", "predicted_total"),
         _matrices,
     ),
-    "classes": Dataset(
+    "classes": TableSpec(
         "Each class or label, scored against all the others.",
         _columns_of("text", "model", "class") | _columns_of("cases", "cases"),
         _classes,
         _class_keys,
     ),
-    "class_changes": Dataset(
+    "class_changes": TableSpec(
         "The classes on which a model clearly differs from another, allowing for the number of classes.",
-        _columns_of("text", "model", "against", "class") | _columns_of("key", "metric") | DIFFERENCE,
+        _columns_of("text", "model", "against", "class") | _columns_of("key", "metric") | DIFFERENCE_COLUMNS,
         _class_changes,
     ),
-    "disagreements": Dataset(
+    "disagreements": TableSpec(
         "The cases that only one of two models gets right.",
         _columns_of("text", "a", "b") | _columns_of("cases", "only_a", "only_b"),
         lambda results: ((pair.a, pair.b, pair.only_a, pair.only_b) for pair in results.disagreements),
     ),
-    "slices": Dataset(
+    "slices": TableSpec(
         "Every metric in each slice. Regressed means clearly worse than the baseline there, on the deciding metric.",
         _columns_of("text", "column", "slice")
         | _columns_of("whole", "cases")
-        | ESTIMATE
+        | ESTIMATE_COLUMNS
         | _columns_of("flag", "regressed"),
         _slices,
     ),
-    "gaps": Dataset(
+    "gaps": TableSpec(
         "How far a model's rate differs between the slices of a column. The range allows for all that were compared. "
         "A gap follows the truth where positive cases are clearly rarer in the lower slice.",
         {
@@ -263,7 +263,7 @@ OF_REPORT: dict[str, Dataset[Results]] = {
         },
         _gaps,
     ),
-    "found_slices": Dataset(
+    "found_slices": TableSpec(
         "Slices in which a model makes clearly more mistakes than the model it is set against, or else than "
         "elsewhere. A gap that was found by looking is likely overstated.",
         {
@@ -279,32 +279,32 @@ OF_REPORT: dict[str, Dataset[Results]] = {
         },
         _found_slices,
     ),
-    "runs": Dataset(
+    "runs": TableSpec(
         "The metrics of each training run, numbered from 1.",
         {"model": "text", "run": "whole", "metric": "key", "value": "value"},
         lambda results: _run_or_fold_rows({model.name: model.runs for model in results.models}),
     ),
-    "folds": Dataset(
+    "folds": TableSpec(
         "The metrics of each fold, numbered from 1 through all the repeats.",
         {"model": "text", "fold": "whole", "metric": "key", "value": "value"},
         lambda results: _run_or_fold_rows({model.name: model.folds for model in results.models}),
     ),
-    "cut_offs": Dataset(
+    "cut_offs": TableSpec(
         "Each model at the cut-off that was asked for. The lowest and the highest are those of its runs.",
         _columns_of("text", "model", "goal", "chosen_on")
         | _columns_of("score", "lowest_cut_off", "highest_cut_off")
-        | COUNTS
+        | COUNT_COLUMNS
         | _columns_of("share", "recall", "precision", "false_positive_rate"),
         _cut_offs,
     ),
-    "thresholds": Dataset(
+    "thresholds": TableSpec(
         "The outcome of calling a case positive from each score up. The best cut-offs are tuned on the test cases, "
         "which flatters a model.",
-        {"model": "text", "cut_off": "score", "best_by": "word", **COUNTS},
+        {"model": "text", "cut_off": "score", "best_by": "word", **COUNT_COLUMNS},
         _thresholds,
         _threshold_keys,
     ),
-    "calibration": Dataset(
+    "calibration": TableSpec(
         "The probability that a model stated and how often it came true, in ten bands.",
         {
             "model": "text",
@@ -313,7 +313,7 @@ OF_REPORT: dict[str, Dataset[Results]] = {
         },
         _calibration,
     ),
-    "reading": Dataset(
+    "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
         lambda results: ((fact.subject, fact.text) for fact in results.reading),

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.formatting import Style, count
+from reportgen.formatting import NumberStyle, count
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import (
     Block,
@@ -20,13 +20,13 @@ from reportgen.report.blocks import (
     Term,
     Warnings,
     paragraph,
-    words,
+    text_heading,
 )
-from reportgen.report.checks import explanation, tally, who_failed
+from reportgen.report.checks import describe_checks_met, gate_explanation, models_failing_gate
 from reportgen.report.first_screen import Opening
 from reportgen.report.selection import model_colours, model_markers
 from reportgen.results.overviews import Document
-from reportgen.results.records import Check, Comparison, Estimate
+from reportgen.results.records import Comparison, Estimate, WordedCheck
 
 MAX_CHECKS_IN_SUMMARY, MAX_NOTES_IN_SUMMARY = 20, 8
 INTERVAL = Term(
@@ -57,14 +57,16 @@ class Figure(Struct, frozen=True):
     value: str
     range: str
     is_best: bool = False
-    number: tuple[float, Style] | None = None
+    number: tuple[float, NumberStyle] | None = None
 
     def cell(self, change: int = 0) -> Cell:
         """Return the figure as a table's cell, bold if it is the best. `change` marks a clear gain (1) or loss (-1)."""
         return Cell(self.value, self.range, is_strong=self.is_best, change=change, number=self.number)
 
 
-def figure_of(estimate: Estimate | None, metric: Metric, style: Style | None = None, is_best: bool = False) -> Figure:
+def format_estimate(
+    estimate: Estimate | None, metric: Metric, style: NumberStyle | None = None, is_best: bool = False
+) -> Figure:
     """Return an estimate as text, by default in its metric's own style."""
     style = style or metric.style
     if estimate is None or estimate.value is None:
@@ -73,35 +75,35 @@ def figure_of(estimate: Estimate | None, metric: Metric, style: Style | None = N
     return Figure(style(estimate.value), interval, is_best, (estimate.value, style))
 
 
-def figures_of(
-    estimates: Mapping[str, Estimate | None], metric: Metric, style: Style | None = None
+def format_estimates(
+    estimates: Mapping[str, Estimate | None], metric: Metric, style: NumberStyle | None = None
 ) -> dict[str, Figure]:
     """Return several models' estimates as text, by default with the digits that tell them apart.
 
     Those that read the same as the best are marked, unless all do.
     """
     values = metric.best_first({name: estimate.value if estimate else None for name, estimate in estimates.items()})
-    style = style or metric.style.telling_apart(values.values())
+    style = style or metric.style.distinguishing(values.values())
     texts = list(map(style, values.values()))
     best = {name for name, text in zip(values, texts, strict=True) if text == texts[0] != texts[-1]}
-    return {name: figure_of(estimate, metric, style, name in best) for name, estimate in estimates.items()}
+    return {name: format_estimate(estimate, metric, style, name in best) for name, estimate in estimates.items()}
 
 
-def change_of(comparison: Comparison | None, metric: Metric) -> int:
+def change_mark(comparison: Comparison | None, metric: Metric) -> int:
     """Return 1 for a clear gain, -1 for a clear loss, and otherwise 0."""
-    if comparison is None or not comparison.real:
+    if comparison is None or not comparison.is_significant:
         return 0
     return 1 if metric.is_gain(comparison.difference) else -1
 
 
-def term_of(metric: Metric) -> Term:
+def metric_term(metric: Metric) -> Term:
     """Return a metric as a term of the glossary."""
     return Term(metric.label, metric.meaning, tuple(metric.also))
 
 
-def heading_of(metric: Metric, group: Cell | None = None) -> Cell:
+def metric_heading(metric: Metric, group: Cell | None = None) -> Cell:
     """Return the heading of a metric's column."""
-    return Cell(metric.label, term=term_of(metric), group=group)
+    return Cell(metric.label, term=metric_term(metric), group=group)
 
 
 class View(ABC):
@@ -166,10 +168,10 @@ class View(ABC):
     @property
     def gate_alert(self) -> str:
         """The line with which a comment or a mail opens if the gate did not pass."""
-        return f"Gate not passed by {who}." if (who := who_failed(self.document)) else ""
+        return f"Gate not passed by {who}." if (who := models_failing_gate(self.document)) else ""
 
     @property
-    def details_are(self) -> str:
+    def details_name(self) -> str:
         """What a legend calls the intervals or differences beside the figures, as the subject of a sentence."""
         return "Figures in brackets" if self.is_text else "Small figures"
 
@@ -183,7 +185,7 @@ class View(ABC):
         more = [f"The full report has {count(left)} more."] if (left := len(self.notes) - len(notes)) else []
         return Section("notes", "", [Warnings([*notes, *more])] if notes else [])
 
-    def gate_part(self, checks: list[Check]) -> Section:
+    def gate_part(self, checks: list[WordedCheck]) -> Section:
         """Return the part of the first screen that gives the gate's outcome, with a table of these checks."""
         if self.document.gate is None:
             return Section("gate", "", [])
@@ -191,7 +193,7 @@ class View(ABC):
         if self.extent is Extent.SUMMARY:
             checks = sorted(checks, key=lambda check: check.outcome == "passed")[:MAX_CHECKS_IN_SUMMARY]
         if checks:
-            blocks += paragraph(not self.is_text and explanation(checks), role="legend")
+            blocks += paragraph(not self.is_text and gate_explanation(checks), role="legend")
             blocks.append(Section("checks", "", [_table_of_checks(checks)]))
         return Section("gate", "", blocks)
 
@@ -200,20 +202,20 @@ class View(ABC):
         assert gate
         if gate.skipped and not gate.checks:
             return Heading(f"Gate skipped: {skipped}", "skipped")
-        text = f"Gate {'passed' if gate.passed else 'not passed'}: {tally(gate.checks)}."
+        text = f"Gate {'passed' if gate.passed else 'not passed'}: {describe_checks_met(gate.checks)}."
         status: Status = "passed" if gate.passed else "failed"
         return Heading(f"{text} Some rules were skipped: {skipped}" if gate.skipped else text, status)
 
 
-def _table_of_checks(checks: list[Check]) -> Table:
+def _table_of_checks(checks: list[WordedCheck]) -> Table:
     headings = [
-        words("Model"),
+        text_heading("Model"),
         Cell("Rule", term=RULE, is_text=True),
         Cell("Figure (likely range)", term=INTERVAL, is_text=True),
-        words("Outcome"),
+        text_heading("Outcome"),
     ]
 
-    def row(check: Check) -> Row:
+    def row(check: WordedCheck) -> Row:
         reason = f": {check.reason}" if check.reason else ""
         outcome = Cell(check.outcome.capitalize(), after=reason, is_strong=True, status=check.outcome)
         return Row([Cell(check.model), Cell(check.rule), Cell(check.figure), outcome])

@@ -1,17 +1,17 @@
 """The section of the per-class or per-label metrics, and of their changes between models."""
 
-from reportgen.formatting import DASH, Style, clipped, count, percent
+from reportgen.formatting import DASH, NumberStyle, clip_name, count, percent
 from reportgen.report import selection
-from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, paragraph, words
-from reportgen.report.views.base import INTERVAL, heading_of
-from reportgen.report.views.report_context import ReportContext, within
-from reportgen.results.records import ClassChange, Matrix, MatrixChange, Model, hardest, surest
+from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, paragraph, text_heading
+from reportgen.report.views.base import INTERVAL, metric_heading
+from reportgen.report.views.report_context import ReportContext, select_for_listing
+from reportgen.results.records import ClassChange, Matrix, MatrixChange, Model, clearest_changes, hardest_classes
 
 MAX_LISTED_ROWS = 10_000  # of a page: the most classes that a report can have, for two models
 LISTED_KEYS = ("precision", "recall", "f1", "auc", "average_precision")
 
 
-def per_class(view: ReportContext) -> Section | None:
+def per_class_section(view: ReportContext) -> Section | None:
     """Return the section of per-class metrics.
 
     A short report has it only where some class clearly fell from the baseline.
@@ -26,7 +26,7 @@ def per_class(view: ReportContext) -> Section | None:
         blocks += _per_class_table(view, key)
     if view.has_many_classes:
         blocks += _clear_changes(view, key) if results.class_changes else _largest_moves(view)
-    return Section(key, f"Per {task.noun}", blocks, view.finding(key), listing(view))
+    return Section(key, f"Per {task.noun}", blocks, view.finding(key), class_listing(view))
 
 
 def class_marks(view: ReportContext) -> dict[tuple[str, int], int]:
@@ -39,19 +39,21 @@ def shown_classes(view: ReportContext) -> list[int]:
     results = view.results
     if not view.has_many_classes:
         return list(range(len(results.classes)))
-    return selection.by_turns(
-        hardest(model, view.task.class_key, results.class_totals)[: selection.listed_for_each(view.featured)]
+    return selection.interleave(
+        hardest_classes(model, view.task.class_key, results.class_totals)[
+            : selection.max_listed_per_model(view.featured)
+        ]
         for model in selection.subject_first(results)
         if model in view.featured
     )
 
 
-def _style(view: ReportContext, key: str) -> Style:
+def _style(view: ReportContext, key: str) -> NumberStyle:
     """Return one style for every class, with more digits only where a clear change would look like a tie."""
     results, style = view.results, view.task.class_metrics()[key].style
-    for change in surest(results.class_changes) if key == view.task.class_key else []:
+    for change in clearest_changes(results.class_changes) if key == view.task.class_key else []:
         pair = map(results.model, (change.model, results.reference))
-        style = style.telling_apart(model.per_class[key][change.code] for model in pair)
+        style = style.distinguishing(model.per_class[key][change.code] for model in pair)
     return style
 
 
@@ -76,8 +78,8 @@ def _per_class_table(view: ReportContext, plural: str) -> list[Block]:
         figures = (cell(model, key, code) for model in models for key in keys)
         return Row([Cell(results.classes[code]), Cell(count(results.class_totals[code])), *figures])
 
-    headings = [heading_of(metrics[key], view.model_cell(model.name)) for model in models for key in keys]
-    table = Table([words(task.noun.capitalize()), Cell("Cases"), *headings], list(map(row, codes)), "classes")
+    headings = [metric_heading(metrics[key], view.model_cell(model.name)) for model in models for key in keys]
+    table = Table([text_heading(task.noun.capitalize()), Cell("Cases"), *headings], list(map(row, codes)), "classes")
     legend = paragraph(
         view.wording.per_class_legend,
         f"A dash means that the {task.noun} never occurs, or that the model never predicts it.",
@@ -85,19 +87,19 @@ def _per_class_table(view: ReportContext, plural: str) -> list[Block]:
         and f"▲ Clearly better, ▼ clearly worse than {results.reference}, allowing for the number of {plural}.",
         view.has_runs and "Figures are means over the runs.",
         bool(results.cross_validation) and "Counts are those of the folds together.",
-        view.only_the_best(view.featured),
+        view.omitted_models_note(view.featured),
         role="legend",
     )
     if not (view.has_many_classes and models):
         return [table, *legend]
-    number, whose = min(selection.listed_for_each(view.featured), len(codes)), models[0].name
+    number, whose = min(selection.max_listed_per_model(view.featured), len(codes)), models[0].name
     return [Heading(f"The {number} hardest {plural} for {'each model' if models[1:] else whose}"), table, *legend]
 
 
 def _clear_changes(view: ReportContext, plural: str) -> list[Block]:
     """Return the table of the classes that differ significantly from the reference model, with its legend."""
     results, metric = view.results, view.task.class_metrics()[view.task.class_key]
-    changes, style = surest(results.class_changes), _style(view, metric.key)
+    changes, style = clearest_changes(results.class_changes), _style(view, metric.key)
 
     def row(change: ClassChange) -> Row:
         code, pair = change.code, map(results.model, (results.reference, change.model))
@@ -107,14 +109,19 @@ def _clear_changes(view: ReportContext, plural: str) -> list[Block]:
         difference = Cell(metric.style.signed(change.difference), interval, change=mark)
         return Row([*names, Cell(count(results.class_totals[code])), *values, difference])
 
-    headings = [words(view.task.noun.capitalize()), words("Model"), Cell("Cases"), Cell(results.reference)]
+    headings = [
+        text_heading(view.task.noun.capitalize()),
+        text_heading("Model"),
+        Cell("Cases"),
+        Cell(results.reference),
+    ]
     headings += [Cell("This model"), Cell("Change, in points", term=INTERVAL)]
     total = len(results.class_changes)
     return [
         Heading(f"{plural.capitalize()} whose {metric.name} clearly differs from that of {results.reference}"),
         Table(headings, list(map(row, changes)), "short"),
         *paragraph(
-            f"{view.details_are} are 95% intervals.",
+            f"{view.details_name} are 95% intervals.",
             total > len(changes) and f"These are the {len(changes)} surest of {count(total)}.",
             role="legend",
         ),
@@ -137,7 +144,7 @@ def _largest_moves(view: ReportContext) -> list[Block]:
             for code, move in change.recall_changes
         ]
         headings = ["Cases", *(f"Recall of {name}" for name in pair), "Change, in points"]
-        return Table([words("Class"), *map(Cell, headings)], [Row([*map(Cell, row)]) for row in rows], "short")
+        return Table([text_heading("Class"), *map(Cell, headings)], [Row([*map(Cell, row)]) for row in rows], "short")
 
     blocks: list[Block] = []
     for change in results.matrix_changes:
@@ -147,7 +154,7 @@ def _largest_moves(view: ReportContext) -> list[Block]:
     return [*blocks, *paragraph(bool(blocks) and legend, role="legend")]
 
 
-def listing(view: ReportContext) -> Listing | None:
+def class_listing(view: ReportContext) -> Listing | None:
     """Return the folded table of every class for every model, unless the section's own table says it all."""
     results, task, marks = view.results, view.task, class_marks(view)
     is_complete = task.has_one_matrix and len(results.classes) == 2 and len(view.ranked) == len(view.featured)
@@ -158,7 +165,7 @@ def listing(view: ReportContext) -> Listing | None:
         value = _class_value(results.model(results.subject), task.class_key, code)
         return (2 if value is None else value,)
 
-    listed = within(view, range(len(results.classes)), difficulty, MAX_LISTED_ROWS, "hardest")
+    listed = select_for_listing(view, range(len(results.classes)), difficulty, MAX_LISTED_ROWS, "hardest")
     keys = [key for key in LISTED_KEYS if any(key in model.per_class for model in listed.models)]
     metrics = [task.class_metrics()[key] for key in keys]
     mistaken = {model.name: _commonest_mistakes(view, model.matrix) for model in listed.models if model.matrix}
@@ -175,10 +182,10 @@ def listing(view: ReportContext) -> Listing | None:
             cells += [Cell(DASH)] * len(counts)
         if mistaken:
             cells.append(Cell(mistaken.get(model.name, {}).get(code, DASH)))
-        return clipped(results.classes[code]), cells
+        return clip_name(results.classes[code]), cells
 
-    headings = [Cell("Cases"), *map(heading_of, metrics), *map(Cell, counts)]
-    headings += [words("Most often taken for (cases)")] if mistaken else []
+    headings = [Cell("Cases"), *map(metric_heading, metrics), *map(Cell, counts)]
+    headings += [text_heading("Most often taken for (cases)")] if mistaken else []
     legend = f"▲ Clearly better, ▼ clearly worse than {results.reference}. " if marks else ""
     return listed.listing(task.noun, headings, row, f"{legend}Figures that rest on few cases move much by chance.")
 
@@ -191,6 +198,6 @@ def _commonest_mistakes(view: ReportContext, matrix: Matrix) -> dict[int, str]:
         if actual != predicted and cases >= most:
             commonest[actual] = (cases, predicted, 0) if cases > most else (most, first, ties + 1)
     return {
-        actual: f"{clipped(view.answers[first])} ({count(cases)})" + (f", tied with {ties} more" if ties else "")
+        actual: f"{clip_name(view.answers[first])} ({count(cases)})" + (f", tied with {ties} more" if ties else "")
         for actual, (cases, first, ties) in commonest.items()
     }

@@ -4,12 +4,23 @@ from collections.abc import Iterator
 
 from reportgen.formatting import listing
 from reportgen.metrics.catalogue import Metric
-from reportgen.report.blocks import Block, Cell, Definitions, Fold, Paragraph, Row, Section, Table, paragraph, words
-from reportgen.report.views.base import term_of
+from reportgen.report.blocks import (
+    Block,
+    Cell,
+    Definitions,
+    Fold,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    paragraph,
+    text_heading,
+)
+from reportgen.report.views.base import metric_term
 from reportgen.report.views.report_context import ReportContext
 
 
-def reading(view: ReportContext) -> Section:
+def reading_section(view: ReportContext) -> Section:
     """Return the section on how the files were read. Only on a screen does it name options, and there folded."""
     facts = view.results.reading
     rows = [Row([Cell(fact.subject, is_strong=True), Cell(fact.text)]) for fact in facts]
@@ -24,10 +35,10 @@ def reading(view: ReportContext) -> Section:
     return Section("reading", "How the files were read", blocks)
 
 
-def glossary(view: ReportContext) -> Section:
+def glossary_section(view: ReportContext) -> Section:
     """Return the section of the methods and every metric's meaning. A full report also works out each formula."""
     if view.is_short:
-        terms = Definitions([term_of(metric) for metric in view.defined_metrics])
+        terms = Definitions([metric_term(metric) for metric in view.defined_metrics])
         return Section("glossary", "Methods and glossary", [*paragraph(*_methods(view), role="text"), terms])
     matrix = view.results.model(view.results.subject).matrix
     has_others = matrix is not None and len(matrix.predicted_totals) > len(view.results.classes)
@@ -36,9 +47,9 @@ def glossary(view: ReportContext) -> Section:
         also = f" ({', '.join(metric.also)})" if metric.also else ""
         meaning = Cell(metric.label, after=f"{also} is {metric.meaning}.", is_strong=True)
         formula = (has_others and metric.formula_with_others) or metric.formula
-        return Row([meaning, Cell(formula, view.results.worked.get(metric.key, ""))], defines=term_of(metric))
+        return Row([meaning, Cell(formula, view.results.worked.get(metric.key, ""))], defines=metric_term(metric))
 
-    headings = [words("What it is"), words(f"Formula, worked for {view.results.subject}")]
+    headings = [text_heading("What it is"), text_heading(f"Formula, worked for {view.results.subject}")]
     table = Table(headings, list(map(row, view.defined_metrics)), "prose glossary")
     wording = view.wording
     symbols = wording.count_symbols, has_others and wording.other_answer_symbols, wording.chance_symbols
@@ -52,7 +63,7 @@ def _methods(view: ReportContext) -> Iterator[str]:
     yield from [view.finding("methods")] if view.finding("methods") else _methods_of_one_run(view)
     yield view.finding("operating_methods")
     if len(results.models) > 1 and not results.is_leave_one_out:
-        also = ", and beside the deciding metric over all metrics too" if view.allows_for_metrics else ""
+        also = ", and beside the deciding metric over all metrics too" if view.is_adjusted_across_metrics else ""
         yield (
             f"Holm’s method adjusts p-values over all pairs{also}. A winner must beat every other model at a p under "
             "0.05, which needs no adjustment, and its own figure tends to be a little optimistic."
@@ -84,8 +95,8 @@ def _methods_of_one_run(view: ReportContext) -> Iterator[str]:
     elif not task.has_one_matrix:
         yield "The models are compared case by case, by the paired form of the same method."
     elif is_exact and is_simple:
-        widened = ", widened where a few unseen cases would matter" if view.allows_for_metrics else ""
+        widened = ", widened where a few unseen cases would matter" if view.is_adjusted_across_metrics else ""
         yield (
-            f"The models are compared case by case: {task.exactly_compared} by McNemar’s exact test with Tango’s "
+            f"The models are compared case by case: {task.mcnemar_metrics} by McNemar’s exact test with Tango’s "
             f"interval, and the rest by the paired form of the same methods{widened}."
         )

@@ -2,28 +2,28 @@
 
 from reportgen.formatting import count
 from reportgen.report import selection
-from reportgen.report.blocks import Block, Cell, Heading, Row, Table, words
+from reportgen.report.blocks import Block, Cell, Heading, Row, Table, text_heading
 from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import LabelMatrices, Matrix
 
 MAX_CLASSES_IN_SUMMARY, MAX_CONFUSIONS_IN_SUMMARY = 6, 5
 
 
-def mistakes(view: ReportContext) -> list[Block]:
+def mistakes_table(view: ReportContext) -> list[Block]:
     """Return a small table of the subject's mistakes: its matrix, its commonest confusions or its worst labels."""
-    model = selection.subject(view.results)
+    model = selection.subject_model(view.results)
     tables: list[Block] = []
     title = "Confusion matrix"
     if model.label_matrices:
         title, tables = "Most mistaken labels", [_most_mistaken_labels_table(view, model.label_matrices)]
     elif model.matrix and model.matrix.counts and len(view.results.classes) <= MAX_CLASSES_IN_SUMMARY:
-        tables = [with_totals(view, model.matrix)]
+        tables = [matrix_with_totals(view, model.matrix)]
     elif model.matrix:
-        title, tables = "Most common confusions", confusions(view, model.matrix, MAX_CONFUSIONS_IN_SUMMARY)
+        title, tables = "Most common confusions", confusions_table(view, model.matrix, MAX_CONFUSIONS_IN_SUMMARY)
     return [Heading(f"{title} of {model.name}"), *tables] if tables and len(view.results.models) > 1 else tables
 
 
-def with_totals(view: ReportContext, matrix: Matrix) -> Table:
+def matrix_with_totals(view: ReportContext, matrix: Matrix) -> Table:
     """Return a whole confusion matrix as a table, with its row and column totals."""
     assert matrix.counts
     corner, down, across = "Actual ↓ Predicted →", view.results.classes, view.answers[: len(matrix.predicted_totals)]
@@ -39,16 +39,16 @@ def with_totals(view: ReportContext, matrix: Matrix) -> Table:
         return Row([Cell(name), *cells])
 
     rows = [row(index, name) for index, name in enumerate([*down, "Total"])]
-    return Table([words(corner), *map(Cell, across), Cell("Total")], rows)
+    return Table([text_heading(corner), *map(Cell, across), Cell("Total")], rows)
 
 
-def confusions(view: ReportContext, matrix: Matrix, most: int | None = None) -> list[Block]:
+def confusions_table(view: ReportContext, matrix: Matrix, limit: int | None = None) -> list[Block]:
     """Return a table of the commonest confusions, or nothing if there are none."""
     rows = [
         [view.answers[actual], view.answers[predicted], count(cases), count(matrix.actual_totals[actual])]
-        for actual, predicted, cases in matrix.top_confusions[:most]
+        for actual, predicted, cases in matrix.top_confusions[:limit]
     ]
-    headings = [words("Actual"), words("Taken for"), Cell("Cases"), Cell("Out of")]
+    headings = [text_heading("Actual"), text_heading("Taken for"), Cell("Cases"), Cell("Out of")]
     return [Table(headings, [Row([*map(Cell, row)]) for row in rows])] if rows else []
 
 
@@ -57,6 +57,6 @@ def _most_mistaken_labels_table(view: ReportContext, table: LabelMatrices) -> Ta
     columns = table.tp, table.fn, table.fp
     rows = [
         Row([Cell(view.results.classes[code]), *(Cell(count(column[code])) for column in columns)])
-        for code in selection.most_mistaken(table, MAX_CLASSES_IN_SUMMARY)
+        for code in selection.most_mistaken_labels(table, MAX_CLASSES_IN_SUMMARY)
     ]
-    return Table([words("Label"), Cell("Found"), Cell("Missed"), Cell("Added")], rows)
+    return Table([text_heading("Label"), Cell("Found"), Cell("Missed"), Cell("Added")], rows)

@@ -20,9 +20,9 @@ from reportgen.report.blocks import (
     Verdict,
     paragraph,
 )
-from reportgen.report.first_screen import Opening, opening
+from reportgen.report.first_screen import Opening, make_opening
 from reportgen.report.views import classes, matrices, slices, summary
-from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, EmbeddedReport, Extent, View, term_of
+from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, EmbeddedReport, Extent, View, metric_term
 from reportgen.report.views.report import ReportView
 from reportgen.results.overviews import Suite, Trend
 from reportgen.results.records import Results
@@ -36,12 +36,12 @@ class OverviewView(View):
     template_family = "overview"
 
     def __init__(self, overview: Suite | Trend, extent: Extent) -> None:
-        super().__init__(overview, extent, selection.metrics_in(overview), overview.names)
+        super().__init__(overview, extent, selection.overview_metrics(overview), overview.names)
         self._reports = overview.reports
 
     @cached_property
     def opening(self) -> Opening:
-        return opening(self.document.verdict)
+        return make_opening(self.document.verdict)
 
     @abstractmethod
     def _charts(self) -> Charts:
@@ -55,9 +55,9 @@ class OverviewView(View):
         (table, legend), gate = self._main_table(), self.document.gate
         if self.extent is Extent.SUMMARY and len(rows := _most_notable(table)) < len(table.rows):
             table, legend = replace(table, rows=rows), [*legend, "Not every row is shown."]
-        ranges = f"{self.details_are} give the likely range, which holds the true figure 95 times in 100."
+        ranges = f"{self.details_name} give the likely range, which holds the true figure 95 times in 100."
         unmet = [check for check in (gate.checks if gate else []) if check.outcome != "passed"]
-        terms = Definitions([replace(term_of(metric), also=()) for metric in self.key_metrics])
+        terms = Definitions([replace(metric_term(metric), also=()) for metric in self.key_metrics])
         return [
             Section("charts", "", [self._charts()]),
             Section("figures", "", [table, *paragraph(*legend, ranges, role="legend")]),
@@ -66,16 +66,16 @@ class OverviewView(View):
             Section("terms", "", [] if self.is_text else [terms]),
         ]
 
-    def report_section(self, place: int, title: str, report: Results) -> Section:
+    def report_section(self, index: int, title: str, report: Results) -> Section:
         """Return a section with one report's verdict, figures and confusion matrices.
 
         Each matrix is shown once, so the report's summary has none.
         """
-        view = ReportView(replace(report, title=title), self.extent, f"{place}:", len(self._reports))
+        view = ReportView(replace(report, title=title), self.extent, f"{index}:", len(self._reports))
         gate = view.gate_part(report.gate.checks if report.gate else [])
-        figures: list[Block] = [*summary.main_table(view), Section("cut_offs", "", summary.cut_offs(view))]
+        figures: list[Block] = [*summary.main_table(view), Section("cut_offs", "", summary.cut_off_blocks(view))]
         if self.is_full:
-            figures.insert(0, view.charts("estimates", view.page_one_curve, "second_estimates", most=2))
+            figures.insert(0, view.charts("estimates", view.page_one_curve, "second_estimates", limit=2))
         if not self.is_short:
             figures.append(replace(gate, key="its_gate"))
         blocks: list[Block] = [
@@ -83,15 +83,15 @@ class OverviewView(View):
             Verdict(view.opening, view.tone),
             Section("summary", "", [*figures, view.notes_part()]),
         ]
-        if section := matrices.matrices(view):
+        if section := matrices.matrices_section(view):
             blocks += [Heading(f"{title} · {section.title}"), replace(section, title="")]
-        blocks += filter(None, [classes.listing(view), slices.slice_listing(view)])
-        return EmbeddedReport(report_key(place), title, blocks, view=view)
+        blocks += filter(None, [classes.class_listing(view), slices.slice_listing(view)])
+        return EmbeddedReport(report_key(index), title, blocks, view=view)
 
 
-def report_key(place: int) -> str:
+def report_key(index: int) -> str:
     """Return the key of the section that shows the report at this index."""
-    return f"report-{place + 1}"
+    return f"report-{index + 1}"
 
 
 def difference_cell(metric: Metric, difference: float, interval: str, is_clear: bool) -> Cell:

@@ -16,22 +16,22 @@ class ReportView(ReportContext):
         return summary.cut_off_texts(self)
 
     def _summary(self) -> list[Section]:
-        return summary.parts(self)
+        return summary.summary_parts(self)
 
     def _sections(self) -> list[Section | None]:
         from reportgen.report.views import classes, glossary, matrices, metrics, scores, slices
 
         if self.is_text:
-            return [matrices.matrices(self), metrics.all_metrics(self), slices.slices(self)]
+            return [matrices.matrices_section(self), metrics.all_metrics_section(self), slices.slices_section(self)]
         return [
-            matrices.matrices(self),
-            metrics.all_metrics(self),
-            metrics.head_to_head(self),
-            scores.curves(self),
-            scores.calibration(self),
-            scores.thresholds(self),
-            classes.per_class(self),
-            slices.slices(self),
-            glossary.reading(self),
-            glossary.glossary(self),
+            matrices.matrices_section(self),
+            metrics.all_metrics_section(self),
+            metrics.head_to_head_section(self),
+            scores.curves_section(self),
+            scores.calibration_section(self),
+            scores.thresholds_section(self),
+            classes.per_class_section(self),
+            slices.slices_section(self),
+            glossary.reading_section(self),
+            glossary.glossary_section(self),
         ]

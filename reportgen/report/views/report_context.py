@@ -7,13 +7,13 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.formatting import Style, clipped, count, counted, listing
+from reportgen.formatting import NumberStyle, clip_name, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import scope, selection
-from reportgen.report.blocks import Cell, Charts, Listing, Row, Table, words
-from reportgen.report.first_screen import Opening, opening, tone
+from reportgen.report.blocks import Cell, Charts, Listing, Row, Table, text_heading
+from reportgen.report.first_screen import Opening, make_opening, verdict_tone
 from reportgen.report.task_wording import wording_of
-from reportgen.report.views.base import Extent, Figure, View, figures_of
+from reportgen.report.views.base import Extent, Figure, View, format_estimates
 from reportgen.results.records import OTHER, Model, Results
 from reportgen.tasks import metrics_of, task_of
 
@@ -36,8 +36,8 @@ class ReportContext(View):
         self.is_within_overview = bool(chart_prefix)
         self.closes_with_curve = selection.closes_with_curve(results)
         self.answers = [*results.classes, OTHER]
-        self.ranked = selection.ranked(results)
-        self.featured = selection.best(results)
+        self.ranked = selection.ranked_models(results)
+        self.featured = selection.best_models(results)
         self.has_many_classes = len(results.classes) > selection.MAX_LABELLED_CLASSES
         self.has_runs = any(model.runs for model in results.models)
         self._figures: dict[str, dict[str, Figure]] = {}
@@ -52,13 +52,13 @@ class ReportContext(View):
 
     @property
     def tone(self) -> str:
-        return tone(self.results.verdict, self.results.decision)
+        return verdict_tone(self.results.verdict, self.results.decision)
 
     @cached_property
     def opening(self) -> Opening:
         findings = self.results.findings
         mistakes = findings.get("matrices") or findings.get("label_matrices", "")
-        lines = opening(self.results.verdict, self.results.hints, mistakes)
+        lines = make_opening(self.results.verdict, self.results.hints, mistakes)
         # One set's advice must not pass for the suite's.
         return replace(lines, headline=f"On this set alone: {lines.headline}") if self.siblings > 1 else lines
 
@@ -70,33 +70,35 @@ class ReportContext(View):
     def figure(self, model: Model, metric: Metric) -> Figure:
         """Return a model's estimate as text. Only the deciding metric gets more digits for gaps that may be chance."""
         if metric.key not in self._figures:
-            style = None if metric.key == self.deciding.key else self.showing_clear_gaps(metric, metric.style)
+            style = None if metric.key == self.deciding.key else self.style_showing_differences(metric, metric.style)
             self._figures[metric.key] = self.figures(metric, style)
         return self._figures[metric.key][model.name]
 
-    def figures(self, metric: Metric, style: Style | None) -> dict[str, Figure]:
+    def figures(self, metric: Metric, style: NumberStyle | None) -> dict[str, Figure]:
         """Return every model's estimate of a metric as text, by name."""
-        return figures_of({model.name: model.metrics[metric.key] for model in self.results.models}, metric, style)
+        return format_estimates({model.name: model.metrics[metric.key] for model in self.results.models}, metric, style)
 
-    def showing_clear_gaps(self, metric: Metric, style: Style) -> Style:
+    def style_showing_differences(self, metric: Metric, style: NumberStyle) -> NumberStyle:
         """Return the style, with more digits if a significant difference in this metric would look like a tie."""
         for pair in self.results.comparisons:
-            if pair.real and pair.metric == metric.key:
+            if pair.is_significant and pair.metric == metric.key:
                 values = (self.results.model(name).metrics[metric.key].value for name in (pair.a, pair.b))
-                style = style.telling_apart(values)
+                style = style.distinguishing(values)
         return style
 
-    def charts(self, *names: str, most: int | None = None, per_row: int = 2) -> Charts:
+    def charts(self, *names: str, limit: int | None = None, per_row: int = 2) -> Charts:
         """Return a block of this report's charts with these names, or of the first `limit` that apply."""
-        return Charts([self.chart_prefix + name for name in names], most, per_row)
+        return Charts([self.chart_prefix + name for name in names], limit, per_row)
 
     def finding(self, key: str) -> str:
         """Return the saved sentences for a section's key, or "" if there are none."""
         return self.results.findings.get(key, "")
 
-    def cases(self, number: float) -> Cell:
+    def count_cell(self, number: float) -> Cell:
         """Return a count as a cell. Where counts are means, all get a decimal, so that a column of them lines up."""
-        return Cell(Style(False, 1).number(number) if selection.has_several_answers(self.results) else count(number))
+        return Cell(
+            NumberStyle(False, 1).number(number) if selection.has_repeated_predictions(self.results) else count(number)
+        )
 
     @cached_property
     def defined_metrics(self) -> list[Metric]:
@@ -109,11 +111,11 @@ class ReportContext(View):
         ]
 
     @property
-    def allows_for_metrics(self) -> bool:
+    def is_adjusted_across_metrics(self) -> bool:
         """Whether the p-values of further metrics are adjusted for their number, which those of 0.1.0 were not."""
         return any(pair.p_across_metrics is not None for pair in self.results.comparisons)
 
-    def only_the_best(self, shown: list[Model]) -> str:
+    def omitted_models_note(self, shown: list[Model]) -> str:
         """Return the sentence that only the best models are shown, or "" if these are all of them."""
         return f"The best {len(shown)} models are shown." if len(shown) < len(self.results.models) else ""
 
@@ -132,7 +134,7 @@ class ReportContext(View):
         return sentences
 
 
-class Listed(Struct, Generic[Item], frozen=True):
+class ListingSelection(Struct, Generic[Item], frozen=True):
     """The classes or slices, and the models, that a listing has room for."""
 
     items: list[Item]
@@ -151,16 +153,16 @@ class Listed(Struct, Generic[Item], frozen=True):
         for item in self.items:
             for model in self.models:
                 name, cells = row(item, model)
-                rows.append(Row([Cell(name), *([Cell(clipped(model.name))] * has_models), *cells]))
+                rows.append(Row([Cell(name), *([Cell(clip_name(model.name))] * has_models), *cells]))
         some = "All" if len(self.items) == self.total else f"{count(len(self.items))} of"
-        table = Table([words(noun.capitalize()), *([words("Model")] * has_models), *headings], rows)
-        names = [clipped(model.name) for model in self.models]
+        table = Table([text_heading(noun.capitalize()), *([text_heading("Model")] * has_models), *headings], rows)
+        names = [clip_name(model.name) for model in self.models]
         return Listing(f"{some} {counted(self.total, noun)}", table, names, f"{self.note} {legend}".strip())
 
 
-def within(
+def select_for_listing(
     view: ReportContext, items: Sequence[Item], rank: Callable[[Item], tuple[float, ...]], max_rows: int, kept: str
-) -> Listed[Item]:
+) -> ListingSelection[Item]:
     """Choose the items and models of a listing so that it fits `max_rows`, which sibling reports share.
 
     Models are left out, down to two, and then the items that rank last. `kept` describes the items that stay.
@@ -178,4 +180,4 @@ def within(
         limits.append(f"{len(names)} of the {len(results.models)} models, the best{also}")
     note = f"To keep the file small, this lists only {', for '.join(limits)}. The JSON has all." if limits else ""
     models = [model for model in view.ranked if model.name in names]
-    return Listed([items[index] for index in sorted(indices)], len(items), models, note)
+    return ListingSelection([items[index] for index in sorted(indices)], len(items), models, note)

@@ -12,9 +12,9 @@ from reportgen.report.blocks import (
     SliderStop,
     Table,
     paragraph,
-    words,
+    text_heading,
 )
-from reportgen.report.views.base import CUT_OFF, heading_of, term_of
+from reportgen.report.views.base import CUT_OFF, metric_heading, metric_term
 from reportgen.report.views.report_context import ReportContext
 from reportgen.report.views.summary import curve_legend
 from reportgen.results.records import CutOff, Model, Thresholds
@@ -29,10 +29,10 @@ LEVEL_RATES = {
     "false_omission_rate": "False omission",
 }
 SLIDER_METRICS = ("accuracy", "precision", "recall", "f1", "cost")
-MIDDLE = 50  # the index of the middle one of a model's threshold levels
+MIDDLE_LEVEL = 50  # the index of the middle one of a model's threshold levels
 
 
-def curves(view: ReportContext) -> Section | None:
+def curves_section(view: ReportContext) -> Section | None:
     """Return the section of the curves, without the one that the summary shows."""
     results = view.results
     if not any(model.curves for model in results.models):
@@ -49,13 +49,13 @@ def curves(view: ReportContext) -> Section | None:
     names = [name for name in names if not (is_in_summary and name == view.page_one_curve)]
     most = 3 if results.decision_curves and not is_in_summary else 2
     blocks = [
-        view.charts(*names, most=most if view.is_short else None),
+        view.charts(*names, limit=most if view.is_short else None),
         *paragraph(not view.closes_with_curve and curve_legend(view), role="legend"),
     ]
     return Section("curves", "Curves", blocks, view.finding("curves"))
 
 
-def calibration(view: ReportContext) -> Section | None:
+def calibration_section(view: ReportContext) -> Section | None:
     """Return the section on calibration. A short report has it only where some model is clearly miscalibrated."""
     results = view.results
     if not any(model.calibration for model in results.models) or (view.is_short and not results.miscalibrated):
@@ -64,14 +64,14 @@ def calibration(view: ReportContext) -> Section | None:
         f"Cases are grouped into ten bands of {view.task.bands_of}; upright lines are 95% intervals. Calibration error "
         "is the average gap between what was stated and what happened. With few cases, chance alone makes some gap.",
         view.has_runs and "Each band is averaged over the runs.",
-        view.only_the_best(view.featured),
+        view.omitted_models_note(view.featured),
         role="legend",
     )
     blocks = [view.charts("reliability", "score_distribution"), *legend]
     return Section("calibration", "Calibration", blocks, view.finding("calibration"))
 
 
-def thresholds(view: ReportContext) -> Section | None:
+def thresholds_section(view: ReportContext) -> Section | None:
     """Return the section on other thresholds. A short report has it for stated costs, and for a single model."""
     results, blocks = view.results, list[Block]()
     tables = {model.name: model.thresholds for model in view.featured if model.thresholds}
@@ -103,14 +103,19 @@ def _best_thresholds(view: ReportContext, tables: dict[str, Thresholds]) -> list
         for goal, best in table.best.items()
         if view.is_full or goal == "cost"
     ]
-    headings = [words("Model"), words("Best by"), Cell("Cut-off", term=CUT_OFF), *map(heading_of, metrics)]
+    headings = [
+        text_heading("Model"),
+        text_heading("Best by"),
+        Cell("Cut-off", term=CUT_OFF),
+        *map(metric_heading, metrics),
+    ]
     legend = paragraph(
         "A cut-off tuned on the test cases flatters the model, so the verdict never uses "
         f"{'these' if results.cut_offs else 'one'}. Confirm it on other cases.",
         view.is_full and "Youden’s J is recall plus specificity, minus 1.",
         view.finding("averages")
         and "One cut-off serves all the runs or folds, and the figures follow from their mean counts.",
-        view.only_the_best(view.featured),
+        view.omitted_models_note(view.featured),
         role="legend",
     )
     return [Heading("Best cut-offs, tuned on this data"), Table(headings, rows, "best short"), *legend]
@@ -120,7 +125,7 @@ def _classification_tables(view: ReportContext, tables: dict[str, Thresholds]) -
     """Return each model's classification table: its counts and rates at up to nine thresholds."""
 
     def row(level: CutOff) -> Row:
-        counts = map(view.cases, (level.tp, level.tn, level.fp, level.fn))
+        counts = map(view.count_cell, (level.tp, level.tn, level.fp, level.fn))
         rates = (Cell(percent(level.metrics[key])) for key in LEVEL_RATES)
         return Row([Cell(exact(level.threshold or 0)), *counts, *rates])
 
@@ -129,7 +134,7 @@ def _classification_tables(view: ReportContext, tables: dict[str, Thresholds]) -
         headings = [
             Cell("Probability level" if table.probability else "Score level", term=CUT_OFF, is_text=True),
             *map(Cell, LEVEL_COUNTS),
-            *(Cell(label, term=term_of(view.metrics[key])) for key, label in LEVEL_RATES.items()),
+            *(Cell(label, term=metric_term(view.metrics[key])) for key, label in LEVEL_RATES.items()),
         ]
         levels = {level.threshold: level for level in table.levels[10:100:10]}
         blocks += [Heading(f"Classification table: {name}"), Table(headings, [*map(row, levels.values())], "levels")]
@@ -146,7 +151,7 @@ def _slider(view: ReportContext) -> list[Block]:
     results = view.results
     if not view.is_interactive:
         return []
-    models = selection.best(results, selection.MAX_MODELS_IN_CHART)
+    models = selection.best_models(results, selection.MAX_MODELS_IN_CHART)
     tables = {model.name: model.thresholds for model in models if model.thresholds}
     metrics = [view.metrics[key] for key in SLIDER_METRICS if key in view.metrics]
     by_actual = results.matrix_rows == "actual"
@@ -171,7 +176,7 @@ def _slider(view: ReportContext) -> list[Block]:
         start=levels.index(nearest),
         axes=("Actual", "Predicted") if by_actual else ("Predicted", "Actual"),
         classes=results.classes,
-        metrics=list(map(term_of, metrics)),
+        metrics=list(map(metric_term, metrics)),
         chart=f"{view.chart_prefix}roc",
         note=f"A model says “{results.positive}” from the cut-off up. Rings follow the slider{scale_clause}.",
     )
@@ -183,7 +188,7 @@ def _point_of_answers(view: ReportContext, model: Model, table: Thresholds) -> t
 
     That threshold may lie between two of the slider's.
     """
-    middle = table.levels[MIDDLE]
+    middle = table.levels[MIDDLE_LEVEL]
     if not (model.matrix and model.matrix.counts):
         return middle, ""
     yes, no, counts = view.task.positive, 1 - view.task.positive, model.matrix.counts

@@ -4,13 +4,13 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from reportgen.formatting import DASH, clipped, count, listing, percent
+from reportgen.formatting import DASH, clip_name, count, listing, percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import selection
-from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, Term, paragraph, words
-from reportgen.report.views.base import figure_of, figures_of, heading_of, term_of
-from reportgen.report.views.report_context import ReportContext, within
-from reportgen.results.base import Rate
+from reportgen.report.blocks import Block, Cell, Heading, Listing, Row, Section, Table, Term, paragraph, text_heading
+from reportgen.report.views.base import format_estimate, format_estimates, metric_heading, metric_term
+from reportgen.report.views.report_context import ReportContext, select_for_listing
+from reportgen.results.base import RateName
 from reportgen.results.records import RARE, WITH_RARE, FoundSlice, Gap, Model, Search, Slice
 
 RATE_LABELS = {
@@ -30,11 +30,11 @@ GAP_LEGEND = (
     "differ where positive cases are more common, even if a model treats all slices alike."
 )
 MAX_NAMES = 12
-MAX_HEADING = 18  # characters; a longer name of a metric is left to the legend
+MAX_HEADING_LENGTH = 18  # characters; a longer name of a metric is left to the legend
 MAX_LISTED_FIGURES = 20_000
 
 
-def slices(view: ReportContext) -> Section | None:
+def slices_section(view: ReportContext) -> Section | None:
     """Return the section of the slices, if they were asked for and there is something to say."""
     search = view.results.search
     blocks = [*_slice_tables(view), *_disparity_table(view), *(_search_results(view, search) if search else [])]
@@ -61,7 +61,7 @@ def _count_headings(view: ReportContext) -> list[str]:
 def _count_cells(view: ReportContext, part: Slice, name: str, number: int) -> list[Cell]:
     """Return the cells of a model's first `number` counts of mistakes in a slice, or dashes if it has none."""
     mistakes = next(model.mistakes for model in part.models if model.name == name)
-    return list(map(view.cases, mistakes[:number])) if mistakes else [Cell(DASH)] * number
+    return list(map(view.count_cell, mistakes[:number])) if mistakes else [Cell(DASH)] * number
 
 
 def _size_cells(view: ReportContext, part: Slice) -> list[Cell]:
@@ -79,21 +79,23 @@ def _slice_tables(view: ReportContext) -> list[Block]:
     results, by_column = view.results, selection.slices_by_column(view.results)
     if not by_column:
         return []
-    names, counts = [model.name for model in selection.in_slices(results)], _count_headings(view)
+    names, counts = [model.name for model in selection.models_in_slices(results)], _count_headings(view)
     metrics = view.key_metrics[: 3 if len(names) == 1 else 1]
     # Among many models, counts are given for the two that the verdict is about.
     counted = names if len(names) <= 2 else [results.subject, results.reference, results.verdict.leader]
     counts_of = {name: counts if name in counted else [] for name in names}
-    is_abridged = len(names) > 1 and len(view.deciding.label) > MAX_HEADING
+    is_abridged = len(names) > 1 and len(view.deciding.label) > MAX_HEADING_LENGTH
 
     def headings_of(name: str) -> list[Cell]:
         group = view.model_cell(name) if len(results.models) > 1 else None
-        headings = [heading_of(metric, group) for metric in metrics]
+        headings = [metric_heading(metric, group) for metric in metrics]
         headings = [replace(headings[0], text="Result")] if is_abridged else headings
         return [*headings, *(Cell(text, group=group) for text in counts_of[name])]
 
     def row(part: Slice) -> Row:
-        figures = [figures_of({name: part.estimate(name, metric.key) for name in names}, metric) for metric in metrics]
+        figures = [
+            format_estimates({name: part.estimate(name, metric.key) for name in names}, metric) for metric in metrics
+        ]
         cells = [Cell(part.value), *_size_cells(view, part)]
         for name in names:
             for metric, by_model in zip(metrics, figures, strict=True):
@@ -105,7 +107,7 @@ def _slice_tables(view: ReportContext) -> list[Block]:
     headings = [*map(Cell, _size_headings(view)), *(heading for name in names for heading in headings_of(name))]
     blocks: list[Block] = [view.charts(*(f"slices/{column}" for column in by_column))]
     for column, shown in by_column.items():
-        blocks.append(Table([words(column), *headings], list(map(row, shown)), "slices"))
+        blocks.append(Table([text_heading(column), *headings], list(map(row, shown)), "slices"))
         if (total := sum(part.column == column for part in results.slices)) > len(shown):
             blocks += paragraph(f"These are the {len(shown)} largest or most notable of {total} slices.", role="legend")
     return [*blocks, *paragraph(is_abridged and f"The result is {view.deciding.name}.", *_legend(view), role="legend")]
@@ -117,7 +119,7 @@ def _marks_legend(view: ReportContext) -> list[str]:
     is_leader_beaten = any(part.leader_beaten_by for part in results.slices)
     has_regressions = any(part.regressed for part in results.slices)
     return [
-        f"{view.details_are} are 95% intervals.",
+        f"{view.details_name} are 95% intervals.",
         f"▲ Clearly better than {results.verdict.leader} in that slice." if is_leader_beaten else "",
         f"▼ Clearly worse than {results.reference} in that slice." if has_regressions else "",
     ]
@@ -139,9 +141,9 @@ def _disparity_table(view: ReportContext) -> list[Block]:
     results, rows = view.results, []
     has_models = len(results.models) > 1
     for column in dict.fromkeys(gap.column for gap in results.gaps):
-        for rate in get_args(Rate):
+        for rate in get_args(RateName):
             gaps = [gap for gap in results.gaps if (gap.column, gap.rate) == (column, rate)]
-            term = CALLED_POSITIVE if rate == "called_positive" else term_of(view.task.class_metrics()[rate])
+            term = CALLED_POSITIVE if rate == "called_positive" else metric_term(view.task.class_metrics()[rate])
             clear, names = [gap for gap in gaps if gap.sides], [Cell(column), Cell(RATE_LABELS[rate], term=term)]
             for gap in clear:
                 cells = [*names, *([view.model_cell(gap.model)] * has_models), *_disparity_cells(gap)]
@@ -154,7 +156,7 @@ def _disparity_table(view: ReportContext) -> list[Block]:
     if not rows:
         return []
     headings = [
-        *map(words, ["By", "Rate", *(["Model"] * has_models), "Lower", "Higher"]),
+        *map(text_heading, ["By", "Rate", *(["Model"] * has_models), "Lower", "Higher"]),
         Cell("Likely gap, in points"),
     ]
     return [Heading("Gaps between slices"), Table(headings, rows, "gaps"), *paragraph(GAP_LEGEND, role="legend")]
@@ -163,7 +165,7 @@ def _disparity_table(view: ReportContext) -> list[Block]:
 def _disparity_cells(gap: Gap) -> list[Cell]:
     """Return the cells of a disparity: its two slices with their rates, and its confidence interval."""
     assert gap.sides
-    style = percent.telling_apart(side.rate for side in gap.sides)
+    style = percent.distinguishing(side.rate for side in gap.sides)
     shows_truth = gap.follows_truth or gap.rate == "called_positive"
     sides = [
         Cell(
@@ -178,7 +180,7 @@ def _search_results(view: ReportContext, search: Search) -> list[Block]:
     """Return the table of the slices that the search found, and a note on which columns it searched."""
 
     def row(part: FoundSlice) -> Row:
-        style = percent.telling_apart([part.rate, part.other_rate])
+        style = percent.distinguishing([part.rate, part.other_rate])
         is_regression = bool(part.against) and part.against == view.results.baseline
         cells = [
             Cell(f"{part.column} is {part.value}"),
@@ -190,7 +192,14 @@ def _search_results(view: ReportContext, search: Search) -> list[Block]:
         ]
         return Row(cells, "flagged" if is_regression else "")
 
-    headings = [words("Where"), Cell("Cases"), words("Model"), words("Rate"), Cell("There"), words("Against")]
+    headings = [
+        text_heading("Where"),
+        Cell("Cases"),
+        text_heading("Model"),
+        text_heading("Rate"),
+        Cell("There"),
+        text_heading("Against"),
+    ]
     table: list[Block] = [Heading("Found by the search"), Table(headings, list(map(row, search.found)), "gaps")]
     skipped = [f"{listing(names, MAX_NAMES)} ({reason})" for reason, names in search.skipped.items()]
     note = paragraph(
@@ -208,15 +217,17 @@ def slice_listing(view: ReportContext) -> Listing | None:
         return None
     metrics, counts = view.key_metrics, _count_headings(view)
     max_rows = MAX_LISTED_FIGURES // len(metrics)
-    listed = within(view, view.results.slices, selection.notability, max_rows, "most notable")
+    listed = select_for_listing(view, view.results.slices, selection.slice_sort_key, max_rows, "most notable")
 
     def row(part: Slice, model: Model) -> tuple[str, list[Cell]]:
         figures = (
-            figure_of(part.estimate(model.name, metric.key), metric).cell(_change_mark(view, part, model.name, metric))
+            format_estimate(part.estimate(model.name, metric.key), metric).cell(
+                _change_mark(view, part, model.name, metric)
+            )
             for metric in metrics
         )
         cells = [*_size_cells(view, part), *figures, *_count_cells(view, part, model.name, len(counts))]
-        return f"{clipped(part.column)}: {clipped(part.value)}", cells
+        return f"{clip_name(part.column)}: {clip_name(part.value)}", cells
 
-    headings = [*map(Cell, _size_headings(view)), *map(heading_of, metrics), *map(Cell, counts)]
+    headings = [*map(Cell, _size_headings(view)), *map(metric_heading, metrics), *map(Cell, counts)]
     return listed.listing("slice", headings, row, " ".join(filter(None, _marks_legend(view))))

@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from reportgen.formatting import DASH, count, counted, p_value
 from reportgen.report import selection
-from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
-from reportgen.report.first_screen import tone
-from reportgen.report.views.base import ADJUSTED_P, Extent, change_of, figures_of, heading_of
+from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, text_heading
+from reportgen.report.first_screen import verdict_tone
+from reportgen.report.views.base import ADJUSTED_P, Extent, change_mark, format_estimates, metric_heading
 from reportgen.report.views.overview import OverviewView, difference_cell, report_key
-from reportgen.results.overviews import Suite, between
+from reportgen.results.overviews import Suite, comparison_between
 from reportgen.results.records import Comparison, Estimate
 
 MAX_ROOMY_ROWS = 7
@@ -37,7 +37,7 @@ class SuiteView(OverviewView):
 
     @property
     def tone(self) -> str:
-        return tone(self.suite.verdict, self.suite.decision)
+        return verdict_tone(self.suite.verdict, self.suite.decision)
 
     def _charts(self) -> Charts:
         return Charts(["by_set", "gaps"])
@@ -59,13 +59,13 @@ class SuiteView(OverviewView):
             f"The best {len(self.names)} models are shown." if len(self.names) < len(suite.names) else "",
         ]
         style = "key figures tight" if len(rows) > MAX_ROOMY_ROWS else "key figures"
-        return Table([replace(heading_of(metric), is_text=True), *models], rows, style), legend
+        return Table([replace(metric_heading(metric), is_text=True), *models], rows, style), legend
 
     def _estimate_cells(self, estimates: dict[str, Estimate | None], comparisons: list[Comparison]) -> list[Cell]:
         """Return a cell for each model's estimate, marked where it differs significantly from the reference model's."""
         return [
-            figure.cell(change_of(between(comparisons, name, self.suite.reference), self.deciding))
-            for name, figure in figures_of(estimates, self.deciding).items()
+            figure.cell(change_mark(comparison_between(comparisons, name, self.suite.reference), self.deciding))
+            for name, figure in format_estimates(estimates, self.deciding).items()
         ]
 
     def _sections(self) -> list[Section | None]:
@@ -80,14 +80,17 @@ class SuiteView(OverviewView):
         scopes = {heading: comparisons for heading, comparisons in scopes.items() if comparisons}
 
         def cells(comparisons: list[Comparison], name: str) -> list[Cell]:
-            if not (pair := between(comparisons, name, suite.reference)):
+            if not (pair := comparison_between(comparisons, name, suite.reference)):
                 return [Cell(DASH), Cell(DASH)]
             interval = metric.style.change_interval(pair.low, pair.high)
-            return [difference_cell(metric, pair.difference, interval, pair.real), Cell(p_value(pair.deciding_p))]
+            return [
+                difference_cell(metric, pair.difference, interval, pair.is_significant),
+                Cell(p_value(pair.deciding_p)),
+            ]
 
         rows = [
             Row([self.model_cell(name), *(cell for pairs in scopes.values() for cell in cells(pairs, name))])
-            for name in selection.ranked_in_overview(suite)
+            for name in selection.ranked_suite_models(suite)
             if name != suite.reference
         ]
         headings = [cell for heading in scopes for cell in (Cell(heading), Cell("Adjusted p", term=ADJUSTED_P))]
@@ -96,5 +99,5 @@ class SuiteView(OverviewView):
             "▲ Clearly better, ▼ clearly worse: the adjusted p is under 0.05.",
             role="legend",
         )
-        table = Table([words(f"Against {suite.reference}"), *headings], rows, "figures")
+        table = Table([text_heading(f"Against {suite.reference}"), *headings], rows, "figures")
         return Section("differences", "Head to head", [table, *legend]) if rows else None

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.formatting import TIE, Style, count, exact, percent, stated_percent
+from reportgen.formatting import TIE_TOLERANCE, NumberStyle, count, exact, percent, stated_percent
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
 from reportgen.report import selection
@@ -18,10 +18,10 @@ from reportgen.report.blocks import (
     Section,
     Table,
     paragraph,
-    words,
+    text_heading,
 )
 from reportgen.report.views import matrix_tables
-from reportgen.report.views.base import CUT_OFF, Extent, change_of, heading_of, term_of
+from reportgen.report.views.base import CUT_OFF, Extent, change_mark, metric_heading, metric_term
 from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import CutOffTable, Model, Point
 
@@ -37,13 +37,13 @@ class CutOffTexts(Struct, frozen=True):
     note: str
 
 
-def parts(view: ReportContext) -> list[Section]:
+def summary_parts(view: ReportContext) -> list[Section]:
     """Return the parts of the summary. The first two are of bounded size, so page one always has them."""
     gate = view.results.gate
     return [
         Section("mistakes", "", _mistakes(view)),
         Section("figures", "", main_table(view)),
-        Section("cut_offs", "", cut_offs(view)),
+        Section("cut_offs", "", cut_off_blocks(view)),
         view.gate_part(gate.checks if gate else []),
         view.notes_part(),
         Section("terms", "", [] if view.is_text else _terms(view)),
@@ -59,7 +59,7 @@ def _mistakes(view: ReportContext) -> list[Block]:
     """Return the sentences on the subject's mistakes, laid out with its confusion matrix and the chart of estimates."""
     sentences = view.opening.mistakes
     if view.is_text:
-        matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes(view))
+        matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes_table(view))
         return [*paragraph(*sentences, role="text"), matrix]
     estimates, heading = view.charts("estimates"), Heading("What the mistakes are")
     if not sentences:
@@ -74,7 +74,7 @@ def _mistakes(view: ReportContext) -> list[Block]:
 def main_table(view: ReportContext) -> list[Block]:
     """Return the table of the key metrics, best model first, with its legend."""
     results = view.results
-    models = view.ranked if view.is_text else selection.on_page_one(results)
+    models = view.ranked if view.is_text else selection.page_one_models(results)
     # Without the charts, it is the table that must show the differences.
     shows_differences = view.is_text and len(models) > 1
     is_tight = _is_crowded(view) and len(models) > 2 and not view.is_text
@@ -85,7 +85,7 @@ def main_table(view: ReportContext) -> list[Block]:
             pair = results.against_reference(metric.key).get(model.name)
             reference = view.figure(results.model(results.reference), metric)
             difference = _difference(pair.difference, cell, reference.value) if pair else ""
-            return replace(cell, detail=difference, change=change_of(pair, metric), is_strong=False)
+            return replace(cell, detail=difference, change=change_mark(pair, metric), is_strong=False)
         return replace(cell, detail="") if is_tight and metric is not view.deciding else cell
 
     def row(model: Model) -> Row:
@@ -94,11 +94,13 @@ def main_table(view: ReportContext) -> list[Block]:
 
     has_long_headings = any(has_parameter(metric.key) for metric in view.key_metrics)
     style = "key" + " tight" * is_tight + " even" * has_long_headings
-    table = Table([words("Model"), *map(heading_of, view.key_metrics)], list(map(row, models)), style)
+    table = Table([text_heading("Model"), *map(metric_heading, view.key_metrics)], list(map(row, models)), style)
     legend = _legend_of_differences(view) if shows_differences else _legend_of_ranges(view)
     return [
         table,
-        *paragraph(*legend, view.only_the_best(models), *view.why_undefined(view.key_metrics, models), role="legend"),
+        *paragraph(
+            *legend, view.omitted_models_note(models), *view.why_undefined(view.key_metrics, models), role="legend"
+        ),
         *paragraph(view.is_text and view.finding("training"), role="legend"),
     ]
 
@@ -108,8 +110,8 @@ def _difference(difference: float, cell: Cell, reference: str) -> str:
     if not cell.number:
         return ""
     _, style = cell.number
-    is_hidden = cell.text == reference and abs(difference) > TIE
-    return Style(style.percent, style.digits + is_hidden).signed(difference)
+    is_hidden = cell.text == reference and abs(difference) > TIE_TOLERANCE
+    return NumberStyle(style.percent, style.digits + is_hidden).signed(difference)
 
 
 def _legend_of_differences(view: ReportContext) -> list[str]:
@@ -125,20 +127,20 @@ def _legend_of_ranges(view: ReportContext) -> list[str]:
     results = view.results
     if view.is_within_overview:  # whose own main table has said all this
         return []
-    has_clear_gap = any(pair.real for pair in results.against_reference(results.verdict.metric).values())
+    has_clear_gap = any(pair.is_significant for pair in results.against_reference(results.verdict.metric).values())
     return [
         "Bold marks the best figure, which need not be a real lead." if len(results.models) > 1 else "",
-        f"{view.details_are} give the likely range: these cases are only a sample, and such a range holds the true "
+        f"{view.details_name} give the likely range: these cases are only a sample, and such a range holds the true "
         "figure 95 times in 100.",
         "Two ranges can overlap although the gap between them is real." if has_clear_gap else "",
     ]
 
 
-def cut_offs(view: ReportContext) -> list[Block]:
+def cut_off_blocks(view: ReportContext) -> list[Block]:
     """Return each table of thresholds with its title and note."""
     blocks: list[Block] = []
     for texts in cut_off_texts(view):
-        headings = [words("Model"), Cell(texts.headings[0], term=CUT_OFF), *map(Cell, texts.headings[1:])]
+        headings = [text_heading("Model"), Cell(texts.headings[0], term=CUT_OFF), *map(Cell, texts.headings[1:])]
         rows = [Row([view.model_cell(name), *map(Cell, cells)]) for name, cells in texts.rows.items()]
         blocks += [Heading(texts.title), Table(headings, rows), Paragraph(texts.note, "note")]
     return blocks
@@ -151,7 +153,7 @@ def cut_off_texts(view: ReportContext) -> list[CutOffTexts]:
         points, aimed_at = {point.model: point for point in table.points}, view.metrics.get(table.aimed_at or "")
         rows = {
             model.name: _point_texts(points[model.name], model, table, aimed_at)
-            for model in selection.on_page_one(view.results)
+            for model in selection.page_one_models(view.results)
             if model.name in points
         }
         if rows:
@@ -181,10 +183,10 @@ def _terms(view: ReportContext) -> list[Block]:
         return []  # page one is full, and the glossary has them
     gate = view.results.gate
     keys = [*view.results.verdict.key_metrics, *(check.metric for check in (gate.checks if gate else []))]
-    terms = Definitions([replace(term_of(view.metrics[key]), also=()) for key in dict.fromkeys(keys)])
+    terms = Definitions([replace(metric_term(view.metrics[key]), also=()) for key in dict.fromkeys(keys)])
     if not (view.closes_with_curve and view.opening.mistakes):
         return [terms]
-    curve = view.charts(view.page_one_curve, "second_estimates", most=1)
+    curve = view.charts(view.page_one_curve, "second_estimates", limit=1)
     return [Columns([curve], [terms, *paragraph(curve_legend(view), role="legend")])]
 
 

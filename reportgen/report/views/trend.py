@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from reportgen.formatting import DASH, count, counted
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import selection
-from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, words
+from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, text_heading
 from reportgen.report.periods import period_name
-from reportgen.report.views.base import Extent, figure_of, heading_of, term_of
+from reportgen.report.views.base import Extent, format_estimate, metric_heading, metric_term
 from reportgen.report.views.overview import OverviewView, difference_cell
-from reportgen.results.overviews import BREAKS, Point, Quantity, Step, Trend, Watch
+from reportgen.results.overviews import BREAK_NAMES, Quantity, Step, Trend, TrendPoint, Watch
 
 MAX_POINTS, MAX_EVENTS = 30, 100
 METHODS = (
@@ -39,7 +39,7 @@ class TrendView(OverviewView):
 
     def __init__(self, trend: Trend, extent: Extent) -> None:
         super().__init__(trend, extent)
-        self.trend, self.names = trend, selection.trend_models(trend, selection.MAX_MODELS)
+        self.trend, self.names = trend, selection.trend_models(trend, selection.MAX_OVERVIEW_MODELS)
 
     @property
     def scope(self) -> list[str]:
@@ -66,7 +66,7 @@ class TrendView(OverviewView):
         drifts = [drift for drift in trend.drifts if drift.end == len(trend.points) - 1]
         current = [model.name for model in latest.models if model.name in self.names]
         for name in current:
-            figures = (figure_of(latest.estimate(name, metric.key), metric).cell() for metric in self.key_metrics)
+            figures = (format_estimate(latest.estimate(name, metric.key), metric).cell() for metric in self.key_metrics)
             rows.append(Row([self.model_cell(name), *figures]))
             for steps in ([step for step in some if step.model == name] for some in (trend.latest_steps, drifts)):
                 if steps:
@@ -80,7 +80,9 @@ class TrendView(OverviewView):
             marks if len(rows) > len(current) else "",
             f"{len(current)} of the models are shown." if len(current) < len(latest.models) else "",
         ]
-        return Table([words(f"At {latest.tag}"), *map(heading_of, self.key_metrics)], rows, "key figures"), legend
+        return Table(
+            [text_heading(f"At {latest.tag}"), *map(metric_heading, self.key_metrics)], rows, "key figures"
+        ), legend
 
     def _table_against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
         """Return the figures of the last period that has its labels, beside the usual ranges. It suits a phone."""
@@ -91,15 +93,19 @@ class TrendView(OverviewView):
         def row(metric: Metric) -> Row:
             marks, limits = self._marks(metric), usual.get(Quantity("metric", metric.key))
             figures = (
-                figure_of(point.estimate(name, metric.key), metric).cell(marks.get((watch.latest_place, name), 0))
+                format_estimate(point.estimate(name, metric.key), metric).cell(marks.get((watch.latest_place, name), 0))
                 for name in names
             )
             usual_range = "–".join(map(metric.style, limits)).replace("%–", "–") if limits else DASH
-            return Row([Cell(metric.label), *figures, Cell(usual_range)], defines=term_of(metric))
+            return Row([Cell(metric.label), *figures, Cell(usual_range)], defines=metric_term(metric))
 
         rows = list(map(row, self.key_metrics))
         when = f"Week of {point.tag}" if watch.every == "week" else period_name(point, watch.every)
-        headings = [words(when), *map(self.model_cell, names), Cell(f"Usual for {subject}" if names[1:] else "Usual")]
+        headings = [
+            text_heading(when),
+            *map(self.model_cell, names),
+            Cell(f"Usual for {subject}" if names[1:] else "Usual"),
+        ]
         is_marked = any(cell.change for row in rows for cell in row.cells)
         last = self.trend.points[-1]
         legend = [
@@ -116,7 +122,7 @@ class TrendView(OverviewView):
 
     def _sections(self) -> list[Section | None]:
         trend = self.trend
-        others = list(map(selection.history_name, selection.charted_quantities(trend)[1:]))
+        others = list(map(selection.history_chart_name, selection.charted_quantities(trend)[1:]))
         methods = METHODS_OF_VERSIONS if trend.is_paired else METHODS
         methods = METHODS_OF_PERIODS.format(noun=trend.noun) if trend.watch else methods
         labelled = "" if trend.latest_point is trend.points[-1] else " with its labels"
@@ -151,15 +157,15 @@ class TrendView(OverviewView):
             point = trend.points[index]
             facts = [*([point.date] if point.date != point.tag else []), _cases_phrase(point)]
             facts += ["provisional"] if point.provisional else []
-            facts += [f"new {BREAKS[point.changed]}"] if point.changed else []
+            facts += [f"new {BREAK_NAMES[point.changed]}"] if point.changed else []
             figures = (
-                figure_of(point.estimate(name, metric.key), metric).cell(marks.get((index, name), 0))
+                format_estimate(point.estimate(name, metric.key), metric).cell(marks.get((index, name), 0))
                 for name in self.names
             )
             return Row([Cell(point.tag, ", ".join(facts)), *figures])
 
         rows = list(map(row, sorted(wanted[:MAX_POINTS], reverse=True)))
-        headings = [replace(heading_of(metric), is_text=True), *map(self.model_cell, self.names)]
+        headings = [replace(metric_heading(metric), is_text=True), *map(self.model_cell, self.names)]
         legend = paragraph(
             "Newest first.",
             "▲ Clearly better than usual, ▼ clearly worse."
@@ -173,7 +179,7 @@ class TrendView(OverviewView):
         return Section("points", title, [Table(headings, rows, "figures"), *legend])
 
 
-def _cases_phrase(point: Point) -> str:
+def _cases_phrase(point: TrendPoint) -> str:
     """Return a point's number of cases, and how many of their labels have come."""
     if point.unlabelled:
         labels = f"{count(point.rows)} of them labelled" if point.rows else "none labelled yet"
@@ -184,4 +190,4 @@ def _cases_phrase(point: Point) -> str:
 def _change_cell(steps: list[Step], metric: Metric) -> Cell:
     """Return a metric's change as a cell. One whose line starts elsewhere than the row says is left to the charts."""
     step = next((step for step in steps if step.metric == metric.key and step.start == steps[0].start), None)
-    return difference_cell(metric, step.difference, "", step.real) if step else Cell(DASH)
+    return difference_cell(metric, step.difference, "", step.is_significant) if step else Cell(DASH)

@@ -90,7 +90,7 @@ class Project:
 @pytest.fixture(params=["github", "gitlab"])
 def project(request, monkeypatch):
     """Its artifacts are downloaded from another host, which must never see the token."""
-    monkeypatch.setattr(http, "pause", lambda *_: None)
+    monkeypatch.setattr(http, "back_off", lambda *_: None)
     with Forge(request.param) as forge, Forge(request.param) as store:
         forge.store_address, store.artifacts, logins = store.address, forge.artifacts, []
         store.on_request = lambda handler: logins.extend(map(handler.headers.get, ("Authorization", "PRIVATE-TOKEN")))

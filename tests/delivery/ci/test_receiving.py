@@ -22,7 +22,7 @@ def comment_on(run):
     return comment_on
 
 
-@pytest.mark.parametrize(("limit", "words"), [("LARGEST_RECEIVED", "too large"), ("RENDER_DEADLINE", "was stopped")])
+@pytest.mark.parametrize(("limit", "words"), [("MAX_RECEIVED_BYTES", "too large"), ("RENDER_DEADLINE", "was stopped")])
 def test_a_report_past_a_limit(comment_on, breast_cancer, monkeypatch, limit, words):
     monkeypatch.setattr(preparing, limit, 0)
     assert words in comment_on(breast_cancer)

@@ -239,7 +239,7 @@ def test_one_quantity_has_one_figure_and_one_range(key, rate, mirror, folds):
         assert model.metrics[rate] == figure and (mirrored.low, mirrored.high) == (1 - figure.high, 1 - figure.low)
     for name, gap in results.against_reference(key).items():
         same, mirrored = results.against_reference(rate)[name], results.against_reference(mirror)[name]
-        assert (same.low, same.high, same.p, same.real) == (gap.low, gap.high, gap.p, gap.real)
-        assert (mirrored.low, mirrored.high, mirrored.real) == (-gap.high, -gap.low, gap.real)
+        assert (same.low, same.high, same.p, same.is_significant) == (gap.low, gap.high, gap.p, gap.is_significant)
+        assert (mirrored.low, mirrored.high, mirrored.is_significant) == (-gap.high, -gap.low, gap.is_significant)
     if "@recall" in key:
         assert {model.metrics["recall"].value for model in results.models} == {566 / 707}

@@ -8,7 +8,7 @@ import pytest
 from helpers import as_csv, assert_reads_as, compare_text, one_model, refusal, write
 
 import reportgen
-from reportgen.options import ReadingOptions, build
+from reportgen.options import ReadingOptions, parse_options
 from reportgen.reading.formats.sources import list_sources
 from reportgen.reading.read import read
 
@@ -34,7 +34,7 @@ STORES = {
 
 
 def read_set(source, **options):
-    return read(list_sources(source, options.get("truth")), build(ReadingOptions, options))
+    return read(list_sources(source, options.get("truth")), parse_options(ReadingOptions, options))
 
 
 def kept(source, where, **options):

@@ -98,7 +98,7 @@ def test_a_missing_answer_is_never_partly_right():
         read_set(sources, **options)
     test_set = read_set(sources, missing="wrong", **options)
     assert answers_of(test_set)[0].tolist() == [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 0, 0], [1, 0, 0]]
-    whole = test_set.samples[0].whole
+    whole = test_set.samples[0].all_rows
     assert (whole.sample.runs[0].labels < 0).tolist() == whole.absent["m"].tolist() == [True] * 4 + [False]
     assert not test_set.other_answers
 
@@ -110,7 +110,7 @@ def test_a_missing_score_is_a_gap():
         read_set(sources)
     sample = read_set(sources, missing="drop").samples[0]
     assert len(sample.actual) == 299 and sample.runs[0].scores.flags.c_contiguous
-    assert np.isnan(sample.whole.sample.runs[1].scores[0, 5])
+    assert np.isnan(sample.all_rows.sample.runs[1].scores[0, 5])
 
 
 @pytest.mark.parametrize("layout", ["bars", "columns", "bare columns", "lists in frames"])

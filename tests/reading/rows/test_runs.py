@@ -7,7 +7,7 @@ from helpers import as_csv, refusal, write
 from sklearn import model_selection
 
 import reportgen
-from reportgen.options import ReadingOptions, build
+from reportgen.options import ReadingOptions, parse_options
 from reportgen.reading.formats.sources import list_sources
 from reportgen.reading.read import read
 
@@ -25,7 +25,7 @@ REPEATED = pd.concat(FOLDS, ignore_index=True)
 
 
 def sample_of(sources, **options):
-    (sample,) = read(list_sources(sources, options.get("truth")), build(ReadingOptions, options)).samples
+    (sample,) = read(list_sources(sources, options.get("truth")), parse_options(ReadingOptions, options)).samples
     return sample
 
 

@@ -12,7 +12,7 @@ from helpers import refusal, values, write
 from sklearn.metrics import confusion_matrix
 
 import reportgen
-from reportgen.reading.formats.archives import member
+from reportgen.reading.formats.archives import read_zip_member
 
 LOGS = Path(__file__).parent / "logs"
 REPORTED = json.loads((LOGS / "reported.json").read_text())
@@ -74,7 +74,7 @@ def test_logs_in_both_formats_are_paired_by_id():
 def test_an_older_archive_is_deflated():
     with zipfile.ZipFile(LOGS / "choice.eval") as new, zipfile.ZipFile("old.eval", "w", zipfile.ZIP_DEFLATED) as old:
         for name in new.namelist():
-            old.writestr(name, member(new, name))
+            old.writestr(name, read_zip_member(new, name))
     assert values(reportgen.compare("old.eval").results) == values(read("choice.json"))
 
 

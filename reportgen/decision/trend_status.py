@@ -11,11 +11,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.evaluation.comparison_spec import meets
+from reportgen.evaluation.comparison_spec import meets_requirement
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.base import Outcome
 from reportgen.results.decision import CheckResult, Finding, Rule
-from reportgen.results.overviews import Deviation, Direction, Point, Step, Watch
+from reportgen.results.overviews import Deviation, Direction, Step, TrendPoint, Watch
 from reportgen.results.records import Estimate, Model, Results, SliceModel
 from reportgen.tasks import metrics_of
 
@@ -23,8 +23,8 @@ from reportgen.tasks import metrics_of
 class DatesRunBackwards(Struct, frozen=True):
     """Two neighbouring points, of which the later has the earlier date."""
 
-    before: Point
-    after: Point
+    before: TrendPoint
+    after: TrendPoint
 
 
 class SortedAsText(Struct, frozen=True):
@@ -34,19 +34,19 @@ class SortedAsText(Struct, frozen=True):
     after: str
 
 
-Disorder = DatesRunBackwards | SortedAsText
+OrderProblem = DatesRunBackwards | SortedAsText
 
 
 class History(Struct, frozen=True, dict=True):
     """The tested changes of a trend on one test set, and what they amount to."""
 
     metrics: dict[str, Metric]  # the first decides
-    points: list[Point]
+    points: list[TrendPoint]
     steps: list[Step]  # all that were tested, oldest first
     drifts: list[Step]
     current: list[str]  # the latest report's models, the one of most interest first
     latest: Results
-    disorder: Disorder | None
+    order_problem: OrderProblem | None
     across_sets: list[Step]  # in the deciding metric, where the test set was replaced
     is_paired: bool = False  # the points are versions, compared case by case
 
@@ -72,7 +72,7 @@ class History(Struct, frozen=True, dict=True):
     @cached_property
     def clear_steps(self) -> list[Step]:
         """The steps that are statistically significant."""
-        return [step for step in self.steps if step.real]
+        return [step for step in self.steps if step.is_significant]
 
     def is_gain(self, step: Step) -> bool:
         """Return whether a step is an improvement, given the direction of its metric."""
@@ -94,7 +94,7 @@ class History(Struct, frozen=True, dict=True):
             lines.setdefault((step.model, step.metric), []).append(step)
         return lines
 
-    def foremost(self, steps: list[Step]) -> Step | None:
+    def most_important(self, steps: list[Step]) -> Step | None:
         """Return the most important of these steps, or None if there are none.
 
         The deciding metric comes first, then the most recent, a clear drop, and the model of most interest.
@@ -102,51 +102,53 @@ class History(Struct, frozen=True, dict=True):
         places = {name: place for place, name in enumerate(self.current)}
 
         def rank(step: Step) -> tuple[bool, int, bool, bool, int]:
-            is_drop = step.real and not self.is_gain(step)
+            is_drop = step.is_significant and not self.is_gain(step)
             return (
                 step.metric != self.deciding.key,
                 -step.end,
                 not is_drop,
-                not step.real,
+                not step.is_significant,
                 places.get(step.model, len(places)),
             )
 
         return min(steps, key=rank, default=None)
 
     @cached_property
-    def news(self) -> Step | None:
+    def headline_step(self) -> Step | None:
         """The clear change that still holds: the latest step, or else that of a whole line."""
-        latest, whole = ([step for step in steps if step.real] for steps in (self.latest_steps, self.whole_changes))
-        candidates = [step for step in map(self.foremost, (latest, whole)) if step]
+        latest, whole = (
+            [step for step in steps if step.is_significant] for steps in (self.latest_steps, self.whole_changes)
+        )
+        candidates = [step for step in map(self.most_important, (latest, whole)) if step]
         return min(candidates, key=lambda step: step.metric != self.deciding.key, default=None)
 
     @property
     def direction(self) -> Direction:
         """Whether the change that the headline states is for the better or the worse, or there is none."""
-        return "none" if not self.news else "better" if self.is_gain(self.news) else "worse"
+        return "none" if not self.headline_step else "better" if self.is_gain(self.headline_step) else "worse"
 
     @property
     def subject(self) -> str:
         """The model that the verdict is about."""
-        step = self.news or self.foremost(self.latest_steps)
+        step = self.headline_step or self.most_important(self.latest_steps)
         return step.model if step else self.current[0]
 
     @property
     def has_clear_drop(self) -> bool:
         """Whether any model is now clearly down on any metric, even if the headline states another change."""
-        return any(step.real and not self.is_gain(step) for step in (*self.latest_steps, *self.whole_changes))
+        return any(step.is_significant and not self.is_gain(step) for step in (*self.latest_steps, *self.whole_changes))
 
-    def no_worse(self) -> tuple[Outcome, Step | None]:
+    def check_no_worse(self) -> tuple[Outcome, Step | None]:
         """Return the outcome of --fail-if-worse, and the drop that kept it from passing."""
         if self.direction == "worse":
-            return "failed", self.news
+            return "failed", self.headline_step
         for step in self.across_sets:
-            if step.end == len(self.points) - 1 and step.real and not self.is_gain(step):
+            if step.end == len(self.points) - 1 and step.is_significant and not self.is_gain(step):
                 return "inconclusive", step
         return "passed", None
 
 
-def find_disorder(points: list[Point], report_names: list[str]) -> Disorder | None:
+def find_order_problem(points: list[TrendPoint], report_names: list[str]) -> OrderProblem | None:
     """Return a sign that the reports were not given oldest first, which would turn a drop into a gain."""
     for before, after in itertools.pairwise(points):
         if after.date < before.date:
@@ -179,12 +181,12 @@ def _finding(rule: Rule, estimate: Estimate) -> Finding:
     if estimate.value is None:
         return Finding("inconclusive", "undefined", why_undefined=estimate.reason)
     interval = None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
-    if meets(rule, estimate.value):
+    if meets_requirement(rule, estimate.value):
         return Finding("passed", "meets_limit", estimate.value, interval=interval)
     return Finding("failed", "misses_limit", estimate.value, interval=interval)
 
 
-def is_alarm(deviation: Deviation, point: Point) -> bool:
+def is_alarm(deviation: Deviation, point: TrendPoint) -> bool:
     """Return whether a deviation counts against its model.
 
     Changed answers (prediction drift) do so only where labels cannot judge them.
@@ -192,12 +194,12 @@ def is_alarm(deviation: Deviation, point: Point) -> bool:
     return deviation.way == "worse" or (deviation.quantity.kind == "answers" and not point.has_usable_labels)
 
 
-def alarms_among(deviations: list[Deviation], points: list[Point]) -> list[Deviation]:
+def alarms_among(deviations: list[Deviation], points: list[TrendPoint]) -> list[Deviation]:
     """Return the deviations that count against their models, in their own order."""
     return [deviation for deviation in deviations if is_alarm(deviation, points[deviation.place])]
 
 
-def current_deviations(deviations: list[Deviation], points: list[Point]) -> list[Deviation]:
+def current_deviations(deviations: list[Deviation], points: list[TrendPoint]) -> list[Deviation]:
     """Return the deviations that say how things stand now.
 
     They are those of the latest period, and where it lacks labels, those of the last one that had them. A fall there
@@ -216,11 +218,11 @@ def current_deviations(deviations: list[Deviation], points: list[Point]) -> list
     return [*falls, *latest]
 
 
-class PeriodFacts(Struct, frozen=True, dict=True):
+class PeriodStatus(Struct, frozen=True, dict=True):
     """How the models stand in a trend of periods."""
 
     watch: Watch
-    points: list[Point]
+    points: list[TrendPoint]
     latest: Results
     alarms: list[Deviation]  # that hold now, the gravest first
     checks: list[CheckResult]  # of the requirements
@@ -270,7 +272,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
         alarms = alarms_among(self.watch.shifts, self.points)
         return {(alarm.model, alarm.place) for alarm in alarms if alarm.drifts_from is None}
 
-    def since(self, deviation: Deviation) -> int:
+    def alarmed_since(self, deviation: Deviation) -> int:
         """Return the first place of the model's unbroken run of alarms. Periods with no cases do not break it."""
         since = deviation.place
         for place in range(deviation.place - 1, -1, -1):
@@ -280,7 +282,7 @@ class PeriodFacts(Struct, frozen=True, dict=True):
                 break
         return since
 
-    def no_worse(self) -> dict[str, Deviation | None]:
+    def check_no_worse(self) -> dict[str, Deviation | None]:
         """Return each model that --fail-if-worse judges, with the alarm that fails it. Those that fail come first."""
         names = [*(alarm.model for alarm in self.alarms), *self.names]
         return {name: next((alarm for alarm in self.alarms if alarm.model == name), None) for name in names}

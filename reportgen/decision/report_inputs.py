@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterator
 
-from reportgen.decision.facts import CloseCall, Standing, largest_gap
+from reportgen.decision.inputs import CloseCall, Standing, largest_gap
 from reportgen.evaluation.comparisons import is_unchanged
 from reportgen.evaluation.evaluation import WorstCases
 from reportgen.evaluation.measurements import Measurements
-from reportgen.formatting import TIE
+from reportgen.formatting import TIE_TOLERANCE
 from reportgen.results.decision import CheckResult, QualifyingCutOff
 from reportgen.results.records import SIGNIFICANCE, Model
 
@@ -44,7 +44,7 @@ def unproven_leads(standing: Standing, worst_cases: WorstCases) -> Iterator[tupl
                 yield name, rival
 
 
-def way_to_qualify(
+def cut_off_to_qualify(
     standing: Standing, checks: list[CheckResult], measurements: Measurements
 ) -> QualifyingCutOff | None:
     """Return a threshold at which some model would meet the requirements, where none does as it is."""
@@ -73,7 +73,7 @@ def close_call(standing: Standing, measurements: Measurements, names: list[str])
             gaps.append(measurements.hidden_gap(key, a, b))
     largest = max((min(gap, standing.metric.span) for gap in gaps if gap is not None), default=None)
     best, *rivals = judged
-    is_level = any(abs(standing.value(best) - standing.value(rival)) <= TIE for rival in rivals)
+    is_level = any(abs(standing.value(best) - standing.value(rival)) <= TIE_TOLERANCE for rival in rivals)
     if is_level or any(standing.are_identical(best, rival) for rival in rivals):
         return CloseCall(largest)
     growth = max(measurements.growth_to_settle(key, best, rivals), MIN_GROWTH)

@@ -5,34 +5,34 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from reportgen.decision.facts import Facts
+from reportgen.decision.inputs import DecisionInputs
 from reportgen.evaluation.class_changes import ClassChanges
 from reportgen.evaluation.measurements import Measurements
 from reportgen.evaluation.weak_spots import WeakSpot, hard_class
 from reportgen.formatting import counted, exact, listing, percent, whole_percent
 from reportgen.report import mistakes, training
-from reportgen.report.caveats import word_caveat
-from reportgen.report.notes import impossible_truths
+from reportgen.report.caveats import describe_caveat
+from reportgen.report.notes import zero_probability_note
 from reportgen.report.task_wording import wording_of
-from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, Unsteady
+from reportgen.results.decision import Caveat, CollapsedRuns, Decision, NoSkill, SliceRegressed, UnsteadyTraining
 from reportgen.results.records import MIN_TESTED_CASES, Calibration, ClassChange, Figures, Gap, Model, Search, Slice
 from reportgen.tasks.task import Task
 
 if TYPE_CHECKING:
     from reportgen.report.operating_points import OperatingPoints
 
-GAIN_DEPTH = 20  # percent of the cases
+GAIN_DEPTH_PERCENT = 20  # percent of the cases
 MAX_CLASSES, MAX_MODELS = 3, 2
 
 
-class Findings(Struct, frozen=True):
+class SectionFindings(Struct, frozen=True):
     """Writes the finding that opens each section of one report.
 
     Each section has a method, which returns no text where there is nothing to say. All speak of the same model, the
     decision's subject, where they can.
     """
 
-    facts: Facts
+    facts: DecisionInputs
     decision: Decision
     figures: Figures
     measurements: Measurements
@@ -43,9 +43,11 @@ class Findings(Struct, frozen=True):
     def by_section(self, worst_classes: list[int]) -> dict[str, str]:
         """Return the findings by section key, leaving out those that are empty."""
         wording, points = wording_of(self.measurements.task), self.operating_points
-        in_slices = points.in_slices() if points and self.figures.slices else []
-        ranges = training.ranges(self.measurements, self.facts.standing.metric.key)
-        training_sentences = " ".join([ranges, *self._further_caveats(CollapsedRuns), *self._further_caveats(Unsteady)])
+        in_slices = points.slice_notes() if points and self.figures.slices else []
+        ranges = training.describe_training_ranges(self.measurements, self.facts.standing.metric.key)
+        training_sentences = " ".join(
+            [ranges, *self._further_caveats(CollapsedRuns), *self._further_caveats(UnsteadyTraining)]
+        )
         sentences = {
             wording.matrices_key: self._matrices(),
             "metrics": " ".join(filter(None, [self._metrics(), *self._further_caveats(NoSkill), training_sentences])),
@@ -56,10 +58,10 @@ class Findings(Struct, frozen=True):
             wording.classes_key: self._classes(worst_classes),
             "slices": " ".join([*self._slices(), *self._disparities_and_search(), *in_slices]),
             # These open no section; the templates place them.
-            "log_loss": impossible_truths(self.measurements),
+            "log_loss": zero_probability_note(self.measurements),
             "training": training_sentences,
-            "averages": training.averages(self.measurements),
-            "methods": training.methods(self.measurements),
+            "averages": training.averaging_note(self.measurements),
+            "methods": training.training_methods(self.measurements),
             "operating_methods": " ".join(points.methods()) if points else "",
         }
         return {section: sentence for section, sentence in sentences.items() if sentence}
@@ -78,7 +80,7 @@ class Findings(Struct, frozen=True):
         names = dict.fromkeys([self.decision.subject, *self.facts.standing.names])
         caveats = [caveat for name in names for caveat in self.facts.caveats[name] if isinstance(caveat, kind)]
         caveats = [caveat for caveat in caveats if caveat not in without]
-        sentences = [word_caveat(caveat, self.figures, self.figures.baseline) for caveat in caveats[:MAX_MODELS]]
+        sentences = [describe_caveat(caveat, self.figures, self.figures.baseline) for caveat in caveats[:MAX_MODELS]]
         if others := [caveat.model for caveat in caveats[MAX_MODELS:]]:
             sentences.append(f"The like holds for {listing(others, 4)}.")
         return sentences
@@ -90,7 +92,7 @@ class Findings(Struct, frozen=True):
     def _matrices(self) -> str:
         """Describe the mistakes in the confusion matrix of the subject, or else of the best model that has one."""
         model = self._best_model_with(lambda model: model.total_cases)
-        return mistakes.of_model(model, self.figures) if model else ""
+        return mistakes.describe_mistakes(model, self.figures) if model else ""
 
     def _metrics(self) -> str:
         """Say on which metrics the models differ significantly."""
@@ -100,7 +102,7 @@ class Findings(Struct, frozen=True):
             return "With folds this small, the models’ figures can be given, but not tested against each other."
         metrics, pairs = self.measurements.metrics, self.figures.comparisons
         compared = {pair.metric for pair in pairs}
-        significant = [metrics[key].name for key in dict.fromkeys(pair.metric for pair in pairs if pair.real)]
+        significant = [metrics[key].name for key in dict.fromkeys(pair.metric for pair in pairs if pair.is_significant)]
         if not significant:
             return "On no metric do the models differ by more than chance could explain."
         which = listing(significant) if len(significant) <= 4 else f"{len(significant)} of the {len(compared)} metrics"
@@ -115,7 +117,7 @@ class Findings(Struct, frozen=True):
         for name in self.models:
             if comparison := standing.between(name, reference):
                 side = "better" if metric.is_gain(comparison.difference) else "worse"
-                how = f"clearly {side} than" if comparison.real else "not clearly different from"
+                how = f"clearly {side} than" if comparison.is_significant else "not clearly different from"
                 groups.setdefault("not tested against" if self.figures.is_leave_one_out else how, []).append(name)
         parts: list[str] = []
         for how, names in sorted(groups.items()):
@@ -132,15 +134,15 @@ class Findings(Struct, frozen=True):
         if not values:
             return ""
         best = self.decision.subject if self.decision.subject in values else next(iter(values))
-        figure = metric.style.telling_apart(values.values())(values[best])
+        figure = metric.style.distinguishing(values.values())(values[best])
         sentence = f"{best} scores {figure} on {metric.name}"
         if len(values) > 1 and best == next(iter(values)):
             sentence += ", the highest here"
         curves = self.models[best].curves
         if curves and curves.gain and curves.lift:
-            gain, lift = curves.gain.y[GAIN_DEPTH], curves.lift.y[GAIN_DEPTH - 1]
+            gain, lift = curves.gain.y[GAIN_DEPTH_PERCENT], curves.lift.y[GAIN_DEPTH_PERCENT - 1]
             sentence += (
-                f": the {GAIN_DEPTH}% of cases that it scores highest hold {whole_percent(gain)} of all "
+                f": the {GAIN_DEPTH_PERCENT}% of cases that it scores highest hold {whole_percent(gain)} of all "
                 f"“{self.measurements.task.positive_name}” cases, {lift:.1f} times as many as a random pick"
             )
         return sentence + "."
@@ -178,7 +180,7 @@ class Findings(Struct, frozen=True):
         metric = metrics.get("cost") or metrics["f1"]
         best, current = model.thresholds.best[metric.key], model.metrics[metric.key].value
         action = "calling no case positive" if best.threshold is None else f"a cut-off of {exact(best.threshold)}"
-        style = metric.style.telling_apart([best.metrics[metric.key], current])
+        style = metric.style.distinguishing([best.metrics[metric.key], current])
         if current is not None and (model.threshold is not None or self.figures.has_moved_answers):
             at = "its cut-offs" if model.threshold is None else f"a cut-off of {exact(model.threshold)}"
             return (
@@ -233,8 +235,8 @@ class Findings(Struct, frozen=True):
             return f"The cut-off sets the balance between the classes: {name} gets {listing(shares)} right."
         if spot := hard_class(self.measurements.models[name]):
             return (
-                f"“{classes[spot.place]}” is clearly harder for {name} than the rest: it finds "
-                f"{percent(1 - spot.error_rate)} of those cases, against {percent(1 - spot.elsewhere)}."
+                f"“{classes[spot.index]}” is clearly harder for {name} than the rest: it finds "
+                f"{percent(1 - spot.error_rate)} of those cases, against {percent(1 - spot.error_rate_elsewhere)}."
             )
         return f"No {task.noun} is clearly harder for {name} than the rest."
 
@@ -253,13 +255,13 @@ class Findings(Struct, frozen=True):
             yield f"{leader} leads overall, but is clearly worse than {listing(rivals_and_slices, 3)}."
         if spot := self.weak_slice:
             yield (
-                f"{subject} is weakest {_slice_phrase(slices[spot.place])}: "
+                f"{subject} is weakest {_slice_phrase(slices[spot.index])}: "
                 f"{_error_rate_clause(percent(spot.error_rate), task)}, "
-                f"against {percent(spot.elsewhere)} {wording_of(task).other_slices}."
+                f"against {percent(spot.error_rate_elsewhere)} {wording_of(task).other_slices}."
             )
             if spot.may_be_class_mix:
                 yield "Its mix of classes may be all that causes this."
-        elif self.measurements.models[subject].answers and not lost:
+        elif self.measurements.models[subject].predictions and not lost:
             yield f"In no slice{scope} does {subject} make clearly more mistakes than in the rest."
         if all(part.estimate(leader, metric.key).value is None for part in slices):
             yield f"{metric.label} is undefined in every slice."

@@ -17,7 +17,7 @@ from reportgen.results.records import Comparison, Model
 Obstruction = Literal["leave_one_out", "missing_models"]  # why no comparison can be trusted or made
 
 
-def values_of(models: Sequence[Model]) -> dict[str, dict[str, float | None]]:
+def values_by_metric(models: Sequence[Model]) -> dict[str, dict[str, float | None]]:
     """Return each metric's value for each model."""
     return {key: {model.name: model.metrics[key].value for model in models} for key in models[0].metrics}
 
@@ -78,7 +78,7 @@ class Standing(Struct, frozen=True, dict=True):
     def beats(self, a: str, b: str, key: str | None = None) -> bool:
         """Return whether `a` is significantly better than `b`, by default on the deciding metric."""
         pair = self.between(a, b, key)
-        is_clear_gain = pair is not None and pair.real and self.metrics[pair.metric].is_gain(pair.difference)
+        is_clear_gain = pair is not None and pair.is_significant and self.metrics[pair.metric].is_gain(pair.difference)
         return is_clear_gain and not self.are_identical(a, b)
 
     def are_identical(self, *names: str) -> bool:
@@ -86,7 +86,7 @@ class Standing(Struct, frozen=True, dict=True):
         return any(all(name in group for name in names) for group in self.identical)
 
 
-class Facts(Struct, frozen=True, dict=True):
+class DecisionInputs(Struct, frozen=True, dict=True):
     """Everything that the choice of a model rests on, which is all that `recommend` needs."""
 
     standing: Standing

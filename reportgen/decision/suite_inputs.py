@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, gravest_first
-from reportgen.decision.facts import Facts, Standing, values_of
+from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, sort_by_severity
+from reportgen.decision.inputs import DecisionInputs, Standing, values_by_metric
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Caveat, Drop, LosesSets, MissingModels, SetRegressed, TradeOff
-from reportgen.results.overviews import Member, between, common_baseline
+from reportgen.results.overviews import SuiteMember, common_baseline, comparison_between
 from reportgen.results.records import Comparison, Results
 from reportgen.tasks import metrics_of
 
 MAX_MISSING_MODELS = 10
 
 
-def suite_facts(
-    sets: list[Member], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison]
-) -> Facts:
+def suite_inputs(
+    sets: list[SuiteMember], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison]
+) -> DecisionInputs:
     """Gather what a suite's recommendation rests on.
 
     `means` has each model that is in every set. A model qualifies if it does so in every set.
@@ -41,15 +41,15 @@ def suite_facts(
     finders = {member.name: _caveat_finder(member.report) for member in sets}
     absent = _absent_models(sets)
     caveats = {
-        name: gravest_first(
+        name: sort_by_severity(
             [*_lost_sets(sets, standing, name), *_caveats_in_sets(finders, name), *_missing_models_caveat(name, absent)]
         )
         for name in means
     }
     unproven = {pair for report in reports for pair in _unproven_in(report)}
     if any(report.is_leave_one_out for report in reports):
-        return Facts(standing, checks, caveats, unproven, "leave_one_out")
-    return Facts(standing, checks, caveats, unproven, "missing_models" if absent and len(means) == 1 else None)
+        return DecisionInputs(standing, checks, caveats, unproven, "leave_one_out")
+    return DecisionInputs(standing, checks, caveats, unproven, "missing_models" if absent and len(means) == 1 else None)
 
 
 def _unproven_in(report: Results) -> list[tuple[str, str]]:
@@ -69,7 +69,7 @@ def disqualified_in(report: Results) -> set[str]:
 
 def _caveat_finder(report: Results) -> CaveatFinder:
     metrics = metrics_of(report)
-    deciding, values = metrics[report.verdict.metric], values_of(report.models)
+    deciding, values = metrics[report.verdict.metric], values_by_metric(report.models)
     standing = Standing(deciding, metrics, values, report.baseline, report.comparisons, disqualified_in(report))
     return CaveatFinder(report, standing, report.decision.checks if report.decision else [])
 
@@ -78,7 +78,7 @@ def _caveats_in_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Ca
     """Yield the model's caveats in single sets: of each kind the first, with the number of other sets that have one."""
     by_kind: dict[type[Caveat], dict[str, Caveat]] = {}
     for test_set, finder in finders.items():
-        for caveat in finder.of(name):
+        for caveat in finder.caveats_of(name):
             if not isinstance(caveat, TradeOff):
                 by_kind.setdefault(type(caveat), {}).setdefault(test_set, caveat)
     for by_set in by_kind.values():
@@ -86,15 +86,15 @@ def _caveats_in_sets(finders: dict[str, CaveatFinder], name: str) -> Iterator[Ca
         yield replace(caveat, test_set=test_set, more_sets=len(by_set) - 1)
 
 
-def _lost_sets(sets: list[Member], standing: Standing, name: str) -> Iterator[SetRegressed | LosesSets]:
+def _lost_sets(sets: list[SuiteMember], standing: Standing, name: str) -> Iterator[SetRegressed | LosesSets]:
     """Yield the sets that the model clearly loses, each once: to the baseline, or else to the best such rival."""
     key = standing.metric.key
     covered: set[str] = set()
     for rival in dict.fromkeys(filter(None, [standing.baseline, *standing.qualified])):
         drops = []
         for member in sets:
-            gap = between(member.comparisons, rival, name) if member.name not in covered else None
-            if gap and gap.real and standing.metric.is_gain(gap.difference):
+            gap = comparison_between(member.comparisons, rival, name) if member.name not in covered else None
+            if gap and gap.is_significant and standing.metric.is_gain(gap.difference):
                 before, after = (member.report.model(model).metrics[key].value or 0 for model in (rival, name))
                 drops.append(Drop(member.name, key, before, after))
         drops.sort(key=lambda drop: -abs(drop.after - drop.before))
@@ -105,7 +105,7 @@ def _lost_sets(sets: list[Member], standing: Standing, name: str) -> Iterator[Se
             yield LosesSets(model=name, rival=rival, drops=drops[:MAX_DROPS], more=len(drops[MAX_DROPS:]))
 
 
-def _absent_models(sets: list[Member]) -> dict[str, list[str]]:
+def _absent_models(sets: list[SuiteMember]) -> dict[str, list[str]]:
     """Return, for each model that some sets lack, the names of those sets."""
     held = {member.name: [model.name for model in member.report.models] for member in sets}
     everyone = dict.fromkeys(name for names in held.values() for name in names)
