@@ -145,6 +145,28 @@ def said(results):
     return " ".join([results.verdict.headline, *results.verdict.sentences])
 
 
+def states(results, *facts):
+    """Whether one sentence of the verdict gives these names and figures in this order, whatever its words."""
+    return any(in_order(line, *facts) for line in [results.verdict.headline, *results.verdict.sentences])
+
+
+def in_order(text, *facts):
+    return bool(re.search(".*".join(rf"(?<!\w){re.escape(str(fact))}(?!\w)" for fact in facts), text))
+
+
+def decided(results):
+    return results.decision.action, results.decision.model, results.decision.reason
+
+
+def caveat_kinds(results):
+    return [caveat.__struct_config__.tag for caveat in results.decision.caveats]
+
+
+def gate_findings(results):
+    """The worst finding of each check of the gate. The baseline's own checks are not among them."""
+    return [own.findings[0] for own in results.decision.checks if own.findings and own.model != results.baseline]
+
+
 def trained(seed, times, classes=2, rows=60, folds=0):
     """For each model, a frame for each of its runs, or with `folds` for each repeat, all on the same cases."""
     rng = np.random.default_rng(seed)

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
 from commands import shell
-from helpers import ROOT, SAMPLES, assert_reads_as, one_model, said, values
+from helpers import ROOT, SAMPLES, assert_reads_as, one_model, values
 from runner import sample
 from servers import free_port
 from sklearn import metrics
@@ -55,7 +55,7 @@ def test_every_recipe_has_a_test():
 def test_hold_out():
     own, results = in_python("A hold-out set")
     assert (results.rows, results.positive, results.verdict.winner) == (143, "malignant", None)
-    assert "Too close to call" in said(results) and results.verdict.largest_gap
+    assert results.decision.reason == "too_close" and results.verdict.largest_gap
     for place, given in enumerate(own.predictions.values()):
         found = values(results, place)
         assert found["recall"] == pytest.approx(metrics.recall_score(own.y_test, given["y_pred"], pos_label=0))

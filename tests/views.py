@@ -1,9 +1,11 @@
 """Short ways to a document's view, charts and pages."""
 
+from series import report_on
+
 from reportgen.charts.drawing import ChartRequest
 from reportgen.charts.gallery import draw
 from reportgen.renderers.html import to_html
-from reportgen.report.blocks import Charts, Table, walk
+from reportgen.report.blocks import Charts, Heading, Table, walk
 from reportgen.report.views import Extent, view_of
 
 
@@ -37,3 +39,15 @@ def drawings(document, extent=Extent.INTERACTIVE):
 
 def page(document, extent=Extent.INTERACTIVE):
     return to_html(view(document, extent), drawings(document, extent), None)
+
+
+def gate_heading(document):
+    return next(block.text for block in section(document, "gate").blocks if isinstance(block, Heading))
+
+
+def _gate_outcome(mistakes):
+    return gate_heading(report_on("test", {"m": mistakes}, require="accuracy>=0.9").results).partition(":")[0]
+
+
+# The report's own words, for tests that see only the text that was delivered.
+GATE_PASSED, GATE_NOT_PASSED = _gate_outcome(10), _gate_outcome(90)

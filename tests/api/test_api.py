@@ -7,6 +7,7 @@ import duckdb
 import pandas as pd
 import pytest
 from helpers import (
+    BREAST_CANCER,
     ROOT,
     assert_alike,
     compare_text,
@@ -74,7 +75,7 @@ def test_frame_dict_and_notebook_views(breast_cancer):
     frame = breast_cancer.to_frame().set_index(["model", "metric"])
     assert frame.loc[("knn", "accuracy"), "value"] == 549 / 569
     assert breast_cancer.to_dict()["verdict"]["winner"] is None
-    assert breast_cancer._repr_html_().startswith("<iframe") and "Replace knn" in repr(breast_cancer)
+    assert breast_cancer._repr_html_().startswith("<iframe") and breast_cancer.verdict.headline in repr(breast_cancer)
 
 
 def test_messages_name_keywords_and_the_command_names_flags(run):
@@ -104,3 +105,8 @@ def test_versions_that_do_not_work_are_ruled_out(name, broken):
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
     (needed,) = (own for own in map(Requirement, declared) if own.name == name)
     assert broken not in needed.specifier
+
+
+def test_an_option_may_be_given_twice_with_the_same_value(run):
+    assert run("compare -o r.json --metric f1 --metric f1", *BREAST_CANCER).exit_code == 0
+    assert reportgen.load("r.json").verdict.metric == "f1"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import refusal, said
+from helpers import refusal, said, states
 from sklearn import metrics
 
 import reportgen
@@ -89,7 +89,7 @@ def test_a_dead_model_is_the_news_in_cases():
     frauds = ((week_of(rows) == 9) & (rows.actual == "fraud")).sum()
     assert trend.direction == "worse" and not trend.gate.passed
     assert "2026-03-09" in trend.verdict.headline and "0.0%" in trend.verdict.headline
-    assert f"{frauds} of {frauds} “fraud” cases" in said(trend)
+    assert states(trend, frauds, frauds, "fraud")
 
 
 def test_a_lasting_fall_does_not_become_usual():
@@ -107,7 +107,7 @@ def test_a_dip_that_has_passed_is_listed_and_not_the_headline():
 def test_the_slice_and_the_class_that_fell_are_named():
     rows = log()
     trend = watched(answering(rows, (week_of(rows) == 9) & (rows.region == "east")), by="region")
-    assert "region is east" in said(trend) and "north" not in said(trend)
+    assert states(trend, "region", "east") and "north" not in said(trend)
     rows = log(classes=list("abcde"))
     trend = watched(answering(rows, (week_of(rows) == 9) & (rows.actual == "c"), "d"))
     assert (trend.watch.lead.kind, trend.watch.lead.name) == ("recall", "c") and "“c”" in trend.verdict.headline
@@ -116,7 +116,8 @@ def test_the_slice_and_the_class_that_fell_are_named():
 def test_another_mix_of_classes_is_not_another_model():
     rows = log(cases=3000)
     trend = watched(rows[(week_of(rows) < 9) | (rows.actual == "ok") | (rows.id % 5 == 0)], fail_if_worse=True)
-    assert trend.gate.passed and "no change in the model" in said(trend)
+    assert trend.gate.passed and trend.direction == "none"
+    assert "mix" in {shift.quantity.kind for shift in trend.watch.current}
 
 
 def test_a_shadow_is_followed_and_compared():
@@ -167,7 +168,7 @@ def test_early_labels_are_shown_and_not_tested():
     trend = watched(models, truth=truth, fail_if_worse=True, require="recall>=0.7")
     assert trend.points[9].provisional and trend.points[9].estimate("m", "recall").value == 0
     assert trend.gate.passed and trend.latest_point.tag == "2026-03-02"
-    assert f"{trend.points[9].rows} of" in said(trend)
+    assert states(trend, trend.points[9].rows)
 
 
 def test_a_requirement_is_of_the_latest_period():

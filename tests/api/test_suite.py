@@ -6,11 +6,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BREAST_CANCER, DIGITS, ROOT, SAMPLES, random_models, refusal, said, write
+from helpers import (
+    BREAST_CANCER,
+    DIGITS,
+    ROOT,
+    SAMPLES,
+    caveat_kinds,
+    decided,
+    in_order,
+    random_models,
+    refusal,
+    said,
+    states,
+    write,
+)
 from overview_situations import as_first_released
 from scipy import stats
 from series import report_on, saved_set, truth_of, with_mistakes
 from statsmodels.stats.multitest import multipletests
+from views import gate_heading
 
 import reportgen
 
@@ -40,48 +54,48 @@ def test_the_mean_and_its_test_follow_from_the_rows():
 def test_a_winner_is_named_with_the_set_where_it_loses():
     suite = suite_of(BETTER, BETTER, WORSE)
     assert suite.verdict.winner == "new" and suite.verdict.obstacles == ["loses_a_set"]
-    assert suite.verdict.headline == "new is better on average, but loses on s2."
-    assert "On average over these 3 test sets" in said(suite) and "too few sets to generalise" in said(suite)
-    assert "worse than old on s2 (85.0% against 92.5%)" in said(suite)
+    assert decided(suite) == ("take", "new", "beats_rivals") and in_order(suite.verdict.headline, "new", "s2")
+    assert not suite.beyond
+    assert states(suite, "new", "old", "s2", "85.0%", "92.5%")
 
 
 def test_a_loss_that_one_of_many_sets_would_show_by_chance_is_not_named():
     slightly = {"old": range(10), "new": range(10, 33)}
     assert report_on("s", slightly).verdict.winner == "old"
     suite = suite_of(*[BETTER] * 2, *[SAME] * 3, slightly)
-    assert suite.verdict.winner == "new" and "loses" not in said(suite)
+    assert suite.verdict.winner == "new" and not suite.decision.caveats
 
 
 def test_five_sets_get_a_verdict_on_sets_like_these():
     steady = suite_of(*({"old": range(60 + 10 * n), "new": range(50, 70)} for n in range(5)))
-    assert "steady enough" in said(steady)
+    assert steady.verdict.winner == "new" and steady.beyond[0].real
     uneven = suite_of({"old": 200, "new": 10}, BETTER, WORSE, WORSE, SAME)
-    assert uneven.verdict.winner == "new" and "differ too much" in said(uneven)
+    assert uneven.verdict.winner == "new" and not uneven.beyond[0].real
     gaps = [member.comparisons[0].difference for member in uneven.sets]
     assert uneven.beyond[0].p == pytest.approx(stats.ttest_1samp(gaps, 0).pvalue)
 
 
 def test_opposite_results_are_a_close_call_that_names_both():
     suite = suite_of(BETTER, {"old": range(69, 100), "new": range(80)})
-    assert suite.verdict.winner is None and suite.verdict.headline == "Too close to call on average."
-    assert "new clearly wins on s0" in said(suite) and "new is clearly worse than old on s1" in said(suite)
+    assert suite.verdict.winner is None and decided(suite) == ("either", "new", "too_close")
+    assert caveat_kinds(suite) == ["loses_a_set"] and states(suite, "new", "s0") and states(suite, "new", "old", "s1")
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1"])
 def test_models_that_never_differ(metric):
     suite = suite_of(SAME, {"old": 9, "new": 9}, metric=metric)
-    assert suite.verdict.headline == "A tie." and suite.comparisons[0].p == 1
+    assert suite.decision.reason == "identical" and suite.comparisons[0].p == 1
 
 
 def test_lower_is_better():
     suite = suite_of(BETTER, BETTER, WORSE, metric="error rate")
-    assert suite.verdict.headline == "new is better on average, but loses on s2."
+    assert decided(suite) == ("take", "new", "beats_rivals") and in_order(suite.verdict.headline, "new", "s2")
     assert suite.comparisons[0].difference > 0
 
 
 def test_one_model_gets_its_mean():
     suite = suite_of({"m": 40}, {"m": 80})
-    assert suite.verdict.headline == "m averages 85.0% on accuracy."
+    assert decided(suite) == ("take", "m", "alone") and in_order(suite.verdict.headline, "m", "85.0%")
     mean, error = suite.models[0].metrics["accuracy"], np.sqrt((0.9 * 0.1 + 0.8 * 0.2) / 400) / 2
     assert (mean.low, mean.high) == pytest.approx((0.85 - 1.96 * error, 0.85 + 1.96 * error), abs=3e-4)
 
@@ -89,14 +103,14 @@ def test_one_model_gets_its_mean():
 def test_a_model_that_a_set_lacks_is_named_and_not_judged():
     suite = suite_of({"big": 0} | BETTER, BETTER)
     assert [model.name for model in suite.models] == ["old", "new"] and "missing_models" in suite.verdict.obstacles
-    assert "big is missing from s1" in said(suite) and suite.decision.model == "new"
+    assert states(suite, "big", "s1") and suite.decision.model == "new"
 
 
 def test_an_undefined_metric_leaves_no_winner():
     truth = truth_of("a", 400)
     silent = {"old": truth | {"y_pred": 0 * truth["y_true"]}, "new": with_mistakes(truth, 9)}
     suite = reportgen.combine({"a": reportgen.compare(silent), "b": report_on("b", BETTER)}, metric="precision")
-    assert suite.verdict.headline == "No verdict." and "on precision, because on a the" in said(suite.results)
+    assert decided(suite) == ("unknown", None, "undefined_metric") and states(suite, "old", "precision", "a")
 
 
 def test_a_lead_that_may_come_from_missing_answers_is_no_win():
@@ -156,8 +170,11 @@ def test_one_gate_outcome(run):
     passed = run("combine", news, free)
     assert passed.exit_code == 0 and "No gate was applied to free" in passed.stderr
     failed = run("combine", news, legal)
+    assert [check.outcome for check in reportgen.combine([news, legal]).results.gate.checks].count("passed") == 1
     assert (
-        failed.exit_code == 1 and "Gate not passed: 1 of 2 checks" in failed.stdout and "new on legal" in failed.stdout
+        failed.exit_code == 1
+        and gate_heading(reportgen.combine([news, legal]).results) in failed.stdout
+        and "new on legal" in failed.stdout
     )
     assert not reportgen.load("suite.json").passed and Path("suite.html").exists()
 
@@ -221,3 +238,16 @@ def test_sets_that_share_only_their_class_totals_are_not_refused(ids):
 def test_a_frame_has_every_set():
     frame = reportgen.combine({"x": reportgen.compare(DIGITS), "y": reportgen.compare(BREAST_CANCER)}).to_frame()
     assert list(frame.columns[:3]) == ["set", "model", "metric"] and set(frame.set) == {"x", "y"}
+
+
+def test_sets_that_agree_by_luck_are_no_surer_than_their_cases():
+    fixed = [12, 12, 12, 12, 13]
+    (beyond,) = suite_of(*({"old": range(n), "new": range(20, 30)} for n in fixed)).beyond
+    gaps = [np.repeat([1, -1, 0], [n, 10, 390 - n]) for n in fixed]
+    error = np.sqrt(sum(stats.sem(own) ** 2 for own in gaps)) / 5
+    assert beyond.p == pytest.approx(2 * stats.t.sf(np.mean(gaps) / error, 4), rel=0.01)
+
+
+def test_a_hundred_sets_are_not_too_many():
+    sets = {f"s{n}": report_on(f"s{n}", {"m": 4}, rows=40 + n) for n in range(100)}
+    assert len(reportgen.combine(sets).results.sets) == 100

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import ROOT, refusal, said
+from helpers import ROOT, in_order, refusal, states
 from overview_situations import answering, as_first_released
 from series import commits, report_on, truth_of, with_mistakes
 from statsmodels.stats.multitest import multipletests
@@ -20,9 +20,9 @@ def trend_of(reports, **options):
 
 def test_a_step_is_named_and_tested_as_unpaired():
     trend = trend_of(commits(100, 104, 98, 170, 168))
-    assert trend.verdict.headline == "m got worse at v3." and trend.direction == "worse"
-    assert "At v3, m’s accuracy fell from 90.2% to 83.0%" in said(trend)
-    assert "In the latest report, its accuracy rose from 83.0% to 83.2%, which could be chance." in said(trend)
+    assert in_order(trend.verdict.headline, "m", "v3") and trend.direction == "worse"
+    assert states(trend, "v3", "m", "accuracy", "90.2%", "83.0%")
+    assert states(trend, "83.0%", "83.2%") and not any(step.real for step in trend.latest_steps)
     step = trend.steps[0]
     assert (step.tag, step.model, step.metric) == ("v3", "m", "accuracy") and {own.end for own in trend.steps} == {3}
     assert (step.low, step.high) == pytest.approx(confint_proportions_2indep(830, 1000, 902, 1000, method="newcomb"))
@@ -42,26 +42,28 @@ def test_steps_allow_for_every_point():
 
 def test_a_slow_drift_is_reported():
     trend = trend_of(commits(*range(100, 200, 12)))
-    assert not trend.steps and trend.verdict.headline == "m is worse than at v0."
-    assert "Since v0, its accuracy fell from 90.0% to 80.4%" in said(trend) and "no single step" in said(trend)
-    assert trend.events[0].startswith("Between v0 and v8, m clearly got worse")
+    assert not trend.steps and trend.direction == "worse" and in_order(trend.verdict.headline, "m", "v0")
+    assert states(trend, "v0", "accuracy", "90.0%", "80.4%")
+    assert in_order(trend.events[0], "v0", "v8", "m")
 
 
 def test_a_drop_that_was_mended():
-    assert trend_of(commits(100, 200, 100)).verdict.headline == "m got better at v2."
+    mended = trend_of(commits(100, 200, 100))
+    assert mended.direction == "better" and in_order(mended.verdict.headline, "m", "v2")
     trend = trend_of(commits(100, 200, 100, 101))
-    assert trend.verdict.headline == "No clear change from v0 to v3."
-    assert "At v1, m clearly got worse" in said(trend) and "At v2, m clearly got better" in said(trend)
+    assert trend.direction == "none" and in_order(trend.verdict.headline, "v0", "v3")
+    assert {(step.tag, step.difference > 0) for step in trend.steps} == {("v1", False), ("v2", True)}
+    assert states(trend, "v1", "90.0%", "80.0%") and states(trend, "v2", "80.0%", "90.0%")
 
 
 def test_equal_results_at_different_commits_are_ordinary():
-    assert trend_of(commits(100, 100, 100)).verdict.headline == "No change."
-    assert trend_of(commits(100, 103, 99)).verdict.headline == "No clear change."
+    for trend in (trend_of(commits(100, 100, 100)), trend_of(commits(100, 103, 99))):
+        assert trend.direction == "none" and not trend.steps and not trend.notes
 
 
 def test_lower_is_better():
     trend = trend_of(commits(200, 100), metric="error_rate")
-    assert trend.direction == "better" and "error rate fell from 20.0% to 10.0%" in said(trend)
+    assert trend.direction == "better" and states(trend, "error rate", "20.0%", "10.0%")
 
 
 def test_a_baseline_is_not_what_the_verdict_is_about():
@@ -74,13 +76,15 @@ def test_no_step_is_claimed_across_a_change_of_test_set():
     """The sets have the same size and class totals."""
     trend = trend_of([*commits(100, 100), *commits(300, 300, on="harder", first=2)])
     assert [point.changed for point in trend.points] == [None, None, "test_set", None]
-    assert not trend.steps and not trend.drifts and "The test set changed at v2" in said(trend)
+    assert not trend.steps and not trend.drifts and states(trend, "v2")
 
 
-def test_a_fall_at_a_replaced_test_set_may_be_the_cases():
+def test_a_fall_at_a_replaced_test_set_is_stated():
     for before in (commits(100), commits(100, 100, 100)):
         trend = trend_of([*before, *commits(300, on="harder", first=len(before))])
-        assert "may be the cases and not the model" in said(trend) and " fell from " in said(trend)
+        assert f"v{len(before)}" in trend.verdict.headline
+        first, last = (point.estimate("m", trend.verdict.metric).value for point in trend.points[-2:])
+        assert first > last and states(trend, f"{last:.1%}")
 
 
 def test_a_report_without_a_fingerprint_does_not_join_two_sets():
@@ -110,7 +114,7 @@ def test_models_come_and_go():
     trend = trend_of(commits({"a": 100, "b": 100}, {"a": 100}, {"b": 200, "c": 50}))
     assert {(step.model, step.start, step.end) for step in trend.steps} == {("b", 0, 2)}
     assert trend.notes == ["Joined later: c (from v2).", "Not in the latest report: a (last in v1)."]
-    assert "no earlier figures" in trend_of(commits(100, 100, {"other": 5})).verdict.headline
+    assert not trend_of(commits(100, 100, {"other": 5})).latest_steps
 
 
 def test_the_latest_deciding_metric_decides():
@@ -132,7 +136,7 @@ def test_reports_of_the_first_release_are_named_by_file_and_date():
         shutil.copy(ROOT / "tests/saved/format-1-binary.json", f"{name}.json")
     shutil.copy(ROOT / "tests/saved/format-1-multiclass.json", "friday.json")
     trend = trend_of(["monday.json", "tuesday.json", "friday.json"])
-    assert trend.verdict.headline == f"The test set changed at friday ({trend.latest.date})."
+    assert trend.points[-1].changed and f"friday ({trend.latest.date})" in trend.verdict.headline
     assert any("exact copies" in note for note in trend.notes)
 
 
@@ -140,8 +144,8 @@ def test_dates_that_run_backwards_are_noticed(monkeypatch):
     (later,) = commits(200, first=1)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1790000000")
     trend = trend_of([later, *commits(100)])
-    assert trend.verdict.headline == "m got better at v0, if the order is right."
-    assert "The dates run backwards: v0 (2026-09-21) follows v1 (2027-01-01)" in trend.verdict.sentences[0]
+    assert (trend.direction, trend.verdict.obstacles) == ("better", ["out_of_order"])
+    assert in_order(trend.verdict.sentences[0], "v0", "2026-09-21", "v1", "2027-01-01")
 
 
 @pytest.mark.parametrize(
@@ -157,7 +161,9 @@ def test_a_failed_gate_is_said_but_is_not_the_trends(run):
     for report in commits(100, 200, require="accuracy>0.85"):
         report.save(f"{report.results.tag}.json")
     result = run("trend v0.json last=v1.json")
-    assert result.exit_code == 0 and "worse at last" in result.stdout and "did not pass its gate" in result.stdout
+    verdict = reportgen.load("trend.json").verdict
+    assert result.exit_code == 0 and "gate" in verdict.obstacles and in_order(verdict.headline, "m", "last")
+    assert all(line in " ".join(result.stdout.split()) for line in [verdict.headline, *verdict.outline.obstacles])
     assert list(reportgen.load("trend.json").to_frame().tag.unique()) == ["v0", "last"]
     assert "trend.json is a trend" in run("trend v0.json trend.json").stderr
 

@@ -11,7 +11,7 @@ def judged(seed, metric):
 
 def test_another_goal_for_the_cut_off_is_no_step():
     trend = reportgen.trend([judged(0, None), judged(0, "recall@fpr:30%"), judged(0, "recall@fpr:1%")]).results
-    assert not trend.steps and trend.verdict.headline == "No change."
+    assert not trend.steps and {step.difference for step in trend.latest_steps} == {0}
 
 
 def test_a_key_is_one_metric_however_its_number_is_written():

@@ -2,6 +2,7 @@
 
 from commands import orders_in, process
 from helpers import write
+from views import GATE_NOT_PASSED
 
 NAMES = ["::error::x", "a ##[error]x", "\u200b:\u200b:error::x", "###[group]x"]
 
@@ -26,4 +27,4 @@ def test_colons_inside_a_line_are_left_alone():
 
 
 def test_redirected_output_is_utf8_whatever_the_code_page(saved):
-    assert "❌ **Gate not passed" in process("comment", saved, "--dry-run", PYTHONIOENCODING="cp1252").stdout
+    assert f"❌ **{GATE_NOT_PASSED}" in process("comment", saved, "--dry-run", PYTHONIOENCODING="cp1252").stdout

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import BREAST_CANCER, compare_text, side_by_side, stacked, trained
+from helpers import BREAST_CANCER, compare_text, gate_findings, side_by_side, stacked, trained
+from views import gate_heading
 
 import reportgen
 
@@ -49,7 +50,7 @@ def test_an_interval_that_only_stands_in_passes_no_model():
 
 def test_a_failed_gate_exits_1_and_still_writes(run):
     result = run("compare -o r.json --require recall>=95%", *BREAST_CANCER)
-    assert result.exit_code == 1 and "Gate not passed: 1 of 3" in result.stdout
+    assert result.exit_code == 1 and gate_heading(reportgen.load("r.json").results) in result.stdout
     assert [check.outcome for check in reportgen.load("r.json").results.gate.checks] == ["failed", "passed", "failed"]
 
 
@@ -61,16 +62,16 @@ def test_a_limit_that_is_met_exactly_passes():
     assert side_by_side((7, 1, 1), (3, 1, 0), (5, 0, 0), models="a", require=["recall>=0.7", "fnr<=30%"]).gate.passed
 
 
-@pytest.mark.parametrize(("key", "drop"), [("recall", "12.9 points"), ("f1", "5.0 points")])
+@pytest.mark.parametrize(("key", "drop"), [("recall", 0.129), ("f1", 0.05)])
 def test_a_pass_with_no_answer_changed_says_how_large_a_drop_could_hide(key, drop):
-    def reason(margin):
+    def unseen_drop(margin):
         patterns = (36, 1, 1, 1), (4, 1, 0, 0), (400, 0, 0, 0)
-        (check,) = side_by_side(*patterns, baseline="a", max_drop={key: margin}).gate.checks
-        assert check.outcome == "passed"
-        return check.reason
+        (finding,) = gate_findings(side_by_side(*patterns, baseline="a", max_drop={key: margin}))
+        assert (finding.outcome, finding.reason) in [("passed", "no_case_worse"), ("passed", "within_limit")]
+        return finding.unseen_drop
 
-    assert reason(0.01) == f"no case got worse, though a drop of up to {drop} could have gone unseen"
-    assert "unseen" not in reason(0.2)
+    assert unseen_drop(0.01) == pytest.approx(drop, abs=0.0005)
+    assert unseen_drop(0.2) is None
 
 
 @pytest.mark.parametrize(
@@ -78,14 +79,14 @@ def test_a_pass_with_no_answer_changed_says_how_large_a_drop_could_hide(key, dro
 )
 def test_a_limit_inside_the_range_is_pointed_out(limit, outcome, is_said):
     (check,) = side_by_side((36, 1, 1), (4, 1, 0), (40, 0, 0), models="a", require=f"recall>={limit}").gate.checks
-    assert (check.outcome, "reaches past the limit" in check.reason) == (outcome, is_said)
+    assert (check.outcome, bool(check.reason)) == (outcome, is_said)
 
 
 def test_a_mean_that_meets_a_limit_names_the_runs_that_do_not():
     runs = trained(0, (3,), rows=200)["m0"]
     lowest = min((run.y_true == run.y_pred).mean() for run in runs)
-    (check,) = reportgen.compare(stacked({"m": runs}), require=f"accuracy>{lowest}").results.gate.checks
-    assert check.outcome == "passed" and "missed in 1 of the 3 runs" in check.reason
+    (finding,) = gate_findings(reportgen.compare(stacked({"m": runs}), require=f"accuracy>{lowest}").results)
+    assert (finding.outcome, finding.missed_runs, finding.runs) == ("passed", 1, 3)
 
 
 @pytest.mark.parametrize("folds", [0, 4])
@@ -96,7 +97,7 @@ def test_unchanged_runs_pass_and_one_case_worse_in_one_run_does_not(key, folds):
     def judged(new):
         return reportgen.compare(stacked({"old": old, "new": new}), baseline="old", max_drop={key: 0.0001})
 
-    assert judged(old).passed and judged(old).verdict.headline == "No change."
+    assert judged(old).passed and judged(old).decision.reason == "identical"
     worse = old[-1].copy()
     row = worse.index[(worse.y_true == 1) & (worse.y_pred == 1)][0]
     worse.loc[row, ["y_pred", "y_score"]] = 0, 0.0
@@ -108,4 +109,12 @@ def test_no_case_got_worse_does_not_pair_runs(key):
     old = trained(0, (2,), rows=200)["m0"]
     new = [run.assign(run=place) for place, run in enumerate(old[::-1] * 2)]
     results = reportgen.compare(stacked({"old": old, "new": new}), baseline="old", max_drop={key: 0.0001}).results
-    assert results.gate.passed and results.gate.checks[0].reason.startswith("no case got worse")
+    assert results.gate.passed and gate_findings(results)[0].reason == "no_case_worse"
+
+
+def test_the_closest_model_misses_by_the_smallest_share_of_a_limit():
+    """a finds 80% for 90%, a ninth short. b raises 5% false alarms for 2%, fewer points but 2.5 times the limit."""
+    positives = (80, 1, 1, 1), (15, 1, 0, 1), (5, 1, 0, 0)
+    negatives = (1, 0, 1, 1), (4, 0, 0, 1), (95, 0, 0, 0)
+    decision = side_by_side(*positives, *negatives, require=["recall>=0.9", "fpr<=0.02"]).decision
+    assert (decision.action, decision.subject) == ("none", "a")

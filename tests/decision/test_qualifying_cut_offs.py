@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import DIGITS, said
+from helpers import DIGITS, states
 from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score
 
@@ -33,9 +33,7 @@ def test_the_cut_off_gives_the_figures_that_are_stated(seed):
         "recall": recall_score(table["y_true"], answers),
         "precision": precision_score(table["y_true"], answers),
     }
-    assert cut_off.metrics == pytest.approx(expected) and f"At a cut-off of {cut_off.threshold}," in said(
-        report.results
-    )
+    assert cut_off.metrics == pytest.approx(expected) and states(report, cut_off.threshold, "big")
     again = reportgen.compare(tables, require=RULES, threshold={"big": cut_off.threshold}).decision
     assert (again.action, again.model) == ("take", "big")
 

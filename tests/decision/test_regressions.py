@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import views
-from helpers import random_models, refusal, side_by_side, stacked, trained, write
+from helpers import gate_findings, in_order, random_models, refusal, side_by_side, stacked, trained, write
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
@@ -34,6 +34,15 @@ def countries(**changes):
 REGRESSED = countries(BR=(0, 60), DE=(45, 0), JP=(45, 0), US=(45, 0))
 
 
+def unpassed(check):
+    return [(finding.where, finding.reason) for finding in check.findings if finding.outcome != "passed"]
+
+
+def skipped_and_tested(report):
+    (check,) = (own for own in report.decision.checks if own.column)
+    return check.skipped, len(check.findings)
+
+
 def outcomes(report):
     return [check.outcome for check in report.results.gate.checks]
 
@@ -41,10 +50,10 @@ def outcomes(report):
 @pytest.mark.parametrize(("fixed", "broken"), [(0, 0), (0, 5), (0, 6), (9, 9), (10, 21), (10, 23), (60, 5)])
 def test_it_fails_just_where_mcnemars_test_shows_a_drop(fixed, broken):
     patterns = (200, 1, 1, 1), (200, 0, 0, 0), (fixed, 1, 0, 1), (broken, 1, 1, 0)
-    (check,) = side_by_side(*patterns, baseline="a", fail_if_worse=True).gate.checks
+    check = gate_findings(side_by_side(*patterns, baseline="a", fail_if_worse=True))[0]
     is_clear = broken > fixed and stats.binomtest(fixed, fixed + broken).pvalue < 0.05
     assert check.outcome == ("failed" if is_clear else "passed")
-    assert ("could have gone unseen" in check.reason) == (not is_clear and fixed < 60)
+    assert (check.unseen_drop is not None) == (not is_clear and fixed < 60)
 
 
 DEAD = (2400, 0, 0, 0), (8, 0, 1, 0), (16, 1, 1, 0), (27, 1, 0, 0)
@@ -57,8 +66,8 @@ def test_a_dead_model_fails_although_its_accuracy_holds():
 
 
 def test_an_undefined_metric_does_not_pass():
-    gate = side_by_side(*DEAD, baseline="a", fail_if_worse=True, metric="precision").gate
-    assert not gate.passed and gate.checks[0].reason.startswith("undefined for b")
+    results = side_by_side(*DEAD, baseline="a", fail_if_worse=True, metric="precision")
+    assert not results.gate.passed and gate_findings(results)[0].reason == "undefined"
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -75,7 +84,9 @@ def test_slices_are_corrected_by_holms_method(seed):
 def test_a_winners_regression_is_on_every_first_screen(capsys):
     report = reportgen.compare(REGRESSED, baseline="old", by="country")
     report.save("r.json")
-    report, words = reportgen.load("r.json"), "where country is BR (accuracy falls from 75.0% to 45.0%)"
+    report = reportgen.load("r.json")
+    words = report.verdict.outline.obstacles[0]
+    assert in_order(words, "country", "BR", "accuracy", "75.0%", "45.0%")
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
     assert views.view(report.results).tone == "hindered" and report.passed
     print_summary(report.results), report.save("r.html"), report.email(to="a@example.org", save="m.eml", no_pdf=True)
@@ -103,13 +114,13 @@ def test_each_gives_one_check_that_names_the_slices():
     report = reportgen.compare(
         frame, baseline="old", each="country", require="accuracy>=0.76", max_drop="accuracy=0.01"
     )
-    _, floor, _, drop = report.results.gate.checks
-    assert (floor.rule, floor.reason) == ("Accuracy at least 76% for each country", "missed where country is BR or JP")
-    assert floor.figure.startswith("BR: 45.0%") and drop.outcome == "failed"
-    assert drop.reason == (
-        "missed where country is BR; where country is JP, level on these cases, but too few cases to rule out a drop "
-        "past the limit"
-    )
+    floor, drop = (own for own in report.decision.checks if own.model == "new" and own.column == "country")
+    assert (floor.rule.kind, floor.outcome, drop.rule.kind, drop.outcome) == ("require", "failed", "max_drop", "failed")
+    assert unpassed(floor) == [("BR", "misses_limit"), ("JP", "misses_limit")]
+    assert unpassed(drop) == [("BR", "past_limit"), ("JP", "too_few_cases")]
+    _, floor_row, _, drop_row = report.results.gate.checks
+    assert floor_row.figure.startswith("BR: 45.0%")
+    assert all(in_order(row.reason, "country", "BR", "JP") for row in (floor_row, drop_row))
 
 
 @pytest.mark.parametrize("key", ["recall", "precision", "f1", "mcc", "kappa", "auc", "recall[1]"])
@@ -117,7 +128,7 @@ def test_each_skips_a_slice_that_lacks_the_class(key):
     truth = np.array([0, 1] * 20 + [0] * 20)
     table = {"y_true": truth, "y_pred": truth, "y_score": truth * 0.8 + 0.1, "site": ["a"] * 40 + ["b"] * 20}
     report = reportgen.compare(table, each="site", require=f"{key}>=0.9")
-    assert report.passed and "not tested in 1 of 2 slices" in report.results.gate.checks[1].reason
+    assert report.passed and skipped_and_tested(report) == (1, 1)
 
 
 def test_each_does_not_skip_what_the_model_leaves_undefined():
@@ -151,9 +162,11 @@ def test_an_absent_baseline_skips_the_rules_that_need_it(content, capsys):
     report = reportgen.compare(sources, **options)
     report.save("r.json", "r.html"), print_summary(report.results)
     shown = capsys.readouterr().out, reportgen.load("r.json").comment(dry_run=True), Path("r.html").read_text("utf-8")
-    assert report.passed and all("Gate skipped: there is no baseline to compare with" in own for own in shown)
+    assert report.passed and report.results.gate.skipped and not report.results.gate.checks
+    assert all(views.gate_heading(report.results) in own for own in shown)
     report = reportgen.compare(sources, require="accuracy>=0.99", **options)
-    assert outcomes(report) == ["failed"] and "Some rules were skipped" in report.comment(dry_run=True)
+    assert outcomes(report) == ["failed"] and report.results.gate.skipped
+    assert views.gate_heading(report.results) in report.comment(dry_run=True)
 
 
 def test_the_baseline_of_a_named_column_has_its_short_name_too():
@@ -182,5 +195,5 @@ def test_average_precision_is_not_tested_on_a_handful_of_positives():
     old = {"y_true": truth, "y_score": truth * 0.8 + np.arange(200) / 2000, "site": ["a"] * 100 + ["b"] * 100}
     new = old | {"y_score": np.where(np.arange(200) < 3, 0.001, old["y_score"])}
     report = reportgen.compare({"old": old, "new": new}, by="site", metric="average_precision", **SHIPPED)
-    assert outcomes(report)[1] == "passed" and "not tested in 1 of 2 slices" in report.results.gate.checks[1].reason
+    assert outcomes(report)[1] == "passed" and skipped_and_tested(report) == (1, 1)
     assert not any(item.regressed for item in report.results.slices)

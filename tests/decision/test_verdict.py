@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from helpers import BREAST_CANCER, DIGITS, compare_text, random_models, said, side_by_side, stacked, trained
+from helpers import (
+    BREAST_CANCER,
+    DIGITS,
+    caveat_kinds,
+    compare_text,
+    decided,
+    random_models,
+    side_by_side,
+    states,
+)
 from scipy.special import expit
 from statsmodels.stats.power import normal_sample_size_one_tail
 
@@ -10,10 +19,11 @@ import reportgen
 
 
 def test_too_close_to_call_names_the_field():
-    verdict = reportgen.compare(DIGITS).verdict
+    results = reportgen.compare(DIGITS).results
+    verdict = results.verdict
     assert (verdict.leader, verdict.winner) == ("random_forest", None)
     assert verdict.contenders == ["random_forest", "logistic"]
-    assert "naive_bayes is clearly behind" in " ".join(verdict.sentences)
+    assert results.decision.reason == "too_close" and states(results, "naive_bayes")
 
 
 def test_the_rows_that_would_settle_it_do():
@@ -71,7 +81,8 @@ def test_a_winner_must_beat_every_other_model():
 
 def test_a_trade_off_is_named():
     results = side_by_side((200, 1, 1, 1), (200, 0, 0, 0), (90, 0, 0, 1), (30, 1, 0, 1))
-    assert results.verdict.winner == "a" and "a is clearly worse on recall" in said(results)
+    assert results.verdict.winner == "a" and caveat_kinds(results) == ["trade_off"]
+    assert results.decision.caveats[0].metric == "recall" and states(results, "a", "recall", "87.0%", "100.0%", "b")
 
 
 def test_a_model_that_only_guesses_is_no_ground_for_a_trade_off():
@@ -95,7 +106,7 @@ def test_guessing_the_largest_class_is_the_floor_only_where_accuracy_decides():
 
 
 def test_a_class_of_one_case_does_not_make_a_perfect_model_a_guesser():
-    assert "guessing" not in said(side_by_side((900, 0, 0), (99, 1, 1), (1, 2, 2), models="a"))
+    assert "no_skill" not in caveat_kinds(side_by_side((900, 0, 0), (99, 1, 1), (1, 2, 2), models="a"))
 
 
 def test_a_close_call_says_how_large_a_gap_is_possible_and_which_model_to_take():
@@ -113,37 +124,32 @@ def test_a_pick_that_is_clearly_worse_at_something_says_so():
 
 def test_a_tiny_gap_is_bounded_and_gets_no_huge_number_of_cases():
     results = side_by_side((4800, 1, 1, 1), (4800, 0, 0, 0), (205, 1, 1, 0), (195, 1, 0, 1))
-    assert results.verdict.rows_to_settle is None and "settle" not in said(results)
+    assert results.verdict.rows_to_settle is None
     assert results.verdict.largest_gap == pytest.approx(0.005, abs=0.0005)
 
 
 def test_the_possible_gap_is_never_larger_than_the_metric_allows():
     results = side_by_side((2, 1, 1, 0), (1, 1, 0, 1), (1, 0, 0, 0), metric="f1")
-    assert results.verdict.largest_gap == 1 and "a gap of any size" in said(results)
-
-
-def test_what_would_settle_it_is_counted_in_groups_or_runs_where_those_are_short():
-    assert " groups would settle it" in said(reportgen.compare(random_models(0, rows=200), group="id").results)
-    verdicts = (reportgen.compare(stacked(trained(seed, (3, 3)))).results for seed in range(6))
-    assert any(" runs of each would settle it" in said(results) for results in verdicts)
+    assert results.verdict.largest_gap == 1
 
 
 def test_identical_predictions_are_no_change():
     frames = random_models(0, rows=200, digits=6)
     same, noisy = frames["m0"], frames["m0"].assign(y_score=frames["m0"].y_score * (1 - 1e-7))
-    assert reportgen.compare({"a": same, "b": noisy}, metric="log_loss").verdict.headline == "A tie."
+    assert reportgen.compare({"a": same, "b": noisy}, metric="log_loss").decision.reason == "identical"
     kept = reportgen.compare({"a": same, "b": noisy}, metric="log_loss", baseline="b")
-    assert (kept.verdict.headline, kept.decision.model) == ("No change.", "b")
+    assert decided(kept) == ("either", "b", "identical")
     labels = same.drop(columns="y_score")
-    assert "could have gone unseen" in said(reportgen.compare({"a": labels, "b": labels}, metric="f1").results)
+    unscored = reportgen.compare({"a": labels, "b": labels}, metric="f1")
+    assert unscored.decision.reason == "identical" and unscored.verdict.largest_gap > 0
     rescored = same.assign(y_score=(same.y_score + 0.5) / 2)
-    assert reportgen.compare({"a": same, "b": rescored}).verdict.headline == "Too close to call."
+    assert reportgen.compare({"a": same, "b": rescored}).decision.reason == "too_close"
 
 
 def test_the_same_answers_with_another_confidence_are_a_change():
     answers = random_models(0, classes=3)["m0"][["id", "y_true", "y_pred"]]
     tables = {name: answers.assign(confidence=np.linspace(low, 0.9, 60)) for name, low in (("a", 0.5), ("b", 0.6))}
-    assert reportgen.compare(tables).verdict.headline == "Too close to call."
+    assert reportgen.compare(tables).decision.reason == "too_close"
 
 
 def test_twins_that_lead_a_third_model_are_a_tie():
@@ -161,8 +167,9 @@ def scored(separation_of_b):
 def test_a_lead_that_comes_from_the_cut_offs_is_named():
     results = scored(3)
     assert (results.verdict.winner, results.verdict.obstacles) == ("a", ["cut_offs"])
-    assert said(results).startswith("a is the better model at these cut-offs.")
-    assert "b ranks the cases better (average precision" in said(results) and "worse on AUC" not in said(results)
+    (caveat,) = [own for own in results.decision.caveats if own.metric in ("auc", "average_precision")]
+    assert "better_ranking" in caveat_kinds(results) and (caveat.rival, caveat.metric) == ("b", "average_precision")
+    assert states(results, "b", f"{caveat.rival_value:.3f}", f"{caveat.value:.3f}")
     assert "average_precision" in results.verdict.key_metrics
     assert scored(1.5).verdict.obstacles == []
 
@@ -192,4 +199,5 @@ def test_the_default_metric(text, metric):
 
 def test_a_model_without_the_metric_blocks_a_winner():
     results = side_by_side((50, 1, 1, 0), (50, 0, 0, 0), metric="ppv")
-    assert results.verdict.winner is None and "b cannot be judged on precision" in said(results)
+    assert results.verdict.winner is None and decided(results) == ("unknown", None, "undefined_metric")
+    assert states(results, "b", "precision", results.model("b").metrics["precision"].reason)

@@ -15,6 +15,7 @@ import pytest
 import trustme
 from forge import FORK, OURS, OWN, TOKEN, Forge, Handler, created_then, finished_run, hang_up, pull, reply
 from helpers import write
+from views import GATE_NOT_PASSED
 
 import reportgen
 from reportgen.delivery import http
@@ -67,21 +68,27 @@ def post(run, saved):
     return post
 
 
-def test_the_first_run_creates_and_the_next_updates(forge, post):
+def test_the_first_run_creates_and_the_next_updates(forge, post, breast_cancer):
     assert post("--link https://example.org/1").exit_code == post("--link 'https://example.org/2 (b)'").exit_code == 0
     (comment,) = forge.comments
     assert comment["body"].startswith(MARKER) and "[Full report](https://example.org/2%20%28b%29)" in comment["body"]
-    assert "Replace knn with logistic" in comment["body"] and "Gate not passed" in comment["body"]
+    assert breast_cancer.verdict.headline in comment["body"] and GATE_NOT_PASSED in comment["body"]
     assert "| Total | 371 | 198 | 569 |" in comment["body"] and "(+0.015)" in comment["body"]
     post("--link https://example.org/3 --key nightly")
     assert len(forge.comments) == 2
 
 
-def test_our_comment_is_found_on_page_three(forge, post):
+def test_our_comment_is_found_on_page_three(forge, post, breast_cancer):
     for place in range(260):
         forge.add(*((OURS[forge.service], f"{MARKER}\nold") if place == 230 else ("someone", "Looks good")))
     assert post().exit_code == 0
-    assert len(forge.comments) == 260 and "Replace knn" in forge.comments[230]["body"]
+    assert len(forge.comments) == 260 and breast_cancer.verdict.headline in forge.comments[230]["body"]
+
+
+def test_the_author_is_known_in_any_letter_case(forge, post):
+    forge.add(OURS[forge.service], f"{MARKER}\nold")
+    assert post(f"--link https://example.org/1 --author {OURS[forge.service].upper()}").exit_code == 0
+    assert forge.creates == 0 and "https://example.org/1" in forge.comments[0]["body"]
 
 
 def test_a_strangers_marker_and_our_own_quotation_are_left_alone(forge, post):
@@ -97,13 +104,13 @@ def test_gitlab_gets_the_html_as_an_upload(forge, post):
     assert "[Full report](/uploads/66db/report.html)" in forge.comments[0]["body"]
 
 
-def test_no_permission_is_explained_and_not_retried(forge, post):
+def test_no_permission_is_explained_and_not_retried(forge, post, breast_cancer):
     forge.fail("POST", reply(403, "Resource not accessible by integration"))
     result = post()
     assert (result.exit_code, forge.creates) == (3, 1)
     if forge.service == "github":
         assert "fork" in result.stderr and "pull-requests: write" in result.stderr
-        assert "Replace knn with logistic" in Path("summary.md").read_text(encoding="utf-8")
+        assert breast_cancer.verdict.headline in Path("summary.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

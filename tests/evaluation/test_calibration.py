@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_alike, random_models
+from msgspec.structs import replace
 from sklearn import calibration
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
@@ -41,3 +43,13 @@ def test_a_confidence_is_judged_as_the_highest_probability_is():
 def test_copies_within_a_group_do_not_narrow_a_bin():
     frame = random_models(0, rows=300)["m0"]
     assert_alike(calibration_of(pd.concat([frame] * 4, ignore_index=True), group="id"), calibration_of(frame))
+
+
+@pytest.mark.parametrize("p_values", [(0.03, 0.5, 0.9), (0.04, 0.01, 0.02), (0.03, 0.03, 0.001)])
+def test_miscalibrated_models_are_named_by_holms_method(p_values):
+    results = reportgen.compare(random_models(0, rows=300, models=3)).results
+    models = [
+        replace(own, calibration=replace(own.calibration, p=p)) for own, p in zip(results.models, p_values, strict=True)
+    ]
+    is_off = multipletests(p_values, method="holm")[0]
+    assert sorted(replace(results, models=models).miscalibrated) == [f"m{place}" for place in np.flatnonzero(is_off)]

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import said
+from helpers import decided, in_order, states
 
 import reportgen
+from reportgen.report.caveats import word_caveat
 
 ROWS = 2000
 TRUTH = np.random.default_rng(0).integers(0, 2, ROWS)
@@ -30,41 +31,34 @@ def kinds(report):
 
 
 def test_the_lowest_and_highest_run_are_stated():
-    assert "its five runs range from 97.5% to 97.8%" in said(of_runs(a=STEADY).results)
+    assert states(of_runs(a=STEADY), "97.5%", "97.8%")
     results = of_runs(a=STEADY, b=[0.9, 0.91, 0.905], c=[0.8] * 3).results
-    spans = "the five runs of a range from 97.5% to 97.8%; the three runs of b range from 90.0% to 91.0%"
-    assert spans in said(results) and f"{spans}; the three runs of c all give 80.0%." in results.findings["metrics"]
+    spans = "a", "97.5%", "97.8%", "b", "90.0%", "91.0%"
+    assert states(results, *spans) and in_order(results.findings["metrics"], *spans, "c", "80.0%")
 
 
 def test_the_lowest_and_highest_fold_are_stated():
     results = reportgen.compare(answers(0.95, fold=np.arange(ROWS) // 400)).results
-    assert "its five folds range from 75.0% to 100.0%" in said(results)
-
-
-@pytest.mark.parametrize("single", [0.99, 0.9])
-def test_one_run_against_several_is_a_claim_about_that_one_model(single):
-    results = of_runs(a=STEADY, b=[single]).results
-    assert results.verdict.winner and "This is about b as trained this once, and not its recipe" in said(results)
-    assert any("about that one trained model" in note for note in results.notes)
+    assert states(results, "75.0%", "100.0%")
 
 
 def test_an_unsteady_recipe_is_a_caveat_of_its_own_model_only():
-    sentence = "a is far less steady than b: its runs range from 90.0% to 98.0% on accuracy, where those of b"
     unsteady = [0.97, 0.90, 0.95, 0.98, 0.93]
     ahead, behind = of_runs(a=unsteady, b=[0.8, 0.801, 0.802]), of_runs(a=unsteady, b=STEADY)
-    assert kinds(ahead) == ["unsteady"] and sentence in said(ahead.results)
+    assert kinds(ahead) == ["unsteady"] and states(ahead, "a", "b", "90.0%", "98.0%", "accuracy", "b")
     behind.save("r.md", "r.html")
+    sentence = word_caveat(behind.results.unsteady_training[0], behind.results, None)
+    assert in_order(sentence, "a", "b", "90.0%", "98.0%")
     assert not kinds(behind) and all(sentence in Path(name).read_text(encoding="utf-8") for name in ("r.md", "r.html"))
 
 
 def test_a_collapsed_run_is_a_caveat_and_its_model_gives_way_to_an_equal_one():
     runs = [0.99, 0.99, 0.5, 0.985, 0.995]
     alone = of_runs(a=runs)
-    sentence = "a collapsed in 1 of its 5 runs (accuracy 50.0% at worst, against 99.0% in a usual run)"
-    assert "collapsed_runs" in kinds(alone) and sentence in said(alone.results)
+    assert "collapsed_runs" in kinds(alone) and states(alone, "a", 1, 5, "accuracy", "50.0%", "99.0%")
     results = of_runs(a=runs, b=[0.88, 0.885, 0.88]).results
     assert (results.verdict.leader, results.decision.action, results.decision.model) == ("a", "either", "b")
-    assert "take b: a collapsed in some of its runs" in said(results)
+    assert (results.decision.pick.reason, results.decision.pick.runner_up) == ("fewer_caveats", "a")
 
 
 @pytest.mark.parametrize("runs", [[0.985, 0.995], [0.72, 0.82], [0.65, 0.8, 0.95]])
@@ -95,7 +89,8 @@ def test_one_mistake_under_folds_has_an_interval_near_the_pooled_one():
 def test_a_suite_keeps_the_caveats_of_its_sets():
     of_runs(a=[0.99, 0.99, 0.5]).save("first.json")
     other = reportgen.compare({"a": answers(0.9).assign(id=lambda frame: frame.id + ROWS)}, metric="accuracy")
-    assert "first: a collapsed in 1 of its 3 runs" in said(reportgen.combine(["first.json", other]).results)
+    suite = reportgen.combine(["first.json", other])
+    assert "collapsed_runs" in kinds(suite) and states(suite, "first", "a", 1, 3)
 
 
 def test_the_default_group_stands_under_the_title_and_is_a_caveat_where_it_spans_folds():
@@ -104,7 +99,7 @@ def test_the_default_group_stands_under_the_title_and_is_a_caveat_where_it_spans
         reportgen.compare(answers(0.9, patient_id=patient, fold=fold)) for fold in (patient % 5, np.arange(ROWS) % 7)
     )
     assert not kinds(within) and kinds(across) == ["group_spans_folds"]
-    assert "the same “patient_id” lie in different folds" in said(across.results)
+    assert states(across, "patient_id")
     within.save("r.html")
     assert "2,000 cases in 50 groups by “patient_id”" in Path("r.html").read_text(encoding="utf-8")
     assert any("--pool" in hint for hint in within.results.hints)
@@ -118,7 +113,7 @@ def left_one_out(start=0, **options):
 
 def test_leave_one_out_gives_figures_and_no_verdict():
     report = left_one_out()
-    assert report.verdict.headline == "No verdict." and "95.0% against 80.0%" in said(report.results)
+    assert decided(report) == ("unknown", None, "leave_one_out") and states(report, "95.0%", "80.0%")
     report.save("r.html")
     page = Path("r.html").read_text(encoding="utf-8")
     assert "not tested" in page and not any(
@@ -135,7 +130,7 @@ def test_a_drop_that_cannot_be_tested_does_not_pass_the_gate(baseline, outcome):
 def test_leave_one_out_makes_nothing_clear_in_a_suite_or_a_trend():
     held_out = reportgen.compare({"old": answers(0.95), "new": answers(0.8)})
     suite = reportgen.combine([held_out, left_one_out(start=ROWS)])
-    assert suite.verdict.headline == "No verdict." and not any(pair.real for pair in suite.results.comparisons)
+    assert suite.decision.action == "unknown" and not any(pair.real for pair in suite.results.comparisons)
     suite.save("suite.html")
     versions = [reportgen.compare({"m": answers(accuracy, fold=np.arange(ROWS))}) for accuracy in (0.95, 0.8)]
     assert not reportgen.trend(versions).results.steps

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_models, said
+from helpers import in_order, random_models
 from sklearn import metrics
 
 import reportgen
@@ -47,7 +47,7 @@ def test_a_missing_score_is_the_worst_there_can_be(rule, oracle, positive):
     check = only_check(reportgen.compare(blanked(OLD, IS_WRONG), **options))
     worst = np.where(OLD.y_true, -1, 2) if "auc" in rule else 1 - OLD.y_true
     assert check.figure.startswith(f"{oracle(OLD.y_true, np.where(IS_WRONG, worst, OLD.y_score)):.3f}")
-    assert check.outcome == "failed" and f"{IS_WRONG.sum()} cases that it leaves out" in check.reason
+    assert check.outcome == "failed" and in_order(check.reason, IS_WRONG.sum())
 
 
 @POLICIES
@@ -84,7 +84,7 @@ def test_a_grown_test_set_hides_no_regression(missing):
 def test_a_limit_holds_on_the_cases_that_only_a_rival_lacks():
     sources = {"old": LABELS[~IS_WRONG], "new": LABELS}
     check = only_check(reportgen.compare(sources, baseline="old", missing="drop", require="accuracy>=0.95"))
-    assert (check.outcome, check.reason) == ("failed", "this is on the 600 cases that it has")
+    assert check.outcome == "failed" and in_order(check.reason, 600)
 
 
 def test_equal_numbers_of_blank_answers_that_count_as_wrong_pass():
@@ -97,9 +97,7 @@ def test_a_winner_must_win_at_its_worst(left_out, winner):
     fixed = LABELS.assign(y_pred=np.where(OLD.index >= 400, OLD.y_true, OLD.y_pred))
     results = reportgen.compare({"old": LABELS, "new": fixed[left_out:]}, missing="drop").results
     assert (results.verdict.leader, results.verdict.winner, results.rows) == ("new", winner, 600 - left_out)
-    assert (
-        ("leaves out counted against it" in said(results)) == ("left_out" in results.verdict.obstacles) != bool(winner)
-    )
+    assert (results.decision.reason == "missing_answers") == ("left_out" in results.verdict.obstacles) != bool(winner)
 
 
 def test_blanking_false_alarms_wins_nothing_on_precision():
@@ -117,7 +115,7 @@ def test_a_whole_slice_cannot_be_left_out():
     frame = LABELS.assign(site=np.where(OLD.index < 30, "small", "large"))
     report = reportgen.compare(blanked(frame, OLD.index < 30), missing="drop", each="site", require="accuracy>=0.6")
     assert [check.outcome for check in report.results.gate.checks] == ["passed", "failed"]
-    assert "missed where site is small" in report.results.gate.checks[1].reason
+    assert in_order(report.results.gate.checks[1].reason, "site", "small")
 
 
 @pytest.mark.parametrize("design", [{"weight": "extra"}, {"group": "extra"}, {"fold": "extra"}])
@@ -135,3 +133,12 @@ def test_count_tables():
     report = reportgen.compare({"old": table(1), "new": table(None)}, **options)
     assert [check.outcome for check in report.results.gate.checks] == ["passed", "failed"]
     assert report.results.gate.checks[1].figure.startswith("66.7%")
+
+
+@pytest.mark.parametrize(("candidates", "passes"), [(["new"], False), (["new", "copy"], True)])
+def test_a_drop_from_cases_left_out_allows_for_every_candidate(candidates, passes):
+    """Six cases broken and none fixed give p = 2 / 2**6 = 0.031, which is under 0.05 but not under half of it."""
+    tables = {"new": LABELS.drop(LABELS.index[~IS_WRONG][:6]), "copy": LABELS}
+    sources = {"old": LABELS} | {name: tables[name] for name in candidates}
+    report = reportgen.compare(sources, baseline="old", missing="drop", metric="accuracy", fail_if_worse=True)
+    assert report.passed == passes

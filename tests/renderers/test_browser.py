@@ -12,6 +12,7 @@ from browsers import DESKTOP, PHONE, ZOOMED, ChromiumTab, FirefoxTab
 from helpers import BREAST_CANCER, DIGITS, ODD, ROOT, SAMPLES, odd_report, pdf_text, write
 from PIL import Image
 from sklearn import metrics
+from views import GATE_NOT_PASSED
 
 import reportgen
 
@@ -148,13 +149,14 @@ def test_axe_finds_none_in_firefox(firefox, html_of, dark):
 
 def test_a_rule_that_no_model_meets_is_on_the_first_screen_of_a_phone(show):
     tab = show("covid", PHONE)
-    assert "No model meets the requirements. random_forest comes closest: recall must be" in tab.first_screen()
+    verdict = report("covid").verdict
+    assert f"{verdict.headline} {verdict.outline.evidence[0]}" in tab.first_screen()
     assert tab.texts(".verdict.hindered") and not tab.texts(".verdict.won")
 
 
 def test_an_inconclusive_rule_names_its_model_in_plain_words(show):
     words = show("unsure").first_screen()
-    assert "not yet shown to meet" in words and "larger drop" not in words
+    assert report("unsure").verdict.outline.evidence[0] in words
 
 
 def test_a_given_cut_off_is_on_the_first_screen(show):
@@ -180,7 +182,7 @@ def test_the_navigation_leads_to_the_gate_and_stays_in_reach(show):
         tab.run("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         assert tab.texts("nav [aria-current]") != ["Summary"] and tab.in_view("nav [aria-current]") == [True]
         tab.click("nav a[href='#gate']")
-        assert tab.in_view("#gate") == tab.in_view("nav") == [True] and "not passed" in tab.text("#gate")
+        assert tab.in_view("#gate") == tab.in_view("nav") == [True] and GATE_NOT_PASSED in tab.text("#gate")
 
 
 @pytest.mark.parametrize(

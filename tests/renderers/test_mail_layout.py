@@ -65,7 +65,8 @@ def test_every_figure_is_kept_when_a_table_is_split():
 
 
 def test_the_subject_says_who_failed_the_gate(gated):
-    assert _default_subject(gated).endswith("Replace knn with logistic (gate not passed by random_forest)")
+    headline = gated.verdict.headline.removesuffix(".")
+    assert _default_subject(gated).endswith(f"{headline} (gate not passed by random_forest)")
 
 
 def test_the_matrix_follows_the_mistakes_and_each_chart_has_its_note_as_text(gated):

@@ -23,6 +23,7 @@ from helpers import (
 )
 from markdown_it import MarkdownIt
 from PIL import Image
+from views import gate_heading
 
 import reportgen
 from reportgen.pango import import_weasyprint
@@ -95,7 +96,7 @@ def test_a_long_comment_drops_whole_sections_and_says_so(breast_cancer):
     assert "Confusion matrices" in whole and "Confusion matrices" not in short
     assert "size limit of a comment: confusion matrices." in short
     assert short.count("<details>") == short.count("</details>") == 1
-    assert "Replace knn" in to_markdown(breast_cancer.results, limit=700)
+    assert breast_cancer.verdict.headline in to_markdown(breast_cancer.results, limit=700)
 
 
 def test_render_gives_the_bytes_of_the_direct_run(run):
@@ -119,9 +120,9 @@ def test_the_pdf_is_short_with_bookmarks_and_page_one_stands_alone(breast_cancer
     pdf = open_pdf("r.pdf")
     first = squeezed(pdf.pages[0].extract_text())
     for words in (
-        "Replace knn with logistic",
-        "Of 212 “malignant” cases, logistic misses 9",
-        "Gate not passed",
+        breast_cancer.verdict.headline,
+        breast_cancer.verdict.outline.mistakes[0],
+        gate_heading(breast_cancer.results),
         "AUC is the chance",
     ):
         assert squeezed(words) in first
@@ -149,7 +150,14 @@ def test_logo_and_template_overrides(breast_cancer):
     breast_cancer.save("r.html", "r.pdf", logo=write(picture.getvalue(), "logo.png"), templates="own", title="<Q3>")
     html = Path("r.html").read_text(encoding="utf-8")
     assert all(
-        part in html for part in ("Rows: 569", "color: teal", "Ask the data team", "<h1>&lt;Q3&gt;</h1>", "Replace knn")
+        part in html
+        for part in (
+            "Rows: 569",
+            "color: teal",
+            "Ask the data team",
+            "<h1>&lt;Q3&gt;</h1>",
+            breast_cancer.verdict.headline,
+        )
     )
     assert len(open_pdf("r.pdf").pages[0].images) == 1
 

@@ -116,3 +116,10 @@ def test_a_suite_and_a_trend_show_no_matrix_twice(extent):
     for overview, matrices in ((reportgen.combine(reports), 4), (reportgen.trend(reports), 2)):
         described = [drawing.description for drawing in drawings(overview.results, extent).values() if drawing.table]
         assert len(described) == len(set(described)) == matrices
+
+
+@pytest.mark.parametrize(("positives", "curve"), [(20, "precision_recall"), (21, "roc")])
+def test_page_one_shows_precision_and_recall_up_to_a_fifth_of_positives(positives, curve):
+    truth = np.arange(100) < positives
+    table = {"y_true": truth * 1, "y_score": expit(truth + np.random.default_rng(0).normal(size=100))}
+    assert view(reportgen.compare(table).results).page_one_curve == curve

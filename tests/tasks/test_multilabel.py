@@ -1,16 +1,19 @@
 """Multi-label figures against scikit-learn and a brute-force jackknife, and what the report makes of them."""
 
+import itertools
+
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from helpers import SAMPLES, compare_text, open_pdf, pdf_text, refusal, said, values
+from helpers import SAMPLES, caveat_kinds, compare_text, open_pdf, pdf_text, refusal, values
 from label_layouts import LABELS, LAYOUTS, in_layout, random_labels
 from scipy import special
 from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 
 import reportgen
+from reportgen.tasks import task_of
 
 TAGS = sorted((SAMPLES / "tags").glob("*.csv"))
 
@@ -193,7 +196,7 @@ def test_a_model_that_gives_no_label_is_no_better_than_guessing():
     truth, _ = drawn(0, rows=100)
     results = compared(truth, [(np.zeros_like(truth),)])
     assert values(results)["micro_f1"] == 0 and values(results)["micro_precision"] is None
-    assert "not clearly ahead of guessing" in said(results)
+    assert caveat_kinds(results) == ["no_skill"] and not results.decision.caveats[0].is_clearly_below
 
 
 def test_errors_list_the_labels_missed_and_added():
@@ -280,3 +283,11 @@ def test_suites_and_trends_take_multi_label_reports():
     assert [point.estimate("a", "micro_f1").value for point in points] == [
         values(own.results)["micro_f1"] for own in reports
     ]
+
+
+def test_the_floor_of_micro_f1_is_that_of_the_best_constant_answer():
+    truth, models = drawn(0, rows=200, rarest=0.02)
+    constants = (np.tile(answer, (200, 1)) for answer in itertools.product([False, True], repeat=4))
+    best = max(metrics.f1_score(truth, answers, average="micro") for answers in constants)
+    floors = task_of(compared(truth, models)).floors(truth.sum(axis=0, dtype=float), 200)
+    assert floors["micro_f1"] == pytest.approx(best)

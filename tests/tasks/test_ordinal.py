@@ -5,7 +5,7 @@ import oracle
 import pandas as pd
 import pytest
 import views
-from helpers import SAMPLES, said, side_by_side, values
+from helpers import SAMPLES, caveat_kinds, side_by_side, states, values
 from sklearn import metrics
 
 import reportgen
@@ -67,7 +67,7 @@ WILD_AND_NEAR = [
 def test_the_order_changes_the_winner_and_a_plain_run_says_so():
     plain, ordered = side_by_side(*WILD_AND_NEAR), side_by_side(*WILD_AND_NEAR, ordinal=True)
     assert (plain.verdict.winner, plain.verdict.obstacles) == ("a", ["order"])
-    assert "If the classes are ordered grades, b is clearly better" in said(plain) and "--ordinal" in plain.hints[0]
+    assert "better_as_grades" in caveat_kinds(plain) and states(plain, "b", "a") and "--ordinal" in plain.hints[0]
     assert ordered.verdict.winner == "b" and not ordered.verdict.obstacles
     assert [caveat.rival for caveat in ordered.decision.caveats][:1] == ["a"]
     assert (

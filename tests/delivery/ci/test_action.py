@@ -14,6 +14,7 @@ from forge import FORK, OWN, TOKEN, finished_run, pull, reply
 from helpers import ROOT, write
 from repositories import BETTER, CORRECTED, DEAD, FILE, GROWN, STRICT, USUAL, WITHOUT_MISTAKES, git, the_comment
 from runner import Job, gitlab_job
+from views import GATE_NOT_PASSED, GATE_PASSED
 
 from reportgen.delivery.ci import preparing
 
@@ -63,12 +64,12 @@ class Request:
 # The base's file, the request's, whose it is, the exit code, the winner, and words of the comment.
 SITUATIONS = {
     "the first request": (None, USUAL, OWN, 0, "", ["400 cases · 1 model", "baseline"]),
-    "no change": (USUAL, USUAL, OWN, 0, "", ["Gate passed", "400 cases · 2 models"]),
-    "a better model": (USUAL, BETTER, OWN, 0, "proposed", ["Gate passed", "▲ |"]),
-    "a dead model": (USUAL, DEAD, OWN, 1, "base", ["Gate not passed", "▼ |"]),
-    "a grown test set": (USUAL, GROWN, OWN, 0, "", ["Gate passed", "80 of 480 cases"]),
-    "corrected labels": (USUAL, CORRECTED, OWN, 0, "", ["Gate passed", "95.8%", " 3 "]),
-    "a fork": (USUAL, DEAD, FORK, 1, "base", ["Gate not passed", "its author can change that run"]),
+    "no change": (USUAL, USUAL, OWN, 0, "", [GATE_PASSED, "400 cases · 2 models"]),
+    "a better model": (USUAL, BETTER, OWN, 0, "proposed", [GATE_PASSED, "▲ |"]),
+    "a dead model": (USUAL, DEAD, OWN, 1, "base", [GATE_NOT_PASSED, "▼ |"]),
+    "a grown test set": (USUAL, GROWN, OWN, 0, "", [GATE_PASSED, "80 of 480 cases"]),
+    "corrected labels": (USUAL, CORRECTED, OWN, 0, "", [GATE_PASSED, "95.8%", " 3 "]),
+    "a fork": (USUAL, DEAD, FORK, 1, "base", [GATE_NOT_PASSED, "its author can change that run"]),
 }
 
 
@@ -165,12 +166,12 @@ def test_an_older_run_that_ends_last_keeps_its_verdict_to_itself(forge):
     assert job.exit_code == 1 and "has a newer commit" in job.log and not forge.comments
     asked_in_a_comment = {"issue": {"number": 5, "pull_request": {}}}
     request.check({"baseline": FILE}, "issue_comment", asked_in_a_comment, GITHUB_SHA=request.target)
-    assert "Gate passed" in the_comment(forge)
+    assert GATE_PASSED in the_comment(forge)
 
 
 def test_a_fork_gets_the_gate_where_nothing_can_be_uploaded(forge):
     job = Request(forge, USUAL, USUAL, FORK).check(STRICT, can_upload=False)
-    assert job.exit_code == 0 and "Gate passed" in job.summary
+    assert job.exit_code == 0 and GATE_PASSED in job.summary
 
 
 @pytest.mark.parametrize(("is_windows", "typed"), [(True, r"data\labels.csv"), (False, r"data\\labels.csv")])
@@ -238,7 +239,7 @@ def test_the_base_may_be_a_link_or_a_folder(forge, base, head):
 def test_a_merge_queue_gets_the_gate_and_no_comment(forge):
     request = Request(forge, USUAL, DEAD)
     job = request.check(STRICT, "merge_group", {"merge_group": {"base_sha": request.target}})
-    assert job.exit_code == 1 and "Gate not passed" in job.summary and not forge.requests
+    assert job.exit_code == 1 and GATE_NOT_PASSED in job.summary and not forge.requests
 
 
 @pytest.mark.parametrize(
@@ -294,8 +295,8 @@ def test_the_gitlab_job_comments_and_then_fails_with_the_gate(forge):
         return code
 
     assert job(token="", SOURCE_PROJECT_ID="8") == 1 and not forge.requests
-    assert job() == 1 and "Gate not passed" in the_comment(forge)
+    assert job() == 1 and GATE_NOT_PASSED in the_comment(forge)
     variables["CI_COMMIT_SHA"] = "a trial merge"
     assert job(TARGET_BRANCH_SHA=request.target, SOURCE_BRANCH_SHA=request.head) == 0
-    assert "Gate passed" in the_comment(forge) and b"<!DOCTYPE html>" in forge.uploads[-1]
-    assert job(SOURCE_BRANCH_SHA=request.base) == 1 and "Gate passed" in the_comment(forge)  # an older run ends last
+    assert GATE_PASSED in the_comment(forge) and b"<!DOCTYPE html>" in forge.uploads[-1]
+    assert job(SOURCE_BRANCH_SHA=request.base) == 1 and GATE_PASSED in the_comment(forge)  # an older run ends last

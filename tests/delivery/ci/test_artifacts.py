@@ -10,6 +10,7 @@ from forge import FORK, OWN, Forge, finished_run, hang_up, pull, reply
 from helpers import SAMPLES, write
 from repositories import BETTER, DEAD, FILE, STRICT, USUAL, git, the_comment
 from runner import Job, gitlab_job
+from views import GATE_NOT_PASSED, GATE_PASSED
 
 from reportgen.delivery import http
 
@@ -111,8 +112,8 @@ def test_the_whole_life_of_a_repository(project):
     # Until main's run has ended, there is nothing to pass a request by.
     assert project.request(DEAD) == 2 and "has not finished a run on main" in project.comment
     assert project.run_branch(USUAL) == 0
-    assert project.request(DEAD) == 1 and "Gate not passed" in project.comment and "kept" not in project.comment
-    assert project.request(BETTER) == 0 and "Gate passed" in project.comment
+    assert project.request(DEAD) == 1 and GATE_NOT_PASSED in project.comment and "kept" not in project.comment
+    assert project.request(BETTER) == 0 and GATE_PASSED in project.comment
     second = project.merge()
 
     # Main's next run makes an empty file, and keeps nothing. The commit before it stands in, and is named.

@@ -10,6 +10,7 @@ import servers
 from helpers import SAMPLES, write
 from repositories import BETTER, DEAD, FILE, STRICT, USUAL, git
 from runner import Job
+from views import GATE_NOT_PASSED, GATE_PASSED
 
 pytestmark = pytest.mark.xdist_group("servers")
 
@@ -82,7 +83,7 @@ def test_two_pushes_to_a_private_repository_leave_one_comment(gitea):
     repository.check_out()
     job = repository.check()
     _, first = repository.comments
-    assert job.exit_code == 1 and "Gate not passed" in first["body"], job.log
+    assert job.exit_code == 1 and GATE_NOT_PASSED in first["body"], job.log
     assert job.outputs["comment-url"] == first["html_url"] and first["user"]["login"] == "gitea-actions"
     assert git("rev-parse", "--is-shallow-repository", folder="checkout") == "true"
 
@@ -91,7 +92,7 @@ def test_two_pushes_to_a_private_repository_leave_one_comment(gitea):
     job = repository.check()
     untouched, second = repository.comments
     assert (job.exit_code, second["id"], untouched["body"]) == (0, first["id"], theirs["body"])
-    assert "Gate passed" in second["body"] and "Warning" not in job.log
+    assert GATE_PASSED in second["body"] and "Warning" not in job.log
 
 
 def test_predictions_in_lfs(gitea, monkeypatch):
@@ -128,5 +129,5 @@ def test_a_browser_shows_the_comments_tables_and_acts_on_no_name(gitea, browser)
         shown = page.locator(f"#{job.outputs['comment-url'].partition('#')[2]} .render-content")
         text = shown.text_content()
         assert shown.locator("table").count() >= 2 and shown.locator("a[href]:not(.anchor)").count() == 0
-    assert "Gate passed" in text and "@owner" in text and "#1 :tada:" in text
+    assert GATE_PASSED in text and "@owner" in text and "#1 :tada:" in text
     assert [mark for mark in ("|", "**", "`", "reportgen:report") if mark in text] == []

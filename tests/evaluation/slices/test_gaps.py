@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_models
+from helpers import in_order, random_models
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
@@ -65,7 +65,8 @@ def test_gaps_agree_with_newcombe_and_fisher(seed):
 def test_a_clear_gap_is_on_every_first_screen(capsys):
     compared(UNEQUAL).save("r.json")
     report = reportgen.load("r.json")
-    words = "m has clearly lower recall where sex is F than where it is M (70.0% against 97.0%)"
+    words = report.verdict.outline.obstacles[0]
+    assert in_order(words, "m", "recall", "sex", "F", "M", "70.0%", "97.0%")
     print_summary(report.results), report.save("r.html"), report.email(to="a@example.org", save="m.eml", no_pdf=True)
     mail = email.message_from_bytes(Path("m.eml").read_bytes(), policy=email.policy.default)
     assert words in capsys.readouterr().out and words in report.comment(dry_run=True).partition("<details>")[0]
@@ -120,3 +121,8 @@ def test_groups_weights_and_one_odd_run_are_less_evidence():
 def test_many_classes_have_no_gaps():
     frame = random_models(0, classes=3, rows=200)["m0"].assign(sex=["F", "M"] * 100)
     assert "gaps" not in reportgen.compare(frame, by="sex").to_dict()
+
+
+def test_the_slice_with_more_false_alarms_is_the_worse_one():
+    (caveat,) = compared(counts(F=(190, 10, 80, 320), M=(190, 10, 20, 380))).decision.caveats
+    assert (caveat.rate, caveat.worse, caveat.better) == ("false_positive_rate", ("F", 80 / 400), ("M", 20 / 400))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import slice_rates
 import views
-from helpers import refusal, said
+from helpers import caveat_kinds, refusal, states
 from scipy import special, stats
 from statsmodels.stats.contingency_tables import mcnemar
 
@@ -40,7 +40,7 @@ def test_a_regression_stands_in_the_winners_way_but_not_the_gates():
     report = reportgen.load("r.json")
     assert (report.verdict.winner, report.verdict.obstacles) == ("new", ["regression"])
     assert report.passed and views.view(report.results).tone == "hindered"
-    assert "new makes clearly more mistakes than old where country is BR" in said(report.results)
+    assert caveat_kinds(report) == ["found_regression"] and states(report, "new", "old", "country", "BR")
     report.save("r.html", "r.md", "r.json")
     for name in ("r.html", "r.md"):
         assert "country is BR<td>" in (text := Path(name).read_text(encoding="utf-8")) or "| country is BR |" in text
@@ -83,7 +83,7 @@ def test_finding_nothing_says_how_much_was_searched():
 
 def test_without_a_baseline_the_leader_is_held_against_its_rivals():
     results = reportgen.compare(shipped(), find_slices=True).results
-    assert "new makes clearly more mistakes than old where country is BR" in said(results)
+    assert caveat_kinds(results) == ["weak_slice"] and states(results, "new", "old", "country", "BR")
     assert not results.verdict.obstacles
 
 
@@ -131,7 +131,7 @@ def test_no_more_than_eight_are_kept():
     table = {"y_true": truth, "y_pred": truth ^ (rng.random(8000) < np.where(site < 12, 0.5, 0.02))}
     results = reportgen.compare(table | {"site": [f"s{own}" for own in site]}, find_slices=True).results
     assert len(results.search.found) == 8 and "found more than 8" in results.findings["slices"]
-    assert said(results).count("where site is") == 2
+    assert caveat_kinds(results) == ["weak_slice"] * 2
 
 
 @pytest.mark.parametrize("has_scores", [True, False])

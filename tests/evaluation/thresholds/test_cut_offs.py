@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import views
-from helpers import SAMPLES, pdf_text, refusal, said, stacked, trained, values
+from helpers import SAMPLES, pdf_text, refusal, stacked, states, trained, values
 from sklearn import metrics
 
 import reportgen
@@ -77,7 +77,8 @@ def test_a_goal_that_one_model_never_reaches_gives_no_verdict_and_passes_no_gate
     frame = SMALL.assign(score_current=SMALL.score_current.clip(upper=0.02))
     results = compare(frame, metric="recall@precision:0.7", require="recall@precision:0.7>=0")
     assert results.verdict.winner is None
-    assert "a precision of 70% is never reached" in said(results)
+    reason = results.model("current").metrics["recall@precision:0.7"].reason
+    assert results.decision.reason == "undefined_metric" and "70%" in reason and states(results, "current", reason)
     assert [check.outcome for check in results.gate.checks] == ["inconclusive", "passed"]
     assert threshold_of(results, "current") is None
     assert results.models[0].matrix.predicted_totals[1] == 0

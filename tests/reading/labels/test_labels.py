@@ -44,3 +44,8 @@ def test_free_text_answers_share_one_column_and_never_reach_the_report():
 def test_each_stacked_model_must_use_the_coding_of_the_truth():
     with refusal("--label-map"):
         compare_text("model,gold,pred\na,cat,cat\na,dog,dog\nb,cat,0\nb,dog,1", model_column="model")
+
+
+@pytest.mark.parametrize(("cats", "dogs", "positive"), [(2, 3, "cat"), (3, 2, "dog"), (3, 3, "dog")])
+def test_the_rarer_class_is_positive_and_of_equal_ones_the_last(cats, dogs, positive):
+    assert compare_text("y_true,y_pred\n" + "dog,dog\n" * dogs + "cat,cat\n" * cats).positive == positive

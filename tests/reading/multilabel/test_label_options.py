@@ -230,3 +230,9 @@ def test_each_model_in_a_file_may_list_its_labels_with_their_scores():
     assert {run.name: run.scores.T.tolist() for run in runs} == {
         name: own.tolist() for name, (_, own) in MODELS.items()
     }
+
+
+@pytest.mark.parametrize(("threshold", "cut"), [(None, 0.5), (0.25, 0.25)])
+def test_a_score_equal_to_the_threshold_gives_the_label(threshold, cut):
+    scores = np.where(TRUTH, cut, cut - 0.01)
+    assert np.array_equal(answers_of(read_set(frames({"m": (None, scores)}), threshold=threshold))[0], TRUTH)
