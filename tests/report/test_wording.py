@@ -25,7 +25,7 @@ def suite(mistakes, **options):
 def test_a_failed_gate_comes_first_and_names_who_failed(gated):
     mail = letter(gated, None, None, False)
     for text in (to_markdown(gated), mail.html, mail.text):
-        assert text.index("Gate not passed by random_forest.") < text.index("Replace knn with logistic.")
+        assert text.index("Gate not passed by random_forest.") < text.index(gated.verdict.headline)
 
 
 def test_a_gate_that_passes_raises_no_alert():

@@ -78,7 +78,7 @@ def test_a_goal_that_one_model_never_reaches_gives_no_verdict_and_passes_no_gate
     results = compare(frame, metric="recall@precision:0.7", require="recall@precision:0.7>=0")
     assert results.verdict.winner is None
     reason = results.model("current").metrics["recall@precision:0.7"].reason
-    assert results.decision.reason == "undefined_metric" and "70%" in reason and states(results, "current", reason)
+    assert results.decision.disqualified == ["current"] and "70%" in reason and states(results, "current", reason)
     assert [check.outcome for check in results.gate.checks] == ["inconclusive", "passed"]
     assert threshold_of(results, "current") is None
     assert results.models[0].matrix.predicted_totals[1] == 0
