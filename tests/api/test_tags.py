@@ -64,4 +64,4 @@ def test_the_sample_workflow_keeps_a_history_and_mails_its_trend():
     shell(f"rm -rf history; git clone -q remote history\n{mail.strip()} --save draft.eml")
     trend = reportgen.load("trend.json").results
     assert [point.date for point in trend.points] == ["2027-01-01", "2027-01-02"]
-    assert "model got worse at" in Path("draft.eml").read_text()
+    assert trend.direction == "worse" and trend.verdict.headline in Path("draft.eml").read_text()

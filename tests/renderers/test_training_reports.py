@@ -1,5 +1,6 @@
 """Runs and folds in every format, and the colour of a verdict."""
 
+import re
 from email import message_from_bytes, policy
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def test_every_format_says_what_the_verdict_is_about(run, sample, scope, method)
     report, printed = reportgen.load("r.json"), " ".join(pdf_text("r.pdf").split())
     for text in (done.stdout, text_of("r.html"), text_of("r.md"), printed, *mail_parts(report)):
         assert scope in text
-    assert all("range from" in text for text in (text_of("r.html"), text_of("r.md"), printed))
+    spread = re.search(r"[\d.]+%\D+[\d.]+%", report.results.findings["metrics"])[0]  # the leader's lowest and highest
+    assert all(spread in text for text in (text_of("r.html"), text_of("r.md"), printed))
     assert method in text_of("r.html") and "not that of training" not in text_of("r.html")
     assert all(report.results.findings["averages"] in text_of(name) for name in ("r.html", "r.md"))
     report.save("again.html")
