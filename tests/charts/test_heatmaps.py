@@ -34,7 +34,9 @@ def test_the_compact_heatmap_starts_at_the_top_left():
 def test_a_change_is_coloured_by_whether_it_is_for_the_better(baseline, colour):
     """b mends 20 mistakes of each kind, so all four cells change alike: two up and two down."""
     results = side_by_side((50, 1, 1, 1), (50, 0, 0, 0), (20, 1, 0, 1), (20, 0, 1, 0), baseline=baseline)
-    picture = Image.open(io.BytesIO(heatmaps.change(results, results.matrix_changes[0]).to_png(96))).convert("RGB")
+    picture = Image.open(io.BytesIO(heatmaps.matrix_difference(results, results.matrix_changes[0]).to_png(96))).convert(
+        "RGB"
+    )
     pixels = np.asarray(picture)
     areas = {own: (pixels == ImageColor.getrgb(own)).all(axis=2).sum() for own in (palette.CORRECT, palette.ERROR)}
     assert areas[colour] > 0.9 * sum(areas.values())

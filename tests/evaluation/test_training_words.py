@@ -8,7 +8,7 @@ import pytest
 from helpers import decided, in_order, states
 
 import reportgen
-from reportgen.report.caveats import word_caveat
+from reportgen.report.caveats import describe_caveat
 
 ROWS = 2000
 TRUTH = np.random.default_rng(0).integers(0, 2, ROWS)
@@ -47,7 +47,7 @@ def test_an_unsteady_recipe_is_a_caveat_of_its_own_model_only():
     ahead, behind = of_runs(a=unsteady, b=[0.8, 0.801, 0.802]), of_runs(a=unsteady, b=STEADY)
     assert kinds(ahead) == ["unsteady"] and states(ahead, "a", "b", "90.0%", "98.0%", "accuracy", "b")
     behind.save("r.md", "r.html")
-    sentence = word_caveat(behind.results.unsteady_training[0], behind.results, None)
+    sentence = describe_caveat(behind.results.unsteady_training[0], behind.results, None)
     assert in_order(sentence, "a", "b", "90.0%", "98.0%")
     assert not kinds(behind) and all(sentence in Path(name).read_text(encoding="utf-8") for name in ("r.md", "r.html"))
 

@@ -16,7 +16,7 @@ import reportgen
 from reportgen.renderers.email import email_body
 from reportgen.renderers.markdown import to_markdown
 from reportgen.renderers.terminal import print_summary
-from reportgen.report.checks import INCONCLUSIVE
+from reportgen.report.checks import INCONCLUSIVE_EXPLANATION
 
 COVID = sorted((SAMPLES / "covid").glob("*.csv"))
 FRAUD = SAMPLES / "fraud/test.csv"
@@ -93,7 +93,7 @@ def test_an_inconclusive_gate_names_its_model_and_is_explained(baseline, candida
     results = side_by_side(*patterns, baseline=baseline, max_drop={"accuracy": 0.01})
     line = views.view(results).opening.evidence[0]
     assert line.startswith(f"{candidate} ") and results.gate.checks[0].reason in line
-    assert INCONCLUSIVE in printed(results)
+    assert INCONCLUSIVE_EXPLANATION in printed(results)
 
 
 def test_a_given_cut_off_is_saved_and_said_at_the_top(screens):

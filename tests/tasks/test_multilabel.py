@@ -289,5 +289,5 @@ def test_the_floor_of_micro_f1_is_that_of_the_best_constant_answer():
     truth, models = drawn(0, rows=200, rarest=0.02)
     constants = (np.tile(answer, (200, 1)) for answer in itertools.product([False, True], repeat=4))
     best = max(metrics.f1_score(truth, answers, average="micro") for answers in constants)
-    floors = task_of(compared(truth, models)).floors(truth.sum(axis=0, dtype=float), 200)
+    floors = task_of(compared(truth, models)).chance_baselines(truth.sum(axis=0, dtype=float), 200)
     assert floors["micro_f1"] == pytest.approx(best)
