@@ -40,6 +40,7 @@ _IMPORTING = threading.Lock()  # so that two threads do not restore each other's
 
 
 def install_steps() -> list[str]:
+    """Return the shell commands that install Pango here, or none if no known package manager is present."""
     managers = {"Darwin": ["brew"], "Windows": []}.get(platform.system(), list(INSTALL_STEPS))
     manager = next(filter(shutil.which, managers), None)
     if manager is None:
@@ -49,6 +50,7 @@ def install_steps() -> list[str]:
 
 
 def loads_by_linux_name() -> bool:
+    """Return whether Pango's shared library loads under the name that it has on Linux."""
     try:
         ctypes.CDLL("libpangoft2-1.0.so.0")
     except OSError:
@@ -102,8 +104,8 @@ def _search_path() -> Iterator[None]:
 def _installed_on_macos() -> str | None:
     """Return the folder that holds Pango, whether or not this Python can load it."""
     folders = [*_macos_folders(), *(f"{prefix}/lib" for prefix in HOMEBREW.values())]
-    found = (folder for folder in folders if Path(folder, "libpango-1.0.dylib").exists())
-    return next(found, None) if platform.system() == "Darwin" else None
+    with_pango = (folder for folder in folders if Path(folder, "libpango-1.0.dylib").exists())
+    return next(with_pango, None) if platform.system() == "Darwin" else None
 
 
 def _advice() -> str:
@@ -144,6 +146,7 @@ def check_installed() -> None:
 
 
 def install() -> int:
+    """Install Pango if it is missing, or else print how to, and return the exit code."""
     try:
         import_weasyprint()
     except OutputError as missing:

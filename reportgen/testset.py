@@ -212,7 +212,7 @@ class ModelAccount(Struct, frozen=True):
     scores: str
     options: str  # that change it
 
-    def fact(self, answers: str | None = None) -> tuple[str, str, str]:
+    def reading_choice(self, answers: str | None = None) -> tuple[str, str, str]:
         """Return the subject, text and options of this model's line in the account of how the files were read.
 
         `answers` replaces the sentence on its labels, where those of the file are not the ones judged.

@@ -81,7 +81,7 @@ class _ComputedComparison(Struct, frozen=True):
 
     evaluation: Evaluation
     figures: Figures
-    facts: DecisionInputs
+    inputs: DecisionInputs
     class_changes: ClassChanges
     operating_points: "OperatingPoints | None"
 
@@ -96,7 +96,7 @@ def analyse(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
     cross_validation.check_folds(test_set.samples[0])
     slices = partition.cut_into_slices(test_set)
     computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), spec)
-    return _build_results(computed, recommend(computed.facts), spec, date)
+    return _build_results(computed, recommend(computed.inputs), spec, date)
 
 
 def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedComparison:
@@ -193,7 +193,7 @@ def _models_and_checks(
 
 def _build_results(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, date: str) -> Results:
     """Build the stored results: the figures, with the verdict, notes, hints and findings in words."""
-    figures, standing, operating_points = computed.figures, computed.facts.standing, computed.operating_points
+    figures, standing, operating_points = computed.figures, computed.inputs.standing, computed.operating_points
     test_set, measurements, slices = (
         computed.evaluation.test_set,
         computed.evaluation.measurements,
@@ -206,7 +206,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
     )
     weakest_slice = weak_slice(task, subject, slices, test_set.samples) if slices else None
     findings = SectionFindings(
-        computed.facts, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
+        computed.inputs, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
     )
     judged_keys = [standing.metric.key, *(rule.key for rule in spec.rules)]
     compared = [figures.model(name) for name in dict.fromkeys([subject.name, *standing.ranking])]
@@ -236,10 +236,10 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         worked=worked_formulas(subject, measurements, figures.cost),
         reading=[
             *(
-                operating_points.model_fact(model) if operating_points else ReadingChoice(*model.fact())
+                operating_points.model_reading(model) if operating_points else ReadingChoice(*model.reading_choice())
                 for model in test_set.model_accounts
             ),
-            *(ReadingChoice(*fact) for fact in test_set.account),
+            *(ReadingChoice(*choice) for choice in test_set.account),
         ],
         selection=test_set.selection,
         fingerprint=test_set.fingerprint,
@@ -250,7 +250,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
 
 def _verdict(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, is_gate_passed: bool) -> Verdict:
     """Word the verdict, which sets the model that the decision is about against its nearest distinct rival."""
-    facts, figures, standing = computed.facts, computed.figures, computed.facts.standing
+    inputs, figures, standing = computed.inputs, computed.figures, computed.inputs.standing
     measurements = computed.evaluation.measurements
     close_call_among_equals = report_inputs.close_call(standing, measurements, [decision.model or "", *decision.equals])
     estimates = {model.name: model.metrics[standing.metric.key] for model in figures.models}
@@ -262,8 +262,8 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
         measurements, standing.metric.key, [decision.subject, *filter(None, [rival])]
     )
     return verdict.make_verdict(
-        Advice(facts, decision, close_call_among_equals, estimates, figures),
-        report_inputs.close_call(standing, measurements, facts.contenders),
+        Advice(inputs, decision, close_call_among_equals, estimates, figures),
+        report_inputs.close_call(standing, measurements, inputs.contenders),
         is_gate_passed,
         verdict.choose_key_metrics(standing, decision, measurements.task, spec.shown),
         extra_sentences=[] if decision.reason == "identical" or not decision.model else list(training_sentences),

@@ -16,7 +16,7 @@ from reportgen.formatting import listing, quoted
 from reportgen.report.selection import suite_metric
 from reportgen.report.suite import make_suite_gate, make_suite_verdict, notes_on_shared_cases, suite_notes, suite_title
 from reportgen.results.overviews import OVERVIEW_FORMAT, Suite, SuiteMember, common_baseline
-from reportgen.results.records import SliceModel
+from reportgen.results.records import ModelEstimates
 from reportgen.results.storage import damaged_error
 from reportgen.statistics.differences import with_planned_claims
 from reportgen.tasks import metrics_of
@@ -42,17 +42,17 @@ def make_suite(input_reports: list[InputReport], chosen_key: str | None, date: s
     leader, baseline = next(iter(metric.best_first(values))), common_baseline(reports, shared)
     mean_differences, beyond = suites.mean_differences(sets, judged, key)
     comparisons = with_planned_claims(mean_differences, leader, baseline)
-    facts = suite_inputs(sets, metric, values, comparisons)
-    decision = recommend(facts)
+    inputs = suite_inputs(sets, metric, values, comparisons)
+    decision = recommend(inputs)
     return Suite(
         format=OVERVIEW_FORMAT,
         title=suite_title(len(shared), len(sets)),
         date=date,
         decision=decision,
-        verdict=make_suite_verdict(facts, decision, sets, means, beyond),
+        verdict=make_suite_verdict(inputs, decision, sets, means, beyond),
         gate=make_suite_gate(sets),
         notes=[*notes_on_shared_cases(same_totals, similar_ids), *suite_notes(sets, metric, has_mixed_cut_offs)],
-        models=[SliceModel(name, {key: mean}) for name, mean in means.items()],
+        models=[ModelEstimates(name, {key: mean}) for name, mean in means.items()],
         comparisons=comparisons,
         beyond=beyond,
         sets=sets,

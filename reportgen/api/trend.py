@@ -28,7 +28,7 @@ from reportgen.options import (
 )
 from reportgen.progress import announce
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Trend, TrendPoint
-from reportgen.results.records import Results, SliceModel
+from reportgen.results.records import ModelEstimates, Results
 from reportgen.tasks import metrics_of, task_to_measure
 from reportgen.testset import TestSet
 
@@ -208,7 +208,7 @@ def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = unique_labels(list(map(as_label, measurements.models)))
     points = [
-        TrendPoint(tag, spec.date, latest.rows, [SliceModel(name, model.estimates)])
+        TrendPoint(tag, spec.date, latest.rows, [ModelEstimates(name, model.estimates)])
         for tag, model in zip(tags, measurements.models.values(), strict=True)
     ]
     changes = paired_changes(measurements, points, name, keys)

@@ -30,11 +30,11 @@ from reportgen.results.overviews import (
     MAX_FOLLOWED_METRICS,
     OVERVIEW_FORMAT,
     PERIODS_FORMAT,
+    Monitoring,
     PeriodLength,
     Quantity,
     Trend,
     TrendPoint,
-    Watch,
 )
 from reportgen.results.records import Results
 from reportgen.tasks import metrics_of, task_of
@@ -122,11 +122,11 @@ def trend_of_periods(
     lead = alarms[0].quantity if alarms else Quantity("metric", keys[0])
     deviations = list(most_severe_per_point(monitor.deviations))
     series = list(monitor.series(periods, _charted_quantities(keys, lead, task_of(latest), points)))
-    watch = Watch(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_index)
+    watch = Monitoring(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_index)
     # The latest report has only the cases that the models share. A point has all that each one answered.
     checks = requirement_checks(spec.rules, points[latest_index].models)
-    facts = PeriodStatus(watch, points, latest, alarms, checks)
-    words = PeriodWording(facts, keys)
+    period_status = PeriodStatus(watch, points, latest, alarms, checks)
+    words = PeriodWording(period_status, keys)
     followed = {Quantity("metric", key) for key in keys}
     steps = [as_step(deviation, points) for deviation in deviations if deviation.quantity in followed]
     return Trend(
@@ -136,7 +136,7 @@ def trend_of_periods(
         verdict=words.verdict(),
         gate=words.gate(spec.fail_if_worse),
         notes=[*notes, *words.notes()],
-        direction=facts.direction,
+        direction=period_status.direction,
         steps=steps,
         latest_steps=[step for step in steps if step.end == len(points) - 1],
         drifts=[],

@@ -25,7 +25,7 @@ from reportgen.formatting import listing, quoted
 from reportgen.report.trend import notes_on_added_and_removed_models, order_warning, trend_notes
 from reportgen.results.decision import Rule
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, ComparabilityBreak, Trend, TrendPoint
-from reportgen.results.records import SliceModel
+from reportgen.results.records import ModelEstimates
 from reportgen.tasks import metrics_of, task_of
 
 
@@ -150,7 +150,7 @@ def _points(
         results = item.results
         kept = comparable_keys(keys, results, input_reports[-1].results)
         models = [
-            SliceModel(model.name, {key: model.metrics[key] for key in kept if key in model.metrics})
+            ModelEstimates(model.name, {key: model.metrics[key] for key in kept if key in model.metrics})
             for model in results.models
         ]
         is_named_by_file = item.path is not None and not (item.is_named or results.tag)

@@ -9,6 +9,7 @@ from reportgen.errors import OutputError
 
 
 def main() -> None:
+    """Set up the process, run the command, and exit with its code."""
     tune_process()
     codes: list[int] = []
     skip_teardown(codes)  # before any library registers an exit handler

@@ -27,7 +27,7 @@ def page_workers(suffixes: Collection[str]) -> Iterator["Workers"]:
     PDF's process 5% on 10,000 rows to PDF.
     """
     has_cores = (os.cpu_count() or 1) > 1
-    needed = {"draw": (_drawer, {".html", ".pdf"}), "print": (_printer, {".pdf"})}
+    needed = {"draw": (_load_chart_drawer, {".html", ".pdf"}), "print": (_load_pdf_printer, {".pdf"})}
     with contextlib.ExitStack() as stack:
         started = {
             role: stack.enter_context(_worker(prepare))
@@ -39,13 +39,13 @@ def page_workers(suffixes: Collection[str]) -> Iterator["Workers"]:
         yield Workers(**started)
 
 
-def _drawer() -> Callable[[Any], Any]:
+def _load_chart_drawer() -> Callable[[Any], Any]:
     from reportgen.renderers.formats import load_chart_drawer
 
     return load_chart_drawer()
 
 
-def _printer() -> Callable[[Any], Any]:
+def _load_pdf_printer() -> Callable[[Any], Any]:
     from reportgen.renderers.pdf import to_pdf
 
     with compilers_hidden():
@@ -81,6 +81,7 @@ def _worker(prepare: Prepare) -> Iterator[Callable[[Any], Callable[[], Any]]]:
 
 
 def _work(prepare: Prepare, connection: Any, other_end: Any) -> None:
+    """Run in the worker process: prepare, receive one job, and send back its result."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()  # so that the parent's death ends the wait
     with contextlib.suppress(BaseException):
@@ -90,7 +91,7 @@ def _work(prepare: Prepare, connection: Any, other_end: Any) -> None:
 
 @contextlib.contextmanager
 def progress_display() -> Iterator[None]:
-    """A spinner with the current step, on a terminal only. It leaves nothing behind."""
+    """Show a spinner with the current step, on a terminal only. It leaves nothing behind."""
     if not sys.stderr.isatty():
         yield
         return

@@ -1,6 +1,6 @@
-"""The commands. Results go to stdout; progress and notes go to stderr.
+"""The commands, ending with the two under `ci` that the GitHub action and the GitLab job run.
 
-The two commands that the GitHub action and the GitLab job run.
+Results go to stdout; progress and notes go to stderr.
 """
 
 import os
@@ -34,16 +34,7 @@ from reportgen.options import (
 from reportgen.progress import announce
 from reportgen.version import __version__
 
-ci_app = typer.Typer(help="Check a pull or merge request: `prepare`, then `publish`.", no_args_is_help=True)
-
-FOLDER = Path("model-report")
-Parent = Annotated[
-    Path,
-    typer.Option("--folder", metavar="DIR", help=f"Where the report is kept. Default: {FOLDER}.", show_default=False),
-]
-
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.add_typer(ci_app, name="ci")
 
 Files = Annotated[
     list[str], typer.Argument(metavar="FILE", help="Prediction files. NAME=FILE names a model.", show_default=False)
@@ -65,59 +56,6 @@ Outputs = Annotated[
         "-o", "--output", metavar="FILE", help="Report to write: .html, .pdf, .md, .json or .xlsx. Repeatable."
     ),
 ]
-
-
-@ci_app.command()
-@with_options()
-def prepare(
-    predictions: Annotated[Path | None, typer.Argument(metavar="FILE", help="The request's predictions.")] = None,
-    options: Annotated[str, typer.Option(metavar="TEXT", help="Options for `compare`, such as the gate.")] = "",
-    base_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The base's predictions, where you fetch them yourself.")
-    ] = None,
-    received: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Render what a fork's run handed over, and compare nothing.")
-    ] = None,
-    key: Annotated[
-        str, typer.Option(metavar="NAME", help="As for `comment`.", show_default=False)
-    ] = CommentOptions.key,
-    api_url: Annotated[str | None, typer.Option(metavar="URL", help="As for `comment`.")] = None,
-    parent: Parent = FOLDER,
-) -> None:
-    """Compare the predictions with those on the request's base.
-
-    The exit code is kept for `publish`, so that a comment comes first. On the default branch, predictions that are
-    not committed are put in the folder, for the CI to keep as an artifact.
-    """
-    from reportgen.delivery.ci import preparing
-    from reportgen.delivery.ci.handoff import WorkFolder
-
-    if received:
-        preparing.receive(WorkFolder(received, key), options, WorkFolder(parent, key), os.environ)
-    else:
-        preparing.prepare(
-            predictions, base_file, options, WorkFolder(parent, key), CommentOptions(api_url=api_url), os.environ
-        )
-
-
-@ci_app.command()
-@with_options(CommentOptions)
-def publish(parent: Parent = FOLDER, **given: Any) -> None:
-    """Comment with the report, or with why there is none.
-
-    It then exits as `compare` did.
-    """
-    from reportgen.delivery.ci import publishing
-    from reportgen.delivery.ci.handoff import WorkFolder
-
-    options = parse_options(CommentOptions, given)
-    folder = WorkFolder(parent, options.key)
-    outcome = folder.read_outcome()
-    if outcome.reason:
-        say(f"Error: {outcome.reason}")
-    print(publishing.publish(folder, outcome, options, os.environ))
-    if not outcome.is_received:  # the run that sent it has already passed or failed
-        raise GateNotPassed if outcome.exit_code == GATE_NOT_PASSED else typer.Exit(outcome.exit_code)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -198,6 +136,7 @@ def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
 def _overview(
     command: Literal["combine", "trend"], reports: list[str], targets: list[Path], options: dict[str, Any]
 ) -> None:
+    """Make a suite or a trend, write it, and print its summary."""
     with page_workers(_suffixes(targets)) as workers, progress_display():
         defer_f2py()
         announce("Reading the reports")
@@ -210,6 +149,7 @@ def _overview(
 
 
 def _conclude(report: Report, written: list[str]) -> None:
+    """Print the summary, the notes and what was written, and fail if the gate did not pass."""
     from reportgen.renderers.terminal import print_summary
 
     print_summary(report.results)
@@ -304,3 +244,66 @@ def metrics() -> None:
     from reportgen.cli.metric_list import print_metrics
 
     print_metrics()
+
+
+ci_app = typer.Typer(help="Check a pull or merge request: `prepare`, then `publish`.", no_args_is_help=True)
+app.add_typer(ci_app, name="ci")
+
+FOLDER = Path("model-report")
+Parent = Annotated[
+    Path,
+    typer.Option("--folder", metavar="DIR", help=f"Where the report is kept. Default: {FOLDER}.", show_default=False),
+]
+
+
+@ci_app.command()
+@with_options()
+def prepare(
+    predictions: Annotated[Path | None, typer.Argument(metavar="FILE", help="The request's predictions.")] = None,
+    options: Annotated[str, typer.Option(metavar="TEXT", help="Options for `compare`, such as the gate.")] = "",
+    base_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The base's predictions, where you fetch them yourself.")
+    ] = None,
+    received: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Render what a fork's run handed over, and compare nothing.")
+    ] = None,
+    key: Annotated[
+        str, typer.Option(metavar="NAME", help="As for `comment`.", show_default=False)
+    ] = CommentOptions.key,
+    api_url: Annotated[str | None, typer.Option(metavar="URL", help="As for `comment`.")] = None,
+    parent: Parent = FOLDER,
+) -> None:
+    """Compare the predictions with those on the request's base.
+
+    The exit code is kept for `publish`, so that a comment comes first. On the default branch, predictions that are
+    not committed are put in the folder, for the CI to keep as an artifact.
+    """
+    from reportgen.delivery.ci import preparing
+    from reportgen.delivery.ci.handoff import WorkFolder
+
+    if received:
+        preparing.receive(WorkFolder(received, key), options, WorkFolder(parent, key), os.environ)
+    else:
+        preparing.prepare(
+            predictions, base_file, options, WorkFolder(parent, key), CommentOptions(api_url=api_url), os.environ
+        )
+
+
+@ci_app.command()
+@with_options(CommentOptions)
+def publish(parent: Parent = FOLDER, **given: Any) -> None:
+    """Comment with the report, or with why there is none.
+
+    It then exits as `compare` did.
+    """
+    from reportgen.delivery.ci import publishing
+    from reportgen.delivery.ci.handoff import WorkFolder
+
+    options = parse_options(CommentOptions, given)
+    folder = WorkFolder(parent, options.key)
+    outcome = folder.read_outcome()
+    if outcome.reason:
+        say(f"Error: {outcome.reason}")
+    print(publishing.publish(folder, outcome, options, os.environ))
+    if not outcome.is_received:  # the run that sent it has already passed or failed
+        raise GateNotPassed if outcome.exit_code == GATE_NOT_PASSED else typer.Exit(outcome.exit_code)

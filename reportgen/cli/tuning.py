@@ -1,4 +1,4 @@
-"""Settings that only the command may make, since the process is its own.
+"""Process-wide settings for speed, which only the command may make, since the process is its own.
 
 Each gain is the share of the whole command's time that the setting saves, against a run with it alone switched off:
 the median over paired runs on three binary models. A setting that gains under 3% on every input does not belong here.

@@ -15,8 +15,8 @@ from reportgen.evaluation.comparison_spec import meets_requirement
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.base import Outcome
 from reportgen.results.decision import CheckResult, Finding, Rule
-from reportgen.results.overviews import Deviation, Direction, Step, TrendPoint, Watch
-from reportgen.results.records import Estimate, Model, Results, SliceModel
+from reportgen.results.overviews import Deviation, Direction, Monitoring, Step, TrendPoint
+from reportgen.results.records import Estimate, Model, ModelEstimates, Results
 from reportgen.tasks import metrics_of
 
 
@@ -170,7 +170,7 @@ def _is_sorted_as_text(first: str, second: str) -> bool:
     return all(re.fullmatch("[0-9]{1,6}", piece) for piece in (a, b)) and a < b and int(a) > int(b)
 
 
-def requirement_checks(rules: list[Rule], models: Sequence[Model | SliceModel]) -> list[CheckResult]:
+def requirement_checks(rules: list[Rule], models: Sequence[Model | ModelEstimates]) -> list[CheckResult]:
     """Hold every model to the requirements. Here a baseline is a model in use like any other."""
     findings = ((model.name, rule, _finding(rule, model.metrics[rule.key])) for model in models for rule in rules)
     return [CheckResult(name, rule, finding.outcome, [finding]) for name, rule, finding in findings]
@@ -221,7 +221,7 @@ def current_deviations(deviations: list[Deviation], points: list[TrendPoint]) ->
 class PeriodStatus(Struct, frozen=True, dict=True):
     """How the models stand in a trend of periods."""
 
-    watch: Watch
+    watch: Monitoring
     points: list[TrendPoint]
     latest: Results
     alarms: list[Deviation]  # that hold now, the gravest first

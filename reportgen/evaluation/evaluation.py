@@ -150,9 +150,9 @@ class WorstCases(Struct, frozen=True):
         if not (counted_wrong or has_other_rows):
             return None
         if has_parameter(metric.key):  # its cut-offs move with the rows
-            from reportgen.metrics.operating_points.measures import placed
+            from reportgen.metrics.operating_points.measures import with_thresholds
 
-            samples = [placed(sample, self.task.positive, [metric]) for sample in samples]
+            samples = [with_thresholds(sample, self.task.positive, [metric]) for sample in samples]
         measurements = evaluate(self.task, samples, {metric.key: metric}, in_depth=False)
         test_set = replace(self.test_set, samples=samples)
         return Evaluation(test_set, measurements, partition.cut_into_slices(test_set, is_shown=False), counted_wrong)

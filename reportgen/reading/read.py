@@ -43,7 +43,7 @@ def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.
     """Return the report's account of how the sources are read, with the reason for each guess and the notes."""
     assembled, options, reason = _run_stages(open_sources(sources, options, None), options)
     notes = [("Note", note, "") for note in (*explanation.notes(assembled), *explanation.hints(assembled))]
-    models = (model.fact() for model in explanation.model_accounts(assembled, options))
+    models = (model.reading_choice() for model in explanation.model_accounts(assembled, options))
     return [*models, *explanation.shared_facts(assembled, options), *explanation.reasons(assembled, reason), *notes]
 
 

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.renderers.templating import Templates
-from reportgen.report.blocks import Block, Cell, Charts, Heading, Paragraph, Section, Table, Verdict, Warnings
+from reportgen.report.blocks import Block, Cell, Charts, Heading, Paragraph, Section, Table, VerdictBox, Warnings
 from reportgen.report.views import EmbeddedReport, Extent, View, view_of
 from reportgen.results.overviews import Document
 
@@ -102,7 +102,7 @@ class MarkdownWriter:
                 yield escape_markdown(block.text).strip()
             case Warnings():
                 yield from (f"> {escape_markdown(line)}" for line in block.lines)
-            case Verdict():
+            case VerdictBox():
                 yield self.fill("opening.md").strip()
             case Charts():
                 yield from (text for inner in block.as_text for text in self._texts(inner))

@@ -33,7 +33,7 @@ SERIOUS_CAVEATS: dict[type[Caveat], str] = {
 class Advice(Struct, frozen=True):
     """Puts one decision into words: which model to use, and the evidence for it."""
 
-    facts: DecisionInputs
+    inputs: DecisionInputs
     decision: Decision
     close_call: CloseCall  # between the advised model and its equals
     estimates: Mapping[str, Estimate]  # each model's, on the deciding metric
@@ -46,7 +46,7 @@ class Advice(Struct, frozen=True):
     @property
     def standing(self) -> Standing:
         """The models' ranking and their pairwise comparisons."""
-        return self.facts.standing
+        return self.inputs.standing
 
     def figures_of(self, test_set: str | None) -> Figures:
         """Return the report's figures, or in a suite those of the named test set, by default the first."""
@@ -222,7 +222,7 @@ class Advice(Struct, frozen=True):
             both = f"{style(standing.value(name, 'auc'))} against {style(standing.value(rival, 'auc'))}"
             return f"its scores rank the cases clearly better than those of {rival} (AUC {both})"
         if reason == "fewer_caveats":
-            kind = next(type(caveat) for caveat in self.facts.caveats[rival] if type(caveat) in SERIOUS_CAVEATS)
+            kind = next(type(caveat) for caveat in self.inputs.caveats[rival] if type(caveat) in SERIOUS_CAVEATS)
             return f"{rival} {SERIOUS_CAVEATS[kind].format(baseline=standing.baseline)}"
         if reason == "tie" and name == standing.baseline:
             return "it is already in use"
@@ -310,7 +310,7 @@ class Advice(Struct, frozen=True):
 
     def _evidence_for_no_model(self) -> Iterator[str]:
         """Yield the evidence that no model qualifies: the requirements that the closest misses, with every figure."""
-        decision, closest = self.decision, closest_to_qualifying(self.facts)
+        decision, closest = self.decision, closest_to_qualifying(self.inputs)
         closing = [*self._regression_sentences()[:1], *self._qualifying_threshold()]
         missed: dict[tuple[Rule, str | None], list[CheckResult]] = {}  # a suite has a check for each set
         for check in self.unpassed_checks(closest):
@@ -390,9 +390,9 @@ class Advice(Struct, frozen=True):
         significance = (
             ", and the gap is unlikely to be chance" if standing.beats(ahead, behind) else ", but that could be chance"
         )
-        if self.facts.obstruction:
+        if self.inputs.obstruction:
             significance = ""
-        elif standing.beats(ahead, behind) and (ahead, behind) in self.facts.unproven:
+        elif standing.beats(ahead, behind) and (ahead, behind) in self.inputs.unproven:
             significance = ", but that may come from missing answers"
         style = metric.style.distinguishing([value, other])
         both = f"{style(value)} against {style(other)} for {rival}"

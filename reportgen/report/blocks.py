@@ -87,7 +87,7 @@ class Definitions(Struct, frozen=True, tag="definitions"):
     terms: list[Term]
 
 
-class Verdict(Struct, frozen=True, tag="verdict"):
+class VerdictBox(Struct, frozen=True, tag="verdict"):
     """The verdict's box: the headline, its few sentences and its caveats."""
 
     opening: "Opening"
@@ -163,7 +163,7 @@ Block = (
     | Paragraph
     | Warnings
     | Definitions
-    | Verdict
+    | VerdictBox
     | Charts
     | Columns
     | Fold

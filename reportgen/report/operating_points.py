@@ -13,7 +13,7 @@ from reportgen.formatting import TIE_TOLERANCE, count, counted, listing, stated_
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating_points.cut_offs import Placement
 from reportgen.metrics.operating_points.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
-from reportgen.results.records import CutOffTable, DecisionCurves, Point, ReadingChoice
+from reportgen.results.records import CutOffTable, DecisionCurves, OperatingPoint, ReadingChoice
 from reportgen.testset import ModelAccount
 
 MAX_NAMES = 4
@@ -49,12 +49,12 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         """Return the decision curves (net benefit by threshold probability), if the report has any."""
         return operating_points.decision_curves(self.measurements, self.measurements.metrics.values())
 
-    def model_fact(self, account: ModelAccount) -> ReadingChoice:
+    def model_reading(self, account: ModelAccount) -> ReadingChoice:
         """Return what "How the files were read" says of a model, whose predicted labels a threshold may have made."""
         table = self._table_that_sets_answers
         if not table or all(point.model != account.name for point in table.points):
-            return ReadingChoice(*account.fact())
-        subject, text, options = account.fact("Answers: from the score, at the cut-off on page one.")
+            return ReadingChoice(*account.reading_choice())
+        subject, text, options = account.reading_choice("Answers: from the score, at the cut-off on page one.")
         set_by = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric"
         return ReadingChoice(subject, text, f"{options}, {set_by}")
 
@@ -129,7 +129,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         title = f"{'Cut-offs' if len(points) > 1 else 'Cut-off'} for {metric.name}"
         return CutOffTable(metric.key, "nothing" if is_fixed else "test", bool(moved), points, title, " ".join(note))
 
-    def _kept_answers_note(self, points: list[Point]) -> Iterator[str]:
+    def _kept_answers_note(self, points: list[OperatingPoint]) -> Iterator[str]:
         """Name the models that keep their files' predicted labels, having no threshold among these points."""
         moved = {point.model for point in points}
         if names := [
@@ -137,7 +137,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         ]:
             yield f"{listing(names, MAX_NAMES)} {'keeps its' if len(names) == 1 else 'keep their'} own answers."
 
-    def _tie_note(self, metric: Metric, points: list[Point], min_gap: float = TIE_TOLERANCE) -> Iterator[str]:
+    def _tie_note(self, metric: Metric, points: list[OperatingPoint], min_gap: float = TIE_TOLERANCE) -> Iterator[str]:
         """Warn where a metric splits tied scores, and a real threshold's value differs by more than `min_gap`."""
         if not isinstance(metric.measure, AtCutOff):
             return
@@ -147,7 +147,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
             if model.estimates[metric.key].value is None or not _splits_tied_scores(model, metric):
                 continue
             shared = sum(run.values[metric.key] for run in model.runs) / len(model.runs)
-            attainable = _rate_at(point, metric.measure.aim.reads)
+            attainable = _rate_at(point, metric.measure.target.reads)
             if attainable is None or (
                 abs(shared - attainable) > min_gap and metric.style(shared) != metric.style(attainable)
             ):
@@ -190,7 +190,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 equal = "" if self.measurements.cells.design.is_simple else " independent, equal"
                 yield (
                     f"The cut-off{whose} for {metric.name} rests on fewer than {FEW_MISTAKES}{equal} "
-                    f"{metric.measure.aim.scarce}s, so that figure and its range are rough. Test on more cases."
+                    f"{metric.measure.target.scarce}s, so that figure and its range are rough. Test on more cases."
                 )
 
     def methods(self) -> Iterator[str]:
@@ -216,10 +216,10 @@ def _placements(model: MeasuredModel, metric: Metric) -> list[Placement]:
 
 def _splits_tied_scores(model: MeasuredModel, metric: Metric) -> bool:
     """Return whether, in some run, a metric's threshold takes only a share of the cases with one score."""
-    return any(0 < place.mark.share < 1 for place in _placements(model, metric))
+    return any(0 < place.threshold.share < 1 for place in _placements(model, metric))
 
 
-def _rate_at(point: Point, key: str) -> float | None:
+def _rate_at(point: OperatingPoint, key: str) -> float | None:
     """Return the recall, precision or specificity that an operating point's counts give, or None if undefined."""
     right, wrong = {
         "recall": (point.tp, point.fn),

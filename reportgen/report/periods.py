@@ -50,30 +50,32 @@ def period_name(point: TrendPoint, every: PeriodLength | None) -> str:
 class PeriodWording(Struct, frozen=True, dict=True):
     """Puts a trend of periods into words."""
 
-    facts: PeriodStatus
+    status: PeriodStatus
     metric_keys: list[str]  # of the monitored metrics, the deciding one first
 
     @property
     def title(self) -> str:
         """The trend's default title, such as "Weekly check"."""
-        return TITLES.get(self.facts.watch.every or "") or f"Trend over {count(len(self.facts.points))} reports"
+        return TITLES.get(self.status.watch.every or "") or f"Trend over {count(len(self.status.points))} reports"
 
     @property
     def noun(self) -> str:
         """The word for one period, such as "week"."""
-        return point_noun(self.facts.watch.every)
+        return point_noun(self.status.watch.every)
 
     def when(self, index: int) -> str:
         """Return the period at this index with its preposition, as in "in March 2026"."""
-        preposition = {"day": "on", None: "at"}.get(self.facts.watch.every, "in")
-        return f"{preposition} {period_name(self.facts.points[index], self.facts.watch.every)}"
+        preposition = {"day": "on", None: "at"}.get(self.status.watch.every, "in")
+        return f"{preposition} {period_name(self.status.points[index], self.status.watch.every)}"
 
     def _quantity_name(self, deviation: Deviation) -> str:
-        return quantity_name(deviation.quantity, self.facts.latest)
+        return quantity_name(deviation.quantity, self.status.latest)
 
     def _usual_and_new(self, deviation: Deviation) -> tuple[str, str]:
         """Return a deviation's usual figure and its new one."""
-        style = quantity_style(deviation.quantity, self.facts.latest).distinguishing([deviation.usual, deviation.value])
+        style = quantity_style(deviation.quantity, self.status.latest).distinguishing(
+            [deviation.usual, deviation.value]
+        )
         # A usual share of none comes out as a trace, from the half case that the test adds.
         is_trace = deviation.quantity.kind == "unanswered" and deviation.usual < 0.005
         return "almost none" if is_trace else style(deviation.usual), style(deviation.value)
@@ -88,16 +90,16 @@ class PeriodWording(Struct, frozen=True, dict=True):
 
     def verdict(self) -> Verdict:
         """Return the saved verdict: the gravest alarm or else how things stand, and any unmet requirements."""
-        evidence = self._alarm_evidence() if self.facts.alarms else self._evidence_without_alarm()
+        evidence = self._alarm_evidence() if self.status.alarms else self._evidence_without_alarm()
         sentences = list(itertools.islice(filter(None, evidence), MAX_SENTENCES))
-        unmet = [f"{self._failure(check)}." for check in self.facts.unmet[not self.facts.alarms :][:MAX_NAMES]]
-        kinds = [kind for kind, instances in (("gate", self.facts.unmet), ("drop", self.facts.alarms)) if instances]
+        unmet = [f"{self._failure(check)}." for check in self.status.unmet[not self.status.alarms :][:MAX_NAMES]]
+        kinds = [kind for kind, instances in (("gate", self.status.unmet), ("drop", self.status.alarms)) if instances]
         outline = Outline(evidence=sentences, obstacles=unmet)
         return Verdict(
             self.metric_keys[0],
-            self.facts.subject,
+            self.status.subject,
             None,
-            self.facts.names,
+            self.status.names,
             None,
             self._headline(),
             [*sentences, *unmet],
@@ -108,55 +110,55 @@ class PeriodWording(Struct, frozen=True, dict=True):
 
     def _failure(self, check: CheckResult) -> str:
         """Say which requirement a model did not meet, and in which period."""
-        failure = CheckWording.from_check(check, self.facts.latest).failure()
-        return f"{check.model} {failure} {self.when(self.facts.watch.latest_place)}"
+        failure = CheckWording.from_check(check, self.status.latest).failure()
+        return f"{check.model} {failure} {self.when(self.status.watch.latest_place)}"
 
     def _headline(self) -> str:
-        last = len(self.facts.points) - 1
-        if self.facts.alarms:
-            return self._alarm_headline(self.facts.alarms[0])
-        if self.facts.unmet:
-            return f"{self._failure(self.facts.unmet[0])}."
-        if gain := self.facts.gain:
+        last = len(self.status.points) - 1
+        if self.status.alarms:
+            return self._alarm_headline(self.status.alarms[0])
+        if self.status.unmet:
+            return f"{self._failure(self.status.unmet[0])}."
+        if gain := self.status.gain:
             return f"{gain.model} got better {self.when(gain.place)}: {self._change_clause(gain)}."
-        if not any(series.usual_range for series in self.facts.watch.series):
+        if not any(series.usual_range for series in self.status.watch.series):
             return f"There is no earlier {self.noun} to compare with yet."
-        so_far = "" if self.facts.points[last].has_usable_labels else ", so far"
+        so_far = "" if self.status.points[last].has_usable_labels else ", so far"
         return f"No clear change {self.when(last)}{so_far}."
 
     def _alarm_headline(self, deviation: Deviation) -> str:
-        name, since = deviation.model, self.facts.alarmed_since(deviation)
+        name, since = deviation.model, self.status.alarmed_since(deviation)
         if deviation.drifts_from is not None:
-            start = period_name(self.facts.points[deviation.drifts_from], self.facts.watch.every)
+            start = period_name(self.status.points[deviation.drifts_from], self.status.watch.every)
             return f"{name} has slowly got worse since {start}: {self._change_clause(deviation)}."
         if deviation.quantity.kind == "answers":
             return f"{name} may have broken {self.when(since)}: its {self._change_clause(deviation)}."
         if since < deviation.place:
-            start = period_name(self.facts.points[since], self.facts.watch.every)
+            start = period_name(self.status.points[since], self.status.watch.every)
             return f"{name} has been worse since {start}: {self._change_clause(deviation)}."
         verb = "did" if deviation.place == 1 else "got"
         return f"{name} {verb} worse {self.when(deviation.place)}: {self._change_clause(deviation)}."
 
     def _alarm_evidence(self) -> Iterator[str]:
         """Yield the evidence on the gravest alarm. Sentences that do not apply are empty."""
-        deviation = self.facts.alarms[0]
+        deviation = self.status.alarms[0]
         yield self._in_cases(deviation)
         if deviation.quantity.kind == "answers":
             yield f"{self._labels_so_far()}, so this rests on its answers alone: the cases may have changed instead."
         elif deviation.place == 1 and deviation.quantity.needs_labels:
             yield f"With only one earlier {self.noun}, this may be the cases and not the model."
         yield self._where_it_fell(deviation)
-        others = list(dict.fromkeys(other.model for other in self.facts.alarms if other.model != deviation.model))
+        others = list(dict.fromkeys(other.model for other in self.status.alarms if other.model != deviation.model))
         if others:
             yield f"{listing(others, MAX_NAMES)} did worse too, so the cause may lie in the inputs that they share."
-        elif steady := [name for name in self.facts.names if name != deviation.model]:
+        elif steady := [name for name in self.status.names if name != deviation.model]:
             yield f"{listing(steady, MAX_NAMES)} {'show' if steady[1:] else 'shows'} no such change."
         yield self._class_mix(is_main_finding=False)
         yield self._provisional() if deviation.quantity.kind != "answers" else ""
 
     def _in_cases(self, deviation: Deviation) -> str:
         """Restate a deviation in numbers of cases where it has them, or else say how it was detected."""
-        quantity, task, cases = deviation.quantity, task_of(self.facts.latest), deviation.cases
+        quantity, task, cases = deviation.quantity, task_of(self.status.latest), deviation.cases
         if deviation.drifts_from is not None:
             periods = counted(deviation.place - deviation.drifts_from + 1, self.noun)
             return f"The latest {self.noun} alone does not show it, but a line through the last {periods} does."
@@ -180,7 +182,7 @@ class PeriodWording(Struct, frozen=True, dict=True):
 
     def _where_it_fell(self, lead: Deviation) -> str:
         """Name the slices, or else the further classes, in which the model fell."""
-        falls = [alarm for alarm in self.facts.alarms if alarm.model == lead.model and alarm.place == lead.place]
+        falls = [alarm for alarm in self.status.alarms if alarm.model == lead.model and alarm.place == lead.place]
         falls = [alarm for alarm in falls if alarm is not lead and alarm.way == "worse"]
         places: dict[str, Deviation] = {}
         for deviation in falls:
@@ -203,18 +205,18 @@ class PeriodWording(Struct, frozen=True, dict=True):
         yield self._provisional()
         yield self._latest_figure()
         yield self._class_mix(is_main_finding=True)
-        if len(self.facts.latest.models) > 1:
-            evidence = self.facts.latest.verdict.outline.evidence if self.facts.latest.verdict.outline else []
-            yield f"Between the models: {evidence[0] if evidence else self.facts.latest.verdict.headline}"
-        if dips := sorted(place for name, place in self.facts.alarmed if name == self.facts.subject):
+        if len(self.status.latest.models) > 1:
+            evidence = self.status.latest.verdict.outline.evidence if self.status.latest.verdict.outline else []
+            yield f"Between the models: {evidence[0] if evidence else self.status.latest.verdict.headline}"
+        if dips := sorted(place for name, place in self.status.alarmed if name == self.status.subject):
             yield f"Its last clear dip was {self.when(dips[-1])}."
-        if 0 < (earlier := sum(point.has_usable_labels for point in self.facts.points[:-1])) < FEW_PERIODS:
+        if 0 < (earlier := sum(point.has_usable_labels for point in self.status.points[:-1])) < FEW_PERIODS:
             yield f"With only {counted(earlier, f'earlier {self.noun}')}, just a large change would show."
 
     def _latest_figure(self) -> str:
         """State the subject's latest value of the deciding metric, against its usual range."""
-        watch, points, name = self.facts.watch, self.facts.points, self.facts.subject
-        place, metric = watch.latest_place, metrics_of(self.facts.latest)[self.metric_keys[0]]
+        watch, points, name = self.status.watch, self.status.points, self.status.subject
+        place, metric = watch.latest_place, metrics_of(self.status.latest)[self.metric_keys[0]]
         estimate, quantity = points[place].estimate(name, metric.key), Quantity("metric", metric.key)
         if not (estimate and estimate.value is not None and points[place].has_usable_labels):
             return ""
@@ -226,27 +228,27 @@ class PeriodWording(Struct, frozen=True, dict=True):
         usual = f"its usual range of {metric.style(limits[0])} to {metric.style(limits[1])}"
         if limits[0] <= estimate.value <= limits[1]:
             return f"{figure}, within {usual}."
-        qualifier = "" if self.facts.gain and self.facts.gain.quantity == quantity else ", though not clearly"
+        qualifier = "" if self.status.gain and self.status.gain.quantity == quantity else ", though not clearly"
         return f"{figure}, {'below' if estimate.value < limits[0] else 'above'} {usual}{qualifier}."
 
     def _labels_so_far(self) -> str:
         """Say how many of the latest period's true labels have arrived."""
-        point = self.facts.points[-1]
+        point = self.status.points[-1]
         labels = f"the latest {self.noun}’s {counted(point.cases, 'label')}"
         return f"Only {count(point.rows)} of {labels} have come" if point.rows else f"None of {labels} has come"
 
     def _provisional(self) -> str:
         """Say that the latest period has too few true labels to be tested, or return "" if it has enough."""
-        if self.facts.points[-1].has_usable_labels:
+        if self.status.points[-1].has_usable_labels:
             return ""
-        has_answers = self.facts.latest.models[0].total_cases
+        has_answers = self.status.latest.models[0].total_cases
         is_usual = has_answers and not self._current_deviation("answers")
-        so = "its figures are provisional and not tested" if self.facts.points[-1].rows else "it has no figures yet"
+        so = "its figures are provisional and not tested" if self.status.points[-1].rows else "it has no figures yet"
         return f"{self._labels_so_far()}, so {so}{'; the answers look as usual' if is_usual else ''}."
 
     def _current_deviation(self, kind: QuantityKind) -> Deviation | None:
         """Return the first deviation of this kind that holds now."""
-        return next((deviation for deviation in self.facts.watch.current if deviation.quantity.kind == kind), None)
+        return next((deviation for deviation in self.status.watch.current if deviation.quantity.kind == kind), None)
 
     def _class_mix(self, is_main_finding: bool) -> str:
         """Say that the mix of classes has moved (label shift), or return "" if it has not."""
@@ -261,8 +263,8 @@ class PeriodWording(Struct, frozen=True, dict=True):
 
     def gate(self, fail_if_worse: bool) -> Gate | None:
         """Return the trend's gate, if it has checks: that no model is worse than usual, and the requirements."""
-        checks = [self._no_worse_check(*item) for item in self.facts.check_no_worse().items()] if fail_if_worse else []
-        checks += [CheckWording.from_check(check, self.facts.latest).row() for check in self.facts.checks]
+        checks = [self._no_worse_check(*item) for item in self.status.check_no_worse().items()] if fail_if_worse else []
+        checks += [CheckWording.from_check(check, self.status.latest).row() for check in self.status.checks]
         return Gate(all(check.outcome == "passed" for check in checks), checks) if checks else None
 
     def _no_worse_check(self, name: str, alarm: Deviation | None) -> WordedCheck:
@@ -277,9 +279,9 @@ class PeriodWording(Struct, frozen=True, dict=True):
     def events(self) -> list[str]:
         """Return a sentence for each model and period with a clear change, oldest first."""
         groups: dict[tuple[int, str], list[Deviation]] = {}
-        for deviation in self.facts.watch.shifts:
+        for deviation in self.status.watch.shifts:
             is_overall_gain = deviation.way == "better" and deviation.quantity.column is None
-            point = self.facts.points[deviation.place]
+            point = self.status.points[deviation.place]
             if is_alarm(deviation, point) or deviation.quantity.kind == "mix" or is_overall_gain:
                 groups.setdefault((deviation.place, deviation.model), []).append(deviation)
         events = []
@@ -298,10 +300,10 @@ class PeriodWording(Struct, frozen=True, dict=True):
 
     def notes(self) -> Iterator[str]:
         """Yield notes on how the periods are compared, which are empty, and when the requirements are judged."""
-        if not self.facts.watch.every:
+        if not self.status.watch.every:
             yield "The reports are of different cases, so each is set against the usual range of those before it."
-        if empty := [point.tag for point in self.facts.points if not point.cases]:
+        if empty := [point.tag for point in self.status.points if not point.cases]:
             yield f"No cases: the {self.noun}{'s' if empty[1:] else ''} of {listing(empty[::-1], MAX_NAMES)}."
-        if self.facts.watch.latest_place != len(self.facts.points) - 1 and self.facts.checks:
-            when = self.when(self.facts.watch.latest_place)
+        if self.status.watch.latest_place != len(self.status.points) - 1 and self.status.checks:
+            when = self.when(self.status.watch.latest_place)
             yield f"The requirements are judged {when}, the last with enough labels."

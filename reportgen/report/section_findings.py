@@ -32,7 +32,7 @@ class SectionFindings(Struct, frozen=True):
     decision's subject, where they can.
     """
 
-    facts: DecisionInputs
+    inputs: DecisionInputs
     decision: Decision
     figures: Figures
     measurements: Measurements
@@ -44,7 +44,7 @@ class SectionFindings(Struct, frozen=True):
         """Return the findings by section key, leaving out those that are empty."""
         wording, points = wording_of(self.measurements.task), self.operating_points
         in_slices = points.slice_notes() if points and self.figures.slices else []
-        ranges = training.describe_training_ranges(self.measurements, self.facts.standing.metric.key)
+        ranges = training.describe_training_ranges(self.measurements, self.inputs.standing.metric.key)
         training_sentences = " ".join(
             [ranges, *self._further_caveats(CollapsedRuns), *self._further_caveats(UnsteadyTraining)]
         )
@@ -73,12 +73,12 @@ class SectionFindings(Struct, frozen=True):
 
     def _best_model_with(self, has: Callable[[Model], object]) -> Model | None:
         """Return the subject if it passes the test `has`, or else the best model that does."""
-        return next(filter(has, map(self.figures.model, [self.decision.subject, *self.facts.standing.names])), None)
+        return next(filter(has, map(self.figures.model, [self.decision.subject, *self.inputs.standing.names])), None)
 
     def _caveat_sentences(self, kind: type[Caveat], without: list[Caveat]) -> list[str]:
         """State the caveats of one kind, for the first few models that have one."""
-        names = dict.fromkeys([self.decision.subject, *self.facts.standing.names])
-        caveats = [caveat for name in names for caveat in self.facts.caveats[name] if isinstance(caveat, kind)]
+        names = dict.fromkeys([self.decision.subject, *self.inputs.standing.names])
+        caveats = [caveat for name in names for caveat in self.inputs.caveats[name] if isinstance(caveat, kind)]
         caveats = [caveat for caveat in caveats if caveat not in without]
         sentences = [describe_caveat(caveat, self.figures, self.figures.baseline) for caveat in caveats[:MAX_MODELS]]
         if others := [caveat.model for caveat in caveats[MAX_MODELS:]]:
@@ -111,7 +111,7 @@ class SectionFindings(Struct, frozen=True):
 
     def _head_to_head(self) -> str:
         """Say which models are significantly better or worse than the baseline, or else the leader."""
-        standing = self.facts.standing
+        standing = self.inputs.standing
         metric, reference = standing.metric, standing.baseline or standing.leader
         groups: dict[str, list[str]] = {}
         for name in self.models:
@@ -245,7 +245,7 @@ class SectionFindings(Struct, frozen=True):
         slices, task = self.figures.slices, self.measurements.task
         if not slices:
             return
-        metric, leader, subject = self.facts.standing.metric, self.facts.standing.leader, self.decision.subject
+        metric, leader, subject = self.inputs.standing.metric, self.inputs.standing.leader, self.decision.subject
         yield from self._caveat_sentences(SliceRegressed, without=[])
         # "No slice" would seem to deny what the search found in other columns.
         columns = list(dict.fromkeys(part.column for part in slices))
@@ -270,7 +270,7 @@ class SectionFindings(Struct, frozen=True):
 
     def _who_beats_leader(self, lost: list[Slice]) -> list[str]:
         """Say who beats the leader where, unless that is only the regression that has been stated."""
-        leader, baseline = self.facts.standing.leader, self.figures.baseline
+        leader, baseline = self.inputs.standing.leader, self.figures.baseline
         places: dict[str, list[str]] = {}
         for part in lost:
             if part.leader_beaten_by != [baseline] or leader not in part.regressed:

@@ -32,7 +32,7 @@ def make_suite_gate(sets: list[SuiteMember]) -> Gate | None:
 
 
 def make_suite_verdict(
-    facts: DecisionInputs,
+    inputs: DecisionInputs,
     decision: Decision,
     sets: list[SuiteMember],
     means: dict[str, Estimate],
@@ -42,14 +42,19 @@ def make_suite_verdict(
 
     `beyond` compares the models on sets like these, where there are enough to say.
     """
-    standing, reports = facts.standing, {member.name: member.report for member in sets}
+    standing, reports = inputs.standing, {member.name: member.report for member in sets}
     estimates = means | {name: _first_undefined(sets, name, standing.metric) for name in standing.unjudged}
     among_equals = CloseCall(largest_gap(standing, [decision.model or "", *decision.equals]))
     return make_verdict(
         Advice(
-            facts, decision, among_equals, estimates, sets=reports, won_sets_sentences=_won_sets(facts, decision, sets)
+            inputs,
+            decision,
+            among_equals,
+            estimates,
+            sets=reports,
+            won_sets_sentences=_won_sets(inputs, decision, sets),
         ),
-        CloseCall(largest_gap(standing, facts.contenders)),
+        CloseCall(largest_gap(standing, inputs.contenders)),
         all(report.gate.passed for report in reports.values() if report.gate),
         [standing.metric.key],
         extra_sentences=[*_in_single_sets(standing, decision, sets), *_generalisation(standing, decision, beyond)],
@@ -70,10 +75,10 @@ def _beats_all(comparisons: list[Comparison], name: str, rivals: list[str], metr
     return all(gap and gap.is_significant and metric.is_gain(gap.difference) for gap in gaps)
 
 
-def _won_sets(facts: DecisionInputs, decision: Decision, sets: list[SuiteMember]) -> list[str]:
+def _won_sets(inputs: DecisionInputs, decision: Decision, sets: list[SuiteMember]) -> list[str]:
     """Say where a candidate that is not advised clearly beats the baseline."""
-    name, baseline, metric = decision.subject, facts.standing.baseline, facts.standing.metric
-    if not baseline or name in (baseline, decision.model) or (name, baseline) in facts.unproven:
+    name, baseline, metric = decision.subject, inputs.standing.baseline, inputs.standing.metric
+    if not baseline or name in (baseline, decision.model) or (name, baseline) in inputs.unproven:
         return []
     gains = [
         f"{member.name} ({metric.style.change(gap.difference)})"

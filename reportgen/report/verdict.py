@@ -54,32 +54,32 @@ def make_verdict(
     mistakes: list[str],
 ) -> Verdict:
     """Assemble the saved verdict from a decision's advice. `extra_sentences` follow the evidence if there is room."""
-    facts, decision = advice.facts, advice.decision
+    inputs, decision = advice.inputs, advice.decision
     to_do, evidence = advice.sentences(extra_sentences)
     caveats = [advice.caveat_sentence(caveat) for caveat in decision.caveats]
-    growth = None if facts.obstruction else among_contenders.growth
+    growth = None if inputs.obstruction else among_contenders.growth
     return Verdict(
-        facts.standing.metric.key,
-        facts.standing.leader,
-        facts.winner,
-        facts.contenders,
+        inputs.standing.metric.key,
+        inputs.standing.leader,
+        inputs.winner,
+        inputs.contenders,
         round_up_roughly(advice.report.rows * growth) if advice.report and growth else None,
         headline(advice),
         [*to_do, *evidence, *caveats],
         key_metrics,
-        choice=decision.model if len(facts.contenders) > 1 else None,
+        choice=decision.model if len(inputs.contenders) > 1 else None,
         largest_gap=among_contenders.largest_gap,
-        obstacles=[*([] if is_gate_passed else ["gate"]), *_obstacles_of_leader(facts)],
+        obstacles=[*([] if is_gate_passed else ["gate"]), *_obstacles_of_leader(inputs)],
         outline=Outline(to_do, evidence, caveats, mistakes),
     )
 
 
-def _obstacles_of_leader(facts: DecisionInputs) -> Iterator[str]:
+def _obstacles_of_leader(inputs: DecisionInputs) -> Iterator[str]:
     """Yield the keys of `OBSTACLES` that apply to the leading model."""
-    standing, leader = facts.standing, facts.standing.leader
-    is_unproven = any(standing.beats(leader, rival) for rival in facts.contenders)
+    standing, leader = inputs.standing, inputs.standing.leader
+    is_unproven = any(standing.beats(leader, rival) for rival in inputs.contenders)
     for key, caveat_kinds in OBSTACLES.items():
-        if any(isinstance(caveat, caveat_kinds) for caveat in facts.caveats[leader]) or (
+        if any(isinstance(caveat, caveat_kinds) for caveat in inputs.caveats[leader]) or (
             key == "left_out" and is_unproven
         ):
             yield key
@@ -134,7 +134,7 @@ def _take_headline(advice: Advice) -> str:
     decision, standing, name, lost = advice.decision, advice.standing, advice.decision.subject, _lost_sets(advice)
     if standing.baseline:
         return f"Replace {standing.baseline} with {name}{f', though it loses on {lost}' if lost else ''}."
-    if advice.facts.winner != name:
+    if advice.inputs.winner != name:
         if decision.reason == "only_qualified":
             return f"Take {name}: no other model meets the requirements."
         return f"{name} is the best model that meets the requirements."

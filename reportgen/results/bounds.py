@@ -21,7 +21,7 @@ MAX_MAGNITUDE = 1e300  # past this a chart's axis overflows
 RAW_SCORES = {
     "CutOff.threshold",
     "Model.threshold",
-    "Point.thresholds",
+    "OperatingPoint.thresholds",
     "QualifyingCutOff.threshold",
 }  # these may be any number
 
@@ -30,8 +30,8 @@ TEXT_LIMITS = {
         ["Results.title", "Results.date", "Results.classes", "Model.name", "Slice.column", "Slice.value"],
         MAX_NAME_LENGTH,
     ),
-    **dict.fromkeys(["Side.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], MAX_NAME_LENGTH),
-    **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "SliceModel.name"], MAX_NAME_LENGTH),
+    **dict.fromkeys(["GapSide.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], MAX_NAME_LENGTH),
+    **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "ModelEstimates.name"], MAX_NAME_LENGTH),
     "Selection.conditions": MAX_NAME_LENGTH,
     **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }
@@ -69,7 +69,7 @@ LIST_LIMITS = {
     "Curves.roc_by_class": 100,
     "Curves.precision_recall_by_class": 100,
     "Calibration.bins": 100,
-    "Watch.series": 500,
+    "Monitoring.series": 500,
     "Line.x": 2_000,
     "Line.y": 2_000,
 }

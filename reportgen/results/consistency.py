@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from reportgen.metrics.catalogue import metrics_for
 from reportgen.metrics.keys import MAX_METRICS, metrics_among
-from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Suite, Trend, Watch
+from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Monitoring, Suite, Trend
 from reportgen.results.records import (
     ClassChange,
     Comparison,
@@ -228,7 +228,7 @@ def _trend_checks(trend: Trend) -> Iterator[tuple[str, bool]]:
         yield from _watch_checks(trend, trend.watch)
 
 
-def _watch_checks(trend: Trend, watch: Watch) -> Iterator[tuple[str, bool]]:
+def _watch_checks(trend: Trend, watch: Monitoring) -> Iterator[tuple[str, bool]]:
     points, shifts = len(trend.points), [*watch.shifts, *watch.current]
     quantities = [watch.lead, *(shift.quantity for shift in shifts), *(series.quantity for series in watch.series)]
     metrics = {quantity.name for quantity in quantities if quantity.kind == "metric"}

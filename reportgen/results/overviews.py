@@ -16,8 +16,8 @@ from reportgen.results.records import (
     Estimate,
     Gate,
     Logo,
+    ModelEstimates,
     Results,
-    SliceModel,
     Verdict,
 )
 
@@ -85,7 +85,7 @@ class Series(Record, frozen=True):
     usual_range: tuple[float, float] | None = None  # when it was last tested
 
 
-class Watch(Record, frozen=True):
+class Monitoring(Record, frozen=True):
     """The monitoring results of a trend whose periods have new cases: its series, and their deviations."""
 
     every: PeriodLength | None  # none for saved reports
@@ -125,7 +125,7 @@ class SuiteMember(Record, frozen=True):
 class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     """The comparison of the same models over several test sets."""
 
-    models: Annotated[list[SliceModel], Meta(min_length=1, max_length=50)]  # the means, of those that have one
+    models: Annotated[list[ModelEstimates], Meta(min_length=1, max_length=50)]  # the means, of those that have one
     comparisons: list[Comparison]  # on average over these sets
     beyond: list[Comparison]  # on sets like these, where there are enough to say
     sets: Annotated[list[SuiteMember], Meta(min_length=2, max_length=MAX_SETS)]
@@ -159,7 +159,7 @@ class TrendPoint(Record, frozen=True):
     tag: Label
     date: Annotated[str, Meta(max_length=MAX_LABEL_LENGTH)]
     rows: Index  # that have a label
-    models: Annotated[list[SliceModel], Meta(max_length=50)]
+    models: Annotated[list[ModelEstimates], Meta(max_length=50)]
     changed: ComparabilityBreak | None = None  # since the point before
     is_named_by_file: bool = False
     unlabelled: Index | None = None  # in a log
@@ -221,7 +221,7 @@ class Trend(Overview, frozen=True, kw_only=True, tag="trend"):
     events: list[str]  # a sentence on each model's clear steps at each point, and on each clear drift
     points: Annotated[list[TrendPoint], Meta(min_length=1, max_length=MAX_POINTS)]
     latest: Results
-    watch: Watch | None = None  # where each point has new cases
+    watch: Monitoring | None = None  # where each point has new cases
     is_paired: bool = False  # the points are versions, compared case by case
 
     @property

@@ -278,7 +278,7 @@ class CrossValidation(Record, frozen=True):
     pooled: list[str]  # the metrics that are measured on a repeat's folds together, and not fold by fold
 
 
-class SliceModel(Record, frozen=True):
+class ModelEstimates(Record, frozen=True):
     """One model's estimates in a slice, at a point of a trend, or on average over a suite."""
 
     name: str
@@ -292,7 +292,7 @@ class Slice(Record, frozen=True):
     column: str
     value: str
     rows: int
-    models: list[SliceModel]
+    models: list[ModelEstimates]
     leader_beaten_by: list[str]
     regressed: list[str] = []  # the models that are clearly worse than the baseline here
     positives: Count | None = None  # between two classes, and without weights
@@ -302,7 +302,7 @@ class Slice(Record, frozen=True):
         return next(model.metrics[metric] for model in self.models if model.name == name)
 
 
-class Side(Record, frozen=True):
+class GapSide(Record, frozen=True):
     """One of the two slices of a gap."""
 
     value: str
@@ -321,7 +321,7 @@ class Gap(Record, frozen=True):
     rate: RateName
     low: Share
     high: Share
-    sides: tuple[Side, Side] | None = None
+    sides: tuple[GapSide, GapSide] | None = None
     follows_truth: bool = False  # positives are clearly rarer on the lower side, which by itself moves this rate
 
 
@@ -372,7 +372,7 @@ class Gate(Record, frozen=True):
     skipped: list[str] = []  # the options whose rules were not applied, for lack of a baseline
 
 
-class Point(Record, frozen=True):
+class OperatingPoint(Record, frozen=True):
     """One model at its cut-off. With several runs, the counts and rates are those of a mean run."""
 
     model: str
@@ -393,7 +393,7 @@ class CutOffTable(Record, frozen=True):
     goal: str  # the deciding key, or what --tune-for was given
     chosen_on: Literal["test", "validation", "nothing"]
     sets_answers: bool  # whether the matrices and the metrics of labels are at these cut-offs
-    points: list[Point]
+    points: list[OperatingPoint]
     title: str
     note: str
     aimed_at: str | None = None  # the key of the metric that tuning aimed at

@@ -82,7 +82,7 @@ def with_training_variance(
     elif counts == {2}:  # two runs often agree by luck, which Satterthwaite's rule would take for steadiness
         dof = _banerjee_dof([sampling_term, (training, min(welch, MAX_DOF_OF_TWO_RUNS))])
     else:
-        dof = _satterthwaite_dof([sampling_term, (training, welch)])
+        dof = _harmonic_mean_dof([sampling_term, (training, welch)])
     return StandardError(math.sqrt(total), dof, training)
 
 
@@ -98,7 +98,7 @@ def _rescaled_to_rival_level(variances: list[float], means: list[float], limits:
     return [variances[steadier] + scale * (variance - variances[steadier]) for variance in variances]
 
 
-def _satterthwaite_dof(terms: Sequence[tuple[float, float]]) -> float:
+def _harmonic_mean_dof(terms: Sequence[tuple[float, float]]) -> float:
     """Return the degrees of freedom of a sum of variances, each counting by its share, not by that share's square."""
     return sum(variance for variance, _ in terms) / sum(variance / dof for variance, dof in terms)
 
@@ -137,7 +137,7 @@ def cross_validation_error(
     if values is not None and (fold_variance := _variance(values) / folds) > case_variance:
         variance, dof = (
             fold_variance,
-            _satterthwaite_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)]),
+            _harmonic_mean_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)]),
         )
     total = variance * inflation
     return StandardError(math.sqrt(total), dof, total - case_variance)

@@ -15,7 +15,7 @@ from reportgen.evaluation.evaluation import Evaluation
 from reportgen.evaluation.slices.partition import MIN_CASES, SliceRows, codes_by_column
 from reportgen.evaluation.slices.slice_rates import Hits, SliceRates, p_of_excess, rates_by_slice, sample_index_of
 from reportgen.results.base import RateName
-from reportgen.results.records import SIGNIFICANCE, Gap, Side
+from reportgen.results.records import SIGNIFICANCE, Gap, GapSide
 from reportgen.statistics.intervals import Z, wilson_interval
 from reportgen.statistics.sampling_design import SamplingDesign
 
@@ -99,7 +99,8 @@ def _gap(rates: _Rates, level: float) -> Gap:
         high, low = divmod(int(pair), len(shares))
         if p_of_excess(rates.values[:, high], rates.sizes[high], rates.values[:, low], rates.sizes[low]) < level:
             a, b = (
-                Side(rates.parts[at].value, float(shares[at]), min(float(rates.positives[at]), 1)) for at in (low, high)
+                GapSide(rates.parts[at].value, float(shares[at]), min(float(rates.positives[at]), 1))
+                for at in (low, high)
             )
             p = p_of_excess(
                 rates.positives[[high]], rates.whole_sizes[high], rates.positives[[low]], rates.whole_sizes[low]

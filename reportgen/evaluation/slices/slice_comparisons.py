@@ -12,7 +12,7 @@ from reportgen.evaluation.measurements import MeasuredModel, evaluate
 from reportgen.evaluation.slices.partition import SliceRows, shown_slices
 from reportgen.parallel import in_parallel
 from reportgen.results.base import as_count
-from reportgen.results.records import SIGNIFICANCE, Gap, Search, Slice, SliceModel
+from reportgen.results.records import SIGNIFICANCE, Gap, ModelEstimates, Search, Slice
 from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.task import Task
 
@@ -24,7 +24,7 @@ class _SliceComparison(Struct, frozen=True):
 
     rows: int
     positives: float | None
-    models: list[SliceModel]
+    models: list[ModelEstimates]
     against_leader: dict[str, Difference]  # each rival minus the leader
     changes: dict[str, Difference]  # each model minus the baseline
 
@@ -47,7 +47,7 @@ def compare_in_slices(evaluation: Evaluation, key: str, leader: str, baseline: s
             measurements.cells.design.rows,
             None if positives is None else as_count(positives),
             [
-                SliceModel(name, model.estimates, _mistakes(model, task) if has_counts else None)
+                ModelEstimates(name, model.estimates, _mistakes(model, task) if has_counts else None)
                 for name, model in measurements.models.items()
             ],
             {rival: measurements.difference(key, rival, leader) for rival in rivals},

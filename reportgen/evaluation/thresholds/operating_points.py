@@ -17,7 +17,7 @@ from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.operating_points.measures import NetBenefit
 from reportgen.results.base import as_count, none_if_nan
 from reportgen.results.decision import QualifyingCutOff, Rule
-from reportgen.results.records import DecisionCurves, Line, Point
+from reportgen.results.records import DecisionCurves, Line, OperatingPoint
 from reportgen.testset import Run, threshold_on_scores
 
 RATES = ("recall", "precision", "false_positive_rate")
@@ -28,7 +28,7 @@ SIGNIFICANT_DIGITS = (2, 3, 4, 5)  # tried in turn, so that the cut-off is easy 
 MAX_DECIMALS = 15
 
 
-def points_of_labels(measurements: Measurements) -> list[Point]:
+def points_of_labels(measurements: Measurements) -> list[OperatingPoint]:
     """Return the operating points of the models whose labels were made again at a threshold.
 
     The rates are the report's own.
@@ -55,7 +55,7 @@ def points_of_labels(measurements: Measurements) -> list[Point]:
     return points
 
 
-def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
+def points_of_metric(measurements: Measurements, metric: Metric) -> list[OperatingPoint]:
     """Return each model's operating point at a metric's threshold, for where the labels stay as they were."""
     points = []
     for model in measurements.models.values():
@@ -68,11 +68,13 @@ def points_of_metric(measurements: Measurements, metric: Metric) -> list[Point]:
     return points
 
 
-def _point(name: str, thresholds: list[float], counts: Floats, rates: list[float | None], tuned: float | None) -> Point:
+def _point(
+    name: str, thresholds: list[float], counts: Floats, rates: list[float | None], tuned: float | None
+) -> OperatingPoint:
     low, high = (None if math.isinf(end) else end for end in (min(thresholds), max(thresholds)))
     tp, fp, fn, tn = (as_count(max(round(count, 9), 0)) for count in counts.tolist())
     recall, precision, false_positive_rate = rates
-    return Point(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
+    return OperatingPoint(name, (low, high), tp, fp, fn, tn, recall, precision, false_positive_rate, tuned)
 
 
 def counts_at_cuts(model: MeasuredModel, run: Run, cuts: Floats) -> Floats:

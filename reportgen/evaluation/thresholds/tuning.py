@@ -15,15 +15,15 @@ from reportgen.metrics import catalogue
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating_points import targets
 from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement, Tuning
-from reportgen.metrics.operating_points.measures import AtCutOff, NetBenefit, placed
-from reportgen.metrics.operating_points.targets import Levels
+from reportgen.metrics.operating_points.measures import AtCutOff, NetBenefit, with_thresholds
+from reportgen.metrics.operating_points.targets import ScoreLevels
 from reportgen.metrics.operating_points.threshold_table import goals_at, shortest_between
 from reportgen.options import parse_number
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks import task_to_measure
 from reportgen.testset import ModelRuns, Run, Sample, TestSet, threshold_on_scores
 
-TARGET_TYPES: dict[str, type[targets.Aim]] = {
+TARGET_TYPES: dict[str, type[targets.ThresholdTarget]] = {
     aim.holds: aim for aim in (targets.Recall, targets.Precision, targets.FalsePositiveRate)
 }
 # Balanced accuracy is half of Youden's J plus 1, so it peaks at the same cut-off.
@@ -87,7 +87,7 @@ def tune_threshold(
     )
     scores = np.concatenate([_on_scale(run, offset) for run in validation.runs])
     design = SamplingDesign(len(scores), count, weight)
-    levels = Levels.of(scores, np.tile(validation.actual == positive, times), design)
+    levels = ScoreLevels.of(scores, np.tile(validation.actual == positive, times), design)
     taken = _levels_for(goal, levels, metrics, model.name)
     below, lowest = levels.around(taken)
     tested = [_on_scale(run, offset) for run in model.runs]
@@ -115,7 +115,7 @@ def _with_new_offset(scores: Floats, offset: float, new_offset: float) -> Floats
     return scores if offset == new_offset else (scores + (offset - new_offset)).round(15)
 
 
-def _levels_for(goal: TuningGoal, levels: Levels, metrics: dict[str, Metric], name: str) -> int:
+def _levels_for(goal: TuningGoal, levels: ScoreLevels, metrics: dict[str, Metric], name: str) -> int:
     """Return how many of the highest distinct scores to call positive, and refuse a goal that is out of reach."""
     if not (levels.positives and levels.negatives):
         raise InputError(f"--tune-on: the validation rows of {name} hold only one class. Give rows of both.")
@@ -153,7 +153,7 @@ def at_operating_point(
                 cuts += [cut_for(deciding, run) if deciding else None for run in model.runs]
         return cuts
 
-    samples = [placed(sample, task.positive, metrics.values()) for sample in test_set.samples]
+    samples = [with_thresholds(sample, task.positive, metrics.values()) for sample in test_set.samples]
     return replace(test_set, samples=[_relabelled(sample, cuts_of, task.positive) for sample in samples])
 
 
@@ -172,7 +172,7 @@ def cut_for(metric: Metric, run: Run) -> Cut | None:
         return math.inf, replace(known, threshold=math.inf)
     threshold = shortest_between(place.below, place.lowest, run.offset)
     return place.lowest, replace(
-        known, threshold=threshold, of_labels=place, set_by=(metric.key, metric.measure.aim.reads)
+        known, threshold=threshold, of_labels=place, set_by=(metric.key, metric.measure.target.reads)
     )
 
 

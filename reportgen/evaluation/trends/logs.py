@@ -25,10 +25,10 @@ from reportgen.evaluation.trends.periods import (
 from reportgen.formatting import count
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import has_parameter
-from reportgen.metrics.operating_points.measures import placed
+from reportgen.metrics.operating_points.measures import with_thresholds
 from reportgen.parallel import in_parallel
 from reportgen.results.overviews import MAX_POINTS, PeriodLength, Quantity, TrendPoint
-from reportgen.results.records import OTHER, SliceModel
+from reportgen.results.records import OTHER, ModelEstimates
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks.task import Task
 from reportgen.testset import PredictionLog, Sample, TestSet, take_rows
@@ -126,7 +126,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
                 observations |= self._observe_answers(log, name, rows, lacks)
                 if len(used := rows[has_label & ~lacks]):
                     model = self._measured(log.sample, name, used, self.metrics)
-                    models.append(SliceModel(name, model.estimates))
+                    models.append(ModelEstimates(name, model.estimates))
                     observations |= self._observe_labels(model) | dict(self._observe_slices(index, name, used))
         tag = _iso(int(self._starts[place]))
         return Period(TrendPoint(tag, tag, labelled, models, unlabelled=unlabelled), observations)
@@ -135,7 +135,7 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         """Measure one model on these rows, with any thresholds placed on them."""
         taken = _with_models(sample, {name}).take(rows)
         if any(map(has_parameter, metrics)):
-            taken = placed(taken, self.task.positive, metrics.values())
+            taken = with_thresholds(taken, self.task.positive, metrics.values())
         return evaluate(self.task, [taken], metrics, in_depth=False).models[name]
 
     def _observe_labels(self, model: MeasuredModel) -> dict[MonitoredLine, Observation]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.results.overviews import Step, TrendPoint
-from reportgen.results.records import Model, Results, SliceModel
+from reportgen.results.records import Model, ModelEstimates, Results
 from reportgen.statistics import across_reports
 from reportgen.statistics.differences import holm
 from reportgen.statistics.intervals import Interval
@@ -88,7 +88,7 @@ def _lines(reports: list[Results], points: list[TrendPoint]) -> Lines:
     return lines
 
 
-def _readings(report: Results, model: Model, kept: SliceModel, place: int) -> Iterator[tuple[str, _Reading]]:
+def _readings(report: Results, model: Model, kept: ModelEstimates, place: int) -> Iterator[tuple[str, _Reading]]:
     """Yield a reading for each of a model's metrics that has an interval at this point.
 
     Reports from before degrees of freedom were saved have at most those of their groups.

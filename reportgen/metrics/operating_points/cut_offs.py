@@ -8,23 +8,26 @@ from reportgen.metrics.confusion_counts import ClassCounts, Confusion
 from reportgen.statistics.evidence import Undefined
 
 
-class Mark(Struct, frozen=True):
-    """A cut-off that flags every higher score, and a share of each row that has just this one."""
+class FractionalThreshold(Struct, frozen=True):
+    """A threshold that flags every higher score, and a share of each row that has just this one."""
 
     score: float
     share: float
 
     def flags(self, scores: Floats) -> Floats:
+        """Return how much of each row is called positive: 1, 0, or the share for a tied row."""
         flags = (scores > self.score).astype(np.float64)
         flags[scores == self.score] = self.share
         return flags
 
 
 class Placement(Struct, frozen=True):
-    mark: Mark
+    """Where a target puts a run's threshold, and how uncertain that is."""
+
+    threshold: FractionalThreshold
     below: float  # a real cut-off, which cannot divide tied rows, lies above this score
     lowest: float  # and at or under this one
-    nearby: tuple[Mark, Mark]  # where it could as well have fallen
+    nearby: tuple[FractionalThreshold, FractionalThreshold]  # where it could as well have fallen
     errors: float  # how many standard errors apart those are
     slope: float
     mistakes: float  # the independent, equal ones that it rests on
@@ -33,9 +36,10 @@ class Placement(Struct, frozen=True):
     def nearby_counts(
         self, scores: Floats, actual: Codes, mass: Floats | None, positive: int
     ) -> tuple[Confusion, Confusion, float]:
+        """Return the confusion counts at both ends of the likely range, and how many standard errors apart they are."""
         totals, is_positive = sums_by(actual, mass, 2), np.arange(2) == positive
 
-        def counts(mark: Mark) -> Confusion:
+        def counts(mark: FractionalThreshold) -> Confusion:
             flagged = sums_by(actual, mark.flags(scores) * (1 if mass is None else mass), 2)
             right = np.where(is_positive, flagged, totals - flagged)
             return Confusion(ClassCounts(right, (totals - right)[::-1], totals - right), positive)
@@ -44,6 +48,8 @@ class Placement(Struct, frozen=True):
 
 
 class Tuning(Struct, frozen=True):
+    """How a tuned threshold did on the validation set."""
+
     rate: float  # that the cut-off gave on the validation rows
     cases: int
 

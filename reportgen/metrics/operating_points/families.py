@@ -1,4 +1,4 @@
-"""The keys that take a parameter, and their words."""
+"""The metrics whose key takes a parameter, such as recall@fpr:0.05, and the parsing of such keys."""
 
 import contextlib
 import re
@@ -14,8 +14,8 @@ from reportgen.metrics.operating_points import targets
 from reportgen.metrics.operating_points.measures import AtCutOff, AtPrevalence, NetBenefit
 from reportgen.options import parse_number
 
-SMALLEST_SHARE, MAX_CASES = 1e-9, 1e15
-LONGEST_PARAMETER = 24
+MIN_SHARE, MAX_CASES = 1e-9, 1e15
+MAX_PARAMETER_LENGTH = 24
 CONDITIONS = {"top": "top", "k": "top", "prevalence": "prevalence", "false_positive_rate": "fpr"}
 
 
@@ -71,27 +71,27 @@ def _precision_at_top(key: str, cases: float) -> Metric:
 
 
 def _precision_at_prevalence(key: str, share: float) -> Metric:
-    shown, own, other = stated_percent(share), f"{share:.10g}", f"{1 - share:.10g}"
-    found = f"{own} × {{tp}} / {{positives}}"
+    shown, prior, other = stated_percent(share), f"{share:.10g}", f"{1 - share:.10g}"
+    true_positives = f"{prior} × {{tp}} / {{positives}}"
     return Metric(
         key,
         f"Precision at {shown} prevalence",
         f"the share of the cases called positive that really would be, if {shown} of all cases were positive",
-        f"{own} × recall / ({own} × recall + {other} × false positive rate)",
-        f"({found}) / ({found} + {other} × {{fp}} / {{negatives}})",
+        f"{prior} × recall / ({prior} × recall + {other} × false positive rate)",
+        f"({true_positives}) / ({true_positives} + {other} × {{fp}} / {{negatives}})",
         AtPrevalence(share, True, "the model never predicts the positive class, or the test set lacks a class"),
         tasks=BINARY,
     )
 
 
 def _npv_at_prevalence(key: str, share: float) -> Metric:
-    shown, own, other = stated_percent(share), f"{1 - share:.10g}", f"{share:.10g}"
-    cleared = f"{own} × {{tn}} / {{negatives}}"
+    shown, prior, other = stated_percent(share), f"{1 - share:.10g}", f"{share:.10g}"
+    cleared = f"{prior} × {{tn}} / {{negatives}}"
     return Metric(
         key,
         f"NPV at {shown} prevalence",
         f"the share of the cases called negative that really would be, if {shown} of all cases were positive",
-        f"{own} × specificity / ({own} × specificity + {other} × FN / actual positives)",
+        f"{prior} × specificity / ({prior} × specificity + {other} × FN / actual positives)",
         f"({cleared}) / ({cleared} + {other} × {{fn}} / {{positives}})",
         AtPrevalence(share, False, "the model never predicts the negative class, or the test set lacks a class"),
         tasks=BINARY,
@@ -116,6 +116,8 @@ def _net_benefit(key: str, risk: float) -> Metric:
 
 
 class Family(Struct, frozen=True):
+    """The metrics that differ only in their parameter."""
+
     example: str  # a parameter
     metric: Callable[[str, float], Metric]
     counts_cases: bool = False  # and otherwise its parameter is a share
@@ -134,39 +136,43 @@ FAMILIES = {
 EXAMPLES = [stem + family.example for stem, family in FAMILIES.items()]
 
 
-class Parsed(Struct, frozen=True):
+class ParsedKey(Struct, frozen=True):
+    """A metric's key, split into its family's stem and its parameter."""
+
     stem: str
     written: str
     parameter: float
 
     @property
     def key(self) -> str:
+        """The key, with its parameter as the user wrote it."""
         return self.stem + self.written
 
     @property
     def meaning(self) -> str:
-        """The same for every spelling."""
+        """The key in a canonical form, which is the same for every spelling of the parameter."""
         return self.stem + exact(self.parameter)
 
 
-def parse(name: str, option: str) -> Parsed:
+def parse(name: str, option: str) -> ParsedKey:
+    """Parse a key with a parameter, or refuse it in the name of `option`."""
     measured, _, rest = name.partition("@")
     condition, colon, written = re.sub(r"\s", "", rest).rpartition(":")
-    stem = f"{_known_as(measured)}@{_known_as(condition)}{colon}"
+    stem = f"{_canonical_name(measured)}@{_canonical_name(condition)}{colon}"
     if stem not in FAMILIES:
         raise InputError(
             f"{option}: there is no metric '{name}'. Those with a parameter are as in {listing(EXAMPLES, 9)}."
         )
     family = FAMILIES[stem]
-    if len(written) > LONGEST_PARAMETER or not re.fullmatch(r"[-+]?[0-9.]+([eE][-+]?[0-9]+|%)?", written):
+    if len(written) > MAX_PARAMETER_LENGTH or not re.fullmatch(r"[-+]?[0-9.]+([eE][-+]?[0-9]+|%)?", written):
         raise InputError(f"{option}: '{name}' should end in a number, as in {stem}{family.example}.")
     try:
-        return Parsed(stem, written, _cases(written) if family.counts_cases else share(written))
+        return ParsedKey(stem, written, _parse_case_count(written) if family.counts_cases else share(written))
     except ValueError as error:
         raise InputError(f"{option}: in {stem}{written}, {error}.") from None
 
 
-def _known_as(name: str) -> str:
+def _canonical_name(name: str) -> str:
     plain = re.sub(r"[\s-]+", "_", name.strip().lower())
     with contextlib.suppress(InputError):
         plain = catalogue.key_for(plain, "")
@@ -174,15 +180,18 @@ def _known_as(name: str) -> str:
 
 
 def share(written: str) -> float:
-    """At 0 or 1 a figure would rest on the one most extreme case, and no interval holds."""
+    """Parse a proportion strictly between 0 and 1.
+
+    At 0 or 1 a figure would rest on the one most extreme case, and no interval holds.
+    """
     value = parse_number(written)
-    if not SMALLEST_SHARE <= value <= 1 - SMALLEST_SHARE:
+    if not MIN_SHARE <= value <= 1 - MIN_SHARE:
         hint = f". For a percentage, write {written}%" if 1 <= value < 100 and "%" not in written else ""
         raise ValueError(f"the parameter must lie above 0 and below 1{hint}")
     return value
 
 
-def _cases(written: str) -> float:
+def _parse_case_count(written: str) -> float:
     value = parse_number(written)
     if "%" in written or not (value.is_integer() and 1 <= value <= MAX_CASES):
         raise ValueError("the parameter must be a whole number of cases, from 1 up")
@@ -190,7 +199,7 @@ def _cases(written: str) -> float:
 
 
 def metrics_among(keys: Iterable[str]) -> Iterator[Metric]:
-    """Those of the keys that are well formed."""
+    """Yield the metric of each key that is well formed."""
     for key in keys:
         with contextlib.suppress(InputError):
             if (parsed := parse(key, "")).key == key:

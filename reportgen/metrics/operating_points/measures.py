@@ -1,6 +1,6 @@
-"""Each run's cut-offs, found once on the whole test set. Its slices and folds are then judged at the same ones.
+"""The evidence for each kind of metric at an operating point, and the search for each run's thresholds (cut-offs).
 
-The evidence for each kind of metric at an operating point.
+Thresholds are found once on the whole test set. Its slices and folds are then judged at the same ones.
 """
 
 import math
@@ -15,7 +15,7 @@ from reportgen.arrays import Floats, Mask, RowValues, dot, ratio
 from reportgen.metrics.catalogue import NO_NEGATIVES, NO_POSITIVES, Metric
 from reportgen.metrics.measures import NO_PROBABILITIES, CountMeasure
 from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement
-from reportgen.metrics.operating_points.targets import Aim, Levels
+from reportgen.metrics.operating_points.targets import ScoreLevels, ThresholdTarget
 from reportgen.parallel import in_parallel
 from reportgen.statistics.evidence import Evidence, PredictiveValue, PseudoCounts, Undefined
 from reportgen.statistics.intervals import predictive_value_interval
@@ -26,14 +26,14 @@ if TYPE_CHECKING:
     from reportgen.metrics.confusion_counts import ConfusionCounts
     from reportgen.metrics.contingency_table import Predictions
     from reportgen.metrics.operating_points.cut_offs import Placement
-    from reportgen.metrics.operating_points.targets import Aim
+    from reportgen.metrics.operating_points.targets import ThresholdTarget
     from reportgen.metrics.summary import RunSummary
 
 
-FEW_MISTAKES = 10  # with fewer at a cut-off, their own pulls understate how far it could move
+FEW_MISTAKES = 10  # with fewer at a cut-off, their influence values understate how far it could move
 THIN_DRIFT = 0.5  # so this much of its drift is added to them
 FEW_CASES = 100  # with fewer to read a rate on, one more could change a comparison
-LACKS = {"recall": NO_POSITIVES, "specificity": NO_NEGATIVES, "precision": "none of these cases is flagged"}
+UNDEFINED_REASONS = {"recall": NO_POSITIVES, "specificity": NO_NEGATIVES, "precision": "none of these cases is flagged"}
 
 
 class Ratio(Struct, frozen=True):
@@ -47,29 +47,32 @@ class Ratio(Struct, frozen=True):
 
     @classmethod
     def of(cls, top: Floats, bottom: Floats, design: SamplingDesign) -> "Ratio":
-        part, whole = (float(own.sum()) if design.mass is None else dot(own, design.mass) for own in (top, bottom))
+        """Return the ratio of two columns' sums, with the rows weighted as the design says."""
+        part, whole = (
+            float(column.sum()) if design.mass is None else dot(column, design.mass) for column in (top, bottom)
+        )
         return cls(top, bottom, design, min(part / whole, 1.0) if whole else math.nan, whole)
 
     def residuals(self) -> Floats:
-        """The pull of each row, were its weight 1."""
+        """Return each row's influence value, were its weight 1."""
         return (self.top - self.value * self.bottom) / self.whole
 
     @property
     def effective_size(self) -> float:
-        """Of the whole, as if the rows of a group were independent (Kish)."""
+        """Kish's effective sample size of the denominator, as if the rows of a group were independent."""
         mass, weight = self.design.mass, self.design.weight
         return self.whole if mass is None or weight is None else self.whole**2 / dot(self.bottom, mass * weight)
 
 
 class AtCutOff(Struct, frozen=True):
-    """A rate at the cut-off that an aim sets on the whole test set.
+    """A rate at the threshold that a target sets on the whole test set.
 
-    On those rows the pulls allow for the cut-off. A slice or a fold lacks most of the rows that set it, so there it is
-    held fixed, and how far it could move the rate is added as drift.
+    On those rows the influence values allow for the threshold. A slice or a fold lacks most of the rows that set it,
+    so there it is held fixed, and how far it could move the rate is added as drift.
     """
 
     key: str
-    aim: "Aim"
+    target: "ThresholdTarget"
 
     def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
         assert summary.run.cut_offs, "cut-offs are placed before any is measured"
@@ -78,34 +81,35 @@ class AtCutOff(Struct, frozen=True):
             return place
         design, scores, cells = summary.truth.design, summary.scores, summary.truth.cells
         y = (summary.truth.actual == cells.positive).astype(np.float64)
-        rate = Ratio.of(*self.aim.read(y, place.mark.flags(scores)), design)
+        rate = Ratio.of(*self.target.read(y, place.threshold.flags(scores)), design)
         if not rate.whole:
-            return Undefined(LACKS[self.aim.reads])
+            return Undefined(UNDEFINED_REASONS[self.target.reads])
         is_whole, size = place.rows == design.size, rate.effective_size
-        unpulled = 1.0 if not is_whole else THIN_DRIFT if round(place.mistakes, 6) < FEW_MISTAKES else 0.0
+        drift_share = 1.0 if not is_whole else THIN_DRIFT if round(place.mistakes, 6) < FEW_MISTAKES else 0.0
 
-        def pulls() -> RowValues:
-            flags = place.mark.flags(scores)
-            own = Ratio.of(*self.aim.read(y, flags), design).residuals()
+        def influence() -> RowValues:
+            flags = place.threshold.flags(scores)
+            residuals = Ratio.of(*self.target.read(y, flags), design).residuals()
             if is_whole:
-                own += place.slope * Ratio.of(*self.aim.held(y, flags), design).residuals()
-            return design.weighted_influence(own)
+                residuals += place.slope * Ratio.of(*self.target.held(y, flags), design).residuals()
+            return design.weighted_influence(residuals)
 
-        unseen = PseudoCounts(*((share / (size + 1),) for share in (1 - rate.value, -rate.value)))
+        pseudo_counts = PseudoCounts(*((share / (size + 1),) for share in (1 - rate.value, -rate.value)))
         return Evidence(
             rate.value,
             design,
-            pulls,
+            influence,
             min(size, design.effective_size),
-            pseudo_counts=(lambda: unseen) if size < FEW_CASES or not is_whole else None,
+            pseudo_counts=(lambda: pseudo_counts) if size < FEW_CASES or not is_whole else None,
             max_cases=None if design.weight is None else size,
             scale="wilson",
-            threshold_error=unpulled * self._drift(place, y, scores, design) if unpulled else 0.0,
+            threshold_error=drift_share * self._drift(place, y, scores, design) if drift_share else 0.0,
         )
 
     def _drift(self, place: "Placement", y: Floats, scores: Floats, design: SamplingDesign) -> float:
-        marks = place.nearby[0], place.mark, place.nearby[1]
-        values = (Ratio.of(*self.aim.read(y, mark.flags(scores)), design).value for mark in marks)
+        """Return how far the rate moves when the threshold moves by one standard error."""
+        marks = place.nearby[0], place.threshold, place.nearby[1]
+        values = (Ratio.of(*self.target.read(y, mark.flags(scores)), design).value for mark in marks)
         known = [value for value in values if not math.isnan(value)]
         return abs(known[-1] - known[0]) / place.errors
 
@@ -117,6 +121,7 @@ class NetBenefit(Struct, frozen=True):
 
     @property
     def odds(self) -> float:
+        """The odds of the risk: what a false positive costs, in true positives."""
         return self.risk / (1 - self.risk)
 
     def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
@@ -136,7 +141,7 @@ class NetBenefit(Struct, frozen=True):
 
 
 class AtPrevalence(Struct, CountMeasure, frozen=True):
-    """How often one of the two answers would be right, if the classes were mixed otherwise."""
+    """The positive or negative predictive value that a model would have at another prevalence."""
 
     prevalence: float
     of_positives: bool
@@ -147,25 +152,25 @@ class AtPrevalence(Struct, CountMeasure, frozen=True):
         return self.prevalence if self.of_positives else 1 - self.prevalence
 
     def from_counts(self, confusion: "ConfusionCounts") -> Floats:
-        own, other = (confusion.pos, confusion.neg) if self.of_positives else (confusion.neg, confusion.pos)
-        right, wrong = self._prior * ratio(own.tp, own.actual), (1 - self._prior) * ratio(own.fp, other.actual)
+        counts, other = (confusion.pos, confusion.neg) if self.of_positives else (confusion.neg, confusion.pos)
+        right, wrong = self._prior * ratio(counts.tp, counts.actual), (1 - self._prior) * ratio(counts.fp, other.actual)
         return ratio(right, right + wrong)
 
     def _refined(self, evidence: Evidence, answers: "Predictions") -> Evidence:
         cells = answers.cells
         code = cells.positive if self.of_positives else 1 - cells.positive
-        own, other = answers.confusion.of_class(code), answers.confusion.of_class(1 - code)
+        counts, other = answers.confusion.of_class(code), answers.confusion.of_class(1 - code)
         size, other_size = (float(cells.ungrouped_class_sizes[side]) for side in (code, 1 - code))
-        right, wrong = float(own.tp / own.actual) * size, float(own.fp / other.actual) * other_size
+        right, wrong = float(counts.tp / counts.actual) * size, float(counts.fp / other.actual) * other_size
         rows = cells.actual == code, answers.predicted == code
         odds = PredictiveValue(self._prior, right, size, wrong, other_size, cells.design, *rows)
         exact = odds if cells.design.is_simple else None
         return replace(evidence, exact=exact, min_interval=predictive_value_interval(odds, evidence.value))
 
 
-def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
-    """With the cut-offs that these metrics need."""
-    aims = {metric.key: metric.measure.aim for metric in metrics if isinstance(metric.measure, AtCutOff)}
+def with_thresholds(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
+    """Return the sample with each run's thresholds for these metrics."""
+    aims = {metric.key: metric.measure.target for metric in metrics if isinstance(metric.measure, AtCutOff)}
     if not aims:
         return sample
     design, is_positive = (
@@ -175,30 +180,36 @@ def placed(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
     rows = design.size if sample.folds is None else None
 
     def with_cut_offs(run: Run) -> Run:
-        found: dict[str, Placement | Undefined] = dict.fromkeys(aims, Undefined(run.no_scores_reason))
+        placements: dict[str, Placement | Undefined] = dict.fromkeys(aims, Undefined(run.no_scores_reason))
         if run.scores is not None:
-            levels = Levels.of(run.scores, is_positive, design)
-            found = {key: _place(aim, levels, run.scores, is_positive, design, rows) for key, aim in aims.items()}
-        return replace(run, cut_offs=replace(run.cut_offs or CutOffs(), by_key=found))
+            levels = ScoreLevels.of(run.scores, is_positive, design)
+            placements = {key: _place(aim, levels, run.scores, is_positive, design, rows) for key, aim in aims.items()}
+        return replace(run, cut_offs=replace(run.cut_offs or CutOffs(), by_key=placements))
 
     return replace(sample, runs=in_parallel(with_cut_offs, sample.runs, design.size))
 
 
 def _place(
-    aim: Aim, levels: Levels, scores: Floats, is_positive: Mask, design: SamplingDesign, rows: int | None
+    aim: ThresholdTarget,
+    levels: ScoreLevels,
+    scores: Floats,
+    is_positive: Mask,
+    design: SamplingDesign,
+    rows: int | None,
 ) -> Placement | Undefined:
+    """Find the threshold that meets a target, with its uncertainty, or the reason why there is none."""
     if obstacle := aim.obstacle(levels):
         return Undefined(obstacle)
     taken, depth = aim.reach(levels)
-    mark = levels.mark(depth)
-    cases = _worth(Ratio.of(*aim.held(is_positive.astype(np.float64), mark.flags(scores)), design))
+    mark = levels.threshold_at(depth)
+    cases = _effective_cases(Ratio.of(*aim.held(is_positive.astype(np.float64), mark.flags(scores)), design))
     shallow, deep, errors, slope = aim.window(levels, cases)
-    nearby = levels.mark(shallow), levels.mark(deep)
+    nearby = levels.threshold_at(shallow), levels.threshold_at(deep)
     return Placement(mark, *levels.around(taken), nearby, errors, slope, aim.mistakes(cases), rows)
 
 
-def _worth(rate: Ratio) -> float:
-    """The number of independent, equal rows that would give the rate as precisely, and no more than Kish's."""
+def _effective_cases(rate: Ratio) -> float:
+    """Return the number of independent, equal rows that would give the rate as precisely, and no more than Kish's."""
     design = rate.design
     if design.is_simple:
         return rate.whole

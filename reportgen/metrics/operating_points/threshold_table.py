@@ -1,4 +1,4 @@
-"""What each cut-off would give, and the best ones on this data."""
+"""The table of counts and metrics at each decision threshold, and the best thresholds on this data."""
 
 import math
 import sys
@@ -14,21 +14,24 @@ from reportgen.results.base import as_count, none_if_nan
 from reportgen.results.records import CutOff, Thresholds
 from reportgen.testset import Run, threshold_on_scores
 
-SHOWN = (
+TABULATED_METRICS = (
     *("accuracy", "precision", "recall", "specificity", "f1"),
     *("false_positive_rate", "false_discovery_rate", "false_omission_rate", "cost"),
 )
-LARGEST_ROUNDED = 1e15
+MAX_ROUNDED_SCORE = 1e15
 
 
 def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str, Metric], runs: int) -> Thresholds:
-    """The rows may be those of several runs, and then the counts are those of a mean run."""
+    """Return a model's counts and metrics at a grid of thresholds, and at the best one for each goal.
+
+    The rows may be those of several runs, and then the counts are those of a mean run.
+    """
 
     def cut_offs(thresholds: list[float]) -> list[CutOff]:
         counts = curves.counts_at(
             ranking, rows, np.array([threshold_on_scores(level, model.offset) for level in thresholds])
         )
-        values = {key: metrics[key].from_counts(counts) for key in SHOWN if key in metrics}
+        values = {key: metrics[key].from_counts(counts) for key in TABULATED_METRICS if key in metrics}
         return [
             CutOff(
                 None if math.isinf(threshold) else threshold,
@@ -48,7 +51,7 @@ def tabulate(model: Run, ranking: Ranking, rows: SortedScores, metrics: dict[str
 
 
 def _best_levels(ranking: Ranking, metrics: dict[str, Metric]) -> dict[str, int]:
-    """For each goal, the fewest levels to call positive that serve it best."""
+    """Return, for each goal, the fewest distinct scores to call positive that serve it best."""
     best: dict[str, tuple[float, int]] = {}
     before = 0
     for counts in curves.counts_at_levels(ranking):
@@ -61,6 +64,7 @@ def _best_levels(ranking: Ranking, metrics: dict[str, Metric]) -> dict[str, int]
 
 
 def goals_at(counts: TwoByTwo, metrics: dict[str, Metric]) -> dict[str, Floats]:
+    """Return each goal's value at these counts, higher being better: Youden's J, F1 and, if given, minus the cost."""
     youden = metrics["recall"].from_counts(counts) - metrics["false_positive_rate"].from_counts(counts)
     goals = {"youden": youden, "f1": metrics["f1"].from_counts(counts)}
     return goals | ({"cost": -metrics["cost"].from_counts(counts)} if "cost" in metrics else {})
@@ -74,8 +78,8 @@ def _threshold_of(levels_taken: int, rows: SortedScores, offset: float) -> float
 
 
 def shortest_between(below: float, lowest: float, offset: float) -> float:
-    """The threshold with the fewest digits that parts two scores, so that a user can type it back."""
-    if abs(lowest) > LARGEST_ROUNDED:
+    """Return the threshold with the fewest digits that parts two scores, so that a user can type it back."""
+    if abs(lowest) > MAX_ROUNDED_SCORE:
         return lowest
     for digits in range(2, 16):
         candidate: float = round(math.floor((lowest + offset) * 10**digits + 1e-6) / 10**digits, digits)
@@ -85,7 +89,7 @@ def shortest_between(below: float, lowest: float, offset: float) -> float:
 
 
 def _percentiles(rows: SortedScores) -> list[float]:
-    """Raw scores have no natural levels, so each hundredth of the cases gives one, rounded for reading."""
+    """Return the scores' percentiles, rounded for reading, since raw scores have no natural grid of thresholds."""
     if rows.mass is None:
         places = np.arange(101) * len(rows.scores) // 100
     else:

@@ -316,6 +316,6 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
     "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
-        lambda results: ((fact.subject, fact.text) for fact in results.reading),
+        lambda results: ((choice.subject, choice.text) for choice in results.reading),
     ),
 }

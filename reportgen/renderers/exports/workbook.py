@@ -47,7 +47,7 @@ from reportgen.report.blocks import Block, Cell, Heading, Paragraph, Table, Warn
 from reportgen.report.selection import overview_metrics
 from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document, Suite, Trend
-from reportgen.results.records import Model, SliceModel
+from reportgen.results.records import Model, ModelEstimates
 from reportgen.tasks import metrics_of, task_of
 
 MAX_CELLS = 10_000_000
@@ -188,7 +188,9 @@ def _terms(document: Document) -> MetricFormats:
     return _term_lookup(by_set)
 
 
-def _distinguishing_terms(metrics: dict[str, Metric], models: Sequence[Model | SliceModel]) -> dict[str, MetricFormat]:
+def _distinguishing_terms(
+    metrics: dict[str, Metric], models: Sequence[Model | ModelEstimates]
+) -> dict[str, MetricFormat]:
     """Return each metric's label, and a style with the digits that tell the models apart."""
     terms = {}
     for key, metric in metrics.items():

@@ -22,13 +22,13 @@ from reportgen.report.views.report_context import ReportContext
 
 def reading_section(view: ReportContext) -> Section:
     """Return the section on how the files were read. Only on a screen does it name options, and there folded."""
-    facts = view.results.reading
-    rows = [Row([Cell(fact.subject, is_strong=True), Cell(fact.text)]) for fact in facts]
+    choices = view.results.reading
+    rows = [Row([Cell(choice.subject, is_strong=True), Cell(choice.text)]) for choice in choices]
     blocks: list[Block] = [Table([], rows, "prose reading")]
     if view.is_interactive:
         by_options: dict[str, list[str]] = {}
-        for fact in facts:
-            by_options.setdefault(fact.options, []).append(fact.subject)
+        for choice in choices:
+            by_options.setdefault(choice.options, []).append(choice.subject)
         lines = [f"{listing(subjects, 3)}: {options}" for options, subjects in by_options.items() if options]
         title = "For whoever runs the comparison: the options that change this"
         blocks.append(Fold(title, [Paragraph(line) for line in lines]))

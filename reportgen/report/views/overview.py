@@ -17,7 +17,7 @@ from reportgen.report.blocks import (
     Row,
     Section,
     Table,
-    Verdict,
+    VerdictBox,
     paragraph,
 )
 from reportgen.report.first_screen import Opening, make_opening
@@ -80,7 +80,7 @@ class OverviewView(View):
             figures.append(replace(gate, key="its_gate"))
         blocks: list[Block] = [
             Paragraph(" · ".join([*view.scope, report.date]), "note"),
-            Verdict(view.opening, view.tone),
+            VerdictBox(view.opening, view.tone),
             Section("summary", "", [*figures, view.notes_part()]),
         ]
         if section := matrices.matrices_section(view):

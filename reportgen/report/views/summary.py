@@ -23,7 +23,7 @@ from reportgen.report.blocks import (
 from reportgen.report.views import matrix_tables
 from reportgen.report.views.base import CUT_OFF, Extent, change_mark, metric_heading, metric_term
 from reportgen.report.views.report_context import ReportContext
-from reportgen.results.records import CutOffTable, Model, Point
+from reportgen.results.records import CutOffTable, Model, OperatingPoint
 
 MAX_ROOMY_ROWS = 4
 
@@ -162,7 +162,7 @@ def cut_off_texts(view: ReportContext) -> list[CutOffTexts]:
     return tables
 
 
-def _point_texts(point: Point, model: Model, table: CutOffTable, aimed_at: Metric | None) -> dict[str, str]:
+def _point_texts(point: OperatingPoint, model: Model, table: CutOffTable, aimed_at: Metric | None) -> dict[str, str]:
     """Return one model's row in a table of thresholds, by heading. `aimed_at` is the metric that was tuned for."""
     low, high = ("none" if end is None else exact(end) for end in point.thresholds)
     cut_off = {"Cut-off": low if low == high else f"{low} to {high}"}

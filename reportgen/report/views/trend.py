@@ -9,7 +9,7 @@ from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table
 from reportgen.report.periods import period_name
 from reportgen.report.views.base import Extent, format_estimate, metric_heading, metric_term
 from reportgen.report.views.overview import OverviewView, difference_cell
-from reportgen.results.overviews import BREAK_NAMES, Quantity, Step, Trend, TrendPoint, Watch
+from reportgen.results.overviews import BREAK_NAMES, Monitoring, Quantity, Step, Trend, TrendPoint
 
 MAX_POINTS, MAX_EVENTS = 30, 100
 METHODS = (
@@ -84,7 +84,7 @@ class TrendView(OverviewView):
             [text_heading(f"At {latest.tag}"), *map(metric_heading, self.key_metrics)], rows, "key figures"
         ), legend
 
-    def _table_against_usual(self, watch: Watch) -> tuple[Table, list[str]]:
+    def _table_against_usual(self, watch: Monitoring) -> tuple[Table, list[str]]:
         """Return the figures of the last period that has its labels, beside the usual ranges. It suits a phone."""
         point, subject = self.trend.latest_point, self.trend.verdict.leader
         names = [model.name for model in point.models if model.name in self.names]
