@@ -82,3 +82,13 @@ def is_constant_within(keys: Codes, values: NDArray[Any]) -> bool:
     value_of_key = np.empty((*values.shape[:-1], int(keys.max(initial=0)) + 1), values.dtype)
     value_of_key[..., keys] = values
     return np.array_equal(value_of_key[..., keys], values)
+
+
+def blanks_as_own_groups(codes: Codes, last_code: int) -> Codes:
+    """Return group codes in which each blank (negative) one has a new code of its own, past `last_code`."""
+    return np.where(codes < 0, last_code + np.cumsum(codes < 0), codes)
+
+
+def pick_rows(rows: Codes | None, picked: Codes) -> Codes:
+    """Return the picked entries of `rows`, where None stands for all rows in order."""
+    return picked if rows is None else rows[picked]

@@ -141,6 +141,12 @@ class Sample(Struct, frozen=True, dict=True):
         names = dict.fromkeys(run.name for run in self.runs)
         return [ModelRuns(name, [run for run in self.runs if run.name == name]) for name in names]
 
+    def count_cases(self, rows: Codes | Mask) -> float:
+        """Return how many cases these rows stand for, which differs from their number in a count table."""
+        if self.count is not None:
+            return float(self.count[rows].sum())
+        return float(rows.sum() if rows.dtype == bool else len(rows))
+
     @cached_property
     def fold_counts(self) -> list[int]:
         """The number of folds in each repeat."""
@@ -250,6 +256,11 @@ class TestSet(Struct, frozen=True):
     def runs(self) -> list[Run]:
         """Every run of every sample."""
         return [run for sample in self.samples for run in sample.runs]
+
+    @property
+    def model_names(self) -> list[str]:
+        """The models' names, in order of first appearance."""
+        return list(dict.fromkeys(run.name for run in self.runs))
 
     @property
     def grouping(self) -> Grouping | None:

@@ -29,7 +29,7 @@ from reportgen.report.section_findings import SectionFindings
 from reportgen.report.worked_formulas import worked_formulas
 from reportgen.results.base import as_count
 from reportgen.results.decision import CheckResult, Decision, Rule
-from reportgen.results.records import Figures, Model, ReadingChoice, Results, Verdict
+from reportgen.results.records import Figures, Model, ReadingChoice, Results, Verdict, passes_gate
 from reportgen.tasks import task_to_measure
 from reportgen.testset import Sample, TestSet
 
@@ -90,7 +90,7 @@ def analyse(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
     """Evaluate and compare the models of a test set as the spec asks, and return the complete results."""
     if test_set.lacks_optional_model:
         spec = spec.without_baseline()
-    spec = spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    spec = spec.with_baseline_among(test_set.model_names)
     task = task_to_measure(test_set)
     metrics = spec.metrics(task)
     cross_validation.check_folds(test_set.samples[0])
@@ -194,11 +194,9 @@ def _models_and_checks(
 def _build_results(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, date: str) -> Results:
     """Build the stored results: the figures, with the verdict, notes, hints and findings in words."""
     figures, standing, operating_points = computed.figures, computed.inputs.standing, computed.operating_points
-    test_set, measurements, slices = (
-        computed.evaluation.test_set,
-        computed.evaluation.measurements,
-        computed.evaluation.slices,
-    )
+    test_set = computed.evaluation.test_set
+    measurements = computed.evaluation.measurements
+    slices = computed.evaluation.slices
     task, subject = measurements.task, measurements.models[decision.subject]
     gate = make_gate(decision.checks, figures, spec.skipped)
     worst_classes = confusion_matrices.worst_classes(
@@ -215,7 +213,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         title="Model comparison" if len(figures.models) > 1 else "Model evaluation",
         date=date,
         decision=decision,
-        verdict=_verdict(computed, decision, spec, gate is None or gate.passed),
+        verdict=_verdict(computed, decision, spec, passes_gate(gate)),
         gate=gate,
         notes=[
             *test_set.notes,

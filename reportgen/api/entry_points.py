@@ -144,11 +144,9 @@ def _read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Pat
     from reportgen.renderers.formats import presenter
 
     reading, presentation = parse_options(ReadingOptions, options), parse_options(Presentation, options)
-    spec, present, date = (
-        ComparisonSpec.of(parse_options(VerdictOptions, options)),
-        presenter(presentation),
-        current_time().date().isoformat(),
-    )
+    spec = ComparisonSpec.of(parse_options(VerdictOptions, options))
+    present = presenter(presentation)
+    date = current_time().date().isoformat()
     tag = _report_tag(parse_options(TagOptions, options).tag)
     reading = reading.with_each(spec.options.each)
     test_sources, mistakes_path = list_sources(sources, reading.truth), parse_options(ExportOptions, options).errors

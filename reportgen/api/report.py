@@ -25,6 +25,7 @@ from reportgen.options import (
     parse_options,
     refuse_unknown_options,
 )
+from reportgen.results.records import passes_gate
 
 if TYPE_CHECKING:
     import pandas
@@ -73,7 +74,7 @@ class Report:
     @property
     def passed(self) -> bool:
         """Whether the gate passed; true where there is none."""
-        return self.results.gate is None or self.results.gate.passed
+        return passes_gate(self.results.gate)
 
     @errors_naming_keywords()
     def save(self, *paths: StrPath, **options: Any) -> None:

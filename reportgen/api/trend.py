@@ -132,7 +132,7 @@ def _trend_of_log(
     """Cut a log of predictions into periods by date, and test each period for drift from the earlier ones."""
     from reportgen.evaluation.trends.logs import PeriodicLog
 
-    comparison_spec = comparison_spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    comparison_spec = comparison_spec.with_baseline_among(test_set.model_names)
     task = task_to_measure(test_set)
     known_metrics = comparison_spec.metrics(task)
     keys = followed_keys(task, spec.metric, spec.required_keys, known_metrics)
@@ -178,7 +178,7 @@ def _trend_of_versions(test_set: TestSet, comparison_spec: ComparisonSpec, spec:
     """Return the trend of one model's versions on the same cases, with a full report on the last version."""
     from reportgen.evaluation.thresholds.tuning import at_operating_point
 
-    names = list(dict.fromkeys(run.name for run in test_set.runs))
+    names = test_set.model_names
     if len(names) < 2:
         raise InputError(
             "`trend` needs at least two saved reports, or two versions' files, and was given 1. For a log of one "

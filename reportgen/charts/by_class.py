@@ -27,10 +27,8 @@ def _highlight_weakest(
     Only the classes that are weakest by the metric `key` are coloured and named. They come last, to be drawn on top.
     """
     values = {code: model.per_class[key][code] or 0 for code, line in enumerate(lines) if line}
-    weakest, colour = (
-        sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)],
-        model_looks(results)[model.name].colour,
-    )
+    weakest = sorted(values, key=values.__getitem__)[: len(NAMED_DASHES)]
+    colour = model_looks(results)[model.name].colour
     named = {code: Look(colour, dashes) for code, dashes in zip(weakest, NAMED_DASHES, strict=False)}
     style = decimal.distinguishing(values[code] for code in weakest)
     entries = [(named[code], results.classes[code], prefix + style(values[code])) for code in weakest]

@@ -168,10 +168,8 @@ def decision_curve(results: Results, width: float = HALF_WIDTH) -> Canvas | None
     if not (curves and models):
         return None
     highest = max(max(line.y) for line in (curves.everyone, *curves.models.values()))
-    x, y = (
-        Axis.covering(curves.everyone.x, "Risk from which one acts", True),
-        Axis.covering([0, highest], "Net benefit", False),
-    )
+    x = Axis.covering(curves.everyone.x, "Risk from which one acts", True)
+    y = Axis.covering([0, highest], "Net benefit", False)
     y = replace(y, low=-y.step)
     entries = [*_legend_entries(results, models), (GUIDE_LINE, "Act on all", ""), (TREAT_NONE, "Act on none", "")]
     note = "Higher is better. A model helps where it is above both grey lines."
@@ -236,10 +234,8 @@ def reliability(results: Results) -> Canvas | None:
     calibrations = {model.name: model.calibration for model in selection.best_models(results) if model.calibration}
     if not calibrations:
         return None
-    look, style = (
-        model_looks(results),
-        percent.distinguishing(calibration.error for calibration in calibrations.values()),
-    )
+    look = model_looks(results)
+    style = percent.distinguishing(calibration.error for calibration in calibrations.values())
     entries = [(look[name], name, style.number(calibration.error)) for name, calibration in calibrations.items()]
     note = "The diagonal is perfect. In brackets: calibration error, in points."
     task = task_of(results)
@@ -265,10 +261,8 @@ def score_distribution(results: Results) -> Canvas | None:
     calibrations = {model.name: model.calibration for model in selection.best_models(results) if model.calibration}
     if not calibrations:
         return None
-    look, shares = (
-        model_looks(results),
-        [bin_.share for calibration in calibrations.values() for bin_ in calibration.bins],
-    )
+    look = model_looks(results)
+    shares = [bin_.share for calibration in calibrations.values() for bin_ in calibration.bins]
     axes = Axis(task_of(results).stated_axis), Axis.covering([0, *shares], "Share of cases", True)
     entries = [(replace(look[name], dashes=(), marker=None, width=5), name, "") for name in calibrations]
     plot = new_plot(

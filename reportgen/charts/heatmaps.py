@@ -183,11 +183,9 @@ def _pixel_heatmap(results: Results, model: Model, table: Matrix) -> Canvas:
     note = f"{counted(table.total, 'case')} in all. " + (
         f"Each square pools {block} classes." if block > 1 else "Each square is a pair of classes."
     )
-    top, left, extent = (
-        draw_heading(canvas, model.name, note, model_looks(results)[model.name]) + 6,
-        13.0,
-        HALF_WIDTH - 40,
-    )
+    top = draw_heading(canvas, model.name, note, model_looks(results)[model.name]) + 6
+    left = 13.0
+    extent = HALF_WIDTH - 40
     down, across = ("Actual", "Predicted") if by_actual else ("Predicted", "Actual")
     canvas.text(left + extent / 2, top - 7, f"{across}, in class order", "center", colour=MUTED)
     canvas.text(4, top + extent / 2, f"{down}, in class order", "center", colour=MUTED, upright=True)

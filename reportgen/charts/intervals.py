@@ -21,7 +21,7 @@ from reportgen.charts.palette import CORRECT, ERROR, INK, MUTED, Look, model_loo
 from reportgen.formatting import NumberStyle, count
 from reportgen.metrics.catalogue import Metric
 from reportgen.report import selection
-from reportgen.results.records import Estimate, Model, Results, Slice
+from reportgen.results.records import Comparison, Estimate, Model, Results, Slice
 from reportgen.tasks import metrics_of, task_of
 
 RANGE_NOTE = "The dot is the result; the line is its likely range."
@@ -170,18 +170,17 @@ def _compared_models(results: Results) -> list[str]:
     return [model.name for model in selection.ranked_models(results) if model.name in others]
 
 
+def difference_row(name: str, comparison: Comparison, look: Look, metric: Metric) -> DotRow:
+    """Return the row of one difference with its interval, its dot hollow where not significant."""
+    estimate = Estimate(comparison.difference, comparison.low, comparison.high)
+    return DotRow(name, [(estimate, look, not comparison.is_significant)], metric.style.signed(comparison.difference))
+
+
 def differences(results: Results) -> Canvas | None:
     """Draw each model's difference from the reference model, hollow where not significant; None if there is none."""
     metric, look = metrics_of(results)[results.verdict.metric], model_looks(results)
-    others, rows = results.against_reference(metric.key), []
-    for name in _compared_models(results):
-        comparison = others[name]
-        dot = (
-            Estimate(comparison.difference, comparison.low, comparison.high),
-            look[name],
-            not comparison.is_significant,
-        )
-        rows.append(DotRow(name, [dot], metric.style.signed(comparison.difference)))
+    others = results.against_reference(metric.key)
+    rows = [difference_row(name, others[name], look[name], metric) for name in _compared_models(results)]
     if not rows:
         return None
     title = f"{metric.label} against {results.reference}"

@@ -4,7 +4,7 @@ import bisect
 
 from msgspec import Struct
 
-from reportgen.report.selection import MODEL_COLOURS, MODEL_MARKERS
+from reportgen.report.model_colours import MODEL_COLOURS, MODEL_MARKERS
 from reportgen.results.records import Results
 
 INK, MUTED, FAINT, RULE, WHITE = "#1c2430", "#5b6572", "#98a1ad", "#e2e6eb", "#ffffff"

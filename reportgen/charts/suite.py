@@ -3,12 +3,12 @@
 from reportgen.charts.axes import draw_heading, draw_legend
 from reportgen.charts.canvas import Canvas
 from reportgen.charts.drawing import HALF_WIDTH, PAGE_ONE_HEIGHT
-from reportgen.charts.intervals import RANGE_NOTE, DotRow, dot_chart
+from reportgen.charts.intervals import RANGE_NOTE, DotRow, difference_row, dot_chart
 from reportgen.charts.palette import INK, Look, looks_by_name
 from reportgen.report import selection
 from reportgen.report.selection import MAX_FEATURED
 from reportgen.results.overviews import Suite, comparison_between
-from reportgen.results.records import NO_ESTIMATE, Comparison, Estimate
+from reportgen.results.records import NO_ESTIMATE, Comparison
 
 AVERAGE = "Average"
 
@@ -56,13 +56,7 @@ def differences_by_set(suite: Suite) -> Canvas | None:
 
     def row(name: str, comparisons: list[Comparison], look: Look) -> DotRow:
         comparison = comparison_between(comparisons, leader, rival)
-        if not comparison:
-            return DotRow(name, [])
-        return DotRow(
-            name,
-            [(Estimate(comparison.difference, comparison.low, comparison.high), look, not comparison.is_significant)],
-            metric.style.signed(comparison.difference),
-        )
+        return difference_row(name, comparison, look, metric) if comparison else DotRow(name, [])
 
     rows = [
         row(member.name, member.comparisons, looks_by_name(suite.names)[leader])

@@ -184,10 +184,8 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
       reportgen render report.json -o report.pdf --title "Biopsy models"
       reportgen render report.json -o report.xlsx --charts slides
     """
-    inputs, charts = (
-        [saved, *saving.presentation_files(parse_options(Presentation, options))],
-        parse_options(ChartOptions, options).charts,
-    )
+    inputs = [saved, *saving.presentation_files(parse_options(Presentation, options))]
+    charts = parse_options(ChartOptions, options).charts
     targets = saving.check_targets(output or ([] if charts else [Path("report.html")]), charts, inputs)
     with (
         page_workers(_suffixes(targets.files) & {".pdf"}) as workers,

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.decision.inputs import Standing
+from reportgen.metrics.catalogue import CHANCE_AUC
 from reportgen.results.decision import (
     BetterRanking,
     Caveat,
@@ -40,7 +41,7 @@ MIN_MINORITY_CASES = 30  # on fewer, one flawless model is no sign of a leak
 MIN_ERRORS_ABOVE_CHANCE = 5  # standard errors from the cases, by which a run is clearly more than a guess
 ACCURACY_METRICS = ("accuracy", "error_rate")
 RANKING_METRICS = ("average_precision", "auc")
-CHANCE_LEVELS = {"mcc": 0.0, "quadratic_kappa": 0.0, "auc": 0.5}
+CHANCE_LEVELS = {"mcc": 0.0, "quadratic_kappa": 0.0, "auc": CHANCE_AUC}
 # One metric for each way of being better, in the order that a reader cares about them.
 TRADE_OFF_METRICS = (
     *("cost", "quadratic_kappa", "mae", "micro_recall", "micro_precision"),

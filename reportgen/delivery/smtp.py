@@ -127,13 +127,18 @@ class SmtpServer:
                 )
             connection.starttls(context=tls_context())
             connection.ehlo()
-        plain = f"\0{self.user}\0{self.password}"
+        plain = self._plain
         if self.token:
             _authenticate(connection, "XOAUTH2", self._bearer)
         elif self.password and plain.isascii():
             connection.login(self.user, self.password, initial_response_ok=_fits_command("PLAIN", plain))
         elif self.password:  # smtplib's login sends ASCII only
             _authenticate(connection, "PLAIN", plain)
+
+    @property
+    def _plain(self) -> str:
+        """The response that logs in by PLAIN."""
+        return f"\0{self.user}\0{self.password}"
 
     @property
     def _bearer(self) -> str:
@@ -159,7 +164,7 @@ class SmtpServer:
 
     def _redacted(self, text: str) -> str:
         """Return the text with the password and the token masked, in their Base64 forms too."""
-        encoded = map(_base64, (self._bearer, f"\0{self.user}\0{self.password}", self.password))
+        encoded = map(_base64, (self._bearer, self._plain, self.password))
         for secret in filter(None, (*encoded, self.password, self.token)):
             text = text.replace(secret, "***")
         return text

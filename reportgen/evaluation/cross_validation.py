@@ -101,10 +101,8 @@ def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[s
 def _smallest_fold(task: Task, sample: Sample, counts: list[int]) -> tuple[float, float]:
     """Return the fewest rows in any fold, and the fewest of a class. Uneven weights make rows count for fewer."""
     assert sample.folds is not None
-    design, repeats = (
-        SamplingDesign(len(sample.actual), weight=sample.weight),
-        list(zip(sample.folds, counts, strict=True)),
-    )
+    design = SamplingDesign(len(sample.actual), weight=sample.weight)
+    repeats = list(zip(sample.folds, counts, strict=True))
     rows = round(min(design.effective_sizes(fold, count).min() for fold, count in repeats), 6)
     (holders, codes), classes = task.members(sample.actual), len(task.classes)
     occurs = np.bincount(codes, minlength=classes) > 0

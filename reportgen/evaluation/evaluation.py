@@ -103,7 +103,7 @@ class WorstCases(Struct, frozen=True):
             if whole and whole.are_dropped and name in whole.missing:
                 lacking, newer = whole.missing[name], self._newer_rows(whole, name)
                 rows = lacking if newer is None else lacking & ~newer
-                return float(rows.sum() if whole.sample.count is None else whole.sample.count[rows].sum())
+                return whole.sample.count_cases(rows)
         return 0
 
     def _newer_rows(self, whole: AllRows, name: str) -> Mask | None:
@@ -196,7 +196,7 @@ def _cases_left_out(sample: Sample, name: str, metric: Metric) -> float:
     for run in sample.runs:
         if run.name == name:
             rows |= _missing_rows(run, metric)
-    return float(rows.sum() if sample.count is None else sample.count[rows].sum())
+    return sample.count_cases(rows)
 
 
 def _scores_beyond(scores: Floats) -> tuple[float, float]:

@@ -95,11 +95,9 @@ def _collapsed_runs(measurements: Measurements, key: str, name: str) -> list[boo
     leads = [value - floor for value in training_values(measurements, skill, name)]
 
     def has_collapsed(lead: float, others: list[float]) -> bool:
-        noise, best, usual = (
-            OUTLIER_DEVIATIONS * _error_from_cases(measurements, skill, name),
-            max(others),
-            statistics.median(others),
-        )
+        noise = OUTLIER_DEVIATIONS * _error_from_cases(measurements, skill, name)
+        best = max(others)
+        usual = statistics.median(others)
         is_outlier = len(others) > 1 and usual - lead > max(noise, OUTLIER_DEVIATIONS * statistics.stdev(others))
         return (best > noise and lead < min(COLLAPSED_LEAD * best, best - noise)) or (
             is_outlier and 0 < lead < OUTLYING_LEAD * usual

@@ -33,10 +33,8 @@ class WeakSpot(Struct, frozen=True):
 
 def hard_class(model: MeasuredModel) -> WeakSpot | None:
     """Return the class that the model misses most, among those that it misses significantly more than the rest."""
-    (codes, design), missed = (
-        model.truth.cells.members,
-        [Hits.of(~answers.is_recalled) for answers in model.predictions],
-    )
+    (codes, design) = model.truth.cells.members
+    missed = [Hits.of(~answers.is_recalled) for answers in model.predictions]
     if not (missed and len(codes)):
         return None
     rates = rates_by_slice(codes, model.truth.cells.classes, missed, design)
@@ -45,10 +43,8 @@ def hard_class(model: MeasuredModel) -> WeakSpot | None:
 
 def weak_slice(task: Task, model: MeasuredModel, parts: list[SliceRows], samples: list[Sample]) -> WeakSpot | None:
     """Return the slice with the highest error rate, among those significantly worse than the rest of their column."""
-    design, wrong = (
-        model.truth.design,
-        [Hits.of(task.loss(model.truth.actual, labels)) for labels in model.model_runs.labels],
-    )
+    design = model.truth.design
+    wrong = [Hits.of(task.loss(model.truth.actual, labels)) for labels in model.model_runs.labels]
     if not wrong:
         return None
     classes, start, tests = class_strata(task, model.truth.actual), 0, []

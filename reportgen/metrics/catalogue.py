@@ -80,6 +80,10 @@ class Metric(Struct, frozen=True):
         """Return whether a change of this sign is an improvement."""
         return difference * self.sign > 0
 
+    def gain_mark(self, difference: float) -> int:
+        """Return 1 if a change of this sign is an improvement, and otherwise -1."""
+        return 1 if self.is_gain(difference) else -1
+
     def best_first(self, values: Mapping[str, float | None]) -> dict[str, float]:
         """Return the models that have a value, best first. Those that differ only by rounding error go by name."""
         known = [(name, value) for name, value in values.items() if value is not None]
@@ -106,6 +110,7 @@ class Metric(Struct, frozen=True):
         return self.measure.from_counts(confusion)
 
 
+CHANCE_AUC = 0.5
 NO_POSITIVES = "the test set holds no positive case"
 NO_NEGATIVES = "the test set holds no negative case"
 NEVER_POSITIVE = "the model never predicts the positive class"
@@ -119,7 +124,7 @@ AUC = RankingMeasure(
     lambda r: r.auc_influence(),
     lambda r: r.auc_influence(),
     exact=DeLong(),
-    chance_value=0.5,
+    chance_value=CHANCE_AUC,
 )
 AVERAGE_PRECISION = RankingMeasure(
     lambda r: r.average_precision,

@@ -34,10 +34,8 @@ def model_accounts(assembled: AssembledSamples, options: ReadingOptions) -> Iter
     changed_by = f"--predicted, --score, {meaning}, --raw-scores, --threshold"
     for part in assembled.parts:
         for model in part.outputs if part.run == 0 else []:
-            answers, scores = (
-                _describe_answers(model, options.multi_label),
-                _describe_scores(model, assembled.inferred.classes, options),
-            )
+            answers = _describe_answers(model, options.multi_label)
+            scores = _describe_scores(model, assembled.inferred.classes, options)
             yield ModelAccount(model.name, f"{_describe_source(part)}.", answers, scores, changed_by)
 
 

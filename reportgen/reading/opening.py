@@ -18,7 +18,7 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, did_you_mean, refuse_lfs_pointer
+from reportgen.errors import LFS_POINTER_START, InputError, did_you_mean, refuse_lfs_pointer
 from reportgen.options import ReadingOptions
 from reportgen.reading.formats import archives, parquet
 from reportgen.reading.formats.columnar import from_arrow
@@ -34,7 +34,6 @@ from reportgen.reading.tools import adapters, llm_evals
 from reportgen.reading.vocabulary.conventions import normalize_name
 
 GZIP, OLD_WORKBOOK, FEATHER, ARROW_STREAM = b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"ARROW1\0\0", b"\xff\xff\xff\xff"
-LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 READ_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 # After a byte-order mark, and any comment or code fence that came along from a chat or a README.
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?:```|#|//)[^\r\n]*[\r\n]\s*)*(?=\{\s*["}]|\[\s*[{\[\]])')
@@ -162,7 +161,7 @@ class _File(Struct, frozen=True):
 
     def _text(self, data: bytes, stored: bytes) -> Table:
         """Open data as JSON or delimited text. `stored` is the content before any decompression."""
-        if data.startswith(LFS_POINTER):
+        if data.startswith(LFS_POINTER_START):
             raise InputError(
                 f"{self.origin.path} is a pointer of Git LFS, in place of the file. Fetch that with `git lfs pull`."
             )

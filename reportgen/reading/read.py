@@ -117,10 +117,8 @@ def _plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[File
     all_roles = guess_roles(filter_rows(tables, options), options)
     as_labels = label_reader(all_roles, options)
     files = [load_file(roles, as_labels) for roles in progress.track("Reading the files", all_roles)]
-    truths, answers = (
-        [file.truth for file in files if file.truth],
-        [column for file in files for column in file.answers],
-    )
+    truths = [file.truth for file in files if file.truth]
+    answers = [column for file in files for column in file.answers]
     truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.case_columns.count for file in files)
     classes = infer_classes(truths, answers, class_hints_from_scores(files, options), is_counted, options)

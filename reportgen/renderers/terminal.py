@@ -12,11 +12,9 @@ from rich.text import Text
 
 from reportgen.formatting import printable
 from reportgen.report import blocks as kinds
-from reportgen.report.blocks import Block, Cell
+from reportgen.report.blocks import CHANGE_ARROWS, Block, Cell
 from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document
-
-CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}
 
 
 def console() -> Console:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from reportgen.charts.drawing import Drawing
 from reportgen.charts.palette import CORRECT, FAINT, INK, MUTED, RULE, WHITE, dark_mode_colour
-from reportgen.report.selection import MODEL_COLOURS
+from reportgen.report.model_colours import MODEL_COLOURS
 
 # By the names that the stylesheets and the mail use.
 COLOURS = {

@@ -128,10 +128,8 @@ class Advice(Struct, frozen=True):
         """Yield the evidence for keeping the baseline."""
         standing, name, baseline = self.standing, self.decision.subject, self.standing.baseline
         assert baseline
-        regressions, others = (
-            self._regression_sentences(),
-            [other for other in standing.names if other not in (name, baseline)],
-        )
+        regressions = self._regression_sentences()
+        others = [other for other in standing.names if other not in (name, baseline)]
         disqualified = [other for other in others if other in standing.disqualified]
         behind = self._clearly_behind([other for other in others if other not in disqualified])
         unstated = [check for check in self.unpassed_checks(name) if not self._is_already_stated(check)]

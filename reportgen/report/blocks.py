@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reportgen.report.first_screen import Opening
 
 Status = Literal["", "passed", "failed", "inconclusive", "skipped"]
+CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}  # before a cell's plain text, by its `change`
 
 
 class Term(Struct, frozen=True):

@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.evaluation.measurements import Measurements
 from reportgen.formatting import count, counted, listing
+from reportgen.metrics.catalogue import CHANCE_AUC
 from reportgen.report.task_wording import wording_of
 from reportgen.report.training import training_warnings
 from reportgen.statistics.sampling_design import SamplingDesign
@@ -62,7 +63,7 @@ def data_hints(measurements: Measurements, default_group: str | None) -> Iterato
 
 def _models_with_reversed_scores(measurements: Measurements) -> list[str]:
     """Return the names of the models whose AUC is under 0.5."""
-    return [name for name, auc in measurements.values("auc").items() if auc < 0.5]
+    return [name for name, auc in measurements.values("auc").items() if auc < CHANCE_AUC]
 
 
 def _small_effective_sample(design: SamplingDesign) -> Iterator[str]:

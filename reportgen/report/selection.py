@@ -1,6 +1,6 @@
-"""Which models, metrics, classes, slices and sets are shown where not all fit, and each model's colour and marker.
+"""Which models, metrics, classes, slices and sets are shown where not all fit.
 
-Views and charts both choose here, so that they agree, and a model keeps its look in every chart and table.
+Views and charts both choose here, so that they agree.
 """
 
 import itertools
@@ -30,12 +30,6 @@ MAX_LISTED, MAX_LISTED_FOR_ONE = 20, 10  # hard classes or confusions: of all th
 
 MAX_OVERVIEW_MODELS = 6  # in a suite or a trend
 MAX_SETS_IN_CHART = 20
-
-MODEL_COLOURS = (
-    *("#2a62b8", "#d9730d", "#12876f", "#b8407e", "#6b4fbb", "#8a6d1b"),
-    *("#2f9fd0", "#c23b2e", "#5d8a1e", "#3d4654", "#d57fb0", "#b59a00"),
-)
-MODEL_MARKERS = "●■◆▲▼+×"
 
 Item = TypeVar("Item")
 
@@ -270,16 +264,3 @@ def charted_quantities(trend: Trend) -> list[Quantity]:
 def history_chart_name(quantity: Quantity) -> str:
     """Return the name of the chart that follows one of a trend's further quantities over time."""
     return f"history/{quantity.name if quantity.kind == 'metric' else quantity.kind}"
-
-
-# Colours and markers
-
-
-def model_colours(names: list[str]) -> dict[str, str]:
-    """Return each model's colour, by its position among the names."""
-    return {name: MODEL_COLOURS[index % len(MODEL_COLOURS)] for index, name in enumerate(names)}
-
-
-def model_markers(names: list[str]) -> dict[str, str]:
-    """Return each model's marker, by its position among the names."""
-    return {name: MODEL_MARKERS[index % len(MODEL_MARKERS)] for index, name in enumerate(names)}

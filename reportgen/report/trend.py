@@ -88,10 +88,8 @@ def _failed_gate(latest: Results) -> str:
 
 
 def _headline(history: History) -> str:
-    last, end = (
-        history.points[-1],
-        ", if the order is right." if history.order_problem and history.headline_step else ".",
-    )
+    last = history.points[-1]
+    end = ", if the order is right." if history.order_problem and history.headline_step else "."
     if last.changed:
         return f"The {BREAK_NAMES[last.changed]} changed at {last.label}{end}"
     if news := history.headline_step:

@@ -548,3 +548,8 @@ def clearest_changes(changes: Sequence[ClassChange]) -> list[ClassChange]:
     losses, gains = ([change for change in changes if (change.difference > 0) == side] for side in (False, True))
     losses = losses[: max(MAX_NAMED_CLASSES // 2, MAX_NAMED_CLASSES - len(gains))]
     return losses + gains[: MAX_NAMED_CLASSES - len(losses)]
+
+
+def passes_gate(gate: Gate | None) -> bool:
+    """Return whether the gate passed; true where there is none."""
+    return gate is None or gate.passed

@@ -129,16 +129,12 @@ def cross_validation_error(
     sample, and `values` are those of every fold, unless the folds are too small. Repeats test the same cases, so they
     do not narrow it.
     """
-    case_variance, dof = (
-        mean([standard_error.error**2 for standard_error in repeats]),
-        mean([standard_error.dof for standard_error in repeats]),
-    )
+    case_variance = mean([standard_error.error**2 for standard_error in repeats])
+    dof = mean([standard_error.dof for standard_error in repeats])
     variance = case_variance
     if values is not None and (fold_variance := _variance(values) / folds) > case_variance:
-        variance, dof = (
-            fold_variance,
-            _harmonic_mean_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)]),
-        )
+        variance = fold_variance
+        dof = _harmonic_mean_dof([(case_variance, dof), (fold_variance - case_variance, len(values) - 1)])
     total = variance * inflation
     return StandardError(math.sqrt(total), dof, total - case_variance)
 

@@ -197,10 +197,8 @@ class OneVsRestSummary(TaskSummary, frozen=True):
         if not (ranked := np.flatnonzero((sizes > 0) & (sizes < design.rows)).tolist()):
             return OneVsRest(values, {}, None)
 
-        drops, mean_curves = (
-            {measure: np.zeros(design.size) for measure in values},
-            MeanCurves(cells.classes, self.has_each_precision_curve),
-        )
+        drops = {measure: np.zeros(design.size) for measure in values}
+        mean_curves = MeanCurves(cells.classes, self.has_each_precision_curve)
         lone_rows = {}
 
         def add(code: int) -> None:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.delivery.ci.handoff import WorkFolder
-from reportgen.errors import INTERNAL_ERROR, InputError, option_with_value
+from reportgen.errors import GATE_NOT_PASSED, INTERNAL_ERROR, InputError, OutputError, option_with_value
 from reportgen.formatting import counted
 from reportgen.results import storage
 
@@ -53,7 +53,9 @@ def run_reportgen(*arguments: str, deadline: float | None = None) -> CommandResu
         finally:
             _stop(child)
     # Python itself gives 1 where it cannot start.
-    is_known_code = child.returncode in (0, 2, 3) or (child.returncode == 1 and output)
+    is_known_code = child.returncode in (0, BAD_INPUT_CODE, OutputError.exit_code) or (
+        child.returncode == GATE_NOT_PASSED and output
+    )
     return CommandResult(child.returncode if is_known_code else INTERNAL_ERROR, output, messages)
 
 

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from reportgen import outputs
 from reportgen.delivery.comment import check_key
-from reportgen.errors import INTERNAL_ERROR, InputError, OutputError
+from reportgen.errors import GATE_NOT_PASSED, INTERNAL_ERROR, InputError, OutputError
 from reportgen.formatting import printable
 
 MAX_REASON_LENGTH = 2_000
@@ -33,7 +33,7 @@ class Outcome(msgspec.Struct, frozen=True):
     @property
     def has_report(self) -> bool:
         """Whether a report was written, be its gate passed or failed."""
-        return self.exit_code in (0, 1) and not self.is_kept
+        return self.exit_code in (0, GATE_NOT_PASSED) and not self.is_kept
 
 
 class WorkFolder(Struct, frozen=True):

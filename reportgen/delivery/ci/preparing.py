@@ -85,12 +85,10 @@ def receive(received: WorkFolder, options: str, folder: WorkFolder, environment:
         if any(path.stat().st_size > MAX_RECEIVED_BYTES for path in received.data.glob("*.json")):
             raise InputError(f"The report is over {MAX_RECEIVED_BYTES // 1_000_000} MB, which is too large to take.")
         received_outcome = replace(received.read_outcome(), is_kept=False)
-        code, reason, request, note = (
-            received_outcome.exit_code,
-            received_outcome.reason,
-            received_outcome.request,
-            received_outcome.note,
-        )
+        code = received_outcome.exit_code
+        reason = received_outcome.reason
+        request = received_outcome.request
+        note = received_outcome.note
         if received_outcome.has_report:
             arguments = [str(received.report), *_split_options(options), *folder.output_arguments]
             result = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)

@@ -14,6 +14,7 @@ from reportgen.options import CommentOptions
 from reportgen.renderers.markdown import escape_markdown, to_markdown
 from reportgen.results import storage
 from reportgen.results.overviews import Document
+from reportgen.results.records import passes_gate
 
 MODELS = ("base", "proposed")
 RECEIVED_PREFACE = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
@@ -68,7 +69,7 @@ def _verdict_outputs(results: Document | None) -> dict[str, str]:
     """
     if results is None:
         return {"result": "not-compared"}
-    result = "failed" if results.gate and not results.gate.passed else "passed"
+    result = "passed" if passes_gate(results.gate) else "failed"
     return {"result": result, "winner": next((name for name in MODELS if name == results.verdict.winner), "")}
 
 

@@ -56,11 +56,9 @@ def search_slices(evaluation: Evaluation, names: list[str], baseline: str | None
     subject = next((name for name in names if name != baseline), names[0])
     sample = evaluation.test_set.samples[sample_index_of(subject, evaluation.test_set.samples)]
     assert sample.searchable
-    attributes, detector, size = (
-        sample.searchable.columns,
-        LeakageDetector.of(evaluation.measurements.task, sample),
-        len(sample.actual),
-    )
+    attributes = sample.searchable.columns
+    detector = LeakageDetector.of(evaluation.measurements.task, sample)
+    size = len(sample.actual)
     named = [slice_codes([attribute], [sample])[1][0] for attribute in sample.attributes.values()]
     prepared = in_parallel(
         lambda name: _candidate_column(name, attributes[name], sample, detector, named), list(attributes), size
@@ -132,11 +130,9 @@ def _testers(evaluation: Evaluation, sample: Sample, pairs: list[Pair]) -> Itera
 
     A model that stops finding a rare class makes few more mistakes in all.
     """
-    task, models, folds = (
-        evaluation.measurements.task,
-        evaluation.measurements.models,
-        evaluation.measurements.cross_validation,
-    )
+    task = evaluation.measurements.task
+    models = evaluation.measurements.models
+    folds = evaluation.measurements.cross_validation
     labels = {name: models[name].model_runs.labels for pair in pairs for name in pair if name}
     wrong = {name: [task.loss(sample.actual, predicted) for predicted in runs] for name, runs in labels.items()}
     design, inflation = models[pairs[0][0]].truth.design, fold_variance_inflation(folds.folds) if folds else 1.0

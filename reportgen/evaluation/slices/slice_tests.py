@@ -142,10 +142,8 @@ class SliceTester(Struct, frozen=True, dict=True):
                 # Equal rows that would give the same sums; without weights, groups or runs, just the changed ones.
                 changed = gross[code] ** 2 / squares[code]
                 p = intervals.binomial_test_p(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
-                p, strength = (
-                    max(p, p_over_runs(drop, errors[code], model_rates[:, code], rival_rates[:, code])),
-                    drop / errors[code],
-                )
+                p = max(p, p_over_runs(drop, errors[code], model_rates[:, code], rival_rates[:, code]))
+                strength = drop / errors[code]
                 if elsewhere[code] > 0:
                     lead = (drop - elsewhere[code]) / math.hypot(errors[code], other_errors[code])
                     p = max(p, float(special.ndtr(-lead)))

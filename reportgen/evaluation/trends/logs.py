@@ -242,7 +242,7 @@ def _design(sample: Sample, rows: Codes) -> SamplingDesign:
 
 
 def _count_cases(sample: Sample, rows: Codes) -> int:
-    return len(rows) if sample.count is None else round(sample.count[rows].sum())
+    return round(sample.count_cases(rows))
 
 
 def _iso(day: int) -> str:

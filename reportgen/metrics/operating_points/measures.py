@@ -173,10 +173,8 @@ def with_thresholds(sample: Sample, positive: int, metrics: Iterable[Metric]) ->
     aims = {metric.key: metric.measure.target for metric in metrics if isinstance(metric.measure, AtCutOff)}
     if not aims:
         return sample
-    design, is_positive = (
-        SamplingDesign.from_columns(len(sample.actual), sample.count, sample.weight, sample.group),
-        sample.actual == positive,
-    )
+    design = SamplingDesign.from_columns(len(sample.actual), sample.count, sample.weight, sample.group)
+    is_positive = sample.actual == positive
     rows = design.size if sample.folds is None else None
 
     def with_cut_offs(run: Run) -> Run:

@@ -127,10 +127,8 @@ class DelimitedTable(Table):
         decimal_mark: str = ".",
         block: int = FAST_BLOCK_BYTES,
     ) -> pa.Table:
-        keys, quoting = (
-            {str(self._column_indexes[column]): data_type for column, data_type in types.items()},
-            self._dialect.quoting,
-        )
+        keys = {str(self._column_indexes[column]): data_type for column, data_type in types.items()}
+        quoting = self._dialect.quoting
         with stream:
             stream.seek(start)
             return arrow_csv.read_csv(

@@ -169,7 +169,10 @@ def _to_arrow(values: Any) -> pa.Array:
 
 
 def _zero_copy_array(numbers: Any) -> pa.Array:
-    """Wrap NumPy numbers as an Arrow array, with no copy and without importing pandas."""
+    """Wrap NumPy numbers as an Arrow array, with no copy and without importing pandas.
+
+    Python owns the buffer, so it must not go to Arrow's threaded readers: see `arrow_buffer`.
+    """
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 

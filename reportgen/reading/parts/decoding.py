@@ -25,7 +25,7 @@ from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.label_encoding import MISSING, EncodedLabels, answer_codes, truth_codes
 from reportgen.reading.labels.label_sets import code_sets, distinct_sets, from_flags, sparse_rows
 from reportgen.reading.labels.multilabel_cells import family_members
-from reportgen.reading.parts.part import ModelOutput, Part
+from reportgen.reading.parts.part import ModelOutput, Part, threshold_range_error
 from reportgen.reading.scores.per_class import (
     check_not_ranks,
     check_score_order,
@@ -279,7 +279,7 @@ def _check_thresholds(model: ModelOutput, thresholds: Floats, classes: Classes) 
             "MODEL:LABEL=X."
         )
     if model.scores.is_probability and ((thresholds < 0) | (thresholds > 1)).any():
-        raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
+        raise threshold_range_error(model)
     if not (model.scores.is_probability or model.labels) and np.isnan(thresholds).any():
         lacking = quoted(classes.names[code] for code in np.flatnonzero(np.isnan(thresholds)))
         raise InputError(

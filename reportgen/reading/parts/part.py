@@ -7,7 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, pick_rows
+from reportgen.errors import InputError
 from reportgen.reading.columns.model_columns import ModelColumns
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.label_encoding import EncodedLabels
@@ -105,7 +106,7 @@ class Part(Struct, frozen=True):
 
     def table_rows(self, rows: Codes) -> Codes:
         """Return the table's row for each of these rows of the part."""
-        return rows if self.rows is None else self.rows[rows]
+        return pick_rows(self.rows, rows)
 
     def table_row(self, row: int) -> int:
         """Return the table's row for one row of the part."""
@@ -142,3 +143,8 @@ class Part(Struct, frozen=True):
 def one_per_table(parts: list[Part]) -> list[Part]:
     """Return one part for each distinct table, the last where a table has several."""
     return [*{id(part.table): part for part in parts}.values()]
+
+
+def threshold_range_error(model: ModelOutput) -> InputError:
+    """Return the error for a threshold outside 0 to 1 on a model whose scores are probabilities."""
+    return InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")

@@ -16,7 +16,7 @@ from reportgen.formatting import listing, quoted
 from reportgen.options import ReadingOptions
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.labels.label_encoding import MISSING, code_table
-from reportgen.reading.parts.part import ModelOutput, Part
+from reportgen.reading.parts.part import ModelOutput, Part, threshold_range_error
 from reportgen.reading.scores.scale import Scores
 from reportgen.results.records import TaskName
 from reportgen.testset import Run, threshold_on_scores, top_choice
@@ -139,7 +139,7 @@ class InferredBinary(Struct, frozen=True):
         (values, offset), is_given = self._positive_scores(scores, labels), labels is not None or threshold is not None
         if threshold is not None:
             if scores.is_probability and not 0 <= threshold <= 1:
-                raise InputError(f"--threshold: the scores of {model.name} are probabilities, so give one from 0 to 1.")
+                raise threshold_range_error(model)
             labels = _apply_threshold(values, threshold_on_scores(threshold, offset), self.positive)
         elif labels is None:
             labels = self._default_answers(scores)

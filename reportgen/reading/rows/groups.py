@@ -13,7 +13,7 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Mask, is_constant_within
+from reportgen.arrays import Codes, Mask, blanks_as_own_groups, is_constant_within
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.checks.repeated_cases import cross_codes, separating_columns
@@ -96,8 +96,8 @@ def with_groups(sample: Sample, joined: Join, options: ReadingOptions) -> Sample
         group = merge_across_parts(joined, people.in_part, None)  # where files differ, the first one's
         if group is not None and _are_people(people.columns[0].name, group, sample.actual):
             grouping = people.grouping(is_default=True)
-            alone = len(grouping.names) - 1 + np.cumsum(group < 0)
-            return replace(sample, group=np.where(group < 0, alone, group), grouping=grouping)
+            group = blanks_as_own_groups(group, len(grouping.names) - 1)
+            return replace(sample, group=group, grouping=grouping)
     return sample
 
 
@@ -198,7 +198,7 @@ def _has_several_cases_each(part: Part, people: _GroupColumn) -> bool:
     codes = people.in_part(part)
     if codes is None or part.actual is None:
         return False
-    codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    codes = blanks_as_own_groups(codes, int(codes.max()))
     if not is_constant_within(codes[part.actual >= 0], part.actual[part.actual >= 0]):
         return True
     for name in part.roles.divisions:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from reportgen.arrays import Codes, Mask
+from reportgen.arrays import Codes, Mask, pick_rows
 from reportgen.errors import InputError
 from reportgen.formatting import counted
 from reportgen.options import ReadingOptions
@@ -80,7 +80,7 @@ class Join(Struct, frozen=True):
         if not self.on_id:
             places = self.parts[0].rows if self.parts[0].copies or self.parts[0].run_info else None
             kept = self.parts[0].table.kept_rows
-            return lambda rows: ("row", (_among(kept, _among(places, rows)) + 1).astype(str).tolist())
+            return lambda rows: ("row", (pick_rows(kept, pick_rows(places, rows)) + 1).astype(str).tolist())
         heading = self.parts[0].roles.id_column or "id"
         holders = zip(self.parts[:1] if self.rows[0] is None else self.parts, self.rows, strict=False)
         sources = [(part.ids.values, part.rows, part_rows) for part, part_rows in holders if part.ids]
@@ -98,11 +98,6 @@ class Join(Struct, frozen=True):
 
 def _refuse_to_identify(refusal: InputError, _: Codes) -> tuple[str, list[str]]:
     raise refusal
-
-
-def _among(rows: Codes | None, picked: Codes) -> Codes:
-    """Return the picked entries of `rows`, where None stands for all rows in order."""
-    return picked if rows is None else rows[picked]
 
 
 def join_parts(undivided: list[Part], options: ReadingOptions) -> list[Join]:

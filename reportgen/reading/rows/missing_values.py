@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Floats, Mask, blanks_as_own_groups
 from reportgen.errors import InputError, Remedy, option_with_value
 from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.label_encoding import MISSING
@@ -239,7 +239,7 @@ def _with_known_design(sample: Sample) -> Sample:
     if weight is not None:
         weight = np.nan_to_num(weight, nan=np.nanmax(weight))
     if group is not None:
-        group = np.where(group < 0, int(group.max()) + np.cumsum(group < 0), group)
+        group = blanks_as_own_groups(group, int(group.max()))
     return replace(sample, count=count, weight=weight, group=group)
 
 

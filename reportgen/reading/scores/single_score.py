@@ -237,10 +237,8 @@ def _one_answer_throughout(clues: ScoreClues) -> Meaning:
     if not clues.has_one_answer:
         return None
     is_probability, span = clues.scores.is_probability, clues.score_range
-    answered, middle = (
-        int(clues.ranges_by_answer[1].low <= clues.ranges_by_answer[1].high),
-        0.5 if is_probability else 0,
-    )
+    answered = int(clues.ranges_by_answer[1].low <= clues.ranges_by_answer[1].high)
+    middle = 0.5 if is_probability else 0
     if (span.low > middle or span.high < middle) and (is_probability or clues.presumed is None):
         return Decision(answered if span.low > middle else 1 - answered, "it stays on one side, as the answers do")
     return None if clues.presumed is None else Decision(clues.presumed, "the answers are all alike and cannot tell")

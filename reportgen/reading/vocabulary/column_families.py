@@ -141,10 +141,8 @@ def _around_a_label(column: str, keys: set[str]) -> Iterator[HeadingPattern]:
     The longest label comes first, so that `pred_severe_toxic` is not the model "severe" on "toxic".
     """
     boundaries = [*_WORD_BOUNDARY.finditer(column)][:20]
-    starts, ends = (
-        [0, *(boundary.end() for boundary in boundaries)],
-        [*(boundary.start() for boundary in boundaries), len(column)],
-    )
+    starts = [0, *(boundary.end() for boundary in boundaries)]
+    ends = [*(boundary.start() for boundary in boundaries), len(column)]
     spans = [(start, end) for start in starts for end in ends if start < end and _key(column[start:end]) in keys]
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
         # The bracket of `P(cat)` closes the pattern, and that of `p_cat (wild)` the label.

@@ -43,7 +43,7 @@ from reportgen.renderers.exports.table_sheets import (
     write_table,
 )
 from reportgen.renderers.exports.tables import NamedMatrix, named_matrices
-from reportgen.report.blocks import Block, Cell, Heading, Paragraph, Table, Warnings, walk
+from reportgen.report.blocks import CHANGE_ARROWS, Block, Cell, Heading, Paragraph, Table, Warnings, walk
 from reportgen.report.selection import overview_metrics
 from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document, Suite, Trend
@@ -59,7 +59,6 @@ LIST_NOTE = "With so many classes, only the pairs that occur are listed."
 # The summary sheet
 FILLS = {"won": "#e3f3ea", "hindered": "#fdf1dc", "open": "#e8eef6"}
 MIN_COLUMNS = 7
-CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}
 COLUMN_WIDTH = 14
 BOLD, QUIET = CellLook(bold=True), CellLook(ink=MUTED)
 RANGE = CellLook(align="right", size=9, ink=MUTED)

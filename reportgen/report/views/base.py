@@ -24,7 +24,7 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.checks import describe_checks_met, gate_explanation, models_failing_gate
 from reportgen.report.first_screen import Opening
-from reportgen.report.selection import model_colours, model_markers
+from reportgen.report.model_colours import model_colours, model_markers
 from reportgen.results.overviews import Document
 from reportgen.results.records import Comparison, Estimate, WordedCheck
 
@@ -93,7 +93,7 @@ def change_mark(comparison: Comparison | None, metric: Metric) -> int:
     """Return 1 for a clear gain, -1 for a clear loss, and otherwise 0."""
     if comparison is None or not comparison.is_significant:
         return 0
-    return 1 if metric.is_gain(comparison.difference) else -1
+    return metric.gain_mark(comparison.difference)
 
 
 def metric_term(metric: Metric) -> Term:

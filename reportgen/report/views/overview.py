@@ -96,7 +96,7 @@ def report_key(index: int) -> str:
 
 def difference_cell(metric: Metric, difference: float, interval: str, is_clear: bool) -> Cell:
     """Return a difference as a cell, marked as a gain or a loss if it is significant."""
-    change = (1 if metric.is_gain(difference) else -1) if is_clear else 0
+    change = metric.gain_mark(difference) if is_clear else 0
     return Cell(metric.style.signed(difference), interval, change=change)
 
 

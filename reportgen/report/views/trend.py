@@ -118,7 +118,7 @@ class TrendView(OverviewView):
     def _marks(self, metric: Metric) -> dict[tuple[int, str], int]:
         """Return 1 for each clear gain and -1 for each clear loss, by the index of its point and its model."""
         steps = (step for step in self.trend.steps if step.metric == metric.key)
-        return {(step.end, step.model): 1 if metric.is_gain(step.difference) else -1 for step in steps}
+        return {(step.end, step.model): metric.gain_mark(step.difference) for step in steps}
 
     def _sections(self) -> list[Section | None]:
         trend = self.trend
