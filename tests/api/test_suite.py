@@ -68,9 +68,9 @@ def test_a_loss_that_one_of_many_sets_would_show_by_chance_is_not_named():
 
 def test_five_sets_get_a_verdict_on_sets_like_these():
     steady = suite_of(*({"old": range(60 + 10 * n), "new": range(50, 70)} for n in range(5)))
-    assert steady.verdict.winner == "new" and steady.beyond[0].real
+    assert steady.verdict.winner == "new" and steady.beyond[0].is_significant
     uneven = suite_of({"old": 200, "new": 10}, BETTER, WORSE, WORSE, SAME)
-    assert uneven.verdict.winner == "new" and not uneven.beyond[0].real
+    assert uneven.verdict.winner == "new" and not uneven.beyond[0].is_significant
     gaps = [member.comparisons[0].difference for member in uneven.sets]
     assert uneven.beyond[0].p == pytest.approx(stats.ttest_1samp(gaps, 0).pvalue)
 

@@ -22,7 +22,7 @@ def test_a_step_is_named_and_tested_as_unpaired():
     trend = trend_of(commits(100, 104, 98, 170, 168))
     assert in_order(trend.verdict.headline, "m", "v3") and trend.direction == "worse"
     assert states(trend, "v3", "m", "accuracy", "90.2%", "83.0%")
-    assert states(trend, "83.0%", "83.2%") and not any(step.real for step in trend.latest_steps)
+    assert states(trend, "83.0%", "83.2%") and not any(step.is_significant for step in trend.latest_steps)
     step = trend.steps[0]
     assert (step.tag, step.model, step.metric) == ("v3", "m", "accuracy") and {own.end for own in trend.steps} == {3}
     assert (step.low, step.high) == pytest.approx(confint_proportions_2indep(830, 1000, 902, 1000, method="newcomb"))

@@ -93,7 +93,7 @@ def assert_is_sound(report, tmp_path):
     for gap in results.comparisons:
         assert math.isfinite(gap.difference) and 0 <= gap.p <= gap.p_adjusted <= 1, gap
         assert gap.low is None or gap.low - 1e-9 <= gap.difference <= gap.high + 1e-9, gap
-        assert not (gap.real and results.is_leave_one_out), gap
+        assert not (gap.is_significant and results.is_leave_one_out), gap
     report.save(tmp_path / "report.json", tmp_path / "report.md")
     assert reportgen.load(tmp_path / "report.json").results.models == results.models
 
