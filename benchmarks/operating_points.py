@@ -20,7 +20,7 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.measurements import evaluate
 from reportgen.evaluation.thresholds.tuning import at_operating_point
 from reportgen.options import VerdictOptions
-from reportgen.results.records import SIGNIFICANCE
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.tasks.binary import Binary
 from reportgen.testset import Run, Sample, TestSet
 

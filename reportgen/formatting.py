@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reportgen.results.base import SIGNIFICANCE
+
 DASH = "–"
 MINUS = "−"
 TIE_TOLERANCE = 1e-12  # closer than this is rounding noise
@@ -123,7 +125,7 @@ def p_value(p: float) -> str:
     """Format a p-value, with the digits that show on which side of 0.05 it lies."""
     if p < 0.001:
         return "<0.001"
-    return decimal.distinguishing([p, 0.05]).number(p)
+    return decimal.distinguishing([p, SIGNIFICANCE]).number(p)
 
 
 def round_up_roughly(value: float) -> int:

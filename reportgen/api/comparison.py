@@ -1,10 +1,18 @@
-"""One comparison from end to end: set any decision thresholds, evaluate the models, decide, and put it into words."""
+"""One comparison from end to end: read, set any thresholds, evaluate the models, decide, and put it into words."""
 
-from typing import TYPE_CHECKING
+import dataclasses
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from reportgen import outputs
+from reportgen.api import saving
+from reportgen.api.report import PendingOutput, Report, current_time
+from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
 from reportgen.decision.caveats import CaveatFinder
 from reportgen.decision.gate import Gate
@@ -17,11 +25,22 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import evaluate
+from reportgen.evaluation.mistakes import mistake_columns
 from reportgen.evaluation.model_records import model_records
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.slice_comparisons import compare_in_slices, study_subgroups
 from reportgen.evaluation.weak_spots import weak_slice
-from reportgen.options import ReadingOptions
+from reportgen.formatting import printable
+from reportgen.options import (
+    ChartOptions,
+    ExportOptions,
+    Presentation,
+    ReadingOptions,
+    TagOptions,
+    VerdictOptions,
+    parse_options,
+)
+from reportgen.progress import announce
 from reportgen.report import mistakes, notes, training, verdict
 from reportgen.report.advice import Advice
 from reportgen.report.checks import make_gate
@@ -267,3 +286,58 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
         extra_sentences=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
         mistakes=list(mistakes.first_screen_sentences(figures, decision.subject, rival)),
     )
+
+
+def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> PendingOutput:
+    """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
+    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.read import read
+    from reportgen.renderers.formats import presenter
+
+    reading, presentation = parse_options(ReadingOptions, options), parse_options(Presentation, options)
+    spec = ComparisonSpec.of(parse_options(VerdictOptions, options))
+    present = presenter(presentation)
+    date = current_time().date().isoformat()
+    tag = _report_tag(parse_options(TagOptions, options).tag)
+    reading = reading.with_each(spec.options.each)
+    test_sources, mistakes_path = list_sources(sources, reading.truth), parse_options(ExportOptions, options).errors
+    if mistakes_path:
+        reading = dataclasses.replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
+    elif reading.errors_with:
+        raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
+    setter = ThresholdSetter.from_spec(spec, test_sources, reading) if spec.sets_cut_offs else None
+    all_sources = [*test_sources, *(setter.validation if setter else [])]
+    inputs = (
+        *saving.files_read(all_sources, reading.truth, options.get("class_names")),
+        *presentation_files(presentation),
+    )
+    targets = saving.check_targets(paths, parse_options(ChartOptions, options).charts, inputs)
+    if mistakes_path:
+        outputs.check_writable(mistakes_path, [".csv"], inputs)
+        outputs.check_distinct_files([*targets.files, mistakes_path])
+        if targets.charts:
+            outputs.check_folder(targets.charts, [mistakes_path])
+
+    announce("Reading the files")
+    test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
+    if setter:
+        test_set = setter.applied_to(test_set)
+    exports = {}
+    if mistakes_path:
+        from reportgen.renderers.exports.mistakes_csv import to_csv
+
+        exports[mistakes_path] = to_csv(mistake_columns(test_set))
+    announce("Comparing the models")
+    results = replace(analyse(test_set, spec, date), tag=tag)
+    return PendingOutput(Report(present(results), presentation.templates, inputs), targets, exports)
+
+
+def _report_tag(given: str | None) -> str | None:
+    """Return the report's label in a trend: that of --tag, or else the commit that CI is testing."""
+    from reportgen.delivery.events import current_commit
+    from reportgen.results.overviews import MAX_LABEL_LENGTH
+
+    tag = printable((current_commit(os.environ) or "") if given is None else given).strip()
+    if len(tag) > MAX_LABEL_LENGTH:
+        raise InputError(f"--tag: use at most {MAX_LABEL_LENGTH} characters.")
+    return tag or None

@@ -6,17 +6,13 @@ Heavy libraries are imported where they are first needed, so that `--help` stays
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from reportgen import outputs
 from reportgen.api import saving
-from reportgen.api.report import Report, current_time, errors_naming_keywords, with_presentation
-from reportgen.api.saving import OutputTargets, StrPath, presentation_files
-from reportgen.errors import InputError
-from reportgen.formatting import printable
+from reportgen.api.report import PendingOutput, Report, current_time, errors_naming_keywords, with_presentation
+from reportgen.api.saving import StrPath
 from reportgen.options import (
     ChartOptions,
     ExportOptions,
@@ -29,23 +25,6 @@ from reportgen.options import (
     parse_options,
     refuse_unknown_options,
 )
-from reportgen.progress import announce
-
-if TYPE_CHECKING:
-    from reportgen.renderers.formats import Workers
-
-
-@dataclass(frozen=True)
-class PendingOutput:
-    """A finished report, with the files that are still to be written for it."""
-
-    report: Report
-    targets: OutputTargets
-    exports: dict[Path, bytes]
-
-    def write(self, workers: "Workers | None" = None) -> list[str]:
-        """Write the report, its charts and its exports, and return a phrase for each thing written."""
-        return saving.write(self.report.results, self.report._templates, self.targets, workers, self.exports)
 
 
 @errors_naming_keywords()
@@ -127,69 +106,10 @@ def run_comparison(
 
     `paths` are the outputs, which are checked before the long work starts.
     """
+    from reportgen.api.comparison import read_and_compare
     from reportgen.api.remedies import with_remedies
 
-    return with_remedies(partial(_read_and_compare, paths=paths), sources, options)
-
-
-def _read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> PendingOutput:
-    """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
-    import msgspec
-
-    from reportgen.api.comparison import ThresholdSetter, analyse
-    from reportgen.evaluation import mistakes
-    from reportgen.evaluation.comparison_spec import ComparisonSpec
-    from reportgen.reading.formats.sources import list_sources
-    from reportgen.reading.read import read
-    from reportgen.renderers.formats import presenter
-
-    reading, presentation = parse_options(ReadingOptions, options), parse_options(Presentation, options)
-    spec = ComparisonSpec.of(parse_options(VerdictOptions, options))
-    present = presenter(presentation)
-    date = current_time().date().isoformat()
-    tag = _report_tag(parse_options(TagOptions, options).tag)
-    reading = reading.with_each(spec.options.each)
-    test_sources, mistakes_path = list_sources(sources, reading.truth), parse_options(ExportOptions, options).errors
-    if mistakes_path:
-        reading = replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
-    elif reading.errors_with:
-        raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
-    setter = ThresholdSetter.from_spec(spec, test_sources, reading) if spec.sets_cut_offs else None
-    all_sources = [*test_sources, *(setter.validation if setter else [])]
-    inputs = (
-        *saving.files_read(all_sources, reading.truth, options.get("class_names")),
-        *presentation_files(presentation),
-    )
-    targets = saving.check_targets(paths, parse_options(ChartOptions, options).charts, inputs)
-    if mistakes_path:
-        outputs.check_writable(mistakes_path, [".csv"], inputs)
-        outputs.check_distinct_files([*targets.files, mistakes_path])
-        if targets.charts:
-            outputs.check_folder(targets.charts, [mistakes_path])
-
-    announce("Reading the files")
-    test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
-    if setter:
-        test_set = setter.applied_to(test_set)
-    exports = {}
-    if mistakes_path:
-        from reportgen.renderers.exports.mistakes_csv import to_csv
-
-        exports[mistakes_path] = to_csv(mistakes.mistake_columns(test_set))
-    announce("Comparing the models")
-    results = msgspec.structs.replace(analyse(test_set, spec, date), tag=tag)
-    return PendingOutput(Report(present(results), presentation.templates, inputs), targets, exports)
-
-
-def _report_tag(given: str | None) -> str | None:
-    """Return the report's label in a trend: that of --tag, or else the commit that CI is testing."""
-    from reportgen.delivery.events import current_commit
-    from reportgen.results.overviews import MAX_LABEL_LENGTH
-
-    tag = printable((current_commit(os.environ) or "") if given is None else given).strip()
-    if len(tag) > MAX_LABEL_LENGTH:
-        raise InputError(f"--tag: use at most {MAX_LABEL_LENGTH} characters.")
-    return tag or None
+    return with_remedies(partial(read_and_compare, paths=paths), sources, options)
 
 
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> PendingOutput:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen import outputs
 from reportgen.api import saving
-from reportgen.api.saving import StrPath, presentation_files
+from reportgen.api.saving import OutputTargets, StrPath, presentation_files
 from reportgen.errors import InputError, ReportgenError
 from reportgen.options import (
     ChartOptions,
@@ -182,3 +182,16 @@ def current_time() -> datetime.datetime:
         )
     except (ValueError, OverflowError, OSError):
         raise InputError(f"SOURCE_DATE_EPOCH should be a number of seconds, not '{epoch}'.") from None
+
+
+@dataclass(frozen=True)
+class PendingOutput:
+    """A finished report, with the files that are still to be written for it."""
+
+    report: Report
+    targets: OutputTargets
+    exports: dict[Path, bytes]
+
+    def write(self, workers: "Workers | None" = None) -> list[str]:
+        """Write the report, its charts and its exports, and return a phrase for each thing written."""
+        return saving.write(self.report.results, self.report._templates, self.targets, workers, self.exports)

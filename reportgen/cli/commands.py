@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from reportgen.api import entry_points, saving
-from reportgen.api.report import Report, send_email, with_presentation
+from reportgen.api.report import PendingOutput, Report, send_email, with_presentation
 from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.help import GroupedHelpCommand
 from reportgen.cli.parameters import with_options
@@ -192,9 +192,7 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
         progress_display(),
     ):
         announce("Writing the report")
-        written = entry_points.PendingOutput(with_presentation(entry_points.load(saved), options), targets, {}).write(
-            workers
-        )
+        written = PendingOutput(with_presentation(entry_points.load(saved), options), targets, {}).write(workers)
     say(f"Wrote {listing(written, len(written))}.")
 
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from reportgen.decision.inputs import Standing
 from reportgen.metrics.catalogue import CHANCE_AUC
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.results.decision import (
     BetterRanking,
     Caveat,
@@ -31,7 +32,7 @@ from reportgen.results.decision import (
     UnreadableAnswers,
     WeakSlice,
 )
-from reportgen.results.records import SIGNIFICANCE, Estimate, Figures, Gap, Model
+from reportgen.results.records import Estimate, Figures, Gap, Model
 from reportgen.tasks import task_of
 from reportgen.tasks.task import Task
 

@@ -8,8 +8,9 @@ from reportgen.evaluation.comparisons import is_unchanged
 from reportgen.evaluation.evaluation import WorstCases
 from reportgen.evaluation.measurements import Measurements
 from reportgen.formatting import TIE_TOLERANCE
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.results.decision import CheckResult, QualifyingCutOff
-from reportgen.results.records import SIGNIFICANCE, Model
+from reportgen.results.records import Model
 
 MIN_GROWTH, MAX_GROWTH = 1.2, 10  # past that, the gap is too uncertain to plan by
 

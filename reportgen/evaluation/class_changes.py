@@ -11,8 +11,9 @@ from scipy import special
 from reportgen.arrays import Codes, Floats
 from reportgen.evaluation.evaluation import Evaluation
 from reportgen.evaluation.measurements import MeasuredModel, Measurements, evaluate, evaluate_sample
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.results.decision import BetterAsGrades, Drop
-from reportgen.results.records import MIN_TESTED_CASES, SIGNIFICANCE, ClassChange
+from reportgen.results.records import MIN_TESTED_CASES, ClassChange
 from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.ordinal import as_ordinal

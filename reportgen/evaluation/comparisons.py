@@ -17,8 +17,8 @@ from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.formatting import TIE_TOLERANCE, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.measures import RankingMeasure
-from reportgen.results.base import as_count
-from reportgen.results.records import SIGNIFICANCE, Comparison, Disagreement
+from reportgen.results.base import SIGNIFICANCE, as_count
+from reportgen.results.records import Comparison, Disagreement
 from reportgen.statistics.across_reports import comparison_record
 from reportgen.statistics.differences import Difference, holm, with_planned_claims
 from reportgen.tasks.task import Task

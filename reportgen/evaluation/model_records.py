@@ -10,7 +10,7 @@ from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.parallel import in_parallel
 from reportgen.results.base import none_if_nan
 from reportgen.results.records import Calibration, CalibrationBin, Estimate, LabelMatrices, Matrix, Model
-from reportgen.statistics import intervals
+from reportgen.statistics import exact_tests
 from reportgen.statistics.across_reports import small_dofs
 from reportgen.statistics.intervals import Measurement, wilson_interval
 from reportgen.statistics.sampling_design import SamplingDesign
@@ -104,7 +104,7 @@ def measure_calibration(runs: list[Forecast], design: SamplingDesign) -> Calibra
     filled, chance_error = [], 0.0
     # Each bin is tested, and so are all the cases together, which shows a small lean that they share.
     tests = [
-        intervals.binomial_test_p(observed.sum() / design.total, design.effective_size, stated.sum() / design.total)
+        exact_tests.binomial_test_p(observed.sum() / design.total, design.effective_size, stated.sum() / design.total)
     ]
     for index in np.flatnonzero(totals).tolist():
         total, size = float(totals[index]), float(sizes[index])
@@ -112,8 +112,8 @@ def measure_calibration(runs: list[Forecast], design: SamplingDesign) -> Calibra
         filled.append(
             CalibrationBin(index, total / design.total, mean_stated, Estimate(rate, *wilson_interval(rate, size)))
         )
-        chance_error += total / design.total * intervals.expected_absolute_deviation(size, mean_stated)
-        tests.append(intervals.binomial_test_p(rate, size, mean_stated))
+        chance_error += total / design.total * exact_tests.expected_absolute_deviation(size, mean_stated)
+        tests.append(exact_tests.binomial_test_p(rate, size, mean_stated))
     gaps, p = (stated - observed) / design.total, min(min(tests) * len(tests), 1.0)
     return Calibration(runs[0].event, float(np.abs(gaps).sum()), float(gaps.sum()), filled, chance_error, p)
 

@@ -7,8 +7,8 @@ import statistics
 from scipy import special
 
 from reportgen.evaluation.measurements import Measurements
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.results.decision import CollapsedRuns, UnsteadyTraining
-from reportgen.results.records import SIGNIFICANCE
 from reportgen.statistics.differences import holm
 
 MIN_DEVIATION_RATIO = 3  # of a recipe that is far less steady than another

@@ -15,8 +15,8 @@ from reportgen.evaluation.slices.slice_rates import (
     rates_by_slice,
     sample_index_of,
 )
-from reportgen.results.records import SIGNIFICANCE
-from reportgen.statistics import intervals
+from reportgen.results.base import SIGNIFICANCE
+from reportgen.statistics import exact_tests
 from reportgen.statistics.differences import holm
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
@@ -69,7 +69,7 @@ def _against_the_rest(rates: SliceRates, code: int) -> tuple[WeakSpot, float]:
     spot, size, other_size = WeakSpot(code, inside.mean(), outside.mean()), rates.sizes[code], rates.other_sizes[code]
     if not other_size:
         return spot, 1.0
-    return spot, max(intervals.fisher_exact_p(a, size, b, other_size) for a, b in zip(inside, outside, strict=True))
+    return spot, max(exact_tests.fisher_exact_p(a, size, b, other_size) for a, b in zip(inside, outside, strict=True))
 
 
 def _weakest(tests: list[tuple[WeakSpot, float]]) -> WeakSpot | None:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal, SupportsFloat
 
 from msgspec import Meta, Struct
 
+SIGNIFICANCE = 0.05
+
 Index = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 RateName = Literal["recall", "false_positive_rate", "precision", "called_positive"]

@@ -7,19 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from reportgen.results.base import Index, Record, Share
+from reportgen.results.base import SIGNIFICANCE, Index, Record, Share
 from reportgen.results.decision import Decision
-from reportgen.results.records import (
-    SIGNIFICANCE,
-    Comparison,
-    Count,
-    Estimate,
-    Gate,
-    Logo,
-    ModelEstimates,
-    Results,
-    Verdict,
-)
+from reportgen.results.records import Comparison, Count, Estimate, Gate, Logo, ModelEstimates, Results, Verdict
 
 PERIODS_FORMAT = 3
 PeriodLength = Literal["day", "week", "month"]

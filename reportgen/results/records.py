@@ -11,11 +11,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from reportgen.results.base import Index, MistakeKind, Outcome, RateName, Record, Share
+from reportgen.results.base import SIGNIFICANCE, Index, MistakeKind, Outcome, RateName, Record, Share
 from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, UnsteadyTraining
 
 FORMAT = 3  # the latest; a report is saved in the first that can hold it
-SIGNIFICANCE = 0.05
 MIN_MEAN_FOLD_SIZE = 5
 MAX_NAMED_CLASSES = 10  # classes whose change is named
 MIN_TESTED_CASES = 10  # a smaller class is not compared

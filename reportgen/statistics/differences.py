@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from scipy import special
 
 from reportgen.formatting import TIE_TOLERANCE
-from reportgen.results.records import SIGNIFICANCE, Comparison
+from reportgen.results.base import SIGNIFICANCE
+from reportgen.results.records import Comparison
 from reportgen.statistics.evidence import DeLong, PredictiveValue, Proportion
 from reportgen.statistics.intervals import Interval, Measurement, Z, margin_of_error, wilson_interval
 from reportgen.statistics.sampling_design import StandardError

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import reportgen
-from reportgen.statistics import intervals
+from reportgen.statistics import exact_tests
 from reportgen.statistics.sampling_design import SamplingDesign
 
 
@@ -17,7 +17,7 @@ def test_fishers_test_agrees_with_scipy(scale):
     for n, rest in (rng.integers(5, 200, (30, 2)) * scale).tolist():
         hits, others = rng.binomial([n, rest], 0.2).tolist()
         wanted = stats.fisher_exact([[hits, n - hits], [others, rest - others]], "greater").pvalue
-        assert intervals.fisher_exact_p(hits / n, n, others / rest, rest) == pytest.approx(
+        assert exact_tests.fisher_exact_p(hits / n, n, others / rest, rest) == pytest.approx(
             wanted if hits / n > others / rest else 1
         )
 
@@ -25,9 +25,9 @@ def test_fishers_test_agrees_with_scipy(scale):
 @pytest.mark.parametrize(("hits", "n", "stated"), [(3, 400, 0.001), (60, 100, 0.8), (0, 20, 0.3), (20, 20, 0.9)])
 def test_the_binomial_test_and_the_usual_departure_agree_with_scipy(hits, n, stated):
     tail = min(stats.binom.cdf(hits, n, stated), stats.binom.sf(hits - 1, n, stated))
-    assert intervals.binomial_test_p(hits / n, n, stated) == pytest.approx(2 * tail)
+    assert exact_tests.binomial_test_p(hits / n, n, stated) == pytest.approx(2 * tail)
     usual = stats.binom(n, stated).expect(lambda k: abs(k / n - stated))
-    assert intervals.expected_absolute_deviation(n, stated) == pytest.approx(usual, rel=0.1)
+    assert exact_tests.expected_absolute_deviation(n, stated) == pytest.approx(usual, rel=0.1)
 
 
 @pytest.mark.parametrize(("is_weighted", "is_grouped"), [(False, False), (True, False), (False, True), (True, True)])
@@ -43,11 +43,11 @@ def test_the_effective_size_of_the_other_rows(is_weighted, is_grouped):
 @pytest.mark.parametrize("size", [1e7, 1e8, 1e12, 4e15])
 def test_fishers_test_of_huge_counts_agrees_with_its_limits(size):
     rate = 0.2 + 3 * np.sqrt(2 * 0.2 * 0.8 / size)
-    assert intervals.fisher_exact_p(rate, size, 0.2, size) == pytest.approx(stats.norm.sf(3), rel=0.02)
-    assert intervals.fisher_exact_p(30 / size, size, 12 / size, size) == pytest.approx(
+    assert exact_tests.fisher_exact_p(rate, size, 0.2, size) == pytest.approx(stats.norm.sf(3), rel=0.02)
+    assert exact_tests.fisher_exact_p(30 / size, size, 12 / size, size) == pytest.approx(
         stats.binom.sf(29, 42, 0.5), rel=1e-4
     )
-    assert intervals.fisher_exact_p(0.3, size, 0.2, size) == intervals.fisher_exact_p(1, size / 1e4, 0, size) == 0
+    assert exact_tests.fisher_exact_p(0.3, size, 0.2, size) == exact_tests.fisher_exact_p(1, size / 1e4, 0, size) == 0
 
 
 @pytest.mark.parametrize("options", [{}, {"metric": "precision@top:1000000000000"}, {"weight": "w"}, {"ordinal": True}])

@@ -14,8 +14,8 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.evaluation.evaluation import Evaluation
 from reportgen.evaluation.slices.partition import MIN_CASES, SliceRows, codes_by_column
 from reportgen.evaluation.slices.slice_rates import Hits, SliceRates, p_of_excess, rates_by_slice, sample_index_of
-from reportgen.results.base import RateName
-from reportgen.results.records import SIGNIFICANCE, Gap, GapSide
+from reportgen.results.base import SIGNIFICANCE, RateName
+from reportgen.results.records import Gap, GapSide
 from reportgen.statistics.intervals import Z, wilson_interval
 from reportgen.statistics.sampling_design import SamplingDesign
 

@@ -16,8 +16,8 @@ from reportgen.evaluation.slices.partition import MAX_SLICES, MIN_CASES, count_g
 from reportgen.evaluation.slices.slice_rates import MIN_SLICE_ROWS, class_strata, sample_index_of, sum_of_others
 from reportgen.evaluation.slices.slice_tests import Pair, SliceTester, SliceTestResult
 from reportgen.parallel import in_parallel
-from reportgen.results.base import MistakeKind
-from reportgen.results.records import SIGNIFICANCE, FoundSlice, Search
+from reportgen.results.base import SIGNIFICANCE, MistakeKind
+from reportgen.results.records import FoundSlice, Search
 from reportgen.statistics.differences import holm
 from reportgen.statistics.retraining import fold_variance_inflation
 from reportgen.testset import Attribute, Sample

@@ -11,8 +11,8 @@ from reportgen.evaluation.evaluation import Evaluation
 from reportgen.evaluation.measurements import MeasuredModel, evaluate
 from reportgen.evaluation.slices.partition import SliceRows, shown_slices
 from reportgen.parallel import in_parallel
-from reportgen.results.base import as_count
-from reportgen.results.records import SIGNIFICANCE, Gap, ModelEstimates, Search, Slice
+from reportgen.results.base import SIGNIFICANCE, as_count
+from reportgen.results.records import Gap, ModelEstimates, Search, Slice
 from reportgen.statistics.differences import Difference, holm
 from reportgen.tasks.task import Task
 

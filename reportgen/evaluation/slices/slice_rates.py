@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask, ratio, sums_by
-from reportgen.statistics import intervals, retraining
+from reportgen.statistics import exact_tests, retraining
 from reportgen.statistics.differences import t_test
 from reportgen.statistics.sampling_design import SamplingDesign, StandardError
 from reportgen.tasks.task import Task
@@ -100,7 +100,7 @@ def p_of_excess(rates: Floats, size: float, other_rates: Floats, other_size: flo
         return 1.0
     a, b = float(rates.mean()), float(other_rates.mean())
     error = math.sqrt(max(a * (1 - a), 0) / size + max(b * (1 - b), 0) / other_size)
-    return max(intervals.fisher_exact_p(a, size, b, other_size), p_over_runs(a - b, error, rates - other_rates))
+    return max(exact_tests.fisher_exact_p(a, size, b, other_size), p_over_runs(a - b, error, rates - other_rates))
 
 
 def p_over_runs(excess: float, error: float, *models: Floats) -> float:

@@ -19,9 +19,8 @@ from reportgen.evaluation.slices.slice_rates import (
     rates_by_slice,
     sum_of_others,
 )
-from reportgen.results.base import MistakeKind
-from reportgen.results.records import SIGNIFICANCE
-from reportgen.statistics import intervals
+from reportgen.results.base import SIGNIFICANCE, MistakeKind
+from reportgen.statistics import exact_tests
 from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.testset import take_rows
 
@@ -110,7 +109,7 @@ class SliceTester(Struct, frozen=True, dict=True):
             if p < SIGNIFICANCE:
                 p = max(
                     p,
-                    intervals.fisher_exact_p(
+                    exact_tests.fisher_exact_p(
                         inside, rates.sizes[code], _median_of_others(code, rates), rates.other_sizes[code]
                     ),
                 )
@@ -141,13 +140,13 @@ class SliceTester(Struct, frozen=True, dict=True):
             if drop > 0:
                 # Equal rows that would give the same sums; without weights, groups or runs, just the changed ones.
                 changed = gross[code] ** 2 / squares[code]
-                p = intervals.binomial_test_p(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
+                p = exact_tests.binomial_test_p(min((1 + net[code] / gross[code]) / 2, 1), changed, 0.5) / 2
                 p = max(p, p_over_runs(drop, errors[code], model_rates[:, code], rival_rates[:, code]))
                 strength = drop / errors[code]
                 if elsewhere[code] > 0:
                     lead = (drop - elsewhere[code]) / math.hypot(errors[code], other_errors[code])
                     p = max(p, float(special.ndtr(-lead)))
-                p = 1.0 if net[code] < intervals.ROUNDING_TOLERANCE * gross[code] else p
+                p = 1.0 if net[code] < exact_tests.ROUNDING_TOLERANCE * gross[code] else p
             yield SliceTestResult(
                 code, pair, float(model_rates[:, code].mean()), float(rival_rates[:, code].mean()), p, strength
             )

@@ -23,8 +23,8 @@ from reportgen.renderers.exports.sheet import (
 )
 from reportgen.renderers.exports.tables import ColumnKind
 from reportgen.report.views.slices import RATE_LABELS
+from reportgen.results.base import SIGNIFICANCE
 from reportgen.results.overviews import BREAK_NAMES
-from reportgen.results.records import SIGNIFICANCE
 
 HEADINGS = {
     "a": "Model A",
