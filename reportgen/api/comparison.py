@@ -1,10 +1,18 @@
-"""One comparison from end to end: set any decision thresholds, evaluate the models, decide, and put it into words."""
+"""One comparison from end to end: read, set any thresholds, evaluate the models, decide, and put it into words."""
 
-from typing import TYPE_CHECKING
+import dataclasses
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from reportgen import outputs
+from reportgen.api import saving
+from reportgen.api.report import PendingOutput, Report, current_time
+from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
 from reportgen.decision.caveats import CaveatFinder
 from reportgen.decision.gate import Gate
@@ -17,11 +25,22 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import evaluate
+from reportgen.evaluation.mistakes import mistake_columns
 from reportgen.evaluation.model_records import model_records
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.slice_comparisons import compare_in_slices, study_subgroups
 from reportgen.evaluation.weak_spots import weak_slice
-from reportgen.options import ReadingOptions
+from reportgen.formatting import printable
+from reportgen.options import (
+    ChartOptions,
+    ExportOptions,
+    Presentation,
+    ReadingOptions,
+    TagOptions,
+    VerdictOptions,
+    parse_options,
+)
+from reportgen.progress import announce
 from reportgen.report import mistakes, notes, training, verdict
 from reportgen.report.advice import Advice
 from reportgen.report.checks import make_gate
@@ -29,7 +48,7 @@ from reportgen.report.section_findings import SectionFindings
 from reportgen.report.worked_formulas import worked_formulas
 from reportgen.results.base import as_count
 from reportgen.results.decision import CheckResult, Decision, Rule
-from reportgen.results.records import Figures, Model, ReadingChoice, Results, Verdict
+from reportgen.results.records import Figures, Model, ReadingChoice, Results, Verdict, passes_gate
 from reportgen.tasks import task_to_measure
 from reportgen.testset import Sample, TestSet
 
@@ -81,7 +100,7 @@ class _ComputedComparison(Struct, frozen=True):
 
     evaluation: Evaluation
     figures: Figures
-    facts: DecisionInputs
+    inputs: DecisionInputs
     class_changes: ClassChanges
     operating_points: "OperatingPoints | None"
 
@@ -90,13 +109,13 @@ def analyse(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
     """Evaluate and compare the models of a test set as the spec asks, and return the complete results."""
     if test_set.lacks_optional_model:
         spec = spec.without_baseline()
-    spec = spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    spec = spec.with_baseline_among(test_set.model_names)
     task = task_to_measure(test_set)
     metrics = spec.metrics(task)
     cross_validation.check_folds(test_set.samples[0])
     slices = partition.cut_into_slices(test_set)
     computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), spec)
-    return _build_results(computed, recommend(computed.facts), spec, date)
+    return _build_results(computed, recommend(computed.inputs), spec, date)
 
 
 def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedComparison:
@@ -193,12 +212,10 @@ def _models_and_checks(
 
 def _build_results(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, date: str) -> Results:
     """Build the stored results: the figures, with the verdict, notes, hints and findings in words."""
-    figures, standing, operating_points = computed.figures, computed.facts.standing, computed.operating_points
-    test_set, measurements, slices = (
-        computed.evaluation.test_set,
-        computed.evaluation.measurements,
-        computed.evaluation.slices,
-    )
+    figures, standing, operating_points = computed.figures, computed.inputs.standing, computed.operating_points
+    test_set = computed.evaluation.test_set
+    measurements = computed.evaluation.measurements
+    slices = computed.evaluation.slices
     task, subject = measurements.task, measurements.models[decision.subject]
     gate = make_gate(decision.checks, figures, spec.skipped)
     worst_classes = confusion_matrices.worst_classes(
@@ -206,7 +223,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
     )
     weakest_slice = weak_slice(task, subject, slices, test_set.samples) if slices else None
     findings = SectionFindings(
-        computed.facts, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
+        computed.inputs, decision, figures, measurements, computed.class_changes, weakest_slice, operating_points
     )
     judged_keys = [standing.metric.key, *(rule.key for rule in spec.rules)]
     compared = [figures.model(name) for name in dict.fromkeys([subject.name, *standing.ranking])]
@@ -215,7 +232,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         title="Model comparison" if len(figures.models) > 1 else "Model evaluation",
         date=date,
         decision=decision,
-        verdict=_verdict(computed, decision, spec, gate is None or gate.passed),
+        verdict=_verdict(computed, decision, spec, passes_gate(gate)),
         gate=gate,
         notes=[
             *test_set.notes,
@@ -236,10 +253,10 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
         worked=worked_formulas(subject, measurements, figures.cost),
         reading=[
             *(
-                operating_points.model_fact(model) if operating_points else ReadingChoice(*model.fact())
+                operating_points.model_reading(model) if operating_points else ReadingChoice(*model.reading_choice())
                 for model in test_set.model_accounts
             ),
-            *(ReadingChoice(*fact) for fact in test_set.account),
+            *(ReadingChoice(*choice) for choice in test_set.account),
         ],
         selection=test_set.selection,
         fingerprint=test_set.fingerprint,
@@ -250,7 +267,7 @@ def _build_results(computed: _ComputedComparison, decision: Decision, spec: Comp
 
 def _verdict(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, is_gate_passed: bool) -> Verdict:
     """Word the verdict, which sets the model that the decision is about against its nearest distinct rival."""
-    facts, figures, standing = computed.facts, computed.figures, computed.facts.standing
+    inputs, figures, standing = computed.inputs, computed.figures, computed.inputs.standing
     measurements = computed.evaluation.measurements
     close_call_among_equals = report_inputs.close_call(standing, measurements, [decision.model or "", *decision.equals])
     estimates = {model.name: model.metrics[standing.metric.key] for model in figures.models}
@@ -262,10 +279,65 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
         measurements, standing.metric.key, [decision.subject, *filter(None, [rival])]
     )
     return verdict.make_verdict(
-        Advice(facts, decision, close_call_among_equals, estimates, figures),
-        report_inputs.close_call(standing, measurements, facts.contenders),
+        Advice(inputs, decision, close_call_among_equals, estimates, figures),
+        report_inputs.close_call(standing, measurements, inputs.contenders),
         is_gate_passed,
         verdict.choose_key_metrics(standing, decision, measurements.task, spec.shown),
         extra_sentences=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
         mistakes=list(mistakes.first_screen_sentences(figures, decision.subject, rival)),
     )
+
+
+def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> PendingOutput:
+    """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
+    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.read import read
+    from reportgen.renderers.formats import presenter
+
+    reading, presentation = parse_options(ReadingOptions, options), parse_options(Presentation, options)
+    spec = ComparisonSpec.of(parse_options(VerdictOptions, options))
+    present = presenter(presentation)
+    date = current_time().date().isoformat()
+    tag = _report_tag(parse_options(TagOptions, options).tag)
+    reading = reading.with_each(spec.options.each)
+    test_sources, mistakes_path = list_sources(sources, reading.truth), parse_options(ExportOptions, options).errors
+    if mistakes_path:
+        reading = dataclasses.replace(reading, errors_with=tuple(dict.fromkeys([*reading.by, *reading.errors_with])))
+    elif reading.errors_with:
+        raise InputError("--errors-with adds columns to the list of mistakes. Name a file for that with --errors.")
+    setter = ThresholdSetter.from_spec(spec, test_sources, reading) if spec.sets_cut_offs else None
+    all_sources = [*test_sources, *(setter.validation if setter else [])]
+    inputs = (
+        *saving.files_read(all_sources, reading.truth, options.get("class_names")),
+        *presentation_files(presentation),
+    )
+    targets = saving.check_targets(paths, parse_options(ChartOptions, options).charts, inputs)
+    if mistakes_path:
+        outputs.check_writable(mistakes_path, [".csv"], inputs)
+        outputs.check_distinct_files([*targets.files, mistakes_path])
+        if targets.charts:
+            outputs.check_folder(targets.charts, [mistakes_path])
+
+    announce("Reading the files")
+    test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
+    if setter:
+        test_set = setter.applied_to(test_set)
+    exports = {}
+    if mistakes_path:
+        from reportgen.renderers.exports.mistakes_csv import to_csv
+
+        exports[mistakes_path] = to_csv(mistake_columns(test_set))
+    announce("Comparing the models")
+    results = replace(analyse(test_set, spec, date), tag=tag)
+    return PendingOutput(Report(present(results), presentation.templates, inputs), targets, exports)
+
+
+def _report_tag(given: str | None) -> str | None:
+    """Return the report's label in a trend: that of --tag, or else the commit that CI is testing."""
+    from reportgen.delivery.events import current_commit
+    from reportgen.results.overviews import MAX_LABEL_LENGTH
+
+    tag = printable((current_commit(os.environ) or "") if given is None else given).strip()
+    if len(tag) > MAX_LABEL_LENGTH:
+        raise InputError(f"--tag: use at most {MAX_LABEL_LENGTH} characters.")
+    return tag or None

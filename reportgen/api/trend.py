@@ -28,7 +28,7 @@ from reportgen.options import (
 )
 from reportgen.progress import announce
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Trend, TrendPoint
-from reportgen.results.records import Results, SliceModel
+from reportgen.results.records import ModelEstimates, Results
 from reportgen.tasks import metrics_of, task_to_measure
 from reportgen.testset import TestSet
 
@@ -132,7 +132,7 @@ def _trend_of_log(
     """Cut a log of predictions into periods by date, and test each period for drift from the earlier ones."""
     from reportgen.evaluation.trends.logs import PeriodicLog
 
-    comparison_spec = comparison_spec.with_baseline_among(list(dict.fromkeys(run.name for run in test_set.runs)))
+    comparison_spec = comparison_spec.with_baseline_among(test_set.model_names)
     task = task_to_measure(test_set)
     known_metrics = comparison_spec.metrics(task)
     keys = followed_keys(task, spec.metric, spec.required_keys, known_metrics)
@@ -178,7 +178,7 @@ def _trend_of_versions(test_set: TestSet, comparison_spec: ComparisonSpec, spec:
     """Return the trend of one model's versions on the same cases, with a full report on the last version."""
     from reportgen.evaluation.thresholds.tuning import at_operating_point
 
-    names = list(dict.fromkeys(run.name for run in test_set.runs))
+    names = test_set.model_names
     if len(names) < 2:
         raise InputError(
             "`trend` needs at least two saved reports, or two versions' files, and was given 1. For a log of one "
@@ -208,7 +208,7 @@ def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = unique_labels(list(map(as_label, measurements.models)))
     points = [
-        TrendPoint(tag, spec.date, latest.rows, [SliceModel(name, model.estimates)])
+        TrendPoint(tag, spec.date, latest.rows, [ModelEstimates(name, model.estimates)])
         for tag, model in zip(tags, measurements.models.values(), strict=True)
     ]
     changes = paired_changes(measurements, points, name, keys)

@@ -15,8 +15,8 @@ from reportgen.evaluation.slices.slice_rates import (
     rates_by_slice,
     sample_index_of,
 )
-from reportgen.results.records import SIGNIFICANCE
-from reportgen.statistics import intervals
+from reportgen.results.base import SIGNIFICANCE
+from reportgen.statistics import exact_tests
 from reportgen.statistics.differences import holm
 from reportgen.tasks.task import Task
 from reportgen.testset import Sample
@@ -33,10 +33,8 @@ class WeakSpot(Struct, frozen=True):
 
 def hard_class(model: MeasuredModel) -> WeakSpot | None:
     """Return the class that the model misses most, among those that it misses significantly more than the rest."""
-    (codes, design), missed = (
-        model.truth.cells.members,
-        [Hits.of(~answers.is_recalled) for answers in model.predictions],
-    )
+    (codes, design) = model.truth.cells.members
+    missed = [Hits.of(~answers.is_recalled) for answers in model.predictions]
     if not (missed and len(codes)):
         return None
     rates = rates_by_slice(codes, model.truth.cells.classes, missed, design)
@@ -45,10 +43,8 @@ def hard_class(model: MeasuredModel) -> WeakSpot | None:
 
 def weak_slice(task: Task, model: MeasuredModel, parts: list[SliceRows], samples: list[Sample]) -> WeakSpot | None:
     """Return the slice with the highest error rate, among those significantly worse than the rest of their column."""
-    design, wrong = (
-        model.truth.design,
-        [Hits.of(task.loss(model.truth.actual, labels)) for labels in model.model_runs.labels],
-    )
+    design = model.truth.design
+    wrong = [Hits.of(task.loss(model.truth.actual, labels)) for labels in model.model_runs.labels]
     if not wrong:
         return None
     classes, start, tests = class_strata(task, model.truth.actual), 0, []
@@ -73,7 +69,7 @@ def _against_the_rest(rates: SliceRates, code: int) -> tuple[WeakSpot, float]:
     spot, size, other_size = WeakSpot(code, inside.mean(), outside.mean()), rates.sizes[code], rates.other_sizes[code]
     if not other_size:
         return spot, 1.0
-    return spot, max(intervals.fisher_exact_p(a, size, b, other_size) for a, b in zip(inside, outside, strict=True))
+    return spot, max(exact_tests.fisher_exact_p(a, size, b, other_size) for a, b in zip(inside, outside, strict=True))
 
 
 def _weakest(tests: list[tuple[WeakSpot, float]]) -> WeakSpot | None:

@@ -43,7 +43,7 @@ def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.
     """Return the report's account of how the sources are read, with the reason for each guess and the notes."""
     assembled, options, reason = _run_stages(open_sources(sources, options, None), options)
     notes = [("Note", note, "") for note in (*explanation.notes(assembled), *explanation.hints(assembled))]
-    models = (model.fact() for model in explanation.model_accounts(assembled, options))
+    models = (model.reading_choice() for model in explanation.model_accounts(assembled, options))
     return [*models, *explanation.shared_facts(assembled, options), *explanation.reasons(assembled, reason), *notes]
 
 
@@ -117,10 +117,8 @@ def _plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[File
     all_roles = guess_roles(filter_rows(tables, options), options)
     as_labels = label_reader(all_roles, options)
     files = [load_file(roles, as_labels) for roles in progress.track("Reading the files", all_roles)]
-    truths, answers = (
-        [file.truth for file in files if file.truth],
-        [column for file in files for column in file.answers],
-    )
+    truths = [file.truth for file in files if file.truth]
+    answers = [column for file in files for column in file.answers]
     truths = truths if options.truth is None else truths[:1]
     is_counted = any(file.roles.case_columns.count for file in files)
     classes = infer_classes(truths, answers, class_hints_from_scores(files, options), is_counted, options)

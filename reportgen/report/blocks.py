@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reportgen.report.first_screen import Opening
 
 Status = Literal["", "passed", "failed", "inconclusive", "skipped"]
+CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}  # before a cell's plain text, by its `change`
 
 
 class Term(Struct, frozen=True):
@@ -87,7 +88,7 @@ class Definitions(Struct, frozen=True, tag="definitions"):
     terms: list[Term]
 
 
-class Verdict(Struct, frozen=True, tag="verdict"):
+class VerdictBox(Struct, frozen=True, tag="verdict"):
     """The verdict's box: the headline, its few sentences and its caveats."""
 
     opening: "Opening"
@@ -163,7 +164,7 @@ Block = (
     | Paragraph
     | Warnings
     | Definitions
-    | Verdict
+    | VerdictBox
     | Charts
     | Columns
     | Fold

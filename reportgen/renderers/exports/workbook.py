@@ -43,11 +43,11 @@ from reportgen.renderers.exports.table_sheets import (
     write_table,
 )
 from reportgen.renderers.exports.tables import NamedMatrix, named_matrices
-from reportgen.report.blocks import Block, Cell, Heading, Paragraph, Table, Warnings, walk
+from reportgen.report.blocks import CHANGE_ARROWS, Block, Cell, Heading, Paragraph, Table, Warnings, walk
 from reportgen.report.selection import overview_metrics
 from reportgen.report.views import Extent, view_of
 from reportgen.results.overviews import Document, Suite, Trend
-from reportgen.results.records import Model, SliceModel
+from reportgen.results.records import Model, ModelEstimates
 from reportgen.tasks import metrics_of, task_of
 
 MAX_CELLS = 10_000_000
@@ -59,7 +59,6 @@ LIST_NOTE = "With so many classes, only the pairs that occur are listed."
 # The summary sheet
 FILLS = {"won": "#e3f3ea", "hindered": "#fdf1dc", "open": "#e8eef6"}
 MIN_COLUMNS = 7
-CHANGE_ARROWS = {0: "", 1: "▲ ", -1: "▼ "}
 COLUMN_WIDTH = 14
 BOLD, QUIET = CellLook(bold=True), CellLook(ink=MUTED)
 RANGE = CellLook(align="right", size=9, ink=MUTED)
@@ -188,7 +187,9 @@ def _terms(document: Document) -> MetricFormats:
     return _term_lookup(by_set)
 
 
-def _distinguishing_terms(metrics: dict[str, Metric], models: Sequence[Model | SliceModel]) -> dict[str, MetricFormat]:
+def _distinguishing_terms(
+    metrics: dict[str, Metric], models: Sequence[Model | ModelEstimates]
+) -> dict[str, MetricFormat]:
     """Return each metric's label, and a style with the digits that tell the models apart."""
     terms = {}
     for key, metric in metrics.items():

@@ -17,7 +17,7 @@ from reportgen.report.blocks import (
     Row,
     Section,
     Table,
-    Verdict,
+    VerdictBox,
     paragraph,
 )
 from reportgen.report.first_screen import Opening, make_opening
@@ -80,7 +80,7 @@ class OverviewView(View):
             figures.append(replace(gate, key="its_gate"))
         blocks: list[Block] = [
             Paragraph(" · ".join([*view.scope, report.date]), "note"),
-            Verdict(view.opening, view.tone),
+            VerdictBox(view.opening, view.tone),
             Section("summary", "", [*figures, view.notes_part()]),
         ]
         if section := matrices.matrices_section(view):
@@ -96,7 +96,7 @@ def report_key(index: int) -> str:
 
 def difference_cell(metric: Metric, difference: float, interval: str, is_clear: bool) -> Cell:
     """Return a difference as a cell, marked as a gain or a loss if it is significant."""
-    change = (1 if metric.is_gain(difference) else -1) if is_clear else 0
+    change = metric.gain_mark(difference) if is_clear else 0
     return Cell(metric.style.signed(difference), interval, change=change)
 
 
