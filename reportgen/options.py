@@ -325,6 +325,9 @@ class ReadingOptions:
     errors_with: tuple[str, ...] = repeatable_option(
         "Column for --errors to carry, such as the input text. Repeatable.", "COL"
     )
+    examples: str | None = option(
+        "Column to quote, such as the input text, for a few cases that models get wrong.", "COL"
+    )
     group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")

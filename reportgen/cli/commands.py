@@ -118,7 +118,9 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(TrendOptions, ReadingOptions, ChartOptions, Presentation, without=("find_slices", "errors_with"))
+@with_options(
+    TrendOptions, ReadingOptions, ChartOptions, Presentation, without=("find_slices", "errors_with", "examples")
+)
 def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
     """Follow models over time: through a log, versions or saved reports.
 

@@ -61,7 +61,7 @@ def _read_sample(source: Source, test_set: TestSet, options: ReadingOptions) -> 
     where = tuple(condition for condition in options.where if not _picks_test_rows(*condition))
     missing = options.missing and "drop"  # a row without a score says nothing about any cut-off
     options = replace(options, truth=None, threshold=(), group=None, where=where, missing=missing)
-    options = replace(options, by=(), errors_with=(), find_slices=False)
+    options = replace(options, by=(), errors_with=(), examples=None, find_slices=False)
     try:
         validation, options = _read_with_group(source, options, test_set.grouping)
         if (
