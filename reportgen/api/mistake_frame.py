@@ -1,0 +1,68 @@
+"""The list of mistakes as a data frame, indexed like the data that the user gave."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Codes
+from reportgen.errors import InputError, did_you_mean
+from reportgen.evaluation.mistakes import Column, Contrast, check_listable, mistake_columns
+from reportgen.testset import RowSource, Sample, TestSet, follow_rows
+
+
+def mistake_frame(test_set: TestSet, contrast: Contrast, index_of: str | None) -> pd.DataFrame:
+    """Return the rows that any model gets wrong. `index_of` names the model whose data frame lends its index."""
+    check_listable(test_set, "mistakes()")
+    (sample,), (rows, ((id_name, id_texts), *columns)) = test_set.samples, mistake_columns(test_set, contrast)
+    ids = pd.Index(id_texts, dtype=str, name=id_name)
+    if sample.has_ids and all(source.has_integer_ids for source in sample.sources) and ids.str.isdecimal().all():
+        ids = pd.Index(pd.to_numeric(ids), name=id_name)
+    index = _index(sample, rows, index_of)
+    index = ids if index is None else index
+    frame = pd.DataFrame({name: _values(column) for name, column in columns}, index)
+    if sample.has_ids and id_name not in index.names and not (index.name is None and index.equals(ids)):
+        frame.insert(0, id_name, ids, allow_duplicates=True)
+    return frame
+
+
+def _values(column: Column) -> Any:
+    if isinstance(column, tuple):
+        return pd.array(column[1], dtype=str).take(column[0])
+    return pd.array(column, dtype=str) if isinstance(column, list) else column
+
+
+def _index(sample: Sample, rows: Codes, model: str | None) -> pd.Index | None:
+    """Return the rows' labels in the first source that has every case, or None if none has.
+
+    Every case counts, and not only the mistakes, so that the choice does not depend on the predictions.
+    """
+    sources = sample.sources if model is None else _sources_of(sample, model)
+    every_row = np.arange(len(sample.actual))
+    source = next((item for item in sources if (follow_rows(item.steps, every_row) >= 0).all()), None)
+    if source is None and model is not None:
+        raise InputError(f"index_of: {model} lacks some of the cases, so its index cannot name them all.")
+    if source is None:
+        return None
+    positions = follow_rows(source.steps, rows)
+    if not source.indexes:
+        return pd.Index(positions, name="position")
+    whole = source.indexes[0].append(list(source.indexes[1:]))
+    labels = whole.take(positions)
+    if not whole.is_unique and whole.isin(labels).sum() > source.parts * len(labels):
+        warnings.warn(
+            "The index of your data repeats, so .loc will also find other rows than these. Call reset_index() on the "
+            "data before you compare.",
+            stacklevel=5,
+        )
+    return labels
+
+
+def _sources_of(sample: Sample, model: str) -> list[RowSource]:
+    names = [runs.name for runs in sample.models]
+    if model not in names:
+        raise InputError(f"index_of: there is no model '{model}'.{did_you_mean(model, names)}")
+    if not (sources := [source for source in sample.sources if model in source.models and source.indexes]):
+        raise InputError(f"index_of: {model} was not given as a data frame or a series, so it has no index.")
+    return sources
