@@ -16,6 +16,7 @@ from reportgen.formatting import listing, printable
 
 T = TypeVar("T")
 Condition = tuple[str, str, str]  # of --where: column, operator, value
+FactEntry = tuple[str, str, float | None]  # of --fact: model, name, value. A column has only the name.
 
 
 @dataclass(frozen=True)
@@ -254,6 +255,46 @@ def _costs(value: Any) -> tuple[float, float]:
     return costs["fp"], costs["fn"]
 
 
+def _facts(value: Any) -> tuple[FactEntry, ...]:
+    """Parse --fact, from texts or from mappings of each model to its facts by name."""
+    entries: list[FactEntry] = []
+    for item in [value] if isinstance(value, Mapping) else _as_list(value):
+        if not isinstance(item, Mapping):
+            entries.append(_fact(str(item)))
+        elif all(isinstance(facts, Mapping) for facts in item.values()):
+            entries += [(str(model), str(name), parse_number(x)) for model in item for name, x in item[model].items()]
+        else:
+            raise ValueError('give each model its facts by name, as in {"small": {"latency_ms": 12}}')
+    values: dict[tuple[str, str], float | None] = {}
+    for model, name, number in entries:
+        if not name.strip() or printable(name) != name or len(name) > 100:
+            raise ValueError("a fact needs a name, of one line and at most 100 characters")
+        if number is not None and not 0 <= number < 1e100:
+            raise ValueError(f"a fact is a cost, from 0 up, so {name} cannot be {number:g}")
+        if values.setdefault((model, name), number) != number:
+            raise ValueError(f"{model} has two values of {name}. Keep one")
+    return tuple(dict.fromkeys(entries))
+
+
+def _fact(text: str) -> FactEntry:
+    """Parse one value of --fact. A model's name may hold a colon, as llama3:8b does."""
+    if "=" not in text:
+        return "", text.strip(), None
+    if not (match := re.fullmatch(r"(.+):([^:=]+)=([^=]+)", text.strip())):
+        raise ValueError(f"'{text}' should look like small:latency_ms=12, or be the name of a column")
+    return match[1].strip(), match[2].strip(), parse_number(match[3])
+
+
+def _descriptions(value: Any) -> tuple[tuple[str, str], ...]:
+    """Parse --about as pairs of a model and its description, which may hold commas and equals signs."""
+    if isinstance(value, Mapping):
+        return tuple((str(model), _text(text)) for model, text in value.items())
+    parts = [str(item).partition("=") for item in _as_list(value)]
+    if malformed := ["".join(part) for part in parts if not (part[0].strip() and part[1])]:
+        raise ValueError(f"'{malformed[0]}' should look like \"small=LightGBM, 60 trees\"")
+    return tuple((model.strip(), text) for model, _, text in parts)
+
+
 def one_of(*choices: str) -> Callable[[Any], str]:
     """Return a parser that accepts only these choices, in any case."""
 
@@ -331,6 +372,11 @@ class ReadingOptions:
     group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
     weight: str | None = option("Column of sampling weights.", "COL")
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
+    fact: tuple[FactEntry, ...] = repeatable_option(
+        "A cost such as small:latency_ms=12, or a column to average. The first picks among equals. Repeatable.",
+        "MODEL:NAME=X",
+        _facts,
+    )
 
     only_for_gate: tuple[str, ...] = ()  # no option: the columns of `by` that only --each named
     dates: str | None = None  # no option: the column of --over, where the files are a log
@@ -431,6 +477,10 @@ class Presentation:
     """The options for how a report looks, which change none of its numbers."""
 
     title: str | None = option("Title of the report.", "TEXT")
+    note: str | None = option("Your own words, under the title.", "TEXT")
+    about: tuple[tuple[str, str], ...] = repeatable_option(
+        "A line that says what a model is. Repeatable.", "MODEL=TEXT", _descriptions
+    )
     logo: Path | None = option("PNG, JPEG or SVG image for the heading.", "FILE", Path)
     paper: str | None = option("Paper size: 'a4' (default) or 'letter'.", "SIZE", one_of("a4", "letter"))
     rows: str | None = option(

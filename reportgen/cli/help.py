@@ -12,6 +12,7 @@ PURPOSES = {
     "Classes and answers": "multi_label ordinal classes class_names label_map answer_map extract",
     "Scores and cut-offs": "threshold cost tune_on tune_for score_means score_order raw_scores no_scores",
     "The gate (exit code 1 if it does not pass)": "fail_if_worse require max_drop each allow_no_baseline",
+    "Costs and context": "fact note about",
     "Looking closer": "show find_slices examples errors errors_with",
     "File formats": "sheet encoding no_header grid_rows date_order",
     "The message": "to cc bcc from_ subject message attach_html no_pdf save",
