@@ -8,59 +8,52 @@ import warnings
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen.api import saving
-from reportgen.api.report import PendingOutput, Report, current_time, errors_naming_keywords, with_presentation
-from reportgen.api.saving import StrPath
+from reportgen.api.report import PendingOutput, Report, current_time, with_presentation
+from reportgen.api.signatures import with_keywords
 from reportgen.options import (
     ChartOptions,
-    ExportOptions,
     OverviewOptions,
-    Presentation,
     ReadingOptions,
-    TagOptions,
-    TrendOptions,
-    VerdictOptions,
     parse_options,
-    refuse_unknown_options,
 )
+from reportgen.options.parsers import StrPath
+
+if TYPE_CHECKING:
+    from reportgen.api import keywords
 
 
-@errors_naming_keywords()
-def compare(sources: Any, **options: Any) -> Report:
+@with_keywords("compare")
+def compare(sources: Any, **options: "Unpack[keywords.CompareKeywords]") -> Report:
     """Compare models on one test set.
 
     `sources` maps each model's name to a path, a data frame, an Arrow table or a dict of arrays; it may also be one
     of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
     """
-    refuse_unknown_options(
-        options, ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation
-    )
-    return _write_and_get_report(run_comparison(sources, options))
+    return _write_and_get_report(run_comparison(sources, dict(options)))
 
 
-@errors_naming_keywords()
-def combine(reports: Any, **options: Any) -> Report:
+@with_keywords("combine")
+def combine(reports: Any, **options: "Unpack[keywords.CombineKeywords]") -> Report:
     """Give one verdict over the same models on several test sets.
 
     `reports` is a list of saved reports' paths or of `Report`s, or maps each set's name to one. The keywords are the
     options of `reportgen combine`.
     """
-    refuse_unknown_options(options, OverviewOptions, ChartOptions, Presentation)
-    return _write_and_get_report(run_suite(reports, options))
+    return _write_and_get_report(run_suite(reports, dict(options)))
 
 
-@errors_naming_keywords()
-def trend(reports: Any, **options: Any) -> Report:
+@with_keywords("trend")
+def trend(reports: Any, **options: "Unpack[keywords.TrendKeywords]") -> Report:
     """Follow each model's metrics over time, and point out the changes that are more than chance.
 
     `reports` is a log of predictions, as for `compare`, with `over` naming its column of dates. Or it is versions'
     predictions on the same cases, or reports as for `combine`, oldest first. The keywords are the options of
     `reportgen trend`.
     """
-    refuse_unknown_options(options, TrendOptions, ReadingOptions, ChartOptions, Presentation)
-    return _write_and_get_report(run_trend(reports, options))
+    return _write_and_get_report(run_trend(reports, dict(options)))
 
 
 def load(path: StrPath) -> Report:
@@ -77,8 +70,8 @@ def load(path: StrPath) -> Report:
     return Report(results, _saved_as=Path(path).absolute())
 
 
-@errors_naming_keywords()
-def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
+@with_keywords("inspect")
+def inspect(sources: Any, **options: "Unpack[keywords.InspectKeywords]") -> list[tuple[str, str, str]]:
     """Return how `compare` would read the sources: rows of a subject, the decision and the options that change it."""
     from reportgen.api.remedies import with_remedies
     from reportgen.reading.formats.sources import list_sources
@@ -88,8 +81,7 @@ def inspect(sources: Any, **options: Any) -> list[tuple[str, str, str]]:
         reading = parse_options(ReadingOptions, options)
         return explain(list_sources(sources, reading.truth), reading)
 
-    refuse_unknown_options(options, ReadingOptions)
-    return with_remedies(explain_reading, sources, options)
+    return with_remedies(explain_reading, sources, dict(options))
 
 
 def _write_and_get_report(outcome: PendingOutput) -> Report:

@@ -3,48 +3,37 @@
 Heavy libraries are imported where they are first needed.
 """
 
-import contextlib
 import datetime
 import html
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen import outputs
 from reportgen.api import saving
-from reportgen.api.saving import OutputTargets, StrPath, presentation_files
-from reportgen.errors import InputError, ReportgenError
+from reportgen.api.saving import OutputTargets, presentation_files
+from reportgen.api.signatures import with_keywords
+from reportgen.errors import InputError
 from reportgen.options import (
     ChartOptions,
     CommentOptions,
     EmailOptions,
     Presentation,
-    is_flag_by_keyword,
     parse_options,
-    refuse_unknown_options,
 )
+from reportgen.options.parsers import StrPath
 from reportgen.results.records import passes_gate
 
 if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
+    from reportgen.api import keywords
     from reportgen.renderers.formats import Workers
     from reportgen.results.decision import Decision
     from reportgen.results.overviews import Document
     from reportgen.results.records import Verdict
-
-
-@contextlib.contextmanager
-def errors_naming_keywords() -> Iterator[None]:
-    """Make the errors raised inside name options as Python keywords, and not as command-line flags."""
-    try:
-        yield
-    except ReportgenError as error:
-        error.respell_for_python(is_flag_by_keyword())
-        raise
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,14 +65,13 @@ class Report:
         """Whether the gate passed; true where there is none."""
         return passes_gate(self.results.gate)
 
-    @errors_naming_keywords()
-    def save(self, *paths: StrPath, **options: Any) -> None:
+    @with_keywords("render")
+    def save(self, *paths: StrPath, **options: "Unpack[keywords.RenderKeywords]") -> None:
         """Write the report to each path, in the format of its suffix: .html, .pdf, .md, .json or .xlsx.
 
         With `charts`, each chart is also written to that folder. The other keywords are those of the report's look.
         """
-        refuse_unknown_options(options, ChartOptions, Presentation)
-        report = with_presentation(self, options)
+        report = with_presentation(self, dict(options))
         targets = saving.check_targets(
             paths, parse_options(ChartOptions, options).charts, report._inputs, self._saved_as
         )
@@ -118,19 +106,17 @@ class Report:
 
         return pictures.figure_names(self.results)
 
-    @errors_naming_keywords()
-    def comment(self, **options: Any) -> str:
+    @with_keywords("comment")
+    def comment(self, **options: "Unpack[keywords.CommentKeywords]") -> str:
         """Post or update the pull-request comment, and return its URL, or with `dry_run` its text."""
         from reportgen.delivery.comment import post_report
 
-        refuse_unknown_options(options, CommentOptions)
         return post_report(self.results, parse_options(CommentOptions, options), os.environ, self._templates)
 
-    @errors_naming_keywords()
-    def email(self, **options: Any) -> list[str]:
+    @with_keywords("email")
+    def email(self, **options: "Unpack[keywords.EmailKeywords]") -> list[str]:
         """Email the report, or with `save` write a draft, and return the addresses that the server accepted."""
-        refuse_unknown_options(options, EmailOptions, Presentation)
-        return send_email(self, options)
+        return send_email(self, dict(options))
 
     def _repr_html_(self) -> str:
         """Return the HTML report in an iframe, for a Jupyter notebook to show."""

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 from reportgen import outputs
 from reportgen.formatting import counted
 from reportgen.options import Presentation
+from reportgen.options.parsers import StrPath
 
 if TYPE_CHECKING:
     from reportgen.reading.formats.sources import Source
     from reportgen.renderers.formats import Workers
     from reportgen.results.overviews import Document
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

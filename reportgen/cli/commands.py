@@ -21,14 +21,9 @@ from reportgen.formatting import listing
 from reportgen.options import (
     ChartOptions,
     CommentOptions,
-    EmailOptions,
-    ExportOptions,
-    OverviewOptions,
     Presentation,
-    ReadingOptions,
-    TagOptions,
-    TrendOptions,
-    VerdictOptions,
+    command_options,
+    option_declarations,
     parse_options,
 )
 from reportgen.progress import announce
@@ -82,7 +77,7 @@ def _suffixes(targets: list[Path]) -> set[str]:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(ReadingOptions, VerdictOptions, ExportOptions, ChartOptions, TagOptions, Presentation)
+@with_options(command_options("compare"))
 def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """Compare models and write a report.
 
@@ -104,7 +99,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(OverviewOptions, ChartOptions, Presentation)
+@with_options(command_options("combine"))
 def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
     """Give one verdict over several test sets.
 
@@ -118,9 +113,7 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(
-    TrendOptions, ReadingOptions, ChartOptions, Presentation, without=("find_slices", "errors_with", "examples")
-)
+@with_options(command_options("trend"))
 def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
     """Follow models over time: through a log, versions or saved reports.
 
@@ -163,7 +156,7 @@ def _conclude(report: Report, written: list[str]) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(ReadingOptions)
+@with_options(command_options("inspect"))
 def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
     from reportgen.renderers.terminal import print_reading_notes
@@ -175,7 +168,7 @@ def inspect(files: Files, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(ChartOptions, Presentation)
+@with_options(command_options("render"))
 def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     """Write a saved report in another format.
 
@@ -199,7 +192,7 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(CommentOptions)
+@with_options(command_options("comment"))
 def comment(saved: Saved, **options: Any) -> None:
     """Post a saved report on a pull or merge request.
 
@@ -217,7 +210,7 @@ def comment(saved: Saved, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(EmailOptions, Presentation)
+@with_options(command_options("email"))
 def email(saved: Saved, **options: Any) -> None:
     """Email a saved report, or save the message as a draft.
 
@@ -255,7 +248,7 @@ Parent = Annotated[
 
 
 @ci_app.command()
-@with_options()
+@with_options({})
 def prepare(
     predictions: Annotated[Path | None, typer.Argument(metavar="FILE", help="The request's predictions.")] = None,
     options: Annotated[str, typer.Option(metavar="TEXT", help="Options for `compare`, such as the gate.")] = "",
@@ -288,7 +281,7 @@ def prepare(
 
 
 @ci_app.command()
-@with_options(CommentOptions)
+@with_options(option_declarations(CommentOptions))
 def publish(parent: Parent = FOLDER, **given: Any) -> None:
     """Comment with the report, or with why there is none.
 

@@ -4,21 +4,8 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-# In the order shown. An option that is in none comes last, under "Other options".
-PURPOSES = {
-    "Common options": "output over every metric baseline by positive actual predicted score",
-    "Columns and rows": "id no_id truth model_column where missing drop_copies group weight count",
-    "Training runs and folds": "run fold pool",
-    "Classes and answers": "multi_label ordinal classes class_names label_map answer_map extract",
-    "Scores and cut-offs": "threshold cost tune_on tune_for score_means score_order raw_scores no_scores",
-    "The gate (exit code 1 if it does not pass)": "fail_if_worse require max_drop each allow_no_baseline",
-    "Costs and context": "fact note about",
-    "Looking closer": "show find_slices examples errors errors_with",
-    "File formats": "sheet encoding no_header grid_rows date_order",
-    "The message": "to cc bcc from_ subject message attach_html no_pdf save",
-    "Look and charts": "title logo paper full rows templates charts",
-    "Other options": "tag",
-}
+from reportgen.options.commands import PURPOSES
+
 MAX_IN_ONE_LIST = 12
 MAX_NAME_WIDTH = 24
 RAW_ARGUMENTS_KEY = "reportgen.arguments"  # the key of the words after the command, as they were typed

@@ -21,7 +21,7 @@ from reportgen.cli.help import RAW_ARGUMENTS_KEY
 from reportgen.cli.process import say
 from reportgen.errors import InputError, Remedy, ReportgenError
 from reportgen.formatting import printable, quoted
-from reportgen.options import OptionDeclaration, flag_name, option_declarations
+from reportgen.options import OptionDeclaration, flag_name
 
 SHELL_EXPANDS = os.name != "nt"
 
@@ -30,16 +30,13 @@ _PROCESS_SUBSTITUTION = re.compile(r"(?:^|=)/(?:dev|proc/self)/fd/\d+$")  # what
 Command = Callable[..., None]
 
 
-def with_options(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Return a decorator that adds each group's options to a command, which receives them as `**options`.
+def with_options(options: dict[str, OptionDeclaration]) -> Callable[[Command], Command]:
+    """Return a decorator that adds these options to a command, which receives them as `**options`.
 
     The decorated command also prints warnings and errors as plain messages, and exits with an error's code.
     """
 
     def decorate(command: Command) -> Command:
-        options = {
-            name: declaration for name, declaration in option_declarations(*groups).items() if name not in without
-        }
         single = [name for name, declaration in options.items() if declaration.metavar and not declaration.repeats]
 
         @functools.wraps(command)

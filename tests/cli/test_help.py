@@ -7,8 +7,8 @@ import pytest
 from helpers import write
 
 from reportgen import options
-from reportgen.cli.help import PURPOSES
 from reportgen.metrics.catalogue import metrics_for
+from reportgen.options.commands import PURPOSES, all_options
 
 OF_COMPARE = options.option_declarations(
     options.ReadingOptions,
@@ -36,7 +36,9 @@ def test_each_option_is_listed_once_under_a_purpose(run):
 
 def test_purposes_name_only_options_that_exist():
     named = {name for names in PURPOSES.values() for name in names.split()}
-    assert named == {"output", *OF_COMPARE, *options.option_declarations(options.EmailOptions, options.TrendOptions)}
+    assert named == {"output", *all_options(), *options.option_declarations(options.SettingsOptions)} - set(
+        options.command_options("comment")
+    )
 
 
 def test_the_examples_run(run):
