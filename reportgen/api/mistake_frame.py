@@ -8,13 +8,12 @@ import pandas as pd
 
 from reportgen.arrays import Codes
 from reportgen.errors import InputError, did_you_mean
-from reportgen.evaluation.mistakes import Column, Contrast, check_listable, mistake_columns
+from reportgen.evaluation.mistakes import Column, Contrast, mistake_columns
 from reportgen.testset import RowSource, Sample, TestSet, follow_rows
 
 
 def mistake_frame(test_set: TestSet, contrast: Contrast, index_of: str | None) -> pd.DataFrame:
     """Return the rows that any model gets wrong. `index_of` names the model whose data frame lends its index."""
-    check_listable(test_set, "mistakes()")
     (sample,), (rows, ((id_name, id_texts), *columns)) = test_set.samples, mistake_columns(test_set, contrast)
     ids = pd.Index(id_texts, dtype=str, name=id_name)
     if sample.has_ids and all(source.has_integer_ids for source in sample.sources) and ids.str.isdecimal().all():
@@ -54,7 +53,7 @@ def _index(sample: Sample, rows: Codes, model: str | None) -> pd.Index | None:
         warnings.warn(
             "The index of your data repeats, so .loc will also find other rows than these. Call reset_index() on the "
             "data before you compare.",
-            stacklevel=5,
+            stacklevel=6,
         )
     return labels
 
