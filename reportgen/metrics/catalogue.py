@@ -343,7 +343,7 @@ CATALOGUE = (
     Metric(
         "weighted_f1", "Weighted F1", "a blend of precision and recall in which larger classes count for more",
         "sum of (F1 × class size) / all cases", "{row_sum} / {n}",
-        CountFormula(formulas.weighted_f1),
+        CountFormula(lambda t: formulas.weighted_average(t, formulas.class_f1)),
         tasks=MULTICLASS,
     ),
     Metric(

@@ -61,14 +61,20 @@ def class_f1(counts: ClassCounts, otherwise: float = 0) -> Floats:
     return ratio(2 * counts.tp, counts.actual + counts.predicted, otherwise)
 
 
+def class_f_beta(counts: ClassCounts, beta: float, otherwise: float = 0) -> Floats:
+    """Return the F score in which a missed case counts as beta² false positives. `otherwise` is as for F1."""
+    hits = (1 + beta**2) * counts.tp
+    return ratio(hits, hits + beta**2 * counts.fn + counts.fp, otherwise)
+
+
 def macro_average(confusion: ConfusionCounts, term: Term) -> Floats:
     """Return the macro average of a term: its mean over the classes that occur in the truth."""
     return ratio(confusion.total(lambda counts: term(counts) * (counts.actual > 0)), _occurring_classes(confusion))
 
 
-def weighted_f1(confusion: ConfusionCounts) -> Floats:
-    """Return the mean of the classes' F1 scores, weighted by their support."""
-    return ratio(confusion.total(lambda counts: class_f1(counts) * counts.actual), cases(confusion))
+def weighted_average(confusion: ConfusionCounts, term: Term) -> Floats:
+    """Return the mean of a term over the classes, weighted by their support."""
+    return ratio(confusion.total(lambda counts: term(counts) * counts.actual), cases(confusion))
 
 
 def mcc(confusion: ConfusionCounts) -> Floats:

@@ -1,6 +1,7 @@
 """Parsing of the metric keys that a user can write, and the one-vs-rest metrics that a key with a class names.
 
-A key is plain, has a class as in recall[cat], or has a parameter as in recall@fpr:0.05.
+A key is plain, has a class as in recall[cat], or has a parameter as in recall@fpr:0.05. An F score may have any
+beta, as in f2.
 """
 
 import re
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.formatting import listing, quoted
-from reportgen.metrics import catalogue, formulas
+from reportgen.metrics import catalogue, f_beta, formulas
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.measures import CountFormula, CountRatio, Measure
 from reportgen.results.records import TaskName
@@ -39,10 +40,10 @@ def _split_class(key: str) -> tuple[str, str | None]:
 def class_key_for(name: str, option: str) -> str:
     """Return the key of a metric that a user names, with or without a class."""
     plain, label = _split_class(name.strip())
-    key = catalogue.key_for(plain, option)
+    key = f_beta.key_for(plain, option) or catalogue.key_for(plain, option)
     if label is None:
         return key
-    if key not in CLASS_METRIC_MEANINGS:
+    if f_beta.split(key)[0] not in CLASS_METRIC_MEANINGS:
         raise InputError(
             f"{option}: only {listing(list(CLASS_METRIC_MEANINGS))} can be asked of one class, and not {key}."
         )
@@ -66,28 +67,34 @@ def class_metrics_among(keys: Iterable[str], classes: list[str]) -> dict[str, Me
     return {
         key: _one_vs_rest_metric(plain, label, classes.index(label))
         for key, (plain, label) in parts.items()
-        if label is not None and plain in CLASS_METRIC_MEANINGS and label in classes
+        if label is not None and f_beta.split(plain)[0] in CLASS_METRIC_MEANINGS and label in classes
     }
+
+
+def binary_metric(key: str) -> Metric:
+    """Return the binary metric that a key of one class restates, such as f2 for f2[cat]."""
+    base, beta = f_beta.split(_split_class(key)[0])
+    return f_beta.with_beta(catalogue.metrics_for("binary", 2)[base], beta)
 
 
 def _one_vs_rest_metric(key: str, label: str, code: int) -> Metric:
     """Return a binary metric restated for one class against the rest."""
-    binary, name = catalogue.metrics_for("binary", 2)[key], f"“{label}”"
+    binary, name, (base, beta) = binary_metric(key), f"“{label}”", f_beta.split(key)
     return replace(
         binary,
         key=f"{key}[{label}]",
         label=f"{binary.label} for {name}",
-        meaning=CLASS_METRIC_MEANINGS[key].format(name),
+        meaning=f_beta.meaning(CLASS_METRIC_MEANINGS[base], beta).format(name),
         formula=f"{binary.formula}, with {name} as the positive class",
         formula_with_others="",
-        measure=_one_vs_rest_measures(code, name)[key],
+        measure=_one_vs_rest_measures(code, name, beta)[base],
         also=(),
         class_code=code,
     )
 
 
-def _one_vs_rest_measures(code: int, name: str) -> dict[str, Measure]:
-    """Return the measures of one class against the rest, by key."""
+def _one_vs_rest_measures(code: int, name: str, beta: float) -> dict[str, Measure]:
+    """Return the measures of one class against the rest, by key. That of "f1" is the F score of this beta."""
 
     def true_negatives_and_negatives(confusion: "ConfusionCounts") -> tuple[Any, Any]:
         others = formulas.cases(confusion) - confusion.of_class(code).actual
@@ -108,7 +115,7 @@ def _one_vs_rest_measures(code: int, name: str) -> dict[str, Measure]:
             part=lambda a: (a.cells.actual != code) & (a.predicted != code),
         ),
         "f1": CountFormula(
-            lambda t: formulas.class_f1(t.of_class(code), float("nan")), f"no case is or is called {name}"
+            lambda t: formulas.class_f_beta(t.of_class(code), beta, float("nan")), f"no case is or is called {name}"
         ),
     }
 
@@ -118,8 +125,16 @@ def has_parameter(key: str) -> bool:
     return "@" in key.partition("[")[0]  # a class may be called a@b
 
 
+def split_end(name: str) -> tuple[str, str]:
+    """Return a name without the end of its interval, and that end: "low" for recall.low, "high", or ""."""
+    match = re.fullmatch(r"(.+)\.(low|high)", name.strip(), re.DOTALL | re.IGNORECASE)
+    return (match[1], match[2].lower()) if match else (name.strip(), "")
+
+
 def key_for(name: str, option: str) -> str:
     """Return the key of the metric that a user means by any of its names. A parameter stays as it was written."""
+    if end := split_end(name)[1]:
+        raise InputError(f'{option}: .{end} belongs in a requirement, once, as in "recall.low>=0.9". Leave it out here.')
     if not has_parameter(name):
         return class_key_for(name, option)
     from reportgen.metrics.operating_points import families
@@ -139,9 +154,13 @@ def first_spellings(keys: list[str]) -> dict[str, str]:
 
 
 def metrics_among(keys: Iterable[str], task: TaskName, classes: list[str]) -> dict[str, Metric]:
-    """Return the metrics of those keys that have a class or a parameter, and apply to this task and these classes."""
+    """Return the metrics of those keys that have a class, a beta or a parameter, and apply to this task and classes."""
     keys = list(keys)
     metrics = class_metrics_among(keys, classes)
+    for key in keys:
+        base, beta = f_beta.split(key)
+        if beta != 1 and (f1 := catalogue.metrics_for(task, len(classes)).get(base)):
+            metrics[key] = f_beta.with_beta(f1, beta)
     if with_parameter := list(filter(has_parameter, keys)):
         from reportgen.metrics.operating_points import families
 

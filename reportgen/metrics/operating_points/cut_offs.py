@@ -25,6 +25,7 @@ class Placement(Struct, frozen=True):
     """Where a target puts a run's threshold, and how uncertain that is."""
 
     threshold: FractionalThreshold
+    depth: float  # the cases that it flags
     below: float  # a real cut-off, which cannot divide tied rows, lies above this score
     lowest: float  # and at or under this one
     nearby: tuple[FractionalThreshold, FractionalThreshold]  # where it could as well have fallen
@@ -39,8 +40,8 @@ class Placement(Struct, frozen=True):
         """Return the confusion counts at both ends of the likely range, and how many standard errors apart they are."""
         totals, is_positive = sums_by(actual, mass, 2), np.arange(2) == positive
 
-        def counts(mark: FractionalThreshold) -> Confusion:
-            flagged = sums_by(actual, mark.flags(scores) * (1 if mass is None else mass), 2)
+        def counts(threshold: FractionalThreshold) -> Confusion:
+            flagged = sums_by(actual, threshold.flags(scores) * (1 if mass is None else mass), 2)
             right = np.where(is_positive, flagged, totals - flagged)
             return Confusion(ClassCounts(right, (totals - right)[::-1], totals - right), positive)
 
@@ -48,10 +49,12 @@ class Placement(Struct, frozen=True):
 
 
 class Tuning(Struct, frozen=True):
-    """How a tuned threshold did on the validation set."""
+    """How a tuned threshold did on the rows that chose it: a validation set, or the other folds."""
 
     rate: float  # that the cut-off gave on the validation rows
     cases: int
+    by_fold: tuple[float, ...] = ()  # where the other folds chose each fold's threshold
+    for_use: float | None = None  # and then the one that all the folds choose together
 
 
 class CutOffs(Struct, frozen=True):
@@ -59,6 +62,13 @@ class CutOffs(Struct, frozen=True):
 
     by_key: dict[str, Placement | Undefined] = field(default_factory=dict)
     threshold: float | None = None  # that its labels were made again at, as a user would type it
-    of_labels: Placement | None = None  # where that was found on the test rows
+    of_labels: Placement | None = None  # where the test rows had a part in finding that
     set_by: tuple[str, str] | None = None  # the key that found it there, and that of the rate which it reads
-    tuning: Tuning | None = None  # where it was found on validation rows
+    tuning: Tuning | None = None  # where it was found on validation rows, or on the other folds
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        """Every threshold that its labels were made again at: none, one, or one for each fold."""
+        if self.tuning and self.tuning.by_fold:
+            return self.tuning.by_fold
+        return () if self.threshold is None else (self.threshold,)

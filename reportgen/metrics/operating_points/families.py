@@ -58,13 +58,26 @@ def _specificity_at_recall(key: str, rate: float) -> Metric:
     )
 
 
+def _precision_at_recall(key: str, rate: float) -> Metric:
+    shown = stated_percent(rate)
+    return Metric(
+        key,
+        f"Precision at {shown} recall",
+        f"the share of the model’s alarms that are right when it finds {shown} of the positive cases",
+        "TP at that cut-off / predicted positives at it",
+        "{flagged_sum} / {flagged}",
+        AtCutOff(key, targets.RecallForPrecision(rate)),
+        tasks=BINARY,
+    )
+
+
 def _precision_at_top(key: str, cases: float) -> Metric:
     return Metric(
         key,
         f"Precision in the top {count(cases)}",
         f"the share of the model’s {count(cases)} highest scores that belong to positive cases",
         f"positives among them / {count(cases)}",
-        f"{{top_sum}} / {count(cases)}",
+        "{flagged_sum} / {flagged}",
         AtCutOff(key, targets.Top(cases)),
         tasks=BINARY,
     )
@@ -128,6 +141,7 @@ FAMILIES = {
     "recall@fpr:": Family("0.05", _recall_at_fpr),
     "recall@precision:": Family("0.8", _recall_at_precision),
     "specificity@recall:": Family("0.95", _specificity_at_recall),
+    "precision@recall:": Family("0.8", _precision_at_recall),
     "precision@top:": Family("200", _precision_at_top, counts_cases=True),
     "precision@prevalence:": Family("0.02", _precision_at_prevalence),
     "npv@prevalence:": Family("0.02", _npv_at_prevalence),

@@ -25,8 +25,6 @@ from reportgen.testset import Run, Sample, threshold_on_scores
 if TYPE_CHECKING:
     from reportgen.metrics.confusion_counts import ConfusionCounts
     from reportgen.metrics.contingency_table import Predictions
-    from reportgen.metrics.operating_points.cut_offs import Placement
-    from reportgen.metrics.operating_points.targets import ThresholdTarget
     from reportgen.metrics.summary import RunSummary
 
 
@@ -72,7 +70,7 @@ class AtCutOff(Struct, frozen=True):
     """
 
     key: str
-    target: "ThresholdTarget"
+    target: ThresholdTarget
 
     def __call__(self, summary: "RunSummary") -> Evidence | Undefined:
         assert summary.run.cut_offs, "cut-offs are placed before any is measured"
@@ -106,10 +104,10 @@ class AtCutOff(Struct, frozen=True):
             threshold_error=drift_share * self._drift(place, y, scores, design) if drift_share else 0.0,
         )
 
-    def _drift(self, place: "Placement", y: Floats, scores: Floats, design: SamplingDesign) -> float:
+    def _drift(self, place: Placement, y: Floats, scores: Floats, design: SamplingDesign) -> float:
         """Return how far the rate moves when the threshold moves by one standard error."""
-        marks = place.nearby[0], place.threshold, place.nearby[1]
-        values = (Ratio.of(*self.target.read(y, mark.flags(scores)), design).value for mark in marks)
+        thresholds = place.nearby[0], place.threshold, place.nearby[1]
+        values = (Ratio.of(*self.target.read(y, threshold.flags(scores)), design).value for threshold in thresholds)
         known = [value for value in values if not math.isnan(value)]
         return abs(known[-1] - known[0]) / place.errors
 
@@ -170,25 +168,25 @@ class AtPrevalence(Struct, CountMeasure, frozen=True):
 
 def with_thresholds(sample: Sample, positive: int, metrics: Iterable[Metric]) -> Sample:
     """Return the sample with each run's thresholds for these metrics."""
-    aims = {metric.key: metric.measure.target for metric in metrics if isinstance(metric.measure, AtCutOff)}
-    if not aims:
+    targets = {metric.key: metric.measure.target for metric in metrics if isinstance(metric.measure, AtCutOff)}
+    if not targets:
         return sample
     design = SamplingDesign.from_columns(len(sample.actual), sample.count, sample.weight, sample.group)
     is_positive = sample.actual == positive
     rows = design.size if sample.folds is None else None
 
     def with_cut_offs(run: Run) -> Run:
-        placements: dict[str, Placement | Undefined] = dict.fromkeys(aims, Undefined(run.no_scores_reason))
+        placements: dict[str, Placement | Undefined] = dict.fromkeys(targets, Undefined(run.no_scores_reason))
         if run.scores is not None:
             levels = ScoreLevels.of(run.scores, is_positive, design)
-            placements = {key: _place(aim, levels, run.scores, is_positive, design, rows) for key, aim in aims.items()}
+            placements = {key: find_placement(target, levels, run.scores, is_positive, design, rows) for key, target in targets.items()}
         return replace(run, cut_offs=replace(run.cut_offs or CutOffs(), by_key=placements))
 
     return replace(sample, runs=in_parallel(with_cut_offs, sample.runs, design.size))
 
 
-def _place(
-    aim: ThresholdTarget,
+def find_placement(
+    target: ThresholdTarget,
     levels: ScoreLevels,
     scores: Floats,
     is_positive: Mask,
@@ -196,14 +194,14 @@ def _place(
     rows: int | None,
 ) -> Placement | Undefined:
     """Find the threshold that meets a target, with its uncertainty, or the reason why there is none."""
-    if obstacle := aim.obstacle(levels):
+    if obstacle := target.obstacle(levels):
         return Undefined(obstacle)
-    taken, depth = aim.reach(levels)
-    mark = levels.threshold_at(depth)
-    cases = _effective_cases(Ratio.of(*aim.held(is_positive.astype(np.float64), mark.flags(scores)), design))
-    shallow, deep, errors, slope = aim.window(levels, cases)
+    taken, depth = target.reach(levels)
+    threshold = levels.threshold_at(depth)
+    cases = _effective_cases(Ratio.of(*target.held(is_positive.astype(np.float64), threshold.flags(scores)), design))
+    shallow, deep, errors, slope = target.window(levels, cases)
     nearby = levels.threshold_at(shallow), levels.threshold_at(deep)
-    return Placement(mark, *levels.around(taken), nearby, errors, slope, aim.mistakes(cases), rows)
+    return Placement(threshold, depth, *levels.around(taken), nearby, errors, slope, target.mistakes(cases), rows)
 
 
 def _effective_cases(rate: Ratio) -> float:

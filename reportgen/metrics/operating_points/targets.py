@@ -230,6 +230,19 @@ class Recall(ThresholdTarget):
         return 1 - (depth - levels.true_positives_at(depth)) / levels.negatives
 
 
+class RecallForPrecision(Recall):
+    """The target of a lowest recall, at which precision is read."""
+
+    reads = "precision"
+
+    def read(self, y: Floats, flags: Floats) -> tuple[Floats, Floats]:
+        return y * flags, flags
+
+    def _value(self, levels: ScoreLevels, depth: float) -> float:
+        depth = max(depth, float(levels.flagged[1]))  # any share of the highest score has its precision, and so has none
+        return levels.true_positives_at(depth) / depth
+
+
 class Top(ThresholdTarget):
     """The target of flagging the k highest scores, among which precision is read."""
 
