@@ -167,7 +167,7 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
     )
     unproven = set(report_inputs.unproven_leads(standing, worst_cases))
     obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
-    qualifying_threshold = report_inputs.cut_off_to_qualify(standing, checks, measurements)
+    qualifying_threshold = report_inputs.cut_off_to_qualify(standing, checks, evaluation)
 
     def facts_of(figures: Figures) -> DecisionInputs:
         finder = CaveatFinder(figures, standing, checks)

@@ -104,7 +104,7 @@ class CompareKeywords(TypedDict, total=False):
     fail_if_worse: bool
     """Fail on a clear drop from the baseline, overall or in a --by slice."""
     require: str | Iterable[str] | None
-    """A limit such as \"recall>=0.9\" or \"f1[cat]>0.8\". Repeatable."""
+    """A limit such as \"f1[cat]>0.8\", or \"recall.low>=0.9\" on its interval. Repeatable."""
     max_drop: str | Iterable[str] | Mapping[str, Number] | None
     """The most a metric may fall behind the baseline. Repeatable."""
     each: str | int | Iterable[str | int] | None
@@ -114,7 +114,7 @@ class CompareKeywords(TypedDict, total=False):
     tune_on: Any
     """Validation file to take a model's cut-off from. Repeatable."""
     tune_for: str | None
-    """Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost."""
+    """Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, f2, youden or cost. Folds need no --tune-on."""
     errors: StrPath | None
     """Write the rows that any model gets wrong."""
     charts: StrPath | None

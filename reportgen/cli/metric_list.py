@@ -16,6 +16,8 @@ HEADINGS: dict[TaskName, str] = {
 NOTES = (
     "Higher is better, except where it says otherwise.",
     "For one class against the rest, write as in recall[cat]; so too precision, specificity and f1.",
+    "An F score takes any beta in place of its 1: f2 counts recall twice as much as precision, and f0.5 half as much.",
+    'In --require, end any key in .low or .high to hold that limit of its 95% interval, as in "recall.low>=0.9".',
     "In a key with @, the number is an example: write your own, such as recall@fpr:0.01 or recall@fpr:1%.",
 )
 MIN_WIDTH, MAX_WIDTH = 60, 120

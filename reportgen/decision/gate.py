@@ -53,16 +53,23 @@ def apply_rule(rule: Rule, name: str, baseline: str | None, measurements: Measur
     return _against_baseline(rule, measurements, model, measurements.models[baseline])
 
 
+def requirement_finding(rule: Rule, value: float, interval: tuple[float, float] | None) -> Finding:
+    """Hold a value, or the end of its interval that the rule names, to a requirement."""
+    if (held := rule.held(value, interval)) is None:
+        return Finding("inconclusive", "undefined", why_undefined="it was saved without a range")
+    if meets_requirement(rule, held):
+        return Finding("passed", "meets_limit", value, interval=interval)
+    return Finding("failed", "misses_limit", value, interval=interval)
+
+
 def _against_limit(rule: Rule, model: MeasuredModel, runs: int) -> Finding:
-    """Hold a model's value to a requirement, and count the runs that miss it."""
+    """Hold a model's value or one end of its interval to a requirement, and count the runs whose value misses it."""
     measurement = model.measurement(rule.key)
+    if rule.end:  # the interval is that of all the runs, so no single one meets or misses it
+        return requirement_finding(rule, measurement.value, measurement.interval)
     value = rule.limit if abs(measurement.value - rule.limit) < TIE_TOLERANCE else measurement.value
-    is_met = bool(meets_requirement(rule, value))
-    return Finding(
-        "passed" if is_met else "failed",
-        "meets_limit" if is_met else "misses_limit",
-        value,
-        interval=measurement.interval,
+    return replace(
+        requirement_finding(rule, value, measurement.interval),
         runs=runs if runs > 1 else 0,
         missed_runs=sum(not meets_requirement(rule, run.values[rule.key]) for run in model.runs) if runs > 1 else 0,
     )
@@ -221,4 +228,5 @@ def _severity_key(finding: Finding, rule: Rule, metric: Metric) -> tuple[int, fl
     """Return a key that sorts the worst finding first."""
     if rule.needs_baseline:
         return WORST_FIRST.index(finding.outcome), metric.sign * finding.difference
-    return WORST_FIRST.index(finding.outcome), (finding.value or 0) * (1 if rule.is_floor else -1)
+    held = rule.held(finding.value, finding.interval)
+    return WORST_FIRST.index(finding.outcome), (held or 0) * (1 if rule.is_floor else -1)

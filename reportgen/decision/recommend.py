@@ -170,5 +170,5 @@ def closest_to_qualifying(inputs: DecisionInputs) -> str:
 
 def _shortfall(check: CheckResult) -> float:
     """Return by how much a requirement is missed, as a share of its limit."""
-    value = check.findings[0].value if check.findings else None
+    value = check.worst_held
     return math.inf if value is None else abs(value - check.rule.limit) / (abs(check.rule.limit) or 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reportgen.decision.inputs import CloseCall, Standing, largest_gap
 from reportgen.evaluation.comparisons import is_unchanged
-from reportgen.evaluation.evaluation import WorstCases
+from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import Measurements
 from reportgen.formatting import TIE_TOLERANCE
 from reportgen.results.base import SIGNIFICANCE
@@ -46,12 +46,12 @@ def unproven_leads(standing: Standing, worst_cases: WorstCases) -> Iterator[tupl
 
 
 def cut_off_to_qualify(
-    standing: Standing, checks: list[CheckResult], measurements: Measurements
+    standing: Standing, checks: list[CheckResult], evaluation: Evaluation
 ) -> QualifyingCutOff | None:
     """Return a threshold at which some model would meet the requirements, where none does as it is."""
-    if standing.qualified or not measurements.task.has_cut_offs:
+    if standing.qualified or not evaluation.measurements.task.has_cut_offs:
         return None
-    from reportgen.evaluation.thresholds.operating_points import qualifying_cut_off
+    from reportgen.evaluation.thresholds.qualifying import qualifying_cut_off
 
     def is_movable(check: CheckResult) -> bool:
         is_of_counts = standing.metrics[check.rule.key].is_of_counts
@@ -60,7 +60,7 @@ def cut_off_to_qualify(
     stuck = {check.model for check in checks if check.outcome != "passed" and not is_movable(check)}
     rules = list(dict.fromkeys(check.rule for check in checks if is_movable(check)))
     names = [name for name in standing.names if name not in stuck]
-    return qualifying_cut_off(measurements, names, rules, standing.metric)
+    return qualifying_cut_off(evaluation, names, rules, standing.metric)
 
 
 def close_call(standing: Standing, measurements: Measurements, names: list[str]) -> CloseCall:

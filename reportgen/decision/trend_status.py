@@ -11,7 +11,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.evaluation.comparison_spec import meets_requirement
+from reportgen.decision.gate import requirement_finding
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.base import Outcome
 from reportgen.results.decision import CheckResult, Finding, Rule
@@ -181,9 +181,7 @@ def _finding(rule: Rule, estimate: Estimate) -> Finding:
     if estimate.value is None:
         return Finding("inconclusive", "undefined", why_undefined=estimate.reason)
     interval = None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
-    if meets_requirement(rule, estimate.value):
-        return Finding("passed", "meets_limit", estimate.value, interval=interval)
-    return Finding("failed", "misses_limit", estimate.value, interval=interval)
+    return requirement_finding(rule, estimate.value, interval)
 
 
 def is_alarm(deviation: Deviation, point: TrendPoint) -> bool:

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from reportgen.arrays import Floats, Mask
 from reportgen.errors import InputError, did_you_mean, option_with_value
 from reportgen.formatting import TIE_TOLERANCE, counted, exact, quoted
-from reportgen.metrics import keys
+from reportgen.metrics import f_beta, keys
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.keys import key_for
 from reportgen.options import VerdictOptions, parse_number
-from reportgen.results.decision import Relation, Rule
+from reportgen.results.decision import IntervalEnd, Relation, Rule
 from reportgen.tasks.task import Task
 
 REQUIRE, MAX_DROP, FAIL_IF_WORSE = "--require", "--max-drop", "--fail-if-worse"
@@ -57,12 +57,13 @@ def parse_rules(options: VerdictOptions) -> list[Rule]:
 
 
 def _requirement(text: str) -> Rule:
-    match = re.fullmatch(r"([^<>=\[]+(?:\[.+\]\s*)?)([<>]=?)([^<>=]+)", text)  # a class may be called <=50K
+    match = re.fullmatch(r"([^<>=\[]+(?:\[.+\][.\w\s]*)?)([<>]=?)([^<>=]+)", text)  # a class may be called <=50K
     if not match:
         raise InputError(f"--require: '{text}' should look like \"recall>=0.9\", in quotes so that the shell keeps it.")
-    key = key_for(match[1].strip(), REQUIRE)
+    name, end = keys.split_end(match[1])
+    key = key_for(name, REQUIRE)
     try:
-        return Rule("require", key, parse_number(match[3]), cast(Relation, match[2]))
+        return Rule("require", key, parse_number(match[3]), cast(Relation, match[2]), cast(IntervalEnd, end))
     except ValueError as error:
         raise InputError(f"--require: {error}.") from None
 
@@ -109,13 +110,18 @@ class ComparisonSpec(Struct, frozen=True):
         """Each key that was named, with its option."""
         named = [("--metric", self.metric or ""), *(("--show", key) for key in self.shown)]
         named += [(RULE_OPTIONS[rule.kind], rule.key) for rule in self.rules]
+        named.append(("--tune-for", f_beta.key_for(self.options.tune_for or "", "--tune-for") or ""))
         return [(option, key) for option, key in named if key]
 
     @property
     def sets_cut_offs(self) -> bool:
         """Whether thresholds must be placed first: by tuning, or for a metric that has a parameter."""
-        is_tuned = self.options.tune_for is not None or self.has_validation
-        return is_tuned or any(keys.has_parameter(key) for _, key in self.requested_keys)
+        return self.is_tuned or any(keys.has_parameter(key) for _, key in self.requested_keys)
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether thresholds are to be tuned, on validation rows or on the other folds."""
+        return self.options.tune_for is not None or self.has_validation
 
     @property
     def has_validation(self) -> bool:
@@ -137,7 +143,7 @@ class ComparisonSpec(Struct, frozen=True):
     @property
     def prices_classes(self) -> bool:
         """Whether the user has said how one class trades against another: by costs, or by an operating point."""
-        return bool(self.options.cost) or self.has_validation or keys.has_parameter(self.metric or "")
+        return bool(self.options.cost) or self.is_tuned or keys.has_parameter(self.metric or "")
 
     def classes_with_margins(self, task: Task) -> set[int]:
         """Return the classes whose recall, or a label's F1, has a --max-drop of its own."""

@@ -48,7 +48,7 @@ class Folds(Struct, frozen=True):
         return retraining.fold_variance_inflation(self.per_repeat, self.is_leave_one_out)
 
     def share_a_cut_off(self, metric: Metric) -> bool:
-        """Return whether the metric is read at one threshold for all the folds, so that pooled counts give it."""
+        """Return whether the metric is read at thresholds that the folds set together, so pooled counts give it."""
         return self.has_set_cut_offs if metric.is_of_labels else has_parameter(metric.key)
 
     def values(self, key: str, name: str) -> list[float]:
@@ -74,7 +74,7 @@ def check_folds(sample: Sample) -> None:
 
 def has_set_cut_offs(runs: list[Run]) -> bool:
     """Return whether some run's labels were made again at an operating point."""
-    return any(run.cut_offs and run.cut_offs.threshold is not None for run in runs)
+    return any(run.cut_offs and run.cut_offs.thresholds for run in runs)
 
 
 def measure_folds(task: Task, sample: Sample, counts: list[int], metrics: dict[str, Metric], in_depth: bool) -> Folds:

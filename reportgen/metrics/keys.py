@@ -134,7 +134,9 @@ def split_end(name: str) -> tuple[str, str]:
 def key_for(name: str, option: str) -> str:
     """Return the key of the metric that a user means by any of its names. A parameter stays as it was written."""
     if end := split_end(name)[1]:
-        raise InputError(f'{option}: .{end} belongs in a requirement, once, as in "recall.low>=0.9". Leave it out here.')
+        raise InputError(
+            f'{option}: .{end} belongs in a requirement, once, as in "recall.low>=0.9". Leave it out here.'
+        )
     if not has_parameter(name):
         return class_key_for(name, option)
     from reportgen.metrics.operating_points import families

@@ -147,7 +147,9 @@ class VerdictOptions:
     baseline: str | None = option("The model to show differences from.", "NAME")
     allow_no_baseline: bool = flag("If the baseline's file is absent or empty, skip the rules that need it.")
     fail_if_worse: bool = flag("Fail on a clear drop from the baseline, overall or in a --by slice.")
-    require: tuple[str, ...] = repeatable_option('A limit such as "recall>=0.9" or "f1[cat]>0.8". Repeatable.', "RULE")
+    require: tuple[str, ...] = repeatable_option(
+        'A limit such as "f1[cat]>0.8", or "recall.low>=0.9" on its interval. Repeatable.', "RULE"
+    )
     max_drop: tuple[tuple[str, float], ...] = repeatable_option(
         "The most a metric may fall behind the baseline. Repeatable.", "KEY=X", parse_margins
     )
@@ -158,7 +160,9 @@ class VerdictOptions:
     tune_on: Any = repeatable_option(
         "Validation file to take a model's cut-off from. Repeatable.", "[NAME=]FILE", unparsed
     )
-    tune_for: str | None = option("Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost.", "GOAL")
+    tune_for: str | None = option(
+        "Its goal: recall:0.9, precision:0.8, fpr:0.01, f1, f2, youden or cost. Folds need no --tune-on.", "GOAL"
+    )
 
 
 @dataclass(frozen=True)

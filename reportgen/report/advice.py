@@ -342,13 +342,14 @@ class Advice(Struct, frozen=True):
         else:
             where += f" on {check.test_set}" if check.test_set else ""
             figures = self._figures(checks, closest)
-        return f"{what} must be {limit_in_words(check.rule, metric)}{where}, and is {figures}."
+        verb = "that end is" if check.rule.end else "is"
+        return f"{what} must be {limit_in_words(check.rule, metric)}{where}, and {verb} {figures}."
 
     def _figures(self, checks: list[CheckResult], first: str) -> str:
         """List the models' figures on one requirement, best first. The baseline's is always among them."""
 
         def sort_key(check: CheckResult) -> tuple[bool, bool, float]:
-            value = check.findings[0].value if check.findings else None
+            value = check.worst_held
             return check.model != first, value is None, (value or 0) * (-1 if check.rule.is_floor else 1)
 
         ordered = sorted(checks, key=sort_key)
@@ -366,9 +367,13 @@ class Advice(Struct, frozen=True):
         """Name the threshold at which a model would meet the requirements, if there is one."""
         if cut_off := self.decision.cut_off:
             metrics = self.standing.metrics
-            recall, precision, *others = (
-                f"{metrics[key].style(value)} {metrics[key].name}" for key, value in cut_off.metrics.items()
-            )
+
+            def figure(key: str) -> str:
+                style = metrics[key].style
+                ends = [f"{end} end {style(value)}" for of_key, end, value in cut_off.ends if of_key == key]
+                return f"{style(cut_off.metrics[key])} {metrics[key].name}" + (f" ({', '.join(ends)})" if ends else "")
+
+            recall, precision, *others = map(figure, cut_off.metrics)
             also = f", with {listing(others)}" if others else ""
             yield (
                 f"At a cut-off of {exact(cut_off.threshold)}, {cut_off.model} reaches {recall} at {precision}{also}; "

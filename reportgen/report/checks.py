@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from reportgen.evaluation.comparison_spec import meets_requirement
 from reportgen.formatting import DASH, TIE_TOLERANCE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import CheckResult, Finding, Rule
@@ -55,7 +56,9 @@ def describe_checks_met(checks: list[WordedCheck]) -> str:
     met, total = sum(check.outcome == "passed" for check in checks), len(checks)
     if total == 1:
         return f"its one check is {'met' if met else 'not met'}"
-    return f"{count(met) if met else 'none'} of {count(total)} checks met"
+    if not met:
+        return "neither check is met" if total == 2 else f"none of its {count(total)} checks is met"
+    return f"{count(met)} of {count(total)} checks met"
 
 
 def gate_explanation(checks: list[WordedCheck]) -> str:
@@ -65,8 +68,9 @@ def gate_explanation(checks: list[WordedCheck]) -> str:
 
 
 def limit_in_words(rule: Rule, metric: Metric) -> str:
-    """Return a requirement's limit, as in "at least 90%"."""
-    return f"{RELATIONS[rule.relation]} {_limit_number(rule, metric)}{metric.style.unit}"
+    """Return a requirement's limit, as in "at least 90%" or "at least 90% at the low end of its range"."""
+    end = f" at the {rule.end} end of its range" if rule.end else ""
+    return f"{RELATIONS[rule.relation]} {_limit_number(rule, metric)}{metric.style.unit}{end}"
 
 
 def _limit_number(rule: Rule, metric: Metric) -> str:
@@ -183,6 +187,9 @@ class CheckWording(Struct, frozen=True):
         rule, style = self.check.rule, self.metric.style
         if finding.value is None:
             return DASH
+        if rule.end and (held := rule.held(finding.value, finding.interval)) is not None:
+            end, value = (style.distinguishing([number, rule.limit])(number) for number in (held, finding.value))
+            return f"{value} ({rule.end} end {end})"
         if not rule.needs_baseline:
             style = style.distinguishing([finding.value, rule.limit])
             return f"{style(finding.value)} ({style.interval(*finding.interval or (None, None))})"
@@ -209,9 +216,15 @@ class CheckWording(Struct, frozen=True):
     def _uncertainty(self, finding: Finding) -> str:
         """Say if the confidence interval crosses a requirement's limit, or some runs miss it; or else return "".
 
-        A limit is held against the point estimate, which may lie on its side only by luck.
+        A point estimate may lie on its side of the limit only by luck. Where the rule holds an end of the interval,
+        this says if the point estimate lies on the other side.
         """
         clauses, is_met = [], finding.outcome == "passed"
+        if end := self.check.rule.end:
+            if finding.value is None or meets_requirement(self.check.rule, finding.value) == is_met:
+                return ""
+            figure, of_end = ("misses", "meets it") if is_met else ("meets", "does not")
+            return f"the figure {figure} it, but the {end} end of its range {of_end}"
         if finding.interval and finding.interval[0] < self.check.rule.limit < finding.interval[1]:
             clauses.append("its range reaches past the limit")
         if is_met and finding.missed_runs:
@@ -222,12 +235,13 @@ class CheckWording(Struct, frozen=True):
     def figure_without_interval(self) -> str:
         """The worst figure without its confidence interval, as in "70.0% against 75.0% where site is B"."""
         check = self.check
-        if not check.findings or (worst := check.findings[0]).value is None:
+        if (held := check.worst_held) is None:
             return ""
+        worst = check.findings[0]
         metric = self._class_metric if check.rule.kind == "no_collapse" else self.metric
         other = check.rule.limit if worst.baseline_value is None else worst.baseline_value
-        style = metric.style.distinguishing([worst.value, other])
-        figure = style(worst.value) + (f" against {style(other)}" if check.rule.needs_baseline else "")
+        style = metric.style.distinguishing([held, other])
+        figure = style(held) + (f" against {style(other)}" if check.rule.needs_baseline else "")
         if check.column is not None:
             figure += f" {self._slice_phrase([worst])}"
         if check.counted_wrong:
@@ -244,7 +258,8 @@ class CheckWording(Struct, frozen=True):
         if check.outcome == "inconclusive":
             why = self._reason(check.findings[0]) if check.findings else "no slice holds enough to test it"
             return f"{to_be} not yet shown to meet “{self.rule}”{where}{'' if is_plural else f' ({why})'}"
-        figure = f" ({self.figure_without_interval})" if self.figure_without_interval and not is_plural else ""
+        opening = "that end is " if check.rule.end else ""
+        figure = f" ({opening}{self.figure_without_interval})" if self.figure_without_interval and not is_plural else ""
         if check.rule.kind == "no_collapse":
             name = f"some {task_of(self.figures).noun}" if is_plural else f"“{check.findings[0].where}”"
             return f"{has} far lower {self._class_metric.name} than {baseline} for {name}{where}{figure}"

@@ -84,7 +84,7 @@ def _qualified_name(model: Model, figures: Figures) -> str:
         point.model == model.name for table in figures.cut_offs if table.sets_answers for point in table.points
     )
     cut_off = f" at a cut-off of {exact(model.threshold)}" if model.threshold is not None else ""
-    if has_set_threshold and not cut_off and has_mean_counts(model, figures):
+    if has_set_threshold and not cut_off and (figures.cross_validation or has_mean_counts(model, figures)):
         cut_off = " at its cut-offs"
     return model.name + cut_off + (" on average" if has_mean_counts(model, figures) else "")
 
@@ -108,7 +108,10 @@ def _tuning_outcome(model: Model, figures: Figures) -> Iterator[str]:
             metric, achieved = metrics_of(figures)[table.aimed_at], model.metrics[table.aimed_at].value
             if achieved is not None:
                 figure = metric.style.distinguishing([achieved, table.target])(achieved)
-                yield f"That cut-off aimed at {stated_percent(table.target)} {metric.name}, and achieves {figure}."
+                which, verb = (
+                    ("Those cut-offs", "achieve") if table.chosen_on == "folds" else ("That cut-off", "achieves")
+                )
+                yield f"{which} aimed at {stated_percent(table.target)} {metric.name}, and {verb} {figure}."
 
 
 def _wrong_cases(matrix: Matrix) -> float:

@@ -5,10 +5,10 @@ import numpy as np
 from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.formatting import NumberStyle, count, exact
 from reportgen.metrics import formulas
-from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion_counts import ClassCounts, Confusion
 from reportgen.metrics.contingency_table import Predictions
 from reportgen.metrics.row_sums import RowSumMeasure, squares_by_chance
+from reportgen.statistics.evidence import Undefined
 from reportgen.statistics.retraining import mean
 
 THREE_DECIMALS = NumberStyle(percent=False, digits=3)
@@ -49,7 +49,8 @@ def worked_formulas(
                 "positive_sum": NumberStyle(percent=False, digits=2)(value * positives),
                 "found_sum": _format_count(value * positives),
                 "cleared_sum": _format_count(value * (n - positives)),
-                "top_sum": _format_count(value * _top_k(metric)),
+                "flagged": _format_count(_flagged(model, key)),
+                "flagged_sum": _format_count(value * _flagged(model, key)),
                 "pair_sum": count(round(value * positives * (n - positives), 3)),
             }
             metric_fields = (
@@ -66,9 +67,10 @@ def worked_formulas(
     return worked
 
 
-def _top_k(metric: Metric) -> float:
-    """Return the k of precision@top:k, or 0 for any other metric."""
-    return float(metric.key.rpartition(":")[2]) if metric.key.startswith("precision@top:") else 0
+def _flagged(model: MeasuredModel, key: str) -> float:
+    """Return how many cases a metric's own threshold flags in a mean run, or 0 if it sets none."""
+    placements = [run.cut_offs.by_key.get(key) for run in model.model_runs.runs if run.cut_offs]
+    return mean([place.depth for place in placements if place and not isinstance(place, Undefined)] or [0])
 
 
 def _mean_confusion(runs: list[Predictions]) -> Confusion | None:

@@ -116,6 +116,7 @@ def _decision_checks(report: Results) -> Iterator[tuple[str, bool]]:
         for check in decision.checks:
             rule = check.rule
             is_whole = rule.key in keys and bool(rule.relation) != rule.needs_baseline
+            is_whole &= not (rule.end and rule.needs_baseline)
             has_findings = len(check.findings) == 1 if check.is_overall else check.findings or check.outcome != "failed"
             is_of_classes = rule.kind != "no_collapse" or rule.key == task.class_key
             yield "decision's checks", check.model in names and is_whole and bool(has_findings) and is_of_classes

@@ -6,6 +6,7 @@ from reportgen.results.base import Index, MistakeKind, Outcome, RateName, Record
 
 RuleKind = Literal["require", "max_drop", "fail_if_worse", "no_collapse"]
 Relation = Literal["", ">=", "<=", ">", "<"]
+IntervalEnd = Literal["", "low", "high"]
 CheckReason = Literal[
     "undefined",
     "baseline_undefined",
@@ -46,6 +47,7 @@ class Rule(Record, frozen=True):
     key: str  # of its metric
     limit: float = 0
     relation: Relation = ""  # of a limit on the value
+    end: IntervalEnd = ""  # of the confidence interval, where that is held to the limit in place of the value
 
     @property
     def needs_baseline(self) -> bool:
@@ -56,6 +58,12 @@ class Rule(Record, frozen=True):
     def is_floor(self) -> bool:
         """Whether the value must lie above the limit."""
         return self.relation in (">=", ">")
+
+    def held(self, value: float | None, interval: tuple[float, float] | None) -> float | None:
+        """Return the figure that a requirement holds to its limit: the value, or one end of its interval."""
+        if not self.end:
+            return value
+        return interval[self.end == "high"] if interval else None
 
 
 class Finding(Record, frozen=True):
@@ -95,6 +103,11 @@ class CheckResult(Record, frozen=True):
     def is_overall(self) -> bool:
         """Whether the check is on all the cases together, and not on slices or single classes."""
         return self.column is None and self.rule.kind != "no_collapse"
+
+    @property
+    def worst_held(self) -> float | None:
+        """The worst finding's value, or the end of its interval that the rule holds; None if there is none."""
+        return self.rule.held(self.findings[0].value, self.findings[0].interval) if self.findings else None
 
 
 class Drop(Record, frozen=True):
@@ -292,6 +305,7 @@ class QualifyingCutOff(Record, frozen=True):
     model: str
     threshold: float
     metrics: dict[str, float]  # recall, precision and those that are required
+    ends: list[tuple[str, IntervalEnd, float]] = []  # each end of a metric's interval that a rule holds
 
 
 class Decision(Record, frozen=True):

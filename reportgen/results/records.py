@@ -375,7 +375,7 @@ class OperatingPoint(Record, frozen=True):
     """One model at its cut-off. With several runs, the counts and rates are those of a mean run."""
 
     model: str
-    thresholds: tuple[float | None, float | None]  # the lowest and highest among its runs; None flags no case
+    thresholds: tuple[float | None, float | None]  # the lowest and highest of its runs or folds; None flags no case
     tp: Count
     fp: Count
     fn: Count
@@ -390,7 +390,7 @@ class CutOffTable(Record, frozen=True):
     """Every model's operating point for one goal, and the rows on which the thresholds were chosen."""
 
     goal: str  # the deciding key, or what --tune-for was given
-    chosen_on: Literal["test", "validation", "nothing"]
+    chosen_on: Literal["test", "validation", "folds", "nothing"]
     sets_answers: bool  # whether the matrices and the metrics of labels are at these cut-offs
     points: list[OperatingPoint]
     title: str

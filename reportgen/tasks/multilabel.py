@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from reportgen.arrays import Codes, Floats, Mask, ratio
 from reportgen.formatting import counted
 from reportgen.metrics.catalogue import Metric
+from reportgen.metrics.keys import binary_metric
 from reportgen.metrics.measures import CountFormula, CountRatio, LabelMeasure, OneLabelMeasure
 from reportgen.results.records import Estimate
 from reportgen.tasks.task import CodedText, ErrorIndicators, PerClass, Task
@@ -98,7 +99,7 @@ class MultiLabel(Task, frozen=True):
         }
 
     def for_one_class(self, metric: Metric) -> Metric:
-        binary, measure = self.class_metrics()[metric.key.partition("[")[0]].measure, metric.measure
+        binary, measure = binary_metric(metric.key).measure, metric.measure
         assert (
             metric.class_code is not None
             and isinstance(binary, CountRatio | CountFormula)

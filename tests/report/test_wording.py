@@ -37,7 +37,7 @@ def test_a_gate_that_passes_raises_no_alert():
     ("models", "words"),
     [
         ({"a": 90}, "its one check is not met"),
-        ({"a": 90, "b": 80}, "none of 2 checks met"),
+        ({"a": 90, "b": 80}, "neither check is met"),
         ({"a": 90, "b": 10}, "1 of 2 checks met"),
     ],
 )

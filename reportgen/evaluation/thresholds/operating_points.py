@@ -1,7 +1,4 @@
-"""Operating points on the test set: each model's threshold and counts, and the decision curves.
-
-It also searches for a threshold at which a model would meet requirements that its labels miss.
-"""
+"""Operating points on the test set: each model's threshold and counts, and the decision curves."""
 
 import math
 from collections.abc import Iterable
@@ -9,23 +6,18 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.arrays import Floats, sums_by
-from reportgen.evaluation.comparison_spec import meets_requirement
 from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.evaluation.thresholds.tuning import cut_for
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.operating_points.measures import NetBenefit
 from reportgen.results.base import as_count, none_if_nan
-from reportgen.results.decision import QualifyingCutOff, Rule
 from reportgen.results.records import DecisionCurves, Line, OperatingPoint
 from reportgen.testset import Run, threshold_on_scores
 
 RATES = ("recall", "precision", "false_positive_rate")
 CURVE_STEPS = 100
 MAX_RISK = 0.99
-
-SIGNIFICANT_DIGITS = (2, 3, 4, 5)  # tried in turn, so that the cut-off is easy to type
-MAX_DECIMALS = 15
 
 
 def points_of_labels(measurements: Measurements) -> list[OperatingPoint]:
@@ -116,49 +108,3 @@ def decision_curves(measurements: Measurements, metrics: Iterable[Metric]) -> De
     }
     positive = measurements.task.positive
     return DecisionCurves(lines, line(totals[positive], totals[1 - positive]), named)
-
-
-def qualifying_cut_off(
-    measurements: Measurements, names: list[str], rules: list[Rule], deciding: Metric
-) -> QualifyingCutOff | None:
-    """Return the best of these models at a cut-off that meets all the rules, which are on metrics of counts."""
-    goal = deciding if deciding.is_of_counts else measurements.metrics["f1"]
-    keys = list(dict.fromkeys(["recall", "precision", *(rule.key for rule in rules)]))
-    best: tuple[float, QualifyingCutOff] | None = None
-    for model in (measurements.models[name] for name in names if measurements.models[name].model_runs.has_scores):
-        scores = np.unique(np.concatenate(model.model_runs.scores))
-        for digits in SIGNIFICANT_DIGITS:
-            thresholds = _rounded(scores, digits)
-            counts = _mean_counts(model, thresholds)
-            values = {key: measurements.metrics[key].from_counts(counts) for key in [*keys, goal.key]}
-            # Calling every case positive meets any rule on recall, and is no advice.
-            is_usable = (counts.tp * counts.tn > counts.fp * counts.fn) & ~np.isnan(values[goal.key])
-            for rule in rules:
-                is_usable &= meets_requirement(rule, values[rule.key])
-            if is_usable.any():
-                place = int(np.argmax(np.where(is_usable, goal.sign * values[goal.key], -np.inf)))
-                merit = goal.sign * float(values[goal.key][place])
-                if best is None or merit > best[0]:
-                    reached = {key: float(values[key][place]) for key in keys}
-                    best = merit, QualifyingCutOff(model.name, float(thresholds[place]), reached)
-                break
-    return best[1] if best else None
-
-
-def _rounded(scores: Floats, digits: int) -> Floats:
-    """Return the distinct scores, rounded down to this many significant digits."""
-    magnitudes = np.floor(np.log10(np.maximum(np.abs(scores), 10.0**-MAX_DECIMALS)))
-    scales = 10.0 ** np.clip(digits - 1 - magnitudes, 0, MAX_DECIMALS)
-    rounded: Floats = np.unique(np.floor((scores * scales).round(6)) / scales) + 0.0  # which turns -0 into 0
-    return rounded
-
-
-def _mean_counts(model: MeasuredModel, thresholds: Floats) -> TwoByTwo:
-    """Return the confusion counts at each threshold, as a mean over the model's runs."""
-    by_run = [
-        counts_at_cuts(
-            model, run, np.array([threshold_on_scores(threshold, run.offset) for threshold in thresholds.tolist()])
-        )
-        for run in model.model_runs.runs
-    ]
-    return TwoByTwo(*np.mean(by_run, axis=0))

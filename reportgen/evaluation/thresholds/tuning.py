@@ -182,7 +182,7 @@ def _relabelled(sample: Sample, cuts_of: Callable[[Sample], list[Cut | None]], p
 
     def with_labels(target: Sample) -> Sample:
         runs = [
-            replace(run, labels=_labels(run.scores, cut[0], positive), labels_given=True, cut_offs=cut[1])
+            replace(run, labels=labels_at(run.scores, cut[0], positive), labels_given=True, cut_offs=cut[1])
             if cut and run.scores is not None
             else run
             for run, cut in zip(_in_order_of(sample, target), cuts, strict=True)
@@ -198,7 +198,7 @@ def _in_order_of(sample: Sample, other: Sample) -> list[Run]:
     return [run for model in sample.models for run in other.runs if run.name == model.name]
 
 
-def _labels(scores: Floats, cut: float, positive: int) -> Codes:
+def labels_at(scores: Floats, cut: float, positive: int) -> Codes:
     """Return the labels that a threshold gives, with -1 where the score is missing."""
     labels: Codes = ((scores >= cut) == positive).astype(np.int8)
     labels[np.isnan(scores)] = -1

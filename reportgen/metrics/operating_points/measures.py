@@ -179,7 +179,10 @@ def with_thresholds(sample: Sample, positive: int, metrics: Iterable[Metric]) ->
         placements: dict[str, Placement | Undefined] = dict.fromkeys(targets, Undefined(run.no_scores_reason))
         if run.scores is not None:
             levels = ScoreLevels.of(run.scores, is_positive, design)
-            placements = {key: find_placement(target, levels, run.scores, is_positive, design, rows) for key, target in targets.items()}
+            placements = {
+                key: find_placement(target, levels, run.scores, is_positive, design, rows)
+                for key, target in targets.items()
+            }
         return replace(run, cut_offs=replace(run.cut_offs or CutOffs(), by_key=placements))
 
     return replace(sample, runs=in_parallel(with_cut_offs, sample.runs, design.size))

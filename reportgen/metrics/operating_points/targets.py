@@ -239,7 +239,9 @@ class RecallForPrecision(Recall):
         return y * flags, flags
 
     def _value(self, levels: ScoreLevels, depth: float) -> float:
-        depth = max(depth, float(levels.flagged[1]))  # any share of the highest score has its precision, and so has none
+        depth = max(
+            depth, float(levels.flagged[1])
+        )  # any share of the highest score has its precision, and so has none
         return levels.true_positives_at(depth) / depth
 
 

@@ -174,7 +174,8 @@ def _point_texts(point: OperatingPoint, model: Model, table: CutOffTable, aimed_
     interval = style.interval(estimate.low, estimate.high)
     target = {} if table.target is None else {"Aimed at": stated_percent(table.target)}
     achieved = style(estimate.value) + (f" ({interval})" if interval else "")
-    return cut_off | target | {"On validation": style(point.on_validation), "Achieved": achieved} | counts
+    chosen_on = "On other folds" if table.chosen_on == "folds" else "On validation"
+    return cut_off | target | {chosen_on: style(point.on_validation), "Achieved": achieved} | counts
 
 
 def _terms(view: ReportContext) -> list[Block]:
