@@ -185,6 +185,7 @@ FEATURES = {
     "1,000 labels, PDF (at most 10,000 rows)": lambda i: Job(
         i.labelled(1000, min(i.rows // 10, 10_000)), output="out.pdf"
     ),
+    "--examples": lambda i: Job(i.made("plain"), {"examples": "id"}),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),

@@ -106,6 +106,33 @@ class SearchColumns(Struct, frozen=True):
     skipped: dict[str, str]  # with the reason for each
 
 
+RowSteps = tuple[Codes | None, ...]  # each maps rows to those of an earlier stage of reading; None changes nothing
+
+
+def follow_rows(steps: RowSteps, rows: Codes) -> Codes:
+    """Return where rows are after all the steps, or -1 for one that is absent at some step."""
+    for step in steps:
+        rows = rows if step is None else np.where(rows < 0, -1, step[rows])
+    return rows
+
+
+class RowSource(Struct, frozen=True):
+    """The way from a sample's rows back to those of one file or data frame."""
+
+    models: list[str]  # none for a truth file
+    steps: RowSteps
+    indexes: tuple[Any, ...]  # of pandas, end to end; none for files and arrays
+    parts: int  # the models or runs that are stacked in it, each with a row for the same case
+    has_integer_ids: bool
+
+
+class QuotedColumn(Struct, frozen=True):
+    """The column of --examples, which gives the text of any rows on request."""
+
+    name: str
+    texts: Callable[[Codes], list[str]]
+
+
 class Grouping(Struct, frozen=True):
     """The column that says which rows belong together."""
 
@@ -131,6 +158,8 @@ class Sample(Struct, frozen=True, dict=True):
     all_rows: "AllRows | None" = None  # where some model leaves out rows
     searchable: SearchColumns | None = None
     extra_columns: dict[str, Attribute] = field(default_factory=dict)  # copied to the list of mistakes, as text
+    quoted: QuotedColumn | None = None
+    sources: list[RowSource] = []
     has_ids: bool = False  # that `identify` gives, and not row numbers
     grouping: Grouping | None = None  # where there is a `group`
     is_part_of_leave_one_out: bool | None = None  # for some of the rows, what holds of them all

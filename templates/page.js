@@ -147,19 +147,21 @@
     const table = fold.querySelector("table");
     const rows = [...table.tBodies[0].rows];
     const [search, model, status] = ["input", "select", "[role=status]"].map((selector) => fold.querySelector(selector));
+    const areExamples = table.matches(".examples");
+    const searched = areExamples ? Infinity : model ? 2 : 1;
     fold.querySelector(".filters").hidden = false;
     fold.addEventListener("input", () => {
       const wanted = search.value.trim().toLowerCase();
       const chosen = model?.selectedIndex > 0 && model.selectedOptions[0].textContent.trim();
       for (const row of rows) {
-        const [name, ofModel] = [...row.cells].slice(0, model ? 2 : 1).map((cell) => cell.textContent.trim());
-        const isFound = [name, ofModel].some((text) => text?.toLowerCase().includes(wanted));
-        row.hidden = !isFound || (chosen && ofModel !== chosen);
+        const texts = [...row.cells].slice(0, searched).map((cell) => cell.textContent.trim());
+        const isFound = texts.some((text) => text.toLowerCase().includes(wanted));
+        row.hidden = !isFound || (chosen && texts[1] !== chosen);
       }
       const shown = rows.filter((row) => !row.hidden).length;
       fold.classList.toggle("huge", shown > fold.dataset.mostSticky);
       // This is all that a printed page says of the filter.
-      const filters = [wanted && `with “${search.value.trim()}”`, chosen && `of ${chosen}`].filter(Boolean);
+      const filters = [wanted && `with “${search.value.trim()}”`, chosen && (areExamples ? `marked “${chosen}”` : `of ${chosen}`)].filter(Boolean);
       const counts = `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
       status.textContent = filters.length ? `${counts}: those ${filters.join(", ")}` : "";
     });

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from reportgen import outputs
 from reportgen.api import saving
+from reportgen.api.mistake_list import MistakeList
 from reportgen.api.report import PendingOutput, Report, current_time
 from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
@@ -25,7 +26,7 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import evaluate
-from reportgen.evaluation.mistakes import mistake_columns
+from reportgen.evaluation.mistakes import check_listable
 from reportgen.evaluation.model_records import model_records
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.slice_comparisons import compare_in_slices, study_subgroups
@@ -288,7 +289,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
     )
 
 
-def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> PendingOutput:
+def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path], keeps_rows: bool) -> PendingOutput:
     """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
@@ -322,14 +323,18 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
     test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
     if setter:
         test_set = setter.applied_to(test_set)
-    exports = {}
-    if mistakes_path:
-        from reportgen.renderers.exports.mistakes_csv import to_csv
-
-        exports[mistakes_path] = to_csv(mistake_columns(test_set))
+    if mistakes_path or reading.examples is not None:
+        check_listable(test_set, "--errors" if mistakes_path else "--examples")
     announce("Comparing the models")
     results = replace(analyse(test_set, spec, date), tag=tag)
-    return PendingOutput(Report(present(results), presentation.templates, inputs), targets, exports)
+    listed, exports = MistakeList.of(test_set, results), {}
+    if mistakes_path:
+        exports[mistakes_path] = listed.to_csv()
+    if reading.examples is not None:
+        results = replace(results, examples=listed.examples())
+    return PendingOutput(
+        Report(present(results), presentation.templates, inputs), targets, exports, listed if keeps_rows else None
+    )
 
 
 def _report_tag(given: str | None) -> str | None:

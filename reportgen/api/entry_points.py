@@ -6,6 +6,7 @@ Heavy libraries are imported where they are first needed, so that `--help` stays
 import os
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -32,7 +33,7 @@ def compare(sources: Any, **options: "Unpack[keywords.CompareKeywords]") -> Repo
     `sources` maps each model's name to a path, a data frame, an Arrow table or a dict of arrays; it may also be one
     of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
     """
-    return _write_and_get_report(run_comparison(sources, dict(options)))
+    return _write_and_get_report(run_comparison(sources, dict(options), keeps_rows=True))
 
 
 @with_keywords("combine")
@@ -86,22 +87,21 @@ def inspect(sources: Any, **options: "Unpack[keywords.InspectKeywords]") -> list
 
 def _write_and_get_report(outcome: PendingOutput) -> Report:
     outcome.write()
-    return outcome.report
+    return replace(outcome.report, _mistakes=outcome.mistakes)
 
 
 def run_comparison(
-    sources: Any,
-    options: dict[str, Any],
-    paths: Iterable[Path] = (),
+    sources: Any, options: dict[str, Any], paths: Iterable[Path] = (), keeps_rows: bool = False
 ) -> PendingOutput:
     """Compare the models and return the report, with nothing yet written.
 
-    `paths` are the outputs, which are checked before the long work starts.
+    `paths` are the outputs, which are checked before the long work starts. `keeps_rows` serves `Report.mistakes`;
+    without it, their memory is free for the rendering.
     """
     from reportgen.api.comparison import read_and_compare
     from reportgen.api.remedies import with_remedies
 
-    return with_remedies(partial(read_and_compare, paths=paths), sources, options)
+    return with_remedies(partial(read_and_compare, paths=paths, keeps_rows=keeps_rows), sources, options)
 
 
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> PendingOutput:

@@ -429,6 +429,8 @@ class EmailKeywords(TypedDict, total=False):
     """A few words of your own, above the report."""
     attach_html: bool
     """Attach the HTML report too."""
+    attach_examples: bool
+    """Keep the cases of --examples in the attachments."""
     no_pdf: bool
     """Leave out the PDF."""
     save: StrPath | None

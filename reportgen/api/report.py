@@ -6,14 +6,14 @@ Heavy libraries are imported where they are first needed.
 import datetime
 import html
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen import outputs
 from reportgen.api import saving
 from reportgen.api.saving import OutputTargets, presentation_files
-from reportgen.api.signatures import with_keywords
+from reportgen.api.signatures import errors_naming_keywords, with_keywords
 from reportgen.errors import InputError
 from reportgen.options import (
     ChartOptions,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from reportgen.api import keywords
+    from reportgen.api.mistake_list import MistakeList
     from reportgen.renderers.formats import Workers
     from reportgen.results.decision import Decision
     from reportgen.results.overviews import Document
@@ -38,12 +39,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The outcome of a comparison, a suite or a trend. It holds totals only, never rows."""
+    """The outcome of a comparison, a suite or a trend. What it writes holds no row, unless `examples` asked for some."""
 
     results: "Document"
     _templates: Path | None = None
     _inputs: tuple[Path, ...] = ()
     _saved_as: Path | None = None
+    _mistakes: "MistakeList | None" = field(default=None, compare=False)
 
     @property
     def verdict(self) -> "Verdict":
@@ -94,6 +96,24 @@ class Report:
 
         return frame(self.results, table).data
 
+    @errors_naming_keywords()
+    def mistakes(self, index_of: str | None = None) -> "pandas.DataFrame":
+        """Return the rows that any model gets wrong as a data frame, with those that the candidate broke first.
+
+        The index is that of the first data frame or series given, starting with `truth`, so `df.loc[mistakes.index]`
+        finds the cases. `index_of` names a model whose index to take instead. Files and arrays give positions from 0.
+        """
+        from reportgen.results.records import Results
+
+        if not isinstance(self.results, Results):
+            raise InputError("A suite or a trend holds no rows. Call mistakes() on a report that `compare` returned.")
+        if self._mistakes is None:
+            raise InputError(
+                "This report was saved and reopened, and a saved report does not keep its rows. Call mistakes() on "
+                "the report that `compare` returns."
+            )
+        return self._mistakes.to_frame(index_of)
+
     def figure(self, name: str) -> "Figure":
         """Return one chart, such as "roc" or "matrix/<model>", as a new matplotlib figure."""
         from reportgen.renderers.exports import pictures
@@ -127,6 +147,10 @@ class Report:
         style = "width:100%;height:720px;border:0;background:white"
         source = html.escape(page.decode())
         return f'<iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the rows out of a pickle, as they are left out of the JSON."""
+        return vars(self) | {"_mistakes": None}
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict.headline} {' '.join(self.verdict.sentences)}>"
@@ -177,6 +201,7 @@ class PendingOutput:
     report: Report
     targets: OutputTargets
     exports: dict[Path, bytes]
+    mistakes: "MistakeList | None" = None
 
     def write(self, workers: "Workers | None" = None) -> list[str]:
         """Write the report, its charts and its exports, and return a phrase for each thing written."""

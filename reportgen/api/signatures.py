@@ -1,8 +1,9 @@
 """Gives a function of the Python API the options of its command: in `help()`, in its signature, and when called."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 from reportgen.errors import ReportgenError
@@ -32,6 +33,16 @@ def python_keywords(command: str) -> dict[str, OptionDeclaration]:
     return command_options(command) | {"config": option_declarations(SettingsOptions)["config"]}
 
 
+@contextlib.contextmanager
+def errors_naming_keywords() -> Iterator[None]:
+    """Make the errors raised inside name options as Python keywords, and not as command-line flags."""
+    try:
+        yield
+    except ReportgenError as error:
+        error.respell_for_python(is_flag_by_keyword())
+        raise
+
+
 def with_keywords(command: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Return a decorator for a function that takes a command's options as `**options`.
 
@@ -46,12 +57,9 @@ def with_keywords(command: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
         @functools.wraps(function)
         def call(*arguments: Any, **given: Any) -> T:
-            try:
+            with errors_naming_keywords():
                 refuse_unknown_options((name for name in given if name not in fixed_names), *COMMAND_GROUPS[command])
                 return function(*arguments, **given)
-            except ReportgenError as error:
-                error.respell_for_python(is_flag_by_keyword())
-                raise
 
         keywords = [_parameter(name, declaration) for name, declaration in declarations.items()]
         call.__signature__ = signature.replace(parameters=[*fixed, *keywords])  # type: ignore[attr-defined]

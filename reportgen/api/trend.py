@@ -26,6 +26,7 @@ from reportgen.options import (
     option_declarations,
     parse_options,
 )
+from reportgen.options.commands import NOT_FOR_TRENDS
 from reportgen.progress import announce
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Trend, TrendPoint
 from reportgen.results.records import ModelEstimates, Results
@@ -101,8 +102,7 @@ def _trend_of_files(
     from reportgen.reading.read import read
 
     reading = parse_options(ReadingOptions, options)
-    if reading.errors_with or reading.find_slices:
-        option = "--errors-with" if reading.errors_with else "--find-slices"
+    if option := next((flag_name(name) for name in NOT_FOR_TRENDS if getattr(reading, name)), None):
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
     listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")

@@ -10,6 +10,8 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reportgen import outputs, pango
 from reportgen.delivery.network import ascii_domain
 from reportgen.delivery.smtp import ENV_PREFIX, SmtpServer
@@ -20,6 +22,7 @@ from reportgen.renderers.email import email_body
 from reportgen.renderers.formats import Workers, render
 from reportgen.report.checks import models_failing_gate
 from reportgen.results.overviews import Document
+from reportgen.results.records import Results
 
 # An unquoted initial, as in John Q. Public, is "obsolete" but valid. A mailbox may be in any script (RFC 6532).
 HARMLESS_DEFECTS = (errors.ObsoleteHeaderDefect, errors.NonASCIILocalPartDefect)
@@ -121,6 +124,13 @@ def _add_content(
     suffixes = [] if options.no_pdf else [".pdf"]
     if options.attach_html:
         suffixes.append(".html")
+    if isinstance(results, Results) and results.examples and not options.attach_examples:
+        results = replace(results, examples=None)
+        if suffixes:
+            warnings.warn(
+                "Mail is often passed on, so the report's examples are left out. --attach-examples keeps them.",
+                stacklevel=2,
+            )
     attachments = render(results, suffixes, templates, workers)
     body = email_body(results, options.message, templates, has_attachment=bool(attachments))
     message.set_content(body.text, cte="quoted-printable")

@@ -39,7 +39,7 @@ PURPOSES = {
     "Costs and context": "fact note about",
     "Looking closer": "show find_slices examples errors errors_with",
     "File formats": "sheet encoding no_header grid_rows date_order",
-    "The message": "to cc bcc from_ subject message attach_html no_pdf save",
+    "The message": "to cc bcc from_ subject message attach_html attach_examples no_pdf save",
     "Look and charts": "title logo paper full rows templates charts",
     "Settings file": "config no_config unset",
     "Other options": "tag",

@@ -263,6 +263,7 @@ class EmailOptions:
     subject: str | None = option("Subject. Default: the title and the verdict.", "TEXT")
     message: str | None = option("A few words of your own, above the report.", "TEXT")
     attach_html: bool = flag("Attach the HTML report too.")
+    attach_examples: bool = flag("Keep the cases of --examples in the attachments.")
     no_pdf: bool = flag("Leave out the PDF.")
     save: Path | None = option("Write a draft in place of sending.", "FILE.eml", parse_path)
 

@@ -36,6 +36,7 @@ _ENTITIES = str.maketrans({"`": "&#96;", "|": "&#124;"})
 DROP_ORDER = {
     "confusion matrices": ("matrices", "label_matrices"),
     "single reports": ("report",),
+    "examples": ("examples",),
     "slices": ("slices",),
     "all metrics": ("metrics",),
     "further tables": ("differences", "points"),

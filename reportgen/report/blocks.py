@@ -126,6 +126,8 @@ class Listing(Struct, frozen=True, tag="listing"):
     table: Table
     models: list[str]
     note: str
+    chooses: str = "Model"  # what the second column holds, where `models` are other things
+    is_open: bool = False
 
 
 class SliderStop(Struct, frozen=True):

@@ -47,6 +47,7 @@ def _checks(report: Results) -> Iterator[tuple[str, bool]]:
     for item in report.slices:
         yield "slices", _slice_fits(item, report)
     names, columns = _names(report), {item.column for item in report.slices}
+    yield "examples", report.examples is None or report.examples.fits(names, report.baseline)
     yield "gaps", all(gap.model in names and gap.column in columns for gap in report.gaps)
     found_slices = report.search.found if report.search else []
     yield "found slices", all({item.model, item.against or item.model} <= names for item in found_slices)

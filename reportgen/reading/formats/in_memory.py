@@ -97,7 +97,16 @@ def _from_pairs(origin: Origin, form: str, pairs: list[tuple[Any, Any]]) -> Tabl
 
     types = [structs[i].type if i in structs else _rough_type(values) for i, values in enumerate(arrays)]
     schema = pa.schema([(str(name), data_type) for (name, _), data_type in zip(pairs, types, strict=True)])
-    return ColumnarTable(origin, form, schema, lambda indexes, rows: [fetch(index, rows) for index in indexes])
+    table = ColumnarTable(origin, form, schema, lambda indexes, rows: [fetch(index, rows) for index in indexes])
+    table.indexes = _pandas_index(arrays)
+    return table
+
+
+def _pandas_index(arrays: list[Any]) -> tuple[Any, ...]:
+    """Return the index of the first series, if any. One that only counts from 0 gives way to one that says more."""
+    indexes = [values.index for values in arrays if hasattr(values, "iloc")]
+    telling = (index for index in indexes if (getattr(index, "start", None), getattr(index, "step", None)) != (0, 1))
+    return (next(telling, indexes[0]),) if indexes else ()
 
 
 def _head(values: Any, rows: int) -> Any:

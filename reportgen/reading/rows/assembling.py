@@ -99,7 +99,11 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
 
 
 def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:
-    """Return the sample with the columns that --find-slices searches and --errors carries, if they are asked for."""
+    """Return the sample with the columns of --find-slices, --errors and --examples, if they are asked for."""
+    if options.examples is not None:
+        from reportgen.reading.rows.quoted_column import quoted_column
+
+        sample = replace(sample, quoted=quoted_column(joined, options.examples))
     if not (options.find_slices or options.errors_with):
         return sample
     from reportgen.reading.rows import extra_columns

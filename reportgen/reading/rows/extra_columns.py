@@ -49,7 +49,7 @@ def _attribute_of(joined: Join, columns: list[Column], coded: SliceCoding) -> At
     return coded.attribute(codes)
 
 
-def _one_part_per_table(joined: Join, option: str) -> list[Part]:
+def one_part_per_table(joined: Join, option: str) -> list[Part]:
     """Return one part of each table, refusing repeats whose rows cannot be matched by case."""
     for part in joined.parts:
         if part.is_unmatched:
@@ -59,10 +59,10 @@ def _one_part_per_table(joined: Join, option: str) -> list[Part]:
 
 def carried_columns(joined: Join, names: tuple[str, ...]) -> dict[str, Attribute]:
     """Return the columns of --errors-with as text, each as the first file that has it writes it."""
-    tables, attributes = [part.table for part in _one_part_per_table(joined, "--errors")], {}
+    tables, attributes = [part.table for part in one_part_per_table(joined, "--errors")], {}
     wanted = [{name: column for name in names if (column := table.find(name)) is not None} for table in tables]
     uses: list[dict[str, ColumnUse]] = [dict.fromkeys(by_name.values(), "text") for by_name in wanted]
-    read = [_read_usable_columns(joined, table, table_uses) for table, table_uses in zip(tables, uses, strict=True)]
+    read = [read_usable_columns(joined, table, table_uses) for table, table_uses in zip(tables, uses, strict=True)]
     for name in names:
         held = [
             columns[by_name[name]]
@@ -90,7 +90,7 @@ def _as_written(column: Column) -> pa.ChunkedArray:
         return text_array(as_strings(column.values))
 
 
-def _read_usable_columns(joined: Join, table: Table, uses: dict[str, ColumnUse]) -> dict[str, Column]:
+def read_usable_columns(joined: Join, table: Table, uses: dict[str, ColumnUse]) -> dict[str, Column]:
     """Return those of the columns that can be read and have a value for each row.
 
     An archive may also hold, say, the classes' names.
@@ -112,10 +112,10 @@ def _read_usable_columns(joined: Join, table: Table, uses: dict[str, ColumnUse])
 
 def searchable_columns(joined: Join, options: ReadingOptions) -> SearchColumns:
     """Return the columns that --find-slices can search, and the reason for each one that it skips."""
-    parts = _one_part_per_table(joined, "--find-slices")
+    parts = one_part_per_table(joined, "--find-slices")
     wanted, skipped = _worth_reading(parts)
     read = [
-        _read_usable_columns(
+        read_usable_columns(
             joined, table, {name: _fastest_use(table, name) for name, holders in wanted.items() if table in holders}
         )
         for table in (part.table for part in parts)

@@ -17,6 +17,7 @@ from reportgen.formatting import count, counted, quoted
 from reportgen.reading.labels.label_encoding import MISSING
 from reportgen.reading.parts.row_ids import ABSENT
 from reportgen.reading.rows.joining import Join
+from reportgen.reading.rows.row_sources import row_sources
 from reportgen.reading.rows.shared_columns import shared_folds
 from reportgen.testset import AllRows, Attribute, PredictionLog, Run, Sample
 
@@ -199,10 +200,16 @@ class MissingValues(Struct, frozen=True, dict=True):
             label = self.joined.parts[0].title
             raise InputError(f"{label}: no row is left that counts and that every model has answered.")
         sample, identify = replace(sample, folds=shared_folds(self.joined, ~unusable)), self.joined.identifier()
+        sources, quoted = row_sources(self.joined), sample.quoted
         if not unusable.any():
-            return replace(sample, identify=identify)
+            return replace(sample, identify=identify, sources=sources)
         rows = np.flatnonzero(~unusable)
-        return replace(sample.keep(rows), identify=lambda picked: identify(rows[picked]))
+        return replace(
+            sample.keep(rows),
+            identify=lambda picked: identify(rows[picked]),
+            sources=[replace(source, steps=(rows, *source.steps)) for source in sources],
+            quoted=quoted and replace(quoted, texts=lambda picked: quoted.texts(rows[picked])),
+        )
 
     def _whole(self) -> AllRows | None:
         """Return every labelled row with the models' missing values left open, or None if no model has any.

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 from msgspec import Struct, field
@@ -65,6 +65,7 @@ class Table(ABC):
     known = LayoutHints()
     kept_rows: Codes | None = None  # of its file, where it is not all of it
     total_rows = 0  # from which those were kept
+    indexes: tuple[Any, ...] = ()  # of the pandas objects that it was made from, end to end, before any row is left out
     metadata: Mapping[bytes, bytes] = {}
 
     def __init__(self, origin: Origin, form: str, columns: Sequence[str]) -> None:

@@ -27,7 +27,7 @@ class _View(Table):
         super().__init__(base.origin, form, columns)
         self.repeated = base.repeated
         self.base, self.has_header, self.known, self.metadata = base, base.has_header, base.known, base.metadata
-        self.kept_rows, self.total_rows = base.kept_rows, base.total_rows
+        self.kept_rows, self.total_rows, self.indexes = base.kept_rows, base.total_rows, base.indexes
         self._computed: dict[str, pa.ChunkedArray] = {}
 
     def may_hold_words(self, column: str) -> bool:
@@ -100,6 +100,8 @@ class ConcatenatedTable(_View):
         super().__init__(first, [*shared, FILE_COLUMN], first.form)
         self.origin = Origin(f"{model} ({counted(len(tables), 'file')})", counted(len(tables), "file"))
         self.known = replace(first.known, divisions=(FILE_COLUMN, *first.known.divisions))
+        are_indexed = all(table.indexes for table in tables)
+        self.indexes = tuple(index for table in tables for index in table.indexes) if are_indexed else ()
         paths = [PurePath(table.origin.path).parts for table in tables]
         above = sum(1 for _ in itertools.takewhile(lambda step: len(set(step)) == 1, zip(*paths, strict=False)))
         self._names = ["/".join(path[above:]) for path in paths]

@@ -65,7 +65,9 @@ def adapt_savetxt(table: Table, options: ReadingOptions) -> Table | None:
     if not all(any(map(is_fraction, table.sample(name))) for name in table.columns):
         return None
     columns = read_columns(table, dict.fromkeys(table.columns, "numbers"))
-    return from_mapping(table.origin, table.form, {"prediction": as_float_matrix([*columns.values()]).T})
+    bundled = from_mapping(table.origin, table.form, {"prediction": as_float_matrix([*columns.values()]).T})
+    bundled.indexes = table.indexes
+    return bundled
 
 
 FOR_PREDICTIONS: tuple[Adapter, ...] = (

@@ -18,12 +18,25 @@ class ReportView(ReportContext):
     def _summary(self) -> list[Section]:
         return summary.summary_parts(self)
 
+    def _examples(self) -> Section | None:
+        if self.results.examples is None or self.is_within_overview:
+            return None
+        from reportgen.report.views.examples import examples_section
+
+        return examples_section(self, self.results.examples)
+
     def _sections(self) -> list[Section | None]:
         from reportgen.report.views import classes, glossary, matrices, metrics, scores, slices
 
         if self.is_text:
-            return [matrices.matrices_section(self), metrics.all_metrics_section(self), slices.slices_section(self)]
+            return [
+                self._examples(),
+                matrices.matrices_section(self),
+                metrics.all_metrics_section(self),
+                slices.slices_section(self),
+            ]
         return [
+            self._examples(),
             matrices.matrices_section(self),
             metrics.all_metrics_section(self),
             metrics.head_to_head_section(self),
