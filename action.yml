@@ -8,7 +8,7 @@ inputs:
     description: The rules that the model must meet, as options of `reportgen compare`. Empty for none.
     default: --fail-if-worse
   options:
-    description: More options of `reportgen compare`, such as `--metric recall --by country`.
+    description: More options of `reportgen compare`, such as `--metric recall --by country`. These and `gate` come before those of reportgen.toml.
   baseline:
     description: A file of the base's predictions, where you fetch them yourself. An empty file fails the check.
   key:

@@ -34,7 +34,7 @@ def find_baseline(
     With `allow_missing`, finding none is never an error.
     """
     git = Git(environment)
-    commit = _base_commit(git, environment)
+    commit = base_commit(git, environment)
     git.fetch(commit)
     if git_object := git.find(commit, predictions):
         git.copy(*git_object, predictions, target := folder.base_copy(predictions.name))
@@ -81,13 +81,15 @@ def _sets_up_keeping(git: Git, commit: str, key: str, environment: Mapping[str, 
 
     GitHub deletes old runs with their artifacts, so finding none does not show that there have never been any.
     """
-    config_path = environment.get("CI_CONFIG_PATH", "")
-    paths = [
-        *CI_FILES,
-        *([config_path] if re.fullmatch(r"\w[^@:]*", config_path) else []),
-    ]  # not one in another project
     words = re.compile(rf"predictions|baseline|base-file|(?<![\w-]){re.escape(key)}(?![\w-])", re.IGNORECASE)
-    return any(words.search(line) for line in git.changed_lines(commit, paths))
+    return any(words.search(line) for line in git.changed_lines(commit, ci_files(environment)))
+
+
+def ci_files(environment: Mapping[str, str]) -> list[str]:
+    """Return the paths in the repository that configure its CI."""
+    config_path = environment.get("CI_CONFIG_PATH", "")
+    is_in_this_project = re.fullmatch(r"\w[^@:]*", config_path)
+    return [*CI_FILES, config_path] if is_in_this_project else CI_FILES
 
 
 def should_keep_predictions(predictions: Path, environment: Mapping[str, str]) -> bool:
@@ -125,7 +127,7 @@ def _trusted_branches(environment: Mapping[str, str]) -> list[str]:
     )
 
 
-def _base_commit(git: Git, environment: Mapping[str, str]) -> str:
+def base_commit(git: Git, environment: Mapping[str, str]) -> str:
     """Return the hash of the commit that this run's pull or merge request is to be compared with."""
     event = read_event(environment)
     if request := event.get("pull_request"):

@@ -73,22 +73,23 @@ def is_empty(path: Path) -> bool:
     return not any(file.is_file() and file.stat().st_size for file in (path, *path.rglob("*")))
 
 
-def compare_with_base(base: Path | None, predictions: Path, options: list[str], folder: WorkFolder) -> CommandResult:
+def compare_with_base(base: Path | None, predictions: Path, options: list[str], flags: set[str], folder: WorkFolder) -> CommandResult:
     """Compare the predictions with the base's, and write the report into the folder.
 
-    Where `base` is None there has never been one, and the rules that need it are skipped.
+    Where `base` is None there has never been one, and the rules that need it are skipped. `flags` are those of
+    the options that are set, in `options` or in the settings file.
     """
     options = [*options, "--baseline", "base"]
     if base is None:
         base, options = folder.base_copy(predictions.name), [*options, ALLOW_NO_BASELINE]
-    elif base.exists() and is_empty(base) and ALLOW_NO_BASELINE not in options:
+    elif base.exists() and is_empty(base) and ALLOW_NO_BASELINE not in flags:
         raise InputError(
             _with_plain_names(f"{base} is empty, as after a failed download, so the gate cannot be applied. ", folder)
             + f"If there have never been any predictions, add {ALLOW_NO_BASELINE} to the options for this request."
         )
     result = _compare(base, predictions, [*options, *folder.output_arguments])
     if result.exit_code == BAD_INPUT_CODE and not is_empty(base):
-        result = _compare_on_changed_test_set(result, base, predictions, options, folder)
+        result = _compare_on_changed_test_set(result, base, predictions, options, flags, folder)
     return replace(result, messages=_with_plain_names(result.messages, folder))
 
 
@@ -102,16 +103,15 @@ def _compare(base: Path, proposed: Path, options: list[str]) -> CommandResult:
 
 
 def _compare_on_changed_test_set(
-    refusal: CommandResult, base: Path, proposed: Path, options: list[str], folder: WorkFolder
+    refusal: CommandResult, base: Path, proposed: Path, options: list[str], flags: set[str], folder: WorkFolder
 ) -> CommandResult:
     """Try a refused comparison again on the cases that both files have, and refuse one that loses cases of the base.
 
     A request may add cases and correct labels. Unless the user names a truth, its own file has the current one.
     """
-    named = {option.partition("=")[0] for option in options}
-    if "--missing" not in named:
+    if "--missing" not in flags:
         options = [*options, "--missing", "drop"]
-    if "--truth" in named:
+    if "--truth" in flags:
         return _compare(base, proposed, [*options, *folder.output_arguments])
 
     # First, so that the last run writes any --errors file.

@@ -60,6 +60,15 @@ class Git:
         match = re.fullmatch(r"(\w+) (blob|tree) \d+", answer)
         return (match[1], match[2]) if match else None
 
+    def read(self, commit: str, path: Path) -> bytes | None:
+        """Return the content of a file in a commit; None if the commit has no such file."""
+        git_object = self.find(commit, path)
+        return self.run("cat-file", "blob", git_object[0]) if git_object and git_object[1] == "blob" else None
+
+    def is_inside(self, path: Path) -> bool:
+        """Return whether a path is in the checkout."""
+        return self._repository_path(path) is not None
+
     def _repository_path(self, path: Path) -> str | None:
         """Return the path as git spells it; None if it is outside the checkout, as on another drive."""
         # As it is written first, since a link on the way may lead elsewhere in another commit.

@@ -18,6 +18,7 @@ from reportgen.errors import GATE_NOT_PASSED, INTERNAL_ERROR, InputError, Output
 from reportgen.formatting import printable
 
 MAX_REASON_LENGTH = 2_000
+MODELS = ("base", "proposed")
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -27,7 +28,7 @@ class Outcome(msgspec.Struct, frozen=True):
     reason: Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)] = ""  # why there is no report
     request: Annotated[str, msgspec.Meta(max_length=20)] | None = None
     is_received: bool = False
-    note: Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)] = ""  # on the baseline
+    note: Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)] = ""  # on the baseline and the gate
     is_kept: bool = False  # the run is a branch's, and only keeps its predictions
 
     @property

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from reportgen.delivery.ci.baseline import Baseline, find_baseline, should_keep_predictions
 from reportgen.delivery.ci.comparing import ALLOW_NO_BASELINE, compare_with_base, is_empty, run_reportgen
 from reportgen.delivery.ci.handoff import MAX_REASON_LENGTH, Outcome, WorkFolder, set_outputs
+from reportgen.delivery.ci.gate_changes import note_on_gate_changes
+from reportgen.delivery.ci.settings import RequestSettings, settings_options
 from reportgen.delivery.events import current_pull_request
 from reportgen.errors import InputError, ReportgenError
 from reportgen.formatting import printable
@@ -59,16 +61,19 @@ def _find_baseline_and_compare(
     comment_options: CommentOptions,
     environment: Mapping[str, str],
 ) -> Outcome:
+    settings = RequestSettings.read(options, environment)
+    flags = settings.flags_in_force(options)
     with folder.with_scratch():
-        allow_missing = ALLOW_NO_BASELINE in options
+        allow_missing = ALLOW_NO_BASELINE in flags
         baseline = (
             Baseline(base_file)
             if base_file
             else find_baseline(predictions, allow_missing, folder, comment_options, environment)
         )
-        result = compare_with_base(baseline.path, predictions, options, folder)
+        result = compare_with_base(baseline.path, predictions, settings.without_other_models(options), flags, folder)
     result.show()
-    return Outcome(result.exit_code, result.reason, note=baseline.note)
+    notes = note_on_gate_changes(settings.path, settings.values, environment), baseline.note
+    return Outcome(result.exit_code, result.reason, note=printable(" ".join(filter(None, notes)))[:MAX_REASON_LENGTH])
 
 
 def receive(received: WorkFolder, options: str, folder: WorkFolder, environment: Mapping[str, str]) -> None:
@@ -90,7 +95,9 @@ def receive(received: WorkFolder, options: str, folder: WorkFolder, environment:
         request = received_outcome.request
         note = received_outcome.note
         if received_outcome.has_report:
-            arguments = [str(received.report), *_split_options(options), *folder.output_arguments]
+            words = _split_options(options)
+            no_config = [] if settings_options(words).config else ["--no-config"]  # the folder may hold a fork's files
+            arguments = [str(received.report), *words, *no_config, *folder.output_arguments]
             result = run_reportgen("render", *arguments, deadline=RENDER_DEADLINE)
             result.show()
             code, reason = result.exit_code or code, result.reason
