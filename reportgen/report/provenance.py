@@ -1,0 +1,46 @@
+"""The words for how a document was made: its version, its command and its inputs' digests."""
+
+import shlex
+
+from reportgen.formatting import listing
+from reportgen.results.provenance import Input, Provenance
+
+SHORT_DIGITS = 12
+MAX_LISTED_INPUTS = 8
+MAX_SHORT_OPTIONS = 600  # characters
+WITHOUT_DIGEST = {
+    "memory": "passed in memory, so it has no digest",
+    "pipe": "read from a pipe, with no digest",
+    "changed": "changed during the run, so it has no digest",
+}
+BESIDE_DIGEST = {"folder": " (of the folder’s list of files)", "pipe": " (read from a pipe)"}
+
+
+def command_line(provenance: Provenance) -> str:
+    """Return the command that makes the document again, quoted for a POSIX shell."""
+    return shlex.join(["reportgen", provenance.command, *provenance.sources, *provenance.options])
+
+
+def digest_text(item: Input) -> str:
+    """Return an input's whole digest, or why it has none."""
+    return item.sha256 + BESIDE_DIGEST.get(item.kind, "") if item.sha256 else WITHOUT_DIGEST.get(item.kind, "no digest")
+
+
+def in_full(provenance: Provenance) -> list[tuple[str, str]]:
+    """Return a subject and a text for the version, for the command and for each input."""
+    digests = [(item.name, "SHA-256 " * bool(item.sha256) + digest_text(item)) for item in provenance.inputs]
+    return [("Made with", f"reportgen {provenance.version}"), ("Command", command_line(provenance)), *digests]
+
+
+def in_brief(provenance: Provenance, has_options: bool) -> str:
+    """Return the version, the options if they are wanted, and the start of each digest, for one row of a table."""
+    options = shlex.join(provenance.options) if has_options else ""
+    if len(options) > MAX_SHORT_OPTIONS:
+        options = "the options that the JSON lists"
+    sentences = [f"reportgen {provenance.version}{f', with {options}' if options else ''}."]
+    if digests := [f"{item.name} {item.sha256[:SHORT_DIGITS]}" for item in provenance.inputs if item.sha256]:
+        sentences.append(f"SHA-256 begins: {listing(digests, MAX_LISTED_INPUTS)}.")
+    for kind, words in (("memory", "Passed in memory"), ("pipe", "From a pipe"), ("changed", "Changed during the run")):
+        if names := [item.name.strip("<>") for item in provenance.inputs if item.kind == kind]:
+            sentences.append(f"{words}: {listing(names, MAX_LISTED_INPUTS)}.")
+    return " ".join(sentences)
