@@ -1,5 +1,6 @@
 """What a report adds at an operating point: the tables of thresholds on page one, and their warnings and methods."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,9 +10,9 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.measurements import MeasuredModel, Measurements
 from reportgen.evaluation.thresholds import operating_points
 from reportgen.evaluation.thresholds.tuning import TuningGoal
-from reportgen.formatting import TIE_TOLERANCE, count, counted, listing, stated_percent
+from reportgen.formatting import TIE_TOLERANCE, count, counted, exact, listing, stated_percent
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.operating_points.cut_offs import Placement
+from reportgen.metrics.operating_points.cut_offs import Placement, Tuning
 from reportgen.metrics.operating_points.measures import FEW_MISTAKES, AtCutOff, AtPrevalence, NetBenefit
 from reportgen.results.records import CutOffTable, DecisionCurves, OperatingPoint, ReadingChoice
 from reportgen.testset import ModelAccount
@@ -37,7 +38,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
 
     @cached_property
     def tables(self) -> list[CutOffTable]:
-        """The table of the thresholds tuned on validation data and that of the deciding metric, where each applies."""
+        """The table of the tuned thresholds and that of the deciding metric, where each applies."""
         return [table for table in (self._tuned_table(), self._deciding_table()) if table]
 
     @property
@@ -55,7 +56,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         if not table or all(point.model != account.name for point in table.points):
             return ReadingChoice(*account.reading_choice())
         subject, text, options = account.reading_choice("Answers: from the score, at the cut-off on page one.")
-        set_by = "--tune-on, --tune-for" if table.chosen_on == "validation" else "--metric"
+        set_by = {"validation": "--tune-on, --tune-for", "folds": "--tune-for"}.get(table.chosen_on, "--metric")
         return ReadingChoice(subject, text, f"{options}, {set_by}")
 
     def notes(self) -> Iterator[str]:
@@ -75,7 +76,7 @@ class OperatingPoints(Struct, frozen=True, dict=True):
 
     def _gated_at_thresholds(self) -> list[str]:
         """Return the names of the gate's label metrics, if the deciding metric's thresholds made the labels."""
-        if not self._table_that_sets_answers or self._table_that_sets_answers.chosen_on == "validation":
+        if not self._table_that_sets_answers or self.spec.is_tuned:
             return []
         metrics = (self.measurements.metrics[key] for key in dict.fromkeys(rule.key for rule in self.spec.rules))
         return [metric.name for metric in metrics if metric.is_of_labels]
@@ -86,36 +87,31 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         return [metric for metric in self.measurements.metrics.values() if isinstance(metric.measure, AtCutOff)]
 
     def _tuned_table(self) -> CutOffTable | None:
-        """Return the table of the thresholds that were tuned on validation data, if any were."""
+        """Return the table of the thresholds that were tuned on validation data or the other folds, if any were."""
         goal, points = TuningGoal.of(self.spec), operating_points.points_of_labels(self.measurements)
         if not (goal and points):
             return None
         name = self.measurements.metrics[goal.key].name
         target = f"the best {name}" if goal.target is None else f"{stated_percent(goal.target)} {name}"
-        thresholds_by_run = (
-            run.cut_offs for point in points for run in self.measurements.models[point.model].model_runs.runs
-        )
-        sizes = [thresholds.tuning.cases for thresholds in thresholds_by_run if thresholds and thresholds.tuning]
-        fewest, most = min(sizes), max(sizes)
-        size = (
-            counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
-        )
+        cut_offs = {point.model: self.measurements.models[point.model].model_runs.runs[0].cut_offs for point in points}
+        tunings = {model: known.tuning for model, known in cut_offs.items() if known and known.tuning}
+        on_folds = not self.spec.has_validation
         note = [
-            f"Chosen on {size}, and achieved on the test cases.",
+            _other_folds_note(tunings) if on_folds else _validation_note(tunings),
             SETS_ANSWERS_NOTE,
             *self._kept_answers_note(points),
         ]
         if len(points) > 1 and goal.target is not None:
             note.append(f"Models that achieve a different {name} are not compared at an equal one.")
-        title = f"Cut-offs tuned for {target}" if len(points) > 1 else f"Cut-off tuned for {target}"
-        return CutOffTable(goal.written, "validation", True, points, title, " ".join(note), goal.key, goal.target)
+        title = f"Cut-offs tuned for {target}" if len(points) > 1 or on_folds else f"Cut-off tuned for {target}"
+        return CutOffTable(goal.written, "folds" if on_folds else "validation", True, points, title, " ".join(note), goal.key, goal.target)
 
     def _deciding_table(self) -> CutOffTable | None:
         """Return the table of the deciding metric's thresholds, if that metric is read at one."""
         metric = self.deciding
         if not isinstance(metric.measure, AtCutOff | NetBenefit):
             return None
-        moved = [] if self.spec.has_validation else operating_points.points_of_labels(self.measurements)
+        moved = [] if self.spec.is_tuned else operating_points.points_of_labels(self.measurements)
         points = moved or operating_points.points_of_metric(self.measurements, metric)
         is_fixed = isinstance(metric.measure, NetBenefit)
         note = [
@@ -206,6 +202,32 @@ class OperatingPoints(Struct, frozen=True, dict=True):
                 "The answers come from cut-offs found on these cases, so their metrics get no exact test: a "
                 "jackknife is widened by how far each cut-off could have moved."
             )
+        if self._table_that_sets_answers and self._table_that_sets_answers.chosen_on == "folds":
+            yield (
+                "The folds’ tuned cut-offs rest on nearly the same cases, so the ranges and tests of the answers are "
+                "widened by how far they could have moved together."
+            )
+
+
+def _validation_note(tunings: dict[str, Tuning]) -> str:
+    """Say on how many validation cases the thresholds were chosen."""
+    sizes = [tuning.cases for tuning in tunings.values()]
+    fewest, most = min(sizes), max(sizes)
+    size = counted(most, "validation case") if fewest == most else f"{count(fewest)} to {count(most)} validation cases"
+    return f"Chosen on {size}, and achieved on the test cases."
+
+
+def _other_folds_note(tunings: dict[str, Tuning]) -> str:
+    """Say how each fold's threshold was chosen, and give the one to use on new cases."""
+    for_use = [
+        ("none" if tuning.for_use in (None, math.inf) else exact(tuning.for_use or 0))
+        + (f" for {name}" if len(tunings) > 1 else "")
+        for name, tuning in tunings.items()
+    ]
+    return (
+        "Each fold is judged at a cut-off chosen on the other folds. For use on new cases, all the folds together "
+        f"choose {listing(for_use, MAX_NAMES)}."
+    )
 
 
 def _placements(model: MeasuredModel, metric: Metric) -> list[Placement]:

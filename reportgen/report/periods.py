@@ -76,9 +76,8 @@ class PeriodWording(Struct, frozen=True, dict=True):
         style = quantity_style(deviation.quantity, self.status.latest).distinguishing(
             [deviation.usual, deviation.value]
         )
-        # A usual share of none comes out as a trace, from the half case that the test adds.
-        is_trace = deviation.quantity.kind == "unanswered" and deviation.usual < 0.005
-        return "almost none" if is_trace else style(deviation.usual), style(deviation.value)
+        about = "" if deviation.drifts_from is None else "about "  # the ends of a fitted line were never measured
+        return about + style(deviation.usual), about + style(deviation.value)
 
     def _change_clause(self, deviation: Deviation) -> str:
         """Return a clause such as "recall fell from 90.0% to 50.0%"."""

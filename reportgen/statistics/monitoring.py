@@ -57,7 +57,7 @@ class ObservedRate(Struct, frozen=True):
 class PeriodTest(Struct, frozen=True):
     """A period's comparison with the usual level: that level, its prediction interval, and two one-sided p-values."""
 
-    usual: float
+    usual: float  # the median of the earlier figures, and one of them, so that a reader can find it
     usual_range: Interval  # of 95 periods in 100
     p_below: float
     p_above: float
@@ -87,7 +87,8 @@ def compare_with_earlier(current: ObservedRate, earlier: Sequence[ObservedRate])
 
     # Earlier periods cannot show a variation that their own sampling error hides, so a larger one gets no credit.
     variance = level_variance + max(current.variance, sampling)
-    t, usual = (current.logit - centre) / math.sqrt(variance), float(special.expit(centre))
+    t, level = (current.logit - centre) / math.sqrt(variance), float(special.expit(centre))
+    usual = statistics.median_low(share.value for share in earlier)
     p_below, p_above = (float(special.stdtr(dof(variance), side * t)) for side in (1, -1))
     if current.value in (0, 1):
         p_all_or_none = _p_of_all_or_none(current, centre, level_variance, dof(level_variance))
@@ -95,13 +96,14 @@ def compare_with_earlier(current: ObservedRate, earlier: Sequence[ObservedRate])
             (min(p_below, p_all_or_none), p_above) if current.value == 0 else (p_below, min(p_above, p_all_or_none))
         )
     # The half case can move a small period's logit to the wrong side of a usual share that is near 0 or 1.
-    p_below, p_above = (p_below, 1.0) if current.value < usual else (1.0, p_above)
-    typical = level_variance + max(ObservedRate(usual, current.size).variance, sampling)
+    p_below = p_below if current.value < min(level, usual) else 1.0
+    p_above = p_above if current.value >= level and current.value > usual else 1.0
+    typical = level_variance + max(ObservedRate(level, current.size).variance, sampling)
     margin = float(special.stdtrit(dof(typical), 0.975)) * math.sqrt(typical)
     low, high = float(special.expit(centre - margin)), float(special.expit(centre + margin))
     if not is_variation_known:
         low, high = min(low, *(share.value for share in earlier)), max(high, *(share.value for share in earlier))
-        is_large = abs(current.value - usual) > LARGE_CHANGE or not usual / 2 <= current.value <= usual * 2
+        is_large = abs(current.value - level) > LARGE_CHANGE or not level / 2 <= current.value <= level * 2
         p_below, p_above = (p_below, p_above) if is_large else (1.0, 1.0)
     return PeriodTest(usual, (low, high), p_below, p_above)
 

@@ -13,6 +13,7 @@ from reportgen.metrics.confusion_counts import TwoByTwo
 from reportgen.metrics.operating_points.measures import NetBenefit
 from reportgen.results.base import as_count, none_if_nan
 from reportgen.results.records import DecisionCurves, Line, OperatingPoint
+from reportgen.statistics.retraining import mean
 from reportgen.testset import Run, threshold_on_scores
 
 RATES = ("recall", "precision", "false_positive_rate")
@@ -28,8 +29,9 @@ def points_of_labels(measurements: Measurements) -> list[OperatingPoint]:
     points = []
     for model in measurements.models.values():
         known = [run.cut_offs for run in model.model_runs.runs if run.cut_offs]
-        thresholds = [cut_offs.threshold for cut_offs in known if cut_offs.threshold is not None]
-        if len(thresholds) == len(model.runs):
+        if sum(bool(cut_offs.thresholds) for cut_offs in known) == len(model.runs):
+            thresholds = [threshold for cut_offs in known for threshold in cut_offs.thresholds]
+            tuned = [cut_offs.tuning.rate for cut_offs in known if cut_offs.tuning]
             counts = [
                 (table.pos.tp, table.pos.fp, table.pos.fn, table.neg.tp)
                 for table in (a.confusion for a in model.predictions)
@@ -41,7 +43,7 @@ def points_of_labels(measurements: Measurements) -> list[OperatingPoint]:
                     thresholds,
                     np.mean(counts, axis=0),
                     rates,
-                    known[0].tuning.rate if known[0].tuning else None,
+                    mean(tuned) if tuned else None
                 )
             )
     return points

@@ -11,7 +11,7 @@ from reportgen.arrays import Codes, Floats
 from reportgen.errors import InputError, option_with_value
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.formatting import percent, stated_percent
-from reportgen.metrics import catalogue
+from reportgen.metrics import catalogue, f_beta
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.operating_points import targets
 from reportgen.metrics.operating_points.cut_offs import CutOffs, Placement, Tuning
@@ -24,11 +24,11 @@ from reportgen.tasks import task_to_measure
 from reportgen.testset import ModelRuns, Run, Sample, TestSet, threshold_on_scores
 
 TARGET_TYPES: dict[str, type[targets.ThresholdTarget]] = {
-    aim.holds: aim for aim in (targets.Recall, targets.Precision, targets.FalsePositiveRate)
+    target.holds: target for target in (targets.Recall, targets.Precision, targets.FalsePositiveRate)
 }
 # Balanced accuracy is half of Youden's J plus 1, so it peaks at the same cut-off.
-OPTIMA = {"f1": "f1", "youden": "balanced_accuracy", "cost": "cost"}
-GOAL_EXAMPLES = "recall:0.9, precision:0.8, fpr:0.01, f1, youden or cost"
+OPTIMA = {"youden": "balanced_accuracy", "cost": "cost"}
+GOAL_EXAMPLES = "recall:0.9, precision:0.8, fpr:0.01, f1, f2, youden or cost"
 
 Cut = tuple[float, CutOffs]  # on the scale of a run's scores, with what to remember of it
 
@@ -42,16 +42,14 @@ class TuningGoal(Struct, frozen=True):
 
     @classmethod
     def of(cls, spec: ComparisonSpec) -> "TuningGoal | None":
-        """Parse --tune-for, or return None without it. Refuse it without --tune-on, and the reverse."""
+        """Parse --tune-for, or return None without it. Refuse --tune-on without it."""
         text = spec.options.tune_for
         if text is None:
             if spec.has_validation:
                 raise InputError(f"--tune-on needs a goal. Give --tune-for one of {GOAL_EXAMPLES}.")
             return None
-        if not spec.has_validation:
-            raise InputError(
-                f"--tune-for needs validation rows, as in {option_with_value('--tune-on', 'model=valid.csv')}."
-            )
+        if key := f_beta.key_for(text, "--tune-for"):
+            return cls(key, key)
         written = "".join(text.lower().split())
         if written == "cost" and not spec.options.cost:
             raise InputError(
@@ -75,11 +73,12 @@ class TuningGoal(Struct, frozen=True):
 
 
 def tune_threshold(
-    goal: TuningGoal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric]
+    goal: TuningGoal, model: ModelRuns, validation: Sample, positive: int, metrics: dict[str, Metric], whose: str
 ) -> list[Cut]:
     """Choose a model's threshold on its validation rows, and return it on the scale of each of its runs.
 
-    One threshold serves them all, since nothing says which validation run is which test run.
+    One threshold serves them all, since nothing says which validation run is which test run. `whose` names
+    the rows in a refusal.
     """
     offset, times = model.runs[0].offset, len(validation.runs)
     count, weight = (
@@ -88,7 +87,7 @@ def tune_threshold(
     scores = np.concatenate([_on_scale(run, offset) for run in validation.runs])
     design = SamplingDesign(len(scores), count, weight)
     levels = ScoreLevels.of(scores, np.tile(validation.actual == positive, times), design)
-    taken = _levels_for(goal, levels, metrics, model.name)
+    taken = levels_for(goal, levels, metrics, whose)
     below, lowest = levels.around(taken)
     tested = [_on_scale(run, offset) for run in model.runs]
     below = max(
@@ -115,19 +114,21 @@ def _with_new_offset(scores: Floats, offset: float, new_offset: float) -> Floats
     return scores if offset == new_offset else (scores + (offset - new_offset)).round(15)
 
 
-def _levels_for(goal: TuningGoal, levels: ScoreLevels, metrics: dict[str, Metric], name: str) -> int:
+def levels_for(goal: TuningGoal, levels: ScoreLevels, metrics: dict[str, Metric], whose: str) -> int:
     """Return how many of the highest distinct scores to call positive, and refuse a goal that is out of reach."""
     if not (levels.positives and levels.negatives):
-        raise InputError(f"--tune-on: the validation rows of {name} hold only one class. Give rows of both.")
+        raise InputError(f"--tune-for: {whose} hold only one class. Give rows of both.")
     if goal.target is None:
-        return int(np.argmax(goals_at(levels.counts(), metrics)[goal.written]))
+        counts = levels.counts()
+        values = goals_at(counts, metrics)[goal.written] if goal.written in OPTIMA else metrics[goal.key].from_counts(counts)
+        return int(np.argmax(values))
     taken, _ = TARGET_TYPES[goal.key](goal.target).reach(levels)
     if not taken:
         metric = metrics[goal.key]
         nearest = metric.sign * float(np.max(metric.sign * metric.from_counts(levels.counts(slice(1, None)))))
         wanted = f"a {metric.name} of {stated_percent(goal.target)}"
         raise InputError(
-            f"--tune-for: on its validation rows, {name} never reaches {wanted} while it flags a case. "
+            f"--tune-for: on {whose}, a cut-off that flags a case never reaches {wanted}. "
             f"The nearest is {percent(nearest)}; set a goal within that."
         )
     return taken
@@ -148,7 +149,8 @@ def at_operating_point(
         cuts: list[Cut | None] = []
         for model in sample.models:
             if goal and model.name in validation:
-                cuts += tune_threshold(goal, model, validation[model.name], task.positive, metrics)
+                whose = f"the validation rows of {model.name}"
+                cuts += tune_threshold(goal, model, validation[model.name], task.positive, metrics, whose)
             else:
                 cuts += [cut_for(deciding, run) if deciding else None for run in model.runs]
         return cuts
@@ -198,8 +200,8 @@ def _in_order_of(sample: Sample, other: Sample) -> list[Run]:
     return [run for model in sample.models for run in other.runs if run.name == model.name]
 
 
-def labels_at(scores: Floats, cut: float, positive: int) -> Codes:
-    """Return the labels that a threshold gives, with -1 where the score is missing."""
+def labels_at(scores: Floats, cut: float | Floats, positive: int) -> Codes:
+    """Return the labels that a threshold gives, or one for each row, with -1 where the score is missing."""
     labels: Codes = ((scores >= cut) == positive).astype(np.int8)
     labels[np.isnan(scores)] = -1
     return labels
