@@ -180,6 +180,10 @@ FEATURES = {
     ),
     "--metric net_benefit@0.3": lambda i: Job(i.made("plain"), {"metric": "net_benefit@0.3"}),
     "--tune-on, as many rows again": Inputs.tuned,
+    "--tune-for, 10 folds": lambda i: Job(i.repeated("folds", 1, folds=10).files, {"tune_for": "f2"}),
+    "--metric f2, precision@recall:0.8.low": lambda i: Job(
+        i.made("plain"), {"metric": "f2", "require": "precision@recall:0.8.low>=0.1"}
+    ),
     "--ordinal": Inputs.graded,
     "10 labels": lambda i: Job(i.labelled(10)),
     "1,000 labels, PDF (at most 10,000 rows)": lambda i: Job(

@@ -61,7 +61,7 @@ if TYPE_CHECKING:
 class ThresholdSetter(Struct, frozen=True):
     """The step between reading and analysis that sets the models' decision thresholds (cut-offs).
 
-    It serves metrics at an operating point, such as recall@fpr:0.05, and threshold tuning on validation files. It is
+    It serves metrics at an operating point, such as recall@fpr:0.05, and tuning on validation files or folds. It is
     made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
     """
 
@@ -77,12 +77,14 @@ class ThresholdSetter(Struct, frozen=True):
         from reportgen.evaluation.thresholds.tuning import TuningGoal
         from reportgen.reading.validation_set import validation_sources
 
-        sources = validation_sources(spec.options.tune_on, test_sources) if TuningGoal.of(spec) else []
+        is_validated = TuningGoal.of(spec) and spec.has_validation
+        sources = validation_sources(spec.options.tune_on, test_sources) if is_validated else []
         return cls(spec, sources, reading)
 
     def applied_to(self, test_set: TestSet) -> TestSet:
         """Read any validation files, and return the test set with each model at its operating point."""
-        from reportgen.evaluation.thresholds.tuning import at_operating_point
+        from reportgen.evaluation.thresholds.other_folds import tuned_on_other_folds
+        from reportgen.evaluation.thresholds.tuning import TuningGoal, at_operating_point
         from reportgen.reading.validation_set import read_validation
 
         validation_samples: dict[str, Sample] = {}
@@ -93,7 +95,9 @@ class ThresholdSetter(Struct, frozen=True):
             if name in validation_samples:
                 raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
         spec = self.spec.without_baseline() if test_set.lacks_optional_model else self.spec
-        return at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
+        test_set = at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
+        goal = TuningGoal.of(spec)
+        return tuned_on_other_folds(test_set, spec, goal) if goal and not spec.has_validation else test_set
 
 
 class _ComputedComparison(Struct, frozen=True):

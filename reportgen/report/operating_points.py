@@ -104,7 +104,16 @@ class OperatingPoints(Struct, frozen=True, dict=True):
         if len(points) > 1 and goal.target is not None:
             note.append(f"Models that achieve a different {name} are not compared at an equal one.")
         title = f"Cut-offs tuned for {target}" if len(points) > 1 or on_folds else f"Cut-off tuned for {target}"
-        return CutOffTable(goal.written, "folds" if on_folds else "validation", True, points, title, " ".join(note), goal.key, goal.target)
+        return CutOffTable(
+            goal.written,
+            "folds" if on_folds else "validation",
+            True,
+            points,
+            title,
+            " ".join(note),
+            goal.key,
+            goal.target,
+        )
 
     def _deciding_table(self) -> CutOffTable | None:
         """Return the table of the deciding metric's thresholds, if that metric is read at one."""

@@ -38,13 +38,7 @@ def points_of_labels(measurements: Measurements) -> list[OperatingPoint]:
             ]
             rates = [model.estimates[key].value for key in RATES]
             points.append(
-                _point(
-                    model.name,
-                    thresholds,
-                    np.mean(counts, axis=0),
-                    rates,
-                    mean(tuned) if tuned else None
-                )
+                _point(model.name, thresholds, np.mean(counts, axis=0), rates, mean(tuned) if tuned else None)
             )
     return points
 

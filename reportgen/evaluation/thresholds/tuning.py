@@ -120,7 +120,9 @@ def levels_for(goal: TuningGoal, levels: ScoreLevels, metrics: dict[str, Metric]
         raise InputError(f"--tune-for: {whose} hold only one class. Give rows of both.")
     if goal.target is None:
         counts = levels.counts()
-        values = goals_at(counts, metrics)[goal.written] if goal.written in OPTIMA else metrics[goal.key].from_counts(counts)
+        values = (
+            goals_at(counts, metrics)[goal.written] if goal.written in OPTIMA else metrics[goal.key].from_counts(counts)
+        )
         return int(np.argmax(values))
     taken, _ = TARGET_TYPES[goal.key](goal.target).reach(levels)
     if not taken:
