@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from reportgen import outputs
 from reportgen.api import saving
+from reportgen.api.mistake_list import MistakeList
 from reportgen.api.report import PendingOutput, Report, current_time
 from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
@@ -25,7 +26,7 @@ from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
 from reportgen.evaluation.measurements import evaluate
-from reportgen.evaluation.mistakes import mistake_columns
+from reportgen.evaluation.mistakes import check_listable
 from reportgen.evaluation.model_records import model_records
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.slice_comparisons import compare_in_slices, study_subgroups
@@ -60,7 +61,7 @@ if TYPE_CHECKING:
 class ThresholdSetter(Struct, frozen=True):
     """The step between reading and analysis that sets the models' decision thresholds (cut-offs).
 
-    It serves metrics at an operating point, such as recall@fpr:0.05, and threshold tuning on validation files. It is
+    It serves metrics at an operating point, such as recall@fpr:0.05, and tuning on validation files or folds. It is
     made before any file is read, so that a slip is refused at once. A plain run does not load what it imports.
     """
 
@@ -76,12 +77,14 @@ class ThresholdSetter(Struct, frozen=True):
         from reportgen.evaluation.thresholds.tuning import TuningGoal
         from reportgen.reading.validation_set import validation_sources
 
-        sources = validation_sources(spec.options.tune_on, test_sources) if TuningGoal.of(spec) else []
+        is_validated = TuningGoal.of(spec) and spec.has_validation
+        sources = validation_sources(spec.options.tune_on, test_sources) if is_validated else []
         return cls(spec, sources, reading)
 
     def applied_to(self, test_set: TestSet) -> TestSet:
         """Read any validation files, and return the test set with each model at its operating point."""
-        from reportgen.evaluation.thresholds.tuning import at_operating_point
+        from reportgen.evaluation.thresholds.other_folds import tuned_on_other_folds
+        from reportgen.evaluation.thresholds.tuning import TuningGoal, at_operating_point
         from reportgen.reading.validation_set import read_validation
 
         validation_samples: dict[str, Sample] = {}
@@ -92,7 +95,9 @@ class ThresholdSetter(Struct, frozen=True):
             if name in validation_samples:
                 raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
         spec = self.spec.without_baseline() if test_set.lacks_optional_model else self.spec
-        return at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
+        test_set = at_operating_point(test_set, spec, validation_samples, bool(self.reading.threshold))
+        goal = TuningGoal.of(spec)
+        return tuned_on_other_folds(test_set, spec, goal) if goal and not spec.has_validation else test_set
 
 
 class _ComputedComparison(Struct, frozen=True):
@@ -288,7 +293,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
     )
 
 
-def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path]) -> PendingOutput:
+def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path], keeps_rows: bool) -> PendingOutput:
     """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
     from reportgen.reading.formats.sources import list_sources
     from reportgen.reading.read import read
@@ -322,14 +327,18 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
     test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
     if setter:
         test_set = setter.applied_to(test_set)
-    exports = {}
-    if mistakes_path:
-        from reportgen.renderers.exports.mistakes_csv import to_csv
-
-        exports[mistakes_path] = to_csv(mistake_columns(test_set))
+    if mistakes_path or reading.examples is not None:
+        check_listable(test_set, "--errors" if mistakes_path else "--examples")
     announce("Comparing the models")
     results = replace(analyse(test_set, spec, date), tag=tag)
-    return PendingOutput(Report(present(results), presentation.templates, inputs), targets, exports)
+    listed, exports = MistakeList.of(test_set, results), {}
+    if mistakes_path:
+        exports[mistakes_path] = listed.to_csv()
+    if reading.examples is not None:
+        results = replace(results, examples=listed.examples())
+    return PendingOutput(
+        Report(present(results), presentation.templates, inputs), targets, exports, listed if keeps_rows else None
+    )
 
 
 def _report_tag(given: str | None) -> str | None:
