@@ -93,6 +93,7 @@ class Attribute(Struct, frozen=True):
     values: list[str]
     numbers: Floats | None = None  # in place of `values` for a numeric column; NaN is the empty value
     is_date: bool = False  # the numbers are days from 1970
+    factors: "tuple[Attribute, ...]" = ()  # of a crossing, in place of `values`; the codes are rows of these
 
 
 def _take_attributes(attributes: dict[str, Attribute], rows: Codes | Mask) -> dict[str, Attribute]:

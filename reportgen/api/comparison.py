@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from reportgen import outputs
 from reportgen.api import saving
 from reportgen.api.mistake_list import MistakeList
+from reportgen.api.provenance import Recorder
 from reportgen.api.report import PendingOutput, Report, current_time
 from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
@@ -295,7 +296,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
 
 def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path], keeps_rows: bool) -> PendingOutput:
     """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
-    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.formats.sources import contents_by_model, list_sources
     from reportgen.reading.read import read
     from reportgen.renderers.formats import presenter
 
@@ -324,13 +325,17 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
             outputs.check_folder(targets.charts, [mistakes_path])
 
     announce("Reading the files")
-    test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
-    if setter:
-        test_set = setter.applied_to(test_set)
-    if mistakes_path or reading.examples is not None:
-        check_listable(test_set, "--errors" if mistakes_path else "--examples")
-    announce("Comparing the models")
-    results = replace(analyse(test_set, spec, date), tag=tag)
+    validation = contents_by_model(setter.validation if setter else [])
+    groups = ReadingOptions, VerdictOptions
+    with Recorder("compare", contents_by_model(test_sources), options, groups, validation) as recorder:
+        test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
+        if setter:
+            test_set = setter.applied_to(test_set)
+        if mistakes_path or reading.examples is not None:
+            check_listable(test_set, "--errors" if mistakes_path else "--examples")
+        announce("Comparing the models")
+        results = replace(analyse(test_set, spec, date), tag=tag)
+        results = replace(results, provenance=recorder.provenance())
     listed, exports = MistakeList.of(test_set, results), {}
     if mistakes_path:
         exports[mistakes_path] = listed.to_csv()

@@ -107,15 +107,16 @@ def run_comparison(
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> PendingOutput:
     """Combine reports on several test sets into a suite, and check its output `paths`. Nothing is written yet."""
     from reportgen.api import suite
-    from reportgen.api.saved_reports import open_reports
+    from reportgen.api.saved_reports import open_reports, with_provenance
     from reportgen.metrics.keys import key_for
     from reportgen.results.overviews import MAX_SETS
 
     metric = parse_options(OverviewOptions, options).metric
     key, input_reports = key_for(metric, "--metric") if metric else None, open_reports(reports, "combine", MAX_SETS)
     inputs = tuple(path.absolute() for item in input_reports for path in item.inputs)
+    made = suite.make_suite(input_reports, key, current_time().date().isoformat())
     return _pending_output(
-        Report(suite.make_suite(input_reports, key, current_time().date().isoformat()), _inputs=inputs), options, paths
+        Report(with_provenance(made, input_reports, options, OverviewOptions), _inputs=inputs), options, paths
     )
 
 

@@ -75,19 +75,19 @@ class CompareKeywords(TypedDict, total=False):
     """Predict positive at score >= X, for all or for the model or label named."""
     missing: Literal["drop", "wrong"] | None
     """Rows that a model lacks: 'drop' them for all, or count them as 'wrong'."""
-    by: str | int | Iterable[str | int] | None
-    """Column to slice the results by. Repeatable."""
+    by: str | int | Iterable[Any] | None
+    """Column to slice the results by; a*b crosses two. Repeatable."""
     find_slices: bool
     """Search the other columns for slices that fail or regress, and print their values."""
     date_order: Literal["dmy", "mdy", "ymd"] | None
     """How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'."""
     errors_with: str | int | Iterable[str | int] | None
     """Column for --errors to carry, such as the input text. Repeatable."""
-    examples: str | int | None
+    examples: str | int | Iterable[Any] | None
     """Column to quote, such as the input text, for a few cases that models get wrong."""
-    group: str | int | None
+    group: str | int | Iterable[Any] | None
     """Column of clusters, such as the patient of each row."""
-    weight: str | int | None
+    weight: str | int | Iterable[Any] | None
     """Column of sampling weights."""
     count: str | int | None
     """Column that says how many rows each row stands for."""
@@ -245,13 +245,13 @@ class TrendKeywords(TypedDict, total=False):
     """Predict positive at score >= X, for all or for the model or label named."""
     missing: Literal["drop", "wrong"] | None
     """Rows that a model lacks: 'drop' them for all, or count them as 'wrong'."""
-    by: str | int | Iterable[str | int] | None
-    """Column to slice the results by. Repeatable."""
+    by: str | int | Iterable[Any] | None
+    """Column to slice the results by; a*b crosses two. Repeatable."""
     date_order: Literal["dmy", "mdy", "ymd"] | None
     """How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'."""
-    group: str | int | None
+    group: str | int | Iterable[Any] | None
     """Column of clusters, such as the patient of each row."""
-    weight: str | int | None
+    weight: str | int | Iterable[Any] | None
     """Column of sampling weights."""
     count: str | int | None
     """Column that says how many rows each row stands for."""
@@ -342,19 +342,19 @@ class InspectKeywords(TypedDict, total=False):
     """Predict positive at score >= X, for all or for the model or label named."""
     missing: Literal["drop", "wrong"] | None
     """Rows that a model lacks: 'drop' them for all, or count them as 'wrong'."""
-    by: str | int | Iterable[str | int] | None
-    """Column to slice the results by. Repeatable."""
+    by: str | int | Iterable[Any] | None
+    """Column to slice the results by; a*b crosses two. Repeatable."""
     find_slices: bool
     """Search the other columns for slices that fail or regress, and print their values."""
     date_order: Literal["dmy", "mdy", "ymd"] | None
     """How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'."""
     errors_with: str | int | Iterable[str | int] | None
     """Column for --errors to carry, such as the input text. Repeatable."""
-    examples: str | int | None
+    examples: str | int | Iterable[Any] | None
     """Column to quote, such as the input text, for a few cases that models get wrong."""
-    group: str | int | None
+    group: str | int | Iterable[Any] | None
     """Column of clusters, such as the patient of each row."""
-    weight: str | int | None
+    weight: str | int | Iterable[Any] | None
     """Column of sampling weights."""
     count: str | int | None
     """Column that says how many rows each row stands for."""

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from reportgen.errors import comma_list, pairs_text
 from reportgen.formatting import printable
-from reportgen.options import OptionDeclaration, as_command_line_values, flag_name, option_declarations
+from reportgen.options import OptionDeclaration, flag_name, option_declarations
+from reportgen.options.changes import as_command_line_values
 from reportgen.reading.formats.digests import BackgroundDigests
 from reportgen.reading.formats.given_columns import CROSS
 from reportgen.results.provenance import Input, InputKind, InputRole, Provenance
@@ -65,9 +66,11 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._digests.__exit__()
 
-    def provenance(self, pipes: Mapping[Path, Any] = {}) -> Provenance:
-        """Wait for the digests and return the record. `pipes` holds what each pipe gave."""
-        inputs = []
+    def provenance(self) -> Provenance:
+        """Wait for the digests and return the record."""
+        from reportgen.reading.opening import kept_pipes
+
+        inputs, pipes = [], kept_pipes() if any(item.kind == "pipe" for item in self._items.values()) else {}
         for item in self._items.values():
             kind, digest = item.kind, None
             if item.path and kind == "pipe":
@@ -128,9 +131,13 @@ class Recorder:
         elif keyword == "truth" or (keyword == "class_names" and _is_existing_path(value)):
             texts = [self._add(value, ROLE_OF_OPTION[keyword], keyword)]
         else:
-            arrays = {given.name: given.values for given in options.get("given_columns", ()) if given.keyword == keyword}
+            arrays = {
+                given.name: given.values for given in options.get("given_columns", ()) if given.keyword == keyword
+            }
             texts = [
-                CROSS.join(self._add(arrays[part], "column", part) if part in arrays else part for part in text.split(CROSS))
+                CROSS.join(
+                    self._add(arrays[part], "column", part) if part in arrays else part for part in text.split(CROSS)
+                )
                 for text in _as_texts(keyword, declaration, value)
             ]
         for text in texts:
@@ -152,4 +159,8 @@ def _as_texts(keyword: str, declaration: OptionDeclaration, value: Any) -> list[
         return [str(parsed)]
     if all(isinstance(item, str) for item in parsed):
         return [comma_list(parsed)] if parsed else []
-    return [pairs_text([(str(key), str(item)) for key, item in value.items()]) if isinstance(value, Mapping) else ",".join(value)]
+    return [
+        pairs_text([(str(key), str(item)) for key, item in value.items()])
+        if isinstance(value, Mapping)
+        else ",".join(value)
+    ]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from reportgen import progress
 from reportgen.errors import InputError, Remedy
 from reportgen.options import options_changed_by
+from reportgen.reading.formats.given_columns import with_arrays_named
 from reportgen.reading.opening import keeping_pipes
 from reportgen.reading.tables.table import NothingToRead
 
@@ -29,6 +30,7 @@ def with_remedies(command: Callable[[Any, Options], T], sources: Any, options: O
     The command must write nothing, since it is called again for each remedy that is tried.
     """
     run = partial(command, list(sources) if isinstance(sources, Generator | map | filter) else sources)
+    options = with_arrays_named(options)
     with keeping_pipes():
         try:
             return run(options)

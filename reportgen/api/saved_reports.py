@@ -4,17 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from reportgen.api.provenance import Recorder
 from reportgen.errors import InputError
 from reportgen.formatting import count, printable
 from reportgen.metrics.keys import first_spellings
 from reportgen.results import storage
-from reportgen.results.overviews import MAX_LABEL_LENGTH
+from reportgen.results.overviews import MAX_LABEL_LENGTH, Suite, Trend
 from reportgen.results.records import Results
+
+OverviewT = TypeVar("OverviewT", Suite, Trend)
 
 
 class InputReport(Struct, frozen=True):
@@ -25,6 +28,7 @@ class InputReport(Struct, frozen=True):
     path: Path | None
     results: Results
     inputs: tuple[Path, ...]  # that no output may replace
+    is_from_file: bool = False  # and not a `Report` in memory
 
     @property
     def path_or_name(self) -> str:
@@ -60,6 +64,17 @@ def open_reports(reports: Any, command: str, max_reports: int) -> list[InputRepo
         if first is not item:
             raise duplicate_report_error(first, item)
     return input_reports
+
+
+def with_provenance(
+    overview: OverviewT, input_reports: list[InputReport], options: Mapping[str, Any], group: type
+) -> OverviewT:
+    """Return a suite or a trend with the record of the reports and the group of options that made it."""
+    sources = [(item.name, [item.path if item.is_from_file else item]) for item in input_reports]
+    with Recorder(
+        "combine" if isinstance(overview, Suite) else "trend", sources, options, [group], role="report"
+    ) as recorder:
+        return replace(overview, provenance=recorder.provenance())
 
 
 def unify_metric_keys(

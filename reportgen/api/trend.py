@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels
+from reportgen.api.provenance import Recorder
+from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels, with_provenance
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
@@ -62,7 +63,8 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = open_reports(sources, "trend", MAX_POINTS)
-    return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
+    trend = with_provenance(trend_of_reports(reports, spec), reports, options, TrendOptions)
+    return trend, tuple(path.absolute() for item in reports for path in item.inputs)
 
 
 def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
@@ -98,7 +100,7 @@ def _trend_of_files(
     sources: Any, options: dict[str, Any], trend_options: TrendOptions, comparison_spec: ComparisonSpec, spec: TrendSpec
 ) -> tuple[Trend, tuple[Path, ...]]:
     """Read prediction files, as a log or as versions, and return their trend and the files that were read."""
-    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.formats.sources import contents_by_model, list_sources
     from reportgen.reading.read import read
 
     reading = parse_options(ReadingOptions, options)
@@ -106,12 +108,15 @@ def _trend_of_files(
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
     listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")
-    test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
-    announce("Following the models")
-    inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
-    if trend_options.over:
-        return _trend_of_log(test_set, trend_options, comparison_spec, spec), inputs
-    return _trend_of_versions(test_set, comparison_spec, spec), inputs
+    with Recorder("trend", contents_by_model(listed_sources), options, (TrendOptions, ReadingOptions)) as recorder:
+        test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
+        announce("Following the models")
+        inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
+        if trend_options.over:
+            trend = _trend_of_log(test_set, trend_options, comparison_spec, spec)
+        else:
+            trend = _trend_of_versions(test_set, comparison_spec, spec)
+        return replace(trend, provenance=recorder.provenance()), inputs
 
 
 def _analyse_point(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:

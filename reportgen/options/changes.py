@@ -12,6 +12,7 @@ from reportgen.options.groups import (
 )
 from reportgen.options.parsers import (
     as_list,
+    parse_facts,
 )
 
 
@@ -24,7 +25,7 @@ def options_changed_by(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
             return {}
         earlier = given.get(keyword)
         if declarations[keyword].repeats:
-            earlier = _as_command_line_values(keyword, earlier)
+            earlier = as_command_line_values(keyword, earlier)
             value = list(dict.fromkeys([*earlier, *as_list(value)]))
         elif not isinstance(value, str | bool):
             value = comma_list(value)
@@ -33,8 +34,10 @@ def options_changed_by(given: Mapping[str, Any], remedy: Remedy) -> Remedy:
     return changes
 
 
-def _as_command_line_values(keyword: str, value: Any) -> list[str]:
+def as_command_line_values(keyword: str, value: Any) -> list[str]:
     """Return the values of an option that repeats, as the command line takes them."""
+    if keyword == "fact" and value is not None:
+        return [name if x is None else f"{model}:{name}={x!r}" for model, name, x in parse_facts(value)]
     if not isinstance(value, Mapping):
         return [] if value is None else [str(item) for item in as_list(value)]
     pairs = [(str(key), str(item)) for key, items in value.items() for item in as_list(items)]

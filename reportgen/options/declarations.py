@@ -67,7 +67,7 @@ def option_declarations(*kinds: type) -> dict[str, OptionDeclaration]:
 
 def parse_options(group: type[T], given: Mapping[str, Any]) -> T:
     """Parse those of the given keywords that belong to one group of options, and return that group."""
-    values = {}
+    values = {item: given[item] for item in ["given_columns"] if item in given and hasattr(group, item)}
     for name, declaration in option_declarations(group).items():
         if given.get(name) is not None:
             try:

@@ -14,6 +14,7 @@ from reportgen.options.parsers import (
     one_of,
     parse_answer_map,
     parse_class_names,
+    parse_column,
     parse_comma_list,
     parse_conditions,
     parse_costs,
@@ -26,6 +27,7 @@ from reportgen.options.parsers import (
     parse_margins,
     parse_name,
     parse_path,
+    parse_slicings,
     parse_thresholds,
     unparsed,
 )
@@ -88,7 +90,9 @@ class ReadingOptions:
     missing: str | None = option(
         "Rows that a model lacks: 'drop' them for all, or count them as 'wrong'.", "HOW", one_of("drop", "wrong")
     )
-    by: tuple[str, ...] = repeatable_option("Column to slice the results by. Repeatable.", "COL")
+    by: tuple[str, ...] = repeatable_option(
+        "Column to slice the results by; a*b crosses two. Repeatable.", "COL", parse_slicings
+    )
     find_slices: bool = flag("Search the other columns for slices that fail or regress, and print their values.")
     date_order: str | None = option(
         "How to read a date such as 01/02/2026: 'dmy', 'mdy' or 'ymd'.", "ORDER", one_of("dmy", "mdy", "ymd")
@@ -97,10 +101,10 @@ class ReadingOptions:
         "Column for --errors to carry, such as the input text. Repeatable.", "COL"
     )
     examples: str | None = option(
-        "Column to quote, such as the input text, for a few cases that models get wrong.", "COL"
+        "Column to quote, such as the input text, for a few cases that models get wrong.", "COL", parse_column
     )
-    group: str | None = option("Column of clusters, such as the patient of each row.", "COL")
-    weight: str | None = option("Column of sampling weights.", "COL")
+    group: str | None = option("Column of clusters, such as the patient of each row.", "COL", parse_column)
+    weight: str | None = option("Column of sampling weights.", "COL", parse_column)
     count: str | None = option("Column that says how many rows each row stands for.", "COL")
     fact: tuple[FactEntry, ...] = repeatable_option(
         "A cost such as small:latency_ms=12, or a column to average. The first picks among equals. Repeatable.",
@@ -110,6 +114,9 @@ class ReadingOptions:
 
     only_for_gate: tuple[str, ...] = ()  # no option: the columns of `by` that only --each named
     dates: str | None = None  # no option: the column of --over, where the files are a log
+    gated: tuple[str, ...] = ()  # no option: the columns of --each
+    given_columns: tuple[Any, ...] = ()  # no option: a `GivenColumn` for each series or array that stood for a name
+    slicings: tuple[tuple[str, tuple[str, ...]], ...] = ()  # no option: each name of --by, and the columns it crosses
 
     def as_log(self, dates: str) -> "ReadingOptions":
         """Return the options for reading a log with this column of dates.
@@ -122,7 +129,7 @@ class ReadingOptions:
     def with_each(self, columns: tuple[str, ...]) -> "ReadingOptions":
         """Return the options with the columns of --each added to the slicing columns, since --each implies --by."""
         added = tuple(column for column in columns if column not in self.by)
-        return replace(self, by=self.by + added, only_for_gate=added)
+        return replace(self, by=self.by + added, only_for_gate=added, gated=columns)
 
     def slicing_option(self, column: str) -> str:
         """Return the flag that made this a slicing column, for an error message to name."""

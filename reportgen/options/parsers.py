@@ -223,6 +223,17 @@ def parse_costs(value: str | Mapping[str, Number]) -> tuple[float, float]:
     return costs["fp"], costs["fn"]
 
 
+def parse_column(value: str | int | Iterable[Any]) -> str:
+    """Parse the name of a column. A series or an array has been given a name before it gets here."""
+    name: Any = value
+    return parse_name(name)
+
+
+def parse_slicings(value: str | int | Iterable[Any]) -> tuple[str, ...]:
+    """Parse the names of --by. Series and arrays have been given names before they get here."""
+    return parse_names(value)
+
+
 def parse_facts(value: str | Facts | Iterable[str | Facts]) -> tuple[FactEntry, ...]:
     """Parse --fact, from texts or from mappings of each model to its facts by name."""
     entries: list[FactEntry] = []

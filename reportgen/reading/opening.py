@@ -9,7 +9,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ from reportgen.reading.formats.json_records import from_json
 from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
-from reportgen.reading.tables.views import ConcatenatedTable
+from reportgen.reading.tables.views import AdaptedTable, ConcatenatedTable
 from reportgen.reading.tools import adapters, llm_evals
 from reportgen.reading.vocabulary.conventions import normalize_name
 
@@ -50,17 +50,27 @@ def keeping_pipes() -> Iterator[None]:
         _pipes.reset(token)
 
 
+def kept_pipes() -> Mapping[Path, pa.Buffer]:
+    """Return what each pipe has given within `keeping_pipes`."""
+    return _pipes.get({})
+
+
 class OpenedSource(Struct, frozen=True):
     """The tables of one model's files, or of the truth file, before any tool's layout is adapted."""
 
     model: str
     tables: list[Table]
     is_truth: bool = False
+    added: Mapping[Table, Mapping[str, pa.ChunkedArray]] = {}  # the columns that options gave in memory
 
     def adapted(self, options: ReadingOptions) -> Table:
         """Return the files as one table in the plain layout, whichever tool wrote them."""
-        tables = [adapters.apply_adapters(table, options, self.is_truth) for table in self.tables]
+        tables = [self._adapted(table, options) for table in self.tables]
         return tables[0] if len(tables) == 1 else ConcatenatedTable(tables, self.model, options.named_columns)
+
+    def _adapted(self, table: Table, options: ReadingOptions) -> Table:
+        adapted, added = adapters.apply_adapters(table, options, self.is_truth), self.added.get(table)
+        return AdaptedTable(adapted, made=added, given=tuple(added)) if added else adapted
 
     def with_empty_rows(self) -> "OpenedSource":
         """Return a copy in which a row of delimited text with no value counts as a case."""
@@ -178,7 +188,7 @@ class _File(Struct, frozen=True):
         """Open delimited text. If it `is_as_stored`, it is read from the file again, and not kept in memory."""
         if not text or text.isspace():
             raise NothingToRead(f"{self.origin.path}: the file is empty. Check the export that made it.")
-        kept, path = _pipes.get({}).get(self.path) if is_as_stored else None, os.fsencode(self.path)
+        kept, path = kept_pipes().get(self.path) if is_as_stored else None, os.fsencode(self.path)
         if kept is None and not (is_as_stored and self.path.is_file()):
             kept = arrow_buffer(text)
         return DelimitedTable(

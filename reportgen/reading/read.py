@@ -10,6 +10,7 @@ import pyarrow as pa
 from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import explanation
+from reportgen.reading.columns.crossing import with_crossings_split
 from reportgen.reading.columns.loading import class_hints_from_scores, label_reader, load_file
 from reportgen.reading.columns.model_columns import FilePlan, plan_file, scored_classes, with_scored_classes
 from reportgen.reading.columns.multilabel_columns import bundle_label_columns, has_only_separated_labels
@@ -80,6 +81,11 @@ def _run_stages(
     opened: list[OpenedSource], given: ReadingOptions
 ) -> tuple[AssembledSamples, ReadingOptions, str | None]:
     """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
+    if given.given_columns:
+        from reportgen.reading.columns.placing import place_given_columns
+
+        opened, given = place_given_columns(opened, given)
+    given = with_crossings_split([table for files in opened for table in files.tables], given)
     tables, options, reason = _adapt_tables(opened, given)
     plans, classes = _plan_files(tables, options)
     if reason and not given.multi_label:

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from reportgen.results.base import SIGNIFICANCE, Index, Record, Share
 from reportgen.results.decision import Decision
+from reportgen.results.provenance import Provenance
 from reportgen.results.records import Comparison, Count, Estimate, Gate, Logo, ModelEstimates, Results, Verdict
 
 PERIODS_FORMAT = 3
@@ -98,6 +99,7 @@ class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
     paper: Literal["a4", "letter"] = "a4"
     full: bool = False  # the PDF has every section
     logo: Logo | None = None
+    provenance: Provenance | None = None
 
 
 class SuiteMember(Record, frozen=True):

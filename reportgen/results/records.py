@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from reportgen.results.base import SIGNIFICANCE, Index, MistakeKind, Outcome, RateName, Record, Share
 from reportgen.results.decision import BetterAsGrades, CollapsedRuns, Decision, Drop, UnsteadyTraining
 from reportgen.results.examples import Examples
+from reportgen.results.provenance import Provenance
 
 FORMAT = 3  # the latest; a report is saved in the first that can hold it
 MIN_MEAN_FOLD_SIZE = 5
@@ -515,6 +516,7 @@ class Results(Figures, frozen=True, kw_only=True):
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None
     sketch: Sketch | None = None
+    provenance: Provenance | None = None
     examples: Examples | None = None  # the only rows in a report, and only on request
 
     @property

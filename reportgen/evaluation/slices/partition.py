@@ -242,6 +242,8 @@ def count_groups(codes: Codes, size: int, group: Codes) -> Floats:
 
 def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:
     """Return the slices' names, the empty one last, and in each sample the slice of each row."""
+    if attributes[0].factors:
+        return _crossed_slice_codes(attributes, samples)
     numbers = attributes[0].numbers
     if numbers is None:
         return [value or EMPTY for value in attributes[0].values], [attribute.codes for attribute in attributes]
@@ -252,6 +254,20 @@ def slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[lis
         slice_of += numbers >= edge
     slice_of[np.isnan(numbers)] = len(names)
     return [*names, EMPTY], [slice_of.take(attribute.codes) for attribute in attributes]
+
+
+def _crossed_slice_codes(attributes: list[Attribute], samples: list[Sample]) -> tuple[list[str], list[Codes]]:
+    """Return `slice_codes` for crossed columns: each is cut as if alone, and each combination held is a slice."""
+    combinations: list[tuple[str, ...]] = [()]
+    codes = [np.zeros(len(attribute.codes), np.int64) for attribute in attributes]
+    for factors in zip(*(attribute.factors for attribute in attributes), strict=True):
+        pairs = zip(factors, attributes, strict=True)
+        names, inner = slice_codes([replace(factor, codes=factor.codes[rows.codes]) for factor, rows in pairs], samples)
+        codes = [outer * len(names) + inner_codes for outer, inner_codes in zip(codes, inner, strict=True)]
+        held = np.unique(np.concatenate(codes))
+        combinations = [(*combinations[code // len(names)], names[code % len(names)]) for code in held.tolist()]
+        codes = [np.searchsorted(held, sample_codes) for sample_codes in codes]
+    return [*map(" × ".join, combinations), EMPTY], list(codes)
 
 
 def _value_counts(numbers: Floats, attributes: list[Attribute], samples: list[Sample]) -> tuple[Floats, Floats]:

@@ -20,7 +20,9 @@ def with_crossings_split(tables: list[Table], options: ReadingOptions) -> Readin
             return (name,)
         columns = tuple(part.strip() for part in name.split(CROSS))
         if "" in columns or len(set(columns)) < len(columns):
-            raise InputError(f"{options.slicing_option(name)}: '{name}' should cross different columns, as in state*plan.")
+            raise InputError(
+                f"{options.slicing_option(name)}: '{name}' should cross different columns, as in state*plan."
+            )
         return columns
 
     slicings = {name: columns_of(name) for name in options.by}

@@ -85,7 +85,7 @@ def _id_candidates(roles: Roles, all_roles: list[Roles], has_truth_file: bool) -
         for place, column in enumerate(_unranked_columns(roles)):
             if is_shared(column) or (has_truth_file and place == 0):
                 ranked.append((column, IdRank.SHARED if is_shared(column) else IdRank.UNSHARED))
-    for column, rank in ranked:
+    for column, rank in (pair for pair in ranked if pair[0] not in roles.table.known.given):
         candidate = _IdCandidate(column, rank, is_shared(column), repeats=not is_unique(roles.table, column))
         if column == roles.case_columns.group and not candidate.repeats:  # it may yet repeat, further down
             yield replace(candidate, rank=max(rank, IdRank.SHARED))

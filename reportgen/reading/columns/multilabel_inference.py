@@ -75,7 +75,7 @@ def refuse_whole_lists(truth: LabelColumn) -> None:
 def _truth_column(table: Table, options: ReadingOptions) -> str | None:
     if options.actual:
         return table.find(options.actual)
-    if len(table.columns) == 1 and options.truth is not None:
+    if len(table.columns) - len(table.known.given) == 1 and options.truth is not None:
         return table.columns[0]
     named = named_like_the_truth(Roles(table))
     is_one_of_several = named and len(named.outcome) > 1 and not column_names.is_actual(named.outcome[0])

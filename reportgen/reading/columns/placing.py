@@ -79,9 +79,14 @@ def _renamed(options: ReadingOptions, given: GivenColumn, names: list[str]) -> R
         )
         return tuple(dict.fromkeys(spelled))
 
-    if names != [given.name] and any(given.name in column.split(CROSS) for column in options.each):
+    if names != [given.name] and any(given.name in column.split(CROSS) for column in options.gated):
         raise given.error("is also a column with other values, so --each could mean either. Give them another name.")
     return dataclasses.replace(options, by=renamed(options.by), errors_with=renamed(options.errors_with))
+
+
+def _index_of(table: Table) -> Any:
+    """Return the pandas index of one source's rows, or None."""
+    return table.indexes[0] if table.indexes else None
 
 
 def _counts_rows(index: Any) -> bool:
@@ -120,7 +125,7 @@ class _Series:
         column = read_column(table, table.require(self._given.name, ""))
         if self._equals(column, None):
             return True
-        rows = None if self._index is None or table.row_index is None else _positions(self._index, table.row_index)
+        rows = None if self._index is None or _index_of(table) is None else _positions(self._index, _index_of(table))
         return rows is not None and self._equals(column, rows)
 
     def _equals(self, column: Column, rows: Codes | None) -> bool:
@@ -168,11 +173,11 @@ class _Series:
         if index.name is not None and (key := table.find(str(index.name))) is not None:
             rows = self._positions_of_ids(table, key)
             return None if rows is None else _Placement("labels", rows)
-        if _counts_rows(table.row_index):
+        if _counts_rows(_index_of(table)):
             if in_order and not _counts_rows(index) and self._could_be_labels(table, size):
                 return _Placement("unclear")
             return in_order
-        rows = _positions(index, table.row_index)
+        rows = _positions(index, _index_of(table))
         if in_order and _counts_rows(index):  # of the frame before it was sorted, or made from an array after?
             return in_order if rows is None else _Placement("unclear")
         return (in_order and _Placement("unclear")) if rows is None else _Placement("labels", rows)

@@ -108,13 +108,14 @@ class Roles(Struct, frozen=True):
     def free(self) -> list[str]:
         """Columns with no role yet."""
         taken = {self.actual, self.id_column, self.model, *self.divisions, *self.case_columns.columns}
-        taken.update(item.column for item in self.candidates)
+        taken.update((item.column for item in self.candidates), self.table.known.given)
         return [column for column in self.table.columns if column not in taken]
 
     @property
     def unclaimed(self) -> list[str]:
         """The free columns, and those that slice but are named for another role too."""
-        return self.free + [column for column in self.case_columns.by.values() if column_names.is_conventional(column)]
+        sliced = (column for column in self.case_columns.by.values() if column not in self.table.known.given)
+        return self.free + list(filter(column_names.is_conventional, sliced))
 
     @property
     def descriptive_columns(self) -> list[str]:

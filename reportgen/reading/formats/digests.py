@@ -60,6 +60,8 @@ def _files_in(folder: Path) -> list[Path]:
 def _state(path: Path) -> object:
     """Return the size and the time of change of a file, or of each in a folder; None if one has gone."""
     try:
-        return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, _files_in(path) if path.is_dir() else [path])]
+        return [
+            (stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, _files_in(path) if path.is_dir() else [path])
+        ]
     except OSError:
         return None

@@ -34,6 +34,11 @@ class Source(Struct, frozen=True):
         return [origin_of(content, f"{self.model} {number}") for number, content in enumerate(self.contents, 1)]
 
 
+def contents_by_model(sources: list[Source]) -> list[tuple[str, list[Any]]]:
+    """Return each model's name with its paths or objects."""
+    return [(source.model, source.contents) for source in sources]
+
+
 def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
     """Return whether a source is a file's path, and not data in memory."""
     return isinstance(source, str | os.PathLike)

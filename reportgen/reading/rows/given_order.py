@@ -33,5 +33,7 @@ def _values_in(table: Table, given: GivenColumn) -> pa.ChunkedArray | None:
     """Return the values for a table's rows, or None. An array may also be meant for the rows that --where keeps."""
     if given.name in table.known.given:
         return read_column(table, given.name).values
-    fits_kept_rows = given.values is not None and table.kept_rows is not None and len(table.kept_rows) == len(given.values)
+    fits_kept_rows = (
+        given.values is not None and table.kept_rows is not None and len(table.kept_rows) == len(given.values)
+    )
     return given.values if fits_kept_rows else None

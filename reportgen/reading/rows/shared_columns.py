@@ -15,6 +15,7 @@ from reportgen.options import ReadingOptions
 from reportgen.reading.columns.roles import CaseColumns
 from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.parts.row_ids import ABSENT
+from reportgen.reading.rows.given_order import refuse_unclear_order
 from reportgen.reading.rows.joining import Join
 from reportgen.reading.tables.values import Column, as_floats
 from reportgen.testset import Attribute, Sample
@@ -30,12 +31,23 @@ SAME_SPLITS = "Test every model on the same splits, made with one seed."
 def samples_without_models(joins: list[Join], options: ReadingOptions) -> Iterator[Sample]:
     """Yield a sample for each join, with its truth, counts, weights and slices, but as yet without models."""
     attributes = {name: _slice_attributes(joins, name, options) for name in options.by}
+    attributes = {
+        name: attributes[columns[0]] if len(columns) == 1 else _crossed([attributes[column] for column in columns])
+        for name, columns in options.slicings
+    }
     for index, joined in enumerate(joins):
+        for given in options.given_columns:
+            refuse_unclear_order(joined, given)
         actual = _merge_truth(joined)
         design = _merge_amounts(joined, "count", options.count), _merge_amounts(joined, "weight", options.weight)
         if actual is None:
             raise joined.parts[0].table.error("no column is named like the actual labels. Name it with --actual.")
         yield Sample(actual, [], *design, attributes={name: by_join[index] for name, by_join in attributes.items()})
+
+
+def _crossed(columns: list[list[Attribute]]) -> list[Attribute]:
+    """Return for each join the attribute that crosses these columns."""
+    return [Attribute(np.arange(len(factors[0].codes)), [], factors=factors) for factors in zip(*columns, strict=True)]
 
 
 def _merge_truth(joined: Join) -> Codes | None:

@@ -43,6 +43,7 @@ class LayoutHints(Struct, frozen=True):
     score_orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the classes of a column's lists
     about_positive: str = ""  # how the tool's own choice of the positive class may differ
     unpairable: str = ""  # why the same position need not be the same case in another file
+    given: tuple[str, ...] = ()  # the columns that options gave in memory, which have no other role
 
 
 def arrow_buffer(data: bytes) -> pa.Buffer:

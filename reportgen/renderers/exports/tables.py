@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Struct
 
 from reportgen.metrics.catalogue import Metric
+from reportgen.report import provenance
 from reportgen.results.records import OTHER, Comparison, CutOff, Estimate, Matrix, Results
 from reportgen.tasks import metrics_of, task_of
 
@@ -316,6 +317,9 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
     "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
-        lambda results: ((choice.subject, choice.text) for choice in results.reading),
+        lambda results: [
+            *((choice.subject, choice.text) for choice in results.reading),
+            *(provenance.in_full(results.provenance) if results.provenance else []),
+        ],
     ),
 }

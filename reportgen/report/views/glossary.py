@@ -17,14 +17,15 @@ from reportgen.report.blocks import (
     text_heading,
 )
 from reportgen.report.views.base import metric_term
+from reportgen.report.views.provenance import provenance_fold, provenance_rows
 from reportgen.report.views.report_context import ReportContext
 
 
 def reading_section(view: ReportContext) -> Section:
-    """Return the section on how the files were read. Only on a screen does it name options, and there folded."""
+    """Return the section on how the files were read. It ends with what made the report."""
     choices = view.results.reading
     rows = [Row([Cell(choice.subject, is_strong=True), Cell(choice.text)]) for choice in choices]
-    blocks: list[Block] = [Table([], rows, "prose reading")]
+    blocks: list[Block] = [Table([], [*rows, *provenance_rows(view, view.results.provenance)], "prose reading")]
     if view.is_interactive:
         by_options: dict[str, list[str]] = {}
         for choice in choices:
@@ -32,7 +33,7 @@ def reading_section(view: ReportContext) -> Section:
         lines = [f"{listing(subjects, 3)}: {options}" for options, subjects in by_options.items() if options]
         title = "For whoever runs the comparison: the options that change this"
         blocks.append(Fold(title, [Paragraph(line) for line in lines]))
-    return Section("reading", "How the files were read", blocks)
+    return Section("reading", "How the files were read", [*blocks, *provenance_fold(view, view.results.provenance)])
 
 
 def glossary_section(view: ReportContext) -> Section:

@@ -23,6 +23,7 @@ from reportgen.report.blocks import (
 from reportgen.report.first_screen import Opening, make_opening
 from reportgen.report.views import classes, matrices, slices, summary
 from reportgen.report.views.base import MAX_CHECKS_IN_SUMMARY, EmbeddedReport, Extent, View, metric_term
+from reportgen.report.views.provenance import provenance_fold
 from reportgen.report.views.report import ReportView
 from reportgen.results.overviews import Suite, Trend
 from reportgen.results.records import Results
@@ -86,6 +87,7 @@ class OverviewView(View):
         if section := matrices.matrices_section(view):
             blocks += [Heading(f"{title} · {section.title}"), replace(section, title="")]
         blocks += filter(None, [classes.class_listing(view), slices.slice_listing(view)])
+        blocks += provenance_fold(view, report.provenance)
         return EmbeddedReport(report_key(index), title, blocks, view=view)
 
 

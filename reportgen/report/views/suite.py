@@ -8,6 +8,7 @@ from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table
 from reportgen.report.first_screen import verdict_tone
 from reportgen.report.views.base import ADJUSTED_P, Extent, change_mark, format_estimates, metric_heading
 from reportgen.report.views.overview import OverviewView, difference_cell, report_key
+from reportgen.report.views.provenance import provenance_blocks
 from reportgen.results.overviews import Suite, comparison_between
 from reportgen.results.records import Comparison, Estimate
 
@@ -70,7 +71,11 @@ class SuiteView(OverviewView):
 
     def _sections(self) -> list[Section | None]:
         sets = [self.report_section(index, member.name, member.report) for index, member in enumerate(self.suite.sets)]
-        methods = None if self.is_text else Section("methods", "Methods", [Paragraph(METHODS)])
+        methods = (
+            None
+            if self.is_text
+            else Section("methods", "Methods", [Paragraph(METHODS), *provenance_blocks(self, self.suite.provenance)])
+        )
         return [self._head_to_head(), *sets, methods]
 
     def _head_to_head(self) -> Section | None:

@@ -9,6 +9,7 @@ from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table
 from reportgen.report.periods import period_name
 from reportgen.report.views.base import Extent, format_estimate, metric_heading, metric_term
 from reportgen.report.views.overview import OverviewView, difference_cell
+from reportgen.report.views.provenance import provenance_blocks
 from reportgen.results.overviews import BREAK_NAMES, Monitoring, Quantity, Step, Trend, TrendPoint
 
 MAX_POINTS, MAX_EVENTS = 30, 100
@@ -131,7 +132,9 @@ class TrendView(OverviewView):
             Section("other-metrics", "Other metrics", [Charts(others)]) if others and not self.is_text else None,
             self._points(),
             self.report_section(0, f"The latest {trend.noun}{labelled}: {trend.latest_point.tag}", trend.latest),
-            None if self.is_text else Section("methods", "Methods", [Paragraph(methods)]),
+            None
+            if self.is_text
+            else Section("methods", "Methods", [Paragraph(methods), *provenance_blocks(self, trend.provenance)]),
         ]
 
     def _events(self) -> Section | None:
