@@ -46,6 +46,15 @@ class ReportgenError(Exception):
         """The message, with its options spelled and quoted for the command line."""
         return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
 
+    def names_option(self, flag: str) -> bool:
+        """Return whether the message names this option."""
+        return any(f"--{match[1]}" == flag for match in _OPTION.finditer(self._marked))
+
+    def add_remark(self, remark: str) -> None:
+        """Add a sentence to the end of the message."""
+        self._marked += f" {remark}"
+        self.args = (self.for_shell,)
+
     def while_following(self, option: str, remark: str) -> Self:
         """Return the same error as met while following an option: with the option before it and a remark after it."""
         return type(self)(f"{option}: {self._marked} {remark}")

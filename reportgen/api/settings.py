@@ -1,7 +1,8 @@
 """What one run takes from a settings file: the keys that its command has, and that its caller did not give."""
 
+import contextlib
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,8 +58,16 @@ class Settings:
                 if not Path(os.path.realpath(path)).is_relative_to(folder):
                     raise InputError(f"{self.path}: '{key}' writes outside the file's folder, {advice}", remedies)
 
-    def add_origin_to(self, error: ReportgenError) -> None:
-        """Make an error say which of the options that it is about came from the file."""
+    @contextlib.contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Make an error raised inside say which of the options that it is about came from the file."""
+        try:
+            yield
+        except ReportgenError as error:
+            self._add_origin(error)
+            raise
+
+    def _add_origin(self, error: ReportgenError) -> None:
         keys = [
             key
             for key, value in self.values.items()

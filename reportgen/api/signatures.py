@@ -13,6 +13,7 @@ from reportgen.options import (
     command_options,
     is_flag_by_keyword,
     option_declarations,
+    parse_options,
     refuse_unknown_options,
 )
 from reportgen.options.commands import COMMAND_GROUPS
@@ -46,8 +47,8 @@ def errors_naming_keywords() -> Iterator[None]:
 def with_keywords(command: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Return a decorator for a function that takes a command's options as `**options`.
 
-    The decorated function lists them in its signature and docstring, refuses any other keyword, and names options in
-    its errors as keywords, not as flags.
+    The decorated function lists them in its signature and docstring, refuses any other keyword, takes those that are
+    not given from the file of `config`, and names options in its errors as keywords, not as flags.
     """
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
@@ -58,8 +59,16 @@ def with_keywords(command: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
         @functools.wraps(function)
         def call(*arguments: Any, **given: Any) -> T:
             with errors_naming_keywords():
+                config = parse_options(SettingsOptions, {"config": given.pop("config", None)}).config
                 refuse_unknown_options((name for name in given if name not in fixed_names), *COMMAND_GROUPS[command])
-                return function(*arguments, **given)
+                if config is None:
+                    return function(*arguments, **given)
+                from reportgen.api.settings import Settings
+
+                sources = arguments[0] if arguments else given.get("reports")
+                settings = Settings.read(config, command, given, sources, unset=["output"])
+                with settings.named_in_errors():
+                    return function(*arguments, **given | settings.values)
 
         keywords = [_parameter(name, declaration) for name, declaration in declarations.items()]
         call.__signature__ = signature.replace(parameters=[*fixed, *keywords])  # type: ignore[attr-defined]

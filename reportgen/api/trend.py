@@ -55,7 +55,7 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
         )
     )
     spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
-    if not _are_saved_reports(sources):
+    if not are_saved_reports(sources):
         return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
     file_options = [*option_declarations(ReadingOptions), "over", "baseline", "cost"]
     if given := [
@@ -73,7 +73,7 @@ def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
     return replace(spec, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules)))
 
 
-def _are_saved_reports(sources: Any) -> bool:
+def are_saved_reports(sources: Any) -> bool:
     """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
     if isinstance(sources, Mapping):
         return not sources or any(map(_is_report, sources.values()))

@@ -13,7 +13,7 @@ from reportgen.api import entry_points, saving
 from reportgen.api.report import PendingOutput, Report, send_email, with_presentation
 from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.help import GroupedHelpCommand
-from reportgen.cli.parameters import with_options
+from reportgen.cli.parameters import with_options, with_settings
 from reportgen.cli.process import GateNotPassed, say
 from reportgen.cli.tuning import defer_f2py
 from reportgen.errors import GATE_NOT_PASSED
@@ -22,7 +22,6 @@ from reportgen.options import (
     ChartOptions,
     CommentOptions,
     Presentation,
-    command_options,
     option_declarations,
     parse_options,
 )
@@ -77,7 +76,7 @@ def _suffixes(targets: list[Path]) -> set[str]:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("compare"))
+@with_settings("compare")
 def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """Compare models and write a report.
 
@@ -99,7 +98,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("combine"))
+@with_settings("combine")
 def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
     """Give one verdict over several test sets.
 
@@ -113,7 +112,7 @@ def combine(reports: Reports, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("trend"))
+@with_settings("trend")
 def trend(reports: Points, output: Outputs = None, **options: Any) -> None:
     """Follow models over time: through a log, versions or saved reports.
 
@@ -156,7 +155,7 @@ def _conclude(report: Report, written: list[str]) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("inspect"))
+@with_settings("inspect")
 def inspect(files: Files, **options: Any) -> None:
     """Show how the files would be read, and the options that change it."""
     from reportgen.renderers.terminal import print_reading_notes
@@ -168,7 +167,7 @@ def inspect(files: Files, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("render"))
+@with_settings("render")
 def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
     """Write a saved report in another format.
 
@@ -192,7 +191,7 @@ def render(saved: Saved, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("comment"))
+@with_settings("comment")
 def comment(saved: Saved, **options: Any) -> None:
     """Post a saved report on a pull or merge request.
 
@@ -210,7 +209,7 @@ def comment(saved: Saved, **options: Any) -> None:
 
 
 @app.command(cls=GroupedHelpCommand)
-@with_options(command_options("email"))
+@with_settings("email")
 def email(saved: Saved, **options: Any) -> None:
     """Email a saved report, or save the message as a draft.
 

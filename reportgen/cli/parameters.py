@@ -19,15 +19,39 @@ import typer
 
 from reportgen.cli.help import RAW_ARGUMENTS_KEY
 from reportgen.cli.process import say
+from reportgen.cli.settings import find_settings
 from reportgen.errors import InputError, Remedy, ReportgenError
 from reportgen.formatting import printable, quoted
-from reportgen.options import OptionDeclaration, flag_name
+from reportgen.options import OptionDeclaration, SettingsOptions, command_options, flag_name
+from reportgen.options.parsers import as_list
 
 SHELL_EXPANDS = os.name != "nt"
 
 _PROCESS_SUBSTITUTION = re.compile(r"(?:^|=)/(?:dev|proc/self)/fd/\d+$")  # what a shell puts in place of <(command)
 
 Command = Callable[..., None]
+
+
+def with_settings(name: str) -> Callable[[Command], Command]:
+    """Return `with_options` for the command of this name, which also takes its options from a settings file."""
+    of_settings = option_declarations(SettingsOptions)
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            settings = find_settings(name, given)
+            given = {key: value for key, value in given.items() if key not in of_settings}
+            if settings is None:
+                return command(**given)
+            given |= settings.values
+            if "output" in settings.values:
+                given["output"] = [Path(path) for path in as_list(given["output"])]
+            with settings.named_in_errors():
+                return command(**given)
+
+        return with_options(command_options(name) | of_settings)(run)
+
+    return decorate
 
 
 def with_options(options: dict[str, OptionDeclaration]) -> Callable[[Command], Command]:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:  # every report asks for its commit, and httpx is slow to impo
     from reportgen.delivery.http import ApiClient
 
 SHORT_HASH_LENGTH = 7
+# In these, a GitHub run has the repository's own code, or a fork's code with no secrets and a read-only token.
+EVENTS_SAFE_FROM_FORKS = ("pull_request", "push", "merge_group", "schedule", "workflow_dispatch", "release")
 
 
 class OutdatedRun(DeliveryError):
@@ -26,6 +28,17 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
     except (KeyError, OSError, ValueError):
         return {}
     return event if isinstance(event, dict) else {}
+
+
+def is_trusted_with_forks(environment: Mapping[str, str]) -> bool:
+    """Return whether this CI run has the repository's own rights, while the files in its folder may be a fork's.
+
+    Such are GitHub's workflow_run and pull_request_target, and a fork's pipeline that runs in its parent on GitLab.
+    """
+    if event := environment.get("GITHUB_EVENT_NAME"):
+        return event not in EVENTS_SAFE_FROM_FORKS
+    source = environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
+    return bool(source) and source != environment.get("CI_PROJECT_ID")
 
 
 def current_commit(environment: Mapping[str, str]) -> str | None:

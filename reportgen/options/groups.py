@@ -32,6 +32,8 @@ from reportgen.options.parsers import (
     unparsed,
 )
 
+DEFAULT_SETTINGS_FILE = Path("reportgen.toml")
+
 
 @dataclass(frozen=True)
 class ReadingOptions:

@@ -1,7 +1,5 @@
 """Checks a value of a settings file against the Python types that its option accepts."""
 
-import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from types import UnionType
 from typing import Any, Literal, SupportsFloat, Union, get_args, get_origin, get_type_hints

@@ -17,6 +17,7 @@ OF_COMPARE = options.option_declarations(
     options.ChartOptions,
     options.TagOptions,
     options.Presentation,
+    options.SettingsOptions,
 )
 
 

@@ -73,7 +73,9 @@ def is_empty(path: Path) -> bool:
     return not any(file.is_file() and file.stat().st_size for file in (path, *path.rglob("*")))
 
 
-def compare_with_base(base: Path | None, predictions: Path, options: list[str], flags: set[str], folder: WorkFolder) -> CommandResult:
+def compare_with_base(
+    base: Path | None, predictions: Path, options: list[str], flags: set[str], folder: WorkFolder
+) -> CommandResult:
     """Compare the predictions with the base's, and write the report into the folder.
 
     Where `base` is None there has never been one, and the rules that need it are skipped. `flags` are those of

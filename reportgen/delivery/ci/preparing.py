@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from reportgen.delivery.ci.baseline import Baseline, find_baseline, should_keep_predictions
 from reportgen.delivery.ci.comparing import ALLOW_NO_BASELINE, compare_with_base, is_empty, run_reportgen
-from reportgen.delivery.ci.handoff import MAX_REASON_LENGTH, Outcome, WorkFolder, set_outputs
 from reportgen.delivery.ci.gate_changes import note_on_gate_changes
+from reportgen.delivery.ci.handoff import MAX_REASON_LENGTH, Outcome, WorkFolder, set_outputs
 from reportgen.delivery.ci.settings import RequestSettings, settings_options
 from reportgen.delivery.events import current_pull_request
 from reportgen.errors import InputError, ReportgenError
