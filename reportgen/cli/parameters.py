@@ -22,7 +22,7 @@ from reportgen.cli.process import say
 from reportgen.cli.settings import find_settings
 from reportgen.errors import InputError, Remedy, ReportgenError
 from reportgen.formatting import printable, quoted
-from reportgen.options import OptionDeclaration, SettingsOptions, command_options, flag_name
+from reportgen.options import OptionDeclaration, SettingsOptions, command_options, flag_name, option_declarations
 from reportgen.options.parsers import as_list
 
 SHELL_EXPANDS = os.name != "nt"

@@ -78,8 +78,8 @@ def compare_with_base(
 ) -> CommandResult:
     """Compare the predictions with the base's, and write the report into the folder.
 
-    Where `base` is None there has never been one, and the rules that need it are skipped. `flags` are those of
-    the options that are set, in `options` or in the settings file.
+    Where `base` is None there has never been one, and the rules that need it are skipped.
+    `flags` are those of the options that are set, in `options` or in the settings file.
     """
     options = [*options, "--baseline", "base"]
     if base is None:
