@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 import shutil
+import socket
 import sys
 import types
 import zipfile
@@ -105,6 +106,38 @@ def test_pytorch(monkeypatch):
     assert (results.classes, results.verdict.winner) == (["cat", "dog", "fox"], "new")
     assert_reads_as(results, frame, scores, model=1)
     assert results.model("new").calibration
+
+
+def test_mlflow(monkeypatch):
+    contacted = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: contacted.append(address) or [])
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: contacted.append(address))
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", Path("mlruns").absolute().as_uri())
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")  # SQLite's takes seconds to set up
+    import mlflow
+
+    client = mlflow.MlflowClient()
+    experiment = client.create_experiment("churn")
+    logged = [
+        ("candidate", "random_forest", "FINISHED"),
+        ("live", "naive_bayes", "FINISHED"),
+        ("candidate", "logistic", "FINISHED"),
+        ("candidate", "naive_bayes", "FAILED"),
+    ]
+    runs = []
+    for time, (name, model, status) in enumerate(logged, 1):
+        runs.append(client.create_run(experiment, time, run_name=name).info.run_id)
+        client.log_artifact(runs[-1], shutil.copy(SAMPLES / f"digits/{model}.csv", "predictions.csv"))
+        client.set_terminated(runs[-1], status)
+
+    _, results = in_python("MLflow runs")
+    rows = pd.read_csv(SAMPLES / "digits/logistic.csv")
+    assert results.model("candidate").metrics["accuracy"].value == pytest.approx((rows.y_true == rows.y_pred).mean())
+    assert reportgen.load(client.download_artifacts(runs[2], "comparison/report.json")).results == results
+    tags = client.get_run(runs[2]).data.tags
+    assert (results.verdict.winner, tags["comparison.passed"]) == ("candidate", "True")
+    assert tags["comparison.verdict"] == results.verdict.headline and not contacted
 
 
 def test_llm():

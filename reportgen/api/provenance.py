@@ -103,7 +103,7 @@ class Recorder:
             if path.is_dir() or (path.is_file() and not str(path).startswith(("/dev/fd/", "/dev/stdin", "/proc/"))):
                 item = _Item(role, "folder" if path.is_dir() else "file", name, path)
             else:
-                item = _Item(role, "file" if path.is_file() else "pipe", f"<{label}>", path)
+                item = _Item(role, "pipe", f"<{label}>", path)  # a second reader would take its content from the first
         if key not in self._items:
             self._items[key] = _Item(role, item.kind, self._unused(item.name), item.path)
         return self._items[key].name

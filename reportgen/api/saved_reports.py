@@ -176,4 +176,5 @@ def _open_report(source: _ReportSource, name: str) -> InputReport:
     else:
         results = storage.require_single_report(source.report.results, str(source.path or name))
     inputs = (*filter(None, [source.path]), *(source.report._inputs if source.report else ()))
-    return InputReport(name, source.name is not None, source.path, replace(results, logo=None, examples=None), inputs)
+    results = replace(results, logo=None, examples=None)
+    return InputReport(name, source.name is not None, source.path, results, inputs, source.report is None)

@@ -6,8 +6,8 @@ from reportgen.formatting import listing
 from reportgen.results.provenance import Input, Provenance
 
 SHORT_DIGITS = 12
-MAX_LISTED_INPUTS = 8
-MAX_SHORT_OPTIONS = 600  # characters
+MAX_LISTED_INPUTS, MAX_INPUTS = 8, 200  # in brief, and in full
+MAX_SHORT_OPTIONS, MAX_COMMAND = 600, 20_000  # characters
 WITHOUT_DIGEST = {
     "memory": "passed in memory, so it has no digest",
     "pipe": "read from a pipe, with no digest",
@@ -28,8 +28,13 @@ def digest_text(item: Input) -> str:
 
 def in_full(provenance: Provenance) -> list[tuple[str, str]]:
     """Return a subject and a text for the version, for the command and for each input."""
-    digests = [(item.name, "SHA-256 " * bool(item.sha256) + digest_text(item)) for item in provenance.inputs]
-    return [("Made with", f"reportgen {provenance.version}"), ("Command", command_line(provenance)), *digests]
+    command, listed = command_line(provenance), provenance.inputs[:MAX_INPUTS]
+    return [
+        ("Made with", f"reportgen {provenance.version}"),
+        ("Command", command if len(command) <= MAX_COMMAND else "It is too long to print. The JSON has it."),
+        *((item.name, "SHA-256 " * bool(item.sha256) + digest_text(item)) for item in listed),
+        *([("Other files", "The JSON has their digests.")] if len(provenance.inputs) > MAX_INPUTS else []),
+    ]
 
 
 def in_brief(provenance: Provenance, has_options: bool) -> str:

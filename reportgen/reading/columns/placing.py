@@ -99,7 +99,7 @@ class _Series:
 
     def __init__(self, given: GivenColumn, id_name: str | None) -> None:
         self._given, self._id_name = given, id_name
-        self._index = given.values.index if hasattr(given.values, "iloc") else None
+        self._index: Any = given.values.index if hasattr(given.values, "iloc") else None
         if not len(given.values):
             raise given.error("has no values.")
         is_arrow = hasattr(given.values, "__arrow_c_stream__") and self._index is None
