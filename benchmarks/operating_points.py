@@ -13,12 +13,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from error_rates import COLUMNS, cell, repeated
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 import reportgen
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.measurements import evaluate
-from reportgen.evaluation.thresholds.tuning import at_operating_point
+from reportgen.evaluation.thresholds.other_folds import tuned_on_other_folds
+from reportgen.evaluation.thresholds.tuning import TuningGoal, at_operating_point
 from reportgen.options import VerdictOptions
 from reportgen.results.base import SIGNIFICANCE
 from reportgen.tasks.binary import Binary
@@ -31,11 +32,29 @@ CUT = 1.2  # the score from which a model says yes, which is a probability of a 
 KEYS = [
     *("recall@fpr:0.05", "recall@precision:0.8", "specificity@recall:0.9", "precision@top:150"),
     *("precision@prevalence:0.02", "npv@prevalence:0.02", "net_benefit@0.3"),
+    *("precision@recall:0.8", "f2", "f0.5"),
 ]
-RANKED = KEYS[:4]
+RANKED = [*KEYS[:4], KEYS[7]]
+GOALS = ["recall:0.9", "fpr:0.05", "precision:0.8", "f1", "f2"]
+
+
+def true_rates(cuts, shift, width, prevalence):
+    """The metrics of labels at these cut-offs."""
+    recall, alarms = special.ndtr((shift - cuts) / width), special.ndtr(-cuts)
+    tp, flagged = prevalence * recall, prevalence * recall + (1 - prevalence) * alarms
+    scores = {f"f{beta:g}": (1 + beta**2) * tp / (beta**2 * prevalence + flagged) for beta in (0.5, 1, 2)}
+    return scores | {"recall": recall, "fpr": alarms, "precision": tp / flagged}
+
+
+def true_tuned_value(goal, key, shift, prevalence):
+    """A metric at the cut-off that endless cases would choose."""
+    (name, _, level), rates = goal.partition(":"), true_rates(GRID, shift, 1, prevalence)
+    return rates[key][np.argmin(abs(rates[name] - float(level))) if level else np.argmax(rates[name])]
 
 
 def true_value(key, shift, width, rows, prevalence):
+    if "@" not in key:
+        return true_rates(CUT, shift, width, prevalence)[key]
     stem, _, parameter = key.replace("benefit@", "benefit:").rpartition(":")
     level = float(parameter)
     cuts = {"net_benefit": CUT + special.logit(min(level, 0.5))}.get(stem, CUT if "prevalence" in stem else GRID)
@@ -48,6 +67,8 @@ def true_value(key, shift, width, rows, prevalence):
             return recall[np.argmax(tp >= level * (tp + fp))]
         case "specificity@recall":
             return 1 - np.interp(-level, -recall, alarms)
+        case "precision@recall":
+            return np.interp(-level, -recall, tp / (tp + fp))
         case "precision@top":
             return np.interp(-level / rows, -(tp + fp), tp) * rows / level
         case "precision@prevalence":
@@ -122,7 +143,7 @@ class Situation:
             outcome["covers"] = estimate.low <= self.models(key)[1] <= estimate.high
         return outcome
 
-    def measured(self, key, judged, cases, scores):
+    def measured(self, key, judged, cases, scores, goal=None):
         """Only these metrics, where `key` decides, which is many times quicker than a whole report."""
         sample = Sample(
             cases["y_true"],
@@ -131,23 +152,51 @@ class Situation:
             group=cases["g"] if self.groups else None,
             folds=cases["fold"][None] if self.folds else None,
         )
-        question = ComparisonSpec.of(VerdictOptions(metric=key))
+        question = ComparisonSpec.of(VerdictOptions(metric=key, tune_for=goal))
         test_set = at_operating_point(TestSet(TASK.name, TASK.classes, [], 1, [sample], [], []), question, {}, False)
+        if goal:
+            test_set = tuned_on_other_folds(test_set, question, TuningGoal.of(question))
         return evaluate(
             TASK, test_set.samples, {own: question.metrics(TASK)[own] for own in (key, judged)}, in_depth=False
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Tuned(Situation):
+    """Models of one shape whose cut-offs come from the other folds. Its keys are goals, and `claim` is what decides."""
+
+    folds: int = 5
+
+    def trial(self, rng, key):
+        cases = self.cases(rng)
+        measured = self.measured(self.claim, self.claim, cases, list(self.scores(rng, self.claim, cases)), key)
+        estimate = measured.models["a"].estimates[self.claim]
+        return {
+            "finds" if self.gain else "false": measured.difference(self.claim, "a", "b").p < SIGNIFICANCE,
+            "covers": estimate.low <= self.truth(key) <= estimate.high,
+        }
+
+    @functools.cache  # noqa: B019
+    def truth(self, goal):
+        return true_tuned_value(goal, self.claim, self.shift, self.prevalence)
+
+
 plain = Situation("1,000 cases, a quarter positive", KEYS)
 RARE_KEYS = ["recall@fpr:0.01", "recall@precision:0.5", "specificity@recall:0.9", "precision@top:30", *KEYS[4:6]]
-THIN_KEYS = ["recall@fpr:0.02", "recall@precision:0.9", "specificity@recall:0.95", "precision@top:20", *KEYS[4:]]
+THIN_KEYS = ["recall@fpr:0.02", "recall@precision:0.9", "specificity@recall:0.95", "precision@top:20", *KEYS[4:7]]
 SITUATIONS = [
     plain,
     replace(plain, name="A real gap", gain=0.3),
     replace(plain, name="Scores with about 12 values", step=0.6),
-    Situation("Rare: 40 positives in 2,000", [*RARE_KEYS, "net_benefit@0.5"], 2000, 0.02, 2.5),
-    Situation("Thin: 200 cases, with about 3 mistakes at a cut-off", THIN_KEYS, 200),
-    Situation("Weak models, for which the goal is barely in reach", ["recall@precision:0.7"], shift=1.0),
+    Situation("Rare: 40 positives in 2,000", [*RARE_KEYS, "net_benefit@0.5", *KEYS[7:]], 2000, 0.02, 2.5),
+    Situation(
+        "Thin: 200 cases, with about 3 mistakes at a cut-off", [*THIN_KEYS, "precision@recall:0.95", *KEYS[8:]], 200
+    ),
+    Situation(
+        "Weak models, for which the goal is barely in reach",
+        ["recall@precision:0.7", "precision@recall:0.1"],
+        shift=1.0,
+    ),
     replace(plain, name="50 groups", groups=50),
     replace(plain, name="Weights that undo a balanced sample", weights="class"),
     replace(plain, name="Uneven weights", weights="uneven"),
@@ -157,7 +206,29 @@ SITUATIONS = [
     replace(plain, name="Any claim in four slices, between equal models", claim="slice"),
     replace(plain, name="A gap in F1 at the cut-offs, between equal models", keys=RANKED, claim="f1"),
     replace(plain, name="A gap in recall at the cut-offs, between equal models", keys=RANKED, claim="recall"),
+    Tuned("Tuned on other folds, judged on F1", GOALS, claim="f1"),
+    Tuned("Tuned on other folds, judged on recall", GOALS[1:], claim="recall"),
+    Tuned("Tuned on other folds, judged on precision", [GOALS[0], GOALS[3]], claim="precision"),
+    Tuned("Tuned on other folds of 200 cases, judged on recall", [GOALS[1], GOALS[3]], 200, claim="recall"),
+    Tuned("Tuned on other folds, with a real gap in F1", [GOALS[0], GOALS[3]], claim="f1", gain=0.3),
 ]
+
+
+def print_gate_passes():
+    """How often a true recall passes a floor of 90% on its value and on its lower limit: exact binomial sums."""
+    print("\n| Positives | True recall | `recall>=0.9` | `recall.low>=0.9` |\n|--:|--:|--:|--:|")
+    for positives in (50, 500):
+        hits = np.arange(int(0.9 * positives), positives + 1)  # with fewer, both rules fail
+        outcomes = np.array([gate_outcomes(count, positives) for count in hits])
+        for recall in (0.86, 0.89, 0.95, 0.99):
+            rates = stats.binom.pmf(hits, positives, recall) @ outcomes
+            print(f"| {positives} | {recall:.0%} |", *(f"{rate:.2%} |" for rate in rates))
+
+
+def gate_outcomes(hits, positives):
+    table = {"y_true": [1] * positives + [0] * positives, "y_pred": [1] * hits + [0] * (2 * positives - hits)}
+    checks = reportgen.compare(table, positive="1", require=["recall>=0.9", "recall.low>=0.9"]).results.gate.checks
+    return [check.outcome == "passed" for check in checks]
 
 
 def rates(situation, key, trials, seed):
@@ -174,6 +245,8 @@ def main(words, trials, seed):
         for key in keys:
             found = rates(situation, key, trials, seed)
             print(f"| `{key}` |", *(f"{cell(kind, found.get(kind))} |" for kind in COLUMNS), flush=True)
+    if all(word in "The gate" for word in words):
+        print_gate_passes()
 
 
 if __name__ == "__main__":
