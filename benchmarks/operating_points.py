@@ -116,7 +116,7 @@ class Situation:
         if self.weights == "uneven":
             weight = rng.lognormal(-0.5, 1, self.rows)
         columns = {"y_true": truth.astype(int), "g": group, "w": weight, "part": rng.integers(0, 4, self.rows)}
-        return columns | {"fold": np.arange(self.rows) % (self.folds or 1)}
+        return columns | {"fold": (group if self.groups else np.arange(self.rows)) % (self.folds or 1)}
 
     def scores(self, rng, key, cases):
         """Each run of each model, with its name."""
@@ -170,10 +170,13 @@ class Tuned(Situation):
     def trial(self, rng, key):
         cases = self.cases(rng)
         measured = self.measured(self.claim, self.claim, cases, list(self.scores(rng, self.claim, cases)), key)
-        estimate = measured.models["a"].estimates[self.claim]
+        estimate, truth = measured.models["a"].estimates[self.claim], self.truth(key)
+        if key.startswith(self.claim + ":"):  # the goal is always covered, so this asks about the cut-off for use
+            cut = CUT + special.logit(measured.models["a"].model_runs.runs[0].cut_offs.tuning.for_use)
+            truth = true_rates(cut, self.shift, 1, self.prevalence)[self.claim]
         return {
             "finds" if self.gain else "false": measured.difference(self.claim, "a", "b").p < SIGNIFICANCE,
-            "covers": estimate.low <= self.truth(key) <= estimate.high,
+            "covers": estimate.low <= truth <= estimate.high,
         }
 
     @functools.cache  # noqa: B019
@@ -207,10 +210,12 @@ SITUATIONS = [
     replace(plain, name="A gap in F1 at the cut-offs, between equal models", keys=RANKED, claim="f1"),
     replace(plain, name="A gap in recall at the cut-offs, between equal models", keys=RANKED, claim="recall"),
     Tuned("Tuned on other folds, judged on F1", GOALS, claim="f1"),
-    Tuned("Tuned on other folds, judged on recall", GOALS[1:], claim="recall"),
-    Tuned("Tuned on other folds, judged on precision", [GOALS[0], GOALS[3]], claim="precision"),
-    Tuned("Tuned on other folds of 200 cases, judged on recall", [GOALS[1], GOALS[3]], 200, claim="recall"),
-    Tuned("Tuned on other folds, with a real gap in F1", [GOALS[0], GOALS[3]], claim="f1", gain=0.3),
+    Tuned("Tuned on other folds, judged on recall", GOALS, claim="recall"),
+    Tuned("Tuned on other folds, judged on precision", GOALS, claim="precision"),
+    Tuned("Tuned on other folds of 200 cases, judged on F1", GOALS, 200, claim="f1"),
+    Tuned("Tuned on other folds of 50 groups, judged on F1", GOALS, groups=50, claim="f1"),
+    Tuned("Tuned on other folds with uneven weights, judged on F1", GOALS, weights="uneven", claim="f1"),
+    Tuned("Tuned on other folds, with a real gap in F1", GOALS, claim="f1", gain=0.3),
 ]
 
 

@@ -10,6 +10,7 @@ from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError, option_with_value
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.cross_validation import check_folds
+from reportgen.evaluation.measurements import COMPLEMENTS
 from reportgen.evaluation.thresholds.tuning import TARGET_TYPES, TuningGoal, labels_at, levels_for, tune_threshold
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion_counts import TwoByTwo
@@ -78,7 +79,8 @@ class FoldTuner(Struct, frozen=True):
             below = float(scores.max(where=scores < lowest, initial=-math.inf))
             thresholds.append(shortest_between(below, lowest, run.offset))
             rates.append(float(metric.from_counts(levels.counts(taken))))
-        tuning = Tuning(float(np.mean(rates)), self.design.rows, tuple(thresholds), for_use)
+        held = next((pair for pair in COMPLEMENTS.items() if self.goal.key in pair), ())
+        tuning = Tuning(float(np.mean(rates)), self.design.rows, tuple(thresholds), for_use, held)
         cut_offs = replace(run.cut_offs or CutOffs(), tuning=tuning, of_labels=self._placement(scores, run.name))
         labels = labels_at(scores, np.array(cuts)[folds], self.positive)
         return replace(run, labels=labels, labels_given=True, cut_offs=cut_offs)

@@ -55,6 +55,7 @@ class Tuning(Struct, frozen=True):
     cases: int
     by_fold: tuple[float, ...] = ()  # where the other folds chose each fold's threshold
     for_use: float | None = None  # and then the one that all the folds choose together
+    held: tuple[str, ...] = ()  # the rate that the folds aim at, and its complement
 
 
 class CutOffs(Struct, frozen=True):
