@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The outcome of a comparison, a suite or a trend. What it writes holds no row, unless `examples` asked for some."""
+    """The outcome of a comparison, a suite or a trend. It saves no row, unless `examples` asked for some."""
 
     results: "Document"
     _templates: Path | None = None
