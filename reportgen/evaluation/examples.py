@@ -4,7 +4,16 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats, Mask
-from reportgen.evaluation.mistakes import BOTH_WRONG, BROKEN, FIXED, Contrast, changes, confidences, is_mostly_wrong
+from reportgen.evaluation.mistakes import (
+    BOTH_WRONG,
+    BROKEN,
+    FIXED,
+    Contrast,
+    changes,
+    confidences,
+    is_mostly_wrong,
+    unanswered,
+)
 from reportgen.formatting import printable
 from reportgen.results.examples import (
     MAX_EXAMPLES,
@@ -96,11 +105,9 @@ class _Chooser(Struct, frozen=True):
         confidence = np.where(agrees, stated, 0).sum(axis=0) / agrees.sum(axis=0)
 
         # What a model left out was filled with a wrong label and the worst score, and neither is its answer.
-        is_unanswered = np.zeros(len(rows), np.bool_)
+        is_unanswered = ~(agrees & ~np.array(unanswered(sample, model.name, rows))).any(axis=0)
         if (whole := sample.all_rows) and not whole.are_dropped and model.name in whole.missing:
             confidence[whole.missing[model.name][rows]] = np.nan
-            given = [run.labels[rows] for run in whole.sample.runs if run.name == model.name and run.labels is not None]
-            is_unanswered |= ~np.any(np.array(given) == label, axis=0) if given else False
         if self.task.has_one_matrix:
             confidence[label >= len(self.task.classes)] = np.nan
         is_probability = all(run.scores is None or run.is_probability for run in runs)

@@ -84,12 +84,27 @@ def mistake_columns(test_set: TestSet, contrast: Contrast) -> tuple[Codes, list[
         for number, run in enumerate(model.runs, 1):
             name = f"{model.name}_{noun}{number}" if len(model.runs) > 1 else model.name
             if run.labels is not None:
-                columns.append((f"{name}_predicted", task.as_text(run.labels[order], others)))
-                parts = task.mistake_columns(picked.actual[order], run.labels[order])
+                parts = {"predicted": task.as_text(run.labels[order], others)}
+                parts |= task.mistake_columns(picked.actual[order], run.labels[order])
+                if not task.has_equal_mistakes:
+                    gaps = unanswered(sample, model.name, rows[order])[number - 1]
+                    parts = {part: _blanked(column, gaps) for part, column in parts.items()}
                 columns += [(f"{name}_{part}", column) for part, column in parts.items()]
             if (scores := task.shown_score(run)) is not None:
                 columns.append((f"{name}_score", scores[order]))
     return rows[order], columns + _carried_columns(sample, rows[order], columns)
+
+
+def unanswered(sample: Sample, name: str, rows: Codes) -> list[Mask]:
+    """Return, for each run of a model, which of these rows it left out. A wrong label stands in for those."""
+    whole = sample.all_rows.sample if sample.all_rows and not sample.all_rows.are_dropped else sample
+    runs = [run for run in whole.runs if run.name == name]
+    return [np.zeros(len(rows), np.bool_) if run.labels is None else run.labels[rows] < 0 for run in runs]
+
+
+def _blanked(column: CodedText, is_blank: Mask) -> CodedText:
+    codes, texts = column
+    return np.where(is_blank, len(texts), codes.astype(np.int32)), [*texts, ""]
 
 
 def _changes_by_model(task: Task, sample: Sample, baseline: str | None) -> dict[str, Codes]:

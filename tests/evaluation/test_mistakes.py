@@ -67,3 +67,15 @@ def test_a_column_to_carry_needs_the_export_and_must_exist():
         reportgen.compare(file, errors_with="text")
     with refusal("no column 'txt' for --errors-with. Did you mean 'text'"):
         exported(file, errors_with="txt")
+
+
+def test_errors_puts_what_the_candidates_broke_first():
+    text = "id,y_true,old,good,poor\np,a,b,b,b\nq,a,b,a,b\nr,b,b,b,a\ns,b,b,a,b\nt,a,b,a,a\nu,a,a,a,a\nv,b,b,b,b\n"
+    rows = exported(write(text), predicted=["old", "good"], baseline="old")
+    assert [(row["id"], row["change"]) for row in rows] == [
+        ("s", "broken"), ("q", "fixed"), ("t", "fixed"), ("p", "both wrong")
+    ]  # fmt: skip
+    rows = exported(write(text), predicted=["old", "poor", "good"], baseline="old")
+    assert [(row["id"], row["good_change"], row["poor_change"]) for row in rows[:2]] == [
+        ("s", "broken", "both right"), ("r", "both right", "broken")
+    ]  # fmt: skip
