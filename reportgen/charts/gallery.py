@@ -64,6 +64,10 @@ def _report_makers(results: Results) -> Iterator[tuple[str, ChartMaker]]:
         )
     for key in ("auc", "average_precision", "f1", "recall"):
         yield f"{key}_by_label", partial(by_class.metric_profile, results, key)
+    if results.facts:
+        from reportgen.charts.facts import report_trade_off
+
+        yield "trade_off", _fixed_width(report_trade_off, results)
     yield from _matrix_makers(results)
     for change in results.matrix_changes:
         yield f"change/{change.model}", _fixed_width(heatmaps.matrix_difference, results, change)
@@ -85,6 +89,10 @@ def _suite_makers(suite: Suite) -> Iterator[tuple[str, ChartMaker]]:
 
     yield "by_set", _fixed_width(by_set, suite)
     yield "gaps", _fixed_width(differences_by_set, suite)
+    if suite.facts:
+        from reportgen.charts.facts import suite_trade_off
+
+        yield "trade_off", _fixed_width(suite_trade_off, suite)
 
 
 def _trend_makers(trend: Trend) -> Iterator[tuple[str, ChartMaker]]:

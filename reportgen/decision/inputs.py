@@ -11,10 +11,25 @@ from typing import Literal
 from msgspec import Struct
 
 from reportgen.metrics.catalogue import Metric
-from reportgen.results.decision import Caveat, CheckResult, QualifyingCutOff
-from reportgen.results.records import Comparison, Model
+from reportgen.results.decision import (
+    Caveat,
+    CheckResult,
+    ClassRegressed,
+    CollapsedRuns,
+    MissingAnswers,
+    NoSkill,
+    QualifyingCutOff,
+    Regression,
+    SetRegressed,
+    SliceRegressed,
+)
+from reportgen.results.records import Comparison, Fact, Model, ModelEstimates
 
 Obstruction = Literal["leave_one_out", "missing_models"]  # why no comparison can be trusted or made
+SeriousCaveat = Regression | NoSkill | MissingAnswers | CollapsedRuns  # for these, a model gives way to an equal one
+
+MIN_MEASURED_SAVING = 0.05  # two timings of one model differ by a few percent
+MAX_TOLERATED_DROP = 0.1  # in one class, slice or set, for a model that is within its margin overall
 
 
 def values_by_metric(models: Sequence[Model]) -> dict[str, dict[str, float | None]]:
@@ -86,6 +101,30 @@ class Standing(Struct, frozen=True, dict=True):
         return any(all(name in group for name in names) for group in self.identical)
 
 
+class Costs(Struct, frozen=True):
+    """The first fact, which picks among equal models, with its value for each model that has it."""
+
+    fact: Fact
+    values: Mapping[str, float]
+
+    @classmethod
+    def of(cls, fact: Fact, models: Sequence[Model | ModelEstimates]) -> "Costs":
+        """Gather the models' values of one fact."""
+        return cls(fact, {model.name: model.facts[fact.name] for model in models if fact.name in model.facts})
+
+    def is_lower(self, a: str, b: str) -> bool:
+        """Return whether `a` is known to cost less than `b`. Means of a column must differ by more than noise."""
+        if a not in self.values or b not in self.values:
+            return False
+        return self.values[a] < self.values[b] * (1 - (MIN_MEASURED_SAVING if self.fact.is_measured else 1e-9))
+
+
+def models_within_margin(checks: Sequence[CheckResult], key: str) -> set[str]:
+    """Return the models that pass a --max-drop on this metric, which shows them to be non-inferior to the baseline."""
+    margins = [check for check in checks if (check.rule.kind, check.rule.key) == ("max_drop", key)]
+    return {check.model for check in margins} - {check.model for check in margins if check.outcome != "passed"}
+
+
 class DecisionInputs(Struct, frozen=True, dict=True):
     """Everything that the choice of a model rests on, which is all that `recommend` needs."""
 
@@ -95,6 +134,17 @@ class DecisionInputs(Struct, frozen=True, dict=True):
     unproven: Collection[tuple[str, str]] = ()  # a model and a rival that it may beat only through missing answers
     obstruction: Obstruction | None = None
     cut_off: QualifyingCutOff | None = None
+    costs: Costs | None = None
+    within_margin: Collection[str] = ()  # with `costs`, these count as equal to the baseline
+
+    def serious_caveats(self, name: str) -> set[type[Caveat]]:
+        """Return the kinds of a model's caveats that no saving makes up for.
+
+        A model that is a little worse overall is so on some class too, and its margin has allowed for that.
+        """
+        is_allowed = name in self.within_margin
+        serious = (caveat for caveat in self.caveats[name] if isinstance(caveat, SeriousCaveat))
+        return {type(caveat) for caveat in serious if not (is_allowed and _is_mild_regression(caveat))}
 
     def surely_beats(self, a: str, b: str) -> bool:
         """Return whether `a` is significantly better than `b`, also with its missing answers at their worst."""
@@ -111,6 +161,13 @@ class DecisionInputs(Struct, frozen=True, dict=True):
         """The model that is clearly better than every other, whether or not it qualifies."""
         has_rivals = len(self.standing.names) > 1
         return self.standing.leader if has_rivals and len(self.contenders) == 1 and not self.obstruction else None
+
+
+def _is_mild_regression(caveat: Caveat) -> bool:
+    """Return whether this is a regression in which no figure fell by over 10 points, or to under half."""
+    return isinstance(caveat, ClassRegressed | SliceRegressed | SetRegressed) and all(
+        abs(drop.after - drop.before) <= MAX_TOLERATED_DROP and drop.after >= drop.before / 2 for drop in caveat.drops
+    )
 
 
 class CloseCall(Struct, frozen=True):

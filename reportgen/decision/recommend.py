@@ -4,23 +4,18 @@ import math
 
 from msgspec import Struct
 
-from reportgen.decision.inputs import DecisionInputs
+from reportgen.decision.inputs import Costs, DecisionInputs, SeriousCaveat
 from reportgen.formatting import TIE_TOLERANCE
 from reportgen.results.decision import (
     Action,
     CheckResult,
-    CollapsedRuns,
     Decision,
-    MissingAnswers,
     NarrowPass,
-    NoSkill,
     Reason,
     Regression,
     RivalIsBetter,
     TieBreak,
 )
-
-SeriousCaveat = Regression | NoSkill | MissingAnswers | CollapsedRuns  # for these, a model gives way to an equal one
 
 
 class _Advice(Struct, frozen=True):
@@ -35,6 +30,8 @@ def recommend(inputs: DecisionInputs) -> Decision:
     """Decide which model to use, if any, and why. Only a model that qualifies is ever advised."""
     standing, advice = inputs.standing, _advise(inputs)
     model, pick = _break_tie(inputs, advice.options) if advice.options else (None, None)
+    if model and inputs.costs:
+        advice, model, pick = _weigh_costs(inputs, inputs.costs, advice, model, pick)
     subject = _subject(inputs, advice.action, model)
     caveats = inputs.caveats[model or subject]
     if model is None:  # then only what is wrong with the subject itself needs saying
@@ -140,6 +137,46 @@ def _break_tie(inputs: DecisionInputs, options: list[str]) -> tuple[str, TieBrea
         return first, TieBreak("fewer_caveats", options[0])
     is_tie = abs(standing.value(first) - standing.value(options[1])) <= TIE_TOLERANCE
     return first, TieBreak("tie" if is_tie else "leads", options[1])
+
+
+def _weigh_costs(
+    inputs: DecisionInputs, costs: Costs, advice: _Advice, default: str, pick: TieBreak | None
+) -> tuple[_Advice, str, TieBreak | None]:
+    """Let the first fact pick among equals. `default` and `pick` are the choice that would be made without it.
+
+    Only a model that is known to cost less takes the default's place, and none with a serious caveat that it lacks.
+    """
+    standing, baseline = inputs.standing, inputs.standing.baseline
+    equals = _level_with_best(inputs) if advice.reason == "identical" else advice.options
+    allowed = inputs.serious_caveats(default)
+    priced = [
+        name
+        for name in standing.qualified
+        if name in costs.values
+        and (name in equals or _stands_in_for_baseline(inputs, name))
+        and inputs.serious_caveats(name) <= allowed
+    ]
+    cheaper = [name for name in priced if costs.is_lower(name, default)]
+    if not cheaper:
+        dearer = [name for name in priced if name in equals and costs.is_lower(default, name)]
+        is_decisive = dearer and len(dearer) == len(equals) - 1
+        return advice, default, TieBreak("costs_less", dearer[0]) if is_decisive else pick
+    model, _ = _break_tie(inputs, [name for name in cheaper if not any(costs.is_lower(b, name) for b in cheaper)])
+    if model not in equals and advice.action != "take":
+        assert baseline
+        rival = baseline if costs.is_lower(model, baseline) else default
+        return _Advice("either", "within_margin"), model, TieBreak("costs_less", rival)
+    return advice, model, TieBreak("costs_less", next(name for name in priced if costs.is_lower(model, name)))
+
+
+def _stands_in_for_baseline(inputs: DecisionInputs, name: str) -> bool:
+    """Return whether a model is within its margin of a baseline that no qualified model clearly beats."""
+    standing = inputs.standing
+    return (
+        name in inputs.within_margin
+        and standing.baseline is not None
+        and not any(standing.beats(rival, standing.baseline) for rival in standing.qualified)
+    )
 
 
 def _subject(inputs: DecisionInputs, action: Action, model: str | None) -> str:

@@ -54,7 +54,7 @@ def cut_off_to_qualify(
     from reportgen.evaluation.thresholds.qualifying import qualifying_cut_off
 
     def is_movable(check: CheckResult) -> bool:
-        is_of_counts = standing.metrics[check.rule.key].is_of_counts
+        is_of_counts = not check.rule.is_of_fact and standing.metrics[check.rule.key].is_of_counts
         return is_of_counts and check.is_overall and not (check.rule.needs_baseline or check.counted_wrong)
 
     stuck = {check.model for check in checks if check.outcome != "passed" and not is_movable(check)}

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, sort_by_severity
-from reportgen.decision.inputs import DecisionInputs, Standing, values_by_metric
+from reportgen.decision.inputs import Costs, DecisionInputs, Obstruction, Standing, models_within_margin, values_by_metric
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Caveat, Drop, LosesSets, MissingModels, SetRegressed, TradeOff
 from reportgen.results.overviews import SuiteMember, common_baseline, comparison_between
-from reportgen.results.records import Comparison, Results
+from reportgen.results.records import Comparison, ModelEstimates, Results
 from reportgen.tasks import metrics_of
 
 MAX_MISSING_MODELS = 10
 
 
 def suite_inputs(
-    sets: list[SuiteMember], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison]
+    sets: list[SuiteMember], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison], costs: Costs | None,
 ) -> DecisionInputs:
     """Gather what a suite's recommendation rests on.
 
@@ -47,9 +47,25 @@ def suite_inputs(
         for name in means
     }
     unproven = {pair for report in reports for pair in _unproven_in(report)}
+    obstruction: Obstruction | None = "missing_models" if absent and len(means) == 1 else None
     if any(report.is_leave_one_out for report in reports):
-        return DecisionInputs(standing, checks, caveats, unproven, "leave_one_out")
-    return DecisionInputs(standing, checks, caveats, unproven, "missing_models" if absent and len(means) == 1 else None)
+        obstruction = "leave_one_out"
+    within_margin = _within_margin_everywhere(reports, metric.key) if standing.baseline else set()
+    return DecisionInputs(standing, checks, caveats, unproven, obstruction, costs=costs, within_margin=within_margin)
+
+
+def suite_costs(reports: list[Results], models: list[ModelEstimates]) -> Costs | None:
+    """Return the fact that picks among equals: the first one of the sets that have facts, if they agree on it."""
+    firsts = [report.facts[0] for report in reports if report.facts]
+    if len({fact.name for fact in firsts}) != 1:
+        return None
+    return Costs.of(max(firsts, key=lambda fact: fact.is_measured), models)
+
+
+def _within_margin_everywhere(reports: list[Results], key: str) -> set[str]:
+    """Return the models that pass a --max-drop on this metric in every set."""
+    by_set = [models_within_margin(report.decision.checks if report.decision else [], key) for report in reports]
+    return set.intersection(*by_set)
 
 
 def _unproven_in(report: Results) -> list[tuple[str, str]]:

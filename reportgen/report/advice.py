@@ -12,6 +12,7 @@ from reportgen.formatting import TIE_TOLERANCE, count, counted, exact, listing, 
 from reportgen.report import mistakes
 from reportgen.report.caveats import class_phrase, describe_caveat, describe_drop
 from reportgen.report.checks import CheckWording, limit_in_words
+from reportgen.report.fact_advice import SERIOUS_CAVEATS, FactAdvice
 from reportgen.report.first_screen import MAX_SENTENCES
 from reportgen.results import decision as kinds
 from reportgen.results.decision import Caveat, CheckResult, Decision, Rule
@@ -19,15 +20,6 @@ from reportgen.results.records import Estimate, Figures
 from reportgen.tasks import task_of
 
 MAX_NAMES = 4
-SERIOUS_CAVEATS: dict[type[Caveat], str] = {
-    kinds.NoSkill: "may only be guessing",
-    kinds.ClassRegressed: "is clearly worse than {baseline} on some class",
-    kinds.SetRegressed: "is clearly worse than {baseline} on some test set",
-    kinds.SliceRegressed: "is clearly worse than {baseline} in some slice",
-    kinds.FoundRegression: "is clearly worse than {baseline} in some slice",
-    kinds.MissingAnswers: "leaves some cases unanswered",
-    kinds.CollapsedRuns: "collapsed in some of its runs",
-}
 
 
 class Advice(Struct, frozen=True):
@@ -47,6 +39,16 @@ class Advice(Struct, frozen=True):
     def standing(self) -> Standing:
         """The models' ranking and their pairwise comparisons."""
         return self.inputs.standing
+
+    @property
+    def is_picked_by_fact(self) -> bool:
+        """Whether the advised model comes first because it costs less."""
+        return self.decision.pick is not None and self.decision.pick.reason == "costs_less"
+
+    @property
+    def _fact_advice(self) -> FactAdvice:
+        assert self.decision.model
+        return FactAdvice(self.inputs, self.decision, self.decision.model, self.close_call.largest_gap)
 
     def figures_of(self, test_set: str | None) -> Figures:
         """Return the report's figures, or in a suite those of the named test set, by default the first."""
@@ -75,7 +77,12 @@ class Advice(Struct, frozen=True):
             "take": self._evidence_to_take,
             "either": self._evidence_for_either,
         }[self.decision.action]()
-        return advice, list(itertools.islice(itertools.chain(evidence, extra_sentences), MAX_SENTENCES - len(advice)))
+        sentences, room = [*evidence, *extra_sentences], MAX_SENTENCES - len(advice)
+        if self.inputs.costs and self.decision.model:
+            # A reader who gave a fact will ask why it did not decide, so that takes the last place.
+            unused = list(self._fact_advice.unused())[:1]
+            sentences[room - 1 : room - 1] = unused if not self.is_picked_by_fact or len(sentences) < room else []
+        return advice, sentences[:room]
 
     def _evidence_to_take(self) -> Iterator[str]:
         """Yield the evidence for taking one model."""
@@ -94,12 +101,21 @@ class Advice(Struct, frozen=True):
         if decision.reason == "beats_baseline" and not standing.beats(name, rival):
             surer = next(other for other in standing.qualified if standing.beats(other, rival))
             yield f"{surer} does clearly beat {rival}, and is no better than {name} on these cases."
+        elif self.is_picked_by_fact:
+            yield f"{self._standing_of_dearer_models()}; {name} comes first because {self._why_picked()}."
         elif decision.equals:
             yield f"{_they_are(decision.equals)} not clearly worse; {name} comes first because {self._why_picked()}."
         yield from () if is_passed_over else disqualified
         if behind := [other for other in standing.qualified if other != rival and standing.beats(name, other)]:
             yield f"{name} also clearly beats {listing(behind, MAX_NAMES)}."
         yield from self._discordant_cases(name, rival)
+
+    def _standing_of_dearer_models(self) -> str:
+        """Say how the best models stand against the one that is advised for costing less."""
+        standing, name = self.standing, self.decision.subject
+        if ahead := [other for other in standing.qualified if standing.beats(other, name)]:
+            return f"{_they_are(ahead)} clearly better, but {name} is within the allowed drop from {standing.baseline}"
+        return f"{_they_are(self.decision.equals)} not clearly {'worse' if name == standing.qualified[0] else 'better'}"
 
     def _nearest_rival(self) -> str:
         """Return the baseline, or else the best model, that is not the subject."""
@@ -185,11 +201,13 @@ class Advice(Struct, frozen=True):
         """Say which model to pick among those that are not significantly different, or that they are identical."""
         decision, name = self.decision, self.decision.model
         assert name
-        if decision.reason == "identical":
+        if decision.reason == "identical" and not self.is_picked_by_fact:
             return self._identical(name)
         if decision.regressions:
             return f"Keep {name}: {self._regression_sentences()[0]}"
         verb = "keep" if name == self.standing.baseline else "take"
+        if self.is_picked_by_fact and self._fact_advice.is_safe:
+            return f"{verb.capitalize()} {name}: {self._why_picked()}."
         return f"If you must choose, {verb} {name}: {self._why_picked()}."
 
     def _identical(self, name: str) -> str:
@@ -213,6 +231,8 @@ class Advice(Struct, frozen=True):
         decision, standing, name = self.decision, self.standing, self.decision.model
         assert name
         reason, rival = (decision.pick.reason, decision.pick.runner_up) if decision.pick else ("", decision.equals[0])
+        if reason == "costs_less":
+            return self._fact_advice.reason()
         if reason == "ranks_better":
             style = standing.metrics["auc"].style.distinguishing(
                 standing.value(model, "auc") for model in (name, rival)
@@ -237,7 +257,12 @@ class Advice(Struct, frozen=True):
         tied = [name for name in standing.ranking if name == decision.model or name in decision.equals]
         behind = [name for name in standing.qualified if name not in tied]
         others = [*self._disqualified(decision.disqualified), *self._clearly_behind(behind)]
+        if decision.reason == "within_margin":
+            yield from self._evidence_within_margin()
+            yield from others
+            return
         if decision.reason == "identical":
+            yield from [self._identical(decision.subject)] if self.is_picked_by_fact else []
             if close_call.largest_gap and self.report and not all(self.report.model(name).curves for name in tied):
                 gap = f"{standing.metric.style.amount(close_call.largest_gap)} in {standing.metric.name}"
                 yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
@@ -245,14 +270,24 @@ class Advice(Struct, frozen=True):
             return
         if standing.baseline:
             pair = next(name for name in (decision.subject, *tied) if name != standing.baseline), standing.baseline
+        elif self.is_picked_by_fact and decision.pick:
+            pair = decision.subject, decision.pick.runner_up
         else:
             pair = tied[0], next(name for name in tied[1:] if not standing.are_identical(tied[0], name))
         yield self._comparison_sentence(*pair, self._how_close(len(tied)))
         yield from [*self.won_sets_sentences, *others[:1]]
-        if close_call.growth and self.report:
+        if close_call.growth and self.report and not (self.is_picked_by_fact and self._fact_advice.is_safe):
             needed = self._evidence_needed(self.report, tied, close_call.growth)
             yield f"If the lead holds, about {needed} would settle it."
         yield from others[1:]
+
+    def _evidence_within_margin(self) -> Iterator[str]:
+        """Yield the evidence on a model that is clearly behind the best, but close enough to the baseline."""
+        standing, name, baseline = self.standing, self.decision.subject, self.standing.baseline
+        assert baseline
+        yield self._comparison_sentence(name, baseline)
+        if ahead := [other for other in standing.qualified if other != baseline and standing.beats(other, name)]:
+            yield f"{_they_are(ahead)} clearly better than {name}, but not than {baseline}."
 
     def _how_close(self, model_count: int) -> str:
         """Return a clause on the largest difference that the confidence intervals allow among this many models."""

@@ -11,6 +11,7 @@ from reportgen.formatting import exact, round_up_roughly
 from reportgen.metrics.keys import has_parameter
 from reportgen.report.advice import Advice
 from reportgen.report.caveats import class_phrase
+from reportgen.report.facts import MAX_FACTS_IN_TABLE
 from reportgen.report.task_wording import wording_of
 from reportgen.results.decision import (
     BetterAsGrades,
@@ -99,12 +100,18 @@ def headline(advice: Advice) -> str:
             return _keep_headline(advice)
         case "take":
             return _single_model_headline(advice) if decision.reason == "alone" else _take_headline(advice)
-    on_average = "" if advice.report else " on average"
+    scope = "" if advice.report else " on average"
     if decision.regressions:
         return f"No clear change overall, but {decision.subject} is worse {_where_worse(advice)}."
+    if decision.reason == "within_margin":
+        return f"{decision.subject} is within the allowed drop from {standing.baseline}."
+    if advice.is_picked_by_fact:  # which then is a change, and no close call
+        scope = f" {'in' if standing.baseline else 'on'} {standing.metric.name}"
+        if decision.reason == "identical":
+            return f"{'No change' if standing.baseline else 'A tie'}{scope}."
     if standing.baseline:
-        return "No change." if decision.reason == "identical" else f"No clear change{on_average}."
-    return "A tie." if decision.reason == "identical" else f"Too close to call{on_average}."
+        return "No change." if decision.reason == "identical" else f"No clear change{scope}."
+    return "A tie." if decision.reason == "identical" else f"Too close to call{scope}."
 
 
 def _where_worse(advice: Advice) -> str:
@@ -189,14 +196,17 @@ def _failure_predicate(check: CheckResult, advice: Advice) -> str:
     )
 
 
-def choose_key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str]) -> list[str]:
-    """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones."""
+def choose_key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str], fact_count: int = 0) -> list[str]:
+    """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones.
+
+    The usual ones give way to the columns of facts.
+    """
     usable = [key for key, by_model in standing.values.items() if any(value is not None for value in by_model.values())]
     named = _named_metrics(decision)
     needed = {standing.metric.key, *shown, *named}.intersection(usable)
     in_order = [standing.metric.key, *shown, *_usual_metrics(standing, task, usable), *named]
     keys = [key for key in dict.fromkeys(in_order) if key in usable]
-    spare = [key for key in keys if key not in needed][: max(MAX_COLUMNS - len(needed), 0)]
+    spare = [key for key in keys if key not in needed][: max(MAX_COLUMNS - len(needed) - min(fact_count, MAX_FACTS_IN_TABLE), 0)]
     return [key for key in keys if key in needed or key in spare]
 
 
