@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels
+from reportgen.api.provenance import Recorder
+from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels, with_provenance
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
@@ -26,6 +27,7 @@ from reportgen.options import (
     option_declarations,
     parse_options,
 )
+from reportgen.options.commands import NOT_FOR_TRENDS
 from reportgen.progress import announce
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, MAX_POINTS, Trend, TrendPoint
 from reportgen.results.records import ModelEstimates, Results
@@ -53,7 +55,7 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
         )
     )
     spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
-    if not _are_saved_reports(sources):
+    if not are_saved_reports(sources):
         return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
     file_options = [*option_declarations(ReadingOptions), "over", "baseline", "cost"]
     if given := [
@@ -61,7 +63,8 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = open_reports(sources, "trend", MAX_POINTS)
-    return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
+    trend = with_provenance(trend_of_reports(reports, spec), reports, options, TrendOptions)
+    return trend, tuple(path.absolute() for item in reports for path in item.inputs)
 
 
 def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
@@ -70,7 +73,7 @@ def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
     return replace(spec, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules)))
 
 
-def _are_saved_reports(sources: Any) -> bool:
+def are_saved_reports(sources: Any) -> bool:
     """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
     if isinstance(sources, Mapping):
         return not sources or any(map(_is_report, sources.values()))
@@ -97,21 +100,23 @@ def _trend_of_files(
     sources: Any, options: dict[str, Any], trend_options: TrendOptions, comparison_spec: ComparisonSpec, spec: TrendSpec
 ) -> tuple[Trend, tuple[Path, ...]]:
     """Read prediction files, as a log or as versions, and return their trend and the files that were read."""
-    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.formats.sources import contents_by_model, list_sources
     from reportgen.reading.read import read
 
     reading = parse_options(ReadingOptions, options)
-    if reading.errors_with or reading.find_slices:
-        option = "--errors-with" if reading.errors_with else "--find-slices"
+    if option := next((flag_name(name) for name in NOT_FOR_TRENDS if getattr(reading, name)), None):
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
     listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")
-    test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
-    announce("Following the models")
-    inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
-    if trend_options.over:
-        return _trend_of_log(test_set, trend_options, comparison_spec, spec), inputs
-    return _trend_of_versions(test_set, comparison_spec, spec), inputs
+    with Recorder("trend", contents_by_model(listed_sources), options, (TrendOptions, ReadingOptions)) as recorder:
+        test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
+        announce("Following the models")
+        inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
+        if trend_options.over:
+            trend = _trend_of_log(test_set, trend_options, comparison_spec, spec)
+        else:
+            trend = _trend_of_versions(test_set, comparison_spec, spec)
+        return replace(trend, provenance=recorder.provenance()), inputs
 
 
 def _analyse_point(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
