@@ -121,6 +121,18 @@ def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> 
     return f"{keyword}={value!r}"
 
 
+def check_model_names(option: str, given: Collection[str], models: Collection[str]) -> None:
+    """Refuse a name that looks like a slip for a model that is not given, and warn of any other unknown one.
+
+    A team's settings may describe more models than one run compares.
+    """
+    for name in dict.fromkeys(name for name in given if name not in models):
+        message = f"{option}: there is no model '{name}'"
+        if suggestion := did_you_mean(name, (model for model in models if model not in given)):
+            raise InputError(f"{message}.{suggestion}")
+        warnings.warn(f"{message}, so what is given for it is not used.", stacklevel=2)
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return a "Did you mean" sentence with the nearest known name, or nothing where none is near."""
     by_lower_case = {item.lower(): item for item in known}

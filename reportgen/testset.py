@@ -54,12 +54,14 @@ class Run(Struct, frozen=True):
     no_scores_reason: str = "the file has no scores"
     cut_offs: "CutOffs | None" = None  # those that analysis sets, for a key with a parameter or from validation rows
     threshold: float | None = None  # that the user gave, and that made its labels
+    facts: dict[str, float | Floats] = {}  # such as its latency: one number, or one for each row; NaN where unknown
 
     def rearranged(self, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> "Run":
         """Return the same run, with `arrange` applied to each array that has a value for every row."""
         arrays = self.labels, self.scores, self.confidence
         labels, scores, confidence = (None if values is None else arrange(values) for values in arrays)
-        return replace(self, labels=labels, scores=scores, confidence=confidence)
+        facts = {name: arrange(fact) if isinstance(fact, np.ndarray) else fact for name, fact in self.facts.items()}
+        return replace(self, labels=labels, scores=scores, confidence=confidence, facts=facts)
 
 
 class ModelRuns(Struct, frozen=True):

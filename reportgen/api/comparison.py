@@ -18,7 +18,14 @@ from reportgen.api.saving import presentation_files
 from reportgen.decision import report_inputs
 from reportgen.decision.caveats import CaveatFinder
 from reportgen.decision.gate import Gate
-from reportgen.decision.inputs import DecisionInputs, Obstruction, Standing, values_by_metric
+from reportgen.decision.inputs import (
+    Costs,
+    DecisionInputs,
+    Obstruction,
+    Standing,
+    models_within_margin,
+    values_by_metric,
+)
 from reportgen.decision.recommend import recommend
 from reportgen.errors import InputError
 from reportgen.evaluation import confusion_matrices, cross_validation, training_variance
@@ -26,6 +33,8 @@ from reportgen.evaluation.class_changes import ClassChanges, CollapseTest, bette
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.comparisons import compare_pairs, deciding_metric, disagreements
 from reportgen.evaluation.evaluation import Evaluation, WorstCases
+from reportgen.evaluation.fact_rules import fact_checks, spec_with_facts
+from reportgen.evaluation.facts import facts_in, model_facts
 from reportgen.evaluation.measurements import evaluate
 from reportgen.evaluation.mistakes import check_listable
 from reportgen.evaluation.model_records import model_records
@@ -118,6 +127,8 @@ def analyse(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
     spec = spec.with_baseline_among(test_set.model_names)
     task = task_to_measure(test_set)
     metrics = spec.metrics(task)
+    if taken := [name for name in test_set.runs[0].facts if name in metrics]:
+        raise InputError(f"--fact: {taken[0]} is a metric of this report. Give the fact another name.")
     cross_validation.check_folds(test_set.samples[0])
     slices = partition.cut_into_slices(test_set)
     computed = _compute(Evaluation(test_set, evaluate(task, test_set.samples, metrics), slices), spec)
@@ -170,12 +181,15 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
         class_changes=changes.clear,
         cut_offs=operating_points.tables if operating_points else [],
         decision_curves=operating_points.decision_curves() if operating_points else None,
+        facts=facts_in(evaluation.test_set.samples),
     )
     unproven = set(report_inputs.unproven_leads(standing, worst_cases))
     obstruction: Obstruction | None = "leave_one_out" if figures.is_leave_one_out else None
     qualifying_threshold = report_inputs.cut_off_to_qualify(standing, checks, evaluation)
 
-    def facts_of(figures: Figures) -> DecisionInputs:
+    costs = Costs.of(figures.facts[0], figures.models) if figures.facts else None
+
+    def inputs_of(figures: Figures) -> DecisionInputs:
         finder = CaveatFinder(figures, standing, checks)
         return DecisionInputs(
             standing,
@@ -184,16 +198,18 @@ def _compute(evaluation: Evaluation, spec: ComparisonSpec) -> _ComputedCompariso
             unproven,
             obstruction,
             qualifying_threshold,
+            costs,
+            models_within_margin(checks, metric.key),
         )
 
     # Subgroup analyses can afford only a few models, so they go to the one that would be advised without them.
-    provisional = recommend(facts_of(figures))
+    provisional = recommend(inputs_of(figures))
     subgroups = study_subgroups(
         evaluation, list(dict.fromkeys([provisional.model or provisional.subject, *by_priority])), baseline
     )
     grades = better_as_grades(evaluation, provisional.model or standing.leader)
     figures = replace(figures, gaps=subgroups.gaps, search=subgroups.search, better_as_grades=grades)
-    return _ComputedComparison(evaluation, figures, facts_of(figures), changes, operating_points)
+    return _ComputedComparison(evaluation, figures, inputs_of(figures), changes, operating_points)
 
 
 def _models_and_checks(
@@ -210,10 +226,16 @@ def _models_and_checks(
         rules = [*rules, Rule("no_collapse", measurements.task.class_key)]
     checks = Gate(baseline, spec.options.each, evaluation, worst_cases, test, collapses).check(rules)
     models = {
-        name: replace(model, collapses=collapses.get(name, []), unanswered=as_count(worst_cases.unanswered(name)))
+        name: replace(
+            model,
+            collapses=collapses.get(name, []),
+            unanswered=as_count(worst_cases.unanswered(name)),
+            facts=model_facts(evaluation.test_set.samples, name),
+        )
         for name, model in model_records(measurements).items()
     }
-    return models, checks
+    checks += fact_checks(spec.fact_rules, list(models.values()))
+    return models, sorted(checks, key=lambda check: list(models).index(check.model))
 
 
 def _build_results(computed: _ComputedComparison, decision: Decision, spec: ComparisonSpec, date: str) -> Results:
@@ -288,7 +310,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
         Advice(inputs, decision, close_call_among_equals, estimates, figures),
         report_inputs.close_call(standing, measurements, inputs.contenders),
         is_gate_passed,
-        verdict.choose_key_metrics(standing, decision, measurements.task, spec.shown),
+        verdict.choose_key_metrics(standing, decision, measurements.task, spec.shown, len(figures.facts)),
         extra_sentences=[] if decision.reason == "identical" or not decision.model else list(training_sentences),
         mistakes=list(mistakes.first_screen_sentences(figures, decision.subject, rival)),
     )
@@ -301,7 +323,7 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
     from reportgen.renderers.formats import presenter
 
     reading, presentation = parse_options(ReadingOptions, options), parse_options(Presentation, options)
-    spec = ComparisonSpec.of(parse_options(VerdictOptions, options))
+    spec = spec_with_facts(parse_options(VerdictOptions, options), reading.fact_names)
     present = presenter(presentation)
     date = current_time().date().isoformat()
     tag = _report_tag(parse_options(TagOptions, options).tag)

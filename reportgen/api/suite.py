@@ -8,9 +8,10 @@ from collections import Counter
 
 from reportgen.api.saved_reports import InputReport, duplicate_report_error, unify_metric_keys, unique_labels
 from reportgen.decision.recommend import recommend
-from reportgen.decision.suite_inputs import suite_inputs
+from reportgen.decision.suite_inputs import suite_costs, suite_inputs
 from reportgen.errors import InputError, option_with_value
 from reportgen.evaluation import suites
+from reportgen.evaluation.facts import facts_over_sets, mean_over_sets
 from reportgen.evaluation.test_set_identity import are_one_report, case_overlap, could_be_one_set, have_mixed_cut_offs
 from reportgen.formatting import listing, quoted
 from reportgen.report.selection import suite_metric
@@ -42,7 +43,8 @@ def make_suite(input_reports: list[InputReport], chosen_key: str | None, date: s
     leader, baseline = next(iter(metric.best_first(values))), common_baseline(reports, shared)
     mean_differences, beyond = suites.mean_differences(sets, judged, key)
     comparisons = with_planned_claims(mean_differences, leader, baseline)
-    inputs = suite_inputs(sets, metric, values, comparisons)
+    models = [ModelEstimates(name, {key: mean}, facts=mean_over_sets(reports, name)) for name, mean in means.items()]
+    inputs = suite_inputs(sets, metric, values, comparisons, suite_costs(reports, models))
     decision = recommend(inputs)
     return Suite(
         format=OVERVIEW_FORMAT,
@@ -52,10 +54,11 @@ def make_suite(input_reports: list[InputReport], chosen_key: str | None, date: s
         verdict=make_suite_verdict(inputs, decision, sets, means, beyond),
         gate=make_suite_gate(sets),
         notes=[*notes_on_shared_cases(same_totals, similar_ids), *suite_notes(sets, metric, has_mixed_cut_offs)],
-        models=[ModelEstimates(name, {key: mean}) for name, mean in means.items()],
+        models=models,
         comparisons=comparisons,
         beyond=beyond,
         sets=sets,
+        facts=facts_over_sets(reports),
     )
 
 

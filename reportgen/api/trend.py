@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods
 from reportgen.api.trend_of_reports import trend_of_reports
 from reportgen.errors import InputError
 from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.fact_rules import spec_with_facts
+from reportgen.evaluation.facts import model_facts
 from reportgen.evaluation.trends.periods import followed_keys, watched_keys
 from reportgen.evaluation.trends.versions import paired_changes
 from reportgen.formatting import listing
@@ -46,16 +48,8 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     trend_options = parse_options(TrendOptions, options)
     if trend_options.every and not trend_options.over:
         raise InputError("--every cuts a log into periods by a column of dates. Name that column with --over.")
-    comparison_spec = ComparisonSpec.of(
-        VerdictOptions(
-            metric=trend_options.metric,
-            require=trend_options.require,
-            baseline=trend_options.baseline,
-            cost=trend_options.cost,
-        )
-    )
-    spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
     if not are_saved_reports(sources):
+        comparison_spec, spec = _specs(trend_options, parse_options(ReadingOptions, options).fact_names, date)
         return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
     file_options = [*option_declarations(ReadingOptions), "over", "baseline", "cost"]
     if given := [
@@ -63,14 +57,26 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = open_reports(sources, "trend", MAX_POINTS)
+    _, spec = _specs(trend_options, {fact.name for item in reports for fact in item.results.facts}, date)
     trend = with_provenance(trend_of_reports(reports, spec), reports, options, TrendOptions)
     return trend, tuple(path.absolute() for item in reports for path in item.inputs)
+
+
+def _specs(options: TrendOptions, facts: Collection[str], date: str) -> tuple[ComparisonSpec, TrendSpec]:
+    """Parse what is asked of each point's comparison, and of the trend. Requirements may name these facts."""
+    verdict_options = VerdictOptions(
+        metric=options.metric, require=options.require, baseline=options.baseline, cost=options.cost
+    )
+    spec = spec_with_facts(verdict_options, facts)
+    return spec, TrendSpec(spec.metric, options.fail_if_worse, spec.rules, date, spec.fact_rules)
 
 
 def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
     """Return the spec for the latest report, which holds the required metrics but leaves the gate to the trend."""
     options = dataclasses.replace(spec.options, require=())
-    return replace(spec, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules)))
+    return replace(
+        spec, options=options, rules=[], fact_rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules))
+    )
 
 
 def are_saved_reports(sources: Any) -> bool:
@@ -213,7 +219,12 @@ def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = unique_labels(list(map(as_label, measurements.models)))
     points = [
-        TrendPoint(tag, spec.date, latest.rows, [ModelEstimates(name, model.estimates)])
+        TrendPoint(
+            tag,
+            spec.date,
+            latest.rows,
+            [ModelEstimates(name, model.estimates, facts=model_facts(test_set.samples, model.name))],
+        )
         for tag, model in zip(tags, measurements.models.values(), strict=True)
     ]
     changes = paired_changes(measurements, points, name, keys)

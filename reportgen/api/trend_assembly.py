@@ -1,6 +1,6 @@
 """A trend from its measured points: decide, put it into words, and build the record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from reportgen.decision.trend_status import (
     requirement_checks,
 )
 from reportgen.errors import InputError
+from reportgen.evaluation.fact_rules import fact_checks
 from reportgen.evaluation.trends.deviations import (
     MAX_DEVIATIONS_AT_A_POINT,
     PeriodMonitor,
@@ -25,7 +26,7 @@ from reportgen.evaluation.trends.versions import Changes
 from reportgen.report.periods import PeriodWording
 from reportgen.report.selection import ranked_models
 from reportgen.report.trend import make_trend_gate, make_trend_verdict, trend_events, trend_title
-from reportgen.results.decision import Rule
+from reportgen.results.decision import CheckResult, Rule
 from reportgen.results.overviews import (
     MAX_FOLLOWED_METRICS,
     OVERVIEW_FORMAT,
@@ -36,7 +37,7 @@ from reportgen.results.overviews import (
     Trend,
     TrendPoint,
 )
-from reportgen.results.records import Results
+from reportgen.results.records import Model, ModelEstimates, Results
 from reportgen.tasks import metrics_of, task_of
 from reportgen.tasks.task import Task
 
@@ -48,11 +49,16 @@ class TrendSpec(Struct, frozen=True):
     fail_if_worse: bool
     rules: list[Rule]
     date: str
+    fact_rules: list[Rule] = []
 
     @property
     def required_keys(self) -> list[str]:
         """The keys of the metrics on which --require sets a limit."""
         return [rule.key for rule in self.rules]
+
+    def checks(self, models: Sequence[Model | ModelEstimates]) -> list[CheckResult]:
+        """Hold every model to the requirements, on metrics and on facts."""
+        return [*requirement_checks(self.rules, models), *fact_checks(self.fact_rules, models)]
 
 
 def history_of(
@@ -78,7 +84,7 @@ def _ranked_with_baseline_last(latest: Results) -> list[str]:
 
 def trend_of_steps(history: History, spec: TrendSpec, notes: list[str]) -> Trend:
     """Return the trend of reports or versions on one test set, from the tested changes between them."""
-    checks = requirement_checks(spec.rules, history.latest.models)
+    checks = spec.checks(history.latest.models)
     return Trend(
         format=OVERVIEW_FORMAT,
         title=trend_title(history),
@@ -124,7 +130,7 @@ def trend_of_periods(
     series = list(monitor.series(periods, _charted_quantities(keys, lead, task_of(latest), points)))
     watch = Monitoring(every, deviations, current[:MAX_DEVIATIONS_AT_A_POINT], series, lead, latest_index)
     # The latest report has only the cases that the models share. A point has all that each one answered.
-    checks = requirement_checks(spec.rules, points[latest_index].models)
+    checks = spec.checks(points[latest_index].models)
     period_status = PeriodStatus(watch, points, latest, alarms, checks)
     words = PeriodWording(period_status, keys)
     followed = {Quantity("metric", key) for key in keys}

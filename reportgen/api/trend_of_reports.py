@@ -150,7 +150,9 @@ def _points(
         results = item.results
         kept = comparable_keys(keys, results, input_reports[-1].results)
         models = [
-            ModelEstimates(model.name, {key: model.metrics[key] for key in kept if key in model.metrics})
+            ModelEstimates(
+                model.name, {key: model.metrics[key] for key in kept if key in model.metrics}, facts=model.facts
+            )
             for model in results.models
         ]
         is_named_by_file = item.path is not None and not (item.is_named or results.tag)

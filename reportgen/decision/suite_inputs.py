@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from reportgen.decision.caveats import MAX_DROPS, CaveatFinder, sort_by_severity
-from reportgen.decision.inputs import Costs, DecisionInputs, Obstruction, Standing, models_within_margin, values_by_metric
+from reportgen.decision.inputs import (
+    Costs,
+    DecisionInputs,
+    Obstruction,
+    Standing,
+    models_within_margin,
+    values_by_metric,
+)
 from reportgen.metrics.catalogue import Metric
 from reportgen.results.decision import Caveat, Drop, LosesSets, MissingModels, SetRegressed, TradeOff
 from reportgen.results.overviews import SuiteMember, common_baseline, comparison_between
@@ -16,7 +23,11 @@ MAX_MISSING_MODELS = 10
 
 
 def suite_inputs(
-    sets: list[SuiteMember], metric: Metric, means: dict[str, float | None], comparisons: list[Comparison], costs: Costs | None,
+    sets: list[SuiteMember],
+    metric: Metric,
+    means: dict[str, float | None],
+    comparisons: list[Comparison],
+    costs: Costs | None,
 ) -> DecisionInputs:
     """Gather what a suite's recommendation rests on.
 

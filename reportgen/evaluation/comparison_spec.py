@@ -92,6 +92,7 @@ class ComparisonSpec(Struct, frozen=True):
     rules: list[Rule]
     skipped: tuple[str, ...] = ()  # the options whose rules lack their baseline
     shown: tuple[str, ...] = ()
+    fact_rules: list[Rule] = []  # the limits on facts, which need no measurement
 
     @classmethod
     def of(cls, options: VerdictOptions) -> "ComparisonSpec":
@@ -196,7 +197,7 @@ class ComparisonSpec(Struct, frozen=True):
                 f"--baseline: there is no model '{baseline}'.{did_you_mean(baseline, names)} "
                 f"The models are {quoted(names, 12)}."
             )
-        if (self.rules or self.options.fail_if_worse) and names == [baseline]:
+        if (self.rules or self.fact_rules or self.options.fail_if_worse) and names == [baseline]:
             raise InputError(
                 "The gate has no model to judge: it skips the baseline. Add a model, or leave out --baseline."
             )

@@ -1,20 +1,30 @@
 """The rules of --require that set a limit on a fact, and their checks."""
 
+import dataclasses
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
 
+from msgspec.structs import replace
+
 from reportgen.errors import InputError, did_you_mean
-from reportgen.evaluation.comparison_spec import meets_requirement
+from reportgen.evaluation.comparison_spec import ComparisonSpec, meets_requirement
 from reportgen.metrics.keys import key_for
-from reportgen.options import parse_number
+from reportgen.options import VerdictOptions, parse_number
 from reportgen.results.decision import CheckResult, Finding, Relation, Rule
+from reportgen.results.records import Model, ModelEstimates
 
 
-def split_requirements(texts: Sequence[str], facts: Collection[str]) -> tuple[tuple[str, ...], list[Rule]]:
-    """Return the requirements on metrics as they were written, and those on these facts as rules."""
-    rules = {text: _fact_rule(text, facts) if facts else None for text in texts}
-    return tuple(text for text, rule in rules.items() if not rule), [rule for rule in rules.values() if rule]
+def spec_with_facts(options: VerdictOptions, facts: Collection[str]) -> ComparisonSpec:
+    """Parse the options of a comparison, in whose requirements these facts may stand beside the metrics."""
+    rules = {text: _fact_rule(text, facts) for text in options.require}
+    on_metrics = tuple(text for text, rule in rules.items() if not rule)
+    if options.each and rules and not (on_metrics or options.max_drop):
+        raise InputError(
+            "--each: a limit on a fact holds for a model as a whole. Add one on a metric, or slice with --by."
+        )
+    spec = ComparisonSpec.of(dataclasses.replace(options, require=on_metrics))
+    return replace(spec, fact_rules=[rule for rule in rules.values() if rule])
 
 
 def _fact_rule(text: str, facts: Collection[str]) -> Rule | None:
@@ -41,11 +51,9 @@ def _refuse_misspelt_fact(name: str, facts: Collection[str]) -> None:
             raise InputError(f"--require: there is no metric or fact '{name}'.{suggestion}") from None
 
 
-def fact_checks(rules: Sequence[Rule], facts_by_model: Mapping[str, Mapping[str, float]]) -> list[CheckResult]:
+def fact_checks(rules: Sequence[Rule], models: Sequence[Model | ModelEstimates]) -> list[CheckResult]:
     """Hold every model to the limits on facts. One that lacks the fact does not pass."""
-    findings = (
-        (model, rule, _finding(rule, facts.get(rule.key))) for model, facts in facts_by_model.items() for rule in rules
-    )
+    findings = ((model.name, rule, _finding(rule, model.facts.get(rule.key))) for model in models for rule in rules)
     return [CheckResult(model, rule, finding.outcome, [finding]) for model, rule, finding in findings]
 
 

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Codes, Floats
 from reportgen.results.records import Fact, Results
 from reportgen.testset import Sample
+
+EVERY_ROW = slice(None)
 
 
 def facts_in(samples: Sequence[Sample]) -> list[Fact]:
@@ -21,24 +23,25 @@ def facts_in(samples: Sequence[Sample]) -> list[Fact]:
     ]
 
 
-def model_facts(samples: Sequence[Sample], model: str) -> dict[str, float]:
-    """Return a model's facts by name. That of a column is the mean of its runs' means over the cases."""
+def model_facts(samples: Sequence[Sample], model: str, rows: Codes | slice = EVERY_ROW) -> dict[str, float]:
+    """Return a model's facts by name. That of a column is the mean of its runs' means over these rows."""
     by_run: dict[str, list[float]] = {}
     for sample in samples:
         for run in (run for run in sample.runs if run.name == model):
             for name, values in run.facts.items():
-                if not math.isnan(mean := _mean_over_cases(values, sample)):
+                if not math.isnan(mean := _mean_over_cases(values, sample, rows)):
                     by_run.setdefault(name, []).append(mean)
     return {name: statistics.mean(means) for name, means in by_run.items()}
 
 
-def _mean_over_cases(values: float | Floats, sample: Sample) -> float:
+def _mean_over_cases(values: float | Floats, sample: Sample, rows: Codes | slice) -> float:
     """Return the mean by count and weight of the values that are not blank, or NaN if there is none."""
     if not isinstance(values, np.ndarray):
         return values
+    values = values[rows]
     mass = (~np.isnan(values)).astype(float)
     for factor in (sample.count, sample.weight):
-        mass *= 1 if factor is None else factor
+        mass *= 1 if factor is None else np.nan_to_num(factor[rows])
     return float(np.nansum(values * mass) / total) if (total := mass.sum()) else math.nan
 
 

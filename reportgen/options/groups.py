@@ -120,6 +120,11 @@ class ReadingOptions:
     given_columns: tuple[Any, ...] = ()  # no option: a `GivenColumn` for each series or array that stood for a name
     slicings: tuple[tuple[str, tuple[str, ...]], ...] = ()  # no option: each name of --by, and the columns it crosses
 
+    @property
+    def fact_names(self) -> list[str]:
+        """The names of the facts, in the order in which they were first given."""
+        return list(dict.fromkeys(name for _, name, _ in self.fact))
+
     def as_log(self, dates: str) -> "ReadingOptions":
         """Return the options for reading a log with this column of dates.
 
@@ -142,7 +147,8 @@ class ReadingOptions:
         """The columns that the options give a role or filter on, which leaves out those of --errors-with."""
         single = self.actual, self.id, self.model_column, self.run, self.fold, self.group, self.weight, self.count
         several = *self.predicted, *self.score, *self.by, *(column for column, _, _ in self.where)
-        return [name for name in (*single, *several) if name]
+        measured = (name for _, name, value in self.fact if value is None)
+        return [name for name in (*single, *several, *measured) if name]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,8 @@ def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str
     lacks_optional = optional in {source.model for source in sources} - {files.model for files in opened}
     if lacks_optional:
         kept = [pair for pair in options.threshold if pair[0] != optional and not pair[0].startswith(f"{optional}:")]
-        options = replace(options, threshold=tuple(kept))
+        facts = tuple(entry for entry in options.fact if entry[0] != optional)
+        options = replace(options, threshold=tuple(kept), fact=facts)
     assembled, options, _ = _run_stages(opened, options)
     absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(

@@ -61,7 +61,7 @@ def _read_sample(source: Source, test_set: TestSet, options: ReadingOptions) -> 
     where = tuple(condition for condition in options.where if not _picks_test_rows(*condition))
     missing = options.missing and "drop"  # a row without a score says nothing about any cut-off
     options = replace(options, truth=None, threshold=(), group=None, where=where, missing=missing)
-    options = replace(options, by=(), errors_with=(), examples=None, find_slices=False)
+    options = replace(options, by=(), fact=(), errors_with=(), examples=None, find_slices=False)
     if any(given.keyword == "weight" for given in options.given_columns):
         raise InputError("--tune-on: the validation cases need weights too. Make --weight a column of both sets.")
     options = replace(options, given_columns=())

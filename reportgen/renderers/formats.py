@@ -14,6 +14,7 @@ from reportgen.errors import InputError, warn_of_missing_letters
 from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
+from reportgen.renderers.context import context_adder
 from reportgen.results import storage
 from reportgen.results.overviews import Document, Suite, Trend
 
@@ -132,8 +133,9 @@ def presenter(options: Presentation) -> Callable[[Document], Document]:
         raise InputError(f"--templates: there is no folder {options.templates}.")
     title, logo = options.title and printable(options.title), options.logo and _logo_url(options.logo)
     changes = {"title": title, "logo": logo, "paper": options.paper, "full": options.full}
+    add_context = context_adder(options)
     return lambda document: _with_rows(
-        replace(document, **{name: value for name, value in changes.items() if value}), options.rows
+        replace(add_context(document), **{name: value for name, value in changes.items() if value}), options.rows
     )
 
 

@@ -51,6 +51,10 @@ def print_summary(document: Document) -> None:
     screen, view = console(), view_of(document, Extent.TEXT)
     opening = view.opening
     screen.print(Text(printable(", ".join(view.scope))), end="\n\n")
+    if context := [*view.note_lines, *(f"{name}: {text}" for name, text in view.descriptions.items())]:
+        for line in context:
+            _print_line(screen, line)
+        screen.line()
     _print_line(screen, opening.headline, "bold")
     for line in opening.lead:
         _print_line(screen, line)

@@ -1,6 +1,5 @@
 """The few sentences under the headline that say what to do and why. A report and a suite share them."""
 
-import itertools
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct

@@ -1,12 +1,13 @@
 """The gate's results in words: the rows of its table, and why a model does not qualify."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from reportgen.evaluation.comparison_spec import meets_requirement
 from reportgen.formatting import DASH, TIE_TOLERANCE, count, counted, listing
 from reportgen.metrics.catalogue import Metric
+from reportgen.report.facts import fact_metric
 from reportgen.results.decision import CheckResult, Finding, Rule
 from reportgen.results.overviews import Document, Suite
 from reportgen.results.records import Figures, Gate, WordedCheck
@@ -40,8 +41,15 @@ def make_gate(results: list[CheckResult], figures: Figures, skipped: Sequence[st
     if not (judged or skipped):
         return None
     metrics = metrics_of(figures)
-    checks = [CheckWording(result, metrics[result.rule.key], figures).row() for result in judged]
+    checks = [CheckWording(result, _metric_of(result.rule, figures, metrics), figures).row() for result in judged]
     return Gate(all(result.outcome == "passed" for result in judged), checks, list(skipped))
+
+
+def _metric_of(rule: Rule, figures: Figures, metrics: Mapping[str, Metric]) -> Metric:
+    """Return the metric that a rule is on, or its fact in the form of one."""
+    if rule.is_of_fact:
+        return fact_metric(rule.key, (model.facts.get(rule.key) for model in figures.models))
+    return metrics[rule.key]
 
 
 def models_failing_gate(document: Document) -> str:
@@ -88,7 +96,7 @@ class CheckWording(Struct, frozen=True):
     @classmethod
     def from_check(cls, check: CheckResult, figures: Figures) -> "CheckWording":
         """Return the words for a check, looking up its metric in the report's figures."""
-        return cls(check, metrics_of(figures)[check.rule.key], figures)
+        return cls(check, _metric_of(check.rule, figures, metrics_of(figures)), figures)
 
     @property
     def rule(self) -> str:
@@ -192,6 +200,8 @@ class CheckWording(Struct, frozen=True):
             return f"{value} ({rule.end} end {end})"
         if not rule.needs_baseline:
             style = style.distinguishing([finding.value, rule.limit])
+            if rule.is_of_fact:
+                return style(finding.value)
             return f"{style(finding.value)} ({style.interval(*finding.interval or (None, None))})"
         for limit in finding.interval or ():
             style = style.distinguishing([self.metric.sign * limit, -rule.limit])

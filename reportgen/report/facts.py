@@ -68,7 +68,7 @@ def _style(values: list[float]) -> NumberStyle:
         most = min(max(SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(value))), 0), MAX_DIGITS)
         return next((digits for digits in range(most) if round(value, digits) == value), most)
 
-    return NumberStyle(False, max(map(decimals, filter(None, values)), default=0)).distinguishing(values)
+    return NumberStyle(False, max(map(decimals, filter(None, values)), default=0))
 
 
 def _kind(name: str) -> str | None:
@@ -82,7 +82,11 @@ def describe_saving(name: str, value: float, other: float, rival: str | None) ->
 
     The rival is left unnamed if it is None. A ratio is rounded down, so the saving is never overstated.
     """
-    (subject, unit), kind, style = _subject_and_unit(name), _kind(name), _style([value, other])
+    (subject, unit), kind, style = (
+        _subject_and_unit(name),
+        _kind(name),
+        _style([value, other]).distinguishing([value, other]),
+    )
     ratio = other / value if value else math.inf
     if not kind or not 1.1 <= ratio < 1e6:
         mine, theirs = (f"{style(number)} {unit}".strip() for number in (value, other))

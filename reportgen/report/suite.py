@@ -144,6 +144,8 @@ def suite_notes(sets: list[SuiteMember], metric: Metric, has_mixed_cut_offs: boo
         yield f"The average mixes kinds of task: {uses}."
     if metric.key == "cost" and len({member.report.cost for member in sets}) > 1:
         yield "The sets put different prices on mistakes, so those with the highest count for most."
+    if len(firsts := list(dict.fromkeys(fact.name for member in sets for fact in member.report.facts[:1]))) > 1:
+        yield f"The sets put different costs first ({listing(firsts, MAX_NAMES)}), so none picks among equal models."
     yield from _unequal_rules(sets)
     sets_by_note: dict[str, list[str]] = {}
     for member in sets:

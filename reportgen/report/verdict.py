@@ -196,7 +196,9 @@ def _failure_predicate(check: CheckResult, advice: Advice) -> str:
     )
 
 
-def choose_key_metrics(standing: Standing, decision: Decision, task: Task, shown: Sequence[str], fact_count: int = 0) -> list[str]:
+def choose_key_metrics(
+    standing: Standing, decision: Decision, task: Task, shown: Sequence[str], fact_count: int = 0
+) -> list[str]:
     """Return the metrics of page one: the deciding one, those that were asked for or are named, and the usual ones.
 
     The usual ones give way to the columns of facts.
@@ -206,7 +208,9 @@ def choose_key_metrics(standing: Standing, decision: Decision, task: Task, shown
     needed = {standing.metric.key, *shown, *named}.intersection(usable)
     in_order = [standing.metric.key, *shown, *_usual_metrics(standing, task, usable), *named]
     keys = [key for key in dict.fromkeys(in_order) if key in usable]
-    spare = [key for key in keys if key not in needed][: max(MAX_COLUMNS - len(needed) - min(fact_count, MAX_FACTS_IN_TABLE), 0)]
+    spare = [key for key in keys if key not in needed][
+        : max(MAX_COLUMNS - len(needed) - min(fact_count, MAX_FACTS_IN_TABLE), 0)
+    ]
     return [key for key in keys if key in needed or key in spare]
 
 

@@ -16,6 +16,8 @@ MAX_TEXT_LENGTH = 100_000
 MAX_NAME_LENGTH = 10_000  # a name is printed many times over
 MAX_ITEMS = 100_000
 MAX_KEYS = 1_000
+MAX_FACTS = 20
+MAX_NOTE_LENGTH, MAX_ABOUT_LENGTH = 1_000, 200
 MAX_SLICED_COLUMNS = 200  # each gets a chart
 MAX_MAGNITUDE = 1e300  # past this a chart's axis overflows
 RAW_SCORES = {
@@ -32,11 +34,14 @@ TEXT_LIMITS = {
     ),
     **dict.fromkeys(["GapSide.value", "FoundSlice.column", "FoundSlice.value", "Search.columns"], MAX_NAME_LENGTH),
     **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "ModelEstimates.name"], MAX_NAME_LENGTH),
+    **dict.fromkeys(["Results.note", "Suite.note", "Trend.note"], MAX_NOTE_LENGTH),
+    **dict.fromkeys(["Model.about", "Suite.about", "Trend.about"], MAX_ABOUT_LENGTH),
     "Selection.conditions": MAX_NAME_LENGTH,
     **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }
 LIST_LIMITS = {
     "Results.models": 50,
+    **dict.fromkeys(["Results.facts", "Model.facts"], MAX_FACTS),
     "Results.classes": 10_000,
     "Results.notes": 1_000,
     "Results.reading": 10_000,

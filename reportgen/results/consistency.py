@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from reportgen.metrics.catalogue import metrics_for
 from reportgen.metrics.keys import MAX_METRICS, metrics_among
+from reportgen.results.decision import Rule
 from reportgen.results.overviews import MAX_FOLLOWED_METRICS, Monitoring, Suite, Trend
 from reportgen.results.records import (
     ClassChange,
@@ -67,7 +68,10 @@ def _report_checks(report: Results) -> Iterator[tuple[str, bool]]:
     yield "pooled metrics", report.cross_validation is None or set(report.cross_validation.pooled) <= keys
     yield "comparisons", all({c.a, c.b} <= names and c.metric in keys for c in report.comparisons)
     yield "class changes", all(_class_change_fits(change, report) for change in report.class_changes)
-    yield "gate's checks", all(check.metric in keys for check in (report.gate.checks if report.gate else []))
+    facts = {fact.name for fact in report.facts}
+    yield "facts", len(facts) == len(report.facts) and all(model.facts.keys() <= facts for model in report.models)
+    ruled = keys | {check.rule.key for check in (report.decision.checks if report.decision else [])}
+    yield "gate's checks", all(check.metric in ruled for check in (report.gate.checks if report.gate else []))
 
 
 def _model_checks(model: Model, report: Results) -> Iterator[tuple[str, bool]]:
@@ -103,7 +107,7 @@ def _cut_off_checks(report: Results) -> Iterator[tuple[str, bool]]:
 
 def _decision_checks(report: Results) -> Iterator[tuple[str, bool]]:
     """Check what pages show of the decision, and all that a suite or a trend makes its own decision from."""
-    names, keys, task = _names(report), report.models[0].metrics.keys(), task_of(report)
+    names, task = _names(report), task_of(report)
     yield "class totals", sum(report.class_totals) > 0 or not task.has_one_matrix
     yield "collapses", all(drop.metric in task.class_metrics() for model in report.models for drop in model.collapses)
     if grades := report.better_as_grades:
@@ -116,11 +120,18 @@ def _decision_checks(report: Results) -> Iterator[tuple[str, bool]]:
         yield "decision's models", {decision.subject, decision.model or decision.subject} <= names
         for check in decision.checks:
             rule = check.rule
-            is_whole = rule.key in keys and bool(rule.relation) != rule.needs_baseline
+            is_whole = _has_known_key(rule, report) and bool(rule.relation) != rule.needs_baseline
             is_whole &= not (rule.end and rule.needs_baseline)
             has_findings = len(check.findings) == 1 if check.is_overall else check.findings or check.outcome != "failed"
             is_of_classes = rule.kind != "no_collapse" or rule.key == task.class_key
             yield "decision's checks", check.model in names and is_whole and bool(has_findings) and is_of_classes
+
+
+def _has_known_key(rule: Rule, report: Results) -> bool:
+    """Return whether a rule is on one of the report's metrics, or is a plain limit on a fact."""
+    if rule.is_of_fact:
+        return bool(rule.key) and not (rule.needs_baseline or rule.end)
+    return rule.key in report.models[0].metrics
 
 
 def _names(report: Results) -> set[str]:

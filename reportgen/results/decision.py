@@ -32,12 +32,13 @@ Reason = Literal[
     "no_better_candidate",
     "too_close",
     "identical",
+    "within_margin",
     "undefined_metric",
     "missing_answers",
     "missing_models",
     "leave_one_out",
 ]
-TieBreakReason = Literal["leads", "ranks_better", "fewer_caveats", "tie"]
+TieBreakReason = Literal["leads", "ranks_better", "fewer_caveats", "tie", "costs_less"]
 
 
 class Rule(Record, frozen=True):
@@ -48,6 +49,7 @@ class Rule(Record, frozen=True):
     limit: float = 0
     relation: Relation = ""  # of a limit on the value
     end: IntervalEnd = ""  # of the confidence interval, where that is held to the limit in place of the value
+    is_of_fact: bool = False  # the key is then the name of a fact, and not of a metric
 
     @property
     def needs_baseline(self) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Meta
 from reportgen.results.base import SIGNIFICANCE, Index, Record, Share
 from reportgen.results.decision import Decision
 from reportgen.results.provenance import Provenance
-from reportgen.results.records import Comparison, Count, Estimate, Gate, Logo, ModelEstimates, Results, Verdict
+from reportgen.results.records import Comparison, Count, Estimate, Fact, Gate, Logo, ModelEstimates, Results, Verdict
 
 PERIODS_FORMAT = 3
 PeriodLength = Literal["day", "week", "month"]
@@ -99,6 +99,8 @@ class Overview(Record, frozen=True, kw_only=True, tag_field="kind"):
     paper: Literal["a4", "letter"] = "a4"
     full: bool = False  # the PDF has every section
     logo: Logo | None = None
+    note: str = ""  # the author's words, with a line for each paragraph
+    about: dict[str, str] = {}  # descriptions by model or version, which come before those in its reports
     provenance: Provenance | None = None
 
 
@@ -122,6 +124,7 @@ class Suite(Overview, frozen=True, kw_only=True, tag="suite"):
     beyond: list[Comparison]  # on sets like these, where there are enough to say
     sets: Annotated[list[SuiteMember], Meta(min_length=2, max_length=MAX_SETS)]
     decision: Decision | None = None  # suites of 0.2.0 have none
+    facts: list[Fact] = []
 
     @property
     def reports(self) -> list[Results]:

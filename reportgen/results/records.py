@@ -31,6 +31,7 @@ Operator = Annotated[str, Meta(pattern=r"\A(!?=|[<>]=?)\Z")]
 CalibrationTarget = Literal["positive", "top_label"]  # what a stated probability is of
 Dof = Annotated[float, Meta(gt=0)]  # degrees of freedom
 Digest = Annotated[str, Meta(max_length=100)]
+FactValues = dict[str, Annotated[float, Meta(ge=0, le=1e100)]]  # by the name of the fact
 Logo = Annotated[str, Meta(pattern=r"\Adata:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+\Z")]
 
 
@@ -135,6 +136,13 @@ class Thresholds(Record, frozen=True):
     best: dict[str, CutOff]  # by "youden", "f1" or "cost"
 
 
+class Fact(Record, frozen=True):
+    """Something that a model costs, where less is better, such as its latency, size or price."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=100)]
+    is_measured: bool = False  # the mean of a column, and not a number that was stated
+
+
 class Model(Record, frozen=True):
     """All that a report holds about one model: its confusion matrix, metrics, curves and runs."""
 
@@ -154,6 +162,8 @@ class Model(Record, frozen=True):
     unanswered: Count = 0  # cases that it failed to answer, and that its figures leave out
     collapses: list[Drop] = []  # the classes on which it lost much of what the baseline had
     case_errors: dict[str, float] = {}  # with several runs: each metric's standard error from the cases alone
+    facts: FactValues = {}
+    about: str = ""  # the author's description
 
     @property
     def total_cases(self) -> float:
@@ -285,6 +295,7 @@ class ModelEstimates(Record, frozen=True):
     name: str
     metrics: dict[str, Estimate]
     mistakes: tuple[Count, Count] | None = None  # in a slice of unweighted cases: those missed, and wrongly found
+    facts: FactValues = {}  # in a suite or a trend
 
 
 class Slice(Record, frozen=True):
@@ -462,6 +473,7 @@ class Figures(Record, frozen=True, kw_only=True):
     search: Search | None = None
     cut_offs: list[CutOffTable] = []
     decision_curves: DecisionCurves | None = None
+    facts: list[Fact] = []  # the first picks among equal models
 
     def model(self, name: str) -> Model:
         """Return the model with this name."""
@@ -516,6 +528,7 @@ class Results(Figures, frozen=True, kw_only=True):
     fingerprint: Digest | None = None  # see reading/rows/fingerprint.py for both
     landmark: Digest | None = None
     sketch: Sketch | None = None
+    note: str = ""  # the author's words, with a line for each paragraph
     provenance: Provenance | None = None
     examples: Examples | None = None  # the only rows in a report, and only on request
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.arrays import Codes, Floats, Mask, rows_by_code, sums_by
 from reportgen.errors import InputError
+from reportgen.evaluation.facts import model_facts
 from reportgen.evaluation.measurements import MeasuredModel, evaluate
 from reportgen.evaluation.slices import partition
 from reportgen.evaluation.slices.partition import FIRST_MONDAY, MIN_CASES
@@ -126,7 +127,8 @@ class PeriodicLog(Struct, frozen=True, dict=True):
                 observations |= self._observe_answers(log, name, rows, lacks)
                 if len(used := rows[has_label & ~lacks]):
                     model = self._measured(log.sample, name, used, self.metrics)
-                    models.append(ModelEstimates(name, model.estimates))
+                    facts = model_facts([log.sample], name, rows[~lacks])
+                    models.append(ModelEstimates(name, model.estimates, facts=facts))
                     observations |= self._observe_labels(model) | dict(self._observe_slices(index, name, used))
         tag = _iso(int(self._starts[place]))
         return Period(TrendPoint(tag, tag, labelled, models, unlabelled=unlabelled), observations)

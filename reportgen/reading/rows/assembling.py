@@ -75,6 +75,7 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     )  # no answer is outside the classes
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(with_groups(sample, joined, options), runs=list(_aligned_runs(joined, inferred, others)))
+        sample = _with_facts(sample, joined, joins, options)
         sample, dates = _split_off_dates(sample, options.dates)
         missing = MissingValues(sample, joined, options.missing, classes.sentinels, is_log=dates is not None)
         if not options.pool:
@@ -113,6 +114,18 @@ def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -
         searchable=extra_columns.searchable_columns(joined, options) if options.find_slices else None,
         extra_columns=extra_columns.carried_columns(joined, options.errors_with) if options.errors_with else {},
     )
+
+
+def _with_facts(sample: Sample, joined: Join, joins: list[Join], options: ReadingOptions) -> Sample:
+    """Return the sample with each run's facts, if any are asked for."""
+    if not options.fact:
+        return sample
+    from reportgen.reading.rows import fact_columns
+
+    if joined is joins[0]:
+        fact_columns.check_facts(joins, options)
+    by_run = zip(sample.runs, fact_columns.facts_of_runs(joined, options), strict=True)
+    return replace(sample, runs=[replace(run, facts=facts) for run, facts in by_run])
 
 
 def _split_off_dates(sample: Sample, column: str | None) -> tuple[Sample, Attribute | None]:

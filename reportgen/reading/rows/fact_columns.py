@@ -17,7 +17,7 @@ MAX_VALUE = 1e100
 
 def check_facts(joins: list[Join], options: ReadingOptions) -> None:
     """Refuse too many facts, a misspelt model, and a column that no model has."""
-    names = dict.fromkeys(name for _, name, _ in options.fact)
+    names = options.fact_names
     if len(names) > MAX_FACTS:
         raise InputError(f"--fact: a report holds at most {MAX_FACTS} facts, not {len(names)}.")
     outputs = [(part, output.name) for joined in joins for part in joined.parts for output in part.outputs]
@@ -44,7 +44,7 @@ def facts_of_runs(joined: Join, options: ReadingOptions) -> Iterator[dict[str, f
             read[key] = _read_costs(part, column)
         return joined.aligned(index, part.select_rows(read[key]))
 
-    names = dict.fromkeys(name for _, name, _ in options.fact)
+    names = options.fact_names
     for index, part in enumerate(joined.parts):
         for output in part.outputs:
             yield {name: fact(index, part, output.name, name) for name in names}

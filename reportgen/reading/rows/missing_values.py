@@ -286,6 +286,10 @@ def _counted_wrong(model: Run, no_answer: int | Codes) -> Run:
         )
     labels: Codes = np.where(model.labels == MISSING, np.asarray(no_answer, np.int32), model.labels)
     without_scores = Run(
-        model.name, labels, labels_given=model.labels_given, no_scores_reason="some scores are missing"
+        model.name,
+        labels,
+        labels_given=model.labels_given,
+        no_scores_reason="some scores are missing",
+        facts=model.facts,
     )
     return replace(without_scores, threshold=model.threshold)

@@ -290,6 +290,8 @@ def write_summary(sheet: Sheet, document: Document, contents: dict[str, str]) ->
 
     page.paragraph(document.title, CellLook(bold=True, size=18))
     page.paragraph(" · ".join([*view.scope, document.date]), QUIET)
+    for line in [*view.note_lines, *(f"{name}: {text}" for name, text in view.descriptions.items())]:
+        page.paragraph(line)
     page.row += 1
     page.paragraph(opening.headline, CellLook(bold=True, size=14, fill=fill))
     for line in [*opening.lead, *opening.obstacles, *opening.details]:

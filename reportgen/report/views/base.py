@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from reportgen.formatting import NumberStyle, count
+from reportgen.formatting import NumberStyle, count, printable
 from reportgen.metrics.catalogue import Metric
 from reportgen.report.blocks import (
     Block,
@@ -26,9 +26,10 @@ from reportgen.report.checks import describe_checks_met, gate_explanation, model
 from reportgen.report.first_screen import Opening
 from reportgen.report.model_colours import model_colours, model_markers
 from reportgen.results.overviews import Document
-from reportgen.results.records import Comparison, Estimate, WordedCheck
+from reportgen.results.records import Comparison, Estimate, Results, WordedCheck
 
 MAX_CHECKS_IN_SUMMARY, MAX_NOTES_IN_SUMMARY = 20, 8
+MAX_DESCRIPTIONS = 10
 INTERVAL = Term(
     "95% interval",
     "the likely range: the cases are only a sample, and such a range holds the true figure 95 times in 100",
@@ -159,6 +160,21 @@ class View(ABC):
     def is_narrowed(self) -> bool:
         """Whether only some of the files' rows were kept, which even a comment must say at its top."""
         return False
+
+    @property
+    def note_lines(self) -> list[str]:
+        """The paragraphs of the author's note."""
+        return [printable(line) for line in self.document.note.splitlines() if line.strip()]
+
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        """The author's description of each model or version that has one. Of many, the verdict's models come first."""
+        document = self.document
+        reports, given = ([document], {}) if isinstance(document, Results) else (document.reports, document.about)
+        about = {model.name: model.about for report in reports for model in report.models if model.about} | given
+        named = {document.verdict.leader, *(name for report in reports for name in (report.subject, report.baseline))}
+        kept = sorted(filter(about.get, about), key=lambda name: name not in named)[:MAX_DESCRIPTIONS]
+        return {printable(name): printable(text) for name, text in about.items() if name in kept}
 
     @property
     def notes(self) -> list[str]:

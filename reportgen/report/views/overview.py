@@ -81,6 +81,7 @@ class OverviewView(View):
             figures.append(replace(gate, key="its_gate"))
         blocks: list[Block] = [
             Paragraph(" · ".join([*view.scope, report.date]), "note"),
+            *map(Paragraph, view.note_lines),
             VerdictBox(view.opening, view.tone),
             Section("summary", "", [*figures, view.notes_part()]),
         ]

@@ -7,6 +7,7 @@ from reportgen.report import selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, text_heading
 from reportgen.report.first_screen import verdict_tone
 from reportgen.report.views.base import ADJUSTED_P, Extent, change_mark, format_estimates, metric_heading
+from reportgen.report.views.facts import fact_columns, facts_legend
 from reportgen.report.views.overview import OverviewView, difference_cell, report_key
 from reportgen.report.views.provenance import provenance_blocks
 from reportgen.results.overviews import Suite, comparison_between
@@ -52,11 +53,17 @@ class SuiteView(OverviewView):
         means = {model.name: model.metrics[metric.key] for model in suite.models}
         averages = self._estimate_cells({name: means.get(name) for name in self.names}, suite.comparisons)
         rows.append(Row([Cell("Average", is_strong=True), *averages], "total"))
+        by_model = {
+            name: next((model.facts for model in suite.models if model.name == name), {}) for name in self.names
+        }
+        for heading, cells in fact_columns(suite.facts, by_model):
+            rows.append(Row([heading, *(cells[name] for name in self.names)], "total"))
         models = [self.model_cell(name, " (baseline)" if name == suite.baseline else "") for name in self.names]
         marks = f"▲ Clearly better, ▼ clearly worse than {suite.reference}, allowing for the number of sets."
         legend = [
             f"Bold marks the best figure. {marks}" if len(self.names) > 1 else "",
             "Every set counts alike in the average, whatever its size.",
+            facts_legend(suite.facts),
             f"The best {len(self.names)} models are shown." if len(self.names) < len(suite.names) else "",
         ]
         style = "key figures tight" if len(rows) > MAX_ROOMY_ROWS else "key figures"
@@ -105,4 +112,5 @@ class SuiteView(OverviewView):
             role="legend",
         )
         table = Table([text_heading(f"Against {suite.reference}"), *headings], rows, "figures")
-        return Section("differences", "Head to head", [table, *legend]) if rows else None
+        chart = [Charts(["trade_off"])] if suite.facts else []
+        return Section("differences", "Head to head", [table, *legend, *chart]) if rows else None

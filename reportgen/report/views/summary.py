@@ -22,6 +22,7 @@ from reportgen.report.blocks import (
 )
 from reportgen.report.views import matrix_tables
 from reportgen.report.views.base import CUT_OFF, Extent, change_mark, metric_heading, metric_term
+from reportgen.report.views.facts import fact_columns, facts_legend
 from reportgen.report.views.report_context import ReportContext
 from reportgen.results.records import CutOffTable, Model, OperatingPoint
 
@@ -61,7 +62,7 @@ def _mistakes(view: ReportContext) -> list[Block]:
     if view.is_text:
         matrix = replace(view.charts("mistakes"), as_text=matrix_tables.mistakes_table(view))
         return [*paragraph(*sentences, role="text"), matrix]
-    estimates, heading = view.charts("estimates"), Heading("What the mistakes are")
+    estimates, heading = view.charts("trade_off", "estimates", limit=1), Heading("What the mistakes are")
     if not sentences:
         return [Columns([estimates], [view.charts(view.page_one_curve)])]
     if view.extent is Extent.SUMMARY:  # in one column, where the matrix must follow its sentences
@@ -90,16 +91,28 @@ def main_table(view: ReportContext) -> list[Block]:
 
     def row(model: Model) -> Row:
         name = view.model_cell(model.name, " (baseline)" if model.name == results.baseline else "")
-        return Row([name, *(cell(model, metric) for metric in view.key_metrics)])
+        figures = [cell(model, metric) for metric in view.key_metrics]
+        return Row([name, *figures[:1], *(cells[model.name] for _, cells in facts), *figures[1:]])
+
+    facts = fact_columns(results.facts, {model.name: model.facts for model in results.models})
+    headings = [*map(metric_heading, view.key_metrics)]
 
     has_long_headings = any(has_parameter(metric.key) for metric in view.key_metrics)
     style = "key" + " tight" * is_tight + " even" * has_long_headings
-    table = Table([text_heading("Model"), *map(metric_heading, view.key_metrics)], list(map(row, models)), style)
+    table = Table(
+        [text_heading("Model"), *headings[:1], *(heading for heading, _ in facts), *headings[1:]],
+        list(map(row, models)),
+        style,
+    )
     legend = _legend_of_differences(view) if shows_differences else _legend_of_ranges(view)
     return [
         table,
         *paragraph(
-            *legend, view.omitted_models_note(models), *view.why_undefined(view.key_metrics, models), role="legend"
+            *legend,
+            not view.is_within_overview and facts_legend(results.facts),
+            view.omitted_models_note(models),
+            *view.why_undefined(view.key_metrics, models),
+            role="legend",
         ),
         *paragraph(view.is_text and view.finding("training"), role="legend"),
     ]
@@ -184,7 +197,9 @@ def _terms(view: ReportContext) -> list[Block]:
         return []  # page one is full, and the glossary has them
     gate = view.results.gate
     keys = [*view.results.verdict.key_metrics, *(check.metric for check in (gate.checks if gate else []))]
-    terms = Definitions([replace(metric_term(view.metrics[key]), also=()) for key in dict.fromkeys(keys)])
+    terms = Definitions(
+        [replace(metric_term(view.metrics[key]), also=()) for key in dict.fromkeys(keys) if key in view.metrics]
+    )
     if not (view.closes_with_curve and view.opening.mistakes):
         return [terms]
     curve = view.charts(view.page_one_curve, "second_estimates", limit=1)

@@ -8,6 +8,7 @@ from reportgen.report import selection
 from reportgen.report.blocks import Cell, Charts, Paragraph, Row, Section, Table, paragraph, text_heading
 from reportgen.report.periods import period_name
 from reportgen.report.views.base import Extent, format_estimate, metric_heading, metric_term
+from reportgen.report.views.facts import fact_changes, fact_columns, facts_legend, first_fact_by_point
 from reportgen.report.views.overview import OverviewView, difference_cell
 from reportgen.report.views.provenance import provenance_blocks
 from reportgen.results.overviews import BREAK_NAMES, Monitoring, Quantity, Step, Trend, TrendPoint
@@ -66,24 +67,39 @@ class TrendView(OverviewView):
         trend, latest, rows = self.trend, self.trend.points[-1], []
         drifts = [drift for drift in trend.drifts if drift.end == len(trend.points) - 1]
         current = [model.name for model in latest.models if model.name in self.names]
+        facts = self._fact_columns(latest)
         for name in current:
             figures = (format_estimate(latest.estimate(name, metric.key), metric).cell() for metric in self.key_metrics)
-            rows.append(Row([self.model_cell(name), *figures]))
+            rows.append(Row([self.model_cell(name), *figures, *(cells[name] for _, cells in facts)]))
             for steps in ([step for step in some if step.model == name] for some in (trend.latest_steps, drifts)):
                 if steps:
                     since = Cell(f"since {trend.points[steps[0].start].tag}")
-                    rows.append(Row([since, *(_change_cell(steps, metric) for metric in self.key_metrics)], "minor"))
+                    changes = [_change_cell(steps, metric) for metric in self.key_metrics]
+                    changes += fact_changes(trend.latest.facts, name, trend.points[steps[0].start], latest)
+                    rows.append(Row([since, *changes], "minor"))
         marks = (
             "Changes in percentages are in points. ▲ Clearly better, ▼ clearly worse, allowing for the number of "
             f"{trend.noun}s, models and metrics; the rest could be chance."
         )
         legend = [
             marks if len(rows) > len(current) else "",
+            facts_legend(trend.latest.facts),
+            "Changes in those are not tested." if facts and len(rows) > len(current) else "",
             f"{len(current)} of the models are shown." if len(current) < len(latest.models) else "",
         ]
         return Table(
-            [text_heading(f"At {latest.tag}"), *map(metric_heading, self.key_metrics)], rows, "key figures"
+            [
+                text_heading(f"At {latest.tag}"),
+                *map(metric_heading, self.key_metrics),
+                *(heading for heading, _ in facts),
+            ],
+            rows,
+            "key figures",
         ), legend
+
+    def _fact_columns(self, point: TrendPoint) -> list[tuple[Cell, dict[str, Cell]]]:
+        """Return the heading of each of the latest report's facts, with each model's cell at one point."""
+        return fact_columns(self.trend.latest.facts, {model.name: model.facts for model in point.models})
 
     def _table_against_usual(self, watch: Monitoring) -> tuple[Table, list[str]]:
         """Return the figures of the last period that has its labels, beside the usual ranges. It suits a phone."""
@@ -101,6 +117,8 @@ class TrendView(OverviewView):
             return Row([Cell(metric.label), *figures, Cell(usual_range)], defines=metric_term(metric))
 
         rows = list(map(row, self.key_metrics))
+        for heading, cells in self._fact_columns(point):
+            rows.append(Row([heading, *(cells[name] for name in names), Cell(DASH)]))
         when = f"Week of {point.tag}" if watch.every == "week" else period_name(point, watch.every)
         headings = [
             text_heading(when),
@@ -113,6 +131,7 @@ class TrendView(OverviewView):
             f"Of {_cases_phrase(point)}.",
             "" if last is point else f"The latest {self.trend.noun} has {_cases_phrase(last)}.",
             "▲ Clearly better than usual, ▼ clearly worse." if is_marked else "",
+            facts_legend(self.trend.latest.facts),
         ]
         return Table(headings, rows, "figures"), legend
 
@@ -156,6 +175,8 @@ class TrendView(OverviewView):
         recent = len(trend.points) - MAX_POINTS / 2
         wanted = sorted(range(len(trend.points)), key=lambda index: (index < recent and index not in notable, -index))
 
+        fact_history = first_fact_by_point(trend, self.names)
+
         def row(index: int) -> Row:
             point = trend.points[index]
             facts = [*([point.date] if point.date != point.tag else []), _cases_phrase(point)]
@@ -165,10 +186,11 @@ class TrendView(OverviewView):
                 format_estimate(point.estimate(name, metric.key), metric).cell(marks.get((index, name), 0))
                 for name in self.names
             )
-            return Row([Cell(point.tag, ", ".join(facts)), *figures])
+            return Row([Cell(point.tag, ", ".join(facts)), *figures, *(cells[index] for _, cells in fact_history)])
 
         rows = list(map(row, sorted(wanted[:MAX_POINTS], reverse=True)))
         headings = [replace(metric_heading(metric), is_text=True), *map(self.model_cell, self.names)]
+        headings += [heading for heading, _ in fact_history]
         legend = paragraph(
             "Newest first.",
             "▲ Clearly better than usual, ▼ clearly worse."
