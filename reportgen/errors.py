@@ -46,6 +46,15 @@ class ReportgenError(Exception):
         """The message, with its options spelled and quoted for the command line."""
         return _OPTION.sub(lambda match: _as_flag(*match.groups()), self._marked)
 
+    def names_option(self, flag: str) -> bool:
+        """Return whether the message names this option."""
+        return any(f"--{match[1]}" == flag for match in _OPTION.finditer(self._marked))
+
+    def add_remark(self, remark: str) -> None:
+        """Add a sentence to the end of the message."""
+        self._marked += f" {remark}"
+        self.args = (self.for_shell,)
+
     def while_following(self, option: str, remark: str) -> Self:
         """Return the same error as met while following an option: with the option before it and a remark after it."""
         return type(self)(f"{option}: {self._marked} {remark}")
@@ -110,6 +119,18 @@ def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> 
     if value is None:
         return f"{keyword}=True" if is_switch[keyword] else f"`{keyword}`"
     return f"{keyword}={value!r}"
+
+
+def check_model_names(option: str, given: Collection[str], models: Collection[str]) -> None:
+    """Refuse a name that looks like a slip for a model that is not given, and warn of any other unknown one.
+
+    A team's settings may describe more models than one run compares.
+    """
+    for name in dict.fromkeys(name for name in given if name not in models):
+        message = f"{option}: there is no model '{name}'"
+        if suggestion := did_you_mean(name, (model for model in models if model not in given)):
+            raise InputError(f"{message}.{suggestion}")
+        warnings.warn(f"{message}, so what is given for it is not used.", stacklevel=2)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import explanation
+from reportgen.reading.columns.crossing import with_crossings_split
 from reportgen.reading.columns.loading import class_hints_from_scores, label_reader, load_file
 from reportgen.reading.columns.model_columns import FilePlan, plan_file, scored_classes, with_scored_classes
 from reportgen.reading.columns.multilabel_columns import bundle_label_columns, has_only_separated_labels
@@ -52,7 +53,8 @@ def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str
     lacks_optional = optional in {source.model for source in sources} - {files.model for files in opened}
     if lacks_optional:
         kept = [pair for pair in options.threshold if pair[0] != optional and not pair[0].startswith(f"{optional}:")]
-        options = replace(options, threshold=tuple(kept))
+        facts = tuple(entry for entry in options.fact if entry[0] != optional)
+        options = replace(options, threshold=tuple(kept), fact=facts)
     assembled, options, _ = _run_stages(opened, options)
     absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(
@@ -80,6 +82,11 @@ def _run_stages(
     opened: list[OpenedSource], given: ReadingOptions
 ) -> tuple[AssembledSamples, ReadingOptions, str | None]:
     """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
+    if given.given_columns:
+        from reportgen.reading.columns.placing import place_given_columns
+
+        opened, given = place_given_columns(opened, given)
+    given = with_crossings_split([table for files in opened for table in files.tables], given)
     tables, options, reason = _adapt_tables(opened, given)
     plans, classes = _plan_files(tables, options)
     if reason and not given.multi_label:
