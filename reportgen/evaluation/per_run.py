@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.contingency_table import Predictions, count_cells
@@ -54,6 +55,10 @@ def measure_runs(
                 impossible_rows = summary.zero_probability_rows()
                 thresholds = summary.thresholds(1) if names.count(run.name) == 1 else None
         evidence = {key: metric.measure(summary) for key, metric in metrics.items()}
+        # A threshold moves so as to keep the rate that it aims at, so its luck adds nothing to that rate's error.
+        for key in run.cut_offs.tuning.held if run.cut_offs and run.cut_offs.tuning else ():
+            if isinstance(held := evidence.get(key), Evidence):
+                evidence[key] = replace(held, threshold_error=0.0)
         values = {key: item.value for key, item in evidence.items() if isinstance(item, Evidence)}
         return RunResult(predictions, values, evidence, details, thresholds, impossible_rows)
 
