@@ -36,6 +36,7 @@ TEXT_LIMITS = {
     **dict.fromkeys(["Suite.title", "Suite.date", "Trend.title", "Trend.date", "ModelEstimates.name"], MAX_NAME_LENGTH),
     **dict.fromkeys(["Results.note", "Suite.note", "Trend.note"], MAX_NOTE_LENGTH),
     **dict.fromkeys(["Model.about", "Suite.about", "Trend.about"], MAX_ABOUT_LENGTH),
+    "Provenance.options": 2_000_000,  # one may list the names of thousands of classes
     "Selection.conditions": MAX_NAME_LENGTH,
     **dict.fromkeys(["Results.logo", "Suite.logo", "Trend.logo"], 1_400_000),  # 1 MB in base64
 }

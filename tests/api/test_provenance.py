@@ -54,7 +54,9 @@ def test_the_record_of_a_plain_run(breast_cancer):
 
 def test_python_values_become_a_command(run):
     frames = random_models(0, rows=200, digits=2)
-    truth = frames["m0"][["id", "y_true"]].assign(site=["a, b", "c=d", "it's", "e"] * 50, plan=["x"] * 100 + ["y"] * 100)
+    truth = frames["m0"][["id", "y_true"]].assign(
+        site=["a, b", "c=d", "it's", "e"] * 50, plan=["x"] * 100 + ["y"] * 100
+    )
     report = reportgen.compare(
         {name: stored(frame.drop(columns="y_true"), f"{name}/preds.csv") for name, frame in frames.items()},
         truth=stored(truth, "labels.csv"),

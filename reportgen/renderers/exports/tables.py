@@ -189,6 +189,11 @@ def _thresholds(results: Results) -> Rows:
                 )
 
 
+def _reading(results: Results) -> Iterator[tuple[Any, ...]]:
+    yield from ((choice.subject, choice.text) for choice in results.reading)
+    yield from provenance.in_full(results.provenance) if results.provenance else []
+
+
 def _calibration(results: Results) -> Rows:
     for model in results.models:
         for bin_ in model.calibration.bins if model.calibration else []:
@@ -317,9 +322,6 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
     "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
-        lambda results: [
-            *((choice.subject, choice.text) for choice in results.reading),
-            *(provenance.in_full(results.provenance) if results.provenance else []),
-        ],
+        _reading,
     ),
 }

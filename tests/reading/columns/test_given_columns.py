@@ -95,7 +95,9 @@ def test_an_index_is_followed():
     assert_sliced_by(reportgen.compare(labelled[BARE.columns], by=labelled.state.iloc[MIXED]), CASES.state)
     test = CASES.iloc[MIXED[:80]]
     assert_sliced_by(reportgen.compare(test[BARE.columns], by=CASES.state), test.state, test)
-    assert_sliced_by(reportgen.compare({"m": test.y_pred.to_numpy()}, truth=test.y_true, by=test.state), test.state, test)
+    assert_sliced_by(
+        reportgen.compare({"m": test.y_pred.to_numpy()}, truth=test.y_true, by=test.state), test.state, test
+    )
     arrays = {name: test[name].to_numpy() for name in BARE}
     assert_sliced_by(reportgen.compare(arrays, by=test.state), test.state, test)
 
@@ -204,5 +206,10 @@ def test_the_gate_holds_in_each_combination():
 def test_a_log_takes_series_and_crossings():
     log = WITH_IDS.assign(date=np.where(CASES.index < 60, "2026-01-05", "2026-01-12"))
     given = reportgen.trend(log, over="date", by=[(CASES.state, CASES.plan)]).results
-    named = reportgen.trend(log.assign(**{"state*plan": CASES.state + " × " + CASES.plan}), over="date", by="state*plan")
-    assert given.latest.slices and (given.latest.slices, given.watch) == (named.results.latest.slices, named.results.watch)
+    named = reportgen.trend(
+        log.assign(**{"state*plan": CASES.state + " × " + CASES.plan}), over="date", by="state*plan"
+    )
+    assert given.latest.slices and (given.latest.slices, given.watch) == (
+        named.results.latest.slices,
+        named.results.watch,
+    )
