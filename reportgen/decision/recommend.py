@@ -162,11 +162,10 @@ def _weigh_costs(
         is_decisive = dearer and len(dearer) == len(equals) - 1
         return advice, default, TieBreak("costs_less", dearer[0]) if is_decisive else pick
     model, _ = _break_tie(inputs, [name for name in cheaper if not any(costs.is_lower(b, name) for b in cheaper)])
+    rivals = [name for name in priced if costs.is_lower(model, name)]
     if model not in equals and advice.action != "take":
-        assert baseline
-        rival = baseline if costs.is_lower(model, baseline) else default
-        return _Advice("either", "within_margin"), model, TieBreak("costs_less", rival)
-    return advice, model, TieBreak("costs_less", next(name for name in priced if costs.is_lower(model, name)))
+        advice = _Advice("either", "within_margin")
+    return advice, model, TieBreak("costs_less", baseline if baseline in rivals else rivals[0])
 
 
 def _stands_in_for_baseline(inputs: DecisionInputs, name: str) -> bool:

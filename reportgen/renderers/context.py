@@ -1,5 +1,6 @@
 """Puts the author's words into a document: the note under its title, and a description of each model."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -11,13 +12,19 @@ from reportgen.results.bounds import MAX_ABOUT_LENGTH, MAX_NOTE_LENGTH
 from reportgen.results.overviews import Document, Trend
 from reportgen.results.records import Results
 
+MAX_PARAGRAPHS = 5
+
 
 def context_adder(options: Presentation) -> Callable[[Document], Document]:
     """Check --note and --about now, and return the function that applies them. Empty text removes what was saved."""
-    note = "\n".join(filter(None, (printable(line).strip() for line in (options.note or "").splitlines())))
+    paragraphs = (" ".join(printable(text).split()) for text in re.split(r"\n\s*\n", options.note or ""))
+    note = "\n".join(filter(None, paragraphs))
     about = {model: printable(text).strip() for model, text in options.about}
-    if len(note) > MAX_NOTE_LENGTH:
-        raise InputError(f"--note: use at most {MAX_NOTE_LENGTH:,} characters, so that the verdict stays on page one.")
+    if len(note) > MAX_NOTE_LENGTH or note.count("\n") >= MAX_PARAGRAPHS:
+        raise InputError(
+            f"--note: use at most {MAX_NOTE_LENGTH:,} characters in {MAX_PARAGRAPHS} paragraphs, "
+            "so that the verdict stays on page one."
+        )
     if too_long := [model for model, text in about.items() if len(text) > MAX_ABOUT_LENGTH]:
         raise InputError(f"--about: describe {too_long[0]} in at most {MAX_ABOUT_LENGTH} characters.")
 

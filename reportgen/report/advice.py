@@ -78,9 +78,10 @@ class Advice(Struct, frozen=True):
         }[self.decision.action]()
         sentences, room = [*evidence, *extra_sentences], MAX_SENTENCES - len(advice)
         if self.inputs.costs and self.decision.model:
-            # A reader who gave a fact will ask why it did not decide, so that takes the last place.
-            unused = list(self._fact_advice.unused())[:1]
-            sentences[room - 1 : room - 1] = unused if not self.is_picked_by_fact or len(sentences) < room else []
+            # A reader will ask why the fact did not decide. That takes the last place, unless graver news needs it.
+            has_graver_news = self.standing.leader in self.decision.disqualified or self.decision.regressions[1:]
+            place = room if has_graver_news or self.won_sets_sentences or self.is_picked_by_fact else room - 1
+            sentences[place:place] = list(self._fact_advice.unused())[:1]
         return advice, sentences[:room]
 
     def _evidence_to_take(self) -> Iterator[str]:

@@ -52,14 +52,18 @@ class FactAdvice(Struct, frozen=True):
         assert self.decision.pick
         return self.decision.pick.runner_up
 
+    def _loses_little_to(self, rival: str) -> bool:
+        """Return whether the possible loss against a rival is slight, or within the margin that was set."""
+        standing, loss = self.inputs.standing, self._largest_loss(rival)
+        scale = 1 if math.isfinite(standing.metric.span) else abs(standing.value(rival))
+        is_allowed = rival == standing.baseline and self.name in self.inputs.within_margin
+        is_slight = loss is not None and loss <= MAX_SLIGHT_LOSS * scale
+        return is_allowed or is_slight or standing.are_identical(self.name, rival)
+
     @property
     def is_safe(self) -> bool:
-        """Whether the possible loss is slight, or within the margin that was set."""
-        standing, loss = self.inputs.standing, self._largest_loss(self._rival)
-        scale = 1 if math.isfinite(standing.metric.span) else abs(standing.value(self._rival))
-        is_allowed = self._rival == standing.baseline and self.name in self.inputs.within_margin
-        is_slight = loss is not None and loss <= MAX_SLIGHT_LOSS * scale
-        return is_allowed or is_slight or standing.are_identical(self.name, self._rival)
+        """Whether the advised model is within its margin, or can lose only a little to any of its equals."""
+        return self.name in self.inputs.within_margin or all(map(self._loses_little_to, self.decision.equals))
 
     def reason(self) -> str:
         """Return a clause such as "it is 7 times as fast, and at most 0.8 points worse"."""
@@ -73,7 +77,7 @@ class FactAdvice(Struct, frozen=True):
         step = 10 ** -(style.digits + 2 * style.percent)
         amount = style.amount(math.ceil(loss / step - 1e-9) * step)  # rounded up, or it would be no bound
         worse = "worse" if style.percent else f"worse on {standing.metric.name}"
-        if self.is_safe:
+        if self._loses_little_to(rival):
             return f"{saving}, and at most {amount} {worse}"
         return f"{saving}, but may be up to {amount} {worse}"
 
