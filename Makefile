@@ -8,7 +8,7 @@ demo: .venv/.installed pango
 
 test: .venv/.installed-test pango
 	$(BIN)/python -m compileall -q reportgen  # where Python writes no bytecode, each process that a test starts would compile it
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile  # so that what a file's tests share is made once
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .

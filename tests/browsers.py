@@ -102,16 +102,20 @@ class Tab:
 class ChromiumTab(Tab):
     def __init__(self, browser):
         self.browser, self.page, self.scripts = browser, None, None
+        self.events = []  # the requests and the scripts' errors since `open`
 
     def open(self, path, size=DESKTOP, dark=False, forced_colours=False, scripts=True):
         if scripts != self.scripts:
             self.close()
             self.page, self.scripts = self.browser.new_page(java_script_enabled=scripts, has_touch=True), scripts
+            self.page.on("request", lambda request: self.events.append(request.url))
+            self.page.on("pageerror", lambda error: self.events.append(error))
         self.page.goto("about:blank")
         self.page.set_viewport_size({"width": size[0], "height": size[1]})
         self.page.emulate_media(
             color_scheme="dark" if dark else "light", forced_colors="active" if forced_colours else "none"
         )
+        self.events.clear()
         self.page.goto(path.as_uri())
         return self
 

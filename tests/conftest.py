@@ -2,15 +2,19 @@ import gc
 import os
 import shlex
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
+import sklearn
+from commands import invoke
 from helpers import BREAST_CANCER
-from typer.testing import CliRunner
 
 import reportgen
-from reportgen.cli.commands import app
 
 AMBIENT = ("GITHUB_", "GITLAB_", "CI_", "REPORTGEN_")
+
+sklearn.set_config(skip_parameter_validation=True)  # on a few rows, it takes longer than the metric
 
 
 def pytest_collection_finish():
@@ -19,11 +23,18 @@ def pytest_collection_finish():
     gc.set_threshold(50_000, 20, 20)
 
 
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """A new folder. pytest's fixture of this name numbers each by listing all the earlier ones."""
+    return Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))
+
+
 @pytest.fixture(autouse=True)
 def clean_surroundings(tmp_path, monkeypatch):
     """Each test runs in its own folder, on a fixed date, and can reach no real service through the environment."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1798761600")
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)  # or each client would take 25 ms to load the real authorities
     for name in list(os.environ):
         if name.startswith(AMBIENT) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -32,7 +43,7 @@ def clean_surroundings(tmp_path, monkeypatch):
 @pytest.fixture
 def run():
     """Runs a command line in this process. Any exception that would be a traceback fails the test."""
-    return lambda line, *more: CliRunner().invoke(app, [*shlex.split(line), *map(str, more)], catch_exceptions=False)
+    return lambda line, *more: invoke(*shlex.split(line), *more)
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,10 @@
-"""Every metric by scikit-learn, and the jackknife by brute force."""
+"""Every metric by scikit-learn and by its textbook definition, and the jackknife by brute force."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import optimize, special, stats
 from sklearn import metrics
 
@@ -29,7 +30,11 @@ def label_metrics(frame, weight=None, classes=2):
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         **both, labels=[0, 1], average=None, zero_division=np.nan
     )
-    return found | {
+    return found | _binary_rates(precision, recall, f1)
+
+
+def _binary_rates(precision, recall, f1):
+    return {
         "precision": precision[1],
         "recall": recall[1],
         "f1": f1[1],
@@ -65,10 +70,71 @@ def all_metrics(frame, weight=None, classes=2):
     return label_metrics(frame, weight, classes) | score_metrics(frame, weight, classes)
 
 
+@np.errstate(invalid="ignore", divide="ignore")
+def defined_label_metrics(truth, answers, weights, classes):
+    """The same as `label_metrics`, from the definitions. scikit-learn is too slow to call for every row."""
+    matrix = np.zeros((classes, classes))
+    np.add.at(matrix, (truth, answers), weights / weights.sum())
+    right, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    precision, recall, f1 = right / predicted, right / actual, 2 * right / (actual + predicted)
+    accuracy, by_chance, occurs = right.sum(), actual @ predicted, actual > 0
+    varies = np.count_nonzero(actual) > 1 and np.count_nonzero(predicted) > 1
+    values = {
+        "accuracy": accuracy,
+        "error_rate": 1 - accuracy,
+        "balanced_accuracy": recall[occurs].mean(),
+        "mcc": (accuracy - by_chance) / np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted)) if varies else 0,
+        "kappa": (accuracy - by_chance) / (1 - by_chance),
+    }
+    if classes > 2:
+        by_class = {"precision": np.nan_to_num(precision), "recall": recall, "f1": f1}
+        macro = {key: rates[occurs].mean() for key, rates in by_class.items()}
+        return values | macro | {"weighted_f1": f1[occurs] @ actual[occurs]}
+    return values | _binary_rates(precision, recall, f1)
+
+
+def defined_score_metrics(truth, scores, weights, classes):
+    """The same as `score_metrics`, from every pair of rows. `scores` has a column for each class."""
+    aucs, average_precisions = [], []
+    for code in [1] if classes == 2 else np.unique(truth):
+        positive, negative = weights * (truth == code), weights * (truth != code)
+        order = np.sign(scores[:, code, None] - scores[:, code])
+        aucs.append(positive @ ((order + 1) / 2) @ negative / (positive.sum() * negative.sum()))
+        average_precisions.append(np.average((order <= 0) @ positive / ((order <= 0) @ weights), weights=positive))
+    is_true, least = np.eye(classes)[truth], np.finfo(float).eps
+    return {
+        "auc": np.mean(aucs),
+        "average_precision": np.mean(average_precisions),
+        "brier": np.average(((scores - is_true) ** 2).sum(axis=1), weights=weights) / (2 if classes == 2 else 1),
+        "log_loss": np.average(-np.log(scores[is_true == 1].clip(least, 1 - least)), weights=weights),
+    }
+
+
 def pulls(frame, weight=None, classes=2, of=all_metrics):
-    """For each metric: the mean of the leave-one-out values, minus each of them."""
+    """For each metric: the mean of the leave-one-out values, minus each of them.
+
+    This file's metrics come from their definitions, which scikit-learn confirms for a row of the rarest class.
+    """
     rows = np.arange(len(frame))
-    without = [of(frame[rows != row], None if weight is None else weight[rows != row], classes) for row in rows]
+
+    def by_oracle(kept):
+        return of(frame[kept], None if weight is None else weight[kept], classes)
+
+    if of in (all_metrics, label_metrics):
+        truth, answers = frame.y_true.to_numpy(), frame.y_pred.to_numpy()
+        weights = np.ones(len(frame)) if weight is None else weight
+        scores = frame.filter(regex="y_score|proba_").to_numpy()
+        scores = np.hstack([1 - scores, scores]) if classes == 2 else scores
+        without = []
+        for kept in rows != rows[:, None]:
+            values = defined_label_metrics(truth[kept], answers[kept], weights[kept], classes)
+            if of is all_metrics:
+                values |= defined_score_metrics(truth[kept], scores[kept], weights[kept], classes)
+            without.append(values)
+        rarest = np.bincount(truth)[truth].argmin()
+        assert without[rarest] == pytest.approx(by_oracle(rows != rarest), rel=1e-9, nan_ok=True)
+    else:
+        without = [by_oracle(rows != row) for row in rows]
     columns = {key: np.array([own[key] for own in without]) for key in without[0]}
     return {key: column.mean() - column for key, column in columns.items()}
 
@@ -114,9 +180,9 @@ def unseen_label_variances(firsts, seconds, weight=None, classes=2):
     rows = [(0, 1), (1, 0)] if classes == 2 else [(code, commonest) for code in rarest[:2] if sizes[code] < 100]
 
     def move(frame, actual, answer):
-        grown = pd.DataFrame({"y_true": [*truth, actual], "y_pred": [*frame.y_pred, answer]})
-        after = label_metrics(grown, np.append(weights, weights[truth == actual].mean()), classes)
-        return pd.Series(after) - pd.Series(label_metrics(frame, weights, classes))
+        before = truth, frame.y_pred.to_numpy(), weights
+        after = map(np.append, before, (actual, answer, weights[truth == actual].mean()))
+        return pd.Series(defined_label_metrics(*after, classes)) - pd.Series(defined_label_metrics(*before, classes))
 
     def mean_move(runs, *row):
         return sum(move(run, *row) for run in runs) / len(runs)

@@ -15,12 +15,11 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import commands
 import yaml
 from forge import TOKEN
 from helpers import ROOT, SAMPLES, write
-from typer.testing import CliRunner
 
-from reportgen.cli import commands
 from reportgen.delivery.ci import comparing, preparing
 from reportgen.delivery.ci.comparing import CommandResult
 
@@ -43,7 +42,7 @@ def sample(name):
 
 
 def invoke(*arguments, deadline=None):
-    result = CliRunner().invoke(commands.app, arguments, catch_exceptions=False)
+    result = commands.invoke(*arguments)
     return CommandResult(result.exit_code, result.stdout, result.stderr)
 
 
@@ -59,7 +58,6 @@ def run_script(script, folder, environment, has_processes):
         mock.patch.dict(os.environ, environment),
         mock.patch.object(comparing, "run_reportgen", invoke),
         mock.patch.object(preparing, "run_reportgen", invoke),
-        mock.patch.object(commands, "page_workers", lambda _: contextlib.nullcontext()),
     ):
         for line in noted.read_text(encoding="utf-8").split("\0\1")[:-1]:
             if code == 0:

@@ -2,14 +2,12 @@
 
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
-from commands import posix_only
+from commands import posix_only, quick_shell
 from helpers import ROOT, refusal, write
 from series import report_on, truth_of, with_mistakes
 
@@ -47,12 +45,10 @@ def test_a_tag_has_a_limit():
 def test_the_sample_workflow_keeps_a_history_and_mails_its_trend():
     jobs = yaml.safe_load((ROOT / "samples/ci/github-history.yml").read_text())["jobs"]
     record, mail = (jobs[name]["steps"][-1]["run"] for name in ("record", "mail"))
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     git = "git -c user.name=n -c user.email=n@example.org"
 
     def shell(script):
-        environment = os.environ | {"PATH": path, "GIT_CONFIG_GLOBAL": os.devnull}
-        done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, text=True)
+        done = quick_shell(f"export GIT_CONFIG_GLOBAL={os.devnull}\n{script}")
         assert done.returncode == 0, done.stderr
 
     shell("git init -q . && git init -q --bare -b model-history remote && git clone -q remote history")

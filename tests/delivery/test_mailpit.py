@@ -10,7 +10,6 @@ from helpers import pdf_text, random_models
 
 import reportgen
 
-pytestmark = pytest.mark.xdist_group("servers")
 PHONE = {"width": 360, "height": 740}
 MIN_SUPPORT = 85  # per cent of the mail clients' results, as Mailpit weighs them
 

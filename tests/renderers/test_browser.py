@@ -16,8 +16,6 @@ from views import GATE_NOT_PASSED
 
 import reportgen
 
-pytestmark = pytest.mark.xdist_group("browsers")  # one worker starts them, and makes each report once
-
 TRUTH = np.arange(4000) % 100
 NOISE = np.random.default_rng(0).integers(0, 100, (2, 2, 4000))
 ANSWERS = {name: np.where(luck < 70, TRUTH, guess) for name, (luck, guess) in zip("ab", NOISE, strict=True)}
@@ -119,16 +117,11 @@ def contrast(*colours):
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_the_page_makes_no_request_fits_the_window_and_has_no_dead_link(chromium, html_of, name):
-    tab, events = chromium.open(html_of(name), (360, 800)), []
-    tab.page.on("request", note := lambda event: events.append(getattr(event, "url", event)))
-    tab.page.on("pageerror", note)
-    tab.page.reload()
+    tab = chromium.open(html_of(name), (360, 800))
     for width in (360, 700, 1280):
         tab.page.set_viewport_size({"width": width, "height": 800})
         assert tab.run("() => document.documentElement.scrollWidth") <= width
-    for kind in ("request", "pageerror"):
-        tab.page.remove_listener(kind, note)
-    assert events == [html_of(name).as_uri()]
+    assert tab.events == [html_of(name).as_uri()]
     assert not tab.texts("svg:not([aria-label])")
     ids = tab.each("[id]", "(own) => '#' + own.id")
     assert len(ids) == len(set(ids)) and set(tab.each("a", "(own) => own.getAttribute('href')")) <= {*ids, "#top"}

@@ -20,5 +20,5 @@ def test_claims_are_rarely_false_and_real_ones_are_found(name):
     assert found.get("false", 0) <= 0.1 and found.get("covers", 1) >= 0.88 and found.get("finds", 1) >= 0.65
 
 
-def test_every_situation_runs():
-    assert all(error_rates.rates(situation, trials=1, seed=0, growth=1) for situation in BY_NAME.values())
+def test_every_other_situation_runs():
+    assert all(error_rates.rates(BY_NAME[name], trials=1, seed=0, growth=1) for name in BY_NAME if name not in QUICK)

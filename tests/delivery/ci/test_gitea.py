@@ -12,8 +12,6 @@ from repositories import BETTER, DEAD, FILE, STRICT, USUAL, git
 from runner import Job
 from views import GATE_NOT_PASSED, GATE_PASSED
 
-pytestmark = pytest.mark.xdist_group("servers")
-
 
 @pytest.fixture(scope="module")
 def gitea():
