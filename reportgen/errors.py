@@ -59,6 +59,10 @@ class ReportgenError(Exception):
         """Return the same error as met while following an option: with the option before it and a remark after it."""
         return type(self)(f"{option}: {self._marked} {remark}")
 
+    def with_remark(self, remark: str) -> Self:
+        """Return the same error, with its remedies, and with a remark after it."""
+        return type(self)(f"{self._marked} {remark}", self.remedies)
+
     def followed_by(self, later: Sequence["ReportgenError"], remedies: Sequence[Remedy]) -> "InputError":
         """Return this failure together with those that come once it is settled, and the remedies for them all."""
         messages = dict.fromkeys([self._marked, *(error._marked for error in later)])

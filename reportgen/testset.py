@@ -241,6 +241,19 @@ class PredictionLog(Struct, frozen=True):
     missing: dict[str, Mask]  # for each model with gaps, the rows where some run has one
 
 
+class ScoreBins(Struct, frozen=True):
+    """The bins that an engine put one model's scores into, in ascending order."""
+
+    values: Floats  # that stand for the scores
+    lows: Floats  # the ends of the disjoint ranges within which the order of the rows is lost
+    highs: Floats
+
+    @property
+    def is_lossless(self) -> bool:
+        """Whether no bin holds two different scores."""
+        return bool((self.lows == self.highs).all())
+
+
 class ModelAccount(Struct, frozen=True):
     """How one model's file was read, as sentences."""
 

@@ -95,12 +95,18 @@ class ThresholdSetter(Struct, frozen=True):
         """Read any validation files, and return the test set with each model at its operating point."""
         from reportgen.evaluation.thresholds.other_folds import tuned_on_other_folds
         from reportgen.evaluation.thresholds.tuning import TuningGoal, at_operating_point
+        from reportgen.reading.formats.sources import needs_engine
         from reportgen.reading.validation_set import read_validation
 
         validation_samples: dict[str, Sample] = {}
         if self.validation:
             absent = self.spec.options.baseline if test_set.lacks_optional_model else None
-            validation_samples = read_validation(self.validation, test_set, self.reading, absent)
+            sources = self.validation
+            if needs_engine(sources, None):
+                from reportgen.reading.engines.read_frames import collect_each
+
+                sources = collect_each(sources)
+            validation_samples = read_validation(sources, test_set, self.reading, absent)
         for name, _ in self.reading.threshold:
             if name in validation_samples:
                 raise InputError(f"{name} gets a cut-off from both --threshold and --tune-on. Keep one.")
@@ -318,7 +324,7 @@ def _verdict(computed: _ComputedComparison, decision: Decision, spec: Comparison
 
 def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path], keeps_rows: bool) -> PendingOutput:
     """Make one attempt at a comparison: check the options and outputs, read the files, and analyse them."""
-    from reportgen.reading.formats.sources import contents_by_model, list_sources
+    from reportgen.reading.formats.sources import contents_by_model, list_sources, needs_engine
     from reportgen.reading.read import read
     from reportgen.renderers.formats import presenter
 
@@ -350,14 +356,20 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
     validation = contents_by_model(setter.validation if setter else [])
     groups = ReadingOptions, VerdictOptions
     with Recorder("compare", contents_by_model(test_sources), options, groups, validation) as recorder:
-        test_set = read(test_sources, reading, spec.options.baseline if spec.options.allow_no_baseline else None)
+        from_engines = None
+        if needs_engine(test_sources, reading.truth):
+            from reportgen.api.large_data import read_from_engines
+
+            from_engines = read_from_engines(test_sources, reading, spec, lists_mistakes=bool(mistakes_path))
+        optional = spec.options.baseline if spec.options.allow_no_baseline else None
+        test_set = from_engines.test_set if from_engines else read(test_sources, reading, optional)
         if setter:
             test_set = setter.applied_to(test_set)
         if mistakes_path or reading.examples is not None:
             check_listable(test_set, "--errors" if mistakes_path else "--examples")
         announce("Comparing the models")
         results = replace(analyse(test_set, spec, date), tag=tag)
-        results = replace(results, provenance=recorder.provenance())
+        results = replace(from_engines.checked(results) if from_engines else results, provenance=recorder.provenance())
     listed, exports = MistakeList.of(test_set, results), {}
     if mistakes_path:
         exports[mistakes_path] = listed.to_csv()

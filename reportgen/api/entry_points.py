@@ -75,12 +75,16 @@ def load(path: StrPath) -> Report:
 def inspect(sources: Any, **options: "Unpack[keywords.InspectKeywords]") -> list[tuple[str, str, str]]:
     """Return how `compare` would read the sources: rows of a subject, the decision and the options that change it."""
     from reportgen.api.remedies import with_remedies
-    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.formats.sources import list_sources, needs_engine
     from reportgen.reading.read import explain
 
     def explain_reading(sources: Any, options: dict[str, Any]) -> list[tuple[str, str, str]]:
         reading = parse_options(ReadingOptions, options)
-        return explain(list_sources(sources, reading.truth), reading)
+        if needs_engine(listed := list_sources(sources, reading.truth), reading.truth):
+            from reportgen.api.large_data import explain_frames
+
+            return explain_frames(listed, reading)
+        return explain(listed, reading)
 
     return with_remedies(explain_reading, sources, dict(options))
 

@@ -14,13 +14,13 @@ from reportgen.evaluation.binning_bounds import BinnedRanking, Bounds
 from reportgen.evaluation.comparison_spec import ComparisonSpec
 from reportgen.evaluation.slices import partition
 from reportgen.metrics.keys import has_parameter
-from reportgen.options import ReadingOptions
+from reportgen.options import ReadingOptions, VerdictOptions
 from reportgen.options.parsers import parse_number
 from reportgen.reading.engines.frames import EngineFrame
 from reportgen.reading.engines.grouping import GroupedTable
-from reportgen.reading.engines.read_frames import NO_CLASS_SCORES, collect_frames, read_grouped
+from reportgen.reading.engines.read_frames import NO_CLASS_SCORES, CollectedSources, collect_frames, read_grouped
 from reportgen.reading.formats.sources import Source
-from reportgen.reading.read import read
+from reportgen.reading.read import explain, read
 from reportgen.report import grouped_rows
 from reportgen.results.records import Results
 from reportgen.tasks import metrics_of
@@ -66,12 +66,30 @@ class EngineReading(Struct, frozen=True):
 
 
 def read_from_engines(
-    sources: list[Source], options: ReadingOptions, spec: ComparisonSpec, optional: str | None = None, every: str = ""
+    sources: list[Source], options: ReadingOptions, spec: ComparisonSpec, every: str = "", lists_mistakes: bool = False
 ) -> EngineReading:
     """Read sources among which are lazy frames. `every` is the length of a period, where they are a log."""
     collected = collect_frames(sources, options)
     if (frame := collected.large) is None:
+        optional = spec.options.baseline if spec.options.allow_no_baseline else None
         return EngineReading(collected.with_selection(read(collected.sources, collected.options, optional)))
+    if lists_mistakes:
+        raise frame.refusal("--errors needs single rows. Select the mistakes in the engine.")
+    return _read_large(collected, frame, spec, every)
+
+
+def explain_frames(sources: list[Source], options: ReadingOptions) -> list[tuple[str, str, str]]:
+    """Return how sources among which are lazy frames would be read. A large one is grouped to find out."""
+    collected = collect_frames(sources, options)
+    if collected.large is None:
+        return explain(collected.sources, collected.options)
+    test_set = _read_large(collected, collected.large, ComparisonSpec.of(VerdictOptions()), "").test_set
+    models = (account.reading_choice() for account in test_set.model_accounts)
+    return [*models, *test_set.account, *(("Note", note, "") for note in test_set.notes)]
+
+
+def _read_large(collected: CollectedSources, frame: EngineFrame, spec: ComparisonSpec, every: str) -> EngineReading:
+    """Read the grouped rows of a frame, bound what binning can have changed, and refuse if that is much."""
     test_set, grouped = read_grouped(collected, list(_stated_thresholds(frame, spec)))
     whole, in_parts = _bounds(frame, test_set, grouped, every)
     widest = Bounds.widest(whole.values())

@@ -38,6 +38,7 @@ from reportgen.testset import TestSet
 
 if TYPE_CHECKING:
     from reportgen.evaluation.trends.logs import PeriodicLog
+    from reportgen.reading.formats.sources import Source
 
 VERSIONED_MODEL_NAME = "model"
 REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
@@ -107,7 +108,6 @@ def _trend_of_files(
 ) -> tuple[Trend, tuple[Path, ...]]:
     """Read prediction files, as a log or as versions, and return their trend and the files that were read."""
     from reportgen.reading.formats.sources import contents_by_model, list_sources
-    from reportgen.reading.read import read
 
     reading = parse_options(ReadingOptions, options)
     if option := next((flag_name(name) for name in NOT_FOR_TRENDS if getattr(reading, name)), None):
@@ -115,7 +115,7 @@ def _trend_of_files(
     listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")
     with Recorder("trend", contents_by_model(listed_sources), options, (TrendOptions, ReadingOptions)) as recorder:
-        test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
+        test_set = _read(listed_sources, reading, trend_options, comparison_spec)
         announce("Following the models")
         inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
         if trend_options.over:
@@ -123,6 +123,22 @@ def _trend_of_files(
         else:
             trend = _trend_of_versions(test_set, comparison_spec, spec)
         return replace(trend, provenance=recorder.provenance()), inputs
+
+
+def _read(
+    sources: list["Source"], reading: ReadingOptions, trend_options: TrendOptions, spec: ComparisonSpec
+) -> TestSet:
+    """Read a log or versions. A trend has no account of its reading, so a note says if an engine grouped the rows."""
+    from reportgen.reading.formats.sources import needs_engine
+    from reportgen.reading.read import read
+
+    reading = reading.as_log(trend_options.over) if trend_options.over else reading
+    if not needs_engine(sources, reading.truth):
+        return read(sources, reading)
+    from reportgen.api.large_data import read_from_engines
+
+    result = read_from_engines(sources, reading, spec, (trend_options.every or "week") if trend_options.over else "")
+    return replace(result.test_set, notes=[*result.test_set.notes, *filter(None, [result.summary])])
 
 
 def _analyse_point(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:

@@ -76,7 +76,7 @@ def with_options(options: dict[str, OptionDeclaration]) -> Callable[[Command], C
                     say(retry_line(context.info_name or "", context.meta[RAW_ARGUMENTS_KEY], remedy))
                 raise typer.Exit(error.exit_code) from None
             except MemoryError:
-                say("Error: there is not enough memory for these files. Group the rows first, and pass --count.")
+                say("Error: there is not enough memory for these files. Group the rows first: see docs/large-data.md.")
                 raise typer.Exit(2) from None
 
         fixed = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]

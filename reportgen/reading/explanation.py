@@ -51,7 +51,7 @@ def shared_facts(assembled: AssembledSamples, options: ReadingOptions) -> Iterat
     )
     if options.missing == "wrong" and assembled.inferred.task in WRONG_ANSWERS:
         yield "Missing answers", f"Each counts as {WRONG_ANSWERS[assembled.inferred.task]}.", "--missing"
-    yield from _filter_facts(assembled.parts, options)
+    yield from filter_facts(assembled.parts, options)
     yield from _run_and_fold_facts(assembled.parts)
     yield from _matching_facts(assembled.joins)
     yield from _design_facts(options, assembled.samples[0].grouping)
@@ -133,7 +133,7 @@ def _describe_label_options(options: ReadingOptions) -> Iterator[str]:
         yield f"Answers are taken from sentences by the pattern “{options.extract}”."
 
 
-def _filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+def filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
     """Yield the facts on the rows that --where kept and --drop-copies left out."""
     if options.where:
         conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])

@@ -26,6 +26,7 @@ from reportgen.reading.formats.delimited import DelimitedTable
 from reportgen.reading.formats.excel import sheet_as_csv
 from reportgen.reading.formats.in_memory import from_object
 from reportgen.reading.formats.json_records import from_json
+from reportgen.reading.formats.large_sources import refuse_too_large
 from reportgen.reading.formats.sources import Source, is_path, origin_of
 from reportgen.reading.formats.text import as_utf8
 from reportgen.reading.tables.table import NothingToRead, Origin, Table, arrow_buffer
@@ -131,6 +132,7 @@ class _File(Struct, frozen=True):
             return parquet.from_folder(self.origin, self.path)
         if self.path.is_file() and parquet.is_parquet(self.path):
             return parquet.from_parquet(self.origin, self.path)
+        refuse_too_large(self.origin, self.path.stat().st_size)
         data = stored = self._read_bytes()
         refuse_lfs_pointer(self.origin.path, data)
         if data.startswith(GZIP):

@@ -87,8 +87,8 @@ def _run_stages(
 
         opened, given = place_given_columns(opened, given)
     given = with_crossings_split([table for files in opened for table in files.tables], given)
-    tables, options, reason = _adapt_tables(opened, given)
-    plans, classes = _plan_files(tables, options)
+    tables, options, reason = adapt_tables(opened, given)
+    plans, classes = plan_files(tables, options)
     if reason and not given.multi_label:
         refuse_whole_lists(next(filter(None, (planned.file.truth for planned in plans))))
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
@@ -99,9 +99,7 @@ def _run_stages(
     return assemble(join_allowing_for_people(parts, options), classes, options), options, reason
 
 
-def _adapt_tables(
-    opened: list[OpenedSource], options: ReadingOptions
-) -> tuple[list[Table], ReadingOptions, str | None]:
+def adapt_tables(opened: list[OpenedSource], options: ReadingOptions) -> tuple[list[Table], ReadingOptions, str | None]:
     """Return the tables in the plain layout, the completed options, and the reason for multi-label, if any."""
     if not (reason := why_multi_label([files.tables[0] for files in opened], options)):
         tables = [files.adapted(options) for files in opened]
@@ -119,7 +117,7 @@ def _adapt_tables(
     return tables, completed, reason
 
 
-def _plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
+def plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """Load the tables and return a plan of each one's models, with the classes. A truth file comes first."""
     all_roles = guess_roles(filter_rows(tables, options), options)
     as_labels = label_reader(all_roles, options)

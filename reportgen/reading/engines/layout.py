@@ -8,6 +8,7 @@ from msgspec import Struct
 from reportgen.arrays import Floats
 from reportgen.errors import option_with_value
 from reportgen.options import ReadingOptions, flag_name
+from reportgen.reading.columns.crossing import with_crossings_split
 from reportgen.reading.columns.model_columns import ScoreColumns
 from reportgen.reading.columns.role_inference import guess_roles
 from reportgen.reading.columns.roles import Roles
@@ -54,7 +55,12 @@ def infer_layout(source: EngineFrame, options: ReadingOptions) -> Layout:
     for keyword, advice in NEED_SINGLE_ROWS.items():
         if getattr(options, keyword):
             raise source.refusal(f"{flag_name(keyword)} needs single rows. {advice}")
+    if options.given_columns:
+        raise source.refusal("an array cannot be lined up with them. Make it a column of the frame, and give its name.")
+    if any(value is None for _, _, value in options.fact):
+        raise source.refusal("--fact cannot average a column. Average it in the engine, and give the number.")
     sample = _sample(source, options)
+    options = with_crossings_split([sample], options)
     (plan,), classes = plan_files([sample], options)
     roles = plan.file.roles
     _refuse_dependent_rows(source, roles, options)
@@ -79,7 +85,7 @@ def _sample(source: EngineFrame, options: ReadingOptions) -> Table:
     """Return the first rows in the plain layout, and the first of other classes if they are sorted by class."""
     rows = source.first_rows()
     table = _adapted(source, rows, options)
-    actual = guess_roles([table], options)[0].actual
+    actual = guess_roles([table], with_crossings_split([table], options))[0].actual
     if actual in rows.column_names and len(labels := rows[actual].drop_null().unique()) < 2:
         truth = source.column(actual)
         others = source.filter(truth != labels[0].as_py() if len(labels) else ~truth.is_null()).first_rows()

@@ -48,7 +48,7 @@ def collect_frames(sources: list[Source], options: ReadingOptions) -> CollectedS
         return CollectedSources(collect_each(sources), dataclasses.replace(options, truth=truth))
     frame, selection = EngineFrame.of(sources[0].contents[0], sources[0].origins[0]), None
     table = frame.collect_if_small()
-    if table is None and options.where:
+    if table is None and options.where and not options.given_columns:
         frame, selection = select_rows(frame, options)
         table, options = frame.collect_if_small(), dataclasses.replace(options, where=())
     if table is None:

@@ -1,6 +1,7 @@
 """Recognises sources that may not fit in memory: the lazy frames of query engines, and files that are too large."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from reportgen.errors import InputError
@@ -23,6 +24,11 @@ def engine_of(source: Any) -> str | None:
     """Return the name of the engine whose lazy frame this is, or None for any other source."""
     kinds = ((kind.__module__.partition(".")[0].lstrip("_"), kind.__name__) for kind in type(source).__mro__)
     return next((ENGINES[kind] for kind in kinds if kind in ENGINES), None)
+
+
+def has_lazy_frame(contents: Iterable[Any]) -> bool:
+    """Return whether any of these sources is an engine's lazy frame."""
+    return any(map(engine_of, contents))
 
 
 def physical_memory() -> float:

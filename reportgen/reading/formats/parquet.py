@@ -14,6 +14,7 @@ import pyarrow as pa
 from reportgen.errors import MAX_LFS_POINTER_BYTES, InputError, refuse_lfs_pointer
 from reportgen.formatting import quoted
 from reportgen.reading.formats.columnar import ColumnarTable
+from reportgen.reading.formats.large_sources import MIN_BYTES_PER_ROW, refuse_too_large
 from reportgen.reading.tables.table import Origin, Table, arrow_buffer
 from reportgen.reading.vocabulary.column_names import splits_in_name
 
@@ -41,6 +42,7 @@ def from_parquet(origin: Origin, source: Path | bytes) -> Table:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(source if isinstance(source, Path) else pa.BufferReader(arrow_buffer(source)))
+    refuse_too_large(origin, file.metadata.num_rows * MIN_BYTES_PER_ROW)
 
     def read(columns: list[str], rows: int | None) -> Any:
         first = next(file.iter_batches(rows, columns=columns, use_threads=False), None) if rows else None
@@ -93,6 +95,7 @@ def from_folder(origin: Origin, folder: Path) -> Table:
     whole = dataset.FileSystemDataset.from_paths(
         [*map(os.fspath, parts)], schema, dataset.ParquetFileFormat(), fs.LocalFileSystem(), partitions
     )
+    refuse_too_large(origin, whole.count_rows() * MIN_BYTES_PER_ROW)
     return _table(origin, schema, lambda names, rows: whole.head(rows, names) if rows else whole.to_table(names))
 
 

@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.formatting import printable
 from reportgen.reading.formats.columnar import is_arrow_table
 from reportgen.reading.formats.in_memory import is_prediction_output, is_records, is_scalar
+from reportgen.reading.formats.large_sources import engine_of, has_lazy_frame
 from reportgen.reading.tables.table import Origin
 from reportgen.reading.vocabulary.spelling import natural_order
 
@@ -37,6 +38,11 @@ class Source(Struct, frozen=True):
 def contents_by_model(sources: list[Source]) -> list[tuple[str, list[Any]]]:
     """Return each model's name with its paths or objects."""
     return [(source.model, source.contents) for source in sources]
+
+
+def needs_engine(sources: list[Source], truth: Any) -> bool:
+    """Return whether the truth or any source is the lazy frame of a query engine."""
+    return has_lazy_frame([truth, *(content for source in sources for content in source.contents)])
 
 
 def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
@@ -148,7 +154,7 @@ def _is_whole_table(item: Any) -> bool:
 
 
 def _is_table(source: Any) -> bool:
-    if is_path(source) or isinstance(source, Mapping) or hasattr(source, "columns"):
+    if is_path(source) or isinstance(source, Mapping) or engine_of(source) or hasattr(source, "columns"):
         return True
     return is_arrow_table(source) or is_prediction_output(source) or is_records(source)
 

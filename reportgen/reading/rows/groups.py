@@ -22,6 +22,7 @@ from reportgen.reading.parts.row_ids import cast_to_one_type, encode_keys, id_ke
 from reportgen.reading.rows.fingerprint import ids_as_numbers
 from reportgen.reading.rows.joining import Join, join_parts
 from reportgen.reading.rows.shared_columns import ValuesOfPart, merge_across_parts, option_columns, values_by_part
+from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import (
     Column,
     any_word_pattern,
@@ -117,6 +118,12 @@ def _person_in(column: str) -> re.Match[str] | None:
     words = conventions.words_in(column)
     endings = (_PERSON.fullmatch("".join(words[start:])) for start in range(1, len(words)))
     return _PERSON.fullmatch("".join(words)) or next((match for match in endings if match and match["id_after"]), None)
+
+
+def may_name_people(table: Table, column: str) -> bool:
+    """Return whether a column's name and first values are those of a default group, should it repeat."""
+    match = _person_in(column)
+    return bool(match and _may_hold_people(column, match["person"], table.sample(column)))
 
 
 def _is_named_as_id(column: str) -> bool:
