@@ -75,12 +75,16 @@ def load(path: StrPath) -> Report:
 def inspect(sources: Any, **options: "Unpack[keywords.InspectKeywords]") -> list[tuple[str, str, str]]:
     """Return how `compare` would read the sources: rows of a subject, the decision and the options that change it."""
     from reportgen.api.remedies import with_remedies
-    from reportgen.reading.formats.sources import list_sources
+    from reportgen.reading.formats.sources import list_sources, needs_engine
     from reportgen.reading.read import explain
 
     def explain_reading(sources: Any, options: dict[str, Any]) -> list[tuple[str, str, str]]:
         reading = parse_options(ReadingOptions, options)
-        return explain(list_sources(sources, reading.truth), reading)
+        if needs_engine(listed := list_sources(sources, reading.truth), reading.truth):
+            from reportgen.api.large_data import explain_frames
+
+            return explain_frames(listed, reading)
+        return explain(listed, reading)
 
     return with_remedies(explain_reading, sources, dict(options))
 
@@ -107,15 +111,16 @@ def run_comparison(
 def run_suite(reports: Any, options: dict[str, Any], paths: Iterable[Path] = ()) -> PendingOutput:
     """Combine reports on several test sets into a suite, and check its output `paths`. Nothing is written yet."""
     from reportgen.api import suite
-    from reportgen.api.saved_reports import open_reports
+    from reportgen.api.saved_reports import open_reports, with_provenance
     from reportgen.metrics.keys import key_for
     from reportgen.results.overviews import MAX_SETS
 
     metric = parse_options(OverviewOptions, options).metric
     key, input_reports = key_for(metric, "--metric") if metric else None, open_reports(reports, "combine", MAX_SETS)
     inputs = tuple(path.absolute() for item in input_reports for path in item.inputs)
+    made = suite.make_suite(input_reports, key, current_time().date().isoformat())
     return _pending_output(
-        Report(suite.make_suite(input_reports, key, current_time().date().isoformat()), _inputs=inputs), options, paths
+        Report(with_provenance(made, input_reports, options, OverviewOptions), _inputs=inputs), options, paths
     )
 
 

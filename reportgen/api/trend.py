@@ -3,18 +3,21 @@
 import dataclasses
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels
+from reportgen.api.provenance import Recorder
+from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels, with_provenance
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
 from reportgen.errors import InputError
 from reportgen.evaluation.comparison_spec import ComparisonSpec
+from reportgen.evaluation.fact_rules import spec_with_facts
+from reportgen.evaluation.facts import model_facts
 from reportgen.evaluation.trends.periods import followed_keys, watched_keys
 from reportgen.evaluation.trends.versions import paired_changes
 from reportgen.formatting import listing
@@ -35,6 +38,7 @@ from reportgen.testset import TestSet
 
 if TYPE_CHECKING:
     from reportgen.evaluation.trends.logs import PeriodicLog
+    from reportgen.reading.formats.sources import Source
 
 VERSIONED_MODEL_NAME = "model"
 REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
@@ -45,16 +49,8 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     trend_options = parse_options(TrendOptions, options)
     if trend_options.every and not trend_options.over:
         raise InputError("--every cuts a log into periods by a column of dates. Name that column with --over.")
-    comparison_spec = ComparisonSpec.of(
-        VerdictOptions(
-            metric=trend_options.metric,
-            require=trend_options.require,
-            baseline=trend_options.baseline,
-            cost=trend_options.cost,
-        )
-    )
-    spec = TrendSpec(comparison_spec.metric, trend_options.fail_if_worse, comparison_spec.rules, date)
-    if not _are_saved_reports(sources):
+    if not are_saved_reports(sources):
+        comparison_spec, spec = _specs(trend_options, parse_options(ReadingOptions, options).fact_names, date)
         return _trend_of_files(sources, options, trend_options, _without_rules(comparison_spec), spec)
     file_options = [*option_declarations(ReadingOptions), "over", "baseline", "cost"]
     if given := [
@@ -62,16 +58,29 @@ def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend,
     ]:
         raise InputError(f"{listing(given)}: these are saved reports, which hold no rows. Give the prediction files.")
     reports = open_reports(sources, "trend", MAX_POINTS)
-    return trend_of_reports(reports, spec), tuple(path.absolute() for item in reports for path in item.inputs)
+    _, spec = _specs(trend_options, {fact.name for item in reports for fact in item.results.facts}, date)
+    trend = with_provenance(trend_of_reports(reports, spec), reports, options, TrendOptions)
+    return trend, tuple(path.absolute() for item in reports for path in item.inputs)
+
+
+def _specs(options: TrendOptions, facts: Collection[str], date: str) -> tuple[ComparisonSpec, TrendSpec]:
+    """Parse what is asked of each point's comparison, and of the trend. Requirements may name these facts."""
+    verdict_options = VerdictOptions(
+        metric=options.metric, require=options.require, baseline=options.baseline, cost=options.cost
+    )
+    spec = spec_with_facts(verdict_options, facts)
+    return spec, TrendSpec(spec.metric, options.fail_if_worse, spec.rules, date, spec.fact_rules)
 
 
 def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
     """Return the spec for the latest report, which holds the required metrics but leaves the gate to the trend."""
     options = dataclasses.replace(spec.options, require=())
-    return replace(spec, options=options, rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules)))
+    return replace(
+        spec, options=options, rules=[], fact_rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules))
+    )
 
 
-def _are_saved_reports(sources: Any) -> bool:
+def are_saved_reports(sources: Any) -> bool:
     """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
     if isinstance(sources, Mapping):
         return not sources or any(map(_is_report, sources.values()))
@@ -98,20 +107,38 @@ def _trend_of_files(
     sources: Any, options: dict[str, Any], trend_options: TrendOptions, comparison_spec: ComparisonSpec, spec: TrendSpec
 ) -> tuple[Trend, tuple[Path, ...]]:
     """Read prediction files, as a log or as versions, and return their trend and the files that were read."""
-    from reportgen.reading.formats.sources import list_sources
-    from reportgen.reading.read import read
+    from reportgen.reading.formats.sources import contents_by_model, list_sources
 
     reading = parse_options(ReadingOptions, options)
     if option := next((flag_name(name) for name in NOT_FOR_TRENDS if getattr(reading, name)), None):
         raise InputError(f"{option} is for one test set. Use it with `reportgen compare`, and --where for the period.")
     listed_sources = list_sources(sources, reading.truth)
     announce("Reading the files")
-    test_set = read(listed_sources, reading.as_log(trend_options.over) if trend_options.over else reading)
-    announce("Following the models")
-    inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
-    if trend_options.over:
-        return _trend_of_log(test_set, trend_options, comparison_spec, spec), inputs
-    return _trend_of_versions(test_set, comparison_spec, spec), inputs
+    with Recorder("trend", contents_by_model(listed_sources), options, (TrendOptions, ReadingOptions)) as recorder:
+        test_set = _read(listed_sources, reading, trend_options, comparison_spec)
+        announce("Following the models")
+        inputs = tuple(files_read(listed_sources, reading.truth, options.get("class_names")))
+        if trend_options.over:
+            trend = _trend_of_log(test_set, trend_options, comparison_spec, spec)
+        else:
+            trend = _trend_of_versions(test_set, comparison_spec, spec)
+        return replace(trend, provenance=recorder.provenance()), inputs
+
+
+def _read(
+    sources: list["Source"], reading: ReadingOptions, trend_options: TrendOptions, spec: ComparisonSpec
+) -> TestSet:
+    """Read a log or versions. A trend has no account of its reading, so a note says if an engine grouped the rows."""
+    from reportgen.reading.formats.sources import needs_engine
+    from reportgen.reading.read import read
+
+    reading = reading.as_log(trend_options.over) if trend_options.over else reading
+    if not needs_engine(sources, reading.truth):
+        return read(sources, reading)
+    from reportgen.api.large_data import read_from_engines
+
+    result = read_from_engines(sources, reading, spec, (trend_options.every or "week") if trend_options.over else "")
+    return replace(result.test_set, notes=[*result.test_set.notes, *filter(None, [result.summary])])
 
 
 def _analyse_point(test_set: TestSet, spec: ComparisonSpec, date: str) -> Results:
@@ -208,7 +235,12 @@ def _paired_trend(test_set: TestSet, latest: Results, spec: TrendSpec) -> Trend:
     measurements = evaluate(task_to_measure(test_set), test_set.samples, metrics, in_depth=False)
     tags = unique_labels(list(map(as_label, measurements.models)))
     points = [
-        TrendPoint(tag, spec.date, latest.rows, [ModelEstimates(name, model.estimates)])
+        TrendPoint(
+            tag,
+            spec.date,
+            latest.rows,
+            [ModelEstimates(name, model.estimates, facts=model_facts(test_set.samples, model.name))],
+        )
         for tag, model in zip(tags, measurements.models.values(), strict=True)
     ]
     changes = paired_changes(measurements, points, name, keys)

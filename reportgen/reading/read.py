@@ -10,6 +10,7 @@ import pyarrow as pa
 from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import explanation
+from reportgen.reading.columns.crossing import with_crossings_split
 from reportgen.reading.columns.loading import class_hints_from_scores, label_reader, load_file
 from reportgen.reading.columns.model_columns import FilePlan, plan_file, scored_classes, with_scored_classes
 from reportgen.reading.columns.multilabel_columns import bundle_label_columns, has_only_separated_labels
@@ -52,7 +53,8 @@ def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str
     lacks_optional = optional in {source.model for source in sources} - {files.model for files in opened}
     if lacks_optional:
         kept = [pair for pair in options.threshold if pair[0] != optional and not pair[0].startswith(f"{optional}:")]
-        options = replace(options, threshold=tuple(kept))
+        facts = tuple(entry for entry in options.fact if entry[0] != optional)
+        options = replace(options, threshold=tuple(kept), fact=facts)
     assembled, options, _ = _run_stages(opened, options)
     absence = [f"There is no baseline: the file of {optional} is absent or empty."] if lacks_optional else []
     return TestSet(
@@ -80,8 +82,13 @@ def _run_stages(
     opened: list[OpenedSource], given: ReadingOptions
 ) -> tuple[AssembledSamples, ReadingOptions, str | None]:
     """Return the samples, the options as the files have completed them, and the reason for multi-label, if any."""
-    tables, options, reason = _adapt_tables(opened, given)
-    plans, classes = _plan_files(tables, options)
+    if given.given_columns:
+        from reportgen.reading.columns.placing import place_given_columns
+
+        opened, given = place_given_columns(opened, given)
+    given = with_crossings_split([table for files in opened for table in files.tables], given)
+    tables, options, reason = adapt_tables(opened, given)
+    plans, classes = plan_files(tables, options)
     if reason and not given.multi_label:
         refuse_whole_lists(next(filter(None, (planned.file.truth for planned in plans))))
     # Each plan is let go as it is decoded, so that only one file is in memory twice.
@@ -92,9 +99,7 @@ def _run_stages(
     return assemble(join_allowing_for_people(parts, options), classes, options), options, reason
 
 
-def _adapt_tables(
-    opened: list[OpenedSource], options: ReadingOptions
-) -> tuple[list[Table], ReadingOptions, str | None]:
+def adapt_tables(opened: list[OpenedSource], options: ReadingOptions) -> tuple[list[Table], ReadingOptions, str | None]:
     """Return the tables in the plain layout, the completed options, and the reason for multi-label, if any."""
     if not (reason := why_multi_label([files.tables[0] for files in opened], options)):
         tables = [files.adapted(options) for files in opened]
@@ -112,7 +117,7 @@ def _adapt_tables(
     return tables, completed, reason
 
 
-def _plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
+def plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FilePlan], Classes]:
     """Load the tables and return a plan of each one's models, with the classes. A truth file comes first."""
     all_roles = guess_roles(filter_rows(tables, options), options)
     as_labels = label_reader(all_roles, options)

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Struct
 
 from reportgen.metrics.catalogue import Metric
+from reportgen.report import provenance
 from reportgen.results.records import OTHER, Comparison, CutOff, Estimate, Matrix, Results
 from reportgen.tasks import metrics_of, task_of
 
@@ -188,6 +189,11 @@ def _thresholds(results: Results) -> Rows:
                 )
 
 
+def _reading(results: Results) -> Iterator[tuple[Any, ...]]:
+    yield from ((choice.subject, choice.text) for choice in results.reading)
+    yield from provenance.in_full(results.provenance) if results.provenance else []
+
+
 def _calibration(results: Results) -> Rows:
     for model in results.models:
         for bin_ in model.calibration.bins if model.calibration else []:
@@ -316,6 +322,6 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
     "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
-        lambda results: ((choice.subject, choice.text) for choice in results.reading),
+        _reading,
     ),
 }
