@@ -127,6 +127,7 @@ class RowSource(Struct, frozen=True):
     indexes: tuple[Any, ...]  # of pandas, end to end; none for files and arrays
     parts: int  # the models or runs that are stacked in it, each with a row for the same case
     has_integer_ids: bool
+    columns: list[str]
 
 
 class QuotedColumn(Struct, frozen=True):

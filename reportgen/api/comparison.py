@@ -370,7 +370,7 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
         announce("Comparing the models")
         results = replace(analyse(test_set, spec, date), tag=tag)
         results = replace(from_engines.checked(results) if from_engines else results, provenance=recorder.provenance())
-    listed, exports = MistakeList.of(test_set, results), {}
+    listed, exports = MistakeList.of(test_set, results, reading), {}
     if mistakes_path:
         exports[mistakes_path] = listed.to_csv()
     if reading.examples is not None:

@@ -1,11 +1,12 @@
 """A comparison's rows, from which its file of mistakes, its data frame of mistakes and its examples are made."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.evaluation.mistakes import Contrast, check_listable, mistake_columns
+from reportgen.options import ReadingOptions
 from reportgen.report.selection import subject_first
 from reportgen.results.examples import Examples
 from reportgen.results.records import Results
@@ -20,12 +21,14 @@ class MistakeList(Struct, frozen=True):
 
     test_set: TestSet
     results: Results
+    given_indexes: list[Any]  # of the series that options such as `examples` were given
 
     @classmethod
-    def of(cls, test_set: TestSet, results: Results) -> "MistakeList":
+    def of(cls, test_set: TestSet, results: Results, reading: ReadingOptions) -> "MistakeList":
         """Keep the test set, without the columns to slice by."""
         samples = [replace(sample, attributes={}, searchable=None) for sample in test_set.samples]
-        return cls(replace(test_set, samples=samples), results)
+        indexes = [given.values.index for given in reading.given_columns if hasattr(given.values, "iloc")]
+        return cls(replace(test_set, samples=samples), results, indexes)
 
     @property
     def _contrast(self) -> Contrast:
@@ -42,7 +45,7 @@ class MistakeList(Struct, frozen=True):
         from reportgen.api.mistake_frame import mistake_frame
 
         check_listable(self.test_set, "mistakes()")
-        return mistake_frame(self.test_set, self._contrast, index_of)
+        return mistake_frame(self.test_set, self._contrast, index_of, self.given_indexes)
 
     def examples(self) -> Examples:
         """Return the few cases that the report quotes."""

@@ -44,6 +44,11 @@ def test_the_index_is_that_of_the_truth(df, relabel):
     assert set(mistakes.index[: len(broken)]) == set(broken) == set(mistakes.query("change == 'broken'").index)
 
 
+def test_arrays_take_the_index_of_a_series_among_the_options(df):
+    arrays = {"old": df.old.to_numpy(), "new": df.new.to_numpy()}
+    assert_finds(df, reportgen.compare(arrays, truth=df.y_true.to_numpy(), examples=df.text).mistakes())
+
+
 def test_filtered_and_dropped_rows_do_not_shift_the_index(df):
     df.loc[df.index[::7], "y_true"] = None
     df.loc[df.index[::11], "new"] = None

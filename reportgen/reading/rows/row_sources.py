@@ -16,6 +16,7 @@ def row_sources(joined: Join) -> list[RowSource]:
             part.table.indexes,
             sum(other.table is part.table for other in joined.parts),
             bool(part.ids and pa.types.is_integer(part.ids.values.type)),
+            part.table.columns,
         )
         for part, rows in [pair for pair in parts if pair[0].table.indexes] or parts[:1]
     ]
