@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
-from commands import shell
+from commands import quick_shell
 from helpers import ROOT, SAMPLES, assert_reads_as, one_model, values
 from runner import sample
 from servers import free_port
@@ -39,7 +39,7 @@ def in_python(title, **names):
 def in_shell(title, more=""):
     if not Path("samples").exists():
         Path("samples").symlink_to(SAMPLES)
-    done = shell(RECIPES[title].rstrip("\n") + more)
+    done = quick_shell(RECIPES[title].rstrip("\n") + more)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -163,10 +163,10 @@ def test_evaluation_logs():
         Path(model, "samples_sst2.jsonl").write_bytes(samples.replace(b'"strict"', b'"strict-match"'))
 
     inspect, harness = RECIPES["Inspect AI and lm-evaluation-harness"].splitlines()
-    assert shell(inspect).returncode == 0
+    assert quick_shell(inspect).returncode == 0
     assert values(written())["accuracy"] == pytest.approx(reported["choice.eval"]["choice"])
     assert {item.value for item in written().slices} == {"a", "b"}
-    assert shell(harness).returncode == 0
+    assert quick_shell(harness).returncode == 0
     assert values(written())["accuracy"] == pytest.approx(reported["filters.jsonl"]["exact_match,strict"])
     assert (written().baseline, written().rows) == ("old", 24)
 
@@ -234,7 +234,7 @@ def test_weekly_mail(inbox):
     assert trend.points[-1].provisional and trend.points[-1].unlabelled == last.actual.isna().sum()
     assert trend.direction == "worse" and not trend.gate.passed and Path("weekly.eml").exists() and not inbox
 
-    assert shell(RECIPES["A weekly mail"].replace(" --save weekly.eml", "")).returncode == 0
+    assert quick_shell(RECIPES["A weekly mail"].replace(" --save weekly.eml", "")).returncode == 0
     (mail,) = inbox
     assert mail["To"] == "team@example.org" and trend.verdict.headline.rstrip(".") in mail["Subject"]
     assert [part.get_content()[:4] for part in mail.iter_attachments()] == [b"%PDF"]
@@ -253,11 +253,11 @@ def test_the_weekly_workflow(inbox, when, today, exit_code, mails):
     for name in ("log.csv", "labels.csv"):
         shutil.copy(SAMPLES / "weekly" / name, name)
     script = sample("github-weekly")["jobs"]["check"]["steps"][-1]["run"]
-    done = shell(f"date() {{ echo {today}; }}\nMAIL={when}\n{script}")
+    done = quick_shell(f"date() {{ echo {today}; }}\nMAIL={when}\n{script}")
     assert (done.returncode, len(inbox)) == (exit_code, mails), done.stderr
 
 
 def test_the_weekly_sample_is_what_its_script_writes():
-    assert shell(f"python '{SAMPLES / 'make_weekly.py'}' made").returncode == 0
+    assert quick_shell(f"python '{SAMPLES / 'make_weekly.py'}' made").returncode == 0
     for name in ("log.csv", "labels.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(f"made/{name}"), pd.read_csv(SAMPLES / "weekly" / name))

@@ -4,19 +4,20 @@ import re
 
 from reportgen.options import OptionDeclaration, SettingsOptions, command_options, flag_name, option_declarations
 from reportgen.options.commands import COMMAND_GROUPS, PURPOSES
+from reportgen.renderers.suffixes import SUFFIXES_IN_WORDS
 
-INTRODUCTION = """<!-- Do not edit: `python -m reportgen.api.write_keywords` generates this page. -->
+INTRODUCTION = f"""<!-- Do not edit: `python -m reportgen.api.write_keywords` generates this page. -->
 # Options
 
 Each option has a flag for the command line, and a key. The key is its keyword in Python and its name in a
-[settings file](settings.md). So `--max-drop f1=0.01` is `max_drop={"f1": 0.01}` in Python, and
-`max_drop = { f1 = 0.01 }` in the file.
+[settings file](settings.md). So `--max-drop f1=0.01` is `max_drop={{"f1": 0.01}}` in Python, and
+`max_drop = {{ f1 = 0.01 }}` in the file.
 
 - An option without a value is a switch: `True` in Python, and `true` in the file.
 - An option that repeats (…) takes a list in Python and in the file. Pairs such as `KEY=X` may also be a mapping.
 - A key marked † is taken only from [a settings file that you name](settings.md#what-a-file-may-do).
-- `compare`, `combine`, `trend` and `render` also take `-o FILE` or `--output FILE`, the report to write: .html, .pdf,
-  .md, .json or .xlsx. It repeats, and its key in the file is `output`. In Python, call `Report.save`.
+- `compare`, `combine`, `trend` and `render` also take `-o FILE` or `--output FILE`, the report to write:
+  {SUFFIXES_IN_WORDS}. It repeats, and its key in the file is `output`. In Python, call `Report.save`.
 """
 METHODS = {"render": "Report.save", "comment": "Report.comment", "email": "Report.email"}
 MAX_IN_ONE_TABLE = 12

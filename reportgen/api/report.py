@@ -69,7 +69,7 @@ class Report:
 
     @with_keywords("render")
     def save(self, *paths: StrPath, **options: "Unpack[keywords.RenderKeywords]") -> None:
-        """Write the report to each path, in the format of its suffix: .html, .pdf, .md, .json or .xlsx.
+        """Write the report to each path, in the format of its suffix, such as .html, .pdf or .json.
 
         With `charts`, each chart is also written to that folder. The other keywords are those of the report's look.
         """

@@ -10,6 +10,7 @@ from reportgen import outputs
 from reportgen.formatting import counted
 from reportgen.options import Presentation
 from reportgen.options.parsers import StrPath
+from reportgen.renderers.suffixes import SUFFIXES
 
 if TYPE_CHECKING:
     from reportgen.reading.formats.sources import Source
@@ -34,7 +35,6 @@ def check_targets(
     The file that a report was opened from, `saved_as`, may be replaced, but only by JSON.
     """
     from reportgen import pango  # not sooner: `python -m reportgen.pango` would then find itself imported
-    from reportgen.renderers.formats import SUFFIXES
 
     files = [Path(path) for path in paths]
     for file in files:

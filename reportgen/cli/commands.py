@@ -26,6 +26,7 @@ from reportgen.options import (
     parse_options,
 )
 from reportgen.progress import announce
+from reportgen.renderers.suffixes import SUFFIXES_IN_WORDS
 from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -46,9 +47,7 @@ Reports = Annotated[
 ]
 Outputs = Annotated[
     list[Path] | None,
-    typer.Option(
-        "-o", "--output", metavar="FILE", help="Report to write: .html, .pdf, .md, .json or .xlsx. Repeatable."
-    ),
+    typer.Option("-o", "--output", metavar="FILE", help=f"Report to write: {SUFFIXES_IN_WORDS}. Repeatable."),
 ]
 
 

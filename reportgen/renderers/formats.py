@@ -15,7 +15,7 @@ from reportgen.formatting import printable
 from reportgen.options import Presentation
 from reportgen.pango import import_weasyprint
 from reportgen.renderers.context import context_adder
-from reportgen.results import storage
+from reportgen.renderers.suffixes import CHARTLESS_WRITERS, PAGE_SUFFIXES
 from reportgen.results.overviews import Document, Suite, Trend
 
 if TYPE_CHECKING:
@@ -60,27 +60,6 @@ class Workers(Struct, frozen=True):
 
 
 IN_PROCESS = Workers()
-
-
-def _json(document: Document, _: Path | None) -> bytes:
-    return storage.encode(document)
-
-
-def _markdown(document: Document, templates: Path | None) -> bytes:
-    from reportgen.renderers.markdown import to_markdown
-
-    return to_markdown(document, templates).encode()
-
-
-def _workbook(document: Document, _: Path | None) -> bytes:
-    from reportgen.renderers.exports.workbook import to_workbook
-
-    return to_workbook(document)
-
-
-PAGE_SUFFIXES = (".html", ".pdf")
-CHARTLESS_WRITERS = {".md": _markdown, ".json": _json, ".xlsx": _workbook}
-SUFFIXES = (*PAGE_SUFFIXES, *CHARTLESS_WRITERS)
 
 
 def render(

@@ -1,6 +1,6 @@
 """The list of adapters in the order tried, and the small ones: R, SAS, numpy.savetxt and printed tables.
 
-To support another tool, add a module and a line here.
+To support another tool, add a module, and name it in `FOR_PREDICTIONS` or `as_delimited`.
 """
 
 import re
