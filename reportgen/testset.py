@@ -127,6 +127,7 @@ class RowSource(Struct, frozen=True):
     indexes: tuple[Any, ...]  # of pandas, end to end; none for files and arrays
     parts: int  # the models or runs that are stacked in it, each with a row for the same case
     has_integer_ids: bool
+    columns: list[str]
 
 
 class QuotedColumn(Struct, frozen=True):
@@ -239,6 +240,19 @@ class PredictionLog(Struct, frozen=True):
     day_codes: Codes  # each row's place among the days
     days: Floats  # from 1970, in order
     missing: dict[str, Mask]  # for each model with gaps, the rows where some run has one
+
+
+class ScoreBins(Struct, frozen=True):
+    """The bins that an engine put one model's scores into, in ascending order."""
+
+    values: Floats  # that stand for the scores
+    lows: Floats  # the ends of the disjoint ranges within which the order of the rows is lost
+    highs: Floats
+
+    @property
+    def is_lossless(self) -> bool:
+        """Whether no bin holds two different scores."""
+        return bool((self.lows == self.highs).all())
 
 
 class ModelAccount(Struct, frozen=True):
