@@ -166,6 +166,7 @@ FEATURES = {
     "20 more columns, --find-slices": lambda i: Job(i.wide, {"baseline": "wide", "find_slices": True}),
     "Groups": lambda i: Job(i.described, {"group": "patient"}),
     "Weights": lambda i: Job(i.described, {"weight": "weight"}),
+    "A fact from a column": lambda i: Job(i.described, {"fact": ["weight"]}),
     "5 runs": lambda i: i.repeated("runs5", 5),
     "20 runs": lambda i: i.repeated("runs20", 20),
     "10 folds": lambda i: i.repeated("folds", 1, folds=10),

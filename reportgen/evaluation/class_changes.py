@@ -134,7 +134,11 @@ def _measure_one_class(task: Task, code: int, parts: list[tuple[Sample, Codes]])
         return task.holds(codes, code).view(np.int8)
 
     samples = [
-        replace(taken, actual=is_this_class(taken.actual), runs=[run.rearranged(is_this_class) for run in taken.runs])
+        replace(
+            taken,
+            actual=is_this_class(taken.actual),
+            runs=[replace(run, facts={}).rearranged(is_this_class) for run in taken.runs],
+        )
         for taken in (sample.take(rows) for sample, rows in parts)
     ]
     key = task.class_key

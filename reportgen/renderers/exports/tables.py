@@ -221,6 +221,11 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
         _columns_of("text", "model", "rule", "figure", "outcome", "reason"),
         _gate,
     ),
+    "facts": TableSpec(
+        "What each model costs, such as its latency, size or price. Less is better.",
+        _columns_of("text", "model", "fact") | _columns_of("score", "value"),
+        lambda results: ((model.name, *fact) for model in results.models for fact in model.facts.items()),
+    ),
     "matrices": TableSpec(
         "How many cases of each actual class got each answer.",
         _columns_of("text", "model", "label", "actual", "predicted")

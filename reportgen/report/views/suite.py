@@ -42,7 +42,7 @@ class SuiteView(OverviewView):
         return verdict_tone(self.suite.verdict, self.suite.decision)
 
     def _charts(self) -> Charts:
-        return Charts(["by_set", "gaps"])
+        return Charts(["by_set", "trade_off", "gaps"], limit=2)
 
     def _main_table(self) -> tuple[Table, list[str]]:
         suite, metric, rows = self.suite, self.deciding, []
@@ -112,5 +112,4 @@ class SuiteView(OverviewView):
             role="legend",
         )
         table = Table([text_heading(f"Against {suite.reference}"), *headings], rows, "figures")
-        chart = [Charts(["trade_off"])] if suite.facts else []
-        return Section("differences", "Head to head", [table, *legend, *chart]) if rows else None
+        return Section("differences", "Head to head", [table, *legend]) if rows else None
