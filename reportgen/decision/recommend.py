@@ -146,16 +146,9 @@ def _weigh_costs(
 
     Only a model that is known to cost less takes the default's place, and none with a serious caveat that it lacks.
     """
-    standing, baseline = inputs.standing, inputs.standing.baseline
+    baseline = inputs.standing.baseline
     equals = _level_with_best(inputs) if advice.reason == "identical" else advice.options
-    allowed = inputs.serious_caveats(default)
-    priced = [
-        name
-        for name in standing.qualified
-        if name in costs.values
-        and (name in equals or _stands_in_for_baseline(inputs, name))
-        and inputs.serious_caveats(name) <= allowed
-    ]
+    priced = [name for name in _alternatives(inputs, equals, default) if name in costs.values]
     cheaper = [name for name in priced if costs.is_lower(name, default)]
     if not cheaper:
         dearer = [name for name in priced if name in equals and costs.is_lower(default, name)]
@@ -166,6 +159,13 @@ def _weigh_costs(
     if model not in equals and advice.action != "take":
         advice = _Advice("either", "within_margin")
     return advice, model, TieBreak("costs_less", baseline if baseline in rivals else rivals[0])
+
+
+def _alternatives(inputs: DecisionInputs, equals: list[str], default: str) -> list[str]:
+    """Return the models that are as good as the default, itself included, best first."""
+    allowed = inputs.serious_caveats(default)
+    level = [name for name in inputs.standing.qualified if name in equals or _stands_in_for_baseline(inputs, name)]
+    return [name for name in level if inputs.serious_caveats(name) <= allowed]
 
 
 def _stands_in_for_baseline(inputs: DecisionInputs, name: str) -> bool:

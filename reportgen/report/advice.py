@@ -268,18 +268,21 @@ class Advice(Struct, frozen=True):
                 yield f"If they differ on other cases, a gap of up to {gap} could have gone unseen."
             yield from others
             return
-        if standing.baseline:
-            pair = next(name for name in (decision.subject, *tied) if name != standing.baseline), standing.baseline
-        elif self.is_picked_by_fact and decision.pick:
-            pair = decision.subject, decision.pick.runner_up
-        else:
-            pair = tied[0], next(name for name in tied[1:] if not standing.are_identical(tied[0], name))
-        yield self._comparison_sentence(*pair, self._how_close(len(tied)))
+        yield self._comparison_sentence(*self._closest_pair(tied), self._how_close(len(tied)))
         yield from [*self.won_sets_sentences, *others[:1]]
         if close_call.growth and self.report and not (self.is_picked_by_fact and self._fact_advice.is_safe):
             needed = self._evidence_needed(self.report, tied, close_call.growth)
             yield f"If the lead holds, about {needed} would settle it."
         yield from others[1:]
+
+    def _closest_pair(self, tied: list[str]) -> tuple[str, str]:
+        """Return the two of these level models that the evidence compares."""
+        decision, standing = self.decision, self.standing
+        if standing.baseline:
+            return next(name for name in (decision.subject, *tied) if name != standing.baseline), standing.baseline
+        if self.is_picked_by_fact and decision.pick:
+            return decision.subject, decision.pick.runner_up
+        return tied[0], next(name for name in tied[1:] if not standing.are_identical(tied[0], name))
 
     def _evidence_within_margin(self) -> Iterator[str]:
         """Yield the evidence on a model that is clearly behind the best, but close enough to the baseline."""

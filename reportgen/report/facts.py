@@ -45,7 +45,7 @@ def fact_subject(name: str) -> str:
 def fact_metric(name: str, values: Iterable[float | None] = ()) -> Metric:
     """Return a fact in the form of a metric, so that it is labelled and formatted as one. Nothing measures it."""
     subject, unit = _subject_and_unit(name)
-    label = subject[0].upper() + subject[1:] + (f" ({unit})" if unit else "")
+    label = UNITS.get(name.lower()) or subject[0].upper() + subject[1:] + (f" ({unit})" if unit else "")
     meaning = "a cost of using the model, where less is better"
     return Metric(
         name,
@@ -57,7 +57,7 @@ def fact_metric(name: str, values: Iterable[float | None] = ()) -> Metric:
         higher_is_better=False,
         range=(0, math.inf),
         style=_style([value for value in values if value is not None]),
-        is_proper_name=len(label) == 1,
+        is_proper_name=len(label) == 1 or name.lower() in UNITS,
     )
 
 
