@@ -13,7 +13,7 @@ InputRole = Literal["predictions", "truth", "validation", "class_names", "column
 class Input(Record, frozen=True):
     """One input of a document."""
 
-    name: Annotated[str, Meta(max_length=10_000)]  # as the command has it, with no folder
+    name: str  # as the command has it, with no folder
     role: InputRole
     kind: InputKind
     sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")] | None = None
