@@ -5,6 +5,7 @@ Where both are possible and differ, the values are refused.
 """
 
 import dataclasses
+from collections.abc import Collection
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +54,8 @@ def place_given_columns(
             continue  # its name serves
         columns = {copied: read_column(copied, copied.require(given.name, "")).values} if copied else None
         columns = columns or series.by_table(tables, sizes, bool(options.where))
+        for source in opened:
+            columns |= series.for_other_folds(source, columns.keys())
         name = unused_name(given.name, lambda name: _is_taken(name, added))
         for table, values in columns.items():
             added[table][name] = values
@@ -165,6 +168,21 @@ class _Series:
         self.is_placed_by_order = not labelled
         return {table: self._taken(placement.rows) for table, placement in (labelled or placements).items()}
 
+    def for_other_folds(self, source: OpenedSource, placed: Collection[Table]) -> dict[Table, pa.ChunkedArray]:
+        """Return the values for all of a model's frames, where only some have them, or refuse.
+
+        The index of a first fold may be 0, 1, 2 by nature. It was not reset if no other fold has those labels.
+        """
+        lacking = [table for table in source.tables if table not in placed]
+        if len(lacking) in (0, len(source.tables)):
+            return {}
+        if self._index is not None and all(table.indexes for table in source.tables):
+            rows = {table: _positions(self._index, _index_of(table)) for table in source.tables}
+            held = [table_rows for table_rows in rows.values() if table_rows is not None]
+            if len(held) == len(rows) and np.bincount(np.concatenate(held)).max() == 1:
+                return {table: self._taken(table_rows) for table, table_rows in rows.items()}
+        raise self._given.error(f"does not line up with the rows of {lacking[0].origin.path}. Make it a column there.")
+
     def _placement(self, table: Table, size: int) -> _Placement | None:
         """Return how the values line up with a table's rows, or None if they do not."""
         index, in_order = self._index, _Placement("order") if size == self._size else None
@@ -188,7 +206,7 @@ class _Series:
         orders = [self._positions_of_ids(table, name) for name in ids if name is not None]
         if any(rows is not None and np.array_equal(rows, np.arange(size)) for rows in orders):
             return False
-        return any(rows is not None for rows in orders) or bool(self._index.isin(range(size)).all())
+        return any(rows is not None for rows in orders) or bool(self._index.to_flat_index().isin(range(size)).all())
 
     def _positions_of_ids(self, table: Table, name: str) -> Codes | None:
         """Return the place in the index of each of a column's ids, or None unless each has just one."""

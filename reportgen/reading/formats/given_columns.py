@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.formatting import printable
-from reportgen.options import flag_name
+from reportgen.options import ReadingOptions, TrendOptions, flag_name, option_declarations
 
 KEYWORDS = "by", "group", "weight", "examples"
 CROSS = "*"  # between the names of crossed columns
@@ -35,6 +35,10 @@ def with_arrays_named(options: Mapping[str, Any]) -> dict[str, Any]:
     named = {keyword: list(value) if isinstance(value, Iterator) else value for keyword, value in options.items()}
     if any(map(_holds_values, _items(named.get("each")))) and not hasattr(named["each"], "get_indexer"):
         raise InputError("--each takes names. Give the values to --by, and their name to --each.")
+    for keyword, declaration in option_declarations(ReadingOptions, TrendOptions).items():
+        is_name = declaration.metavar == "COL" and not declaration.repeats and keyword not in KEYWORDS
+        if is_name and _is_array(named.get(keyword)):
+            raise InputError(f"{flag_name(keyword)} takes the name of a column. Add the values to the data as one.")
     columns: list[GivenColumn] = []
     for keyword in KEYWORDS:
         if named.get(keyword) is not None:

@@ -102,6 +102,19 @@ def test_an_index_is_followed():
     assert_sliced_by(reportgen.compare(arrays, by=test.state), test.state, test)
 
 
+def test_an_index_of_several_levels():
+    labelled = CASES.set_index(["id", "age"])
+    assert_sliced_by(reportgen.compare(labelled[BARE.columns], by=labelled.state[::-1]), CASES.state)
+    assert_sliced_by(reportgen.compare(BARE, by=labelled.state), CASES.state)
+
+
+def test_a_frame_for_each_fold():
+    slices = reportgen.compare({"m": [BARE[:60], BARE[60:]]}, by=CASES.state).results.slices
+    assert {item.value: item.rows for item in slices} == CASES.state.value_counts().to_dict()
+    with refusal("does not line up with the rows of m 1"):
+        reportgen.compare({"m": [BARE[1::2].reset_index(drop=True), BARE[::2]]}, by=CASES.state)
+
+
 def test_a_frames_own_column_is_known_in_any_order():
     assert_sliced_by(reportgen.compare(CASES.iloc[MIXED], by=CASES.state), CASES.state)
     assert_sliced_by(reportgen.compare(CASES, by=CASES.state.iloc[MIXED]), CASES.state)
@@ -166,6 +179,8 @@ def test_bare_arrays_of_labels_and_of_flags():
 def test_what_cannot_take_values_is_refused():
     with refusal("--each takes names"):
         reportgen.compare(BARE, each=CASES.state, require="f1>0")
+    with refusal("--count takes the name"):
+        reportgen.compare(BARE, count=CASES.age)
     scored = CASES.assign(y_score=CASES.w / 2).drop(columns="y_pred")
     with refusal("validation cases need weights"):
         reportgen.compare(scored[:60], weight=CASES.w[:60], tune_on=scored[60:], tune_for="f1")
