@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from types import UnionType
-from typing import Any, Literal, SupportsFloat, Union, get_args, get_origin, get_type_hints
+from typing import Any, SupportsFloat, Union, get_args, get_origin, get_type_hints
 
 from reportgen.formatting import listing
 from reportgen.options.declarations import OptionDeclaration
 
 TYPE_NAMES: dict[Any, str] = {
     str: "text in quotes",
-    Literal: "text in quotes",
     bool: "true or false",
     int: "a whole number",
     SupportsFloat: "a number",
@@ -21,8 +20,16 @@ TYPE_NAMES: dict[Any, str] = {
 
 def expected_type(value: object, declaration: OptionDeclaration) -> str | None:
     """Return what an option takes, in TOML's terms, if this value is not of such a type; and else None."""
-    accepted = Any if declaration.accepts == "Any" else next(iter(get_type_hints(declaration.parse).values()))
+    accepted = _accepted_type(declaration)
     return None if _is_of_type(value, accepted) else _described(accepted)
+
+
+def _accepted_type(declaration: OptionDeclaration) -> Any:
+    if declaration.metavar == "COL":  # Python also takes a column's values, which a file may not hold
+        return str | int | Iterable[str | int] if declaration.repeats else str | int
+    if declaration.accepts.startswith("Literal"):  # the parser names the choices
+        return str
+    return Any if declaration.accepts == "Any" else next(iter(get_type_hints(declaration.parse).values()))
 
 
 def _alternatives(accepted: Any) -> tuple[Any, ...]:
@@ -39,8 +46,6 @@ def _is_of_one_type(value: object, kind: Any) -> bool:
         return isinstance(value, dict) and all(_is_of_type(item, arguments[1]) for item in value.values())
     if origin in (Iterable, Sequence):
         return isinstance(value, list) and all(_is_of_type(item, arguments[0]) for item in value)
-    if origin is Literal:  # the parser names the choices
-        return isinstance(value, str)
     return kind is Any or type(value) is kind or (kind is SupportsFloat and isinstance(value, int | float))
 
 

@@ -12,10 +12,11 @@ from typing import Any
 from reportgen.delivery.ci.baseline import base_commit, ci_files
 from reportgen.delivery.ci.git import Git
 from reportgen.errors import InputError
-from reportgen.options import ReadingOptions, VerdictOptions, option_declarations, parse_number
+from reportgen.options import ReadingOptions, VerdictOptions, option_declarations, parse_number, parse_options
 from reportgen.options.parsers import parse_margins, parse_texts
 from reportgen.options.settings_file import Values, as_written, names_paths, parse_settings
 
+GROUPS_OF_THE_GATE = (VerdictOptions, ReadingOptions)
 NOT_OF_THE_GATE = ("show", "examples", "errors_with")
 MAX_LISTED_LENGTH = 1_200  # so that the whole note fits an `Outcome`
 OVERALL_METRIC = re.compile(r"(?:\w+_)?(?:accuracy|f1|auc|mcc|kappa|loss)")
@@ -61,7 +62,7 @@ def _note_on_file(path: Path, base_content: bytes | None, values: Values) -> str
 def loosening_changes(base: Values, proposed: Values) -> list[str]:
     """Return a phrase for each key whose change could let a worse model pass, starting with the key."""
     changes = []
-    for key in option_declarations(VerdictOptions, ReadingOptions):
+    for key in option_declarations(*GROUPS_OF_THE_GATE):
         old, new = (None if values.get(key) is False else values.get(key) for values in (base, proposed))
         if key in NOT_OF_THE_GATE or repr(old) == repr(new) or _is_no_looser(key, old, new):
             continue
@@ -93,9 +94,10 @@ def _is_no_looser(key: str, old: Any, new: Any) -> bool:
             return all(any(_implies(rule, earlier) for rule in rules) for earlier in parse_texts(old or []))
         if key == "max_drop":
             return _margins_hold(parse_margins(old or []), parse_margins(new or []))
-        parse = option_declarations(VerdictOptions, ReadingOptions)[key].parse
-        return old is not None and new is not None and not names_paths(key) and bool(parse(old) == parse(new))
-    except (ValueError, TypeError):
+        return not names_paths(key) and all(
+            parse_options(group, {key: old}) == parse_options(group, {key: new}) for group in GROUPS_OF_THE_GATE
+        )
+    except ValueError:
         return False
 
 
