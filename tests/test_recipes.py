@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 import shutil
+import socket
 import sys
 import types
 import zipfile
@@ -15,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
-from commands import shell
+from commands import quick_shell
 from helpers import ROOT, SAMPLES, assert_reads_as, one_model, values
 from runner import sample
 from servers import free_port
@@ -38,7 +39,7 @@ def in_python(title, **names):
 def in_shell(title, more=""):
     if not Path("samples").exists():
         Path("samples").symlink_to(SAMPLES)
-    done = shell(RECIPES[title].rstrip("\n") + more)
+    done = quick_shell(RECIPES[title].rstrip("\n") + more)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -107,6 +108,38 @@ def test_pytorch(monkeypatch):
     assert results.model("new").calibration
 
 
+def test_mlflow(monkeypatch):
+    contacted = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: contacted.append(address) or [])
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: contacted.append(address))
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", Path("mlruns").absolute().as_uri())
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")  # SQLite's takes seconds to set up
+    import mlflow
+
+    client = mlflow.MlflowClient()
+    experiment = client.create_experiment("churn")
+    logged = [
+        ("candidate", "random_forest", "FINISHED"),
+        ("live", "naive_bayes", "FINISHED"),
+        ("candidate", "logistic", "FINISHED"),
+        ("candidate", "naive_bayes", "FAILED"),
+    ]
+    runs = []
+    for time, (name, model, status) in enumerate(logged, 1):
+        runs.append(client.create_run(experiment, time, run_name=name).info.run_id)
+        client.log_artifact(runs[-1], shutil.copy(SAMPLES / f"digits/{model}.csv", "predictions.csv"))
+        client.set_terminated(runs[-1], status)
+
+    _, results = in_python("MLflow runs")
+    rows = pd.read_csv(SAMPLES / "digits/logistic.csv")
+    assert results.model("candidate").metrics["accuracy"].value == pytest.approx((rows.y_true == rows.y_pred).mean())
+    assert reportgen.load(client.download_artifacts(runs[2], "comparison/report.json")).results == results
+    tags = client.get_run(runs[2]).data.tags
+    assert (results.verdict.winner, tags["comparison.passed"]) == ("candidate", "True")
+    assert tags["comparison.verdict"] == results.verdict.headline and not contacted
+
+
 def test_llm():
     in_shell("An LLM's answers")
     assert {model.name: model.metrics["accuracy"].value for model in written().models} == {
@@ -130,10 +163,10 @@ def test_evaluation_logs():
         Path(model, "samples_sst2.jsonl").write_bytes(samples.replace(b'"strict"', b'"strict-match"'))
 
     inspect, harness = RECIPES["Inspect AI and lm-evaluation-harness"].splitlines()
-    assert shell(inspect).returncode == 0
+    assert quick_shell(inspect).returncode == 0
     assert values(written())["accuracy"] == pytest.approx(reported["choice.eval"]["choice"])
     assert {item.value for item in written().slices} == {"a", "b"}
-    assert shell(harness).returncode == 0
+    assert quick_shell(harness).returncode == 0
     assert values(written())["accuracy"] == pytest.approx(reported["filters.jsonl"]["exact_match,strict"])
     assert (written().baseline, written().rows) == ("old", 24)
 
@@ -201,7 +234,7 @@ def test_weekly_mail(inbox):
     assert trend.points[-1].provisional and trend.points[-1].unlabelled == last.actual.isna().sum()
     assert trend.direction == "worse" and not trend.gate.passed and Path("weekly.eml").exists() and not inbox
 
-    assert shell(RECIPES["A weekly mail"].replace(" --save weekly.eml", "")).returncode == 0
+    assert quick_shell(RECIPES["A weekly mail"].replace(" --save weekly.eml", "")).returncode == 0
     (mail,) = inbox
     assert mail["To"] == "team@example.org" and trend.verdict.headline.rstrip(".") in mail["Subject"]
     assert [part.get_content()[:4] for part in mail.iter_attachments()] == [b"%PDF"]
@@ -220,11 +253,11 @@ def test_the_weekly_workflow(inbox, when, today, exit_code, mails):
     for name in ("log.csv", "labels.csv"):
         shutil.copy(SAMPLES / "weekly" / name, name)
     script = sample("github-weekly")["jobs"]["check"]["steps"][-1]["run"]
-    done = shell(f"date() {{ echo {today}; }}\nMAIL={when}\n{script}")
+    done = quick_shell(f"date() {{ echo {today}; }}\nMAIL={when}\n{script}")
     assert (done.returncode, len(inbox)) == (exit_code, mails), done.stderr
 
 
 def test_the_weekly_sample_is_what_its_script_writes():
-    assert shell(f"python '{SAMPLES / 'make_weekly.py'}' made").returncode == 0
+    assert quick_shell(f"python '{SAMPLES / 'make_weekly.py'}' made").returncode == 0
     for name in ("log.csv", "labels.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(f"made/{name}"), pd.read_csv(SAMPLES / "weekly" / name))

@@ -189,6 +189,11 @@ def _thresholds(results: Results) -> Rows:
                 )
 
 
+def _reading(results: Results) -> Iterator[tuple[Any, ...]]:
+    yield from ((choice.subject, choice.text) for choice in results.reading)
+    yield from provenance.in_full(results.provenance) if results.provenance else []
+
+
 def _calibration(results: Results) -> Rows:
     for model in results.models:
         for bin_ in model.calibration.bins if model.calibration else []:
@@ -215,6 +220,11 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
         "Each rule that a model had to meet.",
         _columns_of("text", "model", "rule", "figure", "outcome", "reason"),
         _gate,
+    ),
+    "facts": TableSpec(
+        "What each model costs, such as its latency, size or price. Less is better.",
+        _columns_of("text", "model", "fact") | _columns_of("score", "value"),
+        lambda results: ((model.name, *fact) for model in results.models for fact in model.facts.items()),
     ),
     "matrices": TableSpec(
         "How many cases of each actual class got each answer.",
@@ -317,9 +327,6 @@ REPORT_TABLES: dict[str, TableSpec[Results]] = {
     "reading": TableSpec(
         "How the files were read.",
         _columns_of("text", "subject", "decision"),
-        lambda results: [
-            *((choice.subject, choice.text) for choice in results.reading),
-            *(provenance.in_full(results.provenance) if results.provenance else []),
-        ],
+        _reading,
     ),
 }
