@@ -38,6 +38,11 @@ class Inputs:
             write_labels(folder, rows or self.rows, 3, labels, self.seed)
         return sorted(folder.glob("*.csv"))
 
+    @cached_property
+    def settings(self):
+        (path := self.folder / "settings.toml").write_text('metric = "f1"\nrequire = ["recall>=0.1"]\n')
+        return path
+
     def graded(self):
         def write(frame, path):
             noise = np.random.default_rng(self.seed).normal(0, 0.7, len(frame))
@@ -192,6 +197,7 @@ FEATURES = {
     ),
     "--examples": lambda i: Job(i.made("plain"), {"examples": "id"}),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
+    "--config": lambda i: Job(i.made("plain"), {"config": i.settings}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),
     "Workbook": lambda i: Job(i.made("plain"), output="out.xlsx"),
