@@ -38,6 +38,11 @@ class Inputs:
             write_labels(folder, rows or self.rows, 3, labels, self.seed)
         return sorted(folder.glob("*.csv"))
 
+    @cached_property
+    def settings(self):
+        (path := self.folder / "settings.toml").write_text('metric = "f1"\nrequire = ["recall>=0.1"]\n')
+        return path
+
     def graded(self):
         def write(frame, path):
             noise = np.random.default_rng(self.seed).normal(0, 0.7, len(frame))
@@ -166,6 +171,7 @@ FEATURES = {
     "20 more columns, --find-slices": lambda i: Job(i.wide, {"baseline": "wide", "find_slices": True}),
     "Groups": lambda i: Job(i.described, {"group": "patient"}),
     "Weights": lambda i: Job(i.described, {"weight": "weight"}),
+    "A fact from a column": lambda i: Job(i.described, {"fact": ["weight"]}),
     "5 runs": lambda i: i.repeated("runs5", 5),
     "20 runs": lambda i: i.repeated("runs20", 20),
     "10 folds": lambda i: i.repeated("folds", 1, folds=10),
@@ -191,6 +197,7 @@ FEATURES = {
     ),
     "--examples": lambda i: Job(i.made("plain"), {"examples": "id"}),
     "--errors": lambda i: Job(i.made("plain"), {"errors": "errors.csv"}),
+    "--config": lambda i: Job(i.made("plain"), {"config": i.settings}),
     "HTML": lambda i: Job(i.made("plain"), output="out.html"),
     "PDF": lambda i: Job(i.made("plain"), output="out.pdf"),
     "Workbook": lambda i: Job(i.made("plain"), output="out.xlsx"),
