@@ -11,6 +11,7 @@ from reportgen.report import provenance
 def test_the_page_has_the_command_and_whole_digests_and_the_comment_has_neither(breast_cancer, tmp_path):
     breast_cancer.save("r.html", "r.md")
     page, comment = ((tmp_path / name).read_text(encoding="utf-8") for name in ("r.html", "r.md"))
+    page = page.replace("<wbr>", "")
     assert "reportgen compare knn.csv" in page and hashlib.sha256(BREAST_CANCER[0].read_bytes()).hexdigest() in page
     assert "SHA-256" not in comment
 

@@ -109,7 +109,7 @@ def test_an_index_of_several_levels():
 
 
 def test_a_frame_for_each_fold():
-    slices = reportgen.compare({"m": [BARE[:60], BARE[60:]]}, by=CASES.state).results.slices
+    slices = reportgen.compare({"m": [BARE[:60], BARE[60:]]}, by=CASES.state, fold="(file)").results.slices
     assert {item.value: item.rows for item in slices} == CASES.state.value_counts().to_dict()
     with refusal("does not line up with the rows of m 1"):
         reportgen.compare({"m": [BARE[1::2].reset_index(drop=True), BARE[::2]]}, by=CASES.state)
