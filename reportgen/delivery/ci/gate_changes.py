@@ -14,7 +14,7 @@ from reportgen.delivery.ci.git import Git
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions, VerdictOptions, option_declarations, parse_number, parse_options
 from reportgen.options.parsers import parse_margins, parse_texts
-from reportgen.options.settings_file import Values, as_written, names_paths, parse_settings
+from reportgen.options.settings_file import MAX_SHOWN_LENGTH, Values, names_paths, parse_settings
 
 GROUPS_OF_THE_GATE = (VerdictOptions, ReadingOptions)
 NOT_OF_THE_GATE = ("show", "examples", "errors_with")
@@ -67,14 +67,22 @@ def loosening_changes(base: Values, proposed: Values) -> list[str]:
         if key in NOT_OF_THE_GATE or repr(old) == repr(new) or _is_no_looser(key, old, new):
             continue
         if old is None:
-            changes.append(f"{key} is set to {as_written(new)}")
+            changes.append(f"{key} is set to {_shown(new)}")
         elif new is None:
-            changes.append(f"{key} was {as_written(old)} and is removed")
+            changes.append(f"{key} was {_shown(old)} and is removed")
         else:
             old, new = _without_common_items(old, new)
-            change = f"loses {as_written(old)}" if new == [] else f"goes from {as_written(old)} to {as_written(new)}"
+            change = f"loses {_shown(old)}" if new == [] else f"goes from {_shown(old)} to {_shown(new)}"
             changes.append(f"{key} {change}")
     return changes
+
+
+def _shown(value: Any) -> str:
+    """Return a value without quotes or brackets, and cut short, as in `recall>=0.9, f1=0.01`."""
+    if isinstance(value, dict):
+        value = [f"{name}={_shown(item)}" for name, item in value.items()]
+    text = ", ".join(map(_shown, value)) if isinstance(value, list) else "true" if value is True else str(value)
+    return (text or "nothing") if len(text) <= MAX_SHOWN_LENGTH else f"{text[: MAX_SHOWN_LENGTH - 1]}…"
 
 
 def _without_common_items(old: Any, new: Any) -> tuple[Any, Any]:

@@ -18,7 +18,6 @@ from reportgen.errors import GATE_NOT_PASSED, INTERNAL_ERROR, InputError, Output
 from reportgen.formatting import printable
 
 MAX_REASON_LENGTH = 2_000
-MODELS = ("base", "proposed")
 
 
 class Outcome(msgspec.Struct, frozen=True):

@@ -70,7 +70,7 @@ def _find_baseline_and_compare(
             if base_file
             else find_baseline(predictions, allow_missing, folder, comment_options, environment)
         )
-        result = compare_with_base(baseline.path, predictions, settings.without_other_models(options), flags, folder)
+        result = compare_with_base(baseline.path, predictions, options, flags, folder)
     result.show()
     notes = note_on_gate_changes(settings.path, settings.values, environment), baseline.note
     return Outcome(result.exit_code, result.reason, note=printable(" ".join(filter(None, notes)))[:MAX_REASON_LENGTH])

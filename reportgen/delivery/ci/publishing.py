@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from reportgen.delivery.ci.handoff import MODELS, Outcome, WorkFolder, set_outputs
+from reportgen.delivery.ci.handoff import Outcome, WorkFolder, set_outputs
 from reportgen.delivery.comment import CommentContent, add_to_step_summary, post_comment
 from reportgen.delivery.events import OutdatedRun, current_commit, current_pull_request, read_event
 from reportgen.delivery.http import RequestRefused
@@ -16,6 +16,7 @@ from reportgen.results import storage
 from reportgen.results.overviews import Document
 from reportgen.results.records import passes_gate
 
+MODELS = ("base", "proposed")
 RECEIVED_PREFACE = "The request's own workflow run sent what follows, and its author can change that run.\n\n"
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reportgen.delivery.ci.handoff import MODELS
 from reportgen.delivery.events import is_trusted_with_forks
 from reportgen.errors import InputError
-from reportgen.options import Presentation, ReadingOptions, flag_name, parse_options
+from reportgen.options import flag_name
 from reportgen.options.groups import DEFAULT_SETTINGS_FILE
 from reportgen.options.settings_file import Values, as_keyword, read_settings
 
@@ -41,27 +40,7 @@ class RequestSettings(Struct, frozen=True):
         """Return the flag of each option that is set, on the check's line or in the file."""
         unset = {as_keyword(key.removeprefix("--")) for key in settings_options(options).unset}
         in_file = {flag_name(key) for key, value in self.values.items() if value is not False and key not in unset}
-        return in_file | _flags_among(options)
-
-    def without_other_models(self, options: list[str]) -> list[str]:
-        """Return the options with those added that leave out what the file says of models that are not in the check.
-
-        The same file serves a laptop, where the models have other names.
-        """
-        flags = self.flags_in_force(options) - _flags_among(options)
-        values = {key: self.values[key] for key in ("fact", "about") if flag_name(key) in flags}
-        facts, descriptions = parse_options(ReadingOptions, values).fact, parse_options(Presentation, values).about
-        added = []
-        if any(model not in ("", *MODELS) for model, _, _ in facts):
-            kept = (f"{model}:{name}={x}" if model else name for model, name, x in facts if model in ("", *MODELS))
-            added += ["--unset=fact", *(f"--fact={entry}" for entry in kept)]
-        if any(model not in MODELS for model, _ in descriptions):
-            added += ["--unset=about", *(f"--about={model}={text}" for model, text in descriptions if model in MODELS)]
-        return [*options, *added]
-
-
-def _flags_among(options: list[str]) -> set[str]:
-    return {option.partition("=")[0] for option in options}
+        return in_file | {option.partition("=")[0] for option in options}
 
 
 def settings_options(options: list[str]) -> argparse.Namespace:
