@@ -38,6 +38,15 @@ def test_periods_that_vary_widely_give_a_prediction_interval():
     assert found.usual == 0.7
 
 
+def test_the_usual_figure_is_one_that_was_measured():
+    assert compare_with_earlier(ObservedRate(0.674, 500), [ObservedRate(0.906, 500)]).usual == 0.906
+
+
+def test_a_figure_that_was_always_perfect_cannot_rise():
+    test = compare_with_earlier(ObservedRate(1, 5000), [ObservedRate(1, 20)] * 8)
+    assert (test.usual, test.p_below, test.p_above) == (1, 1, 1)
+
+
 def test_periods_that_follow_each_other_widen_the_range():
     values = [0.5, 0.55, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9]
     logits = logit(values)

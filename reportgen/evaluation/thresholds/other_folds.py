@@ -121,7 +121,7 @@ class FoldTuner(Struct, frozen=True):
         for run, shown, cut in zip(
             (run for run in whole.sample.runs if run.name == tuned[0].name), tuned, cuts, strict=True
         ):
-            assert run.scores is not None
+            assert run.scores is not None and shown.labels is not None
             labels = labels_at(run.scores, cut, self.positive)
             labels[is_kept] = shown.labels
             runs.append(replace(run, labels=labels, labels_given=True, cut_offs=shown.cut_offs))

@@ -41,6 +41,7 @@ def brute_force(frame, rate, k, risk):
         f"recall@fpr:{rate}": max(tp for j, tp in depths if j - tp <= share * (n - positives)) / positives,
         f"recall@precision:{rate}": found[at_precision] / positives if at_precision else None,
         f"specificity@recall:{rate}": 1 - (at_recall - found[at_recall]) / (n - positives),
+        f"precision@recall:{rate}": found[at_recall] / at_recall,
         f"precision@top:{k}": found[k] / k,
         f"precision@prevalence:{rate}": q * recall / (q * recall + (1 - q) * alarms),
         f"npv@prevalence:{rate}": (1 - q) * (1 - alarms) / ((1 - q) * (1 - alarms) + q * (1 - recall)),
@@ -72,6 +73,11 @@ def test_fractional_weights_agree_with_brute_force_whatever_their_scale(seed):
     frame = scored(seed, 40, digits=8).assign(n=np.random.default_rng(seed).integers(1, 4, 40))
     wanted = brute_force(frame.loc[frame.index.repeat(frame.n)], "0.3", 17, 0.3)
     top = wanted.pop("precision@top:17")
+    # Fractional weights take just the share of a row that reaches the recall.
+    ranked = frame.sort_values("y_score", ascending=False)
+    hits = (ranked.n * ranked.y_true).cumsum()
+    needed = 0.3 * hits.iloc[-1]
+    wanted["precision@recall:0.3"] = needed / (needed + ranked.n[(hits < needed) & (ranked.y_true == 0)].sum())
     assert_agrees(reportgen.compare(frame.assign(n=frame.n / 977), show=list(wanted), weight="n").results, wanted)
     wanted = {"precision@top:17": top}
     frame.loc[frame.y_score.idxmin(), "n"] = 1
