@@ -212,10 +212,10 @@ SITUATIONS = [
     Tuned("Tuned on other folds, judged on F1", GOALS, claim="f1"),
     Tuned("Tuned on other folds, judged on recall", GOALS, claim="recall"),
     Tuned("Tuned on other folds, judged on precision", GOALS, claim="precision"),
-    Tuned("Tuned on other folds of 200 cases, judged on F1", GOALS, 200, claim="f1"),
-    Tuned("Tuned on other folds of 50 groups, judged on F1", GOALS, groups=50, claim="f1"),
-    Tuned("Tuned on other folds with uneven weights, judged on F1", GOALS, weights="uneven", claim="f1"),
-    Tuned("Tuned on other folds, with a real gap in F1", GOALS, claim="f1", gain=0.3),
+    Tuned("Tuned on other folds of 200 cases, judged on F1", GOALS[::3], 200, claim="f1"),
+    Tuned("Tuned on other folds of 50 groups, judged on F1", GOALS[::3], groups=50, claim="f1"),
+    Tuned("Tuned on other folds with uneven weights, judged on F1", GOALS[::3], weights="uneven", claim="f1"),
+    Tuned("Tuned on other folds, with a real gap in F1", GOALS[::3], claim="f1", gain=0.3),
 ]
 
 

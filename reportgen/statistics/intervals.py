@@ -55,18 +55,22 @@ def _from_standard_error(
 ) -> Interval | None:
     """Return the interval on the evidence's scale, or None if the standard error is 0 or the value is at a limit."""
     value, (least, most) = evidence.value, limits
-    if evidence.scale == "logit" or not standard_error.error or not least < value < most:
+    # A threshold's error can be large beside the distance to a limit, where the logit would span nearly everything.
+    scale = "wilson" if evidence.threshold_error and not is_loss else evidence.scale
+    if scale == "logit" or not standard_error.error or not least < value < most:
         interval = t_interval(value, standard_error, limits, is_loss)
         return (
             _capped(interval, value, standard_error, limits, is_loss)
             if interval and standard_error.training_variance
             else interval
         )
-    if evidence.scale == "plain":
+    if scale == "plain":
         return max(value - margin_of_error(standard_error), least), min(value + margin_of_error(standard_error), most)
-    return wilson_interval(
-        value, value * (1 - value) / standard_error.error**2, margin_of_error(standard_error) / standard_error.error
+    cases = (value - least) * (most - value) / standard_error.error**2
+    low, high = wilson_interval(
+        (value - least) / (most - least), cases, margin_of_error(standard_error) / standard_error.error
     )
+    return least + (most - least) * low, least + (most - least) * high
 
 
 def _capped(

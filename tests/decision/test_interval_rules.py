@@ -84,3 +84,10 @@ def test_suites_and_trends_hold_the_limit(tmp_path):
 def test_an_end_is_refused_anywhere_else(options):
     with refusal("belongs in a requirement"):
         reportgen.compare(finding(46), **options)
+
+
+def test_an_inconclusive_rule_does_not_make_a_worse_baseline_the_closest():
+    models = {"old": finding(40), "new": finding(44).assign(y_pred=lambda rows: rows.y_pred * (rows.index > 1))}
+    report = reportgen.compare(models, baseline="old", require="recall.low>=0.9", max_drop="recall=0.001")
+    assert (outcomes(report), report.results.decision.subject) == (["failed", "inconclusive"], "new")
+    assert report.results.verdict.sentences[0].startswith("new")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import refusal, values
+from helpers import SAMPLES, refusal, values
 from scipy import special
 from sklearn.metrics import confusion_matrix
 
@@ -111,3 +111,9 @@ def test_the_luck_of_the_cut_offs_widens_every_interval_but_that_of_the_rate_aim
 def test_refusals(change, options, words):
     with refusal(words):
         reportgen.compare(change(cross_validated(repeats=1)), **{"tune_for": "f1"} | options)
+
+
+def test_an_interval_near_its_limit_does_not_span_everything():
+    results = reportgen.compare(SAMPLES / "folds/logistic.csv", tune_for="recall:0.95").results
+    precision = results.models[0].metrics["precision"]
+    assert precision.value > 0.98 and precision.low > 0.6
