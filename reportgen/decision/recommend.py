@@ -194,12 +194,16 @@ def _regressions(inputs: DecisionInputs, name: str) -> list[Regression]:
 
 
 def closest_to_qualifying(inputs: DecisionInputs) -> str:
-    """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least."""
+    """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least.
 
-    def distance(name: str) -> tuple[int, float]:
+    An inconclusive rule against the baseline only breaks a tie. The baseline has none, and would always come closest.
+    """
+
+    def distance(name: str) -> tuple[int, float, int]:
         missed = [check for check in inputs.checks if check.model == name and check.outcome != "passed"]
         requirements = [check for check in missed if not check.rule.needs_baseline]
-        return len(missed) - len(requirements), round(math.fsum(map(_shortfall, requirements)), 12)
+        failed = sum(check.rule.needs_baseline and check.outcome == "failed" for check in missed)
+        return failed, round(math.fsum(map(_shortfall, requirements)), 12), len(missed) - len(requirements)
 
     return min(inputs.standing.names, key=distance)
 
