@@ -166,6 +166,7 @@ FEATURES = {
     "Shuffled ids": lambda i: Job(i.made("shuffled", shuffle=True)),
     "Shuffled text ids": lambda i: Job(i.rewritten(".ids.csv", _text_ids)),
     "Stacked models": Inputs.stacked,
+    "Slices, crossed (20)": lambda i: Job(i.described, {"by": "region*age"}),
     "Slices (9)": lambda i: Job(i.described, {"by": ["region", "age"]}),
     "20 more columns, unused": lambda i: Job(i.wide, {"baseline": "wide"}),
     "20 more columns, --find-slices": lambda i: Job(i.wide, {"baseline": "wide", "find_slices": True}),
