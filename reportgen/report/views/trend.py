@@ -73,10 +73,7 @@ class TrendView(OverviewView):
             rows.append(Row([self.model_cell(name), *figures, *(cells[name] for _, cells in facts)]))
             for steps in ([step for step in some if step.model == name] for some in (trend.latest_steps, drifts)):
                 if steps:
-                    since = Cell(f"since {trend.points[steps[0].start].tag}")
-                    changes = [_change_cell(steps, metric) for metric in self.key_metrics]
-                    changes += fact_changes(trend.latest.facts, name, trend.points[steps[0].start], latest)
-                    rows.append(Row([since, *changes], "minor"))
+                    rows.append(self._row_of_changes(name, steps))
         marks = (
             "Changes in percentages are in points. ▲ Clearly better, ▼ clearly worse, allowing for the number of "
             f"{trend.noun}s, models and metrics; the rest could be chance."
@@ -96,6 +93,13 @@ class TrendView(OverviewView):
             rows,
             "key figures",
         ), legend
+
+    def _row_of_changes(self, name: str, steps: list[Step]) -> Row:
+        """Return the row of a model's changes from the point at which these steps start to the last."""
+        start, latest = self.trend.points[steps[0].start], self.trend.points[-1]
+        changes = [_change_cell(steps, metric) for metric in self.key_metrics]
+        changes += fact_changes(self.trend.latest.facts, name, start, latest)
+        return Row([Cell(f"since {start.tag}"), *changes], "minor")
 
     def _fact_columns(self, point: TrendPoint) -> list[tuple[Cell, dict[str, Cell]]]:
         """Return the heading of each of the latest report's facts, with each model's cell at one point."""
