@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 
-from reportgen.arrays import Codes, Floats, Mask
+from reportgen.arrays import Codes, Floats, Mask, sums_by
 from reportgen.testset import Run, Sample, ScoreBins
 
 
@@ -61,7 +61,7 @@ class BinnedRanking(Struct, frozen=True):
         rows = rows[(self.levels[rows] >= 0) & (sample.actual[rows] >= 0)]
         mass = sample.count[rows] * (1 if sample.weight is None else sample.weight[rows])
         used, levels = np.unique(self.levels[rows], return_inverse=True)
-        pos, neg = (np.bincount(levels, mass * ((sample.actual[rows] == positive) == side)) for side in (True, False))
+        pos, neg = (sums_by(levels, mass * ((sample.actual[rows] == positive) == side), 0) for side in (True, False))
         if not (pos.any() and neg.any()):
             return Bounds()
         held, bins = np.unique(self.bins[used], return_inverse=True)
@@ -72,7 +72,7 @@ def bounds_of_bins(pos: Floats, neg: Floats, bins: Codes, is_mixed: Mask) -> Bou
     """Return the bounds from the positive and negative mass at each score, from the highest down, and its bin."""
     positives, negatives = pos.sum(), neg.sum()
     pairs, precisions = (float(part.sum()) for part in _as_tied(pos, neg))
-    pos, neg = np.bincount(bins, pos), np.bincount(bins, neg)
+    pos, neg = sums_by(bins, pos, 0), sums_by(bins, neg, 0)
     tied_pairs, tied_precisions = _as_tied(pos, neg)
     tp, fp = np.cumsum(pos), np.cumsum(neg)
     # At best, a bin's positives tie above its negatives. At worst they come after them, one by one.

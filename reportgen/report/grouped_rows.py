@@ -12,7 +12,8 @@ SCORES_LEFT_OUT = (
 LABELS_ARE_EXACT = "Figures of the answers are exact."
 ONLY_TOP_CLASS = "Scores: only the highest of each row was noted."
 PAIRING = (
-    "Models are paired on coarser bins, which tends to widen the range of a difference in a figure of scores a little."
+    "Models are paired on coarser bins. Where two score nearly alike, that widens the range of their difference in a "
+    "figure of scores."
 )
 
 
@@ -31,7 +32,7 @@ def source(name: str, engine: str, cases: float) -> str:
 
 def grouping(engine: str, cases: float, rows: int) -> str:
     """Say how many rows the engine grouped."""
-    return f"{engine} grouped {count(cases)} rows, which were read as {count(rows)} with counts."
+    return f"{engine} grouped {count(cases)} rows into {count(rows)} with counts. Each was taken for an independent case."
 
 
 def binning(whole: Bounds, in_parts: Bounds | None, part: str, bins_per_logit: float) -> str:

@@ -41,7 +41,13 @@ class EngineFrame(Struct, frozen=True):
         return min(max(rows, MAX_COLLECTED_ROWS // 10), MAX_COLLECTED_ROWS)
 
     def collect_if_small(self) -> pa.Table | None:
-        """Return all the rows, or None if there are more than the limit."""
+        """Return all the rows, or None if there are more than the limit.
+
+        A few rows take one query, so they may come from a stream that can be read only once.
+        """
+        few = self.row_limit // 100
+        if len(table := to_arrow(self.frame.head(few + 1))) <= few:
+            return table
         rows = to_arrow(self.frame.head(self.row_limit + 1).select(nw.len()))[0][0].as_py()
         if rows > self.row_limit:
             return None

@@ -15,16 +15,13 @@ from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import quoted
-from reportgen.reading.engines.binning import Scale, pooled_means, side_of_thresholds, summarize_bins
+from reportgen.reading.engines.binning import FINE_BINS, Scale, coarse_resolutions, pooled_means, side_of_thresholds, summarize_bins
 from reportgen.reading.engines.frames import COUNT, EngineFrame
 from reportgen.reading.engines.layout import SIDE_BY_SIDE, Layout
 from reportgen.testset import ScoreBins
 
 MAX_JOINT_ROWS = 1_000_000
 MAX_MARGINAL_ROWS = 2_000_000  # of all the models together
-FINE_BINS = 4096  # to a logit, at most
-COARSE_BINS = (8, 2, 0.5)  # to a logit: each is tried until the joint table is small enough
-MAX_MODELS_AT_FIRST = 2  # with more, the first of those is not worth a try
 
 
 class GroupedTable(Struct, frozen=True):
@@ -72,11 +69,11 @@ class _Query(Struct, frozen=True):
         }
 
     def joint(self) -> tuple[pa.Table, float]:
-        """Return the joint table with the finest bins that keep it small, and their number to a logit."""
-        models = len(self.layout.binned)
-        for bins_per_logit in COARSE_BINS[models > MAX_MODELS_AT_FIRST :] if models else COARSE_BINS[:1]:
+        """Return the joint table with the first resolution that keeps it small, and that resolution."""
+        samples = [self.layout.numbers(names[0]) for names in self.layout.binned]
+        for bins_per_logit in coarse_resolutions(samples, MAX_JOINT_ROWS):
             keys = self.exact_keys()
-            for model in range(models):
+            for model in range(len(samples)):
                 keys |= self.bin_keys(model, bins_per_logit)
             if (table := self.source.group(keys, keys, MAX_JOINT_ROWS)) is not None:
                 return table, bins_per_logit
@@ -103,7 +100,7 @@ def group_rows(source: EngineFrame, layout: Layout, thresholds: Sequence[float])
     joint, coarse = query.joint()
     exact = list(query.exact_keys())
     columns = {name: joint[f"key{place}"] for place, name in enumerate(layout.keys)}
-    _refuse_stacks(source, {name: columns[name] for name in layout.constants})
+    _refuse_stacks(source, layout, columns, joint[COUNT].to_numpy())
     # A fixed order makes the result repeatable, and a shuffled one keeps the pairing within bins free of any trend.
     in_order = np.argsort(_codes([joint[name] for name in joint.column_names if name != COUNT]))
     rows = np.random.default_rng(0).permutation(in_order)
@@ -126,7 +123,8 @@ def group_rows(source: EngineFrame, layout: Layout, thresholds: Sequence[float])
         scores |= dict(zip(names, _top_as_probabilities(joint, model, len(names))[:, rows], strict=True))
     # The usual rules look at the first rows, which must not all be of one kind.
     mixed = np.random.default_rng(0).permutation(len(rows))
-    kept = {name: column.take(rows[mixed]) for name, column in columns.items() if name not in layout.constants}
+    only_checked = {*layout.constants, *layout.settings} - {*layout.roles.case_columns.columns}
+    kept = {name: column.take(rows[mixed]) for name, column in columns.items() if name not in only_checked}
     kept |= {name: column[mixed] for name, column in scores.items()}
     in_frame_order = {name: kept[name] for name in layout.roles.table.columns if name in kept}
     is_lossless = all(bins.is_lossless for bins in all_bins) and all(len(names) == 1 for names in layout.binned)
@@ -200,10 +198,12 @@ def _top_as_probabilities(joint: pa.Table, model: int, classes: int) -> Floats:
     return shares
 
 
-def _refuse_stacks(source: EngineFrame, columns: dict[str, pa.ChunkedArray]) -> None:
-    """Refuse a column that is named for runs, folds or models, and has several values."""
-    for name, column in columns.items():
-        if len(values := column.unique()) > 1:
+def _refuse_stacks(source: EngineFrame, layout: Layout, columns: dict[str, pa.ChunkedArray], counts: Codes) -> None:
+    """Refuse a column that is named for runs, folds, models or their settings, and divides the rows as they would."""
+    for name in (*layout.constants, *layout.settings):
+        sizes = np.bincount(_codes([columns[name]]), counts)
+        if len(sizes) > 1 and (name in layout.constants or not np.ptp(sizes)):
+            values = columns[name].unique()
             raise source.refusal(
                 f"'{name}' holds {quoted(sorted(map(str, values.to_pylist())), 4)}, as if runs, folds or models were "
                 f"stacked, which needs single rows. Keep one with --where. {SIDE_BY_SIDE} If the column only "

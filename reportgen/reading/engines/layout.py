@@ -13,12 +13,14 @@ from reportgen.reading.columns.model_columns import ScoreColumns
 from reportgen.reading.columns.role_inference import guess_roles
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.engines.frames import EngineFrame
+from reportgen.reading.formats.sources import MAX_MODELS
 from reportgen.reading.labels.classes import Classes
 from reportgen.reading.opening import OpenedSource
 from reportgen.reading.read import adapt_tables, plan_files
 from reportgen.reading.rows.groups import may_name_people
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.values import as_floats, read_column
+from reportgen.reading.vocabulary.conventions import MODEL_OR_SETTING, normalize_name
 
 SIDE_BY_SIDE = "Give each model columns of its own in one frame, such as score_old and score_new."
 # What to do in place of each option that needs single rows.
@@ -41,24 +43,18 @@ class Layout(Struct, frozen=True):
     roles: Roles
     keys: dict[str, nw.Expr]  # grouped by their exact values
     constants: list[str]  # the keys that would mark runs, folds or stacked models if they varied
+    settings: list[str]  # the keys that would mark stacked models if each value had as many rows
     binned: list[list[str]]  # each binary model's score, and then any probability of the other class
     ranked: list[list[str]]  # each multiclass model's scores, of which only the highest is noted
 
     def numbers(self, column: str) -> Floats:
-        """Return a score's values in the sample, without the missing ones."""
-        values = as_floats(read_column(self.roles.table, column, "numbers"))
-        return values[~np.isnan(values)]
+        """Return a score's values in the sample."""
+        return as_floats(read_column(self.roles.table, column, "numbers"))
 
 
 def infer_layout(source: EngineFrame, options: ReadingOptions) -> Layout:
     """Return the layout that the usual rules find in the first rows."""
-    for keyword, advice in NEED_SINGLE_ROWS.items():
-        if getattr(options, keyword):
-            raise source.refusal(f"{flag_name(keyword)} needs single rows. {advice}")
-    if options.given_columns:
-        raise source.refusal("an array cannot be lined up with them. Make it a column of the frame, and give its name.")
-    if any(value is None for _, _, value in options.fact):
-        raise source.refusal("--fact cannot average a column. Average it in the engine, and give the number.")
+    _refuse_options(source, options)
     sample = _sample(source, options)
     options = with_crossings_split([sample], options)
     (plan,), classes = plan_files([sample], options)
@@ -66,14 +62,14 @@ def infer_layout(source: EngineFrame, options: ReadingOptions) -> Layout:
     _refuse_dependent_rows(source, roles, options)
     by = list(roles.case_columns.by.values())
     constants = [*roles.divisions, *([] if options.pool or roles.has_certain_id else roles.model_like)]
+    settings = [] if options.pool or roles.has_certain_id else _settings(roles)
     labels = [roles.actual, *roles.rivals, *(item.column for item in roles.chosen_answers)]
-    exact = filter(None, [*labels, roles.case_columns.weight, *roles.split_like, *constants])
+    exact = filter(None, [*labels, roles.case_columns.weight, *roles.split_like, *constants, *settings])
     keys = {name: source.without_time(name, sample) for name in by} | {name: source.column(name) for name in exact}
     scores = [model.scores for model in plan.models if model.scores]
     columns = [_score_columns(source, item, classes, options) for item in scores]
-    layout = Layout(
-        roles, keys, constants, [names for names in columns if len(names) < 3], [n for n in columns if len(n) > 2]
-    )
+    binned, ranked = ([names for names in columns if (len(names) > 2) == is_many] for is_many in (False, True))
+    layout = Layout(roles, keys, constants, settings, binned, ranked)
     for names in layout.binned:
         _check_binned(source, layout, names)
     if layout.ranked and len(classes.names) < 3:
@@ -81,12 +77,29 @@ def infer_layout(source: EngineFrame, options: ReadingOptions) -> Layout:
     return layout
 
 
+def _refuse_options(source: EngineFrame, options: ReadingOptions) -> None:
+    """Refuse the options that need single rows."""
+    for keyword, advice in NEED_SINGLE_ROWS.items():
+        if getattr(options, keyword):
+            raise source.refusal(f"{flag_name(keyword)} needs single rows. {advice}")
+    if options.given_columns:
+        raise source.refusal("an array cannot be lined up with them. Make it a column of the frame, and give its name.")
+    if any(value is None for _, _, value in options.fact):
+        raise source.refusal("--fact cannot average a column. Average it in the engine, and give the number.")
+
+
+def _settings(roles: Roles) -> list[str]:
+    """Return the free columns with few values that are named like a model's setting, such as a checkpoint."""
+    named = (name for name in roles.free if normalize_name(name) in MODEL_OR_SETTING)
+    return [name for name in named if len(set(roles.table.sample(name))) <= MAX_MODELS]
+
+
 def _sample(source: EngineFrame, options: ReadingOptions) -> Table:
     """Return the first rows in the plain layout, and the first of other classes if they are sorted by class."""
     rows = source.first_rows()
     table = _adapted(source, rows, options)
     actual = guess_roles([table], with_crossings_split([table], options))[0].actual
-    if actual in rows.column_names and len(labels := rows[actual].drop_null().unique()) < 2:
+    if actual and actual in rows.column_names and len(labels := rows[actual].drop_null().unique()) < 2:
         truth = source.column(actual)
         others = source.filter(truth != labels[0].as_py() if len(labels) else ~truth.is_null()).first_rows()
         both = pa.concat_tables([rows, others])
@@ -147,7 +160,7 @@ def _score_columns(source: EngineFrame, scores: ScoreColumns, classes: Classes, 
 
 def _check_binned(source: EngineFrame, layout: Layout, names: list[str]) -> None:
     """Refuse a model's two scores unless they are probabilities, since only then does one of them rank the cases."""
-    values = [as_floats(read_column(layout.roles.table, name, "numbers")) for name in names]
+    values = [*map(layout.numbers, names)]
     if len(names) == 2 and (np.abs(values[0] + values[1] - 1) > 0.02).any():
         raise source.refusal(
             f"'{names[0]}' and '{names[1]}' do not add up to 1. Make one column of the positive class's probability, "
