@@ -118,6 +118,10 @@ class Costs(Struct, frozen=True):
             return False
         return self.values[a] < self.values[b] * (1 - (MIN_MEASURED_SAVING if self.fact.is_measured else 1e-9))
 
+    def lowest(self, names: Sequence[str]) -> list[str]:
+        """Return those of these models that no other of them undercuts."""
+        return [name for name in names if not any(self.is_lower(other, name) for other in names)]
+
 
 def models_within_margin(checks: Sequence[CheckResult], key: str) -> set[str]:
     """Return the models that pass a --max-drop on this metric, which shows them to be non-inferior to the baseline."""

@@ -154,7 +154,7 @@ def _weigh_costs(
         dearer = [name for name in priced if name in equals and costs.is_lower(default, name)]
         is_decisive = dearer and len(dearer) == len(equals) - 1
         return advice, default, TieBreak("costs_less", dearer[0]) if is_decisive else pick
-    model, _ = _break_tie(inputs, [name for name in cheaper if not any(costs.is_lower(b, name) for b in cheaper)])
+    model, _ = _break_tie(inputs, costs.lowest(cheaper))
     rivals = [name for name in priced if costs.is_lower(model, name)]
     if model not in equals and advice.action != "take":
         advice = _Advice("either", "within_margin")
