@@ -146,27 +146,26 @@ def _weigh_costs(
 
     Only a model that is known to cost less takes the default's place, and none with a serious caveat that it lacks.
     """
-    standing, baseline = inputs.standing, inputs.standing.baseline
+    baseline = inputs.standing.baseline
     equals = _level_with_best(inputs) if advice.reason == "identical" else advice.options
-    allowed = inputs.serious_caveats(default)
-    priced = [
-        name
-        for name in standing.qualified
-        if name in costs.values
-        and (name in equals or _stands_in_for_baseline(inputs, name))
-        and inputs.serious_caveats(name) <= allowed
-    ]
+    priced = [name for name in _alternatives(inputs, equals, default) if name in costs.values]
     cheaper = [name for name in priced if costs.is_lower(name, default)]
     if not cheaper:
         dearer = [name for name in priced if name in equals and costs.is_lower(default, name)]
         is_decisive = dearer and len(dearer) == len(equals) - 1
         return advice, default, TieBreak("costs_less", dearer[0]) if is_decisive else pick
-    model, _ = _break_tie(inputs, [name for name in cheaper if not any(costs.is_lower(b, name) for b in cheaper)])
+    model, _ = _break_tie(inputs, costs.lowest(cheaper))
+    rivals = [name for name in priced if costs.is_lower(model, name)]
     if model not in equals and advice.action != "take":
-        assert baseline
-        rival = baseline if costs.is_lower(model, baseline) else default
-        return _Advice("either", "within_margin"), model, TieBreak("costs_less", rival)
-    return advice, model, TieBreak("costs_less", next(name for name in priced if costs.is_lower(model, name)))
+        advice = _Advice("either", "within_margin")
+    return advice, model, TieBreak("costs_less", baseline if baseline in rivals else rivals[0])
+
+
+def _alternatives(inputs: DecisionInputs, equals: list[str], default: str) -> list[str]:
+    """Return the models that are as good as the default, itself included, best first."""
+    allowed = inputs.serious_caveats(default)
+    level = [name for name in inputs.standing.qualified if name in equals or _stands_in_for_baseline(inputs, name)]
+    return [name for name in level if inputs.serious_caveats(name) <= allowed]
 
 
 def _stands_in_for_baseline(inputs: DecisionInputs, name: str) -> bool:
@@ -195,12 +194,16 @@ def _regressions(inputs: DecisionInputs, name: str) -> list[Regression]:
 
 
 def closest_to_qualifying(inputs: DecisionInputs) -> str:
-    """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least."""
+    """Return the model that fails the fewest rules against the baseline, and misses the requirements by the least.
 
-    def distance(name: str) -> tuple[int, float]:
+    An inconclusive rule against the baseline only breaks a tie. The baseline has none, and would always come closest.
+    """
+
+    def distance(name: str) -> tuple[int, float, int]:
         missed = [check for check in inputs.checks if check.model == name and check.outcome != "passed"]
         requirements = [check for check in missed if not check.rule.needs_baseline]
-        return len(missed) - len(requirements), round(math.fsum(map(_shortfall, requirements)), 12)
+        failed = sum(check.rule.needs_baseline and check.outcome == "failed" for check in missed)
+        return failed, round(math.fsum(map(_shortfall, requirements)), 12), len(missed) - len(requirements)
 
     return min(inputs.standing.names, key=distance)
 
