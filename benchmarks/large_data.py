@@ -72,7 +72,9 @@ def measured(job, *arguments):
     start, cpu = time.perf_counter(), time.process_time()
     text = job(*arguments)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return f"{time.perf_counter() - start:.1f} s, {time.process_time() - cpu:.1f} s of CPU, {peak / 1e9:.2f} GB\n  {text}"
+    return (
+        f"{time.perf_counter() - start:.1f} s, {time.process_time() - cpu:.1f} s of CPU, {peak / 1e9:.2f} GB\n  {text}"
+    )
 
 
 def main(path, rows=100_000_000):

@@ -3,6 +3,7 @@
 This is imported only where a source is a lazy frame.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,7 +23,7 @@ from reportgen.reading.engines.read_frames import NO_CLASS_SCORES, CollectedSour
 from reportgen.reading.formats.sources import Source
 from reportgen.reading.read import explain, read
 from reportgen.report import grouped_rows
-from reportgen.results.records import Results
+from reportgen.results.records import NO_ESTIMATE, Results
 from reportgen.tasks import metrics_of
 from reportgen.testset import ModelAccount, TestSet
 
@@ -41,8 +42,9 @@ class EngineReading(Struct, frozen=True):
     bounds: dict[str, Bounds] = field(default_factory=dict)
     summary: str = ""  # of the grouping, in words
 
-    def checked(self, results: Results) -> Results:
+    def checked(self, results: Results, spec: ComparisonSpec) -> Results:
         """Refuse a verdict that binning could have made, and note any other clear difference that it could explain."""
+        self._refuse_close_limits(results, spec)
         keys = {
             item.metric: None
             for item in results.comparisons
@@ -58,6 +60,17 @@ class EngineReading(Struct, frozen=True):
             return results
         note = grouped_rows.within_bounds([metrics_of(results)[key].label for key in keys])
         return replace(results, notes=[*results.notes, note])
+
+    def _refuse_close_limits(self, results: Results, spec: ComparisonSpec) -> None:
+        """Refuse a limit of --require that is so near a figure that binning could decide it."""
+        judged = (model for model in results.models if model.name != results.baseline)
+        for model, rule in itertools.product(judged, (rule for rule in spec.rules if rule.kind == "require")):
+            value = model.metrics.get(rule.key, NO_ESTIMATE).value
+            if self.large and value is not None and abs(value - rule.limit) < self._bound(model.name, rule.key):
+                raise self.large.refusal(
+                    f"the {rule.key} of {model.name} is nearer the limit of --require than binning its scores could "
+                    "move it, so the gate cannot be decided."
+                )
 
     def _bound(self, model: str, key: str) -> float:
         bounds = self.bounds.get(model, Bounds())

@@ -32,7 +32,9 @@ def source(name: str, engine: str, cases: float) -> str:
 
 def grouping(engine: str, cases: float, rows: int) -> str:
     """Say how many rows the engine grouped."""
-    return f"{engine} grouped {count(cases)} rows into {count(rows)} with counts. Each was taken for an independent case."
+    return (
+        f"{engine} grouped {count(cases)} rows into {count(rows)} with counts. Each was taken for an independent case."
+    )
 
 
 def binning(whole: Bounds, in_parts: Bounds | None, part: str, bins_per_logit: float) -> str:
@@ -56,7 +58,10 @@ def binning(whole: Bounds, in_parts: Bounds | None, part: str, bins_per_logit: f
 
 def at_targets(bound: float) -> str:
     """Say how far the bins can move a rate whose threshold is set by a target."""
-    return f"A recall or specificity at a target moves by at most {rounded_up(bound)}."
+    return (
+        f"A cut-off for a target falls between two bins, which moves its recall or specificity by at most "
+        f"{rounded_up(bound)}."
+    )
 
 
 def within_bounds(labels: list[str]) -> str:

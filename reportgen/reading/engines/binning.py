@@ -17,7 +17,9 @@ from reportgen.testset import ScoreBins, threshold_on_scores
 FINE_BINS = 4096  # to a logit, at most
 COARSE_BINS = (512, 128, 32, 8, 2, 0.5)  # to a logit
 USUAL_COARSE_BINS = 8
-BINS_PER_GAP = 3  # coarse bins within the usual gap between two models' scores, for which the pairing is as good as exact
+BINS_PER_GAP = (
+    3  # coarse bins within the usual gap between two models' scores, for which the pairing is as good as exact
+)
 CELLS_PER_EVEN_CELL = 5  # a table has about so many times the cells that its sample's collisions suggest
 TINY = 1e-300  # gives 0 and 1 a finite logit, and so a bin each
 OUT_OF_RANGE = 2.0**20  # a position beyond that of any probability

@@ -15,7 +15,14 @@ from msgspec import Struct
 
 from reportgen.arrays import Codes, Floats
 from reportgen.formatting import quoted
-from reportgen.reading.engines.binning import FINE_BINS, Scale, coarse_resolutions, pooled_means, side_of_thresholds, summarize_bins
+from reportgen.reading.engines.binning import (
+    FINE_BINS,
+    Scale,
+    coarse_resolutions,
+    pooled_means,
+    side_of_thresholds,
+    summarize_bins,
+)
 from reportgen.reading.engines.frames import COUNT, EngineFrame
 from reportgen.reading.engines.layout import SIDE_BY_SIDE, Layout
 from reportgen.testset import ScoreBins

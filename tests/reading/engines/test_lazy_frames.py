@@ -112,6 +112,7 @@ def test_periods_are_days_of_the_columns_zone_and_where_applies_first(lazy):
 
 
 ROWS_OF_ONE = two_models().drop(columns="score_old")
+AUC_OF_ONE = metrics.roc_auc_score(ROWS_OF_ONE.actual, ROWS_OF_ONE.score_new)
 WITHOUT_IDS = ROWS_OF_ONE.drop(columns="id")
 
 
@@ -128,6 +129,7 @@ WITHOUT_IDS = ROWS_OF_ONE.drop(columns="id")
         (WITHOUT_IDS.assign(score_new=[0.2, 0.7] * 2999 + [0.1, np.nan]), {}, "missing='drop'"),
         (WITHOUT_IDS[["actual"]].assign(probability=100 * WITHOUT_IDS.score_new), {}, "percentages"),
         (WITHOUT_IDS.assign(score_new=0.3 + WITHOUT_IDS.score_new / 1e6), {}, "could move AUC"),
+        (ROWS_OF_ONE, {"require": f"auc>={AUC_OF_ONE}"}, "gate cannot be decided"),
         (ROWS_OF_ONE, {"group": "id"}, "`group` needs single rows"),
         (ROWS_OF_ONE, {"errors": "errors.csv"}, "`errors` needs single rows"),
         (ROWS_OF_ONE, {"metric": "precision@top:20"}, "precision@top:20 needs single scores"),
