@@ -80,6 +80,8 @@ def compared(seed, task, training, design, quirk, point=None):
         valid = tables(rng, task, "once", "huge scores" if quirk == "huge scores" else "none")
         valid = {name: frame.assign(id=frame.id + ROWS, site=frame.site + ROWS) for name, frame in valid.items()}
         options |= {"tune_on": valid, "tune_for": "recall:0.8"}
+    elif point == "other folds":
+        options |= {"tune_for": "f2"}
     elif point:
         options |= {"metric": point}
     return reportgen.compare(tables(rng, task, training, quirk), **options)
@@ -110,6 +112,9 @@ def combinations():
     for point, training, quirk in itertools.product(OPERATING_POINTS, TRAINING, QUIRKS[2:]):
         if rng.random() < 0.3 and (quirk, point) != ("huge scores", "net_benefit@0.3"):
             yield "binary", training, DESIGNS[rng.integers(len(DESIGNS))], quirk, point
+    for place, (training, (_, folds)) in enumerate(TRAINING.items()):
+        for point in ("precision@recall:0.8", "other folds" if folds else "f2"):
+            yield "binary", training, DESIGNS[place % len(DESIGNS)], "none", point
 
 
 @pytest.mark.parametrize(("seed", "combination"), [*enumerate(combinations())], ids=str)
