@@ -202,15 +202,17 @@ class _Series:
 
     def _could_be_labels(self, table: Table, size: int) -> bool:
         """Return whether the index holds the table's row numbers or its ids, in another order than the table's."""
+        if self._index.nlevels > 1:
+            return any(table.find(str(level)) for level in self._index.names)
         ids = [table.find(self._id_name)] if self._id_name else filter(id_rank, table.columns)
         orders = [self._positions_of_ids(table, name) for name in ids if name is not None]
         if any(rows is not None and np.array_equal(rows, np.arange(size)) for rows in orders):
             return False
-        return any(rows is not None for rows in orders) or bool(self._index.to_flat_index().isin(range(size)).all())
+        return any(rows is not None for rows in orders) or bool(self._index.isin(range(size)).all())
 
     def _positions_of_ids(self, table: Table, name: str) -> Codes | None:
         """Return the place in the index of each of a column's ids, or None unless each has just one."""
-        index = from_mapping(self.column.table.origin, "array", {"id": self._index.to_flat_index()})
+        index = from_mapping(self.column.table.origin, "array", {"id": self._index})
         labels, ids = as_text(read_column(index, "id")), as_text(read_column(table, name))
         if labels.equals(ids):
             return np.arange(len(ids))

@@ -106,6 +106,8 @@ def test_an_index_of_several_levels():
     labelled = CASES.set_index(["id", "age"])
     assert_sliced_by(reportgen.compare(labelled[BARE.columns], by=labelled.state[::-1]), CASES.state)
     assert_sliced_by(reportgen.compare(BARE, by=labelled.state), CASES.state)
+    with refusal("matched in two ways"):
+        reportgen.compare(WITH_IDS, by=labelled.state[::-1])
 
 
 def test_a_frame_for_each_fold():
