@@ -48,14 +48,8 @@ def place_given_columns(
         if names := series.as_column_names(tables, sizes):
             options = _renamed(options, given, names)
             continue
-        namesakes = [table for table in tables if table.find(given.name) is not None]
-        copied = next((table for table in namesakes if series.is_column_of(table)), None)
-        if copied and copied is namesakes[0]:
-            continue  # its name serves
-        columns = {copied: read_column(copied, copied.require(given.name, "")).values} if copied else None
-        columns = columns or series.by_table(tables, sizes, bool(options.where))
-        for source in opened:
-            columns |= series.for_other_folds(source, columns.keys())
+        if not (columns := series.as_new_columns(opened, sizes, bool(options.where))):
+            continue
         name = unused_name(given.name, lambda name: _is_taken(name, added))
         for table, values in columns.items():
             added[table][name] = values
@@ -123,7 +117,23 @@ class _Series:
         names = as_strings(self.column.values)
         return names if all(any(table.find(name) for table in tables) for name in names) else []
 
-    def is_column_of(self, table: Table) -> bool:
+    def as_new_columns(
+        self, opened: list[OpenedSource], sizes: list[int], is_filtered: bool
+    ) -> dict[Table, pa.ChunkedArray]:
+        """Return the column to add to each table; none if the values are those that their name already stands for."""
+        tables, name = [table for source in opened for table in source.tables], self._given.name
+        namesakes = [table for table in tables if table.find(name) is not None]
+        if (copied := next(filter(self._is_column_of, namesakes), None)) is None:
+            columns = self._by_table(tables, sizes, is_filtered)
+        elif copied is namesakes[0]:
+            return {}
+        else:
+            columns = {copied: read_column(copied, copied.require(name, "")).values}
+        for source in opened:
+            columns |= self._for_other_folds(source, columns.keys())
+        return columns
+
+    def _is_column_of(self, table: Table) -> bool:
         """Return whether the table's column of this name holds the same values, in order or by their index."""
         column = read_column(table, table.require(self._given.name, ""))
         if self._equals(column, None):
@@ -143,7 +153,7 @@ class _Series:
     def _taken(self, rows: Codes | None) -> pa.ChunkedArray:
         return self.column.values if rows is None else self.column.values.take(rows)
 
-    def by_table(self, tables: list[Table], sizes: list[int], is_filtered: bool) -> dict[Table, pa.ChunkedArray]:
+    def _by_table(self, tables: list[Table], sizes: list[int], is_filtered: bool) -> dict[Table, pa.ChunkedArray]:
         """Return the values in the row order of each table that they fit. Labels count for more than an order."""
         placements = {
             table: placement
@@ -168,7 +178,7 @@ class _Series:
         self.is_placed_by_order = not labelled
         return {table: self._taken(placement.rows) for table, placement in (labelled or placements).items()}
 
-    def for_other_folds(self, source: OpenedSource, placed: Collection[Table]) -> dict[Table, pa.ChunkedArray]:
+    def _for_other_folds(self, source: OpenedSource, placed: Collection[Table]) -> dict[Table, pa.ChunkedArray]:
         """Return the values for all of a model's frames, where only some have them, or refuse.
 
         The index of a first fold may be 0, 1, 2 by nature. It was not reset if no other fold has those labels.
