@@ -5,6 +5,7 @@ Where both are possible and differ, the values are refused.
 """
 
 import dataclasses
+from collections.abc import Collection
 from typing import Any, Literal
 
 import numpy as np
@@ -47,12 +48,8 @@ def place_given_columns(
         if names := series.as_column_names(tables, sizes):
             options = _renamed(options, given, names)
             continue
-        namesakes = [table for table in tables if table.find(given.name) is not None]
-        copied = next((table for table in namesakes if series.is_column_of(table)), None)
-        if copied and copied is namesakes[0]:
-            continue  # its name serves
-        columns = {copied: read_column(copied, copied.require(given.name, "")).values} if copied else None
-        columns = columns or series.by_table(tables, sizes, bool(options.where))
+        if not (columns := series.as_new_columns(opened, sizes, bool(options.where))):
+            continue
         name = unused_name(given.name, lambda name: _is_taken(name, added))
         for table, values in columns.items():
             added[table][name] = values
@@ -120,7 +117,23 @@ class _Series:
         names = as_strings(self.column.values)
         return names if all(any(table.find(name) for table in tables) for name in names) else []
 
-    def is_column_of(self, table: Table) -> bool:
+    def as_new_columns(
+        self, opened: list[OpenedSource], sizes: list[int], is_filtered: bool
+    ) -> dict[Table, pa.ChunkedArray]:
+        """Return the column to add to each table; none if the values are those that their name already stands for."""
+        tables, name = [table for source in opened for table in source.tables], self._given.name
+        namesakes = [table for table in tables if table.find(name) is not None]
+        if (copied := next(filter(self._is_column_of, namesakes), None)) is None:
+            columns = self._by_table(tables, sizes, is_filtered)
+        elif copied is namesakes[0]:
+            return {}
+        else:
+            columns = {copied: read_column(copied, copied.require(name, "")).values}
+        for source in opened:
+            columns |= self._for_other_folds(source, columns.keys())
+        return columns
+
+    def _is_column_of(self, table: Table) -> bool:
         """Return whether the table's column of this name holds the same values, in order or by their index."""
         column = read_column(table, table.require(self._given.name, ""))
         if self._equals(column, None):
@@ -140,7 +153,7 @@ class _Series:
     def _taken(self, rows: Codes | None) -> pa.ChunkedArray:
         return self.column.values if rows is None else self.column.values.take(rows)
 
-    def by_table(self, tables: list[Table], sizes: list[int], is_filtered: bool) -> dict[Table, pa.ChunkedArray]:
+    def _by_table(self, tables: list[Table], sizes: list[int], is_filtered: bool) -> dict[Table, pa.ChunkedArray]:
         """Return the values in the row order of each table that they fit. Labels count for more than an order."""
         placements = {
             table: placement
@@ -165,6 +178,21 @@ class _Series:
         self.is_placed_by_order = not labelled
         return {table: self._taken(placement.rows) for table, placement in (labelled or placements).items()}
 
+    def _for_other_folds(self, source: OpenedSource, placed: Collection[Table]) -> dict[Table, pa.ChunkedArray]:
+        """Return the values for all of a model's frames, where only some have them, or refuse.
+
+        The index of a first fold may be 0, 1, 2 by nature. It was not reset if no other fold has those labels.
+        """
+        lacking = [table for table in source.tables if table not in placed]
+        if len(lacking) in (0, len(source.tables)):
+            return {}
+        if self._index is not None and all(table.indexes for table in source.tables):
+            rows = {table: _positions(self._index, _index_of(table)) for table in source.tables}
+            held = [table_rows for table_rows in rows.values() if table_rows is not None]
+            if len(held) == len(rows) and np.bincount(np.concatenate(held)).max() == 1:
+                return {table: self._taken(table_rows) for table, table_rows in rows.items()}
+        raise self._given.error(f"does not line up with the rows of {lacking[0].origin.path}. Make it a column there.")
+
     def _placement(self, table: Table, size: int) -> _Placement | None:
         """Return how the values line up with a table's rows, or None if they do not."""
         index, in_order = self._index, _Placement("order") if size == self._size else None
@@ -184,6 +212,8 @@ class _Series:
 
     def _could_be_labels(self, table: Table, size: int) -> bool:
         """Return whether the index holds the table's row numbers or its ids, in another order than the table's."""
+        if self._index.nlevels > 1:
+            return any(table.find(str(level)) for level in self._index.names)
         ids = [table.find(self._id_name)] if self._id_name else filter(id_rank, table.columns)
         orders = [self._positions_of_ids(table, name) for name in ids if name is not None]
         if any(rows is not None and np.array_equal(rows, np.arange(size)) for rows in orders):
@@ -192,7 +222,7 @@ class _Series:
 
     def _positions_of_ids(self, table: Table, name: str) -> Codes | None:
         """Return the place in the index of each of a column's ids, or None unless each has just one."""
-        index = from_mapping(self.column.table.origin, "array", {"id": self._index.to_flat_index()})
+        index = from_mapping(self.column.table.origin, "array", {"id": self._index})
         labels, ids = as_text(read_column(index, "id")), as_text(read_column(table, name))
         if labels.equals(ids):
             return np.arange(len(ids))
