@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
-from matplotlib.image import BboxImage, imsave
+from matplotlib.image import BboxImage
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -21,6 +21,7 @@ from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 from msgspec.structs import replace
+from PIL import Image
 
 from reportgen.charts import fonts
 from reportgen.charts.drawing import Align, Drawing, HeatmapSquares, Label, MatrixTable
@@ -129,7 +130,9 @@ class Canvas:
         names = [printable(" to ".join(map(clip_name, dict.fromkeys([members[0], members[-1]])))) for members in blocks]
         sums = np.zeros((len(blocks), len(blocks)))
         np.add.at(sums, cells[:2], cells[2])
-        rows = ["|".join(count(cases) if cases else "" for cases in row).rstrip("|") for row in sums.round(9).tolist()]
+        sums = sums.round(9)
+        texts = {cases: count(cases) if cases else "" for cases in np.unique(sums).tolist()}
+        rows = ["|".join(map(texts.__getitem__, row)).rstrip("|") for row in sums.tolist()]
         self._squares = HeatmapSquares(down, across, names, rows)
 
     def attach_table(self, table: MatrixTable) -> None:
@@ -231,8 +234,8 @@ class Canvas:
         if self._pixels is None or not self.plot_area:
             return ""
         (x, y, side, _), zoom, output = self.plot_area, max(IMAGE_SIDE // len(self._pixels), 1), io.BytesIO()
-        pixels = np.clip(self._pixels, 0, 1).repeat(zoom, axis=0).repeat(zoom, axis=1)
-        imsave(output, pixels, format="png", origin="upper", metadata={"Software": None})  # type: ignore[dict-item]
+        pixels = (np.clip(self._pixels, 0, 1) * 255).astype(np.uint8).repeat(zoom, axis=1).repeat(zoom, axis=0)
+        Image.fromarray(pixels).save(output, "png")  # matplotlib's `imsave` would import its slow Axes
         geometry = f'x="{x + margin:.1f}" y="{y + margin:.1f}" width="{side:.1f}" height="{side:.1f}"'
         return f'<image {geometry} href="data:image/png;base64,{base64.b64encode(output.getvalue()).decode()}"/>'
 
