@@ -15,7 +15,7 @@ from reportgen.cli.background import page_workers, progress_display
 from reportgen.cli.help import GroupedHelpCommand
 from reportgen.cli.parameters import with_options, with_settings
 from reportgen.cli.process import GateNotPassed, say
-from reportgen.cli.tuning import defer_f2py
+from reportgen.cli.tuning import defer_unused_numpy
 from reportgen.errors import GATE_NOT_PASSED
 from reportgen.formatting import listing
 from reportgen.options import (
@@ -89,7 +89,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
     """
     targets = output or [Path("report.html"), Path("report.json")]
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_f2py()
+        defer_unused_numpy()
         outcome = entry_points.run_comparison(files, options, targets)
         announce("Writing the report")
         written = outcome.write(workers)
@@ -131,7 +131,7 @@ def _overview(
 ) -> None:
     """Make a suite or a trend, write it, and print its summary."""
     with page_workers(_suffixes(targets)) as workers, progress_display():
-        defer_f2py()
+        defer_unused_numpy()
         announce("Reading the reports")
         outcome = (entry_points.run_suite if command == "combine" else entry_points.run_trend)(
             reports, options, targets

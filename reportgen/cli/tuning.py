@@ -54,15 +54,20 @@ def skip_teardown(codes: list[int]) -> None:
     atexit.register(leave)
 
 
-def defer_f2py() -> None:
-    """Load `numpy.f2py`, which SciPy imports, only if it is used. Gains 5% on 10,000 rows to JSON."""
+def defer_unused_numpy() -> None:
+    """Load the parts of NumPy that SciPy imports in passing only if they are used. Gains 9% on 10,000 rows to JSON.
+
+    List none that a thread may be the first to use: before Python 3.12.3, lazy loading is not safe in threads.
+    """
     import numpy as np
 
-    name = "numpy.f2py"
-    if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.loader:
-        spec.loader = importlib.util.LazyLoader(spec.loader)
-        np.f2py = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
+    for part in ("f2py", "fft", "polynomial", "testing"):
+        name = f"numpy.{part}"
+        if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.loader:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+            sys.modules[name] = module = importlib.util.module_from_spec(spec)
+            setattr(np, part, module)
+            spec.loader.exec_module(module)
 
 
 @contextlib.contextmanager
