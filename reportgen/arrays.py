@@ -42,6 +42,14 @@ def sums_by(codes: Codes, values: Floats | None, size: int) -> Floats:
     return np.bincount(codes, values, minlength=size).astype(np.float64, copy=False)
 
 
+def look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
+    """Return `table[codes]`, which is quicker a block at a time where the codes must be widened to 64 bits."""
+    found = np.empty(len(codes), table.dtype)
+    for rows in blocks(len(codes)):
+        found[rows] = table.take(codes[rows])
+    return found
+
+
 def counts_by(codes: Codes, size: int) -> Codes:
     """Return the number of rows for each code below `size`.
 
@@ -65,7 +73,7 @@ def renumber(keys: Codes, size: int) -> tuple[Codes, int]:
         return codes, len(distinct)
     used = np.zeros(size, np.bool_)
     used[keys] = True
-    return (np.cumsum(used, dtype=np.int32) - 1)[keys], int(used.sum())
+    return look_up(np.cumsum(used, dtype=np.int32) - 1, keys), int(used.sum())
 
 
 def code_group_pairs(codes: Codes, size: int, group: Codes) -> tuple[Codes, Codes]:

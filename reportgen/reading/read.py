@@ -11,7 +11,7 @@ from reportgen import progress
 from reportgen.options import ReadingOptions
 from reportgen.reading import explanation
 from reportgen.reading.columns.crossing import with_crossings_split
-from reportgen.reading.columns.loading import class_hints_from_scores, label_reader, load_file
+from reportgen.reading.columns.loading import class_hints_from_scores, label_reader, load_files
 from reportgen.reading.columns.model_columns import FilePlan, plan_file, scored_classes, with_scored_classes
 from reportgen.reading.columns.multilabel_columns import bundle_label_columns, has_only_separated_labels
 from reportgen.reading.columns.multilabel_inference import refuse_one_label_options, refuse_whole_lists, why_multi_label
@@ -121,7 +121,7 @@ def plan_files(tables: list[Table], options: ReadingOptions) -> tuple[list[FileP
     """Load the tables and return a plan of each one's models, with the classes. A truth file comes first."""
     all_roles = guess_roles(filter_rows(tables, options), options)
     as_labels = label_reader(all_roles, options)
-    files = [load_file(roles, as_labels) for roles in progress.track("Reading the files", all_roles)]
+    files = load_files(progress.track("Reading the files", all_roles), as_labels)
     truths = [file.truth for file in files if file.truth]
     answers = [column for file in files for column in file.answers]
     truths = truths if options.truth is None else truths[:1]

@@ -1,6 +1,7 @@
 """The stage that loads the columns which have a role."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from reportgen.reading.columns.multilabel_columns import stated_labels
 from reportgen.reading.columns.roles import Roles
 from reportgen.reading.labels.class_inference import ScoredClasses
 from reportgen.reading.labels.classes import LabelColumn
-from reportgen.reading.labels.multilabel_cells import plain_labels, read_sets
+from reportgen.reading.labels.multilabel_cells import family_members, plain_labels, read_sets
 from reportgen.reading.tables.table import ColumnUse
 from reportgen.reading.tables.values import Column, read_columns, to_numpy, with_combined_chunks
 from reportgen.reading.vocabulary.spelling import label_key
@@ -43,7 +44,13 @@ class ScoreBlock(Struct, frozen=True):
         size = len(plain[0].values)
         buffer = pa.allocate_buffer(8 * size * len(plain))
         values = np.frombuffer(buffer, np.float64).reshape(-1, size)
-        in_parallel(lambda place: to_numpy(plain[place].values, np.float64, values[place]), range(len(plain)), size)
+
+        def fill(part: tuple[int, slice]) -> None:
+            place, rows = part
+            to_numpy(plain[place].values[rows], np.float64, values[place, rows])
+
+        halves = slice(size // 2), slice(size // 2, size)  # so that a lone column also has two threads
+        in_parallel(fill, list(itertools.product(range(len(plain)), halves)), size)
         values.flags.writeable = False
         flat = pa.chunked_array([pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])])
         return cls(
@@ -68,7 +75,7 @@ class LoadedFile(Struct, frozen=True):
     roles: Roles
     columns: Mapping[str, Column]
     labels: Mapping[str, LabelColumn]
-    block: ScoreBlock | None
+    blocks: Mapping[str, ScoreBlock]  # by the name of each column of scores that one holds
 
     @property
     def size(self) -> int:
@@ -114,18 +121,49 @@ def _label_columns(roles: Roles) -> list[str]:
     return [*filter(None, [roles.actual]), *(item.column for item in roles.chosen_answers)]
 
 
-def load_file(roles: Roles, as_labels: LabelReader) -> LoadedFile:
+def load_files(all_roles: Iterable[Roles], as_labels: LabelReader) -> list[LoadedFile]:
+    """Load the files in turn. One with the same ids as the file before shares them, and keeps no copy."""
+    files: list[LoadedFile] = []
+    ids = None
+    for roles in all_roles:
+        files.append(file := _load_file(roles, as_labels, ids))
+        ids = file.columns[roles.id.column].values if roles.id else None
+    return files
+
+
+def _in_blocks(scores: list[Column]) -> tuple[dict[str, Column], dict[str, ScoreBlock]]:
+    """Move scores into blocks: one for each family of columns, and one for the rest.
+
+    Return the columns that were moved, now as views, and the block of each.
+    """
+    columns, blocks = {}, {}
+    if block := ScoreBlock.of(scores):
+        columns = {column.name: column for column in block.columns}
+        blocks = dict.fromkeys(columns, block)
+    for family in (column for column in scores if pa.types.is_struct(column.values.type)):
+        names = [field.name for field in family.values.type]
+        if (block := ScoreBlock.of(family_members(family))) and len(block.columns) == len(names):
+            views = pa.table([column.values for column in block.columns], names).to_struct_array()
+            columns[family.name], blocks[family.name] = replace(family, values=views), block
+    return columns, blocks
+
+
+def _load_file(roles: Roles, as_labels: LabelReader, known_ids: pa.ChunkedArray | None) -> LoadedFile:
     """Read the columns that have a role, and refuse rival columns of actual labels that differ."""
     uses = _column_uses(roles) or {
         roles.table.columns[0]: "text"
     }  # a file with no role is refused once the classes are known
     columns = read_columns(roles.table, uses)
-    if block := ScoreBlock.of([columns[item.column] for item in roles.scores]):
-        columns |= {column.name: column for column in block.columns}
+    moved, blocks = _in_blocks([columns[item.column] for item in roles.scores])
+    columns |= moved
     names = _label_columns(roles)
 
     def convert(name: str) -> Column | LabelColumn:
-        return as_labels(columns[name]) if name in names else with_combined_chunks(columns[name])
+        column = columns[name]
+        if name in names:
+            return as_labels(column)
+        is_known = name == roles.id_column and known_ids is not None and column.values.equals(known_ids)
+        return replace(column, values=known_ids) if is_known else with_combined_chunks(column)
 
     converted = dict(
         zip(columns, in_parallel(convert, list(columns), len(next(iter(columns.values())).values)), strict=True)
@@ -137,7 +175,7 @@ def load_file(roles: Roles, as_labels: LabelReader) -> LoadedFile:
         for name, label_column in labels.items()
         if uses[name] == "labels" and name not in roles.descriptive_columns
     }
-    file = LoadedFile(roles, columns, labels, block)
+    file = LoadedFile(roles, columns, labels, blocks)
     if file.truth and not all(file.truth.agrees_with(as_labels(columns[name])) for name in roles.rivals):
         raise roles.ambiguity_error("the actual labels", "actual", [file.truth.column.name, *roles.rivals])
     return file

@@ -209,7 +209,7 @@ def plan_file(file: LoadedFile, classes: Classes, options: ReadingOptions) -> Fi
     if may_be_bare and (bare := _named_after_classes(roles, classes)):
         roles = replace(roles, candidates=(*roles.candidates, *bare))
         more = read_columns(roles.table, {item.column: "numbers" for item in bare})
-        file = LoadedFile(roles, {**file.columns, **more}, file.labels, file.block)
+        file = LoadedFile(roles, {**file.columns, **more}, file.labels, file.blocks)
     models = _find_models(file, classes, ScoreGrouper(roles.table, classes, options.score_order))
     if not models:
         raise no_predictions_error(roles, classes.names)

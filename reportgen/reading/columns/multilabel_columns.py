@@ -67,13 +67,18 @@ class BundledTable(AdaptedTable):
     def _read(self, uses: Mapping[str, ColumnUse]) -> dict[str, pa.ChunkedArray]:
         wanted = {column: use for column, use in uses.items() if column not in self.families}
         for title in uses.keys() & self.families.keys():
-            has_words = any(text[:1].isalpha() for text in self.base.sample(next(iter(self.families[title]))))
-            use: ColumnUse = "labels" if has_words and uses[title] == "labels" else "numbers"
-            wanted = dict.fromkeys(self.families[title], use) | wanted
+            wanted = {member: self._use_of(member, uses[title]) for member in self.families[title]} | wanted
         columns = self.base.read(wanted)
         for title in uses.keys() & self.families.keys():
             columns[title] = pa.table({column: columns[column] for column in self.families[title]}).to_struct_array()
         return {column: columns[column] for column in uses}
+
+    def _use_of(self, member: str, of_family: ColumnUse) -> ColumnUse:
+        """Return the type in which to read one column of a family."""
+        if of_family != "labels":
+            return "numbers"
+        texts = set(self.base.sample(member))
+        return "flags" if texts <= {"0", "1"} else "labels" if any(text[:1].isalpha() for text in texts) else "numbers"
 
 
 def bundle_label_columns(tables: list[Table], options: ReadingOptions) -> tuple[list[Table], ReadingOptions]:

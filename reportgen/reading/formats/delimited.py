@@ -19,6 +19,8 @@ from reportgen.reading.vocabulary.spelling import INTEGER, has_decimal_comma
 
 # A block that fits the processor's cache is parsed a quarter faster, but no row may be longer than a block.
 FAST_BLOCK_BYTES, MAX_BLOCK_BYTES = 1 << 18, 1 << 22
+# A block makes an array for each column, so a wide table needs larger blocks: this much for each column.
+FAST_COLUMN_BYTES, MIN_COLUMN_BYTES = 12_000, 4_000
 TAIL_BYTES = 1 << 19
 LABEL_TYPE = pa.dictionary(pa.int32(), pa.string())
 
@@ -105,6 +107,7 @@ class DelimitedTable(Table):
         """Parse the columns with their types if the file is tidy, and otherwise as text."""
         as_text = {column: LABEL_TYPE if use == "labels" else pa.string() for column, use in uses.items()}
         typed = as_text | {column: pa.float64() for column, use in uses.items() if use == "numbers"}
+        typed |= {column: pa.int8() for column, use in uses.items() if use == "flags"}
         for column, use in uses.items():
             if use == "ids" and all(re.fullmatch(INTEGER, text) for text in self.sample(column)):
                 typed[column] = pa.int64()
@@ -128,14 +131,14 @@ class DelimitedTable(Table):
         block: int = FAST_BLOCK_BYTES,
     ) -> pa.Table:
         keys = {str(self._column_indexes[column]): data_type for column, data_type in types.items()}
-        quoting = self._dialect.quoting
+        quoting, width = self._dialect.quoting, len(self.columns)
         with stream:
             stream.seek(start)
             return arrow_csv.read_csv(
                 stream,
                 arrow_csv.ReadOptions(
-                    column_names=[str(index) for index in range(len(self.columns))],
-                    block_size=max(block, 4000 * len(self.columns)),
+                    column_names=[str(index) for index in range(width)],
+                    block_size=max(block, min(FAST_COLUMN_BYTES * width, MAX_BLOCK_BYTES), MIN_COLUMN_BYTES * width),
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=self._dialect.delimiter,

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, look_up
 from reportgen.errors import option_with_value, pairs_text
 from reportgen.formatting import counted, listing, quoted
 from reportgen.options import ReadingOptions
@@ -181,7 +181,7 @@ def _coded(
             lookup.append(code)
             if classes.names[code] != written[index]:
                 merged[column.spellings[index]] = classes.names[code]
-    return EncodedLabels(code_table(lookup)[column.codes], list(others), merged)
+    return EncodedLabels(look_up(code_table(lookup), column.codes), list(others), merged)
 
 
 def _coded_sets(column: SetColumn, classes: Classes, is_truth: bool) -> EncodedLabels:

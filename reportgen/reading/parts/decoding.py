@@ -100,13 +100,12 @@ def _decode_model(
 
 def _read_raw_scores(file: LoadedFile, scores: ScoreColumns) -> _RawScores:
     columns = [file.columns[item.column] for item in scores.columns]
-    if pa.types.is_struct(columns[0].values.type):
-        return _RawScores(columns, as_float_matrix(family_members(columns[0])))
-    if scores.are_lists:
+    is_family = pa.types.is_struct(columns[0].values.type)
+    if scores.are_lists and not is_family:
         return _RawScores(columns, lists_as_matrix(columns[0]))
-    if file.block and (view := file.block.view(columns)) is not None:
-        return _RawScores(columns, view)
-    return _RawScores(columns, as_float_matrix(columns))
+    members, block = family_members(columns[0]) if is_family else columns, file.blocks.get(columns[0].name)
+    view = block.view(members) if block else None
+    return _RawScores(columns, as_float_matrix(members) if view is None else view)
 
 
 def _interpret_scores(

@@ -250,9 +250,9 @@ def _refuse_sorted_scores(parts: list[Part]) -> None:
         and scored
         and parts[0].size >= (MIN_SORTED_ROWS if len(scored) > 1 else MIN_SORTED_ROWS_OF_ONE_MODEL)
     ):
-        first = scored[0][1].values
-        differ = not parts[0].outputs or any(not np.array_equal(scores.values, first) for _, scores in scored)
-        if differ and all(not scores.is_per_class and is_sorted(scores.values) for _, scores in scored):
+        first, *others = (scores.values for _, scores in scored)
+        are_sorted = all(not scores.is_per_class and is_sorted(scores.values) for _, scores in scored)
+        if are_sorted and not (parts[0].outputs and all(np.array_equal(values, first) for values in others)):
             raise InputError(
                 f"{scored[-1][0].title}: the rows are sorted by score and have no id, so the same position is not "
                 "the same case in each file. Export them unsorted, or with an id column named with --id."

@@ -18,7 +18,7 @@ from reportgen.reading.vocabulary.conventions import normalize_name
 SAMPLE_ROWS = 500
 MAX_COLUMNS = 100_000
 # A hint for formats that store only text. Whatever type comes back, the readers of values cope.
-ColumnUse = Literal["labels", "numbers", "ids", "text"]
+ColumnUse = Literal["labels", "numbers", "ids", "flags", "text"]
 
 
 class NothingToRead(InputError):

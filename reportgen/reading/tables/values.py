@@ -171,7 +171,7 @@ def dictionary_encode(values: pa.ChunkedArray, narrow: bool = False) -> tuple[Co
     if not encoded.num_chunks:
         return np.empty(0, np.int32), pa.nulls(0, encoded.type.value_type)
     distinct = encoded.chunk(0).dictionary
-    indices = pa.chunked_array([chunk.indices.cast(pa.int32()) for chunk in encoded.chunks], pa.int32())
+    indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks]).cast(pa.int32())
     codes = to_numpy(
         indices, np.int32, np.empty(len(indices), np.min_scalar_type(len(distinct) + 1) if narrow else np.int32)
     )
