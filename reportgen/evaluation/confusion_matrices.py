@@ -38,7 +38,8 @@ def mean_confusion_matrix(runs: list[Predictions]) -> Matrix:
     (actual, predicted), counts = np.divmod(occupied, width), sums / len(runs)
 
     listed: list[Cell] = list(zip(actual.tolist(), predicted.tolist(), _as_counts(counts), strict=True))
-    confusions = sorted((cell for cell in listed if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MAX_LISTED]
+    mistakes = np.flatnonzero(actual != predicted)
+    confusions = [listed[place] for place in mistakes[np.argsort(-counts[mistakes], kind="stable")[:MAX_LISTED]]]
     by_actual, by_predicted = sums_by(actual, sums, height), sums_by(predicted, sums, width)
     totals = _as_counts(by_actual / len(runs)), _as_counts(by_predicted / len(runs)), as_count(sums.sum() / len(runs))
     if height > MAX_DENSE_CLASSES:

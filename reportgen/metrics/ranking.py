@@ -14,7 +14,7 @@ from reportgen.statistics.sampling_design import SamplingDesign
 
 # For the counting sort.
 MAX_DIGITS = 7
-MIN_ROWS_PER_SCORE = 3  # for each possible score; with fewer, sorting is quicker
+MIN_ROWS_PER_SCORE = 1  # for each possible score; with fewer, sorting is quicker
 MIN_COUNTING_SORT_ROWS = 1 << 15
 
 # For the weighted jackknife of average precision.
@@ -88,7 +88,7 @@ def _counting_sorted(scores: Floats, is_positive: Mask, mass: Floats | None) -> 
         keys[rows] = whole - least
         keys[rows] += keys[rows] + is_positive[rows]
         np.add.at(rows_of_key, keys[rows], np.int32(1))
-    used = np.flatnonzero(rows_of_key)
+    used = np.flatnonzero(rows_of_key > 0)  # NumPy searches a mask many times faster than numbers
     masses = rows_of_key[used].astype(np.float64) if mass is None else sums_by(keys, mass, 0)[used]
 
     def to_rows(codes: Codes) -> Codes:
@@ -272,7 +272,7 @@ def build_ranking(items: OrderedRows, design: SamplingDesign) -> tuple[Ranking, 
     keep = holds_positive.copy()
     keep[1:] |= holds_positive[:-1]
     keep[0] = True
-    starts = np.flatnonzero(begins)[keep] if has_ties else np.flatnonzero(keep)
+    starts = np.flatnonzero(begins).compress(keep) if has_ties else np.flatnonzero(keep)
 
     levels, sizes = len(starts), np.diff(starts, append=size)
     cells = np.repeat(np.arange(2 * levels - 2, -1, -2, dtype=np.int32), sizes)

@@ -169,9 +169,9 @@ class SamplingDesign(Struct, frozen=True, dict=True):
         pairs = list(itertools.combinations_with_replacement(range(len(influences)), 2))
         moments = np.zeros((len(pairs), 2))
         for rows in blocks(size):
-            block = [influence(rows) for influence in influences]
+            block, squares = [influence(rows) for influence in influences], np.empty(rows.stop - rows.start)
             for moment, (a, b) in zip(moments, pairs, strict=True):
-                squares = np.square(block[a] if a == b else block[a] - block[b])
+                np.square(block[a] if a == b else np.subtract(block[a], block[b], out=squares), out=squares)
                 repeated = squares if count is None else squares * count[rows]
                 moment += repeated.sum(), dot(repeated, squares)
         errors = (_from_moments(squares, fourths, units, max_dof) for squares, fourths in moments.tolist())

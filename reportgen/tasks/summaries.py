@@ -269,7 +269,8 @@ class MulticlassSummary(OneVsRestSummary, frozen=True):
         design, classes = self.truth.design, self.truth.cells.classes
         losses = {"brier": np.empty(classes), "log_loss": np.empty(classes)}
         for code in range(classes):
-            truth_probability = formulas.binary_truth_probability(self.scores[code], 0, self.truth.actual == code)
+            of_rows = formulas.binary_truth_probability(self.scores[code], 0, self.truth.actual == code)
+            truth_probability = of_rows(slice(None)).__getitem__  # once for both losses
             losses["brier"][code] = design.mean(formulas.binary_brier(truth_probability))
             losses["log_loss"][code] = design.mean(formulas.log_loss(truth_probability))
         return losses
