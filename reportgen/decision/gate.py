@@ -56,7 +56,7 @@ def apply_rule(rule: Rule, name: str, baseline: str | None, measurements: Measur
 def requirement_finding(rule: Rule, value: float, interval: tuple[float, float] | None) -> Finding:
     """Hold a value, or the end of its interval that the rule names, to a requirement."""
     if (held := rule.held(value, interval)) is None:
-        return Finding("inconclusive", "undefined", why_undefined="it was saved without a range")
+        return Finding("inconclusive", "undefined")
     if meets_requirement(rule, held):
         return Finding("passed", "meets_limit", value, interval=interval)
     return Finding("failed", "misses_limit", value, interval=interval)

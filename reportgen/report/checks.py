@@ -212,7 +212,8 @@ class CheckWording(Struct, frozen=True):
         """Return why a finding has its outcome, or "" if the figure says it all."""
         if finding.reason in ("undefined", "baseline_undefined"):
             whose = self.check.model if finding.reason == "undefined" else self.figures.baseline
-            return f"undefined{f' for {whose}' if self.check.rule.needs_baseline else ''}: {finding.why_undefined}"
+            why = finding.why_undefined or "it was saved without a range"
+            return f"undefined{f' for {whose}' if self.check.rule.needs_baseline else ''}: {why}"
         if finding.reason in REASONS:
             return REASONS[finding.reason] + (self._undetected_drop(finding.unseen_drop) if finding.unseen_drop else "")
         if finding.reason not in TOO_LITTLE_DATA:
