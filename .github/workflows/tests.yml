@@ -54,7 +54,7 @@ jobs:
         run: C:\msys64\usr\bin\bash -lc "pacman -Sy --noconfirm mingw-w64-ucrt-x86_64-pango"
       - run: python -m pip install --constraint reportgen/delivery/ci/constraints.txt --editable ".[test]"
       - run: reportgen compare samples/breast_cancer/*.csv -o report.pdf
-      - run: python -m pytest -n auto --dist loadgroup
+      - run: python -m pytest -n auto --dist loadfile
         env:
           CHROMIUM: ${{ matrix.chrome }}
           PYTHONUTF8: "1" # for the tests' own reading of files; the step above runs without it
