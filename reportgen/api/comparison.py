@@ -369,7 +369,9 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
             check_listable(test_set, "--errors" if mistakes_path else "--examples")
         announce("Comparing the models")
         results = replace(analyse(test_set, spec, date), tag=tag)
-        results = replace(from_engines.checked(results) if from_engines else results, provenance=recorder.provenance())
+        results = replace(
+            from_engines.checked(results, spec) if from_engines else results, provenance=recorder.provenance()
+        )
     listed, exports = MistakeList.of(test_set, results, reading), {}
     if mistakes_path:
         exports[mistakes_path] = listed.to_csv()

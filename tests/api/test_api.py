@@ -33,7 +33,7 @@ def test_the_documented_query_gives_the_results_of_the_ungrouped_rows():
             "score_new": new.y_score,
         }
     )
-    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/inputs.md").read_text(encoding="utf-8"), re.DOTALL)
+    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/large-data.md").read_text(encoding="utf-8"), re.DOTALL)
     grouped = reportgen.compare(duckdb.sql(query).df(), count="n")
     rounded = duckdb.sql(
         "SELECT * REPLACE (ROUND(score_old, 3) AS score_old, ROUND(score_new, 3) AS score_new) FROM predictions"

@@ -79,7 +79,7 @@ def _could_be_grid(table: Table) -> bool:
     """
     first = table.sample(table.columns[0])
     if len(first) < SAMPLE_ROWS // 25:
-        return True
+        return bool(first)
     down, across = (label_keys(_Axis.of(edge, None).labels) for edge in (first, table.headings[1:]))
     return len(set(down)) == len(down) and 2 * len(set(down) & set(across)) > len(down)
 
