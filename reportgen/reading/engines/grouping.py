@@ -28,7 +28,7 @@ from reportgen.reading.engines.layout import SIDE_BY_SIDE, Layout
 from reportgen.testset import ScoreBins
 
 MAX_JOINT_ROWS = 1_000_000
-MAX_MARGINAL_ROWS = 2_000_000  # of all the models together
+MAX_MARGINAL_ROWS = 4_000_000  # of all the models together
 
 
 class GroupedTable(Struct, frozen=True):
