@@ -44,10 +44,10 @@ def sums_by(codes: Codes, values: Floats | None, size: int) -> Floats:
 
 def look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
     """Return `table[codes]`, which is quicker a block at a time where the codes must be widened to 64 bits."""
-    found = np.empty(len(codes), table.dtype)
+    entries = np.empty(len(codes), table.dtype)
     for rows in blocks(len(codes)):
-        found[rows] = table.take(codes[rows])
-    return found
+        entries[rows] = table.take(codes[rows])
+    return entries
 
 
 def counts_by(codes: Codes, size: int) -> Codes:

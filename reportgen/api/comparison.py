@@ -117,7 +117,7 @@ class ThresholdSetter(Struct, frozen=True):
 
 
 class _ComputedComparison(Struct, frozen=True):
-    """All the numbers and facts of a comparison, before the final decision and the wording."""
+    """All the numbers of a comparison, before the final decision and the wording."""
 
     evaluation: Evaluation
     figures: Figures

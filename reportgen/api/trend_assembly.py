@@ -69,7 +69,7 @@ def history_of(
     disorder: OrderProblem | None = None,
     is_paired: bool = False,
 ) -> History:
-    """Return the facts of a trend on one test set. The first of `keys` is the deciding metric."""
+    """Return the history of a trend on one test set. The first of `keys` is the deciding metric."""
     metrics = {key: metrics_of(latest)[key] for key in keys}
     current = _ranked_with_baseline_last(latest)
     return History(

@@ -40,7 +40,7 @@ def model_accounts(assembled: AssembledSamples, options: ReadingOptions) -> Iter
 
 
 def shared_facts(assembled: AssembledSamples, options: ReadingOptions) -> Iterator[Fact]:
-    """Yield the facts on how everything that the models share was read: truth, classes, rows and design."""
+    """Yield the lines on how everything that the models share was read: truth, classes, rows and design."""
     is_multi_label = isinstance(assembled.inferred, InferredMultilabel)
     yield "Truth", _describe_truth(assembled.joins[0]), "--actual, --truth"
     task = "--multi-label" if is_multi_label else "--ordinal" if options.ordinal else "--positive"
@@ -65,7 +65,7 @@ def _describe_source(part: Part) -> str:
 
 
 def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
-    """Yield the facts on which columns divide the rows into runs or folds, and why."""
+    """Yield the lines on which columns divide the rows into runs or folds, and why."""
     for subject, has_folds in (("Runs", False), ("Folds", True)):
         run_infos = [part.run_info for part in parts if part.run_info and (part.folds is not None) == has_folds]
         if run_infos:
@@ -134,7 +134,7 @@ def _describe_label_options(options: ReadingOptions) -> Iterator[str]:
 
 
 def filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
-    """Yield the facts on the rows that --where kept and --drop-copies left out."""
+    """Yield the lines on the rows that --where kept and --drop-copies left out."""
     if options.where:
         conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
         yield "Selection", f"Only the rows where {conditions}.", "--where"
@@ -154,7 +154,7 @@ def _matching_facts(joins: list[Join]) -> Iterator[Fact]:
 
 
 def _design_facts(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
-    """Yield the facts on counts, weights and groups."""
+    """Yield the lines on counts, weights and groups."""
     if options.count:
         yield "Counts", f"Each row stands for as many cases as “{options.count}” says.", "--count"
     if options.weight:

@@ -311,7 +311,7 @@ class QualifyingCutOff(Record, frozen=True):
 
 
 class Decision(Record, frozen=True):
-    """What to do, with the facts that it rests on."""
+    """What to do, with the checks and caveats that it rests on."""
 
     action: Action
     model: str | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -58,7 +59,7 @@ class AssembledSamples(Struct, frozen=True):
 
 def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> AssembledSamples:
     """Return a checked sample for each join, with the task inferred and missing values handled."""
-    sets = next((part.truth.sets for part in joins[0].parts if part.truth), None)
+    sets = _label_sets(joins[0])
     answers = [model for joined in joins for part in joined.parts for model in part.outputs]
     bare = [
         _with_extra_columns(sample, joined, options)
@@ -70,9 +71,8 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     inferred = infer_task(classes, answers, first_sizes, options) if sets is None else InferredMultilabel(classes, sets)
     others, samples, notes, logs, usual_totals = OtherAnswers(answers, len(classes.names)), [], [], [], None
     has_other_answers = len(others.codes) > 1
-    closed_task = (
-        inferred if isinstance(inferred, InferredOrdinal | InferredMultilabel) else None
-    )  # no answer is outside the classes
+    # In these tasks no answer is outside the classes.
+    closed_task = inferred if isinstance(inferred, InferredOrdinal | InferredMultilabel) else None
     for joined, sample in zip(joins, bare, strict=True):
         sample = replace(with_groups(sample, joined, options), runs=list(_aligned_runs(joined, inferred, others)))
         sample = _with_facts(sample, joined, joins, options)
@@ -97,6 +97,11 @@ def assemble(joins: list[Join], classes: Classes, options: ReadingOptions) -> As
     return AssembledSamples(
         joins, samples, inferred, other_answers, has_other_answers, notes, digests, logs, usual_totals
     )
+
+
+def _label_sets(joined: Join) -> Any:
+    """Return the distinct sets of labels that the truth's codes stand for, or None unless the data is multi-label."""
+    return next((part.truth.sets for part in joined.parts if part.truth), None)
 
 
 def _with_extra_columns(sample: Sample, joined: Join, options: ReadingOptions) -> Sample:

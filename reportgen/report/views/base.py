@@ -126,7 +126,7 @@ class View(ABC):
     @property
     @abstractmethod
     def scope(self) -> list[str]:
-        """The facts under the title."""
+        """The items of the line under the title."""
 
     @property
     @abstractmethod
