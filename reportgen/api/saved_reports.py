@@ -1,6 +1,7 @@
 """Opening and naming the reports that `combine` and `trend` take as input."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,6 +18,7 @@ from reportgen.results import storage
 from reportgen.results.overviews import MAX_LABEL_LENGTH, Suite, Trend
 from reportgen.results.records import Results
 
+REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
 OverviewT = TypeVar("OverviewT", Suite, Trend)
 
 
@@ -129,6 +131,29 @@ def _sources(reports: Any) -> list[_ReportSource]:
         return [_source(str(name), item) for name, item in reports.items()]
     is_one = isinstance(reports, str | os.PathLike) or not isinstance(reports, Iterable)
     return [_source(*split_name(item)) for item in ([reports] if is_one else reports)]
+
+
+def are_saved_reports(sources: Any) -> bool:
+    """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
+    if isinstance(sources, Mapping):
+        return not sources or any(map(_is_report, sources.values()))
+    items = sources if isinstance(sources, list | tuple) else [sources]
+    return not items or any(_is_report(split_name(item)[1]) for item in items)
+
+
+def _is_report(item: Any) -> bool:
+    """Return whether this is a `Report`, or the JSON file of one. Predictions come as JSON too."""
+    if not isinstance(item, str | os.PathLike):
+        return type(item).__name__ == "Report"
+    if not os.path.isfile(item):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        return os.fspath(item).lower().endswith(".json") and not re.search(r"[*?\[]", os.fspath(item))
+    try:
+        with Path(item).open("rb") as file:
+            start = file.read(200)
+            is_json_object = start.lstrip().startswith(b"{") and os.fspath(item).lower().endswith(".json")
+            return bool(REPORT_START.match(start)) or (is_json_object and b'"key_metrics"' in file.read())
+    except OSError:
+        return False
 
 
 def split_name(item: Any) -> tuple[str | None, Any]:

@@ -79,7 +79,7 @@ class Settings:
 
 def _not_for_this_trend(sources: Any, options: Mapping[str, Any]) -> list[str]:
     """Return the keys that have no meaning for this kind of trend, and which the command line would refuse."""
-    from reportgen.api.trend import are_saved_reports
+    from reportgen.api.saved_reports import are_saved_reports
 
     if are_saved_reports(sources):
         return [*option_declarations(ReadingOptions), "over", "every", "baseline", "cost"]

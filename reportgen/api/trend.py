@@ -1,16 +1,20 @@
 """Making a trend from any of its three inputs: saved reports, a log of predictions, or versions on the same cases."""
 
 import dataclasses
-import os
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from reportgen.api.provenance import Recorder
-from reportgen.api.saved_reports import as_label, open_reports, split_name, unique_labels, with_provenance
+from reportgen.api.saved_reports import (
+    are_saved_reports,
+    as_label,
+    open_reports,
+    unique_labels,
+    with_provenance,
+)
 from reportgen.api.saving import files_read
 from reportgen.api.trend_assembly import TrendSpec, history_of, trend_of_periods, trend_of_steps
 from reportgen.api.trend_of_reports import trend_of_reports
@@ -41,7 +45,6 @@ if TYPE_CHECKING:
     from reportgen.reading.formats.sources import Source
 
 VERSIONED_MODEL_NAME = "model"
-REPORT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:format|kind)"\s*:')
 
 
 def make_trend(sources: Any, options: dict[str, Any], date: str) -> tuple[Trend, tuple[Path, ...]]:
@@ -78,29 +81,6 @@ def _without_rules(spec: ComparisonSpec) -> ComparisonSpec:
     return replace(
         spec, options=options, rules=[], fact_rules=[], shown=tuple(dict.fromkeys(rule.key for rule in spec.rules))
     )
-
-
-def are_saved_reports(sources: Any) -> bool:
-    """Return whether the sources are to be taken as reports: any of them is one, or there are none."""
-    if isinstance(sources, Mapping):
-        return not sources or any(map(_is_report, sources.values()))
-    items = sources if isinstance(sources, list | tuple) else [sources]
-    return not items or any(_is_report(split_name(item)[1]) for item in items)
-
-
-def _is_report(item: Any) -> bool:
-    """Return whether this is a `Report`, or the JSON file of one. Predictions come as JSON too."""
-    if not isinstance(item, str | os.PathLike):
-        return type(item).__name__ == "Report"
-    if not os.path.isfile(item):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-        return os.fspath(item).lower().endswith(".json") and not re.search(r"[*?\[]", os.fspath(item))
-    try:
-        with Path(item).open("rb") as file:
-            start = file.read(200)
-            is_json_object = start.lstrip().startswith(b"{") and os.fspath(item).lower().endswith(".json")
-            return bool(REPORT_START.match(start)) or (is_json_object and b'"key_metrics"' in file.read())
-    except OSError:
-        return False
 
 
 def _trend_of_files(
