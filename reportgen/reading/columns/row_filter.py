@@ -60,7 +60,7 @@ def filter_rows(tables: list[Table], options: ReadingOptions) -> list[Table]:
         places = [index for index, table in enumerate(tables) if table.find(name) is not None]
         if name == options.dates and options.truth is not None:  # a label's date may be the day on which it came
             places = [index for index in places if index] or places
-        holders = {index: _matching_rows(tables[index], name, options) for index in places}
+        holders = {index: matching_rows(tables[index], name, options) for index in places}
         first = next(iter(holders), None)
         if first is None:
             raise tables[-1].no_column_error(name, "--where")
@@ -83,7 +83,7 @@ def selection_record(tables: Iterable[Table], options: ReadingOptions) -> Select
     return Selection([*options.where], kept, total)
 
 
-def _matching_rows(table: Table, name: str, options: ReadingOptions) -> Mask:
+def matching_rows(table: Table, name: str, options: ReadingOptions) -> Mask:
     """Return the rows that meet a column's conditions, of which those with `=` are alternatives."""
     conditions = [(sign, value) for column, sign, value in options.where if column == name]
     use: ColumnUse = "labels" if all(sign in ("=", "!=") for sign, _ in conditions) else "text"

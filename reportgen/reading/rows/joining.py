@@ -45,6 +45,7 @@ class Join(Struct, frozen=True):
     rows: list[Codes | None]
     matching: Matching
     unused_truth_rows: int = 0  # rows of the truth file that no model has, which are no part of the test set
+    outlasts_log: bool = False  # the truth file has cases after the last prediction, and gives their dates
 
     @property
     def on_id(self) -> bool:
@@ -192,14 +193,20 @@ def _join_on_ids(parts: list[Part], keys: RowIds, matching: Matching, options: R
     """Return the outer join of the parts on their ids, in the first part's order.
 
     The truth file's rows that no model has are left out in a log, and under --missing drop unless a lone model may have
-    skipped them.
+    skipped them. A log keeps those that come after its end, as cases that got no answer.
     """
     rows, is_log = keys.rows, options.dates is not None
     truth_may_hold_more = not parts[0].outputs and (
         is_log or (options.missing == "drop" and not _may_have_skipped_cases(parts, keys))
     )
     in_others = np.logical_or.reduce([part_rows != ABSENT for part_rows in rows[1:]])
-    first = keys.codes[0][in_others[keys.codes[0]]] if truth_may_hold_more else keys.codes[0]
+    is_kept, outlasts_log = in_others[keys.codes[0]], False
+    if is_log and truth_may_hold_more:
+        from reportgen.reading.rows.prediction_logs import cases_after_the_log
+
+        is_later = cases_after_the_log(parts, keys, options)
+        is_kept, outlasts_log = is_kept | is_later, bool(is_later.any())
+    first = keys.codes[0][is_kept] if truth_may_hold_more else keys.codes[0]
     if is_log and not len(first):
         raise InputError(
             f"{parts[0].title} has a label for no case of {parts[1].title}. Check that both write their ids alike. "
@@ -215,7 +222,7 @@ def _join_on_ids(parts: list[Part], keys: RowIds, matching: Matching, options: R
                 "differ, match the rows by position with --no-id."
             )
         joined.append(part_rows)
-    return Join(parts, len(order), joined, matching, parts[0].size - len(first))
+    return Join(parts, len(order), joined, matching, parts[0].size - len(first), outlasts_log)
 
 
 def _may_have_skipped_cases(parts: list[Part], keys: RowIds) -> bool:

@@ -3,13 +3,17 @@
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.arrays import Codes
+from reportgen.arrays import Codes, Floats, Mask
 from reportgen.errors import InputError
 from reportgen.options import ReadingOptions
 from reportgen.reading.columns.id_column import IdRank, id_rank
+from reportgen.reading.columns.row_filter import matching_rows
 from reportgen.reading.parts.part import Part, one_per_table
 from reportgen.reading.parts.row_ids import ABSENT, RowIds
 from reportgen.reading.rows.slice_columns import encode_days
+
+GRACE_DAYS = 1  # a log and its labels are seldom exported at the same moment
+MIN_MISSED_CASES = 10
 
 
 def with_dated_ids(parts: list[Part], keys: RowIds, options: ReadingOptions) -> list[Part]:
@@ -69,6 +73,46 @@ def refuse_unrelated_models(parts: list[Part], keys: RowIds | None, options: Rea
         remedy = "If they took turns or follow one another, leave out --model-column to follow them as one model."
     names = f"{first.title} and {second.title}" if len(logged) == 2 else f"{first.title} and the other models"
     raise InputError(f"{names} {problem}. {remedy}")
+
+
+def cases_after_the_log(parts: list[Part], keys: RowIds, options: ReadingOptions) -> Mask:
+    """Return the truth file's rows that are dated after every prediction, and so show that the models have stopped.
+
+    There are none unless its dates are those of the cases. They may be the days on which the labels came.
+    """
+    assert options.dates is not None
+    truth, (in_truth, *in_logs) = parts[0], keys.rows
+    is_logged = np.logical_or.reduce([rows != ABSENT for rows in in_logs])[keys.codes[0]]
+    none: Mask = np.zeros(truth.size, bool)
+    if options.dates not in truth.roles.case_columns.by or is_logged.all() or not is_logged.any():
+        return none
+    try:
+        dates_of_part = _dates_by_part(parts, options)
+    except InputError:  # the date of a label need not be readable
+        return none
+    dates = dates_of_part.pop(0)
+    for index, logged in dates_of_part.items():
+        rows = in_truth[keys.codes[index]]
+        if (dates[rows] != logged)[rows != ABSENT].any():
+            return none
+    last = max(logged.max() for logged in (dates[is_logged], *dates_of_part.values()))
+    is_later: Mask = dates > last
+    if any(column == options.dates for column, _, _ in options.where):
+        is_later &= truth.select_rows(matching_rows(truth.table, options.dates, options))
+    # A log of a sample of the cases may skip the last few days by chance.
+    missed = is_later.sum() * is_logged[dates <= last].mean()
+    return is_later if missed >= MIN_MISSED_CASES and dates[is_later].max() > last + GRACE_DAYS else none
+
+
+def _dates_by_part(parts: list[Part], options: ReadingOptions) -> dict[int, Floats]:
+    """Return each row's date as days from 1970, by the index of each part that has the column."""
+    assert options.dates is not None
+    dated = {index: part for index, part in enumerate(parts) if options.dates in part.roles.case_columns.by}
+    columns = [part.columns[part.roles.case_columns.by[options.dates]] for part in dated.values()]
+    coded = encode_days(columns, options.date_order)
+    assert coded.numbers is not None
+    pairs = zip(dated.items(), coded.codes, strict=True)
+    return {index: coded.numbers[part.select_rows(codes)] for (index, part), codes in pairs}
 
 
 def _have_a_case_in_common(rows_by_id: list[Codes]) -> bool:

@@ -149,7 +149,7 @@ def _slice_attributes(joins: list[Join], name: str, options: ReadingOptions) -> 
     from reportgen.reading.rows.slice_columns import encode_days, encode_slice_column
 
     parts = [part for joined in joins for part in joined.parts if name in part.roles.case_columns.by]
-    if name == options.dates:  # a date beside a label may be the day on which the label came
+    if name == options.dates and not joins[0].outlasts_log:  # a label's date may be the day on which it came
         parts = [part for part in parts if part.outputs] or parts
     columns = option_columns(parts, lambda extras: extras.by.get(name))
     coded, attributes = (encode_days if name == options.dates else encode_slice_column)(columns, options.date_order), []

@@ -129,6 +129,32 @@ def test_the_date_of_a_label_is_not_that_of_its_case():
     assert_follows(trend(saved(ANSWERS), truth=labels, where="date<2026-01-19"), LOG[DAYS < 14])
 
 
+@pytest.mark.parametrize("columns", [["id", "date", "y_pred"], ["id", "y_pred"]])
+@pytest.mark.parametrize("where", [None, "date>=2026-01-07", "date<2026-02-01"])
+def test_a_log_that_stops_while_its_cases_go_on_fails_the_gate(columns, where):
+    results = trend(LOG[DAYS < 21][columns], truth=LOG[["id", "date", "y_true"]], where=where, fail_if_worse=True)
+    (silence,) = results.watch.current
+    assert not results.gate.passed and (silence.quantity.kind, silence.value) == ("unanswered", 1)
+    assert results.points[-1].cases == ((DAYS >= 21) & (DAYS < (27 if where == "date<2026-02-01" else 28))).sum()
+
+
+@pytest.mark.parametrize(
+    ("log", "dates", "where"),
+    [
+        (ANSWERS[DAYS < 27], LOG.date, None),
+        (ANSWERS, LOG.date, "date<2026-01-26"),
+        (ANSWERS[DAYS < 21], LOG.date, "date<2026-01-26"),
+        (ANSWERS[DAYS < 21], TIMES + pd.Timedelta(days=9), None),
+        (ANSWERS[DAYS < 21], "unknown", None),
+        (ANSWERS[DAYS < 26][::25], LOG.date, None),
+    ],
+    ids=["a day behind", "cut short", "stopped after the cut", "dates of the labels", "no dates", "a thin sample"],
+)
+def test_further_labels_that_do_not_show_a_stop(log, dates, where):
+    results = trend(log, truth=LOG[["id", "y_true"]].assign(date=dates), where=where)
+    assert sum(point.cases for point in results.points) == (log.date < "2026-01-26" if where else log.id > 0).sum()
+
+
 def test_labels_of_other_cases_only():
     with refusal("has a label for no case of log.csv"):
         trend(saved(ANSWERS), truth=LABELS.assign(id=LABELS.id + SIZE))
