@@ -8,11 +8,14 @@ import re
 import shlex
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Self
 
 # Marks an option's value in a message, so that each interface can spell the pair in its own way.
 _VALUE_START, _VALUE_END = "\ufdd0", "\ufdd1"
 _OPTION = re.compile(rf"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?:{_VALUE_START}(.*?){_VALUE_END})?", re.DOTALL)
+
+options_from_settings: ContextVar[Collection[str]] = ContextVar("options_from_settings", default=())  # as flags
 
 # The exit codes that no error below carries.
 GATE_NOT_PASSED = 1
@@ -128,13 +131,17 @@ def _as_keyword(name: str, value: str | None, is_switch: Mapping[str, bool]) -> 
 def check_model_names(option: str, given: Collection[str], models: Collection[str]) -> None:
     """Refuse a name that looks like a slip for a model that is not given, and warn of any other unknown one.
 
-    A team's settings may describe more models than one run compares.
+    A settings file may describe more models than one run compares, and their names are often alike. So there a likely
+    slip only gives a warning, and any other name nothing.
     """
+    is_from_settings = option in options_from_settings.get()
     for name in dict.fromkeys(name for name in given if name not in models):
         message = f"{option}: there is no model '{name}'"
-        if suggestion := did_you_mean(name, (model for model in models if model not in given)):
+        suggestion = did_you_mean(name, (model for model in models if model not in given))
+        if suggestion and not is_from_settings:
             raise InputError(f"{message}.{suggestion}")
-        warnings.warn(f"{message}, so what is given for it is not used.", stacklevel=2)
+        if suggestion or not is_from_settings:
+            warnings.warn(f"{message}, so what is given for it is not used.{suggestion}", stacklevel=2)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, ReportgenError, did_you_mean
+from reportgen.errors import InputError, ReportgenError, did_you_mean, options_from_settings
 from reportgen.formatting import listing
 from reportgen.options import ReadingOptions, flag_name, option_declarations
 from reportgen.options.parsers import as_list
@@ -59,13 +59,16 @@ class Settings:
                     raise InputError(f"{self.path}: '{key}' writes outside the file's folder, {advice}", remedies)
 
     @contextlib.contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        """Make an error raised inside say which of the options that it is about came from the file."""
+    def in_force(self) -> Iterator[None]:
+        """Let the code inside know which options came from the file, and make its errors say so."""
+        token = options_from_settings.set([*map(flag_name, self.values)])
         try:
             yield
         except ReportgenError as error:
             self._add_origin(error)
             raise
+        finally:
+            options_from_settings.reset(token)
 
     def _add_origin(self, error: ReportgenError) -> None:
         keys = [

@@ -67,7 +67,7 @@ def with_keywords(command: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
                 sources = arguments[0] if arguments else given.get("reports")
                 settings = Settings.read(config, command, given, sources, unset=["output"])
-                with settings.named_in_errors():
+                with settings.in_force():
                     return function(*arguments, **given | settings.values)
 
         keywords = [_parameter(name, declaration) for name, declaration in declarations.items()]

@@ -46,7 +46,7 @@ def with_settings(name: str) -> Callable[[Command], Command]:
             given |= settings.values
             if "output" in settings.values:
                 given["output"] = [Path(path) for path in as_list(given["output"])]
-            with settings.named_in_errors():
+            with settings.in_force():
                 return command(**given)
 
         return with_options(command_options(name) | of_settings)(run)

@@ -171,3 +171,14 @@ def test_a_trusted_run_does_not_read_what_may_be_a_forks_file(run, monkeypatch, 
         monkeypatch.setenv(name, value)
     result = run("inspect old.csv")
     assert (result.exit_code, "is not read" in result.stderr) == ((2, False) if is_read else (0, True))
+
+
+def test_the_file_may_describe_models_that_are_not_in_this_run(run):
+    settings(
+        "".join(f'[models.{name}]\nabout = "A tree"\nfacts = {{ ms = 2 }}\n' for name in ("new", "old2", "forest"))
+    )
+    said = run(COMPARE).stderr
+    assert "Did you mean 'old'?" in said and "forest" not in said
+    assert {model.name: model.about for model in results().models if model.about} == {"new": "A tree"}
+    with refusal("Did you mean 'old'"):
+        reportgen.compare(["old.csv", "new.csv"], config="reportgen.toml", about={"old2": "A tree"})
