@@ -9,6 +9,7 @@ from reportgen.reading.columns import prediction_columns, truth_column
 from reportgen.reading.columns.contents import looks_like_data
 from reportgen.reading.columns.id_column import propose_id
 from reportgen.reading.columns.roles import Candidate, CaseColumns, ProposedId, Roles, first_and_last_columns
+from reportgen.reading.columns.unconventional_names import with_arrays_as_models
 from reportgen.reading.tables.table import Table
 from reportgen.reading.tables.views import FILE_COLUMN
 from reportgen.reading.vocabulary import column_names, conventions
@@ -52,7 +53,8 @@ def guess_roles(tables: list[Table], options: ReadingOptions) -> list[Roles]:
         truth, *files = _with_ids(
             [truth, *(prediction_columns.with_submission(roles, truth) for roles in files)], options
         )
-        files = [truth, *(prediction_columns.with_only_column(roles, truth.first_labels) for roles in files)]
+        files = [prediction_columns.with_only_column(roles, truth.first_labels) for roles in files]
+        files = [truth, *(with_arrays_as_models(roles, truth) for roles in files)]
     elif not any(roles.case_columns.count for roles in files):
         files = _with_ids(files, options)
     for roles in files:

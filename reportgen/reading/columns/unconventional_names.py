@@ -3,6 +3,8 @@
 They are read as such where that is plain, and otherwise only proposed in a refusal.
 """
 
+from msgspec.structs import replace
+
 from reportgen.errors import InputError
 from reportgen.formatting import quoted
 from reportgen.reading.columns.contents import (
@@ -14,10 +16,10 @@ from reportgen.reading.columns.contents import (
     label_share,
     sample_numbers,
 )
-from reportgen.reading.columns.roles import Roles, first_and_last_columns
+from reportgen.reading.columns.roles import Candidate, Roles, first_and_last_columns
 from reportgen.reading.vocabulary import column_names, conventions
-from reportgen.reading.vocabulary.column_names import suggests_derived_result, suggests_personal_data
-from reportgen.reading.vocabulary.conventions import words_in
+from reportgen.reading.vocabulary.column_names import ParsedName, suggests_derived_result, suggests_personal_data
+from reportgen.reading.vocabulary.conventions import OutputKind, words_in
 from reportgen.reading.vocabulary.spelling import as_number, label_keys
 
 FIT_OF_A_NAME = 0.5  # the fit that a telling name stands for, where values cannot be compared
@@ -115,6 +117,25 @@ def plain_answers(roles: Roles, labels: list[str]) -> list[str]:
         _truth_rank(column) <= 0 and not suggests_personal_data(column.rstrip("_0123456789")) for column in holders
     )
     return holders if are_models and scored <= set(holders) and holders == likely_answers(roles, labels) else []
+
+
+def with_arrays_as_models(roles: Roles, truth: Roles) -> Roles:
+    """Return the roles with each array of a dict as a model, if they all hold answers or all hold probabilities.
+
+    A dict's arrays are matched by position, so series must have the truth's index.
+    """
+    table, classes, columns = roles.table, set(label_keys(truth.first_labels)) - {""}, list(roles.free)
+    if table.form != "arrays" or roles.candidates or roles.is_multi_label or classes.intersection(label_keys(columns)):
+        return roles
+    if table.indexes and not (truth.table.indexes and table.indexes[0].equals(truth.table.indexes[0])):
+        return roles
+    are_answers = likely_answers(roles, truth.first_labels) == columns
+    if not (are_answers or _likely_scores(roles) == columns):
+        return roles
+    kind = OutputKind.PREDICTION if are_answers else OutputKind.SCORE
+    contents = {column: roles.contents_of(column, are_answers, truth.first_labels) for column in columns}
+    candidates = (Candidate(column, ParsedName(kind, column), holds) for column, holds in contents.items() if holds)
+    return replace(roles, candidates=tuple(candidates)) if all(contents.values()) else roles
 
 
 def _are_distinctive(labels: list[str]) -> bool:

@@ -35,7 +35,9 @@ def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
     if fields := getattr(getattr(source, "dtype", None), "names", None):
         return from_mapping(origin, "record array", {name: source[name] for name in fields})
     if isinstance(source, Mapping):
-        return from_mapping(origin, "arrays", source)
+        indexes = [values.index for values in source.values() if hasattr(values, "iloc")]
+        are_aligned = all(index.equals(indexes[0]) for index in indexes)
+        return from_mapping(origin, "arrays" if are_aligned else "series with different indexes", source)
     if is_arrow_table(source):
         return from_arrow(origin, "Arrow table", pa.table(source))
     if is_records(source):
