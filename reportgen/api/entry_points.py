@@ -9,10 +9,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from reportgen.api import saving
-from reportgen.api.report import PendingOutput, Report, current_time, with_presentation
+from reportgen.api.report import (
+    ComparisonReport,
+    PendingOutput,
+    Report,
+    SuiteReport,
+    TrendReport,
+    current_time,
+    with_presentation,
+)
 from reportgen.api.signatures import with_keywords
 from reportgen.options import (
     ChartOptions,
@@ -27,34 +35,34 @@ if TYPE_CHECKING:
 
 
 @with_keywords("compare")
-def compare(sources: Any, **options: "Unpack[keywords.CompareKeywords]") -> Report:
+def compare(sources: Any, **options: "Unpack[keywords.CompareKeywords]") -> ComparisonReport:
     """Compare models on one test set.
 
     `sources` maps each model's name to a path, a data frame, an Arrow table or a dict of arrays; it may also be one
     of those, or a list. The keywords are the options of `reportgen compare`, as in `positive="yes"`.
     """
-    return _write_and_get_report(run_comparison(sources, dict(options), keeps_rows=True))
+    return cast(ComparisonReport, _write_and_get_report(run_comparison(sources, dict(options), keeps_rows=True)))
 
 
 @with_keywords("combine")
-def combine(reports: Any, **options: "Unpack[keywords.CombineKeywords]") -> Report:
+def combine(reports: Any, **options: "Unpack[keywords.CombineKeywords]") -> SuiteReport:
     """Give one verdict over the same models on several test sets.
 
     `reports` is a list of saved reports' paths or of `Report`s, or maps each set's name to one. The keywords are the
     options of `reportgen combine`.
     """
-    return _write_and_get_report(run_suite(reports, dict(options)))
+    return cast(SuiteReport, _write_and_get_report(run_suite(reports, dict(options))))
 
 
 @with_keywords("trend")
-def trend(reports: Any, **options: "Unpack[keywords.TrendKeywords]") -> Report:
+def trend(reports: Any, **options: "Unpack[keywords.TrendKeywords]") -> TrendReport:
     """Follow each model's metrics over time, and point out the changes that are more than chance.
 
     `reports` is a log of predictions, as for `compare`, with `over` naming its column of dates. Or it is versions'
     predictions on the same cases, or reports as for `combine`, oldest first. The keywords are the options of
     `reportgen trend`.
     """
-    return _write_and_get_report(run_trend(reports, dict(options)))
+    return cast(TrendReport, _write_and_get_report(run_trend(reports, dict(options))))
 
 
 def load(path: StrPath) -> Report:

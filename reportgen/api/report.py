@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from reportgen.api.mistake_list import MistakeList
     from reportgen.renderers.formats import Workers
     from reportgen.results.decision import Decision
-    from reportgen.results.overviews import Document
-    from reportgen.results.records import Verdict
+    from reportgen.results.overviews import Document, Suite, Trend
+    from reportgen.results.records import Results, Verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -154,6 +154,36 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict.headline} {' '.join(self.verdict.sentences)}>"
+
+
+# A type checker learns from these what each function's report holds. At run time there is one class.
+if TYPE_CHECKING:
+
+    class ComparisonReport(Report):
+        """The report that `compare` returns."""
+
+        results: Results
+
+        @property
+        def decision(self) -> Decision:
+            """The recommendation as structured data: what to do, with which model, and why."""
+
+    class SuiteReport(Report):
+        """The report that `combine` returns."""
+
+        results: Suite
+
+        @property
+        def decision(self) -> Decision:
+            """The recommendation as structured data: what to do, with which model, and why."""
+
+    class TrendReport(Report):
+        """The report that `trend` returns."""
+
+        results: Trend
+
+else:
+    ComparisonReport = SuiteReport = TrendReport = Report
 
 
 def with_presentation(report: Report, options: dict[str, Any]) -> Report:
