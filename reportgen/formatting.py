@@ -71,7 +71,7 @@ class NumberStyle(Struct, frozen=True):
         """Format a confidence interval without its unit, or return nothing if an end is missing."""
         if low is None or high is None:
             return ""
-        style = self.distinguishing([low, high])
+        style = self.distinguishing([low, high, max(high, 1)])  # digits that avoid a false 1 go to both ends
         return f"{style.number(low)}{' to ' if low < 0 else DASH}{style.number(high)}"
 
     def signed(self, value: float) -> str:

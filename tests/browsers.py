@@ -11,7 +11,7 @@ import pytest
 
 DESKTOP, PHONE = (1280, 800), (390, 800)
 ZOOMED = (640, 360)  # a window of 1280 by 720 at 200%
-MARKER = re.compile("[●▲▼+×]\N{NO-BREAK SPACE}")
+MARKER = re.compile("[●★+×]\N{NO-BREAK SPACE}")
 
 
 class Tab:

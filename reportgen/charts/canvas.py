@@ -39,6 +39,8 @@ MARGIN = 8  # points, around a chart that stands alone
 SCREEN_DPI = 144
 IMAGE_SIDE = 800  # pixels, about; a viewer would blur fewer
 
+MARKER_SCALES = {"s": 0.86, "D": 0.86, "*": 1.45}  # so that all look equally large
+
 
 class Canvas:
     """The shapes and labels of one chart, which can be turned into a drawing for a page, a figure, a PNG or an SVG.
@@ -106,8 +108,8 @@ class Canvas:
         """Draw the look's marker, or else a circle, at each point."""
         style = MarkerStyle(look.marker or "o")
         shape = style.get_path().transformed(style.get_transform() + Affine2D().scale(size, -size))
-        if look.marker in ("s", "D"):  # these look larger than the rest
-            shape = shape.transformed(Affine2D().scale(0.86))
+        if look.marker in MARKER_SCALES:
+            shape = shape.transformed(Affine2D().scale(MARKER_SCALES[look.marker]))
         paths = [Path(np.asarray(shape.vertices) + point, shape.codes) for point in points]
         if paths:
             fill, edge = (WHITE, look.colour) if hollow else (look.colour, WHITE)

@@ -14,7 +14,7 @@ DARK_PAPER = "#161616"
 MIN_MODEL_CONTRAST = 6.5  # on dark paper, where a dim line is soon lost
 
 _DASHES = ((), (4, 1.6), (1, 1.4), (5, 1.5, 1, 1.5), (2.4, 1.4))
-_MARKERS = "osD^vPX"  # matplotlib's names for MODEL_MARKERS
+_MARKERS = "osD*>PX"  # matplotlib's names for MODEL_MARKERS
 
 
 class Look(Struct, frozen=True):

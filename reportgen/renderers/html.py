@@ -23,7 +23,11 @@ from reportgen.report.views.base import metric_term
 MAX_UNBROKEN_LENGTH = 16  # letters; a longer name may wrap between its words
 MAX_WORD_LENGTH = 24  # a longer run of letters is no word, and may wrap anywhere
 BETWEEN_WORDS = re.compile(r"(?<=[_/])(?=[^_/])|(?<=[a-z]{2}[.:])(?=[A-Za-z]{2})|(?<=[a-z]{3})(?=[A-Z][a-z])")
-DRAWN_MARKERS = {"■": '<i class="square"></i>', "◆": '<i class="diamond"></i>'}  # which the font lacks
+DRAWN_MARKERS = {  # which the font lacks
+    "■": '<i class="square"></i>',
+    "◆": '<i class="diamond"></i>',
+    "►": '<i class="pointer"></i>',
+}
 CHANGE_ARROWS = {0: "", 1: '<span class="passed mark"> ▲</span>', -1: '<span class="failed mark"> ▼</span>'}
 FIRST_SHAPED_CHARACTER = "\u0590"  # from Hebrew on, a script may run leftwards or change its letters' shapes
 

@@ -69,6 +69,15 @@ def describe_checks_met(checks: list[WordedCheck]) -> str:
     return f"{count(met)} of {count(total)} checks met"
 
 
+def describe_passing_models(checks: list[WordedCheck]) -> str:
+    """Name the models that meet all their checks where others do not, or return nothing."""
+    failing = {check.model for check in checks if check.outcome != "passed"}
+    passing = list(dict.fromkeys(check.model for check in checks if check.model not in failing))
+    if not (failing and passing):
+        return ""
+    return f"Only {listing(passing, MAX_NAMES)} {'pass' if passing[1:] else 'passes'}."
+
+
 def gate_explanation(checks: list[WordedCheck]) -> str:
     """Say what a gate is, for a reader who has never heard of one."""
     has_open_check = any(check.outcome == "inconclusive" for check in checks)

@@ -181,4 +181,4 @@ def test_the_file_may_describe_models_that_are_not_in_this_run(run):
     assert "Did you mean 'old'?" in said and "forest" not in said
     assert {model.name: model.about for model in results().models if model.about} == {"new": "A tree"}
     with refusal("Did you mean 'old'"):
-        reportgen.compare(["old.csv", "new.csv"], config="reportgen.toml", about={"old2": "A tree"})
+        reportgen.compare(["old.csv", "new.csv"], config="reportgen.toml", fact=None, about={"old2": "A tree"})

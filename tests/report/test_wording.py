@@ -38,7 +38,7 @@ def test_a_gate_that_passes_raises_no_alert():
     [
         ({"a": 90}, "its one check is not met"),
         ({"a": 90, "b": 80}, "neither check is met"),
-        ({"a": 90, "b": 10}, "1 of 2 checks met"),
+        ({"a": 90, "b": 10}, "1 of 2 checks met. Only b passes"),
     ],
 )
 def test_the_checks_are_counted_in_plain_words(models, words):

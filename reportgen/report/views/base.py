@@ -22,7 +22,7 @@ from reportgen.report.blocks import (
     paragraph,
     text_heading,
 )
-from reportgen.report.checks import describe_checks_met, gate_explanation, models_failing_gate
+from reportgen.report.checks import describe_checks_met, describe_passing_models, gate_explanation, models_failing_gate
 from reportgen.report.first_screen import Opening
 from reportgen.report.model_colours import model_colours, model_markers
 from reportgen.results.overviews import Document
@@ -219,6 +219,8 @@ class View(ABC):
         if gate.skipped and not gate.checks:
             return Heading(f"Gate skipped: {skipped}", "skipped")
         text = f"Gate {'passed' if gate.passed else 'not passed'}: {describe_checks_met(gate.checks)}."
+        if isinstance(self.document, Results):  # its verdict may advise a model although the gate is not passed
+            text = f"{text} {describe_passing_models(gate.checks)}".rstrip()
         status: Status = "passed" if gate.passed else "failed"
         return Heading(f"{text} Some rules were skipped: {skipped}" if gate.skipped else text, status)
 

@@ -14,6 +14,7 @@ from reportgen.report.views.provenance import provenance_blocks
 from reportgen.results.overviews import BREAK_NAMES, Monitoring, Quantity, Step, Trend, TrendPoint
 
 MAX_POINTS, MAX_EVENTS = 30, 100
+MAX_UNBROKEN_POINTS = 16  # the rows of a table that is kept on one page
 METHODS = (
     "Saved reports hold no rows, so each change is tested from the two ranges, as if the cases were different ones. On "
     "one test set that is cautious: comparing the two files of predictions can show a smaller change. Holm’s method "
@@ -152,8 +153,8 @@ class TrendView(OverviewView):
         labelled = "" if trend.latest_point is trend.points[-1] else " with its labels"
         return [
             self._events(),
-            Section("other-metrics", "Other metrics", [Charts(others)]) if others and not self.is_text else None,
             self._points(),
+            Section("other-metrics", "Other metrics", [Charts(others)]) if others and not self.is_text else None,
             self.report_section(0, f"The latest {trend.noun}{labelled}: {trend.latest_point.tag}", trend.latest),
             None
             if self.is_text
@@ -205,7 +206,8 @@ class TrendView(OverviewView):
             role="legend",
         )
         title = f"{trend.noun.capitalize()} by {trend.noun}"
-        return Section("points", title, [Table(headings, rows, "figures"), *legend])
+        style = "figures short" if len(rows) <= MAX_UNBROKEN_POINTS else "figures"
+        return Section("points", title, [Table(headings, rows, style), *legend])
 
 
 def _cases_phrase(point: TrendPoint) -> str:

@@ -135,7 +135,8 @@ def test_a_log_that_stops_while_its_cases_go_on_fails_the_gate(columns, where):
     results = trend(LOG[DAYS < 21][columns], truth=LOG[["id", "date", "y_true"]], where=where, fail_if_worse=True)
     (silence,) = results.watch.current
     assert not results.gate.passed and (silence.quantity.kind, silence.value) == ("unanswered", 1)
-    assert results.points[-1].cases == ((DAYS >= 21) & (DAYS < (27 if where == "date<2026-02-01" else 28))).sum()
+    end = 27 if where == "date<2026-02-01" else 28
+    assert results.points[-1].cases == np.isin(DAYS, range(21, end)).sum()
 
 
 @pytest.mark.parametrize(
