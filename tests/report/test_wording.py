@@ -28,6 +28,10 @@ def test_a_failed_gate_comes_first_and_names_who_failed(gated):
         assert text.index("Gate not passed by random_forest.") < text.index(gated.verdict.headline)
 
 
+def test_a_mail_does_not_state_a_rule_as_if_it_were_the_finding(gated):
+    assert email_body(gated, None, None, False).html.count("<br>Rule: ") == len(gated.gate.checks)
+
+
 def test_a_gate_that_passes_raises_no_alert():
     text = to_markdown(report_on("test", {"a": 10}, require="accuracy>=0.9").results)
     assert "not passed" not in text and "Gate passed: its one check is met." in text
