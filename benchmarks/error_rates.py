@@ -2,7 +2,7 @@
 
     python benchmarks/error_rates.py [NAME...] [--trials 1000] [--seed 0]
 
-It prints the tables of docs/methods.md, docs/multi-label.md and docs/suites-and-trends.md. Every trial goes through
+It prints the tables of docs/simulations.md. Every trial goes through
 `reportgen.compare`. A row with over 5% false claims, or under 93% coverage, goes on to four times the trials.
 """
 

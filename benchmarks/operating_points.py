@@ -2,7 +2,7 @@
 
     python benchmarks/operating_points.py [WORD...] [--trials 1000] [--seed 0]
 
-It prints the figures of docs/operating-points.md. Negative cases score N(0, 1), and a model's positive cases
+It prints the figures of docs/simulations.md. Negative cases score N(0, 1), and a model's positive cases
 N(shift, width), so every true value can be worked out. Unless a situation says that they are equal, two models are
 equal on the key alone: their curves have different shapes and cross there.
 """

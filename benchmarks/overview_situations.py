@@ -1,4 +1,4 @@
-"""Simulated suites and trends whose truth is known. A docstring is a row in docs/suites-and-trends.md.
+"""Simulated suites and trends whose truth is known. A docstring is a row in docs/simulations.md.
 
 `covers` is an interval of the mean difference that holds the true one.
 """

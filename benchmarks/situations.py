@@ -1,7 +1,7 @@
 """Simulated comparisons whose truth is known. Each draws one data set, and says what the report made of it.
 
 `false` is a claim where there is nothing to find, `covers` is a first model's interval that holds the true value, and
-`finds` is a claim where there is something. A docstring is that situation's row in docs/methods.md.
+`finds` is a claim where there is something. A docstring is that situation's row in docs/simulations.md.
 """
 
 import functools

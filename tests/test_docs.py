@@ -66,8 +66,17 @@ def test_layouts(run, example, command):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", text_of(page))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def exists(target, anchor):
+        path = page.parent / target if target else page
+        return path.exists() and (not anchor or anchor in anchors_of(path))
+
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?ms)^```.*?^```", "", text_of(page)))
+    assert [link for link in links if not exists(*link)] == []
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.+)", text_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_every_option_is_documented(run):

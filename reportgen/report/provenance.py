@@ -7,7 +7,7 @@ from reportgen.results.provenance import Input, Provenance
 
 SHORT_DIGITS = 12
 MAX_LISTED_INPUTS, MAX_INPUTS = 8, 200  # in brief, and in full
-MAX_SHORT_OPTIONS, MAX_COMMAND = 600, 20_000  # characters
+MAX_COMMAND = 20_000  # characters
 WITHOUT_DIGEST = {
     "memory": "passed in memory, so it has no digest",
     "pipe": "read from a pipe, with no digest",
@@ -37,12 +37,9 @@ def in_full(provenance: Provenance) -> list[tuple[str, str]]:
     ]
 
 
-def in_brief(provenance: Provenance, has_options: bool) -> str:
-    """Return the version, the options if they are wanted, and the start of each digest, for one row of a table."""
-    options = shlex.join(provenance.options) if has_options else ""
-    if len(options) > MAX_SHORT_OPTIONS:
-        options = "the options that the JSON lists"
-    sentences = [f"reportgen {provenance.version}{f', with {options}' if options else ''}."]
+def in_brief(provenance: Provenance) -> str:
+    """Return the version and the start of each digest, for one row of a table. A manager needs no options."""
+    sentences = [f"reportgen {provenance.version}."]
     if digests := [f"{item.name} {item.sha256[:SHORT_DIGITS]}" for item in provenance.inputs if item.sha256]:
         sentences.append(f"SHA-256 begins: {listing(digests, MAX_LISTED_INPUTS)}.")
     for kind, words in (("memory", "Passed in memory"), ("pipe", "From a pipe"), ("changed", "Changed during the run")):

@@ -1,5 +1,5 @@
 # Save as .github/workflows/model-history.yml. It keeps a report of each push on the branch model-history, and mails the
-# trend every Monday. Create that branch once, as docs/suites-and-trends.md describes.
+# trend every Monday. Create that branch once, as docs/trends.md describes.
 name: Model history
 on:
   push:

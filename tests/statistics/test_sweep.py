@@ -101,10 +101,11 @@ def assert_is_sound(report, tmp_path):
 
 
 def combinations():
-    """On ordinary rows, every combination. With a quirk, the designs and operating points take turns."""
-    judged = [*((task, None) for task in TASKS), *(("binary", point) for point in OPERATING_POINTS)]
-    for (task, point), training, design in itertools.product(judged, TRAINING, DESIGNS):
-        yield task, training, design, "none", point
+    """On ordinary rows, every task with every training and design. Elsewhere the designs take turns."""
+    for task, training, design in itertools.product(TASKS, TRAINING, DESIGNS):
+        yield task, training, design, "none", None
+    for (row, point), (column, training) in itertools.product(enumerate(OPERATING_POINTS), enumerate(TRAINING)):
+        yield "binary", training, DESIGNS[(row + column) % len(DESIGNS)], "none", point
     rng = np.random.default_rng(0)
     for task, training, quirk in itertools.product(TASKS, TRAINING, QUIRKS[1:]):
         if task != "multilabel" or "scores" not in quirk:

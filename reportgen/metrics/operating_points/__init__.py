@@ -1,1 +1,1 @@
-"""Metrics at an operating point: those whose key has a parameter. docs/operating-points.md gives the methods."""
+"""Metrics at an operating point: those whose key has a parameter. docs/methods.md gives the methods."""

@@ -135,7 +135,7 @@ class MissingValues(Struct, frozen=True, dict=True):
             remedy = f"Pass {DROP} to leave such rows out. If NA or the like is a class, list all with --classes."
             if self.marks:
                 remedy = (
-                    f"The models hardly ever answer {quoted(self.marks, last='or')}, which marks a case with no label. "
+                    f"A truth of {quoted(self.marks, last='or')} is taken to mark a case with no label. "
                     f"Pass {DROP} to leave such rows out. If it is a class, list all with --classes."
                 )
             raise self._refusal(index, self.incomplete, "actual label", remedy, [DROP_REMEDY])

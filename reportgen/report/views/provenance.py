@@ -13,7 +13,7 @@ def provenance_rows(view: View, provenance: Provenance | None) -> list[Row]:
     if provenance is None:
         return []
     if view.is_short or view.is_interactive:
-        return _rows([("Made with", words.in_brief(provenance, has_options=view.is_short))])
+        return _rows([("Made with", words.in_brief(provenance))])
     return _rows(words.in_full(provenance))
 
 
