@@ -2,8 +2,9 @@
 
     python benchmarks/period_rates.py [NAME...] [--trials 1000] [--seed 0] [--public]
 
-It prints the tables of periods in docs/simulations.md. An alarm is a week that fails --fail-if-worse. For speed, the counts
-go straight to the tests. With --public, each week is a run of `reportgen.trend` on the log so far, which is far slower.
+It prints the tables of periods in docs/simulations.md. An alarm is a week that fails --fail-if-worse. For speed,
+the counts go straight to the tests. With --public, each week is a run of `reportgen.trend` on the log so far, which is
+far slower.
 """
 
 import argparse

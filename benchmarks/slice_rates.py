@@ -2,8 +2,8 @@
 
     python benchmarks/slice_rates.py [NAME...] [--trials 300] [--seed 0]
 
-It prints the table of docs/simulations.md. `false` is a report with any claim where there is nothing to find, and `finds` is
-one that names the planted slice or gap. A docstring is that situation's row.
+It prints the table of docs/simulations.md. `false` is a report with any claim where there is nothing to find, and
+`finds` is one that names the planted slice or gap. A docstring is that situation's row.
 """
 
 import argparse

@@ -17,6 +17,7 @@ from reportgen.renderers.email import email_body
 from reportgen.renderers.markdown import to_markdown
 from reportgen.renderers.terminal import print_summary
 from reportgen.report.checks import INCONCLUSIVE_EXPLANATION
+from reportgen.report.provenance import command_line
 
 COVID = sorted((SAMPLES / "covid").glob("*.csv"))
 FRAUD = SAMPLES / "fraud/test.csv"
@@ -153,7 +154,10 @@ def test_what_is_forwarded_shows_no_option_and_the_terminal_does(run):
     results = reportgen.load("r.json").results
     assert "--score-means" in result.output and "--threshold" in result.output
     mail = email_body(results, None, None, False)
-    for text in (printed(results), text_of(mail.html), mail.text):
+    short, full = text_of(views.page(results, views.Extent.SHORT)), printed(results)
+    command = command_line(results.provenance)
+    assert command in full
+    for text in (short, full.replace(command, ""), text_of(mail.html), mail.text):
         assert "They may stand for the other class" in text and not FLAG.search(text)
 
 

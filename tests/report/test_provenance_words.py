@@ -17,7 +17,7 @@ def test_the_page_has_the_command_and_whole_digests_and_the_comment_has_neither(
 
 
 def test_the_brief_form(breast_cancer):
-    brief = provenance.in_brief(breast_cancer.results.provenance, has_options=True)
-    assert "with --baseline knn --require 'recall>=0.95'. SHA-256 begins: knn.csv " in brief
+    brief = provenance.in_brief(breast_cancer.results.provenance)
+    assert ". SHA-256 begins: knn.csv " in brief and "--" not in brief
     in_memory = reportgen.compare(random_models(0)).results.provenance
-    assert provenance.in_brief(in_memory, has_options=True).endswith("Passed in memory: m0 and m1.")
+    assert provenance.in_brief(in_memory).endswith("Passed in memory: m0 and m1.")

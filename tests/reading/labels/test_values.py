@@ -18,7 +18,7 @@ NAMED = pd.DataFrame(ANIMALS[FRAME], columns=FRAME.columns)
 )
 def test_a_mark_that_no_model_answers_is_a_missing_label(frame, mark):
     text = as_csv(pd.concat([frame, frame[9:15].assign(y_true=mark)]))
-    with refusal(f"line 152.*hardly ever answer '{mark}'.*--missing drop.*--classes"):
+    with refusal(f"line 152.*truth of '{mark}' is taken.*--missing drop.*--classes"):
         compare_text(text)
     assert_reads_as(compare_text(text, missing="drop"), FRAME)
     assert compare_text(text, classes=[mark, *frame.y_true.unique()]).rows == 156
