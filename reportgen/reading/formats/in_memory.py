@@ -35,9 +35,7 @@ def from_object(origin: Origin, source: Any, bare_column: str) -> Table:
     if fields := getattr(getattr(source, "dtype", None), "names", None):
         return from_mapping(origin, "record array", {name: source[name] for name in fields})
     if isinstance(source, Mapping):
-        indexes = [values.index for values in source.values() if hasattr(values, "iloc")]
-        are_aligned = all(index.equals(indexes[0]) for index in indexes)
-        return from_mapping(origin, "arrays" if are_aligned else "series with different indexes", source)
+        return from_mapping(origin, "arrays" if _share_an_index(source) else "series with different indexes", source)
     if is_arrow_table(source):
         return from_arrow(origin, "Arrow table", pa.table(source))
     if is_records(source):
@@ -62,6 +60,12 @@ def is_records(source: Any) -> bool:
 def is_scalar(value: Any) -> bool:
     """Return whether a value is a scalar, or an array or tensor with no dimensions."""
     return np.isscalar(value) or getattr(value, "ndim", None) == 0
+
+
+def _share_an_index(columns: Mapping[Any, Any]) -> bool:
+    """Return whether the series among the columns, if any, all have the same index."""
+    indexes = [values.index for values in columns.values() if hasattr(values, "iloc")]
+    return all(index.equals(indexes[0]) for index in indexes)
 
 
 def _from_frame(origin: Origin, frame: Any) -> Table:
