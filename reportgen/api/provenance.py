@@ -12,7 +12,7 @@ from reportgen.errors import comma_list, pairs_text
 from reportgen.formatting import printable
 from reportgen.options import OptionDeclaration, flag_name, option_declarations
 from reportgen.options.changes import as_command_line_values
-from reportgen.reading.formats.digests import BackgroundDigests
+from reportgen.reading.formats.digests import BackgroundDigests, is_stored_file
 from reportgen.reading.formats.given_columns import CROSS
 from reportgen.results.provenance import Input, InputKind, InputRole, Provenance
 from reportgen.version import __version__
@@ -100,7 +100,7 @@ class Recorder:
             name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 - resolve would follow links
             if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
                 return name  # a baseline that may be absent
-            if path.is_dir() or (path.is_file() and not str(path).startswith(("/dev/fd/", "/dev/stdin", "/proc/"))):
+            if path.is_dir() or is_stored_file(path):
                 item = _Item(role, "folder" if path.is_dir() else "file", name, path)
             else:
                 item = _Item(role, "pipe", f"<{label}>", path)  # a second reader would take its content from the first

@@ -26,6 +26,7 @@ from reportgen.options import (
     parse_options,
 )
 from reportgen.progress import announce
+from reportgen.reading.formats.digests import hashing_ahead
 from reportgen.renderers.suffixes import SUFFIXES_IN_WORDS
 from reportgen.version import __version__
 
@@ -88,7 +89,7 @@ def compare(files: Files, output: Outputs = None, **options: Any) -> None:
       reportgen compare old.csv new.csv --baseline old --fail-if-worse
     """
     targets = output or [Path("report.html"), Path("report.json")]
-    with page_workers(_suffixes(targets)) as workers, progress_display():
+    with page_workers(_suffixes(targets)) as workers, progress_display(), hashing_ahead(files):
         defer_unused_numpy()
         outcome = entry_points.run_comparison(files, options, targets)
         announce("Writing the report")

@@ -1,18 +1,43 @@
 """SHA-256 digests of files and folders, as `sha256sum` gives them, computed in a thread beside the reading."""
 
+import contextlib
 import hashlib
 import os
 import threading
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 CHUNK_BYTES = 1 << 22  # large, since the thread waits for the interpreter's lock after each
+_ahead: ContextVar["BackgroundDigests | None"] = ContextVar("ahead", default=None)
+
+
+def is_stored_file(path: Path) -> bool:
+    """Return whether a path is a file that a second reader can read without taking its content from the first."""
+    return os.path.isfile(path) and not str(path).startswith(("/dev/fd/", "/dev/stdin", "/proc/"))  # noqa: PTH113
+
+
+@contextlib.contextmanager
+def hashing_ahead(names: Iterable[str]) -> Iterator[None]:
+    """Start on the digests of those names that are files, for the `BackgroundDigests` within this context.
+
+    The command does so before its slow imports, during which a second core is idle.
+    """
+    with BackgroundDigests([path for path in map(Path, names) if is_stored_file(path)]) as digests:
+        token = _ahead.set(digests)
+        try:
+            yield
+        finally:
+            _ahead.reset(token)
 
 
 class BackgroundDigests:
     """A context in which files and folders are hashed. Leaving it abandons what is not yet done."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._paths, self._is_abandoned = paths, False
+        self._ahead = ahead = _ahead.get()
+        self._paths: list[Path] = [path for path in paths if not (ahead and path in ahead._paths)]
+        self._is_abandoned = False
         self._digests: dict[Path, tuple[object, str]] = {}  # each with the state of the files before it was taken
         self._thread = threading.Thread(target=self._hash_all, daemon=True)
 
@@ -25,6 +50,8 @@ class BackgroundDigests:
 
     def of(self, path: Path) -> str | None:
         """Wait for a path's digest and return it, or None if its content has changed or gone since the start."""
+        if self._ahead and path not in self._paths:
+            return self._ahead.of(path)
         self._thread.join()
         state, digest = self._digests.get(path, (None, None))
         return digest if state is not None and state == _state(path) else None
