@@ -55,7 +55,7 @@ def skip_teardown(codes: list[int]) -> None:
 
 
 def defer_unused_numpy() -> None:
-    """Load the parts of NumPy that SciPy imports in passing only if they are used. Gains 9% on 10,000 rows to JSON.
+    """Load the parts of NumPy that SciPy imports only if they are used. Gains over 5% on 10,000 rows to JSON.
 
     List none that a thread may be the first to use: before Python 3.12.3, lazy loading is not safe in threads.
     """

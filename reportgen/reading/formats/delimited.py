@@ -18,7 +18,7 @@ from reportgen.reading.tables.table import ColumnUse, Origin, Table, arrow_buffe
 from reportgen.reading.vocabulary.spelling import INTEGER, has_decimal_comma
 
 # A block that fits the processor's cache is parsed a quarter faster, but no row may be longer than a block.
-FAST_BLOCK_BYTES, MAX_BLOCK_BYTES = 1 << 18, 1 << 22
+FAST_BLOCK_BYTES, MAX_BLOCK_BYTES = 1 << 19, 1 << 22
 # A block makes an array for each column, so a wide table needs larger blocks: this much for each column.
 FAST_COLUMN_BYTES, MIN_COLUMN_BYTES = 12_000, 4_000
 TAIL_BYTES = 1 << 19

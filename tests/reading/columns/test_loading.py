@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import reportgen
 
-ROWS, LABELS = 12_000, ["fog", "hail", "rain"]
+ROWS, LABELS = 20_000, ["fog", "hail", "rain"]
 
 
 def labelled(seed):
@@ -45,5 +45,5 @@ def test_a_late_flag_may_be_spelt_another_way(tmp_path, one):
 def test_a_late_value_that_is_no_flag_is_refused_with_its_line(tmp_path, value):
     frame = labelled(1).astype({"y_true_rain": str})
     frame.loc[ROWS - 1, "y_true_rain"] = value
-    with pytest.raises(reportgen.InputError, match=f"line 12,001.*y_true_rain.*{value}"):
+    with pytest.raises(reportgen.InputError, match=f"line 20,001.*y_true_rain.*{value}"):
         compared(tmp_path, a=frame)
