@@ -14,7 +14,7 @@ from reportgen.statistics.sampling_design import SamplingDesign
 
 # For the counting sort.
 MAX_DIGITS = 7
-MIN_ROWS_PER_SCORE = 1  # for each possible score; with fewer, sorting is quicker
+MIN_ROWS_PER_SCORE = 3  # for each possible score; with fewer, sorting is quicker
 MIN_COUNTING_SORT_ROWS = 1 << 15
 
 # For the weighted jackknife of average precision.
