@@ -54,7 +54,9 @@ FEATURES = {
     "shift": lambda rng, rows: np.arange(rows) % rng.integers(2, 4),
     "amount": lambda rng, rows: rng.lognormal(4, 1, rows).round(2),
     "time": times,
-    "day": lambda rng, rows: (np.datetime64("2026-01-01") + np.sort(rng.integers(0, 40, rows))).astype(str),
+    "day": lambda rng, rows: (np.datetime64("2026-01-01") + np.sort(rng.integers(0, 40, rows)).astype("m8[D]")).astype(
+        str
+    ),
     "text": lambda rng, rows: [f'Case {key}: "fine", I said;\nor not' for key in rng.integers(0, 20 * rows, rows)],
     "city": lambda rng, rows: np.char.add("Town ", rng.zipf(1.3, rows).astype(str)),
     "product_id": lambda rng, rows: rng.integers(0, rows // 3, rows),

@@ -117,7 +117,7 @@ def public(log, counts, places):
             own = counts[: latest + 1, model]
             week, part, actual, answer = np.nonzero(own)
             tables[f"m{model}"] = {
-                "day": (np.datetime64("2026-01-05") + 7 * week).astype(str),
+                "day": (np.datetime64("2026-01-05") + np.timedelta64(7, "D") * week).astype(str),
                 "part": np.char.add("p", part.astype(str)),
                 "y_true": np.where(week < log.labelled(latest), actual, None).tolist(),
                 "y_pred": answer,

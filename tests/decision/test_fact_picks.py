@@ -165,7 +165,10 @@ def test_a_trend_holds_its_latest_point_to_a_limit():
     assert [point.models[0].facts for point in versions.results.points] == [{"ms": 5}, {"ms": 9}]
     assert not versions.passed
     week = np.arange(CASES) // 1000
-    log = BIG | {"date": (np.datetime64("2026-01-05") + 7 * week).astype(str), "ms": 40.0 - 10 * week}
+    log = BIG | {
+        "date": (np.datetime64("2026-01-05") + np.timedelta64(7, "D") * week).astype(str),
+        "ms": 40.0 - 10 * week,
+    }
     weekly = reportgen.trend({"live": log}, over="date", fact="ms", require="ms<=10")
     assert [point.models[0].facts["ms"] for point in weekly.results.points] == [40, 30, 20, 10]
     assert weekly.passed

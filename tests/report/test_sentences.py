@@ -64,7 +64,7 @@ def trend(reports):
 def fewer_positives_in_the_last_week():
     rng, week = np.random.default_rng(0), np.repeat(np.arange(10), 3000)
     truth = rng.random(week.size) < np.where(week < 9, 0.4, 0.12)
-    log = {"date": np.datetime64("2026-01-05") + 7 * week, "y_true": truth}
+    log = {"date": np.datetime64("2026-01-05") + np.timedelta64(7, "D") * week, "y_true": truth}
     log["y_pred"] = truth ^ (rng.random(week.size) < 0.2)
     return reportgen.trend({"m": log}, over="date", every="week").results
 

@@ -57,7 +57,8 @@ class PeriodicLog(Struct, frozen=True, dict=True):
         first, last = int(min(map(np.min, used))), int(max(map(np.max, used)))
         if self.every == "month":
             months = np.array([first, last], "datetime64[D]").astype("datetime64[M]")
-            starts = np.arange(months[0], months[1] + 2).astype("datetime64[D]").astype(np.int64)
+            bounds = np.arange(months[0], months[1] + np.timedelta64(2, "M"), np.timedelta64(1, "M"))
+            starts = bounds.astype("datetime64[D]").astype(np.int64)
         else:
             step = 7 if self.every == "week" else 1
             starts = np.arange(first - (first - FIRST_MONDAY) % step, last + step + 1, step)

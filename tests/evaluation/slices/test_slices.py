@@ -67,7 +67,7 @@ def test_a_bin_holds_what_its_name_says_and_no_end_is_one_cases_value(seed):
     ],
 )
 def test_dates_fall_into_periods(days, first, last):
-    found = sliced(np.datetime64("2026-01-01") + np.arange(600) * days // 600)
+    found = sliced(np.datetime64("2026-01-01") + (np.arange(600) * days // 600).astype("m8[D]"))
     assert (found[0][0], found[-1][0], sum(rows for _, rows in found)) == (first, last, 600)
 
 
