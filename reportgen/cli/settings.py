@@ -11,6 +11,8 @@ from reportgen.options.groups import DEFAULT_SETTINGS_FILE
 if TYPE_CHECKING:
     from reportgen.api.settings import Settings
 
+COMMANDS_THAT_DECIDE = ("compare", "combine", "trend")
+
 
 def find_settings(command: str, given: dict[str, Any]) -> "Settings | None":
     """Return what the command takes from the file of --config, or from the default one; None if there is no file."""
@@ -24,10 +26,10 @@ def find_settings(command: str, given: dict[str, Any]) -> "Settings | None":
     from reportgen.delivery.events import is_trusted_with_forks
 
     if not options.config and is_trusted_with_forks(os.environ):
-        say(
-            f"Warning: {DEFAULT_SETTINGS_FILE} is not read, since in this CI run it may be a fork's. "
-            "Name a file of your own with --config."
-        )
+        problem = f"{DEFAULT_SETTINGS_FILE} is not read, since in this CI run it may be a fork's."
+        if command in COMMANDS_THAT_DECIDE:  # to go on without it would drop its rules
+            raise InputError(f"{problem} Name a file of your own with --config, or pass --no-config.")
+        say(f"Warning: {problem} Name a file of your own with --config.")
         return None
     typed = {name: value for name, value in given.items() if value}
     path = options.config or DEFAULT_SETTINGS_FILE

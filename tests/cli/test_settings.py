@@ -173,6 +173,14 @@ def test_a_trusted_run_does_not_read_what_may_be_a_forks_file(run, monkeypatch, 
     assert (result.exit_code, "is not read" in result.stderr) == ((2, False) if is_read else (0, True))
 
 
+def test_a_trusted_run_does_not_pass_a_gate_by_dropping_the_files_rules(run, monkeypatch):
+    settings('require = ["accuracy>1"]')
+    monkeypatch.setenv("GITHUB_EVENT_NAME", "repository_dispatch")
+    refused = run(COMPARE)
+    assert refused.exit_code == 2 and "--no-config" in refused.stderr
+    assert run(f"{COMPARE} --no-config").exit_code == 0
+
+
 def test_the_file_may_describe_models_that_are_not_in_this_run(run):
     settings(
         "".join(f'[models.{name}]\nabout = "A tree"\nfacts = {{ ms = 2 }}\n' for name in ("new", "old2", "forest"))
