@@ -361,8 +361,7 @@ def read_and_compare(sources: Any, options: dict[str, Any], paths: Iterable[Path
             from reportgen.api.large_data import read_from_engines
 
             from_engines = read_from_engines(test_sources, reading, spec, lists_mistakes=bool(mistakes_path))
-        optional = spec.options.baseline if spec.options.allow_no_baseline else None
-        test_set = from_engines.test_set if from_engines else read(test_sources, reading, optional)
+        test_set = from_engines.test_set if from_engines else read(test_sources, reading, spec.optional_model)
         if setter:
             test_set = setter.applied_to(test_set)
         if mistakes_path or reading.examples is not None:

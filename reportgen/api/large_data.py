@@ -84,8 +84,7 @@ def read_from_engines(
     """Read sources among which are lazy frames. `every` is the length of a period, where they are a log."""
     collected = collect_frames(sources, options)
     if (frame := collected.large) is None:
-        optional = spec.options.baseline if spec.options.allow_no_baseline else None
-        return EngineReading(collected.with_selection(read(collected.sources, collected.options, optional)))
+        return EngineReading(collected.with_selection(read(collected.sources, collected.options, spec.optional_model)))
     if lists_mistakes:
         raise frame.refusal("--errors needs single rows. Select the mistakes in the engine.")
     return _read_large(collected, frame, spec, every)

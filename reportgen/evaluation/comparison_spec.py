@@ -125,6 +125,11 @@ class ComparisonSpec(Struct, frozen=True):
         return self.options.tune_for is not None or self.has_validation
 
     @property
+    def optional_model(self) -> str | None:
+        """The baseline, where its file may be absent or empty."""
+        return self.options.baseline if self.options.allow_no_baseline else None
+
+    @property
     def has_validation(self) -> bool:
         """Whether --tune-on gives validation rows."""
         given = self.options.tune_on  # may be a frame, which has no truth value

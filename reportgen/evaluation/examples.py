@@ -25,6 +25,7 @@ from reportgen.results.examples import (
     Prediction,
     shortened,
 )
+from reportgen.statistics.sampling_design import SamplingDesign
 from reportgen.tasks import task_to_measure
 from reportgen.tasks.task import Task
 from reportgen.testset import ModelRuns, Run, TestSet
@@ -78,10 +79,9 @@ class _Chooser(Struct, frozen=True):
             return ExampleGroup(kind, 0, [])
         predicted = self._predictions(self.candidate, rows)
         mistaken = self._predictions(self.baseline, rows) if self.baseline and kind == "fixed" else predicted
-        mass = np.ones(len(rows))
-        for amounts in (sample.count, sample.weight):
-            mass = mass if amounts is None else mass * amounts[rows]
-        chosen = rows[_spread(sample.actual[rows], mistaken.labels, mass, predicted.confidence)[: SPARES * quota]]
+        mass = SamplingDesign(len(sample.actual), sample.count, sample.weight).take(rows).mass
+        order = _interleave_confusions(sample.actual[rows], mistaken.labels, mass, predicted.confidence)
+        chosen = rows[order[: SPARES * quota]]
 
         assert sample.quoted
         of_baseline = self._records(self.baseline, chosen) if self.baseline else [None] * len(chosen)
@@ -137,7 +137,7 @@ class _Chooser(Struct, frozen=True):
         return [_quote(texts[code]) for code in codes.tolist()]
 
 
-def _spread(actual: Codes, mistaken: Codes, mass: Floats, confidence: Floats) -> Codes:
+def _interleave_confusions(actual: Codes, mistaken: Codes, mass: Floats | None, confidence: Floats) -> Codes:
     """Return an order of rows in which the commonest confusions take turns, each with its most confident row first."""
     pairs = actual.astype(np.int64) * (int(mistaken.max()) + 1) + mistaken
     _, confusion, sizes = np.unique(pairs, return_inverse=True, return_counts=True)

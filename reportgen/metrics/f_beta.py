@@ -29,7 +29,7 @@ def key_for(name: str, option: str) -> str | None:
     return f"{'' if average in (None, 'macro') else f'{average}_'}f{exact(float(written))}"
 
 
-def split(key: str) -> tuple[str, float]:
+def split_key(key: str) -> tuple[str, float]:
     """Return the F1 that an F-beta key is a form of, with its beta. Any other key comes back as it is, with 1."""
     match = re.fullmatch(r"((?:micro_|weighted_)?f)((?:0|[1-9][0-9]{0,2})(?:\.[0-9]{0,5}[1-9])?)", key)
     return (f"{match[1]}1", float(match[2])) if match and MIN_BETA <= float(match[2]) <= MAX_BETA else (key, 1)

@@ -43,7 +43,7 @@ def class_key_for(name: str, option: str) -> str:
     key = f_beta.key_for(plain, option) or catalogue.key_for(plain, option)
     if label is None:
         return key
-    if f_beta.split(key)[0] not in CLASS_METRIC_MEANINGS:
+    if f_beta.split_key(key)[0] not in CLASS_METRIC_MEANINGS:
         raise InputError(
             f"{option}: only {listing(list(CLASS_METRIC_MEANINGS))} can be asked of one class, and not {key}."
         )
@@ -67,19 +67,19 @@ def class_metrics_among(keys: Iterable[str], classes: list[str]) -> dict[str, Me
     return {
         key: _one_vs_rest_metric(plain, label, classes.index(label))
         for key, (plain, label) in parts.items()
-        if label is not None and f_beta.split(plain)[0] in CLASS_METRIC_MEANINGS and label in classes
+        if label is not None and f_beta.split_key(plain)[0] in CLASS_METRIC_MEANINGS and label in classes
     }
 
 
 def binary_metric(key: str) -> Metric:
     """Return the binary metric that a key of one class restates, such as f2 for f2[cat]."""
-    base, beta = f_beta.split(_split_class(key)[0])
+    base, beta = f_beta.split_key(_split_class(key)[0])
     return f_beta.with_beta(catalogue.metrics_for("binary", 2)[base], beta)
 
 
 def _one_vs_rest_metric(key: str, label: str, code: int) -> Metric:
     """Return a binary metric restated for one class against the rest."""
-    binary, name, (base, beta) = binary_metric(key), f"“{label}”", f_beta.split(key)
+    binary, name, (base, beta) = binary_metric(key), f"“{label}”", f_beta.split_key(key)
     return replace(
         binary,
         key=f"{key}[{label}]",
@@ -160,7 +160,7 @@ def metrics_among(keys: Iterable[str], task: TaskName, classes: list[str]) -> di
     keys = list(keys)
     metrics = class_metrics_among(keys, classes)
     for key in keys:
-        base, beta = f_beta.split(key)
+        base, beta = f_beta.split_key(key)
         if beta != 1 and (f1 := catalogue.metrics_for(task, len(classes)).get(base)):
             metrics[key] = f_beta.with_beta(f1, beta)
     if with_parameter := list(filter(has_parameter, keys)):

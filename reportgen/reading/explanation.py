@@ -17,7 +17,7 @@ from reportgen.reading.tables.views import FILE_COLUMN
 from reportgen.reading.vocabulary.conventions import OutputKind
 from reportgen.testset import Grouping, ModelAccount
 
-Fact = tuple[str, str, str]
+Line = tuple[str, str, str]  # a subject, how it was read, and the options that change that
 WRONG_ANSWERS = {
     "ordinal": "the grade furthest from the truth",
     "multilabel": "none of the case's labels, and the first label that it lacks",
@@ -39,7 +39,7 @@ def model_accounts(assembled: AssembledSamples, options: ReadingOptions) -> Iter
             yield ModelAccount(model.name, f"{_describe_source(part)}.", answers, scores, changed_by)
 
 
-def shared_facts(assembled: AssembledSamples, options: ReadingOptions) -> Iterator[Fact]:
+def shared_lines(assembled: AssembledSamples, options: ReadingOptions) -> Iterator[Line]:
     """Yield the lines on how everything that the models share was read: truth, classes, rows and design."""
     is_multi_label = isinstance(assembled.inferred, InferredMultilabel)
     yield "Truth", _describe_truth(assembled.joins[0]), "--actual, --truth"
@@ -51,10 +51,10 @@ def shared_facts(assembled: AssembledSamples, options: ReadingOptions) -> Iterat
     )
     if options.missing == "wrong" and assembled.inferred.task in WRONG_ANSWERS:
         yield "Missing answers", f"Each counts as {WRONG_ANSWERS[assembled.inferred.task]}.", "--missing"
-    yield from filter_facts(assembled.parts, options)
-    yield from _run_and_fold_facts(assembled.parts)
-    yield from _matching_facts(assembled.joins)
-    yield from _design_facts(options, assembled.samples[0].grouping)
+    yield from filter_lines(assembled.parts, options)
+    yield from _run_and_fold_lines(assembled.parts)
+    yield from _matching_lines(assembled.joins)
+    yield from _design_lines(options, assembled.samples[0].grouping)
 
 
 def _describe_source(part: Part) -> str:
@@ -64,7 +64,7 @@ def _describe_source(part: Part) -> str:
     return f"{text}), told apart by “{part.roles.model}”" if part.roles.model else f"{text})"
 
 
-def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
+def _run_and_fold_lines(parts: list[Part]) -> Iterator[Line]:
     """Yield the lines on which columns divide the rows into runs or folds, and why."""
     for subject, has_folds in (("Runs", False), ("Folds", True)):
         run_infos = [part.run_info for part in parts if part.run_info and (part.folds is not None) == has_folds]
@@ -79,7 +79,7 @@ def _run_and_fold_facts(parts: list[Part]) -> Iterator[Fact]:
             )
 
 
-def reasons(assembled: AssembledSamples, why_multi_label: str | None) -> Iterator[Fact]:
+def reasons(assembled: AssembledSamples, why_multi_label: str | None) -> Iterator[Line]:
     """Yield the reason for each guess that reading made.
 
     `inspect` prints these; a report has no room for them.
@@ -133,7 +133,7 @@ def _describe_label_options(options: ReadingOptions) -> Iterator[str]:
         yield f"Answers are taken from sentences by the pattern “{options.extract}”."
 
 
-def filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
+def filter_lines(parts: list[Part], options: ReadingOptions) -> Iterator[Line]:
     """Yield the lines on the rows that --where kept and --drop-copies left out."""
     if options.where:
         conditions = listing([f"“{column}” {COMPARISONS[sign]} “{value}”" for column, sign, value in options.where])
@@ -144,7 +144,7 @@ def filter_facts(parts: list[Part], options: ReadingOptions) -> Iterator[Fact]:
         yield "Copies", f"Left out for repeating an earlier row: {counts}.", "--drop-copies"
 
 
-def _matching_facts(joins: list[Join]) -> Iterator[Fact]:
+def _matching_lines(joins: list[Join]) -> Iterator[Line]:
     if len(joins) > 1:
         yield "Rows", "Not matched: each count table is a sample of its own.", "--count, --id"
     elif len(joins[0].parts) > 1:
@@ -153,7 +153,7 @@ def _matching_facts(joins: list[Join]) -> Iterator[Fact]:
         yield "Rows", f"Matched on {key}." if joins[0].on_id else "Matched by position.", "--id, --no-id, --missing"
 
 
-def _design_facts(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Fact]:
+def _design_lines(options: ReadingOptions, grouping: Grouping | None) -> Iterator[Line]:
     """Yield the lines on counts, weights and groups."""
     if options.count:
         yield "Counts", f"Each row stands for as many cases as “{options.count}” says.", "--count"

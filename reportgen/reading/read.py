@@ -40,12 +40,12 @@ def read(sources: list[Source], options: ReadingOptions, optional: str | None = 
     return test_set
 
 
-def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.Fact]:
+def explain(sources: list[Source], options: ReadingOptions) -> list[explanation.Line]:
     """Return the report's account of how the sources are read, with the reason for each guess and the notes."""
     assembled, options, reason = _run_stages(open_sources(sources, options, None), options)
     notes = [("Note", note, "") for note in (*explanation.notes(assembled), *explanation.hints(assembled))]
     models = (model.reading_choice() for model in explanation.model_accounts(assembled, options))
-    return [*models, *explanation.shared_facts(assembled, options), *explanation.reasons(assembled, reason), *notes]
+    return [*models, *explanation.shared_lines(assembled, options), *explanation.reasons(assembled, reason), *notes]
 
 
 def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str | None) -> TestSet:
@@ -63,7 +63,7 @@ def _read_test_set(sources: list[Source], options: ReadingOptions, optional: str
         assembled.other_answers,
         assembled.inferred.positive,
         assembled.samples,
-        list(explanation.shared_facts(assembled, options)),
+        list(explanation.shared_lines(assembled, options)),
         [*absence, *explanation.notes(assembled)],
         lacks_optional,
         assembled.inferred.label_sets if isinstance(assembled.inferred, InferredMultilabel) else None,

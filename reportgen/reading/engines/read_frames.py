@@ -37,8 +37,8 @@ class CollectedSources(Struct, frozen=True):
         """Return the test set with the record and the account of any rows that the engine selected."""
         if self.selection is None:
             return test_set
-        facts = explanation.filter_facts([], dataclasses.replace(self.options, where=tuple(self.selection.conditions)))
-        return replace(test_set, selection=self.selection, account=[*test_set.account, *facts])
+        lines = explanation.filter_lines([], dataclasses.replace(self.options, where=tuple(self.selection.conditions)))
+        return replace(test_set, selection=self.selection, account=[*test_set.account, *lines])
 
 
 def collect_frames(sources: list[Source], options: ReadingOptions) -> CollectedSources:
@@ -90,7 +90,7 @@ def read_grouped(collected: CollectedSources, thresholds: Sequence[float]) -> tu
     refusal = frame.refusal("a list of mistakes needs single rows. Select them in the engine.")
     samples = [replace(_without_stand_ins(s, layout), identify=partial(_refuse, refusal)) for s in test_set.samples]
     logs = [replace(log, sample=_without_stand_ins(log.sample, layout)) for log in test_set.logs]
-    account = [fact for fact in test_set.account if fact[2] != "--count"]
+    account = [line for line in test_set.account if line[2] != "--count"]
     # The order of the groups says nothing of which test set this is.
     return replace(test_set, samples=samples, logs=logs, account=account, landmark=None), grouped
 
